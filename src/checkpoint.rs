@@ -1,0 +1,122 @@
+//! A file from which an interrupted run goes on.
+
+use std::path::{Path, PathBuf};
+
+use xxhash_rust::xxh3::Xxh3Default;
+
+use crate::days::{Count, Days};
+use crate::engine::Engine;
+use crate::error::{Error, ErrorKind, Result};
+use crate::format::snapshot::{self, History};
+use crate::options::Options;
+use crate::state::State;
+use crate::{format, output};
+
+/// A snapshot that also holds the counts so far and a digest of the starting floor.
+///
+/// ```
+/// use hexfloor::{Checkpoint, Days, Options, Simulation, State};
+///
+/// # let folder = tempfile::tempdir()?;
+/// # let path = folder.path().join("run.hexf");
+/// let (days, options) = ("10,100".parse::<Days>()?, Options::default());
+/// let start = State::load("data/tiles.txt", &options)?;
+/// let (mut checkpoint, state) = Checkpoint::open(&path, start, &days, &options)?;
+/// let (mut counts, days_left) = checkpoint.split(&days);
+/// if let Some(days_left) = days_left {
+///     let mut simulation = Simulation::new(state, &options)?;
+///     let new_counts = simulation.counts(&days_left)?;
+///     checkpoint.record(&new_counts);
+///     checkpoint.save(simulation.state())?;
+///     counts.extend(new_counts);
+/// }
+/// assert_eq!(counts[1].black, 2208);
+/// # Ok::<(), hexfloor::Error>(())
+/// ```
+#[derive(Debug)]
+pub struct Checkpoint {
+    path: PathBuf,
+    history: History,
+    resumed: bool,
+}
+
+impl Checkpoint {
+    /// Opens the checkpoint of the run from `start` through `days`, and returns it with the state to
+    /// go on from: its own, or `start` if the file does not exist yet. It writes nothing.
+    ///
+    /// Fails if the file is damaged, too new, from another floor or rule, or past one of `days`
+    /// whose count it does not hold, and if `path` cannot be written.
+    pub fn open(path: impl AsRef<Path>, start: State, days: &Days, options: &Options) -> Result<(Checkpoint, State)> {
+        let path = path.as_ref();
+        start.check_not_passed(days.as_slice()[0])?;
+        output::check(path)?;
+        let start_digest = digest(&start);
+        if !path.exists() {
+            let history = History { start_digest, counts: Vec::new() };
+            return Ok((Checkpoint { path: path.to_owned(), history, resumed: false }, start));
+        }
+        let rule = options.rule.unwrap_or(start.rule);
+        drop(start);
+
+        let refuse = |cause: String| Error::new(ErrorKind::Checkpoint, cause).in_file(path);
+        let (state, history) = format::load_checkpoint(path, &Engine::new(options)?)?
+            .ok_or_else(|| refuse("this file is not a checkpoint, or its start is damaged".to_owned()))?;
+        if state.rule != rule {
+            return Err(refuse(format!("the checkpoint is from another rule: {}, not {rule}", state.rule)));
+        }
+        if history.start_digest != start_digest {
+            return Err(refuse("the checkpoint is from another input".to_owned()));
+        }
+        let checkpoint = Checkpoint { path: path.to_owned(), history, resumed: true };
+        if let Some(day) = days.as_slice().iter().find(|&&day| day < state.day && checkpoint.recorded(day).is_none()) {
+            return Err(refuse(format!("the checkpoint is at day {}, and did not record day {day}", state.day)));
+        }
+        Ok((checkpoint, state))
+    }
+
+    /// Whether the file existed.
+    pub fn is_resumed(&self) -> bool {
+        self.resumed
+    }
+
+    /// The recorded counts with which `days` start, and the days that are left, if any.
+    pub fn split(&self, days: &Days) -> (Vec<Count>, Option<Days>) {
+        let known: Vec<Count> = days.as_slice().iter().map_while(|&day| self.recorded(day)).collect();
+        let left = Days::new(days.as_slice()[known.len()..].iter().copied()).ok();
+        (known, left)
+    }
+
+    fn recorded(&self, day: u64) -> Option<Count> {
+        let counts = &self.history.counts;
+        counts.binary_search_by_key(&day, |count| count.day).ok().map(|index| counts[index])
+    }
+
+    /// Remembers `counts` for the next save.
+    pub fn record(&mut self, counts: &[Count]) {
+        for &count in counts {
+            if let Err(index) = self.history.counts.binary_search_by_key(&count.day, |known| known.day) {
+                self.history.counts.insert(index, count);
+            }
+        }
+    }
+
+    /// Replaces the file atomically with `state` and the counts, none of which may be later.
+    pub fn save(&self, state: &State) -> Result<()> {
+        if let Some(last) = self.history.counts.last().filter(|last| last.day > state.day) {
+            let cause =
+                format!("the count of day {} is recorded, but the floor is only at day {}", last.day, state.day);
+            return Err(Error::new(ErrorKind::Checkpoint, cause).in_file(&self.path));
+        }
+        output::replace(&self.path, |out| Ok(snapshot::write(state, Some(&self.history), out)?))
+    }
+}
+
+/// Part of the file format: it must stay the same for good.
+fn digest(state: &State) -> u128 {
+    let mut hasher = Xxh3Default::new();
+    hasher.update(&state.day.to_le_bytes());
+    for word in state.floor.words() {
+        hasher.update(bytemuck::cast_slice(&[word.r as u64, word.column as u64, word.bits]));
+    }
+    hasher.digest128()
+}

@@ -1,0 +1,64 @@
+//! Which files a batch takes.
+
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+use std::str::FromStr;
+
+use anyhow::{Context, Result};
+
+use crate::cli::shared::{input_name, is_standard_input};
+use crate::cli::terminal::name;
+
+/// Every `of`th input, starting with number `index`.
+#[derive(Clone, Copy)]
+pub struct Shard {
+    index: usize,
+    of: usize,
+}
+
+impl Shard {
+    pub fn take(self, files: Vec<PathBuf>) -> Vec<PathBuf> {
+        files.into_iter().skip(self.index).step_by(self.of).collect()
+    }
+}
+
+impl FromStr for Shard {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Shard, &'static str> {
+        let shard = text
+            .split_once('/')
+            .and_then(|(index, of)| Some(Shard { index: index.parse().ok()?, of: of.parse().ok()? }));
+        shard.filter(|shard| shard.index < shard.of).ok_or("expected I/N with 0 <= I < N, such as 0/4")
+    }
+}
+
+/// The paths in a list: one a line, or ended by NUL bytes as `find -print0` writes them.
+pub fn listed_in(list: &Path) -> Result<Vec<PathBuf>> {
+    let mut bytes = Vec::new();
+    let mut read = |input: &mut dyn Read| {
+        encoding_rs_io::DecodeReaderBytesBuilder::new()
+            .utf8_passthru(true)
+            .strip_bom(true)
+            .build(input)
+            .read_to_end(&mut bytes)
+    };
+    let read = if is_standard_input(list) {
+        read(&mut io::stdin())
+    } else {
+        std::fs::File::open(list).and_then(|mut file| read(&mut file))
+    };
+    read.with_context(|| name(input_name(list)))?;
+    let ends: &[u8] = if bytes.contains(&0) { b"\0" } else { b"\r\n" };
+    Ok(bytes.split(|byte| ends.contains(byte)).filter(|path| !path.is_empty()).map(path_from).collect())
+}
+
+#[cfg(unix)]
+fn path_from(bytes: &[u8]) -> PathBuf {
+    <std::ffi::OsStr as std::os::unix::ffi::OsStrExt>::from_bytes(bytes).into()
+}
+
+#[cfg(not(unix))]
+fn path_from(bytes: &[u8]) -> PathBuf {
+    String::from_utf8_lossy(bytes).into_owned().into()
+}

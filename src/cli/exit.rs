@@ -1,0 +1,73 @@
+//! Turns outcomes into messages and exit codes.
+
+use std::process::ExitCode;
+use std::{fmt, io};
+
+use hexfloor::ErrorKind;
+
+use super::terminal::say;
+
+const FAILURE: u8 = 1;
+const USAGE: u8 = 2;
+
+/// An end that the command itself decided on.
+#[derive(Debug)]
+pub enum Stop {
+    /// Arguments that are each fine, but not together.
+    Usage(String),
+    Signal(u8),
+}
+
+impl fmt::Display for Stop {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Stop::Usage(cause) => f.write_str(cause),
+            Stop::Signal(signal) => write!(f, "stopped by signal {signal}"),
+        }
+    }
+}
+
+impl std::error::Error for Stop {}
+
+/// Also prints `--help` and `--version`, which clap treats as errors.
+pub fn after_parsing(error: &clap::Error) -> ExitCode {
+    // clap quotes arguments as they are, and a file name can hold terminal escapes.
+    let has_controls = std::env::args_os().any(|argument| argument.to_string_lossy().contains(char::is_control));
+    if has_controls && error.use_stderr() {
+        say(hexfloor::escape(error.render().to_string().trim_end().as_bytes(), |c| c == '\n'));
+    } else {
+        let _ = error.print();
+    }
+    ExitCode::from(if error.use_stderr() { USAGE } else { 0 })
+}
+
+pub fn after_running(outcome: anyhow::Result<()>) -> ExitCode {
+    let Err(error) = outcome else { return ExitCode::SUCCESS };
+    let library = error.downcast_ref::<hexfloor::Error>();
+    let io = error.downcast_ref::<io::Error>().or(library.and_then(hexfloor::Error::io_error));
+    if io.is_some_and(|io| io.kind() == io::ErrorKind::BrokenPipe) {
+        return ExitCode::SUCCESS;
+    }
+    if let Some(Stop::Signal(signal)) = error.downcast_ref() {
+        return ExitCode::from(128 + signal);
+    }
+    say(format_args!("error: {error:#}"));
+    let kind = library.map(hexfloor::Error::kind);
+    if let Some(advice) = kind.and_then(advice) {
+        say(format_args!("help: {advice}"));
+    }
+    ExitCode::from(if error.is::<Stop>() || kind == Some(ErrorKind::Argument) { USAGE } else { FAILURE })
+}
+
+/// The flag that mends an error. The library knows no flags.
+pub fn advice(kind: ErrorKind) -> Option<&'static str> {
+    Some(match kind {
+        ErrorKind::Rule => "--rule overrides the file's rule, as in --rule B2/S12H",
+        ErrorKind::DayPassed => "--days names absolute days, not days after the input's own",
+        ErrorKind::Memory => "--memory-limit sets the limit",
+        ErrorKind::Forecast => "--ignore-forecast goes on regardless, and --memory-limit sets the limit",
+        ErrorKind::Kernel => "--kernel auto picks the fastest that it has",
+        ErrorKind::Checkpoint => "to start afresh, remove the file or give --checkpoint another",
+        _ => return None,
+    })
+}

@@ -1,0 +1,74 @@
+//! The subcommands and their dispatch.
+
+mod batch;
+mod bench;
+mod exit;
+mod fields;
+mod generate;
+mod progress;
+mod render;
+mod run;
+mod shared;
+mod signals;
+mod stats;
+mod terminal;
+
+use std::io::Write;
+use std::process::ExitCode;
+
+use clap::{CommandFactory, Parser, Subcommand};
+
+const EXAMPLES: &str = "\
+Examples:
+  hexfloor run tiles.txt --days 100
+  hexfloor run tiles.txt --days 0..1e4:1000 --format csv
+  hexfloor run tiles.txt --days 1e5 --checkpoint run.hexf --stats
+  hexfloor batch lists/ --days 0,100 --format csv
+  hexfloor render tiles.txt --days 0..100 -o floor.gif
+
+Exit status: 0 on success, 1 for bad input or a failed run, 2 for bad usage.";
+
+/// Counts the black tiles of a hexagonal floor after n days (Advent of Code 2020 day 24, B2/S12H)
+#[derive(Parser)]
+#[command(name = "hexfloor", version, after_help = EXAMPLES, max_term_width = 110)]
+struct Arguments {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Run(run::Run),
+    Batch(batch::Batch),
+    Render(render::Render),
+    Bench(bench::Bench),
+    Generate(generate::Generate),
+    /// Print a completion script for a shell
+    #[command(after_help = "Example:\n  source <(hexfloor completions bash)")]
+    Completions {
+        /// The shell to write it for
+        shell: clap_complete::Shell,
+    },
+}
+
+pub fn main() -> ExitCode {
+    let arguments = match Arguments::try_parse() {
+        Ok(arguments) => arguments,
+        Err(error) => return exit::after_parsing(&error),
+    };
+    exit::after_running(match arguments.command {
+        Command::Run(run) => run.execute(),
+        Command::Batch(batch) => batch.execute(),
+        Command::Render(render) => render.execute(),
+        Command::Bench(bench) => bench.execute(),
+        Command::Generate(generate) => generate.execute(),
+        Command::Completions { shell } => completions(shell),
+    })
+}
+
+fn completions(shell: clap_complete::Shell) -> anyhow::Result<()> {
+    // clap_complete panics when a write fails, so it gets a buffer.
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Arguments::command(), "hexfloor", &mut script);
+    Ok(std::io::stdout().write_all(&script)?)
+}

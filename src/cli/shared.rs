@@ -1,0 +1,134 @@
+//! Arguments that mean the same in every subcommand.
+
+use std::num::NonZeroUsize;
+use std::path::Path;
+use std::str::FromStr;
+
+use bytesize::ByteSize;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::{Args, ValueEnum};
+use hexfloor::{Days, Kernel, Options, Rule, State};
+
+use super::terminal::{name, say};
+
+pub const FILE_HELP: &str =
+    "A tile list, RLE or .hexf snapshot, plain or packed with gzip or zstd; - is standard input";
+pub const DAYS_HELP: &str =
+    "A comma list of N, A..B (inclusive) and A..B:STEP, counted from day 0; 100_000 and 1e5 work too";
+
+/// More threads than any machine has cores are surely a slip.
+const MOST_THREADS: usize = 4096;
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum Format {
+    Text,
+    Csv,
+    Jsonl,
+}
+
+#[derive(Clone)]
+pub struct DayList {
+    pub days: Days,
+    /// Whether it was written as a single number.
+    pub is_lone: bool,
+}
+
+impl FromStr for DayList {
+    type Err = hexfloor::Error;
+
+    fn from_str(text: &str) -> Result<DayList, hexfloor::Error> {
+        Ok(DayList { days: text.parse()?, is_lone: !text.contains(',') && !text.contains("..") })
+    }
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Simulation")]
+pub struct FloorArguments {
+    /// A hexagonal birth/survival rule in Golly's notation [default: the file's, or B2/S12H]
+    #[arg(long)]
+    rule: Option<Rule>,
+
+    /// The most memory for the floor, such as 512MiB or 4G [default: what the process can have]
+    #[arg(long, value_name = "SIZE")]
+    memory_limit: Option<ByteSize>,
+
+    /// Go on even if the floor's measured growth will not fit in memory
+    #[arg(long)]
+    ignore_forecast: bool,
+}
+
+impl FloorArguments {
+    pub fn options(&self) -> Options {
+        let mut options = Options::default();
+        options.rule = self.rule;
+        options.memory_limit = self.memory_limit.map(|size| size.as_u64());
+        options.ignore_forecast = self.ignore_forecast;
+        options
+    }
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Simulation")]
+pub struct EngineArguments {
+    #[command(flatten)]
+    floor: FloorArguments,
+
+    /// The most threads to use [default: one for each CPU]
+    #[arg(long, value_name = "N", value_parser = parse_threads)]
+    threads: Option<NonZeroUsize>,
+
+    /// The instruction set
+    #[arg(long, default_value = "auto", value_parser = kernel_parser())]
+    kernel: Kernel,
+}
+
+impl EngineArguments {
+    pub fn options(&self) -> Options {
+        let mut options = self.floor.options();
+        (options.threads, options.kernel) = (self.threads, self.kernel);
+        options
+    }
+}
+
+pub fn parse_threads(text: &str) -> Result<NonZeroUsize, String> {
+    let threads = text.parse().ok().filter(|threads: &NonZeroUsize| threads.get() <= MOST_THREADS);
+    threads.ok_or_else(|| format!("expected a number from 1 to {MOST_THREADS}"))
+}
+
+pub fn kernel_parser() -> impl TypedValueParser<Value = Kernel> {
+    let kernels = [Kernel::Auto, Kernel::Avx512, Kernel::Avx2, Kernel::Neon, Kernel::Portable];
+    PossibleValuesParser::new(kernels.map(Kernel::name)).try_map(|name| name.parse::<Kernel>())
+}
+
+pub fn is_standard_input(path: &Path) -> bool {
+    path.as_os_str() == "-"
+}
+
+/// What messages and titles call an input.
+pub fn input_name(path: &Path) -> &Path {
+    if is_standard_input(path) { Path::new("standard input") } else { path }
+}
+
+pub fn load(path: &Path, options: &Options) -> Result<State, hexfloor::Error> {
+    let state = if is_standard_input(path) {
+        let in_input = |error: hexfloor::Error| {
+            if error.kind() == hexfloor::ErrorKind::Kernel { error } else { error.in_file(input_name(path)) }
+        };
+        State::read(std::io::stdin(), options).map_err(in_input)?
+    } else {
+        State::load(path, options)?
+    };
+    if state.floor.is_empty() {
+        say(format_args!("note: {} has no black tiles: it is empty, or its flips cancel out", name(input_name(path))));
+    }
+    Ok(state)
+}
+
+/// Whether two paths lead to one file, which need not exist yet.
+pub fn is_same_file(a: &Path, b: &Path) -> bool {
+    let resolve = |path: &Path| {
+        let in_folder = || Some(std::path::absolute(path).ok()?.parent()?.canonicalize().ok()?.join(path.file_name()?));
+        path.canonicalize().ok().or_else(in_folder)
+    };
+    resolve(a).is_some_and(|a| Some(a) == resolve(b))
+}

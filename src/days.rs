@@ -1,0 +1,184 @@
+//! The days that a run is asked about.
+
+use std::str::FromStr;
+
+use crate::error::{Error, ErrorKind, Result};
+use crate::text::quoted;
+
+/// The black tiles of one day.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Count {
+    /// The day, counted from the tile list's day 0.
+    pub day: u64,
+    /// How many tiles are black.
+    pub black: u64,
+}
+
+/// One or more days, ascending and without repeats.
+///
+/// As text it is a comma list of `N`, `A..B` (inclusive) and `A..B:STEP`. Numbers may be spelt
+/// `100_000` or `1e5`.
+///
+/// ```
+/// let days: hexfloor::Days = "1e3,0..20:10".parse()?;
+/// assert_eq!(days.as_slice(), [0, 10, 20, 1000]);
+/// # Ok::<(), hexfloor::Error>(())
+/// ```
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Days(Vec<u64>);
+
+impl Days {
+    /// The last day that can be asked for.
+    pub const LIMIT: u64 = 1_000_000_000_000_000_000;
+
+    /// How many days one list can name.
+    pub const MOST: usize = 10_000_000;
+
+    /// These days, given in any order. Fails for none, too many, or one past [`Days::LIMIT`].
+    pub fn new(days: impl IntoIterator<Item = u64>) -> Result<Days> {
+        let mut days: Vec<u64> = days.into_iter().take(Days::MOST + 1).collect();
+        check_number_of_days(days.len() as u64)?;
+        days.sort_unstable();
+        days.dedup();
+        check_day(*days.last().ok_or_else(|| invalid("no day is named"))?)?;
+        Ok(Days(days))
+    }
+
+    /// The days, ascending.
+    pub fn as_slice(&self) -> &[u64] {
+        &self.0
+    }
+
+    /// The latest day.
+    pub fn last(&self) -> u64 {
+        self.0[self.0.len() - 1]
+    }
+}
+
+pub(crate) fn check_day(day: u64) -> Result<u64> {
+    if day > Days::LIMIT {
+        return Err(Error::new(ErrorKind::OutOfRange, format!("day {day} is past the limit of 1e18")));
+    }
+    Ok(day)
+}
+
+fn check_number_of_days(number: u64) -> Result<()> {
+    if number > Days::MOST as u64 {
+        return Err(invalid("more than 10_000_000 days are named; thin them out with A..B:STEP"));
+    }
+    Ok(())
+}
+
+fn invalid(cause: impl Into<String>) -> Error {
+    Error::new(ErrorKind::Argument, cause)
+}
+
+impl FromStr for Days {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Days> {
+        let mut days = Vec::new();
+        for item in text.split(',').map(str::trim) {
+            if has_leading_zero(item) && !days.is_empty() {
+                let joined = text.replace(',', "_");
+                let example = if parse_number(&joined).is_ok() { &joined } else { "1_000" };
+                let item = quoted(item);
+                return Err(invalid(format!(
+                    "{item} has a leading zero; commas separate days, so write large ones as {example}"
+                )));
+            }
+            let (first, last, step) = parse_item(item)?;
+            let number = (last - first) / step + 1;
+            check_number_of_days(days.len() as u64 + number)?;
+            days.extend((0..number).map(|index| first + index * step));
+        }
+        Days::new(days)
+    }
+}
+
+/// The first day, the last, and the step between them.
+fn parse_item(item: &str) -> Result<(u64, u64, u64)> {
+    let (first, rest) = item.split_once("..").unwrap_or((item, item));
+    let first = check_day(parse_number(first)?)?;
+    let (last, step) = rest.split_once(':').unwrap_or((rest, "1"));
+    let (last, step) = (check_day(parse_number(last)?)?, parse_number(step)?);
+    if last < first {
+        return Err(invalid(format!("{} runs backwards; put the earlier day first", quoted(item))));
+    }
+    if step == 0 {
+        return Err(invalid(format!("{} has a step of 0", quoted(item))));
+    }
+    Ok((first, last, step))
+}
+
+fn has_leading_zero(text: &str) -> bool {
+    matches!(text.as_bytes(), [b'0', b'0'..=b'9' | b'_', ..])
+}
+
+/// Reads a whole number as [`Days`] does: `100000`, `100_000`, `1e5` or `2.5e3`.
+///
+/// ```
+/// assert_eq!(hexfloor::parse_number("2.5e3")?, 2500);
+/// # Ok::<(), hexfloor::Error>(())
+/// ```
+pub fn parse_number(text: &str) -> Result<u64> {
+    let text = text.trim();
+    let refuse = |cause: &str| invalid(format!("{} {cause}", quoted(text)));
+    let not_a_number = || refuse("is not a whole number such as 100, 100_000 or 1e5");
+    let too_large = || refuse("is too large");
+    if has_leading_zero(text) {
+        return Err(refuse("has a leading zero; write large numbers as 1_000"));
+    }
+    let (mantissa, exponent) = text.split_once(['e', 'E']).unwrap_or((text, "0"));
+    let (whole, fraction) = mantissa.split_once('.').unwrap_or((mantissa, ""));
+    let is_digits = |part: &str| !part.is_empty() && part.bytes().all(|byte| byte.is_ascii_digit());
+    let digits = format!("{whole}{fraction}");
+    if !is_digits(exponent) || !digits.split('_').all(is_digits) || mantissa.ends_with('.') || fraction.contains('_') {
+        return Err(not_a_number());
+    }
+    let exponent: u32 = exponent.parse().map_err(|_| too_large())?;
+    let zeros = exponent.checked_sub(fraction.len() as u32).ok_or_else(not_a_number)?;
+    let number: u64 = digits.replace('_', "").parse().map_err(|_| too_large())?;
+    10u64.checked_pow(zeros).and_then(|scale| number.checked_mul(scale)).ok_or_else(too_large)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn reads_lists_and_ranges() {
+        for (text, days) in [
+            ("100, 0..2,1", &[0, 1, 2, 100][..]),
+            ("0..10:4", &[0, 4, 8]),
+            ("100_000,1e5,2.5E3", &[2500, 100_000]),
+            ("0..1e18:5e17", &[0, 500_000_000_000_000_000, Days::LIMIT]),
+        ] {
+            assert_eq!(text.parse::<Days>().unwrap().as_slice(), days);
+        }
+    }
+
+    #[test]
+    fn refuses_what_could_be_misread() {
+        for (text, cause) in [
+            ("1,000", "1_000"),
+            ("20,000,000", "20_000_000"),
+            ("007", "leading zero"),
+            ("1.000", "not a whole number"),
+            ("1.25e1", "not a whole number"),
+            ("-1", "not a whole number"),
+            ("+1", "not a whole number"),
+            ("5:2", "not a whole number"),
+            ("1,", "not a whole number"),
+            ("1...5", "not a whole number"),
+            ("5..2", "backwards"),
+            ("0..5:0", "step of 0"),
+            ("2e18", "limit"),
+            ("1e30", "too large"),
+            ("0..1e18", "more than"),
+        ] {
+            let error = text.parse::<Days>().unwrap_err();
+            assert!(error.message().contains(cause), "{text}: {error}");
+        }
+    }
+}

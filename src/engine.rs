@@ -1,0 +1,59 @@
+//! [`Options`], resolved for this machine and handed down to whatever does the work.
+
+use std::sync::Arc;
+
+use crate::budget::Budget;
+use crate::cancel::Cancel;
+use crate::error::Result;
+use crate::kernel::{Backend, Kernel};
+use crate::options::Options;
+use crate::workers::Workers;
+
+#[derive(Clone, Debug)]
+pub(crate) struct Engine {
+    pub kernel: Kernel,
+    pub backend: &'static Backend,
+    pub workers: Arc<Workers>,
+    pub budget: Budget,
+    pub heed_forecast: bool,
+    pub cancel: Cancel,
+    pub tuning: Tuning,
+}
+
+impl Engine {
+    pub fn new(options: &Options) -> Result<Engine> {
+        let (kernel, backend) = options.kernel.resolve()?;
+        Ok(Engine {
+            kernel,
+            backend,
+            workers: Arc::new(Workers::new(options.threads)),
+            budget: Budget::new(options.memory_limit),
+            heed_forecast: !options.ignore_forecast,
+            cancel: options.cancel.clone(),
+            tuning: Tuning::default(),
+        })
+    }
+}
+
+/// Sizes that change the speed and never the answer. Tests shrink them, so that small inputs cross
+/// every seam.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Tuning {
+    /// Floors of up to this many words are swept a day at a time, larger ones in blocks.
+    pub small_words: u64,
+    /// From this many words on, a visit outlasts the hand-off to other threads.
+    pub shared_words: u64,
+    /// Days in a visit, if not chosen from the floor's size.
+    pub visit_days: Option<usize>,
+    /// Rows in a band, if not chosen from the floor's size.
+    pub band_rows: Option<usize>,
+    /// Bytes of a tile list that a thread takes at once: they stay in its second-level cache
+    /// between the read and the parse.
+    pub chunk_bytes: usize,
+}
+
+impl Default for Tuning {
+    fn default() -> Tuning {
+        Tuning { small_words: 2048, shared_words: 8192, visit_days: None, band_rows: None, chunk_bytes: 256 << 10 }
+    }
+}

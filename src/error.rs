@@ -1,0 +1,158 @@
+//! The one error type.
+
+use std::path::{Path, PathBuf};
+use std::{fmt, io};
+
+use crate::text::{escape, printable_path};
+
+pub(crate) type Result<T> = std::result::Result<T, Error>;
+
+/// What went wrong, for programs. The wording of messages may change; the kinds stay.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum ErrorKind {
+    /// Reading or writing failed, or a compressed stream is cut short or damaged.
+    Io,
+    /// The input is not a valid tile list, RLE or snapshot.
+    Input,
+    /// A rule is missing, misspelt or not supported.
+    Rule,
+    /// An argument cannot be used, such as a list of days or an output's extension.
+    Argument,
+    /// A day lies before the floor's own.
+    DayPassed,
+    /// A coordinate, a day or a size is past its limit.
+    OutOfRange,
+    /// The floor does not fit in the memory limit.
+    Memory,
+    /// At its measured growth, the floor will not fit in the memory limit on the last day.
+    Forecast,
+    /// This CPU cannot run the chosen kernel.
+    Kernel,
+    /// A checkpoint does not belong to this run.
+    Checkpoint,
+    /// The run was stopped through its [`Cancel`](crate::Cancel).
+    Cancelled,
+}
+
+/// An error that names its place and cause. All of its text is safe to print to a terminal.
+///
+/// ```
+/// let error = "esew\nnwx\n".parse::<hexfloor::Floor>().unwrap_err();
+/// assert_eq!(error.kind(), hexfloor::ErrorKind::Input);
+/// assert_eq!(error.line_and_column(), Some((2, 3)));
+/// ```
+#[derive(Debug)]
+pub struct Error(Box<Details>);
+
+#[derive(Debug)]
+struct Details {
+    kind: ErrorKind,
+    cause: String,
+    path: Option<PathBuf>,
+    spot: Option<Spot>,
+    io: Option<io::Error>,
+}
+
+/// A place in a text, with a short window of its line.
+#[derive(Debug)]
+pub(crate) struct Spot {
+    line: u64,
+    column: u64,
+    before: String,
+    after: String,
+}
+
+impl Spot {
+    /// The spot at `text[at]`. `text` may start or end in the middle of the line.
+    pub(crate) fn new(line: u64, column: u64, text: &[u8], at: usize) -> Spot {
+        const WINDOW: usize = 32;
+        let is_line_end = |byte: &u8| matches!(byte, b'\n' | b'\r');
+        let show = |bytes: &[u8]| escape(bytes, |c| c == '\t').replace('\t', " ");
+        let (before, after) = text.split_at(at.min(text.len()));
+        let before = before[before.len().saturating_sub(WINDOW)..].rsplit(is_line_end).next().unwrap_or_default();
+        let after = after[..after.len().min(WINDOW + 1)].split(is_line_end).next().unwrap_or_default();
+        let dots = |cut: bool| if cut { "..." } else { "" };
+        Spot {
+            line,
+            column,
+            before: format!("{}{}", dots(column > before.len() as u64 + 1), show(before)),
+            after: format!("{}{}", show(&after[..after.len().min(WINDOW)]), dots(after.len() > WINDOW)),
+        }
+    }
+}
+
+impl Error {
+    pub(crate) fn new(kind: ErrorKind, cause: impl Into<String>) -> Error {
+        Error(Box::new(Details { kind, cause: cause.into(), path: None, spot: None, io: None }))
+    }
+
+    pub(crate) fn at(mut self, spot: Spot) -> Error {
+        self.0.spot = Some(spot);
+        self
+    }
+
+    /// Moves the spot down, for an error found in a later part of a text.
+    pub(crate) fn after_lines(mut self, lines: u64) -> Error {
+        if let Some(spot) = &mut self.0.spot {
+            spot.line += lines;
+        }
+        self
+    }
+
+    /// Names the file that the error is about, unless it names one already.
+    #[must_use]
+    pub fn in_file(mut self, path: impl AsRef<Path>) -> Error {
+        self.0.path.get_or_insert_with(|| path.as_ref().to_owned());
+        self
+    }
+
+    /// What went wrong.
+    pub fn kind(&self) -> ErrorKind {
+        self.0.kind
+    }
+
+    /// The cause on one line, without the place.
+    pub fn message(&self) -> &str {
+        &self.0.cause
+    }
+
+    /// The file that the error is about.
+    pub fn path(&self) -> Option<&Path> {
+        self.0.path.as_deref()
+    }
+
+    /// The place in a text, both counted from 1. Columns count characters.
+    pub fn line_and_column(&self) -> Option<(u64, u64)> {
+        self.0.spot.as_ref().map(|spot| (spot.line, spot.column))
+    }
+
+    /// The failed read or write behind an [`ErrorKind::Io`].
+    pub fn io_error(&self) -> Option<&io::Error> {
+        self.0.io.as_ref()
+    }
+}
+
+impl From<io::Error> for Error {
+    fn from(io: io::Error) -> Error {
+        let mut error = Error::new(ErrorKind::Io, escape(io.to_string().as_bytes(), |_| false));
+        error.0.io = Some(io);
+        error
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if let Some(path) = self.path() {
+            write!(f, "{}: ", printable_path(path))?;
+        }
+        let Some(Spot { line, column, before, after }) = &self.0.spot else {
+            return f.write_str(self.message());
+        };
+        write!(f, "line {line}, column {column}: {}", self.message())?;
+        let indent = " ".repeat(before.chars().count());
+        write!(f, "\n  | {before}{after}\n  | {indent}^")
+    }
+}
+
+impl std::error::Error for Error {}

@@ -1,0 +1,142 @@
+//! The bounding hexagon of some tiles.
+
+use std::ops::RangeInclusive;
+
+use crate::hex::Hex;
+
+/// The whole numbers from `low` to `high`, both included.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Span {
+    pub low: i64,
+    pub high: i64,
+}
+
+impl Span {
+    pub fn new(low: i64, high: i64) -> Span {
+        Span { low, high }
+    }
+
+    pub fn len(self) -> u64 {
+        self.high.abs_diff(self.low) + 1
+    }
+
+    pub fn range(self) -> RangeInclusive<i64> {
+        self.low..=self.high
+    }
+
+    pub fn grown(self, by: i64) -> Span {
+        Span::new(self.low - by, self.high + by)
+    }
+
+    pub fn union(self, other: Span) -> Span {
+        Span::new(self.low.min(other.low), self.high.max(other.high))
+    }
+
+    pub fn contains(self, other: Span) -> bool {
+        self.low <= other.low && other.high <= self.high
+    }
+
+    fn overlaps(self, other: Span) -> bool {
+        self.low <= other.high && other.low <= self.high
+    }
+
+    /// The 64-tile words that hold these columns.
+    pub fn words(self) -> Span {
+        Span::new(self.low >> 6, self.high >> 6)
+    }
+}
+
+/// The smallest hexagon around a floor's black tiles: their ranges along the three axes.
+///
+/// ```
+/// let floor = hexfloor::Floor::from_tiles([(0, 0), (2, -1)])?;
+/// let extent = floor.extent().unwrap();
+/// assert_eq!((extent.q(), extent.r(), extent.area()), (0..=2, -1..=0, 4));
+/// # Ok::<(), hexfloor::Error>(())
+/// ```
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Extent {
+    pub(crate) q: Span,
+    pub(crate) r: Span,
+    /// The range of `q + r`.
+    pub(crate) s: Span,
+}
+
+impl Extent {
+    /// The columns that hold black tiles.
+    pub fn q(&self) -> RangeInclusive<i64> {
+        self.q.range()
+    }
+
+    /// The rows that hold black tiles.
+    pub fn r(&self) -> RangeInclusive<i64> {
+        self.r.range()
+    }
+
+    /// How many tiles the hexagon holds, of either colour.
+    pub fn area(&self) -> u128 {
+        let triangle = |side: u64| u128::from(side) * u128::from(side + 1) / 2;
+        let (north_west, south_east) = self.cut_corners();
+        u128::from(self.q.len()) * u128::from(self.r.len()) - triangle(north_west) - triangle(south_east)
+    }
+
+    /// The sides of the two triangles that the hexagon lacks of its bounding box.
+    fn cut_corners(&self) -> (u64, u64) {
+        (self.s.low.abs_diff(self.q.low + self.r.low), self.s.high.abs_diff(self.q.high + self.r.high))
+    }
+
+    /// What stays the same when the hexagon moves.
+    pub(crate) fn shape(&self) -> (u64, u64, (u64, u64)) {
+        (self.q.len(), self.r.len(), self.cut_corners())
+    }
+
+    /// The corner of the bounding box with the least `q` and `r`.
+    pub(crate) fn corner(&self) -> Hex {
+        Hex::new(self.q.low, self.r.low)
+    }
+
+    pub(crate) fn of_row(r: i64, q: Span) -> Extent {
+        Extent { q, r: Span::new(r, r), s: Span::new(q.low + r, q.high + r) }
+    }
+
+    pub(crate) fn of_tile(tile: Hex) -> Extent {
+        Extent::of_row(tile.r, Span::new(tile.q, tile.q))
+    }
+
+    /// The extent of the black tiles in `words`, the first of which is word `column` of row `r`.
+    pub(crate) fn of_words(r: i64, column: i64, words: &[u64]) -> Option<Extent> {
+        let first = words.iter().position(|&word| word != 0)?;
+        let last = words.iter().rposition(|&word| word != 0)?;
+        let low = (column + first as i64) * 64 + i64::from(words[first].trailing_zeros());
+        let high = (column + last as i64) * 64 + i64::from(words[last].ilog2());
+        Some(Extent::of_row(r, Span::new(low, high)))
+    }
+
+    /// Everything within `steps` of the hexagon: all that it can affect in as many days.
+    pub(crate) fn grown(self, steps: usize) -> Extent {
+        let by = steps as i64;
+        Extent { q: self.q.grown(by), r: self.r.grown(by), s: self.s.grown(by) }
+    }
+
+    pub(crate) fn union(self, other: Extent) -> Extent {
+        Extent { q: self.q.union(other.q), r: self.r.union(other.r), s: self.s.union(other.s) }
+    }
+
+    pub(crate) fn contains(&self, other: &Extent) -> bool {
+        self.q.contains(other.q) && self.r.contains(other.r) && self.s.contains(other.s)
+    }
+
+    pub(crate) fn overlaps(&self, other: &Extent) -> bool {
+        self.q.overlaps(other.q) && self.r.overlaps(other.r) && self.s.overlaps(other.s)
+    }
+
+    /// The columns that the hexagon covers in some of its `rows`.
+    pub(crate) fn columns_in(&self, rows: Span) -> Span {
+        Span::new(self.q.low.max(self.s.low - rows.high), self.q.high.min(self.s.high - rows.low))
+    }
+
+    /// The words of row `r` that the hexagon touches.
+    pub(crate) fn words_in_row(&self, r: i64) -> Span {
+        self.columns_in(Span::new(r, r)).words()
+    }
+}

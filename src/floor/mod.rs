@@ -1,0 +1,189 @@
+//! The black tiles: one dense patch, or several that lie far apart.
+
+mod array;
+mod builder;
+mod groups;
+mod layout;
+mod words;
+
+use std::fmt;
+
+use crate::budget::Budget;
+use crate::error::Result;
+use crate::extent::{Extent, Span};
+use crate::grid::{Frame, Grid};
+use crate::hex::Hex;
+use crate::kernel::MOST_DAYS;
+use crate::sweep::Patch;
+pub use array::FloorArray;
+pub(crate) use builder::Builder;
+pub(crate) use words::Word;
+
+/// Tiles closer than this share a patch from the start: a long visit would join them anyway.
+const APART: usize = 2 * MOST_DAYS;
+
+/// The black tiles of an endless hexagonal floor.
+///
+/// Groups of tiles that lie far apart are stored apart, so the white between them costs nothing.
+/// Floors are equal when the same tiles are black.
+///
+/// ```
+/// use hexfloor::{Floor, Hex};
+///
+/// let mut floor: Floor = "esew\nnwwswee\n".parse()?;
+/// floor.flip(Hex::new(1_000_000, 0))?;
+/// assert!(floor.is_black(Hex::ORIGIN));
+/// assert_eq!(floor.tiles().collect::<Vec<_>>(), [(0, 0), (1_000_000, 0), (0, 1)].map(Hex::from));
+/// # Ok::<(), hexfloor::Error>(())
+/// ```
+#[derive(Default)]
+pub struct Floor {
+    /// No tile is black in two of them.
+    patches: Vec<Patch>,
+}
+
+impl Floor {
+    /// An all-white floor.
+    pub fn new() -> Floor {
+        Floor::default()
+    }
+
+    /// Flips each of `tiles` on a white floor, as a tile list does: a tile named twice is white.
+    pub fn from_tiles<T: Into<Hex>>(tiles: impl IntoIterator<Item = T>) -> Result<Floor> {
+        let budget = Budget::default();
+        let mut builder = Builder::new(&budget);
+        for tile in tiles {
+            builder.flip(tile.into())?;
+        }
+        builder.finish()
+    }
+
+    /// How many tiles are black.
+    pub fn count(&self) -> u64 {
+        self.patches.iter().map(Patch::count).sum()
+    }
+
+    /// Whether all tiles are white.
+    pub fn is_empty(&self) -> bool {
+        self.patches.is_empty()
+    }
+
+    /// Whether `tile` is black.
+    pub fn is_black(&self, tile: Hex) -> bool {
+        self.patch_with(tile).is_some()
+    }
+
+    /// The hexagon around the black tiles, if there are any.
+    pub fn extent(&self) -> Option<Extent> {
+        self.patches.iter().map(|patch| patch.extent).reduce(Extent::union)
+    }
+
+    /// The black tiles, row by row from the north, and from west to east within a row.
+    pub fn tiles(&self) -> impl Iterator<Item = Hex> {
+        self.words().flat_map(Word::tiles)
+    }
+
+    /// Turns `tile` over. Fails past [`Hex::LIMIT`], or if the floor cannot grow to hold it.
+    /// For many tiles, [`Floor::from_tiles`] is much faster.
+    pub fn flip(&mut self, tile: Hex) -> Result<()> {
+        Hex::checked(tile.q, tile.r)?;
+        match self.patch_with(tile) {
+            Some(index) => self.turn_white(index, tile),
+            None => self.turn_black(tile)?,
+        }
+        Ok(())
+    }
+
+    fn patch_with(&self, tile: Hex) -> Option<usize> {
+        self.patches.iter().position(|Patch { grid, extent, .. }| {
+            extent.q().contains(&tile.q)
+                && extent.r().contains(&tile.r)
+                && grid.tiles(tile.r, Span::new(tile.q, tile.q))[0]
+        })
+    }
+
+    fn turn_white(&mut self, index: usize, tile: Hex) {
+        let Patch { grid, extent, .. } = &mut self.patches[index];
+        grid.set(tile, false);
+        if !extent.contains(&Extent::of_tile(tile).grown(1)) {
+            match grid.survey(*extent, extent.r) {
+                Some(smaller) => *extent = smaller,
+                None => drop(self.patches.swap_remove(index)),
+            }
+        }
+    }
+
+    fn turn_black(&mut self, tile: Hex) -> Result<()> {
+        let spot = Extent::of_tile(tile);
+        let near = self.patches.iter().position(|patch| patch.extent.overlaps(&spot.grown(APART)));
+        let index = near.unwrap_or(self.patches.len());
+        if near.is_none() {
+            self.patches.push(Patch::new(Grid::white(Frame::around(spot))?, spot));
+        }
+        let patch = &mut self.patches[index];
+        if !patch.grid.frame().contains(&Frame::around(spot)) {
+            let frame = patch.frame_for(APART, true);
+            Budget::default().check(frame.bytes())?;
+            patch.move_to(frame)?;
+        }
+        patch.grid.set(tile, true);
+        patch.extent = patch.extent.union(spot);
+        Ok(())
+    }
+
+    pub(crate) fn patches(&self) -> &[Patch] {
+        &self.patches
+    }
+
+    pub(crate) fn words(&self) -> impl Iterator<Item = Word> {
+        words::of_patches(&self.patches)
+    }
+
+    /// The words of the floor moved so that its bounding box starts at the reference tile.
+    pub(crate) fn words_from_corner(&self) -> impl Iterator<Item = Word> {
+        let corner = self.extent().map_or(Hex::ORIGIN, |extent| extent.corner());
+        words::moved(self.words(), Hex::new(-corner.q, -corner.r))
+    }
+
+    /// The floor moved by `times` times `step`.
+    pub(crate) fn moved(&self, step: Hex, times: u64, budget: &Budget) -> Result<Floor> {
+        let Some(extent) = self.extent() else { return Ok(Floor::new()) };
+        let [q, r] = [step.q, step.r].map(|step| i128::from(step) * i128::from(times));
+        Hex::checked(q + i128::from(extent.q.low), r + i128::from(extent.r.low))?;
+        Hex::checked(q + i128::from(extent.q.high), r + i128::from(extent.r.high))?;
+        builder::from_words(words::moved(self.words(), Hex::new(q as i64, r as i64)), budget)
+    }
+
+    /// A copy, or an error where there is no memory for one.
+    pub fn try_clone(&self) -> Result<Floor> {
+        self.clone_within(&Budget::default(), 0)
+    }
+
+    pub(crate) fn clone_within(&self, budget: &Budget, in_use: u64) -> Result<Floor> {
+        let frame = |patch: &Patch| Frame::around(patch.extent);
+        budget.check(in_use + self.patches.iter().map(|patch| Patch::bytes_for(frame(patch), 1)).sum::<u64>())?;
+        let patches = self.patches.iter().map(|patch| Patch::joined(frame(patch), patch.extent, [patch]));
+        Ok(Floor { patches: patches.collect::<Result<_>>()? })
+    }
+}
+
+/// Panics where [`Floor::try_clone`] fails.
+impl Clone for Floor {
+    fn clone(&self) -> Floor {
+        self.try_clone().expect("there is memory for a copy of the floor")
+    }
+}
+
+impl PartialEq for Floor {
+    fn eq(&self, other: &Floor) -> bool {
+        self.words().eq(other.words())
+    }
+}
+
+impl Eq for Floor {}
+
+impl fmt::Debug for Floor {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Floor").field("black", &self.count()).field("extent", &self.extent()).finish()
+    }
+}

@@ -1,0 +1,276 @@
+//! The grammar of a tile list, a byte at a time. This is the one place that words its errors.
+//!
+//! A line is blank, a `#` comment, or one walk: either steps without separators or single steps
+//! with separators, perhaps in quotes, perhaps followed by separators and a comment.
+
+use crate::error::{Error, ErrorKind, Result, Spot};
+use crate::hex::Hex;
+use crate::kernel::{Flips, Scanned};
+
+const EXPECTED: &str = "expected a step: e, se, sw, w, nw or ne";
+
+/// What a line holds so far.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+enum Walk {
+    #[default]
+    None,
+    /// One step, with nothing after it.
+    OneStep,
+    /// Several steps without separators.
+    Joined,
+    /// A single step and a separator: only single steps may follow.
+    Separated,
+    /// A step after a separator.
+    SeparatedStep,
+    /// A walk that has ended, with a separator or its closing quote.
+    Closed,
+}
+
+/// A character as the grammar sees it.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Token {
+    /// `e` or `w`, as 1 or -1.
+    EastWest(i64),
+    /// `s` or `n`, as 1 or -1.
+    SouthNorth(i64),
+    Separator,
+    Quote {
+        double: bool,
+    },
+    Comment,
+    LineEnd,
+    Other,
+}
+
+/// The state between two bytes, so that text can arrive in pieces cut anywhere.
+#[derive(Debug, Default)]
+pub(super) struct Grammar {
+    /// Line ends so far.
+    pub lines: u64,
+    /// Characters so far in this line.
+    column: u64,
+    walk: Walk,
+    at: Hex,
+    /// 1 after an `s`, -1 after an `n`, else 0.
+    half_step: i64,
+    /// Whether an open quote is a double one.
+    quote: Option<bool>,
+    in_comment: bool,
+    after_cr: bool,
+    /// The first bytes of a character that is not ASCII.
+    partial: Vec<u8>,
+}
+
+impl Grammar {
+    /// At the start of a line. `after_cr` says that a line feed would belong to the line before.
+    pub fn new(after_cr: bool) -> Grammar {
+        Grammar { after_cr, ..Grammar::default() }
+    }
+
+    /// If the fast scan can take over before `next`, the walk that it would go on with.
+    pub fn hand_over(&self, next: u8) -> Option<Option<Hex>> {
+        match self.walk {
+            _ if self.in_comment || self.half_step != 0 || self.quote.is_some() || !self.partial.is_empty() => None,
+            Walk::None if self.column == 0 && !(self.after_cr && next == b'\n') => Some(None),
+            Walk::Joined => Some(Some(self.at)),
+            _ => None,
+        }
+    }
+
+    /// Takes over from a scan of `text`, and returns how many of its bytes are dealt with.
+    pub fn take_back(&mut self, text: &[u8], scanned: Scanned) -> usize {
+        /// So many letters hold two whole steps, even if the last starts a third.
+        const SURELY_JOINED: usize = 4;
+        let text = &text[..scanned.bytes];
+        let Some(&last) = text.last() else { return 0 };
+        let line_start = memchr::memrchr2(b'\n', b'\r', text).map(|end| end + 1);
+        if let Some(start) = line_start {
+            *self = Grammar { lines: self.lines + scanned.line_ends, ..Grammar::new(text[start - 1] == b'\r') };
+            if text.len() - start < SURELY_JOINED {
+                return start;
+            }
+        }
+        self.half_step = i64::from(last == b's') - i64::from(last == b'n');
+        self.at = Hex::new(scanned.walk.q, scanned.walk.r - self.half_step);
+        self.column += (text.len() - line_start.unwrap_or(0)) as u64;
+        (self.walk, self.after_cr) = (Walk::Joined, false);
+        text.len()
+    }
+
+    /// Reads `text[at]`. The rest of `text` serves only to word an error.
+    #[inline]
+    pub fn read(&mut self, text: &[u8], at: usize, flips: &mut Flips) -> Result<()> {
+        let byte = text[at];
+        if std::mem::replace(&mut self.after_cr, byte == b'\r') && byte == b'\n' {
+            return Ok(());
+        }
+        if self.in_comment && !matches!(byte, b'\n' | b'\r' | 0) {
+            self.column += u64::from(byte & 0xc0 != 0x80);
+            return Ok(());
+        }
+        if !byte.is_ascii() || !self.partial.is_empty() {
+            return self.read_non_ascii(text, at, flips);
+        }
+        self.accept(byte.into(), flips).map_err(|fault| self.error(fault, text, at))
+    }
+
+    #[cold]
+    fn read_non_ascii(&mut self, text: &[u8], at: usize, flips: &mut Flips) -> Result<()> {
+        self.partial.push(text[at]);
+        let start = (at + 1).saturating_sub(self.partial.len());
+        let character = match std::str::from_utf8(&self.partial) {
+            Ok(character) => character.chars().next(),
+            Err(error) if error.error_len().is_none() => return Ok(()),
+            // A no-break space, as Windows code pages write it.
+            Err(_) => (self.partial == [0xa0]).then_some('\u{a0}'),
+        };
+        self.partial.clear();
+        character
+            .ok_or(Fault::Binary)
+            .and_then(|character| self.accept(character, flips))
+            .map_err(|fault| self.error(fault, text, start))
+    }
+
+    /// Ends the last line. `text` is what came before, for an error.
+    pub fn finish(&mut self, text: &[u8], flips: &mut Flips) -> Result<()> {
+        let ended = if self.partial.is_empty() { self.end_line(flips) } else { Err(Fault::Binary) };
+        ended.map_err(|fault| self.error(fault, text, text.len()))
+    }
+
+    #[inline]
+    fn accept(&mut self, character: char, flips: &mut Flips) -> std::result::Result<(), Fault> {
+        match (self.token(character), self.walk) {
+            (Token::Other, _) => return Err(Fault::Unexpected(character)),
+            (Token::LineEnd, _) => {
+                self.end_line(flips)?;
+                self.lines += 1;
+                return Ok(());
+            }
+            (Token::EastWest(_) | Token::SouthNorth(_), Walk::SeparatedStep | Walk::Closed) => {
+                return Err(Fault::SeveralWalks);
+            }
+            (Token::EastWest(east), walk) => {
+                // Going south is going south-east, and north is north-west.
+                self.at.q += if east == self.half_step { 0 } else { east };
+                self.at.r += std::mem::take(&mut self.half_step);
+                self.walk = match walk {
+                    Walk::None => Walk::OneStep,
+                    Walk::Separated => Walk::SeparatedStep,
+                    _ => Walk::Joined,
+                };
+            }
+            _ if self.half_step != 0 => return Err(Fault::HalfStep),
+            (Token::SouthNorth(south), _) => self.half_step = south,
+            (Token::Separator, Walk::OneStep | Walk::SeparatedStep) => self.walk = Walk::Separated,
+            (Token::Separator, Walk::Joined) => self.walk = Walk::Closed,
+            (Token::Separator, _) => {}
+            (Token::Quote { double }, Walk::None) if self.quote.is_none() => self.quote = Some(double),
+            (Token::Quote { double }, walk) if self.quote == Some(double) => {
+                if walk == Walk::None {
+                    return Err(Fault::EmptyQuotes);
+                }
+                (self.quote, self.walk) = (None, Walk::Closed);
+            }
+            (Token::Quote { .. } | Token::Comment, _) if self.quote.is_some() => return Err(Fault::OpenQuote),
+            (Token::Quote { .. }, Walk::Closed | Walk::Separated) => return Err(Fault::SeveralWalks),
+            (Token::Quote { .. }, _) => return Err(Fault::Unexpected(character)),
+            (Token::Comment, _) => self.in_comment = true,
+        }
+        self.column += 1;
+        Ok(())
+    }
+
+    #[inline]
+    fn token(&self, character: char) -> Token {
+        match character {
+            'e' | 'E' => Token::EastWest(1),
+            'w' | 'W' => Token::EastWest(-1),
+            's' | 'S' => Token::SouthNorth(1),
+            'n' | 'N' => Token::SouthNorth(-1),
+            '\n' | '\r' => Token::LineEnd,
+            ' ' | '\t' | ',' | ';' | '\u{a0}' | '\u{2007}' | '\u{202f}' => Token::Separator,
+            // Joining two files leaves the second one's byte order mark at the start of a line.
+            '\u{feff}' if self.column == 0 => Token::Separator,
+            '"' | '\u{201c}' | '\u{201d}' => Token::Quote { double: true },
+            '\'' | '\u{2018}' | '\u{2019}' => Token::Quote { double: false },
+            '#' => Token::Comment,
+            _ => Token::Other,
+        }
+    }
+
+    fn end_line(&mut self, flips: &mut Flips) -> std::result::Result<(), Fault> {
+        if self.half_step != 0 {
+            return Err(Fault::HalfStep);
+        }
+        if self.quote.is_some() {
+            return Err(Fault::OpenQuote);
+        }
+        if self.walk != Walk::None {
+            flips.flip(self.at);
+        }
+        (self.walk, self.at, self.column, self.in_comment) = (Walk::None, Hex::ORIGIN, 0, false);
+        Ok(())
+    }
+
+    #[cold]
+    fn error(&self, fault: Fault, text: &[u8], at: usize) -> Error {
+        let letter = if self.half_step > 0 { 's' } else { 'n' };
+        let rest = text[at..].split(|byte| b"\r\n".contains(byte)).next().unwrap_or_default();
+        let rest = &rest[..rest.len().min(64)];
+        let is_prose =
+            rest.iter().any(|byte| byte.is_ascii_alphabetic() && !b"ewns".contains(&byte.to_ascii_lowercase()));
+        let hint = if is_prose { "; if this line is a title or a note, start it with `#`" } else { "" };
+        let is_split =
+            matches!(rest.iter().find(|byte| !b" \t,;\xc2\xa0".contains(byte)), Some(b'e' | b'w' | b'E' | b'W'));
+        let cause = match fault {
+            Fault::HalfStep if is_split => {
+                format!("a separator splits a step after `{letter}`; expected `{letter}e` or `{letter}w`{hint}")
+            }
+            Fault::HalfStep => {
+                format!(
+                    "a bare `{letter}`; expected `{letter}e` or `{letter}w` (is the grid flat-topped, or the line cut short?){hint}"
+                )
+            }
+            Fault::SeveralWalks => {
+                format!("several walks on one line; expected a line for each, or separators between all steps{hint}")
+            }
+            Fault::OpenQuote => "the quote is not closed; expected a matching one after the walk".to_owned(),
+            Fault::EmptyQuotes => {
+                "the quotes are empty; write `ew` to flip the reference tile, or remove the line".to_owned()
+            }
+            Fault::Unexpected(character)
+                if !character.is_control() && !text[at..].iter().take(64).any(|&byte| byte == 0) =>
+            {
+                let expected = if self.half_step == 0 {
+                    EXPECTED.to_owned()
+                } else {
+                    format!("expected `e` or `w` after `{letter}`")
+                };
+                format!("unexpected {character:?}; {expected}; if this line is a title or a note, start it with `#`")
+            }
+            Fault::Unexpected(_) | Fault::Binary => {
+                format!(
+                    "this is not text: a binary or encrypted file, or an encoding other than UTF-8 or UTF-16 with a BOM; {EXPECTED}"
+                )
+            }
+        };
+        // Half a step is the fault of its letter, not of what follows.
+        let back = usize::from(matches!(fault, Fault::HalfStep));
+        Error::new(ErrorKind::Input, cause).at(Spot::new(
+            self.lines + 1,
+            self.column + 1 - back as u64,
+            text,
+            at.saturating_sub(back),
+        ))
+    }
+}
+
+#[derive(Clone, Copy)]
+enum Fault {
+    HalfStep,
+    SeveralWalks,
+    OpenQuote,
+    EmptyQuotes,
+    Unexpected(char),
+    Binary,
+}

@@ -1,0 +1,10 @@
+//! The puzzle's tile list: one walk a line.
+
+mod grammar;
+mod read;
+#[cfg(test)]
+mod tests;
+mod write;
+
+pub(super) use read::read;
+pub(super) use write::{check_rule, check_size, write};

@@ -1,0 +1,178 @@
+//! Reads a tile list as a stream, on all threads.
+//!
+//! Threads take turns to read a chunk of whole lines, and parse it while the next one reads.
+//! Flips commute, so the order of chunks matters only for line numbers and the first error.
+
+use std::collections::BTreeMap;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use super::grammar::Grammar;
+use crate::engine::Engine;
+use crate::error::{Error, Result};
+use crate::floor::{Builder, Floor, Word};
+use crate::format::input::{Input, fill};
+use crate::kernel::{Backend, Flips};
+use crate::workers::lock;
+
+/// After the fast scan gives up, the plain parser does at least this much: the 64 bytes at fault,
+/// and what the scan left of the line before them.
+const PLAIN_BYTES: usize = 72;
+
+/// Chunks that the calling thread parses alone, so that a short list starts no threads.
+const UNSHARED_CHUNKS: usize = 4;
+
+pub(in crate::format) fn read(input: Input<'_>, engine: &Engine) -> Result<Floor> {
+    let mut builder = Builder::new(&engine.budget);
+    if input.is_whole() && input.head().len() <= engine.tuning.chunk_bytes {
+        let (mut grammar, mut flips) = (Grammar::new(false), Flips::new());
+        parse(&mut grammar, input.head(), &mut flips, engine.backend)?;
+        grammar.finish(input.head(), &mut flips)?;
+        add_far(&mut builder, &mut flips)?;
+        add_near(&mut builder, &flips)?;
+        return builder.finish();
+    }
+    let shared = Shared {
+        source: Mutex::new(Source { input, tail: Vec::new(), after_cr: false, chunks: 0, ended: false }),
+        outcomes: Mutex::default(),
+        builder: Mutex::new(builder),
+        engine,
+    };
+    shared.work(UNSHARED_CHUNKS);
+    if !lock(&shared.source).ended {
+        engine.workers.on_each_thread(|| shared.work(usize::MAX));
+    }
+    let Outcomes { first_error, memory_error, .. } = std::mem::take(&mut *lock(&shared.outcomes));
+    match first_error.or(memory_error) {
+        Some(error) => Err(error),
+        None => shared.builder.into_inner().unwrap_or_else(PoisonError::into_inner).finish(),
+    }
+}
+
+/// The fast scan wherever it applies, and the grammar for the rest.
+fn parse(grammar: &mut Grammar, text: &[u8], flips: &mut Flips, backend: &Backend) -> Result<()> {
+    let (mut at, mut scan_from) = (0, 0);
+    while at < text.len() {
+        if at >= scan_from
+            && let Some(walk) = grammar.hand_over(text[at])
+        {
+            at += grammar.take_back(&text[at..], backend.scan(&text[at..], walk, flips));
+            scan_from = at + PLAIN_BYTES;
+        } else {
+            grammar.read(text, at, flips)?;
+            at += 1;
+        }
+    }
+    Ok(())
+}
+
+fn add_far(builder: &mut Builder<'_>, flips: &mut Flips) -> Result<()> {
+    flips.far.drain(..).try_for_each(|tile| builder.flip(tile))
+}
+
+fn add_near(builder: &mut Builder<'_>, flips: &Flips) -> Result<()> {
+    flips
+        .near()
+        .filter(|&(_, _, bits)| bits != 0)
+        .try_for_each(|(r, column, bits)| builder.flip_word(Word { r, column, bits }))
+}
+
+struct Source<'a> {
+    input: Input<'a>,
+    /// The unfinished line at the end of the last chunk.
+    tail: Vec<u8>,
+    after_cr: bool,
+    chunks: u64,
+    ended: bool,
+}
+
+/// Each chunk's number of lines or its error, put back in the order of the file.
+#[derive(Default)]
+struct Outcomes {
+    early: BTreeMap<u64, Result<u64>>,
+    next_chunk: u64,
+    lines: u64,
+    first_error: Option<Error>,
+    /// From adding a thread's near flips, which belong to no one chunk.
+    memory_error: Option<Error>,
+}
+
+impl Outcomes {
+    fn add(&mut self, chunk: u64, outcome: Result<u64>) {
+        self.early.insert(chunk, outcome);
+        while self.first_error.is_none()
+            && let Some(outcome) = self.early.remove(&self.next_chunk)
+        {
+            self.next_chunk += 1;
+            match outcome {
+                Ok(lines) => self.lines += lines,
+                Err(error) => self.first_error = Some(error.after_lines(self.lines)),
+            }
+        }
+    }
+}
+
+struct Shared<'a, 'b> {
+    source: Mutex<Source<'a>>,
+    outcomes: Mutex<Outcomes>,
+    builder: Mutex<Builder<'b>>,
+    engine: &'b Engine,
+}
+
+impl Shared<'_, '_> {
+    fn work(&self, most_chunks: usize) {
+        let mut buffer = vec![0; self.engine.tuning.chunk_bytes];
+        let mut flips = Flips::new();
+        for _ in 0..most_chunks {
+            let mut source = lock(&self.source);
+            if source.ended {
+                break;
+            }
+            let chunk = source.chunks;
+            source.chunks += 1;
+            let outcome = self.take_chunk(source, &mut buffer, &mut flips);
+            if outcome.is_err() {
+                lock(&self.source).ended = true;
+            }
+            lock(&self.outcomes).add(chunk, outcome);
+        }
+        if let Err(error) = add_near(&mut lock(&self.builder), &flips) {
+            lock(&self.outcomes).memory_error = Some(error);
+        }
+    }
+
+    /// Parses the next chunk, and returns its number of lines.
+    fn take_chunk(&self, mut source: MutexGuard<'_, Source<'_>>, buffer: &mut [u8], flips: &mut Flips) -> Result<u64> {
+        let mut grammar = Grammar::new(source.after_cr);
+        let text = loop {
+            let filled =
+                self.engine.cancel.check().and_then(|()| source.refill(buffer)).inspect_err(|_| source.ended = true)?;
+            if filled < buffer.len() {
+                source.ended = true;
+                break &buffer[..filled];
+            }
+            if let Some(end) = memchr::memrchr2(b'\n', b'\r', buffer) {
+                source.tail.extend_from_slice(&buffer[end + 1..]);
+                source.after_cr = buffer[end] == b'\r';
+                break &buffer[..=end];
+            }
+            // A line longer than a chunk: this thread keeps the source until the line ends.
+            parse(&mut grammar, buffer, flips, self.engine.backend).inspect_err(|_| source.ended = true)?;
+        };
+        drop(source);
+        parse(&mut grammar, text, flips, self.engine.backend)?;
+        grammar.finish(text, flips)?;
+        if !flips.far.is_empty() {
+            add_far(&mut lock(&self.builder), flips)?;
+        }
+        Ok(grammar.lines)
+    }
+}
+
+impl Source<'_> {
+    fn refill(&mut self, buffer: &mut [u8]) -> Result<usize> {
+        let (tail, rest) = buffer.split_at_mut(self.tail.len());
+        tail.copy_from_slice(&self.tail);
+        self.tail.clear();
+        Ok(tail.len() + fill(&mut self.input, rest)?)
+    }
+}

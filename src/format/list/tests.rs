@@ -1,0 +1,111 @@
+//! The chunked, vectorised, parallel reader against the grammar alone and against the walks that a
+//! list was written from.
+
+use std::num::NonZeroUsize;
+
+use itertools::{Itertools, iproduct};
+use proptest::prelude::*;
+use proptest::test_runner::{Config, RngSeed};
+
+use super::grammar::Grammar;
+use crate::engine::{Engine, Tuning};
+use crate::format::input::Input;
+use crate::kernel::{Backend, Flips, test_backends};
+use crate::{Direction, Error, Floor, Hex, Options};
+
+/// The floor, or the place of the first error.
+type Outcome = Result<Floor, Option<(u64, u64)>>;
+
+fn plain(text: &[u8]) -> Outcome {
+    let (mut grammar, mut flips) = (Grammar::new(false), Flips::new());
+    let read = (0..text.len()).try_for_each(|at| grammar.read(text, at, &mut flips));
+    read.and_then(|()| grammar.finish(text, &mut flips)).map_err(|error| error.line_and_column())?;
+    let near = flips
+        .near()
+        .filter(|word| word.2 != 0)
+        .flat_map(|(r, column, bits)| crate::floor::Word { r, column, bits }.tiles());
+    Ok(Floor::from_tiles(near.chain(flips.far.iter().copied())).unwrap())
+}
+
+fn fast(text: &[u8], engine: &Engine, backend: &'static Backend, chunk_bytes: usize) -> Outcome {
+    let engine = Engine { backend, tuning: Tuning { chunk_bytes, ..Tuning::default() }, ..engine.clone() };
+    super::read(Input::new(text).unwrap(), &engine).map_err(|error: Error| error.line_and_column())
+}
+
+fn engine(threads: usize) -> Engine {
+    Engine::new(&Options { threads: NonZeroUsize::new(threads), ..Options::default() }).unwrap()
+}
+
+/// A list in which about one line in `untidy` has another style, and the tiles that it flips.
+fn list(seed: u64, lines: usize, untidy: u32) -> (Vec<u8>, Floor) {
+    let mut random = fastrand::Rng::with_seed(seed);
+    let (mut text, mut tiles) = (String::new(), Vec::new());
+    for _ in 0..lines {
+        let longest = [2, 8, 25, 400][random.usize(..4)];
+        // A walk with few directions ends far away.
+        let directions = &Direction::ALL[random.usize(..6)..];
+        let walk: Vec<Direction> =
+            (0..random.usize(1..=longest)).map(|_| directions[random.usize(..directions.len())]).collect();
+        tiles.push(walk.iter().fold(Hex::ORIGIN, |tile, &step| tile.step(step)));
+        let joined = walk.iter().join("");
+        text += &match random.u32(..6 * untidy) {
+            0 => joined.to_uppercase(),
+            1 => format!("\t\u{a0}{joined} "),
+            2 => format!("\u{201c}{joined}\u{201d},"),
+            3 => walk.iter().join(", "),
+            4 => format!("# n\u{f6}te\n\n{joined}"),
+            5 => format!("{joined} # news"),
+            _ => joined,
+        };
+        text += ["\n", "\n", "\r\n", "\r", "\n\n"][random.usize(..5)];
+    }
+    let end = if random.bool() { text.trim_end().len() } else { text.len() };
+    (text.as_bytes()[..end].to_vec(), Floor::from_tiles(tiles).unwrap())
+}
+
+#[test]
+fn every_chunk_size_gives_the_same_floor() {
+    let (text, floor) = list(1, 40, 8);
+    let (expected, engine) = (Ok(floor), engine(3));
+    for (backend, chunk_bytes) in iproduct!(test_backends(), 1..=330) {
+        assert_eq!(fast(&text, &engine, backend, chunk_bytes), expected, "chunks of {chunk_bytes}");
+    }
+}
+
+#[test]
+fn every_byte_is_validated_at_every_place_in_a_vector() {
+    let clean = "esewnwnesw\nsenw\r\n".repeat(9).into_bytes();
+    let engine = engine(1);
+    for (backend, byte) in iproduct!(test_backends(), 0..=u8::MAX) {
+        // The bytes that the grammar knows go everywhere, the others to a few places.
+        let stride = if b"ewns\r\n ,#x".contains(&byte) { 1 } else { 31 };
+        for at in (1..clean.len()).step_by(stride) {
+            let mut text = clean.clone();
+            text[at] = byte;
+            assert_eq!(fast(&text, &engine, backend, 4096), plain(&text), "byte {byte:#x} at {at}");
+        }
+    }
+}
+
+proptest! {
+    #![proptest_config(Config { cases: 200, rng_seed: RngSeed::Fixed(24), failure_persistence: None, ..Config::default() })]
+
+    #[test]
+    fn lists_give_their_walks_and_damaged_ones_their_first_error(
+        seed: u64, lines in 1..80usize, untidy in 1..40u32, chunk_bytes in 1..900usize, threads in 1..=4usize,
+        damage in prop::collection::vec((any::<prop::sample::Index>(), prop::sample::select(&b"nsx \"\n\r\0\xe2"[..])), 1..4),
+    ) {
+        let (mut text, floor) = list(seed, lines, untidy);
+        let (expected, engine) = (Ok(floor), engine(threads));
+        prop_assert_eq!(&plain(&text), &expected);
+        for backend in test_backends() {
+            prop_assert_eq!(&fast(&text, &engine, backend, chunk_bytes), &expected);
+        }
+        for (place, byte) in damage {
+            *place.get_mut(&mut text) = byte;
+        }
+        for backend in test_backends() {
+            prop_assert_eq!(fast(&text, &engine, backend, chunk_bytes), plain(&text));
+        }
+    }
+}

@@ -1,0 +1,24 @@
+//! Bytes to a floor with its rule and day, and back.
+
+mod input;
+mod list;
+mod load;
+mod rle;
+mod save;
+pub(crate) mod snapshot;
+mod sniff;
+
+pub(crate) use load::{load, load_checkpoint};
+pub use save::SaveNote;
+
+/// A way to store a floor.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Format {
+    /// The puzzle's list of walks. It holds neither rule nor day.
+    TileList,
+    /// Golly's extended RLE.
+    Rle,
+    /// The binary `.hexf`.
+    Snapshot,
+}

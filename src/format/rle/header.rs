@@ -1,0 +1,83 @@
+//! The lines of an RLE that say where, when and under which rule the pattern is.
+
+use crate::days::check_day;
+use crate::error::{Error, ErrorKind, Result};
+use crate::rule::Rule;
+use crate::text::quoted;
+
+#[derive(Debug, Default)]
+pub(super) struct Header {
+    /// Golly's coordinates of the top left corner.
+    pub position: (i64, i64),
+    pub generation: u64,
+    pub rule: Option<Rule>,
+    /// The caller's rule stands, so the file's need not even be one that we can run.
+    rule_is_given: bool,
+}
+
+impl Header {
+    pub fn new(rule: Option<Rule>) -> Header {
+        Header { rule, rule_is_given: rule.is_some(), ..Header::default() }
+    }
+
+    /// Whether a line that starts like this is more than a comment.
+    pub fn is_directive(line: &[u8]) -> bool {
+        !line.starts_with(b"#") || line.starts_with(b"#CXRLE") || line.starts_with(b"#r ")
+    }
+
+    /// Reads an `x = ...`, `#CXRLE` or `#r` line.
+    pub fn read_line(&mut self, line: &str) -> Result<()> {
+        if let Some(rule) = line.strip_prefix("#r ") {
+            return self.set_rule(rule);
+        }
+        if let Some(fields) = line.strip_prefix("#CXRLE") {
+            return tighten(fields).split(' ').try_for_each(|field| self.read_field(field));
+        }
+        // The size is not trusted, but anything else on the line could be lost pattern data.
+        let (size, rule) = match line.to_ascii_lowercase().find("rule") {
+            Some(at) => (&line[..at], Some(line[at + "rule".len()..].trim_start())),
+            None => (line, None),
+        };
+        let is_size = size.chars().all(|c| c.is_ascii_digit() || c.is_whitespace() || "xyXY=,-".contains(c));
+        match rule.map(|rule| rule.strip_prefix('=')) {
+            None if is_size => Ok(()),
+            Some(Some(rule)) if is_size && !rule.contains(['$', '!', '=']) => {
+                self.set_rule(rule.trim().trim_end_matches(','))
+            }
+            _ => {
+                Err(invalid("expected a header such as `x = 3, y = 2, rule = B2/S12H` on a line of its own".to_owned()))
+            }
+        }
+    }
+
+    fn set_rule(&mut self, text: &str) -> Result<()> {
+        if !self.rule_is_given {
+            self.rule = Some(text.parse()?);
+        }
+        Ok(())
+    }
+
+    fn read_field(&mut self, field: &str) -> Result<()> {
+        let expected = |form: &str| invalid(format!("cannot read {}; expected {form}", quoted(field)));
+        let (key, value) = field.split_once('=').unwrap_or((field, ""));
+        if key.eq_ignore_ascii_case("Pos") {
+            let position = value.split_once(',').and_then(|(x, y)| Some((x.parse().ok()?, y.parse().ok()?)));
+            self.position =
+                position.ok_or_else(|| expected("Pos=x,y with whole numbers that do not overflow 64 bits"))?;
+        } else if key.eq_ignore_ascii_case("Gen") {
+            self.generation =
+                check_day(value.parse().map_err(|_| expected("Gen=n with a whole number from 0 to 1e18"))?)?;
+        }
+        Ok(())
+    }
+}
+
+/// `text` with single spaces between its fields and none within them.
+fn tighten(text: &str) -> String {
+    let spaced = text.split_whitespace().collect::<Vec<_>>().join(" ");
+    spaced.replace(" =", "=").replace("= ", "=").replace(" ,", ",").replace(", ", ",")
+}
+
+fn invalid(cause: String) -> Error {
+    Error::new(ErrorKind::Input, cause)
+}

@@ -1,0 +1,224 @@
+//! Reads RLE as a stream.
+
+use std::io;
+
+use super::header::Header;
+use crate::engine::Engine;
+use crate::error::{Error, ErrorKind, Result, Spot};
+use crate::extent::Span;
+use crate::floor::Builder;
+use crate::format::input::{Input, fill};
+use crate::hex::Hex;
+use crate::rule::Rule;
+use crate::state::State;
+use crate::text::printable;
+
+/// A header line longer than this is refused. Comments may be of any length.
+const LONGEST_HEADER: usize = 4096;
+
+const DANGLING_COUNT: &str = "the pattern ends in a run count; expected `b`, `o` or `$` (is it cut short?)";
+
+pub(in crate::format) fn read(mut input: Input<'_>, rule: Option<Rule>, engine: &Engine) -> Result<State> {
+    let mut reader = Reader::new(rule, Builder::new(&engine.budget));
+    let mut buffer = vec![0; engine.tuning.chunk_bytes];
+    loop {
+        engine.cancel.check()?;
+        let filled = fill(&mut input, &mut buffer)?;
+        reader.read(&buffer[..filled])?;
+        if reader.ended {
+            // What follows the `!` is ignored, but a compressed stream's checksum comes last.
+            io::copy(&mut input, &mut io::sink())?;
+            return reader.finish(&[]);
+        }
+        if filled < buffer.len() {
+            return reader.finish(&buffer[..filled]);
+        }
+    }
+}
+
+struct Reader<'a> {
+    header: Header,
+    builder: Builder<'a>,
+    line: u64,
+    /// Characters so far in this line.
+    column: u64,
+    after_cr: bool,
+    /// The comment or header that is being read, and the column where it starts.
+    text_line: Option<(Vec<u8>, u64)>,
+    has_size: bool,
+    has_data: bool,
+    ended: bool,
+    count: Option<u64>,
+    /// Where the count's last digit stands.
+    count_end: (u64, u64),
+    /// The next tile, and the first of its row. Runs of white may pass any limit.
+    q: i128,
+    row_start: i128,
+    r: i128,
+}
+
+impl<'a> Reader<'a> {
+    fn new(rule: Option<Rule>, builder: Builder<'a>) -> Self {
+        Reader {
+            header: Header::new(rule),
+            builder,
+            line: 1,
+            column: 0,
+            after_cr: false,
+            text_line: None,
+            has_size: false,
+            has_data: false,
+            ended: false,
+            count: None,
+            count_end: (0, 0),
+            q: 0,
+            row_start: 0,
+            r: 0,
+        }
+    }
+
+    fn read(&mut self, text: &[u8]) -> Result<()> {
+        for (at, &byte) in text.iter().enumerate() {
+            let after_cr = std::mem::replace(&mut self.after_cr, byte == b'\r');
+            if matches!(byte, b'\n' | b'\r') {
+                self.end_text_line()?;
+                self.line += u64::from(!(after_cr && byte == b'\n'));
+                self.column = 0;
+                continue;
+            }
+            self.column += u64::from(byte & 0xc0 != 0x80);
+            match &mut self.text_line {
+                Some((line, _)) if line.len() <= LONGEST_HEADER => line.push(byte),
+                Some(_) => {}
+                None => self
+                    .read_data(byte)
+                    .map_err(|error| error.at(Spot::new(self.line, self.column.max(1), text, at)))?,
+            }
+            if self.ended {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn read_data(&mut self, byte: u8) -> Result<()> {
+        match byte {
+            b'0'..=b'9' => {
+                self.check_count_is_attached()?;
+                let count =
+                    self.count.unwrap_or(0).checked_mul(10).and_then(|count| count.checked_add((byte - b'0').into()));
+                self.count = Some(count.ok_or_else(|| invalid("the run count overflows 64 bits"))?);
+                self.count_end = (self.line, self.column);
+            }
+            b'b' | b'.' => {
+                let count = self.take_count()?;
+                self.q += count;
+            }
+            b'o' | b'A' => {
+                let count = self.take_count()?;
+                let (first, last) = (Hex::checked(self.q, self.r)?, Hex::checked(self.q + count - 1, self.r)?);
+                self.builder.flip_run(first.r, Span::new(first.q, last.q))?;
+                self.q += count;
+            }
+            b'$' => {
+                let count = self.take_count()?;
+                self.r += count;
+                self.row_start -= count;
+                self.q = self.row_start;
+            }
+            b'!' if self.count.is_some() => return Err(invalid(DANGLING_COUNT)),
+            b'!' => self.ended = true,
+            // A no-break space in UTF-8, or as Windows code pages write it.
+            b' ' | b'\t' | 0xc2 | 0xa0 => {}
+            b'#' => self.text_line = Some((vec![byte], self.column)),
+            b'x' | b'X' if !self.has_size && !self.has_data => {
+                (self.has_size, self.text_line) = (true, Some((vec![byte], self.column)))
+            }
+            _ => return Err(unexpected(byte)),
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn take_count(&mut self) -> Result<i128> {
+        if !self.has_data {
+            self.start_data()?;
+        }
+        self.check_count_is_attached()?;
+        match self.count.take() {
+            Some(0) => Err(invalid("a run count of 0; expected at least 1")),
+            count => Ok(count.unwrap_or(1).into()),
+        }
+    }
+
+    /// Golly drops a count that a space follows, and its author hardly meant that. A count that a
+    /// line break cuts off is read as Golly reads it.
+    #[inline]
+    fn check_count_is_attached(&self) -> Result<()> {
+        let (line, column) = self.count_end;
+        if self.count.is_some() && line == self.line && column + 1 != self.column {
+            return Err(invalid("a space follows a run count; expected `b`, `o` or `$` right after it"));
+        }
+        Ok(())
+    }
+
+    #[cold]
+    fn start_data(&mut self) -> Result<()> {
+        self.rule()?;
+        let (x, y) = self.header.position;
+        (self.q, self.r) = (i128::from(x) - i128::from(y), y.into());
+        (self.row_start, self.has_data) = (self.q, true);
+        Ok(())
+    }
+
+    fn rule(&self) -> Result<Rule> {
+        let missing =
+            || Error::new(ErrorKind::Rule, "the RLE names no rule, which to Golly means Life on a square grid");
+        self.header.rule.ok_or_else(missing)
+    }
+
+    fn end_text_line(&mut self) -> Result<()> {
+        let Some((line, column)) = self.text_line.take().filter(|(line, _)| Header::is_directive(line)) else {
+            return Ok(());
+        };
+        let read = if self.has_data {
+            Err(invalid("this line comes after pattern data; expected it above the header"))
+        } else if line.len() > LONGEST_HEADER {
+            Err(invalid("the line is too long for a header"))
+        } else {
+            self.header.read_line(&String::from_utf8_lossy(&line))
+        };
+        read.map_err(|error| error.at(Spot::new(self.line, column, &line, 0)))
+    }
+
+    /// `text` is the end of the file, for an error.
+    fn finish(mut self, text: &[u8]) -> Result<State> {
+        self.end_text_line()?;
+        let fault = match self.count {
+            Some(_) => Some(DANGLING_COUNT),
+            None if !self.has_size && !self.has_data => Some("the RLE has no header and no pattern (is it cut short?)"),
+            None => None,
+        };
+        if let Some(fault) = fault {
+            return Err(invalid(fault).at(Spot::new(self.line, self.column + 1, text, text.len())));
+        }
+        Ok(State { rule: self.rule()?, day: self.header.generation, floor: self.builder.finish()? })
+    }
+}
+
+#[cold]
+fn unexpected(byte: u8) -> Error {
+    let shown = printable([byte]);
+    let note = match byte {
+        b'x' | b'X' => " (a second header, or a multi-state pattern?)",
+        b'B'..=b'W' | b'p'..=b'y' => " (multi-state patterns are not supported)",
+        _ => "",
+    };
+    invalid(&format!("unexpected `{shown}`{note}; expected a run count, `b`, `o`, `$` or `!`"))
+}
+
+#[cold]
+fn invalid(cause: &str) -> Error {
+    Error::new(ErrorKind::Input, cause)
+}

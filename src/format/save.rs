@@ -1,0 +1,138 @@
+//! The public ways from a floor to bytes.
+
+use std::fmt;
+use std::io::{self, BufWriter, Write};
+use std::path::Path;
+
+use super::{Format, list, rle, snapshot};
+use crate::error::{Error, ErrorKind, Result};
+use crate::output;
+use crate::state::State;
+
+/// What a user should know about a floor that was saved.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum SaveNote {
+    /// The floor was on this day, but a tile list is always day 0.
+    DayLost(u64),
+    /// The RLE has tiles further than a billion from the origin.
+    BeyondGolly,
+}
+
+impl fmt::Display for SaveNote {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            SaveNote::DayLost(day) => {
+                write!(f, "a tile list holds no day, so day {day} will be read back as day 0; .hexf keeps it")
+            }
+            SaveNote::BeyondGolly => {
+                f.write_str("some tiles lie beyond the +/- 1e9 that Golly can read; hexfloor reads them back")
+            }
+        }
+    }
+}
+
+#[derive(Clone, Copy)]
+enum Packing {
+    Gzip,
+    Zstd,
+}
+
+impl State {
+    /// Replaces `path` atomically. Its extension chooses the format: `.hexf`, `.rle` or `.txt`,
+    /// perhaps followed by `.gz` or `.zst`.
+    pub fn save(&self, path: impl AsRef<Path>) -> Result<Option<SaveNote>> {
+        let path = path.as_ref();
+        let (format, packing) = kind_of(path)?;
+        let note = self.check_fits(format).map_err(|error| error.in_file(path))?;
+        output::replace(path, |out| {
+            // The fastest levels: at the default ones, packing takes longer than simulating.
+            match packing {
+                None => self.write_unchecked(format, out)?,
+                Some(Packing::Gzip) => drop(
+                    self.write_buffered(format, flate2::write::GzEncoder::new(out, flate2::Compression::new(2)))?
+                        .finish()?,
+                ),
+                Some(Packing::Zstd) => {
+                    let mut encoder = zstd::Encoder::new(out, 1)?;
+                    encoder.include_checksum(true)?;
+                    self.write_buffered(format, encoder)?.finish()?;
+                }
+            }
+            Ok(())
+        })?;
+        Ok(note)
+    }
+
+    /// Fails now if a later day of this state could not be saved to `path`, as far as that can be
+    /// known. It leaves an existing file as it is.
+    pub fn check_save(&self, path: impl AsRef<Path>) -> Result<()> {
+        let path = path.as_ref();
+        if kind_of(path)?.0 == Format::TileList {
+            list::check_rule(self.rule).map_err(|error| error.in_file(path))?;
+        }
+        output::check(path)
+    }
+
+    /// Writes the state to a stream.
+    ///
+    /// ```
+    /// use hexfloor::{Floor, Format, State};
+    ///
+    /// let mut rle = Vec::new();
+    /// State::from("e\nse\n".parse::<Floor>()?).write(Format::Rle, &mut rle)?;
+    /// assert_eq!(rle, b"#CXRLE Pos=1,0 Gen=0\nx = 1, y = 2, rule = B2/S12H\no$o!\n");
+    /// # Ok::<(), hexfloor::Error>(())
+    /// ```
+    pub fn write(&self, format: Format, writer: impl Write) -> Result<Option<SaveNote>> {
+        let note = self.check_fits(format)?;
+        self.write_buffered(format, writer)?.flush()?;
+        Ok(note)
+    }
+
+    fn check_fits(&self, format: Format) -> Result<Option<SaveNote>> {
+        crate::days::check_day(self.day)?;
+        Ok(match format {
+            Format::TileList => {
+                list::check_rule(self.rule)?;
+                list::check_size(&self.floor)?;
+                (self.day != 0).then_some(SaveNote::DayLost(self.day))
+            }
+            Format::Rle => rle::is_beyond_golly(&self.floor).then_some(SaveNote::BeyondGolly),
+            Format::Snapshot => None,
+        })
+    }
+
+    fn write_buffered<W: Write>(&self, format: Format, writer: W) -> io::Result<W> {
+        let mut out = BufWriter::with_capacity(64 << 10, writer);
+        self.write_unchecked(format, &mut out)?;
+        out.into_inner().map_err(|error| error.into_error())
+    }
+
+    fn write_unchecked(&self, format: Format, out: &mut impl Write) -> io::Result<()> {
+        match format {
+            Format::TileList => list::write(&self.floor, out),
+            Format::Rle => rle::write(self, out),
+            Format::Snapshot => snapshot::write(self, None, out),
+        }
+    }
+}
+
+fn kind_of(path: &Path) -> Result<(Format, Option<Packing>)> {
+    let packing = match output::extension(path).as_str() {
+        "gz" => Some(Packing::Gzip),
+        "zst" => Some(Packing::Zstd),
+        _ => None,
+    };
+    let unpacked = if packing.is_some() { &path.with_extension("") } else { path };
+    let format = match output::extension(unpacked).as_str() {
+        "hexf" => Format::Snapshot,
+        "rle" => Format::Rle,
+        "txt" => Format::TileList,
+        _ => {
+            let cause = "unknown extension; save as .hexf, .rle or .txt, perhaps followed by .gz or .zst";
+            return Err(Error::new(ErrorKind::Argument, cause).in_file(path));
+        }
+    };
+    Ok((format, packing))
+}

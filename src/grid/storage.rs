@@ -1,0 +1,55 @@
+//! Zeroed words whose allocation can fail without an abort.
+
+use std::ops::{Deref, DerefMut};
+
+use memmap2::MmapMut;
+
+use crate::budget::refused;
+use crate::error::Result;
+
+/// From this size on, words come straight from the system: it zeroes a page only when the page is
+/// first touched, and gets all of them back when the floor moves on.
+const MAPPED_BYTES: u64 = 256 << 10;
+
+#[derive(Debug)]
+pub(super) enum Storage {
+    Heap(Vec<u64>),
+    Mapped(MmapMut),
+}
+
+impl Storage {
+    pub fn zeroed(bytes: u64) -> Result<Storage> {
+        let len = usize::try_from(bytes).map_err(|_| refused(bytes))?;
+        if bytes < MAPPED_BYTES {
+            let mut words = Vec::new();
+            words.try_reserve_exact(len / 8).map_err(|_| refused(bytes))?;
+            words.resize(len / 8, 0);
+            return Ok(Storage::Heap(words));
+        }
+        let map = MmapMut::map_anon(len).map_err(|_| refused(bytes))?;
+        // Every row of a block lies in another small page. This is advice, so it may be ignored.
+        #[cfg(target_os = "linux")]
+        let _ = map.advise(memmap2::Advice::HugePage);
+        Ok(Storage::Mapped(map))
+    }
+}
+
+impl Deref for Storage {
+    type Target = [u64];
+
+    fn deref(&self) -> &[u64] {
+        match self {
+            Storage::Heap(words) => words,
+            Storage::Mapped(map) => bytemuck::cast_slice(map),
+        }
+    }
+}
+
+impl DerefMut for Storage {
+    fn deref_mut(&mut self) -> &mut [u64] {
+        match self {
+            Storage::Heap(words) => words,
+            Storage::Mapped(map) => bytemuck::cast_slice_mut(map),
+        }
+    }
+}

@@ -1,0 +1,83 @@
+//! A back end: the kernel's entry points, compiled for one set of CPU features.
+
+use super::block::Block;
+use super::circuit::Logic;
+use super::rows::Window;
+use super::tally::Tally;
+use super::walks::{Flips, Scanned};
+use crate::hex::Hex;
+
+/// Holding one proves that the CPU has its features: only [`backend!`] makes them, after a check.
+#[derive(Debug)]
+pub(crate) struct Backend {
+    /// Words in a block's row.
+    pub block_words: usize,
+    pub(super) sweep: unsafe fn(Logic, &[u64], &mut [u64], Window),
+    pub(super) count: unsafe fn(&[u64], Window) -> u64,
+    pub(super) advance: unsafe fn(Logic, &mut dyn Block, usize, &mut Tally),
+    pub(super) scan: unsafe fn(&[u8], Option<Hex>, &mut Flips) -> Scanned,
+}
+
+// SAFETY, for every block: the functions need only the CPU features that `self` proves.
+impl Backend {
+    /// Writes the next day of `window` into `to`.
+    pub fn sweep(&self, logic: Logic, from: &[u64], to: &mut [u64], window: Window) {
+        unsafe { (self.sweep)(logic, from, to, window) }
+    }
+
+    pub fn count(&self, grid: &[u64], window: Window) -> u64 {
+        unsafe { (self.count)(grid, window) }
+    }
+
+    /// Advances `block` by 1 to [`MOST_DAYS`](super::MOST_DAYS) days.
+    pub fn advance(&self, logic: Logic, block: &mut dyn Block, days: usize, tally: &mut Tally) {
+        unsafe { (self.advance)(logic, block, days, tally) }
+    }
+
+    /// Flips the tiles of the clean lines at the start of `text`.
+    pub fn scan(&self, text: &[u8], walk: Option<Hex>, flips: &mut Flips) -> Scanned {
+        unsafe { (self.scan)(text, walk, flips) }
+    }
+}
+
+/// The back end for these lane types, if the CPU has the features. One list serves both to detect
+/// and to enable, so that no feature is used unchecked.
+macro_rules! backend {
+    ($detect:ident[$($feature:tt),*], block: $block:ty, rows: [$wide:ty, $narrow:ty], bytes: $bytes:ty) => {{
+        use $crate::hex::Hex;
+        use $crate::kernel::circuit::{B2S12, Logic};
+        use $crate::kernel::{Backend, Block, Flips, Scanned, Tally, Window, block, lane, rows, walks};
+
+        $(#[target_feature(enable = $feature)])*
+        fn sweep(logic: Logic, from: &[u64], to: &mut [u64], window: Window) {
+            match logic {
+                Logic::Default => rows::sweep::<$wide, $narrow>(B2S12, from, to, window),
+                Logic::Other(table) => rows::sweep::<$wide, $narrow>(table, from, to, window),
+            }
+        }
+
+        $(#[target_feature(enable = $feature)])*
+        fn count(grid: &[u64], window: Window) -> u64 {
+            rows::count(grid, window)
+        }
+
+        $(#[target_feature(enable = $feature)])*
+        fn advance(logic: Logic, block: &mut dyn Block, days: usize, tally: &mut Tally) {
+            match logic {
+                Logic::Default => block::advance::<$block>(B2S12, block, days, tally),
+                Logic::Other(table) => block::advance::<$block>(table, block, days, tally),
+            }
+        }
+
+        $(#[target_feature(enable = $feature)])*
+        fn scan(text: &[u8], walk: Option<Hex>, flips: &mut Flips) -> Scanned {
+            walks::scan::<$bytes>(text, walk, flips)
+        }
+
+        static BACKEND: Backend =
+            Backend { block_words: block::COLUMNS * <$block as lane::Lane>::WORDS, sweep, count, advance, scan };
+        (true $(&& std::arch::$detect!($feature))*).then_some(&BACKEND)
+    }};
+}
+
+pub(super) use backend;

@@ -1,0 +1,237 @@
+//! Many days of one block, in the first-level cache and without shifts.
+//!
+//! A block is eight vectors wide and of any height. On the way in, each row's 8x8 bit squares are
+//! transposed: tile `x` moves to vector ("column") `x mod 8`. East and west neighbours are then the
+//! same bit of the next column. Only columns 0 and 7 have a neighbour elsewhere, one byte along in
+//! each other, which is an unaligned load. The byte that such a load takes from beyond the vector
+//! is kept in a gap between the two:
+//!
+//! ```text
+//! | column 0 | gap | column 7 | column 1 | ... | column 6 |
+//!   [east of 7]   [west of 0]
+//! ```
+//!
+//! Rows stream through in chunks. A chunk goes through all days before the next is loaded, each
+//! day one row higher than the last, so the rows that it needs are always ready. Wrong tiles creep
+//! in from the block's edges at one tile a day; the caller keeps only what lies further in.
+
+use std::ops::Range;
+
+use super::circuit::Circuit;
+use super::lane::Lane;
+use super::tally::{BitCounter, Tally};
+
+/// Vectors in a block's row.
+pub(super) const COLUMNS: usize = 8;
+
+/// What a chunk takes in both buffers: it leaves room in a 32 KiB first-level cache.
+const CHUNK_BYTES: usize = 22 << 10;
+
+/// Chunks between two moves of the live rows back to the top of the scratch buffers.
+const CHUNKS_PER_SLIDE: usize = 4;
+
+type Row<L> = [L; COLUMNS + 1];
+
+/// Where each column is in a [`Row`].
+const PLACE: [usize; COLUMNS] = [0, 3, 4, 5, 6, 7, 8, 2];
+const GAP: usize = 1;
+
+/// The plain rows of a block, numbered from the top of its halo.
+pub(crate) trait Block {
+    /// Rows without the halo, which adds as many above and below as there are days.
+    fn height(&self) -> usize;
+
+    /// Sets every word of `row` that is kept, as opposed to halo, to all ones.
+    fn mark_kept(&self, row: &mut [u64]);
+
+    /// Fills `words` with whole rows, starting at row `first`.
+    fn load(&self, first: usize, words: &mut [u64]);
+
+    /// Takes finished rows, starting at row `first`.
+    fn store(&mut self, first: usize, words: &[u64]);
+
+    /// Says that this row will soon be loaded and stored.
+    fn prefetch(&self, row: usize);
+}
+
+#[inline(always)]
+pub(super) fn advance<L: Lane>(circuit: impl Circuit, block: &mut dyn Block, days: usize, tally: &mut Tally) {
+    let chunk = CHUNK_BYTES / (2 * size_of::<Row<L>>());
+    let rows = block.height() + 2 * days;
+    let kept = days..rows - days;
+    let capacity = rows.min(days + 1 + CHUNKS_PER_SLIDE * chunk);
+    let mut scratch = vec![[L::zeroed(); COLUMNS + 1]; 2 * capacity];
+    let (even, odd) = scratch.split_at_mut(capacity);
+    let mut plain = vec![[L::zeroed(); COLUMNS]; chunk];
+
+    block.mark_kept(bytemuck::cast_slice_mut(&mut plain[..1]));
+    let kept_bits = transpose(plain[0])[0];
+
+    // The row at the top of the scratch buffers.
+    let mut top = 0;
+    for start in (0..rows).step_by(chunk) {
+        let end = rows.min(start + chunk);
+        if end - top > capacity {
+            let live = start - days - 1;
+            even.copy_within(live - top..start - top, 0);
+            odd.copy_within(live - top..start - top, 0);
+            top = live;
+        }
+        block.load(start, bytemuck::cast_slice_mut(&mut plain[..end - start]));
+        for (row, plain) in even[start - top..end - top].iter_mut().zip(&plain) {
+            for (column, tiles) in transpose(*plain).into_iter().enumerate() {
+                put(row, column, tiles);
+            }
+        }
+
+        let (mut from, mut to) = (&mut *even, &mut *odd);
+        let mut ready = start..end;
+        for day in 1..=days {
+            ready = start.saturating_sub(day).max(day)..end.saturating_sub(day);
+            if ready.is_empty() {
+                break;
+            }
+            for row in chunk * (day - 1) / days..chunk * day / days {
+                block.prefetch(end + row);
+            }
+            sweep(circuit, &from[ready.start - 1 - top..ready.end + 1 - top], &mut to[shifted(&ready, top)]);
+            let counted = ready.start.max(kept.start)..ready.end.min(kept.end);
+            if tally.wants(day) && !counted.is_empty() {
+                tally.add(day, count(&to[shifted(&counted, top)], kept_bits));
+            }
+            std::mem::swap(&mut from, &mut to);
+        }
+
+        if !ready.is_empty() {
+            for (plain, row) in plain.iter_mut().zip(&from[shifted(&ready, top)]) {
+                *plain = transpose(columns(row));
+            }
+            block.store(ready.start, bytemuck::cast_slice(&plain[..ready.len()]));
+        }
+    }
+}
+
+#[inline(always)]
+fn shifted(rows: &Range<usize>, top: usize) -> Range<usize> {
+    rows.start - top..rows.end - top
+}
+
+/// One day of the rows in `to`. `from` has one more row above and below.
+#[inline(always)]
+fn sweep<L: Lane>(circuit: impl Circuit, from: &[Row<L>], to: &mut [Row<L>]) {
+    // As many columns at once as keep their carried sums in registers.
+    if L::TERNARY {
+        sweep_columns::<L, 0, 4>(circuit, from, to);
+        sweep_columns::<L, 4, 4>(circuit, from, to);
+    } else {
+        sweep_columns::<L, 0, 2>(circuit, from, to);
+        sweep_columns::<L, 6, 2>(circuit, from, to);
+        sweep_columns::<L, 2, 2>(circuit, from, to);
+        sweep_columns::<L, 4, 2>(circuit, from, to);
+    }
+}
+
+#[inline(always)]
+fn sweep_columns<L: Lane, const FIRST: usize, const WIDTH: usize>(
+    circuit: impl Circuit,
+    from: &[Row<L>],
+    to: &mut [Row<L>],
+) {
+    let zero = L::zeroed();
+    let mut above = [[zero; 3]; WIDTH];
+    let mut centres = [zero; WIDTH];
+    for i in 0..WIDTH {
+        let column = FIRST + i;
+        centres[i] = from[1][PLACE[column]];
+        above[i] = circuit.start(from[0][PLACE[column]], east(&from[0], column), west(&from[1], column));
+    }
+    for ((row, below), to) in from[1..].iter().zip(&from[2..]).zip(to) {
+        for i in 0..WIDTH {
+            let column = FIRST + i;
+            let e = if i + 1 < WIDTH { centres[i + 1] } else { east(row, column) };
+            let sw = if i > 0 { centres[i - 1] } else { west(below, column) };
+            let se = below[PLACE[column]];
+            put(to, column, circuit.step(&mut above[i], centres[i], e, sw, se));
+            centres[i] = se;
+        }
+    }
+}
+
+#[inline(always)]
+fn east<L: Lane>(row: &Row<L>, column: usize) -> L {
+    if column + 1 < COLUMNS { row[PLACE[column + 1]] } else { at_byte(row, PLACE[0] * size_of::<L>() + 1) }
+}
+
+#[inline(always)]
+fn west<L: Lane>(row: &Row<L>, column: usize) -> L {
+    if column > 0 { row[PLACE[column - 1]] } else { at_byte(row, PLACE[COLUMNS - 1] * size_of::<L>() - 1) }
+}
+
+#[inline(always)]
+fn at_byte<L: Lane>(row: &Row<L>, byte: usize) -> L {
+    bytemuck::pod_read_unaligned(&bytemuck::cast_slice(row)[byte..byte + size_of::<L>()])
+}
+
+/// Writes a column, and the gap's byte that depends on it. Bit n of a byte came from plain vector
+/// n, so what follows a column's last byte is its first, one bit up.
+#[inline(always)]
+fn put<L: Lane>(row: &mut Row<L>, column: usize, tiles: L) {
+    row[PLACE[column]] = tiles;
+    let last = size_of::<L>() - 1;
+    let gap = bytemuck::bytes_of_mut(&mut row[GAP]);
+    if column == 0 {
+        gap[0] = bytemuck::bytes_of(&tiles)[0] >> 1;
+    } else if column == COLUMNS - 1 {
+        gap[last] = bytemuck::bytes_of(&tiles)[last] << 1;
+    }
+}
+
+#[inline(always)]
+fn columns<L: Lane>(row: &Row<L>) -> [L; COLUMNS] {
+    let mut columns = [L::zeroed(); COLUMNS];
+    for column in 0..COLUMNS {
+        columns[column] = row[PLACE[column]];
+    }
+    columns
+}
+
+#[inline(always)]
+fn count<L: Lane>(rows: &[Row<L>], kept_bits: L) -> u64 {
+    let mut counter = BitCounter::new(kept_bits);
+    for row in rows {
+        counter.add(columns(row));
+    }
+    counter.total()
+}
+
+/// Swaps bit `i` of each byte in vector `j` with bit `j` of that byte in vector `i`.
+#[inline(always)]
+fn transpose<L: Lane>(mut vectors: [L; COLUMNS]) -> [L; COLUMNS] {
+    swap_bits(&mut vectors, 1, 0x5555_5555_5555_5555, [0, 2, 4, 6]);
+    swap_bits(&mut vectors, 2, 0x3333_3333_3333_3333, [0, 1, 4, 5]);
+    swap_bits(&mut vectors, 4, 0x0f0f_0f0f_0f0f_0f0f, [0, 1, 2, 3]);
+    vectors
+}
+
+#[inline(always)]
+fn swap_bits<L: Lane>(vectors: &mut [L; COLUMNS], distance: u32, low_bits: u64, firsts: [usize; 4]) {
+    for first in firsts {
+        let second = first + distance as usize;
+        let differ = vectors[first].shift_right(distance).xor(vectors[second]).and(L::splat(low_bits));
+        vectors[second] = vectors[second].xor(differ);
+        vectors[first] = vectors[first].xor(differ.shift_left(distance));
+    }
+}
+
+/// Asks the CPU to bring `words` into its second-level cache.
+#[inline]
+pub(crate) fn prefetch(words: &[u64]) {
+    #[cfg(target_arch = "x86_64")]
+    for word in words.iter().step_by(8).chain(words.last()) {
+        use std::arch::x86_64::{_MM_HINT_T1, _mm_prefetch};
+        // SAFETY: every x86-64 CPU has SSE, and a prefetch changes nothing.
+        unsafe { _mm_prefetch::<_MM_HINT_T1>(std::ptr::from_ref(word).cast()) };
+    }
+    #[cfg(not(target_arch = "x86_64"))]
+    let _ = words;
+}

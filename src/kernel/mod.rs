@@ -1,0 +1,120 @@
+//! Words in, words out. Each algorithm is written once over a lane type, compiled for every
+//! instruction set, and chosen at run time.
+
+mod backend;
+mod block;
+mod circuit;
+mod lane;
+#[cfg(target_arch = "aarch64")]
+mod neon;
+mod rows;
+mod tally;
+mod walks;
+#[cfg(target_arch = "x86_64")]
+mod x86;
+
+use std::fmt;
+use std::str::FromStr;
+
+use itertools::Itertools;
+
+use crate::error::{Error, ErrorKind, Result};
+use crate::text::quoted;
+pub(crate) use backend::Backend;
+use backend::backend;
+pub(crate) use block::{Block, prefetch};
+pub(crate) use circuit::Logic;
+use lane::Plain;
+pub(crate) use rows::Window;
+pub(crate) use tally::{MOST_DAYS, Tally};
+use walks::PlainBytes;
+pub(crate) use walks::{Flips, Scanned};
+
+#[cfg(target_endian = "big")]
+compile_error!("the block kernel reads words as bytes, and needs a little-endian CPU");
+
+/// The instruction set that simulates and parses. All give the same tiles.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Kernel {
+    /// The fastest that this CPU has.
+    #[default]
+    Auto,
+    /// x86-64 with AVX-512 F, BW and VL.
+    Avx512,
+    /// x86-64 with AVX2, BMI1, BMI2 and POPCNT.
+    Avx2,
+    /// 64-bit Arm.
+    Neon,
+    /// Plain 64-bit words, on any CPU.
+    Portable,
+}
+
+impl Kernel {
+    const FASTEST_FIRST: [Kernel; 4] = [Kernel::Avx512, Kernel::Avx2, Kernel::Neon, Kernel::Portable];
+
+    /// The kernels that this CPU can run, fastest first.
+    pub fn available() -> impl Iterator<Item = Kernel> {
+        Kernel::FASTEST_FIRST.into_iter().filter(|kernel| kernel.backend().is_some())
+    }
+
+    /// The name that `--kernel` and [`str::parse`] take.
+    pub const fn name(self) -> &'static str {
+        match self {
+            Kernel::Auto => "auto",
+            Kernel::Avx512 => "avx512",
+            Kernel::Avx2 => "avx2",
+            Kernel::Neon => "neon",
+            Kernel::Portable => "portable",
+        }
+    }
+
+    fn backend(self) -> Option<&'static Backend> {
+        match self {
+            #[cfg(target_arch = "x86_64")]
+            Kernel::Avx512 => x86::avx512(),
+            #[cfg(target_arch = "x86_64")]
+            Kernel::Avx2 => x86::avx2(),
+            #[cfg(target_arch = "aarch64")]
+            Kernel::Neon => neon::neon(),
+            Kernel::Portable => backend!(none[], block: Plain<2>, rows: [Plain<2>, Plain<1>], bytes: PlainBytes),
+            _ => None,
+        }
+    }
+
+    /// The kernel that this choice means here, with its back end.
+    pub(crate) fn resolve(self) -> Result<(Kernel, &'static Backend)> {
+        let mut chosen = Kernel::FASTEST_FIRST.into_iter().filter(|&kernel| self == Kernel::Auto || self == kernel);
+        chosen.find_map(|kernel| Some((kernel, kernel.backend()?))).ok_or_else(|| {
+            let available = Kernel::available().join(", ");
+            Error::new(ErrorKind::Kernel, format!("this CPU cannot run the {self} kernel; it has {available}"))
+        })
+    }
+}
+
+impl fmt::Display for Kernel {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.name())
+    }
+}
+
+impl FromStr for Kernel {
+    type Err = Error;
+
+    fn from_str(name: &str) -> Result<Kernel> {
+        let all = || [Kernel::Auto].into_iter().chain(Kernel::FASTEST_FIRST);
+        all().find(|kernel| kernel.name().eq_ignore_ascii_case(name)).ok_or_else(|| {
+            Error::new(
+                ErrorKind::Argument,
+                format!("{} is not a kernel: choose from {}", quoted(name), all().join(", ")),
+            )
+        })
+    }
+}
+
+/// Every back end of this CPU, and a plain-word model of AVX-512's widths and circuits.
+#[cfg(test)]
+pub(crate) fn test_backends() -> Vec<&'static Backend> {
+    let model = backend!(none[], block: Plain<8, true>, rows: [Plain<4, true>, Plain<2, true>], bytes: PlainBytes);
+    Kernel::available().filter_map(Kernel::backend).chain(model).collect()
+}

@@ -1,0 +1,85 @@
+//! One day, straight from one grid to the other: for floors so small that they stay in cache and
+//! that a block's set-up would not pay.
+
+use super::circuit::Circuit;
+use super::lane::Lane;
+
+/// The words to compute, in a grid whose rows follow each other without a gap.
+///
+/// The sweep may run a word or two past the end of a row. That gives the right tiles too, as long
+/// as each row's outermost tiles are white. A row and a word before the window are read, and a row
+/// and [`Window::OVERRUN`] words after it.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Window {
+    pub first: usize,
+    pub stride: usize,
+    pub rows: usize,
+    pub words: usize,
+}
+
+impl Window {
+    pub const OVERRUN: usize = 4;
+}
+
+/// Sweeps `window` in strips of `L`, or of the narrower `H` where that covers what is left.
+#[inline(always)]
+pub(super) fn sweep<L: Lane, H: Lane>(circuit: impl Circuit, from: &[u64], to: &mut [u64], window: Window) {
+    let mut done = 0;
+    while done < window.words {
+        let strip = Window { first: window.first + done, ..window };
+        if window.words - done <= H::WORDS {
+            return sweep_strip::<H>(circuit, from, to, strip);
+        }
+        sweep_strip::<L>(circuit, from, to, strip);
+        done += L::WORDS;
+    }
+}
+
+#[inline(always)]
+fn sweep_strip<L: Lane>(circuit: impl Circuit, from: &[u64], to: &mut [u64], strip: Window) {
+    let Window { first, stride, rows, .. } = strip;
+    let from = &from[first - stride - 1..first + rows * stride + L::WORDS + 1];
+    let to = &mut to[first..first + (rows - 1) * stride + L::WORDS];
+    // SAFETY: the calls below read rows 0 to `rows + 1` of `from`, at most `L::WORDS + 2` words of
+    // each, and write `L::WORDS` words of rows 0 to `rows - 1` of `to`. The slices above hold those.
+    unsafe {
+        let [_, _, ne] = load_row::<L>(from.as_ptr());
+        let nw = from.as_ptr().add(1).cast::<L>().read_unaligned();
+        let [w, mut centre, mut e] = load_row::<L>(from.as_ptr().add(stride));
+        let mut above = circuit.start(nw, ne, w);
+        for row in 0..rows {
+            let [sw, se, next_e] = load_row::<L>(from.as_ptr().add((row + 2) * stride));
+            let next = circuit.step(&mut above, centre, e, sw, se);
+            to.as_mut_ptr().add(row * stride).cast::<L>().write_unaligned(next);
+            (centre, e) = (se, next_e);
+        }
+    }
+}
+
+/// The vector at `words + 1`, between the vectors of its tiles' west and east neighbours.
+///
+/// # Safety
+/// `L::WORDS + 2` words must be readable at `words`.
+#[inline(always)]
+unsafe fn load_row<L: Lane>(words: *const u64) -> [L; 3] {
+    // SAFETY: the caller's promise covers all three reads.
+    let [before, here, after] = unsafe {
+        [
+            words.cast::<L>().read_unaligned(),
+            words.add(1).cast::<L>().read_unaligned(),
+            words.add(2).cast::<L>().read_unaligned(),
+        ]
+    };
+    [here.shift_left(1).or(before.shift_right(63)), here, here.shift_right(1).or(after.shift_left(63))]
+}
+
+#[inline(always)]
+pub(super) fn count(grid: &[u64], window: Window) -> u64 {
+    let mut black = 0;
+    for row in 0..window.rows {
+        for word in &grid[window.first + row * window.stride..][..window.words] {
+            black += u64::from(word.count_ones());
+        }
+    }
+    black
+}

@@ -1,0 +1,114 @@
+//! AVX2 and AVX-512.
+
+use std::arch::x86_64::*;
+
+use super::backend::{Backend, backend};
+use super::lane::{Lane, vector_lane};
+use super::walks::{Bytes, Classify};
+
+pub(super) fn avx2() -> Option<&'static Backend> {
+    backend!(is_x86_feature_detected["avx2", "bmi1", "bmi2", "popcnt"], block: Ymm, rows: [Ymm, Xmm], bytes: Avx2Bytes)
+}
+
+/// Small floors are only a few words wide, so their rows get 256-bit vectors here too.
+pub(super) fn avx512() -> Option<&'static Backend> {
+    backend!(
+        is_x86_feature_detected["avx512f", "avx512bw", "avx512vl", "avx2", "fma", "f16c", "bmi1", "bmi2", "popcnt"],
+        block: Zmm, rows: [TernaryYmm, TernaryXmm], bytes: Avx512Bytes
+    )
+}
+
+macro_rules! x86_lane {
+    ($name:ident($vector:ty), $and:ident, $or:ident, $xor:ident, $not_and:ident, $left:ident, $right:ident $(, $ternary:ident)?) => {
+        vector_lane! {
+            $name($vector), |a, b, bits|
+            and: $and(a, b), or: $or(a, b), xor: $xor(a, b), and_not: $not_and(b, a),
+            shift_left: $left(a, _mm_cvtsi32_si128(bits)), shift_right: $right(a, _mm_cvtsi32_si128(bits))
+            $(, ternary: $ternary)?
+        }
+    };
+}
+
+x86_lane! { Xmm(__m128i), _mm_and_si128, _mm_or_si128, _mm_xor_si128, _mm_andnot_si128, _mm_sll_epi64, _mm_srl_epi64 }
+x86_lane! {
+    TernaryXmm(__m128i), _mm_and_si128, _mm_or_si128, _mm_xor_si128, _mm_andnot_si128,
+    _mm_sll_epi64, _mm_srl_epi64, _mm_ternarylogic_epi64
+}
+x86_lane! {
+    Ymm(__m256i), _mm256_and_si256, _mm256_or_si256, _mm256_xor_si256, _mm256_andnot_si256,
+    _mm256_sll_epi64, _mm256_srl_epi64
+}
+x86_lane! {
+    TernaryYmm(__m256i), _mm256_and_si256, _mm256_or_si256, _mm256_xor_si256, _mm256_andnot_si256,
+    _mm256_sll_epi64, _mm256_srl_epi64, _mm256_ternarylogic_epi64
+}
+x86_lane! {
+    Zmm(__m512i), _mm512_and_si512, _mm512_or_si512, _mm512_xor_si512, _mm512_andnot_si512,
+    _mm512_sll_epi64, _mm512_srl_epi64, _mm512_ternarylogic_epi64
+}
+
+struct Avx2Bytes;
+
+/// The six bytes differ in their low four bits, so one shuffle looks up what a byte must be, and
+/// another its class: in the top three bits, letter, then `n` or `s`, then `e`, `n` or CR.
+const CLASSES: [(u8, u8); 6] = [(b'e', 0xa0), (b'w', 0x80), (b'n', 0xe0), (b's', 0xc0), (b'\r', 0x20), (b'\n', 0x00)];
+
+const fn shuffle_table(classes: bool) -> [u8; 32] {
+    // A shuffle turns bytes from 0x80 up into 0, so no byte is equal to this filler's look-up.
+    let mut table = [0x80; 32];
+    let mut index = 0;
+    while index < CLASSES.len() {
+        let (byte, class) = CLASSES[index];
+        table[byte as usize % 16] = if classes { class } else { byte };
+        table[byte as usize % 16 + 16] = table[byte as usize % 16];
+        index += 1;
+    }
+    table
+}
+
+impl Classify for Avx2Bytes {
+    #[inline(always)]
+    fn classify(bytes: &[u8; 64]) -> Option<Bytes> {
+        let [expected, classes]: [__m256i; 2] = bytemuck::cast(const { [shuffle_table(false), shuffle_table(true)] });
+        let halves: [__m256i; 2] = bytemuck::cast(*bytes);
+        let mut planes = [0u64; 3];
+        // SAFETY: the type is private, and used only in the back end that detects AVX2.
+        let known = unsafe {
+            let mut known = _mm256_set1_epi8(-1);
+            for (half, shift) in halves.into_iter().zip([0, 32]) {
+                known = _mm256_and_si256(known, _mm256_cmpeq_epi8(_mm256_shuffle_epi8(expected, half), half));
+                let mut class = _mm256_shuffle_epi8(classes, half);
+                for plane in &mut planes {
+                    *plane |= u64::from(_mm256_movemask_epi8(class) as u32) << shift;
+                    class = _mm256_add_epi8(class, class);
+                }
+            }
+            _mm256_movemask_epi8(known) == -1
+        };
+        let [letter, prefix, first] = planes;
+        let step = letter & !prefix;
+        known.then_some(Bytes {
+            e: step & first,
+            w: step & !first,
+            n: prefix & first,
+            s: prefix & !first,
+            cr: !letter & first,
+            lf: !letter & !first,
+        })
+    }
+}
+
+struct Avx512Bytes;
+
+impl Classify for Avx512Bytes {
+    #[inline(always)]
+    fn classify(bytes: &[u8; 64]) -> Option<Bytes> {
+        let mut masks = [0; 6];
+        for (mask, byte) in masks.iter_mut().zip(*b"ewns\r\n") {
+            // SAFETY: the type is private, and used only in the back end that detects AVX-512BW.
+            *mask = unsafe { _mm512_cmpeq_epi8_mask(bytemuck::cast(*bytes), _mm512_set1_epi8(byte as i8)) };
+        }
+        let [e, w, n, s, cr, lf] = masks;
+        Some(Bytes { e, w, n, s, cr, lf })
+    }
+}

@@ -1,0 +1,84 @@
+//! How many tiles of a hexagonal floor are black after n days?
+//!
+//! The floor starts from a list of tiles to flip and follows the cellular automaton of Advent of
+//! Code 2020 day 24, or any other hexagonal birth/survival [`Rule`].
+//!
+//! ```
+//! assert_eq!(hexfloor::black_tiles("data/tiles.txt", 100)?, 2208);
+//! # Ok::<(), hexfloor::Error>(())
+//! ```
+//!
+//! Below [`black_tiles`]:
+//!
+//! - A [`Floor`] is a set of black tiles, each a [`Hex`]. A [`State`] adds its rule and day, and is
+//!   what is loaded and saved.
+//! - A [`Simulation`] advances a state under some [`Options`]. A [`Run`] does so step by step, for
+//!   progress and a [`Checkpoint`].
+//! - [`batch`] counts many files, and `render` draws a floor.
+//!
+//! The library never prints or exits. With `default-features = false` it is a lean simulator; the
+//! `render` feature adds the pictures, and `cli` the command.
+
+#![warn(missing_docs)]
+
+pub mod batch;
+mod budget;
+mod cancel;
+mod checkpoint;
+mod days;
+mod engine;
+mod error;
+mod extent;
+mod floor;
+mod format;
+mod grid;
+mod hex;
+mod kernel;
+mod options;
+mod output;
+mod reference;
+#[cfg(feature = "render")]
+pub mod render;
+mod rule;
+mod simulation;
+mod state;
+mod sweep;
+mod text;
+mod workers;
+
+use std::path::Path;
+
+pub use cancel::Cancel;
+pub use checkpoint::Checkpoint;
+pub use days::{Count, Days, parse_number};
+pub use error::{Error, ErrorKind};
+pub use extent::Extent;
+pub use floor::{Floor, FloorArray};
+pub use format::{Format, SaveNote};
+pub use hex::{Direction, Hex};
+pub use kernel::Kernel;
+/// The version of `ndarray` in which floors are exchanged.
+pub use ndarray;
+pub use options::Options;
+pub use rule::Rule;
+pub use simulation::{Repeat, Run, Simulation};
+pub use state::State;
+pub use text::escape;
+
+/// For this crate's own tests and benchmarks. It carries no promise.
+#[doc(hidden)]
+pub mod internal {
+    pub use crate::reference::next_day;
+}
+
+/// How many tiles are black on day `days` of the floor in the file at `path`.
+///
+/// The file is a tile list, an RLE or a snapshot. The last two may be on a later day than 0; asking
+/// for a day before that is an error.
+#[doc(alias = "blackTiles")]
+pub fn black_tiles(path: impl AsRef<Path>, days: u64) -> Result<u64, Error> {
+    let (path, engine) = (path.as_ref(), engine::Engine::new(&Options::default())?);
+    let mut simulation = Simulation::with_engine(format::load(path, None, &engine)?, engine);
+    simulation.advance_to(days).map_err(|error| error.in_file(path))?;
+    Ok(simulation.count())
+}

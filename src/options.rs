@@ -1,0 +1,31 @@
+//! What callers can set.
+
+use std::num::NonZeroUsize;
+
+use crate::cancel::Cancel;
+use crate::kernel::Kernel;
+use crate::rule::Rule;
+
+/// Settings for loading, simulating and batches. Only `rule` can change an answer.
+///
+/// ```
+/// let mut options = hexfloor::Options::default();
+/// options.threads = std::num::NonZeroUsize::new(1);
+/// options.memory_limit = Some(512 << 20);
+/// ```
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Options {
+    /// The rule that loaded floors follow, in place of the file's own.
+    pub rule: Option<Rule>,
+    /// The instruction set.
+    pub kernel: Kernel,
+    /// The most threads to use; by default one for each CPU. Small floors use none but the caller's.
+    pub threads: Option<NonZeroUsize>,
+    /// The most bytes that the floor may take; by default what the process can have.
+    pub memory_limit: Option<u64>,
+    /// Goes on even when the floor's measured growth will not fit in the memory limit.
+    pub ignore_forecast: bool,
+    /// Stops the work from another thread.
+    pub cancel: Cancel,
+}

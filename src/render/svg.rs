@@ -1,0 +1,77 @@
+//! Still pictures as SVG.
+
+use std::io::{self, Write};
+
+use base64::Engine;
+
+use super::style::Style;
+use super::view::{ROW_HEIGHT, View};
+use super::{png, raster};
+use crate::error::Result;
+use crate::floor::Floor;
+use crate::hex::Hex;
+use crate::text::printable;
+use crate::workers::Workers;
+
+/// More shapes than this stall a browser, so such a floor goes in as a bitmap.
+const MOST_HEXAGONS: u64 = 100_000;
+
+pub(super) fn write(floor: &Floor, view: &View, style: &Style, workers: &Workers, out: &mut impl Write) -> Result<()> {
+    let View { width, height, .. } = view;
+    let title = printable(&style.title).replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;");
+    writeln!(
+        out,
+        r#"<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" viewBox="0 0 {width} {height}">"#
+    )?;
+    writeln!(out, "<title>{title}</title>")?;
+    if view.shows_hexagons() && floor.count() <= MOST_HEXAGONS {
+        write_hexagons(floor, view, style, out)?;
+    } else {
+        let mut bitmap = Vec::new();
+        png::write(&raster::paint(floor, view, style, workers)?, view, style, &mut bitmap)?;
+        let bitmap = base64::engine::general_purpose::STANDARD.encode(bitmap);
+        writeln!(out, r#"<image width="{width}" height="{height}" href="data:image/png;base64,{bitmap}"/>"#)?;
+    }
+    Ok(writeln!(out, "</svg>")?)
+}
+
+fn write_hexagons(floor: &Floor, view: &View, style: &Style, out: &mut impl Write) -> io::Result<()> {
+    let (half, side) = (view.scale / 2.0, view.scale / 3f64.sqrt());
+    let slope = side / 2.0;
+    // A tile's west, north-west and north-east edges; its neighbours draw the other three.
+    let edges = format!("m0 {side:.4}v-{side:.4}l{half:.4} -{slope:.4}l{half:.4} {slope:.4}");
+    let row = edges.repeat((view.width as f64 / view.scale) as usize + 4);
+    writeln!(out, "<defs>")?;
+    writeln!(
+        out,
+        r#"<path id="tile" d="M0 -{side:.3}l{half:.3} {slope:.3}v{side:.3}l-{half:.3} {slope:.3}l-{half:.3} -{slope:.3}v-{side:.3}z"/>"#
+    )?;
+    writeln!(out, r#"<path id="row" d="M-{half:.4} -{slope:.4}{row}"/>"#)?;
+    writeln!(out, "</defs>")?;
+    writeln!(out, r#"<rect width="100%" height="100%" fill="{}"/>"#, style.white)?;
+
+    writeln!(out, r#"<g fill="{}">"#, style.black)?;
+    for (x, y) in floor.tiles().map(|tile| view.centre(tile)) {
+        writeln!(out, r##"<use href="#tile" x="{x:.2}" y="{y:.2}"/>"##)?;
+    }
+    writeln!(out, "</g>")?;
+
+    writeln!(
+        out,
+        r#"<g fill="none" stroke="{}" stroke-width="{:.2}" stroke-linecap="round">"#,
+        style.grout,
+        view.grout_width()
+    )?;
+    let row_at = |y: f64| ((y - view.anchor_at.1) / view.scale / ROW_HEIGHT).floor() as i64;
+    for r in row_at(0.0)..=row_at(view.height as f64) + 2 {
+        let (x, y) = view.centre(Hex::new(view.anchor.q, view.anchor.r + r));
+        writeln!(out, r##"<use href="#row" x="{:.2}" y="{y:.2}"/>"##, x.rem_euclid(view.scale) - view.scale)?;
+    }
+    writeln!(out, "</g>")?;
+
+    if let Some(mark) = style.mark {
+        let (x, y) = view.centre(Hex::ORIGIN);
+        writeln!(out, r#"<circle cx="{x:.2}" cy="{y:.2}" r="{:.2}" fill="{mark}"/>"#, view.mark_radius())?;
+    }
+    Ok(())
+}

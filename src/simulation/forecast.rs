@@ -1,0 +1,113 @@
+//! Measures a floor's growth, to refuse early a run that will not fit in memory.
+
+use crate::budget::{Budget, size};
+use crate::error::{Error, ErrorKind, Result};
+use crate::state::State;
+
+/// The first sample is taken after this many days, and each later one after twice as many.
+const FIRST_SAMPLE_DAYS: u64 = 64;
+
+/// Growth is trusted after this many days, since a young floor may still settle...
+const TRUSTED_DAYS: u64 = 2048;
+
+/// ...or after this many cell updates, about a second, so that large floors get a quick answer too.
+const TRUSTED_WORK: f64 = 5e10;
+
+/// Growth is sustained while its rate keeps this share of the rate before.
+const SUSTAINED: f64 = 0.75;
+
+/// Less growth than this, in tiles of width and height between two samples, may be a few ships
+/// drifting apart, which soon get patches of their own.
+const LEAST_GROWTH: f64 = 128.0;
+
+/// The least padding of a large patch, in tiles across.
+const PADDING: f64 = 200.0;
+
+#[derive(Clone, Copy, Debug)]
+struct Sample {
+    day: u64,
+    black: u64,
+    patches: f64,
+    /// Width and height: the mean over the patches, and of the whole floor.
+    mean: [f64; 2],
+    whole: [f64; 2],
+    /// The area of all patches' bounding boxes.
+    area: f64,
+}
+
+#[derive(Debug)]
+pub(super) struct Forecast {
+    first_day: u64,
+    samples: Vec<Sample>,
+    /// Tiles a day in width and height, while growth is sustained.
+    growth: Option<[f64; 2]>,
+}
+
+impl Forecast {
+    pub fn new(first_day: u64) -> Forecast {
+        Forecast { first_day, samples: Vec::new(), growth: None }
+    }
+
+    pub fn look(&mut self, state: &State, work: f64) {
+        let days = state.day - self.first_day;
+        let due = self.samples.last().map_or(FIRST_SAMPLE_DAYS, |last| 2 * (last.day - self.first_day));
+        let Some(extent) = state.floor.extent().filter(|_| days >= due) else { return };
+        let patches = state.floor.patches();
+        let sides = || patches.iter().map(|patch| [patch.extent.q.len() as f64, patch.extent.r.len() as f64]);
+        self.samples.push(Sample {
+            day: state.day,
+            black: state.floor.count(),
+            patches: patches.len() as f64,
+            mean: [0, 1].map(|axis| sides().map(|sides| sides[axis]).sum::<f64>() / patches.len() as f64),
+            whole: [extent.q.len() as f64, extent.r.len() as f64],
+            area: sides().map(|[width, height]| width * height).sum(),
+        });
+        self.growth = match self.samples.last_chunk() {
+            Some(&[first, second, third]) if days >= TRUSTED_DAYS || work >= TRUSTED_WORK => {
+                let fills = first.black < second.black && second.black < third.black;
+                sustained_growth(first, second, third).filter(|_| fills || state.rule.always_grows())
+            }
+            _ => None,
+        };
+    }
+
+    pub fn check(&self, last_day: u64, budget: &Budget) -> Result<()> {
+        let (Some(growth), Some(now)) = (self.growth, self.samples.last()) else { return Ok(()) };
+        let bytes = |day: u64| {
+            let added = growth.map(|rate| rate * (day - now.day) as f64 + PADDING);
+            let apart =
+                now.area + now.patches * (now.mean[0] * added[1] + now.mean[1] * added[0] + added[0] * added[1]);
+            let joined = (now.whole[0] + added[0]) * (now.whole[1] + added[1]);
+            // Two buffers of one bit a tile.
+            apart.min(joined) / 4.0
+        };
+        let needed = bytes(last_day);
+        if budget.allows(needed as u64) {
+            return Ok(());
+        }
+        let (mut fits, mut too_late) = (now.day, last_day);
+        while too_late - fits > 1 {
+            let middle = fits.midpoint(too_late);
+            *(if budget.allows(bytes(middle) as u64) { &mut fits } else { &mut too_late }) = middle;
+        }
+        let needed = if needed < 1e19 { size(needed as u64) } else { format!("{needed:.1e} bytes") };
+        let cause = format!(
+            "at its measured growth the floor needs about {needed} on day {last_day}, over the memory limit of {}; \
+             the last day that would fit is about {fits}",
+            size(budget.limit()),
+        );
+        Err(Error::new(ErrorKind::Forecast, cause))
+    }
+}
+
+/// The lower of the two rates on each axis, if the later has kept up with the earlier.
+fn sustained_growth(first: Sample, second: Sample, third: Sample) -> Option<[f64; 2]> {
+    let rate = |from: Sample, to: Sample| {
+        [0, 1].map(|axis| ((to.mean[axis] - from.mean[axis]) / (to.day - from.day) as f64).max(0.0))
+    };
+    let (earlier, later) = (rate(first, second), rate(second, third));
+    let both_axes = |rate: [f64; 2]| rate[0] + rate[1];
+    let grown = both_axes(later) * (third.day - second.day) as f64;
+    (grown >= LEAST_GROWTH && both_axes(later) >= SUSTAINED * both_axes(earlier))
+        .then(|| [0, 1].map(|axis| earlier[axis].min(later[axis])))
+}

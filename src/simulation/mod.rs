@@ -1,0 +1,222 @@
+//! Advances a floor to a day.
+
+mod forecast;
+mod repeat;
+mod run;
+#[cfg(test)]
+mod tests;
+
+use crate::days::{Count, Days, check_day};
+use crate::engine::Engine;
+use crate::error::Result;
+use crate::floor::Floor;
+use crate::hex::Hex;
+use crate::kernel::{Kernel, Logic, MOST_DAYS, Tally};
+use crate::options::Options;
+use crate::state::State;
+use crate::sweep;
+use forecast::Forecast;
+pub use repeat::Repeat;
+use repeat::Watch;
+pub use run::Run;
+
+/// Days between two checks for patches that have drifted apart. A check costs about one day.
+const DAYS_BETWEEN_SPLITS: u64 = 1024;
+
+/// Takes a floor through the days.
+///
+/// After any error it still holds the whole floor of the last day that it reached.
+///
+/// ```
+/// use hexfloor::{Floor, Options, Simulation};
+///
+/// let floor = Floor::from_reader(std::fs::File::open("data/tiles.txt")?)?;
+/// let mut simulation = Simulation::new(floor, &Options::default())?;
+/// simulation.advance(10)?;
+/// assert_eq!(simulation.count(), 37);
+/// simulation.advance_to(100)?;
+/// assert_eq!(simulation.count(), 2208);
+/// # Ok::<(), hexfloor::Error>(())
+/// ```
+#[derive(Debug)]
+pub struct Simulation {
+    state: State,
+    logic: Logic,
+    engine: Engine,
+    watch: Watch,
+    forecast: Forecast,
+    next_split_day: u64,
+    /// Cell updates so far.
+    work: f64,
+}
+
+impl Simulation {
+    /// Starts from a [`State`], or from a [`Floor`] on day 0 under the default rule.
+    /// [`Options::rule`], if set, replaces the rule. Fails if the CPU lacks the chosen kernel.
+    pub fn new(start: impl Into<State>, options: &Options) -> Result<Simulation> {
+        let mut state = start.into();
+        state.rule = options.rule.unwrap_or(state.rule);
+        check_day(state.day)?;
+        Ok(Simulation::with_engine(state, Engine::new(options)?))
+    }
+
+    pub(crate) fn with_engine(state: State, engine: Engine) -> Simulation {
+        Simulation {
+            logic: Logic::of(state.rule),
+            watch: Watch::new(state.day),
+            forecast: Forecast::new(state.day),
+            next_split_day: state.day + DAYS_BETWEEN_SPLITS,
+            work: 0.0,
+            state,
+            engine,
+        }
+    }
+
+    /// The floor with its rule and day.
+    pub fn state(&self) -> &State {
+        &self.state
+    }
+
+    /// Ends the simulation and keeps its floor.
+    pub fn into_state(mut self) -> State {
+        self.state.floor.drop_spares();
+        self.state
+    }
+
+    /// The floor on the present day.
+    pub fn floor(&self) -> &Floor {
+        &self.state.floor
+    }
+
+    /// The present day.
+    pub fn day(&self) -> u64 {
+        self.state.day
+    }
+
+    /// How many tiles are black on the present day.
+    pub fn count(&self) -> u64 {
+        self.state.floor.count()
+    }
+
+    /// How the whole floor repeats, once that has been seen.
+    pub fn repeat(&self) -> Option<Repeat> {
+        self.watch.repeat()
+    }
+
+    /// The work so far: the area of the black tiles' bounding hexagon, summed over the simulated
+    /// days. The area is measured every 16 to 64 days and interpolated. Groups that lie far apart
+    /// each have their own hexagon.
+    pub fn cell_updates(&self) -> u64 {
+        self.work as u64
+    }
+
+    /// The kernel in use; never [`Kernel::Auto`].
+    pub fn kernel(&self) -> Kernel {
+        self.engine.kernel
+    }
+
+    /// The threads in use: 1 until the floor is large enough to share.
+    pub fn threads(&self) -> usize {
+        self.engine.workers.threads_started()
+    }
+
+    /// Goes `days` further.
+    pub fn advance(&mut self, days: u64) -> Result<()> {
+        self.advance_to(self.day().saturating_add(days))
+    }
+
+    /// Goes to `day`, which must not lie before the present one.
+    pub fn advance_to(&mut self, day: u64) -> Result<()> {
+        self.advance_on_the_way(day, day)
+    }
+
+    /// Goes to `day`, but fails early if `last_day` will not fit in memory.
+    pub(crate) fn advance_on_the_way(&mut self, day: u64, last_day: u64) -> Result<()> {
+        self.state.check_not_passed(check_day(day)?)?;
+        while self.day() < day {
+            self.check_forecast(last_day)?;
+            self.step(day, &[], &mut Vec::new())?;
+        }
+        Ok(())
+    }
+
+    /// Goes to the last of `days` and returns the count of each.
+    pub fn counts(&mut self, days: &Days) -> Result<Vec<Count>> {
+        let mut run = self.run(days)?;
+        let mut all = Vec::new();
+        while let Some(counts) = run.step()? {
+            all.extend_from_slice(counts);
+        }
+        Ok(all)
+    }
+
+    /// Starts a run through `days`, none of which may lie before the present one.
+    pub fn run<'a>(&'a mut self, days: &'a Days) -> Result<Run<'a>> {
+        self.state.check_not_passed(days.as_slice()[0])?;
+        Ok(Run::new(self, days))
+    }
+
+    fn check_forecast(&self, last_day: u64) -> Result<()> {
+        if self.engine.heed_forecast && self.repeat().is_none() {
+            self.forecast.check(last_day, &self.engine.budget)?;
+        }
+        Ok(())
+    }
+
+    /// Moves towards `last_day`, and counts those of the `wanted` days that it passes. All of them
+    /// lie after the present day.
+    fn step(&mut self, last_day: u64, wanted: &[u64], counts: &mut Vec<Count>) -> Result<()> {
+        self.engine.cancel.check()?;
+        let today = self.day();
+        let gap = wanted.first().unwrap_or(&last_day) - today;
+        if let Some(repeat) = self.repeat().filter(|repeat| gap >= repeat.period.max(MOST_DAYS as u64)) {
+            return self.leap(repeat, gap / repeat.period);
+        }
+
+        let stop_day = self.watch.stop_day().unwrap_or(last_day).min(last_day);
+        let days = (sweep::visit_days(self.floor().patches(), &self.engine.tuning) as u64).min(stop_day - today);
+        let counted =
+            || wanted.iter().take_while(|&&day| day <= today + days).map(|&day| (day, (day - today) as usize));
+        let mut tally = Tally::new(counted().map(|(_, day_of_visit)| day_of_visit));
+        let area_before = self.area();
+        self.state.floor.visit(days as usize, self.logic, &mut tally, &self.engine)?;
+        counts.extend(counted().map(|(day, day_of_visit)| Count { day, black: tally.black(day_of_visit) }));
+        self.state.day += days;
+        self.work += days as f64 * (area_before + self.area()) / 2.0;
+
+        // Patches of a rule that always grows would only meet again.
+        if self.day() >= self.next_split_day && !self.state.rule.always_grows() {
+            self.next_split_day = self.day() + DAYS_BETWEEN_SPLITS;
+            self.state.floor.split_sparse(&self.engine.budget);
+        }
+        self.watch.look(&self.state, &self.engine.budget);
+        self.forecast.look(&self.state, self.work);
+        Ok(())
+    }
+
+    fn leap(&mut self, repeat: Repeat, periods: u64) -> Result<()> {
+        if repeat.shift != Hex::ORIGIN {
+            self.state.floor.drop_spares();
+            self.state.floor = self.floor().moved(repeat.shift, periods, &self.engine.budget)?;
+        }
+        self.state.day += periods * repeat.period;
+        Ok(())
+    }
+
+    fn area(&self) -> f64 {
+        self.floor().patches().iter().map(|patch| patch.extent.area() as u64 as f64).sum()
+    }
+}
+
+#[cfg(feature = "render")]
+impl Simulation {
+    pub(crate) fn workers(&self) -> &std::sync::Arc<crate::workers::Workers> {
+        &self.engine.workers
+    }
+
+    /// A second simulation from the present day, on the same threads.
+    pub(crate) fn try_clone(&self) -> Result<Simulation> {
+        let floor = self.floor().clone_within(&self.engine.budget, self.floor().bytes())?;
+        Ok(Simulation::with_engine(State { floor, ..self.state }, self.engine.clone()))
+    }
+}

@@ -1,0 +1,173 @@
+//! Every back end against the reference, tile for tile, with sizes shrunk so that small floors
+//! cross every seam.
+
+use std::collections::HashSet;
+use std::num::NonZeroUsize;
+
+use itertools::iproduct;
+use proptest::prelude::*;
+use proptest::test_runner::{Config, RngSeed};
+
+use super::*;
+use crate::engine::Tuning;
+use crate::error::ErrorKind;
+use crate::kernel::{Backend, test_backends};
+use crate::reference::next_day;
+use crate::rule::Rule;
+
+fn by_rows() -> Tuning {
+    Tuning { small_words: u64::MAX, shared_words: 0, ..Tuning::default() }
+}
+
+fn by_blocks(visit_days: usize, band_rows: usize) -> Tuning {
+    Tuning {
+        small_words: 0,
+        shared_words: 0,
+        visit_days: Some(visit_days),
+        band_rows: Some(band_rows),
+        ..Tuning::default()
+    }
+}
+
+fn simulation(
+    tiles: &HashSet<Hex>,
+    rule: Rule,
+    backend: &'static Backend,
+    tuning: Tuning,
+    threads: usize,
+) -> Simulation {
+    let options = Options { threads: NonZeroUsize::new(threads), ..Options::default() };
+    let floor = Floor::from_tiles(tiles.iter().copied()).unwrap();
+    Simulation::with_engine(State { floor, rule, day: 0 }, Engine { backend, tuning, ..Engine::new(&options).unwrap() })
+}
+
+/// Checks the count of every day and the tiles of the last, on every back end.
+fn check(start: &HashSet<Hex>, rule: Rule, days: u64, tunings: &[Tuning], threads: usize) {
+    let mut tiles = start.clone();
+    let mut counts = vec![Count { day: 0, black: tiles.len() as u64 }];
+    for day in 1..=days {
+        tiles = next_day(&tiles, rule);
+        counts.push(Count { day, black: tiles.len() as u64 });
+    }
+    let extent = Floor::from_tiles(tiles.iter().copied()).unwrap().extent();
+    for (backend, &tuning) in iproduct!(test_backends(), tunings) {
+        let case = format!("{rule}, {} words, {tuning:?}", backend.block_words);
+        let mut simulation = simulation(start, rule, backend, tuning, threads);
+        assert_eq!(simulation.counts(&Days::new(0..=days).unwrap()).unwrap(), counts, "{case}");
+        assert!(simulation.floor().tiles().collect::<HashSet<_>>() == tiles, "tiles differ: {case}");
+        assert_eq!(simulation.floor().extent(), extent, "{case}");
+    }
+}
+
+fn soup(seed: u64, corner: (i64, i64), (width, height): (i64, i64), percent: u8) -> HashSet<Hex> {
+    let mut random = fastrand::Rng::with_seed(seed);
+    iproduct!(0..width, 0..height)
+        .filter(|_| random.u8(0..100) < percent)
+        .map(|(q, r)| Hex::new(corner.0 + q, corner.1 + r))
+        .collect()
+}
+
+fn rule(text: &str) -> Rule {
+    text.parse().unwrap()
+}
+
+#[test]
+fn all_128_neighbourhoods_under_every_single_number() {
+    let mut tiles = HashSet::new();
+    for case in 0..128 {
+        // An odd spacing puts the centres at every bit of a word.
+        let centre = Hex::new(7 * case - 400, case % 3);
+        let seven = crate::Direction::ALL.map(|direction| centre.step(direction)).into_iter().chain([centre]);
+        tiles.extend(seven.enumerate().filter(|(bit, _)| case >> bit & 1 == 1).map(|(_, tile)| tile));
+    }
+    let births = (1..=6).map(|number| Rule::new(&[number], &[]).unwrap());
+    let survivals = (0..=6).map(|number| Rule::new(&[], &[number]).unwrap());
+    for rule in births.chain(survivals).chain([Rule::default(), rule("B123456/S0123456H")]) {
+        check(&tiles, rule, 1, &[by_rows(), by_blocks(1, 2)], 1);
+    }
+}
+
+#[test]
+fn widths_around_every_word_vector_and_block_edge() {
+    for (words, extra) in iproduct!([1, 2, 3, 4, 8, 14, 16, 30, 32, 62, 64], -2..=1) {
+        // With three days of padding, the swept width is `64 * words + extra`.
+        let tiles = soup(words as u64, (3, -1), (64 * words + extra - 6, 2), 70);
+        check(&tiles, Rule::default(), 3, &[by_rows(), by_blocks(3, 5)], 2);
+    }
+}
+
+#[test]
+fn tall_blocks_cross_chunks_and_slide() {
+    let tiles = soup(1, (-3, -200), (6, 420), 40);
+    check(&tiles, Rule::default(), 21, &[by_blocks(7, 1000), by_blocks(20, 151), by_blocks(1, 77)], 3);
+}
+
+#[test]
+fn the_longest_visit_uses_the_whole_halo() {
+    // Under B1 a wrong tile would spread at full speed.
+    let tiles: HashSet<Hex> =
+        (0..9).flat_map(|clump| soup(clump, (250 * clump as i64 - 1000, 0), (3, 3), 50)).collect();
+    check(&tiles, rule("B135/S0246H"), 66, &[by_blocks(64, 50)], 2);
+}
+
+#[test]
+fn floors_grow_on_every_side_through_several_moves() {
+    let small_then_blocks = Tuning { small_words: 200, ..Tuning::default() };
+    check(&soup(2, (60, -70), (4, 4), 50), rule("B13/S2H"), 130, &[by_rows(), small_then_blocks], 2);
+}
+
+#[test]
+fn distant_groups_meet_exactly() {
+    for (direction, distance) in iproduct!([(1, 0), (0, 1), (1, -1)], [129, 130, 160, 161]) {
+        let tiles = HashSet::from([Hex::ORIGIN, Hex::new(direction.0 * distance, direction.1 * distance)]);
+        check(&tiles, rule("B1/SH"), 84, &[by_rows(), by_blocks(64, 64)], 2);
+    }
+}
+
+#[test]
+fn empty_and_dying_floors() {
+    check(&HashSet::new(), Rule::default(), 70, &[by_rows(), by_blocks(5, 3)], 2);
+    check(&soup(3, (-40, -40), (90, 90), 100), rule("B/S456H"), 90, &[by_rows(), by_blocks(6, 9)], 2);
+    let mut one_dies = soup(4, (0, 0), (6, 6), 50);
+    one_dies.insert(Hex::new(5000, 5000));
+    check(&one_dies, Rule::default(), 40, &[by_rows(), by_blocks(5, 3)], 2);
+}
+
+#[test]
+fn cancelling_within_a_visit_leaves_a_floor_that_goes_on_exactly() {
+    let tiles = soup(5, (0, 0), (40, 40), 40);
+    let start = || simulation(&tiles, Rule::default(), test_backends()[0], by_blocks(8, 4), 2);
+    let (mut whole, mut stopped) = (start(), start());
+    whole.advance_to(40).unwrap();
+    stopped.advance_to(16).unwrap();
+    let cancelled = Engine { cancel: crate::Cancel::new(), ..stopped.engine.clone() };
+    cancelled.cancel.cancel();
+    let error = stopped.state.floor.visit(8, stopped.logic, &mut Tally::new([]), &cancelled).unwrap_err();
+    assert_eq!(error.kind(), ErrorKind::Cancelled);
+    stopped.advance_to(40).unwrap();
+    assert_eq!(stopped.state(), whole.state());
+}
+
+fn any_rule() -> impl Strategy<Value = Rule> {
+    let other = (0..64u8, 0..128u8).prop_map(|(birth, survival)| Rule::from_bits([birth << 1, survival]).unwrap());
+    prop_oneof![Just(Rule::default()), other]
+}
+
+fn any_floor() -> impl Strategy<Value = HashSet<Hex>> {
+    let size = prop_oneof![(1..30i64, 1..30i64), (1..300i64, 1..4i64), (1..4i64, 1..150i64)];
+    let clump = (any::<u64>(), (-260..260i64, -130..130i64), size, 1..100u8)
+        .prop_map(|(seed, corner, size, percent)| soup(seed, corner, size, percent));
+    prop::collection::vec(clump, 1..4).prop_map(|clumps| clumps.into_iter().flatten().collect())
+}
+
+proptest! {
+    #![proptest_config(Config { cases: 96, rng_seed: RngSeed::Fixed(24), failure_persistence: None, max_shrink_iters: 50, ..Config::default() })]
+
+    #[test]
+    fn random_floors_rules_and_sizes(
+        tiles in any_floor(), rule in any_rule(), days in 1..26u64, visit_days in 1..12usize, band_rows in 1..60usize, threads in 1..=7usize,
+    ) {
+        let mixed = Tuning { small_words: 60, band_rows: None, ..by_blocks(visit_days, 0) };
+        check(&tiles, rule, days, &[by_rows(), by_blocks(visit_days, band_rows), mixed], threads);
+    }
+}

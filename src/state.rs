@@ -1,0 +1,42 @@
+//! A floor with its rule and day.
+
+use crate::error::{Error, ErrorKind, Result};
+use crate::floor::Floor;
+use crate::rule::Rule;
+
+/// All that decides the days to come: what is loaded, simulated and saved.
+///
+/// ```
+/// let mut state = hexfloor::State::from("e\nw\n".parse::<hexfloor::Floor>()?);
+/// state.rule = "B2/S3H".parse()?;
+/// assert_eq!(state.day, 0);
+/// # Ok::<(), hexfloor::Error>(())
+/// ```
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct State {
+    /// The black tiles.
+    pub floor: Floor,
+    /// The rule that they follow.
+    pub rule: Rule,
+    /// The day that they show.
+    pub day: u64,
+}
+
+impl State {
+    pub(crate) fn check_not_passed(&self, day: u64) -> Result<()> {
+        if day < self.day {
+            let cause =
+                format!("day {day} has passed: the floor is already at day {}, and days count from day 0", self.day);
+            return Err(Error::new(ErrorKind::DayPassed, cause));
+        }
+        Ok(())
+    }
+}
+
+/// The floor on day 0 under the default rule.
+impl From<Floor> for State {
+    fn from(floor: Floor) -> State {
+        State { floor, ..State::default() }
+    }
+}

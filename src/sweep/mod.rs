@@ -1,0 +1,122 @@
+//! Advances patches by one visit: small ones a day at a time, large ones in blocks over threads.
+
+mod bands;
+mod patch;
+
+use crate::engine::{Engine, Tuning};
+use crate::error::Result;
+use crate::extent::{Extent, Span};
+use crate::grid::Frame;
+use crate::kernel::{Logic, MOST_DAYS, Tally, Window};
+pub(crate) use patch::Patch;
+
+/// Days between two looks at a small floor's extent. Each look costs about a day.
+const SMALL_VISIT_DAYS: usize = 16;
+
+/// Small patches go to the threads in groups, enough of them to even out their sizes.
+const GROUPS_PER_THREAD: usize = 8;
+
+/// How many days the next visit should last.
+pub(crate) fn visit_days(patches: &[Patch], tuning: &Tuning) -> usize {
+    let large = patches.iter().max_by_key(|patch| patch.words()).filter(|patch| !is_small(patch, tuning));
+    // Halo and padding grow with the days, and the share of loading and storing shrinks.
+    let for_blocks = |patch: &Patch| {
+        let side = patch.extent.q.len().min(patch.extent.r.len());
+        (side.isqrt() as usize * 3 / 4).next_multiple_of(8).clamp(SMALL_VISIT_DAYS, MOST_DAYS)
+    };
+    tuning.visit_days.unwrap_or_else(|| large.map_or(SMALL_VISIT_DAYS, for_blocks))
+}
+
+fn is_small(patch: &Patch, tuning: &Tuning) -> bool {
+    patch.words() <= tuning.small_words
+}
+
+/// Advances every patch by `days` and drops those that die. They must have room and a spare, and
+/// lie too far apart to meet. After an error, none has advanced.
+pub(crate) fn advance(
+    patches: &mut Vec<Patch>,
+    days: usize,
+    logic: Logic,
+    tally: &mut Tally,
+    engine: &Engine,
+) -> Result<()> {
+    let mut alive = vec![true; patches.len()];
+    let (mut small, mut large): (Vec<_>, Vec<_>) =
+        patches.iter_mut().zip(&mut alive).partition(|(patch, _)| is_small(patch, &engine.tuning));
+    for (patch, _) in &mut large {
+        sweep_blocks(patch, days, logic, tally, engine)?;
+    }
+    for (patch, alive) in large {
+        patch.swap_buffers();
+        *alive = survey(patch, days, engine);
+    }
+
+    let share = small.iter().map(|(patch, _)| patch.words()).sum::<u64>() >= engine.tuning.shared_words;
+    let groups = if share { GROUPS_PER_THREAD * engine.workers.threads() } else { 1 };
+    let group_size = small.len().div_ceil(groups).max(1);
+    let parts = engine.workers.map(share, small.chunks_mut(group_size).collect(), |group| {
+        let mut part = tally.fresh();
+        for (patch, alive) in group {
+            sweep_rows(patch, days, logic, &mut part, engine);
+            **alive = survey(patch, days, engine);
+        }
+        part
+    });
+    parts.iter().for_each(|part| tally.merge(part));
+
+    let mut alive = alive.into_iter();
+    patches.retain(|_| alive.next() == Some(true));
+    Ok(())
+}
+
+/// Writes the patch's last day into its spare.
+fn sweep_blocks(patch: &mut Patch, days: usize, logic: Logic, tally: &mut Tally, engine: &Engine) -> Result<()> {
+    let share = patch.words() >= engine.tuning.shared_words;
+    let threads = if share { engine.workers.threads() } else { 1 };
+    let region = patch.extent.grown(days);
+    let block_words = engine.backend.block_words;
+    let band_rows = engine.tuning.band_rows.unwrap_or_else(|| bands::band_rows(region, days, block_words, threads));
+    let (grid, spare) = patch.buffers(region);
+    let blocks = bands::blocks(grid, spare, region, days, band_rows, block_words);
+    let parts = engine.workers.try_map(share, blocks, |mut block| {
+        engine.cancel.check()?;
+        let mut part = tally.fresh();
+        engine.backend.advance(logic, &mut block, days, &mut part);
+        Ok(part)
+    })?;
+    parts.iter().for_each(|part| tally.merge(part));
+    Ok(())
+}
+
+fn sweep_rows(patch: &mut Patch, days: usize, logic: Logic, tally: &mut Tally, engine: &Engine) {
+    let (extent, frame) = (patch.extent, patch.grid.frame());
+    let (grid, spare) = patch.buffers(extent.grown(1));
+    for day in 1..=days {
+        let live = Frame::around(extent.grown(day));
+        let (rows, words) = live.shape();
+        let window = Window { first: frame.index(live.rows.low, live.words.low), stride: frame.shape().1, rows, words };
+        engine.backend.sweep(logic, grid.words(), spare.words_mut(), window);
+        std::mem::swap(grid, spare);
+        if tally.wants(day) {
+            tally.add(day, engine.backend.count(grid.words(), window));
+        }
+    }
+    patch.stale = Some(extent.grown(days - 1));
+}
+
+/// Finds the patch's extent `days` after the one that it has. Returns whether any tile is black.
+fn survey(patch: &mut Patch, days: usize, engine: &Engine) -> bool {
+    /// Rows that one thread surveys at a time: two cache misses each.
+    const ROWS: i64 = 2048;
+    let region = patch.extent.grown(days);
+    let extent = if region.r.len() <= ROWS as u64 || is_small(patch, &engine.tuning) {
+        patch.grid.survey(region, region.r)
+    } else {
+        let bands =
+            region.r.range().step_by(ROWS as usize).map(|top| Span::new(top, region.r.high.min(top + ROWS - 1)));
+        let found = engine.workers.map(true, bands.collect(), |rows| patch.grid.survey(region, rows));
+        found.into_iter().flatten().reduce(Extent::union)
+    };
+    patch.extent = extent.unwrap_or(patch.extent);
+    extent.is_some()
+}
