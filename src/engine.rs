@@ -39,7 +39,8 @@ impl Engine {
 /// every seam.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Tuning {
-    /// Floors of up to this many words are swept a day at a time, larger ones in blocks.
+    /// Floors of up to this many words are swept a day at a time, larger ones in blocks. Both
+    /// buffers of such a floor take 512 KiB, and below that a block's halo costs more than it saves.
     pub small_words: u64,
     /// From this many words on, a visit outlasts the hand-off to other threads.
     pub shared_words: u64,
@@ -54,6 +55,6 @@ pub(crate) struct Tuning {
 
 impl Default for Tuning {
     fn default() -> Tuning {
-        Tuning { small_words: 2048, shared_words: 8192, visit_days: None, band_rows: None, chunk_bytes: 256 << 10 }
+        Tuning { small_words: 32_768, shared_words: 32_768, visit_days: None, band_rows: None, chunk_bytes: 256 << 10 }
     }
 }

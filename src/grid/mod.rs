@@ -124,9 +124,13 @@ impl Grid {
 
     /// The extent of the black tiles in some `rows` of `region`, outside which all is white.
     pub fn survey(&self, region: Extent, rows: Span) -> Option<Extent> {
-        self.rows_in(region, rows)
-            .filter_map(|(r, column, words)| Extent::of_words(r, column, words))
-            .reduce(Extent::union)
+        let mut found = self.rows_in(region, rows).filter_map(|(r, column, words)| Extent::of_words(r, column, words));
+        let mut extent = found.next()?;
+        // Rows ascend, which leaves less to compare than a union would.
+        for row in found {
+            (extent.q, extent.s, extent.r.high) = (extent.q.union(row.q), extent.s.union(row.s), row.r.high);
+        }
+        Some(extent)
     }
 
     pub fn clear_rows(&mut self, rows: Span) {

@@ -17,7 +17,7 @@
 
 use std::ops::Range;
 
-use super::circuit::Circuit;
+use super::circuit::{Above, Circuit};
 use super::lane::Lane;
 use super::tally::{BitCounter, Tally};
 
@@ -25,7 +25,7 @@ use super::tally::{BitCounter, Tally};
 pub(super) const COLUMNS: usize = 8;
 
 /// What a chunk takes in both buffers: it leaves room in a 32 KiB first-level cache.
-const CHUNK_BYTES: usize = 22 << 10;
+const CHUNK_BYTES: usize = 26 << 10;
 
 /// Chunks between two moves of the live rows back to the top of the scratch buffers.
 const CHUNKS_PER_SLIDE: usize = 4;
@@ -56,7 +56,8 @@ pub(crate) trait Block {
 
 #[inline(always)]
 pub(super) fn advance<L: Lane>(circuit: impl Circuit, block: &mut dyn Block, days: usize, tally: &mut Tally) {
-    let chunk = CHUNK_BYTES / (2 * size_of::<Row<L>>());
+    let chunk = CHUNK_BYTES / (4 * size_of::<Row<L>>()) * 2;
+    let prefetched_a_day = chunk.div_ceil(days);
     let rows = block.height() + 2 * days;
     let kept = days..rows - days;
     let capacity = rows.min(days + 1 + CHUNKS_PER_SLIDE * chunk);
@@ -91,7 +92,7 @@ pub(super) fn advance<L: Lane>(circuit: impl Circuit, block: &mut dyn Block, day
             if ready.is_empty() {
                 break;
             }
-            for row in chunk * (day - 1) / days..chunk * day / days {
+            for row in (day - 1) * prefetched_a_day..chunk.min(day * prefetched_a_day) {
                 block.prefetch(end + row);
             }
             sweep(circuit, &from[ready.start - 1 - top..ready.end + 1 - top], &mut to[shifted(&ready, top)]);
@@ -145,15 +146,35 @@ fn sweep_columns<L: Lane, const FIRST: usize, const WIDTH: usize>(
         centres[i] = from[1][PLACE[column]];
         above[i] = circuit.start(from[0][PLACE[column]], east(&from[0], column), west(&from[1], column));
     }
-    for ((row, below), to) in from[1..].iter().zip(&from[2..]).zip(to) {
-        for i in 0..WIDTH {
-            let column = FIRST + i;
-            let e = if i + 1 < WIDTH { centres[i + 1] } else { east(row, column) };
-            let sw = if i > 0 { centres[i - 1] } else { west(below, column) };
-            let se = below[PLACE[column]];
-            put(to, column, circuit.step(&mut above[i], centres[i], e, sw, se));
-            centres[i] = se;
-        }
+    // Two rows a turn, or the compiler spends a fifth of the loop moving carried values about.
+    let (mut from, mut to) = (&from[1..], to);
+    while let ([row, middle, below, ..], [first, second, ..]) = (from, &mut *to) {
+        sweep_row::<L, FIRST, WIDTH>(circuit, &mut above, &mut centres, row, middle, first);
+        sweep_row::<L, FIRST, WIDTH>(circuit, &mut above, &mut centres, middle, below, second);
+        (from, to) = (&from[2..], &mut to[2..]);
+    }
+    if let ([row, below, ..], [last]) = (from, to) {
+        sweep_row::<L, FIRST, WIDTH>(circuit, &mut above, &mut centres, row, below, last);
+    }
+}
+
+/// `centres` holds the columns of `row`, and is left with those of `below`.
+#[inline(always)]
+fn sweep_row<L: Lane, const FIRST: usize, const WIDTH: usize>(
+    circuit: impl Circuit,
+    above: &mut [Above<L>; WIDTH],
+    centres: &mut [L; WIDTH],
+    row: &Row<L>,
+    below: &Row<L>,
+    to: &mut Row<L>,
+) {
+    for i in 0..WIDTH {
+        let column = FIRST + i;
+        let e = if i + 1 < WIDTH { centres[i + 1] } else { east(row, column) };
+        let sw = if i > 0 { centres[i - 1] } else { west(below, column) };
+        let se = below[PLACE[column]];
+        put(to, column, circuit.step(&mut above[i], centres[i], e, sw, se));
+        centres[i] = se;
     }
 }
 
@@ -227,10 +248,10 @@ fn swap_bits<L: Lane>(vectors: &mut [L; COLUMNS], distance: u32, low_bits: u64, 
 #[inline]
 pub(crate) fn prefetch(words: &[u64]) {
     #[cfg(target_arch = "x86_64")]
-    for word in words.iter().step_by(8).chain(words.last()) {
+    for line in 0..words.len().div_ceil(8) + usize::from(!words.is_empty()) {
         use std::arch::x86_64::{_MM_HINT_T1, _mm_prefetch};
         // SAFETY: every x86-64 CPU has SSE, and a prefetch changes nothing.
-        unsafe { _mm_prefetch::<_MM_HINT_T1>(std::ptr::from_ref(word).cast()) };
+        unsafe { _mm_prefetch::<_MM_HINT_T1>(std::ptr::from_ref(&words[(8 * line).min(words.len() - 1)]).cast()) };
     }
     #[cfg(not(target_arch = "x86_64"))]
     let _ = words;

@@ -1,7 +1,7 @@
 //! One day, straight from one grid to the other: for floors so small that they stay in cache and
 //! that a block's set-up would not pay.
 
-use super::circuit::Circuit;
+use super::circuit::{Above, Circuit};
 use super::lane::Lane;
 
 /// The words to compute, in a grid whose rows follow each other without a gap.
@@ -45,14 +45,49 @@ fn sweep_strip<L: Lane>(circuit: impl Circuit, from: &[u64], to: &mut [u64], str
     unsafe {
         let [_, _, ne] = load_row::<L>(from.as_ptr());
         let nw = from.as_ptr().add(1).cast::<L>().read_unaligned();
-        let [w, mut centre, mut e] = load_row::<L>(from.as_ptr().add(stride));
-        let mut above = circuit.start(nw, ne, w);
-        for row in 0..rows {
-            let [sw, se, next_e] = load_row::<L>(from.as_ptr().add((row + 2) * stride));
-            let next = circuit.step(&mut above, centre, e, sw, se);
-            to.as_mut_ptr().add(row * stride).cast::<L>().write_unaligned(next);
-            (centre, e) = (se, next_e);
+        let [w, centre, e] = load_row::<L>(from.as_ptr().add(stride));
+        let mut walk = Walk {
+            above: circuit.start(nw, ne, w),
+            centre,
+            e,
+            loaded: from.as_ptr().add(stride),
+            to: to.as_mut_ptr(),
+            stride,
+        };
+        // Two rows a turn save the moves of carried values.
+        for _ in 0..rows / 2 {
+            walk.next_row(circuit);
+            walk.next_row(circuit);
         }
+        if rows % 2 == 1 {
+            walk.next_row(circuit);
+        }
+    }
+}
+
+/// A walk down a strip.
+struct Walk<L> {
+    above: Above<L>,
+    centre: L,
+    e: L,
+    /// The word before the strip in the row that was loaded last.
+    loaded: *const u64,
+    to: *mut u64,
+    stride: usize,
+}
+
+impl<L: Lane> Walk<L> {
+    /// # Safety
+    /// The row after `loaded` must be readable as [`load_row`] needs, and a vector writable at `to`.
+    #[inline(always)]
+    unsafe fn next_row(&mut self, circuit: impl Circuit) {
+        self.loaded = self.loaded.wrapping_add(self.stride);
+        // SAFETY: the caller's promise.
+        let [sw, se, e] = unsafe { load_row::<L>(self.loaded) };
+        let next = circuit.step(&mut self.above, self.centre, self.e, sw, se);
+        // SAFETY: the caller's promise.
+        unsafe { self.to.cast::<L>().write_unaligned(next) };
+        (self.centre, self.e, self.to) = (se, e, self.to.wrapping_add(self.stride));
     }
 }
 

@@ -104,7 +104,7 @@ impl Simulation {
     }
 
     /// The work so far: the area of the black tiles' bounding hexagon, summed over the simulated
-    /// days. The area is measured every 16 to 64 days and interpolated. Groups that lie far apart
+    /// days. The area is measured at least every 64 days and interpolated. Groups that lie far apart
     /// each have their own hexagon.
     pub fn cell_updates(&self) -> u64 {
         self.work as u64

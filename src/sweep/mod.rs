@@ -6,12 +6,18 @@ mod patch;
 use crate::engine::{Engine, Tuning};
 use crate::error::Result;
 use crate::extent::{Extent, Span};
-use crate::grid::Frame;
 use crate::kernel::{Logic, MOST_DAYS, Tally, Window};
 pub(crate) use patch::Patch;
 
-/// Days between two looks at a small floor's extent. Each look costs about a day.
-const SMALL_VISIT_DAYS: usize = 16;
+/// Days between two looks at a small floor's extent. A look costs a few days, and longer visits
+/// sweep more white padding.
+const SMALL_VISIT_DAYS: usize = 24;
+
+/// Rows in a small floor's band: with its neighbours, it stays in the first-level cache.
+const SMALL_BAND_ROWS: usize = 64;
+
+/// A floor that is no wider than this is swept as a single band.
+const NARROW_TILES: u64 = 192;
 
 /// Small patches go to the threads in groups, enough of them to even out their sizes.
 const GROUPS_PER_THREAD: usize = 8;
@@ -92,14 +98,30 @@ fn sweep_rows(patch: &mut Patch, days: usize, logic: Logic, tally: &mut Tally, e
     let (extent, frame) = (patch.extent, patch.grid.frame());
     let (grid, spare) = patch.buffers(extent.grown(1));
     for day in 1..=days {
-        let live = Frame::around(extent.grown(day));
-        let (rows, words) = live.shape();
-        let window = Window { first: frame.index(live.rows.low, live.words.low), stride: frame.shape().1, rows, words };
-        engine.backend.sweep(logic, grid.words(), spare.words_mut(), window);
-        std::mem::swap(grid, spare);
-        if tally.wants(day) {
-            tally.add(day, engine.backend.count(grid.words(), window));
+        let live = extent.grown(day);
+        // Bands follow the hexagon's slanted edges, where those are worth following.
+        let band_rows = if live.q.len() > NARROW_TILES {
+            engine.tuning.band_rows.unwrap_or(SMALL_BAND_ROWS)
+        } else {
+            live.r.len() as usize
+        };
+        let mut top = live.r.low;
+        while top <= live.r.high {
+            let rows = Span::new(top, live.r.high.min(top + band_rows as i64 - 1));
+            let words = live.columns_in(rows).words();
+            let window = Window {
+                first: frame.index(top, words.low),
+                stride: frame.shape().1,
+                rows: rows.len() as usize,
+                words: words.len() as usize,
+            };
+            engine.backend.sweep(logic, grid.words(), spare.words_mut(), window);
+            if tally.wants(day) {
+                tally.add(day, engine.backend.count(spare.words(), window));
+            }
+            top = rows.high + 1;
         }
+        std::mem::swap(grid, spare);
     }
     patch.stale = Some(extent.grown(days - 1));
 }
