@@ -65,6 +65,10 @@ pub use simulation::{Repeat, Run, Simulation};
 pub use state::State;
 pub use text::escape;
 
+#[cfg(doctest)]
+#[doc = include_str!("../README.md")]
+struct ReadmeExamples;
+
 /// For this crate's own tests and benchmarks. It carries no promise.
 #[doc(hidden)]
 pub mod internal {

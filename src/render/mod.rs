@@ -70,9 +70,7 @@ pub fn draw(
         progress(run.progress());
     }
     let (floor, workers) = (simulation.floor(), simulation.workers());
-    let mut bounds = start_bounds(style);
-    bounds.add_floor(floor);
-    let view = View::fitting(bounds, style.size);
+    let view = View::fitting(start_bounds(style).union(Bounds::of_floor(floor)), style.size);
     output::replace(path, |out| match kind {
         Kind::Svg => svg::write(floor, &view, style, workers, out),
         _ => Ok(png::write(&raster::paint(floor, &view, style, workers)?, &view, style, out)?),
@@ -102,11 +100,7 @@ fn check(days: &Days, style: &Style, path: &Path) -> Result<Kind> {
 }
 
 fn start_bounds(style: &Style) -> Bounds {
-    let mut bounds = Bounds::default();
-    if style.mark.is_some() {
-        bounds.add_tile(Hex::ORIGIN);
-    }
-    bounds
+    style.mark.map_or_else(Bounds::default, |_| Bounds::of_tile(Hex::ORIGIN))
 }
 
 /// Simulates twice: first to find the view that fits all frames, so that none has to be kept.
@@ -121,16 +115,16 @@ fn animate(
     const SURVEY: f64 = 0.2;
     let mut bounds = start_bounds(style);
     each_day(&mut simulation.try_clone()?, days, |floor, done| {
-        bounds.add_floor(floor);
+        bounds = bounds.union(Bounds::of_floor(floor));
         progress(SURVEY * done);
         Ok(())
     })?;
     let view = View::fitting(bounds, style.size);
     let workers = simulation.workers().clone();
     output::replace(path, |out| {
-        let mut animation = gif::Animation::new(&view, style, out)?;
+        let mut animation = gif::Animation::new(view, style, out)?;
         each_day(&mut simulation, days, |floor, done| {
-            animation.add(raster::paint(floor, &view, style, &workers)?)?;
+            animation.add(floor, &workers)?;
             progress(SURVEY + (1.0 - SURVEY) * done);
             Ok(())
         })?;

@@ -19,18 +19,23 @@ const LEAST_TILES: f64 = 8.0;
 pub(super) struct Bounds(Option<(Span, Span)>);
 
 impl Bounds {
-    pub fn add_tile(&mut self, tile: Hex) {
+    pub fn of_tile(Hex { q, r }: Hex) -> Bounds {
         // In half tiles from west to east, which are whole numbers.
-        let (x, r) = (Span::new(2 * tile.q + tile.r, 2 * tile.q + tile.r), Span::new(tile.r, tile.r));
-        self.0 = Some(self.0.map_or((x, r), |(xs, rs)| (xs.union(x), rs.union(r))));
+        Bounds(Some((Span::new(2 * q + r, 2 * q + r), Span::new(r, r))))
     }
 
-    pub fn add_floor(&mut self, floor: &Floor) {
+    pub fn union(self, other: Bounds) -> Bounds {
+        Bounds(self.0.into_iter().chain(other.0).reduce(|a, b| (a.0.union(b.0), a.1.union(b.1))))
+    }
+
+    pub fn of_floor(floor: &Floor) -> Bounds {
+        let mut bounds = Bounds::default();
         let rows = floor.patches().iter().flat_map(|patch| patch.grid.rows(patch.extent));
         for row in rows.filter_map(|(r, column, words)| Extent::of_words(r, column, words)) {
-            self.add_tile(row.corner());
-            self.add_tile(Hex::new(row.q.high, row.r.low));
+            bounds =
+                bounds.union(Bounds::of_tile(row.corner())).union(Bounds::of_tile(Hex::new(row.q.high, row.r.low)));
         }
+        bounds
     }
 }
 
@@ -49,7 +54,7 @@ pub(super) struct View {
 impl View {
     pub fn fitting(bounds: Bounds, size: Size) -> View {
         let (xs, rs) = bounds.0.unwrap_or((Span::new(0, 0), Span::new(0, 0)));
-        let spread = ((xs.len() - 1) as f64 / 2.0, (rs.len() - 1) as f64 * ROW_HEIGHT);
+        let spread = (xs.high.abs_diff(xs.low) as f64 / 2.0, (rs.len() - 1) as f64 * ROW_HEIGHT);
         let margin = 3.0 + 0.04 * spread.0.max(spread.1);
         let [across, down] = [spread.0, spread.1].map(|side| (side + margin).max(LEAST_TILES));
         let (width, height) = match size {
@@ -65,6 +70,23 @@ impl View {
         let anchor_at =
             (width / 2.0 - (spread.0 / 2.0 + short_of_west_edge) * scale, height / 2.0 - spread.1 / 2.0 * scale);
         View { width: width as usize, height: height as usize, scale, anchor, anchor_at }
+    }
+
+    /// The part of the view that the tiles in `bounds` can touch, and its left and top pixel.
+    pub fn cropped(&self, bounds: Bounds) -> (View, (usize, usize)) {
+        let Some((xs, rs)) = bounds.0 else { return (View { width: 1, height: 1, ..*self }, (0, 0)) };
+        let pixels = |centres: [f64; 2], size: usize| {
+            let first = ((centres[0] - self.scale - 2.0) as usize).min(size - 1);
+            (first, ((centres[1] + self.scale + 2.0) as usize).clamp(first, size - 1) + 1 - first)
+        };
+        let x = |x: i64| {
+            self.anchor_at.0 + (i128::from(x) - i128::from(2 * self.anchor.q + self.anchor.r)) as f64 / 2.0 * self.scale
+        };
+        let y = |r: i64| self.centre(Hex::new(self.anchor.q, r)).1;
+        let ((left, width), (top, height)) =
+            (pixels([xs.low, xs.high].map(x), self.width), pixels([rs.low, rs.high].map(y), self.height));
+        let anchor_at = (self.anchor_at.0 - left as f64, self.anchor_at.1 - top as f64);
+        (View { width, height, anchor_at, ..*self }, (left, top))
     }
 
     pub fn shows_hexagons(&self) -> bool {

@@ -1,0 +1,121 @@
+use predicates::str::contains;
+
+use crate::Folder;
+
+fn with_lists() -> Folder {
+    let folder = Folder::new();
+    folder.write("lists/a.txt", folder.read("tiles.txt"));
+    folder.write("lists/b/bad.txt", "e\n\"e");
+    folder.write("lists/c.rle", "x = 2, y = 1, rule = B2/SH\n2o!");
+    folder
+}
+
+const CSV: &str = "file,day,black,error
+lists/a.txt,0,10,
+lists/a.txt,100,2208,
+lists/b/bad.txt,,,\"line 2, column 3: the quote is not closed; expected a matching one after the walk\"
+lists/c.rle,0,2,
+lists/c.rle,100,2,
+";
+
+#[test]
+fn a_bad_file_gets_one_row_and_the_rest_go_on() {
+    let folder = with_lists();
+    for threads in [1, 4] {
+        folder
+            .run(&format!("batch lists --days 0,100 --format csv --threads {threads}"))
+            .code(1)
+            .stdout(CSV)
+            .stderr(contains("1 of 3 files failed"));
+    }
+    folder
+        .run("batch lists/c.rle tiles.txt")
+        .success()
+        .stdout("lists/c.rle: Day 100: 2\ntiles.txt: Day 100: 2208\n")
+        .stderr("");
+}
+
+#[test]
+fn paths_come_from_a_list_and_shards_take_every_nth() {
+    let folder = with_lists();
+    let utf16: Vec<u8> = "\u{feff}tiles.txt\r\nlists\r\n".encode_utf16().flat_map(u16::to_le_bytes).collect();
+    for list in [&b"tiles.txt\r\n\nlists"[..], b"tiles.txt\0lists\0", &utf16] {
+        folder
+            .run_with_input("batch --files-from - --days 0 --shard 1/2", list)
+            .success()
+            .stdout("lists/a.txt: Day 0: 10\nlists/c.rle: Day 0: 2\n");
+    }
+    for shard in ["2/2", "0/0", "1"] {
+        folder.refuses(&format!("batch lists --shard {shard}"), 2, "0 <= I < N");
+    }
+}
+
+#[test]
+fn resuming_from_any_prefix_gives_the_whole_output() {
+    let folder = with_lists();
+    #[cfg(unix)]
+    folder.write("lists/b/two\nlines, \"quoted\"", "e");
+    for format in ["text", "csv", "jsonl"] {
+        // The output lies in the searched folder, and must not become an input.
+        let command = format!("batch lists --days 0,100 --format {format} --output lists/b/out");
+        folder.run(&command).code(1).stdout("");
+        let whole = folder.read("lists/b/out");
+        for length in (0..=whole.len()).filter(|&length| length % 13 == 0 || whole[length - 1] == b'\n') {
+            folder.write("lists/b/out", &whole[..length]);
+            folder.run(&format!("{command} --resume")).code(1).stderr(contains("error: 1 of"));
+            assert_eq!(folder.read("lists/b/out"), whole, "{format} from {length}");
+        }
+    }
+}
+
+#[test]
+fn resuming_keeps_earlier_rows_and_refuses_anothers() {
+    let folder = with_lists();
+    let earlier = CSV.replace("2208", "7");
+    folder.write("out", &earlier[..earlier.len() - 5]);
+    folder
+        .run("batch lists --days 0,100 --format csv -o out --resume")
+        .code(1)
+        .stderr(contains("resuming after 2 of 3"));
+    for other in [
+        "lists --days 0 --format csv",
+        "lists --days 0,100",
+        "lists/a.txt --days 0,100 --format csv",
+        "tiles.txt --format csv",
+    ] {
+        folder.refuses(&format!("batch {other} -o out --resume"), 1, "--resume needs");
+    }
+    assert_eq!(folder.read("out"), earlier.as_bytes());
+    folder.refuses("batch lists -o lists/a.txt", 2, "overwrite an input");
+    assert_eq!(folder.read("lists/a.txt"), folder.read("tiles.txt"));
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn file_names_stay_text() {
+    use std::os::unix::ffi::OsStrExt;
+
+    let folder = Folder::new();
+    for (name, text, csv, json) in [
+        (&b"a,\"b\""[..], "a,\"b\"", "\"a,\"\"b\"\"\"", "a,\"b\""),
+        (b"a\nb", "a\\x0ab", "\"a\nb\"", "a\nb"),
+        (b"\xff\x1b[2J\xc2\x9b", "\\xff\\x1b[2J\\u{9b}", "\\xff\\x1b[2J\\u{9b}", "\\xff\u{1b}[2J\\u{9b}"),
+        (b"=1+1", "=1+1", "./=1+1", "=1+1"),
+        (b"-x", "-x", "./-x", "-x"),
+        (b"+x", "+x", "./+x", "+x"),
+        (b"@x,", "@x,", "\"./@x,\"", "@x,"),
+    ] {
+        let name = std::ffi::OsStr::from_bytes(name);
+        std::fs::write(folder.path("").join(name), "e").unwrap();
+        let output = |format: &str| {
+            String::from_utf8(
+                folder.command(&format!("batch -d 0 --format {format} --")).arg(name).output().unwrap().stdout,
+            )
+            .unwrap()
+        };
+        assert_eq!(output("text"), format!("{text}: Day 0: 1\n"));
+        assert_eq!(output("csv"), format!("file,day,black,error\n{csv},0,1,\n"));
+        let row: serde_json::Value = serde_json::from_str(&output("jsonl")).unwrap();
+        assert_eq!(row, serde_json::json!({"file": json, "day": 0, "black": 1, "error": null}));
+    }
+}

@@ -1,0 +1,85 @@
+use predicates::str::contains;
+
+use crate::Folder;
+
+#[test]
+fn the_same_command_resumes_and_a_later_day_extends() {
+    let folder = Folder::new();
+    let table = "Day 0: 10\nDay 20: 132\nDay 40: 406\n";
+    folder.run("run tiles.txt --days 0..40:20 --checkpoint run").success().stdout(table).stderr("");
+    folder
+        .run("run tiles.txt --days 0..40:20 --checkpoint run")
+        .success()
+        .stdout(table)
+        .stderr("resuming from day 40\n");
+    folder.run("run tiles.txt --days 20,100 --checkpoint run").success().stdout("Day 20: 132\nDay 100: 2208\n");
+    folder
+        .run("run tiles.txt --days 0..40:20 --checkpoint run")
+        .success()
+        .stdout(table)
+        .stderr("resuming from day 100\n");
+    folder.run("run run").success().stdout("2208\n");
+}
+
+#[test]
+fn a_checkpoint_that_does_not_fit_is_refused_and_left_alone() {
+    let folder = Folder::new();
+    folder.run("run tiles.txt --days 20,40 --checkpoint good --save snapshot.hexf").success();
+    let good = folder.read("good");
+    folder.write("other.txt", "e");
+    folder.write("damaged", &good[..good.len() - 1]);
+    folder.write("newer", [&good[..8], &[9], &good[9..]].concat());
+    for (arguments, file, cause) in [
+        ("tiles.txt --days 30,50", "good", "did not record day 30"),
+        ("tiles.txt --days 20 --save a.rle", "good", "cannot write day 20"),
+        ("tiles.txt --rule B2/S1H", "good", "another rule"),
+        ("other.txt", "good", "another input"),
+        ("tiles.txt", "damaged", "damaged"),
+        ("tiles.txt", "newer", "newer"),
+        ("tiles.txt", "snapshot.hexf", "not a checkpoint"),
+        ("tiles.txt", "tiles.txt", "not a checkpoint"),
+    ] {
+        let before = folder.read(file);
+        folder.refuses(&format!("run {arguments} --checkpoint {file}"), 1, cause);
+        assert_eq!(folder.read(file), before);
+    }
+}
+
+#[test]
+fn reaching_the_memory_limit_keeps_the_counts_and_the_checkpoint() {
+    let folder = Folder::new();
+    let command = "run tiles.txt --days 100,1000 --checkpoint run";
+    folder
+        .run(&format!("{command} --memory-limit 100kB"))
+        .code(1)
+        .stdout("Day 100: 2208\n")
+        .stderr(contains("--memory-limit"));
+    folder.run(command).success().stdout("Day 100: 2208\nDay 1000: 218903\n").stderr(contains("resuming from day 5"));
+}
+
+#[cfg(unix)]
+#[test]
+fn signals_leave_a_checkpoint_that_goes_on_exactly() {
+    use std::io::{BufRead, BufReader};
+    use std::process::{Command, Stdio};
+
+    for (signal, code, every) in [("-INT", Some(130), "5m"), ("-TERM", Some(143), "5m"), ("-KILL", None, "0s")] {
+        let folder = Folder::new();
+        // The last day is hours away, so the signal always arrives first.
+        let endless =
+            format!("run tiles.txt --days 10,100,1e6 --ignore-forecast --checkpoint run --checkpoint-every {every}");
+        let mut child = folder.command(&endless).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
+        let mut lines = BufReader::new(child.stdout.take().unwrap()).lines();
+        assert_eq!(lines.nth(1).unwrap().unwrap(), "Day 100: 2208");
+        assert!(Command::new("sh").args(["-c", &format!("kill {signal} {}", child.id())]).status().unwrap().success());
+        assert_eq!(child.wait().unwrap().code(), code);
+
+        let reached = hexfloor::State::load(folder.path("run"), &Default::default()).unwrap().day;
+        let days = format!("--days 10,100,{}", reached + 50);
+        let resumed = folder.run(&format!("run tiles.txt {days} --checkpoint run"));
+        resumed
+            .success()
+            .stdout(folder.output(&format!("run tiles.txt {days}")))
+            .stderr(format!("resuming from day {reached}\n"));
+    }
+}

@@ -1,0 +1,80 @@
+//! The command, as a user runs it.
+
+mod batch;
+mod checkpoint;
+mod others;
+mod run;
+#[path = "../support/mod.rs"]
+mod support;
+
+use std::path::PathBuf;
+use std::process::Command;
+
+use assert_cmd::assert::Assert;
+use predicates::str::contains;
+
+/// A scratch folder that holds the example as `tiles.txt`.
+struct Folder(tempfile::TempDir);
+
+impl Folder {
+    fn new() -> Folder {
+        let folder = Folder(tempfile::tempdir().unwrap());
+        std::fs::copy(support::EXAMPLE, folder.path("tiles.txt")).unwrap();
+        folder
+    }
+
+    fn path(&self, name: &str) -> PathBuf {
+        self.0.path().join(name)
+    }
+
+    fn write(&self, name: &str, content: impl AsRef<[u8]>) {
+        std::fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
+        std::fs::write(self.path(name), content).unwrap();
+    }
+
+    fn read(&self, name: &str) -> Vec<u8> {
+        std::fs::read(self.path(name)).unwrap()
+    }
+
+    /// `arguments` are separated by spaces.
+    fn command(&self, arguments: &str) -> Command {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_hexfloor"));
+        command.current_dir(self.0.path()).args(arguments.split_terminator(' '));
+        command
+    }
+
+    fn run(&self, arguments: &str) -> Assert {
+        self.run_with_input(arguments, "")
+    }
+
+    fn run_with_input(&self, arguments: &str, input: impl Into<Vec<u8>>) -> Assert {
+        assert_cmd::Command::from_std(self.command(arguments)).write_stdin(input).assert()
+    }
+
+    fn output(&self, arguments: &str) -> String {
+        String::from_utf8(self.run(arguments).get_output().stdout.clone()).unwrap()
+    }
+
+    /// Checks that nothing is printed but an error that holds `cause`.
+    #[track_caller]
+    fn refuses(&self, arguments: &str, code: i32, cause: &str) {
+        self.run(arguments).code(code).stdout("").stderr(contains(cause));
+    }
+}
+
+#[test]
+fn the_manuals_examples_run() {
+    let folder = Folder::new();
+    for (name, text) in
+        [("README.md", include_str!("../../README.md")), ("commands.md", include_str!("../../docs/commands.md"))]
+    {
+        assert!(text.contains("```console"));
+        // trycmd runs a page's commands in the folder that is named after it.
+        folder.write(name, text);
+        folder.write(&name.replace(".md", ".in/data/tiles.txt"), folder.read("tiles.txt"));
+    }
+    trycmd::TestCases::new()
+        .register_bin("hexfloor", PathBuf::from(env!("CARGO_BIN_EXE_hexfloor")))
+        .case(folder.path("*.md"))
+        .run();
+}

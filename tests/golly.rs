@@ -1,0 +1,59 @@
+//! Against the real `bgolly`, tile for tile: `cargo test --test golly -- --ignored`.
+
+mod support;
+
+use std::path::Path;
+use std::process::Command;
+
+use hexfloor::{Floor, Options, State};
+use support::*;
+
+/// Golly's floor at `generation`, which it writes without position and generation.
+fn golly(input: &Path, generation: u64) -> State {
+    let output = input.with_file_name("from-golly.rle");
+    let run = Command::new("bgolly")
+        .args(["-a", "QuickLife", "-m", &generation.to_string(), "-o"])
+        .args([&output, input])
+        .output();
+    let run = run.expect("bgolly is installed (Debian: golly)");
+    assert!(run.status.success(), "{run:?}");
+    State::load(output, &Options::default()).unwrap()
+}
+
+/// The floor moved so that its bounding box in Golly's axes starts at the origin.
+fn as_golly_writes_it(floor: &Floor) -> Floor {
+    let left = floor.tiles().map(|tile| tile.q + tile.r).min().unwrap_or(0);
+    let top = floor.tiles().map(|tile| tile.r).min().unwrap_or(0);
+    Floor::from_tiles(moved(floor, top - left, -top)).unwrap()
+}
+
+#[test]
+#[ignore = "needs bgolly"]
+fn golly_goes_on_from_our_files_and_we_from_its() {
+    let folder = tempfile::tempdir().unwrap();
+    for (index, start) in (0..40).map(|seed| random_state(seed, 150)).chain([on_day(example(), 700)]).enumerate() {
+        let path = folder.path().join(["ours.rle", "ours.rle.gz"][index % 2]);
+        start.save(&path).unwrap();
+        let halfway = golly(&path, start.day + 40);
+        assert_eq!(halfway.rule, start.rule);
+        assert_eq!(halfway.floor, as_golly_writes_it(&on_day(start.clone(), start.day + 40).floor), "{start:?}");
+        assert_eq!(as_golly_writes_it(&on_day(halfway, 45).floor), golly(&path, start.day + 85).floor, "{start:?}");
+    }
+}
+
+/// `bgolly` shows positions only through a bounded grid, which drops the tiles outside it.
+#[test]
+#[ignore = "needs bgolly"]
+fn golly_puts_our_tiles_in_the_same_place() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("ours.rle");
+    // In Golly's axes, a 10x10 plane covers -5 to 4.
+    for (x, y, inside) in [(4, -5, true), (-5, 4, true), (5, -5, false), (4, -6, false), (-6, 4, false), (-5, 5, false)]
+    {
+        state(Floor::from_tiles([(x - y, y)]).unwrap(), "B/S0H".parse().unwrap(), 0).save(&path).unwrap();
+        std::fs::write(&path, std::fs::read_to_string(&path).unwrap().replace("S0H", "S0H:P10,10")).unwrap();
+        let run = Command::new("bgolly").args(["-a", "QuickLife", "-m", "1"]).arg(&path).output().unwrap();
+        let population = format!("1: {}", u8::from(inside));
+        assert_eq!(String::from_utf8_lossy(&run.stdout).lines().last(), Some(population.as_str()), "({x}, {y})");
+    }
+}

@@ -1,0 +1,56 @@
+use std::num::NonZeroUsize;
+
+use hexfloor::{ErrorKind, Options, batch};
+
+use crate::support::*;
+
+#[test]
+fn big_floors_get_the_whole_limit_and_keep_their_place() {
+    let folder = tempfile::tempdir().unwrap();
+    let (lone, bad) = (folder.path().join("lone"), folder.path().join("bad"));
+    std::fs::write(&lone, "e").unwrap();
+    std::fs::write(&bad, "n").unwrap();
+    let files: Vec<_> =
+        (0..40).map(|index| [EXAMPLE.as_ref(), lone.as_path(), &bad, &lone, &lone][index % 5]).collect();
+    let expected: Vec<_> =
+        (0..40).map(|index| [Ok(known_count(1000)), Ok(0), Err(ErrorKind::Input), Ok(0), Ok(0)][index % 5]).collect();
+    for threads in [1, 2, 7] {
+        let mut options = Options::default();
+        // Enough for one example floor at a time.
+        (options.threads, options.memory_limit) = (NonZeroUsize::new(threads), Some(400_000));
+        let mut reported = Vec::new();
+        batch::run(&files, &"1000".parse().unwrap(), &options, |file, counts| {
+            assert_eq!(file, files[reported.len()]);
+            reported.push(counts.map(|counts| counts[0].black).map_err(|error| error.kind()));
+            Ok(())
+        })
+        .unwrap();
+        assert_eq!(reported, expected, "{threads} threads");
+    }
+}
+
+#[test]
+fn a_failed_report_or_a_cancellation_stops_the_batch() {
+    let (files, days) = ([EXAMPLE; 500], "1".parse().unwrap());
+    let mut reports = 0;
+    let failed = batch::run(&files, &days, &Options::default(), |_, _| {
+        reports += 1;
+        Err(std::io::Error::other("full"))
+    });
+    assert_eq!((failed.unwrap_err().kind(), reports), (ErrorKind::Io, 1));
+    let options = Options::default();
+    options.cancel.cancel();
+    assert_eq!(batch::run(&files, &days, &options, |_, _| Ok(())).unwrap_err().kind(), ErrorKind::Cancelled);
+}
+
+#[test]
+fn folders_give_their_visible_files_in_byte_order() {
+    let folder = tempfile::tempdir().unwrap();
+    for name in ["a/b", "a.txt", "a-1", "B", ".hidden", ".git/c", "a/.d", "a0"] {
+        let path = folder.path().join(name);
+        std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+        std::fs::write(path, "e").unwrap();
+    }
+    let found = batch::find([&folder.path().join(".hidden"), folder.path()]);
+    assert_eq!(found, [".hidden", "B", "a-1", "a.txt", "a/b", "a0"].map(|name| folder.path().join(name)));
+}

@@ -1,0 +1,86 @@
+use hexfloor::{Count, Days, ErrorKind, Floor, Kernel, Options, Simulation, black_tiles};
+
+use crate::support::*;
+
+#[test]
+fn known_counts_on_every_kernel() {
+    let known: Vec<Count> =
+        known_counts().into_iter().filter(|&(day, _)| day <= 3000).map(|(day, black)| Count { day, black }).collect();
+    assert_eq!(known.len(), 22);
+    let days = Days::new(known.iter().map(|count| count.day)).unwrap();
+    for kernel in Kernel::available() {
+        let mut options = Options::default();
+        options.kernel = kernel;
+        let mut simulation = Simulation::new(example(), &options).unwrap();
+        assert_eq!(simulation.counts(&days).unwrap(), known, "{kernel}");
+        assert_eq!((simulation.kernel(), simulation.count()), (kernel, 1_996_558));
+        // About 0.24 N^3.
+        assert!((6.2e9..6.6e9).contains(&(simulation.cell_updates() as f64)));
+    }
+}
+
+#[test]
+fn a_small_floor_starts_no_threads() {
+    let mut simulation = Simulation::new(example(), &Options::default()).unwrap();
+    simulation.advance(100).unwrap();
+    assert_eq!((simulation.count(), simulation.threads()), (2208, 1));
+}
+
+#[test]
+fn a_passed_day_is_an_error_that_names_the_inputs_day() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("day-50.hexf");
+    on_day(example(), 50).save(&path).unwrap();
+    assert_eq!(black_tiles(&path, 100).unwrap(), 2208);
+    let error = black_tiles(&path, 49).unwrap_err();
+    assert_eq!((error.kind(), error.path()), (ErrorKind::DayPassed, Some(path.as_path())));
+    assert!(error.message().contains("day 50"), "{error}");
+}
+
+#[test]
+fn distant_clusters_fit_in_little_memory() {
+    let cluster = example().floor;
+    let tiles = [(0, 0), (1_000_000, 0), (-7, -1_000_000)].into_iter().flat_map(|(q, r)| moved(&cluster, q, r));
+    let mut options = Options::default();
+    options.memory_limit = Some(100_000);
+    let mut simulation = Simulation::new(Floor::from_tiles(tiles).unwrap(), &options).unwrap();
+    simulation.advance(100).unwrap();
+    assert_eq!(simulation.count(), 3 * 2208);
+}
+
+#[test]
+fn scattered_clusters_fit_in_proportion() {
+    let cluster = example().floor;
+    let mut random = fastrand::Rng::with_seed(1);
+    let corners: Vec<_> =
+        (0..2000).map(|at| (at % 50 * 9000 + random.i64(0..8000), at / 50 * 9000 + random.i64(0..8000))).collect();
+    let mut options = Options::default();
+    options.memory_limit = Some(2000 * 20_000);
+    let floor = Floor::from_tiles(corners.iter().flat_map(|&(q, r)| moved(&cluster, q, r))).unwrap();
+    let mut simulation = Simulation::new(floor, &options).unwrap();
+    simulation.advance(100).unwrap();
+    assert_eq!(simulation.count(), 2000 * 2208);
+}
+
+#[test]
+fn progress_follows_the_work_and_not_the_day() {
+    let days = Days::new([2000]).unwrap();
+    let mut simulation = Simulation::new(example(), &Options::default()).unwrap();
+    let mut run = simulation.run(&days).unwrap();
+    while run.simulation().day() < 1000 {
+        run.step().unwrap();
+    }
+    assert!((0.10..0.16).contains(&run.progress()), "{}", run.progress());
+    while run.step().unwrap().is_some() {}
+    assert_eq!(run.progress(), 1.0);
+}
+
+#[test]
+fn a_cancelled_run_keeps_its_floor() {
+    let options = Options::default();
+    let mut simulation = Simulation::new(example(), &options).unwrap();
+    simulation.advance(30).unwrap();
+    options.cancel.cancel();
+    assert_eq!(simulation.advance(30).unwrap_err().kind(), ErrorKind::Cancelled);
+    assert_eq!((simulation.day(), simulation.count()), (30, 259));
+}

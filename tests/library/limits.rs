@@ -1,0 +1,32 @@
+use hexfloor::{ErrorKind, Floor, Options, Simulation, State};
+
+use crate::support::*;
+
+fn limited(start: State, bytes: u64, ignore_forecast: bool) -> Simulation {
+    let mut options = Options::default();
+    (options.memory_limit, options.ignore_forecast) = (Some(bytes), ignore_forecast);
+    Simulation::new(start, &options).unwrap()
+}
+
+#[test]
+fn the_forecast_names_about_the_day_on_which_the_limit_is_reached() {
+    let lone_tile_under_b1 = state(Floor::from_tiles([(0, 0)]).unwrap(), "B135/S135H".parse().unwrap(), 0);
+    for (start, bytes) in [(example(), 3 << 20), (lone_tile_under_b1, 6 << 20)] {
+        let mut refused = limited(start.clone(), bytes, false);
+        let error = refused.advance_to(1_000_000_000).unwrap_err();
+        assert_eq!(error.kind(), ErrorKind::Forecast);
+        let forecast: f64 = error.message().rsplit(' ').next().unwrap().parse().unwrap();
+
+        let mut regardless = limited(refused.into_state(), bytes, true);
+        assert_eq!(regardless.advance_to(1_000_000_000).unwrap_err().kind(), ErrorKind::Memory);
+        assert!((0.95..=1.0).contains(&(forecast / regardless.day() as f64)), "{forecast}, {}", regardless.day());
+    }
+}
+
+#[test]
+fn reaching_the_limit_keeps_a_whole_floor() {
+    let mut simulation = limited(example(), 100_000, false);
+    assert_eq!(simulation.advance_to(1000).unwrap_err().kind(), ErrorKind::Memory);
+    assert!(simulation.day() > 400);
+    assert_eq!(on_day(simulation.into_state(), 1000).floor.count(), known_count(1000));
+}

@@ -1,0 +1,119 @@
+use std::io::Write;
+
+use hexfloor::{ErrorKind, Floor, Format, Hex, SaveNote, State, black_tiles};
+
+use crate::support::*;
+
+fn gzip(bytes: &[u8]) -> Vec<u8> {
+    let mut encoder = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
+    encoder.write_all(bytes).unwrap();
+    encoder.finish().unwrap()
+}
+
+#[test]
+fn walks_end_where_the_puzzle_says() {
+    for (walk, end) in [("esew", (0, 1)), ("nwwswee", (0, 0)), ("ne", (1, -1)), ("swsw", (-2, 2)), ("nwe", (1, -1))] {
+        assert_eq!(walk.parse::<Floor>().unwrap().tiles().collect::<Vec<_>>(), [Hex::from(end)], "{walk}");
+    }
+    for empty in ["", "\n\n", "# nothing\n", " ,;\n", "e\ne\n", "\u{feff}"] {
+        assert!(empty.parse::<Floor>().unwrap().is_empty(), "{empty:?}");
+    }
+}
+
+#[test]
+fn lists_as_people_save_them() {
+    let clean = std::fs::read_to_string(EXAMPLE).unwrap();
+    let each_line = |change: &dyn Fn(&str) -> String| {
+        clean.lines().map(|line| change(line) + "\n").collect::<String>().into_bytes()
+    };
+    let separated =
+        |separator: &str| each_line(&|line| line.split_inclusive(['e', 'w']).collect::<Vec<_>>().join(separator));
+    let utf16 = |bytes: fn(u16) -> [u8; 2]| {
+        format!("\u{feff}{clean}").replace('\n', "\r\n").encode_utf16().flat_map(bytes).collect::<Vec<u8>>()
+    };
+    let (first, second) = clean.as_bytes().split_at(100);
+    let variants = [
+        clean.replace('\n', "\r\n").into_bytes(),
+        clean.replace('\n', "\r").into_bytes(),
+        clean.replacen('\n', "\r", 5).replacen('\n', "\r\n\n", 5).into_bytes(),
+        clean.trim_end().into(),
+        format!("\u{feff}{clean}").into_bytes(),
+        format!("{}{clean}", "# x = 3, a long preamble\n".repeat(5000)).into_bytes(),
+        utf16(u16::to_le_bytes),
+        utf16(u16::to_be_bytes),
+        clean.to_uppercase().into_bytes(),
+        each_line(&|line| format!(" \t\u{a0}{line}\u{a0}\t ")),
+        each_line(&|line| format!("  \"{line}\",")),
+        each_line(&|line| format!("'{line}'")),
+        separated(" "),
+        separated("\t"),
+        separated(", "),
+        separated(";"),
+        gzip(&utf16(u16::to_le_bytes)),
+        [gzip(first), gzip(second)].concat(),
+        [zstd::encode_all(first, 1).unwrap(), zstd::encode_all(second, 1).unwrap()].concat(),
+    ];
+    for (index, variant) in variants.iter().enumerate() {
+        assert_eq!(read(variant).unwrap(), example(), "variant {index}");
+    }
+}
+
+#[test]
+fn doubtful_lists_are_refused_with_place_and_cause() {
+    for (text, place, cause) in [
+        (&b"e\nesen\n"[..], (2, 4), "bare `n`"),
+        (b"e\r\n\r\nes", (3, 2), "bare `s`"),
+        (b"nne", (1, 1), "flat-topped"),
+        (b"se, n e", (1, 5), "splits a step"),
+        (b"esew nwwswee", (1, 6), "several walks"),
+        (b"e, nwse", (1, 6), "several walks"),
+        (b"\"e\",\"w\"", (1, 5), "several walks"),
+        (b"\"esew\n", (1, 6), "not closed"),
+        (b"\"\"\n", (1, 2), "quotes are empty"),
+        (b"My tiles\nesew", (1, 1), "`#`"),
+        (b"news today\nesew", (1, 4), "`#`"),
+        (b"\xc2\xa0nx", (1, 3), "expected `e` or `w`"),
+        (b"e\0s\0e\0", (1, 2), "binary"),
+        (b"e\n\x8f\x02\x91", (2, 1), "binary"),
+        (b"\0GITCRYPT\0", (1, 1), "encrypted"),
+    ] {
+        let error = read(text).unwrap_err();
+        assert_eq!((error.kind(), error.line_and_column()), (ErrorKind::Input, Some(place)), "{error}");
+        assert!(error.message().contains(cause), "{error}");
+    }
+    assert!(black_tiles(env!("CARGO_MANIFEST_DIR"), 0).unwrap_err().message().contains("folder"));
+}
+
+#[test]
+fn a_long_line_is_read_and_quoted_only_in_part() {
+    let line = "se".repeat(2_000_000);
+    assert_eq!(line.parse::<Floor>().unwrap().tiles().collect::<Vec<_>>(), [Hex::new(0, 2_000_000)]);
+    let error = read(format!("e\n{line}\x1b{line}\nx")).unwrap_err();
+    assert_eq!(error.line_and_column(), Some((2, 4_000_001)));
+    let shown = error.to_string();
+    assert!(shown.len() < 400 && shown.contains("sese\\x1bsese") && !shown.contains('\x1b'), "{shown}");
+}
+
+#[test]
+fn a_truncated_stream_is_never_a_count() {
+    let (list, floor) = random_list(1, 60_000);
+    for packed in [gzip(list.as_bytes()), zstd::encode_all(list.as_bytes(), 1).unwrap()] {
+        assert_eq!(read(&packed).unwrap().floor, floor);
+        for length in [4, 20, packed.len() / 2, packed.len() - 5, packed.len() - 1] {
+            let error = read(&packed[..length]).unwrap_err();
+            assert!(error.message().contains("truncated"), "{length}: {error}");
+        }
+    }
+}
+
+#[test]
+fn a_saved_list_notes_its_lost_day_and_refuses_what_it_cannot_hold() {
+    let mut list = Vec::new();
+    let note = state(Floor::from_tiles([(0, 0), (2, -1), (-1, -1)]).unwrap(), Default::default(), 3)
+        .write(Format::TileList, &mut list);
+    assert_eq!((note.unwrap(), list.as_slice()), (Some(SaveNote::DayLost(3)), &b"wnw\nnee\new\n"[..]));
+    let too_far = State::from(Floor::from_tiles([(1 << 31, 0)]).unwrap());
+    for state in [too_far, state(Floor::new(), "B2/S3H".parse().unwrap(), 0)] {
+        assert!(state.write(Format::TileList, std::io::sink()).unwrap_err().message().contains(".hexf"));
+    }
+}

@@ -1,0 +1,12 @@
+//! The library, through its public API.
+
+mod batch;
+mod counts;
+mod floor;
+mod limits;
+mod lists;
+mod repeats;
+mod rle;
+mod snapshots;
+#[path = "../support/mod.rs"]
+mod support;

@@ -1,0 +1,101 @@
+use hexfloor::{ErrorKind, Floor, Format, Hex, Options, SaveNote, State};
+
+use crate::support::*;
+
+const CLEAN: &str = "#CXRLE Pos=-2,5 Gen=9\nx = 13, y = 4, rule = B24/S3H\nb12o$o2$\n2bo!\n";
+
+#[test]
+fn position_generation_and_rule_are_honoured() {
+    let tiles = (-6..6).map(|q| (q, 5)).chain([(-8, 6), (-8, 8)]);
+    assert_eq!(read(CLEAN).unwrap(), state(Floor::from_tiles(tiles).unwrap(), "B24/S3H".parse().unwrap(), 9));
+}
+
+#[test]
+fn rle_as_people_save_it() {
+    for variant in [
+        format!("\u{feff}{CLEAN}"),
+        CLEAN.replace('\n', "\r\n"),
+        CLEAN.replace('\n', "\r"),
+        format!("\n    {}", CLEAN.replace('\n', "\n \u{a0}\t")),
+        CLEAN.replace("x =", "\u{a0}x\u{a0}=").replace(" B24", "\u{a0}B24"),
+        format!("#N name\n#remark\n{}", CLEAN.replace('\n', "\n#C 3o$ and so on!\n")),
+        CLEAN.replace('!', ""),
+        format!("{CLEAN}Found by a search; x = 3 \0"),
+        CLEAN.replace("13", "1").replace("y = 4", "y = 99999999999999999999999"),
+        CLEAN.replace(" = ", "=").replace(", ", ","),
+        CLEAN.replace("Pos=-2,5 Gen=9", "Gen = 9  Pos = -2, 5"),
+        CLEAN.replace("b12o$o", ".1\n  2A$A"),
+        CLEAN.replace(", rule = B24/S3H", "\n#r 3/24H"),
+    ] {
+        assert_eq!(read(&variant).unwrap(), read(CLEAN).unwrap(), "{variant}");
+    }
+}
+
+#[test]
+fn what_cannot_be_run_is_refused_by_name() {
+    let data = |data: &str| format!("x = 1, y = 1, rule = B2/S12H\n{data}");
+    for (text, kind, name) in [
+        ("x = 1, y = 1\no!".to_owned(), ErrorKind::Rule, "no rule"),
+        ("2o$bo!".to_owned(), ErrorKind::Rule, "no rule"),
+        ("x = 1, y = 1, rule = B3/S23\no!".to_owned(), ErrorKind::Rule, "square-grid"),
+        ("x = 1, y = 1, rule = B2/S12H:T9,9\no!".to_owned(), ErrorKind::Rule, "bounded-grid"),
+        ("x = 1, y = 1, rule = B2/S12H o$o!".to_owned(), ErrorKind::Input, "line of its own"),
+        ("[M2] (golly 3.3)\n#R B2/S12H\n".to_owned(), ErrorKind::Input, "macrocell"),
+        ("#CXRLE Pos=0,0\n".to_owned(), ErrorKind::Input, "cut short"),
+        (format!("#CXRLE Pos=1\n{}", data("o!")), ErrorKind::Input, "Pos=x,y"),
+        (format!("#CXRLE Gen=-4\n{}", data("o!")), ErrorKind::Input, "Gen=n"),
+        (
+            format!("#CXRLE Pos=9223372036854775807,-9223372036854775808\n{}", data("o!")),
+            ErrorKind::OutOfRange,
+            "limit",
+        ),
+        (data("oB!"), ErrorKind::Input, "multi-state"),
+        (data("3 o!"), ErrorKind::Input, "space"),
+        (data("0o!"), ErrorKind::Input, "count of 0"),
+        (data("o3"), ErrorKind::Input, "cut short"),
+        (data("o$\nx = 1, y = 1\no!"), ErrorKind::Input, "second header"),
+        (data("99999999999999999999o!"), ErrorKind::Input, "overflow"),
+        (data("9999999999999999999bo!"), ErrorKind::OutOfRange, "limit"),
+        (data("999999999999999o!"), ErrorKind::Memory, "memory limit"),
+    ] {
+        let error = read(&text).unwrap_err();
+        assert!(
+            error.kind() == kind && error.message().contains(name) && error.line_and_column().is_some(),
+            "{text}: {error}"
+        );
+    }
+}
+
+#[test]
+fn a_given_rule_replaces_any_in_the_file() {
+    let mut options = Options::default();
+    options.rule = Some("B1/S1H".parse().unwrap());
+    for text in ["x = 1, y = 1, rule = B3/S23\no!", "x = 1, y = 1\no!", "o!", "ew"] {
+        assert_eq!(
+            State::read(text.as_bytes(), &options).unwrap(),
+            state("ew".parse().unwrap(), options.rule.unwrap(), 0)
+        );
+    }
+}
+
+#[test]
+fn long_runs_of_white_cost_nothing_and_are_noted() {
+    let far = read("x = 0, y = 0, rule = B2/S12H\no999999999999bo1000000000000$o!").unwrap();
+    let trillion = 1_000_000_000_000;
+    assert_eq!(far.floor.tiles().collect::<Vec<_>>(), [(0, 0), (trillion, 0), (-trillion, trillion)].map(Hex::from));
+    assert_eq!(far.write(Format::Rle, std::io::sink()).unwrap(), Some(SaveNote::BeyondGolly));
+}
+
+#[test]
+fn written_lines_are_short_and_end_between_runs() {
+    let text = |state: State| {
+        let mut rle = Vec::new();
+        state.write(Format::Rle, &mut rle).unwrap();
+        String::from_utf8(rle).unwrap()
+    };
+    assert_eq!(text(State::default()), "#CXRLE Pos=0,0 Gen=0\nx = 0, y = 0, rule = B2/S12H\n!\n");
+    assert!(text(Floor::from_tiles((-100..100).map(|q| (q, 0))).unwrap().into()).ends_with("\n200o!\n"));
+    let rle = text(on_day(example(), 100));
+    assert!(rle.lines().count() > 30);
+    assert!(rle.lines().skip(2).all(|line| line.len() <= 70 && line.ends_with(['b', 'o', '$', '!'])));
+}

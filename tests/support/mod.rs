@@ -1,0 +1,78 @@
+//! What the tests and benchmarks share.
+
+#![allow(dead_code, reason = "each test crate uses a part")]
+
+use std::collections::HashSet;
+
+use hexfloor::{Direction, Floor, Hex, Options, Rule, Simulation, State};
+
+pub const EXAMPLE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/data/tiles.txt");
+
+/// The example's black tiles by day, from data/known-counts.tsv.
+pub fn known_counts() -> Vec<(u64, u64)> {
+    let rows = include_str!("../../data/known-counts.tsv").lines().skip(1);
+    rows.map(|row| row.split('\t').map_while(|field| field.parse().ok()).collect::<Vec<u64>>())
+        .map(|row| (row[0], row[1]))
+        .collect()
+}
+
+pub fn known_count(day: u64) -> u64 {
+    known_counts().into_iter().find(|known| known.0 == day).expect("the day is in data/known-counts.tsv").1
+}
+
+pub fn example() -> State {
+    State::load(EXAMPLE, &Options::default()).unwrap()
+}
+
+pub fn read(bytes: impl AsRef<[u8]>) -> Result<State, hexfloor::Error> {
+    State::read(bytes.as_ref(), &Options::default())
+}
+
+pub fn state(floor: Floor, rule: Rule, day: u64) -> State {
+    let mut state = State::from(floor);
+    (state.rule, state.day) = (rule, day);
+    state
+}
+
+pub fn on_day(start: State, day: u64) -> State {
+    let mut simulation = Simulation::new(start, &Options::default()).unwrap();
+    simulation.advance_to(day).unwrap();
+    simulation.into_state()
+}
+
+pub fn by_reference(start: &State, days: u64) -> Floor {
+    let tiles: HashSet<Hex> = start.floor.tiles().collect();
+    Floor::from_tiles((0..days).fold(tiles, |tiles, _| hexfloor::internal::next_day(&tiles, start.rule))).unwrap()
+}
+
+pub fn moved(floor: &Floor, q: i64, r: i64) -> impl Iterator<Item = Hex> {
+    floor.tiles().map(move |tile| Hex::new(tile.q + q, tile.r + r))
+}
+
+/// A random rule and day, and a lopsided floor of two clumps within `reach` of the reference tile.
+pub fn random_state(seed: u64, reach: i64) -> State {
+    let mut random = fastrand::Rng::with_seed(seed);
+    let [birth, survival] = [1, 0].map(|least| (least..=6).filter(|_| random.u8(..3) == 0).collect::<Vec<u8>>());
+    let mut tiles = Vec::new();
+    for (width, height) in [(140, 3), (9, 20)] {
+        let (q, r, percent) = (random.i64(-reach..=reach), random.i64(-reach..=reach), random.u8(10..=100));
+        tiles.extend(
+            (0..width * height).filter(|_| random.u8(..100) < percent).map(|at| (q + at % width, r + at / width)),
+        );
+    }
+    state(Floor::from_tiles(tiles).unwrap(), Rule::new(&birth, &survival).unwrap(), random.u64(..1000))
+}
+
+/// A list of walks of 10 to 22 steps, as in the puzzle, and the floor that it gives.
+pub fn random_list(seed: u64, lines: usize) -> (String, Floor) {
+    let mut random = fastrand::Rng::with_seed(seed);
+    let mut text = String::new();
+    let ends = (0..lines).map(|_| {
+        let steps = (0..random.usize(10..=22)).map(|_| Direction::ALL[random.usize(..6)]);
+        let end = steps.inspect(|step| text += step.name()).fold(Hex::ORIGIN, Hex::step);
+        text.push('\n');
+        end
+    });
+    let floor = Floor::from_tiles(ends).unwrap();
+    (text, floor)
+}
