@@ -16,17 +16,24 @@ const RESERVED_BYTES: u64 = 16 << 20;
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Budget {
     limit: OnceLock<u64>,
+    /// What the floor took before the system was asked, which it no longer reports as available.
+    held: u64,
 }
 
 impl Budget {
     /// With no `limit`, what the process can have when it first matters.
     pub fn new(limit: Option<u64>) -> Budget {
-        Budget { limit: limit.map_or_else(OnceLock::new, OnceLock::from) }
+        Budget { limit: limit.map_or_else(OnceLock::new, OnceLock::from), held: 0 }
+    }
+
+    /// For a floor that already takes `bytes`.
+    pub fn holding(self, bytes: u64) -> Budget {
+        Budget { held: bytes, ..self }
     }
 
     pub fn limit(&self) -> u64 {
         *self.limit.get_or_init(|| {
-            let available = available_bytes();
+            let available = available_bytes().saturating_add(self.held);
             (available - available / 32).saturating_sub(RESERVED_BYTES).max(UNASKED_BYTES)
         })
     }

@@ -60,7 +60,8 @@ impl Simulation {
         Ok(Simulation::with_engine(state, Engine::new(options)?))
     }
 
-    pub(crate) fn with_engine(state: State, engine: Engine) -> Simulation {
+    pub(crate) fn with_engine(state: State, mut engine: Engine) -> Simulation {
+        engine.budget = engine.budget.holding(state.floor.bytes());
         Simulation {
             logic: Logic::of(state.rule),
             watch: Watch::new(state.day),

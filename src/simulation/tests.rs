@@ -148,6 +148,18 @@ fn cancelling_within_a_visit_leaves_a_floor_that_goes_on_exactly() {
     assert_eq!(stopped.state(), whole.state());
 }
 
+#[test]
+fn a_floor_that_shrinks_gives_its_memory_back() {
+    let solid = Floor::from_tiles(iproduct!(0..700, 0..700)).unwrap();
+    let state = State { floor: solid, rule: rule("B/S6H"), day: 0 };
+    let mut simulation = Simulation::new(state, &Options::default()).unwrap();
+    simulation.advance(1).unwrap();
+    let at_first = simulation.floor().bytes();
+    simulation.advance_to(340).unwrap();
+    assert_eq!(simulation.count(), 20 * 20);
+    assert!(simulation.floor().bytes() < at_first / 4, "{} of {at_first}", simulation.floor().bytes());
+}
+
 fn any_rule() -> impl Strategy<Value = Rule> {
     let other = (0..64u8, 0..128u8).prop_map(|(birth, survival)| Rule::from_bits([birth << 1, survival]).unwrap());
     prop_oneof![Just(Rule::default()), other]

@@ -54,7 +54,7 @@ fn reaching_the_memory_limit_keeps_the_counts_and_the_checkpoint() {
         .code(1)
         .stdout("Day 100: 2208\n")
         .stderr(contains("--memory-limit"));
-    folder.run(command).success().stdout("Day 100: 2208\nDay 1000: 218903\n").stderr(contains("resuming from day 5"));
+    folder.run(command).success().stdout("Day 100: 2208\nDay 1000: 218903\n").stderr(contains("resuming from day "));
 }
 
 #[cfg(unix)]

@@ -36,7 +36,7 @@ fn bad_usage_exits_with_2() {
         ("--rule B2/S3H --save floor.txt", ".hexf"),
         ("--checkpoint-every 1s", "--checkpoint"),
         ("--checkpoint a.hexf --save ./a.hexf", "of its own"),
-        ("\u{1b}[2J", "[2J"),
+        ("a\rb\u{9b}", "a\\x0db\\u{9b}"),
     ] {
         folder.refuses(&format!("run tiles.txt {arguments}"), 2, cause);
     }

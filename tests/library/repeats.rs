@@ -2,35 +2,26 @@ use hexfloor::{Days, Floor, Hex, Options, Simulation, State};
 
 use crate::support::*;
 
-/// The least period and shift of `start`, by the reference.
-fn period_of(start: &State) -> Option<(u64, Hex)> {
-    let first = start.floor.tiles().next()?;
-    let mut now = start.clone();
-    (1..=40).find_map(|period| {
-        now.floor = by_reference(&now, 1);
-        let tile = now.floor.tiles().next().filter(|_| now.floor.count() < 60)?;
-        let shift = Hex::new(tile.q - first.q, tile.r - first.r);
-        moved(&start.floor, shift.q, shift.r).eq(now.floor.tiles()).then_some((period, shift))
-    })
+/// The patterns here came out of random soups.
+fn pattern(rule: &str, rle: &str) -> State {
+    read(format!("x = 0, y = 0, rule = {rule}\n{rle}")).unwrap()
 }
 
-/// Searches seeded soups for one that has settled into a ship, or else into an oscillator.
-fn find(travels: bool) -> (State, u64, Hex) {
-    let settled = (0..200_000).filter_map(|seed| {
-        let mut random = fastrand::Rng::with_seed(seed);
-        let floor = Floor::from_tiles((0..25).filter(|_| random.bool()).map(|at| (at % 5, at / 5))).unwrap();
-        let mut start = on_day(state(floor, "B2/S3H".parse().unwrap(), 0), 60);
-        start.day = 0;
-        let extent = start.floor.extent()?;
-        let has_left = !extent.q().contains(&2) && extent.q().start().abs() > 8;
-        (has_left == travels).then(|| period_of(&start)).flatten().map(|(period, shift)| (start, period, shift))
-    });
-    settled.into_iter().find(|&(_, period, shift)| period > 2 && (shift != Hex::ORIGIN) == travels).unwrap()
+/// A pattern with its period and shift, which the reference confirms.
+fn confirmed(start: State, period: u64, (q, r): (i64, i64)) -> (State, u64, Hex) {
+    assert!(by_reference(&start, period).tiles().eq(moved(&start.floor, q, r)));
+    (start, period, Hex::new(q, r))
+}
+
+fn fast_ship() -> (State, u64, Hex) {
+    confirmed(pattern("B2456/S245H", "2o$2b2o$2bobo!"), 3, (1, -1))
 }
 
 #[test]
 fn ships_and_oscillators_reach_the_last_day_in_the_right_place() {
-    for (start, period, shift) in [find(true), find(false)] {
+    let slow_ship = confirmed(pattern("B25/S256H", "o2$2bo$3b2o$3bo$3b3o$3b3o$ob2obo$4bo!"), 16, (2, 2));
+    let oscillator = confirmed(pattern("B25/S34H", "3bo$4o$2bob2o!"), 42, (0, 0));
+    for (start, period, shift) in [fast_ship(), slow_ship, oscillator] {
         let days = Days::new([1, 1_000_003, Days::LIMIT - 1, Days::LIMIT]).unwrap();
         let mut simulation = Simulation::new(start.clone(), &Options::default()).unwrap();
         for count in simulation.counts(&days).unwrap() {
@@ -45,25 +36,10 @@ fn ships_and_oscillators_reach_the_last_day_in_the_right_place() {
 
 #[test]
 fn a_period_in_the_thousands_is_found() {
-    // Oscillators far apart, under one rule: the floor's period is the least common multiple.
-    let rule = "B2/S3H".parse().unwrap();
-    let (mut tiles, mut whole) = (Vec::new(), 1);
-    for seed in 0..20_000 {
-        let mut random = fastrand::Rng::with_seed(seed);
-        let soup = Floor::from_tiles((0..36).filter(|_| random.bool()).map(|at| (at % 6, at / 6))).unwrap();
-        let settled = on_day(state(soup, rule, 0), 100);
-        let Some((period, Hex::ORIGIN)) = period_of(&settled) else { continue };
-        let multiple = (1..).map(|times| times * whole).find(|multiple| multiple % period == 0).unwrap();
-        if multiple > whole && multiple <= 4096 {
-            tiles.extend(moved(&settled.floor, 1000 * seed as i64, 0));
-            whole = multiple;
-        }
-        if whole >= 1000 {
-            break;
-        }
-    }
-    assert!(whole >= 1000, "{whole}");
-    let start = state(Floor::from_tiles(tiles).unwrap(), rule, 0);
+    let parts = [("o$2obo2$3bob2o$6bo!", 33), ("o$2bo$3bo2$4bo$4bo$3bo!", 16), ("2o$o2bo$bo3bo$3bo2bo$5b2o!", 5)];
+    let parts = parts.map(|(rle, period)| confirmed(pattern("B25/S34H", rle), period, (0, 0)).0);
+    let tiles = parts.iter().zip([0, 50, 9000]).flat_map(|(part, q)| moved(&part.floor, q, 0));
+    let (start, whole) = (state(Floor::from_tiles(tiles).unwrap(), parts[0].rule, 0), 33 * 16 * 5);
     let mut simulation = Simulation::new(start.clone(), &Options::default()).unwrap();
     simulation.advance_to(Days::LIMIT).unwrap();
     assert_eq!(simulation.repeat().unwrap().period, whole);
@@ -72,7 +48,7 @@ fn a_period_in_the_thousands_is_found() {
 
 #[test]
 fn ships_that_part_give_the_space_between_them_back() {
-    let (ship, period, shift) = find(true);
+    let (ship, period, shift) = fast_ship();
     let (laps, mirrored) = (20_000, |tile: Hex| Hex::new(-tile.q, -tile.r));
     let with_twin =
         |tiles: Vec<Hex>| Floor::from_tiles(tiles.iter().copied().chain(tiles.iter().copied().map(mirrored))).unwrap();

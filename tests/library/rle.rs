@@ -19,6 +19,7 @@ fn rle_as_people_save_it() {
         format!("\n    {}", CLEAN.replace('\n', "\n \u{a0}\t")),
         CLEAN.replace("x =", "\u{a0}x\u{a0}=").replace(" B24", "\u{a0}B24"),
         format!("#N name\n#remark\n{}", CLEAN.replace('\n', "\n#C 3o$ and so on!\n")),
+        CLEAN.replace('\n', " # a note\n"),
         CLEAN.replace('!', ""),
         format!("{CLEAN}Found by a search; x = 3 \0"),
         CLEAN.replace("13", "1").replace("y = 4", "y = 99999999999999999999999"),

@@ -33,6 +33,7 @@ impl Header {
         if let Some(fields) = line.strip_prefix("#CXRLE") {
             return tighten(fields).split(' ').try_for_each(|field| self.read_field(field));
         }
+        let line = line.split_once('#').map_or(line, |(header, _comment)| header);
         // The size is not trusted, but anything else on the line could be lost pattern data.
         let (size, rule) = match line.to_ascii_lowercase().find("rule") {
             Some(at) => (&line[..at], Some(line[at + "rule".len()..].trim_start())),
