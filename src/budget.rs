@@ -64,6 +64,16 @@ pub(crate) fn refused(bytes: u64) -> Error {
     Error::new(ErrorKind::Memory, format!("the system refused {} of memory for the floor", size(bytes)))
 }
 
+/// Like `vec![value; len]`, but an error where that would abort.
+pub(crate) fn filled<T: Clone>(value: T, len: u64) -> Result<Vec<T>> {
+    let refused = || refused(len.saturating_mul(size_of::<T>() as u64));
+    let len = usize::try_from(len).map_err(|_| refused())?;
+    let mut values = Vec::new();
+    values.try_reserve_exact(len).map_err(|_| refused())?;
+    values.resize(len, value);
+    Ok(values)
+}
+
 pub(crate) fn size(bytes: u64) -> String {
     ByteSize(bytes).to_string()
 }

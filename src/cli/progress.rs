@@ -32,7 +32,8 @@ impl Progress {
         };
         self.next_draw = Some(elapsed + REDRAW);
         let bar = self.bar.get_or_insert_with(|| {
-            let style = ProgressStyle::with_template("{wide_bar} {percent:>3}%  {msg}").expect("the template is valid");
+            // Narrower than the terminal, or the echo of Ctrl-C would wrap and leave the bar behind.
+            let style = ProgressStyle::with_template("{bar:24} {percent:>3}%  {msg}").expect("the template is valid");
             ProgressBar::new(STEPS).with_style(style).with_finish(ProgressFinish::AndClear)
         });
         let left = Duration::try_from_secs_f64(elapsed.as_secs_f64() * (1.0 - done) / done);

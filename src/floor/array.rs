@@ -3,7 +3,7 @@
 use ndarray::{Array2, ArrayView2};
 
 use super::{Builder, Floor};
-use crate::budget::{Budget, refused};
+use crate::budget::{Budget, filled};
 use crate::error::Result;
 use crate::hex::Hex;
 
@@ -45,10 +45,7 @@ impl Floor {
         };
         let bytes = extent.q.len().saturating_mul(extent.r.len());
         Budget::default().check(bytes)?;
-        let len = usize::try_from(bytes).map_err(|_| refused(bytes))?;
-        let mut white = Vec::new();
-        white.try_reserve_exact(len).map_err(|_| refused(bytes))?;
-        white.resize(len, false);
+        let white = filled(false, bytes)?;
         let shape = (extent.r.len() as usize, extent.q.len() as usize);
         let mut black = Array2::from_shape_vec(shape, white).expect("the vector has the box's size");
 

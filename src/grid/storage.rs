@@ -4,7 +4,7 @@ use std::ops::{Deref, DerefMut};
 
 use memmap2::MmapMut;
 
-use crate::budget::refused;
+use crate::budget::{filled, refused};
 use crate::error::Result;
 
 /// From this size on, words come straight from the system: it zeroes a page only when the page is
@@ -19,13 +19,10 @@ pub(super) enum Storage {
 
 impl Storage {
     pub fn zeroed(bytes: u64) -> Result<Storage> {
-        let len = usize::try_from(bytes).map_err(|_| refused(bytes))?;
         if bytes < MAPPED_BYTES {
-            let mut words = Vec::new();
-            words.try_reserve_exact(len / 8).map_err(|_| refused(bytes))?;
-            words.resize(len / 8, 0);
-            return Ok(Storage::Heap(words));
+            return filled(0, bytes / 8).map(Storage::Heap);
         }
+        let len = usize::try_from(bytes).map_err(|_| refused(bytes))?;
         let map = MmapMut::map_anon(len).map_err(|_| refused(bytes))?;
         // Every row of a block lies in another small page. This is advice, so it may be ignored.
         #[cfg(target_os = "linux")]

@@ -5,6 +5,7 @@ use super::circuit::Logic;
 use super::rows::Window;
 use super::tally::Tally;
 use super::walks::{Flips, Scanned};
+use crate::error::Result;
 use crate::hex::Hex;
 
 /// Holding one proves that the CPU has its features: only [`backend!`] makes them, after a check.
@@ -14,7 +15,7 @@ pub(crate) struct Backend {
     pub block_words: usize,
     pub(super) sweep: unsafe fn(Logic, &[u64], &mut [u64], Window),
     pub(super) count: unsafe fn(&[u64], Window) -> u64,
-    pub(super) advance: unsafe fn(Logic, &mut dyn Block, usize, &mut Tally),
+    pub(super) advance: unsafe fn(Logic, &mut dyn Block, usize, &mut Tally) -> Result<()>,
     pub(super) scan: unsafe fn(&[u8], Option<Hex>, &mut Flips) -> Scanned,
 }
 
@@ -30,7 +31,7 @@ impl Backend {
     }
 
     /// Advances `block` by 1 to [`MOST_DAYS`](super::MOST_DAYS) days.
-    pub fn advance(&self, logic: Logic, block: &mut dyn Block, days: usize, tally: &mut Tally) {
+    pub fn advance(&self, logic: Logic, block: &mut dyn Block, days: usize, tally: &mut Tally) -> Result<()> {
         unsafe { (self.advance)(logic, block, days, tally) }
     }
 
@@ -44,6 +45,7 @@ impl Backend {
 /// and to enable, so that no feature is used unchecked.
 macro_rules! backend {
     ($detect:ident[$($feature:tt),*], block: $block:ty, rows: [$wide:ty, $narrow:ty], bytes: $bytes:ty) => {{
+        use $crate::error::Result;
         use $crate::hex::Hex;
         use $crate::kernel::circuit::{B2S12, Logic};
         use $crate::kernel::{Backend, Block, Flips, Scanned, Tally, Window, block, lane, rows, walks};
@@ -62,7 +64,7 @@ macro_rules! backend {
         }
 
         $(#[target_feature(enable = $feature)])*
-        fn advance(logic: Logic, block: &mut dyn Block, days: usize, tally: &mut Tally) {
+        fn advance(logic: Logic, block: &mut dyn Block, days: usize, tally: &mut Tally) -> Result<()> {
             match logic {
                 Logic::Default => block::advance::<$block>(B2S12, block, days, tally),
                 Logic::Other(table) => block::advance::<$block>(table, block, days, tally),

@@ -20,6 +20,8 @@ use std::ops::Range;
 use super::circuit::{Above, Circuit};
 use super::lane::Lane;
 use super::tally::{BitCounter, Tally};
+use crate::budget::filled;
+use crate::error::Result;
 
 /// Vectors in a block's row.
 pub(super) const COLUMNS: usize = 8;
@@ -55,15 +57,20 @@ pub(crate) trait Block {
 }
 
 #[inline(always)]
-pub(super) fn advance<L: Lane>(circuit: impl Circuit, block: &mut dyn Block, days: usize, tally: &mut Tally) {
+pub(super) fn advance<L: Lane>(
+    circuit: impl Circuit,
+    block: &mut dyn Block,
+    days: usize,
+    tally: &mut Tally,
+) -> Result<()> {
     let chunk = CHUNK_BYTES / (4 * size_of::<Row<L>>()) * 2;
     let prefetched_a_day = chunk.div_ceil(days);
     let rows = block.height() + 2 * days;
     let kept = days..rows - days;
     let capacity = rows.min(days + 1 + CHUNKS_PER_SLIDE * chunk);
-    let mut scratch = vec![[L::zeroed(); COLUMNS + 1]; 2 * capacity];
+    let mut scratch = filled([L::zeroed(); COLUMNS + 1], 2 * capacity as u64)?;
     let (even, odd) = scratch.split_at_mut(capacity);
-    let mut plain = vec![[L::zeroed(); COLUMNS]; chunk];
+    let mut plain = filled([L::zeroed(); COLUMNS], chunk as u64)?;
 
     block.mark_kept(bytemuck::cast_slice_mut(&mut plain[..1]));
     let kept_bits = transpose(plain[0])[0];
@@ -110,6 +117,7 @@ pub(super) fn advance<L: Lane>(circuit: impl Circuit, block: &mut dyn Block, day
             block.store(ready.start, bytemuck::cast_slice(&plain[..ready.len()]));
         }
     }
+    Ok(())
 }
 
 #[inline(always)]

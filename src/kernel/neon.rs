@@ -30,13 +30,6 @@ impl Classify for NeonBytes {
             let sums = vpaddq_u8(vpaddq_u8(a, b), vpaddq_u8(c, d));
             vgetq_lane_u64::<0>(vreinterpretq_u64_u8(vpaddq_u8(sums, sums)))
         };
-        Some(Bytes {
-            e: equal(b'e'),
-            w: equal(b'w'),
-            n: equal(b'n'),
-            s: equal(b's'),
-            cr: equal(b'\r'),
-            lf: equal(b'\n'),
-        })
+        Some(Bytes::found_by(equal))
     }
 }

@@ -17,6 +17,14 @@ pub(super) struct Bytes {
     pub lf: u64,
 }
 
+impl Bytes {
+    /// `equal` gives the mask of the bytes that equal its argument.
+    #[inline(always)]
+    pub fn found_by(equal: impl Fn(u8) -> u64) -> Bytes {
+        Bytes { e: equal(b'e'), w: equal(b'w'), n: equal(b'n'), s: equal(b's'), cr: equal(b'\r'), lf: equal(b'\n') }
+    }
+}
+
 pub(super) trait Classify {
     /// A byte that is none of the six is either in no mask, or makes the result `None`.
     fn classify(bytes: &[u8; 64]) -> Option<Bytes>;
@@ -40,14 +48,7 @@ impl Classify for PlainBytes {
         let equal = |byte: u8| {
             (0..8).fold(!0, |mask, bit| mask & if byte >> bit & 1 == 1 { planes[bit] } else { !planes[bit] })
         };
-        Some(Bytes {
-            e: equal(b'e'),
-            w: equal(b'w'),
-            n: equal(b'n'),
-            s: equal(b's'),
-            cr: equal(b'\r'),
-            lf: equal(b'\n'),
-        })
+        Some(Bytes::found_by(equal))
     }
 }
 

@@ -4,14 +4,16 @@
 //! there is no moire.
 
 use super::view::{ROW_HEIGHT, View};
+use crate::budget::filled;
+use crate::error::Result;
 use crate::floor::Floor;
 use crate::hex::Hex;
 
 /// If no pixel is darker than this, all are darkened in proportion: far-flung tiles would vanish.
 const FAINT: f32 = 0.1;
 
-pub(super) fn by_pixel(floor: &Floor, view: &View) -> Vec<f32> {
-    let mut pixels = vec![0.0; view.width * view.height];
+pub(super) fn by_pixel(floor: &Floor, view: &View) -> Result<Vec<f32>> {
+    let mut pixels = filled(0.0, view.pixels())?;
     let (brick_width, brick_height) = (view.scale, view.scale * ROW_HEIGHT);
     for word in floor.words() {
         let (x, y) = view.centre(Hex::new(word.column * 64, word.r));
@@ -35,7 +37,7 @@ pub(super) fn by_pixel(floor: &Floor, view: &View) -> Vec<f32> {
     if darkest > 0.0 && darkest < FAINT {
         pixels.iter_mut().for_each(|pixel| *pixel /= darkest);
     }
-    pixels
+    Ok(pixels)
 }
 
 /// Calls `cover` with each of `cells` unit cells that a stretch touches, and the part of the

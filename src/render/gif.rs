@@ -5,6 +5,7 @@ use std::io::{self, Write};
 use super::raster::{self, UNUSED};
 use super::style::Style;
 use super::view::{Bounds, View};
+use crate::budget::filled;
 use crate::error::Result;
 use crate::floor::Floor;
 use crate::workers::Workers;
@@ -20,11 +21,11 @@ pub(super) struct Animation<'a, W: Write> {
 }
 
 impl<'a, W: Write> Animation<'a, W> {
-    pub fn new(view: View, style: &'a Style, out: W) -> io::Result<Self> {
+    pub fn new(view: View, style: &'a Style, out: W) -> Result<Self> {
         let palette = raster::palette(&view, style);
         let mut encoder = gif::Encoder::new(out, view.width as u16, view.height as u16, &palette).map_err(io_error)?;
         encoder.set_repeat(gif::Repeat::Infinite).map_err(io_error)?;
-        Ok(Animation { encoder, view, style, shown: vec![UNUSED; view.width * view.height], last_bounds: None })
+        Ok(Animation { encoder, view, style, shown: filled(UNUSED, view.pixels())?, last_bounds: None })
     }
 
     /// A frame covers only where tiles are or just were. Within that, pixels that stay the same are

@@ -3,6 +3,7 @@
 use super::density;
 use super::style::{Colour, Style};
 use super::view::{ROW_HEIGHT, View};
+use crate::budget::filled;
 use crate::error::Result;
 use crate::floor::{Floor, FloorArray};
 use crate::hex::Hex;
@@ -43,7 +44,7 @@ pub(super) fn palette(view: &View, style: &Style) -> Vec<u8> {
 
 /// The pixels, row by row. All of `floor` is in `view`.
 pub(super) fn paint(floor: &Floor, view: &View, style: &Style, workers: &Workers) -> Result<Vec<u8>> {
-    let mut pixels = vec![0; view.width * view.height];
+    let mut pixels = filled(0, view.pixels())?;
     if view.shows_hexagons() {
         let tiles = floor.to_array()?;
         workers.map(true, pixels.chunks_mut(ROWS_AT_ONCE * view.width).enumerate().collect(), |(band, pixels)| {
@@ -52,7 +53,7 @@ pub(super) fn paint(floor: &Floor, view: &View, style: &Style, workers: &Workers
             }
         });
     } else {
-        for (pixel, density) in pixels.iter_mut().zip(density::by_pixel(floor, view)) {
+        for (pixel, density) in pixels.iter_mut().zip(density::by_pixel(floor, view)?) {
             *pixel = level(density, SHADES).max(u8::from(density > 0.0));
         }
     }

@@ -89,6 +89,10 @@ impl View {
         (View { width, height, anchor_at, ..*self }, (left, top))
     }
 
+    pub fn pixels(&self) -> u64 {
+        self.width as u64 * self.height as u64
+    }
+
     pub fn shows_hexagons(&self) -> bool {
         self.scale >= LEAST_HEXAGON_PIXELS
     }

@@ -87,7 +87,7 @@ fn sweep_blocks(patch: &mut Patch, days: usize, logic: Logic, tally: &mut Tally,
     let parts = engine.workers.try_map(share, blocks, |mut block| {
         engine.cancel.check()?;
         let mut part = tally.fresh();
-        engine.backend.advance(logic, &mut block, days, &mut part);
+        engine.backend.advance(logic, &mut block, days, &mut part)?;
         Ok(part)
     })?;
     parts.iter().for_each(|part| tally.merge(part));
