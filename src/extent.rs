@@ -40,6 +40,16 @@ impl Span {
         self.low <= other.high && other.low <= self.high
     }
 
+    pub fn intersection(self, other: Span) -> Option<Span> {
+        self.overlaps(other).then(|| Span::new(self.low.max(other.low), self.high.min(other.high)))
+    }
+
+    /// Cuts it into spans of `len`, but for the last.
+    pub fn pieces(self, len: usize) -> impl Iterator<Item = Span> {
+        let from = move |low: i64| (low <= self.high).then(|| Span::new(low, self.high.min(low + len as i64 - 1)));
+        std::iter::successors(from(self.low), move |piece| from(piece.high + 1))
+    }
+
     /// The 64-tile words that hold these columns.
     pub fn words(self) -> Span {
         Span::new(self.low >> 6, self.high >> 6)

@@ -10,7 +10,7 @@ use crate::floor::Floor;
 use crate::hex::Hex;
 
 /// If no pixel is darker than this, all are darkened in proportion: far-flung tiles would vanish.
-const FAINT: f32 = 0.1;
+const FAINT: f32 = 0.25;
 
 pub(super) fn by_pixel(floor: &Floor, view: &View) -> Result<Vec<f32>> {
     let mut pixels = filled(0.0, view.pixels())?;

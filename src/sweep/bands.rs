@@ -1,6 +1,6 @@
-//! Cuts the live hexagon into row bands, and the bands into blocks.
+//! Cuts the live part of a floor into row bands, and the bands into blocks.
 //!
-//! A band covers only the words that the hexagon has in its rows. Bands are laid into blocks as
+//! A band covers only the words that can be black in its rows. Bands are laid into blocks as
 //! words are into lines of text: where one band ends, the next starts in the same block. So every
 //! block but the last is full, whatever the floor's shape. Each piece of a band has a word of halo
 //! on both sides, which also keeps it apart from its neighbour in the block.
@@ -46,24 +46,26 @@ pub(super) struct Pieces<'a> {
     days: usize,
 }
 
-/// The blocks that together write all of `region` in `target`, `days` after `source`.
+/// The blocks that together write all of `cover`, which lies in `rows`, to `target`, `days` after `source`.
 pub(super) fn blocks<'a>(
     source: &'a Grid,
     target: &'a mut Grid,
-    region: Extent,
+    rows: Span,
+    cover: &[Extent],
     days: usize,
     band_rows: usize,
     block_words: usize,
 ) -> Vec<Pieces<'a>> {
     let frame = target.frame();
-    let first_row = (region.r.low - frame.rows.low) as usize;
-    let rows = target.view_mut().slice_move(s![first_row..first_row + region.r.len() as usize, ..]);
+    let first_row = (rows.low - frame.rows.low) as usize;
+    let view = target.view_mut().slice_move(s![first_row..first_row + rows.len() as usize, ..]);
     let mut blocks = Vec::new();
     let mut pieces = Vec::new();
     let mut offset = 0;
     let mut finish = |pieces: Vec<Piece<'a>>| blocks.push(Pieces { source, pieces, block_words, days });
-    for (band, top) in rows.into_axis_chunks_iter_mut(Axis(0), band_rows).zip((region.r.low..).step_by(band_rows)) {
-        let words = region.columns_in(Span::new(top, top + band.nrows() as i64 - 1)).words();
+    for (band, rows) in view.into_axis_chunks_iter_mut(Axis(0), band_rows).zip(rows.pieces(band_rows)) {
+        let columns = cover.iter().filter_map(|hexagon| Some(hexagon.columns_in(hexagon.r.intersection(rows)?)));
+        let Some(words) = columns.reduce(Span::union).map(Span::words) else { continue };
         let start = (words.low - frame.words.low) as usize;
         let mut rest = band.slice_move(s![.., start..start + words.len() as usize]);
         while rest.ncols() > 0 {
@@ -76,7 +78,7 @@ pub(super) fn blocks<'a>(
             let result;
             (result, rest) = rest.split_at(Axis(1), width);
             pieces.push(Piece {
-                top: top - days as i64,
+                top: rows.low - days as i64,
                 words: Span::new(first - 1, first + width as i64),
                 offset,
                 result,

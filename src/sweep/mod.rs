@@ -19,6 +19,9 @@ const SMALL_BAND_ROWS: usize = 64;
 /// A floor that is no wider than this is swept as a single band.
 const NARROW_TILES: u64 = 192;
 
+/// Rows that a thread surveys at a time: enough cache misses to outlast the hand-off.
+const SURVEYED_ROWS: usize = 1024;
+
 /// Small patches go to the threads in groups, enough of them to even out their sizes.
 const GROUPS_PER_THREAD: usize = 8;
 
@@ -82,8 +85,9 @@ fn sweep_blocks(patch: &mut Patch, days: usize, logic: Logic, tally: &mut Tally,
     let region = patch.extent.grown(days);
     let block_words = engine.backend.block_words;
     let band_rows = engine.tuning.band_rows.unwrap_or_else(|| bands::band_rows(region, days, block_words, threads));
+    let cover = patch.cover(days);
     let (grid, spare) = patch.buffers(region);
-    let blocks = bands::blocks(grid, spare, region, days, band_rows, block_words);
+    let blocks = bands::blocks(grid, spare, region.r, &cover, days, band_rows, block_words);
     let parts = engine.workers.try_map(share, blocks, |mut block| {
         engine.cancel.check()?;
         let mut part = tally.fresh();
@@ -105,12 +109,10 @@ fn sweep_rows(patch: &mut Patch, days: usize, logic: Logic, tally: &mut Tally, e
         } else {
             live.r.len() as usize
         };
-        let mut top = live.r.low;
-        while top <= live.r.high {
-            let rows = Span::new(top, live.r.high.min(top + band_rows as i64 - 1));
+        for rows in live.r.pieces(band_rows) {
             let words = live.columns_in(rows).words();
             let window = Window {
-                first: frame.index(top, words.low),
+                first: frame.index(rows.low, words.low),
                 stride: frame.shape().1,
                 rows: rows.len() as usize,
                 words: words.len() as usize,
@@ -119,7 +121,6 @@ fn sweep_rows(patch: &mut Patch, days: usize, logic: Logic, tally: &mut Tally, e
             if tally.wants(day) {
                 tally.add(day, engine.backend.count(spare.words(), window));
             }
-            top = rows.high + 1;
         }
         std::mem::swap(grid, spare);
     }
@@ -128,16 +129,20 @@ fn sweep_rows(patch: &mut Patch, days: usize, logic: Logic, tally: &mut Tally, e
 
 /// Finds the patch's extent `days` after the one that it has. Returns whether any tile is black.
 fn survey(patch: &mut Patch, days: usize, engine: &Engine) -> bool {
-    /// Rows that one thread surveys at a time: two cache misses each.
-    const ROWS: i64 = 2048;
     let region = patch.extent.grown(days);
-    let extent = if region.r.len() <= ROWS as u64 || is_small(patch, &engine.tuning) {
+    patch.outline.clear();
+    let extent = if is_small(patch, &engine.tuning) {
         patch.grid.survey(region, region.r)
     } else {
-        let bands =
-            region.r.range().step_by(ROWS as usize).map(|top| Span::new(top, region.r.high.min(top + ROWS - 1)));
-        let found = engine.workers.map(true, bands.collect(), |rows| patch.grid.survey(region, rows));
-        found.into_iter().flatten().reduce(Extent::union)
+        // A long visit blurs any finer outline.
+        let slice_rows = engine.tuning.band_rows.unwrap_or(MOST_DAYS);
+        let slices: Vec<Span> = region.r.pieces(slice_rows).collect();
+        let share = patch.words() >= engine.tuning.shared_words;
+        let found = engine.workers.map(share, slices.chunks(SURVEYED_ROWS.div_ceil(slice_rows)).collect(), |slices| {
+            slices.iter().filter_map(|&rows| patch.grid.survey(region, rows)).collect::<Vec<_>>()
+        });
+        patch.outline.extend(found.into_iter().flatten());
+        patch.outline.iter().copied().reduce(Extent::union)
     };
     patch.extent = extent.unwrap_or(patch.extent);
     extent.is_some()

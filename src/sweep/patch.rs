@@ -20,11 +20,14 @@ pub(crate) struct Patch {
     pub(super) spare: Option<Grid>,
     /// The spare is white outside this.
     pub(super) stale: Option<Extent>,
+    /// Finer than `extent` and `stale`: the extents of slices of rows. Empty where not known.
+    pub(super) outline: Vec<Extent>,
+    stale_outline: Vec<Extent>,
 }
 
 impl Patch {
     pub fn new(grid: Grid, extent: Extent) -> Patch {
-        Patch { grid, extent, spare: None, stale: None }
+        Patch { grid, extent, spare: None, stale: None, outline: Vec::new(), stale_outline: Vec::new() }
     }
 
     /// The tiles of all `parts` on one grid, which must hold them.
@@ -85,23 +88,36 @@ impl Patch {
         Ok(())
     }
 
+    /// Leaves nothing that a change to the tiles could make untrue, except `extent`.
     pub fn drop_spare(&mut self) {
         (self.spare, self.stale) = (None, None);
+        (self.outline, self.stale_outline) = (Vec::new(), Vec::new());
     }
 
-    /// Both buffers, for a sweep that will overwrite all of `region` in the spare.
+    /// Hexagons around all that a visit of `days` must write: what can turn black, and what
+    /// [`Patch::buffers`] leaves black in the spare. A round floor is well smaller than its extent.
+    pub(super) fn cover(&self, days: usize) -> Vec<Extent> {
+        let finest =
+            |outline: &[Extent], whole: Extent| if outline.is_empty() { vec![whole] } else { outline.to_vec() };
+        let live = finest(&self.outline, self.extent).into_iter().map(|slice| slice.grown(days));
+        let stale = self.stale.filter(|stale| self.extent.grown(days).contains(stale));
+        live.chain(stale.into_iter().flat_map(|stale| finest(&self.stale_outline, stale))).collect()
+    }
+
+    /// Both buffers, for a sweep that will overwrite whatever is black in `region` of the spare.
     pub(super) fn buffers(&mut self, region: Extent) -> (&mut Grid, &mut Grid) {
         let spare = self.spare.as_mut().expect("a visit adds the spare first");
         if let Some(stale) = self.stale.replace(region).filter(|stale| !region.contains(stale)) {
             spare.clear_rows(stale.r);
         }
+        self.stale_outline.clear();
         (&mut self.grid, spare)
     }
 
     /// Makes the spare the floor. `extent` is still that of the old one.
     pub(super) fn swap_buffers(&mut self) {
         std::mem::swap(&mut self.grid, self.spare.as_mut().expect("a visit adds the spare first"));
-        self.stale = Some(self.extent);
+        (self.stale, self.stale_outline) = (Some(self.extent), std::mem::take(&mut self.outline));
     }
 }
 
