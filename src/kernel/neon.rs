@@ -4,7 +4,7 @@ use std::arch::aarch64::*;
 
 use super::backend::{Backend, backend};
 use super::lane::{Lane, vector_lane};
-use super::walks::{Bytes, Classify};
+use super::walks::{Bytes, CLEAN_BYTES, Classify};
 
 pub(super) fn neon() -> Option<&'static Backend> {
     backend!(is_aarch64_feature_detected["neon"], block: Neon, rows: [Neon, Neon], bytes: NeonBytes)
@@ -30,6 +30,6 @@ impl Classify for NeonBytes {
             let sums = vpaddq_u8(vpaddq_u8(a, b), vpaddq_u8(c, d));
             vgetq_lane_u64::<0>(vreinterpretq_u64_u8(vpaddq_u8(sums, sums)))
         };
-        Some(Bytes::found_by(equal))
+        Bytes::from_masks(CLEAN_BYTES.map(equal))
     }
 }

@@ -7,26 +7,29 @@
 use crate::hex::Hex;
 
 /// Bit n of each mask says what byte n is.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy)]
 pub(super) struct Bytes {
-    pub e: u64,
-    pub w: u64,
-    pub n: u64,
-    pub s: u64,
-    pub cr: u64,
-    pub lf: u64,
+    /// `e`, `w`, `n` or `s`, and not a line end.
+    pub letter: u64,
+    /// `n` or `s`.
+    pub prefix: u64,
+    /// `e`, `n` or CR: the first of each pair.
+    pub first: u64,
 }
 
 impl Bytes {
-    /// `equal` gives the mask of the bytes that equal its argument.
+    /// From the masks of the bytes in [`CLEAN_BYTES`].
     #[inline(always)]
-    pub fn found_by(equal: impl Fn(u8) -> u64) -> Bytes {
-        Bytes { e: equal(b'e'), w: equal(b'w'), n: equal(b'n'), s: equal(b's'), cr: equal(b'\r'), lf: equal(b'\n') }
+    pub fn from_masks([e, w, n, s, cr, lf]: [u64; 6]) -> Option<Bytes> {
+        let letter = e | w | n | s;
+        (letter | cr | lf == !0).then_some(Bytes { letter, prefix: n | s, first: e | n | cr })
     }
 }
 
+pub(super) const CLEAN_BYTES: [u8; 6] = *b"ewns\r\n";
+
 pub(super) trait Classify {
-    /// A byte that is none of the six is either in no mask, or makes the result `None`.
+    /// `None` if any byte is not one of [`CLEAN_BYTES`].
     fn classify(bytes: &[u8; 64]) -> Option<Bytes>;
 }
 
@@ -48,8 +51,23 @@ impl Classify for PlainBytes {
         let equal = |byte: u8| {
             (0..8).fold(!0, |mask, bit| mask & if byte >> bit & 1 == 1 { planes[bit] } else { !planes[bit] })
         };
-        Some(Bytes::found_by(equal))
+        Bytes::from_masks(CLEAN_BYTES.map(equal))
     }
+}
+
+/// `q + (r << 32)`, so that one addition moves a tile and one test says whether it is near.
+type Packed = i64;
+
+/// A packed tile may start this far out and go as far again.
+const PACKED_REACH: usize = 1 << 29;
+
+fn pack(Hex { q, r }: Hex) -> Option<Packed> {
+    (q.unsigned_abs().max(r.unsigned_abs()) <= PACKED_REACH as u64).then(|| q + (r << 32))
+}
+
+fn unpack(tile: Packed) -> Hex {
+    let q = i64::from(tile as i32);
+    Hex::new(q, (tile - q) >> 32)
 }
 
 /// Flipped tiles. Most walks end near the reference tile, where a flip is one exclusive or.
@@ -67,11 +85,20 @@ impl Flips {
         Flips { near: [0; 2 * Flips::NEAR_SIDE], far: Vec::new() }
     }
 
-    #[inline(always)]
     pub fn flip(&mut self, tile: Hex) {
-        let (column, row) = ((tile.q + Flips::NEAR_REACH) as u64, (tile.r + Flips::NEAR_REACH) as u64);
-        if (column | row) < Flips::NEAR_SIDE as u64 {
-            self.near[(2 * row + column / 64) as usize % (2 * Flips::NEAR_SIDE)] ^= 1 << (column % 64);
+        match pack(tile) {
+            Some(tile) => self.flip_packed(tile),
+            None => self.far.push(tile),
+        }
+    }
+
+    #[inline(always)]
+    fn flip_packed(&mut self, tile: Packed) {
+        const BOTH: Packed = 1 << 32 | 1;
+        let place = (tile + Flips::NEAR_REACH * BOTH) as u64;
+        if place & !((Flips::NEAR_SIDE as u64 - 1) * BOTH as u64) == 0 {
+            // The row doubled, and the column's top bit.
+            self.near[usize::from((place >> 31 | place >> 6) as u8)] ^= 1 << (place % 64);
         } else {
             self.flip_far(tile);
         }
@@ -79,8 +106,8 @@ impl Flips {
 
     #[cold]
     #[inline(never)]
-    fn flip_far(&mut self, tile: Hex) {
-        self.far.push(tile);
+    fn flip_far(&mut self, tile: Packed) {
+        self.far.push(unpack(tile));
     }
 
     /// The near flips as row, word number and bits.
@@ -101,32 +128,44 @@ pub(crate) struct Scanned {
 /// Scans from a line's start, or from between two steps of a `walk` that is under way.
 #[inline(always)]
 pub(super) fn scan<C: Classify>(text: &[u8], walk: Option<Hex>, flips: &mut Flips) -> Scanned {
-    let Hex { mut q, mut r } = walk.unwrap_or_default();
-    // What the byte before the current 64 was, each as 0 or 1.
-    let (mut last_n, mut last_s, mut last_cr, mut last_step) = (0, 0, 0, u64::from(walk.is_some()));
-    let (mut bytes, mut line_ends) = (0, 0);
-    let ones = |mask: u64| i64::from(mask.count_ones());
-    for chunk in text.as_chunks::<64>().0 {
-        let Some(Bytes { e, w, n, s, cr, lf }) = C::classify(chunk) else { break };
-        let (after_n, after_s) = (n << 1 | last_n, s << 1 | last_s);
-        let (steps, breaks) = (e | w, cr | lf);
-        if !(steps | n | s | breaks) | (after_n | after_s) & !steps != 0 {
+    let Some(mut at) = pack(walk.unwrap_or_default()) else {
+        return Scanned { bytes: 0, line_ends: 0, walk: Hex::ORIGIN };
+    };
+    let chunks = text[..text.len().min(PACKED_REACH)].as_chunks::<64>().0;
+    let mut left = chunks;
+    let mut last = Bytes { letter: u64::from(walk.is_some()) << 63, prefix: 0, first: 0 };
+    let mut line_ends = 0;
+    while let [chunk, rest @ ..] = left {
+        let Some(bytes @ Bytes { letter, prefix, first }) = C::classify(chunk) else { break };
+        let after_letter = letter << 1 | last.letter >> 63;
+        let after_prefix = prefix << 1 | last.prefix >> 63;
+        let after_first = first << 1 | last.first >> 63;
+        let steps = letter & !prefix;
+        if after_prefix & !steps != 0 {
             break;
         }
-        let (east, west) = (e & !after_s, w & !after_n);
-        let mut ends = breaks & (steps << 1 | last_step);
+        // An LF after a CR ends no further line.
+        line_ends += u64::from((!letter & (first | after_letter | !after_first)).count_ones());
+        // `se` and `nw` stay in their column.
+        let across = steps & !(after_prefix & (after_first ^ first));
+        let moves = [across & first, across & !first, prefix & !first, prefix & first];
+        (last, left) = (bytes, rest);
+
+        let mut ends = after_letter & !letter;
         while ends != 0 {
-            let before = ends ^ (ends - 1);
-            let (q_so_far, r_so_far) = (ones(east & before) - ones(west & before), ones(s & before) - ones(n & before));
-            flips.flip(Hex::new(q + q_so_far, r + r_so_far));
-            (q, r) = (-q_so_far, -r_so_far);
+            let so_far = sum(moves, ends ^ (ends - 1));
+            flips.flip_packed(at + so_far);
+            at = -so_far;
             ends &= ends - 1;
         }
-        q += ones(east) - ones(west);
-        r += ones(s) - ones(n);
-        line_ends += u64::from((cr | lf & !(cr << 1 | last_cr)).count_ones());
-        (last_n, last_s, last_cr, last_step) = (n >> 63, s >> 63, cr >> 63, steps >> 63);
-        bytes += 64;
+        at += sum(moves, !0);
     }
-    Scanned { bytes, line_ends, walk: Hex::new(q, r) }
+    Scanned { bytes: 64 * (chunks.len() - left.len()), line_ends, walk: unpack(at) }
+}
+
+/// Where the moves among the bytes in `mask` lead.
+#[inline(always)]
+fn sum([east, west, south, north]: [u64; 4], mask: u64) -> Packed {
+    let net = |up: u64, down: u64| i64::from((up & mask).count_ones()) - i64::from((down & mask).count_ones());
+    net(east, west) + (net(south, north) << 32)
 }

@@ -4,7 +4,7 @@ use std::arch::x86_64::*;
 
 use super::backend::{Backend, backend};
 use super::lane::{Lane, vector_lane};
-use super::walks::{Bytes, Classify};
+use super::walks::{Bytes, CLEAN_BYTES, Classify};
 
 pub(super) fn avx2() -> Option<&'static Backend> {
     backend!(is_x86_feature_detected["avx2", "bmi1", "bmi2", "popcnt"], block: Ymm, rows: [Ymm, Xmm], bytes: Avx2Bytes)
@@ -50,7 +50,7 @@ x86_lane! {
 struct Avx2Bytes;
 
 /// The six bytes differ in their low four bits, so one shuffle looks up what a byte must be, and
-/// another its class: in the top three bits, letter, then `n` or `s`, then `e`, `n` or CR.
+/// another its class: the three bits of [`Bytes`], from the top down.
 const CLASSES: [(u8, u8); 6] = [(b'e', 0xa0), (b'w', 0x80), (b'n', 0xe0), (b's', 0xc0), (b'\r', 0x20), (b'\n', 0x00)];
 
 const fn shuffle_table(classes: bool) -> [u8; 32] {
@@ -86,15 +86,7 @@ impl Classify for Avx2Bytes {
             _mm256_movemask_epi8(known) == -1
         };
         let [letter, prefix, first] = planes;
-        let step = letter & !prefix;
-        known.then_some(Bytes {
-            e: step & first,
-            w: step & !first,
-            n: prefix & first,
-            s: prefix & !first,
-            cr: !letter & first,
-            lf: !letter & !first,
-        })
+        known.then_some(Bytes { letter, prefix, first })
     }
 }
 
@@ -104,11 +96,10 @@ impl Classify for Avx512Bytes {
     #[inline(always)]
     fn classify(bytes: &[u8; 64]) -> Option<Bytes> {
         let mut masks = [0; 6];
-        for (mask, byte) in masks.iter_mut().zip(*b"ewns\r\n") {
+        for (mask, byte) in masks.iter_mut().zip(CLEAN_BYTES) {
             // SAFETY: the type is private, and used only in the back end that detects AVX-512BW.
             *mask = unsafe { _mm512_cmpeq_epi8_mask(bytemuck::cast(*bytes), _mm512_set1_epi8(byte as i8)) };
         }
-        let [e, w, n, s, cr, lf] = masks;
-        Some(Bytes { e, w, n, s, cr, lf })
+        Bytes::from_masks(masks)
     }
 }
