@@ -156,13 +156,16 @@ fn sweep_columns<L: Lane, const FIRST: usize, const WIDTH: usize>(
     }
     // Two rows a turn, or the compiler spends a fifth of the loop moving carried values about.
     let (mut from, mut to) = (&from[1..], to);
-    while let ([row, middle, below, ..], [first, second, ..]) = (from, &mut *to) {
+    while L::UNROLL
+        && let ([row, middle, below, ..], [first, second, ..]) = (from, &mut *to)
+    {
         sweep_row::<L, FIRST, WIDTH>(circuit, &mut above, &mut centres, row, middle, first);
         sweep_row::<L, FIRST, WIDTH>(circuit, &mut above, &mut centres, middle, below, second);
         (from, to) = (&from[2..], &mut to[2..]);
     }
-    if let ([row, below, ..], [last]) = (from, to) {
-        sweep_row::<L, FIRST, WIDTH>(circuit, &mut above, &mut centres, row, below, last);
+    while let ([row, below, ..], [next, ..]) = (from, &mut *to) {
+        sweep_row::<L, FIRST, WIDTH>(circuit, &mut above, &mut centres, row, below, next);
+        (from, to) = (&from[1..], &mut to[1..]);
     }
 }
 

@@ -14,6 +14,9 @@ pub(super) trait Lane: Pod {
     /// Whether [`Lane::ternary`] is one instruction. Such CPUs also have 32 vector registers.
     const TERNARY: bool = false;
 
+    /// Whether a block is swept two rows a turn.
+    const UNROLL: bool = true;
+
     fn and(self, other: Self) -> Self;
     fn or(self, other: Self) -> Self;
     fn xor(self, other: Self) -> Self;
@@ -84,6 +87,9 @@ impl<const N: usize, const TERNARY: bool> Plain<N, TERNARY> {
 
 impl<const N: usize, const TERNARY: bool> Lane for Plain<N, TERNARY> {
     const TERNARY: bool = TERNARY;
+
+    /// The compiler turns the simple loop into vector code by itself, and gives up on the unrolled.
+    const UNROLL: bool = TERNARY;
 
     #[inline(always)]
     fn and(self, other: Self) -> Self {
