@@ -4,7 +4,6 @@ use std::num::NonZeroUsize;
 use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 use std::thread;
 
-use rayon::prelude::*;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
 use crate::error::Result;
@@ -12,7 +11,8 @@ use crate::error::Result;
 #[derive(Debug, Default)]
 pub(crate) struct Workers {
     wanted: Option<NonZeroUsize>,
-    /// Holds `None` where the calling thread works alone.
+    /// The calling thread's helpers, or `None` where it works alone. It always works too: waking a
+    /// sleeping thread can take as long as a small block.
     pool: OnceLock<Option<ThreadPool>>,
 }
 
@@ -26,14 +26,14 @@ impl Workers {
         let start = || {
             let threads = self.wanted.or_else(|| thread::available_parallelism().ok())?.get();
             // Where the system grants no threads, the answer is the same, only later.
-            (threads > 1).then(|| ThreadPoolBuilder::new().num_threads(threads).build().ok())?
+            (threads > 1).then(|| ThreadPoolBuilder::new().num_threads(threads - 1).build().ok())?
         };
         self.pool.get_or_init(start).as_ref()
     }
 
     /// Starts the pool.
     pub fn threads(&self) -> usize {
-        self.pool().map_or(1, ThreadPool::current_num_threads)
+        1 + self.pool().map_or(0, ThreadPool::current_num_threads)
     }
 
     /// The threads in use so far.
@@ -43,19 +43,35 @@ impl Workers {
 
     /// Runs `work` once on every thread.
     pub fn on_each_thread(&self, work: impl Fn() + Sync) {
-        match self.pool() {
-            Some(pool) => drop(pool.broadcast(|_| work())),
-            None => work(),
-        }
+        self.on_threads(usize::MAX, work);
+    }
+
+    fn on_threads(&self, most: usize, work: impl Fn() + Sync) {
+        let Some(pool) = self.pool() else { return work() };
+        pool.in_place_scope(|scope| {
+            for _ in 1..most.min(self.threads()) {
+                scope.spawn(|_| work());
+            }
+            work();
+        });
     }
 
     /// The results of `work` on all `jobs`, in order. Jobs are shared out only if `share` is set.
     pub fn map<J: Send, T: Send>(&self, share: bool, jobs: Vec<J>, work: impl Fn(J) -> T + Sync + Send) -> Vec<T> {
-        match (share && jobs.len() > 1).then(|| self.pool()).flatten() {
-            // Jobs are coarse and uneven, so every one of them may be stolen.
-            Some(pool) => pool.install(|| jobs.into_par_iter().with_max_len(1).map(work).collect()),
-            None => jobs.into_iter().map(work).collect(),
+        if !share || jobs.len() < 2 {
+            return jobs.into_iter().map(work).collect();
         }
+        let mut results: Vec<Option<T>> = jobs.iter().map(|_| None).collect();
+        let most = jobs.len();
+        // Jobs are coarse and uneven, so each thread takes the next when it is free.
+        let queue = Mutex::new(jobs.into_iter().zip(&mut results));
+        let next = || lock(&queue).next();
+        self.on_threads(most, || {
+            while let Some((job, result)) = next() {
+                *result = Some(work(job));
+            }
+        });
+        results.into_iter().flatten().collect()
     }
 
     /// As [`Workers::map`], for work that can fail.

@@ -12,8 +12,9 @@
 //! ```
 //!
 //! Rows stream through in chunks. A chunk goes through all days before the next is loaded, each
-//! day one row higher than the last, so the rows that it needs are always ready. Wrong tiles creep
-//! in from the block's edges at one tile a day; the caller keeps only what lies further in.
+//! day one row higher than the last, so the rows that it needs are always ready. Beyond the
+//! block's sides all stays white. Where that is wrong, the error creeps in at one tile a day, and
+//! the caller keeps only what lies further in.
 
 use std::ops::Range;
 

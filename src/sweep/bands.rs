@@ -2,8 +2,9 @@
 //!
 //! A band covers only the words that can be black in its rows. Bands are laid into blocks as
 //! words are into lines of text: where one band ends, the next starts in the same block. So every
-//! block but the last is full, whatever the floor's shape. Each piece of a band has a word of halo
-//! on both sides, which also keeps it apart from its neighbour in the block.
+//! block but the last is full, whatever the floor's shape. Where a band is cut, each piece gets a word
+//! of halo. A band's own ends need none: it is wide enough for all that its tiles can reach in its
+//! rows, so nothing crosses from one piece to its neighbour in the block.
 
 use ndarray::{ArrayViewMut2, Axis, s};
 
@@ -14,18 +15,37 @@ use crate::kernel::{Block, prefetch};
 /// Blocks for each thread, so that the last to finish keeps the others waiting only briefly.
 const BLOCKS_PER_THREAD: u64 = 6;
 
+/// A grid up to this size stays in the last-level cache, so prefetching it only costs time.
+const CACHED_BYTES: usize = 2 << 20;
+
+/// With fewer blocks than this, a half-empty block or an idle thread is worth a search to avoid.
+const FEW_BLOCKS: u64 = 48;
+
 /// The rows in each band of `region`.
-pub(super) fn band_rows(region: Extent, days: usize, block_words: usize, threads: usize) -> usize {
-    let (height, days) = (region.r.len(), days as u64);
+pub(super) fn band_rows(region: Extent, cover: &[Extent], days: usize, block_words: usize, threads: usize) -> usize {
+    let (height, days, threads, kept_words) = (region.r.len(), days as u64, threads as u64, block_words as u64 - 2);
     let width = (region.area() / u128::from(height)) as u64;
     // The halo adds `days` rows to a band and the slanted edge half its height in columns; this
     // height makes their sum least.
-    let cheapest = (2 * days * width).isqrt();
-    let rows_of_all_blocks = height * (width / 64 + 3) / block_words as u64;
-    let shared =
-        if threads > 1 { rows_of_all_blocks / (BLOCKS_PER_THREAD * threads as u64) } else { rows_of_all_blocks };
-    let rows = cheapest.min(shared).max(2 * days);
-    height.div_ceil(height.div_ceil(rows)) as usize
+    let cheapest = height.div_ceil((2 * days * width).isqrt().max(1));
+    let blocks_in = |bands: u64| (bands * (width / 64 + 1)).div_ceil(kept_words);
+    let shared = (BLOCKS_PER_THREAD * threads * kept_words).div_ceil(width / 64 + 1);
+    let bands = cheapest.max(shared).min(height.div_ceil(2 * days));
+    if blocks_in(bands) >= FEW_BLOCKS || bands >= FEW_BLOCKS {
+        return height.div_ceil(bands) as usize;
+    }
+    let time = |&rows: &usize| {
+        let words: u64 = region.r.pieces(rows).filter_map(|rows| band_words(cover, rows)).map(Span::len).sum();
+        let turns = words.saturating_sub(2).div_ceil(kept_words).max(1).div_ceil(threads);
+        // Threads never finish quite together: allow a quarter of a block for that.
+        (4 * turns + u64::from(threads > 1)) * (rows as u64 + days)
+    };
+    (1..=bands).map(|bands| height.div_ceil(bands) as usize).min_by_key(time).unwrap_or(1)
+}
+
+fn band_words(cover: &[Extent], rows: Span) -> Option<Span> {
+    let columns = cover.iter().filter_map(|hexagon| Some(hexagon.columns_in(hexagon.r.intersection(rows)?)));
+    columns.reduce(Span::union).map(Span::words)
 }
 
 /// Part of a band, and where its result goes.
@@ -36,6 +56,8 @@ struct Piece<'a> {
     words: Span,
     /// Where they go in the block's row.
     offset: usize,
+    /// Where the kept words are in the block's row.
+    kept_offset: usize,
     result: ArrayViewMut2<'a, u64>,
 }
 
@@ -64,26 +86,32 @@ pub(super) fn blocks<'a>(
     let mut offset = 0;
     let mut finish = |pieces: Vec<Piece<'a>>| blocks.push(Pieces { source, pieces, block_words, days });
     for (band, rows) in view.into_axis_chunks_iter_mut(Axis(0), band_rows).zip(rows.pieces(band_rows)) {
-        let columns = cover.iter().filter_map(|hexagon| Some(hexagon.columns_in(hexagon.r.intersection(rows)?)));
-        let Some(words) = columns.reduce(Span::union).map(Span::words) else { continue };
+        let Some(words) = band_words(cover, rows) else { continue };
         let start = (words.low - frame.words.low) as usize;
         let mut rest = band.slice_move(s![.., start..start + words.len() as usize]);
         while rest.ncols() > 0 {
-            if block_words - offset < 3 {
+            let first = words.high + 1 - rest.ncols() as i64;
+            let west_halo = usize::from(first > words.low);
+            let room = (block_words - offset).saturating_sub(west_halo);
+            let east_halo = usize::from(rest.ncols() > room);
+            let width = rest.ncols().min(room.saturating_sub(east_halo));
+            if width > 0 {
+                let result;
+                (result, rest) = rest.split_at(Axis(1), width);
+                let words = Span::new(first - west_halo as i64, first + (width + east_halo) as i64 - 1);
+                pieces.push(Piece {
+                    top: rows.low - days as i64,
+                    words,
+                    offset,
+                    kept_offset: offset + west_halo,
+                    result,
+                });
+                offset += words.len() as usize;
+            }
+            if east_halo > 0 {
                 finish(std::mem::take(&mut pieces));
                 offset = 0;
             }
-            let first = words.high + 1 - rest.ncols() as i64;
-            let width = rest.ncols().min(block_words - offset - 2);
-            let result;
-            (result, rest) = rest.split_at(Axis(1), width);
-            pieces.push(Piece {
-                top: rows.low - days as i64,
-                words: Span::new(first - 1, first + width as i64),
-                offset,
-                result,
-            });
-            offset += width + 2;
         }
     }
     finish(pieces);
@@ -91,14 +119,10 @@ pub(super) fn blocks<'a>(
 }
 
 impl Piece<'_> {
-    /// What the grid holds of the piece's row, and how many of its words come before that.
-    fn source_row<'g>(&self, source: &'g Grid, row: usize) -> (usize, &'g [u64]) {
-        let (frame, r) = (source.frame(), self.top + row as i64);
-        if !frame.rows.range().contains(&r) {
-            return (0, &[]);
-        }
-        let held = Span::new(self.words.low.max(frame.words.low), self.words.high.min(frame.words.high));
-        ((held.low - self.words.low) as usize, source.row(r, held))
+    /// The piece's row, or nothing where that lies outside the grid.
+    fn source_row<'g>(&self, source: &'g Grid, row: usize) -> &'g [u64] {
+        let r = self.top + row as i64;
+        if source.frame().rows.range().contains(&r) { source.row(r, self.words) } else { &[] }
     }
 }
 
@@ -110,19 +134,16 @@ impl Block for Pieces<'_> {
 
     fn mark_kept(&self, row: &mut [u64]) {
         for piece in &self.pieces {
-            row[piece.offset + 1..][..piece.result.ncols()].fill(!0);
+            row[piece.kept_offset..][..piece.result.ncols()].fill(!0);
         }
     }
 
     fn load(&self, first: usize, words: &mut [u64]) {
+        words.fill(0);
         for piece in &self.pieces {
             for (row, to) in (first..).zip(words.chunks_exact_mut(self.block_words)) {
-                let to = &mut to[piece.offset..][..piece.words.len() as usize];
-                let (skipped, from) = piece.source_row(self.source, row);
-                if from.len() < to.len() {
-                    to.fill(0);
-                }
-                to[skipped..][..from.len()].copy_from_slice(from);
+                let from = piece.source_row(self.source, row);
+                to[piece.offset..][..from.len()].copy_from_slice(from);
             }
         }
     }
@@ -131,14 +152,17 @@ impl Block for Pieces<'_> {
         for piece in &mut self.pieces {
             for (row, from) in (first - self.days..piece.result.nrows()).zip(words.chunks_exact(self.block_words)) {
                 let to = piece.result.row_mut(row).into_slice().expect("a row is contiguous");
-                to.copy_from_slice(&from[piece.offset + 1..][..to.len()]);
+                to.copy_from_slice(&from[piece.kept_offset..][..to.len()]);
             }
         }
     }
 
     fn prefetch(&self, row: usize) {
+        if size_of_val(self.source.words()) <= CACHED_BYTES {
+            return;
+        }
         for piece in &self.pieces {
-            prefetch(piece.source_row(self.source, row).1);
+            prefetch(piece.source_row(self.source, row));
             if let Some(row) = row.checked_sub(3 * self.days).filter(|&row| row < piece.result.nrows()) {
                 prefetch(piece.result.row(row).to_slice().unwrap_or_default());
             }

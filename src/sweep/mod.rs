@@ -20,7 +20,7 @@ const SMALL_BAND_ROWS: usize = 64;
 const NARROW_TILES: u64 = 192;
 
 /// Rows that a thread surveys at a time: enough cache misses to outlast the hand-off.
-const SURVEYED_ROWS: usize = 1024;
+const SURVEYED_ROWS: usize = 4096;
 
 /// Small patches go to the threads in groups, enough of them to even out their sizes.
 const GROUPS_PER_THREAD: usize = 8;
@@ -83,9 +83,10 @@ fn sweep_blocks(patch: &mut Patch, days: usize, logic: Logic, tally: &mut Tally,
     let share = patch.words() >= engine.tuning.shared_words;
     let threads = if share { engine.workers.threads() } else { 1 };
     let region = patch.extent.grown(days);
-    let block_words = engine.backend.block_words;
-    let band_rows = engine.tuning.band_rows.unwrap_or_else(|| bands::band_rows(region, days, block_words, threads));
     let cover = patch.cover(days);
+    let block_words = engine.backend.block_words;
+    let band_rows =
+        engine.tuning.band_rows.unwrap_or_else(|| bands::band_rows(region, &cover, days, block_words, threads));
     let (grid, spare) = patch.buffers(region);
     let blocks = bands::blocks(grid, spare, region.r, &cover, days, band_rows, block_words);
     let parts = engine.workers.try_map(share, blocks, |mut block| {
