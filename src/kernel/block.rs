@@ -64,6 +64,7 @@ pub(super) fn advance<L: Lane>(
     days: usize,
     tally: &mut Tally,
 ) -> Result<()> {
+    // An even number of rows, for the unrolled sweep.
     let chunk = CHUNK_BYTES / (4 * size_of::<Row<L>>()) * 2;
     let prefetched_a_day = chunk.div_ceil(days);
     let rows = block.height() + 2 * days;
