@@ -22,47 +22,36 @@
 #![warn(missing_docs)]
 
 pub mod batch;
-mod budget;
-mod cancel;
-mod checkpoint;
 mod days;
 mod engine;
 mod error;
-mod extent;
 mod floor;
 mod format;
+mod geometry;
 mod grid;
-mod hex;
 mod kernel;
-mod options;
-mod output;
-mod reference;
 #[cfg(feature = "render")]
 pub mod render;
 mod rule;
+mod runtime;
 mod simulation;
-mod state;
 mod sweep;
 mod text;
-mod workers;
 
 use std::path::Path;
 
-pub use cancel::Cancel;
-pub use checkpoint::Checkpoint;
 pub use days::{Count, Days, parse_number};
+pub use engine::Options;
 pub use error::{Error, ErrorKind};
-pub use extent::Extent;
-pub use floor::{Floor, FloorArray};
+pub use floor::{Floor, FloorArray, State};
 pub use format::{Format, SaveNote};
-pub use hex::{Direction, Hex};
+pub use geometry::{Direction, Extent, Hex};
 pub use kernel::Kernel;
 /// The version of `ndarray` in which floors are exchanged.
 pub use ndarray;
-pub use options::Options;
 pub use rule::Rule;
-pub use simulation::{Repeat, Run, Simulation};
-pub use state::State;
+pub use runtime::Cancel;
+pub use simulation::{Checkpoint, Repeat, Run, Simulation};
 pub use text::escape;
 
 #[cfg(doctest)]
@@ -72,7 +61,7 @@ struct ReadmeExamples;
 /// For this crate's own tests and benchmarks. It carries no promise.
 #[doc(hidden)]
 pub mod internal {
-    pub use crate::reference::next_day;
+    pub use crate::rule::reference::next_day;
 }
 
 /// How many tiles are black on day `days` of the floor in the file at `path`.

@@ -21,14 +21,12 @@ use std::path::Path;
 use std::sync::{Arc, Mutex};
 use std::{fs, io};
 
-use crate::budget::Budget;
 use crate::days::{Count, Days};
-use crate::engine::Engine;
+use crate::engine::{Engine, Options};
 use crate::error::{Error, ErrorKind, Result};
 use crate::format;
-use crate::options::Options;
+use crate::runtime::{Budget, Workers, lock};
 use crate::simulation::Simulation;
-use crate::workers::{Workers, lock};
 pub use find::find;
 
 /// A larger file is worth parsing on all threads.

@@ -3,9 +3,9 @@
 use ndarray::{Array2, ArrayView2};
 
 use super::{Builder, Floor};
-use crate::budget::{Budget, filled};
 use crate::error::Result;
-use crate::hex::Hex;
+use crate::geometry::Hex;
+use crate::runtime::{Budget, filled};
 
 /// The bounding box of a floor's black tiles.
 #[derive(Clone, Debug, PartialEq, Eq)]

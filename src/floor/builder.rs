@@ -4,11 +4,10 @@ use foldhash::HashMap;
 
 use super::groups::group;
 use super::{APART, Floor, Word};
-use crate::budget::{Budget, refused};
 use crate::error::Result;
-use crate::extent::{Extent, Span};
+use crate::geometry::{Extent, Hex, Span};
 use crate::grid::{Frame, Grid};
-use crate::hex::Hex;
+use crate::runtime::{Budget, refused};
 use crate::sweep::Patch;
 
 /// Tiles wait in squares of one word by this many rows, so memory follows the tiles and not their

@@ -1,6 +1,6 @@
 //! Finds which of many hexagons lie close together.
 
-use crate::extent::Extent;
+use crate::geometry::Extent;
 
 /// Hexagons that belong on one grid.
 #[derive(Debug)]

@@ -4,12 +4,12 @@
 use super::builder::from_words;
 use super::groups::group;
 use super::{Floor, words};
-use crate::budget::Budget;
 use crate::engine::Engine;
 use crate::error::Result;
+use crate::geometry::Hex;
 use crate::grid::Frame;
-use crate::hex::Hex;
 use crate::kernel::{Logic, Tally};
+use crate::runtime::Budget;
 use crate::sweep::{self, Patch};
 
 /// A patch with fewer black tiles than one in this many is mostly gaps.

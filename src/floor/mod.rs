@@ -4,19 +4,20 @@ mod array;
 mod builder;
 mod groups;
 mod layout;
+mod state;
 mod words;
 
 use std::fmt;
 
-use crate::budget::Budget;
 use crate::error::Result;
-use crate::extent::{Extent, Span};
+use crate::geometry::{Extent, Hex, Span};
 use crate::grid::{Frame, Grid};
-use crate::hex::Hex;
 use crate::kernel::MOST_DAYS;
+use crate::runtime::Budget;
 use crate::sweep::Patch;
 pub use array::FloorArray;
 pub(crate) use builder::Builder;
+pub use state::State;
 pub(crate) use words::Word;
 
 /// Tiles closer than this share a patch from the start: a long visit would join them anyway.

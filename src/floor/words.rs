@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use crate::hex::Hex;
+use crate::geometry::Hex;
 use crate::sweep::Patch;
 
 /// Tiles `64 * column` to `64 * column + 63` of row `r`, of which at least one is black.

@@ -8,12 +8,10 @@ use std::str::FromStr;
 use super::input::Input;
 use super::snapshot::History;
 use super::{Format, list, rle, snapshot, sniff};
-use crate::engine::Engine;
+use crate::engine::{Engine, Options};
 use crate::error::{Error, ErrorKind, Result};
-use crate::floor::Floor;
-use crate::options::Options;
+use crate::floor::{Floor, State};
 use crate::rule::Rule;
-use crate::state::State;
 
 impl State {
     /// Reads a tile list, an RLE or a snapshot, told apart by content and perhaps packed with gzip

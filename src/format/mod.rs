@@ -3,6 +3,7 @@
 mod input;
 mod list;
 mod load;
+pub(crate) mod output;
 mod rle;
 mod save;
 pub(crate) mod snapshot;

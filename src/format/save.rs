@@ -6,8 +6,8 @@ use std::path::Path;
 
 use super::{Format, list, rle, snapshot};
 use crate::error::{Error, ErrorKind, Result};
-use crate::output;
-use crate::state::State;
+use crate::floor::State;
+use crate::format::output;
 
 /// What a user should know about a floor that was saved.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -6,10 +6,9 @@ use super::input::Input;
 use crate::days::{Count, Days};
 use crate::engine::Engine;
 use crate::error::{Error, ErrorKind, Result};
-use crate::floor::{Builder, Word};
-use crate::hex::Hex;
+use crate::floor::{Builder, State, Word};
+use crate::geometry::Hex;
 use crate::rule::Rule;
-use crate::state::State;
 
 /// Like PNG's, it does not survive a transfer as text.
 const MAGIC: [u8; 8] = *b"\x89HEXF\r\n\x1a";

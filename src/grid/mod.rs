@@ -21,8 +21,7 @@ use bitvec::view::BitView;
 use ndarray::ArrayViewMut2;
 
 use crate::error::Result;
-use crate::extent::{Extent, Span};
-use crate::hex::Hex;
+use crate::geometry::{Extent, Hex, Span};
 use storage::Storage;
 
 /// The rows and words of the endless floor that a grid holds.

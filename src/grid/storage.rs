@@ -4,8 +4,8 @@ use std::ops::{Deref, DerefMut};
 
 use memmap2::MmapMut;
 
-use crate::budget::{filled, refused};
 use crate::error::Result;
+use crate::runtime::{filled, refused};
 
 /// From this size on, words come straight from the system: it zeroes a page only when the page is
 /// first touched, and gets all of them back when the floor moves on.

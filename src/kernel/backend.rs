@@ -6,7 +6,7 @@ use super::rows::Window;
 use super::tally::Tally;
 use super::walks::{Flips, Scanned};
 use crate::error::Result;
-use crate::hex::Hex;
+use crate::geometry::Hex;
 
 /// Holding one proves that the CPU has its features: only [`backend!`] makes them, after a check.
 #[derive(Debug)]
@@ -46,7 +46,7 @@ impl Backend {
 macro_rules! backend {
     ($detect:ident[$($feature:tt),*], block: $block:ty, rows: [$wide:ty, $narrow:ty], bytes: $bytes:ty) => {{
         use $crate::error::Result;
-        use $crate::hex::Hex;
+        use $crate::geometry::Hex;
         use $crate::kernel::circuit::{B2S12, Logic};
         use $crate::kernel::{Backend, Block, Flips, Scanned, Tally, Window, block, lane, rows, walks};
 

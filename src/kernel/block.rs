@@ -21,8 +21,8 @@ use std::ops::Range;
 use super::circuit::{Above, Circuit};
 use super::lane::Lane;
 use super::tally::{BitCounter, Tally};
-use crate::budget::filled;
 use crate::error::Result;
+use crate::runtime::filled;
 
 /// Vectors in a block's row.
 pub(super) const COLUMNS: usize = 8;

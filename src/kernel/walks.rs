@@ -4,7 +4,7 @@
 //! the number of `e` not after an `s` less the number of `w` not after an `n`. The scan stops at
 //! the first 64 bytes that hold anything else, and leaves the reason to the plain parser.
 
-use crate::hex::Hex;
+use crate::geometry::Hex;
 
 /// Bit n of each mask says what byte n is.
 #[derive(Clone, Copy)]

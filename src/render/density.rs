@@ -4,10 +4,10 @@
 //! there is no moire.
 
 use super::view::{ROW_HEIGHT, View};
-use crate::budget::filled;
 use crate::error::Result;
 use crate::floor::Floor;
-use crate::hex::Hex;
+use crate::geometry::Hex;
+use crate::runtime::filled;
 
 /// If no pixel is darker than this, all are darkened in proportion: far-flung tiles would vanish.
 const FAINT: f32 = 0.25;

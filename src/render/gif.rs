@@ -5,10 +5,9 @@ use std::io::{self, Write};
 use super::raster::{self, UNUSED};
 use super::style::Style;
 use super::view::{Bounds, View};
-use crate::budget::filled;
 use crate::error::Result;
 use crate::floor::Floor;
-use crate::workers::Workers;
+use crate::runtime::{Workers, filled};
 
 pub(super) struct Animation<'a, W: Write> {
     encoder: gif::Encoder<W>,

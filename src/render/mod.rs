@@ -25,13 +25,12 @@ mod view;
 use std::path::Path;
 
 use crate::days::Days;
+use crate::engine::Options;
 use crate::error::{Error, ErrorKind, Result};
-use crate::floor::Floor;
-use crate::hex::Hex;
-use crate::options::Options;
-use crate::output;
+use crate::floor::{Floor, State};
+use crate::format::output;
+use crate::geometry::Hex;
 use crate::simulation::Simulation;
-use crate::state::State;
 pub use plot::{check_plot, plot};
 pub use style::{Colour, Size, Style};
 use view::{Bounds, View};

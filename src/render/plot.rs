@@ -9,7 +9,7 @@ use plotters::prelude::*;
 use super::style::{Colour, Style};
 use crate::days::Count;
 use crate::error::{Error, ErrorKind, Result};
-use crate::output;
+use crate::format::output;
 use crate::text::printable;
 
 const SIZE: (u32, u32) = (800, 500);

@@ -3,11 +3,10 @@
 use super::density;
 use super::style::{Colour, Style};
 use super::view::{ROW_HEIGHT, View};
-use crate::budget::filled;
 use crate::error::Result;
 use crate::floor::{Floor, FloorArray};
-use crate::hex::Hex;
-use crate::workers::Workers;
+use crate::geometry::Hex;
+use crate::runtime::{Workers, filled};
 
 /// Where hexagons show, an index is `grout * BLACK_LEVELS + black`; else it is the density.
 const BLACK_LEVELS: usize = 16;

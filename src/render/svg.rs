@@ -9,9 +9,9 @@ use super::view::{ROW_HEIGHT, View};
 use super::{png, raster};
 use crate::error::Result;
 use crate::floor::Floor;
-use crate::hex::Hex;
+use crate::geometry::Hex;
+use crate::runtime::Workers;
 use crate::text::printable;
-use crate::workers::Workers;
 
 /// More shapes than this stall a browser, so such a floor goes in as a bitmap.
 const MOST_HEXAGONS: u64 = 100_000;

@@ -1,9 +1,8 @@
 //! Where tiles fall in a picture. East is to the right and north is up.
 
 use super::style::Size;
-use crate::extent::{Extent, Span};
 use crate::floor::Floor;
-use crate::hex::Hex;
+use crate::geometry::{Extent, Hex, Span};
 
 /// From one row to the next, in tile widths.
 pub(super) const ROW_HEIGHT: f64 = 0.866_025_403_784_438_6;

@@ -1,8 +1,8 @@
 //! Measures a floor's growth, to refuse early a run that will not fit in memory.
 
-use crate::budget::{Budget, size};
 use crate::error::{Error, ErrorKind, Result};
-use crate::state::State;
+use crate::floor::State;
+use crate::runtime::{Budget, size};
 
 /// The first sample is taken after this many days, and each later one after twice as many.
 const FIRST_SAMPLE_DAYS: u64 = 64;

@@ -1,5 +1,6 @@
 //! Advances a floor to a day.
 
+mod checkpoint;
 mod forecast;
 mod repeat;
 mod run;
@@ -7,14 +8,13 @@ mod run;
 mod tests;
 
 use crate::days::{Count, Days, check_day};
-use crate::engine::Engine;
+use crate::engine::{Engine, Options};
 use crate::error::Result;
-use crate::floor::Floor;
-use crate::hex::Hex;
+use crate::floor::{Floor, State};
+use crate::geometry::Hex;
 use crate::kernel::{Kernel, Logic, MOST_DAYS, Tally};
-use crate::options::Options;
-use crate::state::State;
 use crate::sweep;
+pub use checkpoint::Checkpoint;
 use forecast::Forecast;
 pub use repeat::Repeat;
 use repeat::Watch;
@@ -211,7 +211,7 @@ impl Simulation {
 
 #[cfg(feature = "render")]
 impl Simulation {
-    pub(crate) fn workers(&self) -> &std::sync::Arc<crate::workers::Workers> {
+    pub(crate) fn workers(&self) -> &std::sync::Arc<crate::runtime::Workers> {
         &self.engine.workers
     }
 

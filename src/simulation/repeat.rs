@@ -9,10 +9,9 @@ use std::hash::{BuildHasher, Hash, Hasher};
 use foldhash::quality::FixedState;
 use foldhash::{HashMap, HashSet};
 
-use crate::budget::Budget;
-use crate::floor::Floor;
-use crate::hex::Hex;
-use crate::state::State;
+use crate::floor::{Floor, State};
+use crate::geometry::Hex;
+use crate::runtime::Budget;
 
 /// Looks that are remembered. Two rounds of a period of 4,096 visits fit twice over, and a round
 /// takes at most as many visits as the period has days.

@@ -12,8 +12,8 @@ use super::*;
 use crate::engine::Tuning;
 use crate::error::ErrorKind;
 use crate::kernel::{Backend, test_backends};
-use crate::reference::next_day;
 use crate::rule::Rule;
+use crate::rule::reference::next_day;
 
 fn by_rows() -> Tuning {
     Tuning { small_words: u64::MAX, shared_words: 0, ..Tuning::default() }

@@ -8,7 +8,7 @@
 
 use ndarray::{ArrayViewMut2, Axis, s};
 
-use crate::extent::{Extent, Span};
+use crate::geometry::{Extent, Span};
 use crate::grid::Grid;
 use crate::kernel::{Block, prefetch};
 

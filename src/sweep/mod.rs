@@ -5,7 +5,7 @@ mod patch;
 
 use crate::engine::{Engine, Tuning};
 use crate::error::Result;
-use crate::extent::{Extent, Span};
+use crate::geometry::{Extent, Span};
 use crate::kernel::{Logic, MOST_DAYS, Tally, Window};
 pub(crate) use patch::Patch;
 

@@ -1,7 +1,7 @@
 //! One dense, double-buffered piece of the floor, and how it grows and shrinks.
 
 use crate::error::Result;
-use crate::extent::{Extent, Span};
+use crate::geometry::{Extent, Span};
 use crate::grid::{Frame, Grid};
 use crate::kernel::Window;
 

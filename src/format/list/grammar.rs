@@ -4,7 +4,7 @@
 //! with separators, perhaps in quotes, perhaps followed by separators and a comment.
 
 use crate::error::{Error, ErrorKind, Result, Spot};
-use crate::hex::Hex;
+use crate::geometry::Hex;
 use crate::kernel::{Flips, Scanned};
 
 const EXPECTED: &str = "expected a step: e, se, sw, w, nw or ne";

@@ -12,7 +12,7 @@ use crate::error::{Error, Result};
 use crate::floor::{Builder, Floor, Word};
 use crate::format::input::{Input, fill};
 use crate::kernel::{Backend, Flips};
-use crate::workers::lock;
+use crate::runtime::lock;
 
 /// After the fast scan gives up, the plain parser does at least this much: the 64 bytes at fault,
 /// and what the scan left of the line before them.

@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use crate::error::{Error, ErrorKind, Result};
 use crate::floor::Floor;
-use crate::hex::{Direction, Hex};
+use crate::geometry::{Direction, Hex};
 use crate::rule::Rule;
 
 /// A list grows with the cube of the floor's radius.

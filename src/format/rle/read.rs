@@ -5,12 +5,10 @@ use std::io;
 use super::header::Header;
 use crate::engine::Engine;
 use crate::error::{Error, ErrorKind, Result, Spot};
-use crate::extent::Span;
-use crate::floor::Builder;
+use crate::floor::{Builder, State};
 use crate::format::input::{Input, fill};
-use crate::hex::Hex;
+use crate::geometry::{Hex, Span};
 use crate::rule::Rule;
-use crate::state::State;
 use crate::text::printable;
 
 /// A header line longer than this is refused. Comments may be of any length.

@@ -2,8 +2,7 @@
 
 use std::io::{self, Write};
 
-use crate::floor::Floor;
-use crate::state::State;
+use crate::floor::{Floor, State};
 
 const LONGEST_LINE: usize = 70;
 

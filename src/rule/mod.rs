@@ -1,5 +1,7 @@
 //! Birth and survival rules, in Golly's notation.
 
+pub(crate) mod reference;
+
 use std::fmt;
 use std::str::FromStr;
 

@@ -2,7 +2,7 @@
 
 use std::ops::RangeInclusive;
 
-use crate::hex::Hex;
+use crate::geometry::Hex;
 
 /// The whole numbers from `low` to `high`, both included.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -1,13 +1,13 @@
 //! [`Options`], resolved for this machine and handed down to whatever does the work.
 
+mod options;
+
 use std::sync::Arc;
 
-use crate::budget::Budget;
-use crate::cancel::Cancel;
 use crate::error::Result;
 use crate::kernel::{Backend, Kernel};
-use crate::options::Options;
-use crate::workers::Workers;
+use crate::runtime::{Budget, Cancel, Workers};
+pub use options::Options;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Engine {

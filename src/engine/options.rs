@@ -2,9 +2,9 @@
 
 use std::num::NonZeroUsize;
 
-use crate::cancel::Cancel;
 use crate::kernel::Kernel;
 use crate::rule::Rule;
+use crate::runtime::Cancel;
 
 /// Settings for loading, simulating and batches. Only `rule` can change an answer.
 ///

@@ -5,12 +5,11 @@ use std::path::{Path, PathBuf};
 use xxhash_rust::xxh3::Xxh3Default;
 
 use crate::days::{Count, Days};
-use crate::engine::Engine;
+use crate::engine::{Engine, Options};
 use crate::error::{Error, ErrorKind, Result};
+use crate::floor::State;
 use crate::format::snapshot::{self, History};
-use crate::options::Options;
-use crate::state::State;
-use crate::{format, output};
+use crate::format::{self, output};
 
 /// A snapshot that also holds the counts so far and a digest of the starting floor.
 ///

@@ -3,7 +3,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use crate::hex::{Hex, MASK};
+use crate::geometry::{Hex, MASK};
 use crate::rule::Rule;
 
 /// The black tiles one day after `black`.
