@@ -11,9 +11,10 @@ use hexfloor::{Kernel, Options, Simulation, State};
 use itertools::{Itertools, iproduct};
 use serde_json::json;
 
+use super::arguments::{DAYS_HELP, DayList, FloorArguments, Format, kernel_parser, parse_threads};
 use super::fields::csv_field;
+use super::files;
 use super::progress::Progress;
-use super::shared::{self, DAYS_HELP, DayList, FloorArguments, Format, kernel_parser, parse_threads};
 use super::stats::rate;
 
 const EXAMPLE_FLOOR: &str = include_str!("../../data/tiles.txt");
@@ -64,7 +65,7 @@ impl Bench {
     pub fn execute(self) -> Result<()> {
         let options = self.floor.options();
         let start = match &self.file {
-            Some(path) => shared::load(path, &options)?,
+            Some(path) => files::load(path, &options)?,
             None => State::read(EXAMPLE_FLOOR.as_bytes(), &options)?,
         };
         let mut cases = self.cases(&options)?;

@@ -1,14 +1,15 @@
 //! The subcommands and their dispatch.
 
+mod arguments;
 mod batch;
 mod bench;
 mod exit;
 mod fields;
+mod files;
 mod generate;
 mod progress;
 mod render;
 mod run;
-mod shared;
 mod signals;
 mod stats;
 mod terminal;

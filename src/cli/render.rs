@@ -6,8 +6,9 @@ use anyhow::Result;
 use clap::Args;
 use hexfloor::render::{self, Colour, Size, Style};
 
+use super::arguments::{DAYS_HELP, DayList, EngineArguments, FILE_HELP};
+use super::files;
 use super::progress::Progress;
-use super::shared::{self, DAYS_HELP, DayList, EngineArguments, FILE_HELP};
 use super::terminal::name;
 
 const EXAMPLES: &str = "\
@@ -64,8 +65,8 @@ impl Render {
         let mut style = Style::default();
         (style.size, style.frames_per_second) = (self.size, self.fps);
         (style.black, style.white, style.grout, style.mark) = (self.black, self.white, self.grout, self.mark);
-        style.title = format!("{}, day {}", name(shared::input_name(&self.file)), days.last());
-        let start = shared::load(&self.file, &options)?;
+        style.title = format!("{}, day {}", name(files::input_name(&self.file)), days.last());
+        let start = files::load(&self.file, &options)?;
         let mut progress = Progress::new();
         Ok(render::draw(start, days, &style, &self.output, &options, |done| progress.update(done, "drawing"))?)
     }

@@ -1,9 +1,13 @@
 //! The days that a run is asked about.
 
+mod number;
+
 use std::str::FromStr;
 
 use crate::error::{Error, ErrorKind, Result};
 use crate::text::quoted;
+use number::has_leading_zero;
+pub use number::parse_number;
 
 /// The black tiles of one day.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -109,37 +113,6 @@ fn parse_item(item: &str) -> Result<(u64, u64, u64)> {
         return Err(invalid(format!("{} has a step of 0", quoted(item))));
     }
     Ok((first, last, step))
-}
-
-fn has_leading_zero(text: &str) -> bool {
-    matches!(text.as_bytes(), [b'0', b'0'..=b'9' | b'_', ..])
-}
-
-/// Reads a whole number as [`Days`] does: `100000`, `100_000`, `1e5` or `2.5e3`.
-///
-/// ```
-/// assert_eq!(hexfloor::parse_number("2.5e3")?, 2500);
-/// # Ok::<(), hexfloor::Error>(())
-/// ```
-pub fn parse_number(text: &str) -> Result<u64> {
-    let text = text.trim();
-    let refuse = |cause: &str| invalid(format!("{} {cause}", quoted(text)));
-    let not_a_number = || refuse("is not a whole number such as 100, 100_000 or 1e5");
-    let too_large = || refuse("is too large");
-    if has_leading_zero(text) {
-        return Err(refuse("has a leading zero; write large numbers as 1_000"));
-    }
-    let (mantissa, exponent) = text.split_once(['e', 'E']).unwrap_or((text, "0"));
-    let (whole, fraction) = mantissa.split_once('.').unwrap_or((mantissa, ""));
-    let is_digits = |part: &str| !part.is_empty() && part.bytes().all(|byte| byte.is_ascii_digit());
-    let digits = format!("{whole}{fraction}");
-    if !is_digits(exponent) || !digits.split('_').all(is_digits) || mantissa.ends_with('.') || fraction.contains('_') {
-        return Err(not_a_number());
-    }
-    let exponent: u32 = exponent.parse().map_err(|_| too_large())?;
-    let zeros = exponent.checked_sub(fraction.len() as u32).ok_or_else(not_a_number)?;
-    let number: u64 = digits.replace('_', "").parse().map_err(|_| too_large())?;
-    10u64.checked_pow(zeros).and_then(|scale| number.checked_mul(scale)).ok_or_else(too_large)
 }
 
 #[cfg(test)]

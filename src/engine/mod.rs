@@ -1,6 +1,7 @@
 //! [`Options`], resolved for this machine and handed down to whatever does the work.
 
 mod options;
+mod tuning;
 
 use std::sync::Arc;
 
@@ -8,6 +9,7 @@ use crate::error::Result;
 use crate::kernel::{Backend, Kernel};
 use crate::runtime::{Budget, Cancel, Workers};
 pub use options::Options;
+pub(crate) use tuning::Tuning;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Engine {
@@ -32,29 +34,5 @@ impl Engine {
             cancel: options.cancel.clone(),
             tuning: Tuning::default(),
         })
-    }
-}
-
-/// Sizes that change the speed and never the answer. Tests shrink them, so that small inputs cross
-/// every seam.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Tuning {
-    /// Floors of up to this many words are swept a day at a time, larger ones in blocks. Both
-    /// buffers of such a floor take 512 KiB, and below that a block's halo costs more than it saves.
-    pub small_words: u64,
-    /// From this many words on, a visit outlasts the hand-off to other threads.
-    pub shared_words: u64,
-    /// Days in a visit, if not chosen from the floor's size.
-    pub visit_days: Option<usize>,
-    /// Rows in a band, if not chosen from the floor's size.
-    pub band_rows: Option<usize>,
-    /// Bytes of a tile list that a thread takes at once: they stay in its second-level cache
-    /// between the read and the parse.
-    pub chunk_bytes: usize,
-}
-
-impl Default for Tuning {
-    fn default() -> Tuning {
-        Tuning { small_words: 32_768, shared_words: 32_768, visit_days: None, band_rows: None, chunk_bytes: 256 << 10 }
     }
 }

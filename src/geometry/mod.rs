@@ -2,8 +2,9 @@
 
 mod extent;
 mod hex;
+mod span;
 
 pub use extent::Extent;
-pub(crate) use extent::Span;
 pub(crate) use hex::MASK;
 pub use hex::{Direction, Hex};
+pub(crate) use span::Span;

@@ -2,9 +2,10 @@
 
 use super::block::Block;
 use super::circuit::Logic;
+use super::flips::Flips;
 use super::rows::Window;
+use super::scan::Scanned;
 use super::tally::Tally;
-use super::walks::{Flips, Scanned};
 use crate::error::Result;
 use crate::geometry::Hex;
 
@@ -48,7 +49,7 @@ macro_rules! backend {
         use $crate::error::Result;
         use $crate::geometry::Hex;
         use $crate::kernel::circuit::{B2S12, Logic};
-        use $crate::kernel::{Backend, Block, Flips, Scanned, Tally, Window, block, lane, rows, walks};
+        use $crate::kernel::{Backend, Block, Flips, Scanned, Tally, Window, block, lane, rows, scan};
 
         $(#[target_feature(enable = $feature)])*
         fn sweep(logic: Logic, from: &[u64], to: &mut [u64], window: Window) {
@@ -73,7 +74,7 @@ macro_rules! backend {
 
         $(#[target_feature(enable = $feature)])*
         fn scan(text: &[u8], walk: Option<Hex>, flips: &mut Flips) -> Scanned {
-            walks::scan::<$bytes>(text, walk, flips)
+            scan::scan::<$bytes>(text, walk, flips)
         }
 
         static BACKEND: Backend =

@@ -19,8 +19,9 @@
 use std::ops::Range;
 
 use super::circuit::{Above, Circuit};
+use super::counter::BitCounter;
 use super::lane::Lane;
-use super::tally::{BitCounter, Tally};
+use super::tally::Tally;
 use crate::error::Result;
 use crate::runtime::filled;
 

@@ -4,12 +4,15 @@
 mod backend;
 mod block;
 mod circuit;
+mod classify;
+mod counter;
+mod flips;
 mod lane;
 #[cfg(target_arch = "aarch64")]
 mod neon;
 mod rows;
+mod scan;
 mod tally;
-mod walks;
 #[cfg(target_arch = "x86_64")]
 mod x86;
 
@@ -24,11 +27,12 @@ pub(crate) use backend::Backend;
 use backend::backend;
 pub(crate) use block::{Block, prefetch};
 pub(crate) use circuit::Logic;
+use classify::PlainBytes;
+pub(crate) use flips::Flips;
 use lane::Plain;
 pub(crate) use rows::Window;
+pub(crate) use scan::Scanned;
 pub(crate) use tally::{MOST_DAYS, Tally};
-use walks::PlainBytes;
-pub(crate) use walks::{Flips, Scanned};
 
 #[cfg(target_endian = "big")]
 compile_error!("the block kernel reads words as bytes, and needs a little-endian CPU");

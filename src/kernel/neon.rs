@@ -3,8 +3,8 @@
 use std::arch::aarch64::*;
 
 use super::backend::{Backend, backend};
+use super::classify::{Bytes, CLEAN_BYTES, Classify};
 use super::lane::{Lane, vector_lane};
-use super::walks::{Bytes, CLEAN_BYTES, Classify};
 
 pub(super) fn neon() -> Option<&'static Backend> {
     backend!(is_aarch64_feature_detected["neon"], block: Neon, rows: [Neon, Neon], bytes: NeonBytes)

@@ -3,8 +3,8 @@
 use std::arch::x86_64::*;
 
 use super::backend::{Backend, backend};
+use super::classify::{Bytes, CLEAN_BYTES, Classify};
 use super::lane::{Lane, vector_lane};
-use super::walks::{Bytes, CLEAN_BYTES, Classify};
 
 pub(super) fn avx2() -> Option<&'static Backend> {
     backend!(is_x86_feature_detected["avx2", "bmi1", "bmi2", "popcnt"], block: Ymm, rows: [Ymm, Xmm], bytes: Avx2Bytes)

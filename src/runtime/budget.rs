@@ -3,8 +3,8 @@
 use std::sync::OnceLock;
 
 use bytesize::ByteSize;
-use sysinfo::{ProcessRefreshKind, ProcessesToUpdate, System};
 
+use super::available::available_bytes;
 use crate::error::{Error, ErrorKind, Result};
 
 /// Asking the system takes longer than a small run, so this much is granted unasked.
@@ -59,53 +59,6 @@ impl Budget {
     }
 }
 
-/// The error for an allocation that was within the budget and failed all the same.
-pub(crate) fn refused(bytes: u64) -> Error {
-    Error::new(ErrorKind::Memory, format!("the system refused {} of memory for the floor", size(bytes)))
-}
-
-/// Like `vec![value; len]`, but an error where that would abort.
-pub(crate) fn filled<T: Clone>(value: T, len: u64) -> Result<Vec<T>> {
-    let refused = || refused(len.saturating_mul(size_of::<T>() as u64));
-    let len = usize::try_from(len).map_err(|_| refused())?;
-    let mut values = Vec::new();
-    values.try_reserve_exact(len).map_err(|_| refused())?;
-    values.resize(len, value);
-    Ok(values)
-}
-
 pub(crate) fn size(bytes: u64) -> String {
     ByteSize(bytes).to_string()
-}
-
-/// The least of what the machine, the process's cgroup and its ulimits leave. The page cache
-/// counts as available.
-fn available_bytes() -> u64 {
-    // On a system that cannot be asked, only a failed allocation sets the limit.
-    let Ok(mut system) = System::new() else { return u64::MAX };
-    system.refresh_memory();
-    let pid = sysinfo::get_current_pid().ok();
-    let only_memory = ProcessRefreshKind::nothing().with_memory().without_tasks();
-    system.refresh_processes_specifics(ProcessesToUpdate::Some(pid.as_slice()), false, only_memory);
-    let process = pid.and_then(|pid| system.process(pid));
-
-    let machine = Some(system.available_memory()).filter(|&bytes| bytes > 0);
-    let cgroup = process.and_then(|process| process.cgroup_limits()).or_else(|| system.cgroup_limits());
-    let cgroup = cgroup.map(|limits| limits.total_memory.saturating_sub(limits.rss));
-    let ulimit = process.and_then(ulimit_left);
-    [machine, cgroup, ulimit].into_iter().flatten().min().unwrap_or(u64::MAX)
-}
-
-#[cfg(target_os = "linux")]
-fn ulimit_left(process: &sysinfo::Process) -> Option<u64> {
-    use nix::sys::resource::{Resource, getrlimit};
-    let limits = [(Resource::RLIMIT_AS, process.virtual_memory()), (Resource::RLIMIT_DATA, process.memory())];
-    #[allow(clippy::useless_conversion, reason = "limits are 32 bits wide on some targets")]
-    let left = |(resource, used): (Resource, u64)| Some(u64::from(getrlimit(resource).ok()?.0).saturating_sub(used));
-    limits.into_iter().filter_map(left).min()
-}
-
-#[cfg(not(target_os = "linux"))]
-fn ulimit_left(_: &sysinfo::Process) -> Option<u64> {
-    None
 }

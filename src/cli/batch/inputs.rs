@@ -6,7 +6,7 @@ use std::str::FromStr;
 
 use anyhow::{Context, Result};
 
-use crate::cli::shared::{input_name, is_standard_input};
+use crate::cli::files::{input_name, is_standard_input};
 use crate::cli::terminal::name;
 
 /// Every `of`th input, starting with number `index`.

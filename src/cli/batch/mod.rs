@@ -12,9 +12,10 @@ use anyhow::{Context, Result, bail};
 use clap::Args;
 use hexfloor::{Options, Simulation, State, batch};
 
+use super::arguments::{DAYS_HELP, DayList, EngineArguments, Format};
 use super::exit::Stop;
+use super::files::{is_same_file, is_standard_input};
 use super::progress::Progress;
-use super::shared::{DAYS_HELP, DayList, EngineArguments, Format, is_same_file, is_standard_input};
 use super::terminal::{name, say};
 use inputs::Shard;
 use resume::Done;

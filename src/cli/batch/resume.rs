@@ -8,7 +8,7 @@ use anyhow::{Result, bail};
 use hexfloor::Days;
 
 use super::rows::{self, Rows};
-use crate::cli::shared::Format;
+use crate::cli::arguments::Format;
 use crate::cli::terminal::name;
 
 /// The whole files with which an output starts.

@@ -5,9 +5,9 @@ use std::path::Path;
 
 use hexfloor::{Count, Error, escape};
 
+use crate::cli::arguments::Format;
 use crate::cli::exit::advice;
 use crate::cli::fields::{csv_field, json_string};
-use crate::cli::shared::Format;
 
 /// The rows of one file.
 pub struct Rows {

@@ -9,9 +9,10 @@ use anyhow::{Result, bail};
 use clap::Args;
 use hexfloor::{Checkpoint, Count, Days, Options, Simulation, State, render};
 
+use super::arguments::{DAYS_HELP, DayList, EngineArguments, FILE_HELP, Format};
 use super::exit::Stop;
+use super::files;
 use super::progress::Progress;
-use super::shared::{self, DAYS_HELP, DayList, EngineArguments, FILE_HELP, Format};
 use super::signals::Signals;
 use super::stats::{Stats, StatsFormat};
 use super::terminal::{name, say};
@@ -88,7 +89,7 @@ impl Run {
         let mut options = self.engine.options();
         self.check_outputs()?;
         let started = Instant::now();
-        let start = shared::load(&self.file, &options)?;
+        let start = files::load(&self.file, &options)?;
         let parse_time = started.elapsed();
         if let Some(path) = &self.save {
             start.check_save(path)?;
@@ -130,7 +131,7 @@ impl Run {
         if let (Some(path), Some(counts)) = (&self.plot, &listeners.counts) {
             render::plot(
                 counts,
-                &format!("{} under {}", name(shared::input_name(&self.file)), simulation.state().rule),
+                &format!("{} under {}", name(files::input_name(&self.file)), simulation.state().rule),
                 path,
             )?;
         }
@@ -151,7 +152,7 @@ impl Run {
             render::check_plot(path)?;
         }
         let clashes = |checkpoint: &PathBuf| {
-            self.save.iter().chain(&self.plot).any(|other| shared::is_same_file(checkpoint, other))
+            self.save.iter().chain(&self.plot).any(|other| files::is_same_file(checkpoint, other))
         };
         if self.checkpoint.as_ref().is_some_and(clashes) {
             bail!(Stop::Usage("--checkpoint needs a file of its own: --save or --plot would replace it".to_owned()));
@@ -182,7 +183,7 @@ impl Run {
     ) -> Result<()> {
         let mut progress = Progress::new();
         let mut last_save = Instant::now();
-        let mut run = simulation.run(days).map_err(|error| error.in_file(shared::input_name(&self.file)))?;
+        let mut run = simulation.run(days).map_err(|error| error.in_file(files::input_name(&self.file)))?;
         loop {
             let started = Instant::now();
             let Some(counts) = run.step()? else { return Ok(()) };

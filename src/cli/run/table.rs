@@ -4,7 +4,7 @@ use std::io::{self, BufWriter, Stdout, Write};
 
 use hexfloor::Count;
 
-use crate::cli::shared::Format;
+use crate::cli::arguments::Format;
 
 pub struct Table {
     out: BufWriter<Stdout>,

@@ -1,15 +1,12 @@
 //! Arguments that mean the same in every subcommand.
 
 use std::num::NonZeroUsize;
-use std::path::Path;
 use std::str::FromStr;
 
 use bytesize::ByteSize;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, ValueEnum};
-use hexfloor::{Days, Kernel, Options, Rule, State};
-
-use super::terminal::{name, say};
+use hexfloor::{Days, Kernel, Options, Rule};
 
 pub const FILE_HELP: &str =
     "A tile list, RLE or .hexf snapshot, plain or packed with gzip or zstd; - is standard input";
@@ -98,37 +95,4 @@ pub fn parse_threads(text: &str) -> Result<NonZeroUsize, String> {
 pub fn kernel_parser() -> impl TypedValueParser<Value = Kernel> {
     let kernels = [Kernel::Auto, Kernel::Avx512, Kernel::Avx2, Kernel::Neon, Kernel::Portable];
     PossibleValuesParser::new(kernels.map(Kernel::name)).try_map(|name| name.parse::<Kernel>())
-}
-
-pub fn is_standard_input(path: &Path) -> bool {
-    path.as_os_str() == "-"
-}
-
-/// What messages and titles call an input.
-pub fn input_name(path: &Path) -> &Path {
-    if is_standard_input(path) { Path::new("standard input") } else { path }
-}
-
-pub fn load(path: &Path, options: &Options) -> Result<State, hexfloor::Error> {
-    let state = if is_standard_input(path) {
-        let in_input = |error: hexfloor::Error| {
-            if error.kind() == hexfloor::ErrorKind::Kernel { error } else { error.in_file(input_name(path)) }
-        };
-        State::read(std::io::stdin(), options).map_err(in_input)?
-    } else {
-        State::load(path, options)?
-    };
-    if state.floor.is_empty() {
-        say(format_args!("note: {} has no black tiles: it is empty, or its flips cancel out", name(input_name(path))));
-    }
-    Ok(state)
-}
-
-/// Whether two paths lead to one file, which need not exist yet.
-pub fn is_same_file(a: &Path, b: &Path) -> bool {
-    let resolve = |path: &Path| {
-        let in_folder = || Some(std::path::absolute(path).ok()?.parent()?.canonicalize().ok()?.join(path.file_name()?));
-        path.canonicalize().ok().or_else(in_folder)
-    };
-    resolve(a).is_some_and(|a| Some(a) == resolve(b))
 }

@@ -1,0 +1,55 @@
+//! A stretch of rows, columns or words.
+
+use std::ops::RangeInclusive;
+
+/// The whole numbers from `low` to `high`, both included.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Span {
+    pub low: i64,
+    pub high: i64,
+}
+
+impl Span {
+    pub fn new(low: i64, high: i64) -> Span {
+        Span { low, high }
+    }
+
+    pub fn len(self) -> u64 {
+        self.high.abs_diff(self.low) + 1
+    }
+
+    pub fn range(self) -> RangeInclusive<i64> {
+        self.low..=self.high
+    }
+
+    pub fn grown(self, by: i64) -> Span {
+        Span::new(self.low - by, self.high + by)
+    }
+
+    pub fn union(self, other: Span) -> Span {
+        Span::new(self.low.min(other.low), self.high.max(other.high))
+    }
+
+    pub fn contains(self, other: Span) -> bool {
+        self.low <= other.low && other.high <= self.high
+    }
+
+    pub fn overlaps(self, other: Span) -> bool {
+        self.low <= other.high && other.low <= self.high
+    }
+
+    pub fn intersection(self, other: Span) -> Option<Span> {
+        self.overlaps(other).then(|| Span::new(self.low.max(other.low), self.high.min(other.high)))
+    }
+
+    /// Cuts it into spans of `len`, but for the last.
+    pub fn pieces(self, len: usize) -> impl Iterator<Item = Span> {
+        let from = move |low: i64| (low <= self.high).then(|| Span::new(low, self.high.min(low + len as i64 - 1)));
+        std::iter::successors(from(self.low), move |piece| from(piece.high + 1))
+    }
+
+    /// The 64-tile words that hold these columns.
+    pub fn words(self) -> Span {
+        Span::new(self.low >> 6, self.high >> 6)
+    }
+}
