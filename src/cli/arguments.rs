@@ -17,7 +17,7 @@ pub const DAYS_HELP: &str =
 const MOST_THREADS: usize = 4096;
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
-pub enum Format {
+pub enum TableFormat {
     Text,
     Csv,
     Jsonl,

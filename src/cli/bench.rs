@@ -11,7 +11,7 @@ use hexfloor::{Kernel, Options, Simulation, State};
 use itertools::{Itertools, iproduct};
 use serde_json::json;
 
-use super::arguments::{DAYS_HELP, DayList, FloorArguments, Format, kernel_parser, parse_threads};
+use super::arguments::{DAYS_HELP, DayList, FloorArguments, TableFormat, kernel_parser, parse_threads};
 use super::fields::csv_field;
 use super::files;
 use super::progress::Progress;
@@ -28,7 +28,7 @@ Examples:
 /// Time the simulation over days, kernels and thread counts
 #[derive(Args)]
 #[command(after_help = EXAMPLES)]
-pub struct Bench {
+pub struct BenchCommand {
     /// A floor as `run` takes it [default: the puzzle's example]
     file: Option<PathBuf>,
 
@@ -41,7 +41,7 @@ pub struct Bench {
 
     /// How to print the table
     #[arg(long, value_enum, default_value = "text")]
-    format: Format,
+    format: TableFormat,
 
     #[command(flatten)]
     floor: FloorArguments,
@@ -61,7 +61,7 @@ struct Case {
     cell_updates: u64,
 }
 
-impl Bench {
+impl BenchCommand {
     pub fn execute(self) -> Result<()> {
         let options = self.floor.options();
         let start = match &self.file {
@@ -110,14 +110,14 @@ impl Bench {
 
     fn header(&self, cpu: &str) -> String {
         match self.format {
-            Format::Text => format!(
+            TableFormat::Text => format!(
                 "CPU: {cpu}\n{}\n",
                 columns(["day", "kernel", "threads", "black", "median", "spread", "cell updates/s"].map(String::from))
             ),
-            Format::Csv => {
+            TableFormat::Csv => {
                 "day,kernel,threads,black,repeats,median_seconds,spread,cell_updates_per_second,cpu\n".to_owned()
             }
-            Format::Jsonl => String::new(),
+            TableFormat::Jsonl => String::new(),
         }
     }
 
@@ -130,7 +130,7 @@ impl Bench {
         let (seconds, rate) = (median.as_secs_f64(), rate(case.cell_updates, median));
         let spread = ((times[repeats - 1] - times[0]).as_secs_f64() / seconds.max(1e-9) * 1e4).round() / 1e4;
         match self.format {
-            Format::Text => columns([
+            TableFormat::Text => columns([
                 day.to_string(),
                 kernel.to_string(),
                 threads.to_string(),
@@ -139,10 +139,10 @@ impl Bench {
                 format!("{:.1}%", 100.0 * spread),
                 format!("{rate:.3e}"),
             ]),
-            Format::Csv => {
+            TableFormat::Csv => {
                 format!("{day},{kernel},{threads},{black},{repeats},{seconds},{spread},{rate},{}", csv_field(cpu))
             }
-            Format::Jsonl => json!({
+            TableFormat::Jsonl => json!({
                 "day": day, "kernel": kernel.name(), "threads": threads, "black": black, "repeats": repeats,
                 "median_seconds": seconds, "spread": spread, "cell_updates_per_second": rate, "cpu": cpu,
             })

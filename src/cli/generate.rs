@@ -12,7 +12,7 @@ use rand_xoshiro::rand_core::{Rng, SeedableRng};
 /// Write a random tile list to standard output; the same arguments always give the same list
 #[derive(Args)]
 #[command(after_help = "Example:\n  hexfloor generate --lines 1e6 --steps 10..22 --seed 7 > tiles.txt")]
-pub struct Generate {
+pub struct GenerateCommand {
     /// How many walks
     #[arg(long, value_name = "N", default_value = "450", value_parser = parse_number)]
     lines: u64,
@@ -33,7 +33,7 @@ fn parse_steps(text: &str) -> Result<RangeInclusive<u64>> {
     Ok(steps)
 }
 
-impl Generate {
+impl GenerateCommand {
     pub fn execute(self) -> Result<()> {
         // The generator and this use of it are part of the output format: a seed keeps its list.
         let mut random = SplitMix64::seed_from_u64(self.seed);

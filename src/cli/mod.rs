@@ -39,11 +39,11 @@ struct Arguments {
 
 #[derive(Subcommand)]
 enum Command {
-    Run(run::Run),
-    Batch(batch::Batch),
-    Render(render::Render),
-    Bench(bench::Bench),
-    Generate(generate::Generate),
+    Run(run::RunCommand),
+    Batch(batch::BatchCommand),
+    Render(render::RenderCommand),
+    Bench(bench::BenchCommand),
+    Generate(generate::GenerateCommand),
     /// Print a completion script for a shell
     #[command(after_help = "Example:\n  source <(hexfloor completions bash)")]
     Completions {

@@ -20,7 +20,7 @@ Examples:
 /// Draw a floor: a picture of one day, or an animation of many
 #[derive(Args)]
 #[command(after_help = EXAMPLES)]
-pub struct Render {
+pub struct RenderCommand {
     #[arg(help = FILE_HELP)]
     file: PathBuf,
 
@@ -59,7 +59,7 @@ pub struct Render {
     engine: EngineArguments,
 }
 
-impl Render {
+impl RenderCommand {
     pub fn execute(self) -> Result<()> {
         let (options, days) = (self.engine.options(), &self.days.days);
         let mut style = Style::default();

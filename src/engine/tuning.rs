@@ -11,8 +11,12 @@ pub(crate) struct Tuning {
     pub shared_words: u64,
     /// Days in a visit, if not chosen from the floor's size.
     pub visit_days: Option<usize>,
-    /// Rows in a band, if not chosen from the floor's size.
-    pub band_rows: Option<usize>,
+    /// Rows in a large floor's band, if not chosen from the floor's size.
+    pub block_band_rows: Option<usize>,
+    /// Rows in a small floor's band: with its neighbours, it stays in the first-level cache.
+    pub small_band_rows: usize,
+    /// Rows in a slice of a large floor's outline. A long visit blurs anything finer.
+    pub outline_rows: usize,
     /// Bytes of a tile list that a thread takes at once: they stay in its second-level cache
     /// between the read and the parse.
     pub chunk_bytes: usize,
@@ -20,6 +24,14 @@ pub(crate) struct Tuning {
 
 impl Default for Tuning {
     fn default() -> Tuning {
-        Tuning { small_words: 32_768, shared_words: 32_768, visit_days: None, band_rows: None, chunk_bytes: 256 << 10 }
+        Tuning {
+            small_words: 32_768,
+            shared_words: 32_768,
+            visit_days: None,
+            block_band_rows: None,
+            small_band_rows: 64,
+            outline_rows: 64,
+            chunk_bytes: 256 << 10,
+        }
     }
 }

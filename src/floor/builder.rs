@@ -18,7 +18,7 @@ const SQUARE_ROWS: usize = 64;
 const SQUARE_BYTES: u64 = 8 * SQUARE_ROWS as u64 + 192;
 
 pub(crate) struct Builder<'a> {
-    /// By first row and word.
+    /// By first row and slot.
     index: HashMap<(i64, i64), usize>,
     squares: Vec<[u64; SQUARE_ROWS]>,
     /// The square that was used last, which is most often the next one too.
@@ -33,20 +33,20 @@ impl<'a> Builder<'a> {
 
     pub fn flip(&mut self, tile: Hex) -> Result<()> {
         Hex::checked(tile.q, tile.r)?;
-        self.flip_word(Word { r: tile.r, column: tile.q >> 6, bits: 1 << (tile.q & 63) })
+        self.flip_word(Word { r: tile.r, slot: tile.q >> 6, bits: 1 << (tile.q & 63) })
     }
 
     /// Flips `columns` of row `r`. The caller has checked the coordinates.
     #[inline]
     pub fn flip_run(&mut self, r: i64, columns: Span) -> Result<()> {
-        let words = columns.words();
-        if words.len() > 2 {
-            self.budget.check(words.len().saturating_mul(SQUARE_BYTES))?;
+        let slots = columns.slots();
+        if slots.len() > 2 {
+            self.budget.check(slots.len().saturating_mul(SQUARE_BYTES))?;
         }
-        for column in words.low..words.high + 1 {
-            let from_low = if column == words.low { !0 << (columns.low & 63) } else { !0 };
-            let to_high = if column == words.high { !0 >> (63 - (columns.high & 63)) } else { !0 };
-            self.flip_word(Word { r, column, bits: from_low & to_high })?;
+        for slot in slots.low..slots.high + 1 {
+            let from_low = if slot == slots.low { !0 << (columns.low & 63) } else { !0 };
+            let to_high = if slot == slots.high { !0 >> (63 - (columns.high & 63)) } else { !0 };
+            self.flip_word(Word { r, slot, bits: from_low & to_high })?;
         }
         Ok(())
     }
@@ -55,7 +55,7 @@ impl<'a> Builder<'a> {
     #[inline]
     pub fn flip_word(&mut self, word: Word) -> Result<()> {
         let row = word.r.rem_euclid(SQUARE_ROWS as i64);
-        let place = (word.r - row, word.column);
+        let place = (word.r - row, word.slot);
         let square = match self.last {
             Some((last, square)) if last == place => square,
             _ => self.find_square(place)?,
@@ -81,14 +81,14 @@ impl<'a> Builder<'a> {
     }
 
     pub fn finish(self) -> Result<Floor> {
-        let rows = |&(top, column): &(i64, i64), square: usize| {
+        let rows = |&(top, slot): &(i64, i64), square: usize| {
             (top..).zip(&self.squares[square]).filter(|(_, bits)| **bits != 0).map(move |(r, &bits)| Word {
                 r,
-                column,
+                slot,
                 bits,
             })
         };
-        let extent_of = |word: Word| Extent::of_words(word.r, word.column, &[word.bits]);
+        let extent_of = |word: Word| Extent::of_words(word.r, word.slot, &[word.bits]);
         let filled: Vec<_> = (self.index.iter())
             .filter_map(|(place, &square)| {
                 Some((rows(place, square).filter_map(extent_of).reduce(Extent::union)?, place, square))
@@ -101,7 +101,7 @@ impl<'a> Builder<'a> {
         let patches = groups.into_iter().map(|group| {
             let mut grid = Grid::white(Frame::around(group.extent))?;
             for word in group.members.iter().flat_map(|&member| rows(filled[member].1, filled[member].2)) {
-                grid.row_mut(word.r, Span::new(word.column, word.column))[0] = word.bits;
+                grid.row_mut(word.r, Span::new(word.slot, word.slot))[0] = word.bits;
             }
             Ok(Patch::new(grid, group.extent))
         });

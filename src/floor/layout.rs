@@ -28,7 +28,7 @@ impl Floor {
         // No tile is within `days` of two patches that are further apart than twice that.
         self.join(2 * days, &engine.budget)?;
         self.make_room(days, &engine.budget)?;
-        sweep::advance(&mut self.patches, days, logic, tally, engine)
+        sweep::visit(&mut self.patches, days, logic, tally, engine)
     }
 
     fn join(&mut self, gap: usize, budget: &Budget) -> Result<()> {
@@ -80,7 +80,7 @@ impl Floor {
         let mut bytes = self.bytes();
         for index in (0..self.patches.len()).rev() {
             let patch = &self.patches[index];
-            if patch.words() < LEAST_SPLIT_WORDS || patch.count() * SPARSE >= patch.words() * 64 {
+            if patch.box_size() < LEAST_SPLIT_WORDS || patch.count() * SPARSE >= patch.box_size() * 64 {
                 continue;
             }
             let words = words::of_patches(std::slice::from_ref(patch));

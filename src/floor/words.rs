@@ -5,11 +5,11 @@ use itertools::Itertools;
 use crate::geometry::Hex;
 use crate::sweep::Patch;
 
-/// Tiles `64 * column` to `64 * column + 63` of row `r`, of which at least one is black.
+/// Tiles `64 * slot` to `64 * slot + 63` of row `r`, of which at least one is black.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Word {
     pub r: i64,
-    pub column: i64,
+    pub slot: i64,
     pub bits: u64,
 }
 
@@ -17,22 +17,20 @@ impl Word {
     pub fn tiles(self) -> impl Iterator<Item = Hex> {
         let rest = |bits: &u64| Some(bits & (bits - 1)).filter(|&rest| rest != 0);
         std::iter::successors(Some(self.bits), rest)
-            .map(move |bits| Hex::new(self.column * 64 + i64::from(bits.trailing_zeros()), self.r))
+            .map(move |bits| Hex::new(self.slot * 64 + i64::from(bits.trailing_zeros()), self.r))
     }
 
     fn place(&self) -> (i64, i64) {
-        (self.r, self.column)
+        (self.r, self.slot)
     }
 }
 
-/// The words of all `patches`, by row and then column.
+/// The words of all `patches`, by row and then slot.
 pub(super) fn of_patches(patches: &[Patch]) -> impl Iterator<Item = Word> {
     let streams = patches.iter().map(|patch| {
         let rows = patch.grid.rows(patch.extent);
-        rows.flat_map(|(r, first, words)| {
-            words.iter().zip(first..).map(move |(&bits, column)| Word { r, column, bits })
-        })
-        .filter(|word| word.bits != 0)
+        rows.flat_map(|(r, first, words)| words.iter().zip(first..).map(move |(&bits, slot)| Word { r, slot, bits }))
+            .filter(|word| word.bits != 0)
     });
     joined(streams.kmerge_by(|a: &Word, b: &Word| a.place() < b.place()))
 }
@@ -41,8 +39,8 @@ pub(super) fn of_patches(patches: &[Patch]) -> impl Iterator<Item = Word> {
 pub(super) fn moved(words: impl Iterator<Item = Word>, by: Hex) -> impl Iterator<Item = Word> {
     let halves = words.flat_map(move |word| {
         let wide = u128::from(word.bits) << (by.q & 63);
-        let (r, column) = (word.r + by.r, word.column + (by.q >> 6));
-        [Word { r, column, bits: wide as u64 }, Word { r, column: column + 1, bits: (wide >> 64) as u64 }]
+        let (r, slot) = (word.r + by.r, word.slot + (by.q >> 6));
+        [Word { r, slot, bits: wide as u64 }, Word { r, slot: slot + 1, bits: (wide >> 64) as u64 }]
     });
     joined(halves.filter(|word| word.bits != 0))
 }

@@ -56,11 +56,11 @@ pub(crate) fn write(state: &State, history: Option<&History>, out: &mut impl Wri
         stretch.push(first.bits);
         while stretch.len() < LONGEST_STRETCH
             && let Some(word) =
-                words.next_if(|word| word.r == first.r && word.column == first.column + stretch.len() as i64)
+                words.next_if(|word| word.r == first.r && word.slot == first.slot + stretch.len() as i64)
         {
             stretch.push(word.bits);
         }
-        put(bytemuck::cast_slice(&[stretch.len() as i64, first.r, first.column]))?;
+        put(bytemuck::cast_slice(&[stretch.len() as i64, first.r, first.slot]))?;
         put(bytemuck::cast_slice(&stretch))?;
     }
     put(&0u64.to_le_bytes())?;
@@ -135,7 +135,7 @@ fn read_tiles(fields: &mut Fields<'_>, builder: &mut Builder<'_>, engine: &Engin
             return Err(damaged("its tiles are out of order or out of range"));
         }
         free_from = (r, first + length as i64);
-        (first..).zip(&words).try_for_each(|(column, &bits)| builder.flip_word(Word { r, column, bits }))?;
+        (first..).zip(&words).try_for_each(|(slot, &bits)| builder.flip_word(Word { r, slot, bits }))?;
     }
 }
 

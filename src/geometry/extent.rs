@@ -20,6 +20,13 @@ pub struct Extent {
     pub(crate) s: Span,
 }
 
+/// What stays the same when a hexagon moves.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Shape {
+    sides: (u64, u64),
+    cut_corners: (u64, u64),
+}
+
 impl Extent {
     /// The columns that hold black tiles.
     pub fn q(&self) -> RangeInclusive<i64> {
@@ -43,9 +50,8 @@ impl Extent {
         (self.s.low.abs_diff(self.q.low + self.r.low), self.s.high.abs_diff(self.q.high + self.r.high))
     }
 
-    /// What stays the same when the hexagon moves.
-    pub(crate) fn shape(&self) -> (u64, u64, (u64, u64)) {
-        (self.q.len(), self.r.len(), self.cut_corners())
+    pub(crate) fn shape(&self) -> Shape {
+        Shape { sides: (self.q.len(), self.r.len()), cut_corners: self.cut_corners() }
     }
 
     /// The corner of the bounding box with the least `q` and `r`.
@@ -61,12 +67,12 @@ impl Extent {
         Extent::of_row(tile.r, Span::new(tile.q, tile.q))
     }
 
-    /// The extent of the black tiles in `words`, the first of which is word `column` of row `r`.
-    pub(crate) fn of_words(r: i64, column: i64, words: &[u64]) -> Option<Extent> {
+    /// The extent of the black tiles in `words`, the first of which is in `slot` of row `r`.
+    pub(crate) fn of_words(r: i64, slot: i64, words: &[u64]) -> Option<Extent> {
         let first = words.iter().position(|&word| word != 0)?;
         let last = words.iter().rposition(|&word| word != 0)?;
-        let low = (column + first as i64) * 64 + i64::from(words[first].trailing_zeros());
-        let high = (column + last as i64) * 64 + i64::from(words[last].ilog2());
+        let low = (slot + first as i64) * 64 + i64::from(words[first].trailing_zeros());
+        let high = (slot + last as i64) * 64 + i64::from(words[last].ilog2());
         Some(Extent::of_row(r, Span::new(low, high)))
     }
 
@@ -93,8 +99,8 @@ impl Extent {
         Span::new(self.q.low.max(self.s.low - rows.high), self.q.high.min(self.s.high - rows.low))
     }
 
-    /// The words of row `r` that the hexagon touches.
-    pub(crate) fn words_in_row(&self, r: i64) -> Span {
-        self.columns_in(Span::new(r, r)).words()
+    /// The slots of row `r` that the hexagon touches.
+    pub(crate) fn slots_in_row(&self, r: i64) -> Span {
+        self.columns_in(Span::new(r, r)).slots()
     }
 }

@@ -5,6 +5,7 @@ mod hex;
 mod span;
 
 pub use extent::Extent;
+pub(crate) use extent::Shape;
 pub(crate) use hex::MASK;
 pub use hex::{Direction, Hex};
 pub(crate) use span::Span;

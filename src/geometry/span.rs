@@ -1,4 +1,4 @@
-//! A stretch of rows, columns or words.
+//! A stretch of rows, columns or slots.
 
 use std::ops::RangeInclusive;
 
@@ -48,8 +48,8 @@ impl Span {
         std::iter::successors(from(self.low), move |piece| from(piece.high + 1))
     }
 
-    /// The 64-tile words that hold these columns.
-    pub fn words(self) -> Span {
+    /// The slots that hold these columns. Slot n of a row is its word for columns 64 n to 64 n + 63.
+    pub fn slots(self) -> Span {
         Span::new(self.low >> 6, self.high >> 6)
     }
 }

@@ -1,15 +1,15 @@
 //! The padded offset-row bit array.
 //!
 //! ```text
-//!            word -1          word 0           word 1
+//!            slot -1          slot 0           slot 1
 //!        |q=-64 .. q=-1 | q=0 .. q=63   | q=64 .. q=127 |
 //! r=-1   | white        | .. # # . # .. | white         |
 //! r= 0    | white        | . # . . # # . | white         |     each row lies half a tile
 //! r= 1     | white        | # . # # . . . | white         |    east of the one above
 //! ```
 //!
-//! A tile is one bit, set for black, and bit 0 of a word is its westmost tile. Words are numbered
-//! from the reference tile, the same in every grid, so tiles move between grids as whole words.
+//! A tile is one bit, set for black, and bit 0 of a word is its westmost tile. A word's place in its
+//! row is its slot. Slots count from the reference tile in every grid, so tiles move between grids as whole words.
 //! Around the black tiles lies white padding for the days to come.
 
 mod storage;
@@ -24,40 +24,40 @@ use crate::error::Result;
 use crate::geometry::{Extent, Hex, Span};
 use storage::Storage;
 
-/// The rows and words of the endless floor that a grid holds.
+/// The rows and slots of the endless floor that a grid holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Frame {
     pub rows: Span,
-    pub words: Span,
+    pub slots: Span,
 }
 
 impl Frame {
     pub fn around(extent: Extent) -> Frame {
-        Frame { rows: extent.r, words: extent.q.words() }
+        Frame { rows: extent.r, slots: extent.q.slots() }
     }
 
     pub fn contains(&self, other: &Frame) -> bool {
-        self.rows.contains(other.rows) && self.words.contains(other.words)
+        self.rows.contains(other.rows) && self.slots.contains(other.slots)
     }
 
     pub fn bytes(&self) -> u64 {
-        self.rows.len().saturating_mul(self.words.len()).saturating_mul(8)
+        self.rows.len().saturating_mul(self.slots.len()).saturating_mul(8)
     }
 
-    /// Rows by words, of a frame that has been allocated.
+    /// Rows by slots, of a frame that has been allocated.
     pub fn shape(&self) -> (usize, usize) {
-        (self.rows.len() as usize, self.words.len() as usize)
+        (self.rows.len() as usize, self.slots.len() as usize)
     }
 
-    /// Where word `column` of row `r` is stored.
-    pub fn index(&self, r: i64, column: i64) -> usize {
-        (r - self.rows.low) as usize * self.shape().1 + (column - self.words.low) as usize
+    /// Where `slot` of row `r` is stored.
+    pub fn index(&self, r: i64, slot: i64) -> usize {
+        (r - self.rows.low) as usize * self.shape().1 + (slot - self.slots.low) as usize
     }
 
-    fn indices(&self, r: i64, words: Span) -> Range<usize> {
-        debug_assert!(self.words.contains(words));
-        let start = self.index(r, words.low);
-        start..start + words.len() as usize
+    fn indices(&self, r: i64, slots: Span) -> Range<usize> {
+        debug_assert!(self.slots.contains(slots));
+        let start = self.index(r, slots.low);
+        start..start + slots.len() as usize
     }
 }
 
@@ -89,26 +89,26 @@ impl Grid {
         ArrayViewMut2::from_shape(self.frame.shape(), &mut self.storage).expect("storage has the frame's size")
     }
 
-    pub fn row(&self, r: i64, words: Span) -> &[u64] {
-        &self.storage[self.frame.indices(r, words)]
+    pub fn row(&self, r: i64, slots: Span) -> &[u64] {
+        &self.storage[self.frame.indices(r, slots)]
     }
 
-    pub fn row_mut(&mut self, r: i64, words: Span) -> &mut [u64] {
-        &mut self.storage[self.frame.indices(r, words)]
+    pub fn row_mut(&mut self, r: i64, slots: Span) -> &mut [u64] {
+        &mut self.storage[self.frame.indices(r, slots)]
     }
 
     /// The tiles of row `r` in `columns`.
     pub fn tiles(&self, r: i64, columns: Span) -> &BitSlice<u64, Lsb0> {
         let first = (columns.low & 63) as usize;
-        &self.row(r, columns.words()).view_bits()[first..first + columns.len() as usize]
+        &self.row(r, columns.slots()).view_bits()[first..first + columns.len() as usize]
     }
 
     pub fn set(&mut self, tile: Hex, black: bool) {
-        let word = self.row_mut(tile.r, Span::new(tile.q, tile.q).words());
+        let word = self.row_mut(tile.r, Span::new(tile.q, tile.q).slots());
         word.view_bits_mut::<Lsb0>().set((tile.q & 63) as usize, black);
     }
 
-    /// Each row of `region` as its number, the number of its first word, and its words.
+    /// Each row of `region` as its number, its first slot, and its words.
     pub fn rows(&self, region: Extent) -> impl Iterator<Item = (i64, i64, &[u64])> {
         self.rows_in(region, region.r)
     }
@@ -116,14 +116,14 @@ impl Grid {
     fn rows_in(&self, region: Extent, rows: Span) -> impl Iterator<Item = (i64, i64, &[u64])> {
         let all = self.words();
         (rows.low..rows.high + 1).map(move |r| {
-            let words = region.words_in_row(r);
-            (r, words.low, &all[self.frame.indices(r, words)])
+            let slots = region.slots_in_row(r);
+            (r, slots.low, &all[self.frame.indices(r, slots)])
         })
     }
 
     /// The extent of the black tiles in some `rows` of `region`, outside which all is white.
     pub fn survey(&self, region: Extent, rows: Span) -> Option<Extent> {
-        let mut found = self.rows_in(region, rows).filter_map(|(r, column, words)| Extent::of_words(r, column, words));
+        let mut found = self.rows_in(region, rows).filter_map(|(r, slot, words)| Extent::of_words(r, slot, words));
         let mut extent = found.next()?;
         // Rows ascend, which leaves less to compare than a union would.
         for row in found {
@@ -133,14 +133,14 @@ impl Grid {
     }
 
     pub fn clear_rows(&mut self, rows: Span) {
-        let first = self.frame.words.low;
+        let first = self.frame.slots.low;
         self.storage[self.frame.index(rows.low, first)..self.frame.index(rows.high + 1, first)].fill(0);
     }
 
     /// Adds the black tiles of `other`, which all lie in `region`.
     pub fn paste(&mut self, other: &Grid, region: Extent) {
         for (r, _, words) in other.rows(region) {
-            for (to, from) in self.row_mut(r, region.words_in_row(r)).iter_mut().zip(words) {
+            for (to, from) in self.row_mut(r, region.slots_in_row(r)).iter_mut().zip(words) {
                 *to |= from;
             }
         }

@@ -14,26 +14,26 @@ use crate::geometry::Hex;
 pub(crate) struct Backend {
     /// Words in a block's row.
     pub block_words: usize,
-    pub(super) sweep: unsafe fn(Logic, &[u64], &mut [u64], Window),
+    pub(super) sweep_rows: unsafe fn(Logic, &[u64], &mut [u64], Window),
     pub(super) count: unsafe fn(&[u64], Window) -> u64,
-    pub(super) advance: unsafe fn(Logic, &mut dyn Block, usize, &mut Tally) -> Result<()>,
+    pub(super) sweep_block: unsafe fn(Logic, &mut dyn Block, usize, &mut Tally) -> Result<()>,
     pub(super) scan: unsafe fn(&[u8], Option<Hex>, &mut Flips) -> Scanned,
 }
 
 // SAFETY, for every block: the functions need only the CPU features that `self` proves.
 impl Backend {
     /// Writes the next day of `window` into `to`.
-    pub fn sweep(&self, logic: Logic, from: &[u64], to: &mut [u64], window: Window) {
-        unsafe { (self.sweep)(logic, from, to, window) }
+    pub fn sweep_rows(&self, logic: Logic, from: &[u64], to: &mut [u64], window: Window) {
+        unsafe { (self.sweep_rows)(logic, from, to, window) }
     }
 
     pub fn count(&self, grid: &[u64], window: Window) -> u64 {
         unsafe { (self.count)(grid, window) }
     }
 
-    /// Advances `block` by 1 to [`MOST_DAYS`](super::MOST_DAYS) days.
-    pub fn advance(&self, logic: Logic, block: &mut dyn Block, days: usize, tally: &mut Tally) -> Result<()> {
-        unsafe { (self.advance)(logic, block, days, tally) }
+    /// Sweeps `block` through 1 to [`MOST_DAYS`](super::MOST_DAYS) days.
+    pub fn sweep_block(&self, logic: Logic, block: &mut dyn Block, days: usize, tally: &mut Tally) -> Result<()> {
+        unsafe { (self.sweep_block)(logic, block, days, tally) }
     }
 
     /// Flips the tiles of the clean lines at the start of `text`.
@@ -52,10 +52,10 @@ macro_rules! backend {
         use $crate::kernel::{Backend, Block, Flips, Scanned, Tally, Window, block, lane, rows, scan};
 
         $(#[target_feature(enable = $feature)])*
-        fn sweep(logic: Logic, from: &[u64], to: &mut [u64], window: Window) {
+        fn sweep_rows(logic: Logic, from: &[u64], to: &mut [u64], window: Window) {
             match logic {
-                Logic::Default => rows::sweep::<$wide, $narrow>(B2S12, from, to, window),
-                Logic::Other(table) => rows::sweep::<$wide, $narrow>(table, from, to, window),
+                Logic::Default => rows::sweep_rows::<$wide, $narrow>(B2S12, from, to, window),
+                Logic::Other(table) => rows::sweep_rows::<$wide, $narrow>(table, from, to, window),
             }
         }
 
@@ -65,10 +65,10 @@ macro_rules! backend {
         }
 
         $(#[target_feature(enable = $feature)])*
-        fn advance(logic: Logic, block: &mut dyn Block, days: usize, tally: &mut Tally) -> Result<()> {
+        fn sweep_block(logic: Logic, block: &mut dyn Block, days: usize, tally: &mut Tally) -> Result<()> {
             match logic {
-                Logic::Default => block::advance::<$block>(B2S12, block, days, tally),
-                Logic::Other(table) => block::advance::<$block>(table, block, days, tally),
+                Logic::Default => block::sweep_block::<$block>(B2S12, block, days, tally),
+                Logic::Other(table) => block::sweep_block::<$block>(table, block, days, tally),
             }
         }
 
@@ -78,7 +78,7 @@ macro_rules! backend {
         }
 
         static BACKEND: Backend =
-            Backend { block_words: block::COLUMNS * <$block as lane::Lane>::WORDS, sweep, count, advance, scan };
+            Backend { block_words: block::STRANDS * <$block as lane::Lane>::WORDS, sweep_rows, count, sweep_block, scan };
         (true $(&& std::arch::$detect!($feature))*).then_some(&BACKEND)
     }};
 }

@@ -1,13 +1,13 @@
 //! Many days of one block, in the first-level cache and without shifts.
 //!
 //! A block is eight vectors wide and of any height. On the way in, each row's 8x8 bit squares are
-//! transposed: tile `x` moves to vector ("column") `x mod 8`. East and west neighbours are then the
-//! same bit of the next column. Only columns 0 and 7 have a neighbour elsewhere, one byte along in
+//! transposed: tile `x` moves to vector ("strand") `x mod 8`. East and west neighbours are then the
+//! same bit of the next strand. Only strands 0 and 7 have a neighbour elsewhere, one byte along in
 //! each other, which is an unaligned load. The byte that such a load takes from beyond the vector
 //! is kept in a gap between the two:
 //!
 //! ```text
-//! | column 0 | gap | column 7 | column 1 | ... | column 6 |
+//! | strand 0 | gap | strand 7 | strand 1 | ... | strand 6 |
 //!   [east of 7]   [west of 0]
 //! ```
 //!
@@ -26,7 +26,7 @@ use crate::error::Result;
 use crate::runtime::filled;
 
 /// Vectors in a block's row.
-pub(super) const COLUMNS: usize = 8;
+pub(super) const STRANDS: usize = 8;
 
 /// What a chunk takes in both buffers: it leaves room in a 32 KiB first-level cache.
 const CHUNK_BYTES: usize = 26 << 10;
@@ -34,10 +34,10 @@ const CHUNK_BYTES: usize = 26 << 10;
 /// Chunks between two moves of the live rows back to the top of the scratch buffers.
 const CHUNKS_PER_SLIDE: usize = 4;
 
-type Row<L> = [L; COLUMNS + 1];
+type Row<L> = [L; STRANDS + 1];
 
-/// Where each column is in a [`Row`].
-const PLACE: [usize; COLUMNS] = [0, 3, 4, 5, 6, 7, 8, 2];
+/// Where each strand is in a [`Row`].
+const PLACE: [usize; STRANDS] = [0, 3, 4, 5, 6, 7, 8, 2];
 const GAP: usize = 1;
 
 /// The plain rows of a block, numbered from the top of its halo.
@@ -59,7 +59,7 @@ pub(crate) trait Block {
 }
 
 #[inline(always)]
-pub(super) fn advance<L: Lane>(
+pub(super) fn sweep_block<L: Lane>(
     circuit: impl Circuit,
     block: &mut dyn Block,
     days: usize,
@@ -71,9 +71,9 @@ pub(super) fn advance<L: Lane>(
     let rows = block.height() + 2 * days;
     let kept = days..rows - days;
     let capacity = rows.min(days + 1 + CHUNKS_PER_SLIDE * chunk);
-    let mut scratch = filled([L::zeroed(); COLUMNS + 1], 2 * capacity as u64)?;
+    let mut scratch = filled([L::zeroed(); STRANDS + 1], 2 * capacity as u64)?;
     let (even, odd) = scratch.split_at_mut(capacity);
-    let mut plain = filled([L::zeroed(); COLUMNS], chunk as u64)?;
+    let mut plain = filled([L::zeroed(); STRANDS], chunk as u64)?;
 
     block.mark_kept(bytemuck::cast_slice_mut(&mut plain[..1]));
     let kept_bits = transpose(plain[0])[0];
@@ -90,8 +90,8 @@ pub(super) fn advance<L: Lane>(
         }
         block.load(start, bytemuck::cast_slice_mut(&mut plain[..end - start]));
         for (row, plain) in even[start - top..end - top].iter_mut().zip(&plain) {
-            for (column, tiles) in transpose(*plain).into_iter().enumerate() {
-                put(row, column, tiles);
+            for (strand, tiles) in transpose(*plain).into_iter().enumerate() {
+                put(row, strand, tiles);
             }
         }
 
@@ -105,7 +105,7 @@ pub(super) fn advance<L: Lane>(
             for row in (day - 1) * prefetched_a_day..chunk.min(day * prefetched_a_day) {
                 block.prefetch(end + row);
             }
-            sweep(circuit, &from[ready.start - 1 - top..ready.end + 1 - top], &mut to[shifted(&ready, top)]);
+            sweep_day(circuit, &from[ready.start - 1 - top..ready.end + 1 - top], &mut to[shifted(&ready, top)]);
             let counted = ready.start.max(kept.start)..ready.end.min(kept.end);
             if tally.wants(day) && !counted.is_empty() {
                 tally.add(day, count(&to[shifted(&counted, top)], kept_bits));
@@ -115,7 +115,7 @@ pub(super) fn advance<L: Lane>(
 
         if !ready.is_empty() {
             for (plain, row) in plain.iter_mut().zip(&from[shifted(&ready, top)]) {
-                *plain = transpose(columns(row));
+                *plain = transpose(strands(row));
             }
             block.store(ready.start, bytemuck::cast_slice(&plain[..ready.len()]));
         }
@@ -130,21 +130,21 @@ fn shifted(rows: &Range<usize>, top: usize) -> Range<usize> {
 
 /// One day of the rows in `to`. `from` has one more row above and below.
 #[inline(always)]
-fn sweep<L: Lane>(circuit: impl Circuit, from: &[Row<L>], to: &mut [Row<L>]) {
-    // As many columns at once as keep their carried sums in registers.
+fn sweep_day<L: Lane>(circuit: impl Circuit, from: &[Row<L>], to: &mut [Row<L>]) {
+    // As many strands at once as keep their carried sums in registers.
     if L::TERNARY {
-        sweep_columns::<L, 0, 4>(circuit, from, to);
-        sweep_columns::<L, 4, 4>(circuit, from, to);
+        sweep_strands::<L, 0, 4>(circuit, from, to);
+        sweep_strands::<L, 4, 4>(circuit, from, to);
     } else {
-        sweep_columns::<L, 0, 2>(circuit, from, to);
-        sweep_columns::<L, 6, 2>(circuit, from, to);
-        sweep_columns::<L, 2, 2>(circuit, from, to);
-        sweep_columns::<L, 4, 2>(circuit, from, to);
+        sweep_strands::<L, 0, 2>(circuit, from, to);
+        sweep_strands::<L, 6, 2>(circuit, from, to);
+        sweep_strands::<L, 2, 2>(circuit, from, to);
+        sweep_strands::<L, 4, 2>(circuit, from, to);
     }
 }
 
 #[inline(always)]
-fn sweep_columns<L: Lane, const FIRST: usize, const WIDTH: usize>(
+fn sweep_strands<L: Lane, const FIRST: usize, const WIDTH: usize>(
     circuit: impl Circuit,
     from: &[Row<L>],
     to: &mut [Row<L>],
@@ -153,9 +153,9 @@ fn sweep_columns<L: Lane, const FIRST: usize, const WIDTH: usize>(
     let mut above = [[zero; 3]; WIDTH];
     let mut centres = [zero; WIDTH];
     for i in 0..WIDTH {
-        let column = FIRST + i;
-        centres[i] = from[1][PLACE[column]];
-        above[i] = circuit.start(from[0][PLACE[column]], east(&from[0], column), west(&from[1], column));
+        let strand = FIRST + i;
+        centres[i] = from[1][PLACE[strand]];
+        above[i] = circuit.start(from[0][PLACE[strand]], east(&from[0], strand), west(&from[1], strand));
     }
     // Two rows a turn, or the compiler spends a fifth of the loop moving carried values about.
     let (mut from, mut to) = (&from[1..], to);
@@ -172,7 +172,7 @@ fn sweep_columns<L: Lane, const FIRST: usize, const WIDTH: usize>(
     }
 }
 
-/// `centres` holds the columns of `row`, and is left with those of `below`.
+/// `centres` holds the strands of `row`, and is left with those of `below`.
 #[inline(always)]
 fn sweep_row<L: Lane, const FIRST: usize, const WIDTH: usize>(
     circuit: impl Circuit,
@@ -183,23 +183,23 @@ fn sweep_row<L: Lane, const FIRST: usize, const WIDTH: usize>(
     to: &mut Row<L>,
 ) {
     for i in 0..WIDTH {
-        let column = FIRST + i;
-        let e = if i + 1 < WIDTH { centres[i + 1] } else { east(row, column) };
-        let sw = if i > 0 { centres[i - 1] } else { west(below, column) };
-        let se = below[PLACE[column]];
-        put(to, column, circuit.step(&mut above[i], centres[i], e, sw, se));
+        let strand = FIRST + i;
+        let e = if i + 1 < WIDTH { centres[i + 1] } else { east(row, strand) };
+        let sw = if i > 0 { centres[i - 1] } else { west(below, strand) };
+        let se = below[PLACE[strand]];
+        put(to, strand, circuit.step(&mut above[i], centres[i], e, sw, se));
         centres[i] = se;
     }
 }
 
 #[inline(always)]
-fn east<L: Lane>(row: &Row<L>, column: usize) -> L {
-    if column + 1 < COLUMNS { row[PLACE[column + 1]] } else { at_byte(row, PLACE[0] * size_of::<L>() + 1) }
+fn east<L: Lane>(row: &Row<L>, strand: usize) -> L {
+    if strand + 1 < STRANDS { row[PLACE[strand + 1]] } else { at_byte(row, PLACE[0] * size_of::<L>() + 1) }
 }
 
 #[inline(always)]
-fn west<L: Lane>(row: &Row<L>, column: usize) -> L {
-    if column > 0 { row[PLACE[column - 1]] } else { at_byte(row, PLACE[COLUMNS - 1] * size_of::<L>() - 1) }
+fn west<L: Lane>(row: &Row<L>, strand: usize) -> L {
+    if strand > 0 { row[PLACE[strand - 1]] } else { at_byte(row, PLACE[STRANDS - 1] * size_of::<L>() - 1) }
 }
 
 #[inline(always)]
@@ -207,41 +207,41 @@ fn at_byte<L: Lane>(row: &Row<L>, byte: usize) -> L {
     bytemuck::pod_read_unaligned(&bytemuck::cast_slice(row)[byte..byte + size_of::<L>()])
 }
 
-/// Writes a column, and the gap's byte that depends on it. Bit n of a byte came from plain vector
-/// n, so what follows a column's last byte is its first, one bit up.
+/// Writes a strand, and the gap's byte that depends on it. Bit n of a byte came from plain vector
+/// n, so what follows a strand's last byte is its first, one bit up.
 #[inline(always)]
-fn put<L: Lane>(row: &mut Row<L>, column: usize, tiles: L) {
-    row[PLACE[column]] = tiles;
+fn put<L: Lane>(row: &mut Row<L>, strand: usize, tiles: L) {
+    row[PLACE[strand]] = tiles;
     let last = size_of::<L>() - 1;
     let gap = bytemuck::bytes_of_mut(&mut row[GAP]);
-    if column == 0 {
+    if strand == 0 {
         gap[0] = bytemuck::bytes_of(&tiles)[0] >> 1;
-    } else if column == COLUMNS - 1 {
+    } else if strand == STRANDS - 1 {
         gap[last] = bytemuck::bytes_of(&tiles)[last] << 1;
     }
 }
 
 #[inline(always)]
-fn columns<L: Lane>(row: &Row<L>) -> [L; COLUMNS] {
-    let mut columns = [L::zeroed(); COLUMNS];
-    for column in 0..COLUMNS {
-        columns[column] = row[PLACE[column]];
+fn strands<L: Lane>(row: &Row<L>) -> [L; STRANDS] {
+    let mut strands = [L::zeroed(); STRANDS];
+    for strand in 0..STRANDS {
+        strands[strand] = row[PLACE[strand]];
     }
-    columns
+    strands
 }
 
 #[inline(always)]
 fn count<L: Lane>(rows: &[Row<L>], kept_bits: L) -> u64 {
     let mut counter = BitCounter::new(kept_bits);
     for row in rows {
-        counter.add(columns(row));
+        counter.add(strands(row));
     }
     counter.total()
 }
 
 /// Swaps bit `i` of each byte in vector `j` with bit `j` of that byte in vector `i`.
 #[inline(always)]
-fn transpose<L: Lane>(mut vectors: [L; COLUMNS]) -> [L; COLUMNS] {
+fn transpose<L: Lane>(mut vectors: [L; STRANDS]) -> [L; STRANDS] {
     swap_bits(&mut vectors, 1, 0x5555_5555_5555_5555, [0, 2, 4, 6]);
     swap_bits(&mut vectors, 2, 0x3333_3333_3333_3333, [0, 1, 4, 5]);
     swap_bits(&mut vectors, 4, 0x0f0f_0f0f_0f0f_0f0f, [0, 1, 2, 3]);
@@ -249,7 +249,7 @@ fn transpose<L: Lane>(mut vectors: [L; COLUMNS]) -> [L; COLUMNS] {
 }
 
 #[inline(always)]
-fn swap_bits<L: Lane>(vectors: &mut [L; COLUMNS], distance: u32, low_bits: u64, firsts: [usize; 4]) {
+fn swap_bits<L: Lane>(vectors: &mut [L; STRANDS], distance: u32, low_bits: u64, firsts: [usize; 4]) {
     for first in firsts {
         let second = first + distance as usize;
         let differ = vectors[first].shift_right(distance).xor(vectors[second]).and(L::splat(low_bits));

@@ -57,7 +57,7 @@ impl Flips {
         self.far.push(unpack(tile));
     }
 
-    /// The near flips as row, word number and bits.
+    /// The near flips as row, slot and bits.
     pub fn near(&self) -> impl Iterator<Item = (i64, i64, u64)> {
         (0..).zip(&self.near).map(|(index, &bits)| (index / 2 - Flips::NEAR_REACH, index % 2 - 1, bits))
     }

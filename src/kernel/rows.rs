@@ -14,7 +14,7 @@ pub(crate) struct Window {
     pub first: usize,
     pub stride: usize,
     pub rows: usize,
-    pub words: usize,
+    pub width: usize,
 }
 
 impl Window {
@@ -23,11 +23,11 @@ impl Window {
 
 /// Sweeps `window` in strips of `L`, or of the narrower `H` where that covers what is left.
 #[inline(always)]
-pub(super) fn sweep<L: Lane, H: Lane>(circuit: impl Circuit, from: &[u64], to: &mut [u64], window: Window) {
+pub(super) fn sweep_rows<L: Lane, H: Lane>(circuit: impl Circuit, from: &[u64], to: &mut [u64], window: Window) {
     let mut done = 0;
-    while done < window.words {
+    while done < window.width {
         let strip = Window { first: window.first + done, ..window };
-        if window.words - done <= H::WORDS {
+        if window.width - done <= H::WORDS {
             return sweep_strip::<H>(circuit, from, to, strip);
         }
         sweep_strip::<L>(circuit, from, to, strip);
@@ -46,7 +46,7 @@ fn sweep_strip<L: Lane>(circuit: impl Circuit, from: &[u64], to: &mut [u64], str
         let [_, _, ne] = load_row::<L>(from.as_ptr());
         let nw = from.as_ptr().add(1).cast::<L>().read_unaligned();
         let [w, centre, e] = load_row::<L>(from.as_ptr().add(stride));
-        let mut walk = Walk {
+        let mut descent = Descent {
             above: circuit.start(nw, ne, w),
             centre,
             e,
@@ -56,17 +56,17 @@ fn sweep_strip<L: Lane>(circuit: impl Circuit, from: &[u64], to: &mut [u64], str
         };
         // Two rows a turn save the moves of carried values.
         for _ in 0..rows / 2 {
-            walk.next_row(circuit);
-            walk.next_row(circuit);
+            descent.next_row(circuit);
+            descent.next_row(circuit);
         }
         if rows % 2 == 1 {
-            walk.next_row(circuit);
+            descent.next_row(circuit);
         }
     }
 }
 
-/// A walk down a strip.
-struct Walk<L> {
+/// The way down a strip.
+struct Descent<L> {
     above: Above<L>,
     centre: L,
     e: L,
@@ -76,7 +76,7 @@ struct Walk<L> {
     stride: usize,
 }
 
-impl<L: Lane> Walk<L> {
+impl<L: Lane> Descent<L> {
     /// # Safety
     /// The row after `loaded` must be readable as [`load_row`] needs, and a vector writable at `to`.
     #[inline(always)]
@@ -112,7 +112,7 @@ unsafe fn load_row<L: Lane>(words: *const u64) -> [L; 3] {
 pub(super) fn count(grid: &[u64], window: Window) -> u64 {
     let mut black = 0;
     for row in 0..window.rows {
-        for word in &grid[window.first + row * window.stride..][..window.words] {
+        for word in &grid[window.first + row * window.stride..][..window.width] {
             black += u64::from(word.count_ones());
         }
     }

@@ -16,7 +16,7 @@ pub(super) fn by_pixel(floor: &Floor, view: &View) -> Result<Vec<f32>> {
     let mut pixels = filled(0.0, view.pixels())?;
     let (brick_width, brick_height) = (view.scale, view.scale * ROW_HEIGHT);
     for word in floor.words() {
-        let (x, y) = view.centre(Hex::new(word.column * 64, word.r));
+        let (x, y) = view.centre(Hex::new(word.slot * 64, word.r));
         let (left, top) = (x - brick_width / 2.0, y - brick_height / 2.0);
         // Black tiles among the word's first `tiles`, which need not be whole.
         let black_within = |tiles: f64| match tiles as u32 {
@@ -28,8 +28,8 @@ pub(super) fn by_pixel(floor: &Floor, view: &View) -> Result<Vec<f32>> {
         };
         for_each_cell(top, brick_height, view.height, |row, from, to| {
             let (row, weight) = (&mut pixels[row * view.width..], (to - from) * brick_height * brick_width);
-            for_each_cell(left, 64.0 * brick_width, view.width, |column, from, to| {
-                row[column] += ((black_within(64.0 * to) - black_within(64.0 * from)) * weight) as f32;
+            for_each_cell(left, 64.0 * brick_width, view.width, |slot, from, to| {
+                row[slot] += ((black_within(64.0 * to) - black_within(64.0 * from)) * weight) as f32;
             });
         });
     }

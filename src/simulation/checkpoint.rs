@@ -115,7 +115,7 @@ fn digest(state: &State) -> u128 {
     let mut hasher = Xxh3Default::new();
     hasher.update(&state.day.to_le_bytes());
     for word in state.floor.words() {
-        hasher.update(bytemuck::cast_slice(&[word.r as u64, word.column as u64, word.bits]));
+        hasher.update(bytemuck::cast_slice(&[word.r as u64, word.slot as u64, word.bits]));
     }
     hasher.digest128()
 }

@@ -1,7 +1,7 @@
 //! Notices when the whole floor has come round again, in place or shifted.
 //!
-//! The floor is seen only between visits. A growing floor never has the same outline twice, and
-//! costs one look-up. One that does is hashed; when a hash comes again, the floor is copied and
+//! The floor is seen only between visits. A growing floor never has an extent of the same
+//! shape twice, and costs one look-up. One that does is hashed; when a hash comes again, the floor is copied and
 //! compared tile for tile at every divisor of the days between, which gives the least period.
 
 use std::hash::{BuildHasher, Hash, Hasher};
@@ -10,7 +10,7 @@ use foldhash::quality::FixedState;
 use foldhash::{HashMap, HashSet};
 
 use crate::floor::{Floor, State};
-use crate::geometry::Hex;
+use crate::geometry::{Hex, Shape};
 use crate::runtime::Budget;
 
 /// Looks that are remembered. Two rounds of a period of 4,096 visits fit twice over, and a round
@@ -30,11 +30,9 @@ pub struct Repeat {
     pub shift: Hex,
 }
 
-type Outline = (u64, u64, (u64, u64));
-
 #[derive(Debug)]
 pub(super) enum Watch {
-    Looking { next_day: u64, outlines: HashSet<Outline>, days_by_hash: HashMap<u64, u64>, looks: usize },
+    Looking { next_day: u64, shapes: HashSet<Shape>, days_by_hash: HashMap<u64, u64>, looks: usize },
     Confirming { copy: Floor, copy_day: u64, multiple: u64, period: u64 },
     Found(Repeat),
 }
@@ -42,7 +40,7 @@ pub(super) enum Watch {
 impl Watch {
     pub fn new(day: u64) -> Watch {
         let next_day = day + LEAST_DAYS_BETWEEN_LOOKS;
-        Watch::Looking { next_day, outlines: HashSet::default(), days_by_hash: HashMap::default(), looks: 0 }
+        Watch::Looking { next_day, shapes: HashSet::default(), days_by_hash: HashMap::default(), looks: 0 }
     }
 
     pub fn repeat(&self) -> Option<Repeat> {
@@ -61,10 +59,10 @@ impl Watch {
         };
         match self {
             Watch::Looking { looks: MOST_LOOKS, .. } => *self = Watch::new(*day),
-            Watch::Looking { next_day, outlines, days_by_hash, looks } if day >= next_day => {
+            Watch::Looking { next_day, shapes, days_by_hash, looks } if day >= next_day => {
                 (*next_day, *looks) = (day + LEAST_DAYS_BETWEEN_LOOKS, *looks + 1);
                 // Without the memory for a copy, the floor is simulated like any other.
-                if !outlines.insert(extent.shape())
+                if !shapes.insert(extent.shape())
                     && let Some(earlier) = days_by_hash.insert(hash(floor), *day)
                     && let Ok(copy) = floor.clone_within(budget, floor.bytes())
                 {

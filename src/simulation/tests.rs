@@ -24,7 +24,9 @@ fn by_blocks(visit_days: usize, band_rows: usize) -> Tuning {
         small_words: 0,
         shared_words: 0,
         visit_days: Some(visit_days),
-        band_rows: Some(band_rows),
+        block_band_rows: Some(band_rows),
+        small_band_rows: band_rows,
+        outline_rows: band_rows,
         ..Tuning::default()
     }
 }
@@ -179,7 +181,7 @@ proptest! {
     fn random_floors_rules_and_sizes(
         tiles in any_floor(), rule in any_rule(), days in 1..26u64, visit_days in 1..12usize, band_rows in 1..60usize, threads in 1..=7usize,
     ) {
-        let mixed = Tuning { small_words: 60, band_rows: None, ..by_blocks(visit_days, 0) };
+        let mixed = Tuning { small_words: 60, block_band_rows: None, ..by_blocks(visit_days, band_rows) };
         check(&tiles, rule, days, &[by_rows(), by_blocks(visit_days, band_rows), mixed], threads);
     }
 }

@@ -35,25 +35,25 @@ pub(super) fn band_rows(region: Extent, cover: &[Extent], days: usize, block_wor
         return height.div_ceil(bands) as usize;
     }
     let time = |&rows: &usize| {
-        let words: u64 = region.r.pieces(rows).filter_map(|rows| band_words(cover, rows)).map(Span::len).sum();
-        let turns = words.saturating_sub(2).div_ceil(kept_words).max(1).div_ceil(threads);
+        let slots: u64 = region.r.pieces(rows).filter_map(|rows| band_slots(cover, rows)).map(Span::len).sum();
+        let turns = slots.saturating_sub(2).div_ceil(kept_words).max(1).div_ceil(threads);
         // Threads never finish quite together: allow a quarter of a block for that.
         (4 * turns + u64::from(threads > 1)) * (rows as u64 + days)
     };
     (1..=bands).map(|bands| height.div_ceil(bands) as usize).min_by_key(time).unwrap_or(1)
 }
 
-fn band_words(cover: &[Extent], rows: Span) -> Option<Span> {
+fn band_slots(cover: &[Extent], rows: Span) -> Option<Span> {
     let columns = cover.iter().filter_map(|hexagon| Some(hexagon.columns_in(hexagon.r.intersection(rows)?)));
-    columns.reduce(Span::union).map(Span::words)
+    columns.reduce(Span::union).map(Span::slots)
 }
 
 /// Part of a band, and where its result goes.
 struct Piece<'a> {
     /// The first row of the halo.
     top: i64,
-    /// The words to read, with the halo.
-    words: Span,
+    /// The slots to read, with the halo.
+    slots: Span,
     /// Where they go in the block's row.
     offset: usize,
     /// Where the kept words are in the block's row.
@@ -86,27 +86,27 @@ pub(super) fn blocks<'a>(
     let mut offset = 0;
     let mut finish = |pieces: Vec<Piece<'a>>| blocks.push(Pieces { source, pieces, block_words, days });
     for (band, rows) in view.into_axis_chunks_iter_mut(Axis(0), band_rows).zip(rows.pieces(band_rows)) {
-        let Some(words) = band_words(cover, rows) else { continue };
-        let start = (words.low - frame.words.low) as usize;
-        let mut rest = band.slice_move(s![.., start..start + words.len() as usize]);
+        let Some(slots) = band_slots(cover, rows) else { continue };
+        let start = (slots.low - frame.slots.low) as usize;
+        let mut rest = band.slice_move(s![.., start..start + slots.len() as usize]);
         while rest.ncols() > 0 {
-            let first = words.high + 1 - rest.ncols() as i64;
-            let west_halo = usize::from(first > words.low);
+            let first = slots.high + 1 - rest.ncols() as i64;
+            let west_halo = usize::from(first > slots.low);
             let room = (block_words - offset).saturating_sub(west_halo);
             let east_halo = usize::from(rest.ncols() > room);
             let width = rest.ncols().min(room.saturating_sub(east_halo));
             if width > 0 {
                 let result;
                 (result, rest) = rest.split_at(Axis(1), width);
-                let words = Span::new(first - west_halo as i64, first + (width + east_halo) as i64 - 1);
+                let slots = Span::new(first - west_halo as i64, first + (width + east_halo) as i64 - 1);
                 pieces.push(Piece {
                     top: rows.low - days as i64,
-                    words,
+                    slots,
                     offset,
                     kept_offset: offset + west_halo,
                     result,
                 });
-                offset += words.len() as usize;
+                offset += slots.len() as usize;
             }
             if east_halo > 0 {
                 finish(std::mem::take(&mut pieces));
@@ -122,7 +122,7 @@ impl Piece<'_> {
     /// The piece's row, or nothing where that lies outside the grid.
     fn source_row<'g>(&self, source: &'g Grid, row: usize) -> &'g [u64] {
         let r = self.top + row as i64;
-        if source.frame().rows.range().contains(&r) { source.row(r, self.words) } else { &[] }
+        if source.frame().rows.range().contains(&r) { source.row(r, self.slots) } else { &[] }
     }
 }
 

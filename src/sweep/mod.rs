@@ -13,9 +13,6 @@ pub(crate) use patch::Patch;
 /// sweep more white padding.
 const SMALL_VISIT_DAYS: usize = 24;
 
-/// Rows in a small floor's band: with its neighbours, it stays in the first-level cache.
-const SMALL_BAND_ROWS: usize = 64;
-
 /// A floor that is no wider than this is swept as a single band.
 const NARROW_TILES: u64 = 192;
 
@@ -27,7 +24,7 @@ const GROUPS_PER_THREAD: usize = 8;
 
 /// How many days the next visit should last.
 pub(crate) fn visit_days(patches: &[Patch], tuning: &Tuning) -> usize {
-    let large = patches.iter().max_by_key(|patch| patch.words()).filter(|patch| !is_small(patch, tuning));
+    let large = patches.iter().max_by_key(|patch| patch.box_size()).filter(|patch| !is_small(patch, tuning));
     // Halo and padding grow with the days, and the share of loading and storing shrinks.
     let for_blocks = |patch: &Patch| {
         let side = patch.extent.q.len().min(patch.extent.r.len());
@@ -37,12 +34,12 @@ pub(crate) fn visit_days(patches: &[Patch], tuning: &Tuning) -> usize {
 }
 
 fn is_small(patch: &Patch, tuning: &Tuning) -> bool {
-    patch.words() <= tuning.small_words
+    patch.box_size() <= tuning.small_words
 }
 
 /// Advances every patch by `days` and drops those that die. They must have room and a spare, and
 /// lie too far apart to meet. After an error, none has advanced.
-pub(crate) fn advance(
+pub(crate) fn visit(
     patches: &mut Vec<Patch>,
     days: usize,
     logic: Logic,
@@ -60,7 +57,7 @@ pub(crate) fn advance(
         *alive = survey(patch, days, engine);
     }
 
-    let share = small.iter().map(|(patch, _)| patch.words()).sum::<u64>() >= engine.tuning.shared_words;
+    let share = small.iter().map(|(patch, _)| patch.box_size()).sum::<u64>() >= engine.tuning.shared_words;
     let groups = if share { GROUPS_PER_THREAD * engine.workers.threads() } else { 1 };
     let group_size = small.len().div_ceil(groups).max(1);
     let parts = engine.workers.map(share, small.chunks_mut(group_size).collect(), |group| {
@@ -80,19 +77,19 @@ pub(crate) fn advance(
 
 /// Writes the patch's last day into its spare.
 fn sweep_blocks(patch: &mut Patch, days: usize, logic: Logic, tally: &mut Tally, engine: &Engine) -> Result<()> {
-    let share = patch.words() >= engine.tuning.shared_words;
+    let share = patch.box_size() >= engine.tuning.shared_words;
     let threads = if share { engine.workers.threads() } else { 1 };
     let region = patch.extent.grown(days);
     let cover = patch.cover(days);
     let block_words = engine.backend.block_words;
     let band_rows =
-        engine.tuning.band_rows.unwrap_or_else(|| bands::band_rows(region, &cover, days, block_words, threads));
+        engine.tuning.block_band_rows.unwrap_or_else(|| bands::band_rows(region, &cover, days, block_words, threads));
     let (grid, spare) = patch.buffers(region);
     let blocks = bands::blocks(grid, spare, region.r, &cover, days, band_rows, block_words);
     let parts = engine.workers.try_map(share, blocks, |mut block| {
         engine.cancel.check()?;
         let mut part = tally.fresh();
-        engine.backend.advance(logic, &mut block, days, &mut part)?;
+        engine.backend.sweep_block(logic, &mut block, days, &mut part)?;
         Ok(part)
     })?;
     parts.iter().for_each(|part| tally.merge(part));
@@ -105,20 +102,16 @@ fn sweep_rows(patch: &mut Patch, days: usize, logic: Logic, tally: &mut Tally, e
     for day in 1..=days {
         let live = extent.grown(day);
         // Bands follow the hexagon's slanted edges, where those are worth following.
-        let band_rows = if live.q.len() > NARROW_TILES {
-            engine.tuning.band_rows.unwrap_or(SMALL_BAND_ROWS)
-        } else {
-            live.r.len() as usize
-        };
+        let band_rows = if live.q.len() > NARROW_TILES { engine.tuning.small_band_rows } else { live.r.len() as usize };
         for rows in live.r.pieces(band_rows) {
-            let words = live.columns_in(rows).words();
+            let slots = live.columns_in(rows).slots();
             let window = Window {
-                first: frame.index(rows.low, words.low),
+                first: frame.index(rows.low, slots.low),
                 stride: frame.shape().1,
                 rows: rows.len() as usize,
-                words: words.len() as usize,
+                width: slots.len() as usize,
             };
-            engine.backend.sweep(logic, grid.words(), spare.words_mut(), window);
+            engine.backend.sweep_rows(logic, grid.words(), spare.words_mut(), window);
             if tally.wants(day) {
                 tally.add(day, engine.backend.count(spare.words(), window));
             }
@@ -135,10 +128,9 @@ fn survey(patch: &mut Patch, days: usize, engine: &Engine) -> bool {
     let extent = if is_small(patch, &engine.tuning) {
         patch.grid.survey(region, region.r)
     } else {
-        // A long visit blurs any finer outline.
-        let slice_rows = engine.tuning.band_rows.unwrap_or(MOST_DAYS);
+        let slice_rows = engine.tuning.outline_rows;
         let slices: Vec<Span> = region.r.pieces(slice_rows).collect();
-        let share = patch.words() >= engine.tuning.shared_words;
+        let share = patch.box_size() >= engine.tuning.shared_words;
         let found = engine.workers.map(share, slices.chunks(SURVEYED_ROWS.div_ceil(slice_rows)).collect(), |slices| {
             slices.iter().filter_map(|&rows| patch.grid.survey(region, rows)).collect::<Vec<_>>()
         });

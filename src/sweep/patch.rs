@@ -44,7 +44,7 @@ impl Patch {
     }
 
     /// Words in the bounding box of the black tiles.
-    pub fn words(&self) -> u64 {
+    pub fn box_size(&self) -> u64 {
         Frame::around(self.extent).bytes() / 8
     }
 
@@ -62,8 +62,8 @@ impl Patch {
         let reach = self.extent.grown(days);
         // The row sweep needs a white tile at each end of a row, and reads a little further.
         let (rows, columns) = (reach.r.grown(2 + Window::OVERRUN as i64), reach.q.grown(1));
-        let least = Frame { rows, words: columns.words() };
-        let fresh = Frame { rows: with_slack(rows), words: with_slack(columns).words() };
+        let least = Frame { rows, slots: columns.slots() };
+        let fresh = Frame { rows: with_slack(rows), slots: with_slack(columns).slots() };
         let present = self.grid.frame();
         match roomy {
             true if present.contains(&least) && present.bytes() / MOST_WASTE <= fresh.bytes() => present,

@@ -12,7 +12,7 @@ use anyhow::{Context, Result, bail};
 use clap::Args;
 use hexfloor::{Options, Simulation, State, batch};
 
-use super::arguments::{DAYS_HELP, DayList, EngineArguments, Format};
+use super::arguments::{DAYS_HELP, DayList, EngineArguments, TableFormat};
 use super::exit::Stop;
 use super::files::{is_same_file, is_standard_input};
 use super::progress::Progress;
@@ -31,7 +31,7 @@ Examples:
 /// Count the black tiles of many floors
 #[derive(Args)]
 #[command(after_help = EXAMPLES)]
-pub struct Batch {
+pub struct BatchCommand {
     /// Files, and folders to search (in byte order of the paths, without hidden files)
     #[arg(value_name = "PATH", required_unless_present = "files_from")]
     paths: Vec<PathBuf>,
@@ -45,7 +45,7 @@ pub struct Batch {
 
     /// How to write the rows
     #[arg(long, value_enum, default_value = "text")]
-    format: Format,
+    format: TableFormat,
 
     /// Write the rows here instead of to standard output
     #[arg(long, short, value_name = "FILE")]
@@ -63,7 +63,7 @@ pub struct Batch {
     engine: EngineArguments,
 }
 
-impl Batch {
+impl BatchCommand {
     pub fn execute(self) -> Result<()> {
         let options = self.engine.options();
         // A kernel that the CPU lacks must be refused before the output is emptied.

@@ -8,7 +8,7 @@ use anyhow::{Result, bail};
 use hexfloor::Days;
 
 use super::rows::{self, Rows};
-use crate::cli::arguments::Format;
+use crate::cli::arguments::TableFormat;
 use crate::cli::terminal::name;
 
 /// The whole files with which an output starts.
@@ -20,7 +20,7 @@ pub struct Done {
 }
 
 /// Fails unless the output is the start of what this very batch writes.
-pub fn find(output: &File, files: &[PathBuf], days: &Days, format: Format) -> Result<Done> {
+pub fn find(output: &File, files: &[PathBuf], days: &Days, format: TableFormat) -> Result<Done> {
     let mut reader = Reader { input: BufReader::new(output), bytes: 0 };
     let mut done = Done::default();
     let header = rows::header(format);

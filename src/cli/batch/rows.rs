@@ -5,33 +5,33 @@ use std::path::Path;
 
 use hexfloor::{Count, Error, escape};
 
-use crate::cli::arguments::Format;
+use crate::cli::arguments::TableFormat;
 use crate::cli::exit::advice;
 use crate::cli::fields::{csv_field, json_string};
 
 /// The rows of one file.
 pub struct Rows {
-    format: Format,
+    format: TableFormat,
     /// The file's name, ready to be written.
     file: String,
 }
 
-pub fn header(format: Format) -> &'static str {
-    if format == Format::Csv { "file,day,black,error\n" } else { "" }
+pub fn header(format: TableFormat) -> &'static str {
+    if format == TableFormat::Csv { "file,day,black,error\n" } else { "" }
 }
 
 impl Rows {
-    pub fn new(format: Format, path: &Path) -> Rows {
+    pub fn new(format: TableFormat, path: &Path) -> Rows {
         let bytes = path.as_os_str().as_encoded_bytes();
         let file = match format {
-            Format::Text => escape(bytes, |_| false),
-            Format::Csv => {
+            TableFormat::Text => escape(bytes, |_| false),
+            TableFormat::Csv => {
                 // A spreadsheet would take these for the start of a formula.
                 let is_formula = matches!(bytes.trim_ascii_start().first(), Some(b'=' | b'+' | b'-' | b'@'));
                 csv_field(&format!("{}{}", if is_formula { "./" } else { "" }, escape(bytes, |c| c == '\n')))
             }
             // JSON has escapes of its own for these.
-            Format::Jsonl => json_string(&escape(bytes, |c| c < ' ')),
+            TableFormat::Jsonl => json_string(&escape(bytes, |c| c < ' ')),
         };
         Rows { format, file }
     }
@@ -40,9 +40,9 @@ impl Rows {
     pub fn around_count(&self, day: u64) -> (String, &'static str) {
         let file = &self.file;
         match self.format {
-            Format::Text => (format!("{file}: Day {day}: "), "\n"),
-            Format::Csv => (format!("{file},{day},"), ",\n"),
-            Format::Jsonl => (format!(r#"{{"file":{file},"day":{day},"black":"#), ",\"error\":null}\n"),
+            TableFormat::Text => (format!("{file}: Day {day}: "), "\n"),
+            TableFormat::Csv => (format!("{file},{day},"), ",\n"),
+            TableFormat::Jsonl => (format!(r#"{{"file":{file},"day":{day},"black":"#), ",\"error\":null}\n"),
         }
     }
 
@@ -50,9 +50,9 @@ impl Rows {
     pub fn around_error(&self) -> (String, &'static str) {
         let file = &self.file;
         match self.format {
-            Format::Text => (format!("{file}: error: "), "\n"),
-            Format::Csv => (format!("{file},,,"), "\n"),
-            Format::Jsonl => (format!(r#"{{"file":{file},"day":null,"black":null,"error":"#), "}\n"),
+            TableFormat::Text => (format!("{file}: error: "), "\n"),
+            TableFormat::Csv => (format!("{file},,,"), "\n"),
+            TableFormat::Jsonl => (format!(r#"{{"file":{file},"day":null,"black":null,"error":"#), "}\n"),
         }
     }
 
@@ -71,9 +71,9 @@ impl Rows {
         let advice = advice(error.kind()).map(|advice| format!(" ({advice})"));
         let message = format!("{}{}{}", place.unwrap_or_default(), error.message(), advice.unwrap_or_default());
         match self.format {
-            Format::Text => message,
-            Format::Csv => csv_field(&message),
-            Format::Jsonl => json_string(&message),
+            TableFormat::Text => message,
+            TableFormat::Csv => csv_field(&message),
+            TableFormat::Jsonl => json_string(&message),
         }
     }
 }

@@ -9,7 +9,7 @@ use anyhow::{Result, bail};
 use clap::Args;
 use hexfloor::{Checkpoint, Count, Days, Options, Simulation, State, render};
 
-use super::arguments::{DAYS_HELP, DayList, EngineArguments, FILE_HELP, Format};
+use super::arguments::{DAYS_HELP, DayList, EngineArguments, FILE_HELP, TableFormat};
 use super::exit::Stop;
 use super::files;
 use super::progress::Progress;
@@ -29,7 +29,7 @@ Examples:
 /// Count the black tiles of one floor
 #[derive(Args)]
 #[command(after_help = EXAMPLES)]
-pub struct Run {
+pub struct RunCommand {
     #[arg(help = FILE_HELP)]
     file: PathBuf,
 
@@ -38,7 +38,7 @@ pub struct Run {
 
     /// How to print the counts
     #[arg(long, value_enum, default_value = "text")]
-    format: Format,
+    format: TableFormat,
 
     /// Report times, work and memory on standard error [default: json with --format jsonl, else text]
     #[arg(long, value_enum, value_name = "FORMAT", require_equals = true)]
@@ -84,7 +84,7 @@ impl Listeners {
     }
 }
 
-impl Run {
+impl RunCommand {
     pub fn execute(self) -> Result<()> {
         let mut options = self.engine.options();
         self.check_outputs()?;
@@ -137,7 +137,7 @@ impl Run {
         }
         if let Some(format) = self.stats {
             let format =
-                format.unwrap_or(if self.format == Format::Jsonl { StatsFormat::Json } else { StatsFormat::Text });
+                format.unwrap_or(if self.format == TableFormat::Jsonl { StatsFormat::Json } else { StatsFormat::Text });
             say(Stats { parse_time, simulation_time, simulation: &simulation }.report(format));
         }
         Ok(())

@@ -4,11 +4,11 @@ use std::io::{self, BufWriter, Stdout, Write};
 
 use hexfloor::Count;
 
-use crate::cli::arguments::Format;
+use crate::cli::arguments::TableFormat;
 
 pub struct Table {
     out: BufWriter<Stdout>,
-    format: Format,
+    format: TableFormat,
     is_lone: bool,
     started: bool,
     /// Whether a closed pipe is to be ignored, because the run has files to write too.
@@ -16,7 +16,7 @@ pub struct Table {
 }
 
 impl Table {
-    pub fn new(format: Format, is_lone: bool, outlive_reader: bool) -> Table {
+    pub fn new(format: TableFormat, is_lone: bool, outlive_reader: bool) -> Table {
         Table { out: BufWriter::new(io::stdout()), format, is_lone, started: false, outlive_reader }
     }
 
@@ -29,14 +29,14 @@ impl Table {
 
     fn write(&mut self, counts: &[Count]) -> io::Result<()> {
         for Count { day, black } in counts {
-            if !std::mem::replace(&mut self.started, true) && self.format == Format::Csv {
+            if !std::mem::replace(&mut self.started, true) && self.format == TableFormat::Csv {
                 writeln!(self.out, "day,black")?;
             }
             match self.format {
-                Format::Text if self.is_lone => writeln!(self.out, "{black}")?,
-                Format::Text => writeln!(self.out, "Day {day}: {black}")?,
-                Format::Csv => writeln!(self.out, "{day},{black}")?,
-                Format::Jsonl => writeln!(self.out, r#"{{"day":{day},"black":{black}}}"#)?,
+                TableFormat::Text if self.is_lone => writeln!(self.out, "{black}")?,
+                TableFormat::Text => writeln!(self.out, "Day {day}: {black}")?,
+                TableFormat::Csv => writeln!(self.out, "{day},{black}")?,
+                TableFormat::Jsonl => writeln!(self.out, r#"{{"day":{day},"black":{black}}}"#)?,
             }
         }
         self.out.flush()

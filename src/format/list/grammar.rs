@@ -11,9 +11,9 @@ const EXPECTED: &str = "expected a step: e, se, sw, w, nw or ne";
 
 /// What a line holds so far.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-enum Walk {
+enum Line {
     #[default]
-    None,
+    Blank,
     /// One step, with nothing after it.
     OneStep,
     /// Several steps without separators.
@@ -49,7 +49,7 @@ pub(super) struct Grammar {
     pub lines: u64,
     /// Characters so far in this line.
     column: u64,
-    walk: Walk,
+    line: Line,
     at: Hex,
     /// 1 after an `s`, -1 after an `n`, else 0.
     half_step: i64,
@@ -69,10 +69,10 @@ impl Grammar {
 
     /// If the fast scan can take over before `next`, the walk that it would go on with.
     pub fn hand_over(&self, next: u8) -> Option<Option<Hex>> {
-        match self.walk {
+        match self.line {
             _ if self.in_comment || self.half_step != 0 || self.quote.is_some() || !self.partial.is_empty() => None,
-            Walk::None if self.column == 0 && !(self.after_cr && next == b'\n') => Some(None),
-            Walk::Joined => Some(Some(self.at)),
+            Line::Blank if self.column == 0 && !(self.after_cr && next == b'\n') => Some(None),
+            Line::Joined => Some(Some(self.at)),
             _ => None,
         }
     }
@@ -93,7 +93,7 @@ impl Grammar {
         self.half_step = i64::from(last == b's') - i64::from(last == b'n');
         self.at = Hex::new(scanned.walk.q, scanned.walk.r - self.half_step);
         self.column += (text.len() - line_start.unwrap_or(0)) as u64;
-        (self.walk, self.after_cr) = (Walk::Joined, false);
+        (self.line, self.after_cr) = (Line::Joined, false);
         text.len()
     }
 
@@ -139,40 +139,40 @@ impl Grammar {
 
     #[inline]
     fn accept(&mut self, character: char, flips: &mut Flips) -> std::result::Result<(), Fault> {
-        match (self.token(character), self.walk) {
+        match (self.token(character), self.line) {
             (Token::Other, _) => return Err(Fault::Unexpected(character)),
             (Token::LineEnd, _) => {
                 self.end_line(flips)?;
                 self.lines += 1;
                 return Ok(());
             }
-            (Token::EastWest(_) | Token::SouthNorth(_), Walk::SeparatedStep | Walk::Closed) => {
+            (Token::EastWest(_) | Token::SouthNorth(_), Line::SeparatedStep | Line::Closed) => {
                 return Err(Fault::SeveralWalks);
             }
-            (Token::EastWest(east), walk) => {
+            (Token::EastWest(east), line) => {
                 // Going south is going south-east, and north is north-west.
                 self.at.q += if east == self.half_step { 0 } else { east };
                 self.at.r += std::mem::take(&mut self.half_step);
-                self.walk = match walk {
-                    Walk::None => Walk::OneStep,
-                    Walk::Separated => Walk::SeparatedStep,
-                    _ => Walk::Joined,
+                self.line = match line {
+                    Line::Blank => Line::OneStep,
+                    Line::Separated => Line::SeparatedStep,
+                    _ => Line::Joined,
                 };
             }
             _ if self.half_step != 0 => return Err(Fault::HalfStep),
             (Token::SouthNorth(south), _) => self.half_step = south,
-            (Token::Separator, Walk::OneStep | Walk::SeparatedStep) => self.walk = Walk::Separated,
-            (Token::Separator, Walk::Joined) => self.walk = Walk::Closed,
+            (Token::Separator, Line::OneStep | Line::SeparatedStep) => self.line = Line::Separated,
+            (Token::Separator, Line::Joined) => self.line = Line::Closed,
             (Token::Separator, _) => {}
-            (Token::Quote { double }, Walk::None) if self.quote.is_none() => self.quote = Some(double),
-            (Token::Quote { double }, walk) if self.quote == Some(double) => {
-                if walk == Walk::None {
+            (Token::Quote { double }, Line::Blank) if self.quote.is_none() => self.quote = Some(double),
+            (Token::Quote { double }, line) if self.quote == Some(double) => {
+                if line == Line::Blank {
                     return Err(Fault::EmptyQuotes);
                 }
-                (self.quote, self.walk) = (None, Walk::Closed);
+                (self.quote, self.line) = (None, Line::Closed);
             }
             (Token::Quote { .. } | Token::Comment, _) if self.quote.is_some() => return Err(Fault::OpenQuote),
-            (Token::Quote { .. }, Walk::Closed | Walk::Separated) => return Err(Fault::SeveralWalks),
+            (Token::Quote { .. }, Line::Closed | Line::Separated) => return Err(Fault::SeveralWalks),
             (Token::Quote { .. }, _) => return Err(Fault::Unexpected(character)),
             (Token::Comment, _) => self.in_comment = true,
         }
@@ -205,10 +205,10 @@ impl Grammar {
         if self.quote.is_some() {
             return Err(Fault::OpenQuote);
         }
-        if self.walk != Walk::None {
+        if self.line != Line::Blank {
             flips.flip(self.at);
         }
-        (self.walk, self.at, self.column, self.in_comment) = (Walk::None, Hex::ORIGIN, 0, false);
+        (self.line, self.at, self.column, self.in_comment) = (Line::Blank, Hex::ORIGIN, 0, false);
         Ok(())
     }
 

@@ -73,7 +73,7 @@ fn add_near(builder: &mut Builder<'_>, flips: &Flips) -> Result<()> {
     flips
         .near()
         .filter(|&(_, _, bits)| bits != 0)
-        .try_for_each(|(r, column, bits)| builder.flip_word(Word { r, column, bits }))
+        .try_for_each(|(r, slot, bits)| builder.flip_word(Word { r, slot, bits }))
 }
 
 struct Source<'a> {

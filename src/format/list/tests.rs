@@ -23,7 +23,7 @@ fn plain(text: &[u8]) -> Outcome {
     let near = flips
         .near()
         .filter(|word| word.2 != 0)
-        .flat_map(|(r, column, bits)| crate::floor::Word { r, column, bits }.tiles());
+        .flat_map(|(r, slot, bits)| crate::floor::Word { r, slot, bits }.tiles());
     Ok(Floor::from_tiles(near.chain(flips.far.iter().copied())).unwrap())
 }
 

@@ -33,7 +33,7 @@ pub(in crate::format) fn write(State { floor, rule, day }: &State, out: &mut imp
             let first = bits.trailing_zeros();
             let length = (bits >> first).trailing_ones();
             bits &= bits.wrapping_add(1 << first);
-            let start = word.column * 64 + i64::from(first) + y;
+            let start = word.slot * 64 + i64::from(first) + y;
             if start != x {
                 lines.put(std::mem::take(&mut black), b'o')?;
                 lines.put(start.abs_diff(x), b'b')?;
