@@ -4,10 +4,9 @@ use super::block::Block;
 use super::circuit::Logic;
 use super::flips::Flips;
 use super::rows::Window;
-use super::scan::Scanned;
+use super::scan::{ScanStart, Scanned};
 use super::tally::Tally;
 use crate::error::Result;
-use crate::geometry::Hex;
 
 /// Holding one proves that the CPU has its features: only [`backend!`] makes them, after a check.
 #[derive(Debug)]
@@ -17,7 +16,7 @@ pub(crate) struct Backend {
     pub(super) sweep_rows: unsafe fn(Logic, &[u64], &mut [u64], Window),
     pub(super) count: unsafe fn(&[u64], Window) -> u64,
     pub(super) sweep_block: unsafe fn(Logic, &mut dyn Block, usize, &mut Tally) -> Result<()>,
-    pub(super) scan: unsafe fn(&[u8], Option<Hex>, &mut Flips) -> Scanned,
+    pub(super) scan: unsafe fn(&[u8], ScanStart, &mut Flips) -> Scanned,
 }
 
 // SAFETY, for every block: the functions need only the CPU features that `self` proves.
@@ -37,8 +36,8 @@ impl Backend {
     }
 
     /// Flips the tiles of the clean lines at the start of `text`.
-    pub fn scan(&self, text: &[u8], walk: Option<Hex>, flips: &mut Flips) -> Scanned {
-        unsafe { (self.scan)(text, walk, flips) }
+    pub fn scan(&self, text: &[u8], start: ScanStart, flips: &mut Flips) -> Scanned {
+        unsafe { (self.scan)(text, start, flips) }
     }
 }
 
@@ -47,9 +46,8 @@ impl Backend {
 macro_rules! backend {
     ($detect:ident[$($feature:tt),*], block: $block:ty, rows: [$wide:ty, $narrow:ty], bytes: $bytes:ty) => {{
         use $crate::error::Result;
-        use $crate::geometry::Hex;
         use $crate::kernel::circuit::{B2S12, Logic};
-        use $crate::kernel::{Backend, Block, Flips, Scanned, Tally, Window, block, lane, rows, scan};
+        use $crate::kernel::{Backend, Block, Flips, ScanStart, Scanned, Tally, Window, block, lane, rows, scan};
 
         $(#[target_feature(enable = $feature)])*
         fn sweep_rows(logic: Logic, from: &[u64], to: &mut [u64], window: Window) {
@@ -73,8 +71,8 @@ macro_rules! backend {
         }
 
         $(#[target_feature(enable = $feature)])*
-        fn scan(text: &[u8], walk: Option<Hex>, flips: &mut Flips) -> Scanned {
-            scan::scan::<$bytes>(text, walk, flips)
+        fn scan(text: &[u8], start: ScanStart, flips: &mut Flips) -> Scanned {
+            scan::scan::<$bytes>(text, start, flips)
         }
 
         static BACKEND: Backend =

@@ -36,7 +36,8 @@ const CHUNKS_PER_SLIDE: usize = 4;
 
 type Row<L> = [L; STRANDS + 1];
 
-/// Where each strand is in a [`Row`].
+/// Where each strand is in a [`Row`]. Strands 0 and 7 stand on either side of the gap, so that a
+/// load that is one byte off takes its missing byte from there; the others follow in order.
 const PLACE: [usize; STRANDS] = [0, 3, 4, 5, 6, 7, 8, 2];
 const GAP: usize = 1;
 
@@ -207,8 +208,12 @@ fn at_byte<L: Lane>(row: &Row<L>, byte: usize) -> L {
     bytemuck::pod_read_unaligned(&bytemuck::cast_slice(row)[byte..byte + size_of::<L>()])
 }
 
-/// Writes a strand, and the gap's byte that depends on it. Bit n of a byte came from plain vector
-/// n, so what follows a strand's last byte is its first, one bit up.
+/// Writes a strand, and the gap's byte that depends on it.
+///
+/// Along a strand, tiles run through bit 0 of all its bytes, then through bit 1 of all, and so on.
+/// So the tile after one in the last byte is in the first byte, a bit higher. The gap holds that
+/// byte of strand 0, shifted down, where a load from one byte further east finds it; and likewise
+/// the last byte of strand 7, shifted up, for a load from one byte further west.
 #[inline(always)]
 fn put<L: Lane>(row: &mut Row<L>, strand: usize, tiles: L) {
     row[PLACE[strand]] = tiles;

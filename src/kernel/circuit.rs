@@ -81,8 +81,12 @@ impl Circuit for B2S12 {
     }
 }
 
-/// Any rule, as an exclusive-or of products of T's three bits. Each product's factor depends on
-/// the centre alone, so it is one of four vectors, and is looked up instead of computed.
+/// Any rule, from T's three bits t0, t1 and t2.
+///
+/// Every function of three bits is an exclusive or of some of their eight products: 1, t0, t1,
+/// t0 t1 and so on. "T is 1 or 2", for one, is `t0 ^ t1 ^ t0 t2 ^ t1 t2`. Birth needs one choice of
+/// products and survival another, so each product is taken for no tiles, the white ones, the black
+/// ones or all. That mask is the product's factor, and is looked up instead of computed.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Table {
     /// By the bits of T in the product. Bit 0 is the factor for a white centre, bit 1 for a black.

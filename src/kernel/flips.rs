@@ -39,12 +39,15 @@ impl Flips {
         }
     }
 
+    /// Tests and indexes both coordinates at once, as this runs for every line of a list.
     #[inline(always)]
     pub(super) fn flip_packed(&mut self, tile: Packed) {
         const BOTH: Packed = 1 << 32 | 1;
+        // Counted from the near square's corner, a near tile has q in bits 0 to 6, r in bits 32 to
+        // 38, and no other bit set.
         let place = (tile + Flips::NEAR_REACH * BOTH) as u64;
         if place & !((Flips::NEAR_SIDE as u64 - 1) * BOTH as u64) == 0 {
-            // The row doubled, and the column's top bit.
+            // Its word is `2 * r + q / 64`: one shift puts r in bits 1 to 7, the other `q / 64` in bit 0.
             self.near[usize::from((place >> 31 | place >> 6) as u8)] ^= 1 << (place % 64);
         } else {
             self.flip_far(tile);

@@ -31,7 +31,7 @@ use classify::PlainBytes;
 pub(crate) use flips::Flips;
 use lane::Plain;
 pub(crate) use rows::Window;
-pub(crate) use scan::Scanned;
+pub(crate) use scan::{ScanStart, Scanned};
 pub(crate) use tally::{MOST_DAYS, Tally};
 
 #[cfg(target_endian = "big")]

@@ -8,6 +8,15 @@ use super::classify::{Bytes, Classify};
 use super::flips::{Flips, PACKED_REACH, Packed, pack, unpack};
 use crate::geometry::Hex;
 
+/// What the text before a scan has left open.
+#[derive(Clone, Copy)]
+pub(crate) enum ScanStart {
+    /// Nothing: a line starts here.
+    Line,
+    /// A walk has come to this tile, and its last step is whole.
+    Walk(Hex),
+}
+
 /// How far a scan came.
 pub(crate) struct Scanned {
     /// Bytes read. They may end within a walk, even after an `n` or `s`.
@@ -17,15 +26,18 @@ pub(crate) struct Scanned {
     pub walk: Hex,
 }
 
-/// Scans from a line's start, or from between two steps of a `walk` that is under way.
 #[inline(always)]
-pub(super) fn scan<C: Classify>(text: &[u8], walk: Option<Hex>, flips: &mut Flips) -> Scanned {
-    let Some(mut at) = pack(walk.unwrap_or_default()) else {
+pub(super) fn scan<C: Classify>(text: &[u8], start: ScanStart, flips: &mut Flips) -> Scanned {
+    let (in_walk, tile) = match start {
+        ScanStart::Line => (false, Hex::ORIGIN),
+        ScanStart::Walk(tile) => (true, tile),
+    };
+    let Some(mut at) = pack(tile) else {
         return Scanned { bytes: 0, line_ends: 0, walk: Hex::ORIGIN };
     };
     let chunks = text[..text.len().min(PACKED_REACH)].as_chunks::<64>().0;
     let mut left = chunks;
-    let mut last = Bytes { letter: u64::from(walk.is_some()) << 63, prefix: 0, first: 0 };
+    let mut last = Bytes { letter: u64::from(in_walk) << 63, prefix: 0, first: 0 };
     let mut line_ends = 0;
     while let [chunk, rest @ ..] = left {
         let Some(bytes @ Bytes { letter, prefix, first }) = C::classify(chunk) else { break };

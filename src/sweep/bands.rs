@@ -163,7 +163,9 @@ impl Block for Pieces<'_> {
         }
         for piece in &self.pieces {
             prefetch(piece.source_row(self.source, row));
-            if let Some(row) = row.checked_sub(3 * self.days).filter(|&row| row < piece.result.nrows()) {
+            // While `row` is loaded, the row `days` above it is finished, and the result's rows
+            // start another `days` down, below the halo.
+            if let Some(row) = row.checked_sub(2 * self.days).filter(|&row| row < piece.result.nrows()) {
                 prefetch(piece.result.row(row).to_slice().unwrap_or_default());
             }
         }

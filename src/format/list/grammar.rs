@@ -5,7 +5,7 @@
 
 use crate::error::{Error, ErrorKind, Result, Spot};
 use crate::geometry::Hex;
-use crate::kernel::{Flips, Scanned};
+use crate::kernel::{Flips, ScanStart, Scanned};
 
 const EXPECTED: &str = "expected a step: e, se, sw, w, nw or ne";
 
@@ -67,12 +67,12 @@ impl Grammar {
         Grammar { after_cr, ..Grammar::default() }
     }
 
-    /// If the fast scan can take over before `next`, the walk that it would go on with.
-    pub fn hand_over(&self, next: u8) -> Option<Option<Hex>> {
+    /// Where the fast scan would start, if it can take over before `next`.
+    pub fn hand_over(&self, next: u8) -> Option<ScanStart> {
         match self.line {
             _ if self.in_comment || self.half_step != 0 || self.quote.is_some() || !self.partial.is_empty() => None,
-            Line::Blank if self.column == 0 && !(self.after_cr && next == b'\n') => Some(None),
-            Line::Joined => Some(Some(self.at)),
+            Line::Blank if self.column == 0 && !(self.after_cr && next == b'\n') => Some(ScanStart::Line),
+            Line::Joined => Some(ScanStart::Walk(self.at)),
             _ => None,
         }
     }

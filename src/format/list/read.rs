@@ -53,9 +53,9 @@ fn parse(grammar: &mut Grammar, text: &[u8], flips: &mut Flips, backend: &Backen
     let (mut at, mut scan_from) = (0, 0);
     while at < text.len() {
         if at >= scan_from
-            && let Some(walk) = grammar.hand_over(text[at])
+            && let Some(start) = grammar.hand_over(text[at])
         {
-            at += grammar.take_back(&text[at..], backend.scan(&text[at..], walk, flips));
+            at += grammar.take_back(&text[at..], backend.scan(&text[at..], start, flips));
             scan_from = at + PLAIN_BYTES;
         } else {
             grammar.read(text, at, flips)?;
