@@ -41,13 +41,32 @@ impl Backend {
     }
 }
 
+/// Whether `features` holds all of `needed`.
+pub(super) const fn covers(features: &[&str], needed: &[&str]) -> bool {
+    const fn holds(features: &[&str], wanted: &str) -> bool {
+        let [first, rest @ ..] = features else { return false };
+        first.eq_ignore_ascii_case(wanted) || holds(rest, wanted)
+    }
+    let [first, rest @ ..] = needed else { return true };
+    holds(features, first) && covers(features, rest)
+}
+
 /// The back end for these lane types, if the CPU has the features. One list serves both to detect
-/// and to enable, so that no feature is used unchecked.
+/// and to enable, and it does not compile unless it covers what the types need.
 macro_rules! backend {
     ($detect:ident[$($feature:tt),*], block: $block:ty, rows: [$wide:ty, $narrow:ty], bytes: $bytes:ty) => {{
         use $crate::error::Result;
         use $crate::kernel::circuit::{B2S12, Logic};
         use $crate::kernel::{Backend, Block, Flips, ScanStart, Scanned, Tally, Window, block, lane, rows, scan};
+
+        const _: () = {
+            use $crate::kernel::backend::covers;
+            let features: &[&str] = &[$($feature),*];
+            assert!(covers(features, <$block as lane::Lane>::FEATURES));
+            assert!(covers(features, <$wide as lane::Lane>::FEATURES));
+            assert!(covers(features, <$narrow as lane::Lane>::FEATURES));
+            assert!(covers(features, <$bytes as $crate::kernel::classify::Classify>::FEATURES));
+        };
 
         $(#[target_feature(enable = $feature)])*
         fn sweep_rows(logic: Logic, from: &[u64], to: &mut [u64], window: Window) {
@@ -82,3 +101,14 @@ macro_rules! backend {
 }
 
 pub(super) use backend;
+
+#[cfg(test)]
+mod tests {
+    use super::covers;
+
+    #[test]
+    fn a_list_covers_only_the_features_that_it_names() {
+        assert!(covers(&["avx2", "bmi1", "popcnt"], &["popcnt", "avx2"]) && covers(&[], &[]));
+        assert!(!covers(&["avx2", "avx512f"], &["avx512f", "avx512vl"]) && !covers(&["avx2"], &["avx"]));
+    }
+}

@@ -23,6 +23,9 @@ impl Bytes {
 pub(super) const CLEAN_BYTES: [u8; 6] = *b"ewns\r\n";
 
 pub(super) trait Classify {
+    /// The CPU features that it needs.
+    const FEATURES: &[&str] = &[];
+
     /// `None` if any byte is not one of [`CLEAN_BYTES`].
     fn classify(bytes: &[u8; 64]) -> Option<Bytes>;
 }
@@ -48,3 +51,30 @@ impl Classify for PlainBytes {
         Bytes::from_masks(CLEAN_BYTES.map(equal))
     }
 }
+
+/// Defines a [`Classify`] from its CPU features and a body. The body has no `unsafe`, so it
+/// compiles only if the features are enough for it.
+#[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
+macro_rules! classifier {
+    ($name:ident, [$($feature:tt),+], |$bytes:ident| $body:block) => {
+        struct $name;
+
+        impl Classify for $name {
+            const FEATURES: &[&str] = &[$($feature),+];
+
+            #[inline(always)]
+            fn classify(bytes: &[u8; 64]) -> Option<Bytes> {
+                #[inline]
+                $(#[target_feature(enable = $feature)])+
+                fn with_features($bytes: &[u8; 64]) -> Option<Bytes> $body
+
+                // SAFETY: the type is private to its module, which uses it only in a back end. That
+                // is handed out after its CPU features were detected, and they cover `FEATURES`.
+                unsafe { with_features(bytes) }
+            }
+        }
+    };
+}
+
+#[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
+pub(super) use classifier;

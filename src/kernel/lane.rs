@@ -11,6 +11,9 @@ pub(super) const C: i32 = 0xaa;
 pub(super) trait Lane: Pod {
     const WORDS: usize = size_of::<Self>() / 8;
 
+    /// The CPU features that its operations need.
+    const FEATURES: &[&str] = &[];
+
     /// Whether [`Lane::ternary`] is one instruction. Such CPUs also have 32 vector registers.
     const TERNARY: bool = false;
 
@@ -122,11 +125,12 @@ impl<const N: usize, const TERNARY: bool> Lane for Plain<N, TERNARY> {
     }
 }
 
-/// Defines a [`Lane`] over a `std::arch` vector from one expression for each operation.
+/// Defines a [`Lane`] over a `std::arch` vector from its CPU features and one expression for each
+/// operation.
 #[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
 macro_rules! vector_lane {
     (
-        $name:ident($vector:ty), |$a:ident, $b:ident, $bits:ident|
+        $name:ident($vector:ty), [$($feature:tt),+], |$a:ident, $b:ident, $bits:ident|
         and: $and:expr, or: $or:expr, xor: $xor:expr, and_not: $and_not:expr,
         shift_left: $left:expr, shift_right: $right:expr $(, ternary: $ternary:ident)? $(,)?
     ) => {
@@ -134,9 +138,19 @@ macro_rules! vector_lane {
         #[repr(transparent)]
         struct $name($vector);
 
+        // Without `unsafe`, this compiles only if the features are enough for every operation.
+        const _: () = {
+            $(#[target_feature(enable = $feature)])+
+            fn _features_suffice($a: $vector, $b: $vector, $bits: i32) {
+                let _ = [$and, $or, $xor, $and_not, $left, $right $(, $ternary::<0>($a, $a, $b))?];
+            }
+        };
+
         // SAFETY, for every block: the type is private to its module, which uses it only in a back
-        // end that is handed out after all its CPU features were detected.
+        // end. That is handed out after its CPU features were detected, and they cover `FEATURES`.
         impl Lane for $name {
+            const FEATURES: &[&str] = &[$($feature),+];
+
             vector_lane!(@method and($a, $b: Self) [$b.0] $and);
             vector_lane!(@method or($a, $b: Self) [$b.0] $or);
             vector_lane!(@method xor($a, $b: Self) [$b.0] $xor);

@@ -11,14 +11,23 @@ use super::lane::Lane;
 /// and [`Window::OVERRUN`] words after it.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Window {
-    pub first: usize,
-    pub stride: usize,
-    pub rows: usize,
-    pub width: usize,
+    first: usize,
+    stride: usize,
+    rows: usize,
+    width: usize,
 }
 
 impl Window {
     pub const OVERRUN: usize = 4;
+
+    /// `width` words from `first` on, in each of `rows` rows that start `stride` apart. Panics
+    /// unless the index of every word that the sweep reads fits a `usize`.
+    #[inline]
+    pub fn new(first: usize, stride: usize, rows: usize, width: usize) -> Window {
+        let end = rows as u128 * stride as u128 + first as u128 + width as u128;
+        assert!(rows > 0 && first > stride && end <= isize::MAX as u128, "the window lies in a grid");
+        Window { first, stride, rows, width }
+    }
 }
 
 /// Sweeps `window` in strips of `L`, or of the narrower `H` where that covers what is left.
@@ -37,6 +46,7 @@ pub(super) fn sweep_rows<L: Lane, H: Lane>(circuit: impl Circuit, from: &[u64], 
 
 #[inline(always)]
 fn sweep_strip<L: Lane>(circuit: impl Circuit, from: &[u64], to: &mut [u64], strip: Window) {
+    // `Window::new` has made sure that none of this wraps round.
     let Window { first, stride, rows, .. } = strip;
     let from = &from[first - stride - 1..first + rows * stride + L::WORDS + 1];
     let to = &mut to[first..first + (rows - 1) * stride + L::WORDS];

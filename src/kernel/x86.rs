@@ -3,7 +3,7 @@
 use std::arch::x86_64::*;
 
 use super::backend::{Backend, backend};
-use super::classify::{Bytes, CLEAN_BYTES, Classify};
+use super::classify::{Bytes, CLEAN_BYTES, Classify, classifier};
 use super::lane::{Lane, vector_lane};
 
 pub(super) fn avx2() -> Option<&'static Backend> {
@@ -19,9 +19,9 @@ pub(super) fn avx512() -> Option<&'static Backend> {
 }
 
 macro_rules! x86_lane {
-    ($name:ident($vector:ty), $and:ident, $or:ident, $xor:ident, $not_and:ident, $left:ident, $right:ident $(, $ternary:ident)?) => {
+    ($name:ident($vector:ty), $features:tt, $and:ident, $or:ident, $xor:ident, $not_and:ident, $left:ident, $right:ident $(, $ternary:ident)?) => {
         vector_lane! {
-            $name($vector), |a, b, bits|
+            $name($vector), $features, |a, b, bits|
             and: $and(a, b), or: $or(a, b), xor: $xor(a, b), and_not: $not_and(b, a),
             shift_left: $left(a, _mm_cvtsi32_si128(bits)), shift_right: $right(a, _mm_cvtsi32_si128(bits))
             $(, ternary: $ternary)?
@@ -29,25 +29,23 @@ macro_rules! x86_lane {
     };
 }
 
-x86_lane! { Xmm(__m128i), _mm_and_si128, _mm_or_si128, _mm_xor_si128, _mm_andnot_si128, _mm_sll_epi64, _mm_srl_epi64 }
+x86_lane! { Xmm(__m128i), ["avx2"], _mm_and_si128, _mm_or_si128, _mm_xor_si128, _mm_andnot_si128, _mm_sll_epi64, _mm_srl_epi64 }
 x86_lane! {
-    TernaryXmm(__m128i), _mm_and_si128, _mm_or_si128, _mm_xor_si128, _mm_andnot_si128,
+    TernaryXmm(__m128i), ["avx512f", "avx512vl"], _mm_and_si128, _mm_or_si128, _mm_xor_si128, _mm_andnot_si128,
     _mm_sll_epi64, _mm_srl_epi64, _mm_ternarylogic_epi64
 }
 x86_lane! {
-    Ymm(__m256i), _mm256_and_si256, _mm256_or_si256, _mm256_xor_si256, _mm256_andnot_si256,
+    Ymm(__m256i), ["avx2"], _mm256_and_si256, _mm256_or_si256, _mm256_xor_si256, _mm256_andnot_si256,
     _mm256_sll_epi64, _mm256_srl_epi64
 }
 x86_lane! {
-    TernaryYmm(__m256i), _mm256_and_si256, _mm256_or_si256, _mm256_xor_si256, _mm256_andnot_si256,
+    TernaryYmm(__m256i), ["avx512f", "avx512vl"], _mm256_and_si256, _mm256_or_si256, _mm256_xor_si256, _mm256_andnot_si256,
     _mm256_sll_epi64, _mm256_srl_epi64, _mm256_ternarylogic_epi64
 }
 x86_lane! {
-    Zmm(__m512i), _mm512_and_si512, _mm512_or_si512, _mm512_xor_si512, _mm512_andnot_si512,
+    Zmm(__m512i), ["avx512f"], _mm512_and_si512, _mm512_or_si512, _mm512_xor_si512, _mm512_andnot_si512,
     _mm512_sll_epi64, _mm512_srl_epi64, _mm512_ternarylogic_epi64
 }
-
-struct Avx2Bytes;
 
 /// The six bytes differ in their low four bits, so one shuffle looks up what a byte must be, and
 /// another its class: the three bits of [`Bytes`], from the top down.
@@ -66,40 +64,27 @@ const fn shuffle_table(classes: bool) -> [u8; 32] {
     table
 }
 
-impl Classify for Avx2Bytes {
-    #[inline(always)]
-    fn classify(bytes: &[u8; 64]) -> Option<Bytes> {
-        let [expected, classes]: [__m256i; 2] = bytemuck::cast(const { [shuffle_table(false), shuffle_table(true)] });
-        let halves: [__m256i; 2] = bytemuck::cast(*bytes);
-        let mut planes = [0u64; 3];
-        // SAFETY: the type is private, and used only in the back end that detects AVX2.
-        let known = unsafe {
-            let mut known = _mm256_set1_epi8(-1);
-            for (half, shift) in halves.into_iter().zip([0, 32]) {
-                known = _mm256_and_si256(known, _mm256_cmpeq_epi8(_mm256_shuffle_epi8(expected, half), half));
-                let mut class = _mm256_shuffle_epi8(classes, half);
-                for plane in &mut planes {
-                    *plane |= u64::from(_mm256_movemask_epi8(class) as u32) << shift;
-                    class = _mm256_add_epi8(class, class);
-                }
-            }
-            _mm256_movemask_epi8(known) == -1
-        };
-        let [letter, prefix, first] = planes;
-        known.then_some(Bytes { letter, prefix, first })
-    }
-}
-
-struct Avx512Bytes;
-
-impl Classify for Avx512Bytes {
-    #[inline(always)]
-    fn classify(bytes: &[u8; 64]) -> Option<Bytes> {
-        let mut masks = [0; 6];
-        for (mask, byte) in masks.iter_mut().zip(CLEAN_BYTES) {
-            // SAFETY: the type is private, and used only in the back end that detects AVX-512BW.
-            *mask = unsafe { _mm512_cmpeq_epi8_mask(bytemuck::cast(*bytes), _mm512_set1_epi8(byte as i8)) };
+classifier!(Avx2Bytes, ["avx2"], |bytes| {
+    let [expected, classes]: [__m256i; 2] = bytemuck::cast(const { [shuffle_table(false), shuffle_table(true)] });
+    let halves: [__m256i; 2] = bytemuck::cast(*bytes);
+    let mut planes = [0u64; 3];
+    let mut known = _mm256_set1_epi8(-1);
+    for (half, shift) in halves.into_iter().zip([0, 32]) {
+        known = _mm256_and_si256(known, _mm256_cmpeq_epi8(_mm256_shuffle_epi8(expected, half), half));
+        let mut class = _mm256_shuffle_epi8(classes, half);
+        for plane in &mut planes {
+            *plane |= u64::from(_mm256_movemask_epi8(class) as u32) << shift;
+            class = _mm256_add_epi8(class, class);
         }
-        Bytes::from_masks(masks)
     }
-}
+    let [letter, prefix, first] = planes;
+    (_mm256_movemask_epi8(known) == -1).then_some(Bytes { letter, prefix, first })
+});
+
+classifier!(Avx512Bytes, ["avx512f", "avx512bw"], |bytes| {
+    let mut masks = [0; 6];
+    for (mask, byte) in masks.iter_mut().zip(CLEAN_BYTES) {
+        *mask = _mm512_cmpeq_epi8_mask(bytemuck::cast(*bytes), _mm512_set1_epi8(byte as i8));
+    }
+    Bytes::from_masks(masks)
+});

@@ -105,12 +105,12 @@ fn sweep_rows(patch: &mut Patch, days: usize, logic: Logic, tally: &mut Tally, e
         let band_rows = if live.q.len() > NARROW_TILES { engine.tuning.small_band_rows } else { live.r.len() as usize };
         for rows in live.r.pieces(band_rows) {
             let slots = live.columns_in(rows).slots();
-            let window = Window {
-                first: frame.index(rows.low, slots.low),
-                stride: frame.shape().1,
-                rows: rows.len() as usize,
-                width: slots.len() as usize,
-            };
+            let window = Window::new(
+                frame.index(rows.low, slots.low),
+                frame.shape().1,
+                rows.len() as usize,
+                slots.len() as usize,
+            );
             engine.backend.sweep_rows(logic, grid.words(), spare.words_mut(), window);
             if tally.wants(day) {
                 tally.add(day, engine.backend.count(spare.words(), window));
