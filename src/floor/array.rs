@@ -51,9 +51,9 @@ impl Floor {
 
         let origin = extent.corner();
         for patch in &self.patches {
-            let first = (patch.extent.q.low - origin.q) as usize;
-            for r in patch.extent.r.range() {
-                for column in patch.grid.tiles(r, patch.extent.q).iter_ones() {
+            let first = (patch.extent().q.low - origin.q) as usize;
+            for r in patch.extent().r.range() {
+                for column in patch.grid().tiles(r, patch.extent().q).iter_ones() {
                     black[[(r - origin.r) as usize, first + column]] = true;
                 }
             }

@@ -3,12 +3,11 @@
 use foldhash::HashMap;
 
 use super::groups::group;
-use super::{APART, Floor, Word};
+use super::{APART, Floor, Patch, Word};
 use crate::error::Result;
 use crate::geometry::{Extent, Hex, Span};
-use crate::grid::{Frame, Grid};
+use crate::grid::Frame;
 use crate::runtime::{Budget, refused};
-use crate::sweep::Patch;
 
 /// Tiles wait in squares of one word by this many rows, so memory follows the tiles and not their
 /// bounding box.
@@ -96,14 +95,14 @@ impl<'a> Builder<'a> {
             .collect();
 
         let groups = group(filled.iter().map(|&(extent, ..)| extent), APART);
-        let grids = groups.iter().map(|group| Patch::bytes_for(Frame::around(group.extent), 1));
+        let grids = groups.iter().map(|group| Patch::bytes_for(Frame::around(group.extent)));
         self.budget.check(grids.fold(self.squares.len() as u64 * SQUARE_BYTES, u64::saturating_add))?;
         let patches = groups.into_iter().map(|group| {
-            let mut grid = Grid::white(Frame::around(group.extent))?;
-            for word in group.members.iter().flat_map(|&member| rows(filled[member].1, filled[member].2)) {
-                grid.row_mut(word.r, Span::new(word.slot, word.slot))[0] = word.bits;
-            }
-            Ok(Patch::new(grid, group.extent))
+            Patch::painted(group.extent, |grid| {
+                for word in group.members.iter().flat_map(|&member| rows(filled[member].1, filled[member].2)) {
+                    grid.row_mut(word.r, Span::new(word.slot, word.slot))[0] = word.bits;
+                }
+            })
         });
         Ok(Floor { patches: patches.collect::<Result<_>>()? })
     }

@@ -4,14 +4,14 @@ use crate::geometry::Extent;
 
 /// Hexagons that belong on one grid.
 #[derive(Debug)]
-pub(super) struct Group {
+pub(crate) struct Group {
     pub extent: Extent,
     /// Indices into the hexagons that were grouped.
     pub members: Vec<usize>,
 }
 
 /// Joins hexagons until all groups are more than `gap` steps apart.
-pub(super) fn group(extents: impl IntoIterator<Item = Extent>, gap: usize) -> Vec<Group> {
+pub(crate) fn group(extents: impl IntoIterator<Item = Extent>, gap: usize) -> Vec<Group> {
     let mut groups: Vec<Group> =
         extents.into_iter().enumerate().map(|(index, extent)| Group { extent, members: vec![index] }).collect();
     // A joined group's hexagon may reach others that none of its members did.

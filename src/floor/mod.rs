@@ -3,20 +3,21 @@
 mod array;
 mod builder;
 mod groups;
-mod layout;
+mod patch;
 mod state;
 mod words;
 
 use std::fmt;
 
 use crate::error::Result;
-use crate::geometry::{Extent, Hex, Span};
-use crate::grid::{Frame, Grid};
+use crate::geometry::{Extent, Hex};
+use crate::grid::Frame;
 use crate::kernel::MOST_DAYS;
 use crate::runtime::Budget;
-use crate::sweep::Patch;
 pub use array::FloorArray;
 pub(crate) use builder::Builder;
+pub(crate) use groups::group;
+pub(crate) use patch::Patch;
 pub use state::State;
 pub(crate) use words::Word;
 
@@ -76,7 +77,7 @@ impl Floor {
 
     /// The hexagon around the black tiles, if there are any.
     pub fn extent(&self) -> Option<Extent> {
-        self.patches.iter().map(|patch| patch.extent).reduce(Extent::union)
+        self.patches.iter().map(Patch::extent).reduce(Extent::union)
     }
 
     /// The black tiles, row by row from the north, and from west to east within a row.
@@ -87,53 +88,47 @@ impl Floor {
     /// Turns `tile` over. Fails past [`Hex::LIMIT`], or if the floor cannot grow to hold it.
     /// For many tiles, [`Floor::from_tiles`] is much faster.
     pub fn flip(&mut self, tile: Hex) -> Result<()> {
-        Hex::checked(tile.q, tile.r)?;
-        match self.patch_with(tile) {
-            Some(index) => self.turn_white(index, tile),
-            None => self.turn_black(tile)?,
+        self.flip_within(tile, &Budget::default())
+    }
+
+    pub(crate) fn flip_within(&mut self, tile: Hex, budget: &Budget) -> Result<()> {
+        let spot = Extent::of_tile(Hex::checked(tile.q, tile.r)?);
+        if let Some(index) = self.patch_with(tile) {
+            let rest = self.patches.swap_remove(index).with_white(tile);
+            self.patches.extend(rest);
+            return Ok(());
+        }
+        let left = budget.less(self.bytes());
+        match self.patches.iter_mut().find(|patch| patch.extent().overlaps(&spot.grown(APART))) {
+            Some(patch) => patch.turn_black(tile, &left)?,
+            None => {
+                left.check(Patch::bytes_for(Frame::around(spot)))?;
+                self.patches.push(Patch::painted(spot, |grid| grid.set(tile, true))?);
+            }
         }
         Ok(())
     }
 
     fn patch_with(&self, tile: Hex) -> Option<usize> {
-        self.patches.iter().position(|Patch { grid, extent, .. }| {
-            extent.q().contains(&tile.q)
-                && extent.r().contains(&tile.r)
-                && grid.tiles(tile.r, Span::new(tile.q, tile.q))[0]
-        })
-    }
-
-    fn turn_white(&mut self, index: usize, tile: Hex) {
-        let Patch { grid, extent, .. } = &mut self.patches[index];
-        grid.set(tile, false);
-        if !extent.contains(&Extent::of_tile(tile).grown(1)) {
-            match grid.survey(*extent, extent.r) {
-                Some(smaller) => *extent = smaller,
-                None => drop(self.patches.swap_remove(index)),
-            }
-        }
-    }
-
-    fn turn_black(&mut self, tile: Hex) -> Result<()> {
-        let spot = Extent::of_tile(tile);
-        let near = self.patches.iter().position(|patch| patch.extent.overlaps(&spot.grown(APART)));
-        let index = near.unwrap_or(self.patches.len());
-        if near.is_none() {
-            self.patches.push(Patch::new(Grid::white(Frame::around(spot))?, spot));
-        }
-        let patch = &mut self.patches[index];
-        if !patch.grid.frame().contains(&Frame::around(spot)) {
-            let frame = patch.frame_for(APART, true);
-            Budget::default().check(frame.bytes())?;
-            patch.move_to(frame)?;
-        }
-        patch.grid.set(tile, true);
-        patch.extent = patch.extent.union(spot);
-        Ok(())
+        self.patches.iter().position(|patch| patch.is_black(tile))
     }
 
     pub(crate) fn patches(&self) -> &[Patch] {
         &self.patches
+    }
+
+    /// The caller sees to it that no tile becomes black in two of them.
+    pub(crate) fn patches_mut(&mut self) -> &mut Vec<Patch> {
+        &mut self.patches
+    }
+
+    pub(crate) fn bytes(&self) -> u64 {
+        self.patches.iter().map(Patch::bytes).sum()
+    }
+
+    /// The tiles of `patch`, laid out anew, which parts the groups within it.
+    pub(crate) fn parts_of(patch: &Patch, budget: &Budget) -> Result<Vec<Patch>> {
+        Ok(builder::from_words(words::of_patches(std::slice::from_ref(patch)), budget)?.patches)
     }
 
     pub(crate) fn words(&self) -> impl Iterator<Item = Word> {
@@ -157,13 +152,12 @@ impl Floor {
 
     /// A copy, or an error where there is no memory for one.
     pub fn try_clone(&self) -> Result<Floor> {
-        self.clone_within(&Budget::default(), 0)
+        self.clone_within(&Budget::default())
     }
 
-    pub(crate) fn clone_within(&self, budget: &Budget, in_use: u64) -> Result<Floor> {
-        let frame = |patch: &Patch| Frame::around(patch.extent);
-        budget.check(in_use + self.patches.iter().map(|patch| Patch::bytes_for(frame(patch), 1)).sum::<u64>())?;
-        let patches = self.patches.iter().map(|patch| Patch::joined(frame(patch), patch.extent, [patch]));
+    pub(crate) fn clone_within(&self, budget: &Budget) -> Result<Floor> {
+        budget.check(self.patches.iter().map(|patch| Patch::bytes_for(Frame::around(patch.extent()))).sum())?;
+        let patches = self.patches.iter().map(|patch| Patch::joined(patch, [].into_iter()));
         Ok(Floor { patches: patches.collect::<Result<_>>()? })
     }
 }

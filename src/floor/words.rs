@@ -2,8 +2,8 @@
 
 use itertools::Itertools;
 
+use super::Patch;
 use crate::geometry::Hex;
-use crate::sweep::Patch;
 
 /// Tiles `64 * slot` to `64 * slot + 63` of row `r`, of which at least one is black.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -28,7 +28,7 @@ impl Word {
 /// The words of all `patches`, by row and then slot.
 pub(super) fn of_patches(patches: &[Patch]) -> impl Iterator<Item = Word> {
     let streams = patches.iter().map(|patch| {
-        let rows = patch.grid.rows(patch.extent);
+        let rows = patch.rows();
         rows.flat_map(|(r, first, words)| words.iter().zip(first..).map(move |(&bits, slot)| Word { r, slot, bits }))
             .filter(|word| word.bits != 0)
     });

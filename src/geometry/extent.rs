@@ -82,6 +82,13 @@ impl Extent {
         Extent { q: self.q.grown(by), r: self.r.grown(by), s: self.s.grown(by) }
     }
 
+    /// The part of the hexagon that lies in `rows`.
+    pub(crate) fn in_rows(self, rows: Span) -> Option<Extent> {
+        let r = self.r.intersection(rows)?;
+        let q = self.columns_in(r);
+        Some(Extent { q, r, s: self.s.intersection(Span::new(q.low + r.low, q.high + r.high))? })
+    }
+
     pub(crate) fn union(self, other: Extent) -> Extent {
         Extent { q: self.q.union(other.q), r: self.r.union(other.r), s: self.s.union(other.s) }
     }

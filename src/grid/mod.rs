@@ -36,6 +36,13 @@ impl Frame {
         Frame { rows: extent.r, slots: extent.q.slots() }
     }
 
+    /// With room to grow on all sides: generous while that is cheap, and a small share of a large
+    /// floor, where the days between two moves far outweigh a move.
+    pub fn with_slack(rows: Span, columns: Span) -> Frame {
+        let grown = |span: Span| span.grown((span.len() / 4).clamp(48, 1024).max(span.len() / 32) as i64);
+        Frame { rows: grown(rows), slots: grown(columns).slots() }
+    }
+
     pub fn contains(&self, other: &Frame) -> bool {
         self.rows.contains(other.rows) && self.slots.contains(other.slots)
     }
@@ -132,9 +139,11 @@ impl Grid {
         Some(extent)
     }
 
-    pub fn clear_rows(&mut self, rows: Span) {
-        let first = self.frame.slots.low;
-        self.storage[self.frame.index(rows.low, first)..self.frame.index(rows.high + 1, first)].fill(0);
+    /// Makes every word white that `region` touches.
+    pub fn clear(&mut self, region: Extent) {
+        for r in region.r.range() {
+            self.row_mut(r, region.slots_in_row(r)).fill(0);
+        }
     }
 
     /// Adds the black tiles of `other`, which all lie in `region`.

@@ -15,17 +15,14 @@ impl Tally {
         Tally { wanted: days.into_iter().fold(0, |wanted, day| wanted | 1 << (day - 1)), black: [0; MOST_DAYS] }
     }
 
-    /// A tally of the same days that starts from zero.
-    pub fn fresh(&self) -> Tally {
-        Tally { wanted: self.wanted, black: [0; MOST_DAYS] }
-    }
-
     pub fn wants(&self, day: usize) -> bool {
         self.wanted >> (day - 1) & 1 == 1
     }
 
-    pub fn black(&self, day: usize) -> u64 {
-        self.black[day - 1]
+    /// Each wanted day with its count.
+    pub fn counts(&self) -> impl Iterator<Item = (usize, u64)> {
+        let days = 1..=MOST_DAYS - self.wanted.leading_zeros() as usize;
+        days.filter(|&day| self.wants(day)).map(|day| (day, self.black[day - 1]))
     }
 
     pub fn add(&mut self, day: usize, black: u64) {

@@ -1,6 +1,6 @@
 //! How much memory floors may take.
 
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use bytesize::ByteSize;
 
@@ -15,15 +15,18 @@ const RESERVED_BYTES: u64 = 16 << 20;
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Budget {
-    limit: OnceLock<u64>,
+    /// Shared, so that the system is asked once.
+    limit: Arc<OnceLock<u64>>,
     /// What the floor took before the system was asked, which it no longer reports as available.
     held: u64,
+    /// What others have taken of the limit.
+    taken: u64,
 }
 
 impl Budget {
     /// With no `limit`, what the process can have when it first matters.
     pub fn new(limit: Option<u64>) -> Budget {
-        Budget { limit: limit.map_or_else(OnceLock::new, OnceLock::from), held: 0 }
+        Budget { limit: Arc::new(limit.map_or_else(OnceLock::new, OnceLock::from)), held: 0, taken: 0 }
     }
 
     /// For a floor that already takes `bytes`.
@@ -40,10 +43,11 @@ impl Budget {
 
     /// What is left while `bytes` are in use.
     pub fn less(&self, bytes: u64) -> Budget {
-        Budget::new(Some(self.limit().saturating_sub(bytes)))
+        Budget { taken: self.taken.saturating_add(bytes), ..self.clone() }
     }
 
     pub fn allows(&self, bytes: u64) -> bool {
+        let bytes = bytes.saturating_add(self.taken);
         self.limit.get().is_none() && bytes <= UNASKED_BYTES || bytes <= self.limit()
     }
 
@@ -51,7 +55,7 @@ impl Budget {
         if self.allows(bytes) {
             return Ok(());
         }
-        let (needed, limit) = (size(bytes), size(self.limit()));
+        let (needed, limit) = (size(bytes.saturating_add(self.taken)), size(self.limit()));
         Err(Error::new(
             ErrorKind::Memory,
             format!("the floor needs at least {needed}, over the memory limit of {limit}"),

@@ -53,7 +53,7 @@ impl Forecast {
         let due = self.samples.last().map_or(FIRST_SAMPLE_DAYS, |last| 2 * (last.day - self.first_day));
         let Some(extent) = state.floor.extent().filter(|_| days >= due) else { return };
         let patches = state.floor.patches();
-        let sides = || patches.iter().map(|patch| [patch.extent.q.len() as f64, patch.extent.r.len() as f64]);
+        let sides = || patches.iter().map(|patch| [patch.extent().q.len() as f64, patch.extent().r.len() as f64]);
         self.samples.push(Sample {
             day: state.day,
             black: state.floor.count(),

@@ -13,7 +13,7 @@ use crate::error::Result;
 use crate::floor::{Floor, State};
 use crate::geometry::Hex;
 use crate::kernel::{Kernel, Logic, MOST_DAYS, Tally};
-use crate::sweep;
+use crate::sweep::{Sweep, Visit};
 pub use checkpoint::Checkpoint;
 use forecast::Forecast;
 pub use repeat::Repeat;
@@ -40,7 +40,7 @@ const DAYS_BETWEEN_SPLITS: u64 = 1024;
 /// ```
 #[derive(Debug)]
 pub struct Simulation {
-    state: State,
+    sweep: Sweep,
     logic: Logic,
     engine: Engine,
     watch: Watch,
@@ -68,35 +68,34 @@ impl Simulation {
             forecast: Forecast::new(state.day),
             next_split_day: state.day + DAYS_BETWEEN_SPLITS,
             work: 0.0,
-            state,
+            sweep: Sweep::new(state),
             engine,
         }
     }
 
     /// The floor with its rule and day.
     pub fn state(&self) -> &State {
-        &self.state
+        self.sweep.state()
     }
 
     /// Ends the simulation and keeps its floor.
-    pub fn into_state(mut self) -> State {
-        self.state.floor.drop_spares();
-        self.state
+    pub fn into_state(self) -> State {
+        self.sweep.into_state()
     }
 
     /// The floor on the present day.
     pub fn floor(&self) -> &Floor {
-        &self.state.floor
+        &self.state().floor
     }
 
     /// The present day.
     pub fn day(&self) -> u64 {
-        self.state.day
+        self.state().day
     }
 
     /// How many tiles are black on the present day.
     pub fn count(&self) -> u64 {
-        self.state.floor.count()
+        self.state().floor.count()
     }
 
     /// How the whole floor repeats, once that has been seen.
@@ -133,7 +132,7 @@ impl Simulation {
 
     /// Goes to `day`, but fails early if `last_day` will not fit in memory.
     pub(crate) fn advance_on_the_way(&mut self, day: u64, last_day: u64) -> Result<()> {
-        self.state.check_not_passed(check_day(day)?)?;
+        self.state().check_not_passed(check_day(day)?)?;
         while self.day() < day {
             self.check_forecast(last_day)?;
             self.step(day, &[], &mut Vec::new())?;
@@ -153,7 +152,7 @@ impl Simulation {
 
     /// Starts a run through `days`, none of which may lie before the present one.
     pub fn run<'a>(&'a mut self, days: &'a Days) -> Result<Run<'a>> {
-        self.state.check_not_passed(days.as_slice()[0])?;
+        self.state().check_not_passed(days.as_slice()[0])?;
         Ok(Run::new(self, days))
     }
 
@@ -168,44 +167,51 @@ impl Simulation {
     /// lie after the present day.
     fn step(&mut self, last_day: u64, wanted: &[u64], counts: &mut Vec<Count>) -> Result<()> {
         self.engine.cancel.check()?;
-        let today = self.day();
-        let gap = wanted.first().unwrap_or(&last_day) - today;
-        if let Some(repeat) = self.repeat().filter(|repeat| gap >= repeat.period.max(MOST_DAYS as u64)) {
-            return self.leap(repeat, gap / repeat.period);
+        if self.leap_towards(*wanted.first().unwrap_or(&last_day))? {
+            return Ok(());
         }
-
-        let stop_day = self.watch.stop_day().unwrap_or(last_day).min(last_day);
-        let days = (sweep::visit_days(self.floor().patches(), &self.engine.tuning) as u64).min(stop_day - today);
-        let counted =
-            || wanted.iter().take_while(|&&day| day <= today + days).map(|&day| (day, (day - today) as usize));
-        let mut tally = Tally::new(counted().map(|(_, day_of_visit)| day_of_visit));
-        let area_before = self.area();
-        self.state.floor.visit(days as usize, self.logic, &mut tally, &self.engine)?;
-        counts.extend(counted().map(|(day, day_of_visit)| Count { day, black: tally.black(day_of_visit) }));
-        self.state.day += days;
-        self.work += days as f64 * (area_before + self.area()) / 2.0;
-
-        // Patches of a rule that always grows would only meet again.
-        if self.day() >= self.next_split_day && !self.state.rule.always_grows() {
-            self.next_split_day = self.day() + DAYS_BETWEEN_SPLITS;
-            self.state.floor.split_sparse(&self.engine.budget);
-        }
-        self.watch.look(&self.state, &self.engine.budget);
-        self.forecast.look(&self.state, self.work);
+        let (today, area_before) = (self.day(), self.area());
+        let visit = self.plan_visit(last_day, wanted);
+        let tally = self.sweep.visit(&visit, &self.engine)?;
+        counts.extend(tally.counts().map(|(day, black)| Count { day: today + day as u64, black }));
+        self.work += visit.days as f64 * (area_before + self.area()) / 2.0;
+        self.split_now_and_then();
+        self.watch.look(self.sweep.state(), &self.engine.budget.less(self.sweep.bytes()));
+        self.forecast.look(self.sweep.state(), self.work);
         Ok(())
     }
 
-    fn leap(&mut self, repeat: Repeat, periods: u64) -> Result<()> {
+    /// Skips whole periods of a floor that repeats, if that is faster than a visit.
+    fn leap_towards(&mut self, day: u64) -> Result<bool> {
+        let gap = day - self.day();
+        let Some(repeat) = self.repeat().filter(|repeat| gap >= repeat.period.max(MOST_DAYS as u64)) else {
+            return Ok(false);
+        };
+        let (periods, budget) = (gap / repeat.period, &self.engine.budget);
         if repeat.shift != Hex::ORIGIN {
-            self.state.floor.drop_spares();
-            self.state.floor = self.floor().moved(repeat.shift, periods, &self.engine.budget)?;
+            self.sweep.change_floor(|floor| floor.moved(repeat.shift, periods, budget).map(|moved| *floor = moved))?;
         }
-        self.state.day += periods * repeat.period;
-        Ok(())
+        self.sweep.skip(periods * repeat.period);
+        Ok(true)
+    }
+
+    fn plan_visit(&self, last_day: u64, wanted: &[u64]) -> Visit {
+        let (today, stop_day) = (self.day(), self.watch.stop_day().unwrap_or(last_day).min(last_day));
+        let days = (self.sweep.visit_days(&self.engine.tuning) as u64).min(stop_day - today);
+        let counted = wanted.iter().map(|day| day - today).take_while(|&day| day <= days);
+        Visit::of_whole_floor(days as usize, self.logic, Tally::new(counted.map(|day| day as usize)))
+    }
+
+    fn split_now_and_then(&mut self) {
+        // Patches of a rule that always grows would only meet again.
+        if self.day() >= self.next_split_day && !self.state().rule.always_grows() {
+            self.next_split_day = self.day() + DAYS_BETWEEN_SPLITS;
+            self.sweep.split_sparse(&self.engine.budget);
+        }
     }
 
     fn area(&self) -> f64 {
-        self.floor().patches().iter().map(|patch| patch.extent.area() as u64 as f64).sum()
+        self.floor().patches().iter().map(|patch| patch.extent().area() as u64 as f64).sum()
     }
 }
 
@@ -217,7 +223,7 @@ impl Simulation {
 
     /// A second simulation from the present day, on the same threads.
     pub(crate) fn try_clone(&self) -> Result<Simulation> {
-        let floor = self.floor().clone_within(&self.engine.budget, self.floor().bytes())?;
-        Ok(Simulation::with_engine(State { floor, ..self.state }, self.engine.clone()))
+        let floor = self.floor().clone_within(&self.engine.budget.less(self.sweep.bytes()))?;
+        Ok(Simulation::with_engine(State { floor, ..*self.state() }, self.engine.clone()))
     }
 }

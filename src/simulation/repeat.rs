@@ -64,7 +64,7 @@ impl Watch {
                 // Without the memory for a copy, the floor is simulated like any other.
                 if !shapes.insert(extent.shape())
                     && let Some(earlier) = days_by_hash.insert(hash(floor), *day)
-                    && let Ok(copy) = floor.clone_within(budget, floor.bytes())
+                    && let Ok(copy) = floor.clone_within(budget)
                 {
                     *self = Watch::Confirming { copy, copy_day: *day, multiple: day - earlier, period: 1 };
                 }

@@ -144,7 +144,7 @@ fn cancelling_within_a_visit_leaves_a_floor_that_goes_on_exactly() {
     stopped.advance_to(16).unwrap();
     let cancelled = Engine { cancel: crate::Cancel::new(), ..stopped.engine.clone() };
     cancelled.cancel.cancel();
-    let error = stopped.state.floor.visit(8, stopped.logic, &mut Tally::new([]), &cancelled).unwrap_err();
+    let error = stopped.sweep.visit(&stopped.plan_visit(40, &[]), &cancelled).unwrap_err();
     assert_eq!(error.kind(), ErrorKind::Cancelled);
     stopped.advance_to(40).unwrap();
     assert_eq!(stopped.state(), whole.state());
@@ -156,10 +156,10 @@ fn a_floor_that_shrinks_gives_its_memory_back() {
     let state = State { floor: solid, rule: rule("B/S6H"), day: 0 };
     let mut simulation = Simulation::new(state, &Options::default()).unwrap();
     simulation.advance(1).unwrap();
-    let at_first = simulation.floor().bytes();
+    let at_first = simulation.sweep.bytes();
     simulation.advance_to(340).unwrap();
     assert_eq!(simulation.count(), 20 * 20);
-    assert!(simulation.floor().bytes() < at_first / 4, "{} of {at_first}", simulation.floor().bytes());
+    assert!(simulation.sweep.bytes() < at_first / 4, "{} of {at_first}", simulation.sweep.bytes());
 }
 
 fn any_rule() -> impl Strategy<Value = Rule> {

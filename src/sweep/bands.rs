@@ -8,6 +8,7 @@
 
 use ndarray::{ArrayViewMut2, Axis, s};
 
+use super::outline::Outline;
 use crate::geometry::{Extent, Span};
 use crate::grid::Grid;
 use crate::kernel::{Block, prefetch};
@@ -21,8 +22,24 @@ const CACHED_BYTES: usize = 2 << 20;
 /// With fewer blocks than this, a half-empty block or an idle thread is worth a search to avoid.
 const FEW_BLOCKS: u64 = 48;
 
-/// The rows in each band of `region`.
-pub(super) fn band_rows(region: Extent, cover: &[Extent], days: usize, block_words: usize, threads: usize) -> usize {
+/// All that a visit must write: what can turn black, and what is still black in the spare.
+pub(super) struct Cover<'a> {
+    /// A hexagon around it all, cut to the rows that the visit owns.
+    pub region: Extent,
+    pub live: &'a Outline,
+    pub stale: &'a Outline,
+    pub days: usize,
+}
+
+impl Cover<'_> {
+    pub fn slots_in(&self, rows: Span) -> Option<Span> {
+        self.live.slots_within(self.days, rows).into_iter().chain(self.stale.slots_within(0, rows)).reduce(Span::union)
+    }
+}
+
+/// The rows in each band.
+pub(super) fn band_rows(cover: &Cover<'_>, block_words: usize, threads: usize) -> usize {
+    let Cover { region, days, .. } = *cover;
     let (height, days, threads, kept_words) = (region.r.len(), days as u64, threads as u64, block_words as u64 - 2);
     let width = (region.area() / u128::from(height)) as u64;
     // The halo adds `days` rows to a band and the slanted edge half its height in columns; this
@@ -35,17 +52,12 @@ pub(super) fn band_rows(region: Extent, cover: &[Extent], days: usize, block_wor
         return height.div_ceil(bands) as usize;
     }
     let time = |&rows: &usize| {
-        let slots: u64 = region.r.pieces(rows).filter_map(|rows| band_slots(cover, rows)).map(Span::len).sum();
+        let slots: u64 = region.r.pieces(rows).filter_map(|rows| cover.slots_in(rows)).map(Span::len).sum();
         let turns = slots.saturating_sub(2).div_ceil(kept_words).max(1).div_ceil(threads);
         // Threads never finish quite together: allow a quarter of a block for that.
         (4 * turns + u64::from(threads > 1)) * (rows as u64 + days)
     };
     (1..=bands).map(|bands| height.div_ceil(bands) as usize).min_by_key(time).unwrap_or(1)
-}
-
-fn band_slots(cover: &[Extent], rows: Span) -> Option<Span> {
-    let columns = cover.iter().filter_map(|hexagon| Some(hexagon.columns_in(hexagon.r.intersection(rows)?)));
-    columns.reduce(Span::union).map(Span::slots)
 }
 
 /// Part of a band, and where its result goes.
@@ -68,17 +80,15 @@ pub(super) struct Pieces<'a> {
     days: usize,
 }
 
-/// The blocks that together write all of `cover`, which lies in `rows`, to `target`, `days` after `source`.
+/// The blocks that together write all of `cover` to `target`, a visit after `source`.
 pub(super) fn blocks<'a>(
     source: &'a Grid,
     target: &'a mut Grid,
-    rows: Span,
-    cover: &[Extent],
-    days: usize,
+    cover: &Cover<'_>,
     band_rows: usize,
     block_words: usize,
 ) -> Vec<Pieces<'a>> {
-    let frame = target.frame();
+    let (frame, rows, days) = (target.frame(), cover.region.r, cover.days);
     let first_row = (rows.low - frame.rows.low) as usize;
     let view = target.view_mut().slice_move(s![first_row..first_row + rows.len() as usize, ..]);
     let mut blocks = Vec::new();
@@ -86,7 +96,7 @@ pub(super) fn blocks<'a>(
     let mut offset = 0;
     let mut finish = |pieces: Vec<Piece<'a>>| blocks.push(Pieces { source, pieces, block_words, days });
     for (band, rows) in view.into_axis_chunks_iter_mut(Axis(0), band_rows).zip(rows.pieces(band_rows)) {
-        let Some(slots) = band_slots(cover, rows) else { continue };
+        let Some(slots) = cover.slots_in(rows) else { continue };
         let start = (slots.low - frame.slots.low) as usize;
         let mut rest = band.slice_move(s![.., start..start + slots.len() as usize]);
         while rest.ncols() > 0 {
@@ -114,7 +124,9 @@ pub(super) fn blocks<'a>(
             }
         }
     }
-    finish(pieces);
+    if !pieces.is_empty() {
+        finish(pieces);
+    }
     blocks
 }
 

@@ -1,0 +1,115 @@
+//! Keeps a floor's patches fit for the days ahead: joined before they can touch, split when they
+//! have drifted apart, and with room to grow.
+
+use super::Sweep;
+use super::spare::Spare;
+use crate::error::Result;
+use crate::floor::{Floor, Patch, group};
+use crate::grid::Frame;
+use crate::kernel::Window;
+use crate::runtime::Budget;
+
+/// A patch with fewer black tiles than one in this many is mostly gaps.
+const SPARSE: u64 = 256;
+
+/// Smaller patches cost too little to be worth splitting.
+const LEAST_SPLIT_WORDS: u64 = 512;
+
+/// A grid this many times larger than a fresh one would be is given back.
+const MOST_WASTE: u64 = 3;
+
+impl Sweep {
+    /// Joins the patches that are no more than `gap` steps apart.
+    pub(super) fn join(&mut self, gap: usize, budget: &Budget) -> Result<()> {
+        if self.patches().len() < 2 {
+            return Ok(());
+        }
+        let mut groups = group(self.patches().iter().map(Patch::extent), gap);
+        groups.retain(|group| group.members.len() > 1);
+        let mut absorbed = vec![false; self.patches().len()];
+        for &member in groups.iter().flat_map(|group| &group.members) {
+            (absorbed[member], self.spares[member]) = (true, None);
+        }
+        let grids = groups.iter().map(|group| Patch::bytes_for(Frame::around(group.extent)));
+        budget.check(grids.fold(self.bytes(), u64::saturating_add))?;
+        let patch = |member: &usize| &self.patches()[*member];
+        let joined =
+            groups.iter().map(|group| Patch::joined(patch(&group.members[0]), group.members[1..].iter().map(patch)));
+        let joined = joined.collect::<Result<Vec<_>>>()?;
+        for index in (0..absorbed.len()).rev().filter(|&index| absorbed[index]) {
+            self.remove(index);
+        }
+        self.add(joined);
+        Ok(())
+    }
+
+    /// Gives every patch padding for `days`, and a spare.
+    pub(super) fn make_room(&mut self, days: usize, budget: &Budget) -> Result<()> {
+        let bytes = |roomy: bool| {
+            let frames = self.patches().iter().map(|patch| frame_for(patch, days, roomy));
+            frames.map(|frame| Patch::bytes_for(frame).saturating_add(frame.bytes())).fold(0, u64::saturating_add)
+        };
+        let roomy = budget.allows(bytes(true));
+        if !roomy {
+            budget.check(bytes(false))?;
+        }
+        for (patch, spare) in self.state.floor.patches_mut().iter_mut().zip(&mut self.spares) {
+            let frame = frame_for(patch, days, roomy);
+            if frame != patch.grid().frame() {
+                // The spare goes first, so that there are never more than two buffers.
+                *spare = None;
+                patch.move_to(frame)?;
+            }
+        }
+        for (patch, spare) in self.state.floor.patches().iter().zip(&mut self.spares) {
+            if spare.is_none() {
+                *spare = Some(Spare::new(patch)?);
+            }
+        }
+        Ok(())
+    }
+
+    /// Parts the groups within patches that are mostly gaps.
+    pub fn split_sparse(&mut self, budget: &Budget) {
+        let mut bytes = self.bytes();
+        for index in (0..self.patches().len()).rev() {
+            let patch = &self.patches()[index];
+            if patch.box_size() < LEAST_SPLIT_WORDS || patch.count() * SPARSE >= patch.box_size() * 64 {
+                continue;
+            }
+            // Without the memory to split it, the patch goes on as it is.
+            if let Ok(parts) = Floor::parts_of(patch, &budget.less(bytes))
+                && parts.len() > 1
+            {
+                bytes += parts.iter().map(Patch::bytes).sum::<u64>();
+                bytes -= self.remove(index).bytes();
+                self.add(parts);
+            }
+        }
+    }
+
+    fn remove(&mut self, index: usize) -> Patch {
+        self.spares.swap_remove(index);
+        self.state.floor.patches_mut().swap_remove(index)
+    }
+
+    fn add(&mut self, patches: Vec<Patch>) {
+        self.spares.extend(patches.iter().map(|_| None));
+        self.state.floor.patches_mut().extend(patches);
+    }
+}
+
+/// The frame for `days` more days: the present one if that fits well, else one with room to
+/// grow if `roomy`, else the smallest.
+fn frame_for(patch: &Patch, days: usize, roomy: bool) -> Frame {
+    let reach = patch.extent().grown(days);
+    // The row sweep needs a white tile at each end of a row, and reads a little further.
+    let (rows, columns) = (reach.r.grown(2 + Window::OVERRUN as i64), reach.q.grown(1));
+    let least = Frame { rows, slots: columns.slots() };
+    let (fresh, present) = (Frame::with_slack(rows, columns), patch.grid().frame());
+    match roomy {
+        true if present.contains(&least) && present.bytes() / MOST_WASTE <= fresh.bytes() => present,
+        true => fresh,
+        false => least,
+    }
+}

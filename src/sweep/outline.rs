@@ -1,0 +1,36 @@
+//! Where a grid's black tiles are, more closely than one hexagon can say.
+
+use crate::geometry::{Extent, Span};
+
+/// Hexagons that together hold all black tiles, each around a slice of rows, from north to south.
+/// A round floor is well smaller than its extent.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Outline(Vec<Extent>);
+
+impl Outline {
+    pub fn slices(&self) -> &[Extent] {
+        &self.0
+    }
+
+    pub fn extent(&self) -> Option<Extent> {
+        self.0.iter().copied().reduce(Extent::union)
+    }
+
+    /// The slots that can be black in `rows` within `days`.
+    pub fn slots_within(&self, days: usize, rows: Span) -> Option<Span> {
+        let near = rows.grown(days as i64);
+        let slices = &self.0[self.0.partition_point(|slice| slice.r.high < near.low)..];
+        let columns = slices.iter().map_while(|slice| {
+            let reach = slice.grown(days);
+            Some(reach.columns_in(reach.r.intersection(rows)?))
+        });
+        columns.reduce(Span::union).map(Span::slots)
+    }
+}
+
+/// From slices that share no row and go from north to south.
+impl FromIterator<Extent> for Outline {
+    fn from_iter<I: IntoIterator<Item = Extent>>(slices: I) -> Outline {
+        Outline(slices.into_iter().collect())
+    }
+}
