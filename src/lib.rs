@@ -12,8 +12,8 @@
 //!
 //! - A [`Floor`] is a set of black tiles, each a [`Hex`]. A [`State`] adds its rule and day, and is
 //!   what is loaded and saved.
-//! - A [`Simulation`] advances a state under some [`Options`]. A [`Run`] does so step by step, for
-//!   progress and a [`Checkpoint`].
+//! - A [`Simulation`] advances a state under some [`Options`]. A [`Run`] does so step by step, and
+//!   [`Simulation::report`] tells a [`Listener`] and keeps a [`Checkpoint`].
 //! - [`batch`] counts many files, and `render` draws a floor.
 //!
 //! The library never prints or exits. With `default-features = false` it is a lean simulator; the
@@ -51,7 +51,7 @@ pub use kernel::Kernel;
 pub use ndarray;
 pub use rule::Rule;
 pub use runtime::Cancel;
-pub use simulation::{Checkpoint, Repeat, Run, Simulation};
+pub use simulation::{Checkpoint, Listener, Repeat, Run, Simulation};
 pub use text::escape;
 
 #[cfg(doctest)]

@@ -15,7 +15,6 @@ pub enum StatsFormat {
 
 pub struct Stats<'a> {
     pub parse_time: Duration,
-    pub simulation_time: Duration,
     pub simulation: &'a Simulation,
 }
 
@@ -44,9 +43,9 @@ impl Stats<'_> {
         });
         let lines = [
             ("parse time", format!("{:.3?}", self.parse_time)),
-            ("simulation time", format!("{:.3?}", self.simulation_time)),
+            ("simulation time", format!("{:.3?}", simulation.run_time())),
             ("cell updates", format!("{:.4e}", simulation.cell_updates() as f64)),
-            ("cell updates/s", format!("{:.3e}", rate(simulation.cell_updates(), self.simulation_time))),
+            ("cell updates/s", format!("{:.3e}", rate(simulation.cell_updates(), simulation.run_time()))),
             ("rule", simulation.state().rule.to_string()),
             ("kernel", simulation.kernel().to_string()),
             ("threads", simulation.threads().to_string()),
@@ -65,9 +64,9 @@ impl Stats<'_> {
         });
         json!({
             "parse_seconds": self.parse_time.as_secs_f64(),
-            "simulation_seconds": self.simulation_time.as_secs_f64(),
+            "simulation_seconds": simulation.run_time().as_secs_f64(),
             "cell_updates": simulation.cell_updates(),
-            "cell_updates_per_second": rate(simulation.cell_updates(), self.simulation_time),
+            "cell_updates_per_second": rate(simulation.cell_updates(), simulation.run_time()),
             "rule": simulation.state().rule.to_string(),
             "kernel": simulation.kernel().name(),
             "threads": simulation.threads(),

@@ -1,6 +1,7 @@
 //! A file from which an interrupted run goes on.
 
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use xxhash_rust::xxh3::Xxh3Default;
 
@@ -10,6 +11,8 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::floor::State;
 use crate::format::snapshot::{self, History};
 use crate::format::{self, output};
+
+const INTERVAL: Duration = Duration::from_mins(5);
 
 /// A snapshot that also holds the counts so far and a digest of the starting floor.
 ///
@@ -21,14 +24,8 @@ use crate::format::{self, output};
 /// let (days, options) = ("10,100".parse::<Days>()?, Options::default());
 /// let start = State::load("data/tiles.txt", &options)?;
 /// let (mut checkpoint, state) = Checkpoint::open(&path, start, &days, &options)?;
-/// let (mut counts, days_left) = checkpoint.split(&days);
-/// if let Some(days_left) = days_left {
-///     let mut simulation = Simulation::new(state, &options)?;
-///     let new_counts = simulation.counts(&days_left)?;
-///     checkpoint.record(&new_counts);
-///     checkpoint.save(simulation.state())?;
-///     counts.extend(new_counts);
-/// }
+/// let mut counts = Vec::new();
+/// Simulation::new(state, &options)?.report(&days, Some(&mut checkpoint), &mut counts)?;
 /// assert_eq!(counts[1].black, 2208);
 /// # Ok::<(), hexfloor::Error>(())
 /// ```
@@ -37,6 +34,7 @@ pub struct Checkpoint {
     path: PathBuf,
     history: History,
     resumed: bool,
+    interval: Duration,
 }
 
 impl Checkpoint {
@@ -52,7 +50,7 @@ impl Checkpoint {
         let start_digest = digest(&start);
         if !path.exists() {
             let history = History { start_digest, counts: Vec::new() };
-            return Ok((Checkpoint { path: path.to_owned(), history, resumed: false }, start));
+            return Ok((Checkpoint { path: path.to_owned(), history, resumed: false, interval: INTERVAL }, start));
         }
         let rule = options.rule.unwrap_or(start.rule);
         drop(start);
@@ -66,7 +64,7 @@ impl Checkpoint {
         if history.start_digest != start_digest {
             return Err(refuse("the checkpoint is from another input".to_owned()));
         }
-        let checkpoint = Checkpoint { path: path.to_owned(), history, resumed: true };
+        let checkpoint = Checkpoint { path: path.to_owned(), history, resumed: true, interval: INTERVAL };
         if let Some(day) = days.as_slice().iter().find(|&&day| day < state.day && checkpoint.recorded(day).is_none()) {
             return Err(refuse(format!("the checkpoint is at day {}, and did not record day {day}", state.day)));
         }
@@ -76,6 +74,16 @@ impl Checkpoint {
     /// Whether the file existed.
     pub fn is_resumed(&self) -> bool {
         self.resumed
+    }
+
+    /// Sets the time between two saves by [`Simulation::report`](crate::Simulation::report), which
+    /// is five minutes at first.
+    pub fn set_interval(&mut self, interval: Duration) {
+        self.interval = interval;
+    }
+
+    pub(super) fn interval(&self) -> Duration {
+        self.interval
     }
 
     /// The recorded counts with which `days` start, and the days that are left, if any.

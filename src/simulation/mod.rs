@@ -3,9 +3,12 @@
 mod checkpoint;
 mod forecast;
 mod repeat;
+mod report;
 mod run;
 #[cfg(test)]
 mod tests;
+
+use std::time::Duration;
 
 use crate::days::{Count, Days, check_day};
 use crate::engine::{Engine, Options};
@@ -18,6 +21,7 @@ pub use checkpoint::Checkpoint;
 use forecast::Forecast;
 pub use repeat::Repeat;
 use repeat::Watch;
+pub use report::Listener;
 pub use run::Run;
 
 /// Days between two checks for patches that have drifted apart. A check costs about one day.
@@ -48,6 +52,7 @@ pub struct Simulation {
     next_split_day: u64,
     /// Cell updates so far.
     work: f64,
+    time: Duration,
 }
 
 impl Simulation {
@@ -68,6 +73,7 @@ impl Simulation {
             forecast: Forecast::new(state.day),
             next_split_day: state.day + DAYS_BETWEEN_SPLITS,
             work: 0.0,
+            time: Duration::ZERO,
             sweep: Sweep::new(state),
             engine,
         }
@@ -108,6 +114,11 @@ impl Simulation {
     /// each have their own hexagon.
     pub fn cell_updates(&self) -> u64 {
         self.work as u64
+    }
+
+    /// The time that [`Run`]s have taken so far, without what callers and listeners did in between.
+    pub fn run_time(&self) -> Duration {
+        self.time
     }
 
     /// The kernel in use; never [`Kernel::Auto`].

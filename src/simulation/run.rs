@@ -1,5 +1,7 @@
 //! A run towards a list of days, one short step at a time.
 
+use std::time::Instant;
+
 use super::Simulation;
 use crate::days::{Count, Days};
 use crate::error::Result;
@@ -47,6 +49,7 @@ impl<'a> Run<'a> {
     /// reached, which may be none. Returns `None` once all days are counted.
     pub fn step(&mut self) -> Result<Option<&[Count]>> {
         let Some(&last) = self.wanted.last() else { return Ok(None) };
+        let started = Instant::now();
         self.counts.clear();
         if self.wanted[0] == self.simulation.day() {
             self.counts.push(Count { day: self.wanted[0], black: self.simulation.count() });
@@ -54,6 +57,7 @@ impl<'a> Run<'a> {
             self.simulation.check_forecast(last)?;
             self.simulation.step(last, self.wanted, &mut self.counts)?;
         }
+        self.simulation.time += started.elapsed();
         self.wanted = &self.wanted[self.counts.len()..];
         Ok(Some(&self.counts))
     }

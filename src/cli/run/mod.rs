@@ -2,12 +2,13 @@
 
 mod table;
 
+use std::io;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, bail};
 use clap::Args;
-use hexfloor::{Checkpoint, Count, Days, Options, Simulation, State, render};
+use hexfloor::{Checkpoint, Count, ErrorKind, Listener, Options, Run, Simulation, State, render};
 
 use super::arguments::{DAYS_HELP, DayList, EngineArguments, FILE_HELP, TableFormat};
 use super::exit::Stop;
@@ -65,22 +66,24 @@ pub struct RunCommand {
 }
 
 /// Everything that hears of the counts as they come.
-struct Listeners {
+struct Audience {
     table: Table,
-    checkpoint: Option<Checkpoint>,
+    progress: Progress,
+    last_day: u64,
     /// Kept only for a plot.
     counts: Option<Vec<Count>>,
 }
 
-impl Listeners {
-    fn hear(&mut self, counts: &[Count]) -> Result<()> {
-        if let Some(checkpoint) = &mut self.checkpoint {
-            checkpoint.record(counts);
-        }
+impl Listener for Audience {
+    fn counts(&mut self, counts: &[Count]) -> io::Result<()> {
         if let Some(all) = &mut self.counts {
-            all.extend_from_slice(counts);
+            all.counts(counts)?;
         }
-        Ok(self.table.print(counts)?)
+        self.progress.suspend(|| self.table.print(counts))
+    }
+
+    fn progress(&mut self, run: &Run<'_>) {
+        self.progress.update(run.progress(), format_args!("day {} of {}", run.simulation().day(), self.last_day));
     }
 }
 
@@ -95,32 +98,30 @@ impl RunCommand {
             start.check_save(path)?;
         }
 
-        let (checkpoint, state) = self.open_checkpoint(start, &options)?;
+        let (mut checkpoint, state) = self.open_checkpoint(start, &options)?;
         let signals = checkpoint.is_some().then(Signals::catch).transpose()?;
         if let Some(signals) = &signals {
             options.cancel = signals.cancel.clone();
         }
-        let (known, days_left) = match &checkpoint {
-            Some(checkpoint) => checkpoint.split(&self.days.days),
-            None => (Vec::new(), Some(self.days.days.clone())),
+        let mut audience = Audience {
+            table: Table::new(self.format, self.days.is_lone, self.save.is_some() || self.plot.is_some()),
+            progress: Progress::new(),
+            last_day: self.days.days.last(),
+            counts: self.plot.as_ref().map(|_| Vec::new()),
         };
-        let table = Table::new(self.format, self.days.is_lone, self.save.is_some() || self.plot.is_some());
-        let mut listeners = Listeners { table, checkpoint, counts: self.plot.as_ref().map(|_| Vec::new()) };
-        listeners.hear(&known)?;
-
         let mut simulation = Simulation::new(state, &options)?;
-        let mut simulation_time = Duration::ZERO;
-        if let Some(days) = &days_left {
-            let outcome = self.simulate(&mut simulation, days, &mut listeners, &mut simulation_time);
-            // Whatever ended the run, the floor is whole and worth keeping.
-            let saved = listeners.checkpoint.as_ref().map_or(Ok(()), |checkpoint| checkpoint.save(simulation.state()));
-            if let Some(signal) = signals.as_ref().and_then(Signals::caught) {
-                saved?;
+        let outcome = simulation.report(&self.days.days, checkpoint.as_mut(), &mut audience);
+        drop(audience.progress);
+        match (outcome, signals.as_ref().and_then(Signals::caught)) {
+            (Err(error), _) if error.kind() == ErrorKind::DayPassed => {
+                bail!(error.in_file(files::input_name(&self.file)))
+            }
+            (Err(error), _) if error.kind() != ErrorKind::Cancelled => bail!(error),
+            (_, Some(signal)) => {
                 say(format_args!("stopped at day {}; the same command goes on from the checkpoint", simulation.day()));
                 bail!(Stop::Signal(signal));
             }
-            saved?;
-            outcome?;
+            (outcome, None) => outcome?,
         }
 
         if let Some(path) = &self.save
@@ -128,7 +129,7 @@ impl RunCommand {
         {
             say(format_args!("warning: {}: {note}", name(path)));
         }
-        if let (Some(path), Some(counts)) = (&self.plot, &listeners.counts) {
+        if let (Some(path), Some(counts)) = (&self.plot, &audience.counts) {
             render::plot(
                 counts,
                 &format!("{} under {}", name(files::input_name(&self.file)), simulation.state().rule),
@@ -138,7 +139,7 @@ impl RunCommand {
         if let Some(format) = self.stats {
             let format =
                 format.unwrap_or(if self.format == TableFormat::Jsonl { StatsFormat::Json } else { StatsFormat::Text });
-            say(Stats { parse_time, simulation_time, simulation: &simulation }.report(format));
+            say(Stats { parse_time, simulation: &simulation }.report(format));
         }
         Ok(())
     }
@@ -162,7 +163,8 @@ impl RunCommand {
 
     fn open_checkpoint(&self, start: State, options: &Options) -> Result<(Option<Checkpoint>, State)> {
         let Some(path) = &self.checkpoint else { return Ok((None, start)) };
-        let (checkpoint, state) = Checkpoint::open(path, start, &self.days.days, options)?;
+        let (mut checkpoint, state) = Checkpoint::open(path, start, &self.days.days, options)?;
+        checkpoint.set_interval(self.checkpoint_every);
         let last_day = self.days.days.last();
         if self.save.is_some() && last_day < state.day {
             bail!("{}: the checkpoint is at day {}, so --save cannot write day {last_day}", name(path), state.day);
@@ -171,33 +173,5 @@ impl RunCommand {
             say(format_args!("resuming from day {}", state.day));
         }
         Ok((Some(checkpoint), state))
-    }
-
-    /// Adds to `time` only what the simulation itself takes.
-    fn simulate(
-        &self,
-        simulation: &mut Simulation,
-        days: &Days,
-        listeners: &mut Listeners,
-        time: &mut Duration,
-    ) -> Result<()> {
-        let mut progress = Progress::new();
-        let mut last_save = Instant::now();
-        let mut run = simulation.run(days).map_err(|error| error.in_file(files::input_name(&self.file)))?;
-        loop {
-            let started = Instant::now();
-            let Some(counts) = run.step()? else { return Ok(()) };
-            *time += started.elapsed();
-            if !counts.is_empty() {
-                progress.suspend(|| listeners.hear(counts))?;
-            }
-            progress.update(run.progress(), format_args!("day {} of {}", run.simulation().day(), days.last()));
-            if let Some(checkpoint) =
-                listeners.checkpoint.as_ref().filter(|_| last_save.elapsed() >= self.checkpoint_every)
-            {
-                checkpoint.save(run.simulation().state())?;
-                last_save = Instant::now();
-            }
-        }
     }
 }
