@@ -14,7 +14,7 @@
 //!   what is loaded and saved.
 //! - A [`Simulation`] advances a state under some [`Options`]. A [`Run`] does so step by step, and
 //!   [`Simulation::report`] tells a [`Listener`] and keeps a [`Checkpoint`].
-//! - [`batch`] counts many files, and `render` draws a floor.
+//! - [`batch`] counts many files, [`generate`] makes random ones, and `render` draws a floor.
 //!
 //! The library never prints or exits. With `default-features = false` it is a lean simulator; the
 //! `render` feature adds the pictures, and `cli` the command.
@@ -44,7 +44,7 @@ pub use days::{Count, Days, parse_number};
 pub use engine::Options;
 pub use error::{Error, ErrorKind};
 pub use floor::{Floor, FloorArray, State};
-pub use format::{Format, SaveNote};
+pub use format::{Format, SaveNote, generate};
 pub use geometry::{Direction, Extent, Hex};
 pub use kernel::Kernel;
 /// The version of `ndarray` in which floors are exchanged.

@@ -14,6 +14,7 @@
 //! ```
 
 mod find;
+mod shard;
 
 use std::collections::BTreeMap;
 use std::num::NonZeroUsize;
@@ -28,6 +29,7 @@ use crate::format;
 use crate::runtime::{Budget, Workers, lock};
 use crate::simulation::Simulation;
 pub use find::find;
+pub use shard::Shard;
 
 /// A larger file is worth parsing on all threads.
 const SMALL_FILE_BYTES: u64 = 8 << 20;

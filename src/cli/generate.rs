@@ -1,13 +1,11 @@
 //! `hexfloor generate`.
 
-use std::io::{self, BufWriter, Write};
+use std::io;
 use std::ops::RangeInclusive;
 
 use anyhow::Result;
 use clap::Args;
-use hexfloor::{Direction, parse_number};
-use rand_xoshiro::SplitMix64;
-use rand_xoshiro::rand_core::{Rng, SeedableRng};
+use hexfloor::{generate, parse_number};
 
 /// Write a random tile list to standard output; the same arguments always give the same list
 #[derive(Args)]
@@ -28,24 +26,11 @@ pub struct GenerateCommand {
 
 fn parse_steps(text: &str) -> Result<RangeInclusive<u64>> {
     let (least, most) = text.split_once("..").unwrap_or((text, text));
-    let steps = parse_number(least)?..=parse_number(most)?;
-    anyhow::ensure!(*steps.start() > 0 && !steps.is_empty(), "expected A..B with 1 <= A <= B");
-    Ok(steps)
+    Ok(parse_number(least)?..=parse_number(most)?)
 }
 
 impl GenerateCommand {
     pub fn execute(self) -> Result<()> {
-        // The generator and this use of it are part of the output format: a seed keeps its list.
-        let mut random = SplitMix64::seed_from_u64(self.seed);
-        let mut below = |bound: u64| ((u128::from(random.next_u64()) * u128::from(bound)) >> 64) as u64;
-        let mut out = BufWriter::with_capacity(1 << 16, io::stdout().lock());
-        let (least, most) = self.steps.into_inner();
-        for _ in 0..self.lines {
-            for _ in 0..least + below(most - least + 1) {
-                out.write_all(Direction::ALL[below(6) as usize].name().as_bytes())?;
-            }
-            out.write_all(b"\n")?;
-        }
-        Ok(out.flush()?)
+        Ok(generate::tile_list(self.lines, self.steps, self.seed, io::stdout().lock())?)
     }
 }

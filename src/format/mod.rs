@@ -1,5 +1,6 @@
 //! Bytes to a floor with its rule and day, and back.
 
+pub mod generate;
 mod input;
 mod list;
 mod load;

@@ -2,36 +2,11 @@
 
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
-use std::str::FromStr;
 
 use anyhow::{Context, Result};
 
 use crate::cli::files::{input_name, is_standard_input};
 use crate::cli::terminal::name;
-
-/// Every `of`th input, starting with number `index`.
-#[derive(Clone, Copy)]
-pub struct Shard {
-    index: usize,
-    of: usize,
-}
-
-impl Shard {
-    pub fn take(self, files: Vec<PathBuf>) -> Vec<PathBuf> {
-        files.into_iter().skip(self.index).step_by(self.of).collect()
-    }
-}
-
-impl FromStr for Shard {
-    type Err = &'static str;
-
-    fn from_str(text: &str) -> Result<Shard, &'static str> {
-        let shard = text
-            .split_once('/')
-            .and_then(|(index, of)| Some(Shard { index: index.parse().ok()?, of: of.parse().ok()? }));
-        shard.filter(|shard| shard.index < shard.of).ok_or("expected I/N with 0 <= I < N, such as 0/4")
-    }
-}
 
 /// The paths in a list: one a line, or ended by NUL bytes as `find -print0` writes them.
 pub fn listed_in(list: &Path) -> Result<Vec<PathBuf>> {

@@ -17,7 +17,6 @@ use super::exit::Stop;
 use super::files::{is_same_file, is_standard_input};
 use super::progress::Progress;
 use super::terminal::{name, say};
-use inputs::Shard;
 use resume::Done;
 use rows::Rows;
 
@@ -57,7 +56,7 @@ pub struct BatchCommand {
 
     /// Take only inputs I, I+N, I+2N and so on, counted from 0
     #[arg(long, value_name = "I/N", default_value = "0/1")]
-    shard: Shard,
+    shard: batch::Shard,
 
     #[command(flatten)]
     engine: EngineArguments,
@@ -127,7 +126,7 @@ impl BatchCommand {
                 bail!(Stop::Usage(format!("{}: --output would overwrite an input", name(output))));
             }
         }
-        Ok(self.shard.take(files))
+        Ok(self.shard.take(files).collect())
     }
 
     fn open_output(&self, path: &Path, files: &[PathBuf]) -> Result<(File, Done)> {

@@ -1,0 +1,43 @@
+//! One machine's part of a batch.
+
+use std::str::FromStr;
+
+use crate::error::{Error, ErrorKind, Result};
+
+/// Inputs I, I + N, I + 2N and so on, counted from 0. As text it is `I/N`.
+///
+/// ```
+/// let shard: hexfloor::batch::Shard = "1/3".parse()?;
+/// assert!(shard.take(0..8).eq([1, 4, 7]));
+/// # Ok::<(), hexfloor::Error>(())
+/// ```
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Shard {
+    index: usize,
+    of: usize,
+}
+
+impl Shard {
+    /// Fails unless `index` is less than `of`.
+    pub fn new(index: usize, of: usize) -> Result<Shard> {
+        if index < of { Ok(Shard { index, of }) } else { Err(invalid()) }
+    }
+
+    /// This shard's part of `inputs`.
+    pub fn take<I: IntoIterator>(self, inputs: I) -> impl Iterator<Item = I::Item> {
+        inputs.into_iter().skip(self.index).step_by(self.of)
+    }
+}
+
+impl FromStr for Shard {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Shard> {
+        let (index, of) = text.split_once('/').ok_or_else(invalid)?;
+        Shard::new(index.parse().map_err(|_| invalid())?, of.parse().map_err(|_| invalid())?)
+    }
+}
+
+fn invalid() -> Error {
+    Error::new(ErrorKind::Argument, "expected I/N with 0 <= I < N, such as 0/4")
+}
