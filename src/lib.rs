@@ -50,7 +50,7 @@ pub use kernel::Kernel;
 /// The version of `ndarray` in which floors are exchanged.
 pub use ndarray;
 pub use rule::Rule;
-pub use runtime::Cancel;
+pub use runtime::{Cancel, Pool};
 pub use simulation::{Checkpoint, Listener, Repeat, Run, Simulation};
 pub use text::escape;
 

@@ -50,7 +50,7 @@ fn golly_puts_our_tiles_in_the_same_place() {
     // In Golly's axes, a 10x10 plane covers -5 to 4.
     for (x, y, inside) in [(4, -5, true), (-5, 4, true), (5, -5, false), (4, -6, false), (-6, 4, false), (-5, 5, false)]
     {
-        state(Floor::from_tiles([(x - y, y)]).unwrap(), "B/S0H".parse().unwrap(), 0).save(&path).unwrap();
+        State::new(Floor::from_tiles([(x - y, y)]).unwrap(), "B/S0H".parse().unwrap(), 0).save(&path).unwrap();
         std::fs::write(&path, std::fs::read_to_string(&path).unwrap().replace("S0H", "S0H:P10,10")).unwrap();
         let run = Command::new("bgolly").args(["-a", "QuickLife", "-m", "1"]).arg(&path).output().unwrap();
         let population = format!("1: {}", u8::from(inside));

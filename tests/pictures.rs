@@ -129,7 +129,7 @@ fn a_png_has_its_tiles_where_they_belong() {
 #[test]
 fn a_gif_keeps_one_view_and_shows_every_day() {
     // The floor only shrinks, so day 0 decides the view.
-    let start = state(lopsided(), "B/S1H".parse().unwrap(), 0);
+    let start = State::new(lopsided(), "B/S1H".parse().unwrap(), 0);
     let mut style = marked();
     style.frames_per_second = 25;
     let frames = Picture::from_gif(&draw(start.clone(), "0..2", &style, "floor.gif"));
@@ -144,7 +144,7 @@ fn a_gif_keeps_one_view_and_shows_every_day() {
 
 #[test]
 fn a_growing_animation_ends_as_the_last_days_picture() {
-    let start = state(lopsided(), "B1/S1H".parse().unwrap(), 0);
+    let start = State::new(lopsided(), "B1/S1H".parse().unwrap(), 0);
     for (size, days) in [(400, "0..30"), (100, "0..90:3")] {
         let frames = Picture::from_gif(&draw(start.clone(), days, &style(Size::Longest(size)), "floor.gif"));
         let last_day = days.parse::<hexfloor::Days>().unwrap().last().to_string();
@@ -252,5 +252,19 @@ fn a_plot_has_labelled_axes_and_a_rising_line() {
     {
         let counts: Vec<Count> = days.iter().map(|&day| Count { day, black: 0 }).collect();
         assert!(texts_and_line(&counts, &path).0.contains(&"Black tiles".to_owned()));
+    }
+}
+
+#[test]
+fn a_picture_in_memory_is_what_a_file_holds() {
+    use render::PictureFormat::{Gif, Png, Svg};
+    let (folder, start) = (tempfile::tempdir().unwrap(), example());
+    for (format, name) in [(Png, "a.png"), (Svg, "a.svg"), (Gif, "a.gif")] {
+        let (path, style, options) = (folder.path().join(name), Style::default(), Options::default());
+        render::draw(start.clone(), &"0".parse().unwrap(), &style, &path, &options, |_| {}).unwrap();
+        assert!(
+            render::picture(&start.floor, format, &style, &options).unwrap() == std::fs::read(path).unwrap(),
+            "{name}"
+        );
     }
 }

@@ -19,14 +19,14 @@ mod shard;
 use std::collections::BTreeMap;
 use std::num::NonZeroUsize;
 use std::path::Path;
-use std::sync::{Arc, Mutex};
+use std::sync::Mutex;
 use std::{fs, io};
 
 use crate::days::{Count, Days};
 use crate::engine::{Engine, Options};
 use crate::error::{Error, ErrorKind, Result};
 use crate::format;
-use crate::runtime::{Budget, Workers, lock};
+use crate::runtime::{Budget, Pool, lock};
 use crate::simulation::Simulation;
 pub use find::find;
 pub use shard::Shard;
@@ -52,9 +52,9 @@ where
     F: FnMut(&Path, Result<Vec<Count>>) -> io::Result<()> + Send,
 {
     let engine = Engine::new(options)?;
-    let threads = if files.len() > 1 { engine.workers.threads() } else { 1 };
+    let threads = if files.len() > 1 { engine.pool.threads() } else { 1 };
     let small_engine = Engine {
-        workers: Arc::new(Workers::new(NonZeroUsize::new(1))),
+        pool: Pool::new(NonZeroUsize::new(1)),
         budget: Budget::new(Some(SMALL_FLOOR_BYTES.min(engine.budget.limit() / threads as u64))),
         ..engine.clone()
     };
@@ -83,7 +83,7 @@ where
         };
         match next_file {
             Some(index) => lock(&queue).finish(index, Some(count(files[index].as_ref(), &engine))),
-            None => engine.workers.on_each_thread(|| {
+            None => engine.pool.on_each_thread(|| {
                 let mut next = lock(&queue).take_small(lookahead);
                 while let Some(index) = next {
                     let counts = count_if_small(files[index].as_ref());

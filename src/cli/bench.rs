@@ -102,7 +102,7 @@ impl BenchCommand {
         let case = |(kernel, threads)| {
             let mut options = options.clone();
             (options.kernel, options.threads) = (kernel, Some(threads));
-            options.kernel = Simulation::new(State::default(), &options)?.kernel();
+            options.kernel = options.check()?;
             Ok(Case { options, times: Vec::new(), cell_updates: 0 })
         };
         iproduct!(kernels, threads).unique().map(case).collect()
@@ -154,8 +154,7 @@ impl BenchCommand {
 impl Case {
     /// Runs once, and returns the count.
     fn time(&mut self, start: &State, day: u64) -> Result<u64> {
-        let mut state = State::from(start.floor.try_clone()?);
-        (state.rule, state.day) = (start.rule, start.day);
+        let state = State::new(start.floor.try_clone_with(&self.options)?, start.rule, start.day);
         let mut simulation = Simulation::new(state, &self.options)?;
         let started = Instant::now();
         simulation.advance_to(day)?;

@@ -3,11 +3,9 @@
 mod options;
 mod tuning;
 
-use std::sync::Arc;
-
 use crate::error::Result;
 use crate::kernel::{Backend, Kernel};
-use crate::runtime::{Budget, Cancel, Workers};
+use crate::runtime::{Budget, Cancel, Pool};
 pub use options::Options;
 pub(crate) use tuning::Tuning;
 
@@ -15,7 +13,7 @@ pub(crate) use tuning::Tuning;
 pub(crate) struct Engine {
     pub kernel: Kernel,
     pub backend: &'static Backend,
-    pub workers: Arc<Workers>,
+    pub pool: Pool,
     pub budget: Budget,
     pub heed_forecast: bool,
     pub cancel: Cancel,
@@ -28,8 +26,8 @@ impl Engine {
         Ok(Engine {
             kernel,
             backend,
-            workers: Arc::new(Workers::new(options.threads)),
-            budget: Budget::new(options.memory_limit),
+            pool: options.pool.clone().unwrap_or_else(|| Pool::new(options.threads)),
+            budget: options.budget(),
             heed_forecast: !options.ignore_forecast,
             cancel: options.cancel.clone(),
             tuning: Tuning::default(),

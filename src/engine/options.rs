@@ -2,9 +2,10 @@
 
 use std::num::NonZeroUsize;
 
+use crate::error::Result;
 use crate::kernel::Kernel;
 use crate::rule::Rule;
-use crate::runtime::Cancel;
+use crate::runtime::{Budget, Cancel, Pool};
 
 /// Settings for loading, simulating and batches. Only `rule` can change an answer.
 ///
@@ -28,4 +29,18 @@ pub struct Options {
     pub ignore_forecast: bool,
     /// Stops the work from another thread.
     pub cancel: Cancel,
+    /// Threads to share with other simulations. With a pool, `threads` is not used.
+    pub pool: Option<Pool>,
+}
+
+impl Options {
+    /// Fails if these options cannot be used on this machine. Else returns the kernel that they
+    /// mean here, which is never [`Kernel::Auto`].
+    pub fn check(&self) -> Result<Kernel> {
+        Ok(self.kernel.resolve()?.0)
+    }
+
+    pub(crate) fn budget(&self) -> Budget {
+        Budget::new(self.memory_limit)
+    }
 }

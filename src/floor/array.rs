@@ -1,13 +1,16 @@
 //! A floor as an `ndarray` of bools.
 
-use ndarray::{Array2, ArrayView2};
+use std::ops::RangeInclusive;
 
-use super::{Builder, Floor};
-use crate::error::Result;
-use crate::geometry::Hex;
+use ndarray::{Array2, ArrayView2, s};
+
+use super::{Builder, Floor, Word, bools};
+use crate::engine::Options;
+use crate::error::{Error, ErrorKind, Result};
+use crate::geometry::{Hex, Span};
 use crate::runtime::{Budget, filled};
 
-/// The bounding box of a floor's black tiles.
+/// Some rows and columns of a floor.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct FloorArray {
     /// The tile at `black[[0, 0]]`.
@@ -29,10 +32,32 @@ impl Floor {
     /// # Ok::<(), hexfloor::Error>(())
     /// ```
     pub fn from_array(black: ArrayView2<'_, bool>, origin: Hex) -> Result<Floor> {
-        let budget = Budget::default();
+        Floor::from_array_with(black, origin, &Options::default())
+    }
+
+    /// As [`Floor::from_array`], within the memory limit of `options`.
+    pub fn from_array_with(black: ArrayView2<'_, bool>, origin: Hex, options: &Options) -> Result<Floor> {
+        let budget = options.budget();
         let mut builder = Builder::new(&budget);
-        for ((row, column), _) in black.indexed_iter().filter(|(_, black)| **black) {
-            builder.flip(Hex::checked(i128::from(origin.q) + column as i128, i128::from(origin.r) + row as i128)?)?;
+        let mut gathered = [false; 64];
+        // The first word of a row may be part of one.
+        let skipped = (origin.q & 63) as usize;
+        for (r, row) in (i128::from(origin.r)..).zip(black.rows()) {
+            for (slot, end) in (origin.q >> 6..).zip((64 - skipped..row.len() + 64).step_by(64)) {
+                let columns = end.saturating_sub(64)..end.min(row.len());
+                let bits = match row.as_slice() {
+                    Some(tiles) => bools::pack(&tiles[columns]),
+                    None => {
+                        gathered.iter_mut().zip(row.slice(s![columns.clone()])).for_each(|(to, &from)| *to = from);
+                        bools::pack(&gathered[..columns.len()])
+                    }
+                } << 64usize.saturating_sub(end);
+                if bits != 0 {
+                    let tile = |bit: u32| Hex::checked(i128::from(slot) * 64 + i128::from(bit), r);
+                    let r = tile(bits.trailing_zeros()).and(tile(bits.ilog2()))?.r;
+                    builder.flip_word(Word { r, slot, bits })?;
+                }
+            }
         }
         builder.finish()
     }
@@ -40,24 +65,61 @@ impl Floor {
     /// The bounding box of the black tiles, at a byte a tile. An all-white floor gives an empty
     /// array. Fails if the box does not fit in memory.
     pub fn to_array(&self) -> Result<FloorArray> {
-        let Some(extent) = self.extent() else {
-            return Ok(FloorArray { origin: Hex::ORIGIN, black: Array2::default((0, 0)) });
-        };
-        let bytes = extent.q.len().saturating_mul(extent.r.len());
-        Budget::default().check(bytes)?;
-        let white = filled(false, bytes)?;
-        let shape = (extent.r.len() as usize, extent.q.len() as usize);
-        let mut black = Array2::from_shape_vec(shape, white).expect("the vector has the box's size");
+        self.to_array_with(&Options::default())
+    }
 
-        let origin = extent.corner();
+    /// As [`Floor::to_array`], if the array fits in the memory limit of `options`.
+    pub fn to_array_with(&self, options: &Options) -> Result<FloorArray> {
+        self.array_within(&options.budget())
+    }
+
+    pub(crate) fn array_within(&self, budget: &Budget) -> Result<FloorArray> {
+        match self.extent() {
+            Some(extent) => self.cropped(extent.q, extent.r, budget),
+            None => Ok(FloorArray { origin: Hex::ORIGIN, black: Array2::default((0, 0)) }),
+        }
+    }
+
+    /// The tiles in columns `q` of rows `r`, at a cost that follows the window and not the floor.
+    /// Fails if a range is empty or past [`Hex::LIMIT`], or if the array does not fit in the memory
+    /// limit of `options`.
+    ///
+    /// ```
+    /// use hexfloor::{Floor, Options, ndarray::array};
+    ///
+    /// let floor = Floor::from_tiles([(0, 0), (1_000_000_000, 0)])?;
+    /// assert_eq!(floor.window(-1..=1, 0..=0, &Options::default())?.black, array![[false, true, false]]);
+    /// # Ok::<(), hexfloor::Error>(())
+    /// ```
+    pub fn window(&self, q: RangeInclusive<i64>, r: RangeInclusive<i64>, options: &Options) -> Result<FloorArray> {
+        if q.is_empty() || r.is_empty() {
+            return Err(Error::new(ErrorKind::Argument, format!("the window of q = {q:?}, r = {r:?} holds no tile")));
+        }
+        let (first, last) = (Hex::checked(*q.start(), *r.start())?, Hex::checked(*q.end(), *r.end())?);
+        self.cropped(Span::new(first.q, last.q), Span::new(first.r, last.r), &options.budget())
+    }
+
+    fn cropped(&self, columns: Span, rows: Span, budget: &Budget) -> Result<FloorArray> {
+        let bytes = columns.len().saturating_mul(rows.len());
+        budget.check(bytes)?;
+        let (mut tiles, width) = (filled(false, bytes)?, columns.len() as usize);
         for patch in &self.patches {
-            let first = (patch.extent().q.low - origin.q) as usize;
-            for r in patch.extent().r.range() {
-                for column in patch.grid().tiles(r, patch.extent().q).iter_ones() {
-                    black[[(r - origin.r) as usize, first + column]] = true;
+            let extent = patch.extent();
+            let Some((q, r)) = extent.q.intersection(columns).zip(extent.r.intersection(rows)) else { continue };
+            for r in r.range() {
+                let row = &mut tiles[(r - rows.low) as usize * width..][..width];
+                for (slot, &bits) in
+                    (q.slots().low..).zip(patch.grid().row(r, q.slots())).filter(|(_, bits)| **bits != 0)
+                {
+                    let (first, last) = (q.low.max(slot * 64), q.high.min(slot * 64 + 63));
+                    let unpacked = bools::unpack(bits >> (first & 63));
+                    let to = &mut row[(first - columns.low) as usize..=(last - columns.low) as usize];
+                    // The boxes of two patches can overlap.
+                    to.iter_mut().zip(unpacked.as_flattened()).for_each(|(to, from)| *to |= from);
                 }
             }
         }
-        Ok(FloorArray { origin, black })
+        let black = Array2::from_shape_vec((rows.len() as usize, width), tiles).expect("the vector has the box's size");
+        Ok(FloorArray { origin: Hex::new(columns.low, rows.low), black })
     }
 }

@@ -1,6 +1,7 @@
 //! The black tiles: one dense patch, or several that lie far apart.
 
 mod array;
+mod bools;
 mod builder;
 mod groups;
 mod patch;
@@ -9,6 +10,7 @@ mod words;
 
 use std::fmt;
 
+use crate::engine::Options;
 use crate::error::Result;
 use crate::geometry::{Extent, Hex};
 use crate::grid::Frame;
@@ -52,7 +54,12 @@ impl Floor {
 
     /// Flips each of `tiles` on a white floor, as a tile list does: a tile named twice is white.
     pub fn from_tiles<T: Into<Hex>>(tiles: impl IntoIterator<Item = T>) -> Result<Floor> {
-        let budget = Budget::default();
+        Floor::from_tiles_with(tiles, &Options::default())
+    }
+
+    /// As [`Floor::from_tiles`], within the memory limit of `options`.
+    pub fn from_tiles_with<T: Into<Hex>>(tiles: impl IntoIterator<Item = T>, options: &Options) -> Result<Floor> {
+        let budget = options.budget();
         let mut builder = Builder::new(&budget);
         for tile in tiles {
             builder.flip(tile.into())?;
@@ -88,7 +95,12 @@ impl Floor {
     /// Turns `tile` over. Fails past [`Hex::LIMIT`], or if the floor cannot grow to hold it.
     /// For many tiles, [`Floor::from_tiles`] is much faster.
     pub fn flip(&mut self, tile: Hex) -> Result<()> {
-        self.flip_within(tile, &Budget::default())
+        self.flip_with(tile, &Options::default())
+    }
+
+    /// As [`Floor::flip`], within the memory limit of `options`.
+    pub fn flip_with(&mut self, tile: Hex, options: &Options) -> Result<()> {
+        self.flip_within(tile, &options.budget().holding(self.bytes()))
     }
 
     pub(crate) fn flip_within(&mut self, tile: Hex, budget: &Budget) -> Result<()> {
@@ -152,7 +164,12 @@ impl Floor {
 
     /// A copy, or an error where there is no memory for one.
     pub fn try_clone(&self) -> Result<Floor> {
-        self.clone_within(&Budget::default())
+        self.try_clone_with(&Options::default())
+    }
+
+    /// As [`Floor::try_clone`], if the copy fits in the memory limit of `options`.
+    pub fn try_clone_with(&self, options: &Options) -> Result<Floor> {
+        self.clone_within(&options.budget())
     }
 
     pub(crate) fn clone_within(&self, budget: &Budget) -> Result<Floor> {

@@ -24,6 +24,11 @@ pub struct State {
 }
 
 impl State {
+    /// `floor` as it is on `day`, following `rule`.
+    pub fn new(floor: Floor, rule: Rule, day: u64) -> State {
+        State { floor, rule, day }
+    }
+
     pub(crate) fn check_not_passed(&self, day: u64) -> Result<()> {
         if day < self.day {
             let cause =

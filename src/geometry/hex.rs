@@ -10,6 +10,7 @@
 //! ```
 
 use std::fmt;
+use std::ops::{Add, Sub};
 
 use crate::error::{Error, ErrorKind, Result};
 
@@ -22,6 +23,7 @@ pub(crate) const MASK: [[bool; 3]; 3] = [[false, true, true], [true, false, true
 /// use hexfloor::{Direction, Hex};
 ///
 /// assert_eq!(Hex::ORIGIN.step(Direction::NorthEast), Hex::new(1, -1));
+/// assert_eq!((Hex::new(3, 4) + Hex::new(1, 0) - Hex::new(0, 5)).to_string(), "(4, -1)");
 /// ```
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Hex {
@@ -72,6 +74,31 @@ impl Hex {
 impl From<(i64, i64)> for Hex {
     fn from((q, r): (i64, i64)) -> Hex {
         Hex::new(q, r)
+    }
+}
+
+/// Coordinates stop at the ends of `i64`, as in [`Hex::step`].
+impl Add for Hex {
+    type Output = Hex;
+
+    fn add(self, other: Hex) -> Hex {
+        Hex::new(self.q.saturating_add(other.q), self.r.saturating_add(other.r))
+    }
+}
+
+/// Coordinates stop at the ends of `i64`, as in [`Hex::step`].
+impl Sub for Hex {
+    type Output = Hex;
+
+    fn sub(self, other: Hex) -> Hex {
+        Hex::new(self.q.saturating_sub(other.q), self.r.saturating_sub(other.r))
+    }
+}
+
+/// As `(q, r)`.
+impl fmt::Display for Hex {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(&format!("({}, {})", self.q, self.r))
     }
 }
 

@@ -5,9 +5,10 @@ use std::io::{self, Write};
 use super::raster::{self, UNUSED};
 use super::style::Style;
 use super::view::{Bounds, View};
+use crate::engine::Engine;
 use crate::error::Result;
 use crate::floor::Floor;
-use crate::runtime::{Workers, filled};
+use crate::runtime::filled;
 
 pub(super) struct Animation<'a, W: Write> {
     encoder: gif::Encoder<W>,
@@ -29,13 +30,13 @@ impl<'a, W: Write> Animation<'a, W> {
 
     /// A frame covers only where tiles are or just were. Within that, pixels that stay the same are
     /// left transparent, which packs to almost nothing.
-    pub fn add(&mut self, floor: &Floor, workers: &Workers) -> Result<()> {
+    pub fn add(&mut self, floor: &Floor, engine: &Engine) -> Result<()> {
         let bounds = Bounds::of_floor(floor);
         let (part, (left, top)) = match self.last_bounds.replace(bounds) {
             Some(last) => self.view.cropped(bounds.union(last)),
             None => (self.view, (0, 0)),
         };
-        let mut pixels = raster::paint(floor, &part, self.style, workers)?;
+        let mut pixels = raster::paint(floor, &part, self.style, engine)?;
         for (row, shown) in pixels.chunks_mut(part.width).zip(self.shown.chunks_mut(self.view.width).skip(top)) {
             for (pixel, shown) in row.iter_mut().zip(&mut shown[left..]) {
                 *pixel = if std::mem::replace(shown, *pixel) == *pixel { UNUSED } else { *pixel };

@@ -22,10 +22,11 @@ mod style;
 mod svg;
 mod view;
 
+use std::io::Write;
 use std::path::Path;
 
 use crate::days::Days;
-use crate::engine::Options;
+use crate::engine::{Engine, Options};
 use crate::error::{Error, ErrorKind, Result};
 use crate::floor::{Floor, State};
 use crate::format::output;
@@ -40,10 +41,15 @@ const MOST_FRAMES: usize = 10_000;
 /// Viewers slow down a GIF that is faster than this.
 const MOST_FRAMES_PER_SECOND: u32 = 50;
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Kind {
+/// A kind of picture file.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum PictureFormat {
+    /// A bitmap.
     Png,
+    /// Shapes, or a bitmap where there would be too many.
     Svg,
+    /// A bitmap that can be animated.
     Gif,
 }
 
@@ -59,43 +65,78 @@ pub fn draw(
     mut progress: impl FnMut(f64),
 ) -> Result<()> {
     let path = path.as_ref();
-    let kind = check(days, style, path).map_err(|error| error.in_file(path))?;
+    let format = check(days, style, path).map_err(|error| error.in_file(path))?;
     let mut simulation = Simulation::new(start, options)?;
-    if kind == Kind::Gif {
+    let engine = simulation.engine().clone();
+    if format == PictureFormat::Gif {
         return animate(simulation, days, style, path, progress);
     }
     let mut run = simulation.run(days)?;
     while run.step()?.is_some() {
         progress(run.progress());
     }
-    let (floor, workers) = (simulation.floor(), simulation.workers());
-    let view = View::fitting(start_bounds(style).union(Bounds::of_floor(floor)), style.size);
-    output::replace(path, |out| match kind {
-        Kind::Svg => svg::write(floor, &view, style, workers, out),
-        _ => Ok(png::write(&raster::paint(floor, &view, style, workers)?, &view, style, out)?),
-    })
+    output::replace(path, |out| write_still(simulation.floor(), format, style, &engine, out))
 }
 
-fn check(days: &Days, style: &Style, path: &Path) -> Result<Kind> {
+/// A picture of `floor` as it is, as the bytes of a file. A GIF has a single frame.
+///
+/// ```
+/// use hexfloor::render::{self, PictureFormat, Style};
+///
+/// let svg = render::picture(&"esew".parse()?, PictureFormat::Svg, &Style::default(), &Default::default())?;
+/// assert!(svg.starts_with(b"<svg"));
+/// # Ok::<(), hexfloor::Error>(())
+/// ```
+pub fn picture(floor: &Floor, format: PictureFormat, style: &Style, options: &Options) -> Result<Vec<u8>> {
+    check_style(style)?;
+    let mut bytes = Vec::new();
+    write_still(floor, format, style, &Engine::new(options)?, &mut bytes)?;
+    Ok(bytes)
+}
+
+fn write_still(
+    floor: &Floor,
+    format: PictureFormat,
+    style: &Style,
+    engine: &Engine,
+    out: &mut impl Write,
+) -> Result<()> {
+    let view = View::fitting(start_bounds(style).union(Bounds::of_floor(floor)), style.size);
+    match format {
+        PictureFormat::Png => Ok(png::write(&raster::paint(floor, &view, style, engine)?, &view, style, out)?),
+        PictureFormat::Svg => svg::write(floor, &view, style, engine, out),
+        PictureFormat::Gif => {
+            let mut animation = gif::Animation::new(view, style, out)?;
+            animation.add(floor, engine)?;
+            Ok(animation.finish()?)
+        }
+    }
+}
+
+fn check(days: &Days, style: &Style, path: &Path) -> Result<PictureFormat> {
     let refuse = |cause: &str| Err(Error::new(ErrorKind::Argument, cause));
-    let kind = match output::extension(path).as_str() {
-        "png" => Kind::Png,
-        "svg" => Kind::Svg,
-        "gif" => Kind::Gif,
+    let format = match output::extension(path).as_str() {
+        "png" => PictureFormat::Png,
+        "svg" => PictureFormat::Svg,
+        "gif" => PictureFormat::Gif,
         _ => return refuse("unknown extension; use .png or .svg for one day, or .gif for an animation"),
     };
-    if kind != Kind::Gif && days.as_slice().len() > 1 {
+    if format != PictureFormat::Gif && days.as_slice().len() > 1 {
         return refuse("a still picture shows one day; name a single day, or write a .gif");
     }
     if days.as_slice().len() > MOST_FRAMES {
         return refuse(&format!("an animation has at most {MOST_FRAMES} frames; thin the days out with A..B:STEP"));
     }
-    if !(1..=MOST_FRAMES_PER_SECOND).contains(&style.frames_per_second) {
-        return refuse(&format!("choose 1 to {MOST_FRAMES_PER_SECOND} frames a second"));
-    }
-    style.size.check()?;
+    check_style(style)?;
     output::check(path)?;
-    Ok(kind)
+    Ok(format)
+}
+
+fn check_style(style: &Style) -> Result<()> {
+    if !(1..=MOST_FRAMES_PER_SECOND).contains(&style.frames_per_second) {
+        return Err(Error::new(ErrorKind::Argument, format!("choose 1 to {MOST_FRAMES_PER_SECOND} frames a second")));
+    }
+    style.size.check().map(drop)
 }
 
 fn start_bounds(style: &Style) -> Bounds {
@@ -119,11 +160,11 @@ fn animate(
         Ok(())
     })?;
     let view = View::fitting(bounds, style.size);
-    let workers = simulation.workers().clone();
+    let engine = simulation.engine().clone();
     output::replace(path, |out| {
         let mut animation = gif::Animation::new(view, style, out)?;
         each_day(&mut simulation, days, |floor, done| {
-            animation.add(floor, &workers)?;
+            animation.add(floor, &engine)?;
             progress(SURVEY + (1.0 - SURVEY) * done);
             Ok(())
         })?;

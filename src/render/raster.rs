@@ -3,10 +3,11 @@
 use super::density;
 use super::style::{Colour, Style};
 use super::view::{ROW_HEIGHT, View};
+use crate::engine::Engine;
 use crate::error::Result;
 use crate::floor::{Floor, FloorArray};
 use crate::geometry::Hex;
-use crate::runtime::{Workers, filled};
+use crate::runtime::filled;
 
 /// Where hexagons show, an index is `grout * BLACK_LEVELS + black`; else it is the density.
 const BLACK_LEVELS: usize = 16;
@@ -42,11 +43,11 @@ pub(super) fn palette(view: &View, style: &Style) -> Vec<u8> {
 }
 
 /// The pixels, row by row. All of `floor` is in `view`.
-pub(super) fn paint(floor: &Floor, view: &View, style: &Style, workers: &Workers) -> Result<Vec<u8>> {
+pub(super) fn paint(floor: &Floor, view: &View, style: &Style, engine: &Engine) -> Result<Vec<u8>> {
     let mut pixels = filled(0, view.pixels())?;
     if view.shows_hexagons() {
-        let tiles = floor.to_array()?;
-        workers.map(true, pixels.chunks_mut(ROWS_AT_ONCE * view.width).enumerate().collect(), |(band, pixels)| {
+        let tiles = floor.array_within(&engine.budget)?;
+        engine.pool.map(true, pixels.chunks_mut(ROWS_AT_ONCE * view.width).enumerate().collect(), |(band, pixels)| {
             for (y, row) in (band * ROWS_AT_ONCE..).zip(pixels.chunks_mut(view.width)) {
                 paint_hexagons(&tiles, view, y, row);
             }

@@ -2,21 +2,21 @@
 
 use std::io::{self, Write};
 
-use base64::Engine;
+use base64::Engine as _;
 
 use super::style::Style;
 use super::view::{ROW_HEIGHT, View};
 use super::{png, raster};
+use crate::engine::Engine;
 use crate::error::Result;
 use crate::floor::Floor;
 use crate::geometry::Hex;
-use crate::runtime::Workers;
 use crate::text::printable;
 
 /// More shapes than this stall a browser, so such a floor goes in as a bitmap.
 const MOST_HEXAGONS: u64 = 100_000;
 
-pub(super) fn write(floor: &Floor, view: &View, style: &Style, workers: &Workers, out: &mut impl Write) -> Result<()> {
+pub(super) fn write(floor: &Floor, view: &View, style: &Style, engine: &Engine, out: &mut impl Write) -> Result<()> {
     let View { width, height, .. } = view;
     let title = printable(&style.title).replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;");
     writeln!(
@@ -28,7 +28,7 @@ pub(super) fn write(floor: &Floor, view: &View, style: &Style, workers: &Workers
         write_hexagons(floor, view, style, out)?;
     } else {
         let mut bitmap = Vec::new();
-        png::write(&raster::paint(floor, view, style, workers)?, view, style, &mut bitmap)?;
+        png::write(&raster::paint(floor, view, style, engine)?, view, style, &mut bitmap)?;
         let bitmap = base64::engine::general_purpose::STANDARD.encode(bitmap);
         writeln!(out, r#"<image width="{width}" height="{height}" href="data:image/png;base64,{bitmap}"/>"#)?;
     }

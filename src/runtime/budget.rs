@@ -13,7 +13,7 @@ const UNASKED_BYTES: u64 = 4 << 20;
 /// Left to the rest of the process: stacks, buffers and page tables.
 const RESERVED_BYTES: u64 = 16 << 20;
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug)]
 pub(crate) struct Budget {
     /// Shared, so that the system is asked once.
     limit: Arc<OnceLock<u64>>,

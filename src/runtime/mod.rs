@@ -4,9 +4,10 @@ mod allocate;
 mod available;
 mod budget;
 mod cancel;
-mod workers;
+mod pool;
 
 pub(crate) use allocate::{filled, refused};
 pub(crate) use budget::{Budget, size};
 pub use cancel::Cancel;
-pub(crate) use workers::{Workers, lock};
+pub use pool::Pool;
+pub(crate) use pool::lock;

@@ -128,7 +128,22 @@ impl Simulation {
 
     /// The threads in use: 1 until the floor is large enough to share.
     pub fn threads(&self) -> usize {
-        self.engine.workers.threads_started()
+        self.engine.pool.threads_started()
+    }
+
+    /// Turns `tile` over on the present day, within the memory limit. A repeat that was seen, and
+    /// the growth that was measured, no longer hold.
+    pub fn flip(&mut self, tile: Hex) -> Result<()> {
+        (self.watch, self.forecast) = (Watch::new(self.day()), Forecast::new(self.day()));
+        self.sweep.change_floor(|floor| floor.flip_within(tile, &self.engine.budget))
+    }
+
+    /// A second simulation from the present day, with the same threads and [`Cancel`](crate::Cancel).
+    /// Its work and time start from 0. Fails if the memory limit has no room for both floors.
+    pub fn try_clone(&self) -> Result<Simulation> {
+        let floor = self.floor().clone_within(&self.engine.budget.less(self.sweep.bytes()))?;
+        let clone = Simulation::with_engine(State { floor, ..*self.state() }, self.engine.clone());
+        Ok(Simulation { watch: self.repeat().map_or(clone.watch, Watch::Found), ..clone })
     }
 
     /// Goes `days` further.
@@ -165,6 +180,11 @@ impl Simulation {
     pub fn run<'a>(&'a mut self, days: &'a Days) -> Result<Run<'a>> {
         self.state().check_not_passed(days.as_slice()[0])?;
         Ok(Run::new(self, days))
+    }
+
+    #[cfg(feature = "render")]
+    pub(crate) fn engine(&self) -> &Engine {
+        &self.engine
     }
 
     fn check_forecast(&self, last_day: u64) -> Result<()> {
@@ -223,18 +243,5 @@ impl Simulation {
 
     fn area(&self) -> f64 {
         self.floor().patches().iter().map(|patch| patch.extent().area() as u64 as f64).sum()
-    }
-}
-
-#[cfg(feature = "render")]
-impl Simulation {
-    pub(crate) fn workers(&self) -> &std::sync::Arc<crate::runtime::Workers> {
-        &self.engine.workers
-    }
-
-    /// A second simulation from the present day, on the same threads.
-    pub(crate) fn try_clone(&self) -> Result<Simulation> {
-        let floor = self.floor().clone_within(&self.engine.budget.less(self.sweep.bytes()))?;
-        Ok(Simulation::with_engine(State { floor, ..*self.state() }, self.engine.clone()))
     }
 }

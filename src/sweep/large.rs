@@ -25,7 +25,7 @@ pub(super) fn sweep(
         return Ok(Outline::default());
     };
     let share = patch.box_size() >= engine.tuning.shared_words;
-    let threads = if share { engine.workers.threads() } else { 1 };
+    let threads = if share { engine.pool.threads() } else { 1 };
     spare.clear_outside(region);
     // Until all blocks are done, any tile of the region may be black.
     let stale = std::mem::replace(&mut spare.stale, Outline::from_iter([region]));
@@ -33,7 +33,7 @@ pub(super) fn sweep(
     let block_words = engine.backend.block_words;
     let band_rows = engine.tuning.block_band_rows.unwrap_or_else(|| bands::band_rows(&cover, block_words, threads));
     let blocks = bands::blocks(patch.grid(), &mut spare.grid, &cover, band_rows, block_words);
-    let parts = engine.workers.try_map(share, blocks, |mut block| {
+    let parts = engine.pool.try_map(share, blocks, |mut block| {
         engine.cancel.check()?;
         let mut part = visit.tally.clone();
         engine.backend.sweep_block(visit.logic, &mut block, visit.days, &mut part)?;
@@ -43,7 +43,7 @@ pub(super) fn sweep(
 
     let slices: Vec<Span> = region.r.pieces(engine.tuning.outline_rows).collect();
     let jobs = slices.chunks(SURVEYED_ROWS.div_ceil(engine.tuning.outline_rows)).collect();
-    let found = engine.workers.map(share, jobs, |slices| {
+    let found = engine.pool.map(share, jobs, |slices| {
         slices.iter().filter_map(|&rows| spare.grid.survey(region, rows)).collect::<Vec<_>>()
     });
     Ok(found.into_iter().flatten().collect())

@@ -133,9 +133,9 @@ fn sweep_all(visited: &mut [Visited<'_>], visit: &Visit, engine: &Engine) -> Res
     }
 
     let share = small_words >= engine.tuning.shared_words;
-    let groups = if share { GROUPS_PER_THREAD * engine.workers.threads() } else { 1 };
+    let groups = if share { GROUPS_PER_THREAD * engine.pool.threads() } else { 1 };
     let group_size = visited.len().div_ceil(groups).max(1);
-    let parts = engine.workers.map(share, visited.chunks_mut(group_size).collect(), |group| {
+    let parts = engine.pool.map(share, visited.chunks_mut(group_size).collect(), |group| {
         let mut part = visit.tally.clone();
         for Visited { patch, spare, swept } in group {
             *patch = patch.take().and_then(|patch| match swept.take() {

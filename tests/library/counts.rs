@@ -1,4 +1,6 @@
-use hexfloor::{Count, Days, ErrorKind, Floor, Kernel, Options, Simulation, black_tiles};
+use std::num::NonZeroUsize;
+
+use hexfloor::{Count, Days, ErrorKind, Floor, Kernel, Options, Pool, Simulation, black_tiles};
 
 use crate::support::*;
 
@@ -76,11 +78,42 @@ fn progress_follows_the_work_and_not_the_day() {
 }
 
 #[test]
-fn a_cancelled_run_keeps_its_floor() {
+fn a_cancelled_run_keeps_its_floor_and_goes_on() {
     let options = Options::default();
     let mut simulation = Simulation::new(example(), &options).unwrap();
     simulation.advance(30).unwrap();
     options.cancel.cancel();
     assert_eq!(simulation.advance(30).unwrap_err().kind(), ErrorKind::Cancelled);
     assert_eq!((simulation.day(), simulation.count()), (30, 259));
+    options.cancel.reset();
+    simulation.advance_to(100).unwrap();
+    assert_eq!(simulation.count(), 2208);
+}
+
+#[test]
+fn a_clone_goes_its_own_way() {
+    let mut simulation = Simulation::new(example(), &Options::default()).unwrap();
+    simulation.advance(30).unwrap();
+    let mut clone = simulation.try_clone().unwrap();
+    clone.advance_to(100).unwrap();
+    assert_eq!((simulation.count(), clone.count()), (259, 2208));
+}
+
+#[test]
+fn simulations_share_a_pool() {
+    let mut options = Options::default();
+    options.pool = Some(Pool::new(NonZeroUsize::new(2)));
+    let [mut first, second] = [(); 2].map(|()| Simulation::new(example(), &options).unwrap());
+    assert_eq!(second.threads(), 1);
+    first.advance_to(3000).unwrap();
+    let started = std::thread::available_parallelism().unwrap().get().min(2);
+    assert_eq!((first.count(), second.threads().min(started)), (known_count(3000), started));
+}
+
+#[test]
+fn options_are_checked_alone() {
+    let mut options = Options::default();
+    assert_eq!(options.check().ok(), Kernel::available().next());
+    options.kernel = if cfg!(target_arch = "aarch64") { Kernel::Avx2 } else { Kernel::Neon };
+    assert_eq!(options.check().unwrap_err().kind(), ErrorKind::Kernel);
 }

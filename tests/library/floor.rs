@@ -1,7 +1,7 @@
 use std::collections::BTreeSet;
 
-use hexfloor::ndarray::array;
-use hexfloor::{ErrorKind, Floor, Hex, State};
+use hexfloor::ndarray::{Array2, array, s};
+use hexfloor::{ErrorKind, Floor, Hex, Options, Rule, Simulation, State};
 
 use crate::support::*;
 
@@ -23,16 +23,35 @@ fn flips_behave_as_a_set() {
     assert_eq!(floor.tiles().collect::<Vec<_>>(), tiles);
     let rebuilt = Floor::from_tiles(tiles).unwrap();
     assert_eq!((&floor, floor.extent()), (&rebuilt, rebuilt.extent()));
-    let start = state(floor, "B1/S01H".parse().unwrap(), 0);
+    let start = State::new(floor, "B1/S01H".parse().unwrap(), 0);
     assert_eq!(on_day(start.clone(), 12).floor, by_reference(&start, 12));
 }
 
 #[test]
 fn a_floor_that_is_flipped_between_runs_goes_on_exactly() {
-    let mut start = on_day(example(), 20);
-    start.floor.flip(Hex::new(3, 40)).unwrap();
-    start.floor.flip(Hex::new(4, 40)).unwrap();
-    assert_eq!(on_day(start.clone(), 60).floor, by_reference(&start, 40));
+    // Days 1,600 and on are swept in blocks, which follow an outline that the flips make untrue.
+    for day in [20, 1600] {
+        let mut simulation = Simulation::new(example(), &Options::default()).unwrap();
+        simulation.advance_to(day).unwrap();
+        let extent = simulation.floor().extent().unwrap();
+        let corner = Hex::new(*extent.q().end(), *extent.r().end()) - Hex::new(day as i64 / 8, day as i64 / 8);
+        let flips = [corner, corner + Hex::new(1, 0), corner + Hex::new(0, 2), Hex::ORIGIN];
+        let flipped = Floor::from_tiles(simulation.floor().tiles().chain(flips)).unwrap();
+        let expected = on_day(State::new(flipped, Rule::default(), day), day + 40);
+        flips.into_iter().for_each(|tile| simulation.flip(tile).unwrap());
+        simulation.advance(40).unwrap();
+        assert_eq!(simulation.state(), &expected, "day {day}");
+    }
+}
+
+#[test]
+fn a_flip_ends_a_repeat() {
+    let mut simulation = Simulation::new(Floor::new(), &Options::default()).unwrap();
+    simulation.advance(1000).unwrap();
+    assert!(simulation.repeat().is_some());
+    example().floor.tiles().for_each(|tile| simulation.flip(tile).unwrap());
+    simulation.advance(100).unwrap();
+    assert_eq!((simulation.repeat(), simulation.count()), (None, 2208));
 }
 
 #[test]
@@ -62,7 +81,7 @@ fn extreme_coordinates_are_errors_and_not_panics() {
         assert_eq!(floor.flip(tile).unwrap_err().kind(), ErrorKind::OutOfRange);
         assert_eq!(Floor::from_array(array![[true, true]].view(), tile).unwrap_err().kind(), ErrorKind::OutOfRange);
     }
-    let mut simulation = hexfloor::Simulation::new(State::from(floor), &Default::default()).unwrap();
+    let mut simulation = Simulation::new(State::from(floor), &Default::default()).unwrap();
     assert_eq!(simulation.advance(1).unwrap_err().kind(), ErrorKind::OutOfRange);
     assert_eq!(simulation.advance(u64::MAX).unwrap_err().kind(), ErrorKind::OutOfRange);
 }
@@ -70,4 +89,49 @@ fn extreme_coordinates_are_errors_and_not_panics() {
 #[test]
 fn a_floor_does_not_silently_drop_a_rule() {
     assert!("x = 1, y = 1, rule = B1/SH\no!".parse::<Floor>().unwrap_err().message().contains("State::read"));
+}
+
+#[test]
+fn arrays_of_any_layout_and_origin_hold_the_same_tiles() {
+    let mut random = fastrand::Rng::with_seed(3);
+    for (width, q) in itertools::iproduct!([0, 1, 63, 64, 65, 130], [-129, -64, -1, 0, 1, 63]) {
+        let black = Array2::from_shape_simple_fn((5, width), || random.bool());
+        for view in [black.view(), black.t(), black.slice(s![..;-1, ..;2])] {
+            let tiles = view.indexed_iter().filter(|(_, black)| **black);
+            let expected = Floor::from_tiles(tiles.map(|((row, column), _)| (q + column as i64, row as i64 - 2)));
+            assert_eq!(Floor::from_array(view, Hex::new(q, -2)).unwrap(), expected.unwrap(), "{width} wide at {q}");
+        }
+    }
+}
+
+#[test]
+fn a_window_shows_what_is_black() {
+    let mut random = fastrand::Rng::with_seed(4);
+    // The long diagonal's box takes in the tile that lies far from it.
+    let floor =
+        Floor::from_tiles((-200..200).map(|q| (q, -q)).chain([(150, 150)]).chain((0..150).map(|q| (q, -q - 7))))
+            .unwrap();
+    for _ in 0..40 {
+        let (q, r) = (random.i64(-300..160), random.i64(-300..160));
+        let window = floor.window(q..=q + random.i64(0..300), r..=r + random.i64(0..300), &Options::default()).unwrap();
+        for ((row, column), &black) in window.black.indexed_iter() {
+            assert_eq!(black, floor.is_black(window.origin + Hex::new(column as i64, row as i64)));
+        }
+    }
+    let refused = |q| floor.window(q, 0..=0, &Options::default()).unwrap_err().kind();
+    assert_eq!(refused(std::ops::RangeInclusive::new(1, 0)), ErrorKind::Argument);
+    assert_eq!((refused(0..=i64::MAX), refused(0..=Hex::LIMIT)), (ErrorKind::OutOfRange, ErrorKind::Memory));
+}
+
+#[test]
+fn a_walk_is_read_as_a_line_of_a_list() {
+    for walk in ["nwwswee\n", "\"E, W\"", "ew # home"] {
+        assert_eq!(Hex::from_walk(walk).unwrap(), Hex::ORIGIN, "{walk}");
+    }
+    for (walk, cause) in
+        [("", "one walk"), ("e\nw", "one walk"), ("e\n#", "one walk"), ("en", "bare `n`"), ("'e", "not closed")]
+    {
+        assert!(Hex::from_walk(walk).unwrap_err().message().contains(cause), "{walk}");
+    }
+    assert_eq!(Hex::new(i64::MAX, i64::MIN) + Hex::new(1, 1) - Hex::new(0, 5), Hex::new(i64::MAX, i64::MIN));
 }

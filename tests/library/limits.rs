@@ -10,7 +10,7 @@ fn limited(start: State, bytes: u64, ignore_forecast: bool) -> Simulation {
 
 #[test]
 fn the_forecast_names_about_the_day_on_which_the_limit_is_reached() {
-    let lone_tile_under_b1 = state(Floor::from_tiles([(0, 0)]).unwrap(), "B135/S135H".parse().unwrap(), 0);
+    let lone_tile_under_b1 = State::new(Floor::from_tiles([(0, 0)]).unwrap(), "B135/S135H".parse().unwrap(), 0);
     for (start, bytes) in [(example(), 3 << 20), (lone_tile_under_b1, 6 << 20)] {
         let mut refused = limited(start.clone(), bytes, false);
         let error = refused.advance_to(1_000_000_000).unwrap_err();
@@ -29,4 +29,23 @@ fn reaching_the_limit_keeps_a_whole_floor() {
     assert_eq!(simulation.advance_to(1000).unwrap_err().kind(), ErrorKind::Memory);
     assert!(simulation.day() > 400);
     assert_eq!(on_day(simulation.into_state(), 1000).floor.count(), known_count(1000));
+}
+
+#[test]
+fn every_way_to_build_or_copy_a_floor_takes_a_limit() {
+    let (floor, mut options) = (on_day(example(), 1000).floor, Options::default());
+    let array = floor.to_array().unwrap();
+    for (limit, expected) in [(50_000, Some(ErrorKind::Memory)), (5_000_000, None)] {
+        options.memory_limit = Some(limit);
+        let errors = [
+            Floor::from_tiles_with(floor.tiles(), &options).err(),
+            Floor::from_array_with(array.black.view(), array.origin, &options).err(),
+            floor.to_array_with(&options).err(),
+            floor.try_clone_with(&options).err(),
+            floor.clone().flip_with((0, 600).into(), &options).err(),
+            floor.clone().flip_with((0, 60_000).into(), &options).err(),
+            Simulation::new(floor.clone(), &options).unwrap().try_clone().err(),
+        ];
+        assert_eq!(errors.map(|error| error.map(|error| error.kind())), [expected; 7]);
+    }
 }

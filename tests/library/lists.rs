@@ -109,11 +109,11 @@ fn a_truncated_stream_is_never_a_count() {
 #[test]
 fn a_saved_list_notes_its_lost_day_and_refuses_what_it_cannot_hold() {
     let mut list = Vec::new();
-    let note = state(Floor::from_tiles([(0, 0), (2, -1), (-1, -1)]).unwrap(), Default::default(), 3)
+    let note = State::new(Floor::from_tiles([(0, 0), (2, -1), (-1, -1)]).unwrap(), Default::default(), 3)
         .write(Format::TileList, &mut list);
     assert_eq!((note.unwrap(), list.as_slice()), (Some(SaveNote::DayLost(3)), &b"wnw\nnee\new\n"[..]));
     let too_far = State::from(Floor::from_tiles([(1 << 31, 0)]).unwrap());
-    for state in [too_far, state(Floor::new(), "B2/S3H".parse().unwrap(), 0)] {
+    for state in [too_far, State::new(Floor::new(), "B2/S3H".parse().unwrap(), 0)] {
         assert!(state.write(Format::TileList, std::io::sink()).unwrap_err().message().contains(".hexf"));
     }
 }

@@ -39,7 +39,7 @@ fn a_period_in_the_thousands_is_found() {
     let parts = [("o$2obo2$3bob2o$6bo!", 33), ("o$2bo$3bo2$4bo$4bo$3bo!", 16), ("2o$o2bo$bo3bo$3bo2bo$5b2o!", 5)];
     let parts = parts.map(|(rle, period)| confirmed(pattern("B25/S34H", rle), period, (0, 0)).0);
     let tiles = parts.iter().zip([0, 50, 9000]).flat_map(|(part, q)| moved(&part.floor, q, 0));
-    let (start, whole) = (state(Floor::from_tiles(tiles).unwrap(), parts[0].rule, 0), 33 * 16 * 5);
+    let (start, whole) = (State::new(Floor::from_tiles(tiles).unwrap(), parts[0].rule, 0), 33 * 16 * 5);
     let mut simulation = Simulation::new(start.clone(), &Options::default()).unwrap();
     simulation.advance_to(Days::LIMIT).unwrap();
     assert_eq!(simulation.repeat().unwrap().period, whole);
@@ -54,7 +54,7 @@ fn ships_that_part_give_the_space_between_them_back() {
         |tiles: Vec<Hex>| Floor::from_tiles(tiles.iter().copied().chain(tiles.iter().copied().map(mirrored))).unwrap();
     let mut options = Options::default();
     options.memory_limit = Some(1 << 20);
-    let start = state(with_twin(moved(&ship.floor, 9 * shift.q, 9 * shift.r).collect()), ship.rule, 0);
+    let start = State::new(with_twin(moved(&ship.floor, 9 * shift.q, 9 * shift.r).collect()), ship.rule, 0);
     let mut simulation = Simulation::new(start, &options).unwrap();
     simulation.advance_to(laps as u64 * period).unwrap();
     assert_eq!(simulation.repeat(), None);
@@ -67,7 +67,7 @@ fn ships_that_part_give_the_space_between_them_back() {
 #[test]
 fn a_lone_tile_dies_out_unless_the_rule_has_s0() {
     for (rule, black) in [("B2/S12H", 0), ("B2/S0H", 1)] {
-        let start = state("e".parse().unwrap(), rule.parse().unwrap(), 0);
+        let start = State::new("e".parse().unwrap(), rule.parse().unwrap(), 0);
         assert_eq!(on_day(start, Days::LIMIT).floor.count(), black);
     }
 }

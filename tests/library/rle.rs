@@ -7,7 +7,7 @@ const CLEAN: &str = "#CXRLE Pos=-2,5 Gen=9\nx = 13, y = 4, rule = B24/S3H\nb12o$
 #[test]
 fn position_generation_and_rule_are_honoured() {
     let tiles = (-6..6).map(|q| (q, 5)).chain([(-8, 6), (-8, 8)]);
-    assert_eq!(read(CLEAN).unwrap(), state(Floor::from_tiles(tiles).unwrap(), "B24/S3H".parse().unwrap(), 9));
+    assert_eq!(read(CLEAN).unwrap(), State::new(Floor::from_tiles(tiles).unwrap(), "B24/S3H".parse().unwrap(), 9));
 }
 
 #[test]
@@ -74,7 +74,7 @@ fn a_given_rule_replaces_any_in_the_file() {
     for text in ["x = 1, y = 1, rule = B3/S23\no!", "x = 1, y = 1\no!", "o!", "ew"] {
         assert_eq!(
             State::read(text.as_bytes(), &options).unwrap(),
-            state("ew".parse().unwrap(), options.rule.unwrap(), 0)
+            State::new("ew".parse().unwrap(), options.rule.unwrap(), 0)
         );
     }
 }

@@ -8,7 +8,7 @@ const VERSION_1_CHECKPOINT: &[u8] = include_bytes!("../data/version-1-checkpoint
 
 #[test]
 fn version_1_opens_and_is_what_is_written() {
-    let expected = state(by_reference(&example(), 30), Default::default(), 30);
+    let expected = State::new(by_reference(&example(), 30), Default::default(), 30);
     assert_eq!(read(VERSION_1).unwrap(), expected);
     assert_eq!(read(VERSION_1_CHECKPOINT).unwrap(), expected);
     let mut written = Vec::new();

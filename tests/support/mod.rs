@@ -28,12 +28,6 @@ pub fn read(bytes: impl AsRef<[u8]>) -> Result<State, hexfloor::Error> {
     State::read(bytes.as_ref(), &Options::default())
 }
 
-pub fn state(floor: Floor, rule: Rule, day: u64) -> State {
-    let mut state = State::from(floor);
-    (state.rule, state.day) = (rule, day);
-    state
-}
-
 pub fn on_day(start: State, day: u64) -> State {
     let mut simulation = Simulation::new(start, &Options::default()).unwrap();
     simulation.advance_to(day).unwrap();
@@ -60,7 +54,7 @@ pub fn random_state(seed: u64, reach: i64) -> State {
             (0..width * height).filter(|_| random.u8(..100) < percent).map(|at| (q + at % width, r + at / width)),
         );
     }
-    state(Floor::from_tiles(tiles).unwrap(), Rule::new(&birth, &survival).unwrap(), random.u64(..1000))
+    State::new(Floor::from_tiles(tiles).unwrap(), Rule::new(&birth, &survival).unwrap(), random.u64(..1000))
 }
 
 /// A list of walks of 10 to 22 steps, as in the puzzle, and the floor that it gives.

@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 use clap::Args;
-use hexfloor::{Options, Simulation, State, batch};
+use hexfloor::{Options, State, batch};
 
 use super::arguments::{DAYS_HELP, DayList, EngineArguments, TableFormat};
 use super::exit::Stop;
@@ -66,7 +66,7 @@ impl BatchCommand {
     pub fn execute(self) -> Result<()> {
         let options = self.engine.options();
         // A kernel that the CPU lacks must be refused before the output is emptied.
-        Simulation::new(State::default(), &options)?;
+        options.check()?;
         let files = self.files()?;
         if files.is_empty() {
             say("note: the batch has no files");

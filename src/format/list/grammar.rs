@@ -67,6 +67,11 @@ impl Grammar {
         Grammar { after_cr, ..Grammar::default() }
     }
 
+    /// Where the walk of the present line stands, if it has one.
+    pub fn open_walk(&self) -> Option<Hex> {
+        (self.line != Line::Blank).then_some(self.at)
+    }
+
     /// Where the fast scan would start, if it can take over before `next`.
     pub fn hand_over(&self, next: u8) -> Option<ScanStart> {
         match self.line {

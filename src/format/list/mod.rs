@@ -4,6 +4,7 @@ mod grammar;
 mod read;
 #[cfg(test)]
 mod tests;
+mod walk;
 mod write;
 
 pub(super) use read::read;

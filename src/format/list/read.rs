@@ -39,7 +39,7 @@ pub(in crate::format) fn read(input: Input<'_>, engine: &Engine) -> Result<Floor
     };
     shared.work(UNSHARED_CHUNKS);
     if !lock(&shared.source).ended {
-        engine.workers.on_each_thread(|| shared.work(usize::MAX));
+        engine.pool.on_each_thread(|| shared.work(usize::MAX));
     }
     let Outcomes { first_error, memory_error, .. } = std::mem::take(&mut *lock(&shared.outcomes));
     match first_error.or(memory_error) {

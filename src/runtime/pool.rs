@@ -1,53 +1,68 @@
 //! A rayon pool that starts only when there is work worth sharing.
 
 use std::num::NonZeroUsize;
-use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
+use std::panic::{RefUnwindSafe, UnwindSafe};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 use std::thread;
 
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
 use crate::error::Result;
 
-#[derive(Debug, Default)]
-pub(crate) struct Workers {
+/// Threads that many simulations can share, through [`Options::pool`](crate::Options::pool). They
+/// start when a floor first needs them, and end when the last clone of the pool is dropped.
+///
+/// ```
+/// let mut options = hexfloor::Options::default();
+/// options.pool = Some(hexfloor::Pool::new(std::num::NonZeroUsize::new(4)));
+/// ```
+#[derive(Clone, Debug)]
+pub struct Pool(Arc<Threads>);
+
+// Rayon's threads outlive a panic in a job unharmed.
+impl UnwindSafe for Pool {}
+impl RefUnwindSafe for Pool {}
+
+#[derive(Debug)]
+struct Threads {
     wanted: Option<NonZeroUsize>,
     /// The calling thread's helpers, or `None` where it works alone. It always works too: waking a
     /// sleeping thread can take as long as a small block.
-    pool: OnceLock<Option<ThreadPool>>,
+    helpers: OnceLock<Option<ThreadPool>>,
 }
 
-impl Workers {
-    /// With no number, one thread for each CPU that the process may use.
-    pub fn new(wanted: Option<NonZeroUsize>) -> Workers {
-        Workers { wanted, pool: OnceLock::new() }
+impl Pool {
+    /// At most `threads`, with the calling one; by default one for each CPU that the process may use.
+    pub fn new(threads: Option<NonZeroUsize>) -> Pool {
+        Pool(Arc::new(Threads { wanted: threads, helpers: OnceLock::new() }))
     }
 
-    fn pool(&self) -> Option<&ThreadPool> {
+    fn helpers(&self) -> Option<&ThreadPool> {
         let start = || {
-            let threads = self.wanted.or_else(|| thread::available_parallelism().ok())?.get();
+            let threads = self.0.wanted.or_else(|| thread::available_parallelism().ok())?.get();
             // Where the system grants no threads, the answer is the same, only later.
             (threads > 1).then(|| ThreadPoolBuilder::new().num_threads(threads - 1).build().ok())?
         };
-        self.pool.get_or_init(start).as_ref()
+        self.0.helpers.get_or_init(start).as_ref()
     }
 
     /// Starts the pool.
-    pub fn threads(&self) -> usize {
-        1 + self.pool().map_or(0, ThreadPool::current_num_threads)
+    pub(crate) fn threads(&self) -> usize {
+        1 + self.helpers().map_or(0, ThreadPool::current_num_threads)
     }
 
     /// The threads in use so far.
-    pub fn threads_started(&self) -> usize {
-        self.pool.get().map_or(1, |_| self.threads())
+    pub(crate) fn threads_started(&self) -> usize {
+        self.0.helpers.get().map_or(1, |_| self.threads())
     }
 
     /// Runs `work` once on every thread.
-    pub fn on_each_thread(&self, work: impl Fn() + Sync) {
+    pub(crate) fn on_each_thread(&self, work: impl Fn() + Sync) {
         self.on_threads(usize::MAX, work);
     }
 
     fn on_threads(&self, most: usize, work: impl Fn() + Sync) {
-        let Some(pool) = self.pool() else { return work() };
+        let Some(pool) = self.helpers() else { return work() };
         pool.in_place_scope(|scope| {
             for _ in 1..most.min(self.threads()) {
                 scope.spawn(|_| work());
@@ -57,7 +72,12 @@ impl Workers {
     }
 
     /// The results of `work` on all `jobs`, in order. Jobs are shared out only if `share` is set.
-    pub fn map<J: Send, T: Send>(&self, share: bool, jobs: Vec<J>, work: impl Fn(J) -> T + Sync + Send) -> Vec<T> {
+    pub(crate) fn map<J: Send, T: Send>(
+        &self,
+        share: bool,
+        jobs: Vec<J>,
+        work: impl Fn(J) -> T + Sync + Send,
+    ) -> Vec<T> {
         if !share || jobs.len() < 2 {
             return jobs.into_iter().map(work).collect();
         }
@@ -74,8 +94,8 @@ impl Workers {
         results.into_iter().flatten().collect()
     }
 
-    /// As [`Workers::map`], for work that can fail.
-    pub fn try_map<J: Send, T: Send>(
+    /// As [`Pool::map`], for work that can fail.
+    pub(crate) fn try_map<J: Send, T: Send>(
         &self,
         share: bool,
         jobs: Vec<J>,

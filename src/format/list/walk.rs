@@ -1,0 +1,25 @@
+//! A single walk.
+
+use super::grammar::Grammar;
+use crate::error::{Error, ErrorKind, Result};
+use crate::geometry::Hex;
+use crate::kernel::Flips;
+
+impl Hex {
+    /// The tile at which a walk ends. It is written as a line of a tile list is.
+    ///
+    /// ```
+    /// use hexfloor::Hex;
+    ///
+    /// assert_eq!(Hex::from_walk("esenee")?, Hex::new(3, 0));
+    /// assert!(Hex::from_walk("esn").is_err());
+    /// # Ok::<(), hexfloor::Error>(())
+    /// ```
+    pub fn from_walk(walk: &str) -> Result<Hex> {
+        let (text, mut grammar, mut flips) = (walk.trim_ascii_end().as_bytes(), Grammar::new(false), Flips::new());
+        (0..text.len()).try_for_each(|at| grammar.read(text, at, &mut flips))?;
+        let end = grammar.open_walk().filter(|_| grammar.lines == 0);
+        grammar.finish(text, &mut flips)?;
+        end.ok_or_else(|| Error::new(ErrorKind::Input, "expected one walk on one line; the reference tile is `ew`"))
+    }
+}
