@@ -81,3 +81,45 @@ fn take_overlapping(
     take_overlapping(&groups[..middle], hulls, taken, start, near, found);
     take_overlapping(&groups[middle + 1..], hulls, taken, start + middle + 1, near, found);
 }
+
+#[cfg(test)]
+mod tests {
+    use itertools::Itertools;
+
+    use super::*;
+    use crate::geometry::Hex;
+
+    fn by_brute_force(extents: &[Extent], gap: usize) -> Vec<Group> {
+        let mut groups: Vec<Group> =
+            (0..).zip(extents).map(|(index, &extent)| Group { extent, members: vec![index] }).collect();
+        while let Some([a, b]) = (0..groups.len())
+            .array_combinations()
+            .find(|&[a, b]| groups[a].extent.grown(gap).overlaps(&groups[b].extent))
+        {
+            let joined = groups.swap_remove(b);
+            groups[a].extent = groups[a].extent.union(joined.extent);
+            groups[a].members.extend(joined.members);
+        }
+        groups
+    }
+
+    #[test]
+    fn groups_are_those_of_brute_force() {
+        let sorted = |groups: Vec<Group>| {
+            let groups =
+                groups.into_iter().map(|group| (group.members.into_iter().sorted().collect_vec(), group.extent));
+            groups.sorted_by_key(|(members, _)| members[0]).collect_vec()
+        };
+        let mut random = fastrand::Rng::with_seed(9);
+        for _ in 0..400 {
+            let (side, gap, largest) = (random.i64(1..400), random.usize(0..20), random.i64(1..40));
+            let extents = (0..random.usize(..70)).map(|_| {
+                let tile = Hex::new(random.i64(0..side), random.i64(0..side));
+                let other = tile + Hex::new(random.i64(-largest..largest), random.i64(-largest..largest));
+                Extent::of_tile(tile).union(Extent::of_tile(other))
+            });
+            let extents = extents.collect_vec();
+            assert_eq!(sorted(group(extents.iter().copied(), gap)), sorted(by_brute_force(&extents, gap)));
+        }
+    }
+}

@@ -8,7 +8,12 @@ use crate::error::{Error, ErrorKind, Result};
 /// A flag that stops a run with [`ErrorKind::Cancelled`]. Its clones share the flag. A cancelled
 /// [`Simulation`](crate::Simulation) still holds the whole floor of the day that it reached.
 #[derive(Clone, Debug, Default)]
-pub struct Cancel(Arc<AtomicBool>);
+pub struct Cancel {
+    flag: Arc<AtomicBool>,
+    /// Lets a test cancel at an exact point.
+    #[cfg(test)]
+    checks_left: Option<Arc<std::sync::atomic::AtomicIsize>>,
+}
 
 impl Cancel {
     /// A flag that is not raised.
@@ -18,20 +23,29 @@ impl Cancel {
 
     /// Raises the flag, from any thread.
     pub fn cancel(&self) {
-        self.0.store(true, Ordering::Relaxed);
+        self.flag.store(true, Ordering::Relaxed);
     }
 
     /// Lowers the flag, so that a cancelled simulation can go on.
     pub fn reset(&self) {
-        self.0.store(false, Ordering::Relaxed);
+        self.flag.store(false, Ordering::Relaxed);
     }
 
     /// Whether the flag is raised.
     pub fn is_cancelled(&self) -> bool {
-        self.0.load(Ordering::Relaxed)
+        self.flag.load(Ordering::Relaxed)
+    }
+
+    #[cfg(test)]
+    pub(crate) fn after_checks(checks: isize) -> Cancel {
+        Cancel { checks_left: Some(Arc::new(checks.into())), ..Cancel::new() }
     }
 
     pub(crate) fn check(&self) -> Result<()> {
+        #[cfg(test)]
+        if self.checks_left.as_ref().is_some_and(|left| left.fetch_sub(1, Ordering::Relaxed) <= 0) {
+            self.cancel();
+        }
         if self.is_cancelled() {
             return Err(Error::new(ErrorKind::Cancelled, "the run was cancelled"));
         }
@@ -42,6 +56,10 @@ impl Cancel {
 /// Shares a flag with code that raises it, such as a signal handler.
 impl From<Arc<AtomicBool>> for Cancel {
     fn from(flag: Arc<AtomicBool>) -> Cancel {
-        Cancel(flag)
+        Cancel {
+            flag,
+            #[cfg(test)]
+            checks_left: None,
+        }
     }
 }

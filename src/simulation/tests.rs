@@ -10,26 +10,10 @@ use proptest::test_runner::{Config, RngSeed};
 
 use super::*;
 use crate::engine::Tuning;
-use crate::error::ErrorKind;
 use crate::kernel::{Backend, test_backends};
 use crate::rule::Rule;
 use crate::rule::reference::next_day;
-
-fn by_rows() -> Tuning {
-    Tuning { small_words: u64::MAX, shared_words: 0, ..Tuning::default() }
-}
-
-fn by_blocks(visit_days: usize, band_rows: usize) -> Tuning {
-    Tuning {
-        small_words: 0,
-        shared_words: 0,
-        visit_days: Some(visit_days),
-        block_band_rows: Some(band_rows),
-        small_band_rows: band_rows,
-        outline_rows: band_rows,
-        ..Tuning::default()
-    }
-}
+use crate::sweep::testing::{by_blocks, by_rows, soup};
 
 fn simulation(
     tiles: &HashSet<Hex>,
@@ -59,14 +43,6 @@ fn check(start: &HashSet<Hex>, rule: Rule, days: u64, tunings: &[Tuning], thread
         assert!(simulation.floor().tiles().collect::<HashSet<_>>() == tiles, "tiles differ: {case}");
         assert_eq!(simulation.floor().extent(), extent, "{case}");
     }
-}
-
-fn soup(seed: u64, corner: (i64, i64), (width, height): (i64, i64), percent: u8) -> HashSet<Hex> {
-    let mut random = fastrand::Rng::with_seed(seed);
-    iproduct!(0..width, 0..height)
-        .filter(|_| random.u8(0..100) < percent)
-        .map(|(q, r)| Hex::new(corner.0 + q, corner.1 + r))
-        .collect()
 }
 
 fn rule(text: &str) -> Rule {
@@ -136,18 +112,11 @@ fn empty_and_dying_floors() {
 }
 
 #[test]
-fn cancelling_within_a_visit_leaves_a_floor_that_goes_on_exactly() {
-    let tiles = soup(5, (0, 0), (40, 40), 40);
-    let start = || simulation(&tiles, Rule::default(), test_backends()[0], by_blocks(8, 4), 2);
-    let (mut whole, mut stopped) = (start(), start());
-    whole.advance_to(40).unwrap();
-    stopped.advance_to(16).unwrap();
-    let cancelled = Engine { cancel: crate::Cancel::new(), ..stopped.engine.clone() };
-    cancelled.cancel.cancel();
-    let error = stopped.sweep.visit(&stopped.plan_visit(40, &[]), &cancelled).unwrap_err();
-    assert_eq!(error.kind(), ErrorKind::Cancelled);
-    stopped.advance_to(40).unwrap();
-    assert_eq!(stopped.state(), whole.state());
+fn the_default_rule_goes_through_the_longest_visits() {
+    // Wider than a block, with the cuts between blocks running through black tiles.
+    let tiles: HashSet<Hex> =
+        (0..36).flat_map(|clump| soup(clump, (120 * clump as i64 - 1984, 0), (5, 4), 50)).collect();
+    check(&tiles, Rule::default(), 65, &[by_blocks(64, 70)], 2);
 }
 
 #[test]

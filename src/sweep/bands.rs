@@ -35,6 +35,10 @@ impl Cover<'_> {
     pub fn slots_in(&self, rows: Span) -> Option<Span> {
         self.live.slots_within(self.days, rows).into_iter().chain(self.stale.slots_within(0, rows)).reduce(Span::union)
     }
+
+    fn goes_on_south(&self) -> bool {
+        self.live.slices().last().is_some_and(|slice| slice.grown(self.days).r.high > self.region.r.high)
+    }
 }
 
 /// The rows in each band.
@@ -97,6 +101,12 @@ pub(super) fn blocks<'a>(
     let mut finish = |pieces: Vec<Piece<'a>>| blocks.push(Pieces { source, pieces, block_words, days });
     for (band, rows) in view.into_axis_chunks_iter_mut(Axis(0), band_rows).zip(rows.pieces(band_rows)) {
         let Some(slots) = cover.slots_in(rows) else { continue };
+        // A block counts as many rows as its highest piece has. Below the last band lie white rows,
+        // unless they are another owner's.
+        if (rows.len() as usize) < band_rows && cover.goes_on_south() && !pieces.is_empty() {
+            finish(std::mem::take(&mut pieces));
+            offset = 0;
+        }
         let start = (slots.low - frame.slots.low) as usize;
         let mut rest = band.slice_move(s![.., start..start + slots.len() as usize]);
         while rest.ncols() > 0 {
@@ -179,6 +189,43 @@ impl Block for Pieces<'_> {
             // start another `days` down, below the halo.
             if let Some(row) = row.checked_sub(2 * self.days).filter(|&row| row < piece.result.nrows()) {
                 prefetch(piece.result.row(row).to_slice().unwrap_or_default());
+            }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::geometry::Hex;
+    use crate::grid::Frame;
+
+    #[test]
+    fn the_blocks_write_every_word_of_the_cover_exactly_once() {
+        let mut random = fastrand::Rng::with_seed(2);
+        for _ in 0..200 {
+            let (days, band_rows, block_words) = (random.usize(1..=64), random.usize(1..90), 16 << random.usize(..3));
+            let mut outline = || -> Outline {
+                let width = random.i64(1..9000);
+                let slices = Span::new(0, 99).pieces(10).filter_map(|rows| {
+                    let [a, b] = [rows.low, rows.high].map(|r| Extent::of_tile(Hex::new(random.i64(0..width), r)));
+                    (rows.low == 0 || random.bool()).then(|| a.union(b))
+                });
+                slices.collect()
+            };
+            let (live, stale) = (outline(), outline());
+            let region = live.extent().unwrap().grown(days).union(stale.extent().unwrap());
+            let cover = Cover { region, live: &live, stale: &stale, days };
+            let [source, mut target] = [(); 2].map(|()| Grid::white(Frame::around(region)).unwrap());
+            for block in blocks(&source, &mut target, &cover, band_rows, block_words) {
+                for mut piece in block.pieces {
+                    assert!(piece.offset + piece.slots.len() as usize <= block_words);
+                    piece.result += 1;
+                }
+            }
+            assert!(target.words().iter().all(|&writes| writes <= 1));
+            for slice in live.slices().iter().map(|slice| slice.grown(days)).chain(stale.slices().iter().copied()) {
+                assert!(target.rows(slice).all(|(_, _, words)| words.iter().all(|&writes| writes == 1)));
             }
         }
     }

@@ -7,6 +7,8 @@ mod outline;
 mod small;
 mod spare;
 #[cfg(test)]
+pub(crate) mod testing;
+#[cfg(test)]
 mod tests;
 mod visit;
 

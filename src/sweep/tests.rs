@@ -1,1 +1,105 @@
+//! The sweep's seams: its second buffers, its halos, and a visit that is cut short.
 
+use std::collections::HashSet;
+use std::num::NonZeroUsize;
+
+use itertools::iproduct;
+
+use super::testing::{by_blocks, by_rows, soup};
+use super::*;
+use crate::geometry::Span;
+use crate::kernel::Logic;
+use crate::rule::reference::next_day;
+use crate::{Cancel, ErrorKind, Options, Rule};
+
+fn engine(tuning: Tuning) -> Engine {
+    Engine { tuning, ..Engine::new(&Options { threads: NonZeroUsize::new(1), ..Options::default() }).unwrap() }
+}
+
+fn sweep_of(tiles: &HashSet<Hex>) -> Sweep {
+    Sweep::new(Floor::from_tiles(tiles.iter().copied()).unwrap().into())
+}
+
+fn whole(days: usize, rule: Rule) -> Visit {
+    Visit::of_whole_floor(days, Logic::of(rule), Tally::new(1..=days))
+}
+
+fn after(days: usize, tiles: &HashSet<Hex>, rule: Rule) -> HashSet<Hex> {
+    (0..days).fold(tiles.clone(), |tiles, _| next_day(&tiles, rule))
+}
+
+/// Also looks where a patch does not, since a stray tile in its padding may show only much later.
+#[track_caller]
+fn assert_holds(sweep: &Sweep, tiles: &HashSet<Hex>) {
+    assert!(sweep.state.floor.tiles().collect::<HashSet<_>>() == *tiles, "the tiles differ");
+    let words = sweep.patches().iter().flat_map(|patch| patch.grid().words());
+    assert_eq!(words.map(|word| word.count_ones() as usize).sum::<usize>(), tiles.len(), "the padding is not white");
+}
+
+#[test]
+fn a_spare_leaves_no_trace_whichever_sweep_comes_next() {
+    // Two solid blocks melt, and the smaller one goes first, so the outline changes its shape.
+    let melting = &soup(0, (-150, 0), (300, 50), 100) | &soup(0, (200, -30), (40, 18), 100);
+    for ((start, rule), seed) in iproduct!([(melting, "B/S6H"), (soup(1, (50, 0), (30, 30), 30), "B2/S12H")], 0..6) {
+        let (rule, mut random) = (rule.parse().unwrap(), fastrand::Rng::with_seed(seed));
+        let (mut sweep, mut tiles) = (sweep_of(&start), start);
+        for _ in 0..8 {
+            let days = [1, 1, 2, 9][random.usize(..4)];
+            let tuning = if random.u8(..3) == 0 { by_rows() } else { by_blocks(days, random.usize(1..9)) };
+            sweep.visit(&whole(days, rule), &engine(tuning)).unwrap();
+            tiles = after(days, &tiles, rule);
+            assert_holds(&sweep, &tiles);
+        }
+    }
+}
+
+#[test]
+fn a_spare_is_wiped_where_the_floor_has_left_a_hollow() {
+    // The corners stay for ever, so the extent stays too, while the lone tiles between them die.
+    let corners = [(0, 0), (500, 0), (0, 100), (500, 100)].into_iter().flat_map(|(q, r)| [(q, r), (q + 1, r)]);
+    let lone = iproduct!((10..490).step_by(3), (10..90).step_by(3));
+    let (start, rule) = (corners.chain(lone).map(Hex::from).collect(), "B/S1H".parse().unwrap());
+    let mut sweep = sweep_of(&start);
+    for visits in 1..=4 {
+        sweep.visit(&whole(2, rule), &engine(by_blocks(2, 4))).unwrap();
+        assert_holds(&sweep, &after(2 * visits, &start, rule));
+    }
+}
+
+#[test]
+fn a_visit_that_is_cancelled_between_two_blocks_leaves_no_trace() {
+    let (start, rule) = (soup(5, (0, 0), (300, 150), 5), "B1/S1H".parse().unwrap());
+    let (engine, expected) = (engine(by_blocks(8, 2)), after(2, &start, rule));
+    for blocks_done in 0..6 {
+        let mut sweep = sweep_of(&start);
+        sweep.visit(&whole(1, rule), &engine).unwrap();
+        let cancelling = Engine { cancel: Cancel::after_checks(blocks_done), ..engine.clone() };
+        assert_eq!(sweep.visit(&whole(8, rule), &cancelling).unwrap_err().kind(), ErrorKind::Cancelled);
+        // A shorter visit does not cover all that the cancelled one wrote.
+        sweep.visit(&whole(1, rule), &engine).unwrap();
+        assert_holds(&sweep, &expected);
+        assert_eq!(sweep.state.day, 2);
+    }
+}
+
+#[test]
+fn stripes_that_are_given_their_halos_make_up_the_whole_floor() {
+    let (rule, days) = ("B13/S25H".parse().unwrap(), 5);
+    let stripes = [Span::new(-1000, -3), Span::new(-2, 0), Span::new(1, 17), Span::new(18, 1000)];
+    for tuning in [by_rows(), by_blocks(days, 7)] {
+        let mut tiles = &soup(6, (-40, 0), (90, 30), 20) | &soup(7, (900, 6), (3, 3), 90);
+        for _ in 0..3 {
+            let within = |tiles: &HashSet<Hex>, rows: Span| {
+                tiles.iter().copied().filter(|tile| rows.range().contains(&tile.r)).collect()
+            };
+            for owned_rows in stripes {
+                let mut sweep = sweep_of(&within(&tiles, owned_rows.grown(days as i64)));
+                let tally = sweep.visit(&Visit { owned_rows, ..whole(days, rule) }, &engine(tuning)).unwrap();
+                let owned_after = |days: usize| within(&after(days, &tiles, rule), owned_rows);
+                assert_holds(&sweep, &owned_after(days));
+                assert!(tally.counts().eq((1..=days).map(|day| (day, owned_after(day).len() as u64))));
+            }
+            tiles = after(days, &tiles, rule);
+        }
+    }
+}

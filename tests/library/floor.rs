@@ -34,9 +34,10 @@ fn a_floor_that_is_flipped_between_runs_goes_on_exactly() {
         let mut simulation = Simulation::new(example(), &Options::default()).unwrap();
         simulation.advance_to(day).unwrap();
         let extent = simulation.floor().extent().unwrap();
-        let corner = Hex::new(*extent.q().end(), *extent.r().end()) - Hex::new(day as i64 / 8, day as i64 / 8);
-        let flips = [corner, corner + Hex::new(1, 0), corner + Hex::new(0, 2), Hex::ORIGIN];
-        let flipped = Floor::from_tiles(simulation.floor().tiles().chain(flips)).unwrap();
+        // Near enough to join the floor's own grid.
+        let near = Hex::new(*extent.q().end() + 120, -(day as i64) / 4);
+        let flips: Vec<Hex> = example().floor.tiles().map(|tile| near + tile).chain([Hex::ORIGIN]).collect();
+        let flipped = Floor::from_tiles(simulation.floor().tiles().chain(flips.clone())).unwrap();
         let expected = on_day(State::new(flipped, Rule::default(), day), day + 40);
         flips.into_iter().for_each(|tile| simulation.flip(tile).unwrap());
         simulation.advance(40).unwrap();

@@ -5,6 +5,7 @@ mod counts;
 mod floor;
 mod limits;
 mod lists;
+mod released;
 mod repeats;
 mod rle;
 mod snapshots;

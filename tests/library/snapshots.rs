@@ -59,3 +59,42 @@ fn random_states_survive_every_format() {
     }
     assert_eq!(folder.path().read_dir().unwrap().count(), 5);
 }
+
+/// A snapshot of these parts with a checksum that matches, so that only the other checks can refuse it.
+fn checksummed(version: u32, rule: [u8; 2], flags: u16, numbers: &[i64]) -> Vec<u8> {
+    let numbers: Vec<u8> = numbers.iter().flat_map(|number| number.to_le_bytes()).collect();
+    let body = [&VERSION_1[..8], &version.to_le_bytes(), &rule, &flags.to_le_bytes(), &numbers].concat();
+    [&body[..], &crc32fast::hash(&body).to_le_bytes()].concat()
+}
+
+#[test]
+fn damage_behind_a_matching_checksum_is_refused() {
+    const RULE: [u8; 2] = [0b100, 0b110];
+    let tiles = |stretches: &[i64]| checksummed(1, RULE, 0, &[&[7], stretches, &[0]].concat());
+    let counts =
+        |counts: &[i64]| checksummed(1, RULE, 1, &[&[7, 0, 0, counts.len() as i64 / 2], counts, &[0]].concat());
+    let good = read(tiles(&[2, 5, -1, 1, 2, 1, 5, 1, 1])).unwrap();
+    assert_eq!(good, State::new(Floor::from_tiles([(-64, 5), (1, 5), (64, 5)]).unwrap(), Default::default(), 7));
+    assert_eq!(read(counts(&[3, 0, 7, 0])).unwrap().day, 7);
+
+    let last_slot = hexfloor::Hex::LIMIT / 64;
+    for (snapshot, cause) in [
+        (checksummed(0, RULE, 0, &[7, 0]), "version is 0"),
+        (checksummed(1, [0b101, 0], 0, &[7, 0]), "rule"),
+        (checksummed(1, [0, 0x80], 0, &[7, 0]), "rule"),
+        (checksummed(1, RULE, 2, &[7, 0]), "flags"),
+        (checksummed(1, RULE, 0, &[Days::LIMIT as i64 + 1, 0]), "day"),
+        (counts(&[3, 0, 3, 0]), "counts are out of order"),
+        (counts(&[8, 0]), "counts are out of order"),
+        (tiles(&[[4097, 0, 0].as_slice(), &[1; 4097]].concat()), "too long"),
+        (tiles(&[3, 5, 0, 1, 0, 1]), "out of order"),
+        (tiles(&[1, 5, 0, 1, 1, 4, 0, 1]), "out of order"),
+        (tiles(&[2, 5, 0, 1, 1, 1, 5, 1, 1]), "out of order"),
+        (tiles(&[1, 5, last_slot, 2]), "out of range"),
+        (tiles(&[1, 5, -last_slot - 1, 1]), "out of range"),
+        (tiles(&[1, i64::MAX, 0, 1]), "out of range"),
+    ] {
+        let error = read(snapshot).unwrap_err();
+        assert!(error.kind() == ErrorKind::Input && error.message().contains(cause), "{cause}: {error}");
+    }
+}

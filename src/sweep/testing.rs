@@ -1,0 +1,32 @@
+//! What the tests of the sweep and of the simulation share.
+
+use std::collections::HashSet;
+
+use itertools::iproduct;
+
+use crate::engine::Tuning;
+use crate::geometry::Hex;
+
+pub fn by_rows() -> Tuning {
+    Tuning { small_words: u64::MAX, shared_words: 0, ..Tuning::default() }
+}
+
+pub fn by_blocks(visit_days: usize, band_rows: usize) -> Tuning {
+    Tuning {
+        small_words: 0,
+        shared_words: 0,
+        visit_days: Some(visit_days),
+        block_band_rows: Some(band_rows),
+        small_band_rows: band_rows,
+        outline_rows: band_rows,
+        ..Tuning::default()
+    }
+}
+
+pub fn soup(seed: u64, corner: (i64, i64), (width, height): (i64, i64), percent: u8) -> HashSet<Hex> {
+    let mut random = fastrand::Rng::with_seed(seed);
+    iproduct!(0..width, 0..height)
+        .filter(|_| random.u8(0..100) < percent)
+        .map(|(q, r)| Hex::new(corner.0 + q, corner.1 + r))
+        .collect()
+}
