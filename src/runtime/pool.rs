@@ -83,7 +83,9 @@ impl Pool {
         }
         let mut results: Vec<Option<T>> = jobs.iter().map(|_| None).collect();
         let most = jobs.len();
-        // Jobs are coarse and uneven, so each thread takes the next when it is free.
+        // Jobs are coarse and uneven, so each thread takes the next when it is free. Rayon's parallel
+        // iterators would put the caller to sleep at every visit: on two threads, the example's day
+        // 3,000 then takes 1.1 times as long.
         let queue = Mutex::new(jobs.into_iter().zip(&mut results));
         let next = || lock(&queue).next();
         self.on_threads(most, || {
