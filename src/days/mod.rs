@@ -1,13 +1,16 @@
 //! The days that a run is asked about.
 
 mod number;
+mod series;
 
 use std::str::FromStr;
+use std::sync::{Arc, OnceLock};
 
 use crate::error::{Error, ErrorKind, Result};
 use crate::text::quoted;
 use number::has_leading_zero;
 pub use number::parse_number;
+use series::Series;
 
 /// The black tiles of one day.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -28,8 +31,12 @@ pub struct Count {
 /// assert_eq!(days.as_slice(), [0, 10, 20, 1000]);
 /// # Ok::<(), hexfloor::Error>(())
 /// ```
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Days(Vec<u64>);
+#[derive(Clone, Debug)]
+pub struct Days {
+    /// Ascending and apart, so that ten million days in a row take no memory.
+    series: Arc<Vec<Series>>,
+    spelt_out: OnceLock<Vec<u64>>,
+}
 
 impl Days {
     /// The last day that can be asked for.
@@ -40,24 +47,58 @@ impl Days {
 
     /// These days, given in any order. Fails for none, too many, or one past [`Days::LIMIT`].
     pub fn new(days: impl IntoIterator<Item = u64>) -> Result<Days> {
-        let mut days: Vec<u64> = days.into_iter().take(Days::MOST + 1).collect();
-        check_number_of_days(days.len() as u64)?;
-        days.sort_unstable();
-        days.dedup();
-        check_day(*days.last().ok_or_else(|| invalid("no day is named"))?)?;
-        Ok(Days(days))
+        let mut series = series::gather(days.into_iter().take(Days::MOST + 1))?;
+        check_number_of_days(series.iter().map(Series::len).sum())?;
+        if !series.is_sorted_by(|a, b| a.last < b.first) {
+            series = series::merge(&series)?;
+        }
+        check_day(series.last().ok_or_else(|| invalid("no day is named"))?.last)?;
+        Ok(Days::of(series))
+    }
+
+    fn of(series: Vec<Series>) -> Days {
+        Days { series: Arc::new(series), spelt_out: OnceLock::new() }
     }
 
     /// The days, ascending.
+    pub fn iter(&self) -> impl Iterator<Item = u64> + Clone {
+        self.starting_at(0)
+    }
+
+    /// The days from `day` on.
+    pub(crate) fn starting_at(&self, day: u64) -> impl Iterator<Item = u64> + Clone {
+        let later = &self.series[self.series.partition_point(|series| series.last < day)..];
+        later.iter().flat_map(move |series| series.starting_at(day))
+    }
+
+    /// The days, ascending. Unlike [`Days::iter`], this takes eight bytes for each.
     pub fn as_slice(&self) -> &[u64] {
-        &self.0
+        self.spelt_out.get_or_init(|| self.iter().collect())
+    }
+
+    /// How many days there are.
+    pub fn count(&self) -> usize {
+        self.series.iter().map(Series::len).sum::<u64>() as usize
+    }
+
+    /// The earliest day.
+    pub fn first(&self) -> u64 {
+        self.series[0].first
     }
 
     /// The latest day.
     pub fn last(&self) -> u64 {
-        self.0[self.0.len() - 1]
+        self.series[self.series.len() - 1].last
     }
 }
+
+impl PartialEq for Days {
+    fn eq(&self, other: &Days) -> bool {
+        self.iter().eq(other.iter())
+    }
+}
+
+impl Eq for Days {}
 
 pub(crate) fn check_day(day: u64) -> Result<u64> {
     if day > Days::LIMIT {
@@ -81,7 +122,7 @@ impl FromStr for Days {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Days> {
-        let mut days = Vec::new();
+        let (mut days, mut number) = (Vec::new(), 0);
         for item in text.split(',').map(str::trim) {
             if has_leading_zero(item) && !days.is_empty() {
                 let joined = text.replace(',', "_");
@@ -91,17 +132,16 @@ impl FromStr for Days {
                     "{item} has a leading zero; commas separate days, so write large ones as {example}"
                 )));
             }
-            let (first, last, step) = parse_item(item)?;
-            let number = (last - first) / step + 1;
-            check_number_of_days(days.len() as u64 + number)?;
-            days.extend((0..number).map(|index| first + index * step));
+            let series = parse_item(item)?;
+            number += series.len();
+            check_number_of_days(number)?;
+            days.push(series);
         }
-        Days::new(days)
+        Ok(Days::of(series::merge(&days)?))
     }
 }
 
-/// The first day, the last, and the step between them.
-fn parse_item(item: &str) -> Result<(u64, u64, u64)> {
+fn parse_item(item: &str) -> Result<Series> {
     let (first, rest) = item.split_once("..").unwrap_or((item, item));
     let first = check_day(parse_number(first)?)?;
     let (last, step) = rest.split_once(':').unwrap_or((rest, "1"));
@@ -112,7 +152,7 @@ fn parse_item(item: &str) -> Result<(u64, u64, u64)> {
     if step == 0 {
         return Err(invalid(format!("{} has a step of 0", quoted(item))));
     }
-    Ok((first, last, step))
+    Ok(Series { first, last: last - (last - first) % step, step })
 }
 
 #[cfg(test)]
@@ -129,6 +169,23 @@ mod tests {
         ] {
             assert_eq!(text.parse::<Days>().unwrap().as_slice(), days);
         }
+    }
+
+    #[test]
+    fn any_days_come_out_sorted_from_any_start() {
+        let mut random = fastrand::Rng::with_seed(1);
+        for _ in 0..300 {
+            let ranges: Vec<_> =
+                (0..random.usize(1..5)).map(|_| (random.u64(..60), random.u64(..40), random.usize(1..6))).collect();
+            let text: Vec<_> =
+                ranges.iter().map(|(first, more, step)| format!("{first}..{}:{step}", first + more)).collect();
+            let all = ranges.iter().flat_map(|&(first, more, step)| (first..=first + more).step_by(step));
+            let (days, sorted) = (Days::new(all.clone()).unwrap(), all.collect::<std::collections::BTreeSet<_>>());
+            assert_eq!((&days, days.count()), (&text.join(",").parse().unwrap(), sorted.len()));
+            let start = random.u64(..100);
+            assert!(days.starting_at(start).eq(sorted.range(start..).copied()));
+        }
+        assert_eq!(Days::new([0, u64::MAX]).unwrap_err().kind(), ErrorKind::OutOfRange);
     }
 
     #[test]
