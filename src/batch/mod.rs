@@ -26,7 +26,7 @@ use crate::days::{Count, Days};
 use crate::engine::{Engine, Options};
 use crate::error::{Error, ErrorKind, Result};
 use crate::format;
-use crate::runtime::{Budget, Pool, lock};
+use crate::runtime::{Pool, lock};
 use crate::simulation::Simulation;
 pub use find::find;
 pub use shard::Shard;
@@ -55,7 +55,9 @@ where
     let threads = if files.len() > 1 { engine.pool.threads() } else { 1 };
     let small_engine = Engine {
         pool: Pool::new(NonZeroUsize::new(1)),
-        budget: Budget::new(Some(SMALL_FLOOR_BYTES.min(engine.budget.limit() / threads as u64))),
+        budget: engine.budget.part(SMALL_FLOOR_BYTES.min(engine.budget.limit() / threads as u64)),
+        // A floor that is refused here gets its turn with the whole limit and the caller's choice.
+        heed_forecast: true,
         ..engine.clone()
     };
     let count = |path: &Path, engine: &Engine| {
@@ -69,7 +71,7 @@ where
         (!is_big).then(|| count(path, &small_engine)).filter(|counts| !counts.as_ref().is_err_and(outgrown))
     };
 
-    let lookahead = (MOST_WAITING_COUNTS / days.as_slice().len()).max(threads);
+    let lookahead = (MOST_WAITING_COUNTS / days.count()).max(threads);
     let queue =
         Mutex::new(Queue { files, report, started: 0, reported: 0, waiting: BTreeMap::new(), big: 0, failure: None });
     loop {

@@ -55,7 +55,7 @@ impl Floor {
                 if bits != 0 {
                     let tile = |bit: u32| Hex::checked(i128::from(slot) * 64 + i128::from(bit), r);
                     let r = tile(bits.trailing_zeros()).and(tile(bits.ilog2()))?.r;
-                    builder.flip_word(Word { r, slot, bits })?;
+                    builder.add(Word { r, slot, bits })?;
                 }
             }
         }

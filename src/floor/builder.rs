@@ -1,118 +1,130 @@
-//! Collects flips from anywhere, in any order, and then lays the black tiles out on grids.
-
-use foldhash::HashMap;
+//! Takes black tiles in the order of their rows, and then lays them out on grids.
 
 use super::groups::group;
 use super::{APART, Floor, Patch, Word};
 use crate::error::Result;
-use crate::geometry::{Extent, Hex, Span};
-use crate::grid::Frame;
-use crate::runtime::{Budget, refused};
+use crate::geometry::{Extent, Span};
+use crate::runtime::{Budget, bytes_of, with_room};
 
-/// Tiles wait in squares of one word by this many rows, so memory follows the tiles and not their
-/// bounding box.
-const SQUARE_ROWS: usize = 64;
+/// Words in a row, none of them white.
+#[derive(Clone, Copy)]
+struct Stretch {
+    r: i64,
+    slots: Span,
+}
 
-/// A square with its index entry and its share of the grouping.
-const SQUARE_BYTES: u64 = 8 * SQUARE_ROWS as u64 + 192;
+/// Stretches that follow each other and are known to belong on one grid. A dense floor is one clump.
+struct Clump {
+    extent: Extent,
+    stretches: usize,
+}
 
+/// Keeps only the words that have black tiles, so its memory follows those and not their bounding box.
 pub(crate) struct Builder<'a> {
-    /// By first row and slot.
-    index: HashMap<(i64, i64), usize>,
-    squares: Vec<[u64; SQUARE_ROWS]>,
-    /// The square that was used last, which is most often the next one too.
-    last: Option<((i64, i64), usize)>,
+    words: Vec<u64>,
+    stretches: Vec<Stretch>,
     budget: &'a Budget,
 }
 
 impl<'a> Builder<'a> {
     pub fn new(budget: &'a Budget) -> Self {
-        Builder { index: HashMap::default(), squares: Vec::new(), last: None, budget }
+        Builder { words: Vec::new(), stretches: Vec::new(), budget }
     }
 
-    pub fn flip(&mut self, tile: Hex) -> Result<()> {
-        Hex::checked(tile.q, tile.r)?;
-        self.flip_word(Word { r: tile.r, slot: tile.q >> 6, bits: 1 << (tile.q & 63) })
-    }
-
-    /// Flips `columns` of row `r`. The caller has checked the coordinates.
-    #[inline]
-    pub fn flip_run(&mut self, r: i64, columns: Span) -> Result<()> {
-        let slots = columns.slots();
-        if slots.len() > 2 {
-            self.budget.check(slots.len().saturating_mul(SQUARE_BYTES))?;
+    /// The floor with these words black, which ascend by row and then slot.
+    pub fn floor_of(words: impl Iterator<Item = Word>, budget: &Budget) -> Result<Floor> {
+        let mut builder = Builder::new(budget);
+        for word in words {
+            builder.add(word)?;
         }
-        for slot in slots.low..slots.high + 1 {
-            let from_low = if slot == slots.low { !0 << (columns.low & 63) } else { !0 };
-            let to_high = if slot == slots.high { !0 >> (63 - (columns.high & 63)) } else { !0 };
-            self.flip_word(Word { r, slot, bits: from_low & to_high })?;
-        }
-        Ok(())
+        builder.finish()
     }
 
-    /// The caller has checked the coordinates.
+    /// `word` must not lie before the last one. The caller has checked the coordinates.
     #[inline]
-    pub fn flip_word(&mut self, word: Word) -> Result<()> {
-        let row = word.r.rem_euclid(SQUARE_ROWS as i64);
-        let place = (word.r - row, word.slot);
-        let square = match self.last {
-            Some((last, square)) if last == place => square,
-            _ => self.find_square(place)?,
-        };
-        self.squares[square][row as usize] ^= word.bits;
-        Ok(())
-    }
-
-    fn find_square(&mut self, place: (i64, i64)) -> Result<usize> {
-        let square = match self.index.get(&place) {
-            Some(&square) => square,
-            None => {
-                let bytes = (self.squares.len() as u64 + 1) * SQUARE_BYTES;
-                self.budget.check(bytes)?;
-                self.squares.try_reserve(1).and(self.index.try_reserve(1)).map_err(|_| refused(bytes))?;
-                self.index.insert(place, self.squares.len());
-                self.squares.push([0; SQUARE_ROWS]);
-                self.squares.len() - 1
+    pub fn add(&mut self, word: Word) -> Result<()> {
+        match (self.stretches.last(), self.words.last_mut()) {
+            (Some(last), Some(bits)) if (last.r, last.slots.high) == (word.r, word.slot) => *bits |= word.bits,
+            _ => {
+                self.make_room(word.r, Span::new(word.slot, word.slot))?;
+                self.words.push(word.bits);
             }
-        };
-        self.last = Some((place, square));
-        Ok(square)
+        }
+        Ok(())
+    }
+
+    /// As [`Builder::add`], for `words` from `slot` on, which lies after the last one.
+    pub fn add_words(&mut self, r: i64, slot: i64, words: &[u64]) -> Result<()> {
+        self.make_room(r, Span::new(slot, slot + words.len() as i64 - 1))?;
+        self.words.extend_from_slice(words);
+        Ok(())
+    }
+
+    /// As [`Builder::add`], for all `columns` of row `r`.
+    #[inline]
+    pub fn add_run(&mut self, r: i64, columns: Span) -> Result<()> {
+        let slots = columns.slots();
+        let (from_low, to_high) = (!0 << (columns.low & 63), !0 >> (63 - (columns.high & 63)));
+        if slots.len() == 1 {
+            return self.add(Word { r, slot: slots.low, bits: from_low & to_high });
+        }
+        self.add(Word { r, slot: slots.low, bits: from_low })?;
+        self.make_room(r, Span::new(slots.low + 1, slots.high))?;
+        self.words.extend(std::iter::repeat_n(!0, slots.len() as usize - 2).chain([to_high]));
+        Ok(())
+    }
+
+    /// Notes that the words of `slots` come next.
+    #[inline]
+    fn make_room(&mut self, r: i64, slots: Span) -> Result<()> {
+        debug_assert!(self.stretches.last().is_none_or(|last| (last.r, last.slots.high) < (r, slots.low)));
+        self.budget.grow(&mut self.words, slots.len(), bytes_of(&self.stretches))?;
+        match self.stretches.last_mut() {
+            Some(last) if (last.r, last.slots.high + 1) == (r, slots.low) => last.slots.high = slots.high,
+            _ => {
+                self.budget.grow(&mut self.stretches, 1, bytes_of(&self.words))?;
+                self.stretches.push(Stretch { r, slots });
+            }
+        }
+        Ok(())
+    }
+
+    fn stretches(&self) -> impl Iterator<Item = (Stretch, &[u64])> {
+        self.stretches.iter().scan(self.words.as_slice(), |rest, &stretch| {
+            Some((stretch, rest.split_off(..stretch.slots.len() as usize)?))
+        })
     }
 
     pub fn finish(self) -> Result<Floor> {
-        let rows = |&(top, slot): &(i64, i64), square: usize| {
-            (top..).zip(&self.squares[square]).filter(|(_, bits)| **bits != 0).map(move |(r, &bits)| Word {
-                r,
-                slot,
-                bits,
-            })
-        };
-        let extent_of = |word: Word| Extent::of_words(word.r, word.slot, &[word.bits]);
-        let filled: Vec<_> = (self.index.iter())
-            .filter_map(|(place, &square)| {
-                Some((rows(place, square).filter_map(extent_of).reduce(Extent::union)?, place, square))
-            })
-            .collect();
-
-        let groups = group(filled.iter().map(|&(extent, ..)| extent), APART);
-        let grids = groups.iter().map(|group| Patch::bytes_for(Frame::around(group.extent)));
-        self.budget.check(grids.fold(self.squares.len() as u64 * SQUARE_BYTES, u64::saturating_add))?;
-        let patches = groups.into_iter().map(|group| {
-            Patch::painted(group.extent, |grid| {
-                for word in group.members.iter().flat_map(|&member| rows(filled[member].1, filled[member].2)) {
-                    grid.row_mut(word.r, Span::new(word.slot, word.slot))[0] = word.bits;
+        let mut budget = self.budget.less(bytes_of(&self.words) + bytes_of(&self.stretches));
+        let mut clumps: Vec<Clump> = Vec::new();
+        for (stretch, words) in self.stretches() {
+            let extent = Extent::of_words(stretch.r, stretch.slots.low, words).expect("no word is white");
+            match clumps.last_mut() {
+                Some(last) if last.extent.grown(APART).overlaps(&extent) => {
+                    *last = Clump { extent: last.extent.union(extent), stretches: last.stretches + 1 };
                 }
-            })
-        });
-        Ok(Floor { patches: patches.collect::<Result<_>>()? })
-    }
-}
+                _ => {
+                    budget.grow(&mut clumps, 1, 0)?;
+                    clumps.push(Clump { extent, stretches: 1 });
+                }
+            }
+        }
+        budget = budget.less(bytes_of(&clumps));
+        let groups = group(clumps.iter().map(|clump| clump.extent), APART, &budget)?;
 
-/// The floor with these words black. No two may overlap.
-pub(super) fn from_words(words: impl Iterator<Item = Word>, budget: &Budget) -> Result<Floor> {
-    let mut builder = Builder::new(budget);
-    for word in words {
-        builder.flip_word(word)?;
+        let grids = groups.extents.iter().map(|&extent| Patch::bytes_around(extent));
+        budget.check(grids.fold(bytes_of(&groups.group_of), u64::saturating_add))?;
+        let mut canvases = with_room(groups.extents.len() as u64)?;
+        for &extent in &groups.extents {
+            canvases.push(Patch::canvas(extent)?);
+        }
+        let mut stretches = self.stretches();
+        for (clump, &group) in clumps.iter().zip(&groups.group_of) {
+            for (Stretch { r, slots }, words) in stretches.by_ref().take(clump.stretches) {
+                canvases[group].grid.row_mut(r, slots).copy_from_slice(words);
+            }
+        }
+        Ok(Floor { patches: canvases.into_iter().map(Patch::from).collect() })
     }
-    builder.finish()
 }

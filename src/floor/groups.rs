@@ -1,85 +1,107 @@
 //! Finds which of many hexagons lie close together.
 
+use crate::error::Result;
 use crate::geometry::Extent;
+use crate::runtime::{Budget, filled, with_room};
 
-/// Hexagons that belong on one grid.
+/// Hexagons, sorted into those that belong on one grid.
 #[derive(Debug)]
-pub(crate) struct Group {
-    pub extent: Extent,
-    /// Indices into the hexagons that were grouped.
-    pub members: Vec<usize>,
+pub(crate) struct Groups {
+    /// The hexagon around each group.
+    pub extents: Vec<Extent>,
+    /// The group of each hexagon that was given.
+    pub group_of: Vec<usize>,
+}
+
+/// A node of a k-d tree that lies in a slice: the middle element is the root of the halves beside it.
+struct Node {
+    /// Of the hexagon that it started with.
+    index: usize,
+    /// Of its group so far, or `None` once another node has swallowed it.
+    extent: Option<Extent>,
+    /// Around the extents of its whole subtree.
+    hull: Option<Extent>,
 }
 
 /// Joins hexagons until all groups are more than `gap` steps apart.
-pub(crate) fn group(extents: impl IntoIterator<Item = Extent>, gap: usize) -> Vec<Group> {
-    let mut groups: Vec<Group> =
-        extents.into_iter().enumerate().map(|(index, extent)| Group { extent, members: vec![index] }).collect();
-    // A joined group's hexagon may reach others that none of its members did.
-    while groups.len() > 1 {
-        let before = groups.len();
-        groups = join_once(groups, gap);
-        if groups.len() == before {
-            break;
+///
+/// Each node in turn swallows what is near it, until its grown hexagon reaches nothing new. What is
+/// swallowed leaves the tree, so even a group that grows by one at a time costs only a search each.
+pub(crate) fn group(extents: impl ExactSizeIterator<Item = Extent>, gap: usize, budget: &Budget) -> Result<Groups> {
+    let count = extents.len() as u64;
+    budget.check(count * (size_of::<Node>() + size_of::<Extent>() + 2 * size_of::<usize>()) as u64)?;
+    let mut nodes = with_room(count)?;
+    nodes.extend(extents.enumerate().map(|(index, extent)| Node { index, extent: Some(extent), hull: None }));
+    build(&mut nodes);
+
+    let mut swallowed_by = filled(usize::MAX, count)?;
+    for at in 0..nodes.len() {
+        let Node { index, extent: Some(mut extent), .. } = nodes[at] else { continue };
+        let alone = extent;
+        while swallow(&mut nodes, index, &extent.grown(gap), &mut |other, its_extent| {
+            (swallowed_by[other], extent) = (index, extent.union(its_extent));
+        }) {}
+        if extent != alone {
+            set_extent(&mut nodes, at, extent);
         }
     }
-    groups
-}
 
-fn join_once(mut groups: Vec<Group>, gap: usize) -> Vec<Group> {
-    let mut hulls: Vec<Extent> = groups.iter().map(|group| group.extent).collect();
-    build_tree(&mut groups, &mut hulls);
-    let mut taken = vec![false; groups.len()];
-    let mut joined = Vec::new();
-    for seed in 0..groups.len() {
-        if std::mem::replace(&mut taken[seed], true) {
-            continue;
-        }
-        let mut group = Group { extent: groups[seed].extent, members: std::mem::take(&mut groups[seed].members) };
-        let mut to_visit = vec![seed];
-        while let Some(index) = to_visit.pop() {
-            let known = to_visit.len();
-            take_overlapping(&groups, &hulls, &mut taken, 0, &groups[index].extent.grown(gap), &mut to_visit);
-            for &found in &to_visit[known..] {
-                group.extent = group.extent.union(groups[found].extent);
-                group.members.append(&mut groups[found].members);
-            }
-        }
-        joined.push(group);
+    let mut groups = Groups { extents: with_room(count)?, group_of: filled(usize::MAX, count)? };
+    for (index, extent) in nodes.iter().filter_map(|node| Some((node.index, node.extent?))) {
+        groups.group_of[index] = groups.extents.len();
+        groups.extents.push(extent);
     }
-    joined
+    for index in 0..nodes.len() {
+        // The swallower may have been swallowed in turn.
+        let chain = || std::iter::successors(Some(index), |&index| Some(swallowed_by[index]));
+        let (length, known) =
+            (0..).zip(chain()).find(|&(_, index)| groups.group_of[index] != usize::MAX).unwrap_or_default();
+        chain().take(length).for_each(|index| groups.group_of[index] = groups.group_of[known]);
+    }
+    Ok(groups)
 }
 
-/// Orders `groups` as a k-d tree: a slice's middle element is its root, and the same element of
-/// `hulls` becomes the hexagon around the whole slice.
-fn build_tree(groups: &mut [Group], hulls: &mut [Extent]) {
-    let Some(hull) = groups.iter().map(|group| group.extent).reduce(Extent::union) else { return };
-    let middle = groups.len() / 2;
+fn build(nodes: &mut [Node]) {
+    let Some(hull) = nodes.iter().filter_map(|node| node.extent).reduce(Extent::union) else { return };
     let wide = hull.q.len() > hull.r.len();
-    let (left, _, right) =
-        groups.select_nth_unstable_by_key(middle, |group| if wide { group.extent.q.low } else { group.extent.r.low });
-    hulls[middle] = hull;
-    build_tree(left, &mut hulls[..middle]);
-    build_tree(right, &mut hulls[middle + 1..]);
+    let place = |node: &Node| node.extent.map(|extent| if wide { extent.q.low } else { extent.r.low });
+    let (left, root, right) = nodes.select_nth_unstable_by_key(nodes.len() / 2, place);
+    root.hull = Some(hull);
+    build(left);
+    build(right);
 }
 
-/// Takes what overlaps `near` from the subtree `groups`, whose first element has index `start`.
-fn take_overlapping(
-    groups: &[Group],
-    hulls: &[Extent],
-    taken: &mut [bool],
-    start: usize,
-    near: &Extent,
-    found: &mut Vec<usize>,
-) {
-    let middle = groups.len() / 2;
-    if groups.is_empty() || !hulls[start + middle].overlaps(near) {
-        return;
+/// Takes all that overlaps `near` out of the tree, but for hexagon `own`. Returns whether there was any.
+fn swallow(nodes: &mut [Node], own: usize, near: &Extent, found: &mut impl FnMut(usize, Extent)) -> bool {
+    let middle = nodes.len() / 2;
+    let Some(root) = nodes.get_mut(middle).filter(|root| root.hull.is_some_and(|hull| hull.overlaps(near))) else {
+        return false;
+    };
+    let taken = root.extent.take_if(|extent| root.index != own && extent.overlaps(near));
+    let any = taken.inspect(|&extent| found(root.index, extent)).is_some()
+        | swallow(&mut nodes[..middle], own, near, found)
+        | swallow(&mut nodes[middle + 1..], own, near, found);
+    if any {
+        refresh_hull(nodes);
     }
-    if groups[middle].extent.overlaps(near) && !std::mem::replace(&mut taken[start + middle], true) {
-        found.push(start + middle);
+    any
+}
+
+fn set_extent(nodes: &mut [Node], at: usize, extent: Extent) {
+    let middle = nodes.len() / 2;
+    match at.checked_sub(middle) {
+        None => set_extent(&mut nodes[..middle], at, extent),
+        Some(0) => nodes[middle].extent = Some(extent),
+        Some(beyond) => set_extent(&mut nodes[middle + 1..], beyond - 1, extent),
     }
-    take_overlapping(&groups[..middle], hulls, taken, start, near, found);
-    take_overlapping(&groups[middle + 1..], hulls, taken, start + middle + 1, near, found);
+    refresh_hull(nodes);
+}
+
+fn refresh_hull(nodes: &mut [Node]) {
+    let middle = nodes.len() / 2;
+    let hull_of = |nodes: &[Node]| nodes.get(nodes.len() / 2).and_then(|root| root.hull);
+    let parts = [hull_of(&nodes[..middle]), nodes[middle].extent, hull_of(&nodes[middle + 1..])];
+    nodes[middle].hull = parts.into_iter().flatten().reduce(Extent::union);
 }
 
 #[cfg(test)]
@@ -88,6 +110,11 @@ mod tests {
 
     use super::*;
     use crate::geometry::Hex;
+
+    struct Group {
+        extent: Extent,
+        members: Vec<usize>,
+    }
 
     fn by_brute_force(extents: &[Extent], gap: usize) -> Vec<Group> {
         let mut groups: Vec<Group> =
@@ -119,7 +146,10 @@ mod tests {
                 Extent::of_tile(tile).union(Extent::of_tile(other))
             });
             let extents = extents.collect_vec();
-            assert_eq!(sorted(group(extents.iter().copied(), gap)), sorted(by_brute_force(&extents, gap)));
+            let found = group(extents.iter().copied(), gap, &Budget::new(None)).unwrap();
+            let members = |group: usize| found.group_of.iter().positions(|&its| its == group).collect();
+            let groups = (0..).zip(&found.extents).map(|(group, &extent)| Group { extent, members: members(group) });
+            assert_eq!(sorted(groups.collect()), sorted(by_brute_force(&extents, gap)));
         }
     }
 }

@@ -3,6 +3,7 @@
 mod array;
 mod bools;
 mod builder;
+mod flipper;
 mod groups;
 mod patch;
 mod state;
@@ -13,11 +14,11 @@ use std::fmt;
 use crate::engine::Options;
 use crate::error::Result;
 use crate::geometry::{Extent, Hex};
-use crate::grid::Frame;
 use crate::kernel::MOST_DAYS;
 use crate::runtime::Budget;
 pub use array::FloorArray;
 pub(crate) use builder::Builder;
+pub(crate) use flipper::Flipper;
 pub(crate) use groups::group;
 pub(crate) use patch::Patch;
 pub use state::State;
@@ -60,11 +61,11 @@ impl Floor {
     /// As [`Floor::from_tiles`], within the memory limit of `options`.
     pub fn from_tiles_with<T: Into<Hex>>(tiles: impl IntoIterator<Item = T>, options: &Options) -> Result<Floor> {
         let budget = options.budget();
-        let mut builder = Builder::new(&budget);
+        let mut flipper = Flipper::new(&budget);
         for tile in tiles {
-            builder.flip(tile.into())?;
+            flipper.flip(tile.into())?;
         }
-        builder.finish()
+        flipper.finish()
     }
 
     /// How many tiles are black.
@@ -114,8 +115,10 @@ impl Floor {
         match self.patches.iter_mut().find(|patch| patch.extent().overlaps(&spot.grown(APART))) {
             Some(patch) => patch.turn_black(tile, &left)?,
             None => {
-                left.check(Patch::bytes_for(Frame::around(spot)))?;
-                self.patches.push(Patch::painted(spot, |grid| grid.set(tile, true))?);
+                left.check(Patch::bytes_around(spot))?;
+                let mut canvas = Patch::canvas(spot)?;
+                canvas.grid.set(tile, true);
+                self.patches.push(canvas.into());
             }
         }
         Ok(())
@@ -140,7 +143,7 @@ impl Floor {
 
     /// The tiles of `patch`, laid out anew, which parts the groups within it.
     pub(crate) fn parts_of(patch: &Patch, budget: &Budget) -> Result<Vec<Patch>> {
-        Ok(builder::from_words(words::of_patches(std::slice::from_ref(patch)), budget)?.patches)
+        Ok(Builder::floor_of(words::of_patches(std::slice::from_ref(patch)), budget)?.patches)
     }
 
     pub(crate) fn words(&self) -> impl Iterator<Item = Word> {
@@ -159,7 +162,7 @@ impl Floor {
         let [q, r] = [step.q, step.r].map(|step| i128::from(step) * i128::from(times));
         Hex::checked(q + i128::from(extent.q.low), r + i128::from(extent.r.low))?;
         Hex::checked(q + i128::from(extent.q.high), r + i128::from(extent.r.high))?;
-        builder::from_words(words::moved(self.words(), Hex::new(q as i64, r as i64)), budget)
+        Builder::floor_of(words::moved(self.words(), Hex::new(q as i64, r as i64)), budget)
     }
 
     /// A copy, or an error where there is no memory for one.
@@ -173,9 +176,8 @@ impl Floor {
     }
 
     pub(crate) fn clone_within(&self, budget: &Budget) -> Result<Floor> {
-        budget.check(self.patches.iter().map(|patch| Patch::bytes_for(Frame::around(patch.extent()))).sum())?;
-        let patches = self.patches.iter().map(|patch| Patch::joined(patch, [].into_iter()));
-        Ok(Floor { patches: patches.collect::<Result<_>>()? })
+        budget.check(self.patches.iter().map(|patch| Patch::bytes_around(patch.extent())).sum())?;
+        Ok(Floor { patches: self.patches.iter().map(Patch::try_clone).collect::<Result<_>>()? })
     }
 }
 

@@ -5,8 +5,8 @@ use crate::geometry::{Extent, Hex, Span};
 use crate::grid::{Frame, Grid};
 use crate::runtime::Budget;
 
-/// The lists and heap headers that go with a patch, roughly.
-const BOOKKEEPING_BYTES: u64 = 512;
+/// The most that goes with a patch in lists and heap headers, also while it is swept or written.
+const BOOKKEEPING_BYTES: u64 = 768;
 
 /// A grid with at least one black tile.
 #[derive(Debug)]
@@ -16,20 +16,29 @@ pub(crate) struct Patch {
     extent: Extent,
 }
 
+/// A patch that is still being painted. Its tiles must come to reach all six sides of the extent.
+pub(crate) struct Canvas {
+    pub grid: Grid,
+    extent: Extent,
+}
+
+impl From<Canvas> for Patch {
+    fn from(Canvas { grid, extent }: Canvas) -> Patch {
+        Patch { grid, extent }
+    }
+}
+
 impl Patch {
-    /// The patch that `fill` paints on a white grid, out to all six sides of `extent`.
-    pub(super) fn painted(extent: Extent, fill: impl FnOnce(&mut Grid)) -> Result<Patch> {
-        let mut grid = Grid::white(Frame::around(extent))?;
-        fill(&mut grid);
-        Ok(Patch { grid, extent })
+    /// A white grid that just holds `extent`.
+    pub fn canvas(extent: Extent) -> Result<Canvas> {
+        Ok(Canvas { grid: Grid::white(Frame::around(extent))?, extent })
     }
 
-    /// The tiles of `first` and `others` on a grid that just holds them.
-    pub fn joined<'a>(first: &'a Patch, others: impl Iterator<Item = &'a Patch> + Clone) -> Result<Patch> {
-        let extent = others.clone().fold(first.extent, |extent, part| extent.union(part.extent));
-        Patch::painted(extent, |grid| {
-            [first].into_iter().chain(others).for_each(|part| grid.paste(&part.grid, part.extent))
-        })
+    /// A copy without padding.
+    pub(super) fn try_clone(&self) -> Result<Patch> {
+        let mut canvas = Patch::canvas(self.extent)?;
+        canvas.grid.paste(&self.grid, self.extent);
+        Ok(canvas.into())
     }
 
     pub fn grid(&self) -> &Grid {
@@ -56,6 +65,11 @@ impl Patch {
 
     pub fn bytes(&self) -> u64 {
         Patch::bytes_for(self.grid.frame())
+    }
+
+    /// What a patch with this extent takes without padding.
+    pub fn bytes_around(extent: Extent) -> u64 {
+        Patch::bytes_for(Frame::around(extent))
     }
 
     pub fn bytes_for(frame: Frame) -> u64 {

@@ -6,7 +6,7 @@ use super::input::Input;
 use crate::days::{Count, Days};
 use crate::engine::Engine;
 use crate::error::{Error, ErrorKind, Result};
-use crate::floor::{Builder, State, Word};
+use crate::floor::{Builder, State};
 use crate::geometry::Hex;
 use crate::rule::Rule;
 
@@ -135,7 +135,7 @@ fn read_tiles(fields: &mut Fields<'_>, builder: &mut Builder<'_>, engine: &Engin
             return Err(damaged("its tiles are out of order or out of range"));
         }
         free_from = (r, first + length as i64);
-        (first..).zip(&words).try_for_each(|(slot, &bits)| builder.flip_word(Word { r, slot, bits }))?;
+        builder.add_words(r, first, &words)?;
     }
 }
 

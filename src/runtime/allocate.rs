@@ -5,15 +5,26 @@ use crate::error::{Error, ErrorKind, Result};
 
 /// The error for an allocation that was within the budget and failed all the same.
 pub(crate) fn refused(bytes: u64) -> Error {
-    Error::new(ErrorKind::Memory, format!("the system refused {} of memory for the floor", size(bytes)))
+    Error::new(ErrorKind::Memory, format!("the system refused {} of memory", size(bytes)))
+}
+
+/// Like `Vec::with_capacity`, but an error where that would abort.
+pub(crate) fn with_room<T>(len: u64) -> Result<Vec<T>> {
+    let mut values = Vec::new();
+    match usize::try_from(len).map(|len| values.try_reserve_exact(len)) {
+        Ok(Ok(())) => Ok(values),
+        _ => Err(refused(len.saturating_mul(size_of::<T>() as u64))),
+    }
 }
 
 /// Like `vec![value; len]`, but an error where that would abort.
 pub(crate) fn filled<T: Clone>(value: T, len: u64) -> Result<Vec<T>> {
-    let refused = || refused(len.saturating_mul(size_of::<T>() as u64));
-    let len = usize::try_from(len).map_err(|_| refused())?;
-    let mut values = Vec::new();
-    values.try_reserve_exact(len).map_err(|_| refused())?;
-    values.resize(len, value);
+    let mut values = with_room(len)?;
+    values.resize(len as usize, value);
     Ok(values)
+}
+
+/// The memory that `values` holds, used or not.
+pub(crate) fn bytes_of<T>(values: &Vec<T>) -> u64 {
+    (values.capacity() * size_of::<T>()) as u64
 }

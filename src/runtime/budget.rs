@@ -1,32 +1,43 @@
-//! How much memory floors may take.
+//! How much memory a floor and all that goes with it may take.
 
 use std::sync::{Arc, OnceLock};
 
 use bytesize::ByteSize;
 
+use super::allocate::refused;
 use super::available::available_bytes;
+use super::ulimit;
 use crate::error::{Error, ErrorKind, Result};
 
 /// Asking the system takes longer than a small run, so this much is granted unasked.
 const UNASKED_BYTES: u64 = 4 << 20;
 
-/// Left to the rest of the process: stacks, buffers and page tables.
-const RESERVED_BYTES: u64 = 16 << 20;
-
 #[derive(Clone, Debug)]
 pub(crate) struct Budget {
-    /// Shared, so that the system is asked once.
-    limit: Arc<OnceLock<u64>>,
+    chosen: Option<u64>,
+    /// What the system had left when it was asked. Clones share it, so that it is asked once.
+    available: Arc<OnceLock<u64>>,
     /// What the floor took before the system was asked, which it no longer reports as available.
     held: u64,
     /// What others have taken of the limit.
     taken: u64,
 }
 
+/// The part of `available` that is left to the rest of the process: stacks, buffers and page tables.
+pub(super) fn reserved(available: u64) -> u64 {
+    (available / 2).min(16 << 20) + available / 32
+}
+
 impl Budget {
     /// With no `limit`, what the process can have when it first matters.
     pub fn new(limit: Option<u64>) -> Budget {
-        Budget { limit: Arc::new(limit.map_or_else(OnceLock::new, OnceLock::from)), held: 0, taken: 0 }
+        // A ulimit holds for every size and any chosen limit, and is read before threads use it up.
+        let available = match limit {
+            _ if !ulimit::is_set() => OnceLock::new(),
+            None => OnceLock::from(available_bytes()),
+            Some(_) => OnceLock::from(ulimit::bytes_left().unwrap_or(u64::MAX)),
+        };
+        Budget { chosen: limit, available: Arc::new(available), held: 0, taken: 0 }
     }
 
     /// For a floor that already takes `bytes`.
@@ -35,10 +46,12 @@ impl Budget {
     }
 
     pub fn limit(&self) -> u64 {
-        *self.limit.get_or_init(|| {
-            let available = available_bytes().saturating_add(self.held);
-            (available - available / 32).saturating_sub(RESERVED_BYTES).max(UNASKED_BYTES)
-        })
+        let available = match self.chosen {
+            Some(_) => self.available.get(),
+            None => Some(self.available.get_or_init(available_bytes)),
+        };
+        let granted = available.map(|&bytes| (bytes - reserved(bytes)).saturating_add(self.held));
+        self.chosen.into_iter().chain(granted).min().unwrap_or(u64::MAX)
     }
 
     /// What is left while `bytes` are in use.
@@ -46,20 +59,39 @@ impl Budget {
         Budget { taken: self.taken.saturating_add(bytes), ..self.clone() }
     }
 
+    /// A smaller budget, which needs no further look at the system.
+    pub fn part(&self, bytes: u64) -> Budget {
+        Budget { chosen: Some(bytes.min(self.limit())), available: Arc::default(), held: 0, taken: 0 }
+    }
+
     pub fn allows(&self, bytes: u64) -> bool {
         let bytes = bytes.saturating_add(self.taken);
-        self.limit.get().is_none() && bytes <= UNASKED_BYTES || bytes <= self.limit()
+        bytes <= UNASKED_BYTES && self.chosen.is_none() && self.available.get().is_none() || bytes <= self.limit()
     }
 
     pub fn check(&self, bytes: u64) -> Result<()> {
+        self.check_for("the floor", bytes)
+    }
+
+    pub fn check_for(&self, what: &str, bytes: u64) -> Result<()> {
         if self.allows(bytes) {
             return Ok(());
         }
         let (needed, limit) = (size(bytes.saturating_add(self.taken)), size(self.limit()));
-        Err(Error::new(
-            ErrorKind::Memory,
-            format!("the floor needs at least {needed}, over the memory limit of {limit}"),
-        ))
+        Err(Error::new(ErrorKind::Memory, format!("{what} needs at least {needed}, over the memory limit of {limit}")))
+    }
+
+    /// Makes room for `more` values, while `others` bytes are in use beside them. It grows in small
+    /// steps, since all the room counts.
+    #[inline]
+    pub fn grow<T>(&self, values: &mut Vec<T>, more: u64, others: u64) -> Result<()> {
+        if more <= (values.capacity() - values.len()) as u64 {
+            return Ok(());
+        }
+        let more = more.max(values.len() as u64 / 8).max(32);
+        let bytes = more.saturating_add(values.len() as u64).saturating_mul(size_of::<T>() as u64);
+        self.check(bytes.saturating_add(others))?;
+        usize::try_from(more).ok().and_then(|more| values.try_reserve_exact(more).ok()).ok_or_else(|| refused(bytes))
     }
 }
 

@@ -4,9 +4,11 @@ mod allocate;
 mod available;
 mod budget;
 mod cancel;
+mod cgroup;
 mod pool;
+mod ulimit;
 
-pub(crate) use allocate::{filled, refused};
+pub(crate) use allocate::{bytes_of, filled, refused, with_room};
 pub(crate) use budget::{Budget, size};
 pub use cancel::Cancel;
 pub use pool::Pool;

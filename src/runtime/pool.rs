@@ -7,7 +7,13 @@ use std::thread;
 
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
+use super::budget::reserved;
+use super::ulimit;
 use crate::error::Result;
+
+/// The address space that a thread takes with its stack and scratch. Under a ulimit, the threads
+/// get only a part of what the floor cannot have, so that their number changes no answer.
+const THREAD_BYTES: u64 = 3 << 20;
 
 /// Threads that many simulations can share, through [`Options::pool`](crate::Options::pool). They
 /// start when a floor first needs them, and end when the last clone of the pool is dropped.
@@ -40,6 +46,8 @@ impl Pool {
     fn helpers(&self) -> Option<&ThreadPool> {
         let start = || {
             let threads = self.0.wanted.or_else(|| thread::available_parallelism().ok())?.get();
+            let room = ulimit::bytes_left().map_or(u64::MAX, |left| reserved(left) / 2 / THREAD_BYTES);
+            let threads = (threads as u64).min(room.saturating_add(1)) as usize;
             // Where the system grants no threads, the answer is the same, only later.
             (threads > 1).then(|| ThreadPoolBuilder::new().num_threads(threads - 1).build().ok())?
         };

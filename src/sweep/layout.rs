@@ -7,7 +7,7 @@ use crate::error::Result;
 use crate::floor::{Floor, Patch, group};
 use crate::grid::Frame;
 use crate::kernel::Window;
-use crate::runtime::Budget;
+use crate::runtime::{Budget, filled};
 
 /// A patch with fewer black tiles than one in this many is mostly gaps.
 const SPARSE: u64 = 256;
@@ -24,22 +24,26 @@ impl Sweep {
         if self.patches().len() < 2 {
             return Ok(());
         }
-        let mut groups = group(self.patches().iter().map(Patch::extent), gap);
-        groups.retain(|group| group.members.len() > 1);
-        let mut absorbed = vec![false; self.patches().len()];
-        for &member in groups.iter().flat_map(|group| &group.members) {
-            (absorbed[member], self.spares[member]) = (true, None);
+        let count = self.patches().len();
+        // Each patch's own bookkeeping has room for this.
+        let groups = group(self.patches().iter().map(Patch::extent), gap, budget)?;
+        if groups.extents.len() == count {
+            return Ok(());
         }
-        let grids = groups.iter().map(|group| Patch::bytes_for(Frame::around(group.extent)));
-        budget.check(grids.fold(self.bytes(), u64::saturating_add))?;
-        let patch = |member: &usize| &self.patches()[*member];
-        let joined =
-            groups.iter().map(|group| Patch::joined(patch(&group.members[0]), group.members[1..].iter().map(patch)));
-        let joined = joined.collect::<Result<Vec<_>>>()?;
-        for index in (0..absorbed.len()).rev().filter(|&index| absorbed[index]) {
-            self.remove(index);
+        let mut members = filled(0usize, groups.extents.len() as u64)?;
+        groups.group_of.iter().for_each(|&group| members[group] += 1);
+        let absorbed = || (0..count).filter(|&index| members[groups.group_of[index]] > 1);
+        absorbed().for_each(|index| self.spares[index] = None);
+        let joined = || groups.extents.iter().zip(&members).map(|(&extent, &members)| (members > 1).then_some(extent));
+        budget.check(joined().flatten().map(Patch::bytes_around).fold(self.bytes(), u64::saturating_add))?;
+        let mut canvases = joined().map(|extent| extent.map(Patch::canvas).transpose()).collect::<Result<Vec<_>>>()?;
+        for index in absorbed().rev() {
+            let patch = self.remove(index);
+            if let Some(canvas) = &mut canvases[groups.group_of[index]] {
+                canvas.grid.paste(patch.grid(), patch.extent());
+            }
         }
-        self.add(joined);
+        self.add(canvases.into_iter().flatten().map(Patch::from).collect());
         Ok(())
     }
 

@@ -9,7 +9,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use super::grammar::Grammar;
 use crate::engine::Engine;
 use crate::error::{Error, Result};
-use crate::floor::{Builder, Floor, Word};
+use crate::floor::{Builder, Flipper, Floor, Word};
 use crate::format::input::{Input, fill};
 use crate::kernel::{Backend, Flips};
 use crate::runtime::lock;
@@ -22,19 +22,22 @@ const PLAIN_BYTES: usize = 72;
 const UNSHARED_CHUNKS: usize = 4;
 
 pub(in crate::format) fn read(input: Input<'_>, engine: &Engine) -> Result<Floor> {
-    let mut builder = Builder::new(&engine.budget);
+    let mut flipper = Flipper::new(&engine.budget);
     if input.is_whole() && input.head().len() <= engine.tuning.chunk_bytes {
         let (mut grammar, mut flips) = (Grammar::new(false), Flips::new());
         parse(&mut grammar, input.head(), &mut flips, engine.backend)?;
         grammar.finish(input.head(), &mut flips)?;
-        add_far(&mut builder, &mut flips)?;
-        add_near(&mut builder, &flips)?;
-        return builder.finish();
+        if flips.far.is_empty() {
+            return Builder::floor_of(near_words(&flips), &engine.budget);
+        }
+        add_far(&mut flipper, &mut flips)?;
+        add_near(&mut flipper, &flips)?;
+        return flipper.finish();
     }
     let shared = Shared {
         source: Mutex::new(Source { input, tail: Vec::new(), after_cr: false, chunks: 0, ended: false }),
         outcomes: Mutex::default(),
-        builder: Mutex::new(builder),
+        flipper: Mutex::new(flipper),
         engine,
     };
     shared.work(UNSHARED_CHUNKS);
@@ -44,7 +47,7 @@ pub(in crate::format) fn read(input: Input<'_>, engine: &Engine) -> Result<Floor
     let Outcomes { first_error, memory_error, .. } = std::mem::take(&mut *lock(&shared.outcomes));
     match first_error.or(memory_error) {
         Some(error) => Err(error),
-        None => shared.builder.into_inner().unwrap_or_else(PoisonError::into_inner).finish(),
+        None => shared.flipper.into_inner().unwrap_or_else(PoisonError::into_inner).finish(),
     }
 }
 
@@ -65,15 +68,16 @@ fn parse(grammar: &mut Grammar, text: &[u8], flips: &mut Flips, backend: &Backen
     Ok(())
 }
 
-fn add_far(builder: &mut Builder<'_>, flips: &mut Flips) -> Result<()> {
-    flips.far.drain(..).try_for_each(|tile| builder.flip(tile))
+fn add_far(flipper: &mut Flipper<'_>, flips: &mut Flips) -> Result<()> {
+    flips.far.drain(..).try_for_each(|tile| flipper.flip(tile))
 }
 
-fn add_near(builder: &mut Builder<'_>, flips: &Flips) -> Result<()> {
-    flips
-        .near()
-        .filter(|&(_, _, bits)| bits != 0)
-        .try_for_each(|(r, slot, bits)| builder.flip_word(Word { r, slot, bits }))
+fn add_near(flipper: &mut Flipper<'_>, flips: &Flips) -> Result<()> {
+    near_words(flips).try_for_each(|word| flipper.flip_word(word))
+}
+
+fn near_words(flips: &Flips) -> impl Iterator<Item = Word> {
+    flips.near().filter(|&(_, _, bits)| bits != 0).map(|(r, slot, bits)| Word { r, slot, bits })
 }
 
 struct Source<'a> {
@@ -114,7 +118,7 @@ impl Outcomes {
 struct Shared<'a, 'b> {
     source: Mutex<Source<'a>>,
     outcomes: Mutex<Outcomes>,
-    builder: Mutex<Builder<'b>>,
+    flipper: Mutex<Flipper<'b>>,
     engine: &'b Engine,
 }
 
@@ -135,7 +139,7 @@ impl Shared<'_, '_> {
             }
             lock(&self.outcomes).add(chunk, outcome);
         }
-        if let Err(error) = add_near(&mut lock(&self.builder), &flips) {
+        if let Err(error) = add_near(&mut lock(&self.flipper), &flips) {
             lock(&self.outcomes).memory_error = Some(error);
         }
     }
@@ -162,7 +166,7 @@ impl Shared<'_, '_> {
         parse(&mut grammar, text, flips, self.engine.backend)?;
         grammar.finish(text, flips)?;
         if !flips.far.is_empty() {
-            add_far(&mut lock(&self.builder), flips)?;
+            add_far(&mut lock(&self.flipper), flips)?;
         }
         Ok(grammar.lines)
     }

@@ -116,7 +116,7 @@ impl<'a> Reader<'a> {
             b'o' | b'A' => {
                 let count = self.take_count()?;
                 let (first, last) = (Hex::checked(self.q, self.r)?, Hex::checked(self.q + count - 1, self.r)?);
-                self.builder.flip_run(first.r, Span::new(first.q, last.q))?;
+                self.builder.add_run(first.r, Span::new(first.q, last.q))?;
                 self.q += count;
             }
             b'$' => {
