@@ -7,6 +7,8 @@ use crate::text::{escape, printable_path};
 
 pub(crate) type Result<T> = std::result::Result<T, Error>;
 
+pub(crate) const LINK_LOOP: &str = "this is a loop of symbolic links";
+
 /// What went wrong, for programs. The wording of messages may change; the kinds stay.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
@@ -25,7 +27,8 @@ pub enum ErrorKind {
     OutOfRange,
     /// The floor does not fit in the memory limit.
     Memory,
-    /// At its measured growth, the floor will not fit in the memory limit on the last day.
+    /// At its measured growth, the floor will not fit in the memory limit on the last day; or it
+    /// seems to repeat, and the limit has no room to confirm that.
     Forecast,
     /// This CPU cannot run the chosen kernel.
     Kernel,
@@ -64,6 +67,14 @@ pub(crate) struct Spot {
 }
 
 impl Spot {
+    /// The spot at `text[at]`, where `text` starts with its first line.
+    pub(crate) fn within(text: &[u8], at: usize) -> Spot {
+        let before = String::from_utf8_lossy(&text[..at]).replace("\r\n", "\n");
+        let lines = before.rsplit(['\n', '\r']);
+        let column = lines.clone().next().unwrap_or_default().chars().count() + 1;
+        Spot::new(lines.count() as u64, column as u64, text, at)
+    }
+
     /// The spot at `text[at]`. `text` may start or end in the middle of the line.
     pub(crate) fn new(line: u64, column: u64, text: &[u8], at: usize) -> Spot {
         const WINDOW: usize = 32;
@@ -100,6 +111,15 @@ impl Error {
         self
     }
 
+    /// As an `io::Error` that turns back into this one.
+    pub(crate) fn into_io(self) -> io::Error {
+        io::Error::other(Passed(self))
+    }
+
+    pub(crate) fn is_in(error: &io::Error) -> bool {
+        error.get_ref().is_some_and(|inner| inner.is::<Passed>())
+    }
+
     /// Names the file that the error is about, unless it names one already.
     #[must_use]
     pub fn in_file(mut self, path: impl AsRef<Path>) -> Error {
@@ -133,9 +153,29 @@ impl Error {
     }
 }
 
+/// An error of our own on its way through a `Read` or a `Write`.
+#[derive(Debug)]
+struct Passed(Error);
+
+impl fmt::Display for Passed {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(f)
+    }
+}
+
+impl std::error::Error for Passed {}
+
 impl From<io::Error> for Error {
     fn from(io: io::Error) -> Error {
+        let io = match io.downcast() {
+            Ok(Passed(error)) => return error,
+            Err(io) => io,
+        };
         let mut error = Error::new(ErrorKind::Io, escape(io.to_string().as_bytes(), |_| false));
+        #[cfg(unix)]
+        if io.raw_os_error() == Some(nix::libc::ELOOP) {
+            error.0.cause = LINK_LOOP.to_owned();
+        }
         error.0.io = Some(io);
         error
     }

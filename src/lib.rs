@@ -44,7 +44,7 @@ pub use days::{Count, Days, parse_number};
 pub use engine::Options;
 pub use error::{Error, ErrorKind};
 pub use floor::{Floor, FloorArray, State};
-pub use format::{Format, SaveNote, generate};
+pub use format::{Format, LoadNote, Loaded, SaveNote, generate};
 pub use geometry::{Direction, Extent, Hex};
 pub use kernel::Kernel;
 /// The version of `ndarray` in which floors are exchanged.
@@ -52,7 +52,7 @@ pub use ndarray;
 pub use rule::Rule;
 pub use runtime::{Cancel, Pool};
 pub use simulation::{Checkpoint, Listener, Repeat, Run, Simulation};
-pub use text::escape;
+pub use text::{escape, escape_path};
 
 #[cfg(doctest)]
 #[doc = include_str!("../README.md")]
@@ -71,7 +71,7 @@ pub mod internal {
 #[doc(alias = "blackTiles")]
 pub fn black_tiles(path: impl AsRef<Path>, days: u64) -> Result<u64, Error> {
     let (path, engine) = (path.as_ref(), engine::Engine::new(&Options::default())?);
-    let mut simulation = Simulation::with_engine(format::load(path, None, &engine)?, engine);
+    let mut simulation = Simulation::with_engine(format::load(path, None, &engine)?.state, engine);
     // Counting within the last visit uses the kernel's population count, which `count` lacks.
     Ok(simulation.counts(&Days::new([days])?).map_err(|error| error.in_file(path))?[0].black)
 }

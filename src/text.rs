@@ -29,6 +29,22 @@ pub fn escape(bytes: &[u8], keep: impl Fn(char) -> bool) -> String {
     text
 }
 
+/// As [`escape`], but so that no two paths look alike: a backslash that could be taken for the
+/// start of an escape is spelt `\x5c`.
+///
+/// ```
+/// assert_eq!(hexfloor::escape_path(r"a\b\xe9".as_ref(), |_| false), r"a\b\x5cxe9");
+/// ```
+pub fn escape_path(path: &Path, keep: impl Fn(char) -> bool) -> String {
+    let mut parts = path.as_os_str().as_encoded_bytes().split(|&byte| byte == b'\\');
+    let first = escape(parts.next().unwrap_or_default(), &keep);
+    parts.fold(first, |text, part| {
+        let is_doubtful =
+            matches!(part, [b'u', b'{', ..] | [b'x', b'0'..=b'9' | b'a'..=b'f', b'0'..=b'9' | b'a'..=b'f', ..]);
+        text + if is_doubtful { r"\x5c" } else { r"\" } + &escape(part, &keep)
+    })
+}
+
 fn is_unsafe(c: char) -> bool {
     c.is_control()
         || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}')
@@ -40,7 +56,7 @@ pub(crate) fn printable(bytes: impl AsRef<[u8]>) -> String {
 }
 
 pub(crate) fn printable_path(path: &Path) -> String {
-    printable(path.as_os_str().as_encoded_bytes())
+    escape_path(path, |_| false)
 }
 
 /// The start of `text` in backticks, for a message.

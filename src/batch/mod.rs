@@ -25,7 +25,7 @@ use std::{fs, io};
 use crate::days::{Count, Days};
 use crate::engine::{Engine, Options};
 use crate::error::{Error, ErrorKind, Result};
-use crate::format;
+use crate::format::{self, LoadNote, Loaded};
 use crate::runtime::{Pool, lock};
 use crate::simulation::Simulation;
 pub use find::find;
@@ -46,10 +46,29 @@ const MOST_WAITING_COUNTS: usize = 1 << 18;
 /// Small floors run side by side, one on each thread. A big one runs alone, with all threads and
 /// the whole memory limit, so no result depends on what else is in the batch. A bad file does not
 /// stop the batch; an error from `report` or a cancellation does.
-pub fn run<P, F>(files: &[P], days: &Days, options: &Options, report: F) -> Result<()>
+pub fn run<P, F>(files: &[P], days: &Days, options: &Options, mut report: F) -> Result<()>
 where
     P: AsRef<Path> + Sync,
     F: FnMut(&Path, Result<Vec<Count>>) -> io::Result<()> + Send,
+{
+    summarise(files, days, options, |file, summary| report(file, summary.map(|summary| summary.counts)))
+}
+
+/// All that a batch has found out about one file.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Summary {
+    /// One for each day.
+    pub counts: Vec<Count>,
+    /// From reading the file.
+    pub notes: Vec<LoadNote>,
+}
+
+/// As [`run`], but reports more than the counts.
+pub fn summarise<P, F>(files: &[P], days: &Days, options: &Options, report: F) -> Result<()>
+where
+    P: AsRef<Path> + Sync,
+    F: FnMut(&Path, Result<Summary>) -> io::Result<()> + Send,
 {
     let engine = Engine::new(options)?;
     let threads = if files.len() > 1 { engine.pool.threads() } else { 1 };
@@ -61,8 +80,10 @@ where
         ..engine.clone()
     };
     let count = |path: &Path, engine: &Engine| {
-        let state = format::load(path, options.rule, engine)?;
-        Simulation::with_engine(state, engine.clone()).counts(days).map_err(|error| error.in_file(path))
+        let Loaded { state, notes } = format::load(path, options.rule, engine)?;
+        let counts =
+            Simulation::with_engine(state, engine.clone()).counts(days).map_err(|error| error.in_file(path))?;
+        Ok(Summary { counts, notes })
     };
     let count_if_small = |path: &Path| {
         // A pipe cannot be read a second time, so it must not be tried as a small floor first.
@@ -105,13 +126,13 @@ struct Queue<'a, P, F> {
     started: usize,
     reported: usize,
     /// `None` marks a file that turned out big.
-    waiting: BTreeMap<usize, Option<Result<Vec<Count>>>>,
+    waiting: BTreeMap<usize, Option<Result<Summary>>>,
     /// How many of the waiting files are big.
     big: usize,
     failure: Option<Error>,
 }
 
-impl<P: AsRef<Path>, F: FnMut(&Path, Result<Vec<Count>>) -> io::Result<()>> Queue<'_, P, F> {
+impl<P: AsRef<Path>, F: FnMut(&Path, Result<Summary>) -> io::Result<()>> Queue<'_, P, F> {
     fn take_small(&mut self, lookahead: usize) -> Option<usize> {
         let may_start =
             self.big == 0 && self.failure.is_none() && self.started < self.files.len().min(self.reported + lookahead);
@@ -129,7 +150,7 @@ impl<P: AsRef<Path>, F: FnMut(&Path, Result<Vec<Count>>) -> io::Result<()>> Queu
         Some(self.reported)
     }
 
-    fn finish(&mut self, index: usize, counts: Option<Result<Vec<Count>>>) {
+    fn finish(&mut self, index: usize, counts: Option<Result<Summary>>) {
         self.big += usize::from(counts.is_none());
         self.waiting.insert(index, counts);
         while self.failure.is_none()

@@ -130,6 +130,16 @@ mod tests {
         groups
     }
 
+    /// A pass over all hexagons for each rung would take hours.
+    #[test]
+    fn a_ladder_is_swallowed_a_rung_at_a_time() {
+        let bar = (0..6).map(|step| (0, 100 * step)).chain((0..8).map(|step| (-100 * step, 500 + 100 * step)));
+        let rungs = (1..50_000).map(|rung| (100 * rung, 200 * (rung % 2)));
+        let tiles = bar.chain(rungs.flat_map(|(q, r)| [(q, r), (q - 500 - r, r + 1000)])).collect_vec();
+        let groups = group(tiles.iter().map(|&tile| Extent::of_tile(tile.into())), 128, &Budget::new(None)).unwrap();
+        assert!(groups.extents.len() == 1 && groups.group_of.iter().all(|&group| group == 0));
+    }
+
     #[test]
     fn groups_are_those_of_brute_force() {
         let sorted = |groups: Vec<Group>| {

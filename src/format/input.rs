@@ -1,14 +1,18 @@
 //! A stream of bytes with its compression and text encoding undone, whose start can be looked at.
 
-use std::io::{self, Read};
+use std::borrow::Cow;
+use std::io::{self, BufRead, Read};
 
 use encoding_rs::Encoding;
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
+use super::unpack::{self, Gunzip, Unzstd};
+use crate::engine::Engine;
 use crate::error::Result;
+use crate::runtime::Budget;
 
 /// Enough for a puzzle-sized list to arrive whole with the first look.
-const FIRST_LOOK_BYTES: usize = 32 << 10;
+const LOOK_BYTES: usize = 32 << 10;
 
 /// More layers than this are a file that unpacks to itself, or an accident.
 const MOST_LAYERS: usize = 4;
@@ -19,33 +23,56 @@ pub(super) struct Input<'a> {
     used: usize,
     /// `None` once the stream has ended.
     rest: Option<Box<dyn Read + Send + 'a>>,
+    window_bytes: u64,
 }
 
 impl<'a> Input<'a> {
-    pub fn new(reader: impl Read + Send + 'a) -> Result<Input<'a>> {
-        let mut input = Input::raw(reader)?;
+    /// `length` is that of the stream, where it is known.
+    pub fn new(reader: impl Read + Send + 'a, length: Option<u64>, budget: &Budget) -> Result<Input<'a>> {
+        // One more byte shows where the stream ends.
+        let first_look = length.map_or(LOOK_BYTES, |length| length.min(LOOK_BYTES as u64) as usize + 1).max(256);
+        let (mut input, mut window_bytes) = (Input::raw(reader, first_look)?, 0);
         for _ in 0..MOST_LAYERS {
             input = match input.head() {
-                [0x1f, 0x8b, ..] => Input::raw(Unpacked("gzip", flate2::read::MultiGzDecoder::new(input)))?,
+                [0x1f, 0x8b, ..] => Input::raw(Gunzip::new(input), LOOK_BYTES)?,
                 // The second is a skippable frame, with which pzstd starts.
                 [0x28, 0xb5, 0x2f, 0xfd, ..] | [0x50..=0x5f, 0x2a, 0x4d, 0x18, ..] => {
-                    Input::raw(Unpacked("zstd", zstd::Decoder::new(input)?))?
+                    let budget = budget.less(window_bytes);
+                    window_bytes += unpack::counted_window(input.head());
+                    Input::raw(Unzstd::new(input, budget)?, LOOK_BYTES)?
                 }
                 _ => break,
             };
         }
         match Encoding::for_bom(input.head()) {
             Some((encoding, length)) if encoding == encoding_rs::UTF_8 => input.used = length,
-            Some(_) => input = Input::raw(DecodeReaderBytesBuilder::new().strip_bom(true).build(input))?,
+            Some(_) => input = Input::raw(DecodeReaderBytesBuilder::new().strip_bom(true).build(input), LOOK_BYTES)?,
             None => {}
         }
+        Ok(Input { window_bytes, ..input })
+    }
+
+    fn raw(reader: impl Read + Send + 'a, first_look: usize) -> Result<Input<'a>> {
+        let mut input = Input { head: Vec::new(), used: 0, rest: Some(Box::new(reader)), window_bytes: 0 };
+        input.look_further(first_look)?;
         Ok(input)
     }
 
-    fn raw(reader: impl Read + Send + 'a) -> Result<Input<'a>> {
-        let mut input = Input { head: Vec::new(), used: 0, rest: Some(Box::new(reader)) };
-        input.look_further(FIRST_LOOK_BYTES)?;
-        Ok(input)
+    /// `engine`, less the memory that unpacking takes.
+    pub fn leaves<'e>(&self, engine: &'e Engine) -> Cow<'e, Engine> {
+        match self.window_bytes {
+            0 => Cow::Borrowed(engine),
+            bytes => Cow::Owned(Engine { budget: engine.budget.less(bytes), ..engine.clone() }),
+        }
+    }
+
+    /// The head, with at least `bytes` unless the stream ends before that.
+    pub fn peek(&mut self, bytes: usize) -> io::Result<&[u8]> {
+        if self.head().len() < bytes {
+            self.head.drain(..std::mem::take(&mut self.used));
+            self.look_further(bytes.max(LOOK_BYTES))?;
+        }
+        Ok(self.head())
     }
 
     /// The next bytes, without using them up.
@@ -59,9 +86,10 @@ impl<'a> Input<'a> {
     }
 
     /// Adds up to `bytes` to the head.
-    pub fn look_further(&mut self, bytes: usize) -> Result<()> {
+    pub fn look_further(&mut self, bytes: usize) -> io::Result<()> {
         let Some(rest) = &mut self.rest else { return Ok(()) };
         let start = self.head.len();
+        self.head.try_reserve_exact(bytes)?;
         self.head.resize(start + bytes, 0);
         let filled = fill(rest, &mut self.head[start..])?;
         self.head.truncate(start + filled);
@@ -85,6 +113,16 @@ impl Read for Input<'_> {
     }
 }
 
+impl BufRead for Input<'_> {
+    fn fill_buf(&mut self) -> io::Result<&[u8]> {
+        self.peek(1)
+    }
+
+    fn consume(&mut self, bytes: usize) {
+        self.used += bytes;
+    }
+}
+
 /// Reads until `buffer` is full or the stream ends.
 pub(super) fn fill(reader: &mut impl Read, buffer: &mut [u8]) -> io::Result<usize> {
     let mut filled = 0;
@@ -97,16 +135,4 @@ pub(super) fn fill(reader: &mut impl Read, buffer: &mut [u8]) -> io::Result<usiz
         }
     }
     Ok(filled)
-}
-
-/// A decompressor whose errors name its format.
-struct Unpacked<R>(&'static str, R);
-
-impl<R: Read> Read for Unpacked<R> {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        self.1.read(buffer).map_err(|error| match error.raw_os_error() {
-            Some(_) => error,
-            None => io::Error::new(error.kind(), format!("the {} stream is truncated or damaged: {error}", self.0)),
-        })
-    }
 }

@@ -1,23 +1,69 @@
 //! The public ways from bytes to a floor.
 
-use std::fs::File;
+use std::fmt;
 use std::io::Read;
 use std::path::Path;
 use std::str::FromStr;
 
 use super::input::Input;
 use super::snapshot::History;
-use super::{Format, list, rle, snapshot, sniff};
+use super::{Format, file, list, rle, snapshot, sniff};
 use crate::engine::{Engine, Options};
 use crate::error::{Error, ErrorKind, Result};
 use crate::floor::{Floor, State};
 use crate::rule::Rule;
 
+/// What a user should know about a floor that was read. It displays as a sentence without its
+/// subject, which is the input.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum LoadNote {
+    /// The input has no walks, or its flips cancel out.
+    NoBlackTiles,
+    /// The `#CXRLE` on this line was honoured, though Golly reads one only at the top of a file.
+    LateCxrle(u64),
+}
+
+impl fmt::Display for LoadNote {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            LoadNote::NoBlackTiles => f.write_str("has no black tiles: it is empty, or its flips cancel out"),
+            LoadNote::LateCxrle(line) => write!(
+                f,
+                "has #CXRLE on line {line}: its Pos and Gen are honoured, but Golly ignores them below the first line"
+            ),
+        }
+    }
+}
+
+/// A [`State`] as it was read, with any notes about its input.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Loaded {
+    /// What [`State::load`] gives.
+    pub state: State,
+    /// Most often none.
+    pub notes: Vec<LoadNote>,
+}
+
+impl Loaded {
+    /// As [`State::load`].
+    pub fn from_path(path: impl AsRef<Path>, options: &Options) -> Result<Loaded> {
+        load(path.as_ref(), options.rule, &Engine::new(options)?)
+    }
+
+    /// As [`State::read`].
+    pub fn from_reader(reader: impl Read + Send, options: &Options) -> Result<Loaded> {
+        let engine = Engine::new(options)?;
+        read(Input::new(reader, None, &engine.budget)?, options.rule, &engine)
+    }
+}
+
 impl State {
     /// Reads a tile list, an RLE or a snapshot, told apart by content and perhaps packed with gzip
     /// or zstd.
     pub fn load(path: impl AsRef<Path>, options: &Options) -> Result<State> {
-        load(path.as_ref(), options.rule, &Engine::new(options)?)
+        Ok(Loaded::from_path(path, options)?.state)
     }
 
     /// As [`State::load`], from a stream.
@@ -29,16 +75,18 @@ impl State {
     /// # Ok::<(), hexfloor::Error>(())
     /// ```
     pub fn read(reader: impl Read + Send, options: &Options) -> Result<State> {
-        read(reader, options.rule, &Engine::new(options)?)
+        Ok(Loaded::from_reader(reader, options)?.state)
     }
 }
 
 impl Floor {
     /// Reads a tile list. The other formats carry a rule and a day, so [`State::read`] reads them.
     pub fn from_reader(reader: impl Read + Send) -> Result<Floor> {
-        let mut input = Input::new(reader)?;
+        let engine = Engine::new(&Options::default())?;
+        let mut input = Input::new(reader, None, &engine.budget)?;
+        let engine = input.leaves(&engine);
         match sniff::format_of(&mut input)? {
-            Format::TileList => list::read(input, &Engine::new(&Options::default())?),
+            Format::TileList => list::read(input, &engine),
             _ => Err(Error::new(
                 ErrorKind::Input,
                 "this is an RLE or a snapshot, whose rule and day a Floor would lose; use State::read",
@@ -56,36 +104,27 @@ impl FromStr for Floor {
     }
 }
 
-pub(crate) fn load(path: &Path, rule: Option<Rule>, engine: &Engine) -> Result<State> {
-    with_file(path, |file| read(file, rule, engine))
+pub(crate) fn load(path: &Path, rule: Option<Rule>, engine: &Engine) -> Result<Loaded> {
+    file::with_input(path, &engine.budget, |input| read(input, rule, engine))
 }
 
 /// A snapshot with its history, or `None` for any other file.
 pub(crate) fn load_checkpoint(path: &Path, engine: &Engine) -> Result<Option<(State, History)>> {
-    with_file(path, |file| {
-        let input = Input::new(file)?;
-        let read = snapshot::starts(input.head()).then(|| snapshot::read(input, engine)).transpose()?;
+    file::with_input(path, &engine.budget, |input| {
+        let engine = input.leaves(engine);
+        let read = snapshot::starts(input.head()).then(|| snapshot::read(input, true, &engine)).transpose()?;
         Ok(read.and_then(|(state, history)| Some((state, history?))))
     })
 }
 
-fn with_file<T>(path: &Path, read: impl FnOnce(File) -> Result<T>) -> Result<T> {
-    File::open(path).map_err(Error::from).and_then(read).map_err(|error| {
-        // Systems differ in whether opening or reading a folder fails, and in how they word it.
-        let is_folder = error.kind() == ErrorKind::Io && path.is_dir() && path.read_dir().is_ok();
-        let error =
-            if is_folder { Error::new(ErrorKind::Input, "this is a folder, where a file is expected") } else { error };
-        error.in_file(path)
-    })
-}
-
-pub(super) fn read(reader: impl Read + Send, rule: Option<Rule>, engine: &Engine) -> Result<State> {
-    let mut input = Input::new(reader)?;
+fn read(mut input: Input<'_>, rule: Option<Rule>, engine: &Engine) -> Result<Loaded> {
+    let (engine, mut notes) = (input.leaves(engine), Vec::new());
     let mut state = match sniff::format_of(&mut input)? {
-        Format::TileList => list::read(input, engine)?.into(),
-        Format::Rle => rle::read(input, rule, engine)?,
-        Format::Snapshot => snapshot::read(input, engine)?.0,
+        Format::TileList => list::read(input, &engine)?.into(),
+        Format::Rle => rle::read(input, rule, &engine, &mut notes)?,
+        Format::Snapshot => snapshot::read(input, false, &engine)?.0,
     };
     state.rule = rule.unwrap_or(state.rule);
-    Ok(state)
+    notes.extend(state.floor.is_empty().then_some(LoadNote::NoBlackTiles));
+    Ok(Loaded { state, notes })
 }

@@ -1,15 +1,19 @@
 //! Bytes to a floor with its rule and day, and back.
 
+mod file;
 pub mod generate;
 mod input;
 mod list;
 mod load;
+mod mistaken;
 pub(crate) mod output;
 mod rle;
 mod save;
 pub(crate) mod snapshot;
 mod sniff;
+mod unpack;
 
+pub use load::{LoadNote, Loaded};
 pub(crate) use load::{load, load_checkpoint};
 pub use save::SaveNote;
 

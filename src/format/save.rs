@@ -5,9 +5,11 @@ use std::io::{self, BufWriter, Write};
 use std::path::Path;
 
 use super::{Format, list, rle, snapshot};
+use crate::engine::Options;
 use crate::error::{Error, ErrorKind, Result};
 use crate::floor::State;
 use crate::format::output;
+use crate::runtime::Cancel;
 
 /// What a user should know about a floor that was saved.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -38,21 +40,40 @@ enum Packing {
     Zstd,
 }
 
+struct Cancellable<'a, W>(W, &'a Cancel);
+
+impl<W: Write> Write for Cancellable<'_, W> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.1.check().map_err(Error::into_io)?;
+        self.0.write(bytes)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.0.flush()
+    }
+}
+
 impl State {
     /// Replaces `path` atomically. Its extension chooses the format: `.hexf`, `.rle` or `.txt`,
     /// perhaps followed by `.gz` or `.zst`.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<Option<SaveNote>> {
+        self.save_with(path, &Options::default())
+    }
+
+    /// As [`State::save`], but `options` can cancel it, which leaves `path` as it was.
+    pub fn save_with(&self, path: impl AsRef<Path>, options: &Options) -> Result<Option<SaveNote>> {
         let path = path.as_ref();
         let (format, packing) = kind_of(path)?;
         let note = self.check_fits(format).map_err(|error| error.in_file(path))?;
         output::replace(path, |out| {
+            let out = Cancellable(out, &options.cancel);
             // The fastest levels: at the default ones, packing takes longer than simulating.
             match packing {
-                None => self.write_unchecked(format, out)?,
-                Some(Packing::Gzip) => drop(
+                None => self.write_buffered(format, out)?.flush()?,
+                Some(Packing::Gzip) => {
                     self.write_buffered(format, flate2::write::GzEncoder::new(out, flate2::Compression::new(2)))?
-                        .finish()?,
-                ),
+                        .finish()?;
+                }
                 Some(Packing::Zstd) => {
                     let mut encoder = zstd::Encoder::new(out, 1)?;
                     encoder.include_checksum(true)?;

@@ -1,6 +1,6 @@
 //! The `.hexf` snapshot, which docs/formats.md describes byte by byte.
 
-use std::io::{self, BufReader, Read, Write};
+use std::io::{self, BufRead, Read, Write};
 
 use super::input::Input;
 use crate::days::{Count, Days};
@@ -9,6 +9,7 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::floor::{Builder, State};
 use crate::geometry::Hex;
 use crate::rule::Rule;
+use crate::runtime::{Budget, bytes_of};
 
 /// Like PNG's, it does not survive a transfer as text.
 const MAGIC: [u8; 8] = *b"\x89HEXF\r\n\x1a";
@@ -67,8 +68,10 @@ pub(crate) fn write(state: &State, history: Option<&History>, out: &mut impl Wri
     out.write_all(&checksum.finalize().to_le_bytes())
 }
 
-pub(super) fn read(input: Input<'_>, engine: &Engine) -> Result<(State, Option<History>)> {
-    let mut fields = Fields { input: BufReader::new(input), checksum: crc32fast::Hasher::new() };
+/// Without `keep_counts`, a checkpoint's counts are checked and dropped.
+pub(super) fn read(input: Input<'_>, keep_counts: bool, engine: &Engine) -> Result<(State, Option<History>)> {
+    let budget = &engine.budget;
+    let mut fields = Fields { input, checksum: crc32fast::Hasher::new() };
     if fields.bytes()? != MAGIC {
         return Err(damaged("its magic number is wrong, as after a transfer as text"));
     }
@@ -88,8 +91,9 @@ pub(super) fn read(input: Input<'_>, engine: &Engine) -> Result<(State, Option<H
     if flags > 1 || day > Days::LIMIT {
         return Err(damaged("its flags or its day are not valid"));
     }
-    let history = (flags == 1).then(|| read_history(&mut fields, day)).transpose()?;
-    let mut builder = Builder::new(&engine.budget);
+    let history = (flags == 1).then(|| read_history(&mut fields, day, keep_counts.then_some(budget))).transpose()?;
+    let budget = budget.less(history.as_ref().map_or(0, |history| bytes_of(&history.counts)));
+    let mut builder = Builder::new(&budget);
     read_tiles(&mut fields, &mut builder, engine)?;
 
     let computed = fields.checksum.clone().finalize();
@@ -102,15 +106,20 @@ pub(super) fn read(input: Input<'_>, engine: &Engine) -> Result<(State, Option<H
     Ok((State { floor: builder.finish()?, rule, day }, history))
 }
 
-fn read_history(fields: &mut Fields<'_>, last_day: u64) -> Result<History> {
+/// Keeps the counts only if there is a budget for them.
+fn read_history(fields: &mut Fields<'_>, last_day: u64, budget: Option<&Budget>) -> Result<History> {
     let start_digest = u128::from_le_bytes(fields.bytes()?);
-    let mut counts: Vec<Count> = Vec::new();
+    let (mut counts, mut free_from) = (Vec::new(), 0);
     for _ in 0..fields.number()? {
         let count = Count { day: fields.number()?, black: fields.number()? };
-        if count.day > last_day || counts.last().is_some_and(|last| last.day >= count.day) {
+        if !(free_from..=last_day).contains(&count.day) {
             return Err(damaged("its counts are out of order"));
         }
-        counts.push(count);
+        free_from = count.day + 1;
+        if let Some(budget) = budget {
+            budget.grow(&mut counts, 1, 0)?;
+            counts.push(count);
+        }
     }
     Ok(History { start_digest, counts })
 }
@@ -141,15 +150,15 @@ fn read_tiles(fields: &mut Fields<'_>, builder: &mut Builder<'_>, engine: &Engin
 
 /// Reads fields and keeps their checksum.
 struct Fields<'a> {
-    input: BufReader<Input<'a>>,
+    input: Input<'a>,
     checksum: crc32fast::Hasher,
 }
 
 impl Fields<'_> {
     fn fill(&mut self, bytes: &mut [u8]) -> Result<()> {
-        if super::input::fill(&mut self.input, bytes)? < bytes.len() {
-            return Err(damaged("it is cut short"));
-        }
+        let head = self.input.peek(bytes.len())?.get(..bytes.len());
+        bytes.copy_from_slice(head.ok_or_else(|| damaged("it is cut short"))?);
+        self.input.consume(bytes.len());
         self.checksum.update(bytes);
         Ok(())
     }

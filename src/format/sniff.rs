@@ -1,7 +1,7 @@
 //! Tells the formats apart by their content.
 
 use super::input::Input;
-use super::{Format, snapshot};
+use super::{Format, mistaken, snapshot};
 use crate::error::{Error, ErrorKind, Result, Spot};
 
 /// How far to look for the first line that is not a comment. Past that, it is a tile list.
@@ -10,35 +10,25 @@ const MOST_COMMENT_BYTES: usize = 16 << 20;
 /// How much of that line decides.
 const DECIDING_BYTES: usize = 256;
 
-const OTHER_FORMATS: [(&[u8], &str); 9] = [
-    (b"[M2]", "a macrocell file, which is not supported; save the pattern from Golly as RLE"),
-    (b"#Life 1.0", "a Life 1.05 or 1.06 file, which is not supported; save the pattern from Golly as RLE"),
-    (b"PK\x03\x04", "a binary file (a zip archive or an Office document); save the list as plain text"),
-    (b"\xfd7zXZ", "a binary file (xz); unpack it first, or use gzip or zstd"),
-    (b"BZh", "a binary file (bzip2); unpack it first, or use gzip or zstd"),
-    (b"\0GITCRYPT", "an encrypted file (git-crypt); unlock it first"),
-    (b"Salted__", "an encrypted file (OpenSSL); decrypt it first"),
-    (b"age-encryption.org", "an encrypted file (age); decrypt it first"),
-    (b"-----BEGIN ", "an encrypted file; decrypt it first"),
-];
-
 pub(super) fn format_of(input: &mut Input<'_>) -> Result<Format> {
-    let head = input.head();
-    if snapshot::starts(head) {
+    if snapshot::starts(input.head()) {
         return Ok(Format::Snapshot);
     }
-    if let Some((_, what)) = OTHER_FORMATS.iter().find(|(start, _)| head.starts_with(start)) {
-        return Err(Error::new(ErrorKind::Input, format!("this is {what}")).at(Spot::new(1, 1, head, 0)));
-    }
     loop {
-        let (content, has_rle_comment) = skip_comments(input.head());
-        if content.len() >= DECIDING_BYTES || input.is_whole() || input.head().len() >= MOST_COMMENT_BYTES {
-            let is_rle = if content.is_empty() {
-                has_rle_comment
-            } else {
-                is_rle(&content[..content.len().min(DECIDING_BYTES)])
+        let head = input.head();
+        let (content, has_rle_comment) = skip_comments(head);
+        if content.len() >= DECIDING_BYTES || input.is_whole() || head.len() >= MOST_COMMENT_BYTES {
+            let deciding = &content[..content.len().min(DECIDING_BYTES)];
+            let is_rle = if content.is_empty() { has_rle_comment } else { is_rle(deciding) };
+            let (at, mistaken) = match mistaken::by_start(head) {
+                Some(what) => (0, Some(what)),
+                None if is_rle => return Ok(Format::Rle),
+                None if content.is_empty() => (0, mistaken::by_comments(head)),
+                None => (head.len() - content.len(), mistaken::by_text(content)),
             };
-            return Ok(if is_rle { Format::Rle } else { Format::TileList });
+            let refuse =
+                |what: &str| Error::new(ErrorKind::Input, format!("this is {what}")).at(Spot::within(head, at));
+            return mistaken.map(refuse).map_or(Ok(Format::TileList), Err);
         }
         input.look_further(input.head().len())?;
     }

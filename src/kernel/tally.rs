@@ -19,10 +19,14 @@ impl Tally {
         self.wanted >> (day - 1) & 1 == 1
     }
 
+    pub fn black(&self, day: usize) -> u64 {
+        self.black[day - 1]
+    }
+
     /// Each wanted day with its count.
     pub fn counts(&self) -> impl Iterator<Item = (usize, u64)> {
         let days = 1..=MOST_DAYS - self.wanted.leading_zeros() as usize;
-        days.filter(|&day| self.wants(day)).map(|day| (day, self.black[day - 1]))
+        days.filter(|&day| self.wants(day)).map(|day| (day, self.black(day)))
     }
 
     pub fn add(&mut self, day: usize, black: u64) {

@@ -32,7 +32,7 @@ use crate::floor::{Floor, State};
 use crate::format::output;
 use crate::geometry::Hex;
 use crate::simulation::Simulation;
-pub use plot::{check_plot, plot};
+pub use plot::{Chart, check_plot, plot};
 pub use style::{Colour, Size, Style};
 use view::{Bounds, View};
 
@@ -121,10 +121,10 @@ fn check(days: &Days, style: &Style, path: &Path) -> Result<PictureFormat> {
         "gif" => PictureFormat::Gif,
         _ => return refuse("unknown extension; use .png or .svg for one day, or .gif for an animation"),
     };
-    if format != PictureFormat::Gif && days.as_slice().len() > 1 {
+    if format != PictureFormat::Gif && days.count() > 1 {
         return refuse("a still picture shows one day; name a single day, or write a .gif");
     }
-    if days.as_slice().len() > MOST_FRAMES {
+    if days.count() > MOST_FRAMES {
         return refuse(&format!("an animation has at most {MOST_FRAMES} frames; thin the days out with A..B:STEP"));
     }
     check_style(style)?;
@@ -174,9 +174,9 @@ fn animate(
 
 /// Shows the floor of each day, with the share of the days that are done.
 fn each_day(simulation: &mut Simulation, days: &Days, mut show: impl FnMut(&Floor, f64) -> Result<()>) -> Result<()> {
-    for (done, &day) in (1..).zip(days.as_slice()) {
+    for (done, day) in (1..).zip(days.iter()) {
         simulation.advance_on_the_way(day, days.last())?;
-        show(simulation.floor(), f64::from(done) / days.as_slice().len() as f64)?;
+        show(simulation.floor(), f64::from(done) / days.count() as f64)?;
     }
     Ok(())
 }

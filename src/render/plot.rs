@@ -28,14 +28,59 @@ pub fn check_plot(path: impl AsRef<Path>) -> Result<()> {
 
 /// Replaces the `.svg` file at `path` with a chart of `counts`, which ascend by day.
 pub fn plot(counts: &[Count], title: &str, path: impl AsRef<Path>) -> Result<()> {
-    check_plot(&path)?;
-    let mut svg = String::new();
-    draw(counts, title, &mut svg).map_err(|error| io::Error::other(error.to_string()))?;
-    output::replace(path.as_ref(), |out| Ok(out.write_all(svg.as_bytes())?))
+    let mut chart = Chart::new(counts.len());
+    chart.add(counts);
+    chart.save(title, path)
 }
 
-fn draw(counts: &[Count], title: &str, svg: &mut String) -> std::result::Result<(), Box<dyn std::error::Error>> {
-    let (first_day, last_day) = counts.iter().map(|count| count.day).minmax().into_option().unwrap_or_default();
+/// What [`plot`] draws, for counts that come in parts. It keeps only as many as it can show.
+#[derive(Clone, Debug)]
+pub struct Chart {
+    days_per_pixel: usize,
+    added: usize,
+    days: Option<(u64, u64)>,
+    /// The lowest and the highest count of each pixel's worth of days.
+    extremes: Vec<[Count; 2]>,
+}
+
+impl Chart {
+    /// For this many counts in all.
+    pub fn new(counts: usize) -> Chart {
+        Chart { days_per_pixel: (counts / SIZE.0 as usize).max(1), added: 0, days: None, extremes: Vec::new() }
+    }
+
+    /// Adds the next counts, which ascend by day.
+    pub fn add(&mut self, counts: &[Count]) {
+        for &count in counts {
+            match self.extremes.last_mut().filter(|_| !self.added.is_multiple_of(self.days_per_pixel)) {
+                Some([low, _]) if count.black < low.black => *low = count,
+                Some([_, high]) if count.black >= high.black => *high = count,
+                Some(_) => {}
+                None => self.extremes.push([count; 2]),
+            }
+            let (first, last) = self.days.unwrap_or((count.day, count.day));
+            (self.days, self.added) = (Some((first.min(count.day), last.max(count.day))), self.added + 1);
+        }
+    }
+
+    /// Replaces the `.svg` file at `path`.
+    pub fn save(&self, title: &str, path: impl AsRef<Path>) -> Result<()> {
+        check_plot(&path)?;
+        let in_order = |&[low, high]: &[Count; 2]| if low.day <= high.day { [low, high] } else { [high, low] };
+        let counts = self.extremes.iter().flat_map(in_order).dedup().collect_vec();
+        let mut svg = String::new();
+        draw(&counts, self.days.unwrap_or_default(), title, &mut svg)
+            .map_err(|error| io::Error::other(error.to_string()))?;
+        output::replace(path.as_ref(), |out| Ok(out.write_all(svg.as_bytes())?))
+    }
+}
+
+fn draw(
+    counts: &[Count],
+    (first_day, last_day): (u64, u64),
+    title: &str,
+    svg: &mut String,
+) -> std::result::Result<(), Box<dyn std::error::Error>> {
     let most_black = counts.iter().map(|count| count.black).max().unwrap_or(0);
     let Style { black: Colour([red, green, blue]), .. } = Style::default();
     let ink = RGBColor(red, green, blue);
@@ -64,20 +109,11 @@ fn draw(counts: &[Count], title: &str, svg: &mut String) -> std::result::Result<
         .max_light_lines(0)
         .bold_line_style(BLACK.mix(0.1))
         .draw()?;
-    chart.draw_series(LineSeries::new(thinned(counts).map(point), ink.stroke_width(2)))?;
+    chart.draw_series(LineSeries::new(counts.iter().map(point), ink.stroke_width(2)))?;
     if counts.len() <= MOST_DOTS {
         chart.draw_series(counts.iter().map(|count| Circle::new(point(count), 3, ink.filled())))?;
     }
     Ok(area.present()?)
-}
-
-/// The lowest and the highest count of each pixel's worth of days.
-fn thinned(counts: &[Count]) -> impl Iterator<Item = &Count> {
-    counts.chunks((counts.len() / SIZE.0 as usize).max(1)).flat_map(|counts| {
-        let (low, high) =
-            counts.iter().minmax_by_key(|count| count.black).into_option().unwrap_or((&counts[0], &counts[0]));
-        if low.day <= high.day { [low, high] } else { [high, low] }.into_iter().dedup()
-    })
 }
 
 /// Days and tiles are whole, so ticks between them get no label.

@@ -32,41 +32,102 @@ impl FromStr for Rule {
     }
 }
 
-fn parse(text: &str) -> std::result::Result<Rule, &'static str> {
-    const UNKNOWN: &str = "is not a hexagonal birth/survival rule such as B2/S12H";
+/// A rule, or the end of a sentence that says why there is none. The cause names no other rule,
+/// since that would give another answer.
+type Parsed<T> = std::result::Result<T, &'static str>;
+
+const UNKNOWN: &str = "is not a hexagonal birth/survival rule, which is B and digits, /S and digits, then H";
+const MULTI_STATE: &str = "is a multi-state (Generations) rule, and tiles are only black or white";
+const SQUARE: &str = "is a square-grid rule; a hexagonal one ends in H";
+
+fn parse(text: &str) -> Parsed<Rule> {
     let (text, bounds) = text.split_once(':').unwrap_or((text, ""));
-    if !bounds.is_empty() {
+    // A side of 0 is endless.
+    if !["", "t0", "t0,0", "p0", "p0,0"].contains(&bounds) {
         return Err("has a bounded-grid suffix, and the floor is endless");
     }
     if text.starts_with("map") {
         return Err("is a non-totalistic MAP rule, which is not supported");
     }
-    let only = |others: &str| text.chars().all(|c| c.is_ascii_digit() || others.contains(c));
-    if only("bscghv/") && (text.matches('/').count() > 1 || text.contains("/c") || text.starts_with('g')) {
-        return Err("is a multi-state (Generations) rule, and tiles are only black or white");
+    if text.ends_with("history") || text.ends_with("super") || text.ends_with("investigator") {
+        return Err("is a History rule or one like it, whose extra states are not supported");
     }
+    if text.starts_with('r') && text.contains(',') {
+        return parse_with_range(text);
+    }
+    let text = without_two_states(text)?;
+    let only = |others: &str| text.chars().all(|c| c.is_ascii_digit() || others.contains(c));
     let has_numbers = text.contains(|c: char| c.is_ascii_digit());
-    let Some(body) = text.strip_suffix('h') else {
-        let square = text == "life" || has_numbers && only("bsv/_-ceaiknjqrytwz");
-        return Err(if square { "is a square-grid rule: a hexagonal one ends in H, as B2/S12H does" } else { UNKNOWN });
-    };
+    if text == "life" || has_numbers && only("bsv/_-ceaiknjqrytwz") {
+        return Err(SQUARE);
+    }
+    if !only("bsh/_-omp") && text.starts_with(char::is_alphabetic) && !text.contains('/') {
+        return Err("is not a hexagonal birth/survival rule; it may name a rule table, and those are not supported");
+    }
+    let body = text.strip_suffix('h').ok_or(UNKNOWN)?;
     if has_numbers && only("bsh/_-omp") && body.contains(['o', 'm', 'p']) {
         return Err("is non-totalistic (o, m, p), which is not supported");
     }
     let (birth, survival) = split_parts(body).ok_or(UNKNOWN)?;
-    let numbers = |part: &str| part.chars().map(|c| c.to_digit(10).map(|n| n as u8)).collect::<Option<Vec<u8>>>();
-    Rule::from_numbers(&numbers(birth).ok_or(UNKNOWN)?, &numbers(survival).ok_or(UNKNOWN)?)
+    let numbers = |part: &str, letter: &str| -> Parsed<Vec<u8>> {
+        part.replacen(letter, "", 1).chars().map(|c| c.to_digit(10).map(|n| n as u8).ok_or(UNKNOWN)).collect()
+    };
+    Rule::from_numbers(&numbers(birth, "b")?, &numbers(survival, "s")?)
 }
 
-/// The birth and survival parts without their letters. With no letters, survival comes first.
+/// A Generations rule of two states is a plain one: `34/2/2h`, `b2/s34/c2h` and `g2b2s34h`.
+fn without_two_states(text: &str) -> Parsed<String> {
+    let is_digit = |c: char| c.is_ascii_digit();
+    if !text.chars().all(|c| is_digit(c) || "bscghv/".contains(c)) {
+        return Ok(text.to_owned());
+    }
+    let third_part = || text.match_indices('/').nth(1).map(|(at, _)| at);
+    let start = text.starts_with('g').then_some(0).or(text.find("/c")).or(text.find("/g")).or_else(third_part);
+    let Some(start) = start else { return Ok(text.to_owned()) };
+    let states = text[start..].trim_start_matches(['/', 'c', 'g']);
+    let rest = states.trim_start_matches(is_digit);
+    if &states[..states.len() - rest.len()] != "2" {
+        return Err(MULTI_STATE);
+    }
+    Ok(format!("{}{rest}", &text[..start]).trim_start_matches(|c| c == '/' && start == 0).to_owned())
+}
+
+/// The notation for wider neighbourhoods: `r1,c2,s3-4,6,b2,nh`, or `r1,c0,m0,s3..4,b2..2,nh`.
+fn parse_with_range(text: &str) -> Parsed<Rule> {
+    let (mut birth, mut survival) = (Vec::new(), Vec::new());
+    let (mut letter, mut counts_itself, mut is_hexagonal) = ('r', false, false);
+    for item in text.split(',') {
+        // An item without a letter adds to the list before it.
+        letter = item.chars().next().filter(char::is_ascii_alphabetic).unwrap_or(letter);
+        match (letter, item.strip_prefix(letter).unwrap_or(item)) {
+            ('r', "1") | ('c', "0" | "1" | "2") | ('m', "0") | ('b' | 's', "") => {}
+            ('r', _) => return Err("has a range other than 1, and only the six nearest neighbours are supported"),
+            ('c', _) => return Err(MULTI_STATE),
+            ('m', "1") => counts_itself = true,
+            ('n', shape) => is_hexagonal = shape == "h",
+            ('b' | 's', range) => {
+                let (low, high) = range.split_once("..").or_else(|| range.split_once('-')).unwrap_or((range, range));
+                let (low, high): (u8, u8) =
+                    low.parse().ok().zip(high.parse().ok()).filter(|(low, high)| low <= high).ok_or(UNKNOWN)?;
+                if letter == 'b' { &mut birth } else { &mut survival }.extend(low..=high);
+            }
+            _ => return Err(UNKNOWN),
+        }
+    }
+    if !is_hexagonal {
+        return Err("is a square-grid rule; a hexagonal one ends in NH");
+    }
+    survival = survival.into_iter().filter_map(|number| number.checked_sub(counts_itself.into())).collect();
+    Rule::from_numbers(&birth, &survival)
+}
+
+/// The birth and the survival part, each with its letter if it has one. With no letters, survival comes first.
 fn split_parts(body: &str) -> Option<(&str, &str)> {
     let (first, second) = body.split_once('/').or_else(|| {
         let last_letter = body.rfind(['b', 's'])?;
         body.starts_with(['b', 's']).then(|| body.split_at(last_letter))
     })?;
-    let birth_first = first.starts_with('b') || second.starts_with('s');
-    let (birth, survival) = if birth_first { (first, second) } else { (second, first) };
-    Some((birth.strip_prefix('b').unwrap_or(birth), survival.strip_prefix('s').unwrap_or(survival)))
+    Some(if first.contains('b') || second.contains('s') { (first, second) } else { (second, first) })
 }
 
 #[cfg(test)]
@@ -76,8 +137,30 @@ mod tests {
     #[test]
     fn takes_gollys_spellings() {
         let same = [
-            "B2/S12H", "b2s12h", "12/2H", "S12/B2H", "B2/S21H", "B2/12H", "12/B2H", "S12/2H", "2/S12H", "B22/S12H",
-            "S12B2H", "B2/S12H:",
+            "B2/S12H",
+            "b2s12h",
+            "12/2H",
+            "S12/B2H",
+            "B2/S21H",
+            "B2/12H",
+            "12/B2H",
+            "S12/2H",
+            "2/S12H",
+            "B22/S12H",
+            "S12B2H",
+            "B2/S12H:",
+            "2B/S12H",
+            "12S/2BH",
+            "B2/S12H:T0,0",
+            "B2/S12H:P0",
+            "12/2/2H",
+            "B2/S12/C2H",
+            "B2/S12/G2H",
+            "g2b2s12h",
+            "G2/B2/S12H",
+            "R1,C2,S1-2,B2,NH",
+            "R1,C0,S1,2,B2,NH",
+            "R1,C0,M1,S2..3,B2..2,NH",
         ];
         let others = [
             ("B2/SH", "B2/SH"),
@@ -86,6 +169,8 @@ mod tests {
             ("S12H", "B/S12H"),
             ("12/H", "B/S12H"),
             ("/H", "B/SH"),
+            ("/2/2H", "B2/SH"),
+            ("R1,C2,S,B2,4-6,NH", "B2456/SH"),
         ];
         for (text, canonical) in same.map(|text| (text, "B2/S12H")).into_iter().chain(others) {
             assert_eq!(text.parse::<Rule>().unwrap().to_string(), canonical, "{text}");
@@ -109,11 +194,24 @@ mod tests {
             ("B2/B3H", "not a hexagonal"),
             ("2S12H", "not a hexagonal"),
             ("2H", "not a hexagonal"),
-            ("WireWorld", "not a hexagonal"),
+            ("WireWorld", "rule table"),
+            ("Hex-B2oS2m34", "rule table"),
+            ("B2/S34HHistory", "History"),
+            ("LifeHistory", "History"),
+            ("R2,C2,S3-4,B2,NH", "range"),
+            ("R1,C3,S3-4,B2,NH", "multi-state"),
+            ("R1,C2,S3-4,B2", "square-grid"),
+            ("R1,C2,S3-4,B0,NH", "B0"),
+            ("12/2/22H", "multi-state"),
+            ("12/2/2", "square-grid"),
+            ("B2/S12H:T0,5", "bounded-grid"),
             ("", "not a hexagonal"),
         ] {
             let error = text.parse::<Rule>().unwrap_err();
-            assert!(error.message().contains(name), "{text}: {error}");
+            assert!(
+                error.message().contains(name) && !error.message().replacen(text, "", 1).contains("S12"),
+                "{text}: {error}"
+            );
         }
     }
 }

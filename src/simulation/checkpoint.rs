@@ -1,16 +1,19 @@
 //! A file from which an interrupted run goes on.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::Duration;
 
 use xxhash_rust::xxh3::Xxh3Default;
 
+use super::lock::Lock;
 use crate::days::{Count, Days};
 use crate::engine::{Engine, Options};
 use crate::error::{Error, ErrorKind, Result};
 use crate::floor::State;
 use crate::format::snapshot::{self, History};
 use crate::format::{self, output};
+use crate::runtime::{Budget, refused};
 
 const INTERVAL: Duration = Duration::from_mins(5);
 
@@ -35,24 +38,31 @@ pub struct Checkpoint {
     history: History,
     resumed: bool,
     interval: Duration,
+    _lock: Arc<Lock>,
 }
 
 impl Checkpoint {
     /// Opens the checkpoint of the run from `start` through `days`, and returns it with the state to
-    /// go on from: its own, or `start` if the file does not exist yet. It writes nothing.
+    /// go on from: its own, or `start` if the file does not exist yet. It does not write to it yet.
     ///
     /// Fails if the file is damaged, too new, from another floor or rule, or past one of `days`
-    /// whose count it does not hold, and if `path` cannot be written.
+    /// whose count it does not hold, if `path` cannot be written, and if another run has it open.
     pub fn open(path: impl AsRef<Path>, start: State, days: &Days, options: &Options) -> Result<(Checkpoint, State)> {
         let path = path.as_ref();
-        start.check_not_passed(days.as_slice()[0])?;
+        start.check_not_passed(days.first())?;
         output::check(path)?;
-        let start_digest = digest(&start);
+        let (start_digest, rule) = (digest(&start), options.rule.unwrap_or(start.rule));
+        let lock = Lock::take(path, (start_digest, rule)).map_err(|error| error.in_file(path))?;
+        let with = |history: History, resumed: bool| Checkpoint {
+            path: path.to_owned(),
+            history,
+            resumed,
+            interval: INTERVAL,
+            _lock: lock,
+        };
         if !path.exists() {
-            let history = History { start_digest, counts: Vec::new() };
-            return Ok((Checkpoint { path: path.to_owned(), history, resumed: false, interval: INTERVAL }, start));
+            return Ok((with(History { start_digest, counts: Vec::new() }, false), start));
         }
-        let rule = options.rule.unwrap_or(start.rule);
         drop(start);
 
         let refuse = |cause: String| Error::new(ErrorKind::Checkpoint, cause).in_file(path);
@@ -64,8 +74,8 @@ impl Checkpoint {
         if history.start_digest != start_digest {
             return Err(refuse("the checkpoint is from another input".to_owned()));
         }
-        let checkpoint = Checkpoint { path: path.to_owned(), history, resumed: true, interval: INTERVAL };
-        if let Some(day) = days.as_slice().iter().find(|&&day| day < state.day && checkpoint.recorded(day).is_none()) {
+        let checkpoint = with(history, true);
+        if let Some(day) = days.iter().nth(checkpoint.known(days).count()).filter(|&day| day < state.day) {
             return Err(refuse(format!("the checkpoint is at day {}, and did not record day {day}", state.day)));
         }
         Ok((checkpoint, state))
@@ -88,14 +98,24 @@ impl Checkpoint {
 
     /// The recorded counts with which `days` start, and the days that are left, if any.
     pub fn split(&self, days: &Days) -> (Vec<Count>, Option<Days>) {
-        let known: Vec<Count> = days.as_slice().iter().map_while(|&day| self.recorded(day)).collect();
-        let left = Days::new(days.as_slice()[known.len()..].iter().copied()).ok();
+        let known: Vec<Count> = self.known(days).collect();
+        let left = Days::new(days.iter().skip(known.len())).ok();
         (known, left)
     }
 
-    fn recorded(&self, day: u64) -> Option<Count> {
-        let counts = &self.history.counts;
-        counts.binary_search_by_key(&day, |count| count.day).ok().map(|index| counts[index])
+    /// The recorded counts with which `days` start.
+    pub(super) fn known(&self, days: &Days) -> impl Iterator<Item = Count> {
+        let mut counts = self.history.counts.iter().copied();
+        days.iter().map_while(move |day| counts.find(|count| count.day >= day).filter(|count| count.day == day))
+    }
+
+    /// Makes room for the counts of all `days`, and returns the memory that the counts take.
+    pub(super) fn make_room(&mut self, days: &Days, budget: &Budget) -> Result<u64> {
+        let more = days.count() - self.known(days).count();
+        let bytes = ((self.history.counts.len() + more) * size_of::<Count>()) as u64;
+        budget.check_for("keeping a count for each day in the checkpoint", bytes)?;
+        self.history.counts.try_reserve_exact(more).map_err(|_| refused(bytes))?;
+        Ok(bytes)
     }
 
     /// Remembers `counts` for the next save.

@@ -20,6 +20,10 @@ const SUSTAINED: f64 = 0.75;
 /// drifting apart, which soon get patches of their own.
 const LEAST_GROWTH: f64 = 128.0;
 
+/// How far one measurement of the growth may be from the next. A run is refused only if it would
+/// not fit at a rate this much lower, so that the day named as the last to fit is not refused later.
+const DOUBT: f64 = 0.04;
+
 /// The least padding of a large patch, in tiles across.
 const PADDING: f64 = 200.0;
 
@@ -48,10 +52,13 @@ impl Forecast {
         Forecast { first_day, samples: Vec::new(), growth: None }
     }
 
+    pub fn is_due(&self, day: u64) -> bool {
+        day - self.first_day >= self.samples.last().map_or(FIRST_SAMPLE_DAYS, |last| 2 * (last.day - self.first_day))
+    }
+
     pub fn look(&mut self, state: &State, work: f64) {
         let days = state.day - self.first_day;
-        let due = self.samples.last().map_or(FIRST_SAMPLE_DAYS, |last| 2 * (last.day - self.first_day));
-        let Some(extent) = state.floor.extent().filter(|_| days >= due) else { return };
+        let Some(extent) = state.floor.extent().filter(|_| self.is_due(state.day)) else { return };
         let patches = state.floor.patches();
         let sides = || patches.iter().map(|patch| [patch.extent().q.len() as f64, patch.extent().r.len() as f64]);
         self.samples.push(Sample {
@@ -64,7 +71,7 @@ impl Forecast {
         });
         self.growth = match self.samples.last_chunk() {
             Some(&[first, second, third]) if days >= TRUSTED_DAYS || work >= TRUSTED_WORK => {
-                let fills = first.black < second.black && second.black < third.black;
+                let fills = fills(first, second) && fills(second, third);
                 sustained_growth(first, second, third).filter(|_| fills || state.rule.always_grows())
             }
             _ => None,
@@ -73,23 +80,23 @@ impl Forecast {
 
     pub fn check(&self, last_day: u64, budget: &Budget) -> Result<()> {
         let (Some(growth), Some(now)) = (self.growth, self.samples.last()) else { return Ok(()) };
-        let bytes = |day: u64| {
-            let added = growth.map(|rate| rate * (day - now.day) as f64 + PADDING);
+        let bytes = |day: u64, pace: f64| {
+            let added = growth.map(|rate| pace * rate * (day - now.day) as f64 + PADDING);
             let apart =
                 now.area + now.patches * (now.mean[0] * added[1] + now.mean[1] * added[0] + added[0] * added[1]);
             let joined = (now.whole[0] + added[0]) * (now.whole[1] + added[1]);
             // Two buffers of one bit a tile.
             apart.min(joined) / 4.0
         };
-        let needed = bytes(last_day);
-        if budget.allows(needed as u64) {
+        if budget.allows(bytes(last_day, 1.0 - DOUBT) as u64) {
             return Ok(());
         }
         let (mut fits, mut too_late) = (now.day, last_day);
         while too_late - fits > 1 {
             let middle = fits.midpoint(too_late);
-            *(if budget.allows(bytes(middle) as u64) { &mut fits } else { &mut too_late }) = middle;
+            *(if budget.allows(bytes(middle, 1.0 + DOUBT / 2.0) as u64) { &mut fits } else { &mut too_late }) = middle;
         }
+        let needed = bytes(last_day, 1.0);
         let needed = if needed < 1e19 { size(needed as u64) } else { format!("{needed:.1e} bytes") };
         let cause = format!(
             "at its measured growth the floor needs about {needed} on day {last_day}, over the memory limit of {}; \
@@ -98,6 +105,12 @@ impl Forecast {
         );
         Err(Error::new(ErrorKind::Forecast, cause))
     }
+}
+
+/// Whether the black tiles grow along with the patches. Around a ship that leaves, only gaps do.
+fn fills(from: Sample, to: Sample) -> bool {
+    let sides = |sample: Sample| sample.mean[0] + sample.mean[1];
+    to.black > from.black && 4.0 * (to.black as f64 / from.black as f64 - 1.0) >= sides(to) / sides(from) - 1.0
 }
 
 /// The lower of the two rates on each axis, if the later has kept up with the earlier.

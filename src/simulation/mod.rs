@@ -2,9 +2,11 @@
 
 mod checkpoint;
 mod forecast;
+mod lock;
 mod repeat;
 mod report;
 mod run;
+mod step;
 #[cfg(test)]
 mod tests;
 
@@ -12,20 +14,19 @@ use std::time::Duration;
 
 use crate::days::{Count, Days, check_day};
 use crate::engine::{Engine, Options};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::floor::{Floor, State};
 use crate::geometry::Hex;
-use crate::kernel::{Kernel, Logic, MOST_DAYS, Tally};
-use crate::sweep::{Sweep, Visit};
+use crate::kernel::{Kernel, Logic};
+use crate::runtime::with_room;
+use crate::sweep::Sweep;
 pub use checkpoint::Checkpoint;
 use forecast::Forecast;
 pub use repeat::Repeat;
 use repeat::Watch;
 pub use report::Listener;
 pub use run::Run;
-
-/// Days between two checks for patches that have drifted apart. A check costs about one day.
-const DAYS_BETWEEN_SPLITS: u64 = 1024;
+use step::DAYS_BETWEEN_SPLITS;
 
 /// Takes a floor through the days.
 ///
@@ -48,6 +49,8 @@ pub struct Simulation {
     logic: Logic,
     engine: Engine,
     watch: Watch,
+    /// Why the watch could not copy a floor that seems to repeat.
+    unconfirmed_repeat: Option<Error>,
     forecast: Forecast,
     next_split_day: u64,
     /// Cell updates so far.
@@ -70,6 +73,7 @@ impl Simulation {
         Simulation {
             logic: Logic::of(state.rule),
             watch: Watch::new(state.day),
+            unconfirmed_repeat: None,
             forecast: Forecast::new(state.day),
             next_split_day: state.day + DAYS_BETWEEN_SPLITS,
             work: 0.0,
@@ -106,7 +110,7 @@ impl Simulation {
 
     /// How the whole floor repeats, once that has been seen.
     pub fn repeat(&self) -> Option<Repeat> {
-        self.watch.repeat()
+        self.watch.cycle().map(|cycle| cycle.repeat)
     }
 
     /// The work so far: the area of the black tiles' bounding hexagon, summed over the simulated
@@ -135,6 +139,7 @@ impl Simulation {
     /// the growth that was measured, no longer hold.
     pub fn flip(&mut self, tile: Hex) -> Result<()> {
         (self.watch, self.forecast) = (Watch::new(self.day()), Forecast::new(self.day()));
+        self.unconfirmed_repeat = None;
         self.sweep.change_floor(|floor| floor.flip_within(tile, &self.engine.budget))
     }
 
@@ -143,7 +148,7 @@ impl Simulation {
     pub fn try_clone(&self) -> Result<Simulation> {
         let floor = self.floor().clone_within(&self.engine.budget.less(self.sweep.bytes()))?;
         let clone = Simulation::with_engine(State { floor, ..*self.state() }, self.engine.clone());
-        Ok(Simulation { watch: self.repeat().map_or(clone.watch, Watch::Found), ..clone })
+        Ok(Simulation { watch: self.watch.cycle().cloned().map_or(clone.watch, Watch::Found), ..clone })
     }
 
     /// Goes `days` further.
@@ -160,16 +165,17 @@ impl Simulation {
     pub(crate) fn advance_on_the_way(&mut self, day: u64, last_day: u64) -> Result<()> {
         self.state().check_not_passed(check_day(day)?)?;
         while self.day() < day {
-            self.check_forecast(last_day)?;
-            self.step(day, &[], &mut Vec::new())?;
+            self.step(day, last_day, std::iter::empty(), &mut Vec::new())?;
         }
         Ok(())
     }
 
     /// Goes to the last of `days` and returns the count of each.
     pub fn counts(&mut self, days: &Days) -> Result<Vec<Count>> {
+        let number = days.count() as u64;
+        self.engine.budget.check_for("keeping a count for each day", number * size_of::<Count>() as u64)?;
+        let mut all = with_room(number)?;
         let mut run = self.run(days)?;
-        let mut all = Vec::new();
         while let Some(counts) = run.step()? {
             all.extend_from_slice(counts);
         }
@@ -178,67 +184,13 @@ impl Simulation {
 
     /// Starts a run through `days`, none of which may lie before the present one.
     pub fn run<'a>(&'a mut self, days: &'a Days) -> Result<Run<'a>> {
-        self.state().check_not_passed(days.as_slice()[0])?;
-        Ok(Run::new(self, days))
+        self.state().check_not_passed(days.first())?;
+        Ok(Run::new(self, days, days.first()))
     }
 
     #[cfg(feature = "render")]
     pub(crate) fn engine(&self) -> &Engine {
         &self.engine
-    }
-
-    fn check_forecast(&self, last_day: u64) -> Result<()> {
-        if self.engine.heed_forecast && self.repeat().is_none() {
-            self.forecast.check(last_day, &self.engine.budget)?;
-        }
-        Ok(())
-    }
-
-    /// Moves towards `last_day`, and counts those of the `wanted` days that it passes. All of them
-    /// lie after the present day.
-    fn step(&mut self, last_day: u64, wanted: &[u64], counts: &mut Vec<Count>) -> Result<()> {
-        self.engine.cancel.check()?;
-        if self.leap_towards(*wanted.first().unwrap_or(&last_day))? {
-            return Ok(());
-        }
-        let (today, area_before) = (self.day(), self.area());
-        let visit = self.plan_visit(last_day, wanted);
-        let tally = self.sweep.visit(&visit, &self.engine)?;
-        counts.extend(tally.counts().map(|(day, black)| Count { day: today + day as u64, black }));
-        self.work += visit.days as f64 * (area_before + self.area()) / 2.0;
-        self.split_now_and_then();
-        self.watch.look(self.sweep.state(), &self.engine.budget.less(self.sweep.bytes()));
-        self.forecast.look(self.sweep.state(), self.work);
-        Ok(())
-    }
-
-    /// Skips whole periods of a floor that repeats, if that is faster than a visit.
-    fn leap_towards(&mut self, day: u64) -> Result<bool> {
-        let gap = day - self.day();
-        let Some(repeat) = self.repeat().filter(|repeat| gap >= repeat.period.max(MOST_DAYS as u64)) else {
-            return Ok(false);
-        };
-        let (periods, budget) = (gap / repeat.period, &self.engine.budget);
-        if repeat.shift != Hex::ORIGIN {
-            self.sweep.change_floor(|floor| floor.moved(repeat.shift, periods, budget).map(|moved| *floor = moved))?;
-        }
-        self.sweep.skip(periods * repeat.period);
-        Ok(true)
-    }
-
-    fn plan_visit(&self, last_day: u64, wanted: &[u64]) -> Visit {
-        let (today, stop_day) = (self.day(), self.watch.stop_day().unwrap_or(last_day).min(last_day));
-        let days = (self.sweep.visit_days(&self.engine.tuning) as u64).min(stop_day - today);
-        let counted = wanted.iter().map(|day| day - today).take_while(|&day| day <= days);
-        Visit::of_whole_floor(days as usize, self.logic, Tally::new(counted.map(|day| day as usize)))
-    }
-
-    fn split_now_and_then(&mut self) {
-        // Patches of a rule that always grows would only meet again.
-        if self.day() >= self.next_split_day && !self.state().rule.always_grows() {
-            self.next_split_day = self.day() + DAYS_BETWEEN_SPLITS;
-            self.sweep.split_sparse(&self.engine.budget);
-        }
     }
 
     fn area(&self) -> f64 {

@@ -1,17 +1,20 @@
 //! Notices when the whole floor has come round again, in place or shifted.
 //!
-//! The floor is seen only between visits. A growing floor never has an extent of the same
-//! shape twice, and costs one look-up. One that does is hashed; when a hash comes again, the floor is copied and
-//! compared tile for tile at every divisor of the days between, which gives the least period.
+//! The floor is seen only between visits. A growing floor never has an extent of the same shape
+//! twice, and costs one look-up. One that does is hashed; when a hash comes again, the floor is
+//! copied and compared tile for tile at every divisor of the days between, which gives the least
+//! period. The days of that last round are all counted, and their counts answer every later day.
 
 use std::hash::{BuildHasher, Hash, Hasher};
 
 use foldhash::quality::FixedState;
 use foldhash::{HashMap, HashSet};
 
+use crate::error::Result;
 use crate::floor::{Floor, State};
 use crate::geometry::{Hex, Shape};
-use crate::runtime::Budget;
+use crate::kernel::Tally;
+use crate::runtime::{Budget, bytes_of, with_room};
 
 /// Looks that are remembered. Two rounds of a period of 4,096 visits fit twice over, and a round
 /// takes at most as many visits as the period has days.
@@ -30,11 +33,38 @@ pub struct Repeat {
     pub shift: Hex,
 }
 
+/// A repeat, with the count of each day of one period.
+#[derive(Clone, Debug)]
+pub(super) struct Cycle {
+    pub repeat: Repeat,
+    first_day: u64,
+    counts: Vec<u64>,
+}
+
+impl Cycle {
+    /// `day` must not lie before the one on which the cycle was found.
+    pub fn count_on(&self, day: u64) -> u64 {
+        self.counts[((day - self.first_day) % self.repeat.period) as usize]
+    }
+}
+
 #[derive(Debug)]
 pub(super) enum Watch {
-    Looking { next_day: u64, shapes: HashSet<Shape>, days_by_hash: HashMap<u64, u64>, looks: usize },
-    Confirming { copy: Floor, copy_day: u64, multiple: u64, period: u64 },
-    Found(Repeat),
+    Looking {
+        next_day: u64,
+        shapes: HashSet<Shape>,
+        days_by_hash: HashMap<u64, u64>,
+        looks: usize,
+    },
+    /// `counts` are those of the days after the copy's.
+    Confirming {
+        copy: Floor,
+        copy_day: u64,
+        multiple: u64,
+        period: u64,
+        counts: Vec<u64>,
+    },
+    Found(Cycle),
 }
 
 impl Watch {
@@ -43,36 +73,44 @@ impl Watch {
         Watch::Looking { next_day, shapes: HashSet::default(), days_by_hash: HashMap::default(), looks: 0 }
     }
 
-    pub fn repeat(&self) -> Option<Repeat> {
-        if let Watch::Found(repeat) = self { Some(*repeat) } else { None }
+    pub fn cycle(&self) -> Option<&Cycle> {
+        if let Watch::Found(cycle) = self { Some(cycle) } else { None }
     }
 
-    /// A day that the next visit must not pass.
+    /// A day that the next visit must not pass. That visit must also count all its days.
     pub fn stop_day(&self) -> Option<u64> {
         if let Watch::Confirming { copy_day, period, .. } = self { Some(copy_day + period) } else { None }
     }
 
-    pub fn look(&mut self, State { floor, day, .. }: &State, budget: &Budget) {
+    /// Looks at the floor after the visit that gave `tally`. Fails if a copy of the floor is due
+    /// and does not fit; the watch then goes on looking.
+    pub fn look(&mut self, State { floor, day, .. }: &State, tally: &Tally, budget: &Budget) -> Result<()> {
         let Some(extent) = floor.extent() else {
-            *self = Watch::Found(Repeat { period: 1, shift: Hex::ORIGIN });
-            return;
+            *self =
+                Watch::Found(Cycle { repeat: Repeat { period: 1, shift: Hex::ORIGIN }, first_day: 0, counts: vec![0] });
+            return Ok(());
         };
         match self {
             Watch::Looking { looks: MOST_LOOKS, .. } => *self = Watch::new(*day),
             Watch::Looking { next_day, shapes, days_by_hash, looks } if day >= next_day => {
                 (*next_day, *looks) = (day + LEAST_DAYS_BETWEEN_LOOKS, *looks + 1);
-                // Without the memory for a copy, the floor is simulated like any other.
                 if !shapes.insert(extent.shape())
                     && let Some(earlier) = days_by_hash.insert(hash(floor), *day)
-                    && let Ok(copy) = floor.clone_within(budget)
                 {
-                    *self = Watch::Confirming { copy, copy_day: *day, multiple: day - earlier, period: 1 };
+                    let multiple = day - earlier;
+                    let counts = with_room(multiple)?;
+                    let copy = floor.clone_within(&budget.less(bytes_of(&counts)))?;
+                    *self = Watch::Confirming { copy, copy_day: *day, multiple, period: 1, counts };
                 }
             }
-            Watch::Confirming { copy, copy_day, multiple, period } if *day == *copy_day + *period => {
+            Watch::Confirming { copy, copy_day, multiple, period, counts } => {
+                counts.extend(tally.counts().map(|(_, black)| black));
+                if *day < *copy_day + *period {
+                    return Ok(());
+                }
                 if let Some(old) = copy.extent().filter(|_| floor.words_from_corner().eq(copy.words_from_corner())) {
-                    let shift = Hex::new(extent.q.low - old.q.low, extent.r.low - old.r.low);
-                    *self = Watch::Found(Repeat { period: *period, shift });
+                    let repeat = Repeat { period: *period, shift: extent.corner() - old.corner() };
+                    *self = Watch::Found(Cycle { repeat, first_day: *copy_day + 1, counts: std::mem::take(counts) });
                 } else if let Some(divisor) = (*period + 1..=*multiple).find(|divisor| *multiple % divisor == 0) {
                     *period = divisor;
                 } else {
@@ -81,6 +119,7 @@ impl Watch {
             }
             _ => {}
         }
+        Ok(())
     }
 }
 

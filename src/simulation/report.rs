@@ -3,9 +3,14 @@
 use std::io;
 use std::time::Instant;
 
+use itertools::Itertools;
+
 use super::{Checkpoint, Run, Simulation};
 use crate::days::{Count, Days};
 use crate::error::Result;
+
+/// How many of a checkpoint's counts a listener is told at a time.
+const COUNTS_AT_ONCE: usize = 4096;
 
 /// Hears how [`Simulation::report`] is getting on, on the thread that called it.
 pub trait Listener {
@@ -44,39 +49,38 @@ impl Simulation {
         checkpoint: Option<&mut Checkpoint>,
         listener: &mut impl Listener,
     ) -> Result<()> {
-        let Some(checkpoint) = checkpoint else { return self.report_new(days, None, listener) };
-        let (known, days_left) = checkpoint.split(days);
-        if !known.is_empty() {
-            listener.counts(&known)?;
+        let Some(checkpoint) = checkpoint else { return self.run(days)?.report(None, listener) };
+        for known in &checkpoint.known(days).chunks(COUNTS_AT_ONCE) {
+            listener.counts(&known.collect_vec())?;
         }
-        let Some(days_left) = days_left else { return Ok(()) };
-        let outcome = self.report_new(&days_left, Some(checkpoint), listener);
+        let Some(next_day) = days.iter().nth(checkpoint.known(days).count()) else { return Ok(()) };
+        self.state().check_not_passed(next_day)?;
+        let whole_budget = self.engine.budget.clone();
+        self.engine.budget = whole_budget.less(checkpoint.make_room(days, &whole_budget)?);
+        let outcome = Run::new(self, days, next_day).report(Some(checkpoint), listener);
+        self.engine.budget = whole_budget;
         checkpoint.save(self.state())?;
         listener.checkpoint_saved(self.day());
         outcome
     }
+}
 
-    fn report_new(
-        &mut self,
-        days: &Days,
-        mut checkpoint: Option<&mut Checkpoint>,
-        listener: &mut impl Listener,
-    ) -> Result<()> {
+impl Run<'_> {
+    fn report(mut self, mut checkpoint: Option<&mut Checkpoint>, listener: &mut impl Listener) -> Result<()> {
         let mut last_save = Instant::now();
-        let mut run = self.run(days)?;
-        while let Some(counts) = run.step()? {
+        while let Some(counts) = self.step()? {
             if let Some(checkpoint) = &mut checkpoint {
                 checkpoint.record(counts);
             }
             if !counts.is_empty() {
                 listener.counts(counts)?;
             }
-            listener.progress(&run);
+            listener.progress(&self);
             if let Some(checkpoint) = &checkpoint
                 && (listener.wants_checkpoint() || last_save.elapsed() >= checkpoint.interval())
             {
-                checkpoint.save(run.simulation().state())?;
-                listener.checkpoint_saved(run.simulation().day());
+                checkpoint.save(self.simulation().state())?;
+                listener.checkpoint_saved(self.simulation().day());
                 last_save = Instant::now();
             }
         }

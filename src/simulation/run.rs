@@ -26,8 +26,9 @@ use crate::error::Result;
 #[derive(Debug)]
 pub struct Run<'a> {
     simulation: &'a mut Simulation,
-    /// The days that are still to be counted.
-    wanted: &'a [u64],
+    days: &'a Days,
+    /// The next day to count, if any is left.
+    next_day: Option<u64>,
     counts: Vec<Count>,
     start: Start,
 }
@@ -40,25 +41,26 @@ struct Start {
 }
 
 impl<'a> Run<'a> {
-    pub(super) fn new(simulation: &'a mut Simulation, days: &'a Days) -> Run<'a> {
+    pub(super) fn new(simulation: &'a mut Simulation, days: &'a Days, next_day: u64) -> Run<'a> {
         let start = Start { day: simulation.day(), work: simulation.work, area: simulation.area() };
-        Run { simulation, wanted: days.as_slice(), counts: Vec::new(), start }
+        Run { simulation, days, next_day: Some(next_day), counts: Vec::new(), start }
     }
 
     /// Simulates up to 64 days, or leaps over whole periods, and returns the counts that this
     /// reached, which may be none. Returns `None` once all days are counted.
     pub fn step(&mut self) -> Result<Option<&[Count]>> {
-        let Some(&last) = self.wanted.last() else { return Ok(None) };
-        let started = Instant::now();
+        let Some(next_day) = self.next_day else { return Ok(None) };
+        let (started, last) = (Instant::now(), self.days.last());
         self.counts.clear();
-        if self.wanted[0] == self.simulation.day() {
-            self.counts.push(Count { day: self.wanted[0], black: self.simulation.count() });
+        let stepped = if next_day == self.simulation.day() {
+            self.counts.push(Count { day: next_day, black: self.simulation.count() });
+            Ok(())
         } else {
-            self.simulation.check_forecast(last)?;
-            self.simulation.step(last, self.wanted, &mut self.counts)?;
-        }
+            self.simulation.step(last, last, self.days.starting_at(next_day), &mut self.counts)
+        };
         self.simulation.time += started.elapsed();
-        self.wanted = &self.wanted[self.counts.len()..];
+        stepped?;
+        self.next_day = self.days.starting_at(self.simulation.day() + 1).next();
         Ok(Some(&self.counts))
     }
 
@@ -70,7 +72,7 @@ impl<'a> Run<'a> {
     /// The share of the work that is done, from 0 to 1. It follows cell updates and not days, and
     /// supposes that the floor keeps its growth so far.
     pub fn progress(&self) -> f64 {
-        let Some(&last) = self.wanted.last() else { return 1.0 };
+        let Some(last) = self.next_day.map(|_| self.days.last()) else { return 1.0 };
         let days_done = (self.simulation.day() - self.start.day) as f64;
         let days_left = (last - self.simulation.day()) as f64;
         let done = self.simulation.work - self.start.work;

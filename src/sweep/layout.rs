@@ -12,8 +12,8 @@ use crate::runtime::{Budget, filled};
 /// A patch with fewer black tiles than one in this many is mostly gaps.
 const SPARSE: u64 = 256;
 
-/// Smaller patches cost too little to be worth splitting.
-const LEAST_SPLIT_WORDS: u64 = 512;
+/// A patch with shorter sides costs too little to be worth splitting.
+const LEAST_SPLIT_SIDE: u64 = 256;
 
 /// A grid this many times larger than a fresh one would be is given back.
 const MOST_WASTE: u64 = 3;
@@ -78,7 +78,8 @@ impl Sweep {
         let mut bytes = self.bytes();
         for index in (0..self.patches().len()).rev() {
             let patch = &self.patches()[index];
-            if patch.box_size() < LEAST_SPLIT_WORDS || patch.count() * SPARSE >= patch.box_size() * 64 {
+            let side = patch.extent().q.len().max(patch.extent().r.len());
+            if side < LEAST_SPLIT_SIDE || patch.count() * SPARSE >= patch.box_size() * 64 {
                 continue;
             }
             // Without the memory to split it, the patch goes on as it is.

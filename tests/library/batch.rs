@@ -54,3 +54,28 @@ fn folders_give_their_visible_files_in_byte_order() {
     let found = batch::find([&folder.path().join(".hidden"), folder.path()]);
     assert_eq!(found, [".hidden", "B", "a-1", "a.txt", "a/b", "a0"].map(|name| folder.path().join(name)));
 }
+
+#[test]
+fn a_floor_whose_share_has_no_room_to_confirm_a_repeat_gets_the_whole_limit() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("oscillators.rle");
+    oscillators(8).save(&path).unwrap();
+    // At every limit, the result is that of the file alone.
+    let mut outcomes = std::collections::HashSet::new();
+    for limit in (100_000..900_000).step_by(40_000) {
+        let results = [1, 2].map(|threads| {
+            let mut options = Options::default();
+            (options.threads, options.memory_limit) = (NonZeroUsize::new(threads), Some(limit));
+            let mut results = Vec::new();
+            batch::run(&[&path, &path], &"1e18".parse().unwrap(), &options, |_, counts| {
+                results.push(counts.map(|counts| counts[0].black).map_err(|error| error.kind()));
+                Ok(())
+            })
+            .unwrap();
+            results
+        });
+        assert_eq!(results[0], results[1], "{limit}");
+        outcomes.insert(results[0][0]);
+    }
+    assert!(outcomes.contains(&Ok(64 * 12)) && outcomes.contains(&Err(ErrorKind::Forecast)), "{outcomes:?}");
+}

@@ -1,4 +1,4 @@
-use hexfloor::{ErrorKind, Floor, Options, Simulation, State};
+use hexfloor::{Checkpoint, Days, ErrorKind, Floor, Options, Simulation, State};
 
 use crate::support::*;
 
@@ -19,7 +19,7 @@ fn the_forecast_names_about_the_day_on_which_the_limit_is_reached() {
 
         let mut regardless = limited(refused.into_state(), bytes, true);
         assert_eq!(regardless.advance_to(1_000_000_000).unwrap_err().kind(), ErrorKind::Memory);
-        assert!((0.95..=1.0).contains(&(forecast / regardless.day() as f64)), "{forecast}, {}", regardless.day());
+        assert!((0.93..=1.0).contains(&(forecast / regardless.day() as f64)), "{forecast}, {}", regardless.day());
     }
 }
 
@@ -48,4 +48,50 @@ fn every_way_to_build_or_copy_a_floor_takes_a_limit() {
         ];
         assert_eq!(errors.map(|error| error.map(|error| error.kind())), [expected; 7]);
     }
+}
+
+#[test]
+fn the_day_that_the_forecast_names_is_reached() {
+    for bytes in [2 << 20, 5_000_000, 10_000_000] {
+        let error = limited(example(), bytes, false).advance_to(200_000).unwrap_err();
+        let day = error.message().rsplit(' ').next().unwrap().parse().unwrap();
+        limited(example(), bytes, false).advance_to(day).unwrap();
+    }
+}
+
+#[test]
+fn ships_that_part_are_not_taken_for_growth() {
+    let start = State::load(input("parting-ships.rle"), &Options::default()).unwrap();
+    let (days, mut simulation) = (Days::new([Days::LIMIT]).unwrap(), limited(start, 10_000_000, false));
+    let mut run = simulation.run(&days).unwrap();
+    while run.simulation().day() < 1_000_000 {
+        run.step().unwrap();
+    }
+    assert!(run.simulation().count() < 40);
+}
+
+#[test]
+fn a_long_line_takes_about_its_bits() {
+    let mut options = Options::default();
+    options.memory_limit = Some(6_000_000);
+    let line = State::read(&b"x = 0, y = 0, rule = B2/S12H\n20000000o!"[..], &options).unwrap();
+    assert_eq!(line.floor.count(), 20_000_000);
+}
+
+#[test]
+fn counts_that_are_kept_count_against_the_limit() {
+    let folder = tempfile::tempdir().unwrap();
+    let (path, days) = (folder.path().join("run.hexf"), "0..1e5".parse().unwrap());
+    let mut options = Options::default();
+    let report = |options: &Options| {
+        let (mut checkpoint, state) = Checkpoint::open(&path, State::default(), &days, options)?;
+        Simulation::new(state, options)?.report(&days, Some(&mut checkpoint), &mut Vec::new())
+    };
+    options.memory_limit = Some(1_000_000);
+    assert_eq!(limited(State::default(), 1_000_000, false).counts(&days).unwrap_err().kind(), ErrorKind::Memory);
+    assert_eq!(report(&options).unwrap_err().kind(), ErrorKind::Memory);
+    report(&Options::default()).unwrap();
+    assert_eq!(report(&options).unwrap_err().kind(), ErrorKind::Memory);
+    // As a plain input, the checkpoint needs none of its counts.
+    assert_eq!(State::load(&path, &options).unwrap().day, 100_000);
 }

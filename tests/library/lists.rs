@@ -1,6 +1,6 @@
 use std::io::Write;
 
-use hexfloor::{ErrorKind, Floor, Format, Hex, SaveNote, State, black_tiles};
+use hexfloor::{ErrorKind, Floor, Format, Hex, Options, SaveNote, State, black_tiles};
 
 use crate::support::*;
 
@@ -51,6 +51,8 @@ fn lists_as_people_save_them() {
         separated(";"),
         gzip(&utf16(u16::to_le_bytes)),
         [gzip(first), gzip(second)].concat(),
+        [gzip(first), vec![0; 3], gzip(second), vec![0; 100_000]].concat(),
+        format!("#MCell could not open this\n{clean}").into_bytes(),
         [zstd::encode_all(first, 1).unwrap(), zstd::encode_all(second, 1).unwrap()].concat(),
     ];
     for (index, variant) in variants.iter().enumerate() {
@@ -116,4 +118,47 @@ fn a_saved_list_notes_its_lost_day_and_refuses_what_it_cannot_hold() {
     for state in [too_far, State::new(Floor::new(), "B2/S3H".parse().unwrap(), 0)] {
         assert!(state.write(Format::TileList, std::io::sink()).unwrap_err().message().contains(".hexf"));
     }
+}
+
+#[test]
+fn what_is_no_list_is_named_and_not_told_to_become_an_empty_one() {
+    let file = |name: &str| std::fs::read_to_string(input(name)).unwrap();
+    for (text, line, what) in [
+        (file("mcell.mcl"), 1, "MCell"),
+        (file("mcell.mcl").replace("#MCell 4.00", ""), 1, "MCell"),
+        (file("plaintext.cells"), 1, "plaintext pattern"),
+        (".O\n..O\n".to_owned(), 1, "plaintext pattern"),
+        (file("path-only.txt"), 1, "only a path"),
+        ("# my input\r\n\r\nnew tiles.txt\r\n".to_owned(), 3, "only a path"),
+        (file("failed-download.txt"), 1, "failed download"),
+        ("<!DOCTYPE html>\n<title>Sign in</title>".to_owned(), 1, "failed download"),
+        ("version https://git-lfs.github.com/spec/v1\n".to_owned(), 1, "Git LFS"),
+        ("My tiles\nare elsewhere".to_owned(), 1, "unexpected 'M'"),
+        ("news today\n".to_owned(), 1, "bare `s`"),
+    ] {
+        let error = read(&text).unwrap_err();
+        assert_eq!((error.kind(), error.line_and_column().unwrap().0), (ErrorKind::Input, line), "{error}");
+        assert!(error.message().contains(what) && !error.message().contains('#'), "{error}");
+    }
+    assert!(read("day/24.txt\n\n'E, SE' # one\n").unwrap_err().message().contains("`#`"));
+}
+
+#[test]
+fn a_long_zstd_window_is_read_within_the_limit_or_named() {
+    let packed = |window_log: u32| {
+        let mut encoder = zstd::Encoder::new(Vec::new(), 1).unwrap();
+        encoder.write_all(&std::fs::read(EXAMPLE).unwrap()).unwrap();
+        let mut frame = encoder.finish().unwrap();
+        // The header's sixth byte holds the window.
+        frame[5] = (window_log as u8 - 10) << 3;
+        frame
+    };
+    let mut options = Options::default();
+    options.memory_limit = Some(300 << 20);
+    assert_eq!(State::read(&packed(28)[..], &options).unwrap(), example());
+    for stream in [packed(31), [packed(20), packed(31)].concat(), gzip(&packed(31))] {
+        let error = State::read(&stream[..], &options).unwrap_err();
+        assert!(error.kind() == ErrorKind::Memory && error.message().contains("window of 2.0 GiB"), "{error}");
+    }
+    assert!(read([&gzip(b"e\n")[..], &[0, 0, 7]].concat()).unwrap_err().message().contains("damaged"));
 }

@@ -71,3 +71,24 @@ fn a_lone_tile_dies_out_unless_the_rule_has_s0() {
         assert_eq!(on_day(start, Days::LIMIT).floor.count(), black);
     }
 }
+
+#[test]
+fn a_series_of_days_is_counted_without_sweeping_them() {
+    let oscillator = confirmed(pattern("B25/S34H", "3bo$4o$2bob2o!"), 42, (0, 0));
+    for ((start, period, shift), text) in
+        itertools::iproduct!([fast_ship(), oscillator], ["0..1e5", "7..1e12:33_333_331"])
+    {
+        let (days, phases) =
+            (text.parse::<Days>().unwrap(), (0..period).map(|day| by_reference(&start, day)).collect::<Vec<_>>());
+        let mut simulation = Simulation::new(start, &Options::default()).unwrap();
+        let counts = simulation.counts(&days).unwrap().into_iter().map(|count| (count.day, count.black));
+        assert!(counts.eq(days.iter().map(|day| (day, phases[(day % period) as usize].count()))), "{text}");
+        let laps = (days.last() / period) as i64;
+        assert!(simulation.floor().tiles().eq(moved(
+            &phases[(days.last() % period) as usize],
+            laps * shift.q,
+            laps * shift.r
+        )));
+        assert!(simulation.cell_updates() < 1_000_000, "{}", simulation.cell_updates());
+    }
+}

@@ -1,4 +1,4 @@
-use hexfloor::{ErrorKind, Floor, Format, Hex, Options, SaveNote, State};
+use hexfloor::{ErrorKind, Floor, Format, Hex, LoadNote, Loaded, Options, SaveNote, State};
 
 use crate::support::*;
 
@@ -99,4 +99,28 @@ fn written_lines_are_short_and_end_between_runs() {
     let rle = text(on_day(example(), 100));
     assert!(rle.lines().count() > 30);
     assert!(rle.lines().skip(2).all(|line| line.len() <= 70 && line.ends_with(['b', 'o', '$', '!'])));
+}
+
+#[test]
+fn other_programs_headers_are_read() {
+    for name in ["header-h-v", "generations-two-states", "hrot-range1", "rule-comment-no-space", "endless-torus"] {
+        let start = State::load(input(&format!("{name}.rle")), &Options::default()).unwrap();
+        assert_eq!((start.rule.to_string(), start.floor.count()), ("B2/S34H".to_owned(), 8), "{name}");
+        assert_eq!(on_day(start, 20).floor.count(), 6, "{name}");
+    }
+    assert_eq!(read(CLEAN.replace("S3H", "S3H, h = -2, v = 7")).unwrap(), read(CLEAN).unwrap());
+    let mut options = Options::default();
+    options.rule = Some("B2/S34H".parse().unwrap());
+    for name in ["map-padded.rle", "rule-table-name.rle"] {
+        assert_eq!(State::load(input(name), &Options::default()).unwrap_err().kind(), ErrorKind::Rule);
+        assert_eq!(on_day(State::load(input(name), &options).unwrap(), 20).floor.count(), 6, "{name}");
+    }
+}
+
+#[test]
+fn a_position_that_golly_would_ignore_gets_a_note() {
+    let load = |before: &str| Loaded::from_reader(format!("{before}{CLEAN}").as_bytes(), &Options::default()).unwrap();
+    assert!(load("").notes.is_empty() && load("\n#CXRLE Gen=1\n").notes.is_empty());
+    let late = load("#N name\r\n#C remark\r\n");
+    assert_eq!((late.notes, late.state), (vec![LoadNote::LateCxrle(3)], read(CLEAN).unwrap()));
 }

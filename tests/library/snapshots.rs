@@ -98,3 +98,15 @@ fn damage_behind_a_matching_checksum_is_refused() {
         assert!(error.kind() == ErrorKind::Input && error.message().contains(cause), "{cause}: {error}");
     }
 }
+
+#[test]
+fn a_checkpoint_belongs_to_one_run_at_a_time() {
+    let folder = tempfile::tempdir().unwrap();
+    let open =
+        |start: State| Checkpoint::open(folder.path().join("run"), start, &"5".parse().unwrap(), &Options::default());
+    let first = open(example()).unwrap();
+    assert!(open(State::default()).unwrap_err().message().contains("another run"));
+    drop(first);
+    drop(open(State::default()).unwrap());
+    assert_eq!(folder.path().read_dir().unwrap().count(), 0);
+}

@@ -70,3 +70,20 @@ pub fn random_list(seed: u64, lines: usize) -> (String, Floor) {
     let floor = Floor::from_tiles(ends).unwrap();
     (text, floor)
 }
+
+/// A file of tests/data/inputs.
+pub fn input(name: &str) -> String {
+    format!("{}/tests/data/inputs/{name}", env!("CARGO_MANIFEST_DIR"))
+}
+
+/// `side` by `side` copies of `shape`, `gap` tiles apart.
+pub fn spread(side: i64, gap: i64, shape: &[(i64, i64)], rule: &str) -> State {
+    let tiles =
+        (0..side * side).flat_map(|at| shape.iter().map(move |(q, r)| (at % side * gap + q, at / side * gap + r)));
+    State::new(Floor::from_tiles(tiles).unwrap(), rule.parse().unwrap(), 0)
+}
+
+/// One patch that repeats every third day, with 12 black tiles a copy on days 1, 4, 7 and so on.
+pub fn oscillators(side: i64) -> State {
+    spread(side, 100, &[(1, 0), (-1, 1), (2, 1), (-2, 3), (1, 3), (-1, 4)], "B2/S12H")
+}

@@ -224,7 +224,10 @@ impl Grammar {
         let rest = &rest[..rest.len().min(64)];
         let is_prose =
             rest.iter().any(|byte| byte.is_ascii_alphabetic() && !b"ewns".contains(&byte.to_ascii_lowercase()));
-        let hint = if is_prose { "; if this line is a title or a note, start it with `#`" } else { "" };
+        // In a file without walks, this advice would lead to a count of 0.
+        let later = &text[memchr::memchr2(b'\n', b'\r', &text[at..]).map_or(text.len(), |end| at + end)..];
+        let advice = if has_walk(later) { "; if this line is a title or a note, start it with `#`" } else { "" };
+        let hint = if is_prose { advice } else { "" };
         let is_split =
             matches!(rest.iter().find(|byte| !b" \t,;\xc2\xa0".contains(byte)), Some(b'e' | b'w' | b'E' | b'W'));
         let cause = match fault {
@@ -251,7 +254,7 @@ impl Grammar {
                 } else {
                     format!("expected `e` or `w` after `{letter}`")
                 };
-                format!("unexpected {character:?}; {expected}; if this line is a title or a note, start it with `#`")
+                format!("unexpected {character:?}; {expected}{advice}")
             }
             Fault::Unexpected(_) | Fault::Binary => {
                 format!(
@@ -268,6 +271,19 @@ impl Grammar {
             at.saturating_sub(back),
         ))
     }
+}
+
+/// Whether any line of `text` is a walk.
+pub(in crate::format) fn has_walk(text: &[u8]) -> bool {
+    let mut flips = Flips::new();
+    text.split(|byte| b"\r\n".contains(byte)).any(|line| {
+        let mut grammar = Grammar::new(false);
+        let is_valid = String::from_utf8_lossy(line)
+            .chars()
+            .take_while(|&c| c != '#')
+            .all(|c| grammar.accept(c, &mut flips).is_ok());
+        is_valid && grammar.open_walk().is_some() && grammar.end_line(&mut flips).is_ok()
+    })
 }
 
 #[derive(Clone, Copy)]

@@ -7,5 +7,6 @@ mod tests;
 mod walk;
 mod write;
 
+pub(super) use grammar::has_walk;
 pub(super) use read::read;
 pub(super) use write::{check_rule, check_size, write};

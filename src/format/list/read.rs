@@ -12,7 +12,7 @@ use crate::error::{Error, Result};
 use crate::floor::{Builder, Flipper, Floor, Word};
 use crate::format::input::{Input, fill};
 use crate::kernel::{Backend, Flips};
-use crate::runtime::lock;
+use crate::runtime::{filled, lock};
 
 /// After the fast scan gives up, the plain parser does at least this much: the 64 bytes at fault,
 /// and what the scan left of the line before them.
@@ -96,7 +96,7 @@ struct Outcomes {
     next_chunk: u64,
     lines: u64,
     first_error: Option<Error>,
-    /// From adding a thread's near flips, which belong to no one chunk.
+    /// From a thread's buffer or its near flips, which belong to no one chunk.
     memory_error: Option<Error>,
 }
 
@@ -124,7 +124,10 @@ struct Shared<'a, 'b> {
 
 impl Shared<'_, '_> {
     fn work(&self, most_chunks: usize) {
-        let mut buffer = vec![0; self.engine.tuning.chunk_bytes];
+        let mut buffer = match filled(0, self.engine.tuning.chunk_bytes as u64) {
+            Ok(buffer) => buffer,
+            Err(error) => return lock(&self.outcomes).memory_error = Some(error),
+        };
         let mut flips = Flips::new();
         for _ in 0..most_chunks {
             let mut source = lock(&self.source);

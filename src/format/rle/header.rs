@@ -22,12 +22,19 @@ impl Header {
 
     /// Whether a line that starts like this is more than a comment.
     pub fn is_directive(line: &[u8]) -> bool {
-        !line.starts_with(b"#") || line.starts_with(b"#CXRLE") || line.starts_with(b"#r ")
+        !line.starts_with(b"#")
+            || line.starts_with(b"#CXRLE")
+            || Header::rule_comment(&String::from_utf8_lossy(line)).is_some()
+    }
+
+    /// The rule in a `#r` line. Without a space it must be a valid one, so that `#remark` is a comment.
+    fn rule_comment(line: &str) -> Option<&str> {
+        line.strip_prefix("#r").filter(|rule| rule.starts_with(' ') || rule.parse::<Rule>().is_ok())
     }
 
     /// Reads an `x = ...`, `#CXRLE` or `#r` line.
     pub fn read_line(&mut self, line: &str) -> Result<()> {
-        if let Some(rule) = line.strip_prefix("#r ") {
+        if let Some(rule) = Header::rule_comment(line) {
             return self.set_rule(rule);
         }
         if let Some(fields) = line.strip_prefix("#CXRLE") {
@@ -39,11 +46,12 @@ impl Header {
             Some(at) => (&line[..at], Some(line[at + "rule".len()..].trim_start())),
             None => (line, None),
         };
-        let is_size = size.chars().all(|c| c.is_ascii_digit() || c.is_whitespace() || "xyXY=,-".contains(c));
+        // Golly ignores the offsets `h` and `v` that some programs add.
+        let is_size = size.chars().all(|c| c.is_ascii_digit() || c.is_whitespace() || "xyhvXYHV=,-".contains(c));
         match rule.map(|rule| rule.strip_prefix('=')) {
             None if is_size => Ok(()),
-            Some(Some(rule)) if is_size && !rule.contains(['$', '!', '=']) => {
-                self.set_rule(rule.trim().trim_end_matches(','))
+            Some(Some(rule)) if is_size && !rule.contains(['$', '!']) => {
+                self.set_rule(without_offsets(rule).trim().trim_end_matches(','))
             }
             _ => {
                 Err(invalid("expected a header such as `x = 3, y = 2, rule = B2/S12H` on a line of its own".to_owned()))
@@ -71,6 +79,16 @@ impl Header {
         }
         Ok(())
     }
+}
+
+/// `text` without the fields `, h = 1` and `, v = 2` at its end.
+fn without_offsets(text: &str) -> &str {
+    let is_offset = |field: &str| {
+        field.split_once('=').is_some_and(|(key, value)| {
+            matches!(key.trim(), "h" | "v" | "H" | "V") && value.trim().parse::<i128>().is_ok()
+        })
+    };
+    text.rsplit_once(',').filter(|(_, field)| is_offset(field)).map_or(text, |(rest, _)| without_offsets(rest))
 }
 
 /// `text` with single spaces between its fields and none within them.

@@ -24,7 +24,9 @@ mod tests {
                 tuning: Tuning { chunk_bytes, ..Tuning::default() },
                 ..Engine::new(&Options::default()).unwrap()
             };
-            let read = |text: &str| super::read(Input::new(text.as_bytes()).unwrap(), None, &engine);
+            let read = |text: &str| {
+                super::read(Input::new(text.as_bytes(), None, &engine.budget).unwrap(), None, &engine, &mut Vec::new())
+            };
             assert_eq!(read(text).unwrap(), expected, "chunks of {chunk_bytes}");
             assert_eq!(
                 read(&text.replace("12$", "12 $")).unwrap_err().line_and_column(),

@@ -6,9 +6,11 @@ use super::header::Header;
 use crate::engine::Engine;
 use crate::error::{Error, ErrorKind, Result, Spot};
 use crate::floor::{Builder, State};
+use crate::format::LoadNote;
 use crate::format::input::{Input, fill};
 use crate::geometry::{Hex, Span};
 use crate::rule::Rule;
+use crate::runtime::filled;
 use crate::text::printable;
 
 /// A header line longer than this is refused. Comments may be of any length.
@@ -16,9 +18,14 @@ const LONGEST_HEADER: usize = 4096;
 
 const DANGLING_COUNT: &str = "the pattern ends in a run count; expected `b`, `o` or `$` (is it cut short?)";
 
-pub(in crate::format) fn read(mut input: Input<'_>, rule: Option<Rule>, engine: &Engine) -> Result<State> {
+pub(in crate::format) fn read(
+    mut input: Input<'_>,
+    rule: Option<Rule>,
+    engine: &Engine,
+    notes: &mut Vec<LoadNote>,
+) -> Result<State> {
     let mut reader = Reader::new(rule, Builder::new(&engine.budget));
-    let mut buffer = vec![0; engine.tuning.chunk_bytes];
+    let mut buffer = filled(0, engine.tuning.chunk_bytes as u64)?;
     loop {
         engine.cancel.check()?;
         let filled = fill(&mut input, &mut buffer)?;
@@ -26,10 +33,10 @@ pub(in crate::format) fn read(mut input: Input<'_>, rule: Option<Rule>, engine: 
         if reader.ended {
             // What follows the `!` is ignored, but a compressed stream's checksum comes last.
             io::copy(&mut input, &mut io::sink())?;
-            return reader.finish(&[]);
+            return reader.finish(&[], notes);
         }
         if filled < buffer.len() {
-            return reader.finish(&buffer[..filled]);
+            return reader.finish(&buffer[..filled], notes);
         }
     }
 }
@@ -43,6 +50,9 @@ struct Reader<'a> {
     after_cr: bool,
     /// The comment or header that is being read, and the column where it starts.
     text_line: Option<(Vec<u8>, u64)>,
+    /// Whether a line other than a `#CXRLE` has come, and a `#CXRLE` line that came after that.
+    is_below_top: bool,
+    late_cxrle: Option<u64>,
     has_size: bool,
     has_data: bool,
     ended: bool,
@@ -64,6 +74,8 @@ impl<'a> Reader<'a> {
             column: 0,
             after_cr: false,
             text_line: None,
+            is_below_top: false,
+            late_cxrle: None,
             has_size: false,
             has_data: false,
             ended: false,
@@ -177,9 +189,15 @@ impl<'a> Reader<'a> {
     }
 
     fn end_text_line(&mut self) -> Result<()> {
-        let Some((line, column)) = self.text_line.take().filter(|(line, _)| Header::is_directive(line)) else {
+        let Some((line, column)) = self.text_line.take() else { return Ok(()) };
+        if !line.starts_with(b"#CXRLE") {
+            self.is_below_top = true;
+        } else if self.is_below_top {
+            self.late_cxrle = Some(self.line);
+        }
+        if !Header::is_directive(&line) {
             return Ok(());
-        };
+        }
         let read = if self.has_data {
             Err(invalid("this line comes after pattern data; expected it above the header"))
         } else if line.len() > LONGEST_HEADER {
@@ -191,7 +209,7 @@ impl<'a> Reader<'a> {
     }
 
     /// `text` is the end of the file, for an error.
-    fn finish(mut self, text: &[u8]) -> Result<State> {
+    fn finish(mut self, text: &[u8], notes: &mut Vec<LoadNote>) -> Result<State> {
         self.end_text_line()?;
         let fault = match self.count {
             Some(_) => Some(DANGLING_COUNT),
@@ -201,6 +219,7 @@ impl<'a> Reader<'a> {
         if let Some(fault) = fault {
             return Err(invalid(fault).at(Spot::new(self.line, self.column + 1, text, text.len())));
         }
+        notes.extend(self.late_cxrle.map(LoadNote::LateCxrle));
         Ok(State { rule: self.rule()?, day: self.header.generation, floor: self.builder.finish()? })
     }
 }

@@ -1,0 +1,69 @@
+//! Opens a file to read it whole.
+
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::Path;
+
+use super::input::Input;
+use crate::error::{Error, ErrorKind, LINK_LOOP, Result};
+use crate::runtime::Budget;
+
+/// Hands the file's content to `read`, and names the file in any error.
+pub(super) fn with_input<T>(path: &Path, budget: &Budget, read: impl FnOnce(Input<'_>) -> Result<T>) -> Result<T> {
+    let open = || {
+        let file = File::open(path)?;
+        let length = Some(file.metadata()?).filter(|metadata| metadata.is_file()).map(|metadata| metadata.len());
+        Input::new(Whole { file, left: length.unwrap_or(0) }, length, budget)
+    };
+    open().and_then(read).map_err(|error| {
+        // Systems differ in whether opening or reading a folder fails, and in how they word it.
+        let is_folder = error.kind() == ErrorKind::Io && path.is_dir() && path.read_dir().is_ok();
+        let cause = || if leads_back(path) { LINK_LOOP } else { "this is a folder, where a file is expected" };
+        if is_folder { Error::new(ErrorKind::Input, cause()) } else { error }.in_file(path)
+    })
+}
+
+/// Whether `path` is a link to a folder that lies on the way to it.
+fn leads_back(path: &Path) -> bool {
+    let Ok(folder) = path.canonicalize() else { return false };
+    let mut way = path.ancestors().skip(1).filter_map(|step| Path::new(".").join(step).canonicalize().ok());
+    path.is_symlink() && way.any(|step| step.starts_with(&folder))
+}
+
+/// A file that must not end before the length that it had when it was opened.
+struct Whole {
+    file: File,
+    left: u64,
+}
+
+impl Read for Whole {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let length = self.file.read(buffer)?;
+        if length == 0 && self.left > 0 && !buffer.is_empty() {
+            let shrank = io::Error::new(io::ErrorKind::UnexpectedEof, "the file shrank while it was read");
+            return Err(Error::from(shrank).into_io());
+        }
+        self.left = self.left.saturating_sub(length as u64);
+        Ok(length)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_file_that_shrinks_is_an_error() {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        for (length, message) in
+            [(300_000, None), (400_000, None), (200_000, Some("the file shrank while it was read"))]
+        {
+            std::fs::write(&file, "e\n".repeat(150_000)).unwrap();
+            let read = with_input(file.path(), &Budget::new(None), |mut input| {
+                file.as_file().set_len(length)?;
+                Ok(io::copy(&mut input, &mut io::sink())?)
+            });
+            assert_eq!(read.as_ref().err().map(Error::message), message);
+        }
+    }
+}

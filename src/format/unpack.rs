@@ -1,0 +1,104 @@
+//! gzip and zstd, a member or frame at a time.
+
+use std::io::{self, BufRead, Read};
+
+use flate2::bufread::GzDecoder;
+use zstd::stream::raw::{DParameter, Decoder, Operation};
+use zstd::zstd_safe::{FrameHeaderStatus, get_frame_header};
+
+use super::input::Input;
+use crate::runtime::{Budget, size};
+
+/// A window that every level below `--ultra` and `--long` keeps to. It counts as the program's own memory.
+const ORDINARY_WINDOW_BYTES: u64 = 8 << 20;
+
+/// The longest window that the zstd library takes, as a power of two.
+const MOST_WINDOW_LOG: u32 = if cfg!(target_pointer_width = "64") { 31 } else { 30 };
+
+const LONGEST_FRAME_HEADER: usize = 18;
+
+/// `None` after the last member.
+pub(super) struct Gunzip<'a>(Option<GzDecoder<Input<'a>>>);
+
+impl<'a> Gunzip<'a> {
+    pub fn new(input: Input<'a>) -> Gunzip<'a> {
+        Gunzip(Some(GzDecoder::new(input)))
+    }
+}
+
+impl Read for Gunzip<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        while let Some(member) = &mut self.0 {
+            let length = member.read(buffer).map_err(|error| damaged("gzip", error))?;
+            if length > 0 || buffer.is_empty() {
+                return Ok(length);
+            }
+            // Tapes and block devices pad a file with zeros.
+            let input = member.get_mut();
+            while let zeros @ 1.. = input.fill_buf()?.iter().take_while(|&&byte| byte == 0).count() {
+                input.consume(zeros);
+            }
+            let more = !input.head().is_empty();
+            self.0 = self.0.take().filter(|_| more).map(|member| GzDecoder::new(member.into_inner()));
+        }
+        Ok(0)
+    }
+}
+
+pub(super) struct Unzstd<'a> {
+    input: Input<'a>,
+    decoder: Decoder<'static>,
+    between_frames: bool,
+    budget: Budget,
+}
+
+impl<'a> Unzstd<'a> {
+    pub fn new(input: Input<'a>, budget: Budget) -> io::Result<Unzstd<'a>> {
+        let mut decoder = Decoder::new()?;
+        decoder.set_parameter(DParameter::WindowLogMax(MOST_WINDOW_LOG))?;
+        Ok(Unzstd { input, decoder, between_frames: true, budget })
+    }
+}
+
+impl Read for Unzstd<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        while !buffer.is_empty() {
+            if self.between_frames {
+                let header = self.input.peek(LONGEST_FRAME_HEADER)?;
+                if header.is_empty() {
+                    break;
+                }
+                if let window @ 1.. = counted_window(header) {
+                    let what = format!("unpacking a zstd stream with a window of {}", size(window));
+                    self.budget.check_for(&what, window).map_err(crate::Error::into_io)?;
+                }
+            }
+            let packed = self.input.fill_buf()?;
+            let status = self.decoder.run_on_buffers(packed, buffer).map_err(|error| damaged("zstd", error))?;
+            let has_ended = packed.is_empty();
+            self.input.consume(status.bytes_read);
+            self.between_frames = status.remaining == 0;
+            if status.bytes_written > 0 {
+                return Ok(status.bytes_written);
+            }
+            if has_ended && !self.between_frames {
+                return Err(damaged("zstd", io::ErrorKind::UnexpectedEof.into()));
+            }
+        }
+        Ok(0)
+    }
+}
+
+/// The memory for the frame that starts with `header`, as far as it counts against the limit.
+pub(super) fn counted_window(header: &[u8]) -> u64 {
+    let Ok(FrameHeaderStatus::Complete(frame)) = get_frame_header(header) else { return 0 };
+    Some(frame.windowSize.min(frame.frameContentSize)).filter(|&bytes| bytes > ORDINARY_WINDOW_BYTES).unwrap_or(0)
+}
+
+/// Names the format in the decompressor's own errors, but not in those of the stream below it.
+fn damaged(format: &str, error: io::Error) -> io::Error {
+    if error.raw_os_error().is_some() || crate::Error::is_in(&error) {
+        return error;
+    }
+    io::Error::new(error.kind(), format!("the {format} stream is truncated or damaged: {error}"))
+}
