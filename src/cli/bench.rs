@@ -14,6 +14,7 @@ use serde_json::json;
 use super::arguments::{DAYS_HELP, DayList, FloorArguments, TableFormat, kernel_parser, parse_threads};
 use super::fields::csv_field;
 use super::files;
+use super::identity::{Stream, check_not_input};
 use super::progress::Progress;
 use super::stats::rate;
 
@@ -65,7 +66,10 @@ impl BenchCommand {
     pub fn execute(self) -> Result<()> {
         let options = self.floor.options();
         let start = match &self.file {
-            Some(path) => files::load(path, &options)?,
+            Some(path) => {
+                check_not_input("standard output", Stream::Output.identity(), path)?;
+                files::load(path, &options)?
+            }
             None => State::read(EXAMPLE_FLOOR.as_bytes(), &options)?,
         };
         let mut cases = self.cases(&options)?;

@@ -62,7 +62,7 @@ pub fn after_running(outcome: anyhow::Result<()>) -> ExitCode {
 /// The flag that mends an error. The library knows no flags.
 pub fn advice(kind: ErrorKind) -> Option<&'static str> {
     Some(match kind {
-        ErrorKind::Rule => "--rule overrides the file's rule, as in --rule B2/S12H",
+        ErrorKind::Rule => "--rule runs these tiles under a hexagonal birth/survival rule of your choice instead",
         ErrorKind::DayPassed => "--days names absolute days, not days after the input's own",
         ErrorKind::Memory => "--memory-limit sets the limit",
         ErrorKind::Forecast => "--ignore-forecast goes on regardless, and --memory-limit sets the limit",

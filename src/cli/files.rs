@@ -1,9 +1,11 @@
 //! The files that a command is given.
 
+use std::io;
 use std::path::Path;
 
-use hexfloor::{Options, State};
+use hexfloor::{LoadNote, Loaded, Options, State};
 
+use super::identity::Stream;
 use super::terminal::{name, say};
 
 pub fn is_standard_input(path: &Path) -> bool {
@@ -16,25 +18,28 @@ pub fn input_name(path: &Path) -> &Path {
 }
 
 pub fn load(path: &Path, options: &Options) -> Result<State, hexfloor::Error> {
-    let state = if is_standard_input(path) {
-        let in_input = |error: hexfloor::Error| {
-            if error.kind() == hexfloor::ErrorKind::Kernel { error } else { error.in_file(input_name(path)) }
-        };
-        State::read(std::io::stdin(), options).map_err(in_input)?
+    let loaded = if is_standard_input(path) {
+        options.check()?;
+        read_standard_input(options).map_err(|error| error.in_file(input_name(path)))?
     } else {
-        State::load(path, options)?
+        Loaded::from_path(path, options)?
     };
-    if state.floor.is_empty() {
-        say(format_args!("note: {} has no black tiles: it is empty, or its flips cancel out", name(input_name(path))));
-    }
-    Ok(state)
+    say_notes(input_name(path), &loaded.notes);
+    Ok(loaded.state)
 }
 
-/// Whether two paths lead to one file, which need not exist yet.
-pub fn is_same_file(a: &Path, b: &Path) -> bool {
-    let resolve = |path: &Path| {
-        let in_folder = || Some(std::path::absolute(path).ok()?.parent()?.canonicalize().ok()?.join(path.file_name()?));
-        path.canonicalize().ok().or_else(in_folder)
-    };
-    resolve(a).is_some_and(|a| Some(a) == resolve(b))
+fn read_standard_input(options: &Options) -> Result<Loaded, hexfloor::Error> {
+    let length = || Stream::Input.file().map(|metadata| metadata.len());
+    let before = length();
+    let loaded = Loaded::from_reader(io::stdin(), options);
+    if length() < before {
+        return Err(io::Error::new(io::ErrorKind::UnexpectedEof, "the file shrank while it was read").into());
+    }
+    loaded
+}
+
+pub fn say_notes(input: &Path, notes: &[LoadNote]) {
+    for note in notes {
+        say(format_args!("note: {} {note}", name(input)));
+    }
 }

@@ -7,6 +7,8 @@ mod exit;
 mod fields;
 mod files;
 mod generate;
+mod identity;
+mod process;
 mod progress;
 mod render;
 mod run;
@@ -57,6 +59,7 @@ pub fn main() -> ExitCode {
         Ok(arguments) => arguments,
         Err(error) => return exit::after_parsing(&error),
     };
+    signals::survive_file_size_limit();
     exit::after_running(match arguments.command {
         Command::Run(run) => run.execute(),
         Command::Batch(batch) => batch.execute(),

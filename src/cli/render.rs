@@ -8,6 +8,7 @@ use hexfloor::render::{self, Colour, Size, Style};
 
 use super::arguments::{DAYS_HELP, DayList, EngineArguments, FILE_HELP};
 use super::files;
+use super::identity::{Identity, check_not_input};
 use super::progress::Progress;
 use super::terminal::name;
 
@@ -66,6 +67,7 @@ impl RenderCommand {
         (style.size, style.frames_per_second) = (self.size, self.fps);
         (style.black, style.white, style.grout, style.mark) = (self.black, self.white, self.grout, self.mark);
         style.title = format!("{}, day {}", name(files::input_name(&self.file)), days.last());
+        check_not_input("--output", Identity::of(&self.output), &self.file)?;
         let start = files::load(&self.file, &options)?;
         let mut progress = Progress::new();
         Ok(render::draw(start, days, &style, &self.output, &options, |done| progress.update(done, "drawing"))?)

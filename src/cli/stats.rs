@@ -7,6 +7,8 @@ use clap::ValueEnum;
 use hexfloor::Simulation;
 use serde_json::json;
 
+use super::process::peak_memory;
+
 #[derive(Clone, Copy, ValueEnum)]
 pub enum StatsFormat {
     Text,
@@ -78,11 +80,4 @@ impl Stats<'_> {
         })
         .to_string()
     }
-}
-
-/// Known on Linux. `getrusage` would include the memory of whatever started the process.
-fn peak_memory() -> Option<u64> {
-    let status = std::fs::read_to_string("/proc/self/status").ok()?;
-    let kibibytes = status.lines().find_map(|line| line.strip_prefix("VmHWM:")?.strip_suffix("kB"))?;
-    Some(kibibytes.trim().parse::<u64>().ok()? * 1024)
 }

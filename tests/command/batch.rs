@@ -100,6 +100,8 @@ fn file_names_stay_text() {
         (&b"a,\"b\""[..], "a,\"b\"", "\"a,\"\"b\"\"\"", "a,\"b\""),
         (b"a\nb", "a\\x0ab", "\"a\nb\"", "a\nb"),
         (b"\xff\x1b[2J\xc2\x9b", "\\xff\\x1b[2J\\u{9b}", "\\xff\\x1b[2J\\u{9b}", "\\xff\u{1b}[2J\\u{9b}"),
+        (b"\xe9", "\\xe9", "\\xe9", "\\xe9"),
+        (b"\\xe9\\u{9b}\\x", r"\x5cxe9\x5cu{9b}\x", r"\x5cxe9\x5cu{9b}\x", r"\x5cxe9\x5cu{9b}\x"),
         (b"=1+1", "=1+1", "./=1+1", "=1+1"),
         (b"-x", "-x", "./-x", "-x"),
         (b"+x", "+x", "./+x", "+x"),
@@ -118,4 +120,58 @@ fn file_names_stay_text() {
         let row: serde_json::Value = serde_json::from_str(&output("jsonl")).unwrap();
         assert_eq!(row, serde_json::json!({"file": json, "day": 0, "black": 1, "error": null}));
     }
+}
+
+#[test]
+fn resuming_under_another_rule_is_refused() {
+    let folder = with_lists();
+    folder.run("batch lists/a.txt -o out").success();
+    // A copy has lost the note of its rule.
+    folder.write("copy", folder.read("out"));
+    for output in ["out", "copy"] {
+        folder.refuses(&format!("batch lists/a.txt tiles.txt -o {output} --resume --rule B2/S1H"), 1, "needs the rule");
+        assert_eq!(folder.read(output), b"lists/a.txt: Day 100: 2208\n");
+    }
+    folder.run("batch lists/a.txt tiles.txt -o copy --resume --rule 12/2H").success();
+    folder.run("batch lists/a.txt -o out --rule B2/S1H").success();
+    if xattr::get(folder.path("out"), "user.hexfloor.rule").is_ok_and(|note| note.is_some()) {
+        folder.refuses("batch lists/a.txt tiles.txt -o out --resume", 1, "written with --rule B2/S1H");
+    }
+    folder.run("batch lists/a.txt tiles.txt -o out --resume --rule 1/2H").success();
+}
+
+#[test]
+fn failed_files_can_be_tried_again() {
+    let folder = with_lists();
+    let command = "batch missing lists gone --days 0,100 --format csv -o out";
+    folder.run(command).code(1).stderr(contains("3 of 5 files failed"));
+    // Rows that are kept are not counted again.
+    folder.write("out", String::from_utf8(folder.read("out")).unwrap().replace("2208", "7"));
+    for (mended, code) in [("lists/b/bad.txt", 1), ("gone", 1), ("missing", 0)] {
+        folder.write(mended, "e");
+        folder.run(&format!("{command} --resume --retry-failed")).code(code);
+        let afresh = folder.output(command.trim_end_matches(" -o out"));
+        assert_eq!(String::from_utf8(folder.read("out")).unwrap(), afresh.replace("2208", "7"));
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn a_table_with_the_first_releases_backslashes_resumes() {
+    let folder = Folder::new();
+    folder.write(r"\xe9", "e");
+    folder.write("out", "\\xe9: Day 0: 1\n");
+    folder.run(r"batch \xe9 tiles.txt -d 0 -o out --resume").success();
+    assert_eq!(folder.read("out"), b"\\xe9: Day 0: 1\ntiles.txt: Day 0: 10\n");
+}
+
+#[test]
+fn empty_lists_and_misleading_names_get_a_note() {
+    let folder = Folder::new();
+    folder.write("empty.txt", "# nothing yet\n");
+    folder.run("batch tiles.txt empty.txt").success().stderr(contains("note: empty.txt has no black tiles"));
+    folder.run("batch tiles.txt -o out.csv").success().stderr(contains("--format csv"));
+    assert_eq!(folder.read("out.csv"), b"tiles.txt: Day 100: 2208\n");
+    folder.run("batch tiles.txt -o out.csv.gz --format csv").success().stderr(contains("gzip"));
+    folder.run("batch tiles.txt -o out.csv --format csv").success().stderr("");
 }

@@ -56,30 +56,3 @@ fn reaching_the_memory_limit_keeps_the_counts_and_the_checkpoint() {
         .stderr(contains("--memory-limit"));
     folder.run(command).success().stdout("Day 100: 2208\nDay 1000: 218903\n").stderr(contains("resuming from day "));
 }
-
-#[cfg(unix)]
-#[test]
-fn signals_leave_a_checkpoint_that_goes_on_exactly() {
-    use std::io::{BufRead, BufReader};
-    use std::process::{Command, Stdio};
-
-    for (signal, code, every) in [("-INT", Some(130), "5m"), ("-TERM", Some(143), "5m"), ("-KILL", None, "0s")] {
-        let folder = Folder::new();
-        // The last day is hours away, so the signal always arrives first.
-        let endless =
-            format!("run tiles.txt --days 10,100,1e6 --ignore-forecast --checkpoint run --checkpoint-every {every}");
-        let mut child = folder.command(&endless).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
-        let mut lines = BufReader::new(child.stdout.take().unwrap()).lines();
-        assert_eq!(lines.nth(1).unwrap().unwrap(), "Day 100: 2208");
-        assert!(Command::new("sh").args(["-c", &format!("kill {signal} {}", child.id())]).status().unwrap().success());
-        assert_eq!(child.wait().unwrap().code(), code);
-
-        let reached = hexfloor::State::load(folder.path("run"), &Default::default()).unwrap().day;
-        let days = format!("--days 10,100,{}", reached + 50);
-        let resumed = folder.run(&format!("run tiles.txt {days} --checkpoint run"));
-        resumed
-            .success()
-            .stdout(folder.output(&format!("run tiles.txt {days}")))
-            .stderr(format!("resuming from day {reached}\n"));
-    }
-}

@@ -2,8 +2,14 @@
 
 mod batch;
 mod checkpoint;
+#[cfg(target_os = "linux")]
+mod limits;
 mod others;
+#[cfg(unix)]
+mod outputs;
 mod run;
+#[cfg(target_os = "linux")]
+mod signals;
 #[path = "../support/mod.rs"]
 mod support;
 
@@ -41,6 +47,24 @@ impl Folder {
         let mut command = Command::new(env!("CARGO_BIN_EXE_hexfloor"));
         command.current_dir(self.0.path()).args(arguments.split_terminator(' '));
         command
+    }
+
+    /// The command, started by a shell after `prelude`.
+    #[cfg(unix)]
+    fn after(&self, prelude: &str, arguments: &str) -> Command {
+        let mut command = Command::new("sh");
+        command.current_dir(self.0.path()).args([
+            "-c",
+            &format!("{prelude}; exec \"$0\" {arguments}"),
+            env!("CARGO_BIN_EXE_hexfloor"),
+        ]);
+        command
+    }
+
+    #[cfg(unix)]
+    fn names(&self) -> Vec<String> {
+        let names = self.path("").read_dir().unwrap().map(|entry| entry.unwrap().file_name().into_string().unwrap());
+        itertools::sorted(names).collect()
     }
 
     fn run(&self, arguments: &str) -> Assert {

@@ -1,20 +1,23 @@
 //! `hexfloor batch`.
 
 mod inputs;
+mod output;
 mod resume;
 mod rows;
+mod same_rule;
 
 use std::fs::File;
-use std::io::{self, Seek, Write};
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 use clap::Args;
-use hexfloor::{Options, State, batch};
+use hexfloor::{Options, batch};
 
 use super::arguments::{DAYS_HELP, DayList, EngineArguments, TableFormat};
 use super::exit::Stop;
-use super::files::{is_same_file, is_standard_input};
+use super::files::{is_standard_input, say_notes};
+use super::identity::{Identity, Stream, check_not_input, overwrites_input};
 use super::progress::Progress;
 use super::terminal::{name, say};
 use resume::Done;
@@ -54,6 +57,10 @@ pub struct BatchCommand {
     #[arg(long, requires = "output")]
     resume: bool,
 
+    /// With --resume, try the files that failed again, and replace their rows
+    #[arg(long, requires = "resume")]
+    retry_failed: bool,
+
     /// Take only inputs I, I+N, I+2N and so on, counted from 0
     #[arg(long, value_name = "I/N", default_value = "0/1")]
     shard: batch::Shard,
@@ -71,37 +78,50 @@ impl BatchCommand {
         if files.is_empty() {
             say("note: the batch has no files");
         }
-        let (mut out, mut done): (Box<dyn Write + Send>, Done) = match &self.output {
+        let out_name = || self.output.as_deref().map_or("standard output".to_owned(), name);
+        let (mut out, done): (Box<dyn Write + Send>, Done) = match &self.output {
             Some(path) => self
-                .open_output(path, &files)
+                .open_output(path, &files, &options)
                 .map(|(file, done)| (Box::new(file) as _, done))
-                .with_context(|| name(path))?,
+                .with_context(out_name)?,
             None => (Box::new(io::stdout()), Done::default()),
         };
-        let out_name = || self.output.as_deref().map_or("standard output".to_owned(), name);
         if done.bytes == 0 {
             out.write_all(rows::header(self.format).as_bytes()).with_context(out_name)?;
         }
-
-        let (left, mut progress, mut reported) = (&files[done.files..], Progress::new(), 0);
-        batch::run(left, &self.days.days, &options, |file, outcome| {
-            let text = Rows::new(self.format, file).text(&outcome);
-            // One write for each file, so that an interruption leaves whole rows.
-            progress.suspend(|| out.write_all(text.as_bytes()).and_then(|()| out.flush()))?;
-            done.failed += usize::from(outcome.is_err());
-            reported += 1;
-            progress.update(
-                reported as f64 / left.len() as f64,
-                format_args!("{} of {} files", done.files + reported, files.len()),
-            );
-            Ok(())
-        })
-        .with_context(out_name)?;
-        drop(progress);
-        if done.failed > 0 {
-            bail!("{} of {} files failed; their rows say why", done.failed, files.len());
+        let failed = done.failed.len()
+            + self.count(&files, done.files, &options, &mut out, |_| Ok(())).with_context(out_name)?;
+        if failed > 0 {
+            let again = if self.output.is_some() { ", and --resume --retry-failed tries them again" } else { "" };
+            bail!("{failed} of {} files failed; their rows say why{again}", files.len());
         }
         Ok(())
+    }
+
+    /// Writes the rows of the files from number `first` on, and returns how many of those failed.
+    fn count<W: Write + Send>(
+        &self,
+        files: &[PathBuf],
+        first: usize,
+        options: &Options,
+        out: &mut W,
+        mut before_each: impl FnMut(&mut W) -> io::Result<()> + Send,
+    ) -> Result<usize> {
+        let (left, mut progress, mut reported, mut failed) = (&files[first..], Progress::new(), 0, 0);
+        batch::summarise(left, &self.days.days, options, |file, summary| {
+            before_each(out)?;
+            progress.suspend(|| {
+                say_notes(file, summary.as_ref().map_or(&[], |summary| &summary.notes));
+                Rows::new(self.format, file).write(summary.as_ref().map(|summary| &summary.counts[..]), out)
+            })?;
+            (reported, failed) = (reported + 1, failed + usize::from(summary.is_err()));
+            progress.update(
+                reported as f64 / left.len() as f64,
+                format_args!("{} of {} files", first + reported, files.len()),
+            );
+            Ok(())
+        })?;
+        Ok(failed)
     }
 
     fn files(&self) -> Result<Vec<PathBuf>> {
@@ -110,37 +130,26 @@ impl BatchCommand {
                 "batch takes paths from standard input with --files-from -, and `run -` takes a list".to_owned()
             ));
         }
+        let output = || self.output.as_deref().map_or_else(|| Stream::Output.identity(), Identity::of);
+        let output_name = if self.output.is_some() { "--output" } else { "standard output" };
+        if let Some(list) = &self.files_from {
+            check_not_input(output_name, output(), list)?;
+        }
         let listed = self.files_from.as_deref().map(inputs::listed_in).transpose()?.unwrap_or_default();
         let mut files = batch::find(self.paths.iter().chain(&listed));
-        if let Some(output) = &self.output {
-            // An earlier output may lie in a searched folder. A floor there must not be overwritten.
-            let real_name = output.canonicalize().ok().and_then(|path| Some(path.file_name()?.to_owned()));
-            let may_be_output =
-                |file: &Path| file.file_name() == output.file_name() || file.file_name() == real_name.as_deref();
-            let before = files.len();
-            files.retain(|file| !(may_be_output(file) && is_same_file(file, output)));
-            let is_floor = || State::load(output, &Options::default()).is_ok_and(|state| !state.floor.is_empty());
-            if files.len() < before && is_floor()
-                || self.files_from.as_ref().is_some_and(|list| is_same_file(list, output))
-            {
-                bail!(Stop::Usage(format!("{}: --output would overwrite an input", name(output))));
-            }
+        // The batch's own earlier table may lie in a searched folder. Any other input must stay.
+        let output = output();
+        let own: Vec<PathBuf> = files.extract_if(.., |file| output.is_some() && Identity::of(file) == output).collect();
+        let taken: Vec<PathBuf> = self.shard.take(files).collect();
+        if let Some(input) = own.first().filter(|own| !resume::is_table(own) && !self.starts_own_table(own, &taken)) {
+            bail!(overwrites_input(output_name, input));
         }
-        Ok(self.shard.take(files).collect())
+        Ok(taken)
     }
 
-    fn open_output(&self, path: &Path, files: &[PathBuf]) -> Result<(File, Done)> {
-        if !self.resume {
-            return Ok((File::create(path)?, Done::default()));
-        }
-        let mut file = File::options().read(true).write(true).create(true).truncate(false).open(path)?;
-        let done = resume::find(&file, files, &self.days.days, self.format)
-            .context("--resume needs the paths, days, shard and format that wrote this file")?;
-        file.set_len(done.bytes)?;
-        file.seek(io::SeekFrom::End(0))?;
-        if done.files > 0 {
-            say(format_args!("resuming after {} of {} files", done.files, files.len()));
-        }
-        Ok((file, done))
+    /// For a table that was cut short within its first line, or whose first name is an odd one.
+    fn starts_own_table(&self, path: &Path, files: &[PathBuf]) -> bool {
+        let done = File::open(path).ok().and_then(|file| resume::find(&file, files, &self.days.days, self.format).ok());
+        done.is_some_and(|done| done.files > 0 || self.resume)
     }
 }

@@ -2,10 +2,11 @@
 
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read};
-use std::path::PathBuf;
+use std::ops::Range;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
-use hexfloor::Days;
+use hexfloor::{Count, Days};
 
 use super::rows::{self, Rows};
 use crate::cli::arguments::TableFormat;
@@ -15,8 +16,18 @@ use crate::cli::terminal::name;
 #[derive(Default)]
 pub struct Done {
     pub files: usize,
-    pub failed: usize,
     pub bytes: u64,
+    /// Each file that failed, and where its row is.
+    pub failed: Vec<(usize, Range<u64>)>,
+    /// The first count that depends on the rule, and its file.
+    pub sample: Option<(usize, Count)>,
+}
+
+enum Row {
+    Count(u64),
+    Error,
+    /// The output ends before the row does.
+    CutShort,
 }
 
 /// Fails unless the output is the start of what this very batch writes.
@@ -33,21 +44,19 @@ pub fn find(output: &File, files: &[PathBuf], days: &Days, format: TableFormat) 
     }
     done.bytes = reader.bytes;
     for file in files {
-        let rows = Rows::new(format, file);
-        for (index, &day) in days.as_slice().iter().enumerate() {
-            let (count, error) = (rows.around_count(day), rows.around_error());
-            let row = reader.lines(count.0.matches('\n').count() + 1)?;
-            let is_whole = row.ends_with(b"\n") && row.len() > count.0.len().min(error.0.len());
-            let agrees = |before: &str| before.bytes().zip(&row).all(|(a, &b)| a == b);
-            if !is_whole && (agrees(&count.0) || agrees(&error.0)) {
-                return Ok(done);
-            }
-            if index == 0 && value(&row, &error).is_some() {
-                done.failed += 1;
-                break;
-            }
-            if !value(&row, &count).is_some_and(|black| black.iter().all(u8::is_ascii_digit)) {
-                bail!("it has another row where day {day} of {} belongs", name(file));
+        let spellings = [Rows::new(format, file), Rows::of_first_release(format, file)];
+        for day in days.iter() {
+            let text = reader.lines(spellings[0].around_error().0.matches('\n').count() + 1)?;
+            match spellings.iter().find_map(|rows| read_row(&text, rows, day)) {
+                Some(Row::CutShort) => return Ok(done),
+                Some(Row::Count(black)) => {
+                    done.sample = done.sample.or((day > 0).then_some((done.files, Count { day, black })))
+                }
+                Some(Row::Error) if day == days.first() => {
+                    done.failed.push((done.files, done.bytes..reader.bytes));
+                    break;
+                }
+                _ => bail!("it has another row where day {day} of {} belongs", name(file)),
             }
         }
         (done.files, done.bytes) = (done.files + 1, reader.bytes);
@@ -58,8 +67,23 @@ pub fn find(output: &File, files: &[PathBuf], days: &Days, format: TableFormat) 
     Ok(done)
 }
 
-fn value<'a>(row: &'a [u8], (before, after): &(String, &str)) -> Option<&'a [u8]> {
-    row.strip_prefix(before.as_bytes())?.strip_suffix(after.as_bytes()).filter(|value| !value.is_empty())
+fn read_row(row: &[u8], rows: &Rows, day: u64) -> Option<Row> {
+    let (count, error) = (rows.around_count(day), rows.around_error());
+    let is_whole = row.ends_with(b"\n") && row.len() > count.0.len().min(error.0.len());
+    let agrees = |before: &str| before.bytes().zip(row).all(|(a, &b)| a == b);
+    if !is_whole && (agrees(&count.0) || agrees(&error.0)) {
+        return Some(Row::CutShort);
+    }
+    let value = |(before, after): &(String, &str)| {
+        row.strip_prefix(before.as_bytes())?.strip_suffix(after.as_bytes()).filter(|value| !value.is_empty())
+    };
+    value(&error).map(|_| Row::Error).or_else(|| str::from_utf8(value(&count)?).ok()?.parse().ok().map(Row::Count))
+}
+
+/// Whether the file at `path` is empty or starts as a batch's table does.
+pub fn is_table(path: &Path) -> bool {
+    let first_line = || Reader { input: BufReader::new(&File::open(path)?), bytes: 0 }.lines(1);
+    !path.exists() || first_line().is_ok_and(|line| line.is_empty() || rows::starts_table(&line))
 }
 
 struct Reader<'a> {

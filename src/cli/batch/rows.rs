@@ -1,9 +1,10 @@
 //! A batch's rows in each format. A row is fixed text around one value, the count or the error,
 //! which lets a resumed batch recognise its earlier rows.
 
+use std::io::{self, Write};
 use std::path::Path;
 
-use hexfloor::{Count, Error, escape};
+use hexfloor::{Count, Error, escape, escape_path};
 
 use crate::cli::arguments::TableFormat;
 use crate::cli::exit::advice;
@@ -22,16 +23,26 @@ pub fn header(format: TableFormat) -> &'static str {
 
 impl Rows {
     pub fn new(format: TableFormat, path: &Path) -> Rows {
+        Rows::spelt(format, path, |keep| escape_path(path, keep))
+    }
+
+    /// As the first release wrote them, which left every backslash in a name as it was.
+    pub fn of_first_release(format: TableFormat, path: &Path) -> Rows {
+        Rows::spelt(format, path, |keep| escape(path.as_os_str().as_encoded_bytes(), keep))
+    }
+
+    /// `spell` escapes the name, but for the characters that it is told to keep.
+    fn spelt(format: TableFormat, path: &Path, spell: impl Fn(fn(char) -> bool) -> String) -> Rows {
         let bytes = path.as_os_str().as_encoded_bytes();
         let file = match format {
-            TableFormat::Text => escape(bytes, |_| false),
+            TableFormat::Text => spell(|_| false),
             TableFormat::Csv => {
                 // A spreadsheet would take these for the start of a formula.
                 let is_formula = matches!(bytes.trim_ascii_start().first(), Some(b'=' | b'+' | b'-' | b'@'));
-                csv_field(&format!("{}{}", if is_formula { "./" } else { "" }, escape(bytes, |c| c == '\n')))
+                csv_field(&format!("{}{}", if is_formula { "./" } else { "" }, spell(|c| c == '\n')))
             }
             // JSON has escapes of its own for these.
-            TableFormat::Jsonl => json_string(&escape(bytes, |c| c < ' ')),
+            TableFormat::Jsonl => json_string(&spell(|c| c < ' ')),
         };
         Rows { format, file }
     }
@@ -56,14 +67,18 @@ impl Rows {
         }
     }
 
-    pub fn text(&self, outcome: &Result<Vec<Count>, Error>) -> String {
+    /// Writes only whole rows, so that an interruption leaves none half done.
+    pub fn write(&self, outcome: Result<&[Count], &Error>, out: &mut impl Write) -> io::Result<()> {
+        const ROWS_AT_ONCE: usize = 1024;
         let row = |(before, after): (String, &str), value: &str| before + value + after;
         match outcome {
-            Ok(counts) => {
-                counts.iter().map(|count| row(self.around_count(count.day), &count.black.to_string())).collect()
-            }
-            Err(error) => row(self.around_error(), &self.error_field(error)),
+            Ok(counts) => counts.chunks(ROWS_AT_ONCE).try_for_each(|counts| {
+                let rows = counts.iter().map(|count| row(self.around_count(count.day), &count.black.to_string()));
+                out.write_all(rows.collect::<String>().as_bytes())
+            })?,
+            Err(error) => out.write_all(row(self.around_error(), &self.error_field(error)).as_bytes())?,
         }
+        out.flush()
     }
 
     fn error_field(&self, error: &Error) -> String {
@@ -76,4 +91,17 @@ impl Rows {
             TableFormat::Jsonl => json_string(&message),
         }
     }
+}
+
+/// Whether `line`, with its line end, is the header of a table or a row of one that has no header.
+pub fn starts_table(line: &[u8]) -> bool {
+    let Some(line) = str::from_utf8(line).ok().and_then(|line| line.strip_suffix('\n')) else { return false };
+    let is_number = |text: &str| text.parse::<u64>().is_ok();
+    let count = line.rsplit_once(": Day ").and_then(|(_, count)| count.split_once(": "));
+    let is_text_row =
+        count.is_some_and(|(day, black)| is_number(day) && is_number(black)) || line.contains(": error: ");
+    // A comment in a tile list may say anything.
+    is_text_row && !line.contains('#')
+        || line == header(TableFormat::Csv).trim_end()
+        || line.starts_with(r#"{"file":""#)
 }

@@ -1,22 +1,27 @@
 //! `hexfloor run`.
 
+mod audience;
+mod rescue;
 mod table;
 
-use std::io;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, bail};
 use clap::Args;
-use hexfloor::{Checkpoint, Count, ErrorKind, Listener, Options, Run, Simulation, State, render};
+use hexfloor::render::{self, Chart};
+use hexfloor::{Checkpoint, ErrorKind, Options, SaveNote, Simulation, State};
+use itertools::Itertools;
 
 use super::arguments::{DAYS_HELP, DayList, EngineArguments, FILE_HELP, TableFormat};
 use super::exit::Stop;
 use super::files;
+use super::identity::{Identity, Stream, check_not_input};
 use super::progress::Progress;
 use super::signals::Signals;
 use super::stats::{Stats, StatsFormat};
-use super::terminal::{name, say};
+use super::terminal::{name, say, say_last};
+use audience::Audience;
 use table::Table;
 
 const EXAMPLES: &str = "\
@@ -53,7 +58,7 @@ pub struct RunCommand {
     #[arg(long, value_name = "FILE")]
     plot: Option<PathBuf>,
 
-    /// Save the run here now and then, and on Ctrl-C; the same command goes on from it
+    /// Save the run here now and then, and on Ctrl-C or a signal; the same command goes on from it
     #[arg(long, value_name = "FILE")]
     checkpoint: Option<PathBuf>,
 
@@ -65,32 +70,24 @@ pub struct RunCommand {
     engine: EngineArguments,
 }
 
-/// Everything that hears of the counts as they come.
-struct Audience {
-    table: Table,
-    progress: Progress,
-    last_day: u64,
-    /// Kept only for a plot.
-    counts: Option<Vec<Count>>,
-}
-
-impl Listener for Audience {
-    fn counts(&mut self, counts: &[Count]) -> io::Result<()> {
-        if let Some(all) = &mut self.counts {
-            all.counts(counts)?;
-        }
-        self.progress.suspend(|| self.table.print(counts))
-    }
-
-    fn progress(&mut self, run: &Run<'_>) {
-        self.progress.update(run.progress(), format_args!("day {} of {}", run.simulation().day(), self.last_day));
-    }
+/// How a run has ended, so far.
+struct Ending<'a> {
+    state: &'a State,
+    errors: Vec<hexfloor::Error>,
+    /// Whether this floor took work, and was to be written.
+    wants_floor: bool,
+    /// A file that holds all of `state`.
+    kept_in: Option<&'a PathBuf>,
 }
 
 impl RunCommand {
     pub fn execute(self) -> Result<()> {
-        let mut options = self.engine.options();
+        let (mut options, days, signals) = (self.engine.options(), &self.days.days, Signals::default());
         self.check_outputs()?;
+        options.check()?;
+        if self.checkpoint.is_some() {
+            signals.catch()?;
+        }
         let started = Instant::now();
         let start = files::load(&self.file, &options)?;
         let parse_time = started.elapsed();
@@ -98,44 +95,41 @@ impl RunCommand {
             start.check_save(path)?;
         }
 
+        let cancel = signals.start_work();
         let (mut checkpoint, state) = self.open_checkpoint(start, &options)?;
-        let signals = checkpoint.is_some().then(Signals::catch).transpose()?;
-        if let Some(signals) = &signals {
-            options.cancel = signals.cancel.clone();
-        }
+        options.cancel = cancel;
+        let first_day = state.day;
         let mut audience = Audience {
             table: Table::new(self.format, self.days.is_lone, self.save.is_some() || self.plot.is_some()),
+            chart: self.plot.as_ref().map(|_| Chart::new(days.count())),
             progress: Progress::new(),
-            last_day: self.days.days.last(),
-            counts: self.plot.as_ref().map(|_| Vec::new()),
+            signals: signals.clone(),
+            last_day: days.last(),
+            checkpoint_day: checkpoint.as_ref().filter(|checkpoint| checkpoint.is_resumed()).map(|_| first_day),
         };
         let mut simulation = Simulation::new(state, &options)?;
-        let outcome = simulation.report(&self.days.days, checkpoint.as_mut(), &mut audience);
-        drop(audience.progress);
-        match (outcome, signals.as_ref().and_then(Signals::caught)) {
-            (Err(error), _) if error.kind() == ErrorKind::DayPassed => {
-                bail!(error.in_file(files::input_name(&self.file)))
-            }
-            (Err(error), _) if error.kind() != ErrorKind::Cancelled => bail!(error),
-            (_, Some(signal)) => {
-                say(format_args!("stopped at day {}; the same command goes on from the checkpoint", simulation.day()));
-                bail!(Stop::Signal(signal));
-            }
-            (outcome, None) => outcome?,
-        }
+        let reported =
+            simulation.report(days, checkpoint.as_mut(), &mut audience).map_err(|error| match error.kind() {
+                ErrorKind::DayPassed => error.in_file(files::input_name(&self.file)),
+                _ => error,
+            });
+        let Audience { mut table, chart, progress, checkpoint_day, .. } = audience;
+        drop(progress);
 
-        if let Some(path) = &self.save
-            && let Some(note) = simulation.state().save(path)?
-        {
-            say(format_args!("warning: {}: {note}", name(path)));
+        let state = simulation.state();
+        let is_finished = reported.is_ok() || first_day < state.day && state.day == days.last();
+        let reported = reported.and_then(|()| Ok(table.print(|| signals.stop().is_some())?));
+        let mut ending = Ending {
+            state,
+            errors: reported.err().into_iter().collect(),
+            wants_floor: first_day < state.day && (self.checkpoint.is_some() || is_finished && self.save.is_some()),
+            kept_in: self.checkpoint.as_ref().filter(|_| checkpoint_day == Some(state.day)),
+        };
+        if is_finished {
+            self.write_outputs(chart, &options, &mut ending);
         }
-        if let (Some(path), Some(counts)) = (&self.plot, &audience.counts) {
-            render::plot(
-                counts,
-                &format!("{} under {}", name(files::input_name(&self.file)), simulation.state().rule),
-                path,
-            )?;
-        }
+        self.end(ending, signals.stop())?;
+
         if let Some(format) = self.stats {
             let format =
                 format.unwrap_or(if self.format == TableFormat::Jsonl { StatsFormat::Json } else { StatsFormat::Text });
@@ -144,19 +138,71 @@ impl RunCommand {
         Ok(())
     }
 
-    /// What can be checked before the input is read.
+    /// Tries each, whatever has failed before.
+    fn write_outputs<'a>(&'a self, chart: Option<Chart>, options: &Options, ending: &mut Ending<'a>) {
+        if let Some(path) = &self.save {
+            // A signal may cut the save short only if the floor is safe without it.
+            let saved =
+                if ending.kept_in.is_some() { ending.state.save_with(path, options) } else { ending.state.save(path) };
+            match saved {
+                Ok(note) => {
+                    note.inspect(|note| say(format_args!("warning: {}: {note}", name(path))));
+                    ending.kept_in =
+                        ending.kept_in.or(Some(path).filter(|_| !matches!(note, Some(SaveNote::DayLost(_)))));
+                }
+                Err(error) => ending.errors.push(error),
+            }
+        }
+        if let Some((path, chart)) = self.plot.as_ref().zip(chart) {
+            let title = format!("{} under {}", name(files::input_name(&self.file)), ending.state.rule);
+            ending.errors.extend(chart.save(&title, path).err());
+        }
+    }
+
+    /// Says what went wrong, and where the floor is in spite of that.
+    fn end(&self, Ending { state, mut errors, kept_in, wants_floor }: Ending<'_>, signal: Option<u8>) -> Result<()> {
+        errors.retain(|error| error.kind() != ErrorKind::Cancelled);
+        // Errors about a file name it; one about standard output may be what a hang-up leaves.
+        let is_about_output = |error: &hexfloor::Error| self.outputs().any(|output| error.path() == Some(output));
+        if !errors.iter().any(is_about_output) {
+            if let Some(signal) = signal {
+                say_last(format_args!("stopped at day {}; the same command goes on from the checkpoint", state.day));
+                bail!(Stop::Signal(signal));
+            }
+            return errors.pop().map_or(Ok(()), |error| Err(error.into()));
+        }
+        let (causes, day) = (errors.iter().join("; "), state.day);
+        if !wants_floor {
+            bail!(causes);
+        }
+        match kept_in.cloned().or_else(|| rescue::rescue(state, self.outputs())) {
+            Some(path) => bail!("{causes}; the floor of day {day} is safe in {}", name(&path)),
+            None => bail!("{causes}; the floor of day {day} could not be saved anywhere else either"),
+        }
+    }
+
+    fn outputs(&self) -> impl Iterator<Item = &PathBuf> {
+        [&self.checkpoint, &self.save, &self.plot].into_iter().flatten()
+    }
+
+    /// What can be checked before the input is read. `--save` may replace the input with a later
+    /// day, and a checkpoint refuses by itself to be any other file.
     fn check_outputs(&self) -> Result<()> {
+        check_not_input("standard output", Stream::Output.identity(), &self.file)?;
         if let Some(path) = &self.save {
             State::default().check_save(path)?;
         }
         if let Some(path) = &self.plot {
+            check_not_input("--plot", Identity::of(path), &self.file)?;
             render::check_plot(path)?;
         }
-        let clashes = |checkpoint: &PathBuf| {
-            self.save.iter().chain(&self.plot).any(|other| files::is_same_file(checkpoint, other))
-        };
-        if self.checkpoint.as_ref().is_some_and(clashes) {
-            bail!(Stop::Usage("--checkpoint needs a file of its own: --save or --plot would replace it".to_owned()));
+        let options = [("--checkpoint", &self.checkpoint), ("--save", &self.save), ("--plot", &self.plot)];
+        let files = options.map(|(option, path)| (option, path.as_deref().and_then(Identity::of)));
+        let printed = ("standard output", Stream::Output.identity());
+        for [(option, file), (other, other_file)] in files.iter().chain([&printed]).array_combinations() {
+            if file.is_some() && file == other_file {
+                bail!(Stop::Usage(format!("{option} needs a file of its own: {other} goes there too")));
+            }
         }
         Ok(())
     }

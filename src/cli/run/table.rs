@@ -1,13 +1,15 @@
 //! Prints a run's counts.
 
-use std::io::{self, BufWriter, Stdout, Write};
+use std::io::{self, Write};
 
 use hexfloor::Count;
 
 use crate::cli::arguments::TableFormat;
+use crate::cli::terminal::{PIPE_BYTES, has_room};
 
 pub struct Table {
-    out: BufWriter<Stdout>,
+    /// What is not printed yet.
+    rows: Vec<u8>,
     format: TableFormat,
     is_lone: bool,
     started: bool,
@@ -17,28 +19,41 @@ pub struct Table {
 
 impl Table {
     pub fn new(format: TableFormat, is_lone: bool, outlive_reader: bool) -> Table {
-        Table { out: BufWriter::new(io::stdout()), format, is_lone, started: false, outlive_reader }
+        Table { rows: Vec::new(), format, is_lone, started: false, outlive_reader }
     }
 
-    pub fn print(&mut self, counts: &[Count]) -> io::Result<()> {
-        match self.write(counts) {
-            Err(error) if error.kind() == io::ErrorKind::BrokenPipe && self.outlive_reader => Ok(()),
-            written => written.map_err(|error| io::Error::new(error.kind(), format!("standard output: {error}"))),
-        }
-    }
-
-    fn write(&mut self, counts: &[Count]) -> io::Result<()> {
+    pub fn add(&mut self, counts: &[Count]) -> io::Result<()> {
         for Count { day, black } in counts {
             if !std::mem::replace(&mut self.started, true) && self.format == TableFormat::Csv {
-                writeln!(self.out, "day,black")?;
+                writeln!(self.rows, "day,black")?;
             }
             match self.format {
-                TableFormat::Text if self.is_lone => writeln!(self.out, "{black}")?,
-                TableFormat::Text => writeln!(self.out, "Day {day}: {black}")?,
-                TableFormat::Csv => writeln!(self.out, "{day},{black}")?,
-                TableFormat::Jsonl => writeln!(self.out, r#"{{"day":{day},"black":{black}}}"#)?,
+                TableFormat::Text if self.is_lone => writeln!(self.rows, "{black}")?,
+                TableFormat::Text => writeln!(self.rows, "Day {day}: {black}")?,
+                TableFormat::Csv => writeln!(self.rows, "{day},{black}")?,
+                TableFormat::Jsonl => writeln!(self.rows, r#"{{"day":{day},"black":{black}}}"#)?,
             }
         }
-        self.out.flush()
+        Ok(())
+    }
+
+    /// Prints the rows. While the reader takes none, it leaves them for later if `is_called_away`.
+    pub fn print(&mut self, is_called_away: impl Fn() -> bool) -> io::Result<()> {
+        let (mut out, mut left) = (io::stdout().lock(), self.rows.as_slice());
+        while !left.is_empty() {
+            if has_room(&out) {
+                let piece = &left[..left.len().min(PIPE_BYTES)];
+                let whole_rows = &piece[..=memchr::memrchr(b'\n', piece).unwrap_or(piece.len() - 1)];
+                match out.write_all(whole_rows) {
+                    Ok(()) => left = &left[whole_rows.len()..],
+                    Err(error) if error.kind() == io::ErrorKind::BrokenPipe && self.outlive_reader => left = &[],
+                    Err(error) => return Err(io::Error::new(error.kind(), format!("standard output: {error}"))),
+                }
+            } else if is_called_away() {
+                break;
+            }
+        }
+        self.rows.drain(..self.rows.len() - left.len());
+        Ok(())
     }
 }

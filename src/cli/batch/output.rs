@@ -1,0 +1,87 @@
+//! Opens a batch's `--output`: afresh, to resume it, or to try its failed files again.
+
+use std::fs::File;
+use std::io::{self, Read, Seek};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail};
+use atomic_write_file::AtomicWriteFile;
+use hexfloor::Options;
+
+use super::resume::{self, Done};
+use super::{BatchCommand, same_rule};
+use crate::cli::arguments::TableFormat;
+use crate::cli::terminal::{name, say};
+
+impl BatchCommand {
+    pub(super) fn open_output(&self, path: &Path, files: &[PathBuf], options: &Options) -> Result<(File, Done)> {
+        if path.metadata().is_ok_and(|metadata| metadata.is_file() && metadata.permissions().readonly()) {
+            bail!("the file is read-only");
+        }
+        self.note_extension(path);
+        if !self.resume {
+            let file = File::create(path)?;
+            same_rule::note(path, options);
+            return Ok((file, Done::default()));
+        }
+        let (mut file, mut done) = self.open_to_resume(path, files)?;
+        same_rule::check(path, files, &done, options).context("--resume needs the rule that wrote this file")?;
+        if done.files > 0 {
+            say(format_args!("resuming after {} of {} files", done.files, files.len()));
+        }
+        if self.retry_failed && !done.failed.is_empty() {
+            self.retry(path, file, files, &done, options)?;
+            (file, done) = self.open_to_resume(path, files)?;
+        }
+        same_rule::note(path, options);
+        file.set_len(done.bytes)?;
+        file.seek(io::SeekFrom::End(0))?;
+        Ok((file, done))
+    }
+
+    fn open_to_resume(&self, path: &Path, files: &[PathBuf]) -> Result<(File, Done)> {
+        let file = File::options().read(true).write(true).create(true).truncate(false).open(path)?;
+        let done = resume::find(&file, files, &self.days.days, self.format);
+        Ok((file, done.context("--resume needs the paths, days, shard and format that wrote this file")?))
+    }
+
+    /// Replaces the table at `path` with one that has new rows for the failed files. Until that is
+    /// whole, the old one stays.
+    fn retry(&self, path: &Path, mut old: File, files: &[PathBuf], done: &Done, options: &Options) -> Result<()> {
+        let mut new = AtomicWriteFile::open(path.canonicalize()?)?;
+        let mut copied = 0;
+        // Copies the rows up to `skipped`.
+        let mut copy = |skipped: &std::ops::Range<u64>, new: &mut AtomicWriteFile| {
+            old.seek(io::SeekFrom::Start(copied))?;
+            let length = skipped.start - std::mem::replace(&mut copied, skipped.end);
+            io::copy(&mut (&old).take(length), new).map(drop)
+        };
+        let failed: Vec<PathBuf> = done.failed.iter().map(|(file, _)| files[*file].clone()).collect();
+        let mut old_rows = done.failed.iter();
+        self.count(&failed, 0, options, &mut new, |new| old_rows.next().map_or(Ok(()), |(_, row)| copy(row, new)))?;
+        copy(&(done.bytes..done.bytes), &mut new)?;
+        Ok(new.commit()?)
+    }
+
+    fn note_extension(&self, path: &Path) {
+        let extension = |path: &Path| path.extension().unwrap_or_default().to_string_lossy().to_ascii_lowercase();
+        let packer = match extension(path).as_str() {
+            "gz" => Some("gzip"),
+            "zst" => Some("zstd"),
+            _ => None,
+        };
+        if let Some(packer) = packer {
+            say(format_args!(
+                "note: {} will not be packed; for that, leave out --output and pipe the rows to {packer}",
+                name(path)
+            ));
+        }
+        let format = match extension(&if packer.is_some() { path.with_extension("") } else { path.to_owned() }).as_str()
+        {
+            "csv" if self.format != TableFormat::Csv => "csv",
+            "jsonl" | "ndjson" | "json" if self.format != TableFormat::Jsonl => "jsonl",
+            _ => return,
+        };
+        say(format_args!("note: {} will not be what its name says; --format {format} makes it so", name(path)));
+    }
+}

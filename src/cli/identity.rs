@@ -1,0 +1,92 @@
+//! Tells whether two names lead to one file, so that no output replaces an input.
+
+use std::fs::{self, Metadata};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, bail};
+
+use super::exit::Stop;
+use super::files::{input_name, is_standard_input};
+use super::terminal::name;
+
+/// As many links as Linux follows.
+const MOST_LINKS: usize = 40;
+
+#[derive(PartialEq, Eq)]
+pub enum Identity {
+    /// A device and an inode, which all hard links share.
+    #[cfg_attr(not(unix), allow(dead_code))]
+    File(u64, u64),
+    /// Where a file would appear.
+    Place(PathBuf),
+}
+
+impl Identity {
+    /// `None` for what writing does not destroy, such as a terminal or a pipe.
+    pub fn of(path: &Path) -> Option<Identity> {
+        match fs::metadata(path) {
+            Ok(metadata) if !metadata.is_file() => None,
+            found => found.ok().and_then(Identity::of_file).or_else(|| Identity::place_of(path)),
+        }
+    }
+
+    pub fn of_input(path: &Path) -> Option<Identity> {
+        if is_standard_input(path) { Stream::Input.identity() } else { Identity::of(path) }
+    }
+
+    #[cfg_attr(not(unix), allow(unused_variables))]
+    fn of_file(metadata: Metadata) -> Option<Identity> {
+        #[cfg(unix)]
+        {
+            use std::os::unix::fs::MetadataExt;
+            Some(Identity::File(metadata.dev(), metadata.ino()))
+        }
+        #[cfg(not(unix))]
+        None
+    }
+
+    fn place_of(path: &Path) -> Option<Identity> {
+        let follow = |link: &PathBuf| Some(link.parent()?.join(link.read_link().ok()?));
+        let target = std::iter::successors(std::path::absolute(path).ok(), follow).take(MOST_LINKS).last()?;
+        Some(Identity::Place(target.parent()?.canonicalize().ok()?.join(target.file_name()?)))
+    }
+}
+
+#[derive(Clone, Copy)]
+pub enum Stream {
+    Input,
+    Output,
+}
+
+impl Stream {
+    /// The file that the stream is redirected to, if any.
+    pub fn file(self) -> Option<Metadata> {
+        #[cfg(unix)]
+        {
+            use std::os::fd::AsFd;
+            let descriptor = match self {
+                Stream::Input => std::io::stdin().as_fd().try_clone_to_owned(),
+                Stream::Output => std::io::stdout().as_fd().try_clone_to_owned(),
+            };
+            fs::File::from(descriptor.ok()?).metadata().ok().filter(Metadata::is_file)
+        }
+        #[cfg(not(unix))]
+        None
+    }
+
+    pub fn identity(self) -> Option<Identity> {
+        Identity::of_file(self.file()?)
+    }
+}
+
+/// Refuses the output that messages call `output`, if it is the file at `input`.
+pub fn check_not_input(output: &str, identity: Option<Identity>, input: &Path) -> Result<()> {
+    if identity.is_some() && identity == Identity::of_input(input) {
+        bail!(overwrites_input(output, input));
+    }
+    Ok(())
+}
+
+pub fn overwrites_input(output: &str, input: &Path) -> Stop {
+    Stop::Usage(format!("{}: {output} would overwrite an input", name(input_name(input))))
+}

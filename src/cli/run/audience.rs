@@ -1,0 +1,45 @@
+//! Everything that hears of a run as it goes.
+
+use std::io;
+
+use hexfloor::render::Chart;
+use hexfloor::{Count, Listener, Run};
+
+use super::table::Table;
+use crate::cli::progress::Progress;
+use crate::cli::signals::Signals;
+
+pub struct Audience {
+    pub table: Table,
+    pub chart: Option<Chart>,
+    pub progress: Progress,
+    pub signals: Signals,
+    pub last_day: u64,
+    /// The day of the floor in the checkpoint's file.
+    pub checkpoint_day: Option<u64>,
+}
+
+impl Listener for Audience {
+    fn counts(&mut self, counts: &[Count]) -> io::Result<()> {
+        if let Some(chart) = &mut self.chart {
+            chart.add(counts);
+        }
+        if self.signals.stop().is_some() {
+            return Ok(());
+        }
+        self.table.add(counts)?;
+        self.progress.suspend(|| self.table.print(|| self.signals.has_request()))
+    }
+
+    fn progress(&mut self, run: &Run<'_>) {
+        self.progress.update(run.progress(), format_args!("day {} of {}", run.simulation().day(), self.last_day));
+    }
+
+    fn wants_checkpoint(&mut self) -> bool {
+        self.signals.take_save_request()
+    }
+
+    fn checkpoint_saved(&mut self, day: u64) {
+        self.checkpoint_day = Some(day);
+    }
+}
