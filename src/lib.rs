@@ -62,6 +62,7 @@ struct ReadmeExamples;
 #[doc(hidden)]
 pub mod internal {
     pub use crate::rule::reference::next_day;
+    pub use crate::runtime::timeline::{Stage, Timeline};
 }
 
 /// How many tiles are black on day `days` of the floor in the file at `path`.

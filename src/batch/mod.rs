@@ -71,7 +71,7 @@ where
     F: FnMut(&Path, Result<Summary>) -> io::Result<()> + Send,
 {
     let engine = Engine::new(options)?;
-    let threads = if files.len() > 1 { engine.pool.threads() } else { 1 };
+    let threads = engine.pool.threads_for(files.len() as u64);
     let small_engine = Engine {
         pool: Pool::new(NonZeroUsize::new(1)),
         budget: engine.budget.part(SMALL_FLOOR_BYTES.min(engine.budget.limit() / threads as u64)),
@@ -106,7 +106,7 @@ where
         };
         match next_file {
             Some(index) => lock(&queue).finish(index, Some(count(files[index].as_ref(), &engine))),
-            None => engine.pool.on_each_thread(|| {
+            None => engine.pool.on_threads(threads, || {
                 let mut next = lock(&queue).take_small(lookahead);
                 while let Some(index) = next {
                     let counts = count_if_small(files[index].as_ref());

@@ -3,6 +3,8 @@
 mod options;
 mod tuning;
 
+use std::num::NonZeroUsize;
+
 use crate::error::Result;
 use crate::kernel::{Backend, Kernel};
 use crate::runtime::{Budget, Cancel, Pool};
@@ -32,5 +34,21 @@ impl Engine {
             cancel: options.cancel.clone(),
             tuning: Tuning::default(),
         })
+    }
+
+    /// For work whose caller gives no options, and may not expect threads.
+    pub fn single() -> Engine {
+        Engine::new(&Options { threads: Some(NonZeroUsize::MIN), ..Options::default() })
+            .expect("every CPU has the portable kernel")
+    }
+
+    /// For a floor that already takes `bytes`.
+    pub fn holding(self, bytes: u64) -> Engine {
+        Engine { budget: self.budget.holding(bytes), ..self }
+    }
+
+    /// The threads among which work on this many words of a floor is worth sharing.
+    pub fn threads_for(&self, words: u64) -> usize {
+        self.pool.threads_for(words / self.tuning.words_per_thread)
     }
 }

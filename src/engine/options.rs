@@ -21,7 +21,7 @@ pub struct Options {
     pub rule: Option<Rule>,
     /// The instruction set.
     pub kernel: Kernel,
-    /// The most threads to use; by default one for each CPU. Small floors use none but the caller's.
+    /// The most threads to use; never more than there are CPUs, which is the default. Small floors use none but the caller's.
     pub threads: Option<NonZeroUsize>,
     /// The most bytes that the floor may take; by default what the process can have.
     pub memory_limit: Option<u64>,

@@ -11,7 +11,7 @@ mod words;
 
 use std::fmt;
 
-use crate::engine::Options;
+use crate::engine::{Engine, Options};
 use crate::error::Result;
 use crate::geometry::{Extent, Hex};
 use crate::kernel::MOST_DAYS;
@@ -70,7 +70,22 @@ impl Floor {
 
     /// How many tiles are black.
     pub fn count(&self) -> u64 {
-        self.patches.iter().map(Patch::count).sum()
+        self.count_on(&Engine::single())
+    }
+
+    pub(crate) fn count_on(&self, engine: &Engine) -> u64 {
+        let count_alone =
+            |patch: &Patch| if engine.threads_for(patch.box_size()) == 1 { patch.count_rows(1, engine) } else { 0 };
+        let threads = engine.threads_for(self.box_size());
+        let groups = self.patches.chunks(self.patches.len().div_ceil(threads).max(1)).collect();
+        let small = engine.pool.map(threads, groups, |patches| patches.iter().map(count_alone).sum::<u64>());
+        let large = self.patches.iter().filter(|patch| engine.threads_for(patch.box_size()) > 1);
+        large.map(|patch| patch.count_rows(1, engine)).chain(small).sum()
+    }
+
+    /// How many words the patches' bounding boxes take.
+    pub(crate) fn box_size(&self) -> u64 {
+        self.patches.iter().map(Patch::box_size).sum()
     }
 
     /// Whether all tiles are white.
@@ -96,24 +111,25 @@ impl Floor {
     /// Turns `tile` over. Fails past [`Hex::LIMIT`], or if the floor cannot grow to hold it.
     /// For many tiles, [`Floor::from_tiles`] is much faster.
     pub fn flip(&mut self, tile: Hex) -> Result<()> {
-        self.flip_with(tile, &Options::default())
+        self.flip_on(tile, &Engine::single().holding(self.bytes()))
     }
 
     /// As [`Floor::flip`], within the memory limit of `options`.
     pub fn flip_with(&mut self, tile: Hex, options: &Options) -> Result<()> {
-        self.flip_within(tile, &options.budget().holding(self.bytes()))
+        self.flip_on(tile, &Engine::new(options)?.holding(self.bytes()))
     }
 
-    pub(crate) fn flip_within(&mut self, tile: Hex, budget: &Budget) -> Result<()> {
+    pub(crate) fn flip_on(&mut self, tile: Hex, engine: &Engine) -> Result<()> {
         let spot = Extent::of_tile(Hex::checked(tile.q, tile.r)?);
         if let Some(index) = self.patch_with(tile) {
-            let rest = self.patches.swap_remove(index).with_white(tile);
-            self.patches.extend(rest);
+            if !self.patches[index].turn_white(tile) {
+                self.patches.swap_remove(index);
+            }
             return Ok(());
         }
-        let left = budget.less(self.bytes());
+        let left = engine.budget.less(self.bytes());
         match self.patches.iter_mut().find(|patch| patch.extent().overlaps(&spot.grown(APART))) {
-            Some(patch) => patch.turn_black(tile, &left)?,
+            Some(patch) => patch.turn_black(tile, &left, engine)?,
             None => {
                 left.check(Patch::bytes_around(spot))?;
                 let mut canvas = Patch::canvas(spot)?;
@@ -167,17 +183,18 @@ impl Floor {
 
     /// A copy, or an error where there is no memory for one.
     pub fn try_clone(&self) -> Result<Floor> {
-        self.try_clone_with(&Options::default())
+        self.clone_on(&Engine::single(), 0)
     }
 
     /// As [`Floor::try_clone`], if the copy fits in the memory limit of `options`.
     pub fn try_clone_with(&self, options: &Options) -> Result<Floor> {
-        self.clone_within(&options.budget())
+        self.clone_on(&Engine::new(options)?, 0)
     }
 
-    pub(crate) fn clone_within(&self, budget: &Budget) -> Result<Floor> {
-        budget.check(self.patches.iter().map(|patch| Patch::bytes_around(patch.extent())).sum())?;
-        Ok(Floor { patches: self.patches.iter().map(Patch::try_clone).collect::<Result<_>>()? })
+    /// `in_use` is what is taken of the memory limit already.
+    pub(crate) fn clone_on(&self, engine: &Engine, in_use: u64) -> Result<Floor> {
+        engine.budget.less(in_use).check(self.patches.iter().map(|patch| Patch::bytes_around(patch.extent())).sum())?;
+        Ok(Floor { patches: self.patches.iter().map(|patch| patch.try_clone(engine)).collect::<Result<_>>()? })
     }
 }
 

@@ -1,5 +1,8 @@
 //! One dense piece of the floor.
 
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use crate::engine::Engine;
 use crate::error::Result;
 use crate::geometry::{Extent, Hex, Span};
 use crate::grid::{Frame, Grid};
@@ -35,9 +38,9 @@ impl Patch {
     }
 
     /// A copy without padding.
-    pub(super) fn try_clone(&self) -> Result<Patch> {
+    pub(super) fn try_clone(&self, engine: &Engine) -> Result<Patch> {
         let mut canvas = Patch::canvas(self.extent)?;
-        canvas.grid.paste(&self.grid, self.extent);
+        canvas.grid.paste(&self.grid, self.extent, engine);
         Ok(canvas.into())
     }
 
@@ -54,8 +57,15 @@ impl Patch {
         self.grid.rows(self.extent)
     }
 
-    pub fn count(&self) -> u64 {
-        self.rows().flat_map(|(_, _, words)| words).map(|word| u64::from(word.count_ones())).sum()
+    /// The black tiles in every `step`th row, counted on all threads.
+    pub fn count_rows(&self, step: usize, engine: &Engine) -> u64 {
+        let (black, threads) = (AtomicU64::new(0), engine.threads_for(self.box_size() / step as u64));
+        let bands = self.extent.r.pieces(self.extent.r.len().div_ceil(threads as u64) as usize);
+        engine.pool.for_each(threads, bands, |rows| {
+            let row = |r: i64| engine.backend.count(self.grid.row(r, self.extent.slots_in_row(r)));
+            black.fetch_add(rows.range().step_by(step).map(row).sum(), Ordering::Relaxed);
+        });
+        black.into_inner()
     }
 
     /// How many words the bounding box of the black tiles takes.
@@ -83,25 +93,29 @@ impl Patch {
     }
 
     /// Moves the tiles to a grid with this frame, which must hold them.
-    pub fn move_to(&mut self, frame: Frame) -> Result<()> {
+    pub fn move_to(&mut self, frame: Frame, engine: &Engine) -> Result<()> {
         assert!(frame.contains(&Frame::around(self.extent)));
         let mut grid = Grid::white(frame)?;
-        grid.paste(&self.grid, self.extent);
+        grid.paste(&self.grid, self.extent, engine);
         self.grid = grid;
         Ok(())
     }
 
-    /// Lets `change` rewrite or replace the grid and say the new extent. Nothing is left of a patch
-    /// without black tiles.
-    pub fn rewritten(mut self, change: impl FnOnce(&mut Grid) -> Option<Extent>) -> Option<Patch> {
-        self.extent = change(&mut self.grid)?;
-        assert!(self.grid.frame().contains(&Frame::around(self.extent)));
-        Some(self)
+    /// Lets `change` rewrite or replace the grid and say the new extent. Returns whether any tile
+    /// is black; if none is, the patch must be dropped.
+    #[must_use]
+    pub fn rewrite(&mut self, change: impl FnOnce(&mut Grid) -> Option<Extent>) -> bool {
+        let Some(extent) = change(&mut self.grid) else { return false };
+        assert!(self.grid.frame().contains(&Frame::around(extent)));
+        self.extent = extent;
+        true
     }
 
-    pub(super) fn with_white(self, tile: Hex) -> Option<Patch> {
+    /// Returns as [`Patch::rewrite`] does.
+    #[must_use]
+    pub(super) fn turn_white(&mut self, tile: Hex) -> bool {
         let extent = self.extent;
-        self.rewritten(|grid| {
+        self.rewrite(|grid| {
             grid.set(tile, false);
             let is_inside = extent.contains(&Extent::of_tile(tile).grown(1));
             if is_inside { Some(extent) } else { grid.survey(extent, extent.r) }
@@ -109,12 +123,12 @@ impl Patch {
     }
 
     /// `budget` is what a larger grid may take, should the tile need one.
-    pub(super) fn turn_black(&mut self, tile: Hex, budget: &Budget) -> Result<()> {
+    pub(super) fn turn_black(&mut self, tile: Hex, budget: &Budget, engine: &Engine) -> Result<()> {
         let extent = self.extent.union(Extent::of_tile(tile));
         if !self.grid.frame().contains(&Frame::around(extent)) {
             let frame = Frame::with_slack(extent.r, extent.q);
             budget.check(frame.bytes())?;
-            self.move_to(frame)?;
+            self.move_to(frame, engine)?;
         }
         self.grid.set(tile, true);
         self.extent = extent;

@@ -63,11 +63,29 @@ impl Extent {
         Extent { q, r: Span::new(r, r), s: Span::new(q.low + r, q.high + r) }
     }
 
+    /// Where [`Extent::add_row`] starts. It is no hexagon, and must not get out.
+    pub(crate) const EMPTY: Extent = {
+        let empty = Span { low: i64::MAX, high: i64::MIN };
+        Extent { q: empty, r: empty, s: empty }
+    };
+
+    /// Takes in `columns` of row `r`, which lies below all rows so far.
+    #[inline(always)]
+    pub(crate) fn add_row(&mut self, r: i64, columns: Span) {
+        self.r = Span::new(self.r.low.min(r), r);
+        (self.q, self.s) = (self.q.union(columns), self.s.union(Span::new(columns.low + r, columns.high + r)));
+    }
+
+    pub(crate) fn unless_empty(self) -> Option<Extent> {
+        (self.r.low <= self.r.high).then_some(self)
+    }
+
     pub(crate) fn of_tile(tile: Hex) -> Extent {
         Extent::of_row(tile.r, Span::new(tile.q, tile.q))
     }
 
     /// The extent of the black tiles in `words`, the first of which is in `slot` of row `r`.
+    #[inline(always)]
     pub(crate) fn of_words(r: i64, slot: i64, words: &[u64]) -> Option<Extent> {
         let first = words.iter().position(|&word| word != 0)?;
         let last = words.iter().rposition(|&word| word != 0)?;

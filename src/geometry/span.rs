@@ -44,8 +44,7 @@ impl Span {
 
     /// Cuts it into spans of `len`, but for the last.
     pub fn pieces(self, len: usize) -> impl Iterator<Item = Span> {
-        let from = move |low: i64| (low <= self.high).then(|| Span::new(low, self.high.min(low + len as i64 - 1)));
-        std::iter::successors(from(self.low), move |piece| from(piece.high + 1))
+        (self.low..self.high + 1).step_by(len).map(move |low| Span::new(low, self.high.min(low + len as i64 - 1)))
     }
 
     /// The slots that hold these columns. Slot n of a row is its word for columns 64 n to 64 n + 63.

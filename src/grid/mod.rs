@@ -18,8 +18,9 @@ use std::ops::Range;
 
 use bitvec::prelude::{BitSlice, Lsb0};
 use bitvec::view::BitView;
-use ndarray::ArrayViewMut2;
+use ndarray::{ArrayView2, ArrayViewMut2};
 
+use crate::engine::Engine;
 use crate::error::Result;
 use crate::geometry::{Extent, Hex, Span};
 use storage::Storage;
@@ -92,6 +93,10 @@ impl Grid {
         &mut self.storage
     }
 
+    pub fn view(&self) -> ArrayView2<'_, u64> {
+        ArrayView2::from_shape(self.frame.shape(), &self.storage).expect("storage has the frame's size")
+    }
+
     pub fn view_mut(&mut self) -> ArrayViewMut2<'_, u64> {
         ArrayViewMut2::from_shape(self.frame.shape(), &mut self.storage).expect("storage has the frame's size")
     }
@@ -120,7 +125,8 @@ impl Grid {
         self.rows_in(region, region.r)
     }
 
-    fn rows_in(&self, region: Extent, rows: Span) -> impl Iterator<Item = (i64, i64, &[u64])> {
+    /// As [`Grid::rows`], for some `rows` of the region.
+    pub fn rows_in(&self, region: Extent, rows: Span) -> impl Iterator<Item = (i64, i64, &[u64])> {
         let all = self.words();
         (rows.low..rows.high + 1).map(move |r| {
             let slots = region.slots_in_row(r);
@@ -130,13 +136,11 @@ impl Grid {
 
     /// The extent of the black tiles in some `rows` of `region`, outside which all is white.
     pub fn survey(&self, region: Extent, rows: Span) -> Option<Extent> {
-        let mut found = self.rows_in(region, rows).filter_map(|(r, slot, words)| Extent::of_words(r, slot, words));
-        let mut extent = found.next()?;
-        // Rows ascend, which leaves less to compare than a union would.
-        for row in found {
-            (extent.q, extent.s, extent.r.high) = (extent.q.union(row.q), extent.s.union(row.s), row.r.high);
+        let mut extent = Extent::EMPTY;
+        for row in self.rows_in(region, rows).filter_map(|(r, slot, words)| Extent::of_words(r, slot, words)) {
+            extent.add_row(row.r.low, row.q);
         }
-        Some(extent)
+        extent.unless_empty()
     }
 
     /// Makes every word white that `region` touches.
@@ -146,12 +150,17 @@ impl Grid {
         }
     }
 
-    /// Adds the black tiles of `other`, which all lie in `region`.
-    pub fn paste(&mut self, other: &Grid, region: Extent) {
-        for (r, _, words) in other.rows(region) {
-            for (to, from) in self.row_mut(r, region.slots_in_row(r)).iter_mut().zip(words) {
-                *to |= from;
+    /// Adds the black tiles of `other`, which all lie in `region`. On a fresh grid, this is also
+    /// when its pages are first touched.
+    pub fn paste(&mut self, other: &Grid, region: Extent, engine: &Engine) {
+        let (frame, threads) = (self.frame, engine.threads_for(Frame::around(region).bytes() / 8));
+        let (band_rows, stride) = (region.r.len().div_ceil(threads as u64) as usize, frame.shape().1);
+        let words = &mut self.storage[frame.index(region.r.low, frame.slots.low)..];
+        let bands = words.chunks_mut(band_rows * stride).zip(region.r.pieces(band_rows));
+        engine.pool.for_each(threads, bands, |(band, rows)| {
+            for (row, (_, slot, words)) in band.chunks_mut(stride).zip(other.rows_in(region, rows)) {
+                row[(slot - frame.slots.low) as usize..].iter_mut().zip(words).for_each(|(to, from)| *to |= from);
             }
-        }
+        });
     }
 }

@@ -3,39 +3,40 @@
 use super::block::Block;
 use super::circuit::Logic;
 use super::flips::Flips;
-use super::rows::Window;
 use super::scan::{ScanStart, Scanned};
+use super::stack::Stack;
 use super::tally::Tally;
 use crate::error::Result;
+use crate::geometry::Extent;
 
 /// Holding one proves that the CPU has its features: only [`backend!`] makes them, after a check.
 #[derive(Debug)]
 pub(crate) struct Backend {
     /// Words in a block's row.
     pub block_words: usize,
-    pub(super) sweep_rows: unsafe fn(Logic, &[u64], &mut [u64], Window),
-    pub(super) count: unsafe fn(&[u64], Window) -> u64,
-    pub(super) sweep_block: unsafe fn(Logic, &mut dyn Block, usize, &mut Tally) -> Result<()>,
+    pub(super) sweep_stack: unsafe fn(Logic, Stack<'_>, usize, &mut Tally) -> Option<Extent>,
+    pub(super) sweep_block: unsafe fn(Logic, &mut Block<'_, '_>, usize, &mut Tally) -> Result<()>,
+    pub(super) count: unsafe fn(&[u64]) -> u64,
     pub(super) scan: unsafe fn(&[u8], ScanStart, &mut Flips) -> Scanned,
 }
 
 // SAFETY, for every block: the functions need only the CPU features that `self` proves.
 impl Backend {
-    /// Writes the next day of `window` into `to`.
-    pub fn sweep_rows(&self, logic: Logic, from: &[u64], to: &mut [u64], window: Window) {
-        unsafe { (self.sweep_rows)(logic, from, to, window) }
-    }
-
-    pub fn count(&self, grid: &[u64], window: Window) -> u64 {
-        unsafe { (self.count)(grid, window) }
+    /// Sweeps `stack` through 1 to [`MOST_DAYS`](super::MOST_DAYS) days, and returns its new extent.
+    pub fn sweep_stack(&self, logic: Logic, stack: Stack<'_>, days: usize, tally: &mut Tally) -> Option<Extent> {
+        unsafe { (self.sweep_stack)(logic, stack, days, tally) }
     }
 
     /// Sweeps `block` through 1 to [`MOST_DAYS`](super::MOST_DAYS) days.
-    pub fn sweep_block(&self, logic: Logic, block: &mut dyn Block, days: usize, tally: &mut Tally) -> Result<()> {
+    pub fn sweep_block(&self, logic: Logic, block: &mut Block<'_, '_>, days: usize, tally: &mut Tally) -> Result<()> {
         unsafe { (self.sweep_block)(logic, block, days, tally) }
     }
 
-    /// Flips the tiles of the clean lines at the start of `text`.
+    pub fn count(&self, words: &[u64]) -> u64 {
+        unsafe { (self.count)(words) }
+    }
+
+    /// Flips the tiles of the lines at the start of `text`, as far as it can.
     pub fn scan(&self, text: &[u8], start: ScanStart, flips: &mut Flips) -> Scanned {
         unsafe { (self.scan)(text, start, flips) }
     }
@@ -54,39 +55,37 @@ pub(super) const fn covers(features: &[&str], needed: &[&str]) -> bool {
 /// The back end for these lane types, if the CPU has the features. One list serves both to detect
 /// and to enable, and it does not compile unless it covers what the types need.
 macro_rules! backend {
-    ($detect:ident[$($feature:tt),*], block: $block:ty, rows: [$wide:ty, $narrow:ty], bytes: $bytes:ty) => {{
+    ($detect:ident[$($feature:tt),*], lane: $lane:ty, strands: $strands:literal, bytes: $bytes:ty) => {{
         use $crate::error::Result;
+        use $crate::geometry::Extent;
         use $crate::kernel::circuit::{B2S12, Logic};
-        use $crate::kernel::{Backend, Block, Flips, ScanStart, Scanned, Tally, Window, block, lane, rows, scan};
+        use $crate::kernel::{Backend, Block, Flips, ScanStart, Scanned, Stack, Tally, block, classify, lane, scan, stack};
 
         const _: () = {
-            use $crate::kernel::backend::covers;
             let features: &[&str] = &[$($feature),*];
-            assert!(covers(features, <$block as lane::Lane>::FEATURES));
-            assert!(covers(features, <$wide as lane::Lane>::FEATURES));
-            assert!(covers(features, <$narrow as lane::Lane>::FEATURES));
-            assert!(covers(features, <$bytes as $crate::kernel::classify::Classify>::FEATURES));
+            assert!($crate::kernel::backend::covers(features, <$lane as lane::Lane>::FEATURES));
+            assert!($crate::kernel::backend::covers(features, <$bytes as classify::Classify>::FEATURES));
         };
 
         $(#[target_feature(enable = $feature)])*
-        fn sweep_rows(logic: Logic, from: &[u64], to: &mut [u64], window: Window) {
+        fn sweep_stack(logic: Logic, stack: Stack<'_>, days: usize, tally: &mut Tally) -> Option<Extent> {
             match logic {
-                Logic::Default => rows::sweep_rows::<$wide, $narrow>(B2S12, from, to, window),
-                Logic::Other(table) => rows::sweep_rows::<$wide, $narrow>(table, from, to, window),
+                Logic::Default => stack::sweep::<$lane>(B2S12, stack, days, tally),
+                Logic::Other(table) => stack::sweep::<$lane>(table, stack, days, tally),
             }
         }
 
         $(#[target_feature(enable = $feature)])*
-        fn count(grid: &[u64], window: Window) -> u64 {
-            rows::count(grid, window)
+        fn sweep_block(logic: Logic, block: &mut Block<'_, '_>, days: usize, tally: &mut Tally) -> Result<()> {
+            match logic {
+                Logic::Default => block::sweep::<$lane, $strands>(B2S12, block, days, tally),
+                Logic::Other(table) => block::sweep::<$lane, $strands>(table, block, days, tally),
+            }
         }
 
         $(#[target_feature(enable = $feature)])*
-        fn sweep_block(logic: Logic, block: &mut dyn Block, days: usize, tally: &mut Tally) -> Result<()> {
-            match logic {
-                Logic::Default => block::sweep_block::<$block>(B2S12, block, days, tally),
-                Logic::Other(table) => block::sweep_block::<$block>(table, block, days, tally),
-            }
+        fn count(words: &[u64]) -> u64 {
+            words.iter().map(|word| u64::from(word.count_ones())).sum()
         }
 
         $(#[target_feature(enable = $feature)])*
@@ -95,7 +94,7 @@ macro_rules! backend {
         }
 
         static BACKEND: Backend =
-            Backend { block_words: block::STRANDS * <$block as lane::Lane>::WORDS, sweep_rows, count, sweep_block, scan };
+            Backend { block_words: $strands * <$lane as lane::Lane>::WORDS, sweep_stack, sweep_block, count, scan };
         (true $(&& std::arch::$detect!($feature))*).then_some(&BACKEND)
     }};
 }

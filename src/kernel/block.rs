@@ -1,277 +1,174 @@
-//! Many days of one block, in the first-level cache and without shifts.
+//! Many days of one block, in the first-level cache and almost without shifts.
 //!
-//! A block is eight vectors wide and of any height. On the way in, each row's 8x8 bit squares are
-//! transposed: tile `x` moves to vector ("strand") `x mod 8`. East and west neighbours are then the
-//! same bit of the next strand. Only strands 0 and 7 have a neighbour elsewhere, one byte along in
-//! each other, which is an unaligned load. The byte that such a load takes from beyond the vector
-//! is kept in a gap between the two:
+//! A block is W vectors wide, 4 or 8, and of any height. On the way in, each row's tiles are dealt
+//! out like cards: tile `x` goes to vector ("strand") `x mod W`. East and west neighbours are then
+//! the same bit of the next strand, and only the first and the last strand need a shift.
+//!
+//! Rows stream through in chunks. A chunk goes through all days before the next is loaded. Each day
+//! finishes one row above the last, and keeps two rows for the next chunk:
 //!
 //! ```text
-//! | strand 0 | gap | strand 7 | strand 1 | ... | strand 6 |
-//!   [east of 7]   [west of 0]
+//! day 0   . . . . | 4 5 6 7 | . . . .       the rows in the second chunk
+//! day 1     . . . | 3 4 5 6 | . . . .       needs rows 2 and 3 of day 0
+//! day 2       . . | 2 3 4 5 | . . . .       needs rows 1 and 2 of day 1
 //! ```
 //!
-//! Rows stream through in chunks. A chunk goes through all days before the next is loaded, each
-//! day one row higher than the last, so the rows that it needs are always ready. Beyond the
-//! block's sides all stays white. Where that is wrong, the error creeps in at one tile a day, and
-//! the caller keeps only what lies further in.
+//! What lies beyond the block's sides is not known. The error creeps in at one tile a day, so the
+//! first and the last word of a row are never kept.
 
-use std::ops::Range;
-
-use super::circuit::{Above, Circuit};
-use super::counter::BitCounter;
-use super::lane::Lane;
+use super::circuit::Circuit;
+use super::counter::count;
+use super::day::{self, Layout, cells, get};
+use super::lane::{Gates, Lane};
+use super::piece::Piece;
 use super::tally::Tally;
 use crate::error::Result;
+use crate::geometry::Extent;
 use crate::runtime::filled;
 
-/// Vectors in a block's row.
-pub(super) const STRANDS: usize = 8;
+/// What a chunk takes: it leaves room in a 32 KiB first-level cache.
+const CHUNK_BYTES: usize = 24 << 10;
 
-/// What a chunk takes in both buffers: it leaves room in a 32 KiB first-level cache.
-const CHUNK_BYTES: usize = 26 << 10;
+/// Pieces side by side. Its rows count from the top of its halo, which has as many rows above and
+/// below the pieces as there are days.
+pub(crate) struct Block<'a, 'b> {
+    /// The first is the highest. Below a lower one, all stays white.
+    pub pieces: &'b mut [Piece<'a>],
+    /// Whether the grids are too large to stay in the cache.
+    pub prefetch: bool,
+    pub slice_rows: usize,
+    /// Takes the extent of the last day's black tiles in some rows of a piece. They lie in one slice
+    /// of `slice_rows`, counted from the piece's top.
+    pub found: &'b mut Vec<Extent>,
+}
 
-/// Chunks between two moves of the live rows back to the top of the scratch buffers.
-const CHUNKS_PER_SLIDE: usize = 4;
+struct Strands;
 
-type Row<L> = [L; STRANDS + 1];
+/// Along a strand, tiles run through the lowest of every W bits, from one end of the vector to the
+/// other, then through the second lowest, and so on. So the next tile is W bits up, and after the
+/// end of the vector it is at its start, one bit higher.
+impl Layout for Strands {
+    #[inline(always)]
+    fn east<L: Lane, const W: usize>(row: &[L; W], strand: usize) -> L {
+        let (first, wrapped) = (row[0], row[0].shift_right(1));
+        match W {
+            _ if strand + 1 < W => row[strand + 1],
+            8 => first.next_bytes(wrapped),
+            _ => first.funnel_right(first.next_words(wrapped), W as u32),
+        }
+    }
 
-/// Where each strand is in a [`Row`]. Strands 0 and 7 stand on either side of the gap, so that a
-/// load that is one byte off takes its missing byte from there; the others follow in order.
-const PLACE: [usize; STRANDS] = [0, 3, 4, 5, 6, 7, 8, 2];
-const GAP: usize = 1;
-
-/// The plain rows of a block, numbered from the top of its halo.
-pub(crate) trait Block {
-    /// Rows without the halo, which adds as many above and below as there are days.
-    fn height(&self) -> usize;
-
-    /// Sets every word of `row` that is kept, as opposed to halo, to all ones.
-    fn mark_kept(&self, row: &mut [u64]);
-
-    /// Fills `words` with whole rows, starting at row `first`.
-    fn load(&self, first: usize, words: &mut [u64]);
-
-    /// Takes finished rows, starting at row `first`.
-    fn store(&mut self, first: usize, words: &[u64]);
-
-    /// Says that this row will soon be loaded and stored.
-    fn prefetch(&self, row: usize);
+    #[inline(always)]
+    fn west<L: Lane, const W: usize>(row: &[L; W], strand: usize) -> L {
+        let (last, wrapped) = (row[W - 1], row[W - 1].shift_left(1));
+        match W {
+            _ if strand > 0 => row[strand - 1],
+            8 => last.previous_bytes(wrapped),
+            _ => last.funnel_left(last.previous_words(wrapped), W as u32),
+        }
+    }
 }
 
 #[inline(always)]
-pub(super) fn sweep_block<L: Lane>(
+pub(super) fn sweep<L: Lane, const W: usize>(
     circuit: impl Circuit,
-    block: &mut dyn Block,
+    block: &mut Block<'_, '_>,
     days: usize,
     tally: &mut Tally,
 ) -> Result<()> {
-    // An even number of rows, for the unrolled sweep.
-    let chunk = CHUNK_BYTES / (4 * size_of::<Row<L>>()) * 2;
-    let prefetched_a_day = chunk.div_ceil(days);
-    let rows = block.height() + 2 * days;
-    let kept = days..rows - days;
-    let capacity = rows.min(days + 1 + CHUNKS_PER_SLIDE * chunk);
-    let mut scratch = filled([L::zeroed(); STRANDS + 1], 2 * capacity as u64)?;
-    let (even, odd) = scratch.split_at_mut(capacity);
-    let mut plain = filled([L::zeroed(); STRANDS], chunk as u64)?;
+    let (block_words, height) = (W * L::WORDS, block.pieces[0].result.nrows());
+    let buffers = if day::works_in_place::<W>() { 1 } else { 2 };
+    // Even numbers of rows suit the unrolled sweep, and no chunk is left with a single one.
+    let rows = (height + 2 * days).next_multiple_of(2);
+    let chunks = rows.div_ceil(CHUNK_BYTES / buffers / size_of::<[L; W]>());
+    let chunk = rows.div_ceil(chunks).next_multiple_of(2);
+    let kept_days = if rows > chunk { days } else { 0 };
+    let mut scratch = filled([L::zeroed(); W], (buffers * chunk + 2 * kept_days) as u64)?;
+    let (scratch, last_rows) = scratch.split_at_mut(buffers * chunk);
+    let last_rows = last_rows.as_chunks_mut::<2>().0;
 
-    block.mark_kept(bytemuck::cast_slice_mut(&mut plain[..1]));
-    let kept_bits = transpose(plain[0])[0];
+    let mut kept_bits = [L::zeroed(); W];
+    for piece in &*block.pieces {
+        bytemuck::cast_slice_mut(&mut kept_bits)[piece.result_at..][..piece.result.ncols()].fill(!0u64);
+    }
+    let kept_bits = deal(kept_bits)[0];
+    let prefetched_a_day = if block.prefetch { chunk.div_ceil(days) } else { 0 };
 
-    // The row at the top of the scratch buffers.
-    let mut top = 0;
     for start in (0..rows).step_by(chunk) {
-        let end = rows.min(start + chunk);
-        if end - top > capacity {
-            let live = start - days - 1;
-            even.copy_within(live - top..start - top, 0);
-            odd.copy_within(live - top..start - top, 0);
-            top = live;
+        let length = chunk.min(rows - start);
+        // Words that no piece fills must be white.
+        scratch[..length].fill([L::zeroed(); W]);
+        for piece in &*block.pieces {
+            piece.load(start..start + length, bytemuck::cast_slice_mut(scratch.as_flattened_mut()), block_words);
         }
-        block.load(start, bytemuck::cast_slice_mut(&mut plain[..end - start]));
-        for (row, plain) in even[start - top..end - top].iter_mut().zip(&plain) {
-            for (strand, tiles) in transpose(*plain).into_iter().enumerate() {
-                put(row, strand, tiles);
-            }
+        for row in &mut scratch[..length] {
+            *row = deal(*row);
         }
 
-        let (mut from, mut to) = (&mut *even, &mut *odd);
-        let mut ready = start..end;
-        for day in 1..=days {
-            ready = start.saturating_sub(day).max(day)..end.saturating_sub(day);
-            if ready.is_empty() {
-                break;
+        let shared = cells(scratch);
+        let (mut from, mut to) = (&shared[..length], &shared[(buffers - 1) * chunk..][..length]);
+        // The halo loses a row a day at its top, and each day moves the rows down by one more.
+        for day in 1..=days.min((start + length) / 2) {
+            let first = (2 * day).saturating_sub(start);
+            let before = if first == 0 { last_rows[day - 1] } else { [get(&from[first - 2]), get(&from[first - 1])] };
+            if let Some(last_rows) = last_rows.get_mut(day - 1) {
+                *last_rows = [get(&from[length - 2]), get(&from[length - 1])];
             }
             for row in (day - 1) * prefetched_a_day..chunk.min(day * prefetched_a_day) {
-                block.prefetch(end + row);
+                block.pieces.iter().for_each(|piece| piece.prefetch(start + chunk + row, days));
             }
-            sweep_day(circuit, &from[ready.start - 1 - top..ready.end + 1 - top], &mut to[shifted(&ready, top)]);
-            let counted = ready.start.max(kept.start)..ready.end.min(kept.end);
-            if tally.wants(day) && !counted.is_empty() {
-                tally.add(day, count(&to[shifted(&counted, top)], kept_bits));
+            day::sweep::<L, Strands, W>(circuit, &before, &from[first..], &to[first..]);
+            if tally.wants(day) {
+                let [first, end] = [0, height].map(|row| (row + days + day).saturating_sub(start).min(length));
+                tally.add(day, count(to[first..end].as_flattened(), kept_bits));
             }
             std::mem::swap(&mut from, &mut to);
         }
 
-        if !ready.is_empty() {
-            for (plain, row) in plain.iter_mut().zip(&from[shifted(&ready, top)]) {
-                *plain = transpose(strands(row));
-            }
-            block.store(ready.start, bytemuck::cast_slice(&plain[..ready.len()]));
+        let finished = &mut scratch[days % buffers * chunk..][(2 * days).saturating_sub(start).min(length)..length];
+        for row in &mut *finished {
+            *row = deal(*row);
         }
+        store(block, start.saturating_sub(2 * days), bytemuck::cast_slice(finished.as_flattened()), block_words);
     }
     Ok(())
 }
 
+/// Hands `words` to the pieces, as their rows from `row` on.
 #[inline(always)]
-fn shifted(rows: &Range<usize>, top: usize) -> Range<usize> {
-    rows.start - top..rows.end - top
-}
-
-/// One day of the rows in `to`. `from` has one more row above and below.
-#[inline(always)]
-fn sweep_day<L: Lane>(circuit: impl Circuit, from: &[Row<L>], to: &mut [Row<L>]) {
-    // As many strands at once as keep their carried sums in registers.
-    if L::TERNARY {
-        sweep_strands::<L, 0, 4>(circuit, from, to);
-        sweep_strands::<L, 4, 4>(circuit, from, to);
-    } else {
-        sweep_strands::<L, 0, 2>(circuit, from, to);
-        sweep_strands::<L, 6, 2>(circuit, from, to);
-        sweep_strands::<L, 2, 2>(circuit, from, to);
-        sweep_strands::<L, 4, 2>(circuit, from, to);
+fn store(block: &mut Block<'_, '_>, mut row: usize, mut words: &[u64], block_words: usize) {
+    while !words.is_empty() {
+        let end = (row + 1).next_multiple_of(block.slice_rows).min(row + words.len() / block_words);
+        for piece in &mut *block.pieces {
+            block.found.extend(piece.store(row..end, words, block_words));
+        }
+        (words, row) = (&words[(end - row) * block_words..], end);
     }
 }
 
+/// From a plain row to strands, and back. In every group of W bits, it swaps bit `i` of vector `j`
+/// with bit `j` of vector `i`.
 #[inline(always)]
-fn sweep_strands<L: Lane, const FIRST: usize, const WIDTH: usize>(
-    circuit: impl Circuit,
-    from: &[Row<L>],
-    to: &mut [Row<L>],
-) {
-    let zero = L::zeroed();
-    let mut above = [[zero; 3]; WIDTH];
-    let mut centres = [zero; WIDTH];
-    for i in 0..WIDTH {
-        let strand = FIRST + i;
-        centres[i] = from[1][PLACE[strand]];
-        above[i] = circuit.start(from[0][PLACE[strand]], east(&from[0], strand), west(&from[1], strand));
+fn deal<L: Lane, const W: usize>(mut vectors: [L; W]) -> [L; W] {
+    swap_bits(&mut vectors, 1, 0x5555_5555_5555_5555);
+    swap_bits(&mut vectors, 2, 0x3333_3333_3333_3333);
+    if W == 8 {
+        swap_bits(&mut vectors, 4, 0x0f0f_0f0f_0f0f_0f0f);
     }
-    // Two rows a turn, or the compiler spends a fifth of the loop moving carried values about.
-    let (mut from, mut to) = (&from[1..], to);
-    while L::UNROLL
-        && let ([row, middle, below, ..], [first, second, ..]) = (from, &mut *to)
-    {
-        sweep_row::<L, FIRST, WIDTH>(circuit, &mut above, &mut centres, row, middle, first);
-        sweep_row::<L, FIRST, WIDTH>(circuit, &mut above, &mut centres, middle, below, second);
-        (from, to) = (&from[2..], &mut to[2..]);
-    }
-    while let ([row, below, ..], [next, ..]) = (from, &mut *to) {
-        sweep_row::<L, FIRST, WIDTH>(circuit, &mut above, &mut centres, row, below, next);
-        (from, to) = (&from[1..], &mut to[1..]);
-    }
-}
-
-/// `centres` holds the strands of `row`, and is left with those of `below`.
-#[inline(always)]
-fn sweep_row<L: Lane, const FIRST: usize, const WIDTH: usize>(
-    circuit: impl Circuit,
-    above: &mut [Above<L>; WIDTH],
-    centres: &mut [L; WIDTH],
-    row: &Row<L>,
-    below: &Row<L>,
-    to: &mut Row<L>,
-) {
-    for i in 0..WIDTH {
-        let strand = FIRST + i;
-        let e = if i + 1 < WIDTH { centres[i + 1] } else { east(row, strand) };
-        let sw = if i > 0 { centres[i - 1] } else { west(below, strand) };
-        let se = below[PLACE[strand]];
-        put(to, strand, circuit.step(&mut above[i], centres[i], e, sw, se));
-        centres[i] = se;
-    }
-}
-
-#[inline(always)]
-fn east<L: Lane>(row: &Row<L>, strand: usize) -> L {
-    if strand + 1 < STRANDS { row[PLACE[strand + 1]] } else { at_byte(row, PLACE[0] * size_of::<L>() + 1) }
-}
-
-#[inline(always)]
-fn west<L: Lane>(row: &Row<L>, strand: usize) -> L {
-    if strand > 0 { row[PLACE[strand - 1]] } else { at_byte(row, PLACE[STRANDS - 1] * size_of::<L>() - 1) }
-}
-
-#[inline(always)]
-fn at_byte<L: Lane>(row: &Row<L>, byte: usize) -> L {
-    bytemuck::pod_read_unaligned(&bytemuck::cast_slice(row)[byte..byte + size_of::<L>()])
-}
-
-/// Writes a strand, and the gap's byte that depends on it.
-///
-/// Along a strand, tiles run through bit 0 of all its bytes, then through bit 1 of all, and so on.
-/// So the tile after one in the last byte is in the first byte, a bit higher. The gap holds that
-/// byte of strand 0, shifted down, where a load from one byte further east finds it; and likewise
-/// the last byte of strand 7, shifted up, for a load from one byte further west.
-#[inline(always)]
-fn put<L: Lane>(row: &mut Row<L>, strand: usize, tiles: L) {
-    row[PLACE[strand]] = tiles;
-    let last = size_of::<L>() - 1;
-    let gap = bytemuck::bytes_of_mut(&mut row[GAP]);
-    if strand == 0 {
-        gap[0] = bytemuck::bytes_of(&tiles)[0] >> 1;
-    } else if strand == STRANDS - 1 {
-        gap[last] = bytemuck::bytes_of(&tiles)[last] << 1;
-    }
-}
-
-#[inline(always)]
-fn strands<L: Lane>(row: &Row<L>) -> [L; STRANDS] {
-    let mut strands = [L::zeroed(); STRANDS];
-    for strand in 0..STRANDS {
-        strands[strand] = row[PLACE[strand]];
-    }
-    strands
-}
-
-#[inline(always)]
-fn count<L: Lane>(rows: &[Row<L>], kept_bits: L) -> u64 {
-    let mut counter = BitCounter::new(kept_bits);
-    for row in rows {
-        counter.add(strands(row));
-    }
-    counter.total()
-}
-
-/// Swaps bit `i` of each byte in vector `j` with bit `j` of that byte in vector `i`.
-#[inline(always)]
-fn transpose<L: Lane>(mut vectors: [L; STRANDS]) -> [L; STRANDS] {
-    swap_bits(&mut vectors, 1, 0x5555_5555_5555_5555, [0, 2, 4, 6]);
-    swap_bits(&mut vectors, 2, 0x3333_3333_3333_3333, [0, 1, 4, 5]);
-    swap_bits(&mut vectors, 4, 0x0f0f_0f0f_0f0f_0f0f, [0, 1, 2, 3]);
     vectors
 }
 
 #[inline(always)]
-fn swap_bits<L: Lane>(vectors: &mut [L; STRANDS], distance: u32, low_bits: u64, firsts: [usize; 4]) {
-    for first in firsts {
-        let second = first + distance as usize;
-        let differ = vectors[first].shift_right(distance).xor(vectors[second]).and(L::splat(low_bits));
-        vectors[second] = vectors[second].xor(differ);
-        vectors[first] = vectors[first].xor(differ.shift_left(distance));
+fn swap_bits<L: Lane, const W: usize>(vectors: &mut [L; W], distance: usize, low_bits: u64) {
+    let (low_bits, shift) = (L::splat(low_bits), distance as u32);
+    for pair in 0..W / 2 {
+        let first = pair / distance * 2 * distance + pair % distance;
+        let (low, high) = (vectors[first], vectors[first + distance]);
+        (vectors[first], vectors[first + distance]) = if matches!(L::GATES, Gates::TwoInputs) {
+            let differ = low.shift_right(shift).xor(high).and(low_bits);
+            (low.xor(differ.shift_left(shift)), high.xor(differ))
+        } else {
+            (low_bits.select(low, high.shift_left(shift)), low_bits.select(low.shift_right(shift), high))
+        };
     }
-}
-
-/// Asks the CPU to bring `words` into its second-level cache.
-#[inline]
-pub(crate) fn prefetch(words: &[u64]) {
-    #[cfg(target_arch = "x86_64")]
-    for line in 0..words.len().div_ceil(8) + usize::from(!words.is_empty()) {
-        use std::arch::x86_64::{_MM_HINT_T1, _mm_prefetch};
-        // SAFETY: every x86-64 CPU has SSE, and a prefetch changes nothing.
-        unsafe { _mm_prefetch::<_MM_HINT_T1>(std::ptr::from_ref(&words[(8 * line).min(words.len() - 1)]).cast()) };
-    }
-    #[cfg(not(target_arch = "x86_64"))]
-    let _ = words;
 }

@@ -17,105 +17,180 @@
 //! next     = exactly_one(a1, b1, k) and (not s or c)
 //! ```
 //!
-//! CPUs with only two-input logic get a circuit of 14 operations, the least that a randomised
-//! search found.
+//! The other instruction sets get the least that a randomised search found for them: 14 operations
+//! of two inputs, 11 with a bitwise select, and 9 with Arm's SHA-3 operations.
 
-use super::lane::{A, B, C, Lane};
+use super::lane::{A, B, C, Gates, Lane};
 use crate::rule::Rule;
 
-/// What a circuit keeps of {nw, ne, w}.
+/// What a circuit keeps of the row above.
 pub(super) type Above<L> = [L; 3];
 
-pub(super) trait Circuit: Copy {
-    #[inline(always)]
-    fn start<L: Lane>(self, nw: L, ne: L, w: L) -> Above<L> {
-        sum_of_triple(nw, ne, w)
-    }
+/// A vector of tiles, and of their neighbours that are not [`Above`].
+#[derive(Clone, Copy)]
+pub(super) struct Tiles<L> {
+    pub centre: L,
+    pub e: L,
+    pub sw: L,
+    pub se: L,
+}
 
-    /// The next day of `centre`. Leaves `above` ready for the row below.
-    fn step<L: Lane>(self, above: &mut Above<L>, centre: L, e: L, sw: L, se: L) -> L;
+pub(super) trait Circuit: Copy {
+    /// Whether two rows a turn pay: they save the moves of carried values.
+    const UNROLL: bool;
+
+    /// What the row below `tiles` needs of them.
+    fn carry<L: Lane>(self, tiles: Tiles<L>) -> Above<L>;
+
+    /// The next day of some vectors of a row, each from its tiles and what was carried to it.
+    fn next_day<L: Lane, const N: usize>(self, above: [Above<L>; N], tiles: [Tiles<L>; N]) -> [L; N];
 }
 
 #[inline(always)]
-fn sum_of_triple<L: Lane>(nw: L, ne: L, w: L) -> Above<L> {
-    let (low, high) = L::full_add(nw, ne, w);
+fn sum_of_triple<L: Lane>(Tiles { centre, e, sw, .. }: Tiles<L>) -> Above<L> {
+    let (low, high) = L::full_add(e, centre, sw);
     [low, high, L::zeroed()]
 }
 
 /// The low bit of T, and three bits that are each worth two.
 #[inline(always)]
-fn sum_of_seven<L: Lane>(above: &mut Above<L>, centre: L, e: L, sw: L, se: L) -> (L, [L; 3]) {
-    let [a0, a1, _] = std::mem::replace(above, sum_of_triple(centre, e, sw));
-    let (odd, carry) = L::full_add(a0, above[0], se);
-    (odd, [a1, above[1], carry])
+fn sum_of_seven<L: Lane>([a0, a1, _]: Above<L>, tiles: Tiles<L>) -> (L, [L; 3]) {
+    let [b0, b1, _] = sum_of_triple(tiles);
+    let (odd, carry) = L::full_add(a0, b0, tiles.se);
+    (odd, [a1, b1, carry])
 }
 
 /// The default rule.
 #[derive(Clone, Copy)]
 pub(super) struct B2S12;
 
-impl Circuit for B2S12 {
+impl B2S12 {
+    /// It works out again what it carries to the next row, and the compiler keeps one of the two.
     #[inline(always)]
-    fn start<L: Lane>(self, nw: L, ne: L, w: L) -> Above<L> {
-        if L::TERNARY { sum_of_triple(nw, ne, w) } else { [nw, ne.or(w), ne.and(w)] }
+    fn one_vector<L: Lane>(self, above: Above<L>, tiles: Tiles<L>) -> L {
+        let (Tiles { centre, e, sw, se }, carried) = (tiles, self.carry(tiles));
+        match L::GATES {
+            Gates::Ternary => {
+                let (odd, [a1, b1, carry]) = sum_of_seven(above, tiles);
+                let two_or_three = L::ternary::<{ (A ^ B ^ C) & !(A & B & C) }>(a1, b1, carry);
+                L::ternary::<{ A & (!B | C) }>(two_or_three, odd, centre)
+            }
+            Gates::Sha3 => {
+                // The search found this one; its gates have no meaning that would make a name.
+                let ([g3, g4, _], g2) = (above, e.xor(sw).select(se, sw));
+                let g5 = carried[0].xor(g3);
+                let g6 = centre.xor_and_not(g3, g5);
+                g2.xor3(g4, g6).and_not(g6.select(g2, g5))
+            }
+            Gates::Select => {
+                let (odd, [a1, b1, carry]) = sum_of_seven(above, tiles);
+                let not_exactly_one = a1.xor(b1).select(carry, a1.or_not(carry));
+                centre.or_not(odd).and_not(not_exactly_one)
+            }
+            Gates::TwoInputs => {
+                // The pairs {ne, w} and {e, sw} each count as "either", plus one more if "both".
+                let ([nw, either_above, both_above], [_, either, both]) = (above, carried);
+                let one_more = both.or(both_above);
+                // Of the four bits nw, se, either and either_above:
+                let (first_two, last_two) = (either.xor(nw), either_above.xor(se));
+                let odd = first_two.xor(last_two);
+                let one_or_two = first_two.or(last_two.xor(nw)).xor(either_above.and(se));
+                // One and one more make two, as do two and no more; one alone only keeps a black tile.
+                let misses = one_more.xor(odd).and_not(centre.and_not(one_more));
+                one_or_two.and_not(misses)
+            }
+        }
+    }
+}
+
+impl Circuit for B2S12 {
+    const UNROLL: bool = true;
+
+    #[inline(always)]
+    fn carry<L: Lane>(self, tiles @ Tiles { centre, e, sw, se }: Tiles<L>) -> Above<L> {
+        match L::GATES {
+            Gates::Ternary | Gates::Select => sum_of_triple(tiles),
+            Gates::Sha3 => {
+                let g1 = e.xor(sw);
+                let g3 = g1.xor3(centre, se);
+                [g3, g1.select(se, sw).xor_and_not(g1, g3), L::zeroed()]
+            }
+            Gates::TwoInputs => [centre, e.or(sw), e.and(sw)],
+        }
     }
 
     #[inline(always)]
-    fn step<L: Lane>(self, above: &mut Above<L>, centre: L, e: L, sw: L, se: L) -> L {
-        if L::TERNARY {
-            let (odd, [a1, b1, carry]) = sum_of_seven(above, centre, e, sw, se);
-            let two_or_three = L::ternary::<{ (A ^ B ^ C) & !(A & B & C) }>(a1, b1, carry);
-            return L::ternary::<{ A & (!B | C) }>(two_or_three, odd, centre);
+    fn next_day<L: Lane, const N: usize>(self, above: [Above<L>; N], tiles: [Tiles<L>; N]) -> [L; N] {
+        let mut next = [L::zeroed(); N];
+        for vector in 0..N {
+            next[vector] = self.one_vector(above[vector], tiles[vector]);
         }
-        // The pairs {ne, w} and {e, sw} each count as "either", plus one more if "both".
-        let [nw, either_above, both_above] = std::mem::replace(above, self.start(centre, e, sw));
-        let [_, either, both] = *above;
-        let one_more = both.or(both_above);
-        // Of the four bits nw, se, either and either_above:
-        let (first_two, last_two) = (either.xor(nw), either_above.xor(se));
-        let odd = first_two.xor(last_two);
-        let one_or_two = first_two.or(last_two.xor(nw)).xor(either_above.and(se));
-        // One and one more make two, as do two and no more; one alone only keeps a black tile.
-        let misses = one_more.xor(odd).and_not(centre.and_not(one_more));
-        one_or_two.and_not(misses)
+        next
     }
 }
 
 /// Any rule, from T's three bits t0, t1 and t2.
-///
-/// Every function of three bits is an exclusive or of some of their eight products: 1, t0, t1,
-/// t0 t1 and so on. "T is 1 or 2", for one, is `t0 ^ t1 ^ t0 t2 ^ t1 t2`. Birth needs one choice of
-/// products and survival another, so each product is taken for no tiles, the white ones, the black
-/// ones or all. That mask is the product's factor, and is looked up instead of computed.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Table {
-    /// By the bits of T in the product. Bit 0 is the factor for a white centre, bit 1 for a black.
+    /// For ternary logic: the result for a white tile and for a black one, with bit n for T = n.
+    results: [u8; 2],
+    /// For the others. Every function of three bits is an exclusive or of some of their eight
+    /// products: 1, t0, t1, t0 t1 and so on. "T is 1 or 2", for one, is `t0 ^ t1 ^ t0 t2 ^ t1 t2`.
+    /// Birth needs one choice of products and survival another, so each is taken for no tiles, the
+    /// white ones (bit 0), the black ones (bit 1) or all. That mask is the product's factor.
     factors: [u8; 8],
 }
 
 impl Table {
     fn of(rule: Rule) -> Table {
-        let result = |total: u8| {
-            let black = total.checked_sub(1).is_some_and(|neighbours| rule.is_black_next(true, neighbours));
-            u8::from(rule.is_black_next(false, total)) | u8::from(black) << 1
-        };
+        // T counts the tile itself.
+        let [birth, survival] = rule.to_bits();
+        let [white, black] = [birth, survival << 1];
+        let result = |total: u8| white >> total & 1 | (black >> total & 1) << 1;
         let factor =
             |product: u8| (0..8).filter(|total| total & !product == 0).fold(0, |sum, total| sum ^ result(total));
-        Table { factors: std::array::from_fn(|product| factor(product as u8)) }
+        Table { results: [white, black], factors: std::array::from_fn(|product| factor(product as u8)) }
+    }
+
+    #[inline(always)]
+    fn by_factors<L: Lane>(self, [t2, t1, t0]: [L; 3], centre: L) -> L {
+        let choices = [L::zeroed(), centre.xor(L::splat(!0)), centre, L::splat(!0)];
+        let mut terms = [L::zeroed(); 4];
+        for (term, factors) in terms.iter_mut().zip(self.factors.as_chunks::<2>().0) {
+            *term = choices[usize::from(factors[0] & 3)].xor(t0.and(choices[usize::from(factors[1] & 3)]));
+        }
+        terms[0].xor(t1.and(terms[1])).xor(t2.and(terms[2].xor(t1.and(terms[3]))))
     }
 }
 
 impl Circuit for Table {
+    const UNROLL: bool = false;
+
     #[inline(always)]
-    fn step<L: Lane>(self, above: &mut Above<L>, centre: L, e: L, sw: L, se: L) -> L {
-        let (t0, [a1, b1, carry]) = sum_of_seven(above, centre, e, sw, se);
-        let (t1, t2) = L::full_add(a1, b1, carry);
-        let choices = [L::zeroed(), centre.xor(L::splat(!0)), centre, L::splat(!0)];
-        let mut terms = [L::zeroed(); 4];
-        for (term, factors) in terms.iter_mut().zip(self.factors.as_chunks::<2>().0) {
-            *term = choices[usize::from(factors[0] & 3)].xor_and(t0, choices[usize::from(factors[1] & 3)]);
+    fn carry<L: Lane>(self, tiles: Tiles<L>) -> Above<L> {
+        sum_of_triple(tiles)
+    }
+
+    #[inline(always)]
+    fn next_day<L: Lane, const N: usize>(self, above: [Above<L>; N], tiles: [Tiles<L>; N]) -> [L; N] {
+        let mut totals = [[L::zeroed(); 3]; N];
+        for vector in 0..N {
+            let (t0, [a1, b1, carry]) = sum_of_seven(above[vector], tiles[vector]);
+            let (t1, t2) = L::full_add(a1, b1, carry);
+            totals[vector] = [t2, t1, t0];
         }
-        terms[0].xor_and(t1, terms[1]).xor_and(t2, terms[2].xor_and(t1, terms[3]))
+        let mut next = [L::zeroed(); N];
+        if const { matches!(L::GATES, Gates::Ternary) } {
+            let (white, black) = (L::ternaries(self.results[0], totals), L::ternaries(self.results[1], totals));
+            for vector in 0..N {
+                next[vector] = tiles[vector].centre.select(black[vector], white[vector]);
+            }
+        } else {
+            for vector in 0..N {
+                next[vector] = self.by_factors(totals[vector], tiles[vector].centre);
+            }
+        }
+        next
     }
 }
 

@@ -6,12 +6,14 @@ mod block;
 mod circuit;
 mod classify;
 mod counter;
+mod day;
 mod flips;
 mod lane;
 #[cfg(target_arch = "aarch64")]
 mod neon;
-mod rows;
+mod piece;
 mod scan;
+mod stack;
 mod tally;
 #[cfg(target_arch = "x86_64")]
 mod x86;
@@ -25,17 +27,18 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::text::quoted;
 pub(crate) use backend::Backend;
 use backend::backend;
-pub(crate) use block::{Block, prefetch};
+pub(crate) use block::Block;
 pub(crate) use circuit::Logic;
 use classify::PlainBytes;
 pub(crate) use flips::Flips;
 use lane::Plain;
-pub(crate) use rows::Window;
+pub(crate) use piece::Piece;
 pub(crate) use scan::{ScanStart, Scanned};
+pub(crate) use stack::Stack;
 pub(crate) use tally::{MOST_DAYS, Tally};
 
 #[cfg(target_endian = "big")]
-compile_error!("the block kernel reads words as bytes, and needs a little-endian CPU");
+compile_error!("kernels and snapshots read words as bytes, and need a little-endian CPU");
 
 /// The instruction set that simulates and parses. All give the same tiles.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -46,7 +49,7 @@ pub enum Kernel {
     Auto,
     /// x86-64 with AVX-512 F, BW and VL.
     Avx512,
-    /// x86-64 with AVX2, BMI1, BMI2 and POPCNT.
+    /// x86-64 with AVX2, BMI1, BMI2, LZCNT and POPCNT.
     Avx2,
     /// 64-bit Arm.
     Neon,
@@ -81,7 +84,7 @@ impl Kernel {
             Kernel::Avx2 => x86::avx2(),
             #[cfg(target_arch = "aarch64")]
             Kernel::Neon => neon::neon(),
-            Kernel::Portable => backend!(none[], block: Plain<2>, rows: [Plain<2>, Plain<1>], bytes: PlainBytes),
+            Kernel::Portable => backend!(none[], lane: Plain<2>, strands: 8, bytes: PlainBytes),
             _ => None,
         }
     }
@@ -116,9 +119,17 @@ impl FromStr for Kernel {
     }
 }
 
-/// Every back end of this CPU, and a plain-word model of AVX-512's widths and circuits.
+/// Every back end of this CPU, and plain-word models of the widths and circuits of the others.
 #[cfg(test)]
 pub(crate) fn test_backends() -> Vec<&'static Backend> {
-    let model = backend!(none[], block: Plain<8, true>, rows: [Plain<4, true>, Plain<2, true>], bytes: PlainBytes);
-    Kernel::available().filter_map(Kernel::backend).chain(model).collect()
+    let others = [
+        #[cfg(target_arch = "x86_64")]
+        x86::first_avx512(),
+        #[cfg(target_arch = "aarch64")]
+        neon::first_neon(),
+        backend!(none[], lane: Plain<2, 1>, strands: 8, bytes: PlainBytes),
+        backend!(none[], lane: Plain<2, 2>, strands: 8, bytes: PlainBytes),
+        backend!(none[], lane: Plain<8, 3>, strands: 4, bytes: PlainBytes),
+    ];
+    Kernel::available().filter_map(Kernel::backend).chain(others.into_iter().flatten()).collect()
 }

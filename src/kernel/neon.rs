@@ -4,16 +4,47 @@ use std::arch::aarch64::*;
 
 use super::backend::{Backend, backend};
 use super::classify::{Bytes, CLEAN_BYTES, Classify, classifier};
-use super::lane::{Lane, vector_lane};
+use super::lane::{Gates, Lane, vector_lane};
 
+/// With the SHA-3 operations where the CPU has them, as Apple's and Graviton 3 do.
 pub(super) fn neon() -> Option<&'static Backend> {
-    backend!(is_aarch64_feature_detected["neon"], block: Neon, rows: [Neon, Neon], bytes: NeonBytes)
+    backend!(is_aarch64_feature_detected["neon", "sha3"], lane: Sha3Neon, strands: 8, bytes: NeonBytes)
+        .or_else(first_neon)
 }
 
-vector_lane! {
-    Neon(uint64x2_t), ["neon"], |a, b, bits|
-    and: vandq_u64(a, b), or: vorrq_u64(a, b), xor: veorq_u64(a, b), and_not: vbicq_u64(a, b),
-    shift_left: vshlq_u64(a, vdupq_n_s64(bits.into())), shift_right: vshlq_u64(a, vdupq_n_s64((-bits).into()))
+pub(super) fn first_neon() -> Option<&'static Backend> {
+    backend!(is_aarch64_feature_detected["neon"], lane: Neon, strands: 8, bytes: NeonBytes)
+}
+
+macro_rules! neon_lane {
+    ($name:ident, $features:tt, $gates:expr, $($more:tt)*) => {
+        vector_lane! {
+            $name(uint8x16_t), $features, $gates,
+            shifts: |a, bits| [
+                vreinterpretq_u8_u64(vshlq_u64(vreinterpretq_u64_u8(a), vdupq_n_s64(bits.into()))),
+                vreinterpretq_u8_u64(vshlq_u64(vreinterpretq_u64_u8(a), vdupq_n_s64((-bits).into())))
+            ];
+            and(a, b) = vandq_u8(a, b);
+            or(a, b) = vorrq_u8(a, b);
+            xor(a, b) = veorq_u8(a, b);
+            and_not(a, b) = vbicq_u8(a, b);
+            or_not(a, b) = vornq_u8(a, b);
+            select(a, ones, zeros) = vbslq_u8(a, ones, zeros);
+            next_words(a, after) = vextq_u8::<8>(a, after);
+            next_bytes(a, after) = vextq_u8::<1>(a, after);
+            previous_words(a, before) = vextq_u8::<8>(before, a);
+            previous_bytes(a, before) = vextq_u8::<15>(before, a);
+            $($more)*
+        }
+    };
+}
+
+neon_lane! { Neon, ["neon"], Gates::Select, }
+
+neon_lane! {
+    Sha3Neon, ["neon", "sha3"], Gates::Sha3,
+    xor3(a, b, c) = veor3q_u8(a, b, c);
+    xor_and_not(a, b, c) = vbcaxq_u8(a, b, c);
 }
 
 classifier!(NeonBytes, ["neon"], |bytes| {

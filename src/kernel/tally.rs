@@ -34,6 +34,6 @@ impl Tally {
     }
 
     pub fn merge(&mut self, other: &Tally) {
-        self.black.iter_mut().zip(other.black).for_each(|(sum, black)| *sum += black);
+        other.counts().for_each(|(day, black)| self.add(day, black));
     }
 }

@@ -4,47 +4,55 @@ use std::arch::x86_64::*;
 
 use super::backend::{Backend, backend};
 use super::classify::{Bytes, CLEAN_BYTES, Classify, classifier};
-use super::lane::{Lane, vector_lane};
+use super::lane::{Gates, Lane, vector_lane};
 
 pub(super) fn avx2() -> Option<&'static Backend> {
-    backend!(is_x86_feature_detected["avx2", "bmi1", "bmi2", "popcnt"], block: Ymm, rows: [Ymm, Xmm], bytes: Avx2Bytes)
+    backend!(is_x86_feature_detected["avx2", "bmi1", "bmi2", "lzcnt", "popcnt"], lane: Ymm, strands: 8, bytes: Avx2Bytes)
 }
 
-/// Small floors are only a few words wide, so their rows get 256-bit vectors here too.
+/// From Ice Lake and Zen 4 on, a funnel shift and a population count are one instruction each,
+/// which the compiler finds by itself.
 pub(super) fn avx512() -> Option<&'static Backend> {
+    let newer = backend!(
+        is_x86_feature_detected[
+            "avx512f", "avx512bw", "avx512vl", "avx512vbmi2", "avx512vpopcntdq", "avx2", "fma", "f16c", "bmi1", "bmi2", "lzcnt", "popcnt"
+        ],
+        lane: Zmm, strands: 4, bytes: Avx512Bytes
+    );
+    newer.or_else(first_avx512)
+}
+
+pub(super) fn first_avx512() -> Option<&'static Backend> {
     backend!(
-        is_x86_feature_detected["avx512f", "avx512bw", "avx512vl", "avx2", "fma", "f16c", "bmi1", "bmi2", "popcnt"],
-        block: Zmm, rows: [TernaryYmm, TernaryXmm], bytes: Avx512Bytes
+        is_x86_feature_detected["avx512f", "avx512bw", "avx512vl", "avx2", "fma", "f16c", "bmi1", "bmi2", "lzcnt", "popcnt"],
+        lane: Zmm, strands: 4, bytes: Avx512Bytes
     )
 }
 
-macro_rules! x86_lane {
-    ($name:ident($vector:ty), $features:tt, $and:ident, $or:ident, $xor:ident, $not_and:ident, $left:ident, $right:ident $(, $ternary:ident)?) => {
-        vector_lane! {
-            $name($vector), $features, |a, b, bits|
-            and: $and(a, b), or: $or(a, b), xor: $xor(a, b), and_not: $not_and(b, a),
-            shift_left: $left(a, _mm_cvtsi32_si128(bits)), shift_right: $right(a, _mm_cvtsi32_si128(bits))
-            $(, ternary: $ternary)?
-        }
-    };
+vector_lane! {
+    Ymm(__m256i), ["avx2"], Gates::TwoInputs,
+    shifts: |a, bits| [_mm256_sll_epi64(a, _mm_cvtsi32_si128(bits)), _mm256_srl_epi64(a, _mm_cvtsi32_si128(bits))];
+    and(a, b) = _mm256_and_si256(a, b);
+    or(a, b) = _mm256_or_si256(a, b);
+    xor(a, b) = _mm256_xor_si256(a, b);
+    and_not(a, b) = _mm256_andnot_si256(b, a);
+    // A byte shift stays within each half, so it needs the half that lies between the two vectors.
+    next_words(a, after) = _mm256_alignr_epi8::<8>(_mm256_permute2x128_si256::<0x21>(a, after), a);
+    next_bytes(a, after) = _mm256_alignr_epi8::<1>(_mm256_permute2x128_si256::<0x21>(a, after), a);
+    previous_words(a, before) = _mm256_alignr_epi8::<8>(a, _mm256_permute2x128_si256::<0x21>(before, a));
+    previous_bytes(a, before) = _mm256_alignr_epi8::<15>(a, _mm256_permute2x128_si256::<0x21>(before, a));
 }
 
-x86_lane! { Xmm(__m128i), ["avx2"], _mm_and_si128, _mm_or_si128, _mm_xor_si128, _mm_andnot_si128, _mm_sll_epi64, _mm_srl_epi64 }
-x86_lane! {
-    TernaryXmm(__m128i), ["avx512f", "avx512vl"], _mm_and_si128, _mm_or_si128, _mm_xor_si128, _mm_andnot_si128,
-    _mm_sll_epi64, _mm_srl_epi64, _mm_ternarylogic_epi64
-}
-x86_lane! {
-    Ymm(__m256i), ["avx2"], _mm256_and_si256, _mm256_or_si256, _mm256_xor_si256, _mm256_andnot_si256,
-    _mm256_sll_epi64, _mm256_srl_epi64
-}
-x86_lane! {
-    TernaryYmm(__m256i), ["avx512f", "avx512vl"], _mm256_and_si256, _mm256_or_si256, _mm256_xor_si256, _mm256_andnot_si256,
-    _mm256_sll_epi64, _mm256_srl_epi64, _mm256_ternarylogic_epi64
-}
-x86_lane! {
-    Zmm(__m512i), ["avx512f"], _mm512_and_si512, _mm512_or_si512, _mm512_xor_si512, _mm512_andnot_si512,
-    _mm512_sll_epi64, _mm512_srl_epi64, _mm512_ternarylogic_epi64
+vector_lane! {
+    Zmm(__m512i), ["avx512f"], Gates::Ternary,
+    shifts: |a, bits| [_mm512_sll_epi64(a, _mm_cvtsi32_si128(bits)), _mm512_srl_epi64(a, _mm_cvtsi32_si128(bits))],
+    ternary: _mm512_ternarylogic_epi64;
+    and(a, b) = _mm512_and_si512(a, b);
+    or(a, b) = _mm512_or_si512(a, b);
+    xor(a, b) = _mm512_xor_si512(a, b);
+    and_not(a, b) = _mm512_andnot_si512(b, a);
+    next_words(a, after) = _mm512_alignr_epi64::<1>(after, a);
+    previous_words(a, before) = _mm512_alignr_epi64::<7>(a, before);
 }
 
 /// The six bytes differ in their low four bits, so one shuffle looks up what a byte must be, and

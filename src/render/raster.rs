@@ -47,7 +47,8 @@ pub(super) fn paint(floor: &Floor, view: &View, style: &Style, engine: &Engine) 
     let mut pixels = filled(0, view.pixels())?;
     if view.shows_hexagons() {
         let tiles = floor.array_within(&engine.budget)?;
-        engine.pool.map(true, pixels.chunks_mut(ROWS_AT_ONCE * view.width).enumerate().collect(), |(band, pixels)| {
+        let threads = engine.pool.threads_for(view.height.div_ceil(ROWS_AT_ONCE) as u64);
+        engine.pool.for_each(threads, pixels.chunks_mut(ROWS_AT_ONCE * view.width).enumerate(), |(band, pixels)| {
             for (y, row) in (band * ROWS_AT_ONCE..).zip(pixels.chunks_mut(view.width)) {
                 paint_hexagons(&tiles, view, y, row);
             }

@@ -6,6 +6,7 @@ mod budget;
 mod cancel;
 mod cgroup;
 mod pool;
+pub mod timeline;
 mod ulimit;
 
 pub(crate) use allocate::{bytes_of, filled, refused, with_room};

@@ -1,19 +1,25 @@
-//! A rayon pool that starts only when there is work worth sharing.
+//! A rayon pool that grows only as far as there is work worth sharing.
 
 use std::num::NonZeroUsize;
-use std::panic::{RefUnwindSafe, UnwindSafe};
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
-use std::thread;
+use std::time::{Duration, Instant};
 
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
 use super::budget::reserved;
+use super::timeline::Timeline;
 use super::ulimit;
-use crate::error::Result;
 
 /// The address space that a thread takes with its stack and scratch. Under a ulimit, the threads
 /// get only a part of what the floor cannot have, so that their number changes no answer.
 const THREAD_BYTES: u64 = 3 << 20;
+
+/// A rayon pool cannot grow, so it is replaced by one that is this many times larger.
+const GROWTH: usize = 8;
+
+/// How long the caller stays awake for the last helper. Waking it again can take as long.
+const PATIENCE: Duration = Duration::from_micros(100);
 
 /// Threads that many simulations can share, through [`Options::pool`](crate::Options::pool). They
 /// start when a floor first needs them, and end when the last clone of the pool is dropped.
@@ -25,97 +31,132 @@ const THREAD_BYTES: u64 = 3 << 20;
 #[derive(Clone, Debug)]
 pub struct Pool(Arc<Threads>);
 
-// Rayon's threads outlive a panic in a job unharmed.
-impl UnwindSafe for Pool {}
-impl RefUnwindSafe for Pool {}
-
-#[derive(Debug)]
+#[derive(Debug, Default)]
 struct Threads {
     wanted: Option<NonZeroUsize>,
-    /// The calling thread's helpers, or `None` where it works alone. It always works too: waking a
-    /// sleeping thread can take as long as a small block.
-    helpers: OnceLock<Option<ThreadPool>>,
+    /// With the caller. Asking the system for it takes longer than a small run.
+    most: OnceLock<usize>,
+    /// The caller always works too: waking a sleeping thread can take as long as a small block.
+    helpers: Mutex<Option<Arc<ThreadPool>>>,
+    most_used: AtomicUsize,
+    timeline: Option<Timeline>,
 }
 
 impl Pool {
-    /// At most `threads`, with the calling one; by default one for each CPU that the process may use.
+    /// At most `threads`, with the calling one, and never more than the process has CPUs.
     pub fn new(threads: Option<NonZeroUsize>) -> Pool {
-        Pool(Arc::new(Threads { wanted: threads, helpers: OnceLock::new() }))
+        Pool(Arc::new(Threads { wanted: threads, ..Threads::default() }))
     }
 
-    fn helpers(&self) -> Option<&ThreadPool> {
-        let start = || {
-            let threads = self.0.wanted.or_else(|| thread::available_parallelism().ok())?.get();
-            let room = ulimit::bytes_left().map_or(u64::MAX, |left| reserved(left) / 2 / THREAD_BYTES);
-            let threads = (threads as u64).min(room.saturating_add(1)) as usize;
-            // Where the system grants no threads, the answer is the same, only later.
-            (threads > 1).then(|| ThreadPoolBuilder::new().num_threads(threads - 1).build().ok())?
+    /// With however few CPUs. Given a `timeline`, it only pretends, and times the jobs one by one.
+    pub(crate) fn exactly(threads: usize, timeline: Option<Timeline>) -> Pool {
+        Pool(Arc::new(Threads { most: threads.into(), timeline, ..Threads::default() }))
+    }
+
+    /// How many threads there can be for work that could feed `useful` of them.
+    pub(crate) fn threads_for(&self, useful: u64) -> usize {
+        let most = || {
+            let cpus = std::thread::available_parallelism().ok();
+            let room = ulimit::bytes_left().map_or(u64::MAX, |left| 1 + reserved(left) / 2 / THREAD_BYTES);
+            (self.0.wanted.into_iter().chain(cpus).min().map_or(1, NonZeroUsize::get) as u64).min(room) as usize
         };
-        self.0.helpers.get_or_init(start).as_ref()
+        if useful < 2 || self.0.wanted == Some(NonZeroUsize::MIN) {
+            1
+        } else {
+            useful.min(*self.0.most.get_or_init(most) as u64) as usize
+        }
     }
 
-    /// Starts the pool.
-    pub(crate) fn threads(&self) -> usize {
-        1 + self.helpers().map_or(0, ThreadPool::current_num_threads)
+    /// The most threads that have worked at once.
+    pub(crate) fn threads_used(&self) -> usize {
+        self.0.most_used.load(Ordering::Relaxed).max(1)
     }
 
-    /// The threads in use so far.
-    pub(crate) fn threads_started(&self) -> usize {
-        self.0.helpers.get().map_or(1, |_| self.threads())
+    /// Enough helpers for `threads`. Where the system grants none, the answer is the same, only later.
+    fn helpers(&self, threads: usize) -> Option<Arc<ThreadPool>> {
+        let mut helpers = lock(&self.0.helpers);
+        if helpers.as_ref().is_none_or(|helpers| helpers.current_num_threads() + 1 < threads) {
+            let size = self.threads_for(GROWTH.pow((threads - 1).ilog(GROWTH) + 1) as u64);
+            *helpers = ThreadPoolBuilder::new()
+                .num_threads(size.max(threads) - 1)
+                .build()
+                .ok()
+                .map(Arc::new)
+                .or(helpers.take());
+        }
+        helpers.clone()
     }
 
-    /// Runs `work` once on every thread.
-    pub(crate) fn on_each_thread(&self, work: impl Fn() + Sync) {
-        self.on_threads(usize::MAX, work);
-    }
-
-    fn on_threads(&self, most: usize, work: impl Fn() + Sync) {
-        let Some(pool) = self.helpers() else { return work() };
-        pool.in_place_scope(|scope| {
-            for _ in 1..most.min(self.threads()) {
-                scope.spawn(|_| work());
+    /// Runs `work` once on each of at most `threads`.
+    pub(crate) fn on_threads(&self, threads: usize, work: impl Fn() + Sync) {
+        let Some(helpers) = (threads > 1 && self.0.timeline.is_none()).then(|| self.helpers(threads)).flatten() else {
+            return work();
+        };
+        let helping = helpers.current_num_threads().min(threads - 1);
+        self.0.most_used.fetch_max(1 + helping, Ordering::Relaxed);
+        let busy = AtomicUsize::new(helping);
+        helpers.in_place_scope(|scope| {
+            for _ in 0..helping {
+                scope.spawn(|_| {
+                    work();
+                    busy.fetch_sub(1, Ordering::Relaxed);
+                });
             }
             work();
-        });
-    }
-
-    /// The results of `work` on all `jobs`, in order. Jobs are shared out only if `share` is set.
-    pub(crate) fn map<J: Send, T: Send>(
-        &self,
-        share: bool,
-        jobs: Vec<J>,
-        work: impl Fn(J) -> T + Sync + Send,
-    ) -> Vec<T> {
-        if !share || jobs.len() < 2 {
-            return jobs.into_iter().map(work).collect();
-        }
-        let mut results: Vec<Option<T>> = jobs.iter().map(|_| None).collect();
-        let most = jobs.len();
-        // Jobs are coarse and uneven, so each thread takes the next when it is free. Rayon's parallel
-        // iterators would put the caller to sleep at every visit: on two threads, the example's day
-        // 3,000 then takes 1.1 times as long.
-        let queue = Mutex::new(jobs.into_iter().zip(&mut results));
-        let next = || lock(&queue).next();
-        self.on_threads(most, || {
-            while let Some((job, result)) = next() {
-                *result = Some(work(job));
+            let done = Instant::now();
+            while busy.load(Ordering::Relaxed) > 0 && done.elapsed() < PATIENCE {
+                std::hint::spin_loop();
             }
         });
-        results.into_iter().flatten().collect()
     }
 
-    /// As [`Pool::map`], for work that can fail.
-    pub(crate) fn try_map<J: Send, T: Send>(
-        &self,
-        share: bool,
-        jobs: Vec<J>,
-        work: impl Fn(J) -> Result<T> + Sync + Send,
-    ) -> Result<Vec<T>> {
-        self.map(share, jobs, work).into_iter().collect()
+    /// Does all `jobs`, on at most `threads`.
+    ///
+    /// Jobs are coarse and uneven, so each thread takes the next when it is free. Rayon's parallel
+    /// iterators would put the caller to sleep at every visit: on two threads, the example's day
+    /// 3,000 then takes 1.1 times as long.
+    pub(crate) fn for_each<J>(&self, threads: usize, jobs: impl Iterator<Item = J> + Send, work: impl Fn(J) + Sync)
+    where
+        J: Send,
+    {
+        let threads = threads.min(jobs.size_hint().1.unwrap_or(usize::MAX));
+        match &self.0.timeline {
+            _ if threads < 2 => jobs.for_each(work),
+            Some(timeline) => timeline.record(threads, jobs, work),
+            None => {
+                let queue = Mutex::new(jobs);
+                let next = || lock(&queue).next();
+                self.on_threads(threads, || std::iter::from_fn(next).for_each(&work));
+            }
+        }
+    }
+
+    /// As [`Pool::for_each`], with the results in order.
+    pub(crate) fn map<J: Send, T: Send>(&self, threads: usize, jobs: Vec<J>, work: impl Fn(J) -> T + Sync) -> Vec<T> {
+        let mut results: Vec<Option<T>> = jobs.iter().map(|_| None).collect();
+        self.for_each(threads, jobs.into_iter().zip(&mut results), |(job, result)| *result = Some(work(job)));
+        results.into_iter().flatten().collect()
     }
 }
 
 /// A panic on another thread reaches the caller through rayon, so poison needs no handling.
 pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_as_many_threads_start_as_the_work_and_the_cpus_allow() {
+        let cpus = std::thread::available_parallelism().unwrap().get();
+        assert_eq!(Pool::new(NonZeroUsize::new(4096)).threads_for(u64::MAX), cpus);
+        let pool = Pool::exactly(20, None);
+        for (jobs, helpers) in [(1, 0), (2, 7), (8, 7), (9, 19), (3, 19)] {
+            assert!(pool.map(20, (0..jobs).collect(), |job| job * job).into_iter().eq((0..jobs).map(|job| job * job)));
+            assert_eq!(lock(&pool.0.helpers).as_ref().map_or(0, |helpers| helpers.current_num_threads()), helpers);
+        }
+        assert_eq!(pool.threads_used(), 9);
+    }
 }

@@ -1,5 +1,6 @@
 //! Measures a floor's growth, to refuse early a run that will not fit in memory.
 
+use crate::engine::Engine;
 use crate::error::{Error, ErrorKind, Result};
 use crate::floor::State;
 use crate::runtime::{Budget, size};
@@ -56,14 +57,14 @@ impl Forecast {
         day - self.first_day >= self.samples.last().map_or(FIRST_SAMPLE_DAYS, |last| 2 * (last.day - self.first_day))
     }
 
-    pub fn look(&mut self, state: &State, work: f64) {
+    pub fn look(&mut self, state: &State, work: f64, engine: &Engine) {
         let days = state.day - self.first_day;
         let Some(extent) = state.floor.extent().filter(|_| self.is_due(state.day)) else { return };
         let patches = state.floor.patches();
         let sides = || patches.iter().map(|patch| [patch.extent().q.len() as f64, patch.extent().r.len() as f64]);
         self.samples.push(Sample {
             day: state.day,
-            black: state.floor.count(),
+            black: state.floor.count_on(engine),
             patches: patches.len() as f64,
             mean: [0, 1].map(|axis| sides().map(|sides| sides[axis]).sum::<f64>() / patches.len() as f64),
             whole: [extent.q.len() as f64, extent.r.len() as f64],

@@ -68,8 +68,8 @@ impl Simulation {
         Ok(Simulation::with_engine(state, Engine::new(options)?))
     }
 
-    pub(crate) fn with_engine(state: State, mut engine: Engine) -> Simulation {
-        engine.budget = engine.budget.holding(state.floor.bytes());
+    pub(crate) fn with_engine(state: State, engine: Engine) -> Simulation {
+        let engine = engine.holding(state.floor.bytes());
         Simulation {
             logic: Logic::of(state.rule),
             watch: Watch::new(state.day),
@@ -105,7 +105,7 @@ impl Simulation {
 
     /// How many tiles are black on the present day.
     pub fn count(&self) -> u64 {
-        self.state().floor.count()
+        self.floor().count_on(&self.engine)
     }
 
     /// How the whole floor repeats, once that has been seen.
@@ -130,9 +130,9 @@ impl Simulation {
         self.engine.kernel
     }
 
-    /// The threads in use: 1 until the floor is large enough to share.
+    /// The most threads that have worked at once: 1 until the floor is large enough to share.
     pub fn threads(&self) -> usize {
-        self.engine.pool.threads_started()
+        self.engine.pool.threads_used()
     }
 
     /// Turns `tile` over on the present day, within the memory limit. A repeat that was seen, and
@@ -140,13 +140,13 @@ impl Simulation {
     pub fn flip(&mut self, tile: Hex) -> Result<()> {
         (self.watch, self.forecast) = (Watch::new(self.day()), Forecast::new(self.day()));
         self.unconfirmed_repeat = None;
-        self.sweep.change_floor(|floor| floor.flip_within(tile, &self.engine.budget))
+        self.sweep.change_floor(|floor| floor.flip_on(tile, &self.engine))
     }
 
     /// A second simulation from the present day, with the same threads and [`Cancel`](crate::Cancel).
     /// Its work and time start from 0. Fails if the memory limit has no room for both floors.
     pub fn try_clone(&self) -> Result<Simulation> {
-        let floor = self.floor().clone_within(&self.engine.budget.less(self.sweep.bytes()))?;
+        let floor = self.floor().clone_on(&self.engine, self.sweep.bytes())?;
         let clone = Simulation::with_engine(State { floor, ..*self.state() }, self.engine.clone());
         Ok(Simulation { watch: self.watch.cycle().cloned().map_or(clone.watch, Watch::Found), ..clone })
     }

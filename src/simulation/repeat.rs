@@ -10,11 +10,12 @@ use std::hash::{BuildHasher, Hash, Hasher};
 use foldhash::quality::FixedState;
 use foldhash::{HashMap, HashSet};
 
+use crate::engine::Engine;
 use crate::error::Result;
 use crate::floor::{Floor, State};
 use crate::geometry::{Hex, Shape};
 use crate::kernel::Tally;
-use crate::runtime::{Budget, bytes_of, with_room};
+use crate::runtime::{bytes_of, with_room};
 
 /// Looks that are remembered. Two rounds of a period of 4,096 visits fit twice over, and a round
 /// takes at most as many visits as the period has days.
@@ -84,7 +85,13 @@ impl Watch {
 
     /// Looks at the floor after the visit that gave `tally`. Fails if a copy of the floor is due
     /// and does not fit; the watch then goes on looking.
-    pub fn look(&mut self, State { floor, day, .. }: &State, tally: &Tally, budget: &Budget) -> Result<()> {
+    pub fn look(
+        &mut self,
+        State { floor, day, .. }: &State,
+        tally: &Tally,
+        engine: &Engine,
+        in_use: u64,
+    ) -> Result<()> {
         let Some(extent) = floor.extent() else {
             *self =
                 Watch::Found(Cycle { repeat: Repeat { period: 1, shift: Hex::ORIGIN }, first_day: 0, counts: vec![0] });
@@ -99,7 +106,7 @@ impl Watch {
                 {
                     let multiple = day - earlier;
                     let counts = with_room(multiple)?;
-                    let copy = floor.clone_within(&budget.less(bytes_of(&counts)))?;
+                    let copy = floor.clone_on(engine, in_use + bytes_of(&counts))?;
                     *self = Watch::Confirming { copy, copy_day: *day, multiple, period: 1, counts };
                 }
             }

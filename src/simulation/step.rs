@@ -98,15 +98,15 @@ impl Simulation {
         // Patches of a rule that always grows would only meet again.
         if is_due && !self.state().rule.always_grows() {
             self.next_split_day = self.day() + DAYS_BETWEEN_SPLITS;
-            self.sweep.split_sparse(&self.engine.budget);
+            self.sweep.split_sparse(&self.engine);
         }
     }
 
     fn look(&mut self, tally: &Tally) {
-        let looked = self.watch.look(self.sweep.state(), tally, &self.engine.budget.less(self.sweep.bytes()));
+        let looked = self.watch.look(self.sweep.state(), tally, &self.engine, self.sweep.bytes());
         if looked.is_err() || self.watch.stop_day().is_some() {
             self.unconfirmed_repeat = looked.err();
         }
-        self.forecast.look(self.sweep.state(), self.work);
+        self.forecast.look(self.sweep.state(), self.work, &self.engine);
     }
 }

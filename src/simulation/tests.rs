@@ -2,7 +2,6 @@
 //! cross every seam.
 
 use std::collections::HashSet;
-use std::num::NonZeroUsize;
 
 use itertools::iproduct;
 use proptest::prelude::*;
@@ -13,7 +12,8 @@ use crate::engine::Tuning;
 use crate::kernel::{Backend, test_backends};
 use crate::rule::Rule;
 use crate::rule::reference::next_day;
-use crate::sweep::testing::{by_blocks, by_rows, soup};
+use crate::runtime::Pool;
+use crate::sweep::testing::{by_blocks, by_stacks, soup};
 
 fn simulation(
     tiles: &HashSet<Hex>,
@@ -22,9 +22,11 @@ fn simulation(
     tuning: Tuning,
     threads: usize,
 ) -> Simulation {
-    let options = Options { threads: NonZeroUsize::new(threads), ..Options::default() };
     let floor = Floor::from_tiles(tiles.iter().copied()).unwrap();
-    Simulation::with_engine(State { floor, rule, day: 0 }, Engine { backend, tuning, ..Engine::new(&options).unwrap() })
+    Simulation::with_engine(
+        State { floor, rule, day: 0 },
+        Engine { backend, tuning, pool: Pool::exactly(threads, None), ..Engine::single() },
+    )
 }
 
 /// Checks the count of every day and the tiles of the last, on every back end.
@@ -61,21 +63,38 @@ fn all_128_neighbourhoods_under_every_single_number() {
     let births = (1..=6).map(|number| Rule::new(&[number], &[]).unwrap());
     let survivals = (0..=6).map(|number| Rule::new(&[], &[number]).unwrap());
     for rule in births.chain(survivals).chain([Rule::default(), rule("B123456/S0123456H")]) {
-        check(&tiles, rule, 1, &[by_rows(), by_blocks(1, 2)], 1);
+        check(&tiles, rule, 1, &[by_stacks(), by_blocks(1, 2)], 1);
+    }
+}
+
+#[test]
+fn every_truth_table_of_birth_and_of_survival() {
+    let tiles = soup(8, (0, 0), (40, 40), 50);
+    for table in 0..128 {
+        // Survival that differs from birth by every table in turn.
+        let rule = Rule::from_bits([table % 64 * 2, (table % 64) ^ table.reverse_bits() >> 1]).unwrap();
+        check(&tiles, rule, 1, &[by_stacks(), by_blocks(1, 50)], 1);
+    }
+}
+
+#[test]
+fn stacks_of_every_height_around_the_least_and_the_most() {
+    for height in (1..=20).chain(311..=316) {
+        check(&soup(height as u64, (-height, 7), (5, height), 60), Rule::default(), 3, &[by_stacks()], 1);
     }
 }
 
 #[test]
 fn widths_around_every_word_vector_and_block_edge() {
-    for (words, extra) in iproduct!([1, 2, 3, 4, 8, 14, 16, 30, 32, 62, 64], -2..=1) {
+    for (words, extra) in iproduct!([1, 2, 3, 4, 8, 14, 16, 28, 30, 32, 62, 64], -2..=1) {
         // With three days of padding, the swept width is `64 * words + extra`.
         let tiles = soup(words as u64, (3, -1), (64 * words + extra - 6, 2), 70);
-        check(&tiles, Rule::default(), 3, &[by_rows(), by_blocks(3, 5)], 2);
+        check(&tiles, Rule::default(), 3, &[by_stacks(), by_blocks(3, 5)], 2);
     }
 }
 
 #[test]
-fn tall_blocks_cross_chunks_and_slide() {
+fn tall_blocks_cross_chunks() {
     let tiles = soup(1, (-3, -200), (6, 420), 40);
     check(&tiles, Rule::default(), 21, &[by_blocks(7, 1000), by_blocks(20, 151), by_blocks(1, 77)], 3);
 }
@@ -90,25 +109,24 @@ fn the_longest_visit_uses_the_whole_halo() {
 
 #[test]
 fn floors_grow_on_every_side_through_several_moves() {
-    let small_then_blocks = Tuning { small_words: 200, ..Tuning::default() };
-    check(&soup(2, (60, -70), (4, 4), 50), rule("B13/S2H"), 130, &[by_rows(), small_then_blocks], 2);
+    check(&soup(2, (60, -70), (4, 4), 50), rule("B13/S2H"), 130, &[by_stacks()], 2);
 }
 
 #[test]
 fn distant_groups_meet_exactly() {
     for (direction, distance) in iproduct!([(1, 0), (0, 1), (1, -1)], [129, 130, 160, 161]) {
         let tiles = HashSet::from([Hex::ORIGIN, Hex::new(direction.0 * distance, direction.1 * distance)]);
-        check(&tiles, rule("B1/SH"), 84, &[by_rows(), by_blocks(64, 64)], 2);
+        check(&tiles, rule("B1/SH"), 84, &[by_stacks(), by_blocks(64, 64)], 2);
     }
 }
 
 #[test]
 fn empty_and_dying_floors() {
-    check(&HashSet::new(), Rule::default(), 70, &[by_rows(), by_blocks(5, 3)], 2);
-    check(&soup(3, (-40, -40), (90, 90), 100), rule("B/S456H"), 90, &[by_rows(), by_blocks(6, 9)], 2);
+    check(&HashSet::new(), Rule::default(), 70, &[by_stacks(), by_blocks(5, 3)], 2);
+    check(&soup(3, (-40, -40), (90, 90), 100), rule("B/S456H"), 90, &[by_stacks(), by_blocks(6, 9)], 2);
     let mut one_dies = soup(4, (0, 0), (6, 6), 50);
     one_dies.insert(Hex::new(5000, 5000));
-    check(&one_dies, Rule::default(), 40, &[by_rows(), by_blocks(5, 3)], 2);
+    check(&one_dies, Rule::default(), 40, &[by_stacks(), by_blocks(5, 3)], 2);
 }
 
 #[test]
@@ -150,7 +168,7 @@ proptest! {
     fn random_floors_rules_and_sizes(
         tiles in any_floor(), rule in any_rule(), days in 1..26u64, visit_days in 1..12usize, band_rows in 1..60usize, threads in 1..=7usize,
     ) {
-        let mixed = Tuning { small_words: 60, block_band_rows: None, ..by_blocks(visit_days, band_rows) };
-        check(&tiles, rule, days, &[by_rows(), by_blocks(visit_days, band_rows), mixed], threads);
+        let mixed = Tuning { stacks: true, band_rows: None, ..by_blocks(visit_days, band_rows) };
+        check(&tiles, rule, days, &[by_stacks(), by_blocks(visit_days, band_rows), mixed], threads);
     }
 }

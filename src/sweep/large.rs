@@ -1,59 +1,70 @@
-//! Sweeps a large patch in blocks, on all threads.
+//! Sweeps a patch in blocks, on all threads.
+
+use std::sync::Mutex;
 
 use super::Visit;
 use super::bands::{self, Cover};
 use super::outline::Outline;
 use super::spare::Spare;
 use crate::engine::Engine;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::floor::Patch;
-use crate::geometry::Span;
-use crate::kernel::Tally;
+use crate::geometry::Extent;
+use crate::kernel::{Block, Tally};
+use crate::runtime::{filled, lock};
 
-/// Rows that a thread surveys at a time: enough cache misses to outlast the hand-off.
-const SURVEYED_ROWS: usize = 4096;
+/// Grids up to this size stay in the last-level cache, so prefetching them only costs time.
+const CACHED_BYTES: u64 = 2 << 20;
 
-/// Writes the visit's last day into the spare, and returns its outline. The patch stays as it is.
-pub(super) fn sweep(
-    patch: &Patch,
-    spare: &mut Spare,
-    visit: &Visit,
-    tally: &mut Tally,
-    engine: &Engine,
-) -> Result<Outline> {
-    let Some(region) = patch.extent().grown(visit.days).in_rows(visit.owned_rows) else {
-        return Ok(Outline::default());
-    };
-    let share = patch.box_size() >= engine.tuning.shared_words;
-    let threads = if share { engine.pool.threads() } else { 1 };
+/// Slices of the outline for each band. The next visit's bands lie differently, and must find
+/// slices that are not much wider than their own rows.
+const SLICES_PER_BAND: usize = 4;
+
+/// What the blocks of a visit have found so far.
+struct Found<'a> {
+    slices: Vec<Option<Extent>>,
+    tally: &'a mut Tally,
+    error: Option<Error>,
+}
+
+/// Writes the visit's last day into the spare. The patch stays as it is.
+pub(super) fn sweep(patch: &Patch, spare: &mut Spare, visit: &Visit, tally: &mut Tally, engine: &Engine) -> Result<()> {
+    spare.swept = Outline::default();
+    let Some(region) = patch.extent().grown(visit.days).in_rows(visit.owned_rows) else { return Ok(()) };
     spare.clear_outside(region);
     // Until all blocks are done, any tile of the region may be black.
     let stale = std::mem::replace(&mut spare.stale, Outline::from_iter([region]));
     let cover = Cover { region, live: &spare.outline, stale: &stale, days: visit.days };
-    let block_words = engine.backend.block_words;
-    let band_rows = engine.tuning.block_band_rows.unwrap_or_else(|| bands::band_rows(&cover, block_words, threads));
-    let blocks = bands::blocks(patch.grid(), &mut spare.grid, &cover, band_rows, block_words);
-    let parts = engine.pool.try_map(share, blocks, |mut block| {
-        engine.cancel.check()?;
-        let mut part = visit.tally.clone();
-        engine.backend.sweep_block(visit.logic, &mut block, visit.days, &mut part)?;
-        Ok(part)
-    })?;
-    parts.iter().for_each(|part| tally.merge(part));
 
-    let slices: Vec<Span> = region.r.pieces(engine.tuning.outline_rows).collect();
-    let jobs = slices.chunks(SURVEYED_ROWS.div_ceil(engine.tuning.outline_rows)).collect();
-    let found = engine.pool.map(share, jobs, |slices| {
-        slices.iter().filter_map(|&rows| spare.grid.survey(region, rows)).collect::<Vec<_>>()
+    let (threads, block_words) = (engine.threads_for(patch.box_size()), engine.backend.block_words);
+    let band_rows = engine.tuning.band_rows.unwrap_or_else(|| cover.band_rows(block_words, threads));
+    let slice_rows = band_rows.div_ceil(SLICES_PER_BAND).max(engine.tuning.outline_rows);
+    let slice_of = |r: i64| {
+        let row = (r - region.r.low) as usize;
+        row / band_rows * SLICES_PER_BAND + row % band_rows / slice_rows
+    };
+    let found = Mutex::new(Found { slices: filled(None, slice_of(region.r.high) as u64 + 1)?, tally, error: None });
+
+    let (mut pieces, blocks) = bands::pieces(patch.grid(), &mut spare.grid, &cover, band_rows, block_words)?;
+    let mut left = pieces.as_mut_slice();
+    let blocks = blocks.into_iter().filter_map(|length| left.split_off_mut(..length));
+    let prefetch = patch.grid().frame().bytes() > CACHED_BYTES;
+    engine.pool.for_each(threads, blocks, |pieces| {
+        let mut extents = Vec::with_capacity(2 * SLICES_PER_BAND * pieces.len());
+        let (mut block, mut part) = (Block { pieces, prefetch, slice_rows, found: &mut extents }, visit.tally.clone());
+        let swept = engine
+            .cancel
+            .check()
+            .and_then(|()| engine.backend.sweep_block(visit.logic, &mut block, visit.days, &mut part));
+        let mut found = lock(&found);
+        for extent in extents {
+            let slice = &mut found.slices[slice_of(extent.r.low)];
+            *slice = Some(slice.map_or(extent, |slice| slice.union(extent)));
+        }
+        found.tally.merge(&part);
+        found.error = found.error.take().or(swept.err());
     });
-    Ok(found.into_iter().flatten().collect())
-}
-
-/// Makes the spare, for which [`sweep`] found `outline`, the patch.
-pub(super) fn swap_buffers(patch: Patch, spare: &mut Spare, outline: Outline) -> Option<Patch> {
-    patch.rewritten(|grid| {
-        std::mem::swap(grid, &mut spare.grid);
-        spare.stale = std::mem::replace(&mut spare.outline, outline);
-        spare.outline.extent()
-    })
+    let mut found = lock(&found);
+    spare.swept = found.slices.iter().copied().flatten().collect();
+    found.error.take().map_or(Ok(()), Err)
 }

@@ -1,13 +1,14 @@
 //! Keeps a floor's patches fit for the days ahead: joined before they can touch, split when they
 //! have drifted apart, and with room to grow.
 
-use super::Sweep;
 use super::spare::Spare;
+use super::{Sweep, Visit};
+use crate::engine::Engine;
 use crate::error::Result;
 use crate::floor::{Floor, Patch, group};
 use crate::grid::Frame;
-use crate::kernel::Window;
-use crate::runtime::{Budget, filled};
+use crate::kernel::Stack;
+use crate::runtime::filled;
 
 /// A patch with fewer black tiles than one in this many is mostly gaps.
 const SPARSE: u64 = 256;
@@ -20,7 +21,8 @@ const MOST_WASTE: u64 = 3;
 
 impl Sweep {
     /// Joins the patches that are no more than `gap` steps apart.
-    pub(super) fn join(&mut self, gap: usize, budget: &Budget) -> Result<()> {
+    pub(super) fn join(&mut self, gap: usize, engine: &Engine) -> Result<()> {
+        let budget = &engine.budget;
         if self.patches().len() < 2 {
             return Ok(());
         }
@@ -40,50 +42,57 @@ impl Sweep {
         for index in absorbed().rev() {
             let patch = self.remove(index);
             if let Some(canvas) = &mut canvases[groups.group_of[index]] {
-                canvas.grid.paste(patch.grid(), patch.extent());
+                canvas.grid.paste(patch.grid(), patch.extent(), engine);
             }
         }
         self.add(canvases.into_iter().flatten().map(Patch::from).collect());
         Ok(())
     }
 
-    /// Gives every patch padding for `days`, and a spare.
-    pub(super) fn make_room(&mut self, days: usize, budget: &Budget) -> Result<()> {
+    /// Gives every patch padding for the visit, and a spare unless it is swept as a stack.
+    pub(super) fn make_room(&mut self, visit: &Visit, engine: &Engine) -> Result<()> {
+        let is_stack = |patch: &Patch| visit.can_stack(patch, &engine.tuning);
+        let frame_for = |patch: &Patch, roomy: bool| frame_for(patch, visit.days, is_stack(patch), roomy);
+        // A patch without a spare has two grids only while it moves.
         let bytes = |roomy: bool| {
-            let frames = self.patches().iter().map(|patch| frame_for(patch, days, roomy));
-            frames.map(|frame| Patch::bytes_for(frame).saturating_add(frame.bytes())).fold(0, u64::saturating_add)
+            let sizes = self.patches().iter().map(|patch| (frame_for(patch, roomy), is_stack(patch)));
+            sizes.fold(0, |bytes, (frame, is_stack)| {
+                Patch::bytes_for(frame).saturating_add(if is_stack { 0 } else { frame.bytes() }).saturating_add(bytes)
+            })
         };
-        let roomy = budget.allows(bytes(true));
+        let roomy = engine.budget.allows(bytes(true));
         if !roomy {
-            budget.check(bytes(false))?;
+            engine.budget.check(bytes(false))?;
         }
         for (patch, spare) in self.state.floor.patches_mut().iter_mut().zip(&mut self.spares) {
-            let frame = frame_for(patch, days, roomy);
+            let frame = frame_for(patch, roomy);
+            // The spare goes first, so that there are never more than two buffers.
+            spare.take_if(|_| is_stack(patch) || frame != patch.grid().frame());
             if frame != patch.grid().frame() {
-                // The spare goes first, so that there are never more than two buffers.
-                *spare = None;
-                patch.move_to(frame)?;
+                patch.move_to(frame, engine)?;
             }
         }
         for (patch, spare) in self.state.floor.patches().iter().zip(&mut self.spares) {
-            if spare.is_none() {
-                *spare = Some(Spare::new(patch)?);
+            if spare.is_none() && !is_stack(patch) {
+                *spare = Some(Box::new(Spare::new(patch)?));
             }
         }
         Ok(())
     }
 
     /// Parts the groups within patches that are mostly gaps.
-    pub fn split_sparse(&mut self, budget: &Budget) {
+    pub fn split_sparse(&mut self, engine: &Engine) {
         let mut bytes = self.bytes();
         for index in (0..self.patches().len()).rev() {
             let patch = &self.patches()[index];
             let side = patch.extent().q.len().max(patch.extent().r.len());
-            if side < LEAST_SPLIT_SIDE || patch.count() * SPARSE >= patch.box_size() * 64 {
+            let is_dense = |step: usize| patch.count_rows(step, engine) * SPARSE >= patch.box_size() * 64;
+            // In a dense patch, a few rows alone have enough black tiles.
+            if side < LEAST_SPLIT_SIDE || is_dense(32) || is_dense(1) {
                 continue;
             }
             // Without the memory to split it, the patch goes on as it is.
-            if let Ok(parts) = Floor::parts_of(patch, &budget.less(bytes))
+            if let Ok(parts) = Floor::parts_of(patch, &engine.budget.less(bytes))
                 && parts.len() > 1
             {
                 bytes += parts.iter().map(Patch::bytes).sum::<u64>();
@@ -93,7 +102,7 @@ impl Sweep {
         }
     }
 
-    fn remove(&mut self, index: usize) -> Patch {
+    pub(super) fn remove(&mut self, index: usize) -> Patch {
         self.spares.swap_remove(index);
         self.state.floor.patches_mut().swap_remove(index)
     }
@@ -106,12 +115,11 @@ impl Sweep {
 
 /// The frame for `days` more days: the present one if that fits well, else one with room to
 /// grow if `roomy`, else the smallest.
-fn frame_for(patch: &Patch, days: usize, roomy: bool) -> Frame {
-    let reach = patch.extent().grown(days);
-    // The row sweep needs a white tile at each end of a row, and reads a little further.
-    let (rows, columns) = (reach.r.grown(2 + Window::OVERRUN as i64), reach.q.grown(1));
-    let least = Frame { rows, slots: columns.slots() };
-    let (fresh, present) = (Frame::with_slack(rows, columns), patch.grid().frame());
+fn frame_for(patch: &Patch, days: usize, is_stack: bool, roomy: bool) -> Frame {
+    let (reach, present) = (patch.extent().grown(days), patch.grid().frame());
+    let least = Frame { rows: reach.r, slots: if is_stack { Stack::slots(reach) } else { reach.q.slots() } };
+    let fresh = Frame::with_slack(reach.r, reach.q);
+    let fresh = Frame { slots: fresh.slots.union(least.slots), ..fresh };
     match roomy {
         true if present.contains(&least) && present.bytes() / MOST_WASTE <= fresh.bytes() => present,
         true => fresh,

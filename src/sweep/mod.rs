@@ -1,10 +1,9 @@
-//! Takes a floor through one visit: small patches a day at a time, large ones in blocks over threads.
+//! Takes a floor through one visit: small patches as stacks, the others in blocks over threads.
 
 mod bands;
 mod large;
 mod layout;
 mod outline;
-mod small;
 mod spare;
 #[cfg(test)]
 pub(crate) mod testing;
@@ -12,18 +11,23 @@ pub(crate) mod testing;
 mod tests;
 mod visit;
 
+use std::sync::{Mutex, PoisonError};
+
+use itertools::izip;
+
 use crate::engine::{Engine, Tuning};
 use crate::error::Result;
 use crate::floor::{Floor, Patch, State};
 use crate::geometry::Hex;
-use crate::kernel::{MOST_DAYS, Tally};
-use outline::Outline;
+use crate::grid::Frame;
+use crate::kernel::{MOST_DAYS, Stack, Tally};
+use crate::runtime::{filled, lock};
 use spare::Spare;
 pub(crate) use visit::Visit;
 
-/// Days between two looks at a small floor's extent. A look costs a few days, and longer visits
-/// sweep more white padding.
-const SMALL_VISIT_DAYS: usize = 24;
+/// The shortest visit. Loading, storing and surveying a floor cost as much as several days, and
+/// longer visits sweep more white padding.
+const LEAST_VISIT_DAYS: usize = 24;
 
 /// Small patches go to the threads in groups, enough of them to even out their sizes.
 const GROUPS_PER_THREAD: usize = 8;
@@ -32,17 +36,8 @@ const GROUPS_PER_THREAD: usize = 8;
 #[derive(Debug)]
 pub(crate) struct Sweep {
     state: State,
-    /// One for each patch, once a visit has needed it.
-    spares: Vec<Option<Spare>>,
-}
-
-/// A patch during a visit.
-struct Visited<'a> {
-    /// `None` once it has died.
-    patch: Option<Patch>,
-    spare: &'a mut Spare,
-    /// For a large patch, the outline of the last day, which is in its spare.
-    swept: Option<Outline>,
+    /// One for each patch that the last visit swept in blocks.
+    spares: Vec<Option<Box<Spare>>>,
 }
 
 impl Sweep {
@@ -82,13 +77,12 @@ impl Sweep {
 
     /// How many days the next visit should last.
     pub fn visit_days(&self, tuning: &Tuning) -> usize {
-        let large = self.patches().iter().max_by_key(|patch| patch.box_size()).filter(|patch| !is_small(patch, tuning));
+        let largest = self.patches().iter().max_by_key(|patch| patch.box_size()).map(Patch::extent);
+        let side = largest.map_or(0, |extent| extent.q.len().min(extent.r.len()));
         // Halo and padding grow with the days, and the share of loading and storing shrinks.
-        let for_blocks = |patch: &Patch| {
-            let side = patch.extent().q.len().min(patch.extent().r.len());
-            (side.isqrt() as usize * 3 / 4).next_multiple_of(8).clamp(SMALL_VISIT_DAYS, MOST_DAYS)
-        };
-        tuning.visit_days.unwrap_or_else(|| large.map_or(SMALL_VISIT_DAYS, for_blocks))
+        tuning
+            .visit_days
+            .unwrap_or((side.isqrt() as usize * 3 / 4).next_multiple_of(8).clamp(LEAST_VISIT_DAYS, MOST_DAYS))
     }
 
     /// Returns the visit's counts. After an error, the tiles and the day are as they were.
@@ -98,55 +92,52 @@ impl Sweep {
             Hex::checked(reach.q.high, reach.r.high)?;
         }
         // No tile is within `days` of two patches that are further apart than twice that.
-        self.join(2 * visit.days, &engine.budget)?;
-        self.make_room(visit.days, &engine.budget)?;
+        self.join(2 * visit.days, engine)?;
+        self.make_room(visit, engine)?;
+        let mut alive = filled(true, self.patches().len() as u64)?;
 
-        let patches = self.state.floor.patches_mut();
-        let spares = self.spares.iter_mut().map(|spare| spare.as_mut().expect("making room adds the spares"));
-        let mut visited: Vec<Visited<'_>> = patches
-            .drain(..)
-            .zip(spares)
-            .map(|(patch, spare)| Visited { patch: Some(patch), spare, swept: None })
-            .collect();
-        let tally = sweep_all(&mut visited, visit, engine);
-        let left: Vec<Option<Patch>> = visited.into_iter().map(|visited| visited.patch).collect();
-        let mut alive = left.iter().map(Option::is_some);
-        self.spares.retain(|_| alive.next() == Some(true));
-        patches.extend(left.into_iter().flatten());
-        tally.inspect(|_| self.state.day += visit.days as u64)
+        // Only blocks can fail, so they go first, and no patch changes until all of them are done.
+        let (mut tally, mut stacked_words) = (visit.tally.clone(), 0);
+        for (patch, spare) in self.state.floor.patches().iter().zip(&mut self.spares) {
+            match spare {
+                Some(spare) => large::sweep(patch, spare, visit, &mut tally, engine)?,
+                None => stacked_words += Frame::around(patch.extent().grown(visit.days)).bytes() / 8,
+            }
+        }
+
+        let (patches, threads, tally) =
+            (self.state.floor.patches_mut(), engine.threads_for(stacked_words), Mutex::new(tally));
+        let size = patches.len().div_ceil(GROUPS_PER_THREAD * threads).max(1);
+        let groups = izip!(patches.chunks_mut(size), self.spares.chunks_mut(size), alive.chunks_mut(size));
+        engine.pool.for_each(threads, groups, |(patches, spares, alive)| {
+            let mut part = visit.tally.clone();
+            for (patch, spare, alive) in izip!(patches, spares, alive) {
+                *alive = match spare {
+                    Some(spare) => spare.swap_with(patch),
+                    None => sweep_stack(patch, visit, &mut part, engine),
+                };
+            }
+            lock(&tally).merge(&part);
+        });
+        for index in (0..alive.len()).rev().filter(|&index| !alive[index]) {
+            self.remove(index);
+        }
+        self.state.day += visit.days as u64;
+        Ok(tally.into_inner().unwrap_or_else(PoisonError::into_inner))
     }
 }
 
-fn is_small(patch: &Patch, tuning: &Tuning) -> bool {
-    patch.box_size() <= tuning.small_words
-}
-
-/// Only blocks can fail, so they go first, and no patch changes until all of them are done.
-fn sweep_all(visited: &mut [Visited<'_>], visit: &Visit, engine: &Engine) -> Result<Tally> {
-    let (mut tally, mut small_words) = (visit.tally.clone(), 0);
-    for Visited { patch, spare, swept } in visited.iter_mut() {
-        let Some(patch) = patch else { continue };
-        // Only blocks know of halos.
-        if is_small(patch, &engine.tuning) && visit.owned_rows.contains(patch.extent().grown(visit.days).r) {
-            small_words += patch.box_size();
-        } else {
-            *swept = Some(large::sweep(patch, spare, visit, &mut tally, engine)?);
-        }
-    }
-
-    let share = small_words >= engine.tuning.shared_words;
-    let groups = if share { GROUPS_PER_THREAD * engine.pool.threads() } else { 1 };
-    let group_size = visited.len().div_ceil(groups).max(1);
-    let parts = engine.pool.map(share, visited.chunks_mut(group_size).collect(), |group| {
-        let mut part = visit.tally.clone();
-        for Visited { patch, spare, swept } in group {
-            *patch = patch.take().and_then(|patch| match swept.take() {
-                Some(outline) => large::swap_buffers(patch, spare, outline),
-                None => small::sweep(patch, spare, visit, &mut part, engine),
-            });
-        }
-        part
-    });
-    parts.iter().for_each(|part| tally.merge(part));
-    Ok(tally)
+/// Returns whether the patch still has a black tile.
+fn sweep_stack(patch: &mut Patch, visit: &Visit, tally: &mut Tally, engine: &Engine) -> bool {
+    let (extent, frame) = (patch.extent(), patch.grid().frame());
+    let reach = extent.grown(visit.days);
+    patch.rewrite(|grid| {
+        let words = &mut grid.words_mut()[frame.index(reach.r.low, Stack::slots(reach).low)..];
+        engine.backend.sweep_stack(
+            visit.logic,
+            Stack { words, stride: frame.shape().1, rows: extent.r, reach },
+            visit.days,
+            tally,
+        )
+    })
 }

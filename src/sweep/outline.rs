@@ -16,6 +16,11 @@ impl Outline {
         self.0.iter().copied().reduce(Extent::union)
     }
 
+    /// Removes the slices that reach out of `region`.
+    pub fn take_outside(&mut self, region: Extent) -> impl Iterator<Item = Extent> {
+        self.0.extract_if(.., move |slice| !region.contains(slice))
+    }
+
     /// The slots that can be black in `rows` within `days`.
     pub fn slots_within(&self, days: usize, rows: Span) -> Option<Span> {
         let near = rows.grown(days as i64);

@@ -14,18 +14,33 @@ pub(super) struct Spare {
     pub stale: Outline,
     /// That of the patch itself.
     pub outline: Outline,
+    /// That of `grid`, once all blocks of a visit are done.
+    pub swept: Outline,
 }
 
 impl Spare {
     pub fn new(patch: &Patch) -> Result<Spare> {
         let grid = Grid::white(patch.grid().frame())?;
-        Ok(Spare { grid, stale: Outline::default(), outline: Outline::from_iter([patch.extent()]) })
+        Ok(Spare {
+            grid,
+            stale: Outline::default(),
+            outline: Outline::from_iter([patch.extent()]),
+            swept: Outline::default(),
+        })
     }
 
     /// Makes the grid white outside `region`, for a sweep that will overwrite the stale tiles within it.
     pub fn clear_outside(&mut self, region: Extent) {
-        let (inside, outside): (Vec<_>, Vec<_>) = self.stale.slices().iter().partition(|slice| region.contains(slice));
-        outside.into_iter().for_each(|slice| self.grid.clear(slice));
-        self.stale = inside.into_iter().collect();
+        self.stale.take_outside(region).for_each(|slice| self.grid.clear(slice));
+    }
+
+    /// Makes the swept grid the patch's. Returns whether it has a black tile.
+    #[must_use]
+    pub fn swap_with(&mut self, patch: &mut Patch) -> bool {
+        patch.rewrite(|grid| {
+            std::mem::swap(grid, &mut self.grid);
+            self.stale = std::mem::replace(&mut self.outline, std::mem::take(&mut self.swept));
+            self.outline.extent()
+        })
     }
 }

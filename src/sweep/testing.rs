@@ -7,20 +7,12 @@ use itertools::iproduct;
 use crate::engine::Tuning;
 use crate::geometry::Hex;
 
-pub fn by_rows() -> Tuning {
-    Tuning { small_words: u64::MAX, shared_words: 0, ..Tuning::default() }
+pub fn by_stacks() -> Tuning {
+    Tuning { words_per_thread: 1, ..Tuning::default() }
 }
 
 pub fn by_blocks(visit_days: usize, band_rows: usize) -> Tuning {
-    Tuning {
-        small_words: 0,
-        shared_words: 0,
-        visit_days: Some(visit_days),
-        block_band_rows: Some(band_rows),
-        small_band_rows: band_rows,
-        outline_rows: band_rows,
-        ..Tuning::default()
-    }
+    Tuning { stacks: false, visit_days: Some(visit_days), band_rows: Some(band_rows), outline_rows: 1, ..by_stacks() }
 }
 
 pub fn soup(seed: u64, corner: (i64, i64), (width, height): (i64, i64), percent: u8) -> HashSet<Hex> {

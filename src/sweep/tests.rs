@@ -1,19 +1,18 @@
 //! The sweep's seams: its second buffers, its halos, and a visit that is cut short.
 
 use std::collections::HashSet;
-use std::num::NonZeroUsize;
 
 use itertools::iproduct;
 
-use super::testing::{by_blocks, by_rows, soup};
+use super::testing::{by_blocks, by_stacks, soup};
 use super::*;
 use crate::geometry::Span;
 use crate::kernel::Logic;
 use crate::rule::reference::next_day;
-use crate::{Cancel, ErrorKind, Options, Rule};
+use crate::{Cancel, ErrorKind, Rule};
 
 fn engine(tuning: Tuning) -> Engine {
-    Engine { tuning, ..Engine::new(&Options { threads: NonZeroUsize::new(1), ..Options::default() }).unwrap() }
+    Engine { tuning, ..Engine::single() }
 }
 
 fn sweep_of(tiles: &HashSet<Hex>) -> Sweep {
@@ -45,7 +44,7 @@ fn a_spare_leaves_no_trace_whichever_sweep_comes_next() {
         let (mut sweep, mut tiles) = (sweep_of(&start), start);
         for _ in 0..8 {
             let days = [1, 1, 2, 9][random.usize(..4)];
-            let tuning = if random.u8(..3) == 0 { by_rows() } else { by_blocks(days, random.usize(1..9)) };
+            let tuning = if random.u8(..3) == 0 { by_stacks() } else { by_blocks(days, random.usize(1..9)) };
             sweep.visit(&whole(days, rule), &engine(tuning)).unwrap();
             tiles = after(days, &tiles, rule);
             assert_holds(&sweep, &tiles);
@@ -86,7 +85,7 @@ fn a_visit_that_is_cancelled_between_two_blocks_leaves_no_trace() {
 fn stripes_that_are_given_their_halos_make_up_the_whole_floor() {
     let (rule, days) = ("B13/S25H".parse().unwrap(), 5);
     let stripes = [Span::new(-1000, -3), Span::new(-2, 0), Span::new(1, 17), Span::new(18, 1000)];
-    for tuning in [by_rows(), by_blocks(days, 7)] {
+    for tuning in [by_stacks(), by_blocks(days, 7)] {
         let mut tiles = &soup(6, (-40, 0), (90, 30), 20) | &soup(7, (900, 6), (3, 3), 90);
         for _ in 0..3 {
             let within = |tiles: &HashSet<Hex>, rows: Span| {

@@ -1,7 +1,9 @@
 //! What one call of the sweep is to do.
 
+use crate::engine::Tuning;
+use crate::floor::Patch;
 use crate::geometry::Span;
-use crate::kernel::{Logic, Tally};
+use crate::kernel::{Logic, Stack, Tally};
 
 /// Some days of the rows that a floor owns.
 ///
@@ -21,5 +23,11 @@ impl Visit {
     /// A visit of an endless floor, which owns every row, so that its halo is white.
     pub fn of_whole_floor(days: usize, logic: Logic, tally: Tally) -> Visit {
         Visit { days, logic, owned_rows: Span::new(i64::MIN, i64::MAX), tally }
+    }
+
+    /// Whether `patch` is swept as a stack. Only blocks know of halos.
+    pub(super) fn can_stack(&self, patch: &Patch, tuning: &Tuning) -> bool {
+        let reach = patch.extent().grown(self.days);
+        tuning.stacks && Stack::can_hold(reach) && self.owned_rows.contains(reach.r)
     }
 }

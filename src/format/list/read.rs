@@ -21,6 +21,9 @@ const PLAIN_BYTES: usize = 72;
 /// Chunks that the calling thread parses alone, so that a short list starts no threads.
 const UNSHARED_CHUNKS: usize = 4;
 
+/// More threads than this only wait for their turn to read.
+const MOST_THREADS: u64 = 16;
+
 pub(in crate::format) fn read(input: Input<'_>, engine: &Engine) -> Result<Floor> {
     let mut flipper = Flipper::new(&engine.budget);
     if input.is_whole() && input.head().len() <= engine.tuning.chunk_bytes {
@@ -42,7 +45,7 @@ pub(in crate::format) fn read(input: Input<'_>, engine: &Engine) -> Result<Floor
     };
     shared.work(UNSHARED_CHUNKS);
     if !lock(&shared.source).ended {
-        engine.pool.on_each_thread(|| shared.work(usize::MAX));
+        engine.pool.on_threads(engine.pool.threads_for(MOST_THREADS), || shared.work(usize::MAX));
     }
     let Outcomes { first_error, memory_error, .. } = std::mem::take(&mut *lock(&shared.outcomes));
     match first_error.or(memory_error) {

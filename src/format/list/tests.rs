@@ -1,8 +1,6 @@
 //! The chunked, vectorised, parallel reader against the grammar alone and against the walks that a
 //! list was written from.
 
-use std::num::NonZeroUsize;
-
 use itertools::{Itertools, iproduct};
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
@@ -11,7 +9,7 @@ use super::grammar::Grammar;
 use crate::engine::{Engine, Tuning};
 use crate::format::input::Input;
 use crate::kernel::{Backend, Flips, test_backends};
-use crate::{Direction, Error, Floor, Hex, Options};
+use crate::{Direction, Error, Floor, Hex};
 
 /// The floor, or the place of the first error.
 type Outcome = Result<Floor, Option<(u64, u64)>>;
@@ -34,7 +32,7 @@ fn fast(text: &[u8], engine: &Engine, backend: &'static Backend, chunk_bytes: us
 }
 
 fn engine(threads: usize) -> Engine {
-    Engine::new(&Options { threads: NonZeroUsize::new(threads), ..Options::default() }).unwrap()
+    Engine { pool: crate::Pool::exactly(threads, None), ..Engine::single() }
 }
 
 /// A list in which about one line in `untidy` has another style, and the tiles that it flips.

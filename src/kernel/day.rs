@@ -1,0 +1,130 @@
+//! One day of some rows of vectors: the loop in which nearly all time is spent.
+
+use std::cell::Cell;
+
+use super::circuit::{Above, Circuit, Tiles};
+use super::lane::{Gates, Lane};
+
+/// A row of `W` vectors that a day may overwrite while it reads the next.
+pub(super) type Row<L, const W: usize> = [Cell<L>; W];
+
+/// How the tiles of a row are spread over its vectors.
+pub(super) trait Layout {
+    /// The east neighbours of the tiles in one `vector` of `row`.
+    fn east<L: Lane, const W: usize>(row: &[L; W], vector: usize) -> L;
+    fn west<L: Lane, const W: usize>(row: &[L; W], vector: usize) -> L;
+}
+
+#[inline(always)]
+pub(super) fn cells<L, const W: usize>(rows: &mut [[L; W]]) -> &[Row<L, W>] {
+    Cell::from_mut(rows.as_flattened_mut()).as_slice_of_cells().as_chunks().0
+}
+
+#[inline(always)]
+pub(super) fn get<L: Lane, const W: usize>(row: &Row<L, W>) -> [L; W] {
+    let mut vectors = [L::zeroed(); W];
+    for vector in 0..W {
+        vectors[vector] = row[vector].get();
+    }
+    vectors
+}
+
+#[inline(always)]
+pub(super) fn set<L: Lane, const W: usize>(row: &Row<L, W>, vectors: [L; W]) {
+    for vector in 0..W {
+        row[vector].set(vectors[vector]);
+    }
+}
+
+/// Whether `to` may be the rows of `from`, or those just before them.
+pub(super) const fn works_in_place<const W: usize>() -> bool {
+    W <= 4
+}
+
+/// Takes in the rows `from`, which follow the two rows `before`. For each, it writes the next day
+/// of the row above that one to `to`.
+#[inline(always)]
+pub(super) fn sweep<L: Lane, Y: Layout, const W: usize>(
+    circuit: impl Circuit,
+    before: &[[L; W]; 2],
+    from: &[Row<L, W>],
+    to: &[Row<L, W>],
+) {
+    // A wider row takes several passes, each as wide as keeps what it carries in registers.
+    if const { works_in_place::<W>() } {
+        pass::<L, Y, W, 0, W, _>(circuit, before, from, to);
+    } else if const { matches!(L::GATES, Gates::TwoInputs) } {
+        pass::<L, Y, W, 0, 2, _>(circuit, before, from, to);
+        pass::<L, Y, W, 2, 2, _>(circuit, before, from, to);
+        pass::<L, Y, W, 4, 2, _>(circuit, before, from, to);
+        pass::<L, Y, W, 6, 2, _>(circuit, before, from, to);
+    } else {
+        pass::<L, Y, W, 0, 4, _>(circuit, before, from, to);
+        pass::<L, Y, W, 4, 4, _>(circuit, before, from, to);
+    }
+}
+
+/// Sweeps `N` vectors of each row, from vector `FIRST` on.
+#[inline(always)]
+fn pass<L: Lane, Y: Layout, const W: usize, const FIRST: usize, const N: usize, C: Circuit>(
+    circuit: C,
+    before: &[[L; W]; 2],
+    mut from: &[Row<L, W>],
+    mut to: &[Row<L, W>],
+) {
+    let mut row = before[1];
+    let mut above = carry(circuit, tiles::<L, Y, W, FIRST, N>(&before[0], &row));
+    if const { C::UNROLL } {
+        let (pairs, pairs_to);
+        ((pairs, from), (pairs_to, to)) = (from.as_chunks::<2>(), to.as_chunks::<2>());
+        for ([first, second], [first_to, second_to]) in pairs.iter().zip(pairs_to) {
+            one_row::<L, Y, W, FIRST, N>(circuit, &mut above, &mut row, first, first_to);
+            one_row::<L, Y, W, FIRST, N>(circuit, &mut above, &mut row, second, second_to);
+        }
+    }
+    for (below, to) in from.iter().zip(to) {
+        one_row::<L, Y, W, FIRST, N>(circuit, &mut above, &mut row, below, to);
+    }
+}
+
+/// Writes the next day of `row`, and moves on to `below`.
+#[inline(always)]
+fn one_row<L: Lane, Y: Layout, const W: usize, const FIRST: usize, const N: usize>(
+    circuit: impl Circuit,
+    above: &mut [Above<L>; N],
+    row: &mut [L; W],
+    below: &Row<L, W>,
+    to: &Row<L, W>,
+) {
+    let below = get(below);
+    let tiles = tiles::<L, Y, W, FIRST, N>(row, &below);
+    let carried = std::mem::replace(above, carry(circuit, tiles));
+    let next = circuit.next_day(carried, tiles);
+    for vector in 0..N {
+        to[FIRST + vector].set(next[vector]);
+    }
+    *row = below;
+}
+
+#[inline(always)]
+fn tiles<L: Lane, Y: Layout, const W: usize, const FIRST: usize, const N: usize>(
+    row: &[L; W],
+    below: &[L; W],
+) -> [Tiles<L>; N] {
+    let zero = L::zeroed();
+    let mut tiles = [Tiles { centre: zero, e: zero, sw: zero, se: zero }; N];
+    for vector in FIRST..FIRST + N {
+        tiles[vector - FIRST] =
+            Tiles { centre: row[vector], e: Y::east(row, vector), sw: Y::west(below, vector), se: below[vector] };
+    }
+    tiles
+}
+
+#[inline(always)]
+fn carry<L: Lane, const N: usize>(circuit: impl Circuit, tiles: [Tiles<L>; N]) -> [Above<L>; N] {
+    let mut above = [[L::zeroed(); 3]; N];
+    for vector in 0..N {
+        above[vector] = circuit.carry(tiles[vector]);
+    }
+    above
+}
