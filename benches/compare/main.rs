@@ -1,103 +1,21 @@
 //! Whole processes, side by side with their peers: `cargo bench --bench compare [-- PART...]`.
 //!
 //! The commands of a part take turns, and each figure is a median. Every count is checked. With
-//! `--test`, each part runs once at a small size.
+//! `--test`, each part runs once at a small size. The part `against=COMMIT` runs only when named.
 
+mod against;
+mod cores;
 mod limit;
+mod probe;
+mod race;
 #[path = "../../tests/support/mod.rs"]
 mod support;
 
-use std::path::Path;
-use std::process::Command;
-use std::time::Instant;
-
 use hexfloor::{Kernel, black_tiles};
+use race::{Bench, HEXFLOOR, Timed, case, run};
 use support::*;
 
-const HEXFLOOR: &str = env!("CARGO_BIN_EXE_hexfloor");
-
-struct Bench {
-    folder: tempfile::TempDir,
-    smoke: bool,
-}
-
-/// A command, and what its output must end in.
-struct Case {
-    name: String,
-    command: Command,
-    last_word: u64,
-}
-
-struct Timed {
-    seconds: f64,
-    /// What the last round wrote to standard error.
-    stderr: Vec<u8>,
-}
-
-impl Timed {
-    fn stat(&self, name: &str) -> f64 {
-        serde_json::from_slice::<serde_json::Value>(&self.stderr)
-            .unwrap()
-            .pointer(name)
-            .and_then(|value| value.as_f64())
-            .unwrap_or(f64::NAN)
-    }
-
-    fn rate(&self) -> f64 {
-        self.stat("/cell_updates") / self.seconds
-    }
-}
-
-fn case(name: &str, program: &str, arguments: &str, last_word: u64) -> Case {
-    let mut command = Command::new(program);
-    command.args(arguments.split_whitespace());
-    Case { name: name.to_owned(), command, last_word }
-}
-
-/// `hexfloor run` on the example.
-fn run(day: u64, options: &str) -> Case {
-    case(
-        &format!("day {day} {options}"),
-        HEXFLOOR,
-        &format!("run tiles.txt --days {day} --stats=json {options}"),
-        known_count(day),
-    )
-}
-
 impl Bench {
-    fn size<T>(&self, real: T, smoke: T) -> T {
-        if self.smoke { smoke } else { real }
-    }
-
-    fn path(&self, name: impl AsRef<Path>) -> std::path::PathBuf {
-        self.folder.path().join(name)
-    }
-
-    fn race(&self, rounds: usize, mut cases: Vec<Case>) -> Vec<Timed> {
-        let mut runs: Vec<Vec<Timed>> = cases.iter().map(|_| Vec::new()).collect();
-        for _ in 0..self.size(rounds, 1) {
-            for (Case { name, command, last_word }, runs) in cases.iter_mut().zip(&mut runs) {
-                let started = Instant::now();
-                let output = command
-                    .current_dir(&self.folder)
-                    .output()
-                    .unwrap_or_else(|error| panic!("cannot run {name}: {error}"));
-                let seconds = started.elapsed().as_secs_f64();
-                let stdout = String::from_utf8_lossy(&output.stdout).replace(',', "");
-                let printed = stdout.split_whitespace().rev().find_map(|word| word.parse().ok());
-                assert_eq!((output.status.success(), printed), (true, Some(*last_word)), "{name}");
-                runs.push(Timed { seconds, stderr: output.stderr });
-            }
-        }
-        let median = |(case, mut runs): (&Case, Vec<Timed>)| {
-            runs.sort_by(|a, b| a.seconds.total_cmp(&b.seconds));
-            let [least, middle, most] = [0, runs.len() / 2, runs.len() - 1].map(|at| runs[at].seconds);
-            println!("  {:<42} {middle:9.3} s  ({least:.3} to {most:.3})", case.name);
-            runs.swap_remove(runs.len() / 2)
-        };
-        cases.iter().zip(runs).map(median).collect()
-    }
-
     fn golly(&self) {
         example().save(self.path("tiles.rle")).unwrap();
         for (day, rounds) in self.size(vec![(3000, 5), (6000, 3)], vec![(100, 1)]) {
@@ -148,12 +66,16 @@ impl Bench {
         report_memory(&times[2]);
     }
 
+    /// Writes `copies` of `list`, of which an odd number flips what one does.
+    fn write_list(&self, name: &str, list: &str, copies: usize) {
+        std::fs::write(self.path(name), list.repeat(copies)).unwrap();
+        std::fs::File::open(self.path(name)).unwrap().sync_all().unwrap();
+    }
+
     fn big_list(&self) {
-        // An odd number of copies flips what one does.
         let ((list, floor), copies) = (random_list(1, 100_000), self.size(361, 3));
         for (name, line_end) in [("LF", "\n"), ("CRLF", "\r\n")] {
-            std::fs::write(self.path("big.txt"), list.replace('\n', line_end).repeat(copies)).unwrap();
-            std::fs::File::open(self.path("big.txt")).unwrap().sync_all().unwrap();
+            self.write_list("big.txt", &list.replace('\n', line_end), copies);
             let wc = case("wc -l", "wc", "-l big.txt", 100_000 * copies as u64);
             let times =
                 self.race(11, vec![wc, case(name, HEXFLOOR, "run big.txt --days 0 --stats=json", floor.count())]);
@@ -165,14 +87,60 @@ impl Bench {
         }
     }
 
-    fn batch(&self) {
-        std::fs::create_dir(self.path("lists")).unwrap();
+    /// The same walks, as people write them.
+    fn forms(&self) {
+        let ((list, floor), copies) = (random_list(1, 100_000), self.size(41, 1));
+        let each_line =
+            |change: &dyn Fn(&str) -> String| list.lines().map(|line| change(line) + "\n").collect::<String>();
+        let separated =
+            |separator: &str| each_line(&|line| line.split_inclusive(['e', 'w']).collect::<Vec<_>>().join(separator));
+        let forms = [
+            ("clean", list.clone()),
+            ("upper-case", list.to_uppercase()),
+            ("commas", separated(",")),
+            ("commas-and-spaces", separated(", ")),
+            ("quoted", each_line(&|line| format!("\"{line}\","))),
+            ("indented", each_line(&|line| format!("    {line}"))),
+        ];
+        let cases = forms.iter().map(|(name, text)| {
+            self.write_list(name, text, copies);
+            case(name, HEXFLOOR, &format!("run {name} --days 0 --threads 1"), floor.count())
+        });
+        let times = self.race(15, cases.collect());
+        let per_byte = |form: usize| times[form].seconds / forms[form].1.len() as f64;
+        let ratios: Vec<String> =
+            (1..forms.len()).map(|form| format!("{:.2}x", per_byte(form) / per_byte(0))).collect();
+        println!("  time a byte against the clean list, in that order: {}", ratios.join(", "));
+    }
+
+    /// Far more threads than a floor can feed.
+    fn threads(&self) {
+        let (day, black) = self.size((2500, black_tiles(EXAMPLE, 2500).unwrap()), (100, known_count(100)));
+        let with = |threads: usize| {
+            case(
+                &format!("--threads {threads}"),
+                HEXFLOOR,
+                &format!("run tiles.txt --days {day} --threads {threads}"),
+                black,
+            )
+        };
+        self.race(21, [2, 1024, 4096].map(with).into());
+    }
+
+    /// Fills the folder `lists`, and returns the names with the last one's count on day 100.
+    fn write_lists(&self) -> (Vec<String>, u64) {
+        std::fs::create_dir_all(self.path("lists")).unwrap();
         let names: Vec<String> = (0..self.size(10_000, 20)).map(|index| format!("lists/{index:05}.txt")).collect();
         for (seed, name) in (0..).zip(&names) {
             std::fs::write(self.path(name), random_list(seed, 450).0).unwrap();
         }
-        let wc = case("wc -l", "wc", &format!("-l {}", names.join(" ")), 450 * names.len() as u64);
         let last = black_tiles(self.path(&names[names.len() - 1]), 100).unwrap();
+        (names, last)
+    }
+
+    fn batch(&self) {
+        let (names, last) = self.write_lists();
+        let wc = case("wc -l", "wc", &format!("-l {}", names.join(" ")), 450 * names.len() as u64);
         let times = self.race(11, vec![wc, case("batch", HEXFLOOR, "batch lists", last)]);
         println!("  {:.2}x the time of wc -l", times[1].seconds / times[0].seconds);
     }
@@ -190,6 +158,9 @@ fn report_memory(run: &Timed) {
 
 fn main() {
     let arguments: Vec<String> = std::env::args().skip(1).collect();
+    if arguments.first().is_some_and(|first| first == "--probe") {
+        return probe::main();
+    }
     let has = |argument: &str| arguments.iter().any(|given| given == argument);
     let bench = Bench { folder: tempfile::tempdir().unwrap(), smoke: has("--test") || !has("--bench") };
     std::fs::copy(EXAMPLE, bench.path("tiles.txt")).unwrap();
@@ -200,10 +171,17 @@ fn main() {
         ("scale", Bench::scale),
         ("big-list", Bench::big_list),
         ("batch", Bench::batch),
+        ("forms", Bench::forms),
+        ("threads", Bench::threads),
+        ("cores", Bench::cores),
     ];
     let all = arguments.iter().all(|argument| argument.starts_with('-'));
     for (name, part) in parts.into_iter().filter(|(name, _)| all || has(name)) {
         println!("{name}");
         part(&bench);
+    }
+    if let Some(commit) = arguments.iter().find_map(|argument| argument.strip_prefix("against=")) {
+        println!("against {commit}");
+        bench.against(commit);
     }
 }
