@@ -5,11 +5,11 @@ use std::ops::{Deref, DerefMut};
 use memmap2::MmapMut;
 
 use crate::error::Result;
-use crate::runtime::{filled, refused};
+use crate::runtime::{refused, zeroed};
 
-/// From this size on, words come straight from the system: it zeroes a page only when the page is
-/// first touched, and gets all of them back when the floor moves on.
-const MAPPED_BYTES: u64 = 256 << 10;
+/// From this size on, words come straight from the system: it can give huge pages, and gets all of
+/// them back when the floor moves on. Below it, reusing the heap's pages saves more.
+const MAPPED_BYTES: u64 = 2 << 20;
 
 #[derive(Debug)]
 pub(super) enum Storage {
@@ -20,7 +20,7 @@ pub(super) enum Storage {
 impl Storage {
     pub fn zeroed(bytes: u64) -> Result<Storage> {
         if bytes < MAPPED_BYTES {
-            return filled(0, bytes / 8).map(Storage::Heap);
+            return zeroed(bytes / 8).map(Storage::Heap);
         }
         let len = usize::try_from(bytes).map_err(|_| refused(bytes))?;
         let map = MmapMut::map_anon(len).map_err(|_| refused(bytes))?;

@@ -58,7 +58,7 @@ macro_rules! backend {
     ($detect:ident[$($feature:tt),*], lane: $lane:ty, strands: $strands:literal, bytes: $bytes:ty) => {{
         use $crate::error::Result;
         use $crate::geometry::Extent;
-        use $crate::kernel::circuit::{B2S12, Logic};
+        use $crate::kernel::circuit::Logic;
         use $crate::kernel::{Backend, Block, Flips, ScanStart, Scanned, Stack, Tally, block, classify, lane, scan, stack};
 
         const _: () = {
@@ -69,18 +69,12 @@ macro_rules! backend {
 
         $(#[target_feature(enable = $feature)])*
         fn sweep_stack(logic: Logic, stack: Stack<'_>, days: usize, tally: &mut Tally) -> Option<Extent> {
-            match logic {
-                Logic::Default => stack::sweep::<$lane>(B2S12, stack, days, tally),
-                Logic::Other(table) => stack::sweep::<$lane>(table, stack, days, tally),
-            }
+            stack::sweep::<$lane>(logic, stack, days, tally)
         }
 
         $(#[target_feature(enable = $feature)])*
         fn sweep_block(logic: Logic, block: &mut Block<'_, '_>, days: usize, tally: &mut Tally) -> Result<()> {
-            match logic {
-                Logic::Default => block::sweep::<$lane, $strands>(B2S12, block, days, tally),
-                Logic::Other(table) => block::sweep::<$lane, $strands>(table, block, days, tally),
-            }
+            block::sweep::<$lane, $strands>(logic, block, days, tally)
         }
 
         $(#[target_feature(enable = $feature)])*

@@ -16,7 +16,7 @@
 //! What lies beyond the block's sides is not known. The error creeps in at one tile a day, so the
 //! first and the last word of a row are never kept.
 
-use super::circuit::Circuit;
+use super::circuit::Logic;
 use super::counter::count;
 use super::day::{self, Layout, cells, get};
 use super::lane::{Gates, Lane};
@@ -71,7 +71,7 @@ impl Layout for Strands {
 
 #[inline(always)]
 pub(super) fn sweep<L: Lane, const W: usize>(
-    circuit: impl Circuit,
+    logic: Logic,
     block: &mut Block<'_, '_>,
     days: usize,
     tally: &mut Tally,
@@ -92,14 +92,14 @@ pub(super) fn sweep<L: Lane, const W: usize>(
         bytemuck::cast_slice_mut(&mut kept_bits)[piece.result_at..][..piece.result.ncols()].fill(!0u64);
     }
     let kept_bits = deal(kept_bits)[0];
-    let prefetched_a_day = if block.prefetch { chunk.div_ceil(days) } else { 0 };
+    let prefetched_a_day = chunk.div_ceil(days);
 
     for start in (0..rows).step_by(chunk) {
         let length = chunk.min(rows - start);
         // Words that no piece fills must be white.
         scratch[..length].fill([L::zeroed(); W]);
         for piece in &*block.pieces {
-            piece.load(start..start + length, bytemuck::cast_slice_mut(scratch.as_flattened_mut()), block_words);
+            piece.load(start, bytemuck::cast_slice_mut(scratch[..length].as_flattened_mut()), block_words);
         }
         for row in &mut scratch[..length] {
             *row = deal(*row);
@@ -114,10 +114,14 @@ pub(super) fn sweep<L: Lane, const W: usize>(
             if let Some(last_rows) = last_rows.get_mut(day - 1) {
                 *last_rows = [get(&from[length - 2]), get(&from[length - 1])];
             }
-            for row in (day - 1) * prefetched_a_day..chunk.min(day * prefetched_a_day) {
-                block.pieces.iter().for_each(|piece| piece.prefetch(start + chunk + row, days));
+            if block.prefetch {
+                // A little each day, so that the next chunk arrives while this one is swept.
+                let [from, to] = [day - 1, day].map(|day| start + chunk + chunk.min(day * prefetched_a_day));
+                for piece in &*block.pieces {
+                    piece.prefetch(from..to, days);
+                }
             }
-            day::sweep::<L, Strands, W>(circuit, &before, &from[first..], &to[first..]);
+            day::sweep::<L, Strands, W>(logic, &before, &from[first..], &to[first..]);
             if tally.wants(day) {
                 let [first, end] = [0, height].map(|row| (row + days + day).saturating_sub(start).min(length));
                 tally.add(day, count(to[first..end].as_flattened(), kept_bits));
@@ -139,10 +143,12 @@ pub(super) fn sweep<L: Lane, const W: usize>(
 fn store(block: &mut Block<'_, '_>, mut row: usize, mut words: &[u64], block_words: usize) {
     while !words.is_empty() {
         let end = (row + 1).next_multiple_of(block.slice_rows).min(row + words.len() / block_words);
+        let slice;
+        (slice, words) = words.split_at((end - row) * block_words);
         for piece in &mut *block.pieces {
-            block.found.extend(piece.store(row..end, words, block_words));
+            block.found.extend(piece.store(row, slice, block_words));
         }
-        (words, row) = (&words[(end - row) * block_words..], end);
+        row = end;
     }
 }
 

@@ -36,7 +36,7 @@ pub(super) struct Tiles<L> {
 }
 
 pub(super) trait Circuit: Copy {
-    /// Whether two rows a turn pay: they save the moves of carried values.
+    /// Whether it is small enough to be compiled for two rows a turn.
     const UNROLL: bool;
 
     /// What the row below `tiles` needs of them.

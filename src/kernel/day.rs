@@ -2,7 +2,7 @@
 
 use std::cell::Cell;
 
-use super::circuit::{Above, Circuit, Tiles};
+use super::circuit::{Above, B2S12, Circuit, Logic, Tiles};
 use super::lane::{Gates, Lane};
 
 /// A row of `W` vectors that a day may overwrite while it reads the next.
@@ -45,6 +45,19 @@ pub(super) const fn works_in_place<const W: usize>() -> bool {
 /// of the row above that one to `to`.
 #[inline(always)]
 pub(super) fn sweep<L: Lane, Y: Layout, const W: usize>(
+    logic: Logic,
+    before: &[[L; W]; 2],
+    from: &[Row<L, W>],
+    to: &[Row<L, W>],
+) {
+    match logic {
+        Logic::Default => passes::<L, Y, W>(B2S12, before, from, to),
+        Logic::Other(table) => passes::<L, Y, W>(table, before, from, to),
+    }
+}
+
+#[inline(always)]
+fn passes<L: Lane, Y: Layout, const W: usize>(
     circuit: impl Circuit,
     before: &[[L; W]; 2],
     from: &[Row<L, W>],
@@ -74,7 +87,7 @@ fn pass<L: Lane, Y: Layout, const W: usize, const FIRST: usize, const N: usize, 
 ) {
     let mut row = before[1];
     let mut above = carry(circuit, tiles::<L, Y, W, FIRST, N>(&before[0], &row));
-    if const { C::UNROLL } {
+    if const { C::UNROLL && L::UNROLL } {
         let (pairs, pairs_to);
         ((pairs, from), (pairs_to, to)) = (from.as_chunks::<2>(), to.as_chunks::<2>());
         for ([first, second], [first_to, second_to]) in pairs.iter().zip(pairs_to) {

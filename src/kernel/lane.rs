@@ -29,6 +29,9 @@ pub(super) trait Lane: Pod {
     /// CPUs with more than two inputs also have 32 vector registers, and the others 16.
     const GATES: Gates;
 
+    /// Whether two rows are swept a turn, which saves the moves of carried values.
+    const UNROLL: bool = true;
+
     fn and(self, other: Self) -> Self;
     fn or(self, other: Self) -> Self;
     fn xor(self, other: Self) -> Self;
@@ -158,6 +161,9 @@ impl<const N: usize, const GATES: usize> Plain<N, GATES> {
 
 impl<const N: usize, const GATES: usize> Lane for Plain<N, GATES> {
     const GATES: Gates = [Gates::TwoInputs, Gates::Select, Gates::Sha3, Gates::Ternary][GATES];
+
+    /// The compiler turns the simple loop into vector code by itself, and gives up on the unrolled.
+    const UNROLL: bool = GATES > 0;
 
     #[inline(always)]
     fn and(self, other: Self) -> Self {

@@ -24,6 +24,12 @@ pub(crate) fn filled<T: Clone>(value: T, len: u64) -> Result<Vec<T>> {
     Ok(values)
 }
 
+/// As [`filled`] with 0, but fresh pages are not touched until they are used.
+pub(crate) fn zeroed(len: u64) -> Result<Vec<u64>> {
+    let words = usize::try_from(len).ok().and_then(|len| bytemuck::allocation::try_zeroed_vec(len).ok());
+    words.ok_or_else(|| refused(len.saturating_mul(8)))
+}
+
 /// The memory that `values` holds, used or not.
 pub(crate) fn bytes_of<T>(values: &Vec<T>) -> u64 {
     (values.capacity() * size_of::<T>()) as u64

@@ -9,7 +9,7 @@ mod pool;
 pub mod timeline;
 mod ulimit;
 
-pub(crate) use allocate::{bytes_of, filled, refused, with_room};
+pub(crate) use allocate::{bytes_of, filled, refused, with_room, zeroed};
 pub(crate) use budget::{Budget, size};
 pub use cancel::Cancel;
 pub use pool::Pool;

@@ -36,9 +36,14 @@ impl Cover<'_> {
         self.live.slices().last().is_some_and(|slice| slice.grown(self.days).r.high > self.region.r.high)
     }
 
-    /// The widths of all bands together, in words.
+    /// The widths of all bands together, in words. Stale tiles seldom add to that.
     fn width_in_bands_of(&self, rows: u64) -> u64 {
-        self.region.r.pieces(rows as usize).filter_map(|rows| self.slots_in(rows)).map(Span::len).sum()
+        self.region
+            .r
+            .pieces(rows as usize)
+            .filter_map(|rows| self.live.slots_within(self.days, rows))
+            .map(Span::len)
+            .sum()
     }
 
     /// The rows in each band with which `threads` are done soonest. They take the blocks in turns,
@@ -85,9 +90,8 @@ pub(super) fn pieces<'a>(
 ) -> Result<(Vec<Piece<'a>>, Vec<usize>)> {
     let (frame, region, source) = (target.frame(), cover.region.r, source.view());
     let room = (block_words - MARGIN_WORDS) as i64;
-    let most_blocks = cover.width_in_bands_of(band_rows as u64) / room as u64 + 2;
-    let (mut pieces, mut blocks) =
-        (with_room(most_blocks + region.len().div_ceil(band_rows as u64))?, with_room(most_blocks)?);
+    let most_pieces = region.len().div_ceil(band_rows as u64) * (cover.region.q.slots().len() / room as u64 + 2);
+    let (mut pieces, mut blocks) = (with_room(most_pieces)?, with_room(most_pieces)?);
     let (_, view) = target.view_mut().split_at(Axis(0), (region.low - frame.rows.low) as usize);
     let mut used = room;
     for (band, rows) in view.into_axis_chunks_iter_mut(Axis(0), band_rows).zip(region.pieces(band_rows)) {

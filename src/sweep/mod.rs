@@ -80,9 +80,7 @@ impl Sweep {
         let largest = self.patches().iter().max_by_key(|patch| patch.box_size()).map(Patch::extent);
         let side = largest.map_or(0, |extent| extent.q.len().min(extent.r.len()));
         // Halo and padding grow with the days, and the share of loading and storing shrinks.
-        tuning
-            .visit_days
-            .unwrap_or((side.isqrt() as usize * 3 / 4).next_multiple_of(8).clamp(LEAST_VISIT_DAYS, MOST_DAYS))
+        tuning.visit_days.unwrap_or((side.isqrt() as usize).next_multiple_of(4).clamp(LEAST_VISIT_DAYS, MOST_DAYS))
     }
 
     /// Returns the visit's counts. After an error, the tiles and the day are as they were.
