@@ -11,11 +11,13 @@ use crate::race::Bench;
 use crate::support::{example, known_count};
 
 fn stages(threads: usize, day: u64) -> Vec<Stage> {
-    let start = example();
+    // The simulation is dropped afterwards, as it is for one thread.
+    let (start, mut kept) = (example(), None);
     Timeline::of(threads, |pool| {
         let mut options = Options::default();
         options.pool = Some(pool);
-        let counts = Simulation::new(start, &options).unwrap().counts(&day.to_string().parse().unwrap()).unwrap();
+        let simulation = kept.insert(Simulation::new(start, &options).unwrap());
+        let counts = simulation.counts(&day.to_string().parse().unwrap()).unwrap();
         assert_eq!(counts[0].black, known_count(day));
     })
 }

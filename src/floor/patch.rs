@@ -92,13 +92,11 @@ impl Patch {
             && self.grid.tiles(tile.r, Span::new(tile.q, tile.q))[0]
     }
 
-    /// Moves the tiles to a grid with this frame, which must hold them.
-    pub fn move_to(&mut self, frame: Frame, engine: &Engine) -> Result<()> {
-        assert!(frame.contains(&Frame::around(self.extent)));
-        let mut grid = Grid::white(frame)?;
+    /// Moves the tiles to a white `grid`, which must hold them, and returns the old one.
+    pub fn move_to(&mut self, mut grid: Grid, engine: &Engine) -> Grid {
+        assert!(grid.frame().contains(&Frame::around(self.extent)));
         grid.paste(&self.grid, self.extent, engine);
-        self.grid = grid;
-        Ok(())
+        std::mem::replace(&mut self.grid, grid)
     }
 
     /// Lets `change` rewrite or replace the grid and say the new extent. Returns whether any tile
@@ -126,9 +124,9 @@ impl Patch {
     pub(super) fn turn_black(&mut self, tile: Hex, budget: &Budget, engine: &Engine) -> Result<()> {
         let extent = self.extent.union(Extent::of_tile(tile));
         if !self.grid.frame().contains(&Frame::around(extent)) {
-            let frame = Frame::with_slack(extent.r, extent.q);
+            let frame = Frame::with_slack(extent.r, extent.q, u64::MAX);
             budget.check(frame.bytes())?;
-            self.move_to(frame, engine)?;
+            self.move_to(Grid::white(frame)?, engine);
         }
         self.grid.set(tile, true);
         self.extent = extent;

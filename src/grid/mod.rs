@@ -23,7 +23,7 @@ use ndarray::{ArrayView2, ArrayViewMut2};
 use crate::engine::Engine;
 use crate::error::Result;
 use crate::geometry::{Extent, Hex, Span};
-use storage::Storage;
+use storage::{HUGE_PAGE_BYTES, Storage};
 
 /// The rows and slots of the endless floor that a grid holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -38,9 +38,13 @@ impl Frame {
     }
 
     /// With room to grow on all sides: generous while that is cheap, and a small share of a large
-    /// floor, where the days between two moves far outweigh a move.
-    pub fn with_slack(rows: Span, columns: Span) -> Frame {
-        let grown = |span: Span| span.grown((span.len() / 4).clamp(48, 1024).max(span.len() / 32) as i64);
+    /// floor, where the days between two moves far outweigh a move. Less will do where the floor
+    /// is `expected` to grow by less.
+    pub fn with_slack(rows: Span, columns: Span, expected: u64) -> Frame {
+        let grown = |span: Span| {
+            let usual = (span.len() / 4).clamp(48, 1024).max(span.len() / 32);
+            span.grown(expected.clamp(48, usual) as i64)
+        };
         Frame { rows: grown(rows), slots: grown(columns).slots() }
     }
 
@@ -78,6 +82,30 @@ pub(crate) struct Grid {
 impl Grid {
     pub fn white(frame: Frame) -> Result<Grid> {
         Ok(Grid { frame, storage: Storage::zeroed(frame.bytes())? })
+    }
+
+    /// A white grid in the memory of an `old` one, if there is one. Its pages are touched now and on
+    /// all threads, since a block that met a fresh one would keep a whole visit waiting.
+    pub fn white_for_sweep(frame: Frame, old: Option<Grid>, engine: &Engine) -> Result<Grid> {
+        const PAGE_WORDS: usize = HUGE_PAGE_BYTES as usize / 8;
+        const SMALL_PAGE_WORDS: usize = 512;
+        let (mut storage, dirty) = match old {
+            Some(old) => old.storage.reused_for(frame.bytes())?,
+            None => (Storage::zeroed(frame.bytes())?, 0),
+        };
+        if frame.bytes() >= HUGE_PAGE_BYTES {
+            let (threads, old_words) = (engine.threads_for(frame.bytes() / 8), dirty);
+            let (old_words, fresh) = storage.split_at_mut(old_words);
+            let old_words = old_words.chunks_mut(old_words.len().div_ceil(2 * threads).max(1));
+            // Fresh pages take longest, so they go first. Touching them is enough.
+            let jobs =
+                fresh.chunks_mut(PAGE_WORDS).map(|words| (words, true)).chain(old_words.map(|words| (words, false)));
+            engine.pool.for_each(threads, jobs, |(words, is_fresh)| match is_fresh {
+                true => words.chunks_mut(SMALL_PAGE_WORDS).for_each(|page| page[0] = 0),
+                false => words.fill(0),
+            });
+        }
+        Ok(Grid { frame, storage })
     }
 
     pub fn frame(&self) -> Frame {
@@ -150,16 +178,19 @@ impl Grid {
         }
     }
 
-    /// Adds the black tiles of `other`, which all lie in `region`. On a fresh grid, this is also
-    /// when its pages are first touched.
+    /// Adds the black tiles of `other`, which all lie in `region`.
     pub fn paste(&mut self, other: &Grid, region: Extent, engine: &Engine) {
         let (frame, threads) = (self.frame, engine.threads_for(Frame::around(region).bytes() / 8));
         let (band_rows, stride) = (region.r.len().div_ceil(threads as u64) as usize, frame.shape().1);
         let words = &mut self.storage[frame.index(region.r.low, frame.slots.low)..];
         let bands = words.chunks_mut(band_rows * stride).zip(region.r.pieces(band_rows));
         engine.pool.for_each(threads, bands, |(band, rows)| {
-            for (row, (_, slot, words)) in band.chunks_mut(stride).zip(other.rows_in(region, rows)) {
-                row[(slot - frame.slots.low) as usize..].iter_mut().zip(words).for_each(|(to, from)| *to |= from);
+            for (r, slot, words) in other.rows_in(region, rows) {
+                let row =
+                    &mut band[(r - rows.low) as usize * stride + (slot - frame.slots.low) as usize..][..words.len()];
+                for (to, from) in row.iter_mut().zip(words) {
+                    *to |= from;
+                }
             }
         });
     }

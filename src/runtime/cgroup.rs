@@ -55,7 +55,9 @@ fn place_in<'a>(line: &str, is_v1: bool, group: &'a Path) -> Option<(PathBuf, &'
 
 fn left_in(group: &Path, version: &Version) -> Option<u64> {
     let number = |name: &str| fs::read_to_string(group.join(name)).ok()?.trim().parse::<u64>().ok();
-    let limit = version.limits.iter().filter_map(|name| number(name)).min()?;
+    let limit = version.limits.iter().filter_map(|name| number(name)).min();
+    // Version 1 spells "none" as a huge number. The statistics of a large group take long to read.
+    let limit = limit.filter(|&limit| limit < 1 << 62)?;
     let stat = fs::read_to_string(group.join("memory.stat")).unwrap_or_default();
     let caches = stat.lines().filter_map(|line| line.split_once(' ')).filter(|(key, _)| version.caches.contains(key));
     let cached: u64 = caches.filter_map(|(_, bytes)| bytes.parse::<u64>().ok()).sum();

@@ -14,3 +14,4 @@ pub(crate) use budget::{Budget, size};
 pub use cancel::Cancel;
 pub use pool::Pool;
 pub(crate) use pool::lock;
+pub(crate) use ulimit::is_set as address_space_is_limited;

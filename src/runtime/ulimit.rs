@@ -4,7 +4,7 @@
 use std::sync::LazyLock;
 
 /// Whether the process had such a limit when this was first asked.
-pub(super) fn is_set() -> bool {
+pub(crate) fn is_set() -> bool {
     static IS_SET: LazyLock<bool> = LazyLock::new(|| {
         let is_set = bytes_left().is_some();
         if is_set {

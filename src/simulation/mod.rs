@@ -53,6 +53,7 @@ pub struct Simulation {
     unconfirmed_repeat: Option<Error>,
     forecast: Forecast,
     next_split_day: u64,
+    has_reached_a_last_day: bool,
     /// Cell updates so far.
     work: f64,
     time: Duration,
@@ -76,6 +77,7 @@ impl Simulation {
             unconfirmed_repeat: None,
             forecast: Forecast::new(state.day),
             next_split_day: state.day + DAYS_BETWEEN_SPLITS,
+            has_reached_a_last_day: false,
             work: 0.0,
             time: Duration::ZERO,
             sweep: Sweep::new(state),

@@ -32,10 +32,11 @@ impl Simulation {
             return Ok(());
         }
         let (today, area_before) = (self.day(), self.area());
-        let visit = self.plan_visit(stop_day, wanted.clone());
+        let visit = self.plan_visit(stop_day, last_day, wanted.clone());
         let tally = self.sweep.visit(&visit, &self.engine)?;
         let passed = wanted.take_while(|&day| day <= self.day());
         counts.extend(passed.map(|day| Count { day, black: tally.black((day - today) as usize) }));
+        self.has_reached_a_last_day |= self.day() == last_day;
         self.work += visit.days as f64 * (area_before + self.area()) / 2.0;
         self.split_now_and_then();
         self.look(&tally);
@@ -82,14 +83,16 @@ impl Simulation {
         Ok(true)
     }
 
-    fn plan_visit(&self, stop_day: u64, wanted: impl Iterator<Item = u64>) -> Visit {
+    fn plan_visit(&self, stop_day: u64, last_day: u64, wanted: impl Iterator<Item = u64>) -> Visit {
         let (today, stop_day) = (self.day(), self.watch.stop_day().unwrap_or(stop_day).min(stop_day));
         let days = (self.sweep.visit_days(&self.engine.tuning) as u64).min(stop_day - today);
         let tally = match self.watch.stop_day() {
             Some(_) => Tally::new(1..=days as usize),
             None => Tally::new(wanted.map(|day| day - today).take_while(|&day| day <= days).map(|day| day as usize)),
         };
-        Visit::of_whole_floor(days as usize, self.logic, tally)
+        // A caller who goes on after a last day may well do so again.
+        let days_after = (last_day - today - days).max(if self.has_reached_a_last_day { today / 16 } else { 0 });
+        Visit { days_after, ..Visit::of_whole_floor(days as usize, self.logic, tally) }
     }
 
     /// The forecast must not take two groups that drift apart for one that grows.

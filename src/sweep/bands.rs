@@ -27,6 +27,15 @@ pub(super) struct Cover<'a> {
     pub days: usize,
 }
 
+/// How a visit's region is cut up.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Plan {
+    pub band_rows: usize,
+    /// Blocks for each thread.
+    turns: u64,
+    area: u64,
+}
+
 impl Cover<'_> {
     fn slots_in(&self, rows: Span) -> Option<Span> {
         self.live.slots_within(self.days, rows).into_iter().chain(self.stale.slots_within(0, rows)).reduce(Span::union)
@@ -46,18 +55,28 @@ impl Cover<'_> {
             .sum()
     }
 
-    /// The rows in each band with which `threads` are done soonest. They take the blocks in turns,
-    /// so the bands should just fill a whole number of turns.
-    pub fn band_rows(&self, block_words: usize, threads: usize) -> usize {
-        let (height, days) = (self.region.r.len(), self.days as u64);
+    /// The bands with which `threads` are done soonest. They take the blocks in turns, so the bands
+    /// should just fill a whole number of turns.
+    pub fn plan(&self, block_words: usize, threads: usize, last: Option<Plan>) -> Plan {
+        let (height, days, area) = (self.region.r.len(), self.days as u64, self.region.area() as u64);
         // The halo adds `days` rows to a band and the slanted edge half its height in columns; this
         // height makes their sum least.
-        let cheapest = (2 * days * (self.region.area() / u128::from(height)) as u64).isqrt().clamp(1, height);
-        let (width, turn_words) = (self.width_in_bands_of(cheapest), (threads * (block_words - MARGIN_WORDS)) as u64);
+        let cheapest = (2 * days * (area / height)).isqrt().clamp(1, height);
+        let turn_words = (threads * (block_words - MARGIN_WORDS)) as u64;
+        // Other threads wait meanwhile, so the last plan is stretched while that gives a good one.
+        if let Some(last) = last {
+            let rows = (last.band_rows as f64 * area as f64 / last.area as f64).ceil() as u64;
+            let room = last.turns * turn_words;
+            if rows <= cheapest + cheapest / 3 && (room - room / 32..=room).contains(&self.width_in_bands_of(rows)) {
+                return Plan { band_rows: rows as usize, area, ..last };
+            }
+        }
+        let width = self.width_in_bands_of(cheapest);
         let plans = (width / turn_words).max(1)..=width.div_ceil(turn_words).max(1);
         let plans =
             plans.filter_map(|turns| Some((turns, self.lowest_bands_within(turns * turn_words, cheapest, width)?)));
-        plans.min_by_key(|(turns, rows)| turns * (rows + days)).map_or(cheapest, |(_, rows)| rows) as usize
+        let (turns, rows) = plans.min_by_key(|(turns, rows)| turns * (rows + days)).unwrap_or((1, cheapest));
+        Plan { band_rows: rows as usize, turns, area }
     }
 
     /// About the fewest rows in a band that make all bands together at most `room` wide. The search
@@ -177,7 +196,7 @@ mod tests {
             let region = Extent::of_tile(Hex::ORIGIN).grown(radius + 64);
             let live = Outline::from_iter([Extent::of_tile(Hex::ORIGIN).grown(radius)]);
             let cover = Cover { region, live: &live, stale: &Outline::default(), days: 64 };
-            let blocks = cover.width_in_bands_of(cover.band_rows(32, threads) as u64) as f64 / 30.0;
+            let blocks = cover.width_in_bands_of(cover.plan(32, threads, None).band_rows as u64) as f64 / 30.0;
             let turns = (blocks / threads as f64).ceil();
             assert!(blocks / (turns * threads as f64) > 0.93, "{blocks} blocks for {threads} threads");
         }

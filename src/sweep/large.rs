@@ -37,7 +37,8 @@ pub(super) fn sweep(patch: &Patch, spare: &mut Spare, visit: &Visit, tally: &mut
     let cover = Cover { region, live: &spare.outline, stale: &stale, days: visit.days };
 
     let (threads, block_words) = (engine.threads_for(patch.box_size()), engine.backend.block_words);
-    let band_rows = engine.tuning.band_rows.unwrap_or_else(|| cover.band_rows(block_words, threads));
+    let plan = *spare.plan.insert(cover.plan(block_words, threads, spare.plan));
+    let band_rows = engine.tuning.band_rows.unwrap_or(plan.band_rows);
     let slice_rows = band_rows.div_ceil(SLICES_PER_BAND).max(engine.tuning.outline_rows);
     let slice_of = |r: i64| {
         let row = (r - region.r.low) as usize;

@@ -6,7 +6,7 @@ use super::{Sweep, Visit};
 use crate::engine::Engine;
 use crate::error::Result;
 use crate::floor::{Floor, Patch, group};
-use crate::grid::Frame;
+use crate::grid::{Frame, Grid};
 use crate::kernel::Stack;
 use crate::runtime::filled;
 
@@ -52,7 +52,7 @@ impl Sweep {
     /// Gives every patch padding for the visit, and a spare unless it is swept as a stack.
     pub(super) fn make_room(&mut self, visit: &Visit, engine: &Engine) -> Result<()> {
         let is_stack = |patch: &Patch| visit.can_stack(patch, &engine.tuning);
-        let frame_for = |patch: &Patch, roomy: bool| frame_for(patch, visit.days, is_stack(patch), roomy);
+        let frame_for = |patch: &Patch, roomy: bool| frame_for(patch, visit, is_stack(patch), roomy);
         // A patch without a spare has two grids only while it moves.
         let bytes = |roomy: bool| {
             let sizes = self.patches().iter().map(|patch| (frame_for(patch, roomy), is_stack(patch)));
@@ -64,17 +64,26 @@ impl Sweep {
         if !roomy {
             engine.budget.check(bytes(false))?;
         }
-        for (patch, spare) in self.state.floor.patches_mut().iter_mut().zip(&mut self.spares) {
-            let frame = frame_for(patch, roomy);
-            // The spare goes first, so that there are never more than two buffers.
-            spare.take_if(|_| is_stack(patch) || frame != patch.grid().frame());
-            if frame != patch.grid().frame() {
-                patch.move_to(frame, engine)?;
-            }
-        }
-        for (patch, spare) in self.state.floor.patches().iter().zip(&mut self.spares) {
-            if spare.is_none() && !is_stack(patch) {
-                *spare = Some(Box::new(Spare::new(patch)?));
+        // Grids that shrink go first, so that no more is ever taken than before or afterwards.
+        for shrinking in [true, false] {
+            for (patch, spare) in self.state.floor.patches_mut().iter_mut().zip(&mut self.spares) {
+                let (frame, is_stack) = (frame_for(patch, roomy), is_stack(patch));
+                spare.take_if(|_| is_stack);
+                let moves = frame != patch.grid().frame();
+                if shrinking != (frame.bytes() < patch.grid().frame().bytes())
+                    || !moves && (is_stack || spare.is_some())
+                {
+                    continue;
+                }
+                // The patch moves into the spare's memory, and the spare into the patch's, so that
+                // there are never more than two buffers.
+                let (mut old, outline) = spare.take().map(|spare| (spare.grid, spare.outline)).unzip();
+                if moves {
+                    old = Some(patch.move_to(Grid::white_for_sweep(frame, old, engine)?, engine));
+                }
+                if !is_stack {
+                    *spare = Some(Box::new(Spare::new(patch, old, outline, engine)?));
+                }
             }
         }
         Ok(())
@@ -113,12 +122,13 @@ impl Sweep {
     }
 }
 
-/// The frame for `days` more days: the present one if that fits well, else one with room to
+/// The frame for the visit: the present one if that fits well, else one with room to
 /// grow if `roomy`, else the smallest.
-fn frame_for(patch: &Patch, days: usize, is_stack: bool, roomy: bool) -> Frame {
-    let (reach, present) = (patch.extent().grown(days), patch.grid().frame());
+fn frame_for(patch: &Patch, visit: &Visit, is_stack: bool, roomy: bool) -> Frame {
+    let (reach, present) = (patch.extent().grown(visit.days), patch.grid().frame());
     let least = Frame { rows: reach.r, slots: if is_stack { Stack::slots(reach) } else { reach.q.slots() } };
-    let fresh = Frame::with_slack(reach.r, reach.q);
+    // Few rules grow by more than half a tile a day, and those only move once more.
+    let fresh = Frame::with_slack(reach.r, reach.q, visit.days_after / 2);
     let fresh = Frame { slots: fresh.slots.union(least.slots), ..fresh };
     match roomy {
         true if present.contains(&least) && present.bytes() / MOST_WASTE <= fresh.bytes() => present,

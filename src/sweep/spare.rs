@@ -1,6 +1,8 @@
 //! What the sweep keeps beside a patch from one visit to the next.
 
+use super::bands::Plan;
 use super::outline::Outline;
+use crate::engine::Engine;
 use crate::error::Result;
 use crate::floor::Patch;
 use crate::geometry::Extent;
@@ -16,17 +18,16 @@ pub(super) struct Spare {
     pub outline: Outline,
     /// That of `grid`, once all blocks of a visit are done.
     pub swept: Outline,
+    /// That of the last visit.
+    pub plan: Option<Plan>,
 }
 
 impl Spare {
-    pub fn new(patch: &Patch) -> Result<Spare> {
-        let grid = Grid::white(patch.grid().frame())?;
-        Ok(Spare {
-            grid,
-            stale: Outline::default(),
-            outline: Outline::from_iter([patch.extent()]),
-            swept: Outline::default(),
-        })
+    /// In the memory of an `old` grid, if there is one. `outline` is that of the patch, if known.
+    pub fn new(patch: &Patch, old: Option<Grid>, outline: Option<Outline>, engine: &Engine) -> Result<Spare> {
+        let grid = Grid::white_for_sweep(patch.grid().frame(), old, engine)?;
+        let outline = outline.unwrap_or_else(|| Outline::from_iter([patch.extent()]));
+        Ok(Spare { grid, stale: Outline::default(), outline, swept: Outline::default(), plan: None })
     }
 
     /// Makes the grid white outside `region`, for a sweep that will overwrite the stale tiles within it.

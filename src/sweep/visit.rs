@@ -13,6 +13,8 @@ use crate::kernel::{Logic, Stack, Tally};
 pub(crate) struct Visit {
     /// From 1 to [`MOST_DAYS`](crate::kernel::MOST_DAYS).
     pub days: usize,
+    /// How many days are known to follow, which says how much room to grow is worth having.
+    pub days_after: u64,
     pub logic: Logic,
     pub owned_rows: Span,
     /// The days to count, all at 0.
@@ -22,7 +24,7 @@ pub(crate) struct Visit {
 impl Visit {
     /// A visit of an endless floor, which owns every row, so that its halo is white.
     pub fn of_whole_floor(days: usize, logic: Logic, tally: Tally) -> Visit {
-        Visit { days, logic, owned_rows: Span::new(i64::MIN, i64::MAX), tally }
+        Visit { days, days_after: u64::MAX, logic, owned_rows: Span::new(i64::MIN, i64::MAX), tally }
     }
 
     /// Whether `patch` is swept as a stack. Only blocks know of halos.
