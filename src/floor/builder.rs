@@ -2,15 +2,24 @@
 
 use super::groups::group;
 use super::{APART, Floor, Patch, Word};
+use crate::engine::Engine;
 use crate::error::Result;
 use crate::geometry::{Extent, Span};
 use crate::runtime::{Budget, bytes_of, with_room};
 
 /// Words in a row, none of them white.
 #[derive(Clone, Copy)]
-struct Stretch {
-    r: i64,
-    slots: Span,
+pub(crate) struct Stretch {
+    pub r: i64,
+    pub slots: Span,
+    /// Where its words are in the list of all.
+    pub start: usize,
+}
+
+impl Stretch {
+    pub fn words_in<'a>(&self, all: &'a [u64]) -> &'a [u64] {
+        &all[self.start..][..self.slots.len() as usize]
+    }
 }
 
 /// Stretches that follow each other and are known to belong on one grid. A dense floor is one clump.
@@ -53,13 +62,6 @@ impl<'a> Builder<'a> {
         Ok(())
     }
 
-    /// As [`Builder::add`], for `words` from `slot` on, which lies after the last one.
-    pub fn add_words(&mut self, r: i64, slot: i64, words: &[u64]) -> Result<()> {
-        self.make_room(r, Span::new(slot, slot + words.len() as i64 - 1))?;
-        self.words.extend_from_slice(words);
-        Ok(())
-    }
-
     /// As [`Builder::add`], for all `columns` of row `r`.
     #[inline]
     pub fn add_run(&mut self, r: i64, columns: Span) -> Result<()> {
@@ -83,23 +85,28 @@ impl<'a> Builder<'a> {
             Some(last) if (last.r, last.slots.high + 1) == (r, slots.low) => last.slots.high = slots.high,
             _ => {
                 self.budget.grow(&mut self.stretches, 1, bytes_of(&self.words))?;
-                self.stretches.push(Stretch { r, slots });
+                self.stretches.push(Stretch { r, slots, start: self.words.len() });
             }
         }
         Ok(())
     }
 
-    fn stretches(&self) -> impl Iterator<Item = (Stretch, &[u64])> {
-        self.stretches.iter().scan(self.words.as_slice(), |rest, &stretch| {
-            Some((stretch, rest.split_off(..stretch.slots.len() as usize)?))
-        })
+    /// A builder that has been given these `stretches` of `words`, in the order of [`Builder::add`].
+    pub fn with_stretches(words: Vec<u64>, stretches: Vec<Stretch>, budget: &'a Budget) -> Self {
+        Builder { words, stretches, budget }
     }
 
     pub fn finish(self) -> Result<Floor> {
+        self.finish_on(None)
+    }
+
+    /// On the threads of `engine`, if there is one.
+    pub fn finish_on(self, engine: Option<&Engine>) -> Result<Floor> {
         let mut budget = self.budget.less(bytes_of(&self.words) + bytes_of(&self.stretches));
         let mut clumps: Vec<Clump> = Vec::new();
-        for (stretch, words) in self.stretches() {
-            let extent = Extent::of_words(stretch.r, stretch.slots.low, words).expect("no word is white");
+        for stretch in &self.stretches {
+            let extent = Extent::of_words(stretch.r, stretch.slots.low, stretch.words_in(&self.words))
+                .expect("no word is white");
             match clumps.last_mut() {
                 Some(last) if last.extent.grown(APART).overlaps(&extent) => {
                     *last = Clump { extent: last.extent.union(extent), stretches: last.stretches + 1 };
@@ -119,11 +126,16 @@ impl<'a> Builder<'a> {
         for &extent in &groups.extents {
             canvases.push(Patch::canvas(extent)?);
         }
-        let mut stretches = self.stretches();
+        let mut left = self.stretches.as_slice();
         for (clump, &group) in clumps.iter().zip(&groups.group_of) {
-            for (Stretch { r, slots }, words) in stretches.by_ref().take(clump.stretches) {
-                canvases[group].grid.row_mut(r, slots).copy_from_slice(words);
-            }
+            let stretches;
+            (stretches, left) = left.split_at(clump.stretches);
+            canvases[group].grid.fill_bands(clump.extent, engine, |band, words| {
+                let first = stretches.partition_point(|stretch| stretch.r < band.rows.low);
+                for stretch in stretches[first..].iter().take_while(|stretch| stretch.r <= band.rows.high) {
+                    words[band.indices(stretch.r, stretch.slots)].copy_from_slice(stretch.words_in(&self.words));
+                }
+            });
         }
         Ok(Floor { patches: canvases.into_iter().map(Patch::from).collect() })
     }

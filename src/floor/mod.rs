@@ -7,6 +7,7 @@ mod flipper;
 mod groups;
 mod patch;
 mod state;
+mod stripes;
 mod words;
 
 use std::fmt;
@@ -17,11 +18,12 @@ use crate::geometry::{Extent, Hex};
 use crate::kernel::MOST_DAYS;
 use crate::runtime::Budget;
 pub use array::FloorArray;
-pub(crate) use builder::Builder;
+pub(crate) use builder::{Builder, Stretch};
 pub(crate) use flipper::Flipper;
 pub(crate) use groups::group;
 pub(crate) use patch::Patch;
 pub use state::State;
+pub(crate) use stripes::Stripe;
 pub(crate) use words::Word;
 
 /// Tiles closer than this share a patch from the start: a long visit would join them anyway.

@@ -52,11 +52,6 @@ impl Patch {
         self.extent
     }
 
-    /// Each row as its number, its first slot, and its words.
-    pub fn rows(&self) -> impl Iterator<Item = (i64, i64, &[u64])> {
-        self.grid.rows(self.extent)
-    }
-
     /// The black tiles in every `step`th row, counted on all threads.
     pub fn count_rows(&self, step: usize, engine: &Engine) -> u64 {
         let (black, threads) = (AtomicU64::new(0), engine.threads_for(self.box_size() / step as u64));

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::Patch;
-use crate::geometry::Hex;
+use crate::geometry::{Hex, Span};
 
 /// Tiles `64 * slot` to `64 * slot + 63` of row `r`, of which at least one is black.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -27,8 +27,13 @@ impl Word {
 
 /// The words of all `patches`, by row and then slot.
 pub(super) fn of_patches(patches: &[Patch]) -> impl Iterator<Item = Word> {
-    let streams = patches.iter().map(|patch| {
-        let rows = patch.rows();
+    in_rows(patches.iter(), Span::new(i64::MIN, i64::MAX))
+}
+
+pub(super) fn in_rows<'a>(patches: impl Iterator<Item = &'a Patch>, rows: Span) -> impl Iterator<Item = Word> {
+    let parts = patches.filter_map(move |patch| Some((patch, patch.extent().r.intersection(rows)?)));
+    let streams = parts.map(|(patch, rows)| {
+        let rows = patch.grid().rows_in(patch.extent(), rows);
         rows.flat_map(|(r, first, words)| words.iter().zip(first..).map(move |(&bits, slot)| Word { r, slot, bits }))
             .filter(|word| word.bits != 0)
     });

@@ -1,10 +1,10 @@
 //! Opens a file to read it whole.
 
 use std::fs::File;
-use std::io::{self, Read};
 use std::path::Path;
 
 use super::input::Input;
+use super::whole::Whole;
 use crate::error::{Error, ErrorKind, LINK_LOOP, Result};
 use crate::runtime::Budget;
 
@@ -13,9 +13,10 @@ pub(super) fn with_input<T>(path: &Path, budget: &Budget, read: impl FnOnce(Inpu
     let open = || {
         let file = File::open(path)?;
         let length = Some(file.metadata()?).filter(|metadata| metadata.is_file()).map(|metadata| metadata.len());
-        Input::new(Whole { file, left: length.unwrap_or(0) }, length, budget)
+        let whole = Whole { file: &file, left: length.unwrap_or(0) };
+        read(Input::new(whole, length.map(|_| whole), budget)?)
     };
-    open().and_then(read).map_err(|error| {
+    open().map_err(|error: Error| {
         // Systems differ in whether opening or reading a folder fails, and in how they word it.
         let is_folder = error.kind() == ErrorKind::Io && path.is_dir() && path.read_dir().is_ok();
         let cause = || if leads_back(path) { LINK_LOOP } else { "this is a folder, where a file is expected" };
@@ -28,24 +29,6 @@ fn leads_back(path: &Path) -> bool {
     let Ok(folder) = path.canonicalize() else { return false };
     let mut way = path.ancestors().skip(1).filter_map(|step| Path::new(".").join(step).canonicalize().ok());
     path.is_symlink() && way.any(|step| step.starts_with(&folder))
-}
-
-/// A file that must not end before the length that it had when it was opened.
-struct Whole {
-    file: File,
-    left: u64,
-}
-
-impl Read for Whole {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let length = self.file.read(buffer)?;
-        if length == 0 && self.left > 0 && !buffer.is_empty() {
-            let shrank = io::Error::new(io::ErrorKind::UnexpectedEof, "the file shrank while it was read");
-            return Err(Error::from(shrank).into_io());
-        }
-        self.left = self.left.saturating_sub(length as u64);
-        Ok(length)
-    }
 }
 
 #[cfg(test)]
@@ -61,7 +44,13 @@ mod tests {
             std::fs::write(&file, "e\n".repeat(150_000)).unwrap();
             let read = with_input(file.path(), &Budget::new(None), |mut input| {
                 file.as_file().set_len(length)?;
-                Ok(io::copy(&mut input, &mut io::sink())?)
+                Ok(std::io::copy(&mut input, &mut std::io::sink())?)
+            });
+            assert_eq!(read.as_ref().err().map(Error::message), message);
+            std::fs::write(&file, [0; 300_000]).unwrap();
+            let read = with_input(file.path(), &Budget::new(None), |input| {
+                file.as_file().set_len(length)?;
+                input.read_rest(0, &Budget::new(None), &crate::engine::Engine::single())
             });
             assert_eq!(read.as_ref().err().map(Error::message), message);
         }

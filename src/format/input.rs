@@ -7,9 +7,10 @@ use encoding_rs::Encoding;
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
 use super::unpack::{self, Gunzip, Unzstd};
+use super::whole::Whole;
 use crate::engine::Engine;
 use crate::error::Result;
-use crate::runtime::Budget;
+use crate::runtime::{Budget, zeroed};
 
 /// Enough for a puzzle-sized list to arrive whole with the first look.
 const LOOK_BYTES: usize = 32 << 10;
@@ -24,14 +25,16 @@ pub(super) struct Input<'a> {
     /// `None` once the stream has ended.
     rest: Option<Box<dyn Read + Send + 'a>>,
     window_bytes: u64,
+    /// Where the stream is a file's own bytes.
+    file: Option<Whole<'a>>,
 }
 
 impl<'a> Input<'a> {
-    /// `length` is that of the stream, where it is known.
-    pub fn new(reader: impl Read + Send + 'a, length: Option<u64>, budget: &Budget) -> Result<Input<'a>> {
+    /// `file` is what `reader` reads from its start, if that is a file of known length.
+    pub fn new(reader: impl Read + Send + 'a, file: Option<Whole<'a>>, budget: &Budget) -> Result<Input<'a>> {
         // One more byte shows where the stream ends.
-        let first_look = length.map_or(LOOK_BYTES, |length| length.min(LOOK_BYTES as u64) as usize + 1).max(256);
-        let (mut input, mut window_bytes) = (Input::raw(reader, first_look)?, 0);
+        let first_look = file.map_or(LOOK_BYTES, |file| file.left.min(LOOK_BYTES as u64) as usize + 1).max(256);
+        let (mut input, mut window_bytes) = (Input { file, ..Input::raw(reader, first_look)? }, 0);
         for _ in 0..MOST_LAYERS {
             input = match input.head() {
                 [0x1f, 0x8b, ..] => Input::raw(Gunzip::new(input), LOOK_BYTES)?,
@@ -45,7 +48,7 @@ impl<'a> Input<'a> {
             };
         }
         match Encoding::for_bom(input.head()) {
-            Some((encoding, length)) if encoding == encoding_rs::UTF_8 => input.used = length,
+            Some((encoding, length)) if encoding == encoding_rs::UTF_8 => (input.used, input.file) = (length, None),
             Some(_) => input = Input::raw(DecodeReaderBytesBuilder::new().strip_bom(true).build(input), LOOK_BYTES)?,
             None => {}
         }
@@ -53,7 +56,7 @@ impl<'a> Input<'a> {
     }
 
     fn raw(reader: impl Read + Send + 'a, first_look: usize) -> Result<Input<'a>> {
-        let mut input = Input { head: Vec::new(), used: 0, rest: Some(Box::new(reader)), window_bytes: 0 };
+        let mut input = Input { head: Vec::new(), used: 0, rest: Some(Box::new(reader)), window_bytes: 0, file: None };
         input.look_further(first_look)?;
         Ok(input)
     }
@@ -73,6 +76,30 @@ impl<'a> Input<'a> {
             self.look_further(bytes.max(LOOK_BYTES))?;
         }
         Ok(self.head())
+    }
+
+    /// All that is left after the `offset` bytes that have been read, as words, and its length in
+    /// bytes. The last word is filled up with zeros.
+    pub fn read_rest(mut self, offset: u64, budget: &Budget, engine: &Engine) -> Result<(Vec<u64>, usize)> {
+        if let Some(file) = self.file.filter(|_| cfg!(unix) && !self.is_whole()) {
+            let length = file.left.saturating_sub(offset);
+            budget.check(length)?;
+            let mut words = zeroed(length.div_ceil(8))?;
+            file.read_at(offset, &mut bytemuck::cast_slice_mut(&mut words)[..length as usize], engine)?;
+            return Ok((words, length as usize));
+        }
+        let mut words = Vec::new();
+        loop {
+            engine.cancel.check()?;
+            let (start, more) =
+                (words.len(), self.head().len().max(if self.is_whole() { 0 } else { LOOK_BYTES }) / 8 + 1);
+            budget.grow(&mut words, more as u64, 0)?;
+            words.resize(start + more, 0);
+            let filled = fill(&mut self, bytemuck::cast_slice_mut(&mut words[start..]))?;
+            if filled < 8 * more {
+                return Ok((words, 8 * start + filled));
+            }
+        }
     }
 
     /// The next bytes, without using them up.

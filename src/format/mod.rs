@@ -12,6 +12,7 @@ mod save;
 pub(crate) mod snapshot;
 mod sniff;
 mod unpack;
+mod whole;
 
 pub use load::{LoadNote, Loaded};
 pub(crate) use load::{load, load_checkpoint};

@@ -5,7 +5,7 @@ use std::io::{self, BufWriter, Write};
 use std::path::Path;
 
 use super::{Format, list, rle, snapshot};
-use crate::engine::Options;
+use crate::engine::{Engine, Options};
 use crate::error::{Error, ErrorKind, Result};
 use crate::floor::State;
 use crate::format::output;
@@ -60,24 +60,28 @@ impl State {
         self.save_with(path, &Options::default())
     }
 
-    /// As [`State::save`], but `options` can cancel it, which leaves `path` as it was.
+    /// As [`State::save`], on the threads of `options`. Those can also cancel it, which leaves `path` as it was.
     pub fn save_with(&self, path: impl AsRef<Path>, options: &Options) -> Result<Option<SaveNote>> {
         let path = path.as_ref();
-        let (format, packing) = kind_of(path)?;
+        let ((format, packing), engine) = (kind_of(path)?, &Engine::new(options)?);
         let note = self.check_fits(format).map_err(|error| error.in_file(path))?;
         output::replace(path, |out| {
             let out = Cancellable(out, &options.cancel);
             // The fastest levels: at the default ones, packing takes longer than simulating.
             match packing {
-                None => self.write_buffered(format, out)?.flush()?,
+                None => self.write_buffered(format, engine, out)?.flush()?,
                 Some(Packing::Gzip) => {
-                    self.write_buffered(format, flate2::write::GzEncoder::new(out, flate2::Compression::new(2)))?
-                        .finish()?;
+                    self.write_buffered(
+                        format,
+                        engine,
+                        flate2::write::GzEncoder::new(out, flate2::Compression::new(2)),
+                    )?
+                    .finish()?;
                 }
                 Some(Packing::Zstd) => {
                     let mut encoder = zstd::Encoder::new(out, 1)?;
                     encoder.include_checksum(true)?;
-                    self.write_buffered(format, encoder)?.finish()?;
+                    self.write_buffered(format, engine, encoder)?.finish()?;
                 }
             }
             Ok(())
@@ -107,7 +111,7 @@ impl State {
     /// ```
     pub fn write(&self, format: Format, writer: impl Write) -> Result<Option<SaveNote>> {
         let note = self.check_fits(format)?;
-        self.write_buffered(format, writer)?.flush()?;
+        self.write_buffered(format, &Engine::single(), writer)?.flush()?;
         Ok(note)
     }
 
@@ -124,18 +128,14 @@ impl State {
         })
     }
 
-    fn write_buffered<W: Write>(&self, format: Format, writer: W) -> io::Result<W> {
+    fn write_buffered<W: Write>(&self, format: Format, engine: &Engine, writer: W) -> Result<W> {
         let mut out = BufWriter::with_capacity(64 << 10, writer);
-        self.write_unchecked(format, &mut out)?;
-        out.into_inner().map_err(|error| error.into_error())
-    }
-
-    fn write_unchecked(&self, format: Format, out: &mut impl Write) -> io::Result<()> {
         match format {
-            Format::TileList => list::write(&self.floor, out),
-            Format::Rle => rle::write(self, out),
-            Format::Snapshot => snapshot::write(self, None, out),
+            Format::TileList => list::write(&self.floor, &mut out)?,
+            Format::Rle => rle::write(self, &mut out)?,
+            Format::Snapshot => snapshot::write(self, None, engine, &mut out)?,
         }
+        Ok(out.into_inner().map_err(|error| error.into_error())?)
     }
 }
 

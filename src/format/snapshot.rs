@@ -1,22 +1,30 @@
 //! The `.hexf` snapshot, which docs/formats.md describes byte by byte.
 
-use std::io::{self, BufRead, Read, Write};
+use std::cmp::Ordering;
+use std::io::{BufRead, Write};
+
+use crc32fast::Hasher as Checksum;
 
 use super::input::Input;
 use crate::days::{Count, Days};
 use crate::engine::Engine;
 use crate::error::{Error, ErrorKind, Result};
-use crate::floor::{Builder, State};
-use crate::geometry::Hex;
+use crate::floor::{Builder, State, Stretch, Stripe, Word};
+use crate::geometry::{Hex, Span};
 use crate::rule::Rule;
-use crate::runtime::{Budget, bytes_of};
+use crate::runtime::{Budget, bytes_of, refused};
 
 /// Like PNG's, it does not survive a transfer as text.
 const MAGIC: [u8; 8] = *b"\x89HEXF\r\n\x1a";
 const VERSION: u32 = 1;
 
 /// The most words that the writer puts in one stretch.
-const LONGEST_STRETCH: usize = 4096;
+const LONGEST_STRETCH: u64 = 4096;
+
+/// A stretch's length, row and first slot.
+const HEADER_WORDS: usize = 3;
+
+const CHECKSUM_BYTES: usize = 4;
 
 /// What a checkpoint holds beyond a snapshot.
 #[derive(Debug)]
@@ -32,8 +40,8 @@ pub(super) fn starts(head: &[u8]) -> bool {
     !head.is_empty() && head.iter().zip(&MAGIC[..5]).all(|(a, b)| a == b)
 }
 
-pub(crate) fn write(state: &State, history: Option<&History>, out: &mut impl Write) -> io::Result<()> {
-    let mut checksum = crc32fast::Hasher::new();
+pub(crate) fn write(state: &State, history: Option<&History>, engine: &Engine, out: &mut impl Write) -> Result<()> {
+    let mut checksum = Checksum::new();
     let mut put = |bytes: &[u8]| {
         checksum.update(bytes);
         out.write_all(bytes)
@@ -50,28 +58,39 @@ pub(crate) fn write(state: &State, history: Option<&History>, out: &mut impl Wri
             put(bytemuck::cast_slice(&[count.day, count.black]))?;
         }
     }
-    let mut words = state.floor.words().peekable();
-    let mut stretch = Vec::new();
-    while let Some(first) = words.next() {
-        stretch.clear();
-        stretch.push(first.bits);
-        while stretch.len() < LONGEST_STRETCH
-            && let Some(word) =
-                words.next_if(|word| word.r == first.r && word.slot == first.slot + stretch.len() as i64)
-        {
-            stretch.push(word.bits);
+    state.floor.for_each_stripe(engine, encode, |encoded| {
+        let (numbers, part) = encoded?;
+        checksum.combine(&part);
+        Ok(out.write_all(bytemuck::cast_slice(&numbers))?)
+    })?;
+    checksum.update(&0u64.to_le_bytes());
+    out.write_all(&0u64.to_le_bytes())?;
+    Ok(out.write_all(&checksum.finalize().to_le_bytes())?)
+}
+
+/// The stretches of a stripe, and their checksum.
+fn encode(stripe: Stripe<'_>) -> Result<(Vec<u64>, Checksum)> {
+    // Where the open stretch has its length, and the word that would go on with it.
+    let (mut numbers, mut open, mut next) = (Vec::<u64>::new(), 0, None);
+    for Word { r, slot, bits } in stripe.words() {
+        numbers.try_reserve(HEADER_WORDS + 1).map_err(|_| refused(bytes_of(&numbers)))?;
+        if next != Some((r, slot)) || numbers[open] == LONGEST_STRETCH {
+            open = numbers.len();
+            numbers.extend([0, r as u64, slot as u64]);
         }
-        put(bytemuck::cast_slice(&[stretch.len() as i64, first.r, first.slot]))?;
-        put(bytemuck::cast_slice(&stretch))?;
+        numbers.push(bits);
+        numbers[open] += 1;
+        next = Some((r, slot + 1));
     }
-    put(&0u64.to_le_bytes())?;
-    out.write_all(&checksum.finalize().to_le_bytes())
+    let mut checksum = Checksum::new();
+    checksum.update(bytemuck::cast_slice(&numbers));
+    Ok((numbers, checksum))
 }
 
 /// Without `keep_counts`, a checkpoint's counts are checked and dropped.
 pub(super) fn read(input: Input<'_>, keep_counts: bool, engine: &Engine) -> Result<(State, Option<History>)> {
     let budget = &engine.budget;
-    let mut fields = Fields { input, checksum: crc32fast::Hasher::new() };
+    let mut fields = Fields { input, checksum: Checksum::new(), offset: 0 };
     if fields.bytes()? != MAGIC {
         return Err(damaged("its magic number is wrong, as after a transfer as text"));
     }
@@ -93,17 +112,36 @@ pub(super) fn read(input: Input<'_>, keep_counts: bool, engine: &Engine) -> Resu
     }
     let history = (flags == 1).then(|| read_history(&mut fields, day, keep_counts.then_some(budget))).transpose()?;
     let budget = budget.less(history.as_ref().map_or(0, |history| bytes_of(&history.counts)));
-    let mut builder = Builder::new(&budget);
-    read_tiles(&mut fields, &mut builder, engine)?;
+    let Fields { input, mut checksum, offset } = fields;
+    let (numbers, length) = input.read_rest(offset, &budget, engine)?;
+    let (stretches, end) = find_stretches(&numbers[..length / 8], &budget.less(bytes_of(&numbers)))?;
+    match (length - 8 * end).cmp(&CHECKSUM_BYTES) {
+        Ordering::Less => return Err(cut_short()),
+        Ordering::Equal => {}
+        Ordering::Greater => return Err(damaged("more bytes follow its checksum")),
+    }
 
-    let computed = fields.checksum.clone().finalize();
-    if u32::from_le_bytes(fields.bytes()?) != computed {
+    let threads = engine.threads_for(end as u64);
+    let parts = engine.pool.map(threads, numbers[..end].chunks(end.div_ceil(threads)).collect(), |numbers| {
+        let mut part = Checksum::new();
+        part.update(bytemuck::cast_slice(numbers));
+        part
+    });
+    parts.iter().for_each(|part| checksum.combine(part));
+    let has_white_word =
+        |stretches: &[Stretch]| stretches.iter().any(|stretch| stretch.words_in(&numbers).contains(&0));
+    if engine
+        .pool
+        .map(threads, stretches.chunks(stretches.len() / threads + 1).collect(), has_white_word)
+        .contains(&true)
+    {
+        return Err(out_of_order());
+    }
+    if numbers[end] as u32 != checksum.finalize() {
         return Err(damaged("its checksum does not match"));
     }
-    if fields.input.read(&mut [0])? != 0 {
-        return Err(damaged("more bytes follow its checksum"));
-    }
-    Ok((State { floor: builder.finish()?, rule, day }, history))
+    let floor = Builder::with_stretches(numbers, stretches, &budget).finish_on(Some(engine))?;
+    Ok((State { floor, rule, day }, history))
 }
 
 /// Keeps the counts only if there is a budget for them.
@@ -124,48 +162,44 @@ fn read_history(fields: &mut Fields<'_>, last_day: u64, budget: Option<&Budget>)
     Ok(History { start_digest, counts })
 }
 
-fn read_tiles(fields: &mut Fields<'_>, builder: &mut Builder<'_>, engine: &Engine) -> Result<()> {
-    let mut free_from = (i64::MIN, i64::MIN);
-    let mut words = Vec::new();
+/// The stretches with which `numbers` start, and how many numbers they and their end take.
+fn find_stretches(numbers: &[u64], budget: &Budget) -> Result<(Vec<Stretch>, usize)> {
+    let (mut stretches, mut at, mut free_from) = (Vec::new(), 0, (i64::MIN, i64::MIN));
     loop {
-        engine.cancel.check()?;
-        let length = match fields.number()? {
-            0 => return Ok(()),
-            length if length <= LONGEST_STRETCH as u64 => length as usize,
-            _ => return Err(damaged("a stretch of tiles is too long")),
+        let (r, first, words) = match numbers[at..] {
+            [0, ..] => return Ok((stretches, at + 1)),
+            [length, ..] if length > LONGEST_STRETCH => return Err(damaged("a stretch of tiles is too long")),
+            [length, r, first, ref rest @ ..] => {
+                (r as i64, first as i64, rest.get(..length as usize).ok_or_else(cut_short)?)
+            }
+            _ => return Err(cut_short()),
         };
-        let (r, first) = (fields.number()? as i64, fields.number()? as i64);
-        words.resize(length, 0u64);
-        fields.fill(bytemuck::cast_slice_mut(&mut words))?;
-
         let low = i128::from(first) * 64 + i128::from(words[0].trailing_zeros());
-        let high = (i128::from(first) + length as i128) * 64 - 1 - i128::from(words[length - 1].leading_zeros());
-        if (r, first) < free_from || words.contains(&0) || Hex::checked(low, r).and(Hex::checked(high, r)).is_err() {
-            return Err(damaged("its tiles are out of order or out of range"));
+        let high =
+            (i128::from(first) + words.len() as i128) * 64 - 1 - i128::from(words[words.len() - 1].leading_zeros());
+        if (r, first) < free_from || Hex::checked(low, r).and(Hex::checked(high, r)).is_err() {
+            return Err(out_of_order());
         }
-        free_from = (r, first + length as i64);
-        builder.add_words(r, first, &words)?;
+        free_from = (r, first + words.len() as i64);
+        budget.grow(&mut stretches, 1, 0)?;
+        stretches.push(Stretch { r, slots: Span::new(first, free_from.1 - 1), start: at + HEADER_WORDS });
+        at += HEADER_WORDS + words.len();
     }
 }
 
-/// Reads fields and keeps their checksum.
+/// Reads the fields before the tiles, and keeps their checksum.
 struct Fields<'a> {
     input: Input<'a>,
-    checksum: crc32fast::Hasher,
+    checksum: Checksum,
+    offset: u64,
 }
 
 impl Fields<'_> {
-    fn fill(&mut self, bytes: &mut [u8]) -> Result<()> {
-        let head = self.input.peek(bytes.len())?.get(..bytes.len());
-        bytes.copy_from_slice(head.ok_or_else(|| damaged("it is cut short"))?);
-        self.input.consume(bytes.len());
-        self.checksum.update(bytes);
-        Ok(())
-    }
-
     fn bytes<const N: usize>(&mut self) -> Result<[u8; N]> {
-        let mut bytes = [0; N];
-        self.fill(&mut bytes)?;
+        let bytes = *self.input.peek(N)?.first_chunk().ok_or_else(cut_short)?;
+        self.input.consume(N);
+        self.checksum.update(&bytes);
+        self.offset += N as u64;
         Ok(bytes)
     }
 
@@ -174,6 +208,54 @@ impl Fields<'_> {
     }
 }
 
+fn cut_short() -> Error {
+    damaged("it is cut short")
+}
+
+fn out_of_order() -> Error {
+    damaged("its tiles are out of order or out of range")
+}
+
 fn damaged(how: &str) -> Error {
     Error::new(ErrorKind::Input, format!("the snapshot is damaged: {how}"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::engine::Tuning;
+    use crate::floor::Floor;
+    use crate::{Format, Pool};
+    use itertools::Itertools;
+
+    #[test]
+    fn stripes_of_any_size_give_the_floors_words_and_snapshot() {
+        let mut random = fastrand::Rng::with_seed(5);
+        for words_per_thread in [1, 2, 7, 100, 5000] {
+            let mut clump = |_| {
+                let (q, r) = (random.i64(-900..900), random.i64(-900..900));
+                (0..random.usize(1..400)).map(|_| (q + random.i64(0..200), r + random.i64(0..90))).collect_vec()
+            };
+            let state = State::from(Floor::from_tiles((0..9).flat_map(&mut clump).chain([(5, Hex::LIMIT)])).unwrap());
+            let engine = Engine {
+                tuning: Tuning { words_per_thread, ..Tuning::default() },
+                pool: Pool::exactly(3, None),
+                ..Engine::single()
+            };
+            let mut words = Vec::new();
+            let take = |part: Vec<Word>| {
+                words.extend(part);
+                Ok(())
+            };
+            state.floor.for_each_stripe(&engine, |stripe| stripe.words().collect(), take).unwrap();
+            assert!(words.into_iter().eq(state.floor.words()));
+            assert_eq!(state.floor.count_on(&engine), state.floor.tiles().count() as u64);
+
+            let (file, mut alone) = (tempfile::NamedTempFile::new().unwrap(), Vec::new());
+            state.write(Format::Snapshot, &mut alone).unwrap();
+            write(&state, None, &engine, &mut file.as_file()).unwrap();
+            assert!(std::fs::read(&file).unwrap() == alone);
+            assert_eq!(crate::format::load(file.path(), None, &engine).unwrap().state, state);
+        }
+    }
 }

@@ -66,7 +66,7 @@ impl Frame {
         (r - self.rows.low) as usize * self.shape().1 + (slot - self.slots.low) as usize
     }
 
-    fn indices(&self, r: i64, slots: Span) -> Range<usize> {
+    pub fn indices(&self, r: i64, slots: Span) -> Range<usize> {
         debug_assert!(self.slots.contains(slots));
         let start = self.index(r, slots.low);
         start..start + slots.len() as usize
@@ -148,12 +148,7 @@ impl Grid {
         word.view_bits_mut::<Lsb0>().set((tile.q & 63) as usize, black);
     }
 
-    /// Each row of `region` as its number, its first slot, and its words.
-    pub fn rows(&self, region: Extent) -> impl Iterator<Item = (i64, i64, &[u64])> {
-        self.rows_in(region, region.r)
-    }
-
-    /// As [`Grid::rows`], for some `rows` of the region.
+    /// Some `rows` of `region`, each as its number, its first slot, and its words.
     pub fn rows_in(&self, region: Extent, rows: Span) -> impl Iterator<Item = (i64, i64, &[u64])> {
         let all = self.words();
         (rows.low..rows.high + 1).map(move |r| {
@@ -180,18 +175,27 @@ impl Grid {
 
     /// Adds the black tiles of `other`, which all lie in `region`.
     pub fn paste(&mut self, other: &Grid, region: Extent, engine: &Engine) {
-        let (frame, threads) = (self.frame, engine.threads_for(Frame::around(region).bytes() / 8));
-        let (band_rows, stride) = (region.r.len().div_ceil(threads as u64) as usize, frame.shape().1);
-        let words = &mut self.storage[frame.index(region.r.low, frame.slots.low)..];
-        let bands = words.chunks_mut(band_rows * stride).zip(region.r.pieces(band_rows));
-        engine.pool.for_each(threads, bands, |(band, rows)| {
-            for (r, slot, words) in other.rows_in(region, rows) {
-                let row =
-                    &mut band[(r - rows.low) as usize * stride + (slot - frame.slots.low) as usize..][..words.len()];
-                for (to, from) in row.iter_mut().zip(words) {
+        self.fill_bands(region, Some(engine), |band, words| {
+            for (r, slot, from) in other.rows_in(region, band.rows) {
+                for (to, from) in words[band.index(r, slot)..][..from.len()].iter_mut().zip(from) {
                     *to |= from;
                 }
             }
         });
+    }
+
+    /// Hands the rows of `region` to `fill` in bands, each as its frame and its words. With an
+    /// `engine`, a large region is shared among its threads.
+    pub fn fill_bands(&mut self, region: Extent, engine: Option<&Engine>, fill: impl Fn(Frame, &mut [u64]) + Sync) {
+        let (frame, threads) =
+            (self.frame, engine.map_or(1, |engine| engine.threads_for(Frame::around(region).bytes() / 8)));
+        let band_rows = region.r.len().div_ceil(threads as u64) as usize;
+        let words = &mut self.storage[frame.index(region.r.low, frame.slots.low)..];
+        let bands = region.r.pieces(band_rows).zip(words.chunks_mut(band_rows * frame.shape().1));
+        let fill = |(rows, words)| fill(Frame { rows, ..frame }, words);
+        match engine {
+            Some(engine) => engine.pool.for_each(threads, bands, fill),
+            None => bands.for_each(fill),
+        }
     }
 }

@@ -10,7 +10,7 @@ use super::lock::Lock;
 use crate::days::{Count, Days};
 use crate::engine::{Engine, Options};
 use crate::error::{Error, ErrorKind, Result};
-use crate::floor::State;
+use crate::floor::{State, Stripe};
 use crate::format::snapshot::{self, History};
 use crate::format::{self, output};
 use crate::runtime::{Budget, refused};
@@ -38,6 +38,7 @@ pub struct Checkpoint {
     history: History,
     resumed: bool,
     interval: Duration,
+    engine: Engine,
     _lock: Arc<Lock>,
 }
 
@@ -51,13 +52,15 @@ impl Checkpoint {
         let path = path.as_ref();
         start.check_not_passed(days.first())?;
         output::check(path)?;
-        let (start_digest, rule) = (digest(&start), options.rule.unwrap_or(start.rule));
+        let engine = Engine::new(options)?;
+        let (start_digest, rule) = (digest(&start, &engine)?, options.rule.unwrap_or(start.rule));
         let lock = Lock::take(path, (start_digest, rule)).map_err(|error| error.in_file(path))?;
         let with = |history: History, resumed: bool| Checkpoint {
             path: path.to_owned(),
             history,
             resumed,
             interval: INTERVAL,
+            engine: engine.clone(),
             _lock: lock,
         };
         if !path.exists() {
@@ -66,7 +69,7 @@ impl Checkpoint {
         drop(start);
 
         let refuse = |cause: String| Error::new(ErrorKind::Checkpoint, cause).in_file(path);
-        let (state, history) = format::load_checkpoint(path, &Engine::new(options)?)?
+        let (state, history) = format::load_checkpoint(path, &engine)?
             .ok_or_else(|| refuse("this file is not a checkpoint, or its start is damaged".to_owned()))?;
         if state.rule != rule {
             return Err(refuse(format!("the checkpoint is from another rule: {}, not {rule}", state.rule)));
@@ -134,16 +137,19 @@ impl Checkpoint {
                 format!("the count of day {} is recorded, but the floor is only at day {}", last.day, state.day);
             return Err(Error::new(ErrorKind::Checkpoint, cause).in_file(&self.path));
         }
-        output::replace(&self.path, |out| Ok(snapshot::write(state, Some(&self.history), out)?))
+        output::replace(&self.path, |out| snapshot::write(state, Some(&self.history), &self.engine, out))
     }
 }
 
 /// Part of the file format: it must stay the same for good.
-fn digest(state: &State) -> u128 {
+fn digest(state: &State, engine: &Engine) -> Result<u128> {
     let mut hasher = Xxh3Default::new();
     hasher.update(&state.day.to_le_bytes());
-    for word in state.floor.words() {
-        hasher.update(bytemuck::cast_slice(&[word.r as u64, word.slot as u64, word.bits]));
-    }
-    hasher.digest128()
+    let numbers =
+        |stripe: Stripe<'_>| stripe.words().map(|word| [word.r as u64, word.slot as u64, word.bits]).collect();
+    state.floor.for_each_stripe(engine, numbers, |numbers: Vec<[u64; 3]>| {
+        hasher.update(bytemuck::cast_slice(&numbers));
+        Ok(())
+    })?;
+    Ok(hasher.digest128())
 }

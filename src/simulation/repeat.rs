@@ -5,14 +5,14 @@
 //! copied and compared tile for tile at every divisor of the days between, which gives the least
 //! period. The days of that last round are all counted, and their counts answer every later day.
 
-use std::hash::{BuildHasher, Hash, Hasher};
+use std::hash::BuildHasher;
 
 use foldhash::quality::FixedState;
 use foldhash::{HashMap, HashSet};
 
 use crate::engine::Engine;
 use crate::error::Result;
-use crate::floor::{Floor, State};
+use crate::floor::{Floor, State, Stripe, Word};
 use crate::geometry::{Hex, Shape};
 use crate::kernel::Tally;
 use crate::runtime::{bytes_of, with_room};
@@ -102,7 +102,7 @@ impl Watch {
             Watch::Looking { next_day, shapes, days_by_hash, looks } if day >= next_day => {
                 (*next_day, *looks) = (day + LEAST_DAYS_BETWEEN_LOOKS, *looks + 1);
                 if !shapes.insert(extent.shape())
-                    && let Some(earlier) = days_by_hash.insert(hash(floor), *day)
+                    && let Some(earlier) = days_by_hash.insert(hash(floor, extent.corner(), engine)?, *day)
                 {
                     let multiple = day - earlier;
                     let counts = with_room(multiple)?;
@@ -130,8 +130,14 @@ impl Watch {
     }
 }
 
-fn hash(floor: &Floor) -> u64 {
-    let mut hasher = FixedState::default().build_hasher();
-    floor.words_from_corner().for_each(|word| word.hash(&mut hasher));
-    hasher.finish()
+/// The same wherever the floor lies. A sum does not depend on how the stripes were cut.
+fn hash(floor: &Floor, corner: Hex, engine: &Engine) -> Result<u64> {
+    let hash = |word: Word| FixedState::default().hash_one(word);
+    let of_stripe = |stripe: Stripe<'_>| stripe.words_moved(Hex::ORIGIN - corner).map(hash).fold(0, u64::wrapping_add);
+    let mut sum = 0u64;
+    floor.for_each_stripe(engine, of_stripe, |part| {
+        sum = sum.wrapping_add(part);
+        Ok(())
+    })?;
+    Ok(sum)
 }

@@ -185,7 +185,7 @@ mod tests {
             }
             assert!(target.words().iter().all(|&writes| writes <= 1));
             for slice in live.slices().iter().map(|slice| slice.grown(days)).chain(stale.slices().iter().copied()) {
-                assert!(target.rows(slice).all(|(_, _, words)| words.iter().all(|&writes| writes == 1)));
+                assert!(target.rows_in(slice, slice.r).all(|(_, _, words)| words.iter().all(|&writes| writes == 1)));
             }
         }
     }

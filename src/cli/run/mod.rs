@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Result, bail};
 use clap::Args;
 use hexfloor::render::{self, Chart};
-use hexfloor::{Checkpoint, ErrorKind, Options, SaveNote, Simulation, State};
+use hexfloor::{Cancel, Checkpoint, ErrorKind, Options, Pool, SaveNote, Simulation, State};
 use itertools::Itertools;
 
 use super::arguments::{DAYS_HELP, DayList, EngineArguments, FILE_HELP, TableFormat};
@@ -83,6 +83,8 @@ struct Ending<'a> {
 impl RunCommand {
     pub fn execute(self) -> Result<()> {
         let (mut options, days, signals) = (self.engine.options(), &self.days.days, Signals::default());
+        // Loading, simulating and saving share their threads.
+        options.pool = Some(Pool::new(options.threads));
         self.check_outputs()?;
         options.check()?;
         if self.checkpoint.is_some() {
@@ -142,9 +144,11 @@ impl RunCommand {
     fn write_outputs<'a>(&'a self, chart: Option<Chart>, options: &Options, ending: &mut Ending<'a>) {
         if let Some(path) = &self.save {
             // A signal may cut the save short only if the floor is safe without it.
-            let saved =
-                if ending.kept_in.is_some() { ending.state.save_with(path, options) } else { ending.state.save(path) };
-            match saved {
+            let mut options = options.clone();
+            if ending.kept_in.is_none() {
+                options.cancel = Cancel::new();
+            }
+            match ending.state.save_with(path, &options) {
                 Ok(note) => {
                     note.inspect(|note| say(format_args!("warning: {}: {note}", name(path))));
                     ending.kept_in =
