@@ -1,33 +1,60 @@
 //! Sorts 64 bytes of a tile list into bit masks.
 
-/// Bit n of each mask says what byte n is.
-#[derive(Clone, Copy)]
+/// Bit n of each mask says what byte n is. One that is in none is a separator.
+#[derive(Clone, Copy, Default)]
 pub(super) struct Bytes {
-    /// `e`, `w`, `n` or `s`, and not a line end.
+    /// `e`, `w`, `n` or `s`, in either case.
     pub letter: u64,
     /// `n` or `s`.
     pub prefix: u64,
-    /// `e`, `n` or CR: the first of each pair.
+    /// `e`, `n`, CR or a double quote: the first of each pair.
     pub first: u64,
+    /// Not set for tidy text, where it is all that is no letter.
+    pub line_end: u64,
+    pub quote: u64,
 }
 
-impl Bytes {
-    /// From the masks of the bytes in [`CLEAN_BYTES`].
+/// The masks of [`Bytes`], as the bits of a byte's class from the top down.
+pub(super) const MASKS: usize = 5;
+
+impl From<[u64; MASKS]> for Bytes {
     #[inline(always)]
-    pub fn from_masks([e, w, n, s, cr, lf]: [u64; 6]) -> Option<Bytes> {
-        let letter = e | w | n | s;
-        (letter | cr | lf == !0).then_some(Bytes { letter, prefix: n | s, first: e | n | cr })
+    fn from([letter, prefix, first, line_end, quote]: [u64; MASKS]) -> Bytes {
+        Bytes { letter, prefix, first, line_end, quote }
     }
 }
 
-pub(super) const CLEAN_BYTES: [u8; 6] = *b"ewns\r\n";
+/// What the scan can read, with letters in lower case, and the class of each.
+#[inline(always)]
+pub(super) const fn classes(tidy: bool) -> &'static [(u8, u8)] {
+    const ALL: [(u8, u8); 12] = [
+        (b'e', 0xa0),
+        (b'w', 0x80),
+        (b'n', 0xe0),
+        (b's', 0xc0),
+        (b'\r', 0x30),
+        (b'\n', 0x10),
+        (b'"', 0x28),
+        (b'\'', 0x08),
+        (b' ', 0),
+        (b'\t', 0),
+        (b',', 0),
+        (b';', 0),
+    ];
+    if tidy { ALL.split_at(6).0 } else { &ALL }
+}
+
+/// How many of the masks are needed.
+pub(super) const fn masks(tidy: bool) -> usize {
+    if tidy { 3 } else { MASKS }
+}
 
 pub(super) trait Classify {
     /// The CPU features that it needs.
     const FEATURES: &[&str] = &[];
 
-    /// `None` if any byte is not one of [`CLEAN_BYTES`].
-    fn classify(bytes: &[u8; 64]) -> Option<Bytes>;
+    /// `None` if any byte has none of the [`classes`]. Tidy text has only letters and line ends.
+    fn classify<const TIDY: bool>(bytes: &[u8; 64]) -> Option<Bytes>;
 }
 
 /// Classifies eight bytes at a time in plain words.
@@ -35,7 +62,7 @@ pub(super) struct PlainBytes;
 
 impl Classify for PlainBytes {
     #[inline(always)]
-    fn classify(bytes: &[u8; 64]) -> Option<Bytes> {
+    fn classify<const TIDY: bool>(bytes: &[u8; 64]) -> Option<Bytes> {
         // Bit n of plane k is bit k of byte n.
         let mut planes = [0u64; 8];
         for (index, eight) in bytes.as_chunks::<8>().0.iter().enumerate() {
@@ -45,10 +72,18 @@ impl Classify for PlainBytes {
                 *plane |= gathered << (8 * index);
             }
         }
-        let equal = |byte: u8| {
-            (0..8).fold(!0, |mask, bit| mask & if byte >> bit & 1 == 1 { planes[bit] } else { !planes[bit] })
-        };
-        Bytes::from_masks(CLEAN_BYTES.map(equal))
+        // Letters have bit 6, and lower-case ones bit 5 too.
+        planes[5] |= planes[6];
+        let (mut known, mut found) = (0, [0; MASKS]);
+        for &(byte, class) in classes(TIDY) {
+            let equal =
+                (0..8).fold(!0, |mask, bit| mask & if byte >> bit & 1 == 1 { planes[bit] } else { !planes[bit] });
+            known |= equal;
+            for (mask, found) in found.iter_mut().enumerate().take(masks(TIDY)) {
+                *found |= if class << mask & 0x80 != 0 { equal } else { 0 };
+            }
+        }
+        (known == !0).then(|| found.into())
     }
 }
 
@@ -56,21 +91,21 @@ impl Classify for PlainBytes {
 /// compiles only if the features are enough for it.
 #[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
 macro_rules! classifier {
-    ($name:ident, [$($feature:tt),+], |$bytes:ident| $body:block) => {
+    ($name:ident, [$($feature:tt),+], |$bytes:ident, $tidy:ident| $body:block) => {
         struct $name;
 
         impl Classify for $name {
             const FEATURES: &[&str] = &[$($feature),+];
 
             #[inline(always)]
-            fn classify(bytes: &[u8; 64]) -> Option<Bytes> {
+            fn classify<const TIDY: bool>(bytes: &[u8; 64]) -> Option<Bytes> {
                 #[inline]
                 $(#[target_feature(enable = $feature)])+
-                fn with_features($bytes: &[u8; 64]) -> Option<Bytes> $body
+                fn with_features<const $tidy: bool>($bytes: &[u8; 64]) -> Option<Bytes> $body
 
                 // SAFETY: the type is private to its module, which uses it only in a back end. That
                 // is handed out after its CPU features were detected, and they cover `FEATURES`.
-                unsafe { with_features(bytes) }
+                unsafe { with_features::<TIDY>(bytes) }
             }
         }
     };

@@ -1,8 +1,9 @@
-//! The fast path of the tile-list parser: lower-case walks and line ends, 64 bytes at a time.
+//! The fast path of the tile-list parser: 64 bytes at a time.
 //!
 //! A walk's end follows from counts alone: `r` is the number of `s` less the number of `n`, and `q`
 //! the number of `e` not after an `s` less the number of `w` not after an `n`. The scan stops at
-//! the first 64 bytes that hold anything else, and leaves the reason to the plain parser.
+//! the first 64 bytes of which it is not sure, and leaves them to the grammar, which alone defines
+//! a list and says what is wrong with one.
 
 use super::classify::{Bytes, Classify};
 use super::flips::{Flips, PACKED_REACH, Packed, pack, unpack};
@@ -19,15 +20,27 @@ pub(crate) enum ScanStart {
 
 /// How far a scan came.
 pub(crate) struct Scanned {
-    /// Bytes read. They may end within a walk, even after an `n` or `s`.
+    /// Bytes read. They may end within a walk of nothing but letters, even after an `n` or `s`.
     pub bytes: usize,
     pub line_ends: u64,
     /// Where the unfinished walk stands.
     pub walk: Hex,
 }
 
+/// Scans tidy text, which has only letters and line ends. Where there is none, it scans whole lines
+/// that may also have separators and quotes.
 #[inline(always)]
 pub(super) fn scan<C: Classify>(text: &[u8], start: ScanStart, flips: &mut Flips) -> Scanned {
+    let scanned = scan_as::<C, true>(text, start, flips);
+    if scanned.bytes > 0 || matches!(start, ScanStart::Walk(_)) {
+        return scanned;
+    }
+    let scanned = scan_as::<C, false>(text, start, flips);
+    Scanned { bytes: memchr::memrchr2(b'\n', b'\r', &text[..scanned.bytes]).map_or(0, |end| end + 1), ..scanned }
+}
+
+#[inline(always)]
+fn scan_as<C: Classify, const TIDY: bool>(text: &[u8], start: ScanStart, flips: &mut Flips) -> Scanned {
     let (in_walk, tile) = match start {
         ScanStart::Line => (false, Hex::ORIGIN),
         ScanStart::Walk(tile) => (true, tile),
@@ -37,10 +50,10 @@ pub(super) fn scan<C: Classify>(text: &[u8], start: ScanStart, flips: &mut Flips
     };
     let chunks = text[..text.len().min(PACKED_REACH)].as_chunks::<64>().0;
     let mut left = chunks;
-    let mut last = Bytes { letter: u64::from(in_walk) << 63, prefix: 0, first: 0 };
-    let mut line_ends = 0;
+    let mut last = Bytes { letter: u64::from(in_walk) << 63, ..Bytes::default() };
+    let (mut line_ends, mut line) = (0, OpenLine::default());
     while let [chunk, rest @ ..] = left {
-        let Some(bytes @ Bytes { letter, prefix, first }) = C::classify(chunk) else { break };
+        let Some(bytes @ Bytes { letter, prefix, first, .. }) = C::classify::<TIDY>(chunk) else { break };
         let after_letter = letter << 1 | last.letter >> 63;
         let after_prefix = prefix << 1 | last.prefix >> 63;
         let after_first = first << 1 | last.first >> 63;
@@ -48,14 +61,19 @@ pub(super) fn scan<C: Classify>(text: &[u8], start: ScanStart, flips: &mut Flips
         if after_prefix & !steps != 0 {
             break;
         }
+        let (line_end, after_cr, mut ends) = if TIDY {
+            (!letter, after_first & !after_letter, after_letter & !letter)
+        } else {
+            let Some(ends) = line.ends_of_walks(bytes, after_letter, after_prefix) else { break };
+            (bytes.line_end, after_first & (bytes.line_end << 1 | last.line_end >> 63), ends)
+        };
         // An LF after a CR ends no further line.
-        line_ends += u64::from((!letter & (first | after_letter | !after_first)).count_ones());
+        line_ends += u64::from((line_end & (first | !after_cr)).count_ones());
         // `se` and `nw` stay in their column.
         let across = steps & !(after_prefix & (after_first ^ first));
         let moves = [across & first, across & !first, prefix & !first, prefix & first];
         (last, left) = (bytes, rest);
 
-        let mut ends = after_letter & !letter;
         while ends != 0 {
             let so_far = sum(moves, ends ^ (ends - 1));
             flips.flip_packed(at + so_far);
@@ -65,6 +83,46 @@ pub(super) fn scan<C: Classify>(text: &[u8], start: ScanStart, flips: &mut Flips
         at += sum(moves, !0);
     }
     Scanned { bytes: 64 * (chunks.len() - left.len()), line_ends, walk: unpack(at) }
+}
+
+/// What the line that goes on into the next 64 bytes has had so far.
+#[derive(Default)]
+struct OpenLine {
+    letter: bool,
+    /// Two steps without a separator, and two with one.
+    joined: bool,
+    separated: bool,
+    opening_quote: bool,
+    opening_double_quote: bool,
+    closing_quote: bool,
+}
+
+impl OpenLine {
+    /// The ends of the lines that have a walk, unless any line is in doubt.
+    #[inline(always)]
+    fn ends_of_walks(&mut self, bytes: Bytes, after_letter: u64, after_prefix: u64) -> Option<u64> {
+        let Bytes { letter, first, line_end, quote, .. } = bytes;
+        // The bytes after any of `marks` in their line, with its end. In this sum, each mark starts
+        // a carry that runs until a line end stops it.
+        let since = |marks: u64, carry: &mut bool| {
+            let sum;
+            (sum, *carry) = marks.carrying_add(!line_end, *carry);
+            sum ^ marks ^ !line_end
+        };
+        let in_walk = since(letter, &mut self.letter);
+        let joined = since(letter & after_letter & !after_prefix, &mut self.joined);
+        let mut doubtful = joined & since(letter & !after_letter & in_walk, &mut self.separated);
+        if quote != 0 || self.opening_quote || self.closing_quote {
+            let (opening, closing) = (quote & !in_walk, quote & in_walk);
+            let (opened, closed) = (since(opening, &mut self.opening_quote), since(closing, &mut self.closing_quote));
+            let is_double = since(opening & first, &mut self.opening_double_quote);
+            doubtful |= opening & opened
+                | (closing | letter) & closed
+                | closing & (first ^ is_double)
+                | line_end & (opened ^ closed);
+        }
+        (doubtful == 0).then_some(line_end & in_walk)
+    }
 }
 
 /// Where the moves among the bytes in `mask` lead.

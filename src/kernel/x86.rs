@@ -3,7 +3,7 @@
 use std::arch::x86_64::*;
 
 use super::backend::{Backend, backend};
-use super::classify::{Bytes, CLEAN_BYTES, Classify, classifier};
+use super::classify::{Bytes, Classify, MASKS, classes, classifier, masks};
 use super::lane::{Gates, Lane, vector_lane};
 
 pub(super) fn avx2() -> Option<&'static Backend> {
@@ -55,44 +55,56 @@ vector_lane! {
     previous_words(a, before) = _mm512_alignr_epi64::<7>(a, before);
 }
 
-/// The six bytes differ in their low four bits, so one shuffle looks up what a byte must be, and
-/// another its class: the three bits of [`Bytes`], from the top down.
-const CLASSES: [(u8, u8); 6] = [(b'e', 0xa0), (b'w', 0x80), (b'n', 0xe0), (b's', 0xc0), (b'\r', 0x20), (b'\n', 0x00)];
+/// The bytes that the scan knows differ in their low four bits, so one shuffle looks up what a byte
+/// must be, and another its class. Only the single quote has those of `w`, and is moved to this place.
+const SINGLE_QUOTE_PLACE: u8 = 1;
 
-const fn shuffle_table(classes: bool) -> [u8; 32] {
+const fn shuffle_tables<const BYTES: usize>(tidy: bool) -> [[u8; BYTES]; 2] {
     // A shuffle turns bytes from 0x80 up into 0, so no byte is equal to this filler's look-up.
-    let mut table = [0x80; 32];
+    let mut tables = [[0x80; BYTES]; 2];
     let mut index = 0;
-    while index < CLASSES.len() {
-        let (byte, class) = CLASSES[index];
-        table[byte as usize % 16] = if classes { class } else { byte };
-        table[byte as usize % 16 + 16] = table[byte as usize % 16];
+    while index < classes(tidy).len() * BYTES / 16 {
+        let (byte, class) = classes(tidy)[index % classes(tidy).len()];
+        let place =
+            index / classes(tidy).len() * 16 + if byte == b'\'' { SINGLE_QUOTE_PLACE } else { byte % 16 } as usize;
+        (tables[0][place], tables[1][place]) = (byte, class);
         index += 1;
     }
-    table
+    tables
 }
 
-classifier!(Avx2Bytes, ["avx2"], |bytes| {
-    let [expected, classes]: [__m256i; 2] = bytemuck::cast(const { [shuffle_table(false), shuffle_table(true)] });
+classifier!(Avx2Bytes, ["avx2"], |bytes, TIDY| {
+    let [expected, classes]: [__m256i; 2] = bytemuck::cast(const { shuffle_tables::<32>(TIDY) });
     let halves: [__m256i; 2] = bytemuck::cast(*bytes);
-    let mut planes = [0u64; 3];
-    let mut known = _mm256_set1_epi8(-1);
+    let (mut found, mut known) = ([0u64; MASKS], _mm256_set1_epi8(-1));
     for (half, shift) in halves.into_iter().zip([0, 32]) {
-        known = _mm256_and_si256(known, _mm256_cmpeq_epi8(_mm256_shuffle_epi8(expected, half), half));
-        let mut class = _mm256_shuffle_epi8(classes, half);
-        for plane in &mut planes {
-            *plane |= u64::from(_mm256_movemask_epi8(class) as u32) << shift;
+        // Letters have bit 6, and lower-case ones bit 5 too.
+        let half = _mm256_or_si256(half, _mm256_and_si256(_mm256_srli_epi16::<1>(half), _mm256_set1_epi8(0x20)));
+        let is_single_quote = _mm256_cmpeq_epi8(half, _mm256_set1_epi8(b'\'' as i8));
+        let places = if TIDY {
+            half
+        } else {
+            _mm256_blendv_epi8(half, _mm256_set1_epi8(SINGLE_QUOTE_PLACE as i8), is_single_quote)
+        };
+        known = _mm256_and_si256(known, _mm256_cmpeq_epi8(_mm256_shuffle_epi8(expected, places), half));
+        let mut class = _mm256_shuffle_epi8(classes, places);
+        for mask in &mut found[..masks(TIDY)] {
+            *mask |= u64::from(_mm256_movemask_epi8(class) as u32) << shift;
             class = _mm256_add_epi8(class, class);
         }
     }
-    let [letter, prefix, first] = planes;
-    (_mm256_movemask_epi8(known) == -1).then_some(Bytes { letter, prefix, first })
+    (_mm256_movemask_epi8(known) == -1).then_some(found.into())
 });
 
-classifier!(Avx512Bytes, ["avx512f", "avx512bw"], |bytes| {
-    let mut masks = [0; 6];
-    for (mask, byte) in masks.iter_mut().zip(CLEAN_BYTES) {
-        *mask = _mm512_cmpeq_epi8_mask(bytemuck::cast(*bytes), _mm512_set1_epi8(byte as i8));
+classifier!(Avx512Bytes, ["avx512f", "avx512bw"], |bytes, TIDY| {
+    let [expected, classes]: [__m512i; 2] = bytemuck::cast(const { shuffle_tables::<64>(TIDY) });
+    let bytes: __m512i = bytemuck::cast(*bytes);
+    let bytes = _mm512_or_si512(bytes, _mm512_and_si512(_mm512_srli_epi16::<1>(bytes), _mm512_set1_epi8(0x20)));
+    let single_quotes = if TIDY { 0 } else { _mm512_cmpeq_epi8_mask(bytes, _mm512_set1_epi8(b'\'' as i8)) };
+    let places = _mm512_mask_set1_epi8(bytes, single_quotes, SINGLE_QUOTE_PLACE as i8);
+    let (class, mut found) = (_mm512_shuffle_epi8(classes, places), [0; MASKS]);
+    for (bit, mask) in found[..masks(TIDY)].iter_mut().enumerate() {
+        *mask = _mm512_test_epi8_mask(class, _mm512_set1_epi8((0x80u8 >> bit) as i8));
     }
-    Bytes::from_masks(masks)
+    (_mm512_cmpneq_epi8_mask(_mm512_shuffle_epi8(expected, places), bytes) == 0).then_some(found.into())
 });

@@ -87,7 +87,7 @@ impl Grammar {
         /// So many letters hold two whole steps, even if the last starts a third.
         const SURELY_JOINED: usize = 4;
         let text = &text[..scanned.bytes];
-        let Some(&last) = text.last() else { return 0 };
+        let Some(last) = text.last().map(u8::to_ascii_lowercase) else { return 0 };
         let line_start = memchr::memrchr2(b'\n', b'\r', text).map(|end| end + 1);
         if let Some(start) = line_start {
             *self = Grammar { lines: self.lines + scanned.line_ends, ..Grammar::new(text[start - 1] == b'\r') };

@@ -47,13 +47,24 @@ fn list(seed: u64, lines: usize, untidy: u32) -> (Vec<u8>, Floor) {
             (0..random.usize(1..=longest)).map(|_| directions[random.usize(..directions.len())]).collect();
         tiles.push(walk.iter().fold(Hex::ORIGIN, |tile, &step| tile.step(step)));
         let joined = walk.iter().join("");
-        text += &match random.u32(..6 * untidy) {
+        text += &match random.u32(..10 * untidy) {
             0 => joined.to_uppercase(),
             1 => format!("\t\u{a0}{joined} "),
             2 => format!("\u{201c}{joined}\u{201d},"),
             3 => walk.iter().join(", "),
             4 => format!("# n\u{f6}te\n\n{joined}"),
             5 => format!("{joined} # news"),
+            6..10 => {
+                let quote = ["", "", "\"", "'"][random.usize(..4)];
+                let [before, between, after] = [(); 3].map(|()| ["", "", " ", ",", ";\t", "   "][random.usize(..6)]);
+                let steps = walk
+                    .iter()
+                    .join(between)
+                    .chars()
+                    .map(|c| if random.bool() { c.to_ascii_uppercase() } else { c })
+                    .join("");
+                format!("{before}{quote}{after}{steps}{before}{quote}{after}")
+            }
             _ => joined,
         };
         text += ["\n", "\n", "\r\n", "\r", "\n\n"][random.usize(..5)];
@@ -73,16 +84,28 @@ fn every_chunk_size_gives_the_same_floor() {
 
 #[test]
 fn every_byte_is_validated_at_every_place_in_a_vector() {
-    let clean = "esewnwnesw\nsenw\r\n".repeat(9).into_bytes();
+    let forms =
+        ["esewnwnesw\nsenw\r\n".repeat(9), "'e' \r\"SEw\",\r\n\t\n nw, e;W\n".repeat(7)].map(String::into_bytes);
     let engine = engine(1);
-    for (backend, byte) in iproduct!(test_backends(), 0..=u8::MAX) {
+    for (backend, clean, byte) in iproduct!(test_backends(), &forms, 0..=u8::MAX) {
         // The bytes that the grammar knows go everywhere, the others to a few places.
-        let stride = if b"ewns\r\n ,#x".contains(&byte) { 1 } else { 31 };
+        let stride = if b"ewnS\r\n ,#x'\"".contains(&byte) { 1 } else { 31 };
         for at in (1..clean.len()).step_by(stride) {
             let mut text = clean.clone();
             text[at] = byte;
             assert_eq!(fast(&text, &engine, backend, 4096), plain(&text), "byte {byte:#x} at {at}");
         }
+    }
+}
+
+#[test]
+fn every_short_line_is_read_as_the_grammar_reads_it_and_without_its_help() {
+    let (backend, padding) = (test_backends()[0], " \n".repeat(30));
+    for line in (0..=6).flat_map(|length| std::iter::repeat_n("en \"'".chars(), length).multi_cartesian_product()) {
+        // The line lies across two vectors.
+        let text = format!("{padding}{}\n{padding}{padding}", line.iter().join("")).into_bytes();
+        let scanned = backend.scan(&text, crate::kernel::ScanStart::Line, &mut Flips::new());
+        assert_eq!(scanned.bytes > 100, plain(&text).is_ok(), "{line:?}");
     }
 }
 
@@ -92,7 +115,7 @@ proptest! {
     #[test]
     fn lists_give_their_walks_and_damaged_ones_their_first_error(
         seed: u64, lines in 1..80usize, untidy in 1..40u32, chunk_bytes in 1..900usize, threads in 1..=4usize,
-        damage in prop::collection::vec((any::<prop::sample::Index>(), prop::sample::select(&b"nsx \"\n\r\0\xe2"[..])), 1..4),
+        damage in prop::collection::vec((any::<prop::sample::Index>(), prop::sample::select(&b"nsex ,'\"\n\r\0\xe2"[..])), 1..4),
     ) {
         let (mut text, floor) = list(seed, lines, untidy);
         let (expected, engine) = (Ok(floor), engine(threads));
