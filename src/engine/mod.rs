@@ -49,6 +49,7 @@ impl Engine {
 
     /// The threads among which work on this many words of a floor is worth sharing.
     pub fn threads_for(&self, words: u64) -> usize {
-        self.pool.threads_for(words / self.tuning.words_per_thread)
+        // Starting threads at all costs more than one more does.
+        self.pool.threads_for((words / self.tuning.words_per_thread).saturating_sub(2))
     }
 }

@@ -23,7 +23,7 @@ impl Default for Tuning {
     fn default() -> Tuning {
         Tuning {
             stacks: true,
-            words_per_thread: 10_000,
+            words_per_thread: 5000,
             visit_days: None,
             band_rows: None,
             outline_rows: 32,

@@ -87,11 +87,14 @@ impl Patch {
             && self.grid.tiles(tile.r, Span::new(tile.q, tile.q))[0]
     }
 
-    /// Moves the tiles to a white `grid`, which must hold them, and returns the old one.
-    pub fn move_to(&mut self, mut grid: Grid, engine: &Engine) -> Grid {
-        assert!(grid.frame().contains(&Frame::around(self.extent)));
+    /// Moves the tiles to a grid with this `frame`, in the memory of an `unused` one if there is one.
+    /// Returns the old grid.
+    pub fn move_to(&mut self, frame: Frame, unused: Option<Grid>, engine: &Engine) -> Result<Grid> {
+        assert!(frame.contains(&Frame::around(self.extent)));
+        let will_be_reused = unused.is_some();
+        let mut grid = Grid::white_for_sweep(frame, unused, will_be_reused.then_some(&mut self.grid), engine)?;
         grid.paste(&self.grid, self.extent, engine);
-        std::mem::replace(&mut self.grid, grid)
+        Ok(std::mem::replace(&mut self.grid, grid))
     }
 
     /// Lets `change` rewrite or replace the grid and say the new extent. Returns whether any tile
@@ -121,7 +124,7 @@ impl Patch {
         if !self.grid.frame().contains(&Frame::around(extent)) {
             let frame = Frame::with_slack(extent.r, extent.q, u64::MAX);
             budget.check(frame.bytes())?;
-            self.move_to(Grid::white(frame)?, engine);
+            self.move_to(frame, None, engine)?;
         }
         self.grid.set(tile, true);
         self.extent = extent;

@@ -35,7 +35,7 @@ impl Floor {
     ) -> Result<()> {
         const STRIPES_PER_THREAD: usize = 4;
         let threads = engine.threads_for(self.box_size());
-        for wave in &self.stripes(2 * engine.tuning.words_per_thread).chunks(STRIPES_PER_THREAD * threads) {
+        for wave in &self.stripes(4 * engine.tuning.words_per_thread).chunks(STRIPES_PER_THREAD * threads) {
             engine.pool.map(threads, wave.collect(), &work).into_iter().try_for_each(&mut take)?;
         }
         Ok(())

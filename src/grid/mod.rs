@@ -84,23 +84,27 @@ impl Grid {
         Ok(Grid { frame, storage: Storage::zeroed(frame.bytes())? })
     }
 
-    /// A white grid in the memory of an `old` one, if there is one. Its pages are touched now and on
-    /// all threads, since a block that met a fresh one would keep a whole visit waiting.
-    pub fn white_for_sweep(frame: Frame, old: Option<Grid>, engine: &Engine) -> Result<Grid> {
-        const PAGE_WORDS: usize = HUGE_PAGE_BYTES as usize / 8;
+    /// A white grid in the memory of an `old` one, if there is one.
+    ///
+    /// Its pages are touched now and on all threads, since a block that met a fresh one would keep a
+    /// whole visit waiting. So are those of a grid that will be reused for this frame `next`.
+    pub fn white_for_sweep(frame: Frame, old: Option<Grid>, next: Option<&mut Grid>, engine: &Engine) -> Result<Grid> {
         const SMALL_PAGE_WORDS: usize = 512;
         let (mut storage, dirty) = match old {
             Some(old) => old.storage.reused_for(frame.bytes())?,
             None => (Storage::zeroed(frame.bytes())?, 0),
         };
         if frame.bytes() >= HUGE_PAGE_BYTES {
-            let (threads, old_words) = (engine.threads_for(frame.bytes() / 8), dirty);
-            let (old_words, fresh) = storage.split_at_mut(old_words);
-            let old_words = old_words.chunks_mut(old_words.len().div_ceil(2 * threads).max(1));
-            // Fresh pages take longest, so they go first. Touching them is enough.
-            let jobs =
-                fresh.chunks_mut(PAGE_WORDS).map(|words| (words, true)).chain(old_words.map(|words| (words, false)));
-            engine.pool.for_each(threads, jobs, |(words, is_fresh)| match is_fresh {
+            let threads = engine.threads_for(frame.bytes() / 8);
+            let (dirty, fresh) = storage.split_at_mut(dirty);
+            let fresh = [fresh, next.map_or(&mut [], |next| next.storage.room_for(frame.bytes()))];
+            // Fresh pages take longest, so they go first.
+            let fresh = fresh
+                .into_iter()
+                .flat_map(|words| words.chunks_mut(HUGE_PAGE_BYTES as usize / 8))
+                .map(|words| (words, true));
+            let dirty = dirty.chunks_mut(dirty.len().div_ceil(2 * threads).max(1)).map(|words| (words, false));
+            engine.pool.for_each(threads, fresh.chain(dirty), |(words, is_fresh)| match is_fresh {
                 true => words.chunks_mut(SMALL_PAGE_WORDS).for_each(|page| page[0] = 0),
                 false => words.fill(0),
             });
@@ -196,6 +200,27 @@ impl Grid {
         match engine {
             Some(engine) => engine.pool.for_each(threads, bands, fill),
             None => bands.for_each(fill),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_grid_is_white_in_any_grids_memory() {
+        let (engine, frame) =
+            (Engine::single(), |rows: i64| Frame { rows: Span::new(1, rows), slots: Span::new(0, 499) });
+        for (old, new) in [(10, 20), (10, 600), (600, 10), (600, 600), (600, 1900), (1900, 600), (600, 6000)] {
+            let [mut first, mut second] = [(); 2].map(|()| Grid::white(frame(old)).unwrap());
+            first.words_mut().fill(!0);
+            second.words_mut().fill(!0);
+            let first = Grid::white_for_sweep(frame(new), Some(first), Some(&mut second), &engine).unwrap();
+            assert!(second.words().iter().all(|&word| word == !0));
+            for grid in [first, Grid::white_for_sweep(frame(new), Some(second), None, &engine).unwrap()] {
+                assert!(grid.words().len() == 500 * new as usize && grid.words().iter().all(|&word| word == 0));
+            }
         }
     }
 }

@@ -18,7 +18,7 @@ const ROOM_TO_GROW: usize = 8;
 #[derive(Debug)]
 pub(super) enum Storage {
     Heap(Vec<u64>),
-    /// With the bytes that are in use. The rest has never been touched.
+    /// With the bytes that are in use. The rest is zero.
     Mapped(MmapMut, usize),
 }
 
@@ -36,10 +36,19 @@ impl Storage {
     }
 
     fn mapped(map: MmapMut, used: usize) -> Storage {
-        // Every row of a block lies in another small page. This is advice, so it may be ignored.
-        #[cfg(target_os = "linux")]
-        let _ = map.advise_range(memmap2::Advice::HugePage, 0, used);
+        ask_for_huge_pages(&map, used);
         Storage::Mapped(map, used)
+    }
+
+    /// The words that [`Storage::reused_for`] these `bytes` would add. They must stay zero.
+    pub fn room_for(&mut self, bytes: u64) -> &mut [u64] {
+        match self {
+            Storage::Mapped(map, used) if (*used as u64..=map.len() as u64).contains(&bytes) => {
+                ask_for_huge_pages(map, bytes as usize);
+                bytemuck::cast_slice_mut(&mut map[*used..bytes as usize])
+            }
+            _ => &mut [],
+        }
     }
 
     /// Storage for `bytes` that keeps this one's pages if it can. Also returns how many words at
@@ -55,6 +64,13 @@ impl Storage {
             }
         }
     }
+}
+
+/// Every row of a block lies in another small page. This is advice, so it may be ignored.
+#[cfg_attr(not(target_os = "linux"), allow(unused_variables))]
+fn ask_for_huge_pages(map: &MmapMut, bytes: usize) {
+    #[cfg(target_os = "linux")]
+    let _ = map.advise_range(memmap2::Advice::HugePage, 0, bytes);
 }
 
 impl Deref for Storage {

@@ -92,6 +92,8 @@ pub(super) fn sweep<L: Lane, const W: usize>(
         bytemuck::cast_slice_mut(&mut kept_bits)[piece.result_at..][..piece.result.ncols()].fill(!0u64);
     }
     let kept_bits = deal(kept_bits)[0];
+    // Enough for the narrowest block, which has 16 words in each of two buffers.
+    let mut black_words = [0; CHUNK_BYTES / (2 * 16 * 8)];
     let prefetched_a_day = chunk.div_ceil(days);
 
     for start in (0..rows).step_by(chunk) {
@@ -107,6 +109,7 @@ pub(super) fn sweep<L: Lane, const W: usize>(
 
         let shared = cells(scratch);
         let (mut from, mut to) = (&shared[..length], &shared[(buffers - 1) * chunk..][..length]);
+        let mut is_uncounted = false;
         // The halo loses a row a day at its top, and each day moves the rows down by one more.
         for day in 1..=days.min((start + length) / 2) {
             let first = (2 * day).saturating_sub(start);
@@ -121,34 +124,57 @@ pub(super) fn sweep<L: Lane, const W: usize>(
                     piece.prefetch(from..to, days);
                 }
             }
-            day::sweep::<L, Strands, W>(logic, &before, &from[first..], &to[first..]);
+            if day::can_count::<L, W>(logic) && std::mem::take(&mut is_uncounted) {
+                tally.add(day - 1, day::sweep_and_count::<L, Strands, W>(&before, from, kept_bits));
+            } else {
+                day::sweep::<L, Strands, W>(logic, &before, &from[first..], &to[first..]);
+            }
             if tally.wants(day) {
                 let [first, end] = [0, height].map(|row| (row + days + day).saturating_sub(start).min(length));
-                tally.add(day, count(to[first..end].as_flattened(), kept_bits));
+                // The next day can count these rows on its way, if it sweeps just them.
+                is_uncounted = day < days && (first, end) == (0, length) && day::can_count::<L, W>(logic);
+                if !is_uncounted {
+                    tally.add(day, count(to[first..end].as_flattened(), kept_bits));
+                }
             }
             std::mem::swap(&mut from, &mut to);
         }
 
         let finished = &mut scratch[days % buffers * chunk..][(2 * days).saturating_sub(start).min(length)..length];
-        for row in &mut *finished {
-            *row = deal(*row);
+        for (row, black_words) in finished.iter_mut().zip(&mut black_words) {
+            (*row, *black_words) = (deal(*row), 0);
+            for (index, vector) in row.iter().enumerate() {
+                *black_words |= vector.black_words() << (index * L::WORDS);
+            }
         }
-        store(block, start.saturating_sub(2 * days), bytemuck::cast_slice(finished.as_flattened()), block_words);
+        store(
+            block,
+            start.saturating_sub(2 * days),
+            bytemuck::cast_slice(finished.as_flattened()),
+            &black_words,
+            block_words,
+        );
     }
     Ok(())
 }
 
-/// Hands `words` to the pieces, as their rows from `row` on.
+/// Hands `words` to the pieces, as their rows from `row` on, and surveys them slice by slice.
 #[inline(always)]
-fn store(block: &mut Block<'_, '_>, mut row: usize, mut words: &[u64], block_words: usize) {
-    while !words.is_empty() {
-        let end = (row + 1).next_multiple_of(block.slice_rows).min(row + words.len() / block_words);
-        let slice;
-        (slice, words) = words.split_at((end - row) * block_words);
-        for piece in &mut *block.pieces {
-            block.found.extend(piece.store(row, slice, block_words));
+fn store(block: &mut Block<'_, '_>, row: usize, words: &[u64], black_words: &[u32], block_words: usize) {
+    let rows = words.len() / block_words;
+    for piece in &mut *block.pieces {
+        piece.store(row, words, block_words);
+        let mut done = 0;
+        while done < rows {
+            let end = rows.min((row + done + 1).next_multiple_of(block.slice_rows) - row);
+            block.found.extend(piece.survey(
+                row + done,
+                &words[done * block_words..],
+                &black_words[done..end],
+                block_words,
+            ));
+            done = end;
         }
-        row = end;
     }
 }
 

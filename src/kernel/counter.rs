@@ -4,27 +4,69 @@ use std::cell::Cell;
 
 use super::lane::Lane;
 
+/// Sums vectors by the place of each bit, with carry-save adders (Harley and Seal), so that only
+/// one in eight needs the mask and a population count.
+pub(super) struct Counter<L> {
+    /// The places that count.
+    mask: L,
+    ones: L,
+    twos: L,
+    fours: L,
+    /// For each word, which a CPU with a vector population count does at once.
+    eights: [u64; 8],
+}
+
+impl<L: Lane> Counter<L> {
+    #[inline(always)]
+    pub fn new(mask: L) -> Self {
+        Counter { mask, ones: L::zeroed(), twos: L::zeroed(), fours: L::zeroed(), eights: [0; 8] }
+    }
+
+    /// Returns the carry, which is worth two.
+    #[inline(always)]
+    pub fn add_ones(&mut self, a: L, b: L) -> L {
+        add(&mut self.ones, a, b)
+    }
+
+    #[inline(always)]
+    pub fn add_twos(&mut self, [a, b, c, d]: [L; 4]) {
+        let (first, second) = (add(&mut self.twos, a, b), add(&mut self.twos, c, d));
+        tally(&mut self.eights, add(&mut self.fours, first, second).and(self.mask), 0);
+    }
+
+    /// With `more` vectors, and without `fewer` of those that were added.
+    #[inline(always)]
+    pub fn total(&self, more: &[L], fewer: &[L]) -> u64 {
+        let (mut totals, mut surplus) = (self.eights.map(|eights| 8 * eights), [0; 8]);
+        for (sum, level) in [(self.ones, 0), (self.twos, 1), (self.fours, 2)] {
+            tally(&mut totals, sum.and(self.mask), level);
+        }
+        for vector in more {
+            tally(&mut totals, vector.and(self.mask), 0);
+        }
+        for vector in fewer {
+            tally(&mut surplus, vector.and(self.mask), 0);
+        }
+        totals.iter().zip(surplus).map(|(total, surplus)| total - surplus).sum()
+    }
+}
+
 /// The bits of `vectors` in the places that `mask` has set.
-///
-/// Carry-save adders sum them by their place (Harley and Seal), so that only one vector in sixteen
-/// needs the mask and a population count.
 #[inline(always)]
 pub(super) fn count<L: Lane>(vectors: &[Cell<L>], mask: L) -> u64 {
-    let (groups, rest) = vectors.as_chunks::<16>();
-    // Worth 1, 2, 4 and 8.
-    let mut sums = [L::zeroed(); 4];
-    let mut totals = [0; 8];
+    let (mut counter, (groups, rest)) = (Counter::new(mask), vectors.as_chunks::<8>());
     for group in groups {
-        let (first, second) = (add_eight(&mut sums, &group[..8]), add_eight(&mut sums, &group[8..]));
-        add_ones(&mut totals, add(&mut sums[3], first, second).and(mask), 4);
+        let mut twos = [L::zeroed(); 4];
+        for pair in 0..4 {
+            twos[pair] = counter.add_ones(group[2 * pair].get(), group[2 * pair + 1].get());
+        }
+        counter.add_twos(twos);
     }
-    for (level, sum) in (0..).zip(sums) {
-        add_ones(&mut totals, sum.and(mask), level);
-    }
+    let mut totals = [0; 8];
     for vector in rest {
-        add_ones(&mut totals, vector.get().and(mask), 0);
+        tally(&mut totals, vector.get().and(mask), 0);
     }
-    totals.iter().sum()
+    counter.total(&[], &[]) + totals.iter().sum::<u64>()
 }
 
 /// Adds two vectors to `sum`, and returns the carry.
@@ -35,21 +77,8 @@ fn add<L: Lane>(sum: &mut L, a: L, b: L) -> L {
     carry
 }
 
-/// Returns the carry into the eights.
 #[inline(always)]
-fn add_eight<L: Lane>([ones, twos, fours, _]: &mut [L; 4], vectors: &[Cell<L>]) -> L {
-    let mut carries = [L::zeroed(); 2];
-    for half in 0..2 {
-        let four = &vectors[4 * half..];
-        let (first, second) = (add(ones, four[0].get(), four[1].get()), add(ones, four[2].get(), four[3].get()));
-        carries[half] = add(twos, first, second);
-    }
-    add(fours, carries[0], carries[1])
-}
-
-/// Keeps a total for each word, which a CPU with a vector population count does at once.
-#[inline(always)]
-fn add_ones<L: Lane>(totals: &mut [u64; 8], vector: L, level: u32) {
+fn tally<L: Lane>(totals: &mut [u64; 8], vector: L, level: u32) {
     for (total, word) in totals.iter_mut().zip(vector.words()) {
         *total += u64::from(word.count_ones()) << level;
     }

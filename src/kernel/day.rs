@@ -3,6 +3,7 @@
 use std::cell::Cell;
 
 use super::circuit::{Above, B2S12, Circuit, Logic, Tiles};
+use super::counter::Counter;
 use super::lane::{Gates, Lane};
 
 /// A row of `W` vectors that a day may overwrite while it reads the next.
@@ -75,6 +76,39 @@ fn passes<L: Lane, Y: Layout, const W: usize>(
         pass::<L, Y, W, 0, 4, _>(circuit, before, from, to);
         pass::<L, Y, W, 4, 4, _>(circuit, before, from, to);
     }
+}
+
+/// Whether [`sweep_and_count`] can run `logic`.
+#[inline(always)]
+pub(super) fn can_count<L: Lane, const W: usize>(logic: Logic) -> bool {
+    W == 4 && matches!((L::GATES, logic), (Gates::Ternary, Logic::Default))
+}
+
+/// As [`sweep`] in place, for an even number of `rows` of four strands. It also counts them as they
+/// were, in the places of `mask`.
+///
+/// That costs a third less than counting afterwards. The circuit adds up {c, e, sw} anyway, and
+/// those triples of strand 1 cover strands 0 to 2.
+#[inline(always)]
+pub(super) fn sweep_and_count<L: Lane, Y: Layout, const W: usize>(
+    before: &[[L; W]; 2],
+    rows: &[Row<L, W>],
+    mask: L,
+) -> u64 {
+    let (mut row, mut counter) = (before[1], Counter::new(mask));
+    let mut above = carry(B2S12, tiles::<L, Y, W, 0, W>(&before[0], &row));
+    for pair in rows.as_chunks::<2>().0 {
+        let mut twos = [L::zeroed(); 4];
+        for index in 0..2 {
+            let last_strand = row[W - 1];
+            one_row::<L, Y, W, 0, W>(B2S12, &mut above, &mut row, &pair[index], &pair[index]);
+            let [low, high, _] = above[1];
+            (twos[index], twos[2 + index]) = (counter.add_ones(last_strand, low), high);
+        }
+        counter.add_twos(twos);
+    }
+    // All strands but 0 were counted a row too high.
+    counter.total(&row[1..], &before[1][1..])
 }
 
 /// Sweeps `N` vectors of each row, from vector `FIRST` on.

@@ -115,6 +115,12 @@ pub(super) trait Lane: Pod {
         bytemuck::cast_slice(std::slice::from_ref(self))
     }
 
+    /// Bit n says whether word n has any bit set.
+    #[inline(always)]
+    fn black_words(self) -> u32 {
+        self.words().iter().rev().fold(0, |mask, &word| mask << 1 | u32::from(word != 0))
+    }
+
     /// The low and the high bit of `a + b + c`.
     #[inline(always)]
     fn full_add(a: Self, b: Self, c: Self) -> (Self, Self) {
@@ -212,7 +218,7 @@ impl<const N: usize, const GATES: usize> Lane for Plain<N, GATES> {
 macro_rules! vector_lane {
     (
         $name:ident($vector:ty), [$($feature:tt),+], $gates:expr,
-        shifts: |$shifted:ident, $bits:ident| [$left:expr, $right:expr] $(, ternary: $ternary:ident)?;
+        shifts: |$shifted:ident, $bits:ident| [$left:expr, $right:expr] $(, black_words: $black:expr)? $(, ternary: $ternary:ident)?;
         $($method:ident($first:ident $(, $other:ident)+) = $body:expr;)+
     ) => {
         #[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
@@ -224,6 +230,7 @@ macro_rules! vector_lane {
             $(#[target_feature(enable = $feature)])+
             fn _features_suffice($shifted: $vector, $bits: i32) {
                 let _ = [$left, $right $(, $ternary::<0>($shifted, $shifted, $shifted))?];
+                $(let _: u32 = $black;)?
                 $(let _ = |$first: $vector $(, $other: $vector)+| $body;)+
             }
         };
@@ -245,6 +252,14 @@ macro_rules! vector_lane {
                 let ($shifted, $bits) = (self.0, bits as i32);
                 Self(unsafe { $right })
             }
+
+            $(
+                #[inline(always)]
+                fn black_words(self) -> u32 {
+                    let $shifted = self.0;
+                    unsafe { $black }
+                }
+            )?
 
             $(
                 #[inline(always)]

@@ -50,14 +50,34 @@ impl Piece<'_> {
         }
     }
 
-    /// Copies its part of `words` to the result from row `first` on, and returns the extent of what was black.
+    /// Copies its part of `words` to the result from row `first` on.
     #[inline(always)]
-    pub(super) fn store(&mut self, first: usize, words: &[u64], block_words: usize) -> Option<Extent> {
-        let (offset, width) = (self.result_at, self.result.ncols());
+    pub(super) fn store(&mut self, first: usize, words: &[u64], block_words: usize) {
         let words = &words[..words.len().min(self.result.nrows().saturating_sub(first) * block_words)];
-        for_width!(width, self.store_in_moves_of(first, words, block_words));
-        let rows = words.chunks_exact(block_words).map(|row| &row[offset..][..width]);
-        survey(rows, Hex::new(self.corner.q, self.corner.r + first as i64))
+        for_width!(self.result.ncols(), self.store_in_moves_of(first, words, block_words));
+    }
+
+    /// The extent of its black tiles in those same rows. `black_words` has a bit for each word of
+    /// a row: searching a ragged edge would mispredict a branch in every row.
+    #[inline(always)]
+    pub(super) fn survey(
+        &self,
+        first: usize,
+        words: &[u64],
+        black_words: &[u32],
+        block_words: usize,
+    ) -> Option<Extent> {
+        let own_words = ((1 << self.result.ncols()) - 1) << self.result_at;
+        let (mut extent, q) = (Extent::EMPTY, self.corner.q - 64 * self.result_at as i64);
+        for ((row, words), black) in (first..self.result.nrows()).zip(words.chunks_exact(block_words)).zip(black_words)
+        {
+            let Some(last) = (black & own_words).checked_ilog2() else { continue };
+            let first = (black & own_words).trailing_zeros();
+            let west = 64 * first + words[first as usize].trailing_zeros();
+            let east = 64 * last + 63 - words[last as usize].leading_zeros();
+            extent.add_row(self.corner.r + row as i64, Span::new(q + i64::from(west), q + i64::from(east)));
+        }
+        extent.unless_empty()
     }
 
     #[inline(always)]
@@ -75,7 +95,7 @@ impl Piece<'_> {
     pub(super) fn prefetch(&self, rows: Range<usize>, days: usize) {
         for (words, above) in [(self.source.view(), self.source_at.0), (self.result.view(), 2 * days)] {
             for row in rows.start.saturating_sub(above)..rows.end.saturating_sub(above).min(words.nrows()) {
-                prefetch(words.row(row).to_slice().unwrap_or_default());
+                prefetch(words.row(row).to_slice().expect("a row is contiguous"));
             }
         }
     }
@@ -90,37 +110,12 @@ fn copy<const N: usize>(from: &[u64], to: &mut [u64]) {
     to[last..].copy_from_slice(&from[last..][..N]);
 }
 
-/// The extent of the black tiles in `rows`, whose first tile is `corner`.
-#[inline(always)]
-fn survey<'a>(
-    rows: impl DoubleEndedIterator<Item = &'a [u64]> + ExactSizeIterator + Clone,
-    corner: Hex,
-) -> Option<Extent> {
-    let is_black = |row: &[u64]| row.iter().any(|&word| word != 0);
-    let (top, bottom) = (rows.clone().position(is_black)?, rows.clone().rposition(is_black)?);
-    let (mut west, mut east) = (i64::MAX, i64::MIN);
-    let (mut north_west, mut south_east) = (i64::MAX, i64::MIN);
-    for (r, row) in (top as i64..=bottom as i64).zip(rows.skip(top)) {
-        let Some(first) = row.iter().position(|&word| word != 0) else { continue };
-        let last = row.iter().rposition(|&word| word != 0).unwrap_or(first);
-        let low = 64 * first as i64 + i64::from(row[first].trailing_zeros());
-        let high = 64 * last as i64 + 63 - i64::from(row[last].leading_zeros());
-        (west, east, north_west, south_east) =
-            (west.min(low), east.max(high), north_west.min(low + r), south_east.max(high + r));
-    }
-    let span = |low: i64, high: i64, from: i64| Span::new(from + low, from + high);
-    Some(Extent {
-        q: span(west, east, corner.q),
-        r: span(top as i64, bottom as i64, corner.r),
-        s: span(north_west, south_east, corner.q + corner.r),
-    })
-}
-
 /// Asks the CPU to bring `words` into its second-level cache.
 #[inline(always)]
 fn prefetch(words: &[u64]) {
     #[cfg(target_arch = "x86_64")]
-    for word in words.iter().step_by(8).chain(words.last()) {
+    // Five cover the widest block. A number that never changes is never mispredicted.
+    for word in [0, 8, 16, 24, 32].map(|word| &words[word.min(words.len() - 1)]) {
         use std::arch::x86_64::{_MM_HINT_T1, _mm_prefetch};
         // SAFETY: every x86-64 CPU has SSE, and a prefetch changes nothing.
         unsafe { _mm_prefetch::<_MM_HINT_T1>(std::ptr::from_ref(word).cast()) };

@@ -31,7 +31,8 @@ pub(super) fn first_avx512() -> Option<&'static Backend> {
 
 vector_lane! {
     Ymm(__m256i), ["avx2"], Gates::TwoInputs,
-    shifts: |a, bits| [_mm256_sll_epi64(a, _mm_cvtsi32_si128(bits)), _mm256_srl_epi64(a, _mm_cvtsi32_si128(bits))];
+    shifts: |a, bits| [_mm256_sll_epi64(a, _mm_cvtsi32_si128(bits)), _mm256_srl_epi64(a, _mm_cvtsi32_si128(bits))],
+    black_words: 15 ^ _mm256_movemask_pd(_mm256_castsi256_pd(_mm256_cmpeq_epi64(a, _mm256_setzero_si256()))) as u32;
     and(a, b) = _mm256_and_si256(a, b);
     or(a, b) = _mm256_or_si256(a, b);
     xor(a, b) = _mm256_xor_si256(a, b);
@@ -46,6 +47,7 @@ vector_lane! {
 vector_lane! {
     Zmm(__m512i), ["avx512f"], Gates::Ternary,
     shifts: |a, bits| [_mm512_sll_epi64(a, _mm_cvtsi32_si128(bits)), _mm512_srl_epi64(a, _mm_cvtsi32_si128(bits))],
+    black_words: u32::from(_mm512_test_epi64_mask(a, a)),
     ternary: _mm512_ternarylogic_epi64;
     and(a, b) = _mm512_and_si512(a, b);
     or(a, b) = _mm512_or_si512(a, b);

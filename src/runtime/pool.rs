@@ -121,9 +121,9 @@ impl Pool {
     {
         let threads = threads.min(jobs.size_hint().1.unwrap_or(usize::MAX));
         match &self.0.timeline {
+            Some(timeline) if threads > 1 || self.0.most.get() == Some(&1) => timeline.record(threads, jobs, work),
             _ if threads < 2 => jobs.for_each(work),
-            Some(timeline) => timeline.record(threads, jobs, work),
-            None => {
+            _ => {
                 let queue = Mutex::new(jobs);
                 let next = || lock(&queue).next();
                 self.on_threads(threads, || std::iter::from_fn(next).for_each(&work));

@@ -28,7 +28,9 @@ impl Timeline {
     }
 
     pub(super) fn record<J>(&self, threads: usize, jobs: impl Iterator<Item = J>, work: impl Fn(J)) {
-        let alone = Stage { threads: 1, seconds: vec![lock(&self.0).1.elapsed().as_secs_f64()] };
+        // A job may have jobs of its own, which count as part of it.
+        let Ok(mut recorded) = self.0.try_lock() else { return jobs.for_each(work) };
+        let alone = Stage { threads: 1, seconds: vec![recorded.1.elapsed().as_secs_f64()] };
         let mut last = Instant::now();
         let time = |job: J| {
             work(job);
@@ -36,7 +38,7 @@ impl Timeline {
             (last - started).as_secs_f64()
         };
         let shared = Stage { threads, seconds: jobs.map(time).collect() };
-        let (stages, ended) = &mut *lock(&self.0);
+        let (stages, ended) = &mut *recorded;
         stages.extend([alone, shared]);
         *ended = Instant::now();
     }

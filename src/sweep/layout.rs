@@ -6,7 +6,7 @@ use super::{Sweep, Visit};
 use crate::engine::Engine;
 use crate::error::Result;
 use crate::floor::{Floor, Patch, group};
-use crate::grid::{Frame, Grid};
+use crate::grid::Frame;
 use crate::kernel::Stack;
 use crate::runtime::filled;
 
@@ -79,7 +79,7 @@ impl Sweep {
                 // there are never more than two buffers.
                 let (mut old, outline) = spare.take().map(|spare| (spare.grid, spare.outline)).unzip();
                 if moves {
-                    old = Some(patch.move_to(Grid::white_for_sweep(frame, old, engine)?, engine));
+                    old = Some(patch.move_to(frame, old, engine)?);
                 }
                 if !is_stack {
                     *spare = Some(Box::new(Spare::new(patch, old, outline, engine)?));

@@ -25,7 +25,7 @@ pub(super) struct Spare {
 impl Spare {
     /// In the memory of an `old` grid, if there is one. `outline` is that of the patch, if known.
     pub fn new(patch: &Patch, old: Option<Grid>, outline: Option<Outline>, engine: &Engine) -> Result<Spare> {
-        let grid = Grid::white_for_sweep(patch.grid().frame(), old, engine)?;
+        let grid = Grid::white_for_sweep(patch.grid().frame(), old, None, engine)?;
         let outline = outline.unwrap_or_else(|| Outline::from_iter([patch.extent()]));
         Ok(Spare { grid, stale: Outline::default(), outline, swept: Outline::default(), plan: None })
     }
