@@ -36,7 +36,7 @@ pub fn cell_updates_per_second() -> Option<f64> {
         #[cfg(target_arch = "x86_64")]
         Kernel::Avx2 => (|| spin!("vpxor ymm\\k, ymm\\k, ymm15"), 256.0, 14.0),
         #[cfg(target_arch = "aarch64")]
-        Kernel::Neon => (|| spin!("eor v\\k\\().16b, v\\k\\().16b, v15.16b"), 128.0, 14.0),
+        Kernel::Neon => (|| spin!("eor v\\k\\().16b, v\\k\\().16b, v15.16b"), 128.0, 11.0),
         _ => return None,
     };
     let rates = (0..5).map(|_| {

@@ -127,9 +127,15 @@ pub(crate) fn test_backends() -> Vec<&'static Backend> {
         x86::first_avx512(),
         #[cfg(target_arch = "aarch64")]
         neon::first_neon(),
+        #[cfg(target_arch = "aarch64")]
+        neon::sha3_neon(),
         backend!(none[], lane: Plain<2, 1>, strands: 8, bytes: PlainBytes),
         backend!(none[], lane: Plain<2, 2>, strands: 8, bytes: PlainBytes),
         backend!(none[], lane: Plain<8, 3>, strands: 4, bytes: PlainBytes),
     ];
-    Kernel::available().filter_map(Kernel::backend).chain(others.into_iter().flatten()).collect()
+    Kernel::available()
+        .filter_map(Kernel::backend)
+        .chain(others.into_iter().flatten())
+        .unique_by(|&backend| std::ptr::from_ref(backend))
+        .collect()
 }

@@ -1,19 +1,61 @@
 //! NEON.
 
 use std::arch::aarch64::*;
+use std::sync::LazyLock;
 
 use super::backend::{Backend, backend};
 use super::classify::{Bytes, Classify, MASKS, classes, classifier, masks};
 use super::lane::{Gates, Lane, vector_lane};
 
-/// With the SHA-3 operations where the CPU has them, as Apple's and Graviton 3 do.
+/// With the SHA-3 operations where the CPU has them, unless it is one of Arm's own cores, such as
+/// Graviton 3's. Those run them on one pipe of four, which makes the shorter circuit the slower.
 pub(super) fn neon() -> Option<&'static Backend> {
+    static IS_ARMS_OWN: LazyLock<bool> = LazyLock::new(|| {
+        const ARM_LIMITED: u64 = 0x41;
+        let identity = std::fs::read_to_string("/sys/devices/system/cpu/cpu0/regs/identification/midr_el1");
+        let identity = identity.ok().and_then(|text| u64::from_str_radix(text.trim().strip_prefix("0x")?, 16).ok());
+        identity.is_some_and(|identity| identity >> 24 & 0xff == ARM_LIMITED)
+    });
+    sha3_neon().filter(|_| !*IS_ARMS_OWN).or_else(first_neon)
+}
+
+pub(super) fn sha3_neon() -> Option<&'static Backend> {
     backend!(is_aarch64_feature_detected["neon", "sha3"], lane: Sha3Neon, strands: 8, bytes: NeonBytes)
-        .or_else(first_neon)
 }
 
 pub(super) fn first_neon() -> Option<&'static Backend> {
     backend!(is_aarch64_feature_detected["neon"], lane: Neon, strands: 8, bytes: NeonBytes)
+}
+
+/// Given `vbslq_u8`, the compiler takes most selects apart into three operations.
+#[inline]
+#[target_feature(enable = "neon")]
+fn select(mut mask: uint8x16_t, ones: uint8x16_t, zeros: uint8x16_t) -> uint8x16_t {
+    // SAFETY: the instruction is NEON's, and touches nothing but its three registers.
+    unsafe {
+        std::arch::asm!(
+            "bsl {0:v}.16b, {1:v}.16b, {2:v}.16b",
+            inout(vreg) mask, in(vreg) ones, in(vreg) zeros,
+            options(pure, nomem, nostack, preserves_flags)
+        );
+    }
+    mask
+}
+
+/// Given `veorq_u8`, the compiler regroups the adders' sums, and needs one more.
+#[inline]
+#[target_feature(enable = "neon")]
+fn xor(a: uint8x16_t, b: uint8x16_t) -> uint8x16_t {
+    let result;
+    // SAFETY: as for `select`.
+    unsafe {
+        std::arch::asm!(
+            "eor {0:v}.16b, {1:v}.16b, {2:v}.16b",
+            lateout(vreg) result, in(vreg) a, in(vreg) b,
+            options(pure, nomem, nostack, preserves_flags)
+        );
+    }
+    result
 }
 
 macro_rules! neon_lane {
@@ -26,10 +68,9 @@ macro_rules! neon_lane {
             ];
             and(a, b) = vandq_u8(a, b);
             or(a, b) = vorrq_u8(a, b);
-            xor(a, b) = veorq_u8(a, b);
             and_not(a, b) = vbicq_u8(a, b);
             or_not(a, b) = vornq_u8(a, b);
-            select(a, ones, zeros) = vbslq_u8(a, ones, zeros);
+            select(a, ones, zeros) = select(a, ones, zeros);
             next_words(a, after) = vextq_u8::<8>(a, after);
             next_bytes(a, after) = vextq_u8::<1>(a, after);
             previous_words(a, before) = vextq_u8::<8>(before, a);
@@ -39,10 +80,14 @@ macro_rules! neon_lane {
     };
 }
 
-neon_lane! { Neon, ["neon"], Gates::Select, }
+neon_lane! {
+    Neon, ["neon"], Gates::Select,
+    xor(a, b) = xor(a, b);
+}
 
 neon_lane! {
     Sha3Neon, ["neon", "sha3"], Gates::Sha3,
+    xor(a, b) = veorq_u8(a, b);
     xor3(a, b, c) = veor3q_u8(a, b, c);
     xor_and_not(a, b, c) = vbcaxq_u8(a, b, c);
 }
