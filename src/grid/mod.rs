@@ -94,7 +94,8 @@ impl Grid {
             Some(old) => old.storage.reused_for(frame.bytes())?,
             None => (Storage::zeroed(frame.bytes())?, 0),
         };
-        if frame.bytes() >= HUGE_PAGE_BYTES {
+        // A fresh page that is read before it is written faults twice, and stops all other threads.
+        if storage.len() > SMALL_PAGE_WORDS {
             let threads = engine.threads_for(frame.bytes() / 8);
             let (dirty, fresh) = storage.split_at_mut(dirty);
             let fresh = [fresh, next.map_or(&mut [], |next| next.storage.room_for(frame.bytes()))];

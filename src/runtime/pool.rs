@@ -18,8 +18,8 @@ const THREAD_BYTES: u64 = 3 << 20;
 /// A rayon pool cannot grow, so it is replaced by one that is this many times larger.
 const GROWTH: usize = 8;
 
-/// How long the caller stays awake for the last helper. Waking it again can take as long.
-const PATIENCE: Duration = Duration::from_micros(100);
+/// How long a thread stays awake for the others. Waking it for the next visit can take as long.
+const PATIENCE: Duration = Duration::from_micros(200);
 
 /// Threads that many simulations can share, through [`Options::pool`](crate::Options::pool). They
 /// start when a floor first needs them, and end when the last clone of the pool is dropped.
@@ -94,19 +94,18 @@ impl Pool {
         };
         let helping = helpers.current_num_threads().min(threads - 1);
         self.0.most_used.fetch_max(1 + helping, Ordering::Relaxed);
-        let busy = AtomicUsize::new(helping);
-        helpers.in_place_scope(|scope| {
-            for _ in 0..helping {
-                scope.spawn(|_| {
-                    work();
-                    busy.fetch_sub(1, Ordering::Relaxed);
-                });
-            }
+        let busy = AtomicUsize::new(1 + helping);
+        let work_and_wait = || {
             work();
+            busy.fetch_sub(1, Ordering::Relaxed);
             let done = Instant::now();
             while busy.load(Ordering::Relaxed) > 0 && done.elapsed() < PATIENCE {
-                std::hint::spin_loop();
+                std::thread::yield_now();
             }
+        };
+        helpers.in_place_scope(|scope| {
+            (0..helping).for_each(|_| scope.spawn(|_| work_and_wait()));
+            work_and_wait();
         });
     }
 
