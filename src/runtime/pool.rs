@@ -78,6 +78,7 @@ impl Pool {
         if helpers.as_ref().is_none_or(|helpers| helpers.current_num_threads() + 1 < threads) {
             let size = self.threads_for(GROWTH.pow((threads - 1).ilog(GROWTH) + 1) as u64);
             *helpers = ThreadPoolBuilder::new()
+                .start_handler(leave_this_cpu())
                 .num_threads(size.max(threads) - 1)
                 .build()
                 .ok()
@@ -136,6 +137,27 @@ impl Pool {
         self.for_each(threads, jobs.into_iter().zip(&mut results), |(job, result)| *result = Some(work(job)));
         results.into_iter().flatten().collect()
     }
+}
+
+/// What a new helper does first. Linux may start it on the caller's CPU, and in a virtual machine
+/// leave it there for longer than a run of middling size takes. It is only pushed off, not pinned.
+fn leave_this_cpu() -> impl Fn(usize) {
+    #[cfg(target_os = "linux")]
+    {
+        use nix::sched::{sched_getaffinity, sched_getcpu, sched_setaffinity};
+        let (callers_cpu, this_thread) = (sched_getcpu(), nix::unistd::Pid::from_raw(0));
+        move |_| {
+            let Ok((callers_cpu, allowed)) = callers_cpu.and_then(|cpu| Ok((cpu, sched_getaffinity(this_thread)?)))
+            else {
+                return;
+            };
+            let mut others = allowed;
+            let _ = others.unset(callers_cpu).and_then(|()| sched_setaffinity(this_thread, &others));
+            let _ = sched_setaffinity(this_thread, &allowed);
+        }
+    }
+    #[cfg(not(target_os = "linux"))]
+    |_| {}
 }
 
 /// A panic on another thread reaches the caller through rayon, so poison needs no handling.
