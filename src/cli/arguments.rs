@@ -70,7 +70,7 @@ pub struct EngineArguments {
     #[command(flatten)]
     floor: FloorArguments,
 
-    /// The most threads to use [default: one for each CPU]
+    /// The most threads to use, up to one for each CPU [default: all]
     #[arg(long, value_name = "N", value_parser = parse_threads)]
     threads: Option<NonZeroUsize>,
 
