@@ -24,12 +24,16 @@ pub(crate) struct Engine {
 
 impl Engine {
     pub fn new(options: &Options) -> Result<Engine> {
+        Engine::with_budget(options, options.budget().before_threads())
+    }
+
+    fn with_budget(options: &Options, budget: Budget) -> Result<Engine> {
         let (kernel, backend) = options.kernel.resolve()?;
         Ok(Engine {
             kernel,
             backend,
             pool: options.pool.clone().unwrap_or_else(|| Pool::new(options.threads)),
-            budget: options.budget(),
+            budget,
             heed_forecast: !options.ignore_forecast,
             cancel: options.cancel.clone(),
             tuning: Tuning::default(),
@@ -38,7 +42,7 @@ impl Engine {
 
     /// For work whose caller gives no options, and may not expect threads.
     pub fn single() -> Engine {
-        Engine::new(&Options { threads: Some(NonZeroUsize::MIN), ..Options::default() })
+        Engine::with_budget(&Options { threads: Some(NonZeroUsize::MIN), ..Options::default() }, Budget::new(None))
             .expect("every CPU has the portable kernel")
     }
 

@@ -31,13 +31,15 @@ pub(super) fn reserved(available: u64) -> u64 {
 impl Budget {
     /// With no `limit`, what the process can have when it first matters.
     pub fn new(limit: Option<u64>) -> Budget {
-        // A ulimit holds for every size and any chosen limit, and is read before threads use it up.
-        let available = match limit {
-            _ if !ulimit::is_set() => OnceLock::new(),
-            None => OnceLock::from(available_bytes()),
-            Some(_) => OnceLock::from(ulimit::bytes_left().unwrap_or(u64::MAX)),
-        };
-        Budget { chosen: limit, available: Arc::new(available), held: 0, taken: 0 }
+        Budget { chosen: limit, available: Arc::default(), held: 0, taken: 0 }
+    }
+
+    /// Reads a ulimit now, before threads use up some of it.
+    pub fn before_threads(self) -> Budget {
+        if ulimit::is_set() {
+            self.limit();
+        }
+        self
     }
 
     /// For a floor that already takes `bytes`.
@@ -47,7 +49,10 @@ impl Budget {
 
     pub fn limit(&self) -> u64 {
         let available = match self.chosen {
-            Some(_) => self.available.get(),
+            // A ulimit caps even a chosen limit.
+            Some(_) => {
+                ulimit::is_set().then(|| self.available.get_or_init(|| ulimit::bytes_left().unwrap_or(u64::MAX)))
+            }
             None => Some(self.available.get_or_init(available_bytes)),
         };
         let granted = available.map(|&bytes| (bytes - reserved(bytes)).saturating_add(self.held));
@@ -61,12 +66,13 @@ impl Budget {
 
     /// A smaller budget, which needs no further look at the system.
     pub fn part(&self, bytes: u64) -> Budget {
-        Budget { chosen: Some(bytes.min(self.limit())), available: Arc::default(), held: 0, taken: 0 }
+        Budget { chosen: Some(bytes.min(self.limit())), available: Arc::new(u64::MAX.into()), held: 0, taken: 0 }
     }
 
     pub fn allows(&self, bytes: u64) -> bool {
         let bytes = bytes.saturating_add(self.taken);
-        bytes <= UNASKED_BYTES && self.chosen.is_none() && self.available.get().is_none() || bytes <= self.limit()
+        let is_unasked = self.chosen.is_none() && self.available.get().is_none() && !ulimit::is_set();
+        is_unasked && bytes <= UNASKED_BYTES || bytes <= self.limit()
     }
 
     pub fn check(&self, bytes: u64) -> Result<()> {
