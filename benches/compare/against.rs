@@ -69,8 +69,8 @@ impl Bench {
         let commands = [old_command.as_path(), Path::new(HEXFLOOR)];
         let day_12_000 = black_tiles(self.path("tiles.txt"), 12_000).unwrap();
         for (day, black, kernel, rounds) in [
-            (6000, known_count(6000), "portable", 7),
-            (12_000, day_12_000, "auto", 7),
+            (6000, known_count(6000), "portable", 11),
+            (12_000, day_12_000, "auto", 11),
             (20_000, known_count(20_000), "auto", 3),
         ] {
             let arguments = format!("run tiles.txt --days {day} --threads 1 --kernel {kernel} --stats=json");

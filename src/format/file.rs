@@ -13,7 +13,7 @@ pub(super) fn with_input<T>(path: &Path, budget: &Budget, read: impl FnOnce(Inpu
     let open = || {
         let file = File::open(path)?;
         let length = Some(file.metadata()?).filter(|metadata| metadata.is_file()).map(|metadata| metadata.len());
-        let whole = Whole { file: &file, left: length.unwrap_or(0) };
+        let whole = Whole { file: &file, left: length.unwrap_or(0), has_ended: false };
         read(Input::new(whole, length.map(|_| whole), budget)?)
     };
     open().map_err(|error: Error| {

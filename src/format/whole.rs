@@ -10,6 +10,7 @@ use crate::error::{Error, Result};
 pub(super) struct Whole<'a> {
     pub file: &'a File,
     pub left: u64,
+    pub has_ended: bool,
 }
 
 impl Whole<'_> {
@@ -38,7 +39,12 @@ fn read_exact_at(_: &File, _: &mut [u8], _: u64) -> io::Result<()> {
 
 impl Read for Whole<'_> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        if self.has_ended {
+            return Ok(0);
+        }
         let length = self.file.read(buffer)?;
+        // A short read that reaches the known length has met the end, which saves asking again.
+        self.has_ended = length as u64 == self.left && (1..buffer.len()).contains(&length);
         if length == 0 && self.left > 0 && !buffer.is_empty() {
             return Err(shrank().into_io());
         }

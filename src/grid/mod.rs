@@ -134,6 +134,7 @@ impl Grid {
         ArrayViewMut2::from_shape(self.frame.shape(), &mut self.storage).expect("storage has the frame's size")
     }
 
+    #[inline]
     pub fn row(&self, r: i64, slots: Span) -> &[u64] {
         &self.storage[self.frame.indices(r, slots)]
     }

@@ -9,6 +9,8 @@ use crate::runtime::{address_space_is_limited, refused, zeroed};
 
 /// From this size on, words come straight from the system: it can give huge pages, and gets all of
 /// them back when the floor moves on. Below it, reusing the heap's pages saves more.
+const MAPPED_BYTES: u64 = 512 << 10;
+
 pub(super) const HUGE_PAGE_BYTES: u64 = 2 << 20;
 
 /// A map has room for this many times its first size. Pages that are never touched cost nothing,
@@ -24,7 +26,7 @@ pub(super) enum Storage {
 
 impl Storage {
     pub fn zeroed(bytes: u64) -> Result<Storage> {
-        if bytes < HUGE_PAGE_BYTES {
+        if bytes < MAPPED_BYTES {
             return zeroed(bytes / 8).map(Storage::Heap);
         }
         let used = usize::try_from(bytes).map_err(|_| refused(bytes))?;

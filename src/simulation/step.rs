@@ -85,7 +85,7 @@ impl Simulation {
 
     fn plan_visit(&self, stop_day: u64, last_day: u64, wanted: impl Iterator<Item = u64>) -> Visit {
         let (today, stop_day) = (self.day(), self.watch.stop_day().unwrap_or(stop_day).min(stop_day));
-        let days = (self.sweep.visit_days(&self.engine.tuning) as u64).min(stop_day - today);
+        let days = self.sweep.visit_days(stop_day - today, &self.engine.tuning) as u64;
         let tally = match self.watch.stop_day() {
             Some(_) => Tally::new(1..=days as usize),
             None => Tally::new(wanted.map(|day| day - today).take_while(|&day| day <= days).map(|day| day as usize)),

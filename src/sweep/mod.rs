@@ -29,6 +29,8 @@ pub(crate) use visit::Visit;
 /// longer visits sweep more white padding.
 const LEAST_VISIT_DAYS: usize = 24;
 
+const STRETCHED_VISITS: u64 = 4;
+
 /// Small patches go to the threads in groups, enough of them to even out their sizes.
 const GROUPS_PER_THREAD: usize = 8;
 
@@ -75,12 +77,16 @@ impl Sweep {
         self.state.day += days;
     }
 
-    /// How many days the next visit should last.
-    pub fn visit_days(&self, tuning: &Tuning) -> usize {
+    /// How many days of those that are left the next visit should last.
+    pub fn visit_days(&self, days_left: u64, tuning: &Tuning) -> usize {
         let largest = self.patches().iter().max_by_key(|patch| patch.box_size()).map(Patch::extent);
         let side = largest.map_or(0, |extent| extent.q.len().min(extent.r.len()));
         // Halo and padding grow with the days, and the share of loading and storing shrinks.
-        tuning.visit_days.unwrap_or((side.isqrt() as usize).next_multiple_of(4).clamp(LEAST_VISIT_DAYS, MOST_DAYS))
+        let best = (side.isqrt() as usize).next_multiple_of(4).clamp(LEAST_VISIT_DAYS, MOST_DAYS) as u64;
+        // A last visit of a few days costs nearly as much as a whole one, so the ones before it stretch.
+        let visits = ((days_left + best / 2) / best).max(days_left.div_ceil(MOST_DAYS as u64));
+        let days = if visits <= STRETCHED_VISITS { days_left.div_ceil(visits) } else { best };
+        tuning.visit_days.map_or(days, |days| days_left.min(days as u64)) as usize
     }
 
     /// Returns the visit's counts. After an error, the tiles and the day are as they were.
