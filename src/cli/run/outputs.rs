@@ -1,0 +1,101 @@
+//! The files that a run writes: checked before it, and all tried after it.
+
+use std::path::PathBuf;
+
+use anyhow::{Result, bail};
+use hexfloor::render::{self, Chart};
+use hexfloor::{Cancel, ErrorKind, Options, SaveNote, State};
+use itertools::Itertools;
+
+use super::{RunCommand, rescue};
+use crate::cli::exit::Stop;
+use crate::cli::files;
+use crate::cli::identity::{Identity, Stream, check_not_input};
+use crate::cli::terminal::{name, say, say_last};
+
+/// How a run has ended, so far.
+pub struct Ending<'a> {
+    pub state: &'a State,
+    pub errors: Vec<hexfloor::Error>,
+    /// Whether this floor was to be written.
+    pub wants_floor: bool,
+    /// A file that holds all of `state`.
+    pub kept_in: Option<&'a PathBuf>,
+}
+
+impl RunCommand {
+    /// Tries each, whatever has failed before.
+    pub(super) fn write_outputs<'a>(&'a self, chart: Option<Chart>, options: &Options, ending: &mut Ending<'a>) {
+        if let Some(path) = &self.save {
+            // A signal may cut the save short only if the floor is safe without it.
+            let mut options = options.clone();
+            if ending.kept_in.is_none() {
+                options.cancel = Cancel::new();
+            }
+            match ending.state.save_with(path, &options) {
+                Ok(note) => {
+                    note.inspect(|note| say(format_args!("warning: {}: {note}", name(path))));
+                    ending.kept_in =
+                        ending.kept_in.or(Some(path).filter(|_| !matches!(note, Some(SaveNote::DayLost(_)))));
+                }
+                Err(error) => ending.errors.push(error),
+            }
+        }
+        if let Some((path, chart)) = self.plot.as_ref().zip(chart) {
+            let title = format!("{} under {}", name(files::input_name(&self.file)), ending.state.rule);
+            ending.errors.extend(chart.save(&title, path).err());
+        }
+    }
+
+    /// Says what went wrong, and where the floor is in spite of that.
+    pub(super) fn end(
+        &self,
+        Ending { state, mut errors, kept_in, wants_floor }: Ending<'_>,
+        signal: Option<u8>,
+    ) -> Result<()> {
+        errors.retain(|error| error.kind() != ErrorKind::Cancelled);
+        // Errors about a file name it; one about standard output may be what a hang-up leaves.
+        let is_about_output = |error: &hexfloor::Error| self.outputs().any(|output| error.path() == Some(output));
+        if !errors.iter().any(is_about_output) {
+            if let Some(signal) = signal {
+                say_last(format_args!("stopped at day {}; the same command goes on from the checkpoint", state.day));
+                bail!(Stop::Signal(signal));
+            }
+            return errors.pop().map_or(Ok(()), |error| Err(error.into()));
+        }
+        let (causes, day) = (errors.iter().join("; "), state.day);
+        if !wants_floor {
+            bail!(causes);
+        }
+        match kept_in.cloned().or_else(|| rescue::rescue(state, self.outputs())) {
+            Some(path) => bail!("{causes}; the floor of day {day} is safe in {}", name(&path)),
+            None => bail!("{causes}; the floor of day {day} could not be saved anywhere else either"),
+        }
+    }
+
+    fn outputs(&self) -> impl Iterator<Item = &PathBuf> {
+        [&self.checkpoint, &self.save, &self.plot].into_iter().flatten()
+    }
+
+    /// What can be checked before the input is read. `--save` may replace the input with a later
+    /// day, and a checkpoint refuses by itself to be any other file.
+    pub(super) fn check_outputs(&self) -> Result<()> {
+        check_not_input("standard output", Stream::Output.identity(), &self.file)?;
+        if let Some(path) = &self.save {
+            State::default().check_save(path)?;
+        }
+        if let Some(path) = &self.plot {
+            check_not_input("--plot", Identity::of(path), &self.file)?;
+            render::check_plot(path)?;
+        }
+        let options = [("--checkpoint", &self.checkpoint), ("--save", &self.save), ("--plot", &self.plot)];
+        let files = options.map(|(option, path)| (option, path.as_deref().and_then(Identity::of)));
+        let printed = ("standard output", Stream::Output.identity());
+        for [(option, file), (other, other_file)] in files.iter().chain([&printed]).array_combinations() {
+            if file.is_some() && file == other_file {
+                bail!(Stop::Usage(format!("{option} needs a file of its own: {other} goes there too")));
+            }
+        }
+        Ok(())
+    }
+}
