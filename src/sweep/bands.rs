@@ -6,14 +6,12 @@
 //! cut, the block's outermost word is its halo. A band's own ends need none: it is wide enough for
 //! all that its tiles can reach in its rows, so nothing crosses from one piece to its neighbour.
 
-use ndarray::{ArrayView2, Axis};
+use ndarray::{ArrayView2, ArrayViewMut2, Axis};
 
 use super::outline::Outline;
-use crate::error::Result;
 use crate::geometry::{Extent, Hex, Span};
 use crate::grid::Grid;
 use crate::kernel::Piece;
-use crate::runtime::with_room;
 
 /// The words of a block's row that are not kept: the first and the last.
 const MARGIN_WORDS: usize = 2;
@@ -98,55 +96,68 @@ impl Cover<'_> {
     }
 }
 
-/// The pieces that together write all of `cover` to `target`, a visit after `source`, and how many
-/// of them each block has.
-pub(super) fn pieces<'a>(
+/// What is left of a band to hand out.
+struct Band<'a> {
+    rows: Span,
+    /// Those of the whole band.
+    slots: Span,
+    /// The slot at which `result` starts.
+    first: i64,
+    result: ArrayViewMut2<'a, u64>,
+}
+
+/// The blocks that together write all of `cover` to `target`, a visit after `source`. Each is cut
+/// only when it is asked for, by the thread that will sweep it, while the others are at work.
+pub(super) fn blocks<'a>(
     source: &'a Grid,
     target: &'a mut Grid,
-    cover: &Cover<'_>,
+    cover: &'a Cover<'_>,
     band_rows: usize,
     block_words: usize,
-) -> Result<(Vec<Piece<'a>>, Vec<usize>)> {
+) -> impl Iterator<Item = Vec<Piece<'a>>> + Send {
     let (frame, region, source) = (target.frame(), cover.region.r, source.view());
-    let room = (block_words - MARGIN_WORDS) as i64;
-    let most_pieces = region.len().div_ceil(band_rows as u64) * (cover.region.q.slots().len() / room as u64 + 2);
-    let (mut pieces, mut blocks) = (with_room(most_pieces)?, with_room(most_pieces)?);
     let (_, view) = target.view_mut().split_at(Axis(0), (region.low - frame.rows.low) as usize);
-    let mut used = room;
-    for (band, rows) in view.into_axis_chunks_iter_mut(Axis(0), band_rows).zip(region.pieces(band_rows)) {
-        let Some(slots) = cover.slots_in(rows) else { continue };
-        // A block counts as many rows as its highest piece has. Below the last band lie white rows,
-        // unless they are another owner's.
-        if (rows.len() as usize) < band_rows && cover.goes_on_south() {
-            used = room;
-        }
-        let with_halo = rows.grown(cover.days as i64);
-        let read_rows = with_halo.intersection(frame.rows).unwrap_or(rows);
-        let source = part(source, Axis(0), frame.rows, read_rows);
-        let (band, _) = band.split_at(Axis(0), rows.len() as usize);
-        let (_, mut rest) = band.split_at(Axis(1), (slots.low - frame.slots.low) as usize);
-        let mut first = slots.low;
-        while first <= slots.high {
-            if used == room {
-                blocks.push(0);
-                used = 0;
+    let mut bands = view.into_axis_chunks_iter_mut(Axis(0), band_rows).zip(region.pieces(band_rows)).filter_map(
+        move |(band, rows)| {
+            let slots = cover.slots_in(rows)?;
+            let (band, _) = band.split_at(Axis(0), rows.len() as usize);
+            Some(Band {
+                rows,
+                slots,
+                first: slots.low,
+                result: band.split_at(Axis(1), (slots.low - frame.slots.low) as usize).1,
+            })
+        },
+    );
+    let (room, mut unfinished) = ((block_words - MARGIN_WORDS) as i64, None);
+    std::iter::from_fn(move || {
+        let (mut pieces, mut used) = (Vec::new(), 0);
+        while used < room
+            && let Some(band) = unfinished.take().or_else(|| bands.next())
+        {
+            // A block counts as many rows as its highest piece has. Below the last band lie white
+            // rows, unless they are another owner's.
+            if used > 0 && (band.rows.len() as usize) < band_rows && cover.goes_on_south() {
+                unfinished = Some(band);
+                break;
             }
+            let Band { rows, slots, first, result } = band;
             let kept = Span::new(first, slots.high.min(first + room - used - 1));
-            let read = kept.grown(1).intersection(slots).unwrap_or(kept);
-            let result;
-            (result, rest) = rest.split_at(Axis(1), kept.len() as usize);
+            let (with_halo, read) = (rows.grown(cover.days as i64), kept.grown(1).intersection(slots).unwrap_or(kept));
+            let read_rows = with_halo.intersection(frame.rows).unwrap_or(rows);
+            let (result, rest) = result.split_at(Axis(1), kept.len() as usize);
             pieces.push(Piece {
-                source: part(source, Axis(1), frame.slots, read),
+                source: part(part(source, Axis(0), frame.rows, read_rows), Axis(1), frame.slots, read),
                 source_at: ((read_rows.low - with_halo.low) as usize, (1 + used + read.low - first) as usize),
                 result,
                 result_at: 1 + used as usize,
                 corner: Hex::new(64 * first, rows.low),
             });
-            *blocks.last_mut().expect("a block was started") += 1;
-            (first, used) = (kept.high + 1, used + kept.len() as i64);
+            unfinished = (kept.high < slots.high).then_some(Band { rows, slots, first: kept.high + 1, result: rest });
+            used += kept.len() as i64;
         }
-    }
-    Ok((pieces, blocks))
+        Some(pieces).filter(|pieces| !pieces.is_empty())
+    })
 }
 
 /// The `wanted` part of a view that holds `all` along this axis.
@@ -177,9 +188,7 @@ mod tests {
             let region = live.extent().unwrap().grown(days).union(stale.extent().unwrap());
             let cover = Cover { region, live: &live, stale: &stale, days };
             let [source, mut target] = [(); 2].map(|()| Grid::white(Frame::around(region)).unwrap());
-            let (pieces, blocks) = pieces(&source, &mut target, &cover, band_rows, block_words).unwrap();
-            assert_eq!(blocks.iter().sum::<usize>(), pieces.len());
-            for mut piece in pieces {
+            for mut piece in blocks(&source, &mut target, &cover, band_rows, block_words).flatten() {
                 assert!(piece.result_at > 0 && piece.result_at + piece.result.ncols() < block_words);
                 piece.result += 1;
             }

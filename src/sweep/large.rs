@@ -46,13 +46,12 @@ pub(super) fn sweep(patch: &Patch, spare: &mut Spare, visit: &Visit, tally: &mut
     };
     let found = Mutex::new(Found { slices: filled(None, slice_of(region.r.high) as u64 + 1)?, tally, error: None });
 
-    let (mut pieces, blocks) = bands::pieces(patch.grid(), &mut spare.grid, &cover, band_rows, block_words)?;
-    let mut left = pieces.as_mut_slice();
-    let blocks = blocks.into_iter().filter_map(|length| left.split_off_mut(..length));
+    let blocks = bands::blocks(patch.grid(), &mut spare.grid, &cover, band_rows, block_words);
     let prefetch = patch.grid().frame().bytes() > CACHED_BYTES;
-    engine.pool.for_each(threads, blocks, |pieces| {
+    engine.pool.for_each(threads, blocks, |mut pieces| {
         let mut extents = Vec::with_capacity(2 * SLICES_PER_BAND * pieces.len());
-        let (mut block, mut part) = (Block { pieces, prefetch, slice_rows, found: &mut extents }, visit.tally.clone());
+        let (mut block, mut part) =
+            (Block { pieces: &mut pieces, prefetch, slice_rows, found: &mut extents }, visit.tally.clone());
         let swept = engine
             .cancel
             .check()
