@@ -97,15 +97,5 @@ fn threads(criterion: &mut Criterion) {
     }
 }
 
-/// The same large floor under each rule. The counts are Golly's.
-fn rules(criterion: &mut Criterion) {
-    let mut group = group(criterion, "rule");
-    let mut start = on_day(example(), 6000);
-    for (rule, black) in [("B2/S12H", 8_734_919), ("B24/S1256H", 11_391_186), ("B135/S0246H", 13_424_714)] {
-        start.rule = rule.parse().unwrap();
-        time(&mut group, &rule.replace('/', " "), &start, "6256", &options(Kernel::Auto, 1), black);
-    }
-}
-
-criterion_group!(benches, parse, puzzle, kernels, whole_runs, threads, rules);
+criterion_group!(benches, parse, puzzle, kernels, whole_runs, threads);
 criterion_main!(benches);

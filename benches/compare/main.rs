@@ -113,6 +113,29 @@ impl Bench {
         println!("  time a byte against the clean list, in that order: {}", ratios.join(", "));
     }
 
+    /// The same large floor under each rule. The counts are Golly's.
+    fn rules(&self) {
+        on_day(example(), 6000).save(self.path("day-6000.hexf")).unwrap();
+        let under = |(rule, black): (&str, u64)| {
+            case(
+                rule,
+                HEXFLOOR,
+                &format!("run day-6000.hexf --days 6256 --rule {rule} --threads 1 --stats=json"),
+                black,
+            )
+        };
+        let times = self.race(
+            41,
+            [("B2/S12H", 8_734_919), ("B24/S1256H", 11_391_186), ("B135/S0246H", 13_424_714)].map(under).into(),
+        );
+        let rates: Vec<f64> = times.iter().map(|run| run.stat("/cell_updates_per_second")).collect();
+        println!(
+            "  against the default rule's cell updates/s: {:.2}x, {:.2}x",
+            rates[1] / rates[0],
+            rates[2] / rates[0]
+        );
+    }
+
     /// Far more threads than a floor can feed.
     fn threads(&self) {
         let (day, black) = self.size((2500, black_tiles(EXAMPLE, 2500).unwrap()), (100, known_count(100)));
@@ -172,6 +195,7 @@ fn main() {
         ("big-list", Bench::big_list),
         ("batch", Bench::batch),
         ("forms", Bench::forms),
+        ("rules", Bench::rules),
         ("threads", Bench::threads),
         ("cores", Bench::cores),
     ];
