@@ -121,7 +121,7 @@ fn pass<L: Lane, Y: Layout, const W: usize, const FIRST: usize, const N: usize, 
 ) {
     let mut row = before[1];
     let mut above = carry(circuit, tiles::<L, Y, W, FIRST, N>(&before[0], &row));
-    if const { C::UNROLL && L::UNROLL } {
+    if const { L::UNROLL && (C::IS_SHORT || matches!(L::GATES, Gates::Ternary)) } {
         let (pairs, pairs_to);
         ((pairs, from), (pairs_to, to)) = (from.as_chunks::<2>(), to.as_chunks::<2>());
         for ([first, second], [first_to, second_to]) in pairs.iter().zip(pairs_to) {

@@ -52,8 +52,10 @@ fn scan_as<C: Classify, const TIDY: bool>(text: &[u8], start: ScanStart, flips: 
     let mut left = chunks;
     let mut last = Bytes { letter: u64::from(in_walk) << 63, ..Bytes::default() };
     let (mut line_ends, mut line) = (0, OpenLine::default());
-    while let [chunk, rest @ ..] = left {
-        let Some(bytes @ Bytes { letter, prefix, first, .. }) = C::classify::<TIDY>(chunk) else { break };
+    let mut next = if let [chunk, ..] = left { C::classify::<TIDY>(chunk) } else { None };
+    while let (Some(bytes @ Bytes { letter, prefix, first, .. }), [_, rest @ ..]) = (next, left) {
+        // The loop over the walks below often ends in a mispredicted branch. By then this is done.
+        next = if let [chunk, ..] = rest { C::classify::<TIDY>(chunk) } else { None };
         let after_letter = letter << 1 | last.letter >> 63;
         let after_prefix = prefix << 1 | last.prefix >> 63;
         let after_first = first << 1 | last.first >> 63;
