@@ -45,7 +45,7 @@ pub use engine::Options;
 pub use error::{Error, ErrorKind};
 pub use floor::{Floor, FloorArray, State};
 pub use format::{Format, LoadNote, Loaded, SaveNote, generate};
-pub use geometry::{Direction, Extent, Hex};
+pub use geometry::{Direction, Extent, Hex, Torus};
 pub use kernel::Kernel;
 /// The version of `ndarray` in which floors are exchanged.
 pub use ndarray;

@@ -57,3 +57,38 @@ fn golly_puts_our_tiles_in_the_same_place() {
         assert_eq!(String::from_utf8_lossy(&run.stdout).lines().last(), Some(population.as_str()), "({x}, {y})");
     }
 }
+
+/// What `bgolly` writes has lost its place on the torus, so ours is cut down to its tiles too.
+#[test]
+#[ignore = "needs bgolly"]
+fn golly_goes_on_from_a_saved_torus() {
+    let folder = tempfile::tempdir().unwrap();
+    let mut endless = Options::default();
+    endless.rule = Some(Default::default());
+    let sides = [(1, 9), (2, 2), (9, 1), (3, 5), (63, 64), (64, 65), (130, 17), (256, 256), (301, 700)];
+    for ((width, height), rule) in itertools::iproduct!(sides, ["B2/S12H", "B135/S0246H"]) {
+        let start = on_day(soup(width.min(200), height, width, &format!("{rule}:T{width},{height}")), 3);
+        let path = folder.path().join("torus.rle");
+        start.save(&path).unwrap();
+        golly(&path, 153);
+        on_day(start.clone(), 153).save(&path).unwrap();
+        let [ours, gollys] =
+            [path.clone(), path.with_file_name("from-golly.rle")].map(|path| State::load(path, &endless).unwrap());
+        assert_eq!(as_golly_writes_it(&ours.floor), gollys.floor, "{start:?}");
+    }
+}
+
+#[test]
+#[ignore = "needs bgolly"]
+fn we_refuse_just_the_tiles_that_golly_drops_from_a_torus() {
+    let file = tempfile::Builder::new().suffix(".rle").tempfile().unwrap();
+    let heads = ["x = 3, y = 2", "x = 4, y = 5", "x = 0, y = 0", "x = 11, y = 2", "#CXRLE Pos=1,1\nx = 3, y = 2"];
+    for (head, (right, down)) in
+        itertools::iproduct!(heads, [(3, 1), (4, 1), (5, 3), (6, 1), (7, 1), (9, 6), (10, 1), (1, 4), (1, 5), (1, 7)])
+    {
+        std::fs::write(&file, format!("{head}, rule = B/S0H:T10,7\n{down}${right}bo!\n")).unwrap();
+        let run = Command::new("bgolly").args(["-a", "QuickLife", "-m", "1"]).arg(file.path()).output().unwrap();
+        let is_kept = String::from_utf8_lossy(&run.stdout).lines().any(|line| line == "1: 1");
+        assert_eq!(State::load(&file, &Options::default()).is_ok(), is_kept, "{head}: {right}, {down}");
+    }
+}

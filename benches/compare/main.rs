@@ -136,6 +136,37 @@ impl Bench {
         );
     }
 
+    /// The standard soups, beside the example on the endless floor. Golly runs fewer days.
+    fn tori(&self) {
+        let endless = self.size(10_000, 100);
+        let mut cases = vec![run(endless, "--threads 1")];
+        let tori = self.size(vec![(4096, 10_000, 200), (256, 1_000_000, 2000)], vec![(256, 100, 10)]);
+        for &(side, day, gollys_day) in &tori {
+            let (start, file) = (soup(side, side, 1, &format!("B2/S12H:T{side},{side}")), format!("torus-{side}"));
+            for extension in ["rle", "hexf"] {
+                start.save(self.path(format!("{file}.{extension}"))).unwrap();
+            }
+            let [black, gollys] = [day, gollys_day].map(|day| on_day(start.clone(), day).floor.count());
+            cases.push(case(&file, HEXFLOOR, &format!("run {file}.hexf --days {day} --threads 1 --stats=json"), black));
+            cases.push(case(
+                "  QuickLife",
+                "bgolly",
+                &format!("-a QuickLife -m {gollys_day} -i {gollys_day} {file}.rle"),
+                gollys,
+            ));
+        }
+        let times = self.race(5, cases);
+        for ((side, _, gollys_day), pair) in tori.into_iter().zip(times[1..].chunks(2)) {
+            let (rate, gollys) = (pair[0].rate(), (side * side * gollys_day) as f64 / pair[1].seconds);
+            println!(
+                "  {side}: {rate:.2e} cell updates/s, {:.2} of the endless floor's, {:.0}x QuickLife's {gollys:.1e}, in {:.1} MiB",
+                rate / times[0].rate(),
+                rate / gollys,
+                pair[0].stat("/peak_memory_bytes") / f64::from(1 << 20)
+            );
+        }
+    }
+
     /// Far more threads than a floor can feed.
     fn threads(&self) {
         let (day, black) = self.size((2500, black_tiles(EXAMPLE, 2500).unwrap()), (100, known_count(100)));
@@ -196,6 +227,7 @@ fn main() {
         ("batch", Bench::batch),
         ("forms", Bench::forms),
         ("rules", Bench::rules),
+        ("tori", Bench::tori),
         ("threads", Bench::threads),
         ("cores", Bench::cores),
     ];

@@ -2,14 +2,23 @@
 
 use std::io;
 use std::ops::RangeInclusive;
+use std::path::PathBuf;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use clap::Args;
-use hexfloor::{generate, parse_number};
+use hexfloor::generate::{self, Soup};
+use hexfloor::{Options, Rule, State, parse_number};
 
-/// Write a random tile list to standard output; the same arguments always give the same list
+use super::terminal::{name, say};
+
+const EXAMPLES: &str = "\
+Examples:
+  hexfloor generate --lines 1e6 --steps 10..22 --seed 7 > tiles.txt
+  hexfloor generate --soup 4096x4096 --density 0.3 --seed 1 --rule B2/S12H:T4096,4096 > soup.rle";
+
+/// Write a random tile list or soup; the same arguments always give the same tiles
 #[derive(Args)]
-#[command(after_help = "Example:\n  hexfloor generate --lines 1e6 --steps 10..22 --seed 7 > tiles.txt")]
+#[command(after_help = EXAMPLES)]
 pub struct GenerateCommand {
     /// How many walks
     #[arg(long, value_name = "N", default_value = "450", value_parser = parse_number)]
@@ -19,9 +28,32 @@ pub struct GenerateCommand {
     #[arg(long, value_name = "A..B", default_value = "10..22", value_parser = parse_steps)]
     steps: RangeInclusive<u64>,
 
-    /// Which list
+    /// Which list or soup
     #[arg(long, value_name = "S", default_value = "0", value_parser = parse_number)]
     seed: u64,
+
+    /// Write a rectangle of random tiles as RLE, and not a list
+    #[arg(long, value_name = "WIDTHxHEIGHT", value_parser = parse_sides, conflicts_with_all = ["lines", "steps"], help_heading = "Soups")]
+    soup: Option<(u64, u64)>,
+
+    /// The chance that a tile is black, from 0 to 1
+    #[arg(long, value_name = "SHARE", default_value_t = 0.5, requires = "soup", help_heading = "Soups")]
+    density: f64,
+
+    /// The soup's rule; one that ends in :Tw,h puts it on a torus
+    #[arg(long, default_value_t, requires = "soup", help_heading = "Soups")]
+    rule: Rule,
+
+    /// Save the soup here, in any format that `run --save` writes
+    #[arg(long, short, value_name = "FILE", requires = "soup", help_heading = "Soups")]
+    output: Option<PathBuf>,
+}
+
+fn parse_sides(text: &str) -> Result<(u64, u64)> {
+    let (width, height) = text.split_once(['x', 'X']).unwrap_or((text, text));
+    parse_number(width)
+        .and_then(|width| Ok((width, parse_number(height)?)))
+        .context("expected WIDTHxHEIGHT, such as 256x256")
 }
 
 fn parse_steps(text: &str) -> Result<RangeInclusive<u64>> {
@@ -31,6 +63,15 @@ fn parse_steps(text: &str) -> Result<RangeInclusive<u64>> {
 
 impl GenerateCommand {
     pub fn execute(self) -> Result<()> {
-        Ok(generate::tile_list(self.lines, self.steps, self.seed, io::stdout().lock())?)
+        let Some((width, height)) = self.soup else {
+            return Ok(generate::tile_list(self.lines, self.steps, self.seed, io::stdout().lock())?);
+        };
+        let soup = Soup::new(width, height, self.density, self.seed, self.rule)?;
+        let Some(path) = &self.output else { return Ok(soup.write_rle(io::stdout().lock())?) };
+        State::new(Default::default(), self.rule, 0).check_save(path)?;
+        if let Some(note) = soup.to_state(&Options::default())?.save(path)? {
+            say(format_args!("warning: {}: {note}", name(path)));
+        }
+        Ok(())
     }
 }

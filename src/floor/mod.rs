@@ -9,12 +9,13 @@ mod patch;
 mod state;
 mod stripes;
 mod words;
+mod wrap;
 
 use std::fmt;
 
 use crate::engine::{Engine, Options};
 use crate::error::Result;
-use crate::geometry::{Extent, Hex};
+use crate::geometry::{Extent, Hex, Torus};
 use crate::kernel::MOST_DAYS;
 use crate::runtime::Budget;
 pub use array::FloorArray;
@@ -25,11 +26,12 @@ pub(crate) use patch::Patch;
 pub use state::State;
 pub(crate) use stripes::Stripe;
 pub(crate) use words::Word;
+pub(crate) use wrap::{Recut, as_in_golly, check_fits};
 
 /// Tiles closer than this share a patch from the start: a long visit would join them anyway.
 const APART: usize = 2 * MOST_DAYS;
 
-/// The black tiles of an endless hexagonal floor.
+/// The black tiles of a hexagonal floor.
 ///
 /// Groups of tiles that lie far apart are stored apart, so the white between them costs nothing.
 /// Floors are equal when the same tiles are black.
@@ -174,10 +176,14 @@ impl Floor {
         words::moved(self.words(), Hex::new(-corner.q, -corner.r))
     }
 
-    /// The floor moved by `times` times `step`.
-    pub(crate) fn moved(&self, step: Hex, times: u64, budget: &Budget) -> Result<Floor> {
+    /// The floor moved by `times` times `step`, round `torus` if there is one.
+    pub(crate) fn moved(&self, step: Hex, times: u64, torus: Option<Torus>, budget: &Budget) -> Result<Floor> {
         let Some(extent) = self.extent() else { return Ok(Floor::new()) };
         let [q, r] = [step.q, step.r].map(|step| i128::from(step) * i128::from(times));
+        if let Some(torus) = torus {
+            let moved = self.moved(torus.wrap_far(q, r), 1, None, budget)?;
+            return Ok(moved.wrapped(torus, budget)?.unwrap_or(moved));
+        }
         Hex::checked(q + i128::from(extent.q.low), r + i128::from(extent.r.low))?;
         Hex::checked(q + i128::from(extent.q.high), r + i128::from(extent.r.high))?;
         Builder::floor_of(words::moved(self.words(), Hex::new(q as i64, r as i64)), budget)

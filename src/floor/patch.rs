@@ -4,7 +4,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use crate::engine::Engine;
 use crate::error::Result;
-use crate::geometry::{Extent, Hex, Span};
+use crate::geometry::{Extent, Hex, Span, Window};
 use crate::grid::{Frame, Grid};
 use crate::runtime::Budget;
 
@@ -42,6 +42,37 @@ impl Patch {
         let mut canvas = Patch::canvas(self.extent)?;
         canvas.grid.paste(&self.grid, self.extent, engine);
         Ok(canvas.into())
+    }
+
+    /// A copy of the tiles in `window`, moved by `shift`, unless all of them are white.
+    pub fn part(&self, window: Window, shift: Hex) -> Result<Option<Patch>> {
+        let Some(part) = self.extent.within(window) else { return Ok(None) };
+        let mut grid = Grid::white(Frame::around(part.moved(shift)))?;
+        grid.paste_moved(Some(&self.grid), part.window(), shift);
+        Ok(Patch::surveyed(grid, part.moved(shift)))
+    }
+
+    /// The tiles of `grid`, which all lie in `region`, unless there are none.
+    pub fn surveyed(grid: Grid, region: Extent) -> Option<Patch> {
+        Some(Patch { extent: grid.survey(region, region.r)?, grid })
+    }
+
+    /// Lets `paste` add tiles within `region`, which the grid must have room for. If they do not
+    /// reach all its sides, the extent is too large until the patch is next swept or cropped.
+    pub fn add(&mut self, region: Extent, paste: impl FnOnce(&mut Grid)) {
+        self.extent = self.extent.union(region);
+        assert!(self.grid.frame().contains(&Frame::around(self.extent)));
+        paste(&mut self.grid);
+    }
+
+    /// Keeps only the tiles in `window`. Returns as [`Patch::rewrite`] does.
+    #[must_use]
+    pub fn crop(&mut self, window: Window) -> bool {
+        let extent = self.extent;
+        self.rewrite(|grid| {
+            grid.crop(extent, window);
+            grid.survey(extent, extent.r)
+        })
     }
 
     pub fn grid(&self) -> &Grid {

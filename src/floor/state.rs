@@ -17,7 +17,7 @@ use crate::rule::Rule;
 pub struct State {
     /// The black tiles.
     pub floor: Floor,
-    /// The rule that they follow.
+    /// The rule that they follow. Tiles beyond the edges of its torus wrap round, as walks do.
     pub rule: Rule,
     /// The day that they show.
     pub day: u64,

@@ -20,6 +20,18 @@ impl Word {
             .map(move |bits| Hex::new(self.slot * 64 + i64::from(bits.trailing_zeros()), self.r))
     }
 
+    /// The one or two words that its tiles lie in when they are moved.
+    pub fn moved(self, by: Hex) -> impl Iterator<Item = Word> {
+        let (wide, r, slot) = (u128::from(self.bits) << (by.q & 63), self.r + by.r, self.slot + (by.q >> 6));
+        let halves = [Word { r, slot, bits: wide as u64 }, Word { r, slot: slot + 1, bits: (wide >> 64) as u64 }];
+        halves.into_iter().filter(|word| word.bits != 0)
+    }
+
+    /// From its first black tile to its last.
+    pub fn columns(self) -> Span {
+        Span::new(self.bits.trailing_zeros().into(), self.bits.ilog2().into()).moved(64 * self.slot)
+    }
+
     fn place(&self) -> (i64, i64) {
         (self.r, self.slot)
     }
@@ -42,14 +54,9 @@ pub(super) fn in_rows<'a>(patches: impl Iterator<Item = &'a Patch>, rows: Span) 
 
 /// The same tiles, moved by `by`.
 pub(super) fn moved(words: impl Iterator<Item = Word>, by: Hex) -> impl Iterator<Item = Word> {
-    let halves = words.flat_map(move |word| {
-        let wide = u128::from(word.bits) << (by.q & 63);
-        let (r, slot) = (word.r + by.r, word.slot + (by.q >> 6));
-        [Word { r, slot, bits: wide as u64 }, Word { r, slot: slot + 1, bits: (wide >> 64) as u64 }]
-    });
-    joined(halves.filter(|word| word.bits != 0))
+    joined(words.flat_map(move |word| word.moved(by)))
 }
 
-fn joined(words: impl Iterator<Item = Word>) -> impl Iterator<Item = Word> {
+pub(super) fn joined(words: impl Iterator<Item = Word>) -> impl Iterator<Item = Word> {
     words.coalesce(|a, b| if a.place() == b.place() { Ok(Word { bits: a.bits | b.bits, ..a }) } else { Err((a, b)) })
 }

@@ -6,8 +6,13 @@ use std::ops::RangeInclusive;
 use rand_xoshiro::SplitMix64;
 use rand_xoshiro::rand_core::{Rng, SeedableRng};
 
+use super::rle;
+use crate::engine::Options;
 use crate::error::{Error, ErrorKind, Result};
-use crate::geometry::Direction;
+use crate::floor::{Builder, Recut, State, Word};
+use crate::geometry::{Direction, Span, Torus};
+use crate::rule::Rule;
+use itertools::Itertools;
 
 /// Writes `lines` random walks, each with a number of `steps` that is at least 1.
 ///
@@ -33,4 +38,75 @@ pub fn tile_list(lines: u64, steps: RangeInclusive<u64>, seed: u64, writer: impl
         out.write_all(b"\n")?;
     }
     Ok(out.flush()?)
+}
+
+/// A rectangle of random tiles in Golly's axes, centred as a [`Torus`] is.
+///
+/// ```
+/// let soup = hexfloor::generate::Soup::new(8, 2, 0.5, 1, "B2/S12H:T8,2".parse()?)?;
+/// let mut rle = Vec::new();
+/// soup.write_rle(&mut rle)?;
+/// assert_eq!(rle, b"#CXRLE Pos=-4,-1 Gen=0\nx = 8, y = 2, rule = B2/S12H:T8,2\n3b2o$obobob2o!\n");
+/// assert_eq!(soup.to_state(&Default::default())?.floor.count(), 7);
+/// # Ok::<(), hexfloor::Error>(())
+/// ```
+#[derive(Clone, Copy, Debug)]
+pub struct Soup {
+    /// Golly's `x` and `y`.
+    sides: [Span; 2],
+    /// A tile is black if its random number is below this.
+    threshold: u128,
+    seed: u64,
+    rule: Rule,
+}
+
+impl Soup {
+    /// Each tile is black with a chance of `density`. Fails unless that is from 0 to 1, and the
+    /// sides are from 1 to those of the rule's torus, or to [`Torus::LIMIT`].
+    pub fn new(width: u64, height: u64, density: f64, seed: u64, rule: Rule) -> Result<Soup> {
+        let refuse = |cause: String| Err(Error::new(ErrorKind::Argument, cause));
+        if !(0.0..=1.0).contains(&density) {
+            return refuse(format!("a density is a share from 0 to 1, such as 0.3, and not {density}"));
+        }
+        if Torus::new(width, height).is_err() {
+            return refuse(format!("a soup has sides from 1 to 2e9, and not {width} by {height}"));
+        }
+        if let Some(torus) = rule.torus().filter(|torus| width > torus.width() || height > torus.height()) {
+            return refuse(format!("a soup of {width} by {height} does not fit on the torus {torus}"));
+        }
+        Ok(Soup { sides: [width, height].map(Span::centred), threshold: (density * 2f64.powi(64)) as u128, seed, rule })
+    }
+
+    /// Writes it as it is made, so that any size takes no memory.
+    pub fn write_rle(&self, writer: impl Write) -> Result<()> {
+        let mut out = BufWriter::with_capacity(1 << 16, writer);
+        rle::write_in_box(self.rule, 0, Some(self.sides), self.words(), &mut out)?;
+        Ok(out.flush()?)
+    }
+
+    /// The soup on day 0, within the memory limit of `options`.
+    pub fn to_state(&self, options: &Options) -> Result<State> {
+        let budget = options.budget();
+        let (mut builder, mut recut) = (Builder::new(&budget), Recut::default());
+        for (r, words) in &self.words().chunk_by(|word| word.r) {
+            options.cancel.check()?;
+            let columns = self.rule.torus().map_or(self.sides[0].moved(-r), |torus| torus.window().q);
+            words.for_each(|word| recut.add(word, columns));
+            recut.drain().try_for_each(|word| builder.add(word))?;
+        }
+        Ok(State::new(builder.finish()?, self.rule, 0))
+    }
+
+    /// One random number for each tile, row by row: that is part of the output format.
+    fn words(&self) -> impl Iterator<Item = Word> {
+        let (Soup { sides: [x, y], threshold, .. }, mut random) = (*self, SplitMix64::seed_from_u64(self.seed));
+        let places = y.range().flat_map(move |r| x.moved(-r).slots().range().map(move |slot| (r, slot)));
+        let words = places.map(move |(r, slot)| {
+            let mask = x.moved(-r).bits_in(slot);
+            let tiles = mask.trailing_zeros()..=mask.ilog2();
+            let bits = tiles.fold(0, |bits, bit| bits | u64::from(u128::from(random.next_u64()) < threshold) << bit);
+            Word { r, slot, bits }
+        });
+        words.filter(|word| word.bits != 0)
+    }
 }

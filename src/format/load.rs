@@ -119,12 +119,18 @@ pub(crate) fn load_checkpoint(path: &Path, engine: &Engine) -> Result<Option<(St
 
 fn read(mut input: Input<'_>, rule: Option<Rule>, engine: &Engine) -> Result<Loaded> {
     let (engine, mut notes) = (input.leaves(engine), Vec::new());
-    let mut state = match sniff::format_of(&mut input)? {
+    let format = sniff::format_of(&mut input)?;
+    let state: State = match format {
         Format::TileList => list::read(input, &engine)?.into(),
         Format::Rle => rle::read(input, rule, &engine, &mut notes)?,
         Format::Snapshot => snapshot::read(input, false, &engine)?.0,
     };
-    state.rule = rule.unwrap_or(state.rule);
+    let rule = rule.unwrap_or(state.rule);
+    let state = if format == Format::Snapshot {
+        state.fitted_under(rule, &engine.budget)
+    } else {
+        state.under(rule, &engine.budget)
+    }?;
     notes.extend(state.floor.is_empty().then_some(LoadNote::NoBlackTiles));
     Ok(Loaded { state, notes })
 }

@@ -123,7 +123,7 @@ impl State {
                 list::check_size(&self.floor)?;
                 (self.day != 0).then_some(SaveNote::DayLost(self.day))
             }
-            Format::Rle => rle::is_beyond_golly(&self.floor).then_some(SaveNote::BeyondGolly),
+            Format::Rle => rle::is_beyond_golly(self.rule, self.floor.extent()).then_some(SaveNote::BeyondGolly),
             Format::Snapshot => None,
         })
     }
@@ -132,7 +132,10 @@ impl State {
         let mut out = BufWriter::with_capacity(64 << 10, writer);
         match format {
             Format::TileList => list::write(&self.floor, &mut out)?,
-            Format::Rle => rle::write(self, &mut out)?,
+            Format::Rle => {
+                let floor = &self.wrapped(&engine.budget)?.floor;
+                rle::write(self.rule, self.day, floor.extent(), floor.words(), &mut out)?;
+            }
             Format::Snapshot => snapshot::write(self, None, engine, &mut out)?,
         }
         Ok(out.into_inner().map_err(|error| error.into_error())?)

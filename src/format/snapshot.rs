@@ -10,13 +10,15 @@ use crate::days::{Count, Days};
 use crate::engine::Engine;
 use crate::error::{Error, ErrorKind, Result};
 use crate::floor::{Builder, State, Stretch, Stripe, Word};
-use crate::geometry::{Hex, Span};
+use crate::geometry::{Hex, Span, Torus};
 use crate::rule::Rule;
 use crate::runtime::{Budget, bytes_of, refused};
 
 /// Like PNG's, it does not survive a transfer as text.
 const MAGIC: [u8; 8] = *b"\x89HEXF\r\n\x1a";
-const VERSION: u32 = 1;
+
+/// The latest version. Whatever version 1 can hold is written as that.
+const VERSION: u32 = 2;
 
 /// The most words that the writer puts in one stretch.
 const LONGEST_STRETCH: u64 = 4096;
@@ -41,14 +43,20 @@ pub(super) fn starts(head: &[u8]) -> bool {
 }
 
 pub(crate) fn write(state: &State, history: Option<&History>, engine: &Engine, out: &mut impl Write) -> Result<()> {
-    let mut checksum = Checksum::new();
+    let (state, mut checksum) = (state.wrapped(&engine.budget)?, Checksum::new());
     let mut put = |bytes: &[u8]| {
         checksum.update(bytes);
         out.write_all(bytes)
     };
     put(&MAGIC)?;
-    put(&VERSION.to_le_bytes())?;
-    put(&state.rule.to_bits())?;
+    if Rule::from_bits(state.rule.to_bits()) == Some(state.rule) {
+        put(&1u32.to_le_bytes())?;
+        put(&state.rule.to_bits())?;
+    } else {
+        put(&2u32.to_le_bytes())?;
+        put(&state.rule.to_table().to_le_bytes())?;
+        put(bytemuck::cast_slice(&state.rule.torus().map_or([0; 2], |torus| [torus.width(), torus.height()])))?;
+    }
     put(&u16::from(history.is_some()).to_le_bytes())?;
     put(&state.day.to_le_bytes())?;
     if let Some(History { start_digest, counts }) = history {
@@ -94,8 +102,14 @@ pub(super) fn read(input: Input<'_>, keep_counts: bool, engine: &Engine) -> Resu
     if fields.bytes()? != MAGIC {
         return Err(damaged("its magic number is wrong, as after a transfer as text"));
     }
-    match u32::from_le_bytes(fields.bytes()?) {
-        VERSION => {}
+    let rule = match u32::from_le_bytes(fields.bytes()?) {
+        1 => Rule::from_bits(fields.bytes()?),
+        2 => match (Rule::from_table(u128::from_le_bytes(fields.bytes()?)), fields.number()?, fields.number()?) {
+            (rule, 0, 0) => rule,
+            (rule, width, height) => {
+                rule.zip(Torus::new(width, height).ok()).map(|(rule, torus)| rule.with_torus(Some(torus)))
+            }
+        },
         0 => return Err(damaged("its version is 0")),
         version => {
             let cause = format!(
@@ -103,8 +117,8 @@ pub(super) fn read(input: Input<'_>, keep_counts: bool, engine: &Engine) -> Resu
             );
             return Err(Error::new(ErrorKind::Input, cause));
         }
-    }
-    let rule = Rule::from_bits(fields.bytes()?).ok_or_else(|| damaged("its rule is not valid"))?;
+    };
+    let rule = rule.ok_or_else(|| damaged("its rule is not valid"))?;
     let flags = u16::from_le_bytes(fields.bytes()?);
     let day = fields.number()?;
     if flags > 1 || day > Days::LIMIT {
@@ -141,6 +155,9 @@ pub(super) fn read(input: Input<'_>, keep_counts: bool, engine: &Engine) -> Resu
         return Err(damaged("its checksum does not match"));
     }
     let floor = Builder::with_stretches(numbers, stretches, &budget).finish_on(Some(engine))?;
+    if rule.torus().zip(floor.extent()).is_some_and(|(torus, extent)| !torus.window().contains(extent.window())) {
+        return Err(out_of_order());
+    }
     Ok((State { floor, rule, day }, history))
 }
 

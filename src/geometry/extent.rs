@@ -2,7 +2,7 @@
 
 use std::ops::RangeInclusive;
 
-use super::{Hex, Span};
+use super::{Hex, Span, Window};
 
 /// The smallest hexagon around a floor's black tiles: their ranges along the three axes.
 ///
@@ -102,9 +102,23 @@ impl Extent {
 
     /// The part of the hexagon that lies in `rows`.
     pub(crate) fn in_rows(self, rows: Span) -> Option<Extent> {
-        let r = self.r.intersection(rows)?;
-        let q = self.columns_in(r);
-        Some(Extent { q, r, s: self.s.intersection(Span::new(q.low + r.low, q.high + r.high))? })
+        self.within(Window { q: self.q, r: rows })
+    }
+
+    pub(crate) fn within(self, window: Window) -> Option<Extent> {
+        let (q, r) = (self.q.intersection(window.q)?, self.r.intersection(window.r)?);
+        let s = self.s.intersection(Span::new(q.low + r.low, q.high + r.high))?;
+        let beside = |other: Span| Span::new(s.low - other.high, s.high - other.low);
+        Some(Extent { q: q.intersection(beside(r))?, r: r.intersection(beside(q))?, s })
+    }
+
+    /// The bounding box.
+    pub(crate) fn window(&self) -> Window {
+        Window { q: self.q, r: self.r }
+    }
+
+    pub(crate) fn moved(self, by: Hex) -> Extent {
+        Extent { q: self.q.moved(by.q), r: self.r.moved(by.r), s: self.s.moved(by.q + by.r) }
     }
 
     pub(crate) fn union(self, other: Extent) -> Extent {

@@ -14,6 +14,15 @@ impl Span {
         Span { low, high }
     }
 
+    /// `len` numbers around 0, with one more below it if that is even.
+    pub fn centred(len: u64) -> Span {
+        Span::new(0, len as i64 - 1).moved(-(len as i64 / 2))
+    }
+
+    pub fn moved(self, by: i64) -> Span {
+        Span::new(self.low + by, self.high + by)
+    }
+
     pub fn len(self) -> u64 {
         self.high.abs_diff(self.low) + 1
     }
@@ -45,6 +54,13 @@ impl Span {
     /// Cuts it into spans of `len`, but for the last.
     pub fn pieces(self, len: usize) -> impl Iterator<Item = Span> {
         (self.low..self.high + 1).step_by(len).map(move |low| Span::new(low, self.high.min(low + len as i64 - 1)))
+    }
+
+    /// The bits of the word in `slot` that stand for these columns.
+    #[inline(always)]
+    pub fn bits_in(self, slot: i64) -> u64 {
+        let below = |column: i64| ((1u128 << (column - 64 * slot).clamp(0, 64)) - 1) as u64;
+        below(self.high + 1) & !below(self.low)
     }
 
     /// The slots that hold these columns. Slot n of a row is its word for columns 64 n to 64 n + 63.

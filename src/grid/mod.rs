@@ -14,6 +14,7 @@
 
 mod storage;
 
+use std::cell::Cell;
 use std::ops::Range;
 
 use bitvec::prelude::{BitSlice, Lsb0};
@@ -22,7 +23,7 @@ use ndarray::{ArrayView2, ArrayViewMut2};
 
 use crate::engine::Engine;
 use crate::error::Result;
-use crate::geometry::{Extent, Hex, Span};
+use crate::geometry::{Extent, Hex, Span, Window};
 use storage::{HUGE_PAGE_BYTES, Storage};
 
 /// The rows and slots of the endless floor that a grid holds.
@@ -190,6 +191,25 @@ impl Grid {
         });
     }
 
+    /// Adds the tiles that `other`, or else this grid itself, has in `window`, moved by `shift`.
+    pub fn paste_moved(&mut self, other: Option<&Grid>, window: Window, shift: Hex) {
+        let (frame, words) = (self.frame, Cell::from_mut(&mut *self.storage).as_slice_of_cells());
+        match other {
+            Some(other) => paste_moved((other.frame, other.words()), |word| *word, (frame, words), window, shift),
+            None => paste_moved((frame, words), Cell::get, (frame, words), window, shift),
+        }
+    }
+
+    /// Makes the tiles of `region` white that lie outside `window`.
+    pub fn crop(&mut self, region: Extent, window: Window) {
+        for r in region.r.range() {
+            let slots = region.slots_in_row(r);
+            for (word, slot) in self.row_mut(r, slots).iter_mut().zip(slots.low..) {
+                *word &= if window.r.range().contains(&r) { window.q.bits_in(slot) } else { 0 };
+            }
+        }
+    }
+
     /// Hands the rows of `region` to `fill` in bands, each as its frame and its words. With an
     /// `engine`, a large region is shared among its threads.
     pub fn fill_bands(&mut self, region: Extent, engine: Option<&Engine>, fill: impl Fn(Frame, &mut [u64]) + Sync) {
@@ -202,6 +222,33 @@ impl Grid {
         match engine {
             Some(engine) => engine.pool.for_each(threads, bands, fill),
             None => bands.for_each(fill),
+        }
+    }
+}
+
+#[inline]
+fn paste_moved<W>(
+    from: (Frame, &[W]),
+    read: impl Fn(&W) -> u64,
+    to: (Frame, &[Cell<u64>]),
+    window: Window,
+    shift: Hex,
+) {
+    let (columns, from_slots) = (window.q.moved(shift.q), window.q.slots());
+    let (slots, last) = (columns.slots(), from_slots.len() as i64 - 1);
+    // A word takes its bits from two. Where one of those is not in the window, its bits are masked.
+    let (first, bits) = (((64 * slots.low - shift.q) >> 6) - from_slots.low, -shift.q & 63);
+    // A few slots of many rows are the common case, so each slot is worked out once for all its rows.
+    const ROWS_AT_ONCE: usize = 64;
+    for rows in window.r.pieces(ROWS_AT_ONCE) {
+        for (slot, index) in slots.range().zip(first..) {
+            let [low, high] =
+                [index, index + 1].map(|index| from.0.index(rows.low, from_slots.low + index.clamp(0, last)));
+            let (start, mask) = (to.0.index(rows.low + shift.r, slot), columns.bits_in(slot));
+            for row in 0..rows.len() as usize {
+                let [low, high] = [low, high].map(|word| u128::from(read(&from.1[word + row * from.0.shape().1])));
+                to.1[start + row * to.0.shape().1].update(|word| word | ((high << 64 | low) >> bits) as u64 & mask);
+            }
         }
     }
 }

@@ -17,13 +17,13 @@
 //! first and the last word of a row are never kept.
 
 use super::circuit::Logic;
-use super::counter::count;
+use super::counter::{count, count_by_strand};
 use super::day::{self, Layout, cells, get};
 use super::lane::{Gates, Lane};
 use super::piece::Piece;
 use super::tally::Tally;
 use crate::error::Result;
-use crate::geometry::Extent;
+use crate::geometry::{Extent, Span};
 use crate::runtime::filled;
 
 /// What a chunk takes: it leaves room in a 32 KiB first-level cache.
@@ -32,8 +32,10 @@ const CHUNK_BYTES: usize = 24 << 10;
 /// Pieces side by side. Its rows count from the top of its halo, which has as many rows above and
 /// below the pieces as there are days.
 pub(crate) struct Block<'a, 'b> {
-    /// The first is the highest. Below a lower one, all stays white.
+    /// The first is the highest. If any day is counted, all must stay white below a lower one.
     pub pieces: &'b mut [Piece<'a>],
+    /// Tiles in other columns are halo: they are not counted, and end up white.
+    pub owned_columns: Span,
     /// Whether the grids are too large to stay in the cache.
     pub prefetch: bool,
     pub slice_rows: usize,
@@ -89,9 +91,14 @@ pub(super) fn sweep<L: Lane, const W: usize>(
 
     let mut kept_bits = [L::zeroed(); W];
     for piece in &*block.pieces {
-        bytemuck::cast_slice_mut(&mut kept_bits)[piece.result_at..][..piece.result.ncols()].fill(!0u64);
+        let words = &mut bytemuck::cast_slice_mut(&mut kept_bits)[piece.result_at..][..piece.result.ncols()];
+        for (word, slot) in words.iter_mut().zip(piece.corner.q >> 6..) {
+            *word = block.owned_columns.bits_in(slot);
+        }
     }
-    let kept_bits = deal(kept_bits)[0];
+    let kept_bits = deal(kept_bits);
+    // The strands differ only where the owned columns end within a group of W tiles.
+    let is_even = kept_bits.iter().all(|strand| strand.words() == kept_bits[0].words());
     // Enough for the narrowest block, which has 16 words in each of two buffers.
     let mut black_words = [0; CHUNK_BYTES / (2 * 16 * 8)];
     let prefetched_a_day = chunk.div_ceil(days);
@@ -125,16 +132,24 @@ pub(super) fn sweep<L: Lane, const W: usize>(
                 }
             }
             if day::can_count::<L, W>(logic) && std::mem::take(&mut is_uncounted) {
-                tally.add(day - 1, day::sweep_and_count::<L, Strands, W>(&before, from, kept_bits));
+                tally.add(day - 1, day::sweep_and_count::<L, Strands, W>(&before, from, kept_bits[0]));
             } else {
                 day::sweep::<L, Strands, W>(logic, &before, &from[first..], &to[first..]);
             }
             if tally.wants(day) {
                 let [first, end] = [0, height].map(|row| (row + days + day).saturating_sub(start).min(length));
                 // The next day can count these rows on its way, if it sweeps just them.
-                is_uncounted = day < days && (first, end) == (0, length) && day::can_count::<L, W>(logic);
+                is_uncounted = day < days && is_even && (first, end) == (0, length) && day::can_count::<L, W>(logic);
                 if !is_uncounted {
-                    tally.add(day, count(to[first..end].as_flattened(), kept_bits));
+                    let rows = &to[first..end];
+                    tally.add(
+                        day,
+                        if is_even {
+                            count(rows.as_flattened(), kept_bits[0])
+                        } else {
+                            count_by_strand(rows, &kept_bits)
+                        },
+                    );
                 }
             }
             std::mem::swap(&mut from, &mut to);
@@ -142,6 +157,9 @@ pub(super) fn sweep<L: Lane, const W: usize>(
 
         let finished = &mut scratch[days % buffers * chunk..][(2 * days).saturating_sub(start).min(length)..length];
         for (row, black_words) in finished.iter_mut().zip(&mut black_words) {
+            for strand in 0..W {
+                row[strand] = row[strand].and(kept_bits[strand]);
+            }
             (*row, *black_words) = (deal(*row), 0);
             for (index, vector) in row.iter().enumerate() {
                 *black_words |= vector.black_words() << (index * L::WORDS);

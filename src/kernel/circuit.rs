@@ -203,6 +203,6 @@ pub(crate) enum Logic {
 
 impl Logic {
     pub fn of(rule: Rule) -> Logic {
-        if rule == Rule::default() { Logic::Default } else { Logic::Other(Table::of(rule)) }
+        if rule.with_torus(None) == Rule::default() { Logic::Default } else { Logic::Other(Table::of(rule)) }
     }
 }

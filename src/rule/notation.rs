@@ -5,6 +5,7 @@ use std::str::FromStr;
 
 use super::{NEIGHBOURS, Rule};
 use crate::error::{Error, ErrorKind, Result};
+use crate::geometry::Torus;
 use crate::text::quoted;
 
 impl fmt::Display for Rule {
@@ -12,7 +13,8 @@ impl fmt::Display for Rule {
         let digits = |black: bool| -> String {
             (0..=NEIGHBOURS).filter(|&n| self.is_black_next(black, n)).map(|n| char::from(b'0' + n)).collect()
         };
-        f.pad(&format!("B{}/S{}H", digits(false), digits(true)))
+        let bounds = self.torus.map(|torus| format!(":{torus}")).unwrap_or_default();
+        f.pad(&format!("B{}/S{}H{bounds}", digits(false), digits(true)))
     }
 }
 
@@ -42,10 +44,36 @@ const SQUARE: &str = "is a square-grid rule; a hexagonal one ends in H";
 
 fn parse(text: &str) -> Parsed<Rule> {
     let (text, bounds) = text.split_once(':').unwrap_or((text, ""));
-    // A side of 0 is endless.
-    if !["", "t0", "t0,0", "p0", "p0,0"].contains(&bounds) {
-        return Err("has a bounded-grid suffix, and the floor is endless");
+    Ok(parse_unbounded(text)?.with_torus(parse_bounds(bounds)?))
+}
+
+/// What follows the colon. A side of 0 is endless, and one side stands for both.
+fn parse_bounds(bounds: &str) -> Parsed<Option<Torus>> {
+    let sides = match bounds.split_at_checked(1).unwrap_or((bounds, "")) {
+        ("", _) | ("p", "0" | "0,0") => return Ok(None),
+        ("t", sides) if sides.contains(['+', '-']) => {
+            return Err("is on a torus with shifted edges, which is not supported");
+        }
+        ("t", sides) => sides,
+        ("p", _) => return Err("is on a bounded plane, and the only bounded grid that is supported is the torus"),
+        ("k", _) => return Err("is on a Klein bottle, and the only bounded grid that is supported is the torus"),
+        ("c", _) => return Err("is on a cross-surface, and the only bounded grid that is supported is the torus"),
+        ("s", _) => return Err("is on a sphere, and the only bounded grid that is supported is the torus"),
+        _ => "",
+    };
+    let (width, height) = sides.split_once(',').unwrap_or((sides, sides));
+    let side = |text: &str| match !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit()) {
+        true => Ok(text.parse().unwrap_or(u64::MAX)),
+        false => Err("has an unknown suffix; a torus is :T and its width, a comma and its height"),
+    };
+    match (side(width)?, side(height)?) {
+        (0, 0) => Ok(None),
+        (0, _) | (_, 0) => Err("is on a tube, a torus with one endless side, which is not supported"),
+        (width, height) => Torus::new(width, height).map(Some).or(Err("is on a torus with a side longer than 2e9")),
     }
+}
+
+fn parse_unbounded(text: &str) -> Parsed<Rule> {
     if text.starts_with("map") {
         return Err("is a non-totalistic MAP rule, which is not supported");
     }
@@ -165,6 +193,8 @@ mod tests {
         let others = [
             ("B2/SH", "B2/SH"),
             ("B2H", "B2/SH"),
+            ("b2h:t7", "B2/SH:T7,7"),
+            ("B2H:T1, 30", "B2/SH:T1,30"),
             ("/2H", "B2/SH"),
             ("S12H", "B/S12H"),
             ("12/H", "B/S12H"),
@@ -185,7 +215,14 @@ mod tests {
             ("B2-a/S12", "square-grid"),
             ("Life", "square-grid"),
             ("B02/S12H", "B0"),
-            ("B2/S12H:T20,20", "bounded-grid"),
+            ("B2/S12H:P20,20", "bounded plane"),
+            ("B2/S12H:K20*,20", "Klein bottle"),
+            ("B2/S12H:C20,20", "cross-surface"),
+            ("B2/S12H:S20", "sphere"),
+            ("B2/S12H:T20+1,20", "shifted"),
+            ("B2/S12H:T20,", "unknown suffix"),
+            ("B2/S12H:\u{e9}", "unknown suffix"),
+            ("B2/S12H:T1,2000000001", "2e9"),
             ("B2o/S2m34H", "non-totalistic"),
             ("MAPFgFoF2gXgH5oF4B+gH4A6A", "non-totalistic"),
             ("12/2/3H", "multi-state"),
@@ -204,7 +241,7 @@ mod tests {
             ("R1,C2,S3-4,B0,NH", "B0"),
             ("12/2/22H", "multi-state"),
             ("12/2/2", "square-grid"),
-            ("B2/S12H:T0,5", "bounded-grid"),
+            ("B2/S12H:T0,5", "tube"),
             ("", "not a hexagonal"),
         ] {
             let error = text.parse::<Rule>().unwrap_err();

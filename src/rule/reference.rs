@@ -13,7 +13,8 @@ pub fn next_day(black: &HashSet<Hex>, rule: Rule) -> HashSet<Hex> {
         for (r, mask_row) in (tile.r - 1..).zip(MASK) {
             for (q, is_neighbour) in (tile.q - 1..).zip(mask_row) {
                 if is_neighbour {
-                    *black_neighbours.entry(Hex::new(q, r)).or_default() += 1;
+                    let neighbour = rule.torus().map_or(Hex::new(q, r), |torus| torus.wrap(Hex::new(q, r)));
+                    *black_neighbours.entry(neighbour).or_default() += 1;
                 }
             }
         }

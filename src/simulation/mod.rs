@@ -63,10 +63,10 @@ impl Simulation {
     /// Starts from a [`State`], or from a [`Floor`] on day 0 under the default rule.
     /// [`Options::rule`], if set, replaces the rule. Fails if the CPU lacks the chosen kernel.
     pub fn new(start: impl Into<State>, options: &Options) -> Result<Simulation> {
-        let mut state = start.into();
-        state.rule = options.rule.unwrap_or(state.rule);
+        let (state, engine) = (start.into(), Engine::new(options)?);
         check_day(state.day)?;
-        Ok(Simulation::with_engine(state, Engine::new(options)?))
+        let rule = options.rule.unwrap_or(state.rule);
+        Ok(Simulation::with_engine(state.under(rule, &engine.budget)?, engine))
     }
 
     pub(crate) fn with_engine(state: State, engine: Engine) -> Simulation {
@@ -142,6 +142,7 @@ impl Simulation {
     pub fn flip(&mut self, tile: Hex) -> Result<()> {
         (self.watch, self.forecast) = (Watch::new(self.day()), Forecast::new(self.day()));
         self.unconfirmed_repeat = None;
+        let tile = self.state().rule.torus().map_or(tile, |torus| torus.wrap(tile));
         self.sweep.change_floor(|floor| floor.flip_on(tile, &self.engine))
     }
 

@@ -1,7 +1,7 @@
 //! Notices when the whole floor has come round again, in place or shifted.
 //!
-//! The floor is seen only between visits. A growing floor never has an extent of the same shape
-//! twice, and costs one look-up. One that does is hashed; when a hash comes again, the floor is
+//! The floor is seen only between visits. A floor that keeps changing seldom looks the same
+//! twice even at a glance, and costs one look-up. One that does is hashed; when a hash comes again, the floor is
 //! copied and compared tile for tile at every divisor of the days between, which gives the least
 //! period. The days of that last round are all counted, and their counts answer every later day.
 
@@ -12,8 +12,8 @@ use foldhash::{HashMap, HashSet};
 
 use crate::engine::Engine;
 use crate::error::Result;
-use crate::floor::{Floor, State, Stripe, Word};
-use crate::geometry::{Hex, Shape};
+use crate::floor::{Floor, Patch, State, Stripe, Word};
+use crate::geometry::Hex;
 use crate::kernel::Tally;
 use crate::runtime::{bytes_of, with_room};
 
@@ -53,7 +53,7 @@ impl Cycle {
 pub(super) enum Watch {
     Looking {
         next_day: u64,
-        shapes: HashSet<Shape>,
+        glances: HashSet<u64>,
         days_by_hash: HashMap<u64, u64>,
         looks: usize,
     },
@@ -71,7 +71,7 @@ pub(super) enum Watch {
 impl Watch {
     pub fn new(day: u64) -> Watch {
         let next_day = day + LEAST_DAYS_BETWEEN_LOOKS;
-        Watch::Looking { next_day, shapes: HashSet::default(), days_by_hash: HashMap::default(), looks: 0 }
+        Watch::Looking { next_day, glances: HashSet::default(), days_by_hash: HashMap::default(), looks: 0 }
     }
 
     pub fn cycle(&self) -> Option<&Cycle> {
@@ -99,9 +99,9 @@ impl Watch {
         };
         match self {
             Watch::Looking { looks: MOST_LOOKS, .. } => *self = Watch::new(*day),
-            Watch::Looking { next_day, shapes, days_by_hash, looks } if day >= next_day => {
+            Watch::Looking { next_day, glances, days_by_hash, looks } if day >= next_day => {
                 (*next_day, *looks) = (day + LEAST_DAYS_BETWEEN_LOOKS, *looks + 1);
-                if !shapes.insert(extent.shape())
+                if !glances.insert(glance(floor, engine))
                     && let Some(earlier) = days_by_hash.insert(hash(floor, extent.corner(), engine)?, *day)
                 {
                     let multiple = day - earlier;
@@ -128,6 +128,19 @@ impl Watch {
         }
         Ok(())
     }
+}
+
+/// The shape of the floor's extent, and the counts of a few of its rows. The first tells a growing
+/// floor's days apart, and the second those of one that fills a torus.
+fn glance(floor: &Floor, engine: &Engine) -> u64 {
+    const ROWS: u64 = 16;
+    let Some(extent) = floor.extent() else { return 0 };
+    let count = |patch: &Patch, r: i64| engine.backend.count(patch.grid().row(r, patch.extent().slots_in_row(r)));
+    let counts: [u64; ROWS as usize] = std::array::from_fn(|row| {
+        let r = extent.r.low + (extent.r.len() / ROWS * row as u64) as i64;
+        floor.patches().iter().filter(|patch| patch.extent().r().contains(&r)).map(|patch| count(patch, r)).sum()
+    });
+    FixedState::default().hash_one((extent.shape(), counts))
 }
 
 /// The same wherever the floor lies. A sum does not depend on how the stripes were cut.

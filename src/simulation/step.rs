@@ -74,8 +74,9 @@ impl Simulation {
             return Ok(false);
         }
         if shift != Hex::ORIGIN {
-            let budget = self.engine.budget.less(self.floor().bytes());
-            self.sweep.change_floor(|floor| floor.moved(shift, gap / period, &budget).map(|moved| *floor = moved))?;
+            let (budget, torus) = (self.engine.budget.less(self.floor().bytes()), self.state().rule.torus());
+            self.sweep
+                .change_floor(|floor| floor.moved(shift, gap / period, torus, &budget).map(|moved| *floor = moved))?;
         }
         self.sweep.skip(gap - gap % period);
         let passed = wanted.take_while(|&day| day <= self.day());
@@ -92,7 +93,7 @@ impl Simulation {
         };
         // A caller who goes on after a last day may well do so again.
         let days_after = (last_day - today - days).max(if self.has_reached_a_last_day { today / 16 } else { 0 });
-        Visit { days_after, ..Visit::of_whole_floor(days as usize, self.logic, tally) }
+        Visit { days_after, ..Visit::of_whole_floor(days as usize, self.logic, self.state().rule.torus(), tally) }
     }
 
     /// The forecast must not take two groups that drift apart for one that grows.

@@ -44,6 +44,12 @@ fn check(start: &HashSet<Hex>, rule: Rule, days: u64, tunings: &[Tuning], thread
         assert_eq!(simulation.counts(&Days::new(0..=days).unwrap()).unwrap(), counts, "{case}");
         assert!(simulation.floor().tiles().collect::<HashSet<_>>() == tiles, "tiles differ: {case}");
         assert_eq!(simulation.floor().extent(), extent, "{case}");
+        if rule.torus().is_some() {
+            // Bands are packed more tightly where no day is counted.
+            let mut uncounted = self::simulation(start, rule, backend, tuning, threads);
+            uncounted.advance(days).unwrap();
+            assert_eq!(uncounted.floor(), simulation.floor(), "{case}");
+        }
     }
 }
 
@@ -170,5 +176,46 @@ proptest! {
     ) {
         let mixed = Tuning { stacks: true, band_rows: None, ..by_blocks(visit_days, band_rows) };
         check(&tiles, rule, days, &[by_stacks(), by_blocks(visit_days, band_rows), mixed], threads);
+    }
+}
+
+fn on_torus(seed: u64, rule: &str, (width, height): (i64, i64), percent: u8) -> (HashSet<Hex>, Rule) {
+    (
+        soup(seed, (-(width / 2), -(height / 2)), (width, height), percent),
+        self::rule(&format!("{rule}:T{width},{height}")),
+    )
+}
+
+#[test]
+fn tori_that_are_smaller_than_a_visit() {
+    for (seed, sides) in (0..).zip(iproduct!([1, 2, 3, 5, 8], [1, 2, 3, 7])) {
+        let (tiles, rule) = on_torus(seed, ["B2/S12H", "B135/S0246H"][seed as usize % 2], sides, 45);
+        check(&tiles, rule, 12, &[by_stacks(), by_blocks(5, 2)], 1);
+    }
+}
+
+#[test]
+fn tori_around_every_word_and_block_edge() {
+    for (seed, width) in (0..).zip([63, 64, 65, 126, 128, 132, 136, 891, 1920]) {
+        let (tiles, rule) = on_torus(seed, "B2/S12H", (width, 3 + seed as i64), 30);
+        check(&tiles, rule, 7, &[by_stacks(), by_blocks(3, 2)], 2);
+    }
+    let (tiles, rule) = on_torus(1, "B135/S0246H", (67, 70), 30);
+    check(&tiles, rule, 66, &[by_blocks(64, 30)], 2);
+}
+
+#[test]
+fn groups_meet_across_every_edge_of_a_wide_torus() {
+    for (width, height) in [(700, 500), (2_000_000_000, 1_999_999_999)] {
+        let rule = rule(&format!("B1/S1H:T{width},{height}"));
+        let places = [(width / 2, 0), (width / 2 + 20, 9), (100, height / 2 - 9), (width / 2, height / 2)];
+        let tiles = places.into_iter().flat_map(|corner| soup(1, corner, (3, 3), 60));
+        check(
+            &tiles.map(|tile| rule.torus().unwrap().wrap(tile)).collect(),
+            rule,
+            25,
+            &[by_stacks(), by_blocks(4, 9)],
+            2,
+        );
     }
 }

@@ -23,6 +23,8 @@ pub(super) struct Cover<'a> {
     pub live: &'a Outline,
     pub stale: &'a Outline,
     pub days: usize,
+    /// Whether any day is counted.
+    pub is_counted: bool,
 }
 
 /// How a visit's region is cut up.
@@ -137,7 +139,7 @@ pub(super) fn blocks<'a>(
         {
             // A block counts as many rows as its highest piece has. Below the last band lie white
             // rows, unless they are another owner's.
-            if used > 0 && (band.rows.len() as usize) < band_rows && cover.goes_on_south() {
+            if used > 0 && (band.rows.len() as usize) < band_rows && cover.is_counted && cover.goes_on_south() {
                 unfinished = Some(band);
                 break;
             }
@@ -186,7 +188,7 @@ mod tests {
             };
             let (live, stale) = (outline(), outline());
             let region = live.extent().unwrap().grown(days).union(stale.extent().unwrap());
-            let cover = Cover { region, live: &live, stale: &stale, days };
+            let cover = Cover { region, live: &live, stale: &stale, days, is_counted: true };
             let [source, mut target] = [(); 2].map(|()| Grid::white(Frame::around(region)).unwrap());
             for mut piece in blocks(&source, &mut target, &cover, band_rows, block_words).flatten() {
                 assert!(piece.result_at > 0 && piece.result_at + piece.result.ncols() < block_words);
@@ -204,7 +206,7 @@ mod tests {
         for (radius, threads) in itertools::iproduct!([4000, 7000, 10_000], [2, 16, 64]) {
             let region = Extent::of_tile(Hex::ORIGIN).grown(radius + 64);
             let live = Outline::from_iter([Extent::of_tile(Hex::ORIGIN).grown(radius)]);
-            let cover = Cover { region, live: &live, stale: &Outline::default(), days: 64 };
+            let cover = Cover { region, live: &live, stale: &Outline::default(), days: 64, is_counted: true };
             let blocks = cover.width_in_bands_of(cover.plan(32, threads, None).band_rows as u64) as f64 / 30.0;
             let turns = (blocks / threads as f64).ceil();
             assert!(blocks / (turns * threads as f64) > 0.93, "{blocks} blocks for {threads} threads");

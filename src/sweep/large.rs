@@ -30,11 +30,17 @@ struct Found<'a> {
 /// Writes the visit's last day into the spare. The patch stays as it is.
 pub(super) fn sweep(patch: &Patch, spare: &mut Spare, visit: &Visit, tally: &mut Tally, engine: &Engine) -> Result<()> {
     spare.swept = Outline::default();
-    let Some(region) = patch.extent().grown(visit.days).in_rows(visit.owned_rows) else { return Ok(()) };
+    let Some(region) = patch.extent().grown(visit.days).in_rows(visit.owned.r) else { return Ok(()) };
     spare.clear_outside(region);
     // Until all blocks are done, any tile of the region may be black.
     let stale = std::mem::replace(&mut spare.stale, Outline::from_iter([region]));
-    let cover = Cover { region, live: &spare.outline, stale: &stale, days: visit.days };
+    let cover = Cover {
+        region,
+        live: &spare.outline,
+        stale: &stale,
+        days: visit.days,
+        is_counted: visit.tally.counts().next().is_some(),
+    };
 
     let (threads, block_words) = (engine.threads_for(patch.box_size()), engine.backend.block_words);
     let plan = *spare.plan.insert(cover.plan(block_words, threads, spare.plan));
@@ -50,8 +56,10 @@ pub(super) fn sweep(patch: &Patch, spare: &mut Spare, visit: &Visit, tally: &mut
     let prefetch = patch.grid().frame().bytes() > CACHED_BYTES;
     engine.pool.for_each(threads, blocks, |mut pieces| {
         let mut extents = Vec::with_capacity(2 * SLICES_PER_BAND * pieces.len());
-        let (mut block, mut part) =
-            (Block { pieces: &mut pieces, prefetch, slice_rows, found: &mut extents }, visit.tally.clone());
+        let (mut block, mut part) = (
+            Block { pieces: &mut pieces, owned_columns: visit.owned.q, prefetch, slice_rows, found: &mut extents },
+            visit.tally.clone(),
+        );
         let swept = engine
             .cancel
             .check()

@@ -6,8 +6,9 @@ use super::{Sweep, Visit};
 use crate::engine::Engine;
 use crate::error::Result;
 use crate::floor::{Floor, Patch, group};
-use crate::grid::Frame;
-use crate::kernel::Stack;
+use crate::geometry::Extent;
+use crate::grid::{Frame, Grid};
+use crate::kernel::{MOST_DAYS, Stack};
 use crate::runtime::filled;
 
 /// A patch with fewer black tiles than one in this many is mostly gaps.
@@ -20,39 +21,75 @@ const LEAST_SPLIT_SIDE: u64 = 256;
 const MOST_WASTE: u64 = 3;
 
 impl Sweep {
-    /// Joins the patches that are no more than `gap` steps apart.
-    pub(super) fn join(&mut self, gap: usize, engine: &Engine) -> Result<()> {
-        let budget = &engine.budget;
-        if self.patches().len() < 2 {
+    /// Joins the patches that are no more than `gap` steps apart, each group into its largest.
+    pub(super) fn join(&mut self, gap: usize, visit: &Visit, engine: &Engine) -> Result<()> {
+        let count = self.patches().len();
+        if count < 2 {
             return Ok(());
         }
-        let count = self.patches().len();
         // Each patch's own bookkeeping has room for this.
-        let groups = group(self.patches().iter().map(Patch::extent), gap, budget)?;
+        let groups = group(self.patches().iter().map(Patch::extent), gap, &engine.budget)?;
         if groups.extents.len() == count {
             return Ok(());
         }
-        let mut members = filled(0usize, groups.extents.len() as u64)?;
-        groups.group_of.iter().for_each(|&group| members[group] += 1);
-        let absorbed = || (0..count).filter(|&index| members[groups.group_of[index]] > 1);
-        absorbed().for_each(|index| self.spares[index] = None);
-        let joined = || groups.extents.iter().zip(&members).map(|(&extent, &members)| (members > 1).then_some(extent));
-        budget.check(joined().flatten().map(Patch::bytes_around).fold(self.bytes(), u64::saturating_add))?;
-        let mut canvases = joined().map(|extent| extent.map(Patch::canvas).transpose()).collect::<Result<Vec<_>>>()?;
-        for index in absorbed().rev() {
-            let patch = self.remove(index);
-            if let Some(canvas) = &mut canvases[groups.group_of[index]] {
-                canvas.grid.paste(patch.grid(), patch.extent(), engine);
-            }
+        let mut hosts = filled((0, 0), groups.extents.len() as u64)?;
+        for (index, &group) in groups.group_of.iter().enumerate() {
+            hosts[group] = hosts[group].max((self.patches()[index].box_size(), index));
         }
-        self.add(canvases.into_iter().flatten().map(Patch::from).collect());
+        let guests =
+            || (0..count).map(|index| (index, hosts[groups.group_of[index]].1)).filter(|(index, host)| index != host);
+        guests().for_each(|(guest, _)| self.spares[guest] = None);
+        let mut in_use = self.bytes();
+        for (&(_, host), &extent) in hosts.iter().zip(&groups.extents) {
+            self.widen(host, extent, visit, &mut in_use, engine)?;
+        }
+        for (guest, host) in guests() {
+            let [guest, patch] = self.state.floor.patches_mut().get_disjoint_mut([guest, host]).expect("they differ");
+            patch.add(guest.extent(), |grid| grid.paste(guest.grid(), guest.extent(), engine));
+            self.spares[host].iter_mut().for_each(|spare| spare.outline.add(guest.extent()));
+        }
+        guests().rev().for_each(|(guest, _)| drop(self.remove(guest)));
         Ok(())
+    }
+
+    /// Gives a patch a grid that holds `extent`. `in_use` is kept up to date, or above that.
+    pub(super) fn widen(
+        &mut self,
+        index: usize,
+        extent: Extent,
+        visit: &Visit,
+        in_use: &mut u64,
+        engine: &Engine,
+    ) -> Result<()> {
+        let (patch, spare) = (&mut self.state.floor.patches_mut()[index], &mut self.spares[index]);
+        let present = patch.grid().frame();
+        if present.contains(&Frame::around(extent)) {
+            return Ok(());
+        }
+        let roomy = frame_for(extent, present, visit, false, true);
+        let more = roomy.bytes().saturating_sub(present.bytes()).saturating_mul(2);
+        if spare.is_some() && engine.budget.allows(in_use.saturating_add(more)) {
+            *in_use += more;
+            return refit(patch, spare, roomy, true, engine);
+        }
+        *in_use -= spare.take().map_or(0, |_| present.bytes());
+        let frame = Frame::around(extent);
+        engine.budget.check(in_use.saturating_add(frame.bytes()))?;
+        *in_use += frame.bytes().saturating_sub(present.bytes());
+        refit(patch, spare, frame, false, engine)
+    }
+
+    /// Lets `paste` add tiles within `region` to a patch that has been widened for them.
+    pub(super) fn paste(&mut self, index: usize, region: Extent, paste: impl FnOnce(&mut Grid)) {
+        self.state.floor.patches_mut()[index].add(region, paste);
+        self.spares[index].iter_mut().for_each(|spare| spare.outline.add(region));
     }
 
     /// Gives every patch padding for the visit, and a spare unless it is swept as a stack.
     pub(super) fn make_room(&mut self, visit: &Visit, engine: &Engine) -> Result<()> {
         let is_stack = |patch: &Patch| visit.can_stack(patch, &engine.tuning);
-        let frame_for = |patch: &Patch, roomy: bool| frame_for(patch, visit, is_stack(patch), roomy);
+        let frame_for =
+            |patch: &Patch, roomy: bool| frame_for(patch.extent(), patch.grid().frame(), visit, is_stack(patch), roomy);
         // A patch without a spare has two grids only while it moves.
         let bytes = |roomy: bool| {
             let sizes = self.patches().iter().map(|patch| (frame_for(patch, roomy), is_stack(patch)));
@@ -75,15 +112,7 @@ impl Sweep {
                 {
                     continue;
                 }
-                // The patch moves into the spare's memory, and the spare into the patch's, so that
-                // there are never more than two buffers.
-                let (mut old, outline) = spare.take().map(|spare| (spare.grid, spare.outline)).unzip();
-                if moves {
-                    old = Some(patch.move_to(frame, old, engine)?);
-                }
-                if !is_stack {
-                    *spare = Some(Box::new(Spare::new(patch, old, outline, engine)?));
-                }
+                refit(patch, spare, frame, !is_stack, engine)?;
             }
         }
         Ok(())
@@ -116,20 +145,42 @@ impl Sweep {
         self.state.floor.patches_mut().swap_remove(index)
     }
 
-    fn add(&mut self, patches: Vec<Patch>) {
-        self.spares.extend(patches.iter().map(|_| None));
+    /// None of their tiles may be black already.
+    pub fn add(&mut self, patches: impl IntoIterator<Item = Patch>) {
         self.state.floor.patches_mut().extend(patches);
+        self.spares.resize_with(self.patches().len(), || None);
     }
+}
+
+/// The patch moves into the spare's memory, and the spare into the patch's, so that there are never
+/// more than two buffers.
+fn refit(
+    patch: &mut Patch,
+    spare: &mut Option<Box<Spare>>,
+    frame: Frame,
+    wants_spare: bool,
+    engine: &Engine,
+) -> Result<()> {
+    let (mut old, outline) = spare.take().map(|spare| (spare.grid, spare.outline)).unzip();
+    if frame != patch.grid().frame() {
+        old = Some(patch.move_to(frame, old, engine)?);
+    }
+    if wants_spare {
+        *spare = Some(Box::new(Spare::new(patch, old, outline, engine)?));
+    }
+    Ok(())
 }
 
 /// The frame for the visit: the present one if that fits well, else one with room to
 /// grow if `roomy`, else the smallest.
-fn frame_for(patch: &Patch, visit: &Visit, is_stack: bool, roomy: bool) -> Frame {
-    let (reach, present) = (patch.extent().grown(visit.days), patch.grid().frame());
+fn frame_for(extent: Extent, present: Frame, visit: &Visit, is_stack: bool, roomy: bool) -> Frame {
+    let reach = extent.grown(visit.days);
     let least = Frame { rows: reach.r, slots: if is_stack { Stack::slots(reach) } else { reach.q.slots() } };
     // Few rules grow by more than half a tile a day, and those only move once more.
     let fresh = Frame::with_slack(reach.r, reach.q, visit.days_after / 2);
-    let fresh = Frame { slots: fresh.slots.union(least.slots), ..fresh };
+    // A torus needs room for its halo and for what that can reach, and no more.
+    let columns = visit.owned.q.grown(2 * MOST_DAYS as i64).slots();
+    let fresh = Frame { slots: fresh.slots.intersection(columns).unwrap_or(least.slots).union(least.slots), ..fresh };
     match roomy {
         true if present.contains(&least) && present.bytes() / MOST_WASTE <= fresh.bytes() => present,
         true => fresh,

@@ -1,6 +1,7 @@
 //! Takes a floor through one visit: small patches as stacks, the others in blocks over threads.
 
 mod bands;
+mod halo;
 mod large;
 mod layout;
 mod outline;
@@ -18,7 +19,7 @@ use itertools::izip;
 use crate::engine::{Engine, Tuning};
 use crate::error::Result;
 use crate::floor::{Floor, Patch, State};
-use crate::geometry::Hex;
+use crate::geometry::{Hex, Window};
 use crate::grid::Frame;
 use crate::kernel::{MOST_DAYS, Stack, Tally};
 use crate::runtime::{filled, lock};
@@ -89,14 +90,23 @@ impl Sweep {
         tuning.visit_days.map_or(days, |days| days_left.min(days as u64)) as usize
     }
 
-    /// Returns the visit's counts. After an error, the tiles and the day are as they were.
+    /// Returns the visit's counts. After an error, the owned tiles and the day are as they were.
     pub fn visit(&mut self, visit: &Visit, engine: &Engine) -> Result<Tally> {
+        if visit.owned == Window::ENDLESS {
+            return self.sweep(visit, engine);
+        }
+        let wrapped = self.state.rule.torus().map_or(Ok(()), |torus| self.wrap_round(torus, visit, engine));
+        self.drop_far_halo(visit);
+        wrapped.and_then(|()| self.sweep(visit, engine)).inspect_err(|_| self.crop(visit.owned))
+    }
+
+    fn sweep(&mut self, visit: &Visit, engine: &Engine) -> Result<Tally> {
         if let Some(reach) = self.state.floor.extent().map(|extent| extent.grown(visit.days)) {
             Hex::checked(reach.q.low, reach.r.low)?;
             Hex::checked(reach.q.high, reach.r.high)?;
         }
         // No tile is within `days` of two patches that are further apart than twice that.
-        self.join(2 * visit.days, engine)?;
+        self.join(2 * visit.days, visit, engine)?;
         self.make_room(visit, engine)?;
         let mut alive = filled(true, self.patches().len() as u64)?;
 

@@ -16,6 +16,23 @@ impl Outline {
         self.0.iter().copied().reduce(Extent::union)
     }
 
+    /// Makes it hold `region` too.
+    pub fn add(&mut self, region: Extent) {
+        let mut row = region.r.low;
+        let mut index = self.0.partition_point(|slice| slice.r.high < row);
+        while row <= region.r.high {
+            let slice = self.0.get(index).copied();
+            let last =
+                slice.map_or(region.r.high, |slice| if slice.r.low <= row { slice.r.high } else { slice.r.low - 1 });
+            let part = region.in_rows(Span::new(row, last)).expect("the region has these rows");
+            match slice.filter(|slice| slice.r.low <= row) {
+                Some(slice) => self.0[index] = slice.union(part),
+                None => self.0.insert(index, part),
+            }
+            (row, index) = (last + 1, index + 1);
+        }
+    }
+
     /// Removes the slices that reach out of `region`.
     pub fn take_outside(&mut self, region: Extent) -> impl Iterator<Item = Extent> {
         self.0.extract_if(.., move |slice| !region.contains(slice))

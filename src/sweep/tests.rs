@@ -20,7 +20,7 @@ fn sweep_of(tiles: &HashSet<Hex>) -> Sweep {
 }
 
 fn whole(days: usize, rule: Rule) -> Visit {
-    Visit::of_whole_floor(days, Logic::of(rule), Tally::new(1..=days))
+    Visit::of_whole_floor(days, Logic::of(rule), rule.torus(), Tally::new(1..=days))
 }
 
 fn after(days: usize, tiles: &HashSet<Hex>, rule: Rule) -> HashSet<Hex> {
@@ -93,7 +93,12 @@ fn stripes_that_are_given_their_halos_make_up_the_whole_floor() {
             };
             for owned_rows in stripes {
                 let mut sweep = sweep_of(&within(&tiles, owned_rows.grown(days as i64)));
-                let tally = sweep.visit(&Visit { owned_rows, ..whole(days, rule) }, &engine(tuning)).unwrap();
+                let tally = sweep
+                    .visit(
+                        &Visit { owned: Window { r: owned_rows, ..Window::ENDLESS }, ..whole(days, rule) },
+                        &engine(tuning),
+                    )
+                    .unwrap();
                 let owned_after = |days: usize| within(&after(days, &tiles, rule), owned_rows);
                 assert_holds(&sweep, &owned_after(days));
                 assert!(tally.counts().eq((1..=days).map(|day| (day, owned_after(day).len() as u64))));
@@ -101,4 +106,15 @@ fn stripes_that_are_given_their_halos_make_up_the_whole_floor() {
             tiles = after(days, &tiles, rule);
         }
     }
+}
+
+#[test]
+fn a_cancelled_visit_takes_the_halo_of_a_torus_away_again() {
+    let (start, rule) = (soup(5, (-35, -20), (70, 41), 30), "B2/S12H:T70,41".parse().unwrap());
+    let mut sweep = Sweep::new(State::new(Floor::from_tiles(start.iter().copied()).unwrap(), rule, 0));
+    let engine = engine(by_blocks(8, 2));
+    sweep.visit(&whole(8, rule), &Engine { cancel: Cancel::after_checks(1), ..engine.clone() }).unwrap_err();
+    assert_holds(&sweep, &start);
+    sweep.visit(&whole(3, rule), &engine).unwrap();
+    assert_holds(&sweep, &after(3, &start, rule));
 }

@@ -11,3 +11,4 @@ mod rle;
 mod snapshots;
 #[path = "../support/mod.rs"]
 mod support;
+mod tori;

@@ -39,7 +39,7 @@ fn what_cannot_be_run_is_refused_by_name() {
         ("x = 1, y = 1\no!".to_owned(), ErrorKind::Rule, "no rule"),
         ("2o$bo!".to_owned(), ErrorKind::Rule, "no rule"),
         ("x = 1, y = 1, rule = B3/S23\no!".to_owned(), ErrorKind::Rule, "square-grid"),
-        ("x = 1, y = 1, rule = B2/S12H:T9,9\no!".to_owned(), ErrorKind::Rule, "bounded-grid"),
+        ("x = 1, y = 1, rule = B2/S12H:P9,9\no!".to_owned(), ErrorKind::Rule, "bounded plane"),
         ("x = 1, y = 1, rule = B2/S12H o$o!".to_owned(), ErrorKind::Input, "line of its own"),
         ("[M2] (golly 3.3)\n#R B2/S12H\n".to_owned(), ErrorKind::Input, "macrocell"),
         ("#CXRLE Pos=0,0\n".to_owned(), ErrorKind::Input, "cut short"),

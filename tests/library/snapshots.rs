@@ -16,6 +16,38 @@ fn version_1_opens_and_is_what_is_written() {
     assert_eq!(written, VERSION_1);
 }
 
+/// A soup on a torus on day 30, and a checkpoint of it with days 10 and 30.
+const VERSION_2: &[u8] = include_bytes!("../data/version-2.hexf");
+const VERSION_2_CHECKPOINT: &[u8] = include_bytes!("../data/version-2-checkpoint.hexf");
+
+#[test]
+fn version_2_opens_resumes_and_is_what_is_written() {
+    let start = soup(70, 21, 1, "B2/S12H:T70,21");
+    let expected = State::new(by_reference(&start, 30), start.rule, 30);
+    let mut written = Vec::new();
+    expected.write(Format::Snapshot, &mut written).unwrap();
+    assert_eq!((read(VERSION_2).unwrap(), written.as_slice()), (expected.clone(), VERSION_2));
+
+    let (file, days) = (tempfile::NamedTempFile::new().unwrap(), "10,30,100".parse().unwrap());
+    std::fs::write(&file, VERSION_2_CHECKPOINT).unwrap();
+    let (checkpoint, state) = Checkpoint::open(&file, start.clone(), &days, &Options::default()).unwrap();
+    assert_eq!(state, expected);
+    assert_eq!(checkpoint.split(&days).0, [10, 30].map(|day| Count { day, black: by_reference(&start, day).count() }));
+}
+
+#[test]
+fn version_2_refuses_what_no_rule_or_torus_allows() {
+    // The rule's table starts at byte 12, and the width at byte 28.
+    for (at, byte, cause) in
+        [(12, 0x69, "rule"), (13, 0xff, "rule"), (28, 0, "rule"), (35, 1, "rule"), (28, 60, "out of range")]
+    {
+        let mut body = VERSION_2[..VERSION_2.len() - 4].to_vec();
+        body[at] = byte;
+        let error = read([&body[..], &crc32fast::hash(&body).to_le_bytes()].concat()).unwrap_err();
+        assert!(error.message().contains(cause), "byte {at}: {error}");
+    }
+}
+
 #[test]
 fn a_version_1_checkpoint_resumes() {
     let folder = tempfile::tempdir().unwrap();
@@ -37,7 +69,7 @@ fn any_damage_is_refused() {
         assert!(read(&VERSION_1_CHECKPOINT[..at.max(1)]).unwrap_err().message().contains("cut short"), "length {at}");
     }
     assert!(read([VERSION_1, b"\n"].concat()).unwrap_err().message().contains("more bytes"));
-    assert!(read([&VERSION_1[..8], &[2], &VERSION_1[9..]].concat()).unwrap_err().message().contains("newer"));
+    assert!(read([&VERSION_1[..8], &[3], &VERSION_1[9..]].concat()).unwrap_err().message().contains("newer"));
 }
 
 #[test]

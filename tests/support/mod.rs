@@ -87,3 +87,8 @@ pub fn spread(side: i64, gap: i64, shape: &[(i64, i64)], rule: &str) -> State {
 pub fn oscillators(side: i64) -> State {
     spread(side, 100, &[(1, 0), (-1, 1), (2, 1), (-2, 3), (1, 3), (-1, 4)], "B2/S12H")
 }
+
+pub fn soup(width: u64, height: u64, seed: u64, rule: &str) -> State {
+    let soup = hexfloor::generate::Soup::new(width, height, 0.3, seed, rule.parse().unwrap()).unwrap();
+    soup.to_state(&Options::default()).unwrap()
+}

@@ -2,13 +2,16 @@
 
 use crate::days::check_day;
 use crate::error::{Error, ErrorKind, Result};
+use crate::geometry::{Span, Torus};
 use crate::rule::Rule;
 use crate::text::quoted;
 
 #[derive(Debug, Default)]
 pub(super) struct Header {
     /// Golly's coordinates of the top left corner.
-    pub position: (i64, i64),
+    position: Option<(i64, i64)>,
+    /// As the header gives it, or 0.
+    size: (u64, u64),
     pub generation: u64,
     pub rule: Option<Rule>,
     /// The caller's rule stands, so the file's need not even be one that we can run.
@@ -18,6 +21,17 @@ pub(super) struct Header {
 impl Header {
     pub fn new(rule: Option<Rule>) -> Header {
         Header { rule, rule_is_given: rule.is_some(), ..Header::default() }
+    }
+
+    /// Golly's coordinates of the top left corner. On a torus without `Pos`, Golly centres a
+    /// pattern whose size is given and fits, and else starts at the torus's own corner.
+    pub fn corner(&self) -> (i64, i64) {
+        let on_torus = |torus: Torus| {
+            let fits = (1..=torus.width()).contains(&self.size.0) && (1..=torus.height()).contains(&self.size.1);
+            let (width, height) = if fits { self.size } else { (torus.width(), torus.height()) };
+            (Span::centred(width).low, Span::centred(height).low)
+        };
+        self.position.or(self.rule.and_then(Rule::torus).map(on_torus)).unwrap_or_default()
     }
 
     /// Whether a line that starts like this is more than a comment.
@@ -46,6 +60,11 @@ impl Header {
             Some(at) => (&line[..at], Some(line[at + "rule".len()..].trim_start())),
             None => (line, None),
         };
+        let side = |key: &str| {
+            let mut fields = size.split(',').filter_map(|field| field.split_once('='));
+            fields.find(|field| field.0.trim().eq_ignore_ascii_case(key)).and_then(|field| field.1.trim().parse().ok())
+        };
+        self.size = side("x").zip(side("y")).unwrap_or_default();
         // Golly ignores the offsets `h` and `v` that some programs add.
         let is_size = size.chars().all(|c| c.is_ascii_digit() || c.is_whitespace() || "xyhvXYHV=,-".contains(c));
         match rule.map(|rule| rule.strip_prefix('=')) {
@@ -72,7 +91,7 @@ impl Header {
         if key.eq_ignore_ascii_case("Pos") {
             let position = value.split_once(',').and_then(|(x, y)| Some((x.parse().ok()?, y.parse().ok()?)));
             self.position =
-                position.ok_or_else(|| expected("Pos=x,y with whole numbers that do not overflow 64 bits"))?;
+                Some(position.ok_or_else(|| expected("Pos=x,y with whole numbers that do not overflow 64 bits"))?);
         } else if key.eq_ignore_ascii_case("Gen") {
             self.generation =
                 check_day(value.parse().map_err(|_| expected("Gen=n with a whole number from 0 to 1e18"))?)?;

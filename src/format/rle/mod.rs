@@ -6,7 +6,7 @@ mod read;
 mod write;
 
 pub(super) use read::read;
-pub(super) use write::{is_beyond_golly, write};
+pub(super) use write::{is_beyond_golly, write, write_in_box};
 
 #[cfg(test)]
 mod tests {

@@ -5,10 +5,10 @@ use std::io;
 use super::header::Header;
 use crate::engine::Engine;
 use crate::error::{Error, ErrorKind, Result, Spot};
-use crate::floor::{Builder, State};
+use crate::floor::{Builder, Recut, State, Word, check_fits};
 use crate::format::LoadNote;
 use crate::format::input::{Input, fill};
-use crate::geometry::{Hex, Span};
+use crate::geometry::{Hex, Span, Torus};
 use crate::rule::Rule;
 use crate::runtime::filled;
 use crate::text::printable;
@@ -44,6 +44,8 @@ pub(in crate::format) fn read(
 struct Reader<'a> {
     header: Header,
     builder: Builder<'a>,
+    /// On a torus, the present row so far.
+    row: Recut,
     line: u64,
     /// Characters so far in this line.
     column: u64,
@@ -70,6 +72,7 @@ impl<'a> Reader<'a> {
         Reader {
             header: Header::new(rule),
             builder,
+            row: Recut::default(),
             line: 1,
             column: 0,
             after_cr: false,
@@ -128,11 +131,15 @@ impl<'a> Reader<'a> {
             b'o' | b'A' => {
                 let count = self.take_count()?;
                 let (first, last) = (Hex::checked(self.q, self.r)?, Hex::checked(self.q + count - 1, self.r)?);
-                self.builder.add_run(first.r, Span::new(first.q, last.q))?;
+                match self.header.rule.and_then(Rule::torus) {
+                    None => self.builder.add_run(first.r, Span::new(first.q, last.q))?,
+                    Some(torus) => self.add_to_row(torus, first.r, Span::new(first.q, last.q))?,
+                }
                 self.q += count;
             }
             b'$' => {
                 let count = self.take_count()?;
+                self.end_row()?;
                 self.r += count;
                 self.row_start -= count;
                 self.q = self.row_start;
@@ -148,6 +155,19 @@ impl<'a> Reader<'a> {
             _ => return Err(unexpected(byte)),
         }
         Ok(())
+    }
+
+    fn add_to_row(&mut self, torus: Torus, r: i64, columns: Span) -> Result<()> {
+        check_fits(torus, r, columns)?;
+        columns
+            .slots()
+            .range()
+            .for_each(|slot| self.row.add(Word { r, slot, bits: columns.bits_in(slot) }, torus.window().q));
+        Ok(())
+    }
+
+    fn end_row(&mut self) -> Result<()> {
+        self.row.drain().try_for_each(|word| self.builder.add(word))
     }
 
     #[inline]
@@ -176,7 +196,7 @@ impl<'a> Reader<'a> {
     #[cold]
     fn start_data(&mut self) -> Result<()> {
         self.rule()?;
-        let (x, y) = self.header.position;
+        let (x, y) = self.header.corner();
         (self.q, self.r) = (i128::from(x) - i128::from(y), y.into());
         (self.row_start, self.has_data) = (self.q, true);
         Ok(())
@@ -219,6 +239,7 @@ impl<'a> Reader<'a> {
         if let Some(fault) = fault {
             return Err(invalid(fault).at(Spot::new(self.line, self.column + 1, text, text.len())));
         }
+        self.end_row()?;
         notes.extend(self.late_cxrle.map(LoadNote::LateCxrle));
         Ok(State { rule: self.rule()?, day: self.header.generation, floor: self.builder.finish()? })
     }

@@ -2,27 +2,51 @@
 
 use std::io::{self, Write};
 
-use crate::floor::{Floor, State};
+use crate::floor::{Word, as_in_golly};
+use crate::geometry::{Extent, Span};
+use crate::rule::Rule;
 
 const LONGEST_LINE: usize = 70;
 
 /// Golly reads and writes RLE only within this distance of its origin.
 const GOLLY_LIMIT: i64 = 1_000_000_000;
 
-pub(in crate::format) fn is_beyond_golly(floor: &Floor) -> bool {
-    floor.extent().is_some_and(|extent| {
+pub(in crate::format) fn is_beyond_golly(rule: Rule, extent: Option<Extent>) -> bool {
+    extent.filter(|_| rule.torus().is_none()).is_some_and(|extent| {
         [extent.s, extent.r].iter().any(|span| span.low < -GOLLY_LIMIT || span.high > GOLLY_LIMIT)
     })
 }
 
-pub(in crate::format) fn write(State { floor, rule, day }: &State, out: &mut impl Write) -> io::Result<()> {
-    let (left, top, width, height) =
-        floor.extent().map_or((0, 0, 0, 0), |extent| (extent.s.low, extent.r.low, extent.s.len(), extent.r.len()));
+/// `words` are those of a floor with this `extent`.
+pub(in crate::format) fn write(
+    rule: Rule,
+    day: u64,
+    extent: Option<Extent>,
+    words: impl Iterator<Item = Word>,
+    out: &mut impl Write,
+) -> io::Result<()> {
+    match rule.torus() {
+        None => write_in_box(rule, day, extent.map(|extent| [extent.s, extent.r]), words, out),
+        Some(torus) => {
+            write_in_box(rule, day, Some([torus.window().q, torus.window().r]), as_in_golly(words, torus), out)
+        }
+    }
+}
+
+/// `sides` are the spans of Golly's `x` and `y` that hold all `words`.
+pub(in crate::format) fn write_in_box(
+    rule: Rule,
+    day: u64,
+    sides: Option<[Span; 2]>,
+    words: impl Iterator<Item = Word>,
+    out: &mut impl Write,
+) -> io::Result<()> {
+    let (left, top, width, height) = sides.map_or((0, 0, 0, 0), |[x, y]| (x.low, y.low, x.len(), y.len()));
     writeln!(out, "#CXRLE Pos={left},{top} Gen={day}\nx = {width}, y = {height}, rule = {rule}")?;
     let mut lines = Lines { out, line: Vec::new() };
     // The black run that is not written yet ends before `x`.
     let (mut x, mut y, mut black) = (left, top, 0);
-    for word in floor.words() {
+    for word in words {
         if word.r != y {
             lines.put(std::mem::take(&mut black), b'o')?;
             lines.put(word.r.abs_diff(y), b'$')?;

@@ -1,0 +1,48 @@
+//! Tiles that a visit reads and does not own: they come before it, and go with it.
+
+use super::{Sweep, Visit};
+use crate::engine::Engine;
+use crate::error::Result;
+use crate::floor::Patch;
+use crate::geometry::{Extent, Hex, Torus, Window};
+
+impl Sweep {
+    /// Copies to the halo what lies across the edges of `torus`.
+    pub(super) fn wrap_round(&mut self, torus: Torus, visit: &Visit, engine: &Engine) -> Result<()> {
+        let (wanted, mut in_use) = (visit.owned.grown(visit.days), self.bytes());
+        for index in 0..self.patches().len() {
+            let extent = self.patches()[index].extent();
+            let laps = torus.laps(extent.window(), wanted).filter(|&lap| lap != Hex::ORIGIN);
+            let images = laps.filter_map(|lap| Some((extent.moved(lap).within(wanted)?, lap)));
+            // A patch that fills the torus is its own neighbour, and is copied within its grid.
+            let (near, far): (Vec<_>, Vec<_>) =
+                images.partition(|(image, _)| image.overlaps(&extent.grown(2 * visit.days)));
+            let source = |image: Extent, lap: Hex| image.moved(Hex::ORIGIN - lap).window();
+            for (image, lap) in far {
+                in_use += Patch::bytes_around(image);
+                engine.budget.check(in_use)?;
+                let part = self.patches()[index].part(source(image, lap), lap)?;
+                self.add(part);
+            }
+            self.widen(index, near.iter().map(|near| near.0).fold(extent, Extent::union), visit, &mut in_use, engine)?;
+            for (image, lap) in near {
+                self.paste(index, image, |grid| grid.paste_moved(None, source(image, lap), lap));
+            }
+        }
+        Ok(())
+    }
+
+    /// Drops the patches that cannot reach an owned tile in this visit.
+    pub(super) fn drop_far_halo(&mut self, visit: &Visit) {
+        for index in (0..self.patches().len()).rev() {
+            if self.patches()[index].extent().grown(visit.days).within(visit.owned).is_none() {
+                self.remove(index);
+            }
+        }
+    }
+
+    /// Drops all tiles that are not `owned`.
+    pub fn crop(&mut self, owned: Window) {
+        self.change_floor(|floor| floor.patches_mut().retain_mut(|patch| patch.crop(owned)));
+    }
+}
