@@ -3,6 +3,7 @@
 mod number;
 mod series;
 
+use std::iter::successors;
 use std::str::FromStr;
 use std::sync::{Arc, OnceLock};
 
@@ -23,7 +24,8 @@ pub struct Count {
 
 /// One or more days, ascending and without repeats.
 ///
-/// As text it is a comma list of `N`, `A..B` (inclusive) and `A..B:STEP`. Numbers may be spelt
+/// As text it is a comma list of `N`, `A..B` (inclusive), `A..B:STEP`, and `A..B:xFACTOR` for a
+/// geometric series. Numbers may be spelt
 /// `100_000` or `1e5`.
 ///
 /// ```
@@ -133,26 +135,48 @@ impl FromStr for Days {
                 )));
             }
             let series = parse_item(item)?;
-            number += series.len();
+            number += series.iter().map(Series::len).sum::<u64>();
             check_number_of_days(number)?;
-            days.push(series);
+            days.extend(series);
         }
         Ok(Days::of(series::merge(&days)?))
     }
 }
 
-fn parse_item(item: &str) -> Result<Series> {
+fn parse_item(item: &str) -> Result<Vec<Series>> {
     let (first, rest) = item.split_once("..").unwrap_or((item, item));
     let first = check_day(parse_number(first)?)?;
     let (last, step) = rest.split_once(':').unwrap_or((rest, "1"));
-    let (last, step) = (check_day(parse_number(last)?)?, parse_number(step)?);
+    let last = check_day(parse_number(last)?)?;
     if last < first {
         return Err(invalid(format!("{} runs backwards; put the earlier day first", quoted(item))));
     }
+    if let Some(factor) = step.trim_start().strip_prefix(['x', 'X']) {
+        return geometric(item, first, last, factor.trim());
+    }
+    let step = parse_number(step)?;
     if step == 0 {
         return Err(invalid(format!("{} has a step of 0", quoted(item))));
     }
-    Ok(Series { first, last: last - (last - first) % step, step })
+    Ok(vec![Series { first, last: last - (last - first) % step, step }])
+}
+
+fn geometric(item: &str, first: u64, last: u64, factor: &str) -> Result<Vec<Series>> {
+    let refuse = |cause: &str| Err(invalid(format!("{} {cause}", quoted(item))));
+    if first == 0 {
+        return refuse("starts at 0, which no factor moves; start at 1 or later, and add 0 after a comma");
+    }
+    match (parse_number(factor), factor.parse::<f64>()) {
+        // Floating point would round the later days.
+        (Ok(factor @ 2..), _) => {
+            series::gather(successors(Some(first), |day| day.checked_mul(factor)).take_while(|&day| day <= last))
+        }
+        (_, Ok(factor @ 1.001..1e18)) => {
+            let later = successors(Some(first as f64), |day| Some(day * factor)).skip(1).map(|day| day.round() as u64);
+            series::gather([first].into_iter().chain(later).take_while(|&day| day <= last))
+        }
+        _ => refuse("needs a factor of at least 1.001, such as x2 or x1.5"),
+    }
 }
 
 #[cfg(test)]
@@ -164,6 +188,12 @@ mod tests {
         for (text, days) in [
             ("100, 0..2,1", &[0, 1, 2, 100][..]),
             ("0..10:4", &[0, 4, 8]),
+            ("100..1e3:x2", &[100, 200, 400, 800]),
+            ("0,1..8:x1.5", &[0, 1, 2, 3, 5, 8]),
+            (
+                "100000000000000001..1e18:x3",
+                &[100_000_000_000_000_001, 300_000_000_000_000_003, 900_000_000_000_000_009],
+            ),
             ("100_000,1e5,2.5E3", &[2500, 100_000]),
             ("0..1e18:5e17", &[0, 500_000_000_000_000_000, Days::LIMIT]),
         ] {
@@ -203,6 +233,9 @@ mod tests {
             ("1...5", "not a whole number"),
             ("5..2", "backwards"),
             ("0..5:0", "step of 0"),
+            ("0..5:x2", "starts at 0"),
+            ("1..5:x1", "factor"),
+            ("1..5:xnan", "factor"),
             ("2e18", "limit"),
             ("1e30", "too large"),
             ("0..1e18", "more than"),
