@@ -253,6 +253,21 @@ fn a_plot_has_labelled_axes_and_a_rising_line() {
         let counts: Vec<Count> = days.iter().map(|&day| Count { day, black: 0 }).collect();
         assert!(texts_and_line(&counts, &path).0.contains(&"Black tiles".to_owned()));
     }
+    for (first, more) in itertools::iproduct!([1_000_000_000_000, 999_999_999_999_000_000], [1, 7, 1000]) {
+        let counts = [first, first + more].map(|day| Count { day, black: 1 });
+        let days: Vec<u64> = texts_and_line(&counts, &path)
+            .0
+            .iter()
+            .filter_map(|text| hexfloor::parse_number(text).ok())
+            .filter(|&day| day > 1)
+            .collect();
+        assert!(
+            days.len() > 1
+                && days.is_sorted_by(|a, b| a < b)
+                && days.iter().all(|day| (first..=first + more).contains(day)),
+            "{days:?}"
+        );
+    }
 }
 
 #[test]

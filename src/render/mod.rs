@@ -13,6 +13,7 @@
 //! # Ok::<(), hexfloor::Error>(())
 //! ```
 
+mod axis;
 mod density;
 mod gif;
 mod plot;
@@ -32,7 +33,7 @@ use crate::floor::{Floor, State};
 use crate::format::output;
 use crate::geometry::Hex;
 use crate::simulation::Simulation;
-pub use plot::{Chart, check_plot, plot};
+pub use plot::{Chart, check_plot, plot, plot_rates};
 pub use style::{Colour, Size, Style};
 use view::{Bounds, View};
 

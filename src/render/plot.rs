@@ -1,4 +1,4 @@
-//! Black tiles by day, as an SVG chart.
+//! Black tiles or rates by day, as SVG charts.
 
 use std::io::{self, Write};
 use std::path::Path;
@@ -6,6 +6,7 @@ use std::path::Path;
 use itertools::Itertools;
 use plotters::prelude::*;
 
+use super::axis::{Axis, Room};
 use super::style::{Colour, Style};
 use crate::days::Count;
 use crate::error::{Error, ErrorKind, Result};
@@ -13,6 +14,20 @@ use crate::format::output;
 use crate::text::printable;
 
 const SIZE: (u32, u32) = (800, 500);
+const ACROSS: Room = Room::Across(700);
+const UP: Room = Room::Up(400);
+const LEGEND_WIDTH: u32 = 170;
+
+/// The first lines' colours, after Okabe and Ito: colour-blind readers can tell them apart too.
+const INKS: [RGBColor; 7] = [
+    RGBColor(0, 114, 178),
+    RGBColor(213, 94, 0),
+    RGBColor(0, 158, 115),
+    RGBColor(204, 121, 167),
+    RGBColor(86, 180, 233),
+    RGBColor(230, 159, 0),
+    RGBColor(0, 0, 0),
+];
 
 /// Up to this many days get a dot each.
 const MOST_DOTS: usize = 60;
@@ -68,59 +83,79 @@ impl Chart {
         check_plot(&path)?;
         let in_order = |&[low, high]: &[Count; 2]| if low.day <= high.day { [low, high] } else { [high, low] };
         let counts = self.extremes.iter().flat_map(in_order).dedup().collect_vec();
-        let mut svg = String::new();
-        draw(&counts, self.days.unwrap_or_default(), title, &mut svg)
-            .map_err(|error| io::Error::other(error.to_string()))?;
-        output::replace(path.as_ref(), |out| Ok(out.write_all(svg.as_bytes())?))
+        let (first, last) = self.days.unwrap_or_default();
+        let most = counts.iter().map(|count| count.black).max().unwrap_or(0);
+        let axes = [Axis::linear(first, last, ACROSS), Axis::linear(0, most.saturating_add(most / 20), UP)];
+        let points = counts.iter().map(|count| (count.day, count.black)).collect();
+        save(&[("", points)], axes, "Black tiles", title, path.as_ref())
     }
 }
 
+/// Replaces the `.svg` file at `path` with a chart of cell updates a second by day, on logarithmic
+/// axes. Each line has a name and its points, which ascend by day. Days and rates of 0 are left out.
+pub fn plot_rates(lines: &[(String, Vec<(u64, f64)>)], title: &str, path: impl AsRef<Path>) -> Result<()> {
+    check_plot(&path)?;
+    let whole = |&(day, rate): &(u64, f64)| (day > 0 && rate >= 1.0).then_some((day, rate as u64));
+    let lines =
+        lines.iter().map(|(name, points)| (name.as_str(), points.iter().filter_map(whole).collect_vec())).collect_vec();
+    let points = || lines.iter().flat_map(|line| &line.1);
+    let (first, last) = points().map(|point| point.0).minmax().into_option().unwrap_or((1, 1));
+    let (least, most) = points().map(|point| point.1).minmax().into_option().unwrap_or((1, 1));
+    let axes = [
+        Axis::logarithmic(first, last, ACROSS),
+        Axis::logarithmic(least - least / 4, most.saturating_add(most / 4), UP),
+    ];
+    save(&lines, axes, "Cell updates a second", title, path.as_ref())
+}
+
+/// A name for the legend, unless it is empty, and points.
+type Line<'a> = (&'a str, Vec<(u64, u64)>);
+
+fn save(lines: &[Line<'_>], axes: [Axis; 2], measure: &str, title: &str, path: &Path) -> Result<()> {
+    let mut svg = String::new();
+    draw(lines, axes, measure, title, &mut svg).map_err(|error| io::Error::other(error.to_string()))?;
+    output::replace(path, |out| Ok(out.write_all(svg.as_bytes())?))
+}
+
 fn draw(
-    counts: &[Count],
-    (first_day, last_day): (u64, u64),
+    lines: &[Line<'_>],
+    [days, values]: [Axis; 2],
+    measure: &str,
     title: &str,
     svg: &mut String,
 ) -> std::result::Result<(), Box<dyn std::error::Error>> {
-    let most_black = counts.iter().map(|count| count.black).max().unwrap_or(0);
-    let Style { black: Colour([red, green, blue]), .. } = Style::default();
-    let ink = RGBColor(red, green, blue);
-    // The axis counts from the first day where floating point could not tell the days apart.
-    let base = if last_day > 1 << 40 && last_day - first_day < 1 << 30 { first_day } else { 0 };
-    let point = |count: &Count| ((count.day - base) as f64, count.black as f64);
-    let days = (first_day - base) as f64..(last_day.max(first_day + 1) - base) as f64;
-
-    let area = SVGBackend::with_string(svg, SIZE).into_drawing_area();
+    let has_legend = lines.iter().any(|line| !line.0.is_empty());
+    let area =
+        SVGBackend::with_string(svg, (SIZE.0 + if has_legend { LEGEND_WIDTH } else { 0 }, SIZE.1)).into_drawing_area();
     area.fill(&WHITE)?;
     let mut chart = ChartBuilder::on(&area)
         .caption(printable(title), ("sans-serif", 22))
         .margin(16)
-        .margin_right(40)
+        .margin_right(40.max(days.label_pixels() / 2) + if has_legend { LEGEND_WIDTH } else { 0 })
         .x_label_area_size(48)
-        .y_label_area_size(46 + 7 * label(&(most_black as f64)).len() as u32)
-        .build_cartesian_2d(days, 0.0..most_black.max(1) as f64 * 1.05)?;
+        .y_label_area_size((40 + values.label_pixels()).max(days.label_pixels() / 2))
+        .build_cartesian_2d(days, values)?;
     chart
         .configure_mesh()
-        .x_desc(if base == 0 { "Day".to_owned() } else { format!("Days after day {base}") })
-        .y_desc("Black tiles")
-        .x_label_formatter(&label)
-        .y_label_formatter(&label)
+        .x_desc("Day")
+        .y_desc(measure)
         .label_style(("sans-serif", 15))
         .axis_desc_style(("sans-serif", 18))
-        .max_light_lines(0)
         .bold_line_style(BLACK.mix(0.1))
         .draw()?;
-    chart.draw_series(LineSeries::new(counts.iter().map(point), ink.stroke_width(2)))?;
-    if counts.len() <= MOST_DOTS {
-        chart.draw_series(counts.iter().map(|count| Circle::new(point(count), 3, ink.filled())))?;
+    let Colour([red, green, blue]) = Style::default().black;
+    for (index, (name, points)) in lines.iter().enumerate() {
+        let ink = if has_legend { Palette99::pick(index).to_rgba() } else { RGBColor(red, green, blue).to_rgba() };
+        let ink = INKS.get(index).filter(|_| has_legend).map_or(ink, Color::to_rgba);
+        if has_legend {
+            let (x, y) = (SIZE.0 as i32, 60 + 22 * index as i32);
+            area.draw(&PathElement::new([(x - 16, y), (x + 8, y)], ink.stroke_width(3)))?;
+            area.draw(&Text::new(printable(name), (x + 16, y - 6), ("sans-serif", 15)))?;
+        }
+        chart.draw_series(LineSeries::new(points.iter().copied(), ink.stroke_width(2)))?;
+        if points.len() <= MOST_DOTS {
+            chart.draw_series(points.iter().map(|&point| Circle::new(point, 3, ink.filled())))?;
+        }
     }
     Ok(area.present()?)
-}
-
-/// Days and tiles are whole, so ticks between them get no label.
-fn label(value: &f64) -> String {
-    match value {
-        1e10.. => format!("{:e}", *value as f32),
-        _ if (value - value.round()).abs() < 1e-6 => format!("{value:.0}"),
-        _ => String::new(),
-    }
 }
