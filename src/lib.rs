@@ -46,12 +46,12 @@ pub use error::{Error, ErrorKind};
 pub use floor::{Floor, FloorArray, State};
 pub use format::{Format, LoadNote, Loaded, SaveNote, generate};
 pub use geometry::{Direction, Extent, Hex, Torus};
-pub use kernel::Kernel;
+pub use kernel::{Kernel, logic_limit};
 /// The version of `ndarray` in which floors are exchanged.
 pub use ndarray;
 pub use rule::Rule;
 pub use runtime::{Cancel, Pool};
-pub use simulation::{Checkpoint, Listener, Repeat, Run, Simulation};
+pub use simulation::{Checkpoint, Cost, Estimate, Listener, Outlook, Repeat, Run, Simulation};
 pub use text::{escape, escape_path};
 
 #[cfg(doctest)]

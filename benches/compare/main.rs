@@ -5,7 +5,6 @@
 
 mod against;
 mod cores;
-mod limit;
 mod probe;
 mod race;
 #[path = "../../tests/support/mod.rs"]
@@ -35,14 +34,14 @@ impl Bench {
 
     fn limit(&self) {
         let day = self.size(20_000, 1000);
-        let before = limit::cell_updates_per_second();
+        let before = hexfloor::logic_limit();
         let times = self.race(3, vec![run(day, "--threads 1"), run(day, "--threads 2")]);
         println!(
             "  one thread: {:.3e} cell updates/s; two are {:.2}x as fast",
             times[0].rate(),
             times[0].seconds / times[1].seconds
         );
-        if let Some((before, after)) = before.zip(limit::cell_updates_per_second()) {
+        if let Some((before, after)) = before.zip(hexfloor::logic_limit()) {
             let share = 100.0 * times[0].rate() / before.max(after);
             println!(
                 "  the limit: {before:.3e} before, {after:.3e} after; one thread reaches {share:.0}% of the higher"

@@ -1,7 +1,10 @@
 //! A floor with its rule and day.
 
+use xxhash_rust::xxh3::Xxh3Default;
+
+use crate::engine::Engine;
 use crate::error::{Error, ErrorKind, Result};
-use crate::floor::Floor;
+use crate::floor::{Floor, Stripe};
 use crate::rule::Rule;
 
 /// All that decides the days to come: what is loaded, simulated and saved.
@@ -27,6 +30,24 @@ impl State {
     /// `floor` as it is on `day`, following `rule`.
     pub fn new(floor: Floor, rule: Rule, day: u64) -> State {
         State { floor, rule, day }
+    }
+
+    /// A hash of the day and the black tiles, whatever format they came from. It is the one by which
+    /// a checkpoint knows its input, and stays the same for good.
+    pub fn digest(&self) -> u128 {
+        self.digest_on(&Engine::single()).expect("hashing cannot fail")
+    }
+
+    pub(crate) fn digest_on(&self, engine: &Engine) -> Result<u128> {
+        let mut hasher = Xxh3Default::new();
+        hasher.update(&self.day.to_le_bytes());
+        let numbers =
+            |stripe: Stripe<'_>| stripe.words().map(|word| [word.r as u64, word.slot as u64, word.bits]).collect();
+        self.floor.for_each_stripe(engine, numbers, |numbers: Vec<[u64; 3]>| {
+            hasher.update(bytemuck::cast_slice(&numbers));
+            Ok(())
+        })?;
+        Ok(hasher.digest128())
     }
 
     pub(crate) fn check_not_passed(&self, day: u64) -> Result<()> {

@@ -42,11 +42,13 @@ impl Frame {
     /// floor, where the days between two moves far outweigh a move. Less will do where the floor
     /// is `expected` to grow by less.
     pub fn with_slack(rows: Span, columns: Span, expected: u64) -> Frame {
-        let grown = |span: Span| {
-            let usual = (span.len() / 4).clamp(48, 1024).max(span.len() / 32);
-            span.grown(expected.clamp(48, usual) as i64)
-        };
+        let grown = |span: Span| span.grown(expected.clamp(48, Frame::usual_slack(span.len())) as i64);
         Frame { rows: grown(rows), slots: grown(columns).slots() }
+    }
+
+    /// The room on either side of so many rows or columns.
+    pub fn usual_slack(side: u64) -> u64 {
+        (side / 4).clamp(48, 1024).max(side / 32)
     }
 
     pub fn contains(&self, other: &Frame) -> bool {

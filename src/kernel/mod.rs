@@ -9,6 +9,7 @@ mod counter;
 mod day;
 mod flips;
 mod lane;
+mod limit;
 #[cfg(target_arch = "aarch64")]
 mod neon;
 mod piece;
@@ -32,6 +33,7 @@ pub(crate) use circuit::Logic;
 use classify::PlainBytes;
 pub(crate) use flips::Flips;
 use lane::Plain;
+pub use limit::logic_limit;
 pub(crate) use piece::Piece;
 pub(crate) use scan::{ScanStart, Scanned};
 pub(crate) use stack::Stack;

@@ -4,13 +4,11 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
-use xxhash_rust::xxh3::Xxh3Default;
-
 use super::lock::Lock;
 use crate::days::{Count, Days};
 use crate::engine::{Engine, Options};
 use crate::error::{Error, ErrorKind, Result};
-use crate::floor::{State, Stripe};
+use crate::floor::State;
 use crate::format::snapshot::{self, History};
 use crate::format::{self, output};
 use crate::runtime::{Budget, refused};
@@ -53,7 +51,7 @@ impl Checkpoint {
         start.check_not_passed(days.first())?;
         output::check(path)?;
         let engine = Engine::new(options)?;
-        let (start_digest, rule) = (digest(&start, &engine)?, options.rule.unwrap_or(start.rule));
+        let (start_digest, rule) = (start.digest_on(&engine)?, options.rule.unwrap_or(start.rule));
         let lock = Lock::take(path, (start_digest, rule)).map_err(|error| error.in_file(path))?;
         let with = |history: History, resumed: bool| Checkpoint {
             path: path.to_owned(),
@@ -139,17 +137,4 @@ impl Checkpoint {
         }
         output::replace(&self.path, |out| snapshot::write(state, Some(&self.history), &self.engine, out))
     }
-}
-
-/// Part of the file format: it must stay the same for good.
-fn digest(state: &State, engine: &Engine) -> Result<u128> {
-    let mut hasher = Xxh3Default::new();
-    hasher.update(&state.day.to_le_bytes());
-    let numbers =
-        |stripe: Stripe<'_>| stripe.words().map(|word| [word.r as u64, word.slot as u64, word.bits]).collect();
-    state.floor.for_each_stripe(engine, numbers, |numbers: Vec<[u64; 3]>| {
-        hasher.update(bytemuck::cast_slice(&numbers));
-        Ok(())
-    })?;
-    Ok(hasher.digest128())
 }

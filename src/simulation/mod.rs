@@ -1,7 +1,9 @@
 //! Advances a floor to a day.
 
 mod checkpoint;
+mod estimate;
 mod forecast;
+mod growth;
 mod lock;
 mod repeat;
 mod report;
@@ -15,13 +17,15 @@ use std::time::Duration;
 use crate::days::{Count, Days, check_day};
 use crate::engine::{Engine, Options};
 use crate::error::{Error, Result};
-use crate::floor::{Floor, State};
+use crate::floor::{Floor, Patch, State};
 use crate::geometry::Hex;
 use crate::kernel::{Kernel, Logic};
 use crate::runtime::with_room;
 use crate::sweep::Sweep;
 pub use checkpoint::Checkpoint;
+pub use estimate::{Cost, Estimate, Outlook};
 use forecast::Forecast;
+use growth::Size;
 pub use repeat::Repeat;
 use repeat::Watch;
 pub use report::Listener;
@@ -75,7 +79,7 @@ impl Simulation {
             logic: Logic::of(state.rule),
             watch: Watch::new(state.day),
             unconfirmed_repeat: None,
-            forecast: Forecast::new(state.day),
+            forecast: Forecast::new(size(&state), state.rule),
             next_split_day: state.day + DAYS_BETWEEN_SPLITS,
             has_reached_a_last_day: false,
             work: 0.0,
@@ -140,7 +144,7 @@ impl Simulation {
     /// Turns `tile` over on the present day, within the memory limit. A repeat that was seen, and
     /// the growth that was measured, no longer hold.
     pub fn flip(&mut self, tile: Hex) -> Result<()> {
-        (self.watch, self.forecast) = (Watch::new(self.day()), Forecast::new(self.day()));
+        (self.watch, self.forecast) = (Watch::new(self.day()), Forecast::new(size(self.state()), self.state().rule));
         self.unconfirmed_repeat = None;
         let tile = self.state().rule.torus().map_or(tile, |torus| torus.wrap(tile));
         self.sweep.change_floor(|floor| floor.flip_on(tile, &self.engine))
@@ -175,12 +179,18 @@ impl Simulation {
 
     /// Goes to the last of `days` and returns the count of each.
     pub fn counts(&mut self, days: &Days) -> Result<Vec<Count>> {
+        self.counts_with(days, |_| {})
+    }
+
+    /// Shows the run to `progress` after each step.
+    pub(crate) fn counts_with(&mut self, days: &Days, progress: impl Fn(&Run<'_>)) -> Result<Vec<Count>> {
         let number = days.count() as u64;
         self.engine.budget.check_for("keeping a count for each day", number * size_of::<Count>() as u64)?;
         let mut all = with_room(number)?;
         let mut run = self.run(days)?;
         while let Some(counts) = run.step()? {
             all.extend_from_slice(counts);
+            progress(&run);
         }
         Ok(all)
     }
@@ -199,4 +209,8 @@ impl Simulation {
     fn area(&self) -> f64 {
         self.floor().patches().iter().map(|patch| patch.extent().area() as u64 as f64).sum()
     }
+}
+
+fn size(state: &State) -> Size {
+    Size::of(state.day, state.floor.patches().iter().map(Patch::extent))
 }

@@ -2,7 +2,7 @@
 
 use std::time::Instant;
 
-use super::Simulation;
+use super::{Simulation, size};
 use crate::days::{Count, Days};
 use crate::error::Result;
 
@@ -37,12 +37,11 @@ pub struct Run<'a> {
 struct Start {
     day: u64,
     work: f64,
-    area: f64,
 }
 
 impl<'a> Run<'a> {
     pub(super) fn new(simulation: &'a mut Simulation, days: &'a Days, next_day: u64) -> Run<'a> {
-        let start = Start { day: simulation.day(), work: simulation.work, area: simulation.area() };
+        let start = Start { day: simulation.day(), work: simulation.work };
         Run { simulation, days, next_day: Some(next_day), counts: Vec::new(), start }
     }
 
@@ -79,9 +78,6 @@ impl<'a> Run<'a> {
         if self.simulation.repeat().is_some() || done == 0.0 {
             return days_done / (days_done + days_left).max(1.0);
         }
-        let side = self.simulation.area().sqrt();
-        let growth = (side - self.start.area.sqrt()).max(0.0) / days_done * days_left;
-        let left = days_left * (side * side + side * growth + growth * growth / 3.0);
-        done / (done + left)
+        done / (done + self.simulation.forecast.trend(size(self.simulation.state())).work_until(last))
     }
 }

@@ -1,6 +1,6 @@
 //! One step towards a day: a visit, or a leap over whole periods.
 
-use super::Simulation;
+use super::{Simulation, size};
 use crate::days::Count;
 use crate::error::{Error, ErrorKind, Result};
 use crate::geometry::Hex;
@@ -111,6 +111,8 @@ impl Simulation {
         if looked.is_err() || self.watch.stop_day().is_some() {
             self.unconfirmed_repeat = looked.err();
         }
-        self.forecast.look(self.sweep.state(), self.work, &self.engine);
+        if self.forecast.is_due(self.day()) {
+            self.forecast.look(size(self.state()), self.count(), self.work);
+        }
     }
 }

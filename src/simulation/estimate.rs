@@ -1,0 +1,233 @@
+//! What a run will cost, from its first moments.
+
+use std::io::{self, Write};
+use std::time::{Duration, Instant};
+
+use super::growth::Growth;
+use super::{Simulation, size};
+use crate::days::check_day;
+use crate::error::{ErrorKind, Result};
+use crate::format::snapshot;
+use crate::runtime::Budget;
+
+/// What an [`Estimate`] rests on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Outlook {
+    /// The last day was reached, so all is measured.
+    Reached,
+    /// The floor repeats, so any day is answered at once.
+    Repeats,
+    /// The floor grows steadily, and is taken to go on so.
+    Grows,
+    /// The floor lies on a torus, and is taken never to repeat.
+    Bounded,
+    /// The floor has no steady growth, so nothing is known of later days.
+    Unsteady,
+}
+
+/// What it takes to reach one day.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Cost {
+    /// The time to simulate.
+    pub seconds: f64,
+    /// The most memory that the floor takes on the way.
+    pub memory_bytes: u64,
+    /// The size of that day's snapshot.
+    pub snapshot_bytes: u64,
+    /// Whether the floor fits in the memory limit.
+    pub fits: bool,
+}
+
+/// The costs of later days, from [`Simulation::estimate`].
+#[derive(Clone, Debug)]
+pub struct Estimate {
+    outlook: Outlook,
+    /// One for the start, and one after each step.
+    marks: Vec<Mark>,
+    growth: Growth,
+    /// Cell updates a second, in the later half of the time.
+    rate: f64,
+    snapshot_bytes: u64,
+    budget: Budget,
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Mark {
+    day: u64,
+    seconds: f64,
+    work: f64,
+    cells: f64,
+    most_bytes: u64,
+}
+
+impl Simulation {
+    /// Simulates towards `last_day` for about `time`, and works out from that what any day costs
+    /// with this simulation's threads and kernel.
+    ///
+    /// ```
+    /// use hexfloor::{Options, Outlook, Simulation, State};
+    ///
+    /// let options = Options::default();
+    /// let mut simulation = Simulation::new(State::load("data/tiles.txt", &options)?, &options)?;
+    /// let estimate = simulation.estimate(100, std::time::Duration::from_secs(60))?;
+    /// assert_eq!(estimate.outlook(), Outlook::Reached);
+    /// assert!(estimate.cost(100).is_some_and(|cost| cost.fits));
+    /// # Ok::<(), hexfloor::Error>(())
+    /// ```
+    pub fn estimate(&mut self, last_day: u64, time: Duration) -> Result<Estimate> {
+        self.state().check_not_passed(check_day(last_day)?)?;
+        let started = Instant::now();
+        self.estimate_while(last_day, |_, last_step| started.elapsed().as_secs_f64() + last_step < time.as_secs_f64())
+    }
+
+    /// `goes_on` is given the day, and the seconds of the last step.
+    pub(super) fn estimate_while(&mut self, last_day: u64, goes_on: impl Fn(u64, f64) -> bool) -> Result<Estimate> {
+        let (started, heed_forecast) = (Instant::now(), std::mem::take(&mut self.engine.heed_forecast));
+        let mark = |simulation: &Simulation, most_bytes: u64| Mark {
+            day: simulation.day(),
+            seconds: started.elapsed().as_secs_f64(),
+            work: simulation.work,
+            cells: simulation.area(),
+            most_bytes: most_bytes.max(simulation.sweep.bytes()),
+        };
+        let (mut marks, mut stepped) = (vec![mark(self, 0)], Ok(()));
+        while let [.., before, last] | [before @ last] = marks[..]
+            && last.day < last_day
+            && (marks.len() == 1 || self.repeat().is_some() || goes_on(last.day, last.seconds - before.seconds))
+        {
+            stepped = self.step(last_day, last_day, std::iter::empty(), &mut Vec::new());
+            if stepped.is_err() {
+                break;
+            }
+            marks.push(mark(self, last.most_bytes));
+        }
+        self.engine.heed_forecast = heed_forecast;
+
+        let outlook = match stepped {
+            Err(error) if error.kind() != ErrorKind::Memory || marks.len() == 1 => return Err(error),
+            Err(_) => Outlook::Grows,
+            Ok(()) if self.repeat().is_some() => Outlook::Repeats,
+            Ok(()) if self.day() == last_day => Outlook::Reached,
+            Ok(()) if self.state().rule.torus().is_some() => Outlook::Bounded,
+            Ok(()) if self.forecast.is_steady() => Outlook::Grows,
+            Ok(()) => Outlook::Unsteady,
+        };
+        let last = marks[marks.len() - 1];
+        let halfway = marks[marks.partition_point(|mark| mark.seconds <= last.seconds / 2.0).saturating_sub(1)];
+        let mut length = Length(0);
+        snapshot::write(self.state(), None, &self.engine, &mut length)?;
+        Ok(Estimate {
+            outlook,
+            growth: self.forecast.trend(size(self.state())),
+            rate: (last.work - halfway.work) / (last.seconds - halfway.seconds),
+            snapshot_bytes: length.0,
+            budget: self.engine.budget.clone(),
+            marks,
+        })
+    }
+}
+
+impl Estimate {
+    /// What it rests on.
+    pub fn outlook(&self) -> Outlook {
+        self.outlook
+    }
+
+    /// The most memory that the floor may take.
+    pub fn memory_limit(&self) -> u64 {
+        self.budget.limit()
+    }
+
+    /// `None` for a day before the start, and for one that was not reached unless the floor's
+    /// future can be told.
+    pub fn cost(&self, day: u64) -> Option<Cost> {
+        let (index, last) = (self.marks.partition_point(|mark| mark.day < day), self.marks[self.marks.len() - 1]);
+        let snapshot_bytes = |scale: f64| (self.snapshot_bytes as f64 * scale) as u64;
+        let measured = |seconds: f64, mark: &Mark| Cost {
+            seconds,
+            memory_bytes: mark.most_bytes,
+            snapshot_bytes: snapshot_bytes(mark.cells.max(1.0) / last.cells.max(1.0)),
+            fits: true,
+        };
+        match (self.marks.get(index), self.outlook) {
+            (Some(start), _) if index == 0 => (day == start.day).then(|| measured(0.0, start)),
+            (Some(after), _) => {
+                let before = self.marks[index - 1];
+                let share = (day - before.day) as f64 / (after.day - before.day) as f64;
+                Some(measured(before.seconds + share * (after.seconds - before.seconds), after))
+            }
+            (None, Outlook::Repeats) => Some(measured(last.seconds, &last)),
+            (None, Outlook::Grows | Outlook::Bounded) => {
+                let least = self.growth.least_bytes_on(day) as u64;
+                Some(Cost {
+                    seconds: last.seconds + self.growth.work_until(day) / self.rate,
+                    memory_bytes: (self.growth.usual_bytes_on(day) as u64)
+                        .min(self.memory_limit())
+                        .max(least)
+                        .max(last.most_bytes),
+                    snapshot_bytes: snapshot_bytes(self.growth.scale_on(day)),
+                    fits: self.budget.allows(least),
+                })
+            }
+            (None, Outlook::Reached | Outlook::Unsteady) => None,
+        }
+    }
+}
+
+/// Counts what is written to it.
+struct Length(u64);
+
+impl Write for Length {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.0 += bytes.len() as u64;
+        Ok(bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{Format, Options, State};
+
+    fn simulation(text: &str, memory_limit: u64) -> Simulation {
+        let options = Options { memory_limit: Some(memory_limit), ..Options::default() };
+        Simulation::new(State::read(text.as_bytes(), &options).unwrap(), &options).unwrap()
+    }
+
+    const EXAMPLE: &str = include_str!("../../data/tiles.txt");
+
+    #[test]
+    fn the_examples_work_memory_and_snapshot_are_foreseen() {
+        let mut simulation = simulation(EXAMPLE, 100 << 20);
+        let estimate = simulation.estimate_while(9000, |day, _| day < 2500).unwrap();
+        let (cost, work) = (estimate.cost(9000).unwrap(), simulation.work + estimate.growth.work_until(9000));
+        assert_eq!((estimate.outlook(), cost.fits, estimate.cost(30_000).unwrap().fits), (Outlook::Grows, true, false));
+        simulation.advance_to(9000).unwrap();
+        let mut snapshot = Vec::new();
+        simulation.state().write(Format::Snapshot, &mut snapshot).unwrap();
+        let real = [simulation.work, simulation.sweep.bytes() as f64, snapshot.len() as f64];
+        for (foreseen, real) in [work, cost.memory_bytes as f64, cost.snapshot_bytes as f64].into_iter().zip(real) {
+            assert!((foreseen / real - 1.0).abs() < 0.15, "{foreseen} for {real}");
+        }
+    }
+
+    #[test]
+    fn each_kind_of_floor_has_its_outlook() {
+        let on_torus = "x = 5, y = 4, rule = B2/S12H:T90,90\n2o$obo$b3o$4bo!";
+        for (text, limit, last_sampled, outlook, fits) in [
+            ("e", 1 << 20, 100, Outlook::Repeats, Some(true)),
+            (EXAMPLE, 1 << 20, 100, Outlook::Unsteady, None),
+            (EXAMPLE, 1 << 17, u64::MAX, Outlook::Grows, Some(false)),
+            (on_torus, 1 << 20, 1000, Outlook::Bounded, Some(true)),
+        ] {
+            let estimate = simulation(text, limit).estimate_while(1 << 50, |day, _| day < last_sampled).unwrap();
+            assert_eq!((estimate.outlook(), estimate.cost(1 << 50).map(|cost| cost.fits)), (outlook, fits));
+        }
+    }
+}
