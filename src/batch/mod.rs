@@ -20,14 +20,16 @@ use std::collections::BTreeMap;
 use std::num::NonZeroUsize;
 use std::path::Path;
 use std::sync::Mutex;
+use std::time::{Duration, Instant};
 use std::{fs, io};
 
 use crate::days::{Count, Days};
 use crate::engine::{Engine, Options};
 use crate::error::{Error, ErrorKind, Result};
 use crate::format::{self, LoadNote, Loaded};
+use crate::geometry::Extent;
 use crate::runtime::{Pool, lock};
-use crate::simulation::Simulation;
+use crate::simulation::{Repeat, Run, Simulation};
 pub use find::find;
 pub use shard::Shard;
 
@@ -51,7 +53,7 @@ where
     P: AsRef<Path> + Sync,
     F: FnMut(&Path, Result<Vec<Count>>) -> io::Result<()> + Send,
 {
-    summarise(files, days, options, |file, summary| report(file, summary.map(|summary| summary.counts)))
+    summarise(files, days, options, |file, summary| report(file, summary.map(|summary| summary.counts)), |_, _| {})
 }
 
 /// All that a batch has found out about one file.
@@ -62,10 +64,22 @@ pub struct Summary {
     pub counts: Vec<Count>,
     /// From reading the file.
     pub notes: Vec<LoadNote>,
+    /// How the whole floor repeats, if that was seen.
+    pub repeat: Option<Repeat>,
+    /// That of the last day's floor, unless it is all white.
+    pub extent: Option<Extent>,
+    /// For reading and simulating.
+    pub time: Duration,
 }
 
-/// As [`run`], but reports more than the counts.
-pub fn summarise<P, F>(files: &[P], days: &Days, options: &Options, report: F) -> Result<()>
+/// As [`run`], but reports more than the counts. `progress` hears of each step, with the number of its file.
+pub fn summarise<P, F>(
+    files: &[P],
+    days: &Days,
+    options: &Options,
+    report: F,
+    progress: impl Fn(usize, &Run<'_>) + Sync,
+) -> Result<()>
 where
     P: AsRef<Path> + Sync,
     F: FnMut(&Path, Result<Summary>) -> io::Result<()> + Send,
@@ -79,17 +93,25 @@ where
         heed_forecast: true,
         ..engine.clone()
     };
-    let count = |path: &Path, engine: &Engine| {
+    let count = |index: usize, engine: &Engine| {
+        let (path, started) = (files[index].as_ref(), Instant::now());
         let Loaded { state, notes } = format::load(path, options.rule, engine)?;
-        let counts =
-            Simulation::with_engine(state, engine.clone()).counts(days).map_err(|error| error.in_file(path))?;
-        Ok(Summary { counts, notes })
+        let mut simulation = Simulation::with_engine(state, engine.clone());
+        let counts = simulation.counts_with(days, |run| progress(index, run)).map_err(|error| error.in_file(path))?;
+        Ok(Summary {
+            counts,
+            notes,
+            repeat: simulation.repeat(),
+            extent: simulation.floor().extent(),
+            time: started.elapsed(),
+        })
     };
-    let count_if_small = |path: &Path| {
+    let count_if_small = |index: usize| {
         // A pipe cannot be read a second time, so it must not be tried as a small floor first.
-        let is_big = fs::metadata(path).is_ok_and(|metadata| !metadata.is_file() || metadata.len() > SMALL_FILE_BYTES);
+        let is_big =
+            fs::metadata(&files[index]).is_ok_and(|metadata| !metadata.is_file() || metadata.len() > SMALL_FILE_BYTES);
         let outgrown = |error: &Error| matches!(error.kind(), ErrorKind::Memory | ErrorKind::Forecast);
-        (!is_big).then(|| count(path, &small_engine)).filter(|counts| !counts.as_ref().is_err_and(outgrown))
+        (!is_big).then(|| count(index, &small_engine)).filter(|counts| !counts.as_ref().is_err_and(outgrown))
     };
 
     let lookahead = (MOST_WAITING_COUNTS / days.count()).max(threads);
@@ -105,11 +127,11 @@ where
             queue.take_big(threads == 1)
         };
         match next_file {
-            Some(index) => lock(&queue).finish(index, Some(count(files[index].as_ref(), &engine))),
+            Some(index) => lock(&queue).finish(index, Some(count(index, &engine))),
             None => engine.pool.on_threads(threads, || {
                 let mut next = lock(&queue).take_small(lookahead);
                 while let Some(index) = next {
-                    let counts = count_if_small(files[index].as_ref());
+                    let counts = count_if_small(index);
                     let mut queue = lock(&queue);
                     queue.finish(index, counts);
                     next = queue.take_small(lookahead);

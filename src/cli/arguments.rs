@@ -11,7 +11,7 @@ use hexfloor::{Days, Kernel, Options, Rule};
 pub const FILE_HELP: &str =
     "A tile list, RLE or .hexf snapshot, plain or packed with gzip or zstd; - is standard input";
 pub const DAYS_HELP: &str =
-    "A comma list of N, A..B (inclusive) and A..B:STEP, counted from day 0; 100_000 and 1e5 work too";
+    "A comma list of N, A..B (inclusive), A..B:STEP and A..B:xFACTOR, counted from day 0; 100_000 and 1e5 work too";
 
 /// More threads than any machine has cores are surely a slip.
 const MOST_THREADS: usize = 4096;

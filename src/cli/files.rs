@@ -1,6 +1,6 @@
 //! The files that a command is given.
 
-use std::io;
+use std::io::{self, Read};
 use std::path::Path;
 
 use hexfloor::{LoadNote, Loaded, Options, State};
@@ -36,6 +36,19 @@ fn read_standard_input(options: &Options) -> Result<Loaded, hexfloor::Error> {
         return Err(io::Error::new(io::ErrorKind::UnexpectedEof, "the file shrank while it was read").into());
     }
     loaded
+}
+
+/// A small file, or standard input, as UTF-8 without a BOM.
+pub fn read_text(path: &Path) -> io::Result<Vec<u8>> {
+    let input: Box<dyn Read> =
+        if is_standard_input(path) { Box::new(io::stdin()) } else { Box::new(std::fs::File::open(path)?) };
+    let mut bytes = Vec::new();
+    encoding_rs_io::DecodeReaderBytesBuilder::new()
+        .utf8_passthru(true)
+        .strip_bom(true)
+        .build(input)
+        .read_to_end(&mut bytes)?;
+    Ok(bytes)
 }
 
 pub fn say_notes(input: &Path, notes: &[LoadNote]) {

@@ -4,6 +4,7 @@ use std::fs::{self, Metadata};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
+use itertools::Itertools;
 
 use super::exit::Stop;
 use super::files::{input_name, is_standard_input};
@@ -83,6 +84,17 @@ impl Stream {
 pub fn check_not_input(output: &str, identity: Option<Identity>, input: &Path) -> Result<()> {
     if identity.is_some() && identity == Identity::of_input(input) {
         bail!(overwrites_input(output, input));
+    }
+    Ok(())
+}
+
+/// Refuses outputs that are one file, or that of standard output.
+pub fn check_apart(outputs: &[(&str, Option<Identity>)]) -> Result<()> {
+    let printed = ("standard output", Stream::Output.identity());
+    for [(option, file), (other, other_file)] in outputs.iter().chain([&printed]).array_combinations() {
+        if file.is_some() && file == other_file {
+            bail!(Stop::Usage(format!("{option} needs a file of its own: {other} goes there too")));
+        }
     }
     Ok(())
 }

@@ -3,6 +3,7 @@
 mod arguments;
 mod batch;
 mod bench;
+mod estimate;
 mod exit;
 mod fields;
 mod files;
@@ -44,6 +45,7 @@ enum Command {
     Run(run::RunCommand),
     Batch(batch::BatchCommand),
     Render(render::RenderCommand),
+    Estimate(estimate::EstimateCommand),
     Bench(bench::BenchCommand),
     Generate(generate::GenerateCommand),
     /// Print a completion script for a shell
@@ -64,6 +66,7 @@ pub fn main() -> ExitCode {
         Command::Run(run) => run.execute(),
         Command::Batch(batch) => batch.execute(),
         Command::Render(render) => render.execute(),
+        Command::Estimate(estimate) => estimate.execute(),
         Command::Bench(bench) => bench.execute(),
         Command::Generate(generate) => generate.execute(),
         Command::Completions { shell } => completions(shell),

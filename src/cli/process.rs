@@ -2,7 +2,21 @@
 
 /// The peak resident memory. `getrusage` would include that of whatever started the process.
 pub fn peak_memory() -> Option<u64> {
-    Some(status("VmHWM:")?.strip_suffix(" kB")?.parse::<u64>().ok()? * 1024)
+    bytes("VmHWM:")
+}
+
+/// Lets [`peak_memory`] start again from what is resident now, where the system allows that.
+pub fn forget_peak_memory() {
+    let _ = std::fs::write("/proc/self/clear_refs", "5");
+}
+
+/// The resident memory that is mapped from files: the program and its libraries.
+pub fn program_memory() -> Option<u64> {
+    bytes("RssFile:")
+}
+
+fn bytes(key: &str) -> Option<u64> {
+    Some(status(key)?.strip_suffix(" kB")?.parse::<u64>().ok()? * 1024)
 }
 
 /// Whether whatever started the process, such as `nohup`, left this signal ignored.

@@ -1,47 +1,91 @@
-//! A progress bar on standard error, if that is a terminal.
+//! Progress on standard error: a bar on a terminal, or lines for a log.
 
 use std::fmt::Display;
 use std::io::IsTerminal;
-use std::time::{Duration, Instant};
+use std::time::{Duration, Instant, SystemTime};
 
+use clap::{Args, ValueEnum};
 use indicatif::{HumanDuration, ProgressBar, ProgressFinish, ProgressStyle};
+
+use super::terminal::say_if_read;
 
 /// Shorter runs show no bar.
 const DELAY: Duration = Duration::from_millis(300);
 const REDRAW: Duration = Duration::from_millis(100);
 const STEPS: u64 = 1000;
 
+/// Each line comes when the run has doubled in length, within these bounds.
+const FIRST_LINE: Duration = Duration::from_secs(1);
+const LONGEST_SILENCE: Duration = Duration::from_mins(1);
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+enum Mode {
+    Auto,
+    Lines,
+    Never,
+}
+
+#[derive(Args)]
+pub struct ProgressArgument {
+    /// A bar if standard error is a terminal, time-stamped lines for a log, or nothing
+    #[arg(long, value_enum, value_name = "HOW", default_value = "auto")]
+    progress: Mode,
+}
+
+impl ProgressArgument {
+    pub fn start(&self) -> Progress {
+        let next_draw = match self.progress {
+            Mode::Auto => std::io::stderr().is_terminal().then_some(DELAY),
+            Mode::Lines => Some(FIRST_LINE),
+            Mode::Never => None,
+        };
+        Progress { mode: self.progress, started: Instant::now(), next_draw, bar: None }
+    }
+}
+
 pub struct Progress {
+    mode: Mode,
     started: Instant,
-    /// `None` without a terminal.
+    /// `None` if nothing is shown.
     next_draw: Option<Duration>,
     bar: Option<ProgressBar>,
 }
 
 impl Progress {
-    pub fn new() -> Progress {
-        Progress { started: Instant::now(), next_draw: std::io::stderr().is_terminal().then_some(DELAY), bar: None }
+    /// Whether an update would show.
+    fn is_due(&self) -> bool {
+        self.next_draw.is_some_and(|next| self.started.elapsed() >= next)
     }
 
-    /// `done` is the share of the work, from 0 to 1, and the time left follows from it.
-    pub fn update(&mut self, done: f64, place: impl Display) {
-        let Some(elapsed) =
-            self.next_draw.and_then(|next| Some(self.started.elapsed()).filter(|&elapsed| elapsed >= next))
-        else {
+    /// `done` gives the share of the work, from 0 to 1, and the time left follows from it.
+    pub fn update(&mut self, done: impl FnOnce() -> f64, place: impl Display) {
+        if !self.is_due() {
             return;
+        }
+        let (elapsed, done) = (self.started.elapsed(), done());
+        let message = match Duration::try_from_secs_f64(elapsed.as_secs_f64() * (1.0 - done) / done) {
+            Ok(left) if left.as_secs() < u64::from(u32::MAX) => format!("{place}, {} left", HumanDuration(left)),
+            _ => place.to_string(),
         };
+        if self.mode == Mode::Lines {
+            self.next_draw = Some(elapsed + elapsed.min(LONGEST_SILENCE));
+            return self.log(format_args!("{:.1}%, {message}", 100.0 * done));
+        }
         self.next_draw = Some(elapsed + REDRAW);
         let bar = self.bar.get_or_insert_with(|| {
             // Narrower than the terminal, or the echo of Ctrl-C would wrap and leave the bar behind.
             let style = ProgressStyle::with_template("{bar:24} {percent:>3}%  {msg}").expect("the template is valid");
             ProgressBar::new(STEPS).with_style(style).with_finish(ProgressFinish::AndClear)
         });
-        let left = Duration::try_from_secs_f64(elapsed.as_secs_f64() * (1.0 - done) / done);
         bar.set_position((done * STEPS as f64) as u64);
-        bar.set_message(match left {
-            Ok(left) if left.as_secs() < u64::from(u32::MAX) => format!("{place}, {} left", HumanDuration(left)),
-            _ => place.to_string(),
-        });
+        bar.set_message(message);
+    }
+
+    /// Writes a line, if lines are wanted. One that no one reads must not hold up the run.
+    pub fn log(&self, event: impl Display) {
+        if self.mode == Mode::Lines {
+            say_if_read(format_args!("{} {event}", humantime::format_rfc3339_seconds(SystemTime::now())));
+        }
     }
 
     /// Takes the bar off the screen while `print` runs.

@@ -9,7 +9,7 @@ use hexfloor::render::{self, Colour, Size, Style};
 use super::arguments::{DAYS_HELP, DayList, EngineArguments, FILE_HELP};
 use super::files;
 use super::identity::{Identity, check_not_input};
-use super::progress::Progress;
+use super::progress::ProgressArgument;
 use super::terminal::name;
 
 const EXAMPLES: &str = "\
@@ -57,6 +57,9 @@ pub struct RenderCommand {
     fps: u32,
 
     #[command(flatten)]
+    progress: ProgressArgument,
+
+    #[command(flatten)]
     engine: EngineArguments,
 }
 
@@ -69,7 +72,7 @@ impl RenderCommand {
         style.title = format!("{}, day {}", name(files::input_name(&self.file)), days.last());
         check_not_input("--output", Identity::of(&self.output), &self.file)?;
         let start = files::load(&self.file, &options)?;
-        let mut progress = Progress::new();
-        Ok(render::draw(start, days, &style, &self.output, &options, |done| progress.update(done, "drawing"))?)
+        let mut progress = self.progress.start();
+        Ok(render::draw(start, days, &style, &self.output, &options, |done| progress.update(|| done, "drawing"))?)
     }
 }

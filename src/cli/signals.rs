@@ -1,4 +1,4 @@
-//! Turns signals into requests, so that a run can save its checkpoint first.
+//! Turns signals into requests, so that a run can save its checkpoint and report first.
 
 use std::io;
 use std::sync::Arc;
@@ -21,17 +21,19 @@ struct Requests {
 }
 
 impl Signals {
-    /// SIGUSR1 asks for a save. Ctrl-C, SIGTERM, SIGHUP and SIGXCPU ask for a save and the end.
+    /// SIGUSR1 asks for a save, if the run `can_save`. Ctrl-C, SIGTERM, SIGHUP and SIGXCPU ask for the end.
     #[cfg(unix)]
-    pub fn catch(&self) -> io::Result<()> {
+    pub fn catch(&self, can_save: bool) -> io::Result<()> {
         use std::time::{Duration, Instant};
 
         use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM, SIGUSR1, SIGXCPU};
         /// `timeout` sends one Ctrl-C twice: to the process, and to its group.
         const ECHO: Duration = Duration::from_millis(20);
 
-        let wanted =
-            [SIGINT, SIGTERM, SIGHUP, SIGXCPU, SIGUSR1].into_iter().filter(|&signal| !super::process::ignores(signal));
+        let wanted = [SIGINT, SIGTERM, SIGHUP, SIGXCPU]
+            .into_iter()
+            .chain(can_save.then_some(SIGUSR1))
+            .filter(|&signal| !super::process::ignores(signal));
         let (mut signals, requests) = (signal_hook::iterator::Signals::new(wanted)?, self.0.clone());
         let listen = move || {
             let mut stopping_since = None;
@@ -53,7 +55,7 @@ impl Signals {
     }
 
     #[cfg(not(unix))]
-    pub fn catch(&self) -> io::Result<()> {
+    pub fn catch(&self, _can_save: bool) -> io::Result<()> {
         for signal in [signal_hook::consts::SIGINT, signal_hook::consts::SIGTERM] {
             let (raised, requests) = (Arc::new(AtomicBool::new(false)), self.0.clone());
             signal_hook::flag::register(signal, raised.clone())?;
@@ -76,6 +78,13 @@ impl Signals {
 
     pub fn stop(&self) -> Option<u8> {
         Some(self.0.stop.load(Ordering::SeqCst)).filter(|&signal| signal != 0)
+    }
+
+    /// Ends the process by the signal that asked for that, if any, so that its parent sees no difference.
+    pub fn end_as_if_uncaught(&self) {
+        if let Some(signal) = self.stop() {
+            let _ = signal_hook::low_level::emulate_default_handler(signal.into());
+        }
     }
 
     pub fn has_request(&self) -> bool {

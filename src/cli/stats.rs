@@ -1,11 +1,12 @@
-//! What `run --stats` reports.
+//! What `--stats` reports.
 
 use std::time::Duration;
 
 use bytesize::ByteSize;
 use clap::ValueEnum;
-use hexfloor::Simulation;
-use serde_json::json;
+use hexfloor::{Extent, Repeat, Simulation};
+use itertools::Itertools;
+use serde_json::{Value, json};
 
 use super::process::peak_memory;
 
@@ -18,6 +19,10 @@ pub enum StatsFormat {
 pub struct Stats<'a> {
     pub parse_time: Duration,
     pub simulation: &'a Simulation,
+    /// The day from which this process went on.
+    pub first_day: u64,
+    pub is_resumed: bool,
+    pub is_interrupted: bool,
 }
 
 /// Cell updates a second.
@@ -35,14 +40,7 @@ impl Stats<'_> {
 
     fn text(&self) -> String {
         let simulation = self.simulation;
-        let extent = simulation.floor().extent().map(|extent| {
-            let ((west, east), (north, south)) = (extent.q().into_inner(), extent.r().into_inner());
-            format!("q {west}..{east}, r {north}..{south}")
-        });
-        let period = simulation.repeat().map(|repeat| match simulation.floor().is_empty() {
-            true => "1 (died out)".to_owned(),
-            false => format!("{}, shifting by q {}, r {}", repeat.period, repeat.shift.q, repeat.shift.r),
-        });
+        let (extent, repeat) = (simulation.floor().extent(), simulation.repeat());
         let lines = [
             ("parse time", format!("{:.3?}", self.parse_time)),
             ("simulation time", format!("{:.3?}", simulation.run_time())),
@@ -52,18 +50,19 @@ impl Stats<'_> {
             ("kernel", simulation.kernel().to_string()),
             ("threads", simulation.threads().to_string()),
             ("day", simulation.day().to_string()),
-            ("extent", extent.unwrap_or_else(|| "empty".to_owned())),
-            ("period", period.unwrap_or_else(|| "none seen".to_owned())),
+            ("extent", extent_text(extent)),
+            ("period", period_text(repeat, extent)),
             ("peak memory", peak_memory().map_or_else(|| "unknown".to_owned(), |bytes| ByteSize(bytes).to_string())),
         ];
+        let causes = [(self.is_resumed, "resumed"), (self.is_interrupted, "interrupted")];
+        let causes = causes.into_iter().filter_map(|(holds, cause)| holds.then_some(cause)).join(" and ");
+        let part = format!("only days {} to {}, as the run was {causes}", self.first_day, simulation.day());
+        let lines = lines.into_iter().chain((!causes.is_empty()).then_some(("covers", part)));
         lines.map(|(name, value)| format!("{:<17}{value}", format!("{name}:"))).join("\n")
     }
 
     fn json(&self) -> String {
         let simulation = self.simulation;
-        let extent = simulation.floor().extent().map(|extent| {
-            json!({"q_min": extent.q().start(), "q_max": extent.q().end(), "r_min": extent.r().start(), "r_max": extent.r().end()})
-        });
         json!({
             "parse_seconds": self.parse_time.as_secs_f64(),
             "simulation_seconds": simulation.run_time().as_secs_f64(),
@@ -73,11 +72,37 @@ impl Stats<'_> {
             "kernel": simulation.kernel().name(),
             "threads": simulation.threads(),
             "day": simulation.day(),
-            "extent": extent,
+            "extent": extent_json(simulation.floor().extent()),
             "period": simulation.repeat().map(|repeat| repeat.period),
-            "shift": simulation.repeat().map(|repeat| json!({"q": repeat.shift.q, "r": repeat.shift.r})),
+            "shift": shift_json(simulation.repeat()),
             "peak_memory_bytes": peak_memory(),
+            "first_day": self.first_day,
+            "resumed": self.is_resumed,
+            "interrupted": self.is_interrupted,
         })
         .to_string()
     }
+}
+
+pub fn extent_text(extent: Option<Extent>) -> String {
+    let Some(extent) = extent else { return "empty".to_owned() };
+    let ((west, east), (north, south)) = (extent.q().into_inner(), extent.r().into_inner());
+    format!("q {west}..{east}, r {north}..{south}")
+}
+
+pub fn period_text(repeat: Option<Repeat>, extent: Option<Extent>) -> String {
+    match (repeat, extent) {
+        (None, _) => "none seen".to_owned(),
+        (Some(_), None) => "1 (died out)".to_owned(),
+        (Some(Repeat { period, shift, .. }), _) => format!("{period}, shifting by q {}, r {}", shift.q, shift.r),
+    }
+}
+
+pub fn extent_json(extent: Option<Extent>) -> Value {
+    let Some((q, r)) = extent.map(|extent| (extent.q(), extent.r())) else { return Value::Null };
+    json!({"q_min": q.start(), "q_max": q.end(), "r_min": r.start(), "r_max": r.end()})
+}
+
+pub fn shift_json(repeat: Option<Repeat>) -> Value {
+    repeat.map(|repeat| json!({"q": repeat.shift.q, "r": repeat.shift.r})).into()
 }

@@ -14,8 +14,8 @@ pub fn name(path: &Path) -> String {
     hexfloor::escape_path(path, |_| false)
 }
 
-/// As [`say`], for a process that must end even if no one reads what it says.
-pub fn say_last(message: impl Display) {
+/// As [`say`], for a process that must go on or end even if no one reads what it says.
+pub fn say_if_read(message: impl Display) {
     if has_room(&std::io::stderr()) {
         say(message);
     }

@@ -175,3 +175,23 @@ fn empty_lists_and_misleading_names_get_a_note() {
     folder.run("batch tiles.txt -o out.csv.gz --format csv").success().stderr(contains("gzip"));
     folder.run("batch tiles.txt -o out.csv --format csv").success().stderr("");
 }
+
+#[test]
+fn statistics_follow_each_row_and_the_table_resumes() {
+    let folder = Folder::new();
+    folder.write("ship.rle", "x = 5, y = 3, rule = B2456/S245H\n2o$2b2o$2bobo!");
+    let batch = "batch ship.rle missing tiles.txt -d 0,999 --stats";
+    let table = folder.output(&format!("{batch} --format csv"));
+    assert!(table.lines().nth(2).unwrap().starts_with("ship.rle,999,6,,3,1,-1,333,335,-333,-331,"), "{table}");
+    assert!(table.lines().all(|row| row.split(',').count() == 12));
+    let rows = folder.json(&format!("{batch} --format jsonl"));
+    assert!(rows[0]["shift"]["r"] == -1 && rows[2]["seconds"].is_null() && rows[3]["period"].is_null());
+    for format in ["text", "csv", "jsonl"] {
+        let batch = format!("{batch} --format {format}");
+        let table = folder.output(&batch);
+        folder.write("out", &table[..table.len() - 9]);
+        folder.run(&format!("{batch} -o out --resume")).stderr(contains("after 2 of 3"));
+        assert_eq!(folder.read("out").split(|&byte| byte == b'\n').count(), table.lines().count() + 1);
+        folder.refuses(&format!("{} -o out --resume", batch.replace(" --stats", "")), 1, "--stats");
+    }
+}

@@ -56,3 +56,17 @@ fn reaching_the_memory_limit_keeps_the_counts_and_the_checkpoint() {
         .stderr(contains("--memory-limit"));
     folder.run(command).success().stdout("Day 100: 2208\nDay 1000: 218903\n").stderr(contains("resuming from day "));
 }
+
+#[test]
+fn a_log_has_each_checkpoint_and_the_statistics_say_what_they_cover() {
+    let folder = Folder::new();
+    folder
+        .run("run tiles.txt -d 10 --checkpoint run --progress lines")
+        .stderr(contains("Z checkpoint of day 10 saved\n"));
+    folder
+        .run("run tiles.txt -d 20 --checkpoint run --stats")
+        .stderr(contains("only days 10 to 20, as the run was resumed"));
+    folder
+        .run("run tiles.txt -d 30 --checkpoint run --stats=json")
+        .stderr(contains(r#""first_day":20,"resumed":true,"interrupted":false}"#));
+}

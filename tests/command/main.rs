@@ -1,6 +1,7 @@
 //! The command, as a user runs it.
 
 mod batch;
+mod bench;
 mod checkpoint;
 #[cfg(target_os = "linux")]
 mod limits;
@@ -77,6 +78,10 @@ impl Folder {
 
     fn output(&self, arguments: &str) -> String {
         String::from_utf8(self.run(arguments).get_output().stdout.clone()).unwrap()
+    }
+
+    fn json(&self, arguments: &str) -> Vec<serde_json::Value> {
+        self.output(arguments).lines().map(|line| serde_json::from_str(line).unwrap()).collect()
     }
 
     /// Checks that nothing is printed but an error that holds `cause`.

@@ -5,7 +5,7 @@ use crate::Folder;
 #[test]
 fn help_version_and_completions() {
     let folder = Folder::new();
-    for command in ["", "run ", "batch ", "render ", "bench ", "generate "] {
+    for command in ["", "run ", "batch ", "render ", "estimate ", "bench ", "generate "] {
         folder.run(&format!("{command}--help")).success().stdout(contains("Example"));
     }
     folder.run("--version").success().stdout(concat!("hexfloor ", env!("CARGO_PKG_VERSION"), "\n"));
@@ -24,25 +24,39 @@ fn generate_keeps_to_its_steps_and_its_seed() {
 }
 
 #[test]
-fn bench_prints_a_row_for_each_case() {
+fn a_soup_is_streamed_or_saved_and_its_arguments_are_checked() {
+    let (folder, soup) = (Folder::new(), "generate --soup 70x21 --density 0.3 --seed 1 --rule B2/S12H:T70,21");
+    folder.write("soup.rle", folder.output(soup));
+    folder.run(&format!("{soup} -o soup.hexf")).success().stdout("");
+    folder.run("batch soup.rle soup.hexf -d 30").success().stdout("soup.rle: Day 30: 553\nsoup.hexf: Day 30: 553\n");
+    for (arguments, cause) in [
+        ("--soup 9x9 --density 30", "from 0 to 1"),
+        ("--soup 9x0", "sides from 1"),
+        ("--soup 9by9", "WIDTHxHEIGHT"),
+        ("--soup 9x9 --rule B2H:T8,9", "does not fit"),
+        ("--soup 9x9 --rule B2H:T9,9 -o soup.txt", "cannot hold the rule"),
+        ("--soup 9x9 --lines 3", "cannot be used with"),
+        ("--density 0.5", "--soup"),
+    ] {
+        folder.refuses(&format!("generate {arguments}"), 2, cause);
+    }
+}
+
+#[test]
+fn estimate_has_a_row_for_each_day() {
     let folder = Folder::new();
-    let table = folder.output("bench --days 10,100 --kernel portable --threads 1,2 --repeats 2 --format csv");
-    let rows: Vec<String> = table.lines().map(|row| row.split(',').take(5).collect::<Vec<_>>().join(",")).collect();
-    assert_eq!(
-        rows,
-        [
-            "day,kernel,threads,black,repeats",
-            "10,portable,1,37,2",
-            "10,portable,2,37,2",
-            "100,portable,1,2208,2",
-            "100,portable,2,2208,2"
-        ]
+    folder.run("run tiles.txt -d 100 --save 100.hexf").success();
+    let rows = folder.json("estimate tiles.txt -d 25..100:x2 --format jsonl");
+    assert_eq!(rows.iter().map(|row| row["day"].as_u64().unwrap()).collect::<Vec<_>>(), [25, 50, 100]);
+    assert!(
+        rows[2]["outlook"] == "reached"
+            && rows[2]["fits"] == true
+            && rows[2]["seconds"].as_f64() > rows[0]["seconds"].as_f64()
     );
-    let row: serde_json::Value =
-        serde_json::from_str(&folder.output("bench tiles.txt -d 100 --kernel auto --threads 1 --format jsonl"))
-            .unwrap();
-    assert!(row["black"] == 2208 && row["kernel"] != "auto" && row["median_seconds"].as_f64().unwrap() > 0.0);
-    folder.run("bench -d 1").success().stdout(contains("CPU: "));
+    assert_eq!(rows[2]["snapshot_bytes"], folder.read("100.hexf").len());
+    folder.run_with_input("estimate - -d 1e18", "e").success().stdout(contains("dies out"));
+    folder.run("estimate tiles.txt -d 2e5 --memory-limit 2M").success().stdout(contains("does not fit in 1.9 MiB"));
+    folder.refuses("estimate 100.hexf -d 99,200", 1, "day 99 has passed");
 }
 
 #[test]

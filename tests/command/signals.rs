@@ -121,3 +121,16 @@ fn a_signal_cuts_a_save_short_once_the_checkpoint_has_the_floor() {
     assert_eq!(running.status(), Some(143));
     assert_eq!(folder.names(), ["far.rle", "run", "tiles.txt"]);
 }
+
+#[test]
+fn an_interrupted_run_gives_its_statistics_and_ends_as_it_would_without() {
+    let folder = Folder::new();
+    for (arguments, status) in [(ENDLESS, Some(143)), (ENDLESS.trim_end_matches(" --checkpoint run"), None)] {
+        let mut running = Running::start(folder.after("exec 2>log", &format!("{arguments} --stats=json")));
+        running.send("TERM");
+        assert_eq!(running.status(), status);
+        let log = String::from_utf8(folder.read("log")).unwrap();
+        let stats: serde_json::Value = serde_json::from_str(log.lines().last().unwrap()).unwrap();
+        assert!(stats["interrupted"] == true && stats["day"].as_u64() >= Some(10), "{log}");
+    }
+}

@@ -1,29 +1,15 @@
 //! Which files a batch takes.
 
-use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 
-use crate::cli::files::{input_name, is_standard_input};
+use crate::cli::files::{input_name, read_text};
 use crate::cli::terminal::name;
 
 /// The paths in a list: one a line, or ended by NUL bytes as `find -print0` writes them.
 pub fn listed_in(list: &Path) -> Result<Vec<PathBuf>> {
-    let mut bytes = Vec::new();
-    let mut read = |input: &mut dyn Read| {
-        encoding_rs_io::DecodeReaderBytesBuilder::new()
-            .utf8_passthru(true)
-            .strip_bom(true)
-            .build(input)
-            .read_to_end(&mut bytes)
-    };
-    let read = if is_standard_input(list) {
-        read(&mut io::stdin())
-    } else {
-        std::fs::File::open(list).and_then(|mut file| read(&mut file))
-    };
-    read.with_context(|| name(input_name(list)))?;
+    let bytes = read_text(list).with_context(|| name(input_name(list)))?;
     let ends: &[u8] = if bytes.contains(&0) { b"\0" } else { b"\r\n" };
     Ok(bytes.split(|byte| ends.contains(byte)).filter(|path| !path.is_empty()).map(path_from).collect())
 }

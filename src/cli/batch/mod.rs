@@ -9,6 +9,7 @@ mod same_rule;
 use std::fs::File;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
 
 use anyhow::{Context, Result, bail};
 use clap::Args;
@@ -18,10 +19,10 @@ use super::arguments::{DAYS_HELP, DayList, EngineArguments, TableFormat};
 use super::exit::Stop;
 use super::files::{is_standard_input, say_notes};
 use super::identity::{Identity, Stream, check_not_input, overwrites_input};
-use super::progress::Progress;
+use super::progress::{Progress, ProgressArgument};
 use super::terminal::{name, say};
 use resume::Done;
-use rows::Rows;
+use rows::{Layout, Rows};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -65,6 +66,13 @@ pub struct BatchCommand {
     #[arg(long, value_name = "I/N", default_value = "0/1")]
     shard: batch::Shard,
 
+    /// Add each floor's period, shift, extent and seconds to its rows
+    #[arg(long)]
+    stats: bool,
+
+    #[command(flatten)]
+    progress: ProgressArgument,
+
     #[command(flatten)]
     engine: EngineArguments,
 }
@@ -87,7 +95,7 @@ impl BatchCommand {
             None => (Box::new(io::stdout()), Done::default()),
         };
         if done.bytes == 0 {
-            out.write_all(rows::header(self.format).as_bytes()).with_context(out_name)?;
+            out.write_all(self.layout().header().as_bytes()).with_context(out_name)?;
         }
         let failed = done.failed.len()
             + self.count(&files, done.files, &options, &mut out, |_| Ok(())).with_context(out_name)?;
@@ -107,21 +115,34 @@ impl BatchCommand {
         out: &mut W,
         mut before_each: impl FnMut(&mut W) -> io::Result<()> + Send,
     ) -> Result<usize> {
-        let (left, mut progress, mut reported, mut failed) = (&files[first..], Progress::new(), 0, 0);
-        batch::summarise(left, &self.days.days, options, |file, summary| {
+        let (left, mut failed) = (&files[first..], 0);
+        // With the number of files that are reported.
+        let progress = Mutex::new((self.progress.start(), 0));
+        let show = |(progress, reported): &mut (Progress, usize), within: &dyn Fn() -> f64| {
+            let done = || (*reported as f64 + within()) / left.len() as f64;
+            progress.update(done, format_args!("{} of {} files", first + *reported, files.len()));
+        };
+        let report = |file: &Path, summary: Result<batch::Summary, hexfloor::Error>| {
             before_each(out)?;
-            progress.suspend(|| {
+            let mut shown = progress.lock().unwrap_or_else(PoisonError::into_inner);
+            shown.0.suspend(|| {
                 say_notes(file, summary.as_ref().map_or(&[], |summary| &summary.notes));
-                Rows::new(self.format, file).write(summary.as_ref().map(|summary| &summary.counts[..]), out)
+                Rows::new(self.layout(), file).write(summary.as_ref(), out)
             })?;
-            (reported, failed) = (reported + 1, failed + usize::from(summary.is_err()));
-            progress.update(
-                reported as f64 / left.len() as f64,
-                format_args!("{} of {} files", first + reported, files.len()),
-            );
+            (shown.1, failed) = (shown.1 + 1, failed + usize::from(summary.is_err()));
+            show(&mut shown, &|| 0.0);
             Ok(())
+        };
+        batch::summarise(left, &self.days.days, options, report, |file, run| {
+            if let Some(mut shown) = progress.try_lock().ok().filter(|shown| shown.1 == file) {
+                show(&mut shown, &|| run.progress());
+            }
         })?;
         Ok(failed)
+    }
+
+    fn layout(&self) -> Layout {
+        Layout { format: self.format, has_stats: self.stats }
     }
 
     fn files(&self) -> Result<Vec<PathBuf>> {
@@ -149,7 +170,8 @@ impl BatchCommand {
 
     /// For a table that was cut short within its first line, or whose first name is an odd one.
     fn starts_own_table(&self, path: &Path, files: &[PathBuf]) -> bool {
-        let done = File::open(path).ok().and_then(|file| resume::find(&file, files, &self.days.days, self.format).ok());
+        let done =
+            File::open(path).ok().and_then(|file| resume::find(&file, files, &self.days.days, self.layout()).ok());
         done.is_some_and(|done| done.files > 0 || self.resume)
     }
 }

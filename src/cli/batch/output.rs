@@ -41,8 +41,8 @@ impl BatchCommand {
 
     fn open_to_resume(&self, path: &Path, files: &[PathBuf]) -> Result<(File, Done)> {
         let file = File::options().read(true).write(true).create(true).truncate(false).open(path)?;
-        let done = resume::find(&file, files, &self.days.days, self.format);
-        Ok((file, done.context("--resume needs the paths, days, shard and format that wrote this file")?))
+        let done = resume::find(&file, files, &self.days.days, self.layout());
+        Ok((file, done.context("--resume needs the paths, days, shard, format and --stats that wrote this file")?))
     }
 
     /// Replaces the table at `path` with one that has new rows for the failed files. Until that is

@@ -8,8 +8,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, bail};
 use hexfloor::{Count, Days};
 
-use super::rows::{self, Rows};
-use crate::cli::arguments::TableFormat;
+use super::rows::{self, Layout, Rows};
 use crate::cli::terminal::name;
 
 /// The whole files with which an output starts.
@@ -31,10 +30,10 @@ enum Row {
 }
 
 /// Fails unless the output is the start of what this very batch writes.
-pub fn find(output: &File, files: &[PathBuf], days: &Days, format: TableFormat) -> Result<Done> {
+pub fn find(output: &File, files: &[PathBuf], days: &Days, layout: Layout) -> Result<Done> {
     let mut reader = Reader { input: BufReader::new(output), bytes: 0 };
     let mut done = Done::default();
-    let header = rows::header(format);
+    let header = layout.header();
     let start = reader.lines(header.matches('\n').count())?;
     if !header.as_bytes().starts_with(&start) {
         bail!("it does not start with this batch's header");
@@ -44,7 +43,7 @@ pub fn find(output: &File, files: &[PathBuf], days: &Days, format: TableFormat) 
     }
     done.bytes = reader.bytes;
     for file in files {
-        let spellings = [Rows::new(format, file), Rows::of_first_release(format, file)];
+        let spellings = [Rows::new(layout, file), Rows::of_first_release(layout, file)];
         for day in days.iter() {
             let text = reader.lines(spellings[0].around_error().0.matches('\n').count() + 1)?;
             match spellings.iter().find_map(|rows| read_row(&text, rows, day)) {
@@ -74,10 +73,16 @@ fn read_row(row: &[u8], rows: &Rows, day: u64) -> Option<Row> {
     if !is_whole && (agrees(&count.0) || agrees(&error.0)) {
         return Some(Row::CutShort);
     }
-    let value = |(before, after): &(String, &str)| {
-        row.strip_prefix(before.as_bytes())?.strip_suffix(after.as_bytes()).filter(|value| !value.is_empty())
-    };
-    value(&error).map(|_| Row::Error).or_else(|| str::from_utf8(value(&count)?).ok()?.parse().ok().map(Row::Count))
+    if row
+        .strip_prefix(error.0.as_bytes())
+        .and_then(|rest| rest.strip_suffix(error.1.as_bytes()))
+        .is_some_and(|cause| !cause.is_empty())
+    {
+        return Some(Row::Error);
+    }
+    let rest = row.strip_prefix(count.0.as_bytes())?;
+    let (digits, after) = rest.split_at(rest.iter().take_while(|byte| byte.is_ascii_digit()).count());
+    str::from_utf8(digits).ok().filter(|_| after.starts_with(count.1.as_bytes()))?.parse().ok().map(Row::Count)
 }
 
 /// Whether the file at `path` is empty or starts as a batch's table does.

@@ -1,30 +1,34 @@
 //! `hexfloor bench`.
 
+mod baseline;
+mod table;
+
 use std::io::{self, Write};
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
-use std::time::{Duration, Instant};
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use clap::Args;
-use hexfloor::{Kernel, Options, Simulation, State};
+use hexfloor::{Days, Kernel, Options, Simulation, State, render};
 use itertools::{Itertools, iproduct};
-use serde_json::json;
 
 use super::arguments::{DAYS_HELP, DayList, FloorArguments, TableFormat, kernel_parser, parse_threads};
-use super::fields::csv_field;
-use super::files;
-use super::identity::{Stream, check_not_input};
-use super::progress::Progress;
-use super::stats::rate;
+use super::identity::{Identity, Stream, check_apart, check_not_input};
+use super::progress::ProgressArgument;
+use super::terminal::name;
+use super::{files, process};
+use baseline::Baseline;
+use table::{Row, Table};
 
-const EXAMPLE_FLOOR: &str = include_str!("../../data/tiles.txt");
+const EXAMPLE_FLOOR: &str = include_str!("../../../data/tiles.txt");
 
 const EXAMPLES: &str = "\
 Examples:
   hexfloor bench
   hexfloor bench --days 3000,1e4 --kernel auto --threads 1,2,4 --repeats 3
-  hexfloor bench pattern.rle --format csv";
+  hexfloor bench soup.rle --days 1e4 --format csv > old.csv
+  hexfloor bench soup.rle --days 1e4 --baseline old.csv
+  hexfloor bench --days 100..1e4:x2 --plot rate.svg";
 
 /// Time the simulation over days, kernels and thread counts
 #[derive(Args)]
@@ -44,6 +48,17 @@ pub struct BenchCommand {
     #[arg(long, value_enum, default_value = "text")]
     format: TableFormat,
 
+    /// A table that `bench` wrote earlier, in any format, to set beside this run
+    #[arg(long, value_name = "OLD")]
+    baseline: Option<PathBuf>,
+
+    /// Write a chart of the rate over the days as .svg
+    #[arg(long, value_name = "FILE")]
+    plot: Option<PathBuf>,
+
+    #[command(flatten)]
+    progress: ProgressArgument,
+
     #[command(flatten)]
     floor: FloorArguments,
 
@@ -56,121 +71,115 @@ pub struct BenchCommand {
     kernel: Vec<Kernel>,
 }
 
-struct Case {
-    options: Options,
-    times: Vec<Duration>,
-    cell_updates: u64,
-}
-
 impl BenchCommand {
     pub fn execute(self) -> Result<()> {
         let options = self.floor.options();
+        self.check_outputs()?;
+        let cases = self.cases(&options)?;
+        let baseline =
+            self.baseline.as_deref().map(|path| Baseline::read(path).with_context(|| name(path))).transpose()?;
         let start = match &self.file {
-            Some(path) => {
-                check_not_input("standard output", Stream::Output.identity(), path)?;
-                files::load(path, &options)?
-            }
+            Some(path) => files::load(path, &options)?,
             None => State::read(EXAMPLE_FLOOR.as_bytes(), &options)?,
         };
-        let mut cases = self.cases(&options)?;
-        let (days, cpu) = (self.days.days.as_slice(), cpu_name());
-        // Work grows with the cube of the days.
-        let weight = |day: u64| (day.saturating_sub(start.day) as f64 + 1.0).powi(3);
-        let total = days.iter().copied().map(weight).sum::<f64>() * f64::from(self.repeats) * cases.len() as f64;
-        let (mut progress, mut done) = (Progress::new(), 0.0);
+        let table = Table {
+            format: self.format,
+            cpu: cpu_name(),
+            limit: hexfloor::logic_limit(),
+            input: self.file.as_deref().map_or("the example".to_owned(), |path| name(files::input_name(path))),
+            digest: format!("{:032x}", start.digest()),
+            rule: start.rule.to_string(),
+            baseline,
+        };
+        let days = &self.days.days;
+        // Work grows with the cube of the days, but not on a torus.
+        let weight = |day: u64| {
+            (day.saturating_sub(start.day) as f64 + 1.0).powi(if start.rule.torus().is_some() { 1 } else { 3 })
+        };
+        let total = days.iter().map(weight).sum::<f64>() * f64::from(self.repeats) * cases.len() as f64;
+        let (mut progress, mut done, mut lines) =
+            (self.progress.start(), 0.0, vec![(String::new(), Vec::new()); cases.len()]);
 
-        for &day in days {
+        for day in days.iter() {
+            let mut rows = cases
+                .iter()
+                .map(|&(kernel, threads)| Row { day, kernel, threads: threads.get(), ..Row::default() })
+                .collect_vec();
             let mut agreed = None;
             // The cases take turns, so that a slow spell of the machine hits them all alike.
-            for (_, index) in iproduct!(0..self.repeats, 0..cases.len()) {
-                let black = cases[index].time(&start, day)?;
-                let first = *agreed.get_or_insert(black);
+            for (_, index) in iproduct!(0..self.repeats, 0..rows.len()) {
+                let row = &mut rows[index];
+                time(row, &start, &options, |run| {
+                    progress.update(|| (done + run.progress() * weight(day)) / total, format_args!("day {day}"))
+                })?;
+                let (first, black) = (*agreed.get_or_insert(row.black), row.black);
                 ensure!(
                     black == first,
                     "the runs disagree on day {day}: {first} and {black} black tiles; this is a bug"
                 );
                 done += weight(day);
-                progress.update(done / total, format_args!("day {day}"));
             }
-            let header = if day == days[0] { self.header(&cpu) } else { String::new() };
-            let rows = cases.iter_mut().map(|case| self.row(case, day, agreed.unwrap_or_default(), &cpu)).join("\n");
-            progress.suspend(|| writeln!(io::stdout(), "{header}{rows}"))?;
+            let printed = progress.suspend(|| write!(io::stdout(), "{}", table.text(&rows, day == days.first())));
+            // The chart is still wanted when the table's reader has gone.
+            printed.or_else(|error| {
+                if error.kind() == io::ErrorKind::BrokenPipe && self.plot.is_some() { Ok(()) } else { Err(error) }
+            })?;
+            for (row, (name, points)) in rows.iter().zip(&mut lines) {
+                *name = format!("{}, {} thread{}", row.kernel, row.threads, if row.threads == 1 { "" } else { "s" });
+                points.push((day, row.rate()));
+            }
+        }
+        if let Some(path) = &self.plot {
+            render::plot_rates(&lines, &format!("{} under {}", table.input, table.rule), path)?;
         }
         Ok(())
     }
 
-    fn cases(&self, options: &Options) -> Result<Vec<Case>> {
-        let kernels = if self.kernel.is_empty() { Kernel::available().collect() } else { self.kernel.clone() };
+    fn check_outputs(&self) -> Result<()> {
+        for input in [&self.file, &self.baseline].into_iter().flatten() {
+            check_not_input("standard output", Stream::Output.identity(), input)?;
+            check_not_input("--plot", self.plot.as_deref().and_then(Identity::of), input)?;
+        }
+        if let Some(path) = &self.plot {
+            check_apart(&[("--plot", Identity::of(path))])?;
+            render::check_plot(path)?;
+        }
+        Ok(())
+    }
+
+    fn cases(&self, options: &Options) -> Result<Vec<(Kernel, NonZeroUsize)>> {
+        let resolved = |kernel: &Kernel| {
+            let mut options = options.clone();
+            options.kernel = *kernel;
+            options.check()
+        };
+        let kernels: Vec<Kernel> = if self.kernel.is_empty() {
+            Kernel::available().collect()
+        } else {
+            self.kernel.iter().map(resolved).try_collect()?
+        };
         let cpus = std::thread::available_parallelism().unwrap_or(NonZeroUsize::MIN);
         let threads = if self.threads.is_empty() { vec![NonZeroUsize::MIN, cpus] } else { self.threads.clone() };
-        let case = |(kernel, threads)| {
-            let mut options = options.clone();
-            (options.kernel, options.threads) = (kernel, Some(threads));
-            options.kernel = options.check()?;
-            Ok(Case { options, times: Vec::new(), cell_updates: 0 })
-        };
-        iproduct!(kernels, threads).unique().map(case).collect()
-    }
-
-    fn header(&self, cpu: &str) -> String {
-        match self.format {
-            TableFormat::Text => format!(
-                "CPU: {cpu}\n{}\n",
-                columns(["day", "kernel", "threads", "black", "median", "spread", "cell updates/s"].map(String::from))
-            ),
-            TableFormat::Csv => {
-                "day,kernel,threads,black,repeats,median_seconds,spread,cell_updates_per_second,cpu\n".to_owned()
-            }
-            TableFormat::Jsonl => String::new(),
-        }
-    }
-
-    /// Uses up the case's times.
-    fn row(&self, case: &mut Case, day: u64, black: u64, cpu: &str) -> String {
-        let times: Vec<Duration> = case.times.drain(..).sorted().collect();
-        let (repeats, kernel, threads) =
-            (times.len(), case.options.kernel, case.options.threads.map_or(1, NonZeroUsize::get));
-        let median = (times[(repeats - 1) / 2] + times[repeats / 2]) / 2;
-        let (seconds, rate) = (median.as_secs_f64(), rate(case.cell_updates, median));
-        let spread = ((times[repeats - 1] - times[0]).as_secs_f64() / seconds.max(1e-9) * 1e4).round() / 1e4;
-        match self.format {
-            TableFormat::Text => columns([
-                day.to_string(),
-                kernel.to_string(),
-                threads.to_string(),
-                black.to_string(),
-                format!("{median:.3?}"),
-                format!("{:.1}%", 100.0 * spread),
-                format!("{rate:.3e}"),
-            ]),
-            TableFormat::Csv => {
-                format!("{day},{kernel},{threads},{black},{repeats},{seconds},{spread},{rate},{}", csv_field(cpu))
-            }
-            TableFormat::Jsonl => json!({
-                "day": day, "kernel": kernel.name(), "threads": threads, "black": black, "repeats": repeats,
-                "median_seconds": seconds, "spread": spread, "cell_updates_per_second": rate, "cpu": cpu,
-            })
-            .to_string(),
-        }
+        Ok(iproduct!(kernels, threads).unique().collect())
     }
 }
 
-impl Case {
-    /// Runs once, and returns the count.
-    fn time(&mut self, start: &State, day: u64) -> Result<u64> {
-        let state = State::new(start.floor.try_clone_with(&self.options)?, start.rule, start.day);
-        let mut simulation = Simulation::new(state, &self.options)?;
-        let started = Instant::now();
-        simulation.advance_to(day)?;
-        let black = simulation.count();
-        self.times.push(started.elapsed());
-        self.cell_updates = simulation.cell_updates();
-        Ok(black)
+/// Runs a row's case once more.
+fn time(row: &mut Row, start: &State, options: &Options, mut progress: impl FnMut(&hexfloor::Run<'_>)) -> Result<()> {
+    let (mut options, days) = (options.clone(), Days::new([row.day])?);
+    (options.kernel, options.threads) = (row.kernel, NonZeroUsize::new(row.threads));
+    process::forget_peak_memory();
+    let mut simulation =
+        Simulation::new(State::new(start.floor.try_clone_with(&options)?, start.rule, start.day), &options)?;
+    let mut run = simulation.run(&days)?;
+    while let Some(counts) = run.step()? {
+        row.black = counts.first().map_or(row.black, |count| count.black);
+        progress(&run);
     }
-}
-
-fn columns(cells: [String; 7]) -> String {
-    cells.iter().zip([7, 8, 7, 11, 10, 7, 14]).map(|(cell, width)| format!("{cell:>width$}")).join("  ")
+    row.times.push(simulation.run_time());
+    (row.cell_updates, row.threads_used) = (simulation.cell_updates(), simulation.threads());
+    row.peak_memory = row.peak_memory.max(process::peak_memory());
+    Ok(())
 }
 
 fn cpu_name() -> String {

@@ -32,7 +32,7 @@ impl Listener for Audience {
     }
 
     fn progress(&mut self, run: &Run<'_>) {
-        self.progress.update(run.progress(), format_args!("day {} of {}", run.simulation().day(), self.last_day));
+        self.progress.update(|| run.progress(), format_args!("day {} of {}", run.simulation().day(), self.last_day));
     }
 
     fn wants_checkpoint(&mut self) -> bool {
@@ -41,5 +41,6 @@ impl Listener for Audience {
 
     fn checkpoint_saved(&mut self, day: u64) {
         self.checkpoint_day = Some(day);
+        self.progress.log(format_args!("checkpoint of day {day} saved"));
     }
 }

@@ -15,10 +15,10 @@ use hexfloor::{Checkpoint, ErrorKind, Options, Pool, Simulation, State};
 
 use super::arguments::{DAYS_HELP, DayList, EngineArguments, FILE_HELP, TableFormat};
 use super::files;
-use super::progress::Progress;
+use super::progress::ProgressArgument;
 use super::signals::Signals;
 use super::stats::{Stats, StatsFormat};
-use super::terminal::{name, say};
+use super::terminal::{name, say, say_if_read};
 use audience::Audience;
 use outputs::Ending;
 use table::Table;
@@ -66,6 +66,9 @@ pub struct RunCommand {
     checkpoint_every: Duration,
 
     #[command(flatten)]
+    progress: ProgressArgument,
+
+    #[command(flatten)]
     engine: EngineArguments,
 }
 
@@ -74,8 +77,8 @@ impl RunCommand {
         let (mut options, days, signals) = (self.engine.options(), &self.days.days, Signals::default());
         self.check_outputs()?;
         options.check()?;
-        if self.checkpoint.is_some() {
-            signals.catch()?;
+        if self.checkpoint.is_some() || self.stats.is_some() {
+            signals.catch(self.checkpoint.is_some())?;
         }
         let started = Instant::now();
         let start = files::load(&self.file, &options)?;
@@ -93,7 +96,7 @@ impl RunCommand {
         let mut audience = Audience {
             table: Table::new(self.format, self.days.is_lone, self.save.is_some() || self.plot.is_some()),
             chart: self.plot.as_ref().map(|_| Chart::new(days.count())),
-            progress: Progress::new(),
+            progress: self.progress.start(),
             signals: signals.clone(),
             last_day: days.last(),
             checkpoint_day: checkpoint.as_ref().filter(|checkpoint| checkpoint.is_resumed()).map(|_| first_day),
@@ -119,14 +122,25 @@ impl RunCommand {
         if is_finished {
             self.write_outputs(chart, &options, &mut ending);
         }
-        self.end(ending, signals.stop())?;
-
-        if let Some(format) = self.stats {
-            let format =
-                format.unwrap_or(if self.format == TableFormat::Jsonl { StatsFormat::Json } else { StatsFormat::Text });
-            say(Stats { parse_time, simulation: &simulation }.report(format));
+        let ended = self.end(ending, signals.stop());
+        if let Some(format) = self.stats_format().filter(|_| ended.is_ok() || signals.stop().is_some()) {
+            let is_resumed = checkpoint.as_ref().is_some_and(Checkpoint::is_resumed);
+            let stats =
+                Stats { parse_time, simulation: &simulation, first_day, is_resumed, is_interrupted: !is_finished };
+            if ended.is_ok() { say(stats.report(format)) } else { say_if_read(stats.report(format)) }
         }
-        Ok(())
+        if checkpoint.is_none() {
+            signals.end_as_if_uncaught();
+        }
+        ended
+    }
+
+    fn stats_format(&self) -> Option<StatsFormat> {
+        Some(self.stats?.unwrap_or(if self.format == TableFormat::Jsonl {
+            StatsFormat::Json
+        } else {
+            StatsFormat::Text
+        }))
     }
 
     fn open_checkpoint(&self, start: State, options: &Options) -> Result<(Option<Checkpoint>, State)> {

@@ -10,8 +10,8 @@ use itertools::Itertools;
 use super::{RunCommand, rescue};
 use crate::cli::exit::Stop;
 use crate::cli::files;
-use crate::cli::identity::{Identity, Stream, check_not_input};
-use crate::cli::terminal::{name, say, say_last};
+use crate::cli::identity::{Identity, Stream, check_apart, check_not_input};
+use crate::cli::terminal::{name, say, say_if_read};
 
 /// How a run has ended, so far.
 pub struct Ending<'a> {
@@ -58,7 +58,12 @@ impl RunCommand {
         let is_about_output = |error: &hexfloor::Error| self.outputs().any(|output| error.path() == Some(output));
         if !errors.iter().any(is_about_output) {
             if let Some(signal) = signal {
-                say_last(format_args!("stopped at day {}; the same command goes on from the checkpoint", state.day));
+                if self.checkpoint.is_some() {
+                    say_if_read(format_args!(
+                        "stopped at day {}; the same command goes on from the checkpoint",
+                        state.day
+                    ));
+                }
                 bail!(Stop::Signal(signal));
             }
             return errors.pop().map_or(Ok(()), |error| Err(error.into()));
@@ -89,13 +94,6 @@ impl RunCommand {
             render::check_plot(path)?;
         }
         let options = [("--checkpoint", &self.checkpoint), ("--save", &self.save), ("--plot", &self.plot)];
-        let files = options.map(|(option, path)| (option, path.as_deref().and_then(Identity::of)));
-        let printed = ("standard output", Stream::Output.identity());
-        for [(option, file), (other, other_file)] in files.iter().chain([&printed]).array_combinations() {
-            if file.is_some() && file == other_file {
-                bail!(Stop::Usage(format!("{option} needs a file of its own: {other} goes there too")));
-            }
-        }
-        Ok(())
+        check_apart(&options.map(|(option, path)| (option, path.as_deref().and_then(Identity::of))))
     }
 }

@@ -1,0 +1,125 @@
+//! `hexfloor estimate`.
+
+use std::io::{self, BufWriter, Write};
+use std::path::PathBuf;
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+use bytesize::ByteSize;
+use clap::Args;
+use hexfloor::{Cost, Estimate, Outlook, Simulation};
+use serde_json::json;
+
+use super::arguments::{DAYS_HELP, DayList, EngineArguments, FILE_HELP, TableFormat};
+use super::fields::csv_header_and_row;
+use super::identity::{Stream, check_not_input};
+use super::{files, process};
+
+/// How long reading and simulating may take together, and the least of that for simulating.
+const TIME: Duration = Duration::from_secs(3);
+const LEAST_TIME: Duration = Duration::from_secs(1);
+
+const EXAMPLES: &str = "\
+Examples:
+  hexfloor estimate tiles.txt --days 2e5
+  hexfloor estimate tiles.txt --days 1e4..1e6:x10 --threads 8 --format jsonl";
+
+/// Work out the time and memory that a run will take, from its first three seconds
+#[derive(Args)]
+#[command(after_help = EXAMPLES)]
+pub struct EstimateCommand {
+    #[arg(help = FILE_HELP)]
+    file: PathBuf,
+
+    #[arg(long, short, default_value = "100", help = DAYS_HELP)]
+    days: DayList,
+
+    /// How to print the estimates
+    #[arg(long, value_enum, default_value = "text")]
+    format: TableFormat,
+
+    #[command(flatten)]
+    engine: EngineArguments,
+}
+
+impl EstimateCommand {
+    pub fn execute(self) -> Result<()> {
+        let (options, days, started) = (self.engine.options(), &self.days.days, Instant::now());
+        check_not_input("standard output", Stream::Output.identity(), &self.file)?;
+        let mut simulation = Simulation::new(files::load(&self.file, &options)?, &options)?;
+        let (parse_time, parse_memory) = (started.elapsed(), process::peak_memory());
+        // Starting a run refuses a day that has passed.
+        simulation.run(days).map_err(|error| error.in_file(files::input_name(&self.file)))?;
+        let estimate = simulation.estimate(days.last(), TIME.saturating_sub(parse_time).max(LEAST_TIME))?;
+        let program = process::program_memory().unwrap_or(0);
+
+        let mut out = BufWriter::new(io::stdout().lock());
+        if self.format == TableFormat::Text {
+            writeln!(out, "{}", basis(&simulation, &estimate))?;
+        }
+        for day in days.iter() {
+            let cost = estimate.cost(day).map(|mut cost| {
+                cost.seconds += parse_time.as_secs_f64();
+                cost.memory_bytes = cost.memory_bytes.saturating_add(program).max(parse_memory.unwrap_or(0));
+                cost
+            });
+            let row = json!({
+                "day": day,
+                "seconds": cost.map(|cost| cost.seconds),
+                "peak_memory_bytes": cost.map(|cost| cost.memory_bytes),
+                "snapshot_bytes": cost.map(|cost| cost.snapshot_bytes),
+                "fits": cost.map(|cost| cost.fits),
+                "memory_limit_bytes": estimate.memory_limit(),
+                "outlook": format!("{:?}", estimate.outlook()).to_lowercase(),
+                "period": simulation.repeat().map(|repeat| repeat.period),
+                "kernel": simulation.kernel().name(),
+                "threads": simulation.threads(),
+            });
+            match (self.format, csv_header_and_row(&row)) {
+                (TableFormat::Text, _) => writeln!(out, "Day {day}: {}", describe(cost, estimate.memory_limit()))?,
+                (TableFormat::Csv, (header, row)) if day == days.first() => writeln!(out, "{header}\n{row}")?,
+                (TableFormat::Csv, (_, row)) => writeln!(out, "{row}")?,
+                (TableFormat::Jsonl, _) => writeln!(out, "{row}")?,
+            }
+        }
+        Ok(out.flush()?)
+    }
+}
+
+fn basis(simulation: &Simulation, estimate: &Estimate) -> String {
+    let (day, threads) = (simulation.day(), simulation.threads());
+    let finding = match (estimate.outlook(), simulation.repeat()) {
+        (Outlook::Repeats, Some(_)) if simulation.count() == 0 => {
+            "The floor dies out, so any day is answered at once".to_owned()
+        }
+        (Outlook::Repeats, Some(repeat)) => {
+            format!("The floor repeats with period {}, so any day is answered at once", repeat.period)
+        }
+        (Outlook::Repeats, None) => "Every part of the floor repeats, so any day is answered at once".to_owned(),
+        (Outlook::Grows, _) => format!("The floor grows steadily up to day {day}"),
+        (Outlook::Bounded, _) => format!("The floor lies on a torus, and has not repeated by day {day}"),
+        (Outlook::Unsteady, _) => format!("The floor has no steady growth up to day {day}"),
+        _ => format!("Day {day} was reached, so this is measured"),
+    };
+    format!("{finding} ({}, {threads} thread{}).", simulation.kernel(), if threads == 1 { "" } else { "s" })
+}
+
+fn describe(cost: Option<Cost>, limit: u64) -> String {
+    let Some(Cost { seconds, memory_bytes, snapshot_bytes, fits, .. }) = cost else {
+        return "cannot be foreseen".to_owned();
+    };
+    let size = |bytes: u64| format!("{}{}", if bytes == u64::MAX { "over " } else { "" }, ByteSize(bytes));
+    let units = [(31_557_600.0, "years"), (86_400.0, "days"), (3600.0, "hours"), (60.0, "minutes"), (0.5, "s")];
+    let time = match units.into_iter().find(|(unit, _)| seconds >= 2.0 * unit) {
+        Some((unit, name)) if seconds > 1e4 * unit => format!("{:.1e} {name}", seconds / unit),
+        Some((unit, name)) => format!("{:.1} {name}", seconds / f64::max(unit, 1.0)),
+        None => format!("{:.1} ms", 1e3 * seconds),
+    };
+    let verdict = if fits { "fits" } else { "does not fit" };
+    format!(
+        "{time}, {} of memory, a snapshot of {}; {verdict} in {}",
+        size(memory_bytes),
+        size(snapshot_bytes),
+        size(limit)
+    )
+}

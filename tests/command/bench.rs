@@ -1,0 +1,79 @@
+use predicates::str::contains;
+
+use crate::Folder;
+
+#[test]
+fn bench_prints_a_row_for_each_case() {
+    let folder = Folder::new();
+    let table = folder.output("bench --days 10,100 --kernel portable --threads 1,2 --repeats 2 --format csv");
+    let rows: Vec<String> = table.lines().map(|row| row.split(',').take(5).collect::<Vec<_>>().join(",")).collect();
+    assert_eq!(
+        rows,
+        [
+            "day,kernel,threads,black,repeats",
+            "10,portable,1,37,2",
+            "10,portable,2,37,2",
+            "100,portable,1,2208,2",
+            "100,portable,2,2208,2"
+        ]
+    );
+    let row: serde_json::Value =
+        serde_json::from_str(&folder.output("bench tiles.txt -d 100 --kernel auto --threads 1 --format jsonl"))
+            .unwrap();
+    assert!(row["black"] == 2208 && row["kernel"] != "auto" && row["median_seconds"].as_f64().unwrap() > 0.0);
+    folder.run("bench -d 1").success().stdout(contains("CPU: "));
+}
+
+const CASE: &str = "bench -d 100 --kernel portable --threads 1 --repeats 3";
+
+#[test]
+fn a_row_says_what_was_timed() {
+    let folder = Folder::new();
+    folder.run("run tiles.txt -d 0 --save =same.rle").success();
+    let best = hexfloor::Kernel::available().next().unwrap();
+    let rows = folder.json(&format!("bench -d 100 --kernel auto,{best} --threads 4 --repeats 3 --format jsonl"));
+    let [row] = &rows[..] else { panic!("{rows:?}") };
+    let samples = row["samples"].as_array().unwrap().iter().map(|sample| sample.as_f64().unwrap());
+    assert_eq!((samples.len(), samples.reduce(f64::min)), (3, row["fastest_seconds"].as_f64()));
+    assert!(row["threads"] == 4 && row["threads_used"] == 1 && row["rule"] == "B2/S12H");
+    let shared = format!(",{},./=same.rle,{},B2/S12H,1,", env!("CARGO_PKG_VERSION"), row["digest"].as_str().unwrap());
+    folder.run(&format!("{CASE} =same.rle --format csv")).stdout(contains(shared));
+}
+
+#[test]
+fn a_baseline_in_any_format_is_set_beside_the_run() {
+    let folder = Folder::new();
+    folder.write("other.txt", "e\n");
+    let verdict =
+        |more: &str| folder.json(&format!("{CASE} --baseline old --format jsonl {more}"))[0]["verdict"].clone();
+    for format in ["text", "csv", "jsonl"] {
+        folder.write("old", folder.output(&format!("{CASE} --format {format}")).repeat(2));
+        assert!(["faster", "slower", "within the spread"].iter().any(|timed| verdict("") == *timed));
+        assert_eq!([verdict("other.txt"), verdict("--rule B2/S3H")], ["input differs", "rule differs"], "{format}");
+    }
+    let first_release = "day,kernel,threads,black,repeats,median_seconds,spread,cell_updates_per_second,cpu";
+    for (row, expected) in [
+        ("100,portable,1,2208,5,1e6,0.1,1,x", "faster"),
+        ("100,portable,1,2208,5,1e6,1,1,x", "within the spread"),
+        ("100,portable,1,2209,5,1e6,0.1,1,x", "count differs"),
+        ("100,portable,2,2208,5,1e6,0.1,1,x", "not in the baseline"),
+    ] {
+        folder.write("old", format!("{first_release}\n{row}\n"));
+        assert_eq!(verdict(""), expected);
+    }
+    folder.write("old", format!("{first_release}\n100,portable,1,many,5,1,0,1,x\n"));
+    folder.refuses("bench --baseline old", 1, "old: line 2: `many` is no value for `black`");
+    folder.refuses("bench --baseline tiles.txt", 1, "as `bench` wrote it");
+}
+
+#[test]
+fn the_plot_has_a_line_for_each_case() {
+    let folder = Folder::new();
+    folder.refuses("bench -d 1e9 --plot rate.png", 2, ".svg");
+    folder.run("bench -d 0,1..1000:x10 --kernel portable --threads 1,2 --repeats 1 --plot rate.svg").success();
+    let svg = String::from_utf8(folder.read("rate.svg")).unwrap();
+    assert!(svg.contains("portable, 1 thread") && svg.contains("portable, 2 threads"));
+    let places: Vec<i32> =
+        svg.split("<circle cx=\"").skip(1).map(|rest| rest.split('"').next().unwrap().parse().unwrap()).collect();
+    assert!(places.len() == 8 && (places[1] - places[0]).abs_diff(places[3] - places[2]) <= 1, "{places:?}");
+}
