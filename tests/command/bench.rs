@@ -48,7 +48,7 @@ fn a_baseline_in_any_format_is_set_beside_the_run() {
         |more: &str| folder.json(&format!("{CASE} --baseline old --format jsonl {more}"))[0]["verdict"].clone();
     for format in ["text", "csv", "jsonl"] {
         folder.write("old", folder.output(&format!("{CASE} --format {format}")).repeat(2));
-        assert!(["faster", "slower", "within the spread"].iter().any(|timed| verdict("") == *timed));
+        assert!(["faster", "slower", "within the spread"].contains(&verdict("").as_str().unwrap()));
         assert_eq!([verdict("other.txt"), verdict("--rule B2/S3H")], ["input differs", "rule differs"], "{format}");
     }
     let first_release = "day,kernel,threads,black,repeats,median_seconds,spread,cell_updates_per_second,cpu";
