@@ -121,7 +121,8 @@ pub(super) fn blocks<'a>(
     let (_, view) = target.view_mut().split_at(Axis(0), (region.low - frame.rows.low) as usize);
     let mut bands = view.into_axis_chunks_iter_mut(Axis(0), band_rows).zip(region.pieces(band_rows)).filter_map(
         move |(band, rows)| {
-            let slots = cover.slots_in(rows)?;
+            // The halo of a short last band lies beside rows that other bands keep, so it needs their width.
+            let slots = cover.slots_in(Span::new(rows.low, rows.low + band_rows as i64 - 1))?;
             let (band, _) = band.split_at(Axis(0), rows.len() as usize);
             Some(Band {
                 rows,

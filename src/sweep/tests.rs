@@ -118,3 +118,20 @@ fn a_cancelled_visit_takes_the_halo_of_a_torus_away_again() {
     sweep.visit(&whole(3, rule), &engine).unwrap();
     assert_holds(&sweep, &after(3, &start, rule));
 }
+
+#[test]
+fn the_halo_below_a_short_last_band_stays_out_of_the_band_beside_it() {
+    // The halo reaches much further west and east than the rows above it.
+    let (rule, days) = ("B13/S25H".parse().unwrap(), 8);
+    for (last_row, is_counted, west) in iproduct!([30, 33, 50], [true, false], (0..64).step_by(9)) {
+        let slant = (0..=last_row + 8).flat_map(|r| soup(r as u64, (west - r, r), (46 + r, 1), 50));
+        let tiles: HashSet<Hex> = slant.collect();
+        let (mut sweep, owned) = (sweep_of(&tiles), Window { r: Span::new(0, last_row), ..Window::ENDLESS });
+        let tally = Tally::new(is_counted.then_some(days));
+        sweep.visit(&Visit { owned, tally, ..whole(days, rule) }, &engine(by_blocks(days, 30))).unwrap();
+        assert_holds(
+            &sweep,
+            &after(days, &tiles, rule).into_iter().filter(|tile| owned.r.range().contains(&tile.r)).collect(),
+        );
+    }
+}
