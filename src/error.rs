@@ -55,6 +55,8 @@ struct Details {
     path: Option<PathBuf>,
     spot: Option<Spot>,
     io: Option<io::Error>,
+    /// The process of a cluster that met it.
+    rank: Option<usize>,
 }
 
 /// A place in a text, with a short window of its line.
@@ -95,11 +97,16 @@ impl Spot {
 
 impl Error {
     pub(crate) fn new(kind: ErrorKind, cause: impl Into<String>) -> Error {
-        Error(Box::new(Details { kind, cause: cause.into(), path: None, spot: None, io: None }))
+        Error(Box::new(Details { kind, cause: cause.into(), path: None, spot: None, io: None, rank: None }))
     }
 
     pub(crate) fn at(mut self, spot: Spot) -> Error {
         self.0.spot = Some(spot);
+        self
+    }
+
+    pub(crate) fn on_rank(mut self, rank: usize) -> Error {
+        self.0.rank.get_or_insert(rank);
         self
     }
 
@@ -183,6 +190,9 @@ impl From<io::Error> for Error {
 
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if let Some(rank) = self.0.rank {
+            write!(f, "rank {rank}: ")?;
+        }
         if let Some(path) = self.path() {
             write!(f, "{}: ", printable_path(path))?;
         }

@@ -109,6 +109,14 @@ pub(crate) fn check_day(day: u64) -> Result<u64> {
     Ok(day)
 }
 
+pub(crate) fn check_not_passed(today: u64, day: u64) -> Result<()> {
+    if day < today {
+        let cause = format!("day {day} has passed: the floor is already at day {today}, and days count from day 0");
+        return Err(Error::new(ErrorKind::DayPassed, cause));
+    }
+    Ok(())
+}
+
 fn check_number_of_days(number: u64) -> Result<()> {
     if number > Days::MOST as u64 {
         return Err(invalid("more than 10_000_000 days are named; thin them out with A..B:STEP"));

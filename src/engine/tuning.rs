@@ -17,6 +17,11 @@ pub(crate) struct Tuning {
     /// Bytes of a file that a thread takes at once: they stay in its second-level cache between
     /// the read and the parse.
     pub chunk_bytes: usize,
+    /// A floor of more words than this is shared among a cluster's ranks. A visit of a smaller one
+    /// takes about as long as the messages would.
+    pub shared_words: u64,
+    /// The words of a floor that pass between ranks at a time, as it is read or written.
+    pub part_words: usize,
 }
 
 impl Default for Tuning {
@@ -28,6 +33,8 @@ impl Default for Tuning {
             band_rows: None,
             outline_rows: 32,
             chunk_bytes: 256 << 10,
+            shared_words: 1 << 15,
+            part_words: 1 << 17,
         }
     }
 }

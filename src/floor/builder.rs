@@ -96,6 +96,12 @@ impl<'a> Builder<'a> {
         Builder { words, stretches, budget }
     }
 
+    /// Starts afresh if it has more than `words`, and returns the floor so far.
+    pub fn spill(&mut self, words: usize) -> Result<Option<Floor>> {
+        let is_full = self.words.len() > words;
+        is_full.then(|| std::mem::replace(self, Builder::new(self.budget)).finish()).transpose()
+    }
+
     pub fn finish(self) -> Result<Floor> {
         self.finish_on(None)
     }

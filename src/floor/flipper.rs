@@ -4,7 +4,7 @@ use foldhash::HashMap;
 
 use super::{Builder, Floor, Word};
 use crate::error::Result;
-use crate::geometry::Hex;
+use crate::geometry::{Hex, Span};
 use crate::runtime::{Budget, bytes_of, refused};
 
 /// Tiles wait in squares of one word by this many rows, so memory follows the tiles and not their
@@ -59,6 +59,27 @@ impl<'a> Flipper<'a> {
         Ok(self.squares.len() - 1)
     }
 
+    /// Starts afresh if it has more than `words`, and returns the floor so far.
+    pub fn spill(&mut self, words: usize) -> Result<Option<Floor>> {
+        let is_full = self.squares.len() * SQUARE_ROWS > words;
+        is_full.then(|| std::mem::replace(self, Flipper::new(self.budget)).finish()).transpose()
+    }
+
+    /// The rows of each square.
+    pub fn rows(&self) -> impl Iterator<Item = Span> {
+        self.squares.iter().map(|&((top, _), _)| Span::new(top, top + SQUARE_ROWS as i64 - 1))
+    }
+
+    /// In the order in which the squares were begun, but from `start`, a share of them, and round again.
+    pub fn into_words(mut self, start: f64) -> impl Iterator<Item = Word> + use<> {
+        let first = (start * self.squares.len() as f64) as usize;
+        self.squares.rotate_left(first);
+        let words = |((top, slot), words): (Place, [u64; SQUARE_ROWS])| {
+            (top..).zip(words).map(move |(r, bits)| Word { r, slot, bits })
+        };
+        self.squares.into_iter().flat_map(words).filter(|word| word.bits != 0)
+    }
+
     pub fn finish(self) -> Result<Floor> {
         let Flipper { index, mut squares, budget, .. } = self;
         drop(index);
@@ -68,6 +89,10 @@ impl<'a> Flipper<'a> {
                 band.iter().map(move |&((top, slot), ref words)| Word { r: top + row as i64, slot, bits: words[row] })
             })
         });
-        Builder::floor_of(words.filter(|word| word.bits != 0), &budget.less(bytes_of(&squares)))
+        let budget = budget.less(bytes_of(&squares));
+        let mut builder = Builder::new(&budget);
+        words.filter(|word| word.bits != 0).try_for_each(|word| builder.add(word))?;
+        drop(squares);
+        builder.finish()
     }
 }

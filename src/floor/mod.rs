@@ -5,6 +5,7 @@ mod bools;
 mod builder;
 mod flipper;
 mod groups;
+mod parts;
 mod patch;
 mod state;
 mod stripes;
@@ -22,6 +23,7 @@ pub use array::FloorArray;
 pub(crate) use builder::{Builder, Stretch};
 pub(crate) use flipper::Flipper;
 pub(crate) use groups::group;
+pub(crate) use parts::{Parts, Spill};
 pub(crate) use patch::Patch;
 pub use state::State;
 pub(crate) use stripes::Stripe;
@@ -146,6 +148,11 @@ impl Floor {
 
     fn patch_with(&self, tile: Hex) -> Option<usize> {
         self.patches.iter().position(|patch| patch.is_black(tile))
+    }
+
+    /// No tile may be black in two of `patches`.
+    pub(crate) fn of_patches(patches: Vec<Patch>) -> Floor {
+        Floor { patches }
     }
 
     pub(crate) fn patches(&self) -> &[Patch] {

@@ -1,10 +1,9 @@
 //! A floor with its rule and day.
 
-use xxhash_rust::xxh3::Xxh3Default;
-
+use crate::days::check_not_passed;
 use crate::engine::Engine;
-use crate::error::{Error, ErrorKind, Result};
-use crate::floor::{Floor, Stripe};
+use crate::error::Result;
+use crate::floor::{Floor, Parts};
 use crate::rule::Rule;
 
 /// All that decides the days to come: what is loaded, simulated and saved.
@@ -35,28 +34,11 @@ impl State {
     /// A hash of the day and the black tiles, whatever format they came from. It is the one by which
     /// a checkpoint knows its input, and stays the same for good.
     pub fn digest(&self) -> u128 {
-        self.digest_on(&Engine::single()).expect("hashing cannot fail")
-    }
-
-    pub(crate) fn digest_on(&self, engine: &Engine) -> Result<u128> {
-        let mut hasher = Xxh3Default::new();
-        hasher.update(&self.day.to_le_bytes());
-        let numbers =
-            |stripe: Stripe<'_>| stripe.words().map(|word| [word.r as u64, word.slot as u64, word.bits]).collect();
-        self.floor.for_each_stripe(engine, numbers, |numbers: Vec<[u64; 3]>| {
-            hasher.update(bytemuck::cast_slice(&numbers));
-            Ok(())
-        })?;
-        Ok(hasher.digest128())
+        self.floor.digest(self.day, &Engine::single()).expect("hashing cannot fail")
     }
 
     pub(crate) fn check_not_passed(&self, day: u64) -> Result<()> {
-        if day < self.day {
-            let cause =
-                format!("day {day} has passed: the floor is already at day {}, and days count from day 0", self.day);
-            return Err(Error::new(ErrorKind::DayPassed, cause));
-        }
-        Ok(())
+        check_not_passed(self.day, day)
     }
 }
 

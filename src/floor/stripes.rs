@@ -9,7 +9,7 @@ use crate::geometry::{Hex, Span};
 
 /// Some rows of a floor.
 pub(crate) struct Stripe<'a> {
-    rows: Span,
+    pub rows: Span,
     patches: Vec<&'a Patch>,
 }
 
@@ -42,7 +42,7 @@ impl Floor {
     }
 
     /// Each has about `words` of the patches' boxes, or a single row.
-    fn stripes(&self, words: u64) -> impl Iterator<Item = Stripe<'_>> {
+    pub(crate) fn stripes(&self, words: u64) -> impl Iterator<Item = Stripe<'_>> {
         let width = |patch: &Patch| patch.extent().q.slots().len();
         let mut waiting = self.patches.iter().sorted_by_key(|patch| patch.extent().r.low).peekable();
         let (mut open, mut next_row) = (Vec::<&Patch>::new(), i64::MIN);

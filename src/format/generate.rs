@@ -80,7 +80,9 @@ impl Soup {
     /// Writes it as it is made, so that any size takes no memory.
     pub fn write_rle(&self, writer: impl Write) -> Result<()> {
         let mut out = BufWriter::with_capacity(1 << 16, writer);
-        rle::write_in_box(self.rule, 0, Some(self.sides), self.words(), &mut out)?;
+        let mut rle = rle::Writer::new(self.rule, 0, Some(self.sides), &mut out)?;
+        rle.add(self.words())?;
+        rle.finish()?;
         Ok(out.flush()?)
     }
 

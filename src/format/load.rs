@@ -10,7 +10,7 @@ use super::snapshot::History;
 use super::{Format, file, list, rle, snapshot, sniff};
 use crate::engine::{Engine, Options};
 use crate::error::{Error, ErrorKind, Result};
-use crate::floor::{Floor, State};
+use crate::floor::{Floor, Spill, State};
 use crate::rule::Rule;
 
 /// What a user should know about a floor that was read. It displays as a sentence without its
@@ -54,8 +54,7 @@ impl Loaded {
 
     /// As [`State::read`].
     pub fn from_reader(reader: impl Read + Send, options: &Options) -> Result<Loaded> {
-        let engine = Engine::new(options)?;
-        read(Input::new(reader, None, &engine.budget)?, options.rule, &engine)
+        read_in_parts(reader, options.rule, None, &Engine::new(options)?)
     }
 }
 
@@ -86,7 +85,7 @@ impl Floor {
         let mut input = Input::new(reader, None, &engine.budget)?;
         let engine = input.leaves(&engine);
         match sniff::format_of(&mut input)? {
-            Format::TileList => list::read(input, &engine),
+            Format::TileList => list::read(input, None, &engine),
             _ => Err(Error::new(
                 ErrorKind::Input,
                 "this is an RLE or a snapshot, whose rule and day a Floor would lose; use State::read",
@@ -105,32 +104,58 @@ impl FromStr for Floor {
 }
 
 pub(crate) fn load(path: &Path, rule: Option<Rule>, engine: &Engine) -> Result<Loaded> {
-    file::with_input(path, &engine.budget, |input| read(input, rule, engine))
+    load_in_parts(path, rule, None, engine)
+}
+
+pub(crate) fn load_in_parts(
+    path: &Path,
+    rule: Option<Rule>,
+    spill: Option<Spill<'_>>,
+    engine: &Engine,
+) -> Result<Loaded> {
+    file::with_input(path, &engine.budget, |input| read(input, rule, spill, engine))
+}
+
+pub(crate) fn read_in_parts(
+    reader: impl Read + Send,
+    rule: Option<Rule>,
+    spill: Option<Spill<'_>>,
+    engine: &Engine,
+) -> Result<Loaded> {
+    read(Input::new(reader, None, &engine.budget)?, rule, spill, engine)
 }
 
 /// A snapshot with its history, or `None` for any other file.
-pub(crate) fn load_checkpoint(path: &Path, engine: &Engine) -> Result<Option<(State, History)>> {
+pub(crate) fn load_checkpoint(
+    path: &Path,
+    spill: Option<Spill<'_>>,
+    engine: &Engine,
+) -> Result<Option<(State, History)>> {
     file::with_input(path, &engine.budget, |input| {
         let engine = input.leaves(engine);
-        let read = snapshot::starts(input.head()).then(|| snapshot::read(input, true, &engine)).transpose()?;
+        let read = snapshot::starts(input.head()).then(|| snapshot::read(input, true, spill, &engine)).transpose()?;
         Ok(read.and_then(|(state, history)| Some((state, history?))))
     })
 }
 
-fn read(mut input: Input<'_>, rule: Option<Rule>, engine: &Engine) -> Result<Loaded> {
+fn read(mut input: Input<'_>, rule: Option<Rule>, spill: Option<Spill<'_>>, engine: &Engine) -> Result<Loaded> {
     let (engine, mut notes) = (input.leaves(engine), Vec::new());
     let format = sniff::format_of(&mut input)?;
-    let state: State = match format {
-        Format::TileList => list::read(input, &engine)?.into(),
-        Format::Rle => rle::read(input, rule, &engine, &mut notes)?,
-        Format::Snapshot => snapshot::read(input, false, &engine)?.0,
+    let under_rule = |state: State| {
+        let rule = rule.unwrap_or(state.rule);
+        if format == Format::Snapshot {
+            state.fitted_under(rule, &engine.budget)
+        } else {
+            state.under(rule, &engine.budget)
+        }
     };
-    let rule = rule.unwrap_or(state.rule);
-    let state = if format == Format::Snapshot {
-        state.fitted_under(rule, &engine.budget)
-    } else {
-        state.under(rule, &engine.budget)
-    }?;
+    let take = |part: State| spill.map_or(Ok(()), |spill| (spill.take)(under_rule(part)?));
+    let spill = spill.map(|spill| Spill { take: &take, ..spill });
+    let state = under_rule(match format {
+        Format::TileList => list::read(input, spill, &engine)?.into(),
+        Format::Rle => rle::read(input, rule, spill, &engine, &mut notes)?,
+        Format::Snapshot => snapshot::read(input, false, spill, &engine)?.0,
+    })?;
     notes.extend(state.floor.is_empty().then_some(LoadNote::NoBlackTiles));
     Ok(Loaded { state, notes })
 }

@@ -15,8 +15,9 @@ mod unpack;
 mod whole;
 
 pub use load::{LoadNote, Loaded};
-pub(crate) use load::{load, load_checkpoint};
+pub(crate) use load::{load, load_checkpoint, load_in_parts, read_in_parts};
 pub use save::SaveNote;
+pub(crate) use save::{Saved, check_save, is_plain_snapshot};
 
 /// A way to store a floor.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -7,8 +7,9 @@ use std::path::Path;
 use super::{Format, list, rle, snapshot};
 use crate::engine::{Engine, Options};
 use crate::error::{Error, ErrorKind, Result};
-use crate::floor::State;
+use crate::floor::{Parts, State};
 use crate::format::output;
+use crate::rule::Rule;
 use crate::runtime::Cancel;
 
 /// What a user should know about a floor that was saved.
@@ -62,11 +63,65 @@ impl State {
 
     /// As [`State::save`], on the threads of `options`. Those can also cancel it, which leaves `path` as it was.
     pub fn save_with(&self, path: impl AsRef<Path>, options: &Options) -> Result<Option<SaveNote>> {
-        let path = path.as_ref();
-        let ((format, packing), engine) = (kind_of(path)?, &Engine::new(options)?);
+        let engine = Engine::new(options)?;
+        self.wrapped(&engine.budget)?.saved().save(path.as_ref(), &engine)
+    }
+
+    /// Fails now if a later day of this state could not be saved to `path`, as far as that can be
+    /// known. It leaves an existing file as it is.
+    pub fn check_save(&self, path: impl AsRef<Path>) -> Result<()> {
+        check_save(self.rule, path.as_ref())
+    }
+
+    /// Writes the state to a stream.
+    ///
+    /// ```
+    /// use hexfloor::{Floor, Format, State};
+    ///
+    /// let mut rle = Vec::new();
+    /// State::from("e\nse\n".parse::<Floor>()?).write(Format::Rle, &mut rle)?;
+    /// assert_eq!(rle, b"#CXRLE Pos=1,0 Gen=0\nx = 1, y = 2, rule = B2/S12H\no$o!\n");
+    /// # Ok::<(), hexfloor::Error>(())
+    /// ```
+    pub fn write(&self, format: Format, writer: impl Write) -> Result<Option<SaveNote>> {
+        let engine = Engine::single();
+        let state = self.wrapped(&engine.budget)?;
+        let note = state.saved().check_fits(format)?;
+        state.saved().write_buffered(format, &engine, writer)?.flush()?;
+        Ok(note)
+    }
+
+    pub(crate) fn saved(&self) -> Saved<'_> {
+        Saved { floor: &self.floor, rule: self.rule, day: self.day }
+    }
+}
+
+pub(crate) fn check_save(rule: Rule, path: &Path) -> Result<()> {
+    if kind_of(path)?.0 == Format::TileList {
+        list::check_rule(rule).map_err(|error| error.in_file(path))?;
+    }
+    output::check(path)
+}
+
+/// Whether `path` names a snapshot that is not packed.
+pub(crate) fn is_plain_snapshot(path: &Path) -> bool {
+    matches!(kind_of(path), Ok((Format::Snapshot, None)))
+}
+
+/// A state as the writers take it. Its tiles lie on the rule's torus, if there is one.
+#[derive(Clone, Copy)]
+pub(crate) struct Saved<'a> {
+    pub floor: &'a dyn Parts,
+    pub rule: Rule,
+    pub day: u64,
+}
+
+impl Saved<'_> {
+    pub fn save(self, path: &Path, engine: &Engine) -> Result<Option<SaveNote>> {
+        let (format, packing) = kind_of(path)?;
         let note = self.check_fits(format).map_err(|error| error.in_file(path))?;
         output::replace(path, |out| {
-            let out = Cancellable(out, &options.cancel);
+            let out = Cancellable(out, &engine.cancel);
             // The fastest levels: at the default ones, packing takes longer than simulating.
             match packing {
                 None => self.write_buffered(format, engine, out)?.flush()?,
@@ -89,38 +144,12 @@ impl State {
         Ok(note)
     }
 
-    /// Fails now if a later day of this state could not be saved to `path`, as far as that can be
-    /// known. It leaves an existing file as it is.
-    pub fn check_save(&self, path: impl AsRef<Path>) -> Result<()> {
-        let path = path.as_ref();
-        if kind_of(path)?.0 == Format::TileList {
-            list::check_rule(self.rule).map_err(|error| error.in_file(path))?;
-        }
-        output::check(path)
-    }
-
-    /// Writes the state to a stream.
-    ///
-    /// ```
-    /// use hexfloor::{Floor, Format, State};
-    ///
-    /// let mut rle = Vec::new();
-    /// State::from("e\nse\n".parse::<Floor>()?).write(Format::Rle, &mut rle)?;
-    /// assert_eq!(rle, b"#CXRLE Pos=1,0 Gen=0\nx = 1, y = 2, rule = B2/S12H\no$o!\n");
-    /// # Ok::<(), hexfloor::Error>(())
-    /// ```
-    pub fn write(&self, format: Format, writer: impl Write) -> Result<Option<SaveNote>> {
-        let note = self.check_fits(format)?;
-        self.write_buffered(format, &Engine::single(), writer)?.flush()?;
-        Ok(note)
-    }
-
-    fn check_fits(&self, format: Format) -> Result<Option<SaveNote>> {
+    fn check_fits(self, format: Format) -> Result<Option<SaveNote>> {
         crate::days::check_day(self.day)?;
         Ok(match format {
             Format::TileList => {
                 list::check_rule(self.rule)?;
-                list::check_size(&self.floor)?;
+                list::check_size(self.floor)?;
                 (self.day != 0).then_some(SaveNote::DayLost(self.day))
             }
             Format::Rle => rle::is_beyond_golly(self.rule, self.floor.extent()).then_some(SaveNote::BeyondGolly),
@@ -128,14 +157,11 @@ impl State {
         })
     }
 
-    fn write_buffered<W: Write>(&self, format: Format, engine: &Engine, writer: W) -> Result<W> {
+    fn write_buffered<W: Write>(self, format: Format, engine: &Engine, writer: W) -> Result<W> {
         let mut out = BufWriter::with_capacity(64 << 10, writer);
         match format {
-            Format::TileList => list::write(&self.floor, &mut out)?,
-            Format::Rle => {
-                let floor = &self.wrapped(&engine.budget)?.floor;
-                rle::write(self.rule, self.day, floor.extent(), floor.words(), &mut out)?;
-            }
+            Format::TileList => self.floor.for_each(&mut |floor| Ok(list::write(floor, &mut out)?))?,
+            Format::Rle => rle::write(self.rule, self.day, self.floor, &mut out)?,
             Format::Snapshot => snapshot::write(self, None, engine, &mut out)?,
         }
         Ok(out.into_inner().map_err(|error| error.into_error())?)

@@ -60,7 +60,7 @@ pub enum Kernel {
 }
 
 impl Kernel {
-    const FASTEST_FIRST: [Kernel; 4] = [Kernel::Avx512, Kernel::Avx2, Kernel::Neon, Kernel::Portable];
+    pub(crate) const FASTEST_FIRST: [Kernel; 4] = [Kernel::Avx512, Kernel::Avx2, Kernel::Neon, Kernel::Portable];
 
     /// The kernels that this CPU can run, fastest first.
     pub fn available() -> impl Iterator<Item = Kernel> {

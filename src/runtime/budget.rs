@@ -5,7 +5,7 @@ use std::sync::{Arc, OnceLock};
 use bytesize::ByteSize;
 
 use super::allocate::refused;
-use super::available::available_bytes;
+use super::available::{available_bytes, shared_bytes};
 use super::ulimit;
 use crate::error::{Error, ErrorKind, Result};
 
@@ -32,6 +32,17 @@ impl Budget {
     /// With no `limit`, what the process can have when it first matters.
     pub fn new(limit: Option<u64>) -> Budget {
         Budget { chosen: limit, available: Arc::default(), held: 0, taken: 0 }
+    }
+
+    /// A `limit` that nothing in the system caps.
+    pub fn exactly(limit: u64) -> Budget {
+        Budget { chosen: Some(limit), available: Arc::new(u64::MAX.into()), held: 0, taken: 0 }
+    }
+
+    /// The limit for each of so many `processes` that share this machine, and a `limit` if there is one.
+    pub fn share(limit: Option<u64>, processes: u64) -> u64 {
+        let granted = |bytes: u64| bytes - reserved(bytes);
+        limit.map_or_else(|| granted(shared_bytes() / processes), |limit| limit / processes)
     }
 
     /// Reads a ulimit now, before threads use up some of it.
@@ -66,7 +77,7 @@ impl Budget {
 
     /// A smaller budget, which needs no further look at the system.
     pub fn part(&self, bytes: u64) -> Budget {
-        Budget { chosen: Some(bytes.min(self.limit())), available: Arc::new(u64::MAX.into()), held: 0, taken: 0 }
+        Budget::exactly(bytes.min(self.limit()))
     }
 
     pub fn allows(&self, bytes: u64) -> bool {

@@ -20,10 +20,8 @@ pub(super) fn bytes_left() -> Option<u64> {
     use nix::sys::resource::{RLIM_INFINITY, Resource, getrlimit};
     let left = |(resource, key): (Resource, &str)| {
         let limit = getrlimit(resource).ok().filter(|limits| limits.0 != RLIM_INFINITY)?.0;
-        let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
-        let kibibytes = status.lines().find_map(|line| line.strip_prefix(key)?.strip_suffix("kB")?.trim().parse().ok());
         #[allow(clippy::useless_conversion, reason = "limits are 32 bits wide on some targets")]
-        Some(u64::from(limit).saturating_sub(kibibytes.unwrap_or(0u64) * 1024))
+        Some(u64::from(limit).saturating_sub(super::status_bytes(key).unwrap_or(0)))
     };
     [(Resource::RLIMIT_AS, "VmSize:"), (Resource::RLIMIT_DATA, "VmData:")].into_iter().filter_map(left).min()
 }

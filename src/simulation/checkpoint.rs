@@ -8,9 +8,10 @@ use super::lock::Lock;
 use crate::days::{Count, Days};
 use crate::engine::{Engine, Options};
 use crate::error::{Error, ErrorKind, Result};
-use crate::floor::State;
+use crate::floor::{Parts, State};
 use crate::format::snapshot::{self, History};
 use crate::format::{self, output};
+use crate::rule::Rule;
 use crate::runtime::{Budget, refused};
 
 const INTERVAL: Duration = Duration::from_mins(5);
@@ -47,11 +48,29 @@ impl Checkpoint {
     /// Fails if the file is damaged, too new, from another floor or rule, or past one of `days`
     /// whose count it does not hold, if `path` cannot be written, and if another run has it open.
     pub fn open(path: impl AsRef<Path>, start: State, days: &Days, options: &Options) -> Result<(Checkpoint, State)> {
-        let path = path.as_ref();
+        let (path, engine) = (path.as_ref(), Engine::new(options)?);
         start.check_not_passed(days.first())?;
         output::check(path)?;
-        let engine = Engine::new(options)?;
-        let (start_digest, rule) = (start.digest_on(&engine)?, options.rule.unwrap_or(start.rule));
+        let run = (start.floor.digest(start.day, &engine)?, options.rule.unwrap_or(start.rule));
+        let mut state = start;
+        let checkpoint = Checkpoint::open_with(path, run, days, &engine, || {
+            state = State::default();
+            let Some((stored, history)) = format::load_checkpoint(path, None, &engine)? else { return Ok(None) };
+            state = stored;
+            Ok(Some((state.rule, state.day, history)))
+        })?;
+        Ok((checkpoint, state))
+    }
+
+    /// For the run that starts from a floor with this digest. If the file exists, `load` reads it, and
+    /// gives its rule and day.
+    pub(crate) fn open_with(
+        path: &Path,
+        (start_digest, rule): (u128, Rule),
+        days: &Days,
+        engine: &Engine,
+        load: impl FnOnce() -> Result<Option<(Rule, u64, History)>>,
+    ) -> Result<Checkpoint> {
         let lock = Lock::take(path, (start_digest, rule)).map_err(|error| error.in_file(path))?;
         let with = |history: History, resumed: bool| Checkpoint {
             path: path.to_owned(),
@@ -62,24 +81,23 @@ impl Checkpoint {
             _lock: lock,
         };
         if !path.exists() {
-            return Ok((with(History { start_digest, counts: Vec::new() }, false), start));
+            return Ok(with(History { start_digest, counts: Vec::new() }, false));
         }
-        drop(start);
 
         let refuse = |cause: String| Error::new(ErrorKind::Checkpoint, cause).in_file(path);
-        let (state, history) = format::load_checkpoint(path, &engine)?
-            .ok_or_else(|| refuse("this file is not a checkpoint, or its start is damaged".to_owned()))?;
-        if state.rule != rule {
-            return Err(refuse(format!("the checkpoint is from another rule: {}, not {rule}", state.rule)));
+        let (its_rule, its_day, history) =
+            load()?.ok_or_else(|| refuse("this file is not a checkpoint, or its start is damaged".to_owned()))?;
+        if its_rule != rule {
+            return Err(refuse(format!("the checkpoint is from another rule: {its_rule}, not {rule}")));
         }
         if history.start_digest != start_digest {
             return Err(refuse("the checkpoint is from another input".to_owned()));
         }
         let checkpoint = with(history, true);
-        if let Some(day) = days.iter().nth(checkpoint.known(days).count()).filter(|&day| day < state.day) {
-            return Err(refuse(format!("the checkpoint is at day {}, and did not record day {day}", state.day)));
+        if let Some(day) = days.iter().nth(checkpoint.known(days).count()).filter(|&day| day < its_day) {
+            return Err(refuse(format!("the checkpoint is at day {its_day}, and did not record day {day}")));
         }
-        Ok((checkpoint, state))
+        Ok(checkpoint)
     }
 
     /// Whether the file existed.
@@ -111,7 +129,7 @@ impl Checkpoint {
     }
 
     /// Makes room for the counts of all `days`, and returns the memory that the counts take.
-    pub(super) fn make_room(&mut self, days: &Days, budget: &Budget) -> Result<u64> {
+    pub(crate) fn make_room(&mut self, days: &Days, budget: &Budget) -> Result<u64> {
         let more = days.count() - self.known(days).count();
         let bytes = ((self.history.counts.len() + more) * size_of::<Count>()) as u64;
         budget.check_for("keeping a count for each day in the checkpoint", bytes)?;
@@ -135,6 +153,11 @@ impl Checkpoint {
                 format!("the count of day {} is recorded, but the floor is only at day {}", last.day, state.day);
             return Err(Error::new(ErrorKind::Checkpoint, cause).in_file(&self.path));
         }
-        output::replace(&self.path, |out| snapshot::write(state, Some(&self.history), &self.engine, out))
+        let state = state.wrapped(&self.engine.budget)?;
+        output::replace(&self.path, |out| snapshot::write(state.saved(), Some(&self.history), &self.engine, out))
+    }
+
+    pub(crate) fn path_and_history(&self) -> (&Path, &History) {
+        (&self.path, &self.history)
     }
 }

@@ -1,13 +1,12 @@
 //! What a run will cost, from its first moments.
 
-use std::io::{self, Write};
 use std::time::{Duration, Instant};
 
+use super::Simulation;
 use super::growth::Growth;
-use super::{Simulation, size};
 use crate::days::check_day;
 use crate::error::{ErrorKind, Result};
-use crate::format::snapshot;
+use crate::format::snapshot::{self, Length};
 use crate::runtime::Budget;
 
 /// What an [`Estimate`] rests on.
@@ -117,10 +116,10 @@ impl Simulation {
         let last = marks[marks.len() - 1];
         let halfway = marks[marks.partition_point(|mark| mark.seconds <= last.seconds / 2.0).saturating_sub(1)];
         let mut length = Length(0);
-        snapshot::write(self.state(), None, &self.engine, &mut length)?;
+        snapshot::write(self.state().saved(), None, &self.engine, &mut length)?;
         Ok(Estimate {
             outlook,
-            growth: self.forecast.trend(size(self.state())),
+            growth: self.forecast.trend(self.size()),
             rate: (last.work - halfway.work) / (last.seconds - halfway.seconds),
             snapshot_bytes: length.0,
             budget: self.engine.budget.clone(),
@@ -173,20 +172,6 @@ impl Estimate {
             }
             (None, Outlook::Reached | Outlook::Unsteady) => None,
         }
-    }
-}
-
-/// Counts what is written to it.
-struct Length(u64);
-
-impl Write for Length {
-    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.0 += bytes.len() as u64;
-        Ok(bytes.len())
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        Ok(())
     }
 }
 

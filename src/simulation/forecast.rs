@@ -98,7 +98,7 @@ impl Forecast {
 
 /// Whether the black tiles grow along with the patches. Around a ship that leaves, only gaps do.
 fn fills(from: Sample, to: Sample) -> bool {
-    let sides = |sample: Sample| sample.size.mean[0] + sample.size.mean[1];
+    let sides = |sample: Sample| sample.size.mean().iter().sum::<f64>();
     to.black > from.black && 4.0 * (to.black as f64 / from.black as f64 - 1.0) >= sides(to) / sides(from) - 1.0
 }
 

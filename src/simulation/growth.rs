@@ -15,34 +15,44 @@ const UNUSED_SLACK: f64 = 0.4;
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Size {
     pub day: u64,
-    patches: f64,
-    /// Width and height: the mean over the patches, and of the whole floor.
-    pub mean: [f64; 2],
-    whole: [f64; 2],
-    /// The area of all patches' bounding boxes, and of their hexagons.
-    boxes: f64,
-    pub cells: f64,
+    /// Summed over the patches: 1, width, height, and the area of the bounding box and the hexagon.
+    pub sums: [f64; 5],
+    pub whole: Option<Extent>,
 }
 
 impl Size {
     pub fn of(day: u64, patches: impl Iterator<Item = Extent>) -> Size {
-        let sides = |extent: Extent| [extent.q.len() as f64, extent.r.len() as f64];
-        let (mut size, mut whole) = (Size { day, ..Size::default() }, None);
-        for extent in patches {
+        let of_patch = |extent: Extent| {
             let [width, height] = sides(extent);
-            size.patches += 1.0;
-            size.mean = [size.mean[0] + width, size.mean[1] + height];
-            size.boxes += width * height;
-            size.cells += extent.area() as u64 as f64;
-            whole = Some(extent.union(whole.unwrap_or(extent)));
-        }
-        whole.map_or(size, |whole| Size { mean: size.mean.map(|sum| sum / size.patches), whole: sides(whole), ..size })
+            Size { day, sums: [1.0, width, height, width * height, extent.area() as u64 as f64], whole: Some(extent) }
+        };
+        patches.map(of_patch).fold(Size { day, ..Size::default() }, Size::with)
+    }
+
+    /// Together with the patches of `other`.
+    pub fn with(self, other: Size) -> Size {
+        let whole = self.whole.into_iter().chain(other.whole).reduce(Extent::union);
+        Size { sums: std::array::from_fn(|index| self.sums[index] + other.sums[index]), whole, ..self }
+    }
+
+    pub fn cells(&self) -> f64 {
+        self.sums[4]
+    }
+
+    /// The patches' width and height.
+    pub fn mean(&self) -> [f64; 2] {
+        let [patches, widths, heights, ..] = self.sums;
+        [widths, heights].map(|sum| sum / patches.max(1.0))
     }
 
     /// Tiles a day in width and height, since an `earlier` day.
     pub fn rates_since(&self, earlier: &Size) -> [f64; 2] {
-        [0, 1].map(|axis| (self.mean[axis] - earlier.mean[axis]).max(0.0) / (self.day - earlier.day).max(1) as f64)
+        [0, 1].map(|axis| (self.mean()[axis] - earlier.mean()[axis]).max(0.0) / (self.day - earlier.day).max(1) as f64)
     }
+}
+
+fn sides(extent: Extent) -> [f64; 2] {
+    [extent.q.len() as f64, extent.r.len() as f64]
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -61,11 +71,13 @@ impl Growth {
 
     /// The area of the boxes after `days`, with `padding` across each.
     fn boxes(&self, days: f64, padding: f64) -> f64 {
-        let (now, added) = (&self.now, self.rates.map(|rate| rate * days + padding));
-        let apart = now.boxes + now.patches * (now.mean[0] * added[1] + now.mean[1] * added[0] + added[0] * added[1]);
+        let ([patches, widths, heights, boxes, _], added) =
+            (self.now.sums, self.rates.map(|rate| rate * days + padding));
+        let apart = boxes + widths * added[1] + heights * added[0] + patches * added[0] * added[1];
+        let whole = self.now.whole.map_or([0.0; 2], sides);
         let most =
             self.torus.map_or([f64::INFINITY; 2], |torus| [torus.width(), torus.height()].map(|side| side as f64));
-        apart.min([0, 1].map(|axis| (now.whole[axis] + added[axis]).min(most[axis] + padding)).iter().product())
+        apart.min([0, 1].map(|axis| (whole[axis] + added[axis]).min(most[axis] + padding)).iter().product())
     }
 
     /// The floor's area on `day`, as a multiple of the present one.
@@ -84,7 +96,12 @@ impl Growth {
         let days = (day - self.now.day) as f64 / f64::from(PARTS);
         let scale = |part: u32, within: f64| self.scale_after((f64::from(part) + within) * days);
         let sum: f64 = (0..PARTS).map(|part| scale(part, 0.0) + 4.0 * scale(part, 0.5) + scale(part, 1.0)).sum();
-        self.now.cells * days * sum / 6.0
+        self.now.cells() * days * sum / 6.0
+    }
+
+    /// The share of the work until `last_day` that is `done`.
+    pub fn progress(&self, done: f64, last_day: u64) -> f64 {
+        done / (done + self.work_until(last_day)).max(1.0)
     }
 
     /// What the floor needs on `day`: two buffers of one bit a tile.
@@ -95,7 +112,7 @@ impl Growth {
     /// What it takes where memory is not short.
     pub fn usual_bytes_on(&self, day: u64) -> f64 {
         let days = (day - self.now.day) as f64;
-        let side = (self.boxes(days, 0.0) / self.now.patches.max(1.0)).sqrt();
+        let side = (self.boxes(days, 0.0) / self.now.sums[0].max(1.0)).sqrt();
         self.boxes(days, PADDING + UNUSED_SLACK * Frame::usual_slack(side as u64) as f64) / 4.0
     }
 }

@@ -24,13 +24,14 @@ use crate::runtime::with_room;
 use crate::sweep::Sweep;
 pub use checkpoint::Checkpoint;
 pub use estimate::{Cost, Estimate, Outlook};
-use forecast::Forecast;
-use growth::Size;
+pub(crate) use forecast::Forecast;
+pub(crate) use growth::Size;
 pub use repeat::Repeat;
 use repeat::Watch;
 pub use report::Listener;
+pub(crate) use report::Running;
 pub use run::Run;
-use step::DAYS_BETWEEN_SPLITS;
+pub(crate) use step::DAYS_BETWEEN_SPLITS;
 
 /// Takes a floor through the days.
 ///
@@ -144,7 +145,7 @@ impl Simulation {
     /// Turns `tile` over on the present day, within the memory limit. A repeat that was seen, and
     /// the growth that was measured, no longer hold.
     pub fn flip(&mut self, tile: Hex) -> Result<()> {
-        (self.watch, self.forecast) = (Watch::new(self.day()), Forecast::new(size(self.state()), self.state().rule));
+        (self.watch, self.forecast) = (Watch::new(self.day()), Forecast::new(self.size(), self.state().rule));
         self.unconfirmed_repeat = None;
         let tile = self.state().rule.torus().map_or(tile, |torus| torus.wrap(tile));
         self.sweep.change_floor(|floor| floor.flip_on(tile, &self.engine))
@@ -204,6 +205,15 @@ impl Simulation {
     #[cfg(feature = "render")]
     pub(crate) fn engine(&self) -> &Engine {
         &self.engine
+    }
+
+    pub(crate) fn sweep(&self) -> &Sweep {
+        &self.sweep
+    }
+
+    /// That of the tiles that are swept.
+    pub(crate) fn size(&self) -> Size {
+        size(self.sweep.state())
     }
 
     fn area(&self) -> f64 {

@@ -17,8 +17,8 @@ pub trait Listener {
     /// The next counts, in order. An error ends the run.
     fn counts(&mut self, counts: &[Count]) -> io::Result<()>;
 
-    /// Called after every step.
-    fn progress(&mut self, _run: &Run<'_>) {}
+    /// Called after every step, with the day reached and the share that is [done](Run::progress).
+    fn progress(&mut self, _day: u64, _done: f64) {}
 
     /// Asked after every step: whether to save the checkpoint before it is due.
     fn wants_checkpoint(&mut self) -> bool {
@@ -50,40 +50,77 @@ impl Simulation {
         listener: &mut impl Listener,
     ) -> Result<()> {
         let Some(checkpoint) = checkpoint else { return self.run(days)?.report(None, listener) };
-        for known in &checkpoint.known(days).chunks(COUNTS_AT_ONCE) {
-            listener.counts(&known.collect_vec())?;
-        }
-        let Some(next_day) = days.iter().nth(checkpoint.known(days).count()) else { return Ok(()) };
+        let Some(next_day) = checkpoint.replay(days, listener)? else { return Ok(()) };
         self.state().check_not_passed(next_day)?;
         let whole_budget = self.engine.budget.clone();
         self.engine.budget = whole_budget.less(checkpoint.make_room(days, &whole_budget)?);
         let outcome = Run::new(self, days, next_day).report(Some(checkpoint), listener);
         self.engine.budget = whole_budget;
-        checkpoint.save(self.state())?;
-        listener.checkpoint_saved(self.day());
         outcome
     }
 }
 
-impl Run<'_> {
-    fn report(mut self, mut checkpoint: Option<&mut Checkpoint>, listener: &mut impl Listener) -> Result<()> {
-        let mut last_save = Instant::now();
-        while let Some(counts) = self.step()? {
-            if let Some(checkpoint) = &mut checkpoint {
-                checkpoint.record(counts);
-            }
-            if !counts.is_empty() {
-                listener.counts(counts)?;
-            }
-            listener.progress(&self);
-            if let Some(checkpoint) = &checkpoint
-                && (listener.wants_checkpoint() || last_save.elapsed() >= checkpoint.interval())
-            {
-                checkpoint.save(self.simulation().state())?;
-                listener.checkpoint_saved(self.simulation().day());
-                last_save = Instant::now();
-            }
+impl Checkpoint {
+    /// Tells `listener` the counts that it holds, and returns the first of `days` after those.
+    pub(crate) fn replay(&self, days: &Days, listener: &mut impl Listener) -> Result<Option<u64>> {
+        for known in &self.known(days).chunks(COUNTS_AT_ONCE) {
+            listener.counts(&known.collect_vec())?;
         }
-        Ok(())
+        Ok(days.iter().nth(self.known(days).count()))
+    }
+}
+
+/// A run in one process or in many.
+pub(crate) trait Running: Sized {
+    /// As [`Run::step`].
+    fn step(&mut self) -> Result<Option<&[Count]>>;
+    fn day_and_progress(&self) -> (u64, f64);
+    /// Returns whether there was a whole floor to save.
+    fn save(&mut self, checkpoint: &Checkpoint) -> Result<bool>;
+
+    fn report(mut self, mut checkpoint: Option<&mut Checkpoint>, listener: &mut impl Listener) -> Result<()> {
+        let save = |run: &mut Self, checkpoint: &Checkpoint, listener: &mut dyn Listener| {
+            run.save(checkpoint).map(|is_saved| {
+                if is_saved {
+                    listener.checkpoint_saved(run.day_and_progress().0);
+                }
+            })
+        };
+        let mut last_save = Instant::now();
+        let mut run_to_the_end = || {
+            while let Some(counts) = self.step()? {
+                if let Some(checkpoint) = &mut checkpoint {
+                    checkpoint.record(counts);
+                }
+                if !counts.is_empty() {
+                    listener.counts(counts)?;
+                }
+                let (day, done) = self.day_and_progress();
+                listener.progress(day, done);
+                if let Some(checkpoint) = &checkpoint
+                    && (listener.wants_checkpoint() || last_save.elapsed() >= checkpoint.interval())
+                {
+                    save(&mut self, checkpoint, listener)?;
+                    last_save = Instant::now();
+                }
+            }
+            Ok(())
+        };
+        let outcome = run_to_the_end();
+        checkpoint.map_or(Ok(()), |checkpoint| save(&mut self, checkpoint, listener)).and(outcome)
+    }
+}
+
+impl Running for Run<'_> {
+    fn step(&mut self) -> Result<Option<&[Count]>> {
+        Run::step(self)
+    }
+
+    fn day_and_progress(&self) -> (u64, f64) {
+        (self.simulation().day(), self.progress())
+    }
+
+    fn save(&mut self, checkpoint: &Checkpoint) -> Result<bool> {
+        checkpoint.save(self.simulation().state()).map(|()| true)
     }
 }

@@ -2,7 +2,7 @@
 
 use std::time::Instant;
 
-use super::{Simulation, size};
+use super::Simulation;
 use crate::days::{Count, Days};
 use crate::error::Result;
 
@@ -78,6 +78,6 @@ impl<'a> Run<'a> {
         if self.simulation.repeat().is_some() || done == 0.0 {
             return days_done / (days_done + days_left).max(1.0);
         }
-        done / (done + self.simulation.forecast.trend(size(self.simulation.state())).work_until(last))
+        self.simulation.forecast.trend(self.simulation.size()).progress(done, last)
     }
 }

@@ -1,6 +1,6 @@
 //! One step towards a day: a visit, or a leap over whole periods.
 
-use super::{Simulation, size};
+use super::Simulation;
 use crate::days::Count;
 use crate::error::{Error, ErrorKind, Result};
 use crate::geometry::Hex;
@@ -8,7 +8,7 @@ use crate::kernel::{MOST_DAYS, Tally};
 use crate::sweep::Visit;
 
 /// Days between two checks for patches that have drifted apart. A check costs about one day.
-pub(super) const DAYS_BETWEEN_SPLITS: u64 = 1024;
+pub(crate) const DAYS_BETWEEN_SPLITS: u64 = 1024;
 
 /// The counts that one leap gives, about. A leap that moves the floor costs as much as some days.
 const COUNTS_PER_LEAP: usize = 1 << 14;
@@ -19,7 +19,7 @@ const BRIEF_WORK: f64 = 1e11;
 impl Simulation {
     /// Moves towards `stop_day`, on the way to `last_day`, and counts those of the `wanted` days
     /// that it passes. All of them lie after the present day.
-    pub(super) fn step(
+    pub(crate) fn step(
         &mut self,
         stop_day: u64,
         last_day: u64,
@@ -89,7 +89,7 @@ impl Simulation {
         let days = self.sweep.visit_days(stop_day - today, &self.engine.tuning) as u64;
         let tally = match self.watch.stop_day() {
             Some(_) => Tally::new(1..=days as usize),
-            None => Tally::new(wanted.map(|day| day - today).take_while(|&day| day <= days).map(|day| day as usize)),
+            None => Tally::within(today, days as usize, wanted),
         };
         // A caller who goes on after a last day may well do so again.
         let days_after = (last_day - today - days).max(if self.has_reached_a_last_day { today / 16 } else { 0 });
@@ -112,7 +112,7 @@ impl Simulation {
             self.unconfirmed_repeat = looked.err();
         }
         if self.forecast.is_due(self.day()) {
-            self.forecast.look(size(self.state()), self.count(), self.work);
+            self.forecast.look(self.size(), self.count(), self.work);
         }
     }
 }

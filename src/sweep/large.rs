@@ -24,13 +24,21 @@ const SLICES_PER_BAND: usize = 4;
 struct Found<'a> {
     slices: Vec<Option<Extent>>,
     tally: &'a mut Tally,
+    swept: u64,
     error: Option<Error>,
 }
 
-/// Writes the visit's last day into the spare. The patch stays as it is.
-pub(super) fn sweep(patch: &Patch, spare: &mut Spare, visit: &Visit, tally: &mut Tally, engine: &Engine) -> Result<()> {
+/// Writes the visit's last day into the spare. The patch stays as it is. Returns the tiles that the
+/// blocks worked out, kept or not.
+pub(super) fn sweep(
+    patch: &Patch,
+    spare: &mut Spare,
+    visit: &Visit,
+    tally: &mut Tally,
+    engine: &Engine,
+) -> Result<u64> {
     spare.swept = Outline::default();
-    let Some(region) = patch.extent().grown(visit.days).in_rows(visit.owned.r) else { return Ok(()) };
+    let Some(region) = patch.extent().grown(visit.days).in_rows(visit.owned.r) else { return Ok(0) };
     spare.clear_outside(region);
     // Until all blocks are done, any tile of the region may be black.
     let stale = std::mem::replace(&mut spare.stale, Outline::from_iter([region]));
@@ -50,7 +58,8 @@ pub(super) fn sweep(patch: &Patch, spare: &mut Spare, visit: &Visit, tally: &mut
         let row = (r - region.r.low) as usize;
         row / band_rows * SLICES_PER_BAND + row % band_rows / slice_rows
     };
-    let found = Mutex::new(Found { slices: filled(None, slice_of(region.r.high) as u64 + 1)?, tally, error: None });
+    let found =
+        Mutex::new(Found { slices: filled(None, slice_of(region.r.high) as u64 + 1)?, tally, swept: 0, error: None });
 
     let blocks = bands::blocks(patch.grid(), &mut spare.grid, &cover, band_rows, block_words);
     let prefetch = patch.grid().frame().bytes() > CACHED_BYTES;
@@ -70,9 +79,10 @@ pub(super) fn sweep(patch: &Patch, spare: &mut Spare, visit: &Visit, tally: &mut
             *slice = Some(slice.map_or(extent, |slice| slice.union(extent)));
         }
         found.tally.merge(&part);
+        found.swept += ((pieces[0].result.nrows() + visit.days) * visit.days * 64 * block_words) as u64;
         found.error = found.error.take().or(swept.err());
     });
     let mut found = lock(&found);
     spare.swept = found.slices.iter().copied().flatten().collect();
-    found.error.take().map_or(Ok(()), Err)
+    found.error.take().map_or(Ok(found.swept), Err)
 }

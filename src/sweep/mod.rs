@@ -19,18 +19,12 @@ use itertools::izip;
 use crate::engine::{Engine, Tuning};
 use crate::error::Result;
 use crate::floor::{Floor, Patch, State};
-use crate::geometry::{Hex, Window};
+use crate::geometry::{Extent, Hex, Window};
 use crate::grid::Frame;
-use crate::kernel::{MOST_DAYS, Stack, Tally};
+use crate::kernel::{Stack, Tally};
 use crate::runtime::{filled, lock};
 use spare::Spare;
-pub(crate) use visit::Visit;
-
-/// The shortest visit. Loading, storing and surveying a floor cost as much as several days, and
-/// longer visits sweep more white padding.
-const LEAST_VISIT_DAYS: usize = 24;
-
-const STRETCHED_VISITS: u64 = 4;
+pub(crate) use visit::{Visit, visit_days};
 
 /// Small patches go to the threads in groups, enough of them to even out their sizes.
 const GROUPS_PER_THREAD: usize = 8;
@@ -41,11 +35,13 @@ pub(crate) struct Sweep {
     state: State,
     /// One for each patch that the last visit swept in blocks.
     spares: Vec<Option<Box<Spare>>>,
+    /// The tiles worked out so far, with halos and padding.
+    pub swept: f64,
 }
 
 impl Sweep {
     pub fn new(state: State) -> Sweep {
-        Sweep { spares: state.floor.patches().iter().map(|_| None).collect(), state }
+        Sweep { spares: state.floor.patches().iter().map(|_| None).collect(), state, swept: 0.0 }
     }
 
     pub fn state(&self) -> &State {
@@ -82,12 +78,19 @@ impl Sweep {
     pub fn visit_days(&self, days_left: u64, tuning: &Tuning) -> usize {
         let largest = self.patches().iter().max_by_key(|patch| patch.box_size()).map(Patch::extent);
         let side = largest.map_or(0, |extent| extent.q.len().min(extent.r.len()));
-        // Halo and padding grow with the days, and the share of loading and storing shrinks.
-        let best = (side.isqrt() as usize).next_multiple_of(4).clamp(LEAST_VISIT_DAYS, MOST_DAYS) as u64;
-        // A last visit of a few days costs nearly as much as a whole one, so the ones before it stretch.
-        let visits = ((days_left + best / 2) / best).max(days_left.div_ceil(MOST_DAYS as u64));
-        let days = if visits <= STRETCHED_VISITS { days_left.div_ceil(visits) } else { best };
-        tuning.visit_days.map_or(days, |days| days_left.min(days as u64)) as usize
+        visit_days(side, days_left, tuning)
+    }
+
+    /// Hexagons around the black tiles, each of few rows, as far as those are known.
+    pub fn outline(&self) -> impl Iterator<Item = Extent> {
+        const SLICES: u64 = 32;
+        let slices = izip!(self.patches(), &self.spares).flat_map(|(patch, spare)| {
+            let known = spare.as_ref().map_or(&[][..], |spare| spare.outline.slices());
+            known.iter().copied().chain(known.is_empty().then_some(patch.extent()))
+        });
+        slices.flat_map(|slice| {
+            slice.r.pieces((slice.r.len() / SLICES).max(512) as usize).filter_map(move |rows| slice.in_rows(rows))
+        })
     }
 
     /// Returns the visit's counts. After an error, the owned tiles and the day are as they were.
@@ -114,7 +117,7 @@ impl Sweep {
         let (mut tally, mut stacked_words) = (visit.tally.clone(), 0);
         for (patch, spare) in self.state.floor.patches().iter().zip(&mut self.spares) {
             match spare {
-                Some(spare) => large::sweep(patch, spare, visit, &mut tally, engine)?,
+                Some(spare) => self.swept += large::sweep(patch, spare, visit, &mut tally, engine)? as f64,
                 None => stacked_words += Frame::around(patch.extent().grown(visit.days)).bytes() / 8,
             }
         }
@@ -137,6 +140,7 @@ impl Sweep {
             self.remove(index);
         }
         self.state.day += visit.days as u64;
+        self.swept += 64.0 * stacked_words as f64 * visit.days as f64;
         Ok(tally.into_inner().unwrap_or_else(PoisonError::into_inner))
     }
 }

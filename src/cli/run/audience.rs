@@ -3,7 +3,7 @@
 use std::io;
 
 use hexfloor::render::Chart;
-use hexfloor::{Count, Listener, Run};
+use hexfloor::{Count, Listener};
 
 use super::table::Table;
 use crate::cli::progress::Progress;
@@ -31,8 +31,8 @@ impl Listener for Audience {
         self.progress.suspend(|| self.table.print(|| self.signals.has_request()))
     }
 
-    fn progress(&mut self, run: &Run<'_>) {
-        self.progress.update(|| run.progress(), format_args!("day {} of {}", run.simulation().day(), self.last_day));
+    fn progress(&mut self, day: u64, done: f64) {
+        self.progress.update(|| done, format_args!("day {day} of {}", self.last_day));
     }
 
     fn wants_checkpoint(&mut self) -> bool {

@@ -9,7 +9,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use super::grammar::Grammar;
 use crate::engine::Engine;
 use crate::error::{Error, Result};
-use crate::floor::{Builder, Flipper, Floor, Word};
+use crate::floor::{Builder, Flipper, Floor, Spill, Word};
 use crate::format::input::{Input, fill};
 use crate::kernel::{Backend, Flips};
 use crate::runtime::{filled, lock};
@@ -24,7 +24,7 @@ const UNSHARED_CHUNKS: usize = 4;
 /// More threads than this only wait for their turn to read.
 const MOST_THREADS: u64 = 16;
 
-pub(in crate::format) fn read(input: Input<'_>, engine: &Engine) -> Result<Floor> {
+pub(in crate::format) fn read(input: Input<'_>, spill: Option<Spill<'_>>, engine: &Engine) -> Result<Floor> {
     let mut flipper = Flipper::new(&engine.budget);
     if input.is_whole() && input.head().len() <= engine.tuning.chunk_bytes {
         let (mut grammar, mut flips) = (Grammar::new(false), Flips::new());
@@ -41,6 +41,7 @@ pub(in crate::format) fn read(input: Input<'_>, engine: &Engine) -> Result<Floor
         source: Mutex::new(Source { input, tail: Vec::new(), after_cr: false, chunks: 0, ended: false }),
         outcomes: Mutex::default(),
         flipper: Mutex::new(flipper),
+        spill,
         engine,
     };
     shared.work(UNSHARED_CHUNKS);
@@ -122,6 +123,7 @@ struct Shared<'a, 'b> {
     source: Mutex<Source<'a>>,
     outcomes: Mutex<Outcomes>,
     flipper: Mutex<Flipper<'b>>,
+    spill: Option<Spill<'b>>,
     engine: &'b Engine,
 }
 
@@ -172,7 +174,13 @@ impl Shared<'_, '_> {
         parse(&mut grammar, text, flips, self.engine.backend)?;
         grammar.finish(text, flips)?;
         if !flips.far.is_empty() {
-            add_far(&mut lock(&self.flipper), flips)?;
+            let mut flipper = lock(&self.flipper);
+            add_far(&mut flipper, flips)?;
+            if let Some(spill) = self.spill
+                && let Some(floor) = flipper.spill(spill.words)?
+            {
+                (spill.take)(floor.into())?;
+            }
         }
         Ok(grammar.lines)
     }

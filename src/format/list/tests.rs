@@ -27,7 +27,7 @@ fn plain(text: &[u8]) -> Outcome {
 
 fn fast(text: &[u8], engine: &Engine, backend: &'static Backend, chunk_bytes: usize) -> Outcome {
     let engine = Engine { backend, tuning: Tuning { chunk_bytes, ..Tuning::default() }, ..engine.clone() };
-    super::read(Input::new(text, None, &engine.budget).unwrap(), &engine)
+    super::read(Input::new(text, None, &engine.budget).unwrap(), None, &engine)
         .map_err(|error: Error| error.line_and_column())
 }
 

@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 
 use crate::error::{Error, ErrorKind, Result};
-use crate::floor::Floor;
+use crate::floor::{Floor, Parts};
 use crate::geometry::{Direction, Hex};
 use crate::rule::Rule;
 
@@ -20,16 +20,18 @@ pub(in crate::format) fn check_rule(rule: Rule) -> Result<()> {
     Ok(())
 }
 
-pub(in crate::format) fn check_size(floor: &Floor) -> Result<()> {
+pub(in crate::format) fn check_size(floor: &dyn Parts) -> Result<()> {
     let line_bytes =
         |tile: Hex| walk_to(tile).iter().map(|(step, times)| step.name().len() as u64 * times).sum::<u64>() + 1;
-    match floor.tiles().try_fold(0, |bytes, tile| Some(bytes + line_bytes(tile)).filter(|&bytes| bytes <= MOST_BYTES)) {
-        Some(_) => Ok(()),
-        None => Err(Error::new(
-            ErrorKind::OutOfRange,
-            "as a tile list this floor would pass the limit of 1 GiB; save it as .hexf",
-        )),
-    }
+    let mut bytes = 0;
+    floor.for_each(&mut |floor| {
+        let sum = floor
+            .tiles()
+            .try_fold(bytes, |bytes, tile| Some(bytes + line_bytes(tile)).filter(|&bytes| bytes <= MOST_BYTES));
+        let cause = "as a tile list this floor would pass the limit of 1 GiB; save it as .hexf";
+        bytes = sum.ok_or_else(|| Error::new(ErrorKind::OutOfRange, cause))?;
+        Ok(())
+    })
 }
 
 pub(in crate::format) fn write(floor: &Floor, out: &mut impl Write) -> io::Result<()> {

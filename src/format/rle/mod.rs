@@ -6,7 +6,7 @@ mod read;
 mod write;
 
 pub(super) use read::read;
-pub(super) use write::{is_beyond_golly, write, write_in_box};
+pub(super) use write::{Writer, is_beyond_golly, write};
 
 #[cfg(test)]
 mod tests {
@@ -25,7 +25,13 @@ mod tests {
                 ..Engine::new(&Options::default()).unwrap()
             };
             let read = |text: &str| {
-                super::read(Input::new(text.as_bytes(), None, &engine.budget).unwrap(), None, &engine, &mut Vec::new())
+                super::read(
+                    Input::new(text.as_bytes(), None, &engine.budget).unwrap(),
+                    None,
+                    None,
+                    &engine,
+                    &mut Vec::new(),
+                )
             };
             assert_eq!(read(text).unwrap(), expected, "chunks of {chunk_bytes}");
             assert_eq!(

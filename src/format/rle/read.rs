@@ -5,7 +5,7 @@ use std::io;
 use super::header::Header;
 use crate::engine::Engine;
 use crate::error::{Error, ErrorKind, Result, Spot};
-use crate::floor::{Builder, Recut, State, Word, check_fits};
+use crate::floor::{Builder, Recut, Spill, State, Word, check_fits};
 use crate::format::LoadNote;
 use crate::format::input::{Input, fill};
 use crate::geometry::{Hex, Span, Torus};
@@ -21,10 +21,11 @@ const DANGLING_COUNT: &str = "the pattern ends in a run count; expected `b`, `o`
 pub(in crate::format) fn read(
     mut input: Input<'_>,
     rule: Option<Rule>,
+    spill: Option<Spill<'_>>,
     engine: &Engine,
     notes: &mut Vec<LoadNote>,
 ) -> Result<State> {
-    let mut reader = Reader::new(rule, Builder::new(&engine.budget));
+    let mut reader = Reader::new(rule, Builder::new(&engine.budget), spill);
     let mut buffer = filled(0, engine.tuning.chunk_bytes as u64)?;
     loop {
         engine.cancel.check()?;
@@ -44,6 +45,7 @@ pub(in crate::format) fn read(
 struct Reader<'a> {
     header: Header,
     builder: Builder<'a>,
+    spill: Option<Spill<'a>>,
     /// On a torus, the present row so far.
     row: Recut,
     line: u64,
@@ -68,10 +70,11 @@ struct Reader<'a> {
 }
 
 impl<'a> Reader<'a> {
-    fn new(rule: Option<Rule>, builder: Builder<'a>) -> Self {
+    fn new(rule: Option<Rule>, builder: Builder<'a>, spill: Option<Spill<'a>>) -> Self {
         Reader {
             header: Header::new(rule),
             builder,
+            spill,
             row: Recut::default(),
             line: 1,
             column: 0,
@@ -167,7 +170,13 @@ impl<'a> Reader<'a> {
     }
 
     fn end_row(&mut self) -> Result<()> {
-        self.row.drain().try_for_each(|word| self.builder.add(word))
+        self.row.drain().try_for_each(|word| self.builder.add(word))?;
+        if let Some(spill) = self.spill
+            && let Some(floor) = self.builder.spill(spill.words)?
+        {
+            (spill.take)(State::new(floor, self.rule()?, self.header.generation))?;
+        }
+        Ok(())
     }
 
     #[inline]

@@ -2,7 +2,8 @@
 
 use std::io::{self, Write};
 
-use crate::floor::{Word, as_in_golly};
+use crate::error::Result;
+use crate::floor::{Parts, Word, as_in_golly};
 use crate::geometry::{Extent, Span};
 use crate::rule::Rule;
 
@@ -17,58 +18,64 @@ pub(in crate::format) fn is_beyond_golly(rule: Rule, extent: Option<Extent>) -> 
     })
 }
 
-/// `words` are those of a floor with this `extent`.
-pub(in crate::format) fn write(
-    rule: Rule,
-    day: u64,
-    extent: Option<Extent>,
-    words: impl Iterator<Item = Word>,
-    out: &mut impl Write,
-) -> io::Result<()> {
-    match rule.torus() {
-        None => write_in_box(rule, day, extent.map(|extent| [extent.s, extent.r]), words, out),
-        Some(torus) => {
-            write_in_box(rule, day, Some([torus.window().q, torus.window().r]), as_in_golly(words, torus), out)
-        }
-    }
+pub(in crate::format) fn write(rule: Rule, day: u64, floor: &dyn Parts, out: &mut impl Write) -> Result<()> {
+    let on_torus = rule.torus().map(|torus| [torus.window().q, torus.window().r]);
+    let mut writer = Writer::new(rule, day, on_torus.or(floor.extent().map(|extent| [extent.s, extent.r])), out)?;
+    floor.for_each(&mut |floor| match rule.torus() {
+        None => Ok(writer.add(floor.words())?),
+        Some(torus) => Ok(writer.add(as_in_golly(floor.words(), torus))?),
+    })?;
+    Ok(writer.finish()?)
 }
 
-/// `sides` are the spans of Golly's `x` and `y` that hold all `words`.
-pub(in crate::format) fn write_in_box(
-    rule: Rule,
-    day: u64,
-    sides: Option<[Span; 2]>,
-    words: impl Iterator<Item = Word>,
-    out: &mut impl Write,
-) -> io::Result<()> {
-    let (left, top, width, height) = sides.map_or((0, 0, 0, 0), |[x, y]| (x.low, y.low, x.len(), y.len()));
-    writeln!(out, "#CXRLE Pos={left},{top} Gen={day}\nx = {width}, y = {height}, rule = {rule}")?;
-    let mut lines = Lines { out, line: Vec::new() };
-    // The black run that is not written yet ends before `x`.
-    let (mut x, mut y, mut black) = (left, top, 0);
-    for word in words {
-        if word.r != y {
-            lines.put(std::mem::take(&mut black), b'o')?;
-            lines.put(word.r.abs_diff(y), b'$')?;
-            (x, y) = (left, word.r);
-        }
-        let mut bits = word.bits;
-        while bits != 0 {
-            let first = bits.trailing_zeros();
-            let length = (bits >> first).trailing_ones();
-            bits &= bits.wrapping_add(1 << first);
-            let start = word.slot * 64 + i64::from(first) + y;
-            if start != x {
-                lines.put(std::mem::take(&mut black), b'o')?;
-                lines.put(start.abs_diff(x), b'b')?;
-            }
-            black += u64::from(length);
-            x = start + i64::from(length);
-        }
+pub(in crate::format) struct Writer<'a, W> {
+    lines: Lines<'a, W>,
+    left: i64,
+    /// The run of `black` tiles that is not written yet ends before `x`.
+    x: i64,
+    y: i64,
+    black: u64,
+}
+
+impl<'a, W: Write> Writer<'a, W> {
+    /// `sides` are the spans of Golly's `x` and `y` that hold all tiles.
+    pub fn new(rule: Rule, day: u64, sides: Option<[Span; 2]>, out: &'a mut W) -> io::Result<Self> {
+        let (left, top, width, height) = sides.map_or((0, 0, 0, 0), |[x, y]| (x.low, y.low, x.len(), y.len()));
+        writeln!(out, "#CXRLE Pos={left},{top} Gen={day}\nx = {width}, y = {height}, rule = {rule}")?;
+        Ok(Writer { lines: Lines { out, line: Vec::new() }, left, x: left, y: top, black: 0 })
     }
-    lines.put(black, b'o')?;
-    lines.put(1, b'!')?;
-    lines.end_line()
+
+    pub fn add(&mut self, words: impl Iterator<Item = Word>) -> io::Result<()> {
+        let Writer { ref mut lines, left, mut x, mut y, mut black } = *self;
+        for word in words {
+            if word.r != y {
+                lines.put(std::mem::take(&mut black), b'o')?;
+                lines.put(word.r.abs_diff(y), b'$')?;
+                (x, y) = (left, word.r);
+            }
+            let mut bits = word.bits;
+            while bits != 0 {
+                let first = bits.trailing_zeros();
+                let length = (bits >> first).trailing_ones();
+                bits &= bits.wrapping_add(1 << first);
+                let start = word.slot * 64 + i64::from(first) + y;
+                if start != x {
+                    lines.put(std::mem::take(&mut black), b'o')?;
+                    lines.put(start.abs_diff(x), b'b')?;
+                }
+                black += u64::from(length);
+                x = start + i64::from(length);
+            }
+        }
+        (self.x, self.y, self.black) = (x, y, black);
+        Ok(())
+    }
+
+    pub fn finish(mut self) -> io::Result<()> {
+        self.lines.put(self.black, b'o')?;
+        self.lines.put(1, b'!')?;
+        self.lines.end_line()
+    }
 }
 
 /// Breaks lines between runs, never within one.

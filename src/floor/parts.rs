@@ -1,0 +1,49 @@
+//! Floors that are too large for one process, and pass through it in parts.
+
+use xxhash_rust::xxh3::Xxh3Default;
+
+use super::{Floor, State, Stripe};
+use crate::engine::Engine;
+use crate::error::Result;
+use crate::geometry::Extent;
+
+/// A floor that can be written.
+pub(crate) trait Parts {
+    fn extent(&self) -> Option<Extent>;
+
+    /// Hands all tiles to `take`, in floors of whole rows from north to south.
+    fn for_each(&self, take: &mut dyn FnMut(&Floor) -> Result<()>) -> Result<()>;
+
+    /// Part of the checkpoint's format: it must stay the same for good.
+    fn digest(&self, day: u64, engine: &Engine) -> Result<u128> {
+        let mut hasher = Xxh3Default::new();
+        hasher.update(&day.to_le_bytes());
+        let numbers =
+            |stripe: Stripe<'_>| stripe.words().map(|word| [word.r as u64, word.slot as u64, word.bits]).collect();
+        self.for_each(&mut |floor| {
+            floor.for_each_stripe(engine, numbers, |numbers: Vec<[u64; 3]>| {
+                hasher.update(bytemuck::cast_slice(&numbers));
+                Ok(())
+            })
+        })?;
+        Ok(hasher.digest128())
+    }
+}
+
+impl Parts for Floor {
+    fn extent(&self) -> Option<Extent> {
+        Floor::extent(self)
+    }
+
+    fn for_each(&self, take: &mut dyn FnMut(&Floor) -> Result<()>) -> Result<()> {
+        take(self)
+    }
+}
+
+/// Takes tiles off a reader's hands whenever it has about `words` of them. The floor is then what
+/// all those parts and the reader's own result flip.
+#[derive(Clone, Copy)]
+pub(crate) struct Spill<'a> {
+    pub words: usize,
+    pub take: &'a (dyn Fn(State) -> Result<()> + Sync),
+}
