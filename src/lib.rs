@@ -15,13 +15,15 @@
 //! - A [`Simulation`] advances a state under some [`Options`]. A [`Run`] does so step by step, and
 //!   [`Simulation::report`] tells a [`Listener`] and keeps a [`Checkpoint`].
 //! - [`batch`] counts many files, [`generate`] makes random ones, and `render` draws a floor.
+//! - [`cluster`] shares one floor among the ranks of an MPI job.
 //!
 //! The library never prints or exits. With `default-features = false` it is a lean simulator; the
-//! `render` feature adds the pictures, and `cli` the command.
+//! `render` feature adds the pictures, `cli` the command, and `mpi` the means to join a job.
 
 #![warn(missing_docs)]
 
 pub mod batch;
+pub mod cluster;
 mod days;
 mod engine;
 mod error;

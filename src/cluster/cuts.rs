@@ -1,0 +1,111 @@
+//! Which rank owns which rows.
+
+use itertools::Itertools;
+
+use crate::geometry::{Span, Torus, Window};
+
+/// Work that is spread evenly over some rows.
+pub(super) type Load = (Span, f64);
+
+/// How many parts a rank's [`Profile`] has.
+const PARTS: usize = 32;
+
+/// A rank's work by rows, in a few numbers.
+#[derive(Clone, Debug)]
+pub(super) struct Profile {
+    pub work: f64,
+    /// The rows at which equal parts of it start, and the one after the last.
+    knots: Vec<i64>,
+}
+
+impl Profile {
+    pub const NUMBERS: usize = PARTS + 2;
+
+    pub fn of(loads: impl Iterator<Item = Load>) -> Profile {
+        let loads = loads.collect_vec();
+        Profile { work: loads.iter().map(|load| load.1).sum(), knots: equal_parts(&loads, PARTS) }
+    }
+
+    pub fn to_numbers(&self) -> impl Iterator<Item = u64> {
+        [self.work.to_bits()].into_iter().chain(self.knots.iter().map(|&row| row as u64))
+    }
+
+    pub fn from_numbers(numbers: &[u64]) -> Profile {
+        Profile {
+            work: f64::from_bits(numbers[0]),
+            knots: numbers[1..Profile::NUMBERS].iter().map(|&row| row as i64).collect(),
+        }
+    }
+
+    fn loads(&self) -> impl Iterator<Item = Load> {
+        let parts = self.knots.iter().tuple_windows().filter(|_| self.work > 0.0);
+        parts.map(|(&first, &next)| (Span::new(first, first.max(next - 1)), self.work / PARTS as f64))
+    }
+}
+
+/// The rows at which `parts` with equal work start, and the row after the last.
+fn equal_parts(loads: &[Load], parts: usize) -> Vec<i64> {
+    // Whole numbers, so that the work a row is exactly 0 between far-apart loads.
+    const UNIT: f64 = (1u64 << 40) as f64;
+    let changes = loads.iter().flat_map(|&(rows, work)| {
+        let a_row = (UNIT * work / rows.len() as f64).ceil() as i128;
+        [(rows.low, a_row), (rows.high + 1, -a_row)]
+    });
+    let changes = changes.sorted_unstable().collect_vec();
+    let stretches = || {
+        changes.iter().tuple_windows().scan(0, |a_row, (&(row, change), &(next, _))| {
+            *a_row += change;
+            Some((row, *a_row, *a_row * i128::from(next - row)))
+        })
+    };
+    let (total, mut before) = (stretches().map(|stretch| stretch.2).sum::<i128>(), 0);
+    let mut starts = Vec::with_capacity(parts + 1);
+    for (row, a_row, work) in stretches().filter(|stretch| stretch.2 > 0) {
+        while let wanted = total / parts as i128 * starts.len() as i128
+            && starts.len() < parts
+            && wanted < before + work
+        {
+            starts.push(row + ((wanted - before + a_row / 2) / a_row) as i64);
+        }
+        before += work;
+    }
+    starts.resize(parts + 1, changes.last().map_or(0, |change| change.0));
+    starts
+}
+
+/// The first row of each rank but the first. A rank whose next one starts there too has no rows.
+#[derive(Clone, Debug)]
+pub(super) struct Cuts(Vec<i64>);
+
+impl Cuts {
+    pub fn all_to_the_leader(ranks: usize) -> Cuts {
+        Cuts(vec![Window::ENDLESS.r.high + 1; ranks - 1])
+    }
+
+    /// Every rank works out the same, from the profiles of all.
+    pub fn balanced<'a>(profiles: impl ExactSizeIterator<Item = &'a Profile>) -> Cuts {
+        let ranks = profiles.len();
+        Cuts(equal_parts(&profiles.flat_map(Profile::loads).collect_vec(), ranks)[1..ranks].to_vec())
+    }
+
+    pub fn owner(&self, r: i64) -> usize {
+        self.0.partition_point(|&first| first <= r)
+    }
+
+    pub fn owned(&self, rank: usize, torus: Option<Torus>) -> Option<Window> {
+        let whole = torus.map_or(Window::ENDLESS, Torus::window);
+        let low = rank.checked_sub(1).map_or(whole.r.low, |cut| self.0[cut].max(whole.r.low));
+        let high = self.0.get(rank).map_or(whole.r.high, |next| (next - 1).min(whole.r.high));
+        (low <= high).then_some(Window { r: Span::new(low, high), ..whole })
+    }
+
+    /// The rows that a rank reads in a visit of `days`, each once, and as a floor keeps them.
+    pub fn needed(&self, rank: usize, days: usize, torus: Option<Torus>) -> Vec<Span> {
+        let Some(rows) = self.owned(rank, torus).map(|owned| owned.grown(days).r) else { return Vec::new() };
+        match torus.map(|torus| torus.window().r) {
+            None => vec![rows],
+            Some(all) if rows.len() >= all.len() => vec![all],
+            Some(all) => (-1..=1).filter_map(|lap| rows.moved(lap * all.len() as i64).intersection(all)).collect(),
+        }
+    }
+}

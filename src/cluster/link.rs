@@ -1,0 +1,28 @@
+//! What the ranks need of MPI.
+
+/// Every rank makes the same calls in the same order.
+pub(super) trait Link {
+    fn rank(&self) -> usize;
+    fn ranks(&self) -> usize;
+    /// The same for ranks that share memory and cores.
+    fn machine(&self) -> String;
+
+    /// The numbers of all ranks, one rank after the other. All give equally many.
+    fn gather(&self, own: &[u64]) -> Vec<u64>;
+
+    /// Gives each rank its one of `numbers`, and returns the one from each.
+    fn deal(&self, numbers: &[u64]) -> Vec<u64>;
+
+    /// Sends `out[rank]` to each rank, and fills `into[rank]`, which has the length of what comes.
+    fn transfer(&self, out: &[Vec<u64>], into: &mut [Vec<u64>]);
+}
+
+#[cfg(feature = "mpi")]
+pub(super) use super::mpi::connect;
+
+#[cfg(not(feature = "mpi"))]
+pub(super) fn connect() -> crate::error::Result<Box<dyn Link>> {
+    let cause = "this build has no MPI; with an MPI library and libclang (Debian: openmpi-bin, libopenmpi-dev, \
+                 libclang-dev), `cargo install --locked --path . --features mpi` makes one that has";
+    Err(crate::Error::new(crate::ErrorKind::Argument, cause))
+}

@@ -1,0 +1,75 @@
+//! Sees that all ranks are of one job, and shares each machine among those on it.
+
+use std::num::NonZeroUsize;
+
+use itertools::Itertools;
+use xxhash_rust::xxh3::xxh3_64;
+
+use super::team::{LEADER, Team};
+use crate::engine::Options;
+use crate::error::{Error, ErrorKind, Result};
+use crate::runtime::Budget;
+
+/// A bit for each of the first 1,024 CPUs.
+type Cpus = [u64; 16];
+
+/// The first thing that any version does, so its two numbers stay as they are.
+pub(super) fn check_same(team: &Team, arguments: &[u8]) -> Result<()> {
+    const VERSION: &str = env!("CARGO_PKG_VERSION");
+    let all = team.gather([xxh3_64(VERSION.as_bytes()), xxh3_64(arguments)]);
+    let Some(rank) = all.iter().position(|its| *its != all[LEADER]) else { return Ok(()) };
+    let cause = match all[rank][0] == all[LEADER][0] {
+        true => "its arguments differ from those of rank 0, and only the kernel may".to_owned(),
+        false => format!("its version of hexfloor differs from that of rank 0, which is {VERSION}"),
+    };
+    Err(Error::new(ErrorKind::Argument, cause).on_rank(rank))
+}
+
+/// This rank's part of what `options` allow, and the CPUs of all machines that no rank may run on.
+pub(super) fn share(team: &Team, options: &Options) -> (Options, usize) {
+    let (bound, unbound) = cpus();
+    let all = team
+        .gather([xxh3_64(team.machine().as_bytes()), count(unbound)])
+        .into_iter()
+        .zip(team.gather(bound))
+        .collect_vec();
+    let here = all.iter().filter(|rank| rank.0[0] == all[team.rank].0[0]).map(|rank| rank.1).collect_vec();
+    let rivals =
+        here.iter().filter(|theirs| **theirs == bound || theirs.iter().zip(bound).any(|(a, b)| a & b != 0)).count();
+    let threads = std::thread::available_parallelism().map_or(1, NonZeroUsize::get) / rivals;
+    let threads = NonZeroUsize::new(threads.max(1)).into_iter().chain(options.threads).min();
+    let memory_limit = Some(Budget::share(options.memory_limit, here.len() as u64));
+
+    let unused = |ranks: Vec<&([u64; 2], Cpus)>| {
+        let used = ranks.iter().fold([0; 16], |used: Cpus, rank| std::array::from_fn(|word| used[word] | rank.1[word]));
+        ranks[0].0[1].saturating_sub(count(used)) as usize
+    };
+    let unused = all.iter().into_group_map_by(|rank| rank.0[0]).into_values().map(unused).sum();
+    (Options { threads, memory_limit, pool: None, ..options.clone() }, unused)
+}
+
+fn count(cpus: Cpus) -> u64 {
+    cpus.iter().map(|word| u64::from(word.count_ones())).sum()
+}
+
+/// Those that this rank is bound to, and those that it could have. Only Linux says.
+fn cpus() -> (Cpus, Cpus) {
+    #[cfg(target_os = "linux")]
+    {
+        use nix::sched::{CpuSet, sched_getaffinity, sched_setaffinity};
+        let (this_thread, mut all) = (nix::unistd::Pid::from_raw(0), CpuSet::new());
+        let bits = |set: CpuSet| {
+            std::array::from_fn(|word| {
+                (0..64).fold(0, |bits, bit| bits | u64::from(set.is_set(64 * word + bit) == Ok(true)) << bit)
+            })
+        };
+        if let Ok(bound) = sched_getaffinity(this_thread) {
+            // The system cuts a wish for all CPUs down to those of the job.
+            let _ = (0..CpuSet::count()).try_for_each(|cpu| all.set(cpu));
+            let unbound = sched_setaffinity(this_thread, &all).and_then(|()| sched_getaffinity(this_thread));
+            let _ = sched_setaffinity(this_thread, &bound);
+            return (bits(bound), bits(unbound.unwrap_or(bound)));
+        }
+    }
+    ([0; 16], [0; 16])
+}

@@ -1,0 +1,288 @@
+//! One floor over the ranks of an MPI job. Joining one needs the `mpi` feature.
+//!
+//! Every rank calls [`Cluster::join`]. Rank 0 gets the [`Cluster`], and uses it as it would a
+//! [`Simulation`]. The others do their part within that call, until rank 0 drops it.
+//!
+//! ```no_run
+//! use hexfloor::cluster::Cluster;
+//!
+//! if let Some(mut cluster) = Cluster::join(b"", &Default::default())? {
+//!     cluster.load("data/tiles.txt")?;
+//!     let mut counts = Vec::new();
+//!     cluster.report(&"1e5".parse()?, None, &mut counts)?;
+//!     println!("{}", counts[0].black);
+//! }
+//! # Ok::<(), hexfloor::Error>(())
+//! ```
+
+mod census;
+mod cuts;
+mod link;
+mod load;
+mod machine;
+mod member;
+#[cfg(feature = "mpi")]
+mod mpi;
+mod order;
+mod parcel;
+mod run;
+mod save;
+mod team;
+#[cfg(test)]
+mod tests;
+
+use std::io::Read;
+use std::path::Path;
+use std::time::Duration;
+
+use crate::days::{Days, check_not_passed};
+use crate::engine::{Engine, Options, Tuning};
+use crate::error::{Error, ErrorKind, Result};
+use crate::floor::{Floor, Parts, Spill, State};
+use crate::format::{self, LoadNote, Loaded, SaveNote, Saved, output};
+use crate::geometry::Extent;
+use crate::rule::Rule;
+use crate::simulation::{Checkpoint, Forecast, Listener, Repeat, Running, Simulation, Size};
+use link::Link;
+use member::Member;
+pub use member::RankStats;
+use order::Order;
+use team::Team;
+
+/// A floor whose rows are shared among all ranks, as rank 0 sees it.
+///
+/// An error on any rank is returned here, and names that rank. After one within a visit, the ranks
+/// no longer hold the floor of one day, and it can be neither run nor saved.
+pub struct Cluster {
+    member: Member,
+    /// While the floor is too small to share.
+    alone: Option<Simulation>,
+    is_torn: bool,
+    rule: Option<Rule>,
+    /// Of all ranks together, if each has as much as the least.
+    memory_limit: u64,
+    unused_cpus: usize,
+    forecast: Forecast,
+    size: Size,
+    work: f64,
+    time: Duration,
+}
+
+impl Cluster {
+    /// Starts MPI, which a process can do once. All ranks must have this version of hexfloor and
+    /// the same `arguments`, which may be anything that says what the job is.
+    ///
+    /// [`Options::threads`] is for each rank, and [`Options::memory_limit`] for each machine. The
+    /// ranks on a machine share its cores and that memory.
+    pub fn join(arguments: &[u8], options: &Options) -> Result<Option<Cluster>> {
+        Cluster::over(link::connect()?, arguments, options, Tuning::default())
+    }
+
+    fn over(link: Box<dyn Link>, arguments: &[u8], options: &Options, tuning: Tuning) -> Result<Option<Cluster>> {
+        let team = Team::new(link);
+        let started = machine::check_same(&team, arguments).and_then(|()| {
+            let (options, unused_cpus) = machine::share(&team, options);
+            Ok((Engine { tuning, ..team.agree(Engine::new(&options))? }, unused_cpus))
+        });
+        let (engine, unused_cpus) = match started {
+            Err(_) if !team.is_leader() => return Ok(None),
+            started => started?,
+        };
+        let least = team.gather([engine.budget.limit()]).into_iter().flatten().min().unwrap_or(0);
+        let (memory_limit, member) = (least.saturating_mul(team.ranks as u64), Member::new(team, engine));
+        if !member.team.is_leader() {
+            member.follow();
+            return Ok(None);
+        }
+        let (size, time) = (Size::default(), Duration::ZERO);
+        let forecast = Forecast::new(size, Rule::default());
+        let mut cluster = Cluster {
+            member,
+            alone: None,
+            is_torn: false,
+            rule: options.rule,
+            memory_limit,
+            unused_cpus,
+            forecast,
+            size,
+            work: 0.0,
+            time,
+        };
+        cluster.go_on_alone();
+        Ok(Some(cluster))
+    }
+
+    /// The CPUs, over all machines, that the job could use if its ranks were not bound to others.
+    pub fn unused_cpus(&self) -> usize {
+        self.unused_cpus
+    }
+
+    /// As [`State::load`]. Only rank 0 needs the file, and it holds little of it at a time.
+    pub fn load(&mut self, path: impl AsRef<Path>) -> Result<Vec<LoadNote>> {
+        let (path, rule) = (path.as_ref(), self.rule);
+        self.load_with(|spill, engine| format::load_in_parts(path, rule, spill, engine))
+    }
+
+    /// As [`Cluster::load`], from a stream.
+    pub fn read(&mut self, reader: impl Read + Send) -> Result<Vec<LoadNote>> {
+        let rule = self.rule;
+        self.load_with(|spill, engine| format::read_in_parts(reader, rule, spill, engine))
+    }
+
+    fn load_with(
+        &mut self,
+        read: impl FnOnce(Option<Spill<'_>>, &Engine) -> Result<Loaded> + Send,
+    ) -> Result<Vec<LoadNote>> {
+        let mut notes =
+            self.replace_floor(|spill, engine| read(spill, engine).map(|loaded| (loaded.state, loaded.notes)))?;
+        notes.retain(|&note| note != LoadNote::NoBlackTiles || self.extent().is_none());
+        Ok(notes)
+    }
+
+    fn replace_floor<T: Send>(
+        &mut self,
+        read: impl FnOnce(Option<Spill<'_>>, &Engine) -> Result<(State, T)> + Send,
+    ) -> Result<T> {
+        (self.alone, self.is_torn) = (None, true);
+        let (more, is_shared) = self.member.load_with(read)?;
+        (self.size, self.is_torn) = (self.shared_size()?, false);
+        if !is_shared {
+            self.go_on_alone();
+        }
+        self.forecast = Forecast::new(self.size, self.rule());
+        Ok(more)
+    }
+
+    /// As [`Checkpoint::open`], for the run from the present floor. If the file exists, its floor takes
+    /// that one's place. Fails if not all ranks can write to its folder.
+    pub fn open_checkpoint(&mut self, path: impl AsRef<Path>, days: &Days) -> Result<Checkpoint> {
+        let (path, engine) = (path.as_ref(), self.member.engine.clone());
+        check_not_passed(self.day(), days.first())?;
+        output::check(path)?;
+        let run = (self.parts()?.digest(self.day(), &engine)?, self.rule());
+        let checkpoint = Checkpoint::open_with(path, run, days, &engine, || {
+            let history = self.replace_floor(|spill, engine| {
+                Ok(format::load_checkpoint(path, spill, engine)?
+                    .map(|(state, history)| (state, Some(history)))
+                    .unwrap_or_default())
+            })?;
+            Ok(history.map(|history| (self.rule(), self.day(), history)))
+        })?;
+        // Only now that the checkpoint is locked, as this replaces the hidden file of a save.
+        self.member.check_shared(path)?;
+        Ok(checkpoint)
+    }
+
+    /// As [`Simulation::report`].
+    pub fn report(
+        &mut self,
+        days: &Days,
+        mut checkpoint: Option<&mut Checkpoint>,
+        listener: &mut impl Listener,
+    ) -> Result<()> {
+        self.parts()?;
+        let mut next_day = days.first();
+        if let Some(checkpoint) = &mut checkpoint {
+            let Some(after_known) = checkpoint.replay(days, listener)? else { return Ok(()) };
+            checkpoint.make_room(days, &self.member.engine.budget)?;
+            next_day = after_known;
+        }
+        check_not_passed(self.day(), next_day)?;
+        run::Run { cluster: self, days, next_day: Some(next_day), counts: Vec::new() }.report(checkpoint, listener)
+    }
+
+    /// As [`State::check_save`]. For a `.hexf` that is not packed, all ranks must share its folder.
+    pub fn check_save(&self, path: impl AsRef<Path>) -> Result<()> {
+        let path = path.as_ref();
+        format::check_save(self.rule(), path)?;
+        if format::is_plain_snapshot(path) { self.member.check_shared(path) } else { Ok(()) }
+    }
+
+    /// As [`State::save`]. Each rank writes its part of a `.hexf`; all else streams through rank 0.
+    pub fn save(&self, path: impl AsRef<Path>) -> Result<Option<SaveNote>> {
+        let (path, floor) = (path.as_ref(), self.parts()?);
+        if self.alone.is_none() && format::is_plain_snapshot(path) {
+            return self.member.save_snapshot(path, None).map(|()| None);
+        }
+        Saved { floor, rule: self.rule(), day: self.day() }
+            .save(path, &self.member.engine)
+            .map_err(|error| error.in_file(path))
+    }
+
+    fn parts(&self) -> Result<&dyn Parts> {
+        match &self.alone {
+            _ if self.is_torn => {
+                Err(Error::new(ErrorKind::Argument, "an earlier error has left the ranks without a whole floor"))
+            }
+            Some(simulation) => Ok(simulation.floor()),
+            None => Ok(&self.member),
+        }
+    }
+
+    /// The present day.
+    pub fn day(&self) -> u64 {
+        self.alone.as_ref().map_or(self.member.sweep.state().day, Simulation::day)
+    }
+
+    /// The rule that the floor follows.
+    pub fn rule(&self) -> Rule {
+        self.alone.as_ref().map_or(&self.member.sweep, Simulation::sweep).state().rule
+    }
+
+    /// The hexagon around the black tiles, if there are any.
+    pub fn extent(&self) -> Option<Extent> {
+        self.parts().ok()?.extent()
+    }
+
+    /// The simulation that rank 0 runs by itself, while the floor is too small to share. Only that
+    /// looks for repeats.
+    pub fn alone(&self) -> Option<&Simulation> {
+        self.alone.as_ref()
+    }
+
+    fn repeat(&self) -> Option<Repeat> {
+        self.alone.as_ref()?.repeat()
+    }
+
+    /// As [`Simulation::cell_updates`], for all ranks.
+    pub fn cell_updates(&self) -> u64 {
+        self.work as u64
+    }
+
+    /// As [`Simulation::run_time`].
+    pub fn run_time(&self) -> Duration {
+        self.time
+    }
+
+    /// Asks each rank what it has done.
+    pub fn ranks(&self) -> Vec<RankStats> {
+        self.member.order(Order::Report);
+        self.member.report()
+    }
+}
+
+impl Parts for Member {
+    fn extent(&self) -> Option<Extent> {
+        self.census.extent()
+    }
+
+    fn for_each(&self, take: &mut dyn FnMut(&Floor) -> Result<()>) -> Result<()> {
+        self.order(Order::Stream);
+        self.stream(take)
+    }
+}
+
+impl Drop for Cluster {
+    fn drop(&mut self) {
+        // A panic may have come in the middle of an order.
+        if !std::thread::panicking() {
+            self.member.order(Order::Stop);
+        }
+    }
+}
+
+impl std::fmt::Debug for Cluster {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Cluster").field("ranks", &self.member.team.ranks).field("day", &self.day()).finish()
+    }
+}

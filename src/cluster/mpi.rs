@@ -1,0 +1,70 @@
+//! The link over MPI. A failed call ends the whole job, which is MPI's default.
+
+use mpi::environment::{Threading, Universe, processor_name};
+use mpi::topology::SimpleCommunicator;
+use mpi::traits::{Communicator, CommunicatorCollectives, Destination, Source};
+
+use super::link::Link;
+use crate::error::{Error, ErrorKind, Result};
+
+/// MPI counts in 32 bits, so longer messages go in pieces. Those arrive in their order.
+const MOST_WORDS: usize = 1 << 27;
+
+struct Mpi {
+    world: SimpleCommunicator,
+    _universe: Universe,
+}
+
+pub(super) fn connect() -> Result<Box<dyn Link>> {
+    // Only this thread calls MPI, while others sweep.
+    let (universe, _) = mpi::initialize_with_threading(Threading::Funneled)
+        .ok_or_else(|| Error::new(ErrorKind::Argument, "MPI can be started only once in a process"))?;
+    Ok(Box::new(Mpi { world: universe.world(), _universe: universe }))
+}
+
+impl Link for Mpi {
+    fn rank(&self) -> usize {
+        self.world.rank() as usize
+    }
+
+    fn ranks(&self) -> usize {
+        self.world.size() as usize
+    }
+
+    fn machine(&self) -> String {
+        processor_name().unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned())
+    }
+
+    fn gather(&self, own: &[u64]) -> Vec<u64> {
+        let mut all = vec![0; own.len() * self.ranks()];
+        self.world.all_gather_into(own, &mut all[..]);
+        all
+    }
+
+    fn deal(&self, numbers: &[u64]) -> Vec<u64> {
+        let mut dealt = vec![0; numbers.len()];
+        self.world.all_to_all_into(numbers, &mut dealt[..]);
+        dealt
+    }
+
+    fn transfer(&self, out: &[Vec<u64>], into: &mut [Vec<u64>]) {
+        mpi::request::scope(|scope| {
+            let mut requests = Vec::new();
+            for (rank, (out, into)) in (0..).zip(out.iter().zip(into)) {
+                let other = self.world.process_at_rank(rank);
+                requests.extend(into.chunks_mut(MOST_WORDS).map(|piece| other.immediate_receive_into(scope, piece)));
+                requests.extend(out.chunks(MOST_WORDS).map(|piece| other.immediate_send(scope, piece)));
+            }
+            requests.into_iter().for_each(|request| request.wait_without_status());
+        });
+    }
+}
+
+impl Drop for Mpi {
+    /// Ending MPI in order would wait for ranks that wait for this one.
+    fn drop(&mut self) {
+        if std::thread::panicking() {
+            self.world.abort(101);
+        }
+    }
+}

@@ -1,0 +1,289 @@
+//! Whole jobs against the reference and against one process, with threads for ranks, channels for
+//! MPI, and sizes shrunk so that small floors are shared and handed over.
+
+use std::collections::HashSet;
+use std::sync::mpsc::{Receiver, Sender, channel};
+
+use itertools::{Itertools, iproduct};
+
+use super::*;
+use crate::rule::reference::next_day;
+use crate::sweep::testing::{by_blocks, by_stacks, soup};
+use crate::{Count, Format, Hex};
+
+struct Channels {
+    rank: usize,
+    to: Vec<Sender<Vec<u64>>>,
+    from: Vec<Receiver<Vec<u64>>>,
+}
+
+impl Channels {
+    fn swap(&self, out: impl Fn(usize) -> Vec<u64>) -> impl Iterator<Item = Vec<u64>> {
+        self.to.iter().enumerate().for_each(|(rank, to)| to.send(out(rank)).unwrap());
+        self.from.iter().map(|from| from.recv_timeout(Duration::from_mins(1)).unwrap())
+    }
+}
+
+impl Link for Channels {
+    fn rank(&self) -> usize {
+        self.rank
+    }
+
+    fn ranks(&self) -> usize {
+        self.to.len()
+    }
+
+    fn machine(&self) -> String {
+        format!("machine {}", self.rank / 2)
+    }
+
+    fn gather(&self, own: &[u64]) -> Vec<u64> {
+        self.swap(|_| own.to_vec()).inspect(|theirs| assert_eq!(theirs.len(), own.len())).flatten().collect()
+    }
+
+    fn deal(&self, numbers: &[u64]) -> Vec<u64> {
+        self.swap(|rank| vec![numbers[rank]]).flatten().collect()
+    }
+
+    fn transfer(&self, out: &[Vec<u64>], into: &mut [Vec<u64>]) {
+        self.swap(|rank| out[rank].clone()).zip(into).for_each(|(words, into)| into.copy_from_slice(&words));
+    }
+}
+
+fn shrunk(tuning: Tuning) -> Tuning {
+    Tuning { shared_words: 4, part_words: 20, chunk_bytes: 200, words_per_thread: 5000, ..tuning }
+}
+
+/// Runs `lead` on rank 0. `setting` gives each rank's arguments and options.
+fn job_with<T>(
+    ranks: usize,
+    tuning: Tuning,
+    setting: impl Fn(usize) -> (u8, Options) + Sync,
+    lead: impl FnOnce(&mut Cluster) -> Result<T>,
+) -> Result<T> {
+    let mut links = (0..ranks).map(|rank| Channels { rank, to: Vec::new(), from: Vec::new() }).collect_vec();
+    for (from, to) in iproduct!(0..ranks, 0..ranks) {
+        let (sender, receiver) = channel();
+        links[from].to.push(sender);
+        links[to].from.push(receiver);
+    }
+    let join = &|link: Channels| {
+        let (arguments, options) = setting(link.rank);
+        Cluster::over(Box::new(link), &[arguments], &options, tuning)
+    };
+    std::thread::scope(|scope| {
+        for link in links.drain(1..) {
+            scope.spawn(move || assert!(join(link).unwrap().is_none()));
+        }
+        lead(&mut join(links.remove(0))?.unwrap())
+    })
+}
+
+fn job<T>(ranks: usize, tuning: Tuning, lead: impl FnOnce(&mut Cluster) -> Result<T>) -> T {
+    job_with(ranks, shrunk(tuning), |_| (0, Options::default()), lead).unwrap()
+}
+
+fn state(tiles: &HashSet<Hex>, rule: &str) -> State {
+    State::new(Floor::from_tiles(tiles.iter().copied()).unwrap(), rule.parse().unwrap(), 0)
+}
+
+fn written(state: &State, format: Format) -> Vec<u8> {
+    let mut bytes = Vec::new();
+    state.write(format, &mut bytes).unwrap();
+    bytes
+}
+
+fn counts(cluster: &mut Cluster, days: &str, checkpoint: Option<&mut Checkpoint>) -> Result<Vec<Count>> {
+    let mut counts = Vec::new();
+    cluster.report(&days.parse()?, checkpoint, &mut counts).map(|()| counts)
+}
+
+/// Checks the count of every day, and the bytes of the last in each format. Returns the ranks' work.
+fn check(start: &HashSet<Hex>, rule: &str, days: u64, ranks: usize, tuning: Tuning) -> Vec<RankStats> {
+    let (first, mut tiles, folder) = (state(start, rule), start.clone(), tempfile::tempdir().unwrap());
+    let mut expected = vec![Count { day: 0, black: tiles.len() as u64 }];
+    for day in 1..=days {
+        tiles = next_day(&tiles, first.rule);
+        expected.push(Count { day, black: tiles.len() as u64 });
+    }
+    let last = State { day: days, ..state(&tiles, rule) };
+    job(ranks, tuning, |cluster| {
+        cluster.read(&written(&first, Format::Snapshot)[..])?;
+        assert_eq!(counts(cluster, &days.to_string(), None)?, expected[days as usize..], "{rule} on {ranks} ranks");
+        cluster.read(&written(&first, Format::Rle)[..])?;
+        assert_eq!(counts(cluster, &format!("0..{days}"), None)?, expected, "{rule} on {ranks} ranks");
+        assert_eq!(cluster.extent(), last.floor.extent());
+        for (name, format) in [("a.hexf", Format::Snapshot), ("a.rle", Format::Rle)] {
+            cluster.save(folder.path().join(name))?;
+            assert!(
+                std::fs::read(folder.path().join(name))? == written(&last, format),
+                "{rule} on {ranks} ranks: {name}"
+            );
+        }
+        assert_eq!(folder.path().read_dir()?.count(), 2);
+        Ok(cluster.ranks())
+    })
+}
+
+#[test]
+fn a_growing_floor_is_shared_out_and_stays_balanced() {
+    for (ranks, tuning) in iproduct!([1, 2, 3, 7], [by_stacks(), by_blocks(3, 5)]) {
+        let stats = check(&soup(1, (60, -2), (4, 3), 60), "B13/S25H", 50, ranks, tuning);
+        assert!(stats.iter().all(|rank| rank.swept_cells > 0));
+    }
+}
+
+#[test]
+fn rows_change_their_owner_as_the_floor_moves_or_melts() {
+    let ship = [(0, 0), (1, 0), (1, 1), (2, 1), (0, 2), (2, 2)];
+    let fleet = iproduct!(0..5, ship).map(|(index, (q, r))| Hex::new(q + 20 * index, r + 9 * index)).collect();
+    check(&fleet, "B2456/S245H", 200, 4, by_blocks(7, 4));
+    let melting = &soup(0, (0, 0), (90, 60), 100) | &soup(0, (0, 70), (30, 12), 100);
+    check(&melting, "B/S6H", 40, 3, by_blocks(2, 9));
+}
+
+#[test]
+fn far_groups_and_more_ranks_than_rows() {
+    let far = [(0, 0), (1 << 50, 3), (-900, -1 << 55), (5, 1 << 60)]
+        .into_iter()
+        .flat_map(|corner| soup(2, corner, (9, 9), 40));
+    check(&far.collect(), "B2/S12H", 30, 5, by_stacks());
+    check(&soup(3, (0, 0), (3000, 1), 70), "B/S12H", 9, 7, by_blocks(2, 3));
+}
+
+#[test]
+fn tori_of_any_height() {
+    for ((width, height), ranks) in iproduct!([(400, 1), (200, 2), (70, 5), (33, 41), (3, 300)], [2, 5]) {
+        let tiles = soup(4, (-(width / 2), -(height / 2)), (width, height), 35);
+        check(&tiles, &format!("B135/S0246H:T{width},{height}"), 13, ranks, by_blocks(6, 4));
+    }
+}
+
+#[test]
+fn a_floor_that_dies_or_is_small_and_repeats_is_answered_at_once() {
+    for (tiles, rule, black) in
+        [(soup(0, (0, 0), (90, 60), 100), "B/S6H", 0), (soup(0, (0, 0), (2, 1), 100), "B/S1H", 2)]
+    {
+        let rle = written(&state(&tiles, rule), Format::Rle);
+        assert_eq!(
+            job(3, by_stacks(), |cluster| cluster.read(&rle[..]).and_then(|_| counts(cluster, "1e18", None)))[0].black,
+            black
+        );
+    }
+}
+
+#[test]
+fn flips_of_a_long_list_cancel_across_its_parts_and_round_a_torus() {
+    let walks = (0..900).map(|index| "e".repeat(70 + index * 37 % 191) + &"se".repeat(index * 7 % 50) + "\n");
+    let list = walks.clone().chain(walks.step_by(2)).collect::<String>();
+    for rule in ["B2/S12H", "B2/S12H:T90,31"] {
+        let (options, file) = (
+            Options { rule: rule.parse().ok(), ..Options::default() },
+            tempfile::NamedTempFile::with_suffix(".hexf.gz").unwrap(),
+        );
+        job_with(
+            3,
+            shrunk(by_stacks()),
+            |_| (0, options.clone()),
+            |cluster| {
+                assert!(cluster.read(list.as_bytes())?.is_empty() && cluster.alone().is_none());
+                cluster.save(&file)
+            },
+        )
+        .unwrap();
+        assert_eq!(State::load(&file, &options).unwrap(), State::read(list.as_bytes(), &options).unwrap());
+    }
+}
+
+#[test]
+fn a_checkpoint_is_that_of_one_process_and_any_number_of_ranks_goes_on() {
+    let (folder, start, options) =
+        (tempfile::tempdir().unwrap(), state(&soup(5, (0, 0), (80, 40), 30), "B2/S12H"), Options::default());
+    let [ours, theirs] = ["ours", "theirs"].map(|name| folder.path().join(name));
+    for (ranks, days) in [(3, "0,10"), (1, "0,10,20"), (5, "10,20,33")] {
+        let (mut checkpoint, state) =
+            Checkpoint::open(&theirs, start.clone(), &days.parse().unwrap(), &options).unwrap();
+        let mut expected = Vec::new();
+        Simulation::new(state, &options)
+            .unwrap()
+            .report(&days.parse().unwrap(), Some(&mut checkpoint), &mut expected)
+            .unwrap();
+        let counted = job(ranks, by_stacks(), |cluster| {
+            cluster.read(&written(&start, Format::TileList)[..])?;
+            let mut checkpoint = cluster.open_checkpoint(&ours, &days.parse()?)?;
+            counts(cluster, days, Some(&mut checkpoint))
+        });
+        assert!(
+            counted == expected && std::fs::read(&ours).unwrap() == std::fs::read(&theirs).unwrap(),
+            "{ranks} ranks"
+        );
+    }
+}
+
+#[test]
+fn a_snapshot_that_streams_is_refused_for_any_damage() {
+    let snapshot = written(&state(&soup(6, (0, 0), (130, 12), 30), "B2/S12H"), Format::Snapshot);
+    job(2, by_stacks(), |cluster| {
+        for at in (8..snapshot.len()).step_by(3) {
+            let mut damaged = snapshot.clone();
+            damaged[at] ^= 1 << (at % 8);
+            assert_eq!(cluster.read(&damaged[..]).unwrap_err().kind(), ErrorKind::Input, "byte {at}");
+            assert!(cluster.read(&snapshot[..at]).unwrap_err().message().contains("cut short"), "length {at}");
+        }
+        assert!(cluster.read(&[&snapshot[..], &[0]].concat()[..]).unwrap_err().message().contains("more bytes"));
+        cluster.read(&snapshot[..])
+    });
+}
+
+#[test]
+fn an_error_on_one_rank_ends_all_and_names_it() {
+    let rle = written(&state(&soup(7, (0, 0), (300, 300), 30), "B1/S1H"), Format::Rle);
+    let with_limit = |limit: u64| {
+        move |rank: usize| {
+            (0, Options { memory_limit: (rank == 2).then_some(limit), ignore_forecast: true, ..Options::default() })
+        }
+    };
+    let folder = tempfile::tempdir().unwrap();
+    for (limit, is_loaded) in [(2000, false), (60_000, true)] {
+        let error = job_with(3, shrunk(by_stacks()), with_limit(limit), |cluster| {
+            cluster.read(&rle[..])?;
+            assert!(is_loaded);
+            let mut checkpoint = cluster.open_checkpoint(folder.path().join("run"), &"1e4".parse()?)?;
+            counts(cluster, "1e4", Some(&mut checkpoint))
+        });
+        let error = error.unwrap_err();
+        assert!(error.kind() == ErrorKind::Memory && error.to_string().starts_with("rank 2: "), "{error}");
+    }
+    assert_eq!(folder.path().read_dir().unwrap().count(), 0, "a floor of mixed days was saved");
+    let error = job_with(3, by_stacks(), |rank| (u8::from(rank == 1), Options::default()), |_| Ok(())).unwrap_err();
+    assert!(error.to_string().starts_with("rank 1: its arguments differ"));
+}
+
+#[test]
+fn the_forecast_counts_the_memory_of_all_machines() {
+    let options = Options { memory_limit: Some(1 << 20), ..Options::default() };
+    let error = job_with(
+        4,
+        Tuning { shared_words: 500, ..Tuning::default() },
+        |_| (0, options.clone()),
+        |cluster| {
+            cluster.load("data/tiles.txt")?;
+            counts(cluster, "1e6", None)
+        },
+    );
+    assert!(
+        error.as_ref().unwrap_err().message().contains("over the memory limit of 2.0 MiB; the last day"),
+        "{error:?}"
+    );
+}
+
+#[test]
+fn a_folder_that_a_rank_does_not_share_is_found_out() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("draft");
+    // What a rank finds in a folder of its own: nothing, or an earlier run's file.
+    for content in [None, Some(&[0; 8][..]), Some(&[7; 3])] {
+        content.inspect(|content| std::fs::write(&path, content).unwrap());
+        assert!(save::open(&path, 7).unwrap_err().to_string().contains("must share the folder"));
+    }
+}
