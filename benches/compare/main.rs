@@ -7,6 +7,7 @@ mod against;
 mod cores;
 mod probe;
 mod race;
+mod ranks;
 #[path = "../../tests/support/mod.rs"]
 mod support;
 
@@ -229,6 +230,7 @@ fn main() {
         ("tori", Bench::tori),
         ("threads", Bench::threads),
         ("cores", Bench::cores),
+        ("ranks", Bench::ranks),
     ];
     let all = arguments.iter().all(|argument| argument.starts_with('-'));
     for (name, part) in parts.into_iter().filter(|(name, _)| all || has(name)) {

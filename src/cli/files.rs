@@ -3,6 +3,7 @@
 use std::io::{self, Read};
 use std::path::Path;
 
+use hexfloor::cluster::Cluster;
 use hexfloor::{LoadNote, Loaded, Options, State};
 
 use super::identity::Stream;
@@ -20,7 +21,7 @@ pub fn input_name(path: &Path) -> &Path {
 pub fn load(path: &Path, options: &Options) -> Result<State, hexfloor::Error> {
     let loaded = if is_standard_input(path) {
         options.check()?;
-        read_standard_input(options).map_err(|error| error.in_file(input_name(path)))?
+        read_standard_input(|input| Loaded::from_reader(input, options))?
     } else {
         Loaded::from_path(path, options)?
     };
@@ -28,14 +29,21 @@ pub fn load(path: &Path, options: &Options) -> Result<State, hexfloor::Error> {
     Ok(loaded.state)
 }
 
-fn read_standard_input(options: &Options) -> Result<Loaded, hexfloor::Error> {
+pub fn load_on_cluster(path: &Path, cluster: &mut Cluster) -> Result<(), hexfloor::Error> {
+    let notes =
+        if is_standard_input(path) { read_standard_input(|input| cluster.read(input)) } else { cluster.load(path) }?;
+    say_notes(input_name(path), &notes);
+    Ok(())
+}
+
+fn read_standard_input<T>(read: impl FnOnce(io::Stdin) -> Result<T, hexfloor::Error>) -> Result<T, hexfloor::Error> {
     let length = || Stream::Input.file().map(|metadata| metadata.len());
     let before = length();
-    let loaded = Loaded::from_reader(io::stdin(), options);
+    let mut loaded = read(io::stdin());
     if length() < before {
-        return Err(io::Error::new(io::ErrorKind::UnexpectedEof, "the file shrank while it was read").into());
+        loaded = Err(io::Error::new(io::ErrorKind::UnexpectedEof, "the file shrank while it was read").into());
     }
-    loaded
+    loaded.map_err(|error| error.in_file(input_name("-".as_ref())))
 }
 
 /// A small file, or standard input, as UTF-8 without a BOM.

@@ -70,9 +70,12 @@ impl Signals {
         Ok(())
     }
 
-    /// From now on, a signal to stop only raises this flag.
-    pub fn start_work(&self) -> Cancel {
+    /// From now on, a signal to stop only raises the flag of [`Signals::cancel`].
+    pub fn start_work(&self) {
         self.0.has_work.store(true, Ordering::SeqCst);
+    }
+
+    pub fn cancel(&self) -> Cancel {
         self.0.cancel.clone()
     }
 

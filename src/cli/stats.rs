@@ -4,7 +4,8 @@ use std::time::Duration;
 
 use bytesize::ByteSize;
 use clap::ValueEnum;
-use hexfloor::{Extent, Repeat, Simulation};
+use hexfloor::cluster::RankStats;
+use hexfloor::{Extent, Kernel, Repeat, Rule};
 use itertools::Itertools;
 use serde_json::{Value, json};
 
@@ -16,9 +17,29 @@ pub enum StatsFormat {
     Json,
 }
 
-pub struct Stats<'a> {
+/// What a simulation or a cluster says of itself.
+pub struct Figures {
+    pub run_time: Duration,
+    pub cell_updates: u64,
+    pub rule: Rule,
+    pub kernel: Kernel,
+    pub threads: usize,
+    pub day: u64,
+    pub extent: Option<Extent>,
+    pub repeat: Option<Repeat>,
+    /// None without a cluster.
+    pub ranks: Vec<RankStats>,
+}
+
+impl Figures {
+    fn share_of(&self, rank: &RankStats) -> f64 {
+        rank.swept_cells as f64 / self.ranks.iter().map(|rank| rank.swept_cells as f64).sum::<f64>().max(1.0)
+    }
+}
+
+pub struct Stats {
     pub parse_time: Duration,
-    pub simulation: &'a Simulation,
+    pub figures: Figures,
     /// The day from which this process went on.
     pub first_day: u64,
     pub is_resumed: bool,
@@ -30,7 +51,7 @@ pub fn rate(cell_updates: u64, time: Duration) -> f64 {
     (cell_updates as f64 / time.as_secs_f64().max(1e-9)).round()
 }
 
-impl Stats<'_> {
+impl Stats {
     pub fn report(&self, format: StatsFormat) -> String {
         match format {
             StatsFormat::Text => self.text(),
@@ -39,49 +60,65 @@ impl Stats<'_> {
     }
 
     fn text(&self) -> String {
-        let simulation = self.simulation;
-        let (extent, repeat) = (simulation.floor().extent(), simulation.repeat());
+        let figures @ &Figures { extent, repeat, .. } = &self.figures;
         let lines = [
             ("parse time", format!("{:.3?}", self.parse_time)),
-            ("simulation time", format!("{:.3?}", simulation.run_time())),
-            ("cell updates", format!("{:.4e}", simulation.cell_updates() as f64)),
-            ("cell updates/s", format!("{:.3e}", rate(simulation.cell_updates(), simulation.run_time()))),
-            ("rule", simulation.state().rule.to_string()),
-            ("kernel", simulation.kernel().to_string()),
-            ("threads", simulation.threads().to_string()),
-            ("day", simulation.day().to_string()),
+            ("simulation time", format!("{:.3?}", figures.run_time)),
+            ("cell updates", format!("{:.4e}", figures.cell_updates as f64)),
+            ("cell updates/s", format!("{:.3e}", rate(figures.cell_updates, figures.run_time))),
+            ("rule", figures.rule.to_string()),
+            ("kernel", figures.kernel.to_string()),
+            ("threads", figures.threads.to_string()),
+            ("day", figures.day.to_string()),
             ("extent", extent_text(extent)),
             ("period", period_text(repeat, extent)),
-            ("peak memory", peak_memory().map_or_else(|| "unknown".to_owned(), |bytes| ByteSize(bytes).to_string())),
+            ("peak memory", memory_text(peak_memory())),
         ];
         let causes = [(self.is_resumed, "resumed"), (self.is_interrupted, "interrupted")];
         let causes = causes.into_iter().filter_map(|(holds, cause)| holds.then_some(cause)).join(" and ");
-        let part = format!("only days {} to {}, as the run was {causes}", self.first_day, simulation.day());
+        let part = format!("only days {} to {}, as the run was {causes}", self.first_day, figures.day);
         let lines = lines.into_iter().chain((!causes.is_empty()).then_some(("covers", part)));
+        let ranks = figures.ranks.iter().enumerate().map(|(number, rank)| {
+            let RankStats { kernel, threads, wait_time, .. } = rank;
+            let (percent, sent, memory) = (100.0 * figures.share_of(rank), ByteSize(rank.sent_bytes), memory_text(rank.peak_memory_bytes));
+            (format!("rank {number}"), format!("{percent:.1}% of the work, waited {wait_time:.3?}, sent {sent}, peak memory {memory}, {kernel}, threads {threads}"))
+        });
+        let lines = lines.map(|(name, value)| (name.to_owned(), value)).chain(ranks);
         lines.map(|(name, value)| format!("{:<17}{value}", format!("{name}:"))).join("\n")
     }
 
     fn json(&self) -> String {
-        let simulation = self.simulation;
-        json!({
+        let figures = &self.figures;
+        let mut object = json!({
             "parse_seconds": self.parse_time.as_secs_f64(),
-            "simulation_seconds": simulation.run_time().as_secs_f64(),
-            "cell_updates": simulation.cell_updates(),
-            "cell_updates_per_second": rate(simulation.cell_updates(), simulation.run_time()),
-            "rule": simulation.state().rule.to_string(),
-            "kernel": simulation.kernel().name(),
-            "threads": simulation.threads(),
-            "day": simulation.day(),
-            "extent": extent_json(simulation.floor().extent()),
-            "period": simulation.repeat().map(|repeat| repeat.period),
-            "shift": shift_json(simulation.repeat()),
+            "simulation_seconds": figures.run_time.as_secs_f64(),
+            "cell_updates": figures.cell_updates,
+            "cell_updates_per_second": rate(figures.cell_updates, figures.run_time),
+            "rule": figures.rule.to_string(),
+            "kernel": figures.kernel.name(),
+            "threads": figures.threads,
+            "day": figures.day,
+            "extent": extent_json(figures.extent),
+            "period": figures.repeat.map(|repeat| repeat.period),
+            "shift": shift_json(figures.repeat),
             "peak_memory_bytes": peak_memory(),
             "first_day": self.first_day,
             "resumed": self.is_resumed,
             "interrupted": self.is_interrupted,
-        })
-        .to_string()
+        });
+        if !figures.ranks.is_empty() {
+            object["ranks"] = Value::from_iter(figures.ranks.iter().map(|rank| json!({
+                "share": figures.share_of(rank), "swept_cells": rank.swept_cells, "wait_seconds": rank.wait_time.as_secs_f64(),
+                "sent_bytes": rank.sent_bytes, "peak_memory_bytes": rank.peak_memory_bytes,
+                "kernel": rank.kernel.name(), "threads": rank.threads,
+            })));
+        }
+        object.to_string()
     }
+}
+
+fn memory_text(bytes: Option<u64>) -> String {
+    bytes.map_or_else(|| "unknown".to_owned(), |bytes| ByteSize(bytes).to_string())
 }
 
 pub fn extent_text(extent: Option<Extent>) -> String {

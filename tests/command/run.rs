@@ -101,3 +101,9 @@ fn a_closed_pipe_ends_it_quietly() {
     }
     assert!(folder.read("end.rle").starts_with(b"#CXRLE Pos=0,0 Gen=100000\n"));
 }
+
+#[test]
+#[cfg(not(feature = "mpi"))]
+fn a_build_without_mpi_says_how_to_get_one() {
+    Folder::new().refuses("run tiles.txt --mpi", 2, "--features mpi");
+}

@@ -92,3 +92,6 @@ pub fn soup(width: u64, height: u64, seed: u64, rule: &str) -> State {
     let soup = hexfloor::generate::Soup::new(width, height, 0.3, seed, rule.parse().unwrap()).unwrap();
     soup.to_state(&Options::default()).unwrap()
 }
+
+/// Open MPI's options for a job that stays on this machine.
+pub const MPIRUN: &str = "--allow-run-as-root --oversubscribe --mca btl_tcp_if_include lo --mca oob_tcp_if_include lo";

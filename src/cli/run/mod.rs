@@ -3,17 +3,20 @@
 mod audience;
 mod outputs;
 mod rescue;
+mod runner;
+mod start;
 mod table;
 
 use std::path::PathBuf;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use anyhow::{Result, bail};
 use clap::Args;
 use hexfloor::render::Chart;
-use hexfloor::{Checkpoint, ErrorKind, Options, Pool, Simulation, State};
+use hexfloor::{Checkpoint, ErrorKind};
 
 use super::arguments::{DAYS_HELP, DayList, EngineArguments, FILE_HELP, TableFormat};
+use super::exit::Stop;
 use super::files;
 use super::progress::ProgressArgument;
 use super::signals::Signals;
@@ -21,6 +24,7 @@ use super::stats::{Stats, StatsFormat};
 use super::terminal::{name, say, say_if_read};
 use audience::Audience;
 use outputs::Ending;
+use start::Start;
 use table::Table;
 
 const EXAMPLES: &str = "\
@@ -29,7 +33,8 @@ Examples:
   hexfloor run tiles.txt --days 0..2,100 --format csv
   hexfloor run tiles.txt --days 1e5 --checkpoint run.hexf --stats=json
   hexfloor run pattern.rle --days 20_000 --save later.rle.gz
-  hexfloor run tiles.txt --days 0..1000 --plot growth.svg";
+  hexfloor run tiles.txt --days 0..1000 --plot growth.svg
+  mpirun -n 4 hexfloor run tiles.txt --days 1e5 --mpi --checkpoint run.hexf";
 
 /// Count the black tiles of one floor
 #[derive(Args)]
@@ -65,6 +70,10 @@ pub struct RunCommand {
     #[arg(long, value_name = "TIME", default_value = "5m", requires = "checkpoint", value_parser = humantime::parse_duration)]
     checkpoint_every: Duration,
 
+    /// Share the floor among the ranks that mpirun or srun has started
+    #[arg(long)]
+    mpi: bool,
+
     #[command(flatten)]
     progress: ProgressArgument,
 
@@ -75,24 +84,29 @@ pub struct RunCommand {
 impl RunCommand {
     pub fn execute(self) -> Result<()> {
         let (mut options, days, signals) = (self.engine.options(), &self.days.days, Signals::default());
-        self.check_outputs()?;
-        options.check()?;
         if self.checkpoint.is_some() || self.stats.is_some() {
             signals.catch(self.checkpoint.is_some())?;
         }
-        let started = Instant::now();
-        let start = files::load(&self.file, &options)?;
-        let parse_time = started.elapsed();
-        if let Some(path) = &self.save {
-            start.check_save(path)?;
+        let start = match self.mpi {
+            true => self.start_on_cluster(&mut options, &signals),
+            false => self.start_here(&mut options, &signals).map(Some),
+        };
+        let start = start.map_err(|error| signals.stop().map_or(error, |signal| Stop::Signal(signal).into()))?;
+        let Some(Start { mut runner, mut checkpoint, parse_time }) = start else { return Ok(()) };
+        let first_day = runner.day();
+        if let Some((checkpoint, path)) = checkpoint.as_mut().zip(self.checkpoint.as_ref()) {
+            checkpoint.set_interval(self.checkpoint_every);
+            if self.save.is_some() && days.last() < first_day {
+                bail!(
+                    "{}: the checkpoint is at day {first_day}, so --save cannot write day {}",
+                    name(path),
+                    days.last()
+                );
+            }
+            if checkpoint.is_resumed() {
+                say(format_args!("resuming from day {first_day}"));
+            }
         }
-
-        // Simulating and saving share their threads.
-        options.pool = Some(Pool::new(options.threads));
-        let cancel = signals.start_work();
-        let (mut checkpoint, state) = self.open_checkpoint(start, &options)?;
-        options.cancel = cancel;
-        let first_day = state.day;
         let mut audience = Audience {
             table: Table::new(self.format, self.days.is_lone, self.save.is_some() || self.plot.is_some()),
             chart: self.plot.as_ref().map(|_| Chart::new(days.count())),
@@ -101,23 +115,21 @@ impl RunCommand {
             last_day: days.last(),
             checkpoint_day: checkpoint.as_ref().filter(|checkpoint| checkpoint.is_resumed()).map(|_| first_day),
         };
-        let mut simulation = Simulation::new(state, &options)?;
-        let reported =
-            simulation.report(days, checkpoint.as_mut(), &mut audience).map_err(|error| match error.kind() {
-                ErrorKind::DayPassed => error.in_file(files::input_name(&self.file)),
-                _ => error,
-            });
+        let reported = runner.report(days, checkpoint.as_mut(), &mut audience).map_err(|error| match error.kind() {
+            ErrorKind::DayPassed => error.in_file(files::input_name(&self.file)),
+            _ => error,
+        });
         let Audience { mut table, chart, progress, checkpoint_day, .. } = audience;
         drop(progress);
 
-        let state = simulation.state();
-        let is_finished = reported.is_ok() || first_day < state.day && state.day == days.last();
+        let day = runner.day();
+        let is_finished = reported.is_ok() || first_day < day && day == days.last();
         let reported = reported.and_then(|()| Ok(table.print(|| signals.stop().is_some())?));
         let mut ending = Ending {
-            state,
+            runner: &*runner,
             errors: reported.err().into_iter().collect(),
-            wants_floor: first_day < state.day && self.checkpoint.is_some() || is_finished && self.save.is_some(),
-            kept_in: self.checkpoint.as_ref().filter(|_| checkpoint_day == Some(state.day)),
+            wants_floor: first_day < day && self.checkpoint.is_some() || is_finished && self.save.is_some(),
+            kept_in: self.checkpoint.as_ref().filter(|_| checkpoint_day == Some(day)),
         };
         if is_finished {
             self.write_outputs(chart, &options, &mut ending);
@@ -126,9 +138,10 @@ impl RunCommand {
         if let Some(format) = self.stats_format().filter(|_| ended.is_ok() || signals.stop().is_some()) {
             let is_resumed = checkpoint.as_ref().is_some_and(Checkpoint::is_resumed);
             let stats =
-                Stats { parse_time, simulation: &simulation, first_day, is_resumed, is_interrupted: !is_finished };
+                Stats { parse_time, figures: runner.figures(), first_day, is_resumed, is_interrupted: !is_finished };
             if ended.is_ok() { say(stats.report(format)) } else { say_if_read(stats.report(format)) }
         }
+        drop(runner);
         if checkpoint.is_none() {
             signals.end_as_if_uncaught();
         }
@@ -141,19 +154,5 @@ impl RunCommand {
         } else {
             StatsFormat::Text
         }))
-    }
-
-    fn open_checkpoint(&self, start: State, options: &Options) -> Result<(Option<Checkpoint>, State)> {
-        let Some(path) = &self.checkpoint else { return Ok((None, start)) };
-        let (mut checkpoint, state) = Checkpoint::open(path, start, &self.days.days, options)?;
-        checkpoint.set_interval(self.checkpoint_every);
-        let last_day = self.days.days.last();
-        if self.save.is_some() && last_day < state.day {
-            bail!("{}: the checkpoint is at day {}, so --save cannot write day {last_day}", name(path), state.day);
-        }
-        if checkpoint.is_resumed() {
-            say(format_args!("resuming from day {}", state.day));
-        }
-        Ok((Some(checkpoint), state))
     }
 }

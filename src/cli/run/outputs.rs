@@ -7,6 +7,7 @@ use hexfloor::render::{self, Chart};
 use hexfloor::{Cancel, ErrorKind, Options, SaveNote, State};
 use itertools::Itertools;
 
+use super::runner::Runner;
 use super::{RunCommand, rescue};
 use crate::cli::exit::Stop;
 use crate::cli::files;
@@ -15,11 +16,11 @@ use crate::cli::terminal::{name, say, say_if_read};
 
 /// How a run has ended, so far.
 pub struct Ending<'a> {
-    pub state: &'a State,
+    pub runner: &'a dyn Runner,
     pub errors: Vec<hexfloor::Error>,
     /// Whether this floor was to be written.
     pub wants_floor: bool,
-    /// A file that holds all of `state`.
+    /// A file that holds all of its state.
     pub kept_in: Option<&'a PathBuf>,
 }
 
@@ -32,7 +33,7 @@ impl RunCommand {
             if ending.kept_in.is_none() {
                 options.cancel = Cancel::new();
             }
-            match ending.state.save_with(path, &options) {
+            match ending.runner.save(path, &options) {
                 Ok(note) => {
                     note.inspect(|note| say(format_args!("warning: {}: {note}", name(path))));
                     ending.kept_in =
@@ -42,7 +43,7 @@ impl RunCommand {
             }
         }
         if let Some((path, chart)) = self.plot.as_ref().zip(chart) {
-            let title = format!("{} under {}", name(files::input_name(&self.file)), ending.state.rule);
+            let title = format!("{} under {}", name(files::input_name(&self.file)), ending.runner.rule());
             ending.errors.extend(chart.save(&title, path).err());
         }
     }
@@ -50,10 +51,11 @@ impl RunCommand {
     /// Says what went wrong, and where the floor is in spite of that.
     pub(super) fn end(
         &self,
-        Ending { state, mut errors, kept_in, wants_floor }: Ending<'_>,
+        Ending { runner, mut errors, kept_in, wants_floor }: Ending<'_>,
         signal: Option<u8>,
     ) -> Result<()> {
-        errors.retain(|error| error.kind() != ErrorKind::Cancelled);
+        // Without a signal here, it was another rank that had one.
+        errors.retain(|error| error.kind() != ErrorKind::Cancelled || signal.is_none());
         // Errors about a file name it; one about standard output may be what a hang-up leaves.
         let is_about_output = |error: &hexfloor::Error| self.outputs().any(|output| error.path() == Some(output));
         if !errors.iter().any(is_about_output) {
@@ -61,18 +63,18 @@ impl RunCommand {
                 if self.checkpoint.is_some() {
                     say_if_read(format_args!(
                         "stopped at day {}; the same command goes on from the checkpoint",
-                        state.day
+                        runner.day()
                     ));
                 }
                 bail!(Stop::Signal(signal));
             }
             return errors.pop().map_or(Ok(()), |error| Err(error.into()));
         }
-        let (causes, day) = (errors.iter().join("; "), state.day);
+        let (causes, day) = (errors.iter().join("; "), runner.day());
         if !wants_floor {
             bail!(causes);
         }
-        match kept_in.cloned().or_else(|| rescue::rescue(state, self.outputs())) {
+        match kept_in.cloned().or_else(|| rescue::rescue(runner, self.outputs())) {
             Some(path) => bail!("{causes}; the floor of day {day} is safe in {}", name(&path)),
             None => bail!("{causes}; the floor of day {day} could not be saved anywhere else either"),
         }

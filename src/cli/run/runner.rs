@@ -1,0 +1,97 @@
+//! What runs the floor: this process, or a cluster that it leads.
+
+use std::path::Path;
+
+use hexfloor::cluster::Cluster;
+use hexfloor::{Checkpoint, Days, Error, Options, Rule, SaveNote, Simulation};
+
+use super::audience::Audience;
+use crate::cli::stats::Figures;
+
+pub trait Runner {
+    fn day(&self) -> u64;
+    fn rule(&self) -> Rule;
+    fn report(
+        &mut self,
+        days: &Days,
+        checkpoint: Option<&mut Checkpoint>,
+        audience: &mut Audience,
+    ) -> Result<(), Error>;
+    fn save(&self, path: &Path, options: &Options) -> Result<Option<SaveNote>, Error>;
+    fn figures(&self) -> Figures;
+}
+
+impl Runner for Simulation {
+    fn day(&self) -> u64 {
+        Simulation::day(self)
+    }
+
+    fn rule(&self) -> Rule {
+        self.state().rule
+    }
+
+    fn report(
+        &mut self,
+        days: &Days,
+        checkpoint: Option<&mut Checkpoint>,
+        audience: &mut Audience,
+    ) -> Result<(), Error> {
+        Simulation::report(self, days, checkpoint, audience)
+    }
+
+    fn save(&self, path: &Path, options: &Options) -> Result<Option<SaveNote>, Error> {
+        self.state().save_with(path, options)
+    }
+
+    fn figures(&self) -> Figures {
+        Figures {
+            run_time: self.run_time(),
+            cell_updates: self.cell_updates(),
+            rule: self.rule(),
+            kernel: self.kernel(),
+            threads: self.threads(),
+            day: self.day(),
+            extent: self.floor().extent(),
+            repeat: self.repeat(),
+            ranks: Vec::new(),
+        }
+    }
+}
+
+impl Runner for Cluster {
+    fn day(&self) -> u64 {
+        Cluster::day(self)
+    }
+
+    fn rule(&self) -> Rule {
+        Cluster::rule(self)
+    }
+
+    fn report(
+        &mut self,
+        days: &Days,
+        checkpoint: Option<&mut Checkpoint>,
+        audience: &mut Audience,
+    ) -> Result<(), Error> {
+        Cluster::report(self, days, checkpoint, audience)
+    }
+
+    fn save(&self, path: &Path, _: &Options) -> Result<Option<SaveNote>, Error> {
+        Cluster::save(self, path)
+    }
+
+    fn figures(&self) -> Figures {
+        let ranks = self.ranks();
+        Figures {
+            run_time: self.run_time(),
+            cell_updates: self.cell_updates(),
+            rule: self.rule(),
+            kernel: ranks[0].kernel,
+            threads: ranks.iter().map(|rank| rank.threads).sum(),
+            day: self.day(),
+            extent: self.extent(),
+            repeat: self.alone().and_then(Simulation::repeat),
+            ranks,
+        }
+    }
+}

@@ -1,0 +1,78 @@
+//! Reads the input and opens the checkpoint, in one process or on a cluster.
+
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+use hexfloor::cluster::Cluster;
+use hexfloor::{Checkpoint, Options, Pool, Simulation};
+
+use super::RunCommand;
+use super::runner::Runner;
+use crate::cli::files;
+use crate::cli::signals::Signals;
+use crate::cli::terminal::say;
+
+pub struct Start {
+    pub runner: Box<dyn Runner>,
+    pub checkpoint: Option<Checkpoint>,
+    pub parse_time: Duration,
+}
+
+impl RunCommand {
+    pub(super) fn start_here(&self, options: &mut Options, signals: &Signals) -> Result<Start> {
+        self.check_outputs()?;
+        options.check()?;
+        let started = Instant::now();
+        let mut state = files::load(&self.file, options)?;
+        let parse_time = started.elapsed();
+        if let Some(path) = &self.save {
+            state.check_save(path)?;
+        }
+        // Simulating and saving share their threads.
+        options.pool = Some(Pool::new(options.threads));
+        signals.start_work();
+        let mut checkpoint = None;
+        if let Some(path) = &self.checkpoint {
+            let (opened, stored) = Checkpoint::open(path, state, &self.days.days, options)?;
+            (checkpoint, state) = (Some(opened), stored);
+        }
+        options.cancel = signals.cancel();
+        Ok(Start { runner: Box::new(Simulation::new(state, options)?), checkpoint, parse_time })
+    }
+
+    /// On all ranks but the first, it returns only when the whole run is over, and with nothing.
+    pub(super) fn start_on_cluster(&self, options: &mut Options, signals: &Signals) -> Result<Option<Start>> {
+        options.cancel = signals.cancel();
+        // A rank that ended by itself would take the others' last checkpoint with it.
+        signals.start_work();
+        let Some(mut cluster) = Cluster::join(&shared_arguments(), options)? else { return Ok(None) };
+        self.check_outputs()?;
+        if let (unused @ 1.., None) = (cluster.unused_cpus(), options.threads) {
+            say(format_args!(
+                "note: the ranks' binding leaves {unused} of the CPUs unused; with mpirun, add --bind-to none"
+            ));
+        }
+        let started = Instant::now();
+        files::load_on_cluster(&self.file, &mut cluster)?;
+        let parse_time = started.elapsed();
+        if let Some(path) = &self.save {
+            cluster.check_save(path)?;
+        }
+        let checkpoint =
+            self.checkpoint.as_ref().map(|path| cluster.open_checkpoint(path, &self.days.days)).transpose()?;
+        Ok(Some(Start { runner: Box::new(cluster), checkpoint, parse_time }))
+    }
+}
+
+/// All but the kernel, which may differ from machine to machine.
+fn shared_arguments() -> Vec<u8> {
+    let (mut arguments, mut shared) = (std::env::args_os().skip(1), Vec::new());
+    while let Some(argument) = arguments.next() {
+        match argument.as_encoded_bytes() {
+            b"--kernel" => drop(arguments.next()),
+            bytes if bytes.starts_with(b"--kernel=") => {}
+            bytes => shared.extend(bytes.iter().chain(&[0])),
+        }
+    }
+    shared
+}
