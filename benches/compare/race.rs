@@ -28,7 +28,7 @@ pub struct Timed {
 
 impl Timed {
     pub fn stat(&self, name: &str) -> f64 {
-        serde_json::from_slice::<serde_json::Value>(&self.stderr)
+        serde_json::from_str::<serde_json::Value>(String::from_utf8_lossy(&self.stderr).lines().last().unwrap_or(""))
             .unwrap_or_default()
             .pointer(name)
             .and_then(|value| value.as_f64())

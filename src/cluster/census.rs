@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::cuts::Profile;
+use super::cuts::{Load, Profile};
 use crate::error::Result;
 use crate::floor::{Patch, group};
 use crate::geometry::Extent;
@@ -15,6 +15,11 @@ const ROW_TILES: f64 = 256.0;
 
 /// The cuts move when a rank has this much more than its share.
 const TOLERATED: f64 = 1.005;
+
+/// About the tiles that a day of the rows takes.
+pub(super) fn loads(sweep: &Sweep) -> impl Iterator<Item = Load> {
+    sweep.outline().map(|slice| (slice.r, slice.area() as f64 + ROW_TILES * slice.r.len() as f64))
+}
 
 /// One rank's stripe.
 #[derive(Clone, Debug)]
@@ -30,12 +35,13 @@ pub(super) struct Entry {
 }
 
 impl Entry {
-    pub fn numbers(sweep: &Sweep, is_cancelled: bool, black: &[u64]) -> Vec<u64> {
+    /// `overhead` is how many tiles the rank sweeps for each of its [`loads`].
+    pub fn numbers(sweep: &Sweep, overhead: f64, is_cancelled: bool, black: &[u64]) -> Vec<u64> {
         let floor = &sweep.state().floor;
         let largest = floor.patches().iter().position_max_by_key(|patch| patch.box_size());
         let others = floor.patches().iter().enumerate().filter(|&(index, _)| Some(index) != largest);
         let rest = Size::of(0, others.map(|(_, patch)| patch.extent()));
-        let loads = sweep.outline().map(|slice| (slice.r, slice.area() as f64 + ROW_TILES * slice.r.len() as f64));
+        let loads = loads(sweep).map(|(rows, tiles)| (rows, overhead * tiles));
         let mut numbers = vec![is_cancelled.into(), floor.box_size()];
         numbers.extend(Extent::to_numbers(largest.map(|index| Patch::extent(&floor.patches()[index]))));
         numbers.extend(Extent::to_numbers(rest.whole).into_iter().chain(rest.sums.map(f64::to_bits)));

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use itertools::Itertools;
 
-use super::census::{Census, Entry};
+use super::census::{Census, Entry, loads};
 use super::cuts::Cuts;
 use super::order::Order;
 use super::parcel::{pack, unpack};
@@ -19,6 +19,12 @@ use crate::rule::Rule;
 use crate::runtime::{Cancel, status_bytes};
 use crate::simulation::DAYS_BETWEEN_SPLITS;
 use crate::sweep::{Sweep, Visit};
+
+/// Blocks are whole, so one visit's overhead says little; it counts for this much.
+const LEARNING_RATE: f64 = 0.125;
+
+/// More than this comes from tiles that have just died, or from a stripe too small to matter.
+const MOST_OVERHEAD: f64 = 4.0;
 
 /// What one rank has done so far.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -48,6 +54,8 @@ pub(super) struct Member {
     pub census: Census,
     /// By earlier sweeps than the present one.
     pub swept: f64,
+    /// The tiles swept for each that is owned, lately. It is higher where the floor's edge is slanted.
+    overhead: f64,
     next_split_day: u64,
 }
 
@@ -61,6 +69,7 @@ impl Member {
             sweep: Sweep::new(State::default()),
             census: Census::default(),
             swept: 0.0,
+            overhead: 1.0,
             next_split_day: 0,
         }
     }
@@ -113,7 +122,7 @@ impl Member {
     }
 
     fn take_census(&mut self, outcome: Result<()>, black: &[u64]) -> Result<()> {
-        let own = Entry::numbers(&self.sweep, self.cancel.is_cancelled(), black);
+        let own = Entry::numbers(&self.sweep, self.overhead, self.cancel.is_cancelled(), black);
         self.census = Census::from_numbers(&self.team.agree_and_gather(outcome, &own)?.1);
         Ok(())
     }
@@ -141,7 +150,7 @@ impl Member {
         if !self.census.is_balanced() {
             self.cuts = Cuts::balanced(self.census.0.iter().map(|entry| &entry.profile));
         }
-        let (rule, mut counted) = (self.sweep.state().rule, tally.clone());
+        let (rule, mut counted, swept) = (self.sweep.state().rule, tally.clone(), self.sweep.swept);
         let visited = self.hand_over(days)?.and_then(|owned| {
             match owned {
                 Some(owned) => {
@@ -153,6 +162,10 @@ impl Member {
             }
             Ok(())
         });
+        if let load @ 1.0.. = loads(&self.sweep).map(|load| load.1).sum::<f64>() {
+            let overhead = ((self.sweep.swept - swept) / (days as f64 * load)).clamp(1.0, MOST_OVERHEAD);
+            self.overhead += LEARNING_RATE * (overhead - self.overhead);
+        }
         if self.sweep.state().day >= self.next_split_day && !rule.always_grows() {
             self.next_split_day = self.sweep.state().day + DAYS_BETWEEN_SPLITS;
             self.sweep.split_sparse(&self.engine);
