@@ -15,7 +15,7 @@ pub(crate) const LINK_LOOP: &str = "this is a loop of symbolic links";
 pub enum ErrorKind {
     /// Reading or writing failed, or a compressed stream is cut short or damaged.
     Io,
-    /// The input is not a valid tile list, RLE or snapshot.
+    /// The input is not a valid tile list, table, RLE or snapshot.
     Input,
     /// A rule is missing, misspelt or not supported.
     Rule,
@@ -75,6 +75,11 @@ impl Spot {
         let lines = before.rsplit(['\n', '\r']);
         let column = lines.clone().next().unwrap_or_default().chars().count() + 1;
         Spot::new(lines.count() as u64, column as u64, text, at)
+    }
+
+    /// The line ends in `text`, of any kind.
+    pub(crate) fn lines_in(text: &[u8]) -> u64 {
+        (memchr::memchr2_iter(b'\r', b'\n', text).count() - memchr::memmem::find_iter(text, b"\r\n").count()) as u64
     }
 
     /// The spot at `text[at]`. `text` may start or end in the middle of the line.
@@ -142,6 +147,12 @@ impl Error {
     /// The cause on one line, without the place.
     pub fn message(&self) -> &str {
         &self.0.cause
+    }
+
+    /// The line, the column and the cause on one line, without the file: for a cell in a table of files.
+    pub fn summary(&self) -> String {
+        let place = self.line_and_column().map(|(line, column)| format!("line {line}, column {column}: "));
+        place.unwrap_or_default() + self.message()
     }
 
     /// The file that the error is about.

@@ -9,7 +9,7 @@ use clap::{Args, ValueEnum};
 use hexfloor::{Days, Kernel, Options, Rule};
 
 pub const FILE_HELP: &str =
-    "A tile list, RLE or .hexf snapshot, plain or packed with gzip or zstd; - is standard input";
+    "A tile list, CSV table, RLE or .hexf snapshot, plain or packed with gzip or zstd; - is standard input";
 pub const DAYS_HELP: &str =
     "A comma list of N, A..B (inclusive), A..B:STEP and A..B:xFACTOR, counted from day 0; 100_000 and 1e5 work too";
 

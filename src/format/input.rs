@@ -32,8 +32,22 @@ pub(super) struct Input<'a> {
 impl<'a> Input<'a> {
     /// `file` is what `reader` reads from its start, if that is a file of known length.
     pub fn new(reader: impl Read + Send + 'a, file: Option<Whole<'a>>, budget: &Budget) -> Result<Input<'a>> {
+        Input::unpacked(reader, file.map_or(u64::MAX, |file| file.left), file, budget)
+    }
+
+    /// For a stream that is said to have `length` bytes.
+    pub fn of_length(reader: impl Read + Send + 'a, length: u64, budget: &Budget) -> Result<Input<'a>> {
+        Input::unpacked(reader, length, None, budget)
+    }
+
+    fn unpacked(
+        reader: impl Read + Send + 'a,
+        length: u64,
+        file: Option<Whole<'a>>,
+        budget: &Budget,
+    ) -> Result<Input<'a>> {
         // One more byte shows where the stream ends.
-        let first_look = file.map_or(LOOK_BYTES, |file| file.left.min(LOOK_BYTES as u64) as usize + 1).max(256);
+        let first_look = (length.min(LOOK_BYTES as u64) as usize + 1).max(256);
         let (mut input, mut window_bytes) = (Input { file, ..Input::raw(reader, first_look)? }, 0);
         for _ in 0..MOST_LAYERS {
             input = match input.head() {
@@ -100,6 +114,11 @@ impl<'a> Input<'a> {
                 return Ok((words, 8 * start + filled));
             }
         }
+    }
+
+    /// Whether the stream is a file's own bytes.
+    pub fn is_plain_file(&self) -> bool {
+        self.file.is_some()
     }
 
     /// The next bytes, without using them up.

@@ -7,7 +7,8 @@ use std::str::FromStr;
 
 use super::input::Input;
 use super::snapshot::History;
-use super::{Format, file, list, rle, snapshot, sniff};
+use super::sniff::{self, Content};
+use super::{file, list, rle, snapshot, table};
 use crate::engine::{Engine, Options};
 use crate::error::{Error, ErrorKind, Result};
 use crate::floor::{Floor, Spill, State};
@@ -59,7 +60,7 @@ impl Loaded {
 }
 
 impl State {
-    /// Reads a tile list, an RLE or a snapshot, told apart by content and perhaps packed with gzip
+    /// Reads a tile list, a table, an RLE or a snapshot, told apart by content and perhaps packed with gzip
     /// or zstd.
     pub fn load(path: impl AsRef<Path>, options: &Options) -> Result<State> {
         Ok(Loaded::from_path(path, options)?.state)
@@ -79,13 +80,14 @@ impl State {
 }
 
 impl Floor {
-    /// Reads a tile list. The other formats carry a rule and a day, so [`State::read`] reads them.
+    /// Reads a tile list or a table. The other formats carry a rule and a day, so [`State::read`] reads them.
     pub fn from_reader(reader: impl Read + Send) -> Result<Floor> {
         let engine = Engine::new(&Options::default())?;
         let mut input = Input::new(reader, None, &engine.budget)?;
         let engine = input.leaves(&engine);
-        match sniff::format_of(&mut input)? {
-            Format::TileList => list::read(input, None, &engine),
+        match sniff::content_of(&mut input)? {
+            Content::TileList => list::read(input, None, &engine),
+            Content::Table(header) => table::read(input, header, None, &engine),
             _ => Err(Error::new(
                 ErrorKind::Input,
                 "this is an RLE or a snapshot, whose rule and day a Floor would lose; use State::read",
@@ -138,12 +140,17 @@ pub(crate) fn load_checkpoint(
     })
 }
 
-fn read(mut input: Input<'_>, rule: Option<Rule>, spill: Option<Spill<'_>>, engine: &Engine) -> Result<Loaded> {
+pub(super) fn read(
+    mut input: Input<'_>,
+    rule: Option<Rule>,
+    spill: Option<Spill<'_>>,
+    engine: &Engine,
+) -> Result<Loaded> {
     let (engine, mut notes) = (input.leaves(engine), Vec::new());
-    let format = sniff::format_of(&mut input)?;
+    let format = sniff::content_of(&mut input)?;
     let under_rule = |state: State| {
         let rule = rule.unwrap_or(state.rule);
-        if format == Format::Snapshot {
+        if format == Content::Snapshot {
             state.fitted_under(rule, &engine.budget)
         } else {
             state.under(rule, &engine.budget)
@@ -152,9 +159,10 @@ fn read(mut input: Input<'_>, rule: Option<Rule>, spill: Option<Spill<'_>>, engi
     let take = |part: State| spill.map_or(Ok(()), |spill| (spill.take)(under_rule(part)?));
     let spill = spill.map(|spill| Spill { take: &take, ..spill });
     let state = under_rule(match format {
-        Format::TileList => list::read(input, spill, &engine)?.into(),
-        Format::Rle => rle::read(input, rule, spill, &engine, &mut notes)?,
-        Format::Snapshot => snapshot::read(input, false, spill, &engine)?.0,
+        Content::TileList => list::read(input, spill, &engine)?.into(),
+        Content::Table(header) => table::read(input, header, spill, &engine)?.into(),
+        Content::Rle => rle::read(input, rule, spill, &engine, &mut notes)?,
+        Content::Snapshot => snapshot::read(input, false, spill, &engine)?.0,
     })?;
     notes.extend(state.floor.is_empty().then_some(LoadNote::NoBlackTiles));
     Ok(Loaded { state, notes })

@@ -2,12 +2,13 @@
 
 use memchr::memmem;
 
+use super::archive::Kind;
 use super::list;
 
 const BY_START: [(&[u8], &str); 10] = [
     (b"[M2]", "a macrocell file, which is not supported; save the pattern from Golly as RLE"),
     (b"#Life 1.0", "a Life 1.05 or 1.06 file, which is not supported; save the pattern from Golly as RLE"),
-    (b"PK\x03\x04", "a binary file (a zip archive or an Office document); save the list as plain text"),
+    (b"\xd0\xcf\x11\xe0", "an Excel 97 workbook (.xls) or another Office document; save it as CSV"),
     (b"\xfd7zXZ", "a binary file (xz); unpack it first, or use gzip or zstd"),
     (b"BZh", "a binary file (bzip2); unpack it first, or use gzip or zstd"),
     (b"\0GITCRYPT", "an encrypted file (git-crypt); unlock it first"),
@@ -32,7 +33,12 @@ const SERVER_WORDS: [&str; 9] = [
 
 /// What the file that starts with `head` is, if its first bytes give it away.
 pub(super) fn by_start(head: &[u8]) -> Option<&'static str> {
-    BY_START.iter().find(|(start, _)| head.starts_with(start)).map(|(_, what)| *what)
+    let archive = Kind::of(head).map(|kind| match kind {
+        Kind::Zip => "a zip archive; `batch` counts the floors in one, though not in archives within it",
+        Kind::Tar => "a tar archive; `batch` counts the floors in one, though not in archives within it",
+        Kind::Workbook => "a workbook (.xlsx or .ods) or another Office document; save it as CSV",
+    });
+    archive.or_else(|| BY_START.iter().find(|(start, _)| head.starts_with(start)).map(|(_, what)| *what))
 }
 
 /// What a file of nothing but `comments` is, if it is no empty list.

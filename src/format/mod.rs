@@ -1,5 +1,6 @@
 //! Bytes to a floor with its rule and day, and back.
 
+pub(crate) mod archive;
 mod file;
 pub mod generate;
 mod input;
@@ -11,6 +12,7 @@ mod rle;
 mod save;
 pub(crate) mod snapshot;
 mod sniff;
+mod table;
 mod unpack;
 mod whole;
 
@@ -29,4 +31,6 @@ pub enum Format {
     Rle,
     /// The binary `.hexf`.
     Snapshot,
+    /// CSV with the columns `q` and `r`. It holds neither rule nor day.
+    Table,
 }

@@ -4,7 +4,7 @@ use std::fmt;
 use std::io::{self, BufWriter, Write};
 use std::path::Path;
 
-use super::{Format, list, rle, snapshot};
+use super::{Format, list, rle, snapshot, table};
 use crate::engine::{Engine, Options};
 use crate::error::{Error, ErrorKind, Result};
 use crate::floor::{Parts, State};
@@ -16,17 +16,22 @@ use crate::runtime::Cancel;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum SaveNote {
-    /// The floor was on this day, but a tile list is always day 0.
+    /// The floor was on this day, but a tile list or a table is always day 0.
     DayLost(u64),
     /// The RLE has tiles further than a billion from the origin.
     BeyondGolly,
+    /// The floor follows this rule, but a table holds neither rule nor day.
+    RuleLost(Rule),
 }
 
 impl fmt::Display for SaveNote {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             SaveNote::DayLost(day) => {
-                write!(f, "a tile list holds no day, so day {day} will be read back as day 0; .hexf keeps it")
+                write!(f, "this format holds no day, so day {day} will be read back as day 0; .hexf keeps it")
+            }
+            SaveNote::RuleLost(rule) => {
+                write!(f, "a table holds neither the day nor the rule {rule}; .hexf keeps both")
             }
             SaveNote::BeyondGolly => {
                 f.write_str("some tiles lie beyond the +/- 1e9 that Golly can read; hexfloor reads them back")
@@ -55,7 +60,7 @@ impl<W: Write> Write for Cancellable<'_, W> {
 }
 
 impl State {
-    /// Replaces `path` atomically. Its extension chooses the format: `.hexf`, `.rle` or `.txt`,
+    /// Replaces `path` atomically. Its extension chooses the format: `.hexf`, `.rle`, `.txt` or `.csv`,
     /// perhaps followed by `.gz` or `.zst`.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<Option<SaveNote>> {
         self.save_with(path, &Options::default())
@@ -154,6 +159,8 @@ impl Saved<'_> {
             }
             Format::Rle => rle::is_beyond_golly(self.rule, self.floor.extent()).then_some(SaveNote::BeyondGolly),
             Format::Snapshot => None,
+            Format::Table if self.rule != Rule::default() => Some(SaveNote::RuleLost(self.rule)),
+            Format::Table => (self.day != 0).then_some(SaveNote::DayLost(self.day)),
         })
     }
 
@@ -161,6 +168,10 @@ impl Saved<'_> {
         let mut out = BufWriter::with_capacity(64 << 10, writer);
         match format {
             Format::TileList => self.floor.for_each(&mut |floor| Ok(list::write(floor, &mut out)?))?,
+            Format::Table => {
+                out.write_all(table::HEADER)?;
+                self.floor.for_each(&mut |floor| Ok(table::write_rows(floor, &mut out)?))?;
+            }
             Format::Rle => rle::write(self.rule, self.day, self.floor, &mut out)?,
             Format::Snapshot => snapshot::write(self, None, engine, &mut out)?,
         }
@@ -178,9 +189,10 @@ fn kind_of(path: &Path) -> Result<(Format, Option<Packing>)> {
     let format = match output::extension(unpacked).as_str() {
         "hexf" => Format::Snapshot,
         "rle" => Format::Rle,
+        "csv" => Format::Table,
         "txt" => Format::TileList,
         _ => {
-            let cause = "unknown extension; save as .hexf, .rle or .txt, perhaps followed by .gz or .zst";
+            let cause = "unknown extension; save as .hexf, .rle, .txt or .csv, perhaps followed by .gz or .zst";
             return Err(Error::new(ErrorKind::Argument, cause).in_file(path));
         }
     };

@@ -1,7 +1,7 @@
 //! Tells the formats apart by their content.
 
 use super::input::Input;
-use super::{Format, mistaken, snapshot};
+use super::{mistaken, snapshot, table};
 use crate::error::{Error, ErrorKind, Result, Spot};
 
 /// How far to look for the first line that is not a comment. Past that, it is a tile list.
@@ -10,9 +10,17 @@ const MOST_COMMENT_BYTES: usize = 16 << 20;
 /// How much of that line decides.
 const DECIDING_BYTES: usize = 256;
 
-pub(super) fn format_of(input: &mut Input<'_>) -> Result<Format> {
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Content {
+    TileList,
+    Table(table::Header),
+    Rle,
+    Snapshot,
+}
+
+pub(super) fn content_of(input: &mut Input<'_>) -> Result<Content> {
     if snapshot::starts(input.head()) {
-        return Ok(Format::Snapshot);
+        return Ok(Content::Snapshot);
     }
     loop {
         let head = input.head();
@@ -22,13 +30,14 @@ pub(super) fn format_of(input: &mut Input<'_>) -> Result<Format> {
             let is_rle = if content.is_empty() { has_rle_comment } else { is_rle(deciding) };
             let (at, mistaken) = match mistaken::by_start(head) {
                 Some(what) => (0, Some(what)),
-                None if is_rle => return Ok(Format::Rle),
+                None if is_rle => return Ok(Content::Rle),
                 None if content.is_empty() => (0, mistaken::by_comments(head)),
+                None if let Some(header) = table::find_header(head)? => return Ok(Content::Table(header)),
                 None => (head.len() - content.len(), mistaken::by_text(content)),
             };
             let refuse =
                 |what: &str| Error::new(ErrorKind::Input, format!("this is {what}")).at(Spot::within(head, at));
-            return mistaken.map(refuse).map_or(Ok(Format::TileList), Err);
+            return mistaken.map(refuse).map_or(Ok(Content::TileList), Err);
         }
         input.look_further(input.head().len())?;
     }

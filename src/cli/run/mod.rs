@@ -54,7 +54,7 @@ pub struct RunCommand {
     #[arg(long, value_enum, value_name = "FORMAT", require_equals = true)]
     stats: Option<Option<StatsFormat>>,
 
-    /// Write the last day's floor as .hexf, .rle or .txt, perhaps with .gz or .zst
+    /// Write the last day's floor as .hexf, .rle, .txt or .csv, perhaps with .gz or .zst
     #[arg(long, value_name = "FILE")]
     save: Option<PathBuf>,
 

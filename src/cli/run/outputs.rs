@@ -36,8 +36,9 @@ impl RunCommand {
             match ending.runner.save(path, &options) {
                 Ok(note) => {
                     note.inspect(|note| say(format_args!("warning: {}: {note}", name(path))));
-                    ending.kept_in =
-                        ending.kept_in.or(Some(path).filter(|_| !matches!(note, Some(SaveNote::DayLost(_)))));
+                    ending.kept_in = ending
+                        .kept_in
+                        .or(Some(path).filter(|_| !matches!(note, Some(SaveNote::DayLost(_) | SaveNote::RuleLost(_)))));
                 }
                 Err(error) => ending.errors.push(error),
             }

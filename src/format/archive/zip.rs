@@ -1,0 +1,76 @@
+//! Zip archives. The directory at their end streams, and any member can be read at any time.
+
+use std::fs::File;
+use std::io::{self, Read};
+use std::ops::ControlFlow;
+use std::sync::Arc;
+
+use rawzip::{CompressionMethod, FileReader, RECOMMENDED_BUFFER_SIZE, ZipArchive, ZipArchiveEntryWayfinder};
+
+use super::{Content, Member, Stored, Visitor, damaged};
+use crate::error::{ErrorKind, Result};
+use crate::text::path_from;
+
+pub(crate) struct Entry {
+    archive: Arc<ZipArchive<FileReader>>,
+    place: ZipArchiveEntryWayfinder,
+    method: CompressionMethod,
+}
+
+impl Entry {
+    pub(super) fn open(&self) -> io::Result<Box<dyn Read + Send + '_>> {
+        let entry = self.archive.get_entry(self.place).map_err(|error| damaged("this member", error))?;
+        let unpacked: Box<dyn Read + Send> = match self.method {
+            CompressionMethod::DEFLATE => Box::new(flate2::read::DeflateDecoder::new(entry.reader())),
+            CompressionMethod::ZSTD => Box::new(zstd::Decoder::new(entry.reader())?),
+            _ => Box::new(entry.reader()),
+        };
+        Ok(Box::new(Named(entry.verifying_reader(unpacked))))
+    }
+}
+
+/// Says whose its errors are.
+struct Named<R>(R);
+
+impl<R: Read> Read for Named<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        self.0
+            .read(buffer)
+            .map_err(|error| if error.raw_os_error().is_some() { error } else { damaged("this member", error) })
+    }
+}
+
+pub(super) fn for_each_member(file: File, visit: Visitor<'_>) -> Result<ControlFlow<()>> {
+    let damaged = |error: &dyn std::fmt::Display| damaged("the zip archive's directory", error);
+    let mut buffer = vec![0; RECOMMENDED_BUFFER_SIZE];
+    let archive = Arc::new(ZipArchive::from_file(file, &mut buffer).map_err(|error| damaged(&error))?);
+    let (mut records, mut seen, expected) = (archive.entries(&mut buffer), 0, archive.entries_hint());
+    while let Some(record) = records.next_entry().map_err(|error| damaged(&error))? {
+        seen += 1;
+        if record.is_dir() || record.mode().is_symlink() {
+            continue;
+        }
+        let refuse = |cause: String| Stored::Refused(ErrorKind::Input, cause);
+        let stored = match record.compression_method() {
+            _ if record.flags().is_encrypted() => {
+                refuse("this member is encrypted; unpack it with its password first".to_owned())
+            }
+            method @ (CompressionMethod::STORE | CompressionMethod::DEFLATE | CompressionMethod::ZSTD) => {
+                Stored::InZip(Entry { archive: archive.clone(), place: record.wayfinder(), method })
+            }
+            method => {
+                refuse(format!("this member is packed by method {method}, and only deflate and zstd are supported"))
+            }
+        };
+        let (name, share) = (path_from(record.file_path().as_ref()), seen as f64 / expected.max(seen) as f64);
+        if visit(Member { name, bytes: record.uncompressed_size_hint(), share, content: Content::Stored(stored) })
+            .is_break()
+        {
+            return Ok(ControlFlow::Break(()));
+        }
+    }
+    if seen < expected {
+        return Err(damaged(&format!("it has {seen} of its {expected} entries")).into());
+    }
+    Ok(ControlFlow::Continue(()))
+}

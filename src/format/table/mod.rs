@@ -1,0 +1,20 @@
+//! Tables as spreadsheets and pandas save them: columns `q` and `r`, or a column `walk`.
+
+mod header;
+mod number;
+mod read;
+
+use std::io::{self, Write};
+
+use crate::floor::Floor;
+pub(super) use header::{Header, find_header};
+pub(super) use read::read;
+
+pub(super) const HEADER: &[u8] = b"q,r\n";
+
+pub(super) fn write_rows(floor: &Floor, out: &mut impl Write) -> io::Result<()> {
+    let [mut q, mut r] = [itoa::Buffer::new(); 2];
+    floor.tiles().try_for_each(|tile| {
+        [q.format(tile.q), ",", r.format(tile.r), "\n"].iter().try_for_each(|text| out.write_all(text.as_bytes()))
+    })
+}
