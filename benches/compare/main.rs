@@ -195,8 +195,17 @@ impl Bench {
     fn batch(&self) {
         let (names, last) = self.write_lists();
         let wc = case("wc -l", "wc", &format!("-l {}", names.join(" ")), 450 * names.len() as u64);
-        let times = self.race(11, vec![wc, case("batch", HEXFLOOR, "batch lists", last)]);
-        println!("  {:.2}x the time of wc -l", times[1].seconds / times[0].seconds);
+        let lists: Vec<Vec<u8>> = names.iter().map(|name| std::fs::read(self.path(name)).unwrap()).collect();
+        let members: Vec<(&str, &[u8])> =
+            names.iter().map(String::as_str).zip(lists.iter().map(Vec::as_slice)).collect();
+        std::fs::write(self.path("lists.tar"), tar_of(&members)).unwrap();
+        let [folder, tar] = ["lists", "lists.tar"].map(|input| case(input, HEXFLOOR, &format!("batch {input}"), last));
+        let times = self.race(21, vec![wc, folder, tar]);
+        println!(
+            "  {:.2}x the time of wc -l; the tar takes {:.2}x the folder's",
+            times[1].seconds / times[0].seconds,
+            times[2].seconds / times[1].seconds
+        );
     }
 }
 

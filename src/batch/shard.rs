@@ -27,6 +27,17 @@ impl Shard {
     pub fn take<I: IntoIterator>(self, inputs: I) -> impl Iterator<Item = I::Item> {
         inputs.into_iter().skip(self.index).step_by(self.of)
     }
+
+    pub(super) fn has(self, number: usize) -> bool {
+        number % self.of == self.index
+    }
+}
+
+/// All inputs.
+impl Default for Shard {
+    fn default() -> Shard {
+        Shard { index: 0, of: 1 }
+    }
 }
 
 impl FromStr for Shard {

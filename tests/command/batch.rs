@@ -195,3 +195,23 @@ fn statistics_follow_each_row_and_the_table_resumes() {
         folder.refuses(&format!("{} -o out --resume", batch.replace(" --stats", "")), 1, "--stats");
     }
 }
+
+#[test]
+fn an_archive_resumes_as_a_folder_does_and_run_points_to_batch() {
+    let folder = Folder::new();
+    folder.write("a.tar", crate::support::tar_of(&[("one", b"e\n"), ("two", b"x"), ("three", b"e\nw\n")]));
+    let batch = "batch a.tar tiles.txt -d 0";
+    let table = folder.output(batch);
+    assert!(table.starts_with("a.tar/one: Day 0: 1\na.tar/two: error: ") && table.lines().count() == 4);
+    folder.write("out", &table[..table.len() - 30]);
+    folder
+        .run(&format!("{batch} -o out --resume"))
+        .code(1)
+        .stderr(contains("after 2 files"))
+        .stderr(contains("1 of 4 files failed"));
+    assert_eq!(folder.read("out"), table.as_bytes());
+    folder.write("a.tar", crate::support::tar_of(&[("one", b"e\n"), ("two", b"e"), ("three", b"e\nw\n")]));
+    folder.run(&format!("{batch} -o out --resume --retry-failed")).success();
+    assert_eq!(folder.read("out"), folder.output(batch).as_bytes());
+    folder.refuses("run a.tar", 1, "`batch` counts");
+}

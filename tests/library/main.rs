@@ -1,5 +1,6 @@
 //! The library, through its public API.
 
+mod archives;
 mod batch;
 mod counts;
 mod floor;
@@ -11,4 +12,5 @@ mod rle;
 mod snapshots;
 #[path = "../support/mod.rs"]
 mod support;
+mod tables;
 mod tori;

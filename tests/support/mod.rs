@@ -95,3 +95,39 @@ pub fn soup(width: u64, height: u64, seed: u64, rule: &str) -> State {
 
 /// Open MPI's options for a job that stays on this machine.
 pub const MPIRUN: &str = "--allow-run-as-root --oversubscribe --mca btl_tcp_if_include lo --mca oob_tcp_if_include lo";
+
+pub fn tar_of(members: &[(&str, &[u8])]) -> Vec<u8> {
+    let mut tar = tar::Builder::new(Vec::new());
+    for &(name, content) in members {
+        let mut header = tar::Header::new_gnu();
+        header.set_size(content.len() as u64);
+        match name.split_once(" -> ") {
+            Some((link, target)) => {
+                header.set_entry_type(tar::EntryType::Symlink);
+                tar.append_link(&mut header, link, target).unwrap();
+            }
+            None => tar.append_data(&mut header, name, content).unwrap(),
+        }
+    }
+    tar.into_inner().unwrap()
+}
+
+/// Every second member is packed.
+pub fn zip_of(members: &[(&str, &[u8])]) -> Vec<u8> {
+    use rawzip::CompressionMethod as Method;
+    let mut zip = rawzip::ZipArchiveWriter::new(Vec::new());
+    for (&(name, content), method) in members.iter().zip([Method::STORE, Method::DEFLATE].into_iter().cycle()) {
+        let file = zip.new_file(name).compression_method(method);
+        let (mut entry, config) =
+            file.unix_permissions(if name.contains(" -> ") { 0o120_777 } else { 0o100_644 }).start().unwrap();
+        let mut counted = config.wrap(std::io::sink());
+        std::io::Write::write_all(&mut counted, content).unwrap();
+        match method {
+            Method::STORE => std::io::copy(&mut { content }, &mut entry),
+            _ => std::io::copy(&mut flate2::read::DeflateEncoder::new(content, Default::default()), &mut entry),
+        }
+        .unwrap();
+        entry.finish(counted.finish().unwrap().1).unwrap();
+    }
+    zip.finish().unwrap()
+}

@@ -9,17 +9,19 @@ mod same_rule;
 use std::fs::File;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, PoisonError};
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Mutex, OnceLock, PoisonError};
 
 use anyhow::{Context, Result, bail};
 use clap::Args;
-use hexfloor::{Options, batch};
+use hexfloor::Options;
+use hexfloor::batch::{self, Inputs};
 
 use super::arguments::{DAYS_HELP, DayList, EngineArguments, TableFormat};
 use super::exit::Stop;
 use super::files::{is_standard_input, say_notes};
 use super::identity::{Identity, Stream, check_not_input, overwrites_input};
-use super::progress::{Progress, ProgressArgument};
+use super::progress::ProgressArgument;
 use super::terminal::{name, say};
 use resume::Done;
 use rows::{Layout, Rows};
@@ -27,6 +29,7 @@ use rows::{Layout, Rows};
 const EXAMPLES: &str = "\
 Examples:
   hexfloor batch lists/ --days 0,100 --format csv
+  hexfloor batch lists.tar.gz --stats
   find . -name '*.txt' -print0 | hexfloor batch --files-from -
   hexfloor batch lists/ --format csv --output counts.csv --resume
   hexfloor batch lists/ --format csv --shard 0/4";
@@ -35,7 +38,7 @@ Examples:
 #[derive(Args)]
 #[command(after_help = EXAMPLES)]
 pub struct BatchCommand {
-    /// Files, and folders to search (in byte order of the paths, without hidden files)
+    /// Files, zip and tar archives, and folders to search (in byte order of the paths, without hidden files)
     #[arg(value_name = "PATH", required_unless_present = "files_from")]
     paths: Vec<PathBuf>,
 
@@ -83,9 +86,6 @@ impl BatchCommand {
         // A kernel that the CPU lacks must be refused before the output is emptied.
         options.check()?;
         let files = self.files()?;
-        if files.is_empty() {
-            say("note: the batch has no files");
-        }
         let out_name = || self.output.as_deref().map_or("standard output".to_owned(), name);
         let (mut out, done): (Box<dyn Write + Send>, Done) = match &self.output {
             Some(path) => self
@@ -97,55 +97,57 @@ impl BatchCommand {
         if done.bytes == 0 {
             out.write_all(self.layout().header().as_bytes()).with_context(out_name)?;
         }
-        let failed = done.failed.len()
-            + self.count(&files, done.files, &options, &mut out, |_| Ok(())).with_context(out_name)?;
+        let (counted, failed) = self
+            .count(&files, |number| number >= done.files, done.files, &options, &mut out, |_| Ok(()))
+            .with_context(out_name)?;
+        let (total, failed) = (done.files + counted, done.failed.len() + failed);
+        if total == 0 {
+            say("note: the batch has no files");
+        }
         if failed > 0 {
             let again = if self.output.is_some() { ", and --resume --retry-failed tries them again" } else { "" };
-            bail!("{failed} of {} files failed; their rows say why{again}", files.len());
+            bail!("{failed} of {total} files failed; their rows say why{again}");
         }
         Ok(())
     }
 
-    /// Writes the rows of the files from number `first` on, and returns how many of those failed.
+    /// Writes the rows of the `wanted` files, and returns how many those are and how many failed. `earlier`
+    /// ones have their rows already.
     fn count<W: Write + Send>(
         &self,
-        files: &[PathBuf],
-        first: usize,
+        files: &Inputs,
+        wanted: impl Fn(usize) -> bool,
+        earlier: usize,
         options: &Options,
         out: &mut W,
         mut before_each: impl FnMut(&mut W) -> io::Result<()> + Send,
-    ) -> Result<usize> {
-        let (left, mut failed) = (&files[first..], 0);
-        // With the number of files that are reported.
-        let progress = Mutex::new((self.progress.start(), 0));
-        let show = |(progress, reported): &mut (Progress, usize), within: &dyn Fn() -> f64| {
-            let done = || (*reported as f64 + within()) / left.len() as f64;
-            progress.update(done, format_args!("{} of {} files", first + *reported, files.len()));
-        };
+    ) -> Result<(usize, usize)> {
+        let (progress, counted, mut failed) = (Mutex::new(self.progress.start()), AtomicUsize::new(0), 0);
+        let (progress, of_all, start) =
+            (|| progress.lock().unwrap_or_else(PoisonError::into_inner), of_all(files), OnceLock::new());
         let report = |file: &Path, summary: Result<batch::Summary, hexfloor::Error>| {
             before_each(out)?;
-            let mut shown = progress.lock().unwrap_or_else(PoisonError::into_inner);
-            shown.0.suspend(|| {
+            failed += usize::from(summary.is_err());
+            counted.fetch_add(1, Ordering::Relaxed);
+            progress().suspend(|| {
                 say_notes(file, summary.as_ref().map_or(&[], |summary| &summary.notes));
                 Rows::new(self.layout(), file).write(summary.as_ref(), out)
-            })?;
-            (shown.1, failed) = (shown.1 + 1, failed + usize::from(summary.is_err()));
-            show(&mut shown, &|| 0.0);
-            Ok(())
+            })
         };
-        batch::summarise(left, &self.days.days, options, report, |file, run| {
-            if let Some(mut shown) = progress.try_lock().ok().filter(|shown| shown.1 == file) {
-                show(&mut shown, &|| run.progress());
-            }
+        batch::summarise(files, wanted, &self.days.days, options, report, |done| {
+            // The time left follows from what this process has done.
+            let start = *start.get_or_init(|| if earlier > 0 { done.min(0.999) } else { 0.0 });
+            let place = earlier + counted.load(Ordering::Relaxed);
+            progress().update(|| (done - start) / (1.0 - start), format_args!("{place}{of_all} files"));
         })?;
-        Ok(failed)
+        Ok((counted.into_inner(), failed))
     }
 
     fn layout(&self) -> Layout {
         Layout { format: self.format, has_stats: self.stats }
     }
 
-    fn files(&self) -> Result<Vec<PathBuf>> {
+    fn files(&self) -> Result<Inputs> {
         if self.paths.iter().any(|path| is_standard_input(path)) {
             bail!(Stop::Usage(
                 "batch takes paths from standard input with --files-from -, and `run -` takes a list".to_owned()
@@ -161,7 +163,7 @@ impl BatchCommand {
         // The batch's own earlier table may lie in a searched folder. Any other input must stay.
         let output = output();
         let own: Vec<PathBuf> = files.extract_if(.., |file| output.is_some() && Identity::of(file) == output).collect();
-        let taken: Vec<PathBuf> = self.shard.take(files).collect();
+        let taken = Inputs::new(files, self.shard);
         if let Some(input) = own.first().filter(|own| !resume::is_table(own) && !self.starts_own_table(own, &taken)) {
             bail!(overwrites_input(output_name, input));
         }
@@ -169,9 +171,14 @@ impl BatchCommand {
     }
 
     /// For a table that was cut short within its first line, or whose first name is an odd one.
-    fn starts_own_table(&self, path: &Path, files: &[PathBuf]) -> bool {
+    fn starts_own_table(&self, path: &Path, files: &Inputs) -> bool {
         let done =
             File::open(path).ok().and_then(|file| resume::find(&file, files, &self.days.days, self.layout()).ok());
         done.is_some_and(|done| done.files > 0 || self.resume)
     }
+}
+
+/// What follows a number of files, if their total is known.
+fn of_all(files: &Inputs) -> String {
+    files.count().map(|total| format!(" of {total}")).unwrap_or_default()
 }

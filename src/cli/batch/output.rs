@@ -2,19 +2,20 @@
 
 use std::fs::File;
 use std::io::{self, Read, Seek};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use anyhow::{Context, Result, bail};
 use atomic_write_file::AtomicWriteFile;
 use hexfloor::Options;
+use hexfloor::batch::Inputs;
 
 use super::resume::{self, Done};
-use super::{BatchCommand, same_rule};
+use super::{BatchCommand, of_all, same_rule};
 use crate::cli::arguments::TableFormat;
 use crate::cli::terminal::{name, say};
 
 impl BatchCommand {
-    pub(super) fn open_output(&self, path: &Path, files: &[PathBuf], options: &Options) -> Result<(File, Done)> {
+    pub(super) fn open_output(&self, path: &Path, files: &Inputs, options: &Options) -> Result<(File, Done)> {
         if path.metadata().is_ok_and(|metadata| metadata.is_file() && metadata.permissions().readonly()) {
             bail!("the file is read-only");
         }
@@ -25,9 +26,9 @@ impl BatchCommand {
             return Ok((file, Done::default()));
         }
         let (mut file, mut done) = self.open_to_resume(path, files)?;
-        same_rule::check(path, files, &done, options).context("--resume needs the rule that wrote this file")?;
+        same_rule::check(path, &done, options).context("--resume needs the rule that wrote this file")?;
         if done.files > 0 {
-            say(format_args!("resuming after {} of {} files", done.files, files.len()));
+            say(format_args!("resuming after {}{} files", done.files, of_all(files)));
         }
         if self.retry_failed && !done.failed.is_empty() {
             self.retry(path, file, files, &done, options)?;
@@ -39,7 +40,7 @@ impl BatchCommand {
         Ok((file, done))
     }
 
-    fn open_to_resume(&self, path: &Path, files: &[PathBuf]) -> Result<(File, Done)> {
+    fn open_to_resume(&self, path: &Path, files: &Inputs) -> Result<(File, Done)> {
         let file = File::options().read(true).write(true).create(true).truncate(false).open(path)?;
         let done = resume::find(&file, files, &self.days.days, self.layout());
         Ok((file, done.context("--resume needs the paths, days, shard, format and --stats that wrote this file")?))
@@ -47,7 +48,7 @@ impl BatchCommand {
 
     /// Replaces the table at `path` with one that has new rows for the failed files. Until that is
     /// whole, the old one stays.
-    fn retry(&self, path: &Path, mut old: File, files: &[PathBuf], done: &Done, options: &Options) -> Result<()> {
+    fn retry(&self, path: &Path, mut old: File, files: &Inputs, done: &Done, options: &Options) -> Result<()> {
         let mut new = AtomicWriteFile::open(path.canonicalize()?)?;
         let mut copied = 0;
         // Copies the rows up to `skipped`.
@@ -56,9 +57,11 @@ impl BatchCommand {
             let length = skipped.start - std::mem::replace(&mut copied, skipped.end);
             io::copy(&mut (&old).take(length), new).map(drop)
         };
-        let failed: Vec<PathBuf> = done.failed.iter().map(|(file, _)| files[*file].clone()).collect();
+        let has_failed = |number: usize| done.failed.binary_search_by_key(&number, |failed| failed.0).is_ok();
         let mut old_rows = done.failed.iter();
-        self.count(&failed, 0, options, &mut new, |new| old_rows.next().map_or(Ok(()), |(_, row)| copy(row, new)))?;
+        self.count(files, has_failed, 0, options, &mut new, |new| {
+            old_rows.next().map_or(Ok(()), |(_, row)| copy(row, new))
+        })?;
         copy(&(done.bytes..done.bytes), &mut new)?;
         Ok(new.commit()?)
     }

@@ -2,10 +2,11 @@
 
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read};
-use std::ops::Range;
+use std::ops::{ControlFlow, Range};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
+use hexfloor::batch::Inputs;
 use hexfloor::{Count, Days};
 
 use super::rows::{self, Layout, Rows};
@@ -19,7 +20,7 @@ pub struct Done {
     /// Each file that failed, and where its row is.
     pub failed: Vec<(usize, Range<u64>)>,
     /// The first count that depends on the rule, and its file.
-    pub sample: Option<(usize, Count)>,
+    pub sample: Option<(PathBuf, Count)>,
 }
 
 enum Row {
@@ -30,7 +31,7 @@ enum Row {
 }
 
 /// Fails unless the output is the start of what this very batch writes.
-pub fn find(output: &File, files: &[PathBuf], days: &Days, layout: Layout) -> Result<Done> {
+pub fn find(output: &File, files: &Inputs, days: &Days, layout: Layout) -> Result<Done> {
     let mut reader = Reader { input: BufReader::new(output), bytes: 0 };
     let mut done = Done::default();
     let header = layout.header();
@@ -42,28 +43,37 @@ pub fn find(output: &File, files: &[PathBuf], days: &Days, layout: Layout) -> Re
         return Ok(done);
     }
     done.bytes = reader.bytes;
-    for file in files {
-        let spellings = [Rows::new(layout, file), Rows::of_first_release(layout, file)];
-        for day in days.iter() {
-            let text = reader.lines(spellings[0].around_error().0.matches('\n').count() + 1)?;
-            match spellings.iter().find_map(|rows| read_row(&text, rows, day)) {
-                Some(Row::CutShort) => return Ok(done),
-                Some(Row::Count(black)) => {
-                    done.sample = done.sample.or((day > 0).then_some((done.files, Count { day, black })))
-                }
-                Some(Row::Error) if day == days.first() => {
-                    done.failed.push((done.files, done.bytes..reader.bytes));
-                    break;
-                }
-                _ => bail!("it has another row where day {day} of {} belongs", name(file)),
+    let read = files.for_each_name(|file| match read_file(&mut reader, file, days, layout, &mut done) {
+        Ok(true) => ControlFlow::Continue(()),
+        ended => ControlFlow::Break(ended),
+    });
+    match read {
+        ControlFlow::Break(ended) => ended.map(|_| done),
+        ControlFlow::Continue(()) if reader.lines(1)?.is_empty() => Ok(done),
+        ControlFlow::Continue(()) => bail!("it has more rows than this batch"),
+    }
+}
+
+/// Adds `file` to what is `done`, if its rows are whole, and returns whether they are.
+fn read_file(reader: &mut Reader<'_>, file: &Path, days: &Days, layout: Layout, done: &mut Done) -> Result<bool> {
+    let spellings = [Rows::new(layout, file), Rows::of_first_release(layout, file)];
+    for day in days.iter() {
+        let text = reader.lines(spellings[0].around_error().0.matches('\n').count() + 1)?;
+        match spellings.iter().find_map(|rows| read_row(&text, rows, day)) {
+            Some(Row::CutShort) => return Ok(false),
+            Some(Row::Count(black)) if day > 0 && done.sample.is_none() => {
+                done.sample = Some((file.to_owned(), Count { day, black }))
             }
+            Some(Row::Count(_)) => {}
+            Some(Row::Error) if day == days.first() => {
+                done.failed.push((done.files, done.bytes..reader.bytes));
+                break;
+            }
+            _ => bail!("it has another row where day {day} of {} belongs", name(file)),
         }
-        (done.files, done.bytes) = (done.files + 1, reader.bytes);
     }
-    if !reader.lines(1)?.is_empty() {
-        bail!("it has more rows than this batch");
-    }
-    Ok(done)
+    (done.files, done.bytes) = (done.files + 1, reader.bytes);
+    Ok(true)
 }
 
 fn read_row(row: &[u8], rows: &Rows, day: u64) -> Option<Row> {

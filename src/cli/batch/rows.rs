@@ -133,9 +133,8 @@ impl Rows {
     }
 
     fn error_field(&self, error: &Error) -> String {
-        let place = error.line_and_column().map(|(line, column)| format!("line {line}, column {column}: "));
         let advice = advice(error.kind()).map(|advice| format!(" ({advice})"));
-        let message = format!("{}{}{}", place.unwrap_or_default(), error.message(), advice.unwrap_or_default());
+        let message = error.summary() + &advice.unwrap_or_default();
         match self.layout.format {
             TableFormat::Text => message,
             TableFormat::Csv => csv_field(&message),

@@ -1,7 +1,7 @@
 //! Keeps a resumed batch from mixing two rules in one table. Rows do not name their rule, so it is
 //! noted in an extended attribute of the file.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, bail};
@@ -25,9 +25,9 @@ pub fn note(output: &Path, options: &Options) {
 }
 
 /// Fails if the rows that are `done` follow another rule than `options`, as far as that can be told.
-pub fn check(output: &Path, files: &[PathBuf], done: &Done, options: &Options) -> Result<()> {
-    let Some((file, count)) = done.sample else { return Ok(()) };
-    let (now, file) = (describe(options), &files[file]);
+pub fn check(output: &Path, done: &Done, options: &Options) -> Result<()> {
+    let Some((ref file, count)) = done.sample else { return Ok(()) };
+    let now = describe(options);
     match xattr::get_deref(output, ATTRIBUTE).ok().flatten() {
         Some(noted) if noted == now.as_bytes() => {}
         Some(noted) => bail!("it was written with {}, and this batch has {now}", hexfloor::escape(&noted, |_| false)),

@@ -1,0 +1,118 @@
+use std::io::Read;
+use std::path::Path;
+
+use hexfloor::batch::{self, Inputs, Summary};
+use hexfloor::{Error, Options};
+
+use crate::support::*;
+
+/// The rows of a batch of one archive, as `member: count` or `member: cause`.
+fn rows(name: &str, archive: &[u8], shard: &str) -> Vec<String> {
+    let (folder, mut rows) = (tempfile::tempdir().unwrap(), Vec::new());
+    std::fs::write(folder.path().join(name), archive).unwrap();
+    let report = |file: &Path, summary: Result<Summary, Error>| {
+        let outcome =
+            summary.map_or_else(|error| error.message().to_owned(), |summary| summary.counts[0].black.to_string());
+        rows.push(format!("{}: {outcome}", file.strip_prefix(folder.path().join(name)).unwrap().display()));
+        Ok(())
+    };
+    let inputs = Inputs::new(batch::find([folder.path()]), shard.parse().unwrap());
+    batch::summarise(&inputs, |_| true, &"0".parse().unwrap(), &Options::default(), report, |_| {}).unwrap();
+    rows
+}
+
+fn gzip(bytes: &[u8]) -> Vec<u8> {
+    let mut packed = Vec::new();
+    flate2::read::GzEncoder::new(bytes, flate2::Compression::fast()).read_to_end(&mut packed).unwrap();
+    packed
+}
+
+#[track_caller]
+fn assert_rows(rows: &[String], starts: &[&str]) {
+    assert!(
+        rows.len() == starts.len() && rows.iter().zip(starts).all(|(row, start)| row.starts_with(start)),
+        "{rows:#?}"
+    );
+}
+
+#[test]
+fn every_kind_of_archive_gives_the_same_rows() {
+    let (long_name, large) = (format!("{}/list", "deep".repeat(40)), "e\n".repeat(4_500_001));
+    let members: &[(&str, &[u8])] = &[
+        ("z.txt", b"e\nw\n"),
+        ("./a/packed.txt.gz", &gzip(b"q,r\n1,2\n")),
+        ("link -> z.txt", b""),
+        ("__MACOSX/a", b"x"),
+        ("a/.hidden/b", b"x"),
+        ("bad", b"nx"),
+        ("inner.zip", &zip_of(&[("a", b"e")])),
+        ("inner.tgz", &gzip(&tar_of(&[("a", b"e")]))),
+        ("large", large.as_bytes()),
+        (&long_name, b"e\nw\nse"),
+    ];
+    let last = format!("{long_name}: 3");
+    let expected = [
+        "z.txt: 2",
+        "a/packed.txt.gz: 1",
+        "bad: unexpected",
+        "inner.zip: this is a zip archive",
+        "inner.tgz: this is a tar archive",
+        "large: 1",
+        &last,
+    ];
+    let tar = tar_of(members);
+    for (name, archive) in [
+        ("a.zip", zip_of(members)),
+        ("a.tgz", gzip(&tar)),
+        ("a.tar.zst", zstd::encode_all(&tar[..], 1).unwrap()),
+        ("no-extension", tar),
+    ] {
+        assert_rows(&rows(name, &archive, "0/1"), &expected);
+        assert_rows(&rows(name, &archive, "1/3"), &[expected[1], expected[4]]);
+    }
+}
+
+const THREE: &[(&str, &[u8])] = &[("a", b"e\nw\n"), ("b", b"e\n"), ("c", b"se\nsw\nnw\n")];
+
+#[test]
+fn a_damaged_or_encrypted_member_of_a_zip_costs_only_its_row() {
+    let mut zip = zip_of(THREE);
+    assert_rows(&rows("a.zip", &zip[..zip.len() - 30], "0/1"), &[": the zip archive's directory is truncated"]);
+    let content = memchr::memmem::find(&zip, b"e\nw\n").unwrap();
+    zip[content] = b'w';
+    let records: Vec<usize> = memchr::memmem::find_iter(&zip, b"PK\x01\x02").collect();
+    zip[records[1] + 8] |= 1;
+    assert_rows(
+        &rows("a.zip", &zip, "0/1"),
+        &["a: this member is truncated or damaged", "b: this member is encrypted", "c: 3"],
+    );
+    zip[records[2] + 10] = 12;
+    assert!(rows("a.zip", &zip, "0/1")[2].contains("only deflate and zstd"));
+    zip[records[2] + 2] = 9;
+    assert!(rows("a.zip", &zip, "0/1")[2].starts_with(": the zip archive's directory"));
+}
+
+#[test]
+fn a_tar_never_loses_a_member_without_a_word() {
+    const DAMAGED: &str = ": the tar archive is truncated or damaged";
+    let tar = tar_of(THREE);
+    let with_header = |header: [u8; 512]| [&tar[..1024], &header, &tar[1536..]].concat();
+    for pack in [<[u8]>::to_vec, gzip] {
+        for damaged in [tar[..1024].to_vec(), tar[..1100].to_vec(), with_header([0; 512]), with_header([b'x'; 512])] {
+            assert_rows(&rows("a.tar", &pack(&damaged), "0/1"), &["a: 2", DAMAGED]);
+        }
+        assert_rows(&rows("a.tar", &pack(&tar[..514]), "0/1"), &[&format!("a{DAMAGED}"), DAMAGED]);
+    }
+    let mut packed = gzip(&[&tar[..], &[0; 99_999]].concat());
+    let checksum = packed.len() - 8;
+    packed[checksum] ^= 1;
+    assert_rows(&rows("a.tgz", &packed, "0/1"), &["a: 2", "b: 1", "c: 3", ": the gzip stream is truncated or damaged"]);
+}
+
+#[test]
+fn a_workbook_is_no_archive() {
+    assert_rows(
+        &rows("a.xlsx", &zip_of(&[("[Content_Types].xml", b"<"), ("xl/a.xml", b"<")]), "0/1"),
+        &[": this is a workbook"],
+    );
+}
