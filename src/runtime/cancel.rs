@@ -10,6 +10,7 @@ use crate::error::{Error, ErrorKind, Result};
 #[derive(Clone, Debug, Default)]
 pub struct Cancel {
     flag: Arc<AtomicBool>,
+    poll: Option<fn() -> bool>,
     /// Lets a test cancel at an exact point.
     #[cfg(test)]
     checks_left: Option<Arc<std::sync::atomic::AtomicIsize>>,
@@ -19,6 +20,12 @@ impl Cancel {
     /// A flag that is not raised.
     pub fn new() -> Cancel {
         Cancel::default()
+    }
+
+    /// A flag that is also raised once `poll` returns true. That is asked very often, on every thread
+    /// that works, so it suits a caller who can learn of an interrupt only on its own thread.
+    pub fn polling(poll: fn() -> bool) -> Cancel {
+        Cancel { poll: Some(poll), ..Cancel::new() }
     }
 
     /// Raises the flag, from any thread.
@@ -46,6 +53,9 @@ impl Cancel {
         if self.checks_left.as_ref().is_some_and(|left| left.fetch_sub(1, Ordering::Relaxed) <= 0) {
             self.cancel();
         }
+        if self.poll.is_some_and(|poll| poll()) {
+            self.cancel();
+        }
         if self.is_cancelled() {
             return Err(Error::new(ErrorKind::Cancelled, "the run was cancelled"));
         }
@@ -56,10 +66,6 @@ impl Cancel {
 /// Shares a flag with code that raises it, such as a signal handler.
 impl From<Arc<AtomicBool>> for Cancel {
     fn from(flag: Arc<AtomicBool>) -> Cancel {
-        Cancel {
-            flag,
-            #[cfg(test)]
-            checks_left: None,
-        }
+        Cancel { flag, ..Cancel::new() }
     }
 }

@@ -37,9 +37,31 @@ struct Threads {
     /// With the caller. Asking the system for it takes longer than a small run.
     most: OnceLock<usize>,
     /// The caller always works too: waking a sleeping thread can take as long as a small block.
-    helpers: Mutex<Option<Arc<ThreadPool>>>,
+    helpers: Mutex<Option<Helpers>>,
     most_used: AtomicUsize,
     timeline: Option<Timeline>,
+}
+
+#[derive(Debug)]
+struct Helpers {
+    pool: Arc<ThreadPool>,
+    /// A forked process has the pool and not its threads, and would wait for them for ever.
+    process: u32,
+}
+
+impl Helpers {
+    fn are_ours(&self) -> bool {
+        self.process == std::process::id()
+    }
+}
+
+impl Drop for Helpers {
+    /// Ending the threads takes their locks, which a fork may have caught while they were held.
+    fn drop(&mut self) {
+        if !self.are_ours() {
+            std::mem::forget(self.pool.clone());
+        }
+    }
 }
 
 impl Pool {
@@ -75,17 +97,18 @@ impl Pool {
     /// Enough helpers for `threads`. Where the system grants none, the answer is the same, only later.
     fn helpers(&self, threads: usize) -> Option<Arc<ThreadPool>> {
         let mut helpers = lock(&self.0.helpers);
-        if helpers.as_ref().is_none_or(|helpers| helpers.current_num_threads() + 1 < threads) {
+        helpers.take_if(|helpers| !helpers.are_ours());
+        if helpers.as_ref().is_none_or(|helpers| helpers.pool.current_num_threads() + 1 < threads) {
             let size = self.threads_for(GROWTH.pow((threads - 1).ilog(GROWTH) + 1) as u64);
             *helpers = ThreadPoolBuilder::new()
                 .start_handler(leave_this_cpu())
                 .num_threads(size.max(threads) - 1)
                 .build()
                 .ok()
-                .map(Arc::new)
+                .map(|pool| Helpers { pool: Arc::new(pool), process: std::process::id() })
                 .or(helpers.take());
         }
-        helpers.clone()
+        helpers.as_ref().map(|helpers| helpers.pool.clone())
     }
 
     /// Runs `work` once on each of at most `threads`.
@@ -176,7 +199,7 @@ mod tests {
         let pool = Pool::exactly(20, None);
         for (jobs, helpers) in [(1, 0), (2, 7), (8, 7), (9, 19), (3, 19)] {
             assert!(pool.map(20, (0..jobs).collect(), |job| job * job).into_iter().eq((0..jobs).map(|job| job * job)));
-            assert_eq!(lock(&pool.0.helpers).as_ref().map_or(0, |helpers| helpers.current_num_threads()), helpers);
+            assert_eq!(lock(&pool.0.helpers).as_ref().map_or(0, |helpers| helpers.pool.current_num_threads()), helpers);
         }
         assert_eq!(pool.threads_used(), 9);
     }
