@@ -3,8 +3,6 @@
 mod options;
 mod tuning;
 
-use std::num::NonZeroUsize;
-
 use crate::error::Result;
 use crate::kernel::{Backend, Kernel};
 use crate::runtime::{Budget, Cancel, Pool};
@@ -42,8 +40,7 @@ impl Engine {
 
     /// For work whose caller gives no options, and may not expect threads.
     pub fn single() -> Engine {
-        Engine::with_budget(&Options { threads: Some(NonZeroUsize::MIN), ..Options::default() }, Budget::new(None))
-            .expect("every CPU has the portable kernel")
+        Engine::with_budget(&Options::single(), Budget::new(None)).expect("every CPU has the portable kernel")
     }
 
     /// For a floor that already takes `bytes`.

@@ -40,6 +40,11 @@ impl Options {
         Ok(self.kernel.resolve()?.0)
     }
 
+    /// For a caller who gives none, and may not expect threads.
+    pub(crate) fn single() -> Options {
+        Options { threads: Some(NonZeroUsize::MIN), ..Options::default() }
+    }
+
     pub(crate) fn budget(&self) -> Budget {
         Budget::new(self.memory_limit)
     }

@@ -1,14 +1,15 @@
 //! A floor as an `ndarray` of bools.
 
-use std::ops::RangeInclusive;
+use std::ops::{Range, RangeInclusive};
 
 use ndarray::{Array2, ArrayView2, s};
 
-use super::{Builder, Floor, Word, bools};
-use crate::engine::Options;
+use super::{Floor, Patch, bools};
+use crate::engine::{Engine, Options};
 use crate::error::{Error, ErrorKind, Result};
-use crate::geometry::{Hex, Span};
-use crate::runtime::{Budget, filled};
+use crate::geometry::{Extent, Hex, Span, Window};
+use crate::grid::{Frame, Grid};
+use crate::runtime::{ask_for_huge_pages, zeroed};
 
 /// Some rows and columns of a floor.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -32,50 +33,69 @@ impl Floor {
     /// # Ok::<(), hexfloor::Error>(())
     /// ```
     pub fn from_array(black: ArrayView2<'_, bool>, origin: Hex) -> Result<Floor> {
-        Floor::from_array_with(black, origin, &Options::default())
+        Floor::from_array_with(black, origin, &Options::single())
     }
 
-    /// As [`Floor::from_array`], within the memory limit of `options`.
-    pub fn from_array_with(black: ArrayView2<'_, bool>, origin: Hex, options: &Options) -> Result<Floor> {
-        let budget = options.budget();
-        let mut builder = Builder::new(&budget);
-        let mut gathered = [false; 64];
-        // The first word of a row may be part of one.
-        let skipped = (origin.q & 63) as usize;
-        for (r, row) in (i128::from(origin.r)..).zip(black.rows()) {
-            for (slot, end) in (origin.q >> 6..).zip((64 - skipped..row.len() + 64).step_by(64)) {
-                let columns = end.saturating_sub(64)..end.min(row.len());
-                let bits = match row.as_slice() {
-                    Some(tiles) => bools::pack(&tiles[columns]),
-                    None => {
-                        gathered.iter_mut().zip(row.slice(s![columns.clone()])).for_each(|(to, &from)| *to = from);
-                        bools::pack(&gathered[..columns.len()])
-                    }
-                } << 64usize.saturating_sub(end);
-                if bits != 0 {
-                    let tile = |bit: u32| Hex::checked(i128::from(slot) * 64 + i128::from(bit), r);
-                    let r = tile(bits.trailing_zeros()).and(tile(bits.ilog2()))?.r;
-                    builder.add(Word { r, slot, bits })?;
-                }
+    /// As [`Floor::from_array`], with the threads and the memory limit of `options`. It also takes bytes, of which
+    /// all but 0 are black.
+    pub fn from_array_with<T: Copy + Into<u8> + Sync>(
+        black: ArrayView2<'_, T>,
+        origin: Hex,
+        options: &Options,
+    ) -> Result<Floor> {
+        let engine = Engine::new(options)?;
+        // White tiles may lie past the limit.
+        let within = |first: i64, len: usize| {
+            let index = |limit: i64| (i128::from(limit) - i128::from(first)).clamp(0, len as i128) as usize;
+            index(-Hex::LIMIT)..index(Hex::LIMIT + 1)
+        };
+        let (rows, columns) = (within(origin.r, black.nrows()), within(origin.q, black.ncols()));
+        if (rows.len(), columns.len()) != black.dim() {
+            for ((row, column), _) in black.indexed_iter().filter(|&(_, &tile)| tile.into() != 0) {
+                Hex::checked(i128::from(origin.q) + column as i128, i128::from(origin.r) + row as i128)?;
             }
         }
-        builder.finish()
+        if rows.is_empty() || columns.is_empty() {
+            return Ok(Floor::new());
+        }
+        let span =
+            |first: i64, indices: &Range<usize>| Span::new(indices.start as i64, indices.end as i64 - 1).moved(first);
+        let (q, r) = (span(origin.q, &columns), span(origin.r, &rows));
+        let (black, region) =
+            (black.slice(s![rows, columns]), Extent::of_row(r.low, q).union(Extent::of_row(r.high, q)));
+        engine.budget.check(Patch::bytes_around(region))?;
+        let mut grid = Grid::white(Frame::around(region))?;
+        grid.fill_bands(region, Some(&engine), |band, words| {
+            for row in band.rows.range().take_while(|_| engine.cancel.check().is_ok()) {
+                let (tiles, words) = (black.row((row - r.low) as usize), &mut words[band.indices(row, band.slots)]);
+                match tiles.as_slice() {
+                    Some(tiles) => bools::pack_row(tiles, q.low, words),
+                    None => bools::pack_row(&tiles.to_vec(), q.low, words),
+                }
+            }
+        });
+        engine.cancel.check()?;
+        let Some(patch) = Patch::surveyed(grid, region) else { return Ok(Floor::new()) };
+        // Far-apart groups get patches of their own, as from any other source.
+        let patches =
+            if patch.may_have_parts(&engine) { Floor::parts_of(&patch, &engine.budget)? } else { vec![patch] };
+        Ok(Floor { patches })
     }
 
     /// The bounding box of the black tiles, at a byte a tile. An all-white floor gives an empty
     /// array. Fails if the box does not fit in memory.
     pub fn to_array(&self) -> Result<FloorArray> {
-        self.to_array_with(&Options::default())
+        self.array_on(&Engine::single())
     }
 
     /// As [`Floor::to_array`], if the array fits in the memory limit of `options`.
     pub fn to_array_with(&self, options: &Options) -> Result<FloorArray> {
-        self.array_within(&options.budget())
+        self.array_on(&Engine::new(options)?)
     }
 
-    pub(crate) fn array_within(&self, budget: &Budget) -> Result<FloorArray> {
+    pub(crate) fn array_on(&self, engine: &Engine) -> Result<FloorArray> {
         match self.extent() {
-            Some(extent) => self.cropped(extent.q, extent.r, budget),
+            Some(extent) => self.cropped(extent.window(), engine),
             None => Ok(FloorArray { origin: Hex::ORIGIN, black: Array2::default((0, 0)) }),
         }
     }
@@ -96,29 +116,34 @@ impl Floor {
             return Err(Error::new(ErrorKind::Argument, format!("the window of q = {q:?}, r = {r:?} holds no tile")));
         }
         let (first, last) = (Hex::checked(*q.start(), *r.start())?, Hex::checked(*q.end(), *r.end())?);
-        self.cropped(Span::new(first.q, last.q), Span::new(first.r, last.r), &options.budget())
+        self.cropped(Window { q: Span::new(first.q, last.q), r: Span::new(first.r, last.r) }, &Engine::new(options)?)
     }
 
-    fn cropped(&self, columns: Span, rows: Span, budget: &Budget) -> Result<FloorArray> {
+    pub(crate) fn cropped(&self, Window { q: columns, r: rows }: Window, engine: &Engine) -> Result<FloorArray> {
         let bytes = columns.len().saturating_mul(rows.len());
-        budget.check(bytes)?;
-        let (mut tiles, width) = (filled(false, bytes)?, columns.len() as usize);
-        for patch in &self.patches {
-            let extent = patch.extent();
-            let Some((q, r)) = extent.q.intersection(columns).zip(extent.r.intersection(rows)) else { continue };
-            for r in r.range() {
-                let row = &mut tiles[(r - rows.low) as usize * width..][..width];
-                for (slot, &bits) in
-                    (q.slots().low..).zip(patch.grid().row(r, q.slots())).filter(|(_, bits)| **bits != 0)
-                {
-                    let (first, last) = (q.low.max(slot * 64), q.high.min(slot * 64 + 63));
-                    let unpacked = bools::unpack(bits >> (first & 63));
-                    let to = &mut row[(first - columns.low) as usize..=(last - columns.low) as usize];
-                    // The boxes of two patches can overlap.
-                    to.iter_mut().zip(unpacked.as_flattened()).for_each(|(to, from)| *to |= from);
+        engine.budget.check(bytes)?;
+        let (mut tiles, width, threads) =
+            (zeroed::<bool>(bytes)?, columns.len() as usize, engine.threads_for(bytes / 64));
+        ask_for_huge_pages(&mut tiles);
+        let band_rows = rows.len().div_ceil(threads as u64) as usize;
+        engine.pool.for_each(
+            threads,
+            rows.pieces(band_rows).zip(tiles.chunks_mut(band_rows * width)),
+            |(rows, tiles)| {
+                for patch in &self.patches {
+                    let Some(part) = patch.extent().within(Window { q: columns, r: rows }) else { continue };
+                    for r in part.r.range() {
+                        let (q, row) =
+                            (part.columns_in(Span::new(r, r)), &mut tiles[(r - rows.low) as usize * width..]);
+                        bools::unpack_row(
+                            patch.grid().row(r, q.slots()),
+                            q.low,
+                            &mut row[(q.low - columns.low) as usize..][..q.len() as usize],
+                        );
+                    }
                 }
-            }
-        }
+            },
+        );
         let black = Array2::from_shape_vec((rows.len() as usize, width), tiles).expect("the vector has the box's size");
         Ok(FloorArray { origin: Hex::new(columns.low, rows.low), black })
     }

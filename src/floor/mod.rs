@@ -69,6 +69,7 @@ impl Floor {
         let budget = options.budget();
         let mut flipper = Flipper::new(&budget);
         for tile in tiles {
+            options.cancel.check()?;
             flipper.flip(tile.into())?;
         }
         flipper.finish()

@@ -11,6 +11,12 @@ use crate::runtime::Budget;
 /// The most that goes with a patch in lists and heap headers, also while it is swept or written.
 const BOOKKEEPING_BYTES: u64 = 768;
 
+/// A patch with fewer black tiles than one in this many is mostly gaps.
+const SPARSE: u64 = 256;
+
+/// A patch with shorter sides costs too little to be worth splitting.
+const LEAST_SPLIT_SIDE: u64 = 256;
+
 /// A grid with at least one black tile.
 #[derive(Debug)]
 pub(crate) struct Patch {
@@ -92,6 +98,13 @@ impl Patch {
             black.fetch_add(rows.range().step_by(step).map(row).sum(), Ordering::Relaxed);
         });
         black.into_inner()
+    }
+
+    /// Whether it is worth seeing if its tiles lie in groups that are far apart.
+    pub fn may_have_parts(&self, engine: &Engine) -> bool {
+        let is_dense = |step: usize| self.count_rows(step, engine) * SPARSE >= self.box_size() * 64;
+        // In a dense patch, a few rows alone have enough black tiles.
+        self.extent.q.len().max(self.extent.r.len()) >= LEAST_SPLIT_SIDE && !is_dense(32) && !is_dense(1)
     }
 
     /// How many words the bounding box of the black tiles takes.

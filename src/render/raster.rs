@@ -46,7 +46,7 @@ pub(super) fn palette(view: &View, style: &Style) -> Vec<u8> {
 pub(super) fn paint(floor: &Floor, view: &View, style: &Style, engine: &Engine) -> Result<Vec<u8>> {
     let mut pixels = filled(0, view.pixels())?;
     if view.shows_hexagons() {
-        let tiles = floor.array_within(&engine.budget)?;
+        let tiles = floor.array_on(engine)?;
         let threads = engine.pool.threads_for(view.height.div_ceil(ROWS_AT_ONCE) as u64);
         engine.pool.for_each(threads, pixels.chunks_mut(ROWS_AT_ONCE * view.width).enumerate(), |(band, pixels)| {
             for (y, row) in (band * ROWS_AT_ONCE..).zip(pixels.chunks_mut(view.width)) {

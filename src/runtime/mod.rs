@@ -10,7 +10,7 @@ mod status;
 pub mod timeline;
 mod ulimit;
 
-pub(crate) use allocate::{bytes_of, filled, refused, with_room, zeroed};
+pub(crate) use allocate::{ask_for_huge_pages, bytes_of, filled, refused, with_room, zeroed};
 pub(crate) use budget::{Budget, size};
 pub use cancel::Cancel;
 pub use pool::Pool;

@@ -11,12 +11,6 @@ use crate::grid::{Frame, Grid};
 use crate::kernel::{MOST_DAYS, Stack};
 use crate::runtime::filled;
 
-/// A patch with fewer black tiles than one in this many is mostly gaps.
-const SPARSE: u64 = 256;
-
-/// A patch with shorter sides costs too little to be worth splitting.
-const LEAST_SPLIT_SIDE: u64 = 256;
-
 /// A grid this many times larger than a fresh one would be is given back.
 const MOST_WASTE: u64 = 3;
 
@@ -123,10 +117,7 @@ impl Sweep {
         let mut bytes = self.bytes();
         for index in (0..self.patches().len()).rev() {
             let patch = &self.patches()[index];
-            let side = patch.extent().q.len().max(patch.extent().r.len());
-            let is_dense = |step: usize| patch.count_rows(step, engine) * SPARSE >= patch.box_size() * 64;
-            // In a dense patch, a few rows alone have enough black tiles.
-            if side < LEAST_SPLIT_SIDE || is_dense(32) || is_dense(1) {
+            if !patch.may_have_parts(engine) {
                 continue;
             }
             // Without the memory to split it, the patch goes on as it is.
