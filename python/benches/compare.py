@@ -1,0 +1,119 @@
+"""The package beside Rust, the command and numpy: `python python/benches/compare.py [--test]`.
+
+It needs the package installed, and cargo. Peers take turns, each figure is a median, and every count is checked.
+"""
+
+import json
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+
+import hexfloor
+
+ROOT = Path(__file__).parents[2]
+EXAMPLE = str(ROOT / "data" / "tiles.txt")
+SMOKE = "--test" in sys.argv
+
+
+def built():
+    """The command, and the Rust benchmark that times a call within its process."""
+    profile = "dev" if SMOKE else "bench"
+    arguments = ["cargo", "bench", "--no-run", "--bench", "compare", "--profile", profile, "--message-format", "json"]
+    messages = map(json.loads, subprocess.check_output(arguments, cwd=ROOT).splitlines())
+    programs = {message["target"]["name"]: message["executable"] for message in messages if message.get("executable")}
+    return programs["hexfloor"], programs["compare"]
+
+
+def timed(call):
+    started = time.perf_counter()
+    result = call()
+    return time.perf_counter() - started, result
+
+
+def race(rounds, *calls):
+    """Each call returns its seconds and its result, on which all must agree."""
+    runs = [[call() for call in calls] for _ in range(1 if SMOKE else rounds)]
+    assert all(np.array_equal(result, runs[0][0][1]) for run in runs for _, result in run)
+    return [statistics.median(run[index][0] for run in runs) for index in range(len(calls))]
+
+
+def one_call(probe):
+    def rust():
+        run = subprocess.run([probe, "--probe", EXAMPLE, "100", "all", "auto", "2001"], capture_output=True, check=True)
+        return json.loads(run.stderr)["probed_seconds"], int(run.stdout)
+
+    def python():
+        return sorted(timed(lambda: hexfloor.black_tiles(EXAMPLE, 100)) for _ in range(2001))[1000]
+
+    theirs, ours = race(21, rust, python)
+    print(f"day 100: {ours * 1e6:.1f} us a call, {(ours - theirs) * 1e6:.1f} us over Rust's")
+
+
+def many_files(command):
+    files = 20 if SMOKE else 10_000
+    lines = subprocess.check_output([command, "generate", "--lines", str(450 * files)]).splitlines(keepends=True)
+    with tempfile.TemporaryDirectory() as folder:
+        for index in range(files):
+            Path(folder, f"{index:05}.txt").write_bytes(b"".join(lines[450 * index : 450 * (index + 1)]))
+        theirs, ours = race(
+            15,
+            lambda: timed(lambda: int(subprocess.check_output([command, "batch", folder]).rsplit(maxsplit=1)[1])),
+            lambda: timed(lambda: hexfloor.batch(folder)[-1]["black"]),
+        )
+    print(f"{files} files: {ours:.3f} s, {ours / theirs:.2f}x the command's time")
+
+
+def arrays():
+    side = 200 if SMOKE else 10_000
+    black = np.random.default_rng(1).integers(0, 2, (side, side), dtype=bool)
+    packed, floor = np.packbits(black), hexfloor.Floor.from_array(black)
+
+    def counted(call, count):
+        seconds, result = timed(call)
+        return seconds, count(result)
+
+    theirs, ours = race(
+        11,
+        lambda: counted(lambda: np.packbits(black), lambda bits: np.count_nonzero(np.unpackbits(bits))),
+        lambda: counted(lambda: hexfloor.Floor.from_array(black), len),
+    )
+    print(f"from_array: {ours * 1e3:.1f} ms, {ours / theirs:.2f}x the time of packbits")
+    theirs, ours = race(
+        11,
+        lambda: counted(lambda: np.unpackbits(packed), np.count_nonzero),
+        lambda: counted(lambda: floor.to_array()[0], np.count_nonzero),
+    )
+    print(f"to_array: {ours * 1e3:.1f} ms, {ours / theirs:.2f}x the time of unpackbits")
+
+
+def with_numpy(black, days):
+    for _ in range(days):
+        if black[[0, -1]].any() or black[:, [0, -1]].any():
+            black = np.pad(black, 8)
+        b = np.pad(black, 1).view(np.uint8)
+        neighbours = b[:-2, 1:-1] + b[:-2, 2:] + b[1:-1, :-2] + b[1:-1, 2:] + b[2:, :-2] + b[2:, 1:-1]
+        black = (neighbours == 2) | (black & (neighbours == 1))
+    return np.count_nonzero(black)
+
+
+def plain_numpy():
+    days, start = 100 if SMOKE else 2000, hexfloor.load(EXAMPLE).floor
+    theirs, ours = race(
+        5,
+        lambda: timed(lambda: with_numpy(start.to_array()[0], days)),
+        lambda: timed(lambda: hexfloor.Simulation(start, threads=1).counts(days)[0]),
+    )
+    print(f"day {days}: {ours * 1e3:.1f} ms on one thread, {theirs / ours:.0f}x as fast as numpy")
+
+
+if __name__ == "__main__":
+    command, probe = built()
+    one_call(probe)
+    many_files(command)
+    arrays()
+    plain_numpy()

@@ -1,0 +1,65 @@
+//! Python's values as hexfloor's.
+
+use std::num::NonZeroUsize;
+
+use hexfloor::{Days, Hex, Options};
+use pyo3::exceptions::{PyOverflowError, PyTypeError, PyValueError};
+use pyo3::prelude::*;
+use pyo3::types::{PyDict, PyString};
+
+use crate::errors::raised;
+use crate::interrupt;
+
+pub fn options(keywords: Option<&Bound<'_, PyDict>>) -> PyResult<Options> {
+    let mut options = Options::default();
+    options.cancel = interrupt::cancel();
+    for (key, value) in keywords.into_iter().flatten() {
+        match key.extract()? {
+            "rule" | "threads" | "memory_limit" | "kernel" if value.is_none() => {}
+            "rule" => options.rule = Some(value.extract::<&str>()?.parse().map_err(raised)?),
+            "kernel" => options.kernel = value.extract::<&str>()?.parse().map_err(raised)?,
+            "threads" => {
+                let threads = NonZeroUsize::new(whole(&value, "threads")? as usize);
+                options.threads = Some(threads.ok_or_else(|| PyValueError::new_err("threads must be at least 1"))?);
+            }
+            "memory_limit" => {
+                options.memory_limit = Some(match value.extract::<&str>() {
+                    Ok(text) => text
+                        .parse::<bytesize::ByteSize>()
+                        .map_err(|cause| PyValueError::new_err(format!("memory_limit: {cause}")))?
+                        .as_u64(),
+                    Err(_) => whole(&value, "memory_limit")?,
+                });
+            }
+            "ignore_forecast" => options.ignore_forecast = value.is_truthy()?,
+            other => return Err(PyTypeError::new_err(format!("got an unexpected keyword argument {other:?}"))),
+        }
+    }
+    Ok(options)
+}
+
+pub fn whole(value: &Bound<'_, PyAny>, name: &str) -> PyResult<u64> {
+    value.extract().map_err(|error: PyErr| match error.is_instance_of::<PyOverflowError>(value.py()) {
+        true => PyValueError::new_err(format!("{name} cannot be {value}")),
+        false => error,
+    })
+}
+
+/// A number, an iterable of them, or a text as `--days` takes it. They stay in the order given.
+pub fn days(value: &Bound<'_, PyAny>) -> PyResult<Vec<u64>> {
+    if let Ok(text) = value.cast::<PyString>() {
+        return Ok(text.to_str()?.parse::<Days>().map_err(raised)?.iter().collect());
+    }
+    match value.try_iter() {
+        // One too many, which is then refused.
+        Ok(days) => days.take(Days::MOST + 1).map(|day| whole(&day?, "a day")).collect(),
+        Err(_) => Ok(vec![whole(value, "a day")?]),
+    }
+}
+
+pub fn tile(pair: &Bound<'_, PyAny>) -> PyResult<Hex> {
+    match pair.try_iter()?.take(3).map(|number| number?.extract()).collect::<PyResult<Vec<i64>>>()?[..] {
+        [q, r] => Ok(Hex::new(q, r)),
+        _ => Err(PyValueError::new_err("a tile is a pair (q, r)")),
+    }
+}

@@ -1,0 +1,191 @@
+//! `Floor`.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use hexfloor::ndarray::Array2;
+use hexfloor::render::{self, PictureFormat, Size, Style};
+use hexfloor::{Format, Hex, Rule};
+use numpy::{IntoPyArray, PyArray2, PyReadonlyArray2, PyUntypedArray, PyUntypedArrayMethods};
+use pyo3::exceptions::{PyMemoryError, PyTypeError, PyValueError};
+use pyo3::prelude::*;
+use pyo3::types::{PyRange, PyType};
+
+use crate::arguments::{options, tile};
+use crate::interrupt::detached;
+use crate::state::{save, written};
+
+/// A set of black tiles, each at axial coordinates (q, r). It never changes.
+///
+/// `Floor(walks)` is the floor that a tile list flips, as `Floor.from_walks`. `len` counts the black
+/// tiles, and `(q, r) in floor` says whether one is.
+#[pyclass(frozen, module = "hexfloor")]
+pub struct Floor(pub Arc<hexfloor::State>);
+
+type Ranges<'py> = (Bound<'py, PyAny>, Bound<'py, PyAny>);
+
+impl Floor {
+    fn of(floor: hexfloor::Floor) -> Floor {
+        Floor(Arc::new(floor.into()))
+    }
+
+    /// A floor that shares its tiles with a state has that one's rule and day, which it must not write.
+    fn bare(&self, py: Python<'_>) -> PyResult<Arc<hexfloor::State>> {
+        match (self.0.rule, self.0.day) {
+            (rule, 0) if rule == Rule::default() => Ok(self.0.clone()),
+            _ => detached(py, || Ok(Arc::new(self.0.floor.try_clone()?.into()))),
+        }
+    }
+}
+
+fn as_array<'py>(value: &Bound<'py, PyAny>) -> PyResult<(Bound<'py, PyUntypedArray>, char)> {
+    let array = value.py().import("numpy")?.call_method1("asarray", (value,))?;
+    let kind = array.getattr("dtype")?.getattr("kind")?.extract()?;
+    if !"biuf".contains(kind) {
+        return Err(PyTypeError::new_err(format!("expected an array of numbers, not of {}", array.getattr("dtype")?)));
+    }
+    Ok((array.cast_into()?, kind))
+}
+
+/// The array as `dtype`, unless that changes a value.
+fn exactly<'py>(array: &Bound<'py, PyUntypedArray>, dtype: &str, cause: &str) -> PyResult<Bound<'py, PyAny>> {
+    let numpy = array.py().import("numpy")?;
+    // Casting NaN would warn.
+    if numpy.call_method1("isfinite", (array,))?.call_method0("all")?.is_truthy()? {
+        let cast = array.call_method1("astype", (dtype,))?;
+        if numpy.call_method1("array_equal", (&cast, array))?.is_truthy()? {
+            return Ok(cast);
+        }
+    }
+    Err(PyValueError::new_err(cause.to_owned()))
+}
+
+#[pymethods]
+impl Floor {
+    #[new]
+    #[pyo3(signature = (walks = ""))]
+    fn new(py: Python<'_>, walks: &str) -> PyResult<Floor> {
+        Floor::from_walks(py, walks)
+    }
+
+    /// The floor that a tile list flips: one walk a line, such as "esenee".
+    #[staticmethod]
+    fn from_walks(py: Python<'_>, walks: &str) -> PyResult<Floor> {
+        detached(py, || walks.parse().map(Floor::of))
+    }
+
+    /// Flips the tile of each row (q, r) of an N x 2 array, so a tile that is named twice is white.
+    #[staticmethod]
+    fn from_coordinates(coordinates: &Bound<'_, PyAny>) -> PyResult<Floor> {
+        let ((array, _), options) = (as_array(coordinates)?, options(None)?);
+        match array.shape() {
+            [0] => return Ok(Floor::of(hexfloor::Floor::new())),
+            [_, 2] => {}
+            shape => {
+                return Err(PyValueError::new_err(format!(
+                    "expected an N x 2 array of (q, r), not one of shape {shape:?}"
+                )));
+            }
+        }
+        let array: PyReadonlyArray2<i64> =
+            exactly(&array, "int64", "coordinates must be whole numbers within 2e18")?.extract()?;
+        let rows = array.as_array();
+        detached(coordinates.py(), || {
+            hexfloor::Floor::from_tiles_with(rows.outer_iter().map(|row| (row[0], row[1])), &options).map(Floor::of)
+        })
+    }
+
+    /// The floor whose tile (origin[0] + column, origin[1] + row) is `black[row, column]`.
+    ///
+    /// `black` has two dimensions and holds bools, or only 0 and 1. `origin` is (0, 0) by default.
+    #[staticmethod]
+    #[pyo3(signature = (black, origin = None))]
+    fn from_array(black: &Bound<'_, PyAny>, origin: Option<&Bound<'_, PyAny>>) -> PyResult<Floor> {
+        let ((array, kind), origin, options) =
+            (as_array(black)?, origin.map_or(Ok(Hex::ORIGIN), tile)?, options(None)?);
+        if array.ndim() != 2 {
+            return Err(PyValueError::new_err(format!("expected an array of two dimensions, not of {}", array.ndim())));
+        }
+        let bools = match kind {
+            'b' => array.into_any(),
+            _ => exactly(&array, "bool", "expected bools, or only 0 and 1; for pairs (q, r), use from_coordinates")?,
+        };
+        // numpy's bools, unlike Rust's, can be any byte.
+        let bytes: PyReadonlyArray2<u8> = bools.call_method1("view", ("uint8",))?.extract()?;
+        let bytes = bytes.as_array();
+        detached(black.py(), || hexfloor::Floor::from_array_with(bytes, origin, &options).map(Floor::of))
+    }
+
+    /// A tile list with the shortest walk to each black tile.
+    fn to_walks(&self, py: Python<'_>) -> PyResult<String> {
+        Ok(String::from_utf8(written(py, &*self.bare(py)?, Format::TileList)?)?)
+    }
+
+    /// An N x 2 array with the (q, r) of each black tile, row by row from the north.
+    fn to_coordinates<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyArray2<i64>>> {
+        let (count, mut tiles) = (self.count(py) as usize, Vec::new());
+        tiles
+            .try_reserve_exact(count)
+            .map_err(|_| PyMemoryError::new_err(format!("there is no memory for {count} tiles")))?;
+        py.detach(|| tiles.extend(self.0.floor.tiles().map(|tile| [tile.q, tile.r])));
+        Ok(Array2::from(tiles).into_pyarray(py))
+    }
+
+    /// The bounding box of the black tiles as a 2-D array of bools, and the (q, r) of its `[0, 0]`.
+    fn to_array<'py>(&self, py: Python<'py>) -> PyResult<(Bound<'py, PyArray2<bool>>, (i64, i64))> {
+        let options = options(None)?;
+        let array = detached(py, || self.0.floor.to_array_with(&options))?;
+        Ok((array.black.into_pyarray(py), (array.origin.q, array.origin.r)))
+    }
+
+    /// How many tiles are black.
+    fn count(&self, py: Python<'_>) -> u64 {
+        py.detach(|| self.0.floor.count())
+    }
+
+    /// As `State.save`, on day 0 under the default rule.
+    fn save(&self, py: Python<'_>, path: PathBuf) -> PyResult<()> {
+        save(py, &*self.bare(py)?, &path, &options(None)?)
+    }
+
+    /// The ranges of q and of r that hold black tiles, or None if none is black.
+    #[getter]
+    fn extent<'py>(&self, py: Python<'py>) -> PyResult<Option<Ranges<'py>>> {
+        let range =
+            |span: std::ops::RangeInclusive<i64>| py.get_type::<PyRange>().call1((span.start(), span.end() + 1));
+        self.0.floor.extent().map(|extent| Ok((range(extent.q())?, range(extent.r())?))).transpose()
+    }
+
+    fn __len__(&self, py: Python<'_>) -> usize {
+        self.count(py) as usize
+    }
+
+    fn __contains__(&self, pair: &Bound<'_, PyAny>) -> PyResult<bool> {
+        Ok(self.0.floor.is_black(tile(pair)?))
+    }
+
+    fn __eq__(&self, py: Python<'_>, other: &Floor) -> bool {
+        py.detach(|| self.0.floor == other.0.floor)
+    }
+
+    fn __repr__(&self, py: Python<'_>) -> String {
+        format!("<hexfloor.Floor of {} black tiles>", self.count(py))
+    }
+
+    pub fn _repr_png_(&self, py: Python<'_>) -> PyResult<Vec<u8>> {
+        let (mut style, options) = (Style::default(), options(None)?);
+        style.size = Size::Longest(480);
+        detached(py, || render::picture(&self.0.floor, PictureFormat::Png, &style, &options))
+    }
+
+    /// A pickle holds a snapshot, which every later release reads.
+    fn __reduce__<'py>(&self, py: Python<'py>) -> PyResult<(Bound<'py, PyAny>, (Vec<u8>,))> {
+        Ok((py.get_type::<Floor>().getattr("_from_snapshot")?, (written(py, &self.0, Format::Snapshot)?,)))
+    }
+
+    #[classmethod]
+    fn _from_snapshot(class: &Bound<'_, PyType>, snapshot: &[u8]) -> PyResult<Floor> {
+        let options = options(None)?;
+        detached(class.py(), || Ok(Floor(Arc::new(hexfloor::State::read(snapshot, &options)?))))
+    }
+}

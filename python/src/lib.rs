@@ -1,0 +1,22 @@
+//! The Python package: a thin layer over hexfloor's public API. Comments on what Python sees are its docstrings.
+
+mod arguments;
+mod batch;
+mod errors;
+mod floor;
+mod interrupt;
+mod simulation;
+mod state;
+
+use pyo3::prelude::*;
+
+#[pymodule]
+fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    module.add_class::<floor::Floor>()?;
+    module.add_class::<state::State>()?;
+    module.add_class::<simulation::Simulation>()?;
+    module.add_function(wrap_pyfunction!(simulation::black_tiles, module)?)?;
+    module.add_function(wrap_pyfunction!(state::load, module)?)?;
+    module.add_function(wrap_pyfunction!(batch::batch, module)?)?;
+    module.add("__version__", env!("CARGO_PKG_VERSION"))
+}

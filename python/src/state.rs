@@ -1,0 +1,94 @@
+//! `State`, and loading and saving one.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use hexfloor::{Format, Loaded, Options, escape_path};
+use pyo3::prelude::*;
+use pyo3::types::{PyDict, PyType};
+
+use crate::arguments::options;
+use crate::errors::{raised, warn};
+use crate::floor::Floor;
+use crate::interrupt::detached;
+
+/// A floor with its rule and day: what is loaded, simulated and saved. It never changes.
+#[pyclass(frozen, module = "hexfloor")]
+pub struct State(pub Arc<hexfloor::State>);
+
+/// Reads a tile list, a table, an RLE or a snapshot, perhaps packed with gzip or zstd.
+///
+/// Bad input raises a ValueError, whose `line` and `column` say where. See `hexfloor` for the options.
+#[pyfunction]
+#[pyo3(signature = (path, **options))]
+pub fn load(py: Python<'_>, path: PathBuf, options: Option<&Bound<'_, PyDict>>) -> PyResult<State> {
+    Ok(State(Arc::new(load_with(py, &path, &self::options(options)?)?)))
+}
+
+pub fn load_with(py: Python<'_>, path: &Path, options: &Options) -> PyResult<hexfloor::State> {
+    let loaded = detached(py, || Loaded::from_path(path, options))?;
+    loaded.notes.iter().try_for_each(|note| warn(py, format_args!("{} {note}", escape_path(path, |_| false))))?;
+    Ok(loaded.state)
+}
+
+pub fn save(py: Python<'_>, state: &hexfloor::State, path: &Path, options: &Options) -> PyResult<()> {
+    let note = detached(py, || state.save_with(path, options))?;
+    note.map_or(Ok(()), |note| warn(py, format_args!("{}: {note}", escape_path(path, |_| false))))
+}
+
+pub fn written(py: Python<'_>, state: &hexfloor::State, format: Format) -> PyResult<Vec<u8>> {
+    let mut bytes = Vec::new();
+    detached(py, || state.write(format, &mut bytes))?;
+    Ok(bytes)
+}
+
+#[pymethods]
+impl State {
+    #[new]
+    #[pyo3(signature = (floor, rule = "B2/S12H", day = 0))]
+    fn new(py: Python<'_>, floor: &Floor, rule: &str, day: i128) -> PyResult<State> {
+        let (rule, day) =
+            (rule.parse().map_err(raised)?, crate::arguments::whole(day.into_pyobject(py)?.as_any(), "a day")?);
+        detached(py, || Ok(State(Arc::new(hexfloor::State::new(floor.0.floor.try_clone()?, rule, day)))))
+    }
+
+    /// The black tiles.
+    #[getter]
+    fn floor(&self) -> Floor {
+        Floor(self.0.clone())
+    }
+
+    /// The rule, in Golly's notation.
+    #[getter]
+    fn rule(&self) -> String {
+        self.0.rule.to_string()
+    }
+
+    /// The day that the floor shows.
+    #[getter]
+    fn day(&self) -> u64 {
+        self.0.day
+    }
+
+    /// Replaces a file atomically. Its extension chooses the format: .hexf, .rle, .txt or .csv, perhaps
+    /// followed by .gz or .zst. It warns where the format loses the day or the rule.
+    fn save(&self, py: Python<'_>, path: PathBuf) -> PyResult<()> {
+        save(py, &self.0, &path, &options(None)?)
+    }
+
+    fn __eq__(&self, py: Python<'_>, other: &State) -> bool {
+        py.detach(|| self.0 == other.0)
+    }
+
+    fn __repr__(&self) -> String {
+        format!("<hexfloor.State of {} black tiles on day {} under {}>", self.0.floor.count(), self.0.day, self.0.rule)
+    }
+
+    fn _repr_png_(&self, py: Python<'_>) -> PyResult<Vec<u8>> {
+        self.floor()._repr_png_(py)
+    }
+
+    fn __reduce__<'py>(&self, py: Python<'py>) -> (Bound<'py, PyType>, (Floor, String, u64)) {
+        (py.get_type::<State>(), (self.floor(), self.rule(), self.day()))
+    }
+}

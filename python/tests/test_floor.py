@@ -1,0 +1,82 @@
+import copy
+import pickle
+
+import numpy as np
+import pytest
+
+import hexfloor
+from hexfloor import Floor, Simulation, State
+
+BLACK = np.random.default_rng(1).random((70, 150)) < 0.3
+
+
+@pytest.mark.parametrize(
+    "black",
+    [
+        BLACK,
+        np.asfortranarray(BLACK),
+        BLACK[::-1, ::-3],
+        BLACK.T,
+        np.broadcast_to(BLACK[0], (3, 150)),
+        BLACK.astype(">i4"),
+        BLACK.astype(float),
+        BLACK.tolist(),
+        (BLACK * np.uint8(254)).view(bool),
+        np.zeros((0, 0), bool),
+    ],
+)
+def test_arrays_of_any_layout(black):
+    rows, columns = np.nonzero(black)
+    expected = np.column_stack([columns - 77, rows + 5])
+    floor = Floor.from_array(black, np.array([-77, 5]))
+    assert np.array_equal(floor.to_coordinates(), expected)
+    assert Floor.from_coordinates(np.asfortranarray(expected)) == Floor.from_array(*floor.to_array()) == floor
+    assert Floor.from_walks(floor.to_walks()) == floor
+
+
+def test_a_floor_is_a_set_of_flipped_tiles():
+    floor = Floor.from_coordinates([(1, 2), (3.0, -4), (5, 5), (5, 5)])
+    assert (len(floor), (3, -4) in floor, (5, 5) in floor) == (2, True, False)
+    assert floor.extent == (range(1, 4), range(-4, 3))
+    assert Floor.from_coordinates([]) == Floor() != floor
+    assert floor != "e"
+
+
+@pytest.mark.parametrize(
+    ("make", "argument", "error", "cause"),
+    [
+        (Floor.from_array, [True, False], ValueError, "two dimensions"),
+        (Floor.from_array, [[0, 2]], ValueError, "from_coordinates"),
+        (Floor.from_array, [["a"]], TypeError, "numbers"),
+        (Floor.from_coordinates, [[1, 2, 3]], ValueError, "N x 2"),
+        (Floor.from_coordinates, [[1, 2.5]], ValueError, "whole"),
+        (Floor.from_coordinates, [[1, np.nan]], ValueError, "whole"),
+        (Floor.from_coordinates, np.array([[1, 2**64 - 1]], np.uint64), ValueError, "whole"),
+        (Floor.from_coordinates, [[1, 3 * 10**18]], ValueError, "limit"),
+        (hexfloor.load, "missing.txt", FileNotFoundError, "missing.txt"),
+        (Floor.to_array, Floor.from_coordinates([(0, 0), (10**9, 10**9)]), MemoryError, "limit"),
+    ],
+)
+def test_what_cannot_be_a_floor_is_refused(make, argument, error, cause):
+    with pytest.raises(error, match=cause):
+        make(argument)
+
+
+def test_bad_input_has_a_line_and_a_column():
+    with pytest.raises(ValueError, match="line 2, column 3") as raised:
+        Floor("esew\nnwx")
+    assert (raised.value.line, raised.value.column) == (2, 3)
+
+
+def test_pickles_files_and_pictures(example, folder):
+    simulation = Simulation(example, rule="B2/S3H:T40,30")
+    simulation.advance(3)
+    for original in [simulation.state, simulation.floor]:
+        assert pickle.loads(pickle.dumps(original)) == copy.deepcopy(original) == original
+        assert original._repr_png_().startswith(b"\x89PNG")
+    simulation.save(folder / "state.rle.gz")
+    simulation.floor.save("floor.hexf")
+    assert hexfloor.load("state.rle.gz") == simulation.state
+    assert hexfloor.load("floor.hexf") == State(simulation.floor)
+    with pytest.warns(UserWarning, match="neither the day nor the rule"):
+        simulation.state.save("floor.csv")
