@@ -12,7 +12,7 @@ use pyo3::prelude::*;
 use pyo3::types::{PyRange, PyType};
 
 use crate::arguments::{options, tile};
-use crate::interrupt::detached;
+use crate::interrupt::{detached, is_interrupted};
 use crate::state::{save, written};
 
 /// A set of black tiles, each at axial coordinates (q, r). It never changes.
@@ -127,7 +127,13 @@ impl Floor {
         tiles
             .try_reserve_exact(count)
             .map_err(|_| PyMemoryError::new_err(format!("there is no memory for {count} tiles")))?;
-        py.detach(|| tiles.extend(self.0.floor.tiles().map(|tile| [tile.q, tile.r])));
+        detached(py, || {
+            let mut left = self.0.floor.tiles().map(|tile| [tile.q, tile.r]);
+            while tiles.len() < count && !is_interrupted() {
+                tiles.extend(left.by_ref().take(1 << 16));
+            }
+            Ok(())
+        })?;
         Ok(Array2::from(tiles).into_pyarray(py))
     }
 

@@ -8,10 +8,14 @@ mod interrupt;
 mod simulation;
 mod state;
 
+use numpy::{PyArray1, PyArrayMethods};
 use pyo3::prelude::*;
 
 #[pymodule]
 fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    // rust-numpy sets itself up on first use, and panics if a Ctrl-C is waiting then.
+    module.py().import("numpy")?;
+    drop(PyArray1::<u8>::zeros(module.py(), 0, false).try_readonly()?);
     module.add_class::<floor::Floor>()?;
     module.add_class::<state::State>()?;
     module.add_class::<simulation::Simulation>()?;

@@ -17,9 +17,6 @@ ignore_forecast
     Go on even if the floor's measured growth will not fit in memory.
 """
 
-# Loading it within a call would make that call slow, and a Ctrl-C meanwhile a crash.
-import numpy as _numpy  # noqa: F401
-
 from ._core import Floor, Simulation, State, __version__, batch, black_tiles, load
 
 __all__ = ["Floor", "Simulation", "State", "__version__", "batch", "black_tiles", "load"]
