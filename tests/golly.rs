@@ -31,7 +31,19 @@ fn as_golly_writes_it(floor: &Floor) -> Floor {
 #[ignore = "needs bgolly"]
 fn golly_goes_on_from_our_files_and_we_from_its() {
     let folder = tempfile::tempdir().unwrap();
-    for (index, start) in (0..40).map(|seed| random_state(seed, 150)).chain([on_day(example(), 700)]).enumerate() {
+    let lettered = (0..40).map(|seed| {
+        let mut random = fastrand::Rng::with_seed(seed);
+        let mut part = || {
+            ["2o", "2m", "2p", "3o", "3m", "3p", "4o", "4m", "4p", "5", "6"]
+                .into_iter()
+                .filter(|_| random.bool())
+                .collect::<String>()
+        };
+        soup(70, 50, seed, &format!("B{}/S{}H", part(), part()))
+    });
+    for (index, start) in
+        (0..40).map(|seed| random_state(seed, 150)).chain(lettered).chain([on_day(example(), 700)]).enumerate()
+    {
         let path = folder.path().join(["ours.rle", "ours.rle.gz"][index % 2]);
         start.save(&path).unwrap();
         let halfway = golly(&path, start.day + 40);
@@ -66,7 +78,7 @@ fn golly_goes_on_from_a_saved_torus() {
     let mut endless = Options::default();
     endless.rule = Some(Default::default());
     let sides = [(1, 9), (2, 2), (9, 1), (3, 5), (63, 64), (64, 65), (130, 17), (256, 256), (301, 700)];
-    for ((width, height), rule) in itertools::iproduct!(sides, ["B2/S12H", "B135/S0246H"]) {
+    for ((width, height), rule) in itertools::iproduct!(sides, ["B2/S12H", "B135/S0246H", "B2o3m4/S12-o3pH"]) {
         let start = on_day(soup(width.min(200), height, width, &format!("{rule}:T{width},{height}")), 3);
         let path = folder.path().join("torus.rle");
         start.save(&path).unwrap();

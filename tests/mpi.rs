@@ -107,7 +107,7 @@ fn wait_until(mut is_done: impl FnMut() -> bool) {
 #[test]
 fn any_number_of_ranks_prints_and_saves_what_one_process_does() {
     let job = Job::new();
-    soup(5000, 2000, 1, "B2/S12H:T5000,2000").save(job.path("torus.hexf")).unwrap();
+    soup(5000, 2000, 1, "B2o3/S12-mH:T5000,2000").save(job.path("torus.hexf")).unwrap();
     spread(200, 1000, &[(0, 0), (1, 0), (3, 1)], "B2/S12H").save(job.path("groups.rle")).unwrap();
     std::fs::write(job.path("row.rle"), "x = 0, y = 0, rule = B2/S12H\n9000000o!").unwrap();
     for arguments in ["tiles.txt -d 0..3000:250", "torus.hexf -d 0,1,99", "groups.rle -d 0..9", "row.rle -d 1,2"] {

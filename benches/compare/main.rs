@@ -136,6 +136,39 @@ impl Bench {
         );
     }
 
+    /// A rule with letters on the standard soup, which it keeps busy. Golly runs fewer days.
+    fn letters(&self) {
+        let (side, day, gollys_day) = self.size((4096, 2000, 50), (256, 100, 10));
+        let [default, lettered] =
+            ["B2/S12H", "B2o3m/S12-oH"].map(|rule| soup(side, side, 1, &format!("{rule}:T{side},{side}")));
+        lettered.save(self.path("lettered.rle")).unwrap();
+        let gollys = on_day(lettered.clone(), gollys_day).floor.count();
+        let mut cases = vec![case(
+            "QuickLife",
+            "bgolly",
+            &format!("-a QuickLife -m {gollys_day} -i {gollys_day} lettered.rle"),
+            gollys,
+        )];
+        let floors = [("default", default), ("lettered", lettered)].map(|(name, start)| {
+            start.save(self.path(format!("{name}.hexf"))).unwrap();
+            (name, on_day(start, day).floor.count())
+        });
+        for (kernel, (name, black)) in itertools::iproduct!(Kernel::available(), floors) {
+            let arguments = format!("run {name}.hexf --days {day} --threads 1 --kernel {kernel} --stats=json");
+            cases.push(case(&format!("{name}, {kernel}"), HEXFLOOR, &arguments, black));
+        }
+        let times = self.race(5, cases);
+        let gollys = (side * side * gollys_day) as f64 / times[0].seconds;
+        for (kernel, pair) in Kernel::available().zip(times[1..].chunks(2)) {
+            let rate = pair[1].rate();
+            println!(
+                "  {kernel}: {rate:.2e} cell updates/s, {:.2} of the default rule's, {:.0}x QuickLife's",
+                rate / pair[0].rate(),
+                rate / gollys
+            );
+        }
+    }
+
     /// The standard soups, beside the example on the endless floor. Golly runs fewer days.
     fn tori(&self) {
         let endless = self.size(10_000, 100);
@@ -236,6 +269,7 @@ fn main() {
         ("batch", Bench::batch),
         ("forms", Bench::forms),
         ("rules", Bench::rules),
+        ("letters", Bench::letters),
         ("tori", Bench::tori),
         ("threads", Bench::threads),
         ("cores", Bench::cores),

@@ -155,7 +155,7 @@ fn far_groups_and_more_ranks_than_rows() {
 fn tori_of_any_height() {
     for ((width, height), ranks) in iproduct!([(400, 1), (200, 2), (70, 5), (33, 41), (3, 300)], [2, 5]) {
         let tiles = soup(4, (-(width / 2), -(height / 2)), (width, height), 35);
-        check(&tiles, &format!("B135/S0246H:T{width},{height}"), 13, ranks, by_blocks(6, 4));
+        check(&tiles, &format!("B12o3m5/S02p46H:T{width},{height}"), 13, ranks, by_blocks(6, 4));
     }
 }
 

@@ -1,7 +1,7 @@
 //! A back end: the kernel's entry points, compiled for one set of CPU features.
 
 use super::block::Block;
-use super::circuit::Logic;
+use super::day::Logic;
 use super::flips::Flips;
 use super::scan::{ScanStart, Scanned};
 use super::stack::Stack;
@@ -58,7 +58,7 @@ macro_rules! backend {
     ($detect:ident[$($feature:tt),*], lane: $lane:ty, strands: $strands:literal, bytes: $bytes:ty) => {{
         use $crate::error::Result;
         use $crate::geometry::Extent;
-        use $crate::kernel::circuit::Logic;
+        use $crate::kernel::day::Logic;
         use $crate::kernel::{Backend, Block, Flips, ScanStart, Scanned, Stack, Tally, block, classify, lane, scan, stack};
 
         const _: () = {

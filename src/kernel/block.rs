@@ -16,9 +16,8 @@
 //! What lies beyond the block's sides is not known. The error creeps in at one tile a day, so the
 //! first and the last word of a row are never kept.
 
-use super::circuit::Logic;
 use super::counter::{count, count_by_strand};
-use super::day::{self, Layout, cells, get};
+use super::day::{self, Layout, Logic, cells, get};
 use super::lane::{Gates, Lane};
 use super::piece::Piece;
 use super::tally::Tally;

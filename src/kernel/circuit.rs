@@ -129,7 +129,7 @@ impl Circuit for B2S12 {
     }
 }
 
-/// Any rule, from T's three bits t0, t1 and t2.
+/// Any totalistic rule, from T's three bits t0, t1 and t2.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Table {
     /// For ternary logic: the result for a white tile and for a black one, with bit n for T = n.
@@ -142,7 +142,7 @@ pub(crate) struct Table {
 }
 
 impl Table {
-    fn of(rule: Rule) -> Table {
+    pub(super) fn of(rule: Rule) -> Table {
         // T counts the tile itself.
         let [birth, survival] = rule.to_bits();
         let [white, black] = [birth, survival << 1];
@@ -191,18 +191,5 @@ impl Circuit for Table {
             }
         }
         next
-    }
-}
-
-/// Which circuit runs a rule.
-#[derive(Clone, Copy, Debug)]
-pub(crate) enum Logic {
-    Default,
-    Other(Table),
-}
-
-impl Logic {
-    pub fn of(rule: Rule) -> Logic {
-        if rule.with_torus(None) == Rule::default() { Logic::Default } else { Logic::Other(Table::of(rule)) }
     }
 }

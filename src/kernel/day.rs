@@ -2,9 +2,29 @@
 
 use std::cell::Cell;
 
-use super::circuit::{Above, B2S12, Circuit, Logic, Tiles};
+use super::circuit::{Above, B2S12, Circuit, Table, Tiles};
 use super::counter::Counter;
 use super::lane::{Gates, Lane};
+use super::letters::Letters;
+use crate::rule::Rule;
+
+/// Which circuit runs a rule.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Logic {
+    Default,
+    Totalistic(Table),
+    Lettered(Letters),
+}
+
+impl Logic {
+    pub fn of(rule: Rule) -> Logic {
+        match rule {
+            _ if rule.with_torus(None) == Rule::default() => Logic::Default,
+            _ if rule.is_totalistic() => Logic::Totalistic(Table::of(rule)),
+            _ => Logic::Lettered(Letters::of(rule)),
+        }
+    }
+}
 
 /// A row of `W` vectors that a day may overwrite while it reads the next.
 pub(super) type Row<L, const W: usize> = [Cell<L>; W];
@@ -53,7 +73,8 @@ pub(super) fn sweep<L: Lane, Y: Layout, const W: usize>(
 ) {
     match logic {
         Logic::Default => passes::<L, Y, W>(B2S12, before, from, to),
-        Logic::Other(table) => passes::<L, Y, W>(table, before, from, to),
+        Logic::Totalistic(table) => passes::<L, Y, W>(table, before, from, to),
+        Logic::Lettered(letters) => passes::<L, Y, W>(letters, before, from, to),
     }
 }
 

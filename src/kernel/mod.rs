@@ -9,6 +9,7 @@ mod counter;
 mod day;
 mod flips;
 mod lane;
+mod letters;
 mod limit;
 #[cfg(target_arch = "aarch64")]
 mod neon;
@@ -29,8 +30,8 @@ use crate::text::quoted;
 pub(crate) use backend::Backend;
 use backend::backend;
 pub(crate) use block::Block;
-pub(crate) use circuit::Logic;
 use classify::PlainBytes;
+pub(crate) use day::Logic;
 pub(crate) use flips::Flips;
 use lane::Plain;
 pub use limit::logic_limit;

@@ -5,9 +5,8 @@
 //! first row of a band lies the last row of the band before, one word along. The floor stays
 //! stacked for the whole visit, and needs no halos.
 
-use super::circuit::Logic;
 use super::counter::count;
-use super::day::{self, Layout, cells, get, set};
+use super::day::{self, Layout, Logic, cells, get, set};
 use super::lane::Lane;
 use super::tally::Tally;
 use crate::geometry::{Extent, Span};

@@ -3,18 +3,32 @@
 use std::fmt;
 use std::str::FromStr;
 
-use super::{NEIGHBOURS, Rule};
+use super::ring::{CLASSES, NEIGHBOURS, Rings, with_number};
+use super::{ABOVE_SIX, Parsed, Rule, map};
 use crate::error::{Error, ErrorKind, Result};
 use crate::geometry::Torus;
 use crate::text::quoted;
 
 impl fmt::Display for Rule {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let digits = |black: bool| -> String {
-            (0..=NEIGHBOURS).filter(|&n| self.is_black_next(black, n)).map(|n| char::from(b'0' + n)).collect()
+        let part = |black: bool| -> String {
+            let number = |n: u8| {
+                let classes = CLASSES.iter().filter(|class| class.number == n && class.rings & self.rings(black) != 0);
+                match classes.map(|class| class.letter).collect::<String>() {
+                    _ if self.is_black_next(black, n) => n.to_string(),
+                    letters if letters.is_empty() => letters,
+                    letters => format!("{n}{letters}"),
+                }
+            };
+            (0..=NEIGHBOURS).map(number).collect()
         };
-        let bounds = self.torus.map(|torus| format!(":{torus}")).unwrap_or_default();
-        f.pad(&format!("B{}/S{}H{bounds}", digits(false), digits(true)))
+        f.pad(&format!("B{}/S{}H{}", part(false), part(true), self.bounds()))
+    }
+}
+
+impl Rule {
+    pub(super) fn bounds(self) -> String {
+        self.torus.map(|torus| format!(":{torus}")).unwrap_or_default()
     }
 }
 
@@ -29,14 +43,10 @@ impl FromStr for Rule {
 
     fn from_str(text: &str) -> Result<Rule> {
         let compact: String = text.split_whitespace().collect();
-        parse(&compact.to_ascii_lowercase())
+        parse(&compact)
             .map_err(|cause| Error::new(ErrorKind::Rule, format!("the rule {} {cause}", quoted(text.trim()))))
     }
 }
-
-/// A rule, or the end of a sentence that says why there is none. The cause names no other rule,
-/// since that would give another answer.
-type Parsed<T> = std::result::Result<T, &'static str>;
 
 const UNKNOWN: &str = "is not a hexagonal birth/survival rule, which is B and digits, /S and digits, then H";
 const MULTI_STATE: &str = "is a multi-state (Generations) rule, and tiles are only black or white";
@@ -44,7 +54,12 @@ const SQUARE: &str = "is a square-grid rule; a hexagonal one ends in H";
 
 fn parse(text: &str) -> Parsed<Rule> {
     let (text, bounds) = text.split_once(':').unwrap_or((text, ""));
-    Ok(parse_unbounded(text)?.with_torus(parse_bounds(bounds)?))
+    let torus = parse_bounds(&bounds.to_ascii_lowercase())?;
+    let rule = match text.split_at_checked(3) {
+        Some((start, cases)) if start.eq_ignore_ascii_case("map") => map::parse(cases),
+        _ => parse_unbounded(&text.to_ascii_lowercase()),
+    };
+    Ok(rule?.with_torus(torus))
 }
 
 /// What follows the colon. A side of 0 is endless, and one side stands for both.
@@ -74,8 +89,11 @@ fn parse_bounds(bounds: &str) -> Parsed<Option<Torus>> {
 }
 
 fn parse_unbounded(text: &str) -> Parsed<Rule> {
-    if text.starts_with("map") {
-        return Err("is a non-totalistic MAP rule, which is not supported");
+    // Golly's rule tables for some of these rules spell them in their names.
+    if let Some(Ok(rule)) =
+        text.strip_prefix("hex-").filter(|name| name.starts_with('b')).map(|name| parse_parts(&name.replace('_', "/")))
+    {
+        return Ok(rule);
     }
     if text.ends_with("history") || text.ends_with("super") || text.ends_with("investigator") {
         return Err("is a History rule or one like it, whose extra states are not supported");
@@ -92,21 +110,46 @@ fn parse_unbounded(text: &str) -> Parsed<Rule> {
     if !only("bsh/_-omp") && text.starts_with(char::is_alphabetic) && !text.contains('/') {
         return Err("is not a hexagonal birth/survival rule; it may name a rule table, and those are not supported");
     }
-    let body = text.strip_suffix('h').ok_or(UNKNOWN)?;
-    if has_numbers && only("bsh/_-omp") && body.contains(['o', 'm', 'p']) {
-        return Err("is non-totalistic (o, m, p), which is not supported");
-    }
+    parse_parts(&text.strip_suffix('h').ok_or(UNKNOWN)?.replace('_', "/"))
+}
+
+fn parse_parts(body: &str) -> Parsed<Rule> {
     let (birth, survival) = split_parts(body).ok_or(UNKNOWN)?;
-    let numbers = |part: &str, letter: &str| -> Parsed<Vec<u8>> {
-        part.replacen(letter, "", 1).chars().map(|c| c.to_digit(10).map(|n| n as u8).ok_or(UNKNOWN)).collect()
-    };
-    Rule::from_numbers(&numbers(birth, "b")?, &numbers(survival, "s")?)
+    Rule::from_rings(parse_rings(&birth.replacen('b', "", 1))?, parse_rings(&survival.replacen('s', "", 1))?)
+}
+
+/// Digits, each perhaps followed by the letters that it is limited to, or by `-` and those that it lacks.
+fn parse_rings(mut text: &str) -> Parsed<Rings> {
+    let mut rings = 0;
+    while let Some(first) = text.chars().next() {
+        let number = first.to_digit(10).ok_or(UNKNOWN)? as u8;
+        if number > NEIGHBOURS {
+            return Err(ABOVE_SIX);
+        }
+        let (is_negated, rest) = text[1..].strip_prefix('-').map_or((false, &text[1..]), |rest| (true, rest));
+        text = rest.trim_start_matches(['o', 'm', 'p']);
+        let letters = &rest[..rest.len() - text.len()];
+        let is_named = |letter: &str| !letter.is_empty() && letters.contains(letter);
+        let named: Rings = CLASSES
+            .iter()
+            .filter(|class| class.number == number && is_named(class.letter))
+            .map(|class| class.rings)
+            .sum();
+        rings |= match (letters, is_negated) {
+            ("", false) => with_number(number),
+            ("", true) => return Err("has a `-` that is not followed by o, m or p"),
+            _ if named == 0 => return Err("has a letter after a number other than 2, 3 and 4"),
+            (_, true) => with_number(number) & !named,
+            (_, false) => named,
+        };
+    }
+    Ok(rings)
 }
 
 /// A Generations rule of two states is a plain one: `34/2/2h`, `b2/s34/c2h` and `g2b2s34h`.
 fn without_two_states(text: &str) -> Parsed<String> {
     let is_digit = |c: char| c.is_ascii_digit();
-    if !text.chars().all(|c| is_digit(c) || "bscghv/".contains(c)) {
+    if !text.chars().all(|c| is_digit(c) || "bscghv/omp-".contains(c)) {
         return Ok(text.to_owned());
     }
     let third_part = || text.match_indices('/').nth(1).map(|(at, _)| at);
@@ -187,12 +230,20 @@ mod tests {
             "g2b2s12h",
             "G2/B2/S12H",
             "R1,C2,S1-2,B2,NH",
+            "B2omp/S12-o2oH",
+            "B2_S12H",
             "R1,C0,S1,2,B2,NH",
             "R1,C0,M1,S2..3,B2..2,NH",
         ];
         let others = [
             ("B2/SH", "B2/SH"),
             ("B2H", "B2/SH"),
+            ("b2-ps2h", "B2om/S2H"),
+            ("B2-p_S2-m4H", "B2om/S2op4H"),
+            ("2m34/2oH", "B2o/S2m34H"),
+            ("Hex-B2omS2", "B2om/S2H"),
+            ("MAPFAMgVwhXAP4AP4B+gH4A6A==:T9", "B2o/S2m34H:T9,9"),
+            ("MAPFgFoF2gXgH5oF4B+gH4A6A", "B2/S34H"),
             ("b2h:t7", "B2/SH:T7,7"),
             ("B2H:T1, 30", "B2/SH:T1,30"),
             ("/2H", "B2/SH"),
@@ -223,8 +274,15 @@ mod tests {
             ("B2/S12H:T20,", "unknown suffix"),
             ("B2/S12H:\u{e9}", "unknown suffix"),
             ("B2/S12H:T1,2000000001", "2e9"),
-            ("B2o/S2m34H", "non-totalistic"),
-            ("MAPFgFoF2gXgH5oF4B+gH4A6A", "non-totalistic"),
+            ("B2o/S1mH", "other than 2, 3 and 4"),
+            ("B2-/S2H", "not followed"),
+            ("B2o/S2m34", "not a hexagonal"),
+            ("B2o/S2/C3H", "multi-state"),
+            ("B2a/S2H", "not a hexagonal"),
+            ("MAPFAMgVwhXAP4AP4B+gH4A7A", "not isotropic"),
+            ("MAPlAMgVwhXAP4AP4B+gH4A6A", "B0"),
+            ("MAPAAD//w", "square grid"),
+            ("MAPFAMg", "22 characters"),
             ("12/2/3H", "multi-state"),
             ("B2/S12/C3H", "multi-state"),
             ("B2/S17H", "above 6"),
@@ -232,7 +290,7 @@ mod tests {
             ("2S12H", "not a hexagonal"),
             ("2H", "not a hexagonal"),
             ("WireWorld", "rule table"),
-            ("Hex-B2oS2m34", "rule table"),
+            ("Hex-B2oS2m34-3state", "rule table"),
             ("B2/S34HHistory", "History"),
             ("LifeHistory", "History"),
             ("R2,C2,S3-4,B2,NH", "range"),

@@ -53,12 +53,21 @@ fn check(start: &HashSet<Hex>, rule: Rule, days: u64, tunings: &[Tuning], thread
     }
 }
 
+/// The rule with a bit of `chosen` for each class of birth, and then of survival.
+fn of_classes(chosen: u32) -> Rule {
+    let classes = iproduct!([0, 64], &crate::rule::CLASSES).map(|(half, class)| u128::from(class.rings) << half);
+    Rule::from_table(
+        classes.enumerate().skip(1).filter(|(bit, _)| chosen >> bit & 1 == 1).map(|(_, cases)| cases).sum(),
+    )
+    .unwrap()
+}
+
 fn rule(text: &str) -> Rule {
     text.parse().unwrap()
 }
 
 #[test]
-fn all_128_neighbourhoods_under_every_single_number() {
+fn all_128_neighbourhoods_under_every_single_class_and_seeded_rules() {
     let mut tiles = HashSet::new();
     for case in 0..128 {
         // An odd spacing puts the centres at every bit of a word.
@@ -68,7 +77,10 @@ fn all_128_neighbourhoods_under_every_single_number() {
     }
     let births = (1..=6).map(|number| Rule::new(&[number], &[]).unwrap());
     let survivals = (0..=6).map(|number| Rule::new(&[], &[number]).unwrap());
-    for rule in births.chain(survivals).chain([Rule::default(), rule("B123456/S0123456H")]) {
+    let classes = (1..26).map(|class| of_classes(1 << class));
+    let seeded = (0..12).map(|seed| of_classes(fastrand::Rng::with_seed(seed).u32(..)));
+    for rule in births.chain(survivals).chain(classes).chain(seeded).chain([Rule::default(), rule("B123456/S0123456H")])
+    {
         check(&tiles, rule, 1, &[by_stacks(), by_blocks(1, 2)], 1);
     }
 }
@@ -157,7 +169,7 @@ fn a_floor_that_shrinks_gives_its_memory_back() {
 
 fn any_rule() -> impl Strategy<Value = Rule> {
     let other = (0..64u8, 0..128u8).prop_map(|(birth, survival)| Rule::from_bits([birth << 1, survival]).unwrap());
-    prop_oneof![Just(Rule::default()), other]
+    prop_oneof![Just(Rule::default()), other, any::<u32>().prop_map(of_classes)]
 }
 
 fn any_floor() -> impl Strategy<Value = HashSet<Hex>> {
@@ -189,7 +201,7 @@ fn on_torus(seed: u64, rule: &str, (width, height): (i64, i64), percent: u8) -> 
 #[test]
 fn tori_that_are_smaller_than_a_visit() {
     for (seed, sides) in (0..).zip(iproduct!([1, 2, 3, 5, 8], [1, 2, 3, 7])) {
-        let (tiles, rule) = on_torus(seed, ["B2/S12H", "B135/S0246H"][seed as usize % 2], sides, 45);
+        let (tiles, rule) = on_torus(seed, ["B2/S12H", "B135/S0246H", "B2o3m4/S12-o3pH"][seed as usize % 3], sides, 45);
         check(&tiles, rule, 12, &[by_stacks(), by_blocks(5, 2)], 1);
     }
 }

@@ -112,7 +112,6 @@ fn other_programs_headers_are_read() {
     let mut options = Options::default();
     options.rule = Some("B2/S34H".parse().unwrap());
     for name in ["map-padded.rle", "rule-table-name.rle"] {
-        assert_eq!(State::load(input(name), &Options::default()).unwrap_err().kind(), ErrorKind::Rule);
         assert_eq!(on_day(State::load(input(name), &options).unwrap(), 20).floor.count(), 6, "{name}");
     }
 }
@@ -123,4 +122,23 @@ fn a_position_that_golly_would_ignore_gets_a_note() {
     assert!(load("").notes.is_empty() && load("\n#CXRLE Gen=1\n").notes.is_empty());
     let late = load("#N name\r\n#C remark\r\n");
     assert_eq!((late.notes, late.state), (vec![LoadNote::LateCxrle(3)], read(CLEAN).unwrap()));
+}
+
+#[test]
+fn maps_and_rule_tables_are_the_rules_that_they_spell() {
+    for (name, rule, black) in [
+        ("map-padded.rle", "B2o/S2m34H", 51),
+        ("rule-table-name.rle", "B2o/S2m34H", 51),
+        ("map-totalistic.rle", "B2/S34H", 6),
+    ] {
+        let state = on_day(State::load(input(name), &Options::default()).unwrap(), 20);
+        assert_eq!((state.rule.to_string().as_str(), state.floor.count()), (rule, black));
+        for format in [hexfloor::Format::Rle, hexfloor::Format::Snapshot] {
+            let mut bytes = Vec::new();
+            state.write(format, &mut bytes).unwrap();
+            assert_eq!(read(&bytes).unwrap(), state);
+            let has_map = String::from_utf8_lossy(&bytes).contains("rule = MAPFAMgVwhXAP4AP4B+gH4A6A\n");
+            assert_eq!(has_map, format == hexfloor::Format::Rle && black == 51);
+        }
+    }
 }

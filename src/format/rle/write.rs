@@ -41,7 +41,7 @@ impl<'a, W: Write> Writer<'a, W> {
     /// `sides` are the spans of Golly's `x` and `y` that hold all tiles.
     pub fn new(rule: Rule, day: u64, sides: Option<[Span; 2]>, out: &'a mut W) -> io::Result<Self> {
         let (left, top, width, height) = sides.map_or((0, 0, 0, 0), |[x, y]| (x.low, y.low, x.len(), y.len()));
-        writeln!(out, "#CXRLE Pos={left},{top} Gen={day}\nx = {width}, y = {height}, rule = {rule}")?;
+        writeln!(out, "#CXRLE Pos={left},{top} Gen={day}\nx = {width}, y = {height}, rule = {}", rule.for_golly())?;
         Ok(Writer { lines: Lines { out, line: Vec::new() }, left, x: left, y: top, black: 0 })
     }
 

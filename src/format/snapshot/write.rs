@@ -30,7 +30,7 @@ pub(crate) fn write_head(
         out.write_all(bytes)
     };
     put(&MAGIC)?;
-    if Rule::from_bits(rule.to_bits()) == Some(rule) {
+    if rule.is_totalistic() && rule.torus().is_none() {
         put(&1u32.to_le_bytes())?;
         put(&rule.to_bits())?;
     } else {
