@@ -53,7 +53,7 @@ pub use kernel::{Kernel, logic_limit};
 pub use ndarray;
 pub use rule::Rule;
 pub use runtime::{Cancel, Pool};
-pub use simulation::{Checkpoint, Cost, Estimate, Listener, Outlook, Repeat, Run, Simulation};
+pub use simulation::{Checkpoint, Cost, Estimate, Listener, Outlook, Parts, Repeat, Run, Simulation};
 pub use text::{escape, escape_path};
 
 #[cfg(doctest)]

@@ -140,7 +140,7 @@ impl Bench {
     fn letters(&self) {
         let (side, day, gollys_day) = self.size((4096, 2000, 50), (256, 100, 10));
         let [default, lettered] =
-            ["B2/S12H", "B2o3m/S12-oH"].map(|rule| soup(side, side, 1, &format!("{rule}:T{side},{side}")));
+            ["B2/S12H", "B2-p/S12H"].map(|rule| soup(side, side, 1, &format!("{rule}:T{side},{side}")));
         lettered.save(self.path("lettered.rle")).unwrap();
         let gollys = on_day(lettered.clone(), gollys_day).floor.count();
         let mut cases = vec![case(

@@ -5,7 +5,7 @@ use std::time::Duration;
 use bytesize::ByteSize;
 use clap::ValueEnum;
 use hexfloor::cluster::RankStats;
-use hexfloor::{Extent, Kernel, Repeat, Rule};
+use hexfloor::{Extent, Kernel, Parts, Repeat, Rule};
 use itertools::Itertools;
 use serde_json::{Value, json};
 
@@ -27,6 +27,7 @@ pub struct Figures {
     pub day: u64,
     pub extent: Option<Extent>,
     pub repeat: Option<Repeat>,
+    pub parts: Parts,
     /// None without a cluster.
     pub ranks: Vec<RankStats>,
 }
@@ -73,6 +74,7 @@ impl Stats {
             ("extent", extent_text(extent)),
             ("period", period_text(repeat, extent)),
             ("peak memory", memory_text(peak_memory())),
+            ("repeating parts", format!("{} standing, {} moving", figures.parts.standing, figures.parts.moving)),
         ];
         let causes = [(self.is_resumed, "resumed"), (self.is_interrupted, "interrupted")];
         let causes = causes.into_iter().filter_map(|(holds, cause)| holds.then_some(cause)).join(" and ");
@@ -102,6 +104,8 @@ impl Stats {
             "period": figures.repeat.map(|repeat| repeat.period),
             "shift": shift_json(figures.repeat),
             "peak_memory_bytes": peak_memory(),
+            "standing_parts": figures.parts.standing,
+            "moving_parts": figures.parts.moving,
             "first_day": self.first_day,
             "resumed": self.is_resumed,
             "interrupted": self.is_interrupted,

@@ -12,7 +12,7 @@ use super::parcel::{pack, unpack};
 use super::team::{LEADER, Team};
 use crate::engine::Engine;
 use crate::error::Result;
-use crate::floor::{Floor, State};
+use crate::floor::{Floor, State, stripes};
 use crate::geometry::Window;
 use crate::kernel::{Kernel, Logic, Tally};
 use crate::rule::Rule;
@@ -168,7 +168,7 @@ impl Member {
         }
         if self.sweep.state().day >= self.next_split_day && !rule.always_grows() {
             self.next_split_day = self.sweep.state().day + DAYS_BETWEEN_SPLITS;
-            self.sweep.split_sparse(&self.engine);
+            self.sweep.split(|_| true, &self.engine);
         }
         self.take_census(visited, &counted.counts().map(|(_, black)| black).collect_vec())
     }
@@ -183,7 +183,7 @@ impl Member {
     pub fn stream(&self, take: &mut dyn FnMut(&Floor) -> Result<()>) -> Result<()> {
         let budget = self.engine.budget.less(self.sweep.bytes());
         let mut stripes =
-            self.floor().stripes(self.engine.tuning.part_words as u64).map(|stripe| stripe.rows).peekable();
+            stripes(self.floor().patches(), self.engine.tuning.part_words as u64).map(|stripe| stripe.rows).peekable();
         let mut taken = Ok(());
         loop {
             let has_more = self.team.agree_and_gather(taken, &[stripes.peek().is_some().into()])?.1;

@@ -38,11 +38,11 @@ use std::time::Duration;
 use crate::days::{Days, check_not_passed};
 use crate::engine::{Engine, Options, Tuning};
 use crate::error::{Error, ErrorKind, Result};
-use crate::floor::{Floor, Parts, Spill, State};
+use crate::floor::{Floor, Spill, State, Stream};
 use crate::format::{self, LoadNote, Loaded, SaveNote, Saved, output};
 use crate::geometry::Extent;
 use crate::rule::Rule;
-use crate::simulation::{Checkpoint, Forecast, Listener, Repeat, Running, Simulation, Size};
+use crate::simulation::{Checkpoint, Forecast, Listener, Running, Simulation, Size};
 use link::Link;
 use member::Member;
 pub use member::RankStats;
@@ -159,7 +159,7 @@ impl Cluster {
         let (path, engine) = (path.as_ref(), self.member.engine.clone());
         check_not_passed(self.day(), days.first())?;
         output::check(path)?;
-        let run = (self.parts()?.digest(self.day(), &engine)?, self.rule());
+        let run = (self.stream()?.digest(self.day(), &engine)?, self.rule());
         let checkpoint = Checkpoint::open_with(path, run, days, &engine, || {
             let history = self.replace_floor(|spill, engine| {
                 Ok(format::load_checkpoint(path, spill, engine)?
@@ -180,7 +180,7 @@ impl Cluster {
         mut checkpoint: Option<&mut Checkpoint>,
         listener: &mut impl Listener,
     ) -> Result<()> {
-        self.parts()?;
+        self.stream()?;
         let mut next_day = days.first();
         if let Some(checkpoint) = &mut checkpoint {
             let Some(after_known) = checkpoint.replay(days, listener)? else { return Ok(()) };
@@ -200,7 +200,7 @@ impl Cluster {
 
     /// As [`State::save`]. Each rank writes its part of a `.hexf`; all else streams through rank 0.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<Option<SaveNote>> {
-        let (path, floor) = (path.as_ref(), self.parts()?);
+        let (path, floor) = (path.as_ref(), self.stream()?);
         if self.alone.is_none() && format::is_plain_snapshot(path) {
             return self.member.save_snapshot(path, None).map(|()| None);
         }
@@ -209,7 +209,7 @@ impl Cluster {
             .map_err(|error| error.in_file(path))
     }
 
-    fn parts(&self) -> Result<&dyn Parts> {
+    fn stream(&self) -> Result<&dyn Stream> {
         match &self.alone {
             _ if self.is_torn => {
                 Err(Error::new(ErrorKind::Argument, "an earlier error has left the ranks without a whole floor"))
@@ -226,22 +226,18 @@ impl Cluster {
 
     /// The rule that the floor follows.
     pub fn rule(&self) -> Rule {
-        self.alone.as_ref().map_or(&self.member.sweep, Simulation::sweep).state().rule
+        self.alone.as_ref().map_or(self.member.sweep.state().rule, Simulation::rule)
     }
 
     /// The hexagon around the black tiles, if there are any.
     pub fn extent(&self) -> Option<Extent> {
-        self.parts().ok()?.extent()
+        self.stream().ok()?.extent()
     }
 
     /// The simulation that rank 0 runs by itself, while the floor is too small to share. Only that
     /// looks for repeats.
     pub fn alone(&self) -> Option<&Simulation> {
         self.alone.as_ref()
-    }
-
-    fn repeat(&self) -> Option<Repeat> {
-        self.alone.as_ref()?.repeat()
     }
 
     /// As [`Simulation::cell_updates`], for all ranks.
@@ -261,7 +257,7 @@ impl Cluster {
     }
 }
 
-impl Parts for Member {
+impl Stream for Member {
     fn extent(&self) -> Option<Extent> {
         self.census.extent()
     }

@@ -7,7 +7,7 @@ use super::order::Order;
 use crate::days::{Count, Days};
 use crate::engine::Engine;
 use crate::error::{Error, ErrorKind, Result};
-use crate::floor::State;
+use crate::floor::{Patch, State};
 use crate::kernel::Tally;
 use crate::runtime::Budget;
 use crate::simulation::{Checkpoint, Running, Simulation, Size};
@@ -74,7 +74,7 @@ impl Cluster {
         if let Some(rank) = self.member.census.0.iter().position(|entry| entry.is_cancelled) {
             return Err(Error::new(ErrorKind::Cancelled, "the run was cancelled").on_rank(rank));
         }
-        if self.member.engine.heed_forecast && self.repeat().is_none() {
+        if self.member.engine.heed_forecast && !self.alone.as_ref().is_some_and(Simulation::is_at_rest) {
             self.forecast.check(last_day, &Budget::exactly(self.memory_limit))?;
         }
         self.share_out_or_take_back()?;
@@ -114,10 +114,11 @@ impl Cluster {
 
     fn share_out_or_take_back(&mut self) -> Result<()> {
         let (most, has_company) = (self.member.engine.tuning.shared_words, self.member.team.ranks > 1);
-        if let Some(simulation) =
-            self.alone.take_if(|alone| has_company && alone.sweep().state().floor.box_size() > most)
+        if let Some(simulation) = self
+            .alone
+            .take_if(|alone| has_company && alone.swept_patches().iter().map(Patch::box_size).sum::<u64>() > most)
         {
-            let (rule, day) = (simulation.state().rule, simulation.day());
+            let (rule, day) = (simulation.rule(), simulation.day());
             self.member.hold(simulation.into_state());
             self.member.order(Order::Begin { rule, day });
             self.member.begin(rule, day)?;

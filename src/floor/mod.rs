@@ -5,9 +5,10 @@ mod bools;
 mod builder;
 mod flipper;
 mod groups;
-mod parts;
+
 mod patch;
 mod state;
+mod stream;
 mod stripes;
 mod words;
 mod wrap;
@@ -23,15 +24,15 @@ pub use array::FloorArray;
 pub(crate) use builder::{Builder, Stretch};
 pub(crate) use flipper::Flipper;
 pub(crate) use groups::group;
-pub(crate) use parts::{Parts, Spill};
 pub(crate) use patch::Patch;
 pub use state::State;
-pub(crate) use stripes::Stripe;
-pub(crate) use words::Word;
+pub(crate) use stream::{Spill, Stream};
+pub(crate) use stripes::{Stripe, for_each_stripe, stripes};
+pub(crate) use words::{Word, from_corner};
 pub(crate) use wrap::{Recut, as_in_golly, check_fits};
 
 /// Tiles closer than this share a patch from the start: a long visit would join them anyway.
-const APART: usize = 2 * MOST_DAYS;
+pub(crate) const APART: usize = 2 * MOST_DAYS;
 
 /// The black tiles of a hexagonal floor.
 ///
@@ -107,7 +108,7 @@ impl Floor {
 
     /// The hexagon around the black tiles, if there are any.
     pub fn extent(&self) -> Option<Extent> {
-        self.patches.iter().map(Patch::extent).reduce(Extent::union)
+        Patch::extent_of(&self.patches)
     }
 
     /// The black tiles, row by row from the north, and from west to east within a row.
@@ -178,12 +179,6 @@ impl Floor {
         words::of_patches(&self.patches)
     }
 
-    /// The words of the floor moved so that its bounding box starts at the reference tile.
-    pub(crate) fn words_from_corner(&self) -> impl Iterator<Item = Word> {
-        let corner = self.extent().map_or(Hex::ORIGIN, |extent| extent.corner());
-        words::moved(self.words(), Hex::new(-corner.q, -corner.r))
-    }
-
     /// The floor moved by `times` times `step`, round `torus` if there is one.
     pub(crate) fn moved(&self, step: Hex, times: u64, torus: Option<Torus>, budget: &Budget) -> Result<Floor> {
         let Some(extent) = self.extent() else { return Ok(Floor::new()) };
@@ -209,8 +204,12 @@ impl Floor {
 
     /// `in_use` is what is taken of the memory limit already.
     pub(crate) fn clone_on(&self, engine: &Engine, in_use: u64) -> Result<Floor> {
-        engine.budget.less(in_use).check(self.patches.iter().map(|patch| Patch::bytes_around(patch.extent())).sum())?;
-        Ok(Floor { patches: self.patches.iter().map(|patch| patch.try_clone(engine)).collect::<Result<_>>()? })
+        Floor::copy_of(&self.patches, engine, in_use)
+    }
+
+    pub(crate) fn copy_of(patches: &[Patch], engine: &Engine, in_use: u64) -> Result<Floor> {
+        engine.budget.less(in_use).check(patches.iter().map(|patch| Patch::bytes_around(patch.extent())).sum())?;
+        Ok(Floor { patches: patches.iter().map(|patch| patch.try_clone(engine)).collect::<Result<_>>()? })
     }
 }
 

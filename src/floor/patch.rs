@@ -2,6 +2,7 @@
 
 use std::sync::atomic::{AtomicU64, Ordering};
 
+use super::APART;
 use crate::engine::Engine;
 use crate::error::Result;
 use crate::geometry::{Extent, Hex, Span, Window};
@@ -89,6 +90,10 @@ impl Patch {
         self.extent
     }
 
+    pub fn extent_of(patches: &[Patch]) -> Option<Extent> {
+        patches.iter().map(Patch::extent).reduce(Extent::union)
+    }
+
     /// The black tiles in every `step`th row, counted on all threads.
     pub fn count_rows(&self, step: usize, engine: &Engine) -> u64 {
         let (black, threads) = (AtomicU64::new(0), engine.threads_for(self.box_size() / step as u64));
@@ -103,8 +108,28 @@ impl Patch {
     /// Whether it is worth seeing if its tiles lie in groups that are far apart.
     pub fn may_have_parts(&self, engine: &Engine) -> bool {
         let is_dense = |step: usize| self.count_rows(step, engine) * SPARSE >= self.box_size() * 64;
-        // In a dense patch, a few rows alone have enough black tiles.
-        self.extent.q.len().max(self.extent.r.len()) >= LEAST_SPLIT_SIDE && !is_dense(32) && !is_dense(1)
+        // In most patches, a few rows alone show that there are many tiles and no gap.
+        self.extent.q.len().max(self.extent.r.len()) >= LEAST_SPLIT_SIDE
+            && (!is_dense(32) && !is_dense(1) || self.has_gap(32) && self.has_gap(1))
+    }
+
+    /// Whether a white band as wide as [`APART`] crosses it, as far as every `step`th row shows.
+    fn has_gap(&self, step: usize) -> bool {
+        let slots = self.extent.q.slots();
+        let (mut columns, mut last_black_row) = (vec![0; slots.len() as usize], self.extent.r.low);
+        for r in self.extent.r.range().step_by(step).chain([self.extent.r.high]) {
+            if r.abs_diff(last_black_row) > APART as u64 {
+                return true;
+            }
+            let add = |any: u64, (column, word): (&mut u64, &u64)| {
+                *column |= word;
+                any | word
+            };
+            if columns.iter_mut().zip(self.grid.row(r, slots)).fold(0, add) != 0 {
+                last_black_row = r;
+            }
+        }
+        columns.windows(APART / 64).any(|words| words.iter().all(|&word| word == 0))
     }
 
     /// How many words the bounding box of the black tiles takes.

@@ -3,7 +3,7 @@
 use crate::days::check_not_passed;
 use crate::engine::Engine;
 use crate::error::Result;
-use crate::floor::{Floor, Parts};
+use crate::floor::{Floor, Stream};
 use crate::rule::Rule;
 
 /// All that decides the days to come: what is loaded, simulated and saved.

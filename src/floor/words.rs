@@ -52,6 +52,11 @@ pub(super) fn in_rows<'a>(patches: impl Iterator<Item = &'a Patch>, rows: Span) 
     joined(streams.kmerge_by(|a: &Word, b: &Word| a.place() < b.place()))
 }
 
+/// The words of `patches`, moved so that their bounding box starts at the reference tile.
+pub(crate) fn from_corner(patches: &[Patch]) -> impl Iterator<Item = Word> {
+    moved(of_patches(patches), Hex::ORIGIN - Patch::extent_of(patches).map_or(Hex::ORIGIN, |extent| extent.corner()))
+}
+
 /// The same tiles, moved by `by`.
 pub(super) fn moved(words: impl Iterator<Item = Word>, by: Hex) -> impl Iterator<Item = Word> {
     joined(words.flat_map(move |word| word.moved(by)))

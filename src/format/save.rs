@@ -7,7 +7,7 @@ use std::path::Path;
 use super::{Format, list, rle, snapshot, table};
 use crate::engine::{Engine, Options};
 use crate::error::{Error, ErrorKind, Result};
-use crate::floor::{Parts, State};
+use crate::floor::{State, Stream};
 use crate::format::output;
 use crate::rule::Rule;
 use crate::runtime::Cancel;
@@ -116,7 +116,7 @@ pub(crate) fn is_plain_snapshot(path: &Path) -> bool {
 /// A state as the writers take it. Its tiles lie on the rule's torus, if there is one.
 #[derive(Clone, Copy)]
 pub(crate) struct Saved<'a> {
-    pub floor: &'a dyn Parts,
+    pub floor: &'a dyn Stream,
     pub rule: Rule,
     pub day: u64,
 }

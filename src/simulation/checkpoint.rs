@@ -8,7 +8,7 @@ use super::lock::Lock;
 use crate::days::{Count, Days};
 use crate::engine::{Engine, Options};
 use crate::error::{Error, ErrorKind, Result};
-use crate::floor::{Parts, State};
+use crate::floor::{State, Stream};
 use crate::format::snapshot::{self, History};
 use crate::format::{self, output};
 use crate::rule::Rule;

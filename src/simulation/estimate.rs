@@ -15,7 +15,7 @@ use crate::runtime::Budget;
 pub enum Outlook {
     /// The last day was reached, so all is measured.
     Reached,
-    /// The floor repeats, so any day is answered at once.
+    /// All parts of the floor repeat, so any day is answered at once.
     Repeats,
     /// The floor grows steadily, and is taken to go on so.
     Grows,
@@ -76,7 +76,7 @@ impl Simulation {
     /// # Ok::<(), hexfloor::Error>(())
     /// ```
     pub fn estimate(&mut self, last_day: u64, time: Duration) -> Result<Estimate> {
-        self.state().check_not_passed(check_day(last_day)?)?;
+        self.sweep.state().check_not_passed(check_day(last_day)?)?;
         let started = Instant::now();
         self.estimate_while(last_day, |_, last_step| started.elapsed().as_secs_f64() + last_step < time.as_secs_f64())
     }
@@ -89,12 +89,12 @@ impl Simulation {
             seconds: started.elapsed().as_secs_f64(),
             work: simulation.work,
             cells: simulation.area(),
-            most_bytes: most_bytes.max(simulation.sweep.bytes()),
+            most_bytes: most_bytes.max(simulation.sweep.bytes() + simulation.rest.bytes()),
         };
         let (mut marks, mut stepped) = (vec![mark(self, 0)], Ok(()));
         while let [.., before, last] | [before @ last] = marks[..]
             && last.day < last_day
-            && (marks.len() == 1 || self.repeat().is_some() || goes_on(last.day, last.seconds - before.seconds))
+            && (marks.len() == 1 || self.is_at_rest() || goes_on(last.day, last.seconds - before.seconds))
         {
             stepped = self.step(last_day, last_day, std::iter::empty(), &mut Vec::new());
             if stepped.is_err() {
@@ -107,9 +107,9 @@ impl Simulation {
         let outlook = match stepped {
             Err(error) if error.kind() != ErrorKind::Memory || marks.len() == 1 => return Err(error),
             Err(_) => Outlook::Grows,
-            Ok(()) if self.repeat().is_some() => Outlook::Repeats,
+            Ok(()) if self.is_at_rest() => Outlook::Repeats,
             Ok(()) if self.day() == last_day => Outlook::Reached,
-            Ok(()) if self.state().rule.torus().is_some() => Outlook::Bounded,
+            Ok(()) if self.rule().torus().is_some() => Outlook::Bounded,
             Ok(()) if self.forecast.is_steady() => Outlook::Grows,
             Ok(()) => Outlook::Unsteady,
         };
@@ -147,7 +147,7 @@ impl Estimate {
         let measured = |seconds: f64, mark: &Mark| Cost {
             seconds,
             memory_bytes: mark.most_bytes,
-            snapshot_bytes: snapshot_bytes(mark.cells.max(1.0) / last.cells.max(1.0)),
+            snapshot_bytes: snapshot_bytes(if last.cells > 0.0 { mark.cells / last.cells } else { 1.0 }),
             fits: true,
         };
         match (self.marks.get(index), self.outlook) {

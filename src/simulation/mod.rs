@@ -12,6 +12,7 @@ mod step;
 #[cfg(test)]
 mod tests;
 
+use std::sync::OnceLock;
 use std::time::Duration;
 
 use crate::days::{Count, Days, check_day};
@@ -20,14 +21,15 @@ use crate::error::{Error, Result};
 use crate::floor::{Floor, Patch, State};
 use crate::geometry::Hex;
 use crate::kernel::{Kernel, Logic};
+use crate::rule::Rule;
 use crate::runtime::with_room;
 use crate::sweep::Sweep;
 pub use checkpoint::Checkpoint;
 pub use estimate::{Cost, Estimate, Outlook};
 pub(crate) use forecast::Forecast;
 pub(crate) use growth::Size;
-pub use repeat::Repeat;
-use repeat::Watch;
+pub use repeat::{Parts, Repeat};
+use repeat::{Rest, Watches};
 pub use report::Listener;
 pub(crate) use report::Running;
 pub use run::Run;
@@ -50,15 +52,22 @@ pub(crate) use step::DAYS_BETWEEN_SPLITS;
 /// ```
 #[derive(Debug)]
 pub struct Simulation {
+    /// The parts that change. Between runs, its last `shown_patches` are today's tiles of the `rest`.
     sweep: Sweep,
+    rest: Rest,
+    shown_patches: usize,
+    /// All tiles, if someone asks for them while those of the rest are not shown.
+    whole: OnceLock<State>,
     logic: Logic,
     engine: Engine,
-    watch: Watch,
-    /// Why the watch could not copy a floor that seems to repeat.
+    watches: Watches,
+    /// Why there could be no copy of a part that seems to repeat.
     unconfirmed_repeat: Option<Error>,
     forecast: Forecast,
     next_split_day: u64,
+    has_stepped: bool,
     has_reached_a_last_day: bool,
+    days_swept: u64,
     /// Cell updates so far.
     work: f64,
     time: Duration,
@@ -78,11 +87,16 @@ impl Simulation {
         let engine = engine.holding(state.floor.bytes());
         Simulation {
             logic: Logic::of(state.rule),
-            watch: Watch::new(state.day),
+            rest: Rest::default(),
+            shown_patches: 0,
+            whole: OnceLock::new(),
+            watches: Watches::default(),
             unconfirmed_repeat: None,
-            forecast: Forecast::new(size(&state), state.rule),
+            forecast: Forecast::new(Size::of(state.day, state.floor.patches().iter().map(Patch::extent)), state.rule),
             next_split_day: state.day + DAYS_BETWEEN_SPLITS,
+            has_stepped: false,
             has_reached_a_last_day: false,
+            days_swept: 0,
             work: 0.0,
             time: Duration::ZERO,
             sweep: Sweep::new(state),
@@ -90,14 +104,23 @@ impl Simulation {
         }
     }
 
-    /// The floor with its rule and day.
+    /// The floor with its rule and day. In the middle of a [`Run`], while some parts of the floor
+    /// repeat, this has to put a copy together.
     pub fn state(&self) -> &State {
-        self.sweep.state()
+        if self.is_whole() { self.sweep.state() } else { self.whole.get_or_init(|| self.whole_copy()) }
+    }
+
+    fn is_whole(&self) -> bool {
+        self.rest.is_empty() || self.shown_patches > 0
+    }
+
+    pub(crate) fn rule(&self) -> Rule {
+        self.sweep.state().rule
     }
 
     /// Ends the simulation and keeps its floor.
-    pub fn into_state(self) -> State {
-        self.sweep.into_state()
+    pub fn into_state(mut self) -> State {
+        if self.show_rest().is_ok() { self.sweep.into_state() } else { self.whole_copy() }
     }
 
     /// The floor on the present day.
@@ -107,22 +130,18 @@ impl Simulation {
 
     /// The present day.
     pub fn day(&self) -> u64 {
-        self.state().day
+        self.sweep.state().day
     }
 
     /// How many tiles are black on the present day.
     pub fn count(&self) -> u64 {
-        self.floor().count_on(&self.engine)
-    }
-
-    /// How the whole floor repeats, once that has been seen.
-    pub fn repeat(&self) -> Option<Repeat> {
-        self.watch.cycle().map(|cycle| cycle.repeat)
+        self.sweep.state().floor.count_on(&self.engine)
+            + if self.is_whole() { 0 } else { self.rest.count_on(self.day()) }
     }
 
     /// The work so far: the area of the black tiles' bounding hexagon, summed over the simulated
     /// days. The area is measured at least every 64 days and interpolated. Groups that lie far apart
-    /// each have their own hexagon.
+    /// each have their own hexagon, and parts that are known to repeat count for nothing.
     pub fn cell_updates(&self) -> u64 {
         self.work as u64
     }
@@ -145,18 +164,25 @@ impl Simulation {
     /// Turns `tile` over on the present day, within the memory limit. A repeat that was seen, and
     /// the growth that was measured, no longer hold.
     pub fn flip(&mut self, tile: Hex) -> Result<()> {
-        (self.watch, self.forecast) = (Watch::new(self.day()), Forecast::new(self.size(), self.state().rule));
-        self.unconfirmed_repeat = None;
-        let tile = self.state().rule.torus().map_or(tile, |torus| torus.wrap(tile));
+        self.show_rest()?;
+        (self.rest, self.shown_patches, self.whole, self.has_stepped) = Default::default();
+        (self.forecast, self.unconfirmed_repeat) = (Forecast::new(self.size(), self.rule()), None);
+        self.watches = Watches::default();
+        let tile = self.rule().torus().map_or(tile, |torus| torus.wrap(tile));
         self.sweep.change_floor(|floor| floor.flip_on(tile, &self.engine))
     }
 
     /// A second simulation from the present day, with the same threads and [`Cancel`](crate::Cancel).
     /// Its work and time start from 0. Fails if the memory limit has no room for both floors.
     pub fn try_clone(&self) -> Result<Simulation> {
-        let floor = self.floor().clone_on(&self.engine, self.sweep.bytes())?;
-        let clone = Simulation::with_engine(State { floor, ..*self.state() }, self.engine.clone());
-        Ok(Simulation { watch: self.watch.cycle().cloned().map_or(clone.watch, Watch::Found), ..clone })
+        let floor = self.sweep.state().floor.clone_on(&self.engine_beside_rest(), self.sweep.bytes())?;
+        let clone = Simulation::with_engine(State::new(floor, self.rule(), self.day()), self.engine.clone());
+        Ok(Simulation {
+            rest: self.rest.clone(),
+            shown_patches: self.shown_patches,
+            has_stepped: self.has_stepped,
+            ..clone
+        })
     }
 
     /// Goes `days` further.
@@ -171,7 +197,7 @@ impl Simulation {
 
     /// Goes to `day`, but fails early if `last_day` will not fit in memory.
     pub(crate) fn advance_on_the_way(&mut self, day: u64, last_day: u64) -> Result<()> {
-        self.state().check_not_passed(check_day(day)?)?;
+        self.sweep.state().check_not_passed(check_day(day)?)?;
         while self.day() < day {
             self.step(day, last_day, std::iter::empty(), &mut Vec::new())?;
         }
@@ -198,7 +224,7 @@ impl Simulation {
 
     /// Starts a run through `days`, none of which may lie before the present one.
     pub fn run<'a>(&'a mut self, days: &'a Days) -> Result<Run<'a>> {
-        self.state().check_not_passed(days.first())?;
+        self.sweep.state().check_not_passed(days.first())?;
         Ok(Run::new(self, days, days.first()))
     }
 
@@ -213,14 +239,10 @@ impl Simulation {
 
     /// That of the tiles that are swept.
     pub(crate) fn size(&self) -> Size {
-        size(self.sweep.state())
+        Size::of(self.day(), self.swept_patches().iter().map(Patch::extent))
     }
 
     fn area(&self) -> f64 {
-        self.floor().patches().iter().map(|patch| patch.extent().area() as u64 as f64).sum()
+        self.swept_patches().iter().map(|patch| patch.extent().area() as u64 as f64).sum()
     }
-}
-
-fn size(state: &State) -> Size {
-    Size::of(state.day, state.floor.patches().iter().map(Patch::extent))
 }

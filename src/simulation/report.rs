@@ -51,7 +51,7 @@ impl Simulation {
     ) -> Result<()> {
         let Some(checkpoint) = checkpoint else { return self.run(days)?.report(None, listener) };
         let Some(next_day) = checkpoint.replay(days, listener)? else { return Ok(()) };
-        self.state().check_not_passed(next_day)?;
+        self.sweep.state().check_not_passed(next_day)?;
         let whole_budget = self.engine.budget.clone();
         self.engine.budget = whole_budget.less(checkpoint.make_room(days, &whole_budget)?);
         let outcome = Run::new(self, days, next_day).report(Some(checkpoint), listener);
@@ -121,6 +121,7 @@ impl Running for Run<'_> {
     }
 
     fn save(&mut self, checkpoint: &Checkpoint) -> Result<bool> {
+        self.show_rest();
         checkpoint.save(self.simulation().state()).map(|()| true)
     }
 }

@@ -45,7 +45,7 @@ impl<'a> Run<'a> {
         Run { simulation, days, next_day: Some(next_day), counts: Vec::new(), start }
     }
 
-    /// Simulates up to 64 days, or leaps over whole periods, and returns the counts that this
+    /// Simulates up to 64 days, or leaps while all parts repeat, and returns the counts that this
     /// reached, which may be none. Returns `None` once all days are counted.
     pub fn step(&mut self) -> Result<Option<&[Count]>> {
         let Some(next_day) = self.next_day else { return Ok(None) };
@@ -68,6 +68,11 @@ impl<'a> Run<'a> {
         self.simulation
     }
 
+    /// Spares a look at the floor from copying all of it.
+    pub(super) fn show_rest(&mut self) {
+        let _ = self.simulation.show_rest();
+    }
+
     /// The share of the work that is done, from 0 to 1. It follows cell updates and not days, and
     /// supposes that the floor keeps its growth so far.
     pub fn progress(&self) -> f64 {
@@ -75,7 +80,7 @@ impl<'a> Run<'a> {
         let days_done = (self.simulation.day() - self.start.day) as f64;
         let days_left = (last - self.simulation.day()) as f64;
         let done = self.simulation.work - self.start.work;
-        if self.simulation.repeat().is_some() || done == 0.0 {
+        if self.simulation.is_at_rest() || done == 0.0 {
             return days_done / (days_done + days_left).max(1.0);
         }
         self.simulation.forecast.trend(self.simulation.size()).progress(done, last)

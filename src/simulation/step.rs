@@ -1,16 +1,16 @@
-//! One step towards a day: a visit, or a leap over whole periods.
+//! One step towards a day: a visit, or a leap while all parts repeat.
 
-use super::Simulation;
+use super::{Forecast, Simulation};
 use crate::days::Count;
+use crate::engine::Engine;
 use crate::error::{Error, ErrorKind, Result};
-use crate::geometry::Hex;
-use crate::kernel::{MOST_DAYS, Tally};
+use crate::kernel::Tally;
 use crate::sweep::Visit;
 
 /// Days between two checks for patches that have drifted apart. A check costs about one day.
 pub(crate) const DAYS_BETWEEN_SPLITS: u64 = 1024;
 
-/// The counts that one leap gives, about. A leap that moves the floor costs as much as some days.
+/// The most counts that one leap gives, so that they can be printed as they come.
 const COUNTS_PER_LEAP: usize = 1 << 14;
 
 /// Cell updates that take a few seconds at most.
@@ -26,30 +26,67 @@ impl Simulation {
         wanted: impl Iterator<Item = u64> + Clone,
         counts: &mut Vec<Count>,
     ) -> Result<()> {
+        self.hide_rest();
+        let stepped = self.leap_or_visit(stop_day, last_day, wanted, counts);
+        if stepped.is_err() || self.day() == stop_day {
+            // Without the memory for that, the floor is put together only if someone asks for it.
+            let _ = self.show_rest();
+        }
+        stepped
+    }
+
+    fn leap_or_visit(
+        &mut self,
+        stop_day: u64,
+        last_day: u64,
+        wanted: impl Iterator<Item = u64> + Clone,
+        counts: &mut Vec<Count>,
+    ) -> Result<()> {
         self.engine.cancel.check()?;
-        self.check_forecast(last_day)?;
-        if self.leap(stop_day, wanted.clone(), counts)? {
+        if !std::mem::replace(&mut self.has_stepped, true) {
+            self.watch_new_patches();
+        }
+        let (engine, was_at_rest, today) = (self.engine_beside_rest(), self.is_at_rest(), self.day());
+        let calm_until = if self.rest.is_empty() { u64::MAX } else { self.wake_parts(&engine)? };
+        if self.is_at_rest() {
+            self.sweep.skip(wanted.clone().nth(COUNTS_PER_LEAP).unwrap_or(stop_day).min(calm_until) - today);
+            counts.extend(
+                wanted.take_while(|&day| day <= self.day()).map(|day| Count { day, black: self.rest.count_on(day) }),
+            );
             return Ok(());
         }
-        let (today, area_before) = (self.day(), self.area());
-        let visit = self.plan_visit(stop_day, last_day, wanted.clone());
-        let tally = self.sweep.visit(&visit, &self.engine)?;
-        let passed = wanted.take_while(|&day| day <= self.day());
-        counts.extend(passed.map(|day| Count { day, black: tally.black((day - today) as usize) }));
+        if was_at_rest {
+            self.forecast = Forecast::new(self.size(), self.rule());
+        }
+        self.check_forecast(last_day, &engine)?;
+
+        let (area_before, visit) = (self.area(), self.plan_visit(stop_day, last_day, wanted));
+        let tally = self.sweep.visit(&visit, &engine)?;
+        let days = tally.counts().map(|(day, black)| (today + day as u64, black));
+        counts.extend(days.map(|(day, black)| Count { day, black: black + self.rest.count_on(day) }));
         self.has_reached_a_last_day |= self.day() == last_day;
         self.work += visit.days as f64 * (area_before + self.area()) / 2.0;
-        self.split_now_and_then();
-        self.look(&tally);
+        self.days_swept += visit.days as u64;
+        self.split_now_and_then(&engine);
+        self.look_for_repeats(&engine);
+        if self.forecast.is_due(self.day()) {
+            self.forecast.look(self.size(), self.sweep.state().floor.count_on(&engine), self.work);
+        }
         Ok(())
     }
 
+    /// With the memory that the resting parts leave.
+    pub(super) fn engine_beside_rest(&self) -> Engine {
+        Engine { budget: self.engine.budget.less(self.rest.bytes()), ..self.engine.clone() }
+    }
+
     /// Refuses a run that will run out of memory, or that would take ages for lack of it.
-    fn check_forecast(&self, last_day: u64) -> Result<()> {
-        if !self.engine.heed_forecast || self.repeat().is_some() {
+    fn check_forecast(&self, last_day: u64, engine: &Engine) -> Result<()> {
+        if !engine.heed_forecast {
             return Ok(());
         }
-        let work_left = (last_day - self.day()) as f64 * self.area();
-        if let Some(cause) = self.unconfirmed_repeat.as_ref().filter(|_| work_left > BRIEF_WORK.max(self.work)) {
+        let is_long = |_: &&Error| (last_day - self.day()) as f64 * self.area() > BRIEF_WORK.max(self.work);
+        if let Some(cause) = self.unconfirmed_repeat.as_ref().filter(is_long) {
             let cause = format!(
                 "the floor seems to repeat, but there is no room for the copy that would confirm it, \
                  so every day would have to be simulated: {}",
@@ -57,62 +94,27 @@ impl Simulation {
             );
             return Err(Error::new(ErrorKind::Forecast, cause));
         }
-        self.forecast.check(last_day, &self.engine.budget)
-    }
-
-    /// Skips whole periods of a floor that repeats, if that is faster than a visit.
-    fn leap(
-        &mut self,
-        stop_day: u64,
-        wanted: impl Iterator<Item = u64> + Clone,
-        counts: &mut Vec<Count>,
-    ) -> Result<bool> {
-        let Some(cycle) = self.watch.cycle() else { return Ok(false) };
-        let gap = wanted.clone().nth(COUNTS_PER_LEAP).unwrap_or(stop_day) - self.day();
-        let (period, shift) = (cycle.repeat.period, cycle.repeat.shift);
-        if gap < period.max(MOST_DAYS as u64) {
-            return Ok(false);
-        }
-        if shift != Hex::ORIGIN {
-            let (budget, torus) = (self.engine.budget.less(self.floor().bytes()), self.state().rule.torus());
-            self.sweep
-                .change_floor(|floor| floor.moved(shift, gap / period, torus, &budget).map(|moved| *floor = moved))?;
-        }
-        self.sweep.skip(gap - gap % period);
-        let passed = wanted.take_while(|&day| day <= self.day());
-        counts.extend(passed.map(|day| Count { day, black: cycle.count_on(day) }));
-        Ok(true)
+        self.forecast.check(last_day, &engine.budget)
     }
 
     fn plan_visit(&self, stop_day: u64, last_day: u64, wanted: impl Iterator<Item = u64>) -> Visit {
-        let (today, stop_day) = (self.day(), self.watch.stop_day().unwrap_or(stop_day).min(stop_day));
-        let days = self.sweep.visit_days(stop_day - today, &self.engine.tuning) as u64;
-        let tally = match self.watch.stop_day() {
-            Some(_) => Tally::new(1..=days as usize),
-            None => Tally::within(today, days as usize, wanted),
-        };
+        let today = self.day();
+        let days = self.sweep.visit_days(stop_day - today, &self.engine.tuning);
         // A caller who goes on after a last day may well do so again.
-        let days_after = (last_day - today - days).max(if self.has_reached_a_last_day { today / 16 } else { 0 });
-        Visit { days_after, ..Visit::of_whole_floor(days as usize, self.logic, self.state().rule.torus(), tally) }
+        let days_after = (last_day - today - days as u64).max(if self.has_reached_a_last_day { today / 16 } else { 0 });
+        Visit {
+            days_after,
+            ..Visit::of_whole_floor(days, self.logic, self.rule().torus(), Tally::within(today, days, wanted))
+        }
     }
 
     /// The forecast must not take two groups that drift apart for one that grows.
-    fn split_now_and_then(&mut self) {
+    fn split_now_and_then(&mut self, engine: &Engine) {
         let is_due = self.day() >= self.next_split_day || self.forecast.is_due(self.day());
         // Patches of a rule that always grows would only meet again.
-        if is_due && !self.state().rule.always_grows() {
+        if is_due && !self.rule().always_grows() {
             self.next_split_day = self.day() + DAYS_BETWEEN_SPLITS;
-            self.sweep.split_sparse(&self.engine);
-        }
-    }
-
-    fn look(&mut self, tally: &Tally) {
-        let looked = self.watch.look(self.sweep.state(), tally, &self.engine, self.sweep.bytes());
-        if looked.is_err() || self.watch.stop_day().is_some() {
-            self.unconfirmed_repeat = looked.err();
-        }
-        if self.forecast.is_due(self.day()) {
-            self.forecast.look(self.size(), self.count(), self.work);
+            self.split_parts(engine);
         }
     }
 }

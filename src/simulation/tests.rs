@@ -10,7 +10,6 @@ use proptest::test_runner::{Config, RngSeed};
 use super::*;
 use crate::engine::Tuning;
 use crate::kernel::{Backend, test_backends};
-use crate::rule::Rule;
 use crate::rule::reference::next_day;
 use crate::runtime::Pool;
 use crate::sweep::testing::{by_blocks, by_stacks, soup};

@@ -16,7 +16,7 @@ const MOST_WASTE: u64 = 3;
 
 impl Sweep {
     /// Joins the patches that are no more than `gap` steps apart, each group into its largest.
-    pub(super) fn join(&mut self, gap: usize, visit: &Visit, engine: &Engine) -> Result<()> {
+    pub fn join(&mut self, gap: usize, visit: &Visit, engine: &Engine) -> Result<()> {
         let count = self.patches().len();
         if count < 2 {
             return Ok(());
@@ -41,6 +41,10 @@ impl Sweep {
             let [guest, patch] = self.state.floor.patches_mut().get_disjoint_mut([guest, host]).expect("they differ");
             patch.add(guest.extent(), |grid| grid.paste(guest.grid(), guest.extent(), engine));
             self.spares[host].iter_mut().for_each(|spare| spare.outline.add(guest.extent()));
+        }
+        for (_, host) in guests() {
+            self.serials[host] = self.next_serial;
+            self.next_serial += 1;
         }
         guests().rev().for_each(|(guest, _)| drop(self.remove(guest)));
         Ok(())
@@ -112,12 +116,12 @@ impl Sweep {
         Ok(())
     }
 
-    /// Parts the groups within patches that are mostly gaps.
-    pub fn split_sparse(&mut self, engine: &Engine) {
+    /// Parts the groups that lie far apart within patches, if `may_split` says so of a patch's index.
+    pub fn split(&mut self, may_split: impl Fn(usize) -> bool, engine: &Engine) {
         let mut bytes = self.bytes();
         for index in (0..self.patches().len()).rev() {
             let patch = &self.patches()[index];
-            if !patch.may_have_parts(engine) {
+            if !may_split(index) || !patch.may_have_parts(engine) {
                 continue;
             }
             // Without the memory to split it, the patch goes on as it is.
@@ -131,7 +135,9 @@ impl Sweep {
         }
     }
 
-    pub(super) fn remove(&mut self, index: usize) -> Patch {
+    /// The last patch takes its place.
+    pub fn remove(&mut self, index: usize) -> Patch {
+        self.serials.swap_remove(index);
         self.spares.swap_remove(index);
         self.state.floor.patches_mut().swap_remove(index)
     }
@@ -139,7 +145,10 @@ impl Sweep {
     /// None of their tiles may be black already.
     pub fn add(&mut self, patches: impl IntoIterator<Item = Patch>) {
         self.state.floor.patches_mut().extend(patches);
+        let more = (self.patches().len() - self.serials.len()) as u64;
         self.spares.resize_with(self.patches().len(), || None);
+        self.serials.extend(self.next_serial..self.next_serial + more);
+        self.next_serial += more;
     }
 }
 

@@ -12,6 +12,7 @@ pub(crate) mod testing;
 mod tests;
 mod visit;
 
+use std::ops::Range;
 use std::sync::{Mutex, PoisonError};
 
 use itertools::izip;
@@ -35,13 +36,18 @@ pub(crate) struct Sweep {
     state: State,
     /// One for each patch that the last visit swept in blocks.
     spares: Vec<Option<Box<Spare>>>,
+    /// A number for each patch, which stays while it is only swept, and is never given twice.
+    serials: Vec<u64>,
+    next_serial: u64,
     /// The tiles worked out so far, with halos and padding.
     pub swept: f64,
 }
 
 impl Sweep {
     pub fn new(state: State) -> Sweep {
-        Sweep { spares: state.floor.patches().iter().map(|_| None).collect(), state, swept: 0.0 }
+        let mut sweep = Sweep { state, spares: Vec::new(), serials: Vec::new(), next_serial: 0, swept: 0.0 };
+        sweep.add([]);
+        sweep
     }
 
     pub fn state(&self) -> &State {
@@ -52,8 +58,17 @@ impl Sweep {
         self.state
     }
 
-    fn patches(&self) -> &[Patch] {
+    pub fn patches(&self) -> &[Patch] {
         self.state.floor.patches()
+    }
+
+    pub fn serials(&self) -> &[u64] {
+        &self.serials
+    }
+
+    /// Gives the second buffers of these patches back, until their next visit.
+    pub fn drop_spares(&mut self, patches: Range<usize>) {
+        self.spares[patches].fill_with(|| None);
     }
 
     /// The memory that the floor and its second buffers take.
@@ -64,8 +79,9 @@ impl Sweep {
     /// Changes the tiles, and gives the second buffers back first.
     pub fn change_floor<T>(&mut self, change: impl FnOnce(&mut Floor) -> T) -> T {
         self.spares.clear();
+        self.serials.clear();
         let changed = change(&mut self.state.floor);
-        self.spares.resize_with(self.patches().len(), || None);
+        self.add([]);
         changed
     }
 

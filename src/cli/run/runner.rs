@@ -53,6 +53,7 @@ impl Runner for Simulation {
             day: self.day(),
             extent: self.floor().extent(),
             repeat: self.repeat(),
+            parts: self.parts(),
             ranks: Vec::new(),
         }
     }
@@ -91,6 +92,7 @@ impl Runner for Cluster {
             day: self.day(),
             extent: self.extent(),
             repeat: self.alone().and_then(Simulation::repeat),
+            parts: self.alone().map(Simulation::parts).unwrap_or_default(),
             ranks,
         }
     }

@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 
 use crate::error::{Error, ErrorKind, Result};
-use crate::floor::{Floor, Parts};
+use crate::floor::{Floor, Stream};
 use crate::geometry::{Direction, Hex};
 use crate::rule::Rule;
 
@@ -20,7 +20,7 @@ pub(in crate::format) fn check_rule(rule: Rule) -> Result<()> {
     Ok(())
 }
 
-pub(in crate::format) fn check_size(floor: &dyn Parts) -> Result<()> {
+pub(in crate::format) fn check_size(floor: &dyn Stream) -> Result<()> {
     let line_bytes =
         |tile: Hex| walk_to(tile).iter().map(|(step, times)| step.name().len() as u64 * times).sum::<u64>() + 1;
     let mut bytes = 0;

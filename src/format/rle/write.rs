@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 
 use crate::error::Result;
-use crate::floor::{Parts, Word, as_in_golly};
+use crate::floor::{Stream, Word, as_in_golly};
 use crate::geometry::{Extent, Span};
 use crate::rule::Rule;
 
@@ -18,7 +18,7 @@ pub(in crate::format) fn is_beyond_golly(rule: Rule, extent: Option<Extent>) -> 
     })
 }
 
-pub(in crate::format) fn write(rule: Rule, day: u64, floor: &dyn Parts, out: &mut impl Write) -> Result<()> {
+pub(in crate::format) fn write(rule: Rule, day: u64, floor: &dyn Stream, out: &mut impl Write) -> Result<()> {
     let on_torus = rule.torus().map(|torus| [torus.window().q, torus.window().r]);
     let mut writer = Writer::new(rule, day, on_torus.or(floor.extent().map(|extent| [extent.s, extent.r])), out)?;
     floor.for_each(&mut |floor| match rule.torus() {

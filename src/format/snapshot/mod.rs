@@ -39,7 +39,7 @@ pub(super) fn starts(head: &[u8]) -> bool {
 mod tests {
     use super::*;
     use crate::engine::{Engine, Tuning};
-    use crate::floor::{Floor, State, Word};
+    use crate::floor::{Floor, State, Word, for_each_stripe};
     use crate::{Format, Hex, Pool};
     use itertools::Itertools;
 
@@ -62,7 +62,7 @@ mod tests {
                 words.extend(part);
                 Ok(())
             };
-            state.floor.for_each_stripe(&engine, |stripe| stripe.words().collect(), take).unwrap();
+            for_each_stripe(state.floor.patches(), &engine, |stripe| stripe.words().collect(), take).unwrap();
             assert!(words.into_iter().eq(state.floor.words()));
             assert_eq!(state.floor.count_on(&engine), state.floor.tiles().count() as u64);
 

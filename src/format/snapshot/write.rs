@@ -7,7 +7,7 @@ pub(crate) use crc32fast::Hasher as Checksum;
 use super::{HEADER_WORDS, History, LONGEST_STRETCH, MAGIC};
 use crate::engine::Engine;
 use crate::error::Result;
-use crate::floor::{Floor, Stripe, Word};
+use crate::floor::{Floor, Stripe, Word, for_each_stripe};
 use crate::format::Saved;
 use crate::rule::Rule;
 use crate::runtime::{bytes_of, refused};
@@ -52,7 +52,7 @@ pub(crate) fn write_head(
 
 pub(crate) fn write_stretches(floor: &Floor, engine: &Engine, out: &mut impl Write) -> Result<Checksum> {
     let mut checksum = Checksum::new();
-    floor.for_each_stripe(engine, encode, |encoded| {
+    for_each_stripe(floor.patches(), engine, encode, |encoded| {
         let (numbers, part) = encoded?;
         checksum.combine(&part);
         Ok(out.write_all(bytemuck::cast_slice(&numbers))?)

@@ -2,13 +2,13 @@
 
 use xxhash_rust::xxh3::Xxh3Default;
 
-use super::{Floor, State, Stripe};
+use super::{Floor, State, Stripe, for_each_stripe};
 use crate::engine::Engine;
 use crate::error::Result;
 use crate::geometry::Extent;
 
 /// A floor that can be written.
-pub(crate) trait Parts {
+pub(crate) trait Stream {
     fn extent(&self) -> Option<Extent>;
 
     /// Hands all tiles to `take`, in floors of whole rows from north to south.
@@ -21,7 +21,7 @@ pub(crate) trait Parts {
         let numbers =
             |stripe: Stripe<'_>| stripe.words().map(|word| [word.r as u64, word.slot as u64, word.bits]).collect();
         self.for_each(&mut |floor| {
-            floor.for_each_stripe(engine, numbers, |numbers: Vec<[u64; 3]>| {
+            for_each_stripe(floor.patches(), engine, numbers, |numbers: Vec<[u64; 3]>| {
                 hasher.update(bytemuck::cast_slice(&numbers));
                 Ok(())
             })
@@ -30,7 +30,7 @@ pub(crate) trait Parts {
     }
 }
 
-impl Parts for Floor {
+impl Stream for Floor {
     fn extent(&self) -> Option<Extent> {
         Floor::extent(self)
     }

@@ -1,0 +1,84 @@
+//! Notices when a part seems to have come round again.
+//!
+//! A part is seen only between visits. One that keeps changing seldom looks the same twice even at a
+//! glance, and costs no more than that. One that does is hashed.
+
+use std::hash::BuildHasher;
+
+use foldhash::quality::FixedState;
+
+use crate::engine::Engine;
+use crate::floor::{APART, Patch, Stripe, Word, for_each_stripe};
+use crate::geometry::{Extent, Hex};
+
+#[derive(Debug, Default)]
+pub(super) struct Watch {
+    glances: Lows,
+    hashes: Lows,
+    /// For a part that was joined from others: its size then, and the days that had been swept.
+    joined: Option<(u64, u64)>,
+}
+
+/// Finds a cycle in a series of numbers with next to no memory, by Nivasch's method: it keeps only
+/// those that no later one has undercut. The least number of a cycle stays until it comes again.
+#[derive(Debug, Default)]
+struct Lows(Vec<(u64, u64)>);
+
+impl Lows {
+    /// Returns the earlier day of `number`, if it has come again.
+    fn add(&mut self, number: u64, day: u64) -> Option<u64> {
+        while self.0.pop_if(|last| last.0 > number).is_some() {}
+        let earlier = self.0.pop_if(|last| last.0 == number);
+        self.0.push((number, day));
+        earlier.map(|(_, day)| day)
+    }
+}
+
+fn size(extent: Extent) -> u64 {
+    extent.q.len() + extent.r.len()
+}
+
+impl Watch {
+    pub fn of_joined(extent: Extent, days_swept: u64) -> Watch {
+        Watch { joined: Some((size(extent), days_swept)), ..Watch::default() }
+    }
+
+    /// A part that is split and joined in turns would never be seen to repeat. So once joined it stays
+    /// whole, until it spreads or the run has doubled in length.
+    pub fn may_split(&self, extent: Extent, days_swept: u64) -> bool {
+        self.joined
+            .is_none_or(|(its_size, its_days)| size(extent) > its_size + APART as u64 || days_swept >= 2 * its_days)
+    }
+
+    /// Returns what is likely to be a multiple of the part's period.
+    pub fn look(&mut self, part: &[Patch], day: u64, engine: &Engine) -> Option<u64> {
+        let extent = Patch::extent_of(part)?;
+        self.glances.add(glance(part, extent, engine), day)?;
+        Some(day - self.hashes.add(hash(part, extent.corner(), engine), day)?)
+    }
+}
+
+/// The shape of the extent, and the counts of a few rows. The first tells a growing part's days apart,
+/// and the second those of one that fills a torus.
+fn glance(part: &[Patch], extent: Extent, engine: &Engine) -> u64 {
+    const ROWS: u64 = 8;
+    let count = |patch: &Patch, r: i64| engine.backend.count(patch.grid().row(r, patch.extent().slots_in_row(r)));
+    let counts: [u64; ROWS as usize] = std::array::from_fn(|row| {
+        let r = extent.r.low + (extent.r.len() / ROWS * row as u64) as i64;
+        part.iter().filter(|patch| patch.extent().r().contains(&r)).map(|patch| count(patch, r)).sum()
+    });
+    FixedState::default().hash_one((extent.shape(), counts))
+}
+
+/// The same wherever the part lies. A sum does not depend on how the stripes were cut.
+fn hash(part: &[Patch], corner: Hex, engine: &Engine) -> u64 {
+    let hash = |word: Word| FixedState::default().hash_one(word);
+    let of_stripe = |stripe: Stripe<'_>| stripe.words_moved(Hex::ORIGIN - corner).map(hash).fold(0, u64::wrapping_add);
+    let mut sum = 0u64;
+    // Only the adding could fail.
+    let _ = for_each_stripe(part, engine, of_stripe, |stripe| {
+        sum = sum.wrapping_add(stripe);
+        Ok(())
+    });
+    sum
+}
