@@ -283,3 +283,70 @@ fn a_picture_in_memory_is_what_a_file_holds() {
         );
     }
 }
+
+fn window(centre: Hex, width: u64) -> Style {
+    let mut style = style(Size::Exact(200, 100));
+    (style.centre, style.width) = (centre, Some(width));
+    style
+}
+
+#[test]
+fn a_window_shows_the_same_tiles_wherever_it_lies_and_whatever_is_outside() {
+    let floor = on_day(example(), 200).floor;
+    let picture = Picture::from_png(&draw(floor.clone(), "0", &window(Hex::new(30, -50), 20), "a.png"));
+    for (q, r) in itertools::iproduct!(-7..=7, -5..=5) {
+        let (x, y) = (100 + 10 * q + 5 * r, 50.0 + 8.66 * r as f64);
+        let Some(x) = usize::try_from(x).ok().filter(|&x| x < 200) else { continue };
+        assert_eq!(
+            picture.pixels[y as usize * 200 + x],
+            if floor.is_black(Hex::new(30 + q, r - 50)) { BLACK } else { WHITE }
+        );
+    }
+    let (q, r) = (1 << 60, -1 << 59);
+    let far = Floor::from_tiles(moved(&floor, q, r).chain(floor.tiles())).unwrap();
+    for (width, name) in itertools::iproduct!([20, 150], ["a.png", "a.gif"]) {
+        assert!(
+            draw(far.clone(), "0", &window(Hex::new(30 + q, r - 50), width), name)
+                == draw(floor.clone(), "0", &window(Hex::new(30, -50), width), name)
+        );
+    }
+    assert!(draw(floor, "0", &window(Hex::ORIGIN, 8), "a.svg").len() < 5000);
+}
+
+#[test]
+fn a_following_view_keeps_a_ship_in_place_and_a_growing_floor_large() {
+    let mut style = style(Size::Exact(120, 100));
+    style.follow = true;
+    let ship = read("x = 5, y = 3, rule = B2456/S245H\n2o$2b2o$2bobo!").unwrap();
+    let frames = Picture::from_gif(&draw(ship, "0..9e17:9e16", &style, "a.gif"));
+    assert!(
+        frames.len() == 11
+            && frames[0].0.pixels.contains(&BLACK)
+            && frames.iter().all(|frame| frame.0.pixels == frames[0].0.pixels)
+    );
+
+    // It starts with hexagons and ends with shading, so the palette changes on the way.
+    for (day, (picture, _)) in Picture::from_gif(&draw(example(), "0..400:5", &style, "a.gif")).into_iter().enumerate()
+    {
+        let dark = (0..picture.pixels.len()).filter(|&at| picture.pixels[at][1] < 200);
+        let (top, bottom) = (dark.clone().min().unwrap() / 120, dark.max().unwrap() / 120);
+        assert!(top > 0 && bottom < 99 && bottom - top > 20, "frame {day}: {top} to {bottom}");
+    }
+}
+
+#[test]
+fn a_caption_changes_with_the_day_and_the_last_frame_pauses() {
+    let mut style = window(Hex::new(999, 999), 20);
+    (style.caption, style.pause) = (true, std::time::Duration::from_secs(2));
+    let frames = Picture::from_gif(&draw(example(), "0..2", &style, "a.gif"));
+    assert_eq!(
+        frames.iter().map(|frame| (frame.0.pixels.len(), frame.1)).collect::<Vec<_>>(),
+        [10, 10, 210].map(|delay| (20_000, delay))
+    );
+    let (floors, captions): (Vec<_>, Vec<_>) = frames.iter().map(|frame| frame.0.pixels.split_at(82 * 200)).unzip();
+    assert!(floors[0] == floors[2] && captions[0] != captions[1] && captions[1] != captions[2]);
+    assert!(frames[2].0.pixels == Picture::from_png(&draw(example(), "2", &style, "a.png")).pixels);
+    assert!(
+        String::from_utf8(draw(example(), "100", &style, "a.svg")).unwrap().contains(">day 100, 2 208 black</text>")
+    );
+}

@@ -1,10 +1,12 @@
 //! `hexfloor render`.
 
 use std::path::PathBuf;
+use std::time::Duration;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use clap::Args;
 use hexfloor::render::{self, Colour, Size, Style};
+use hexfloor::{Days, Hex, parse_number};
 
 use super::arguments::{DAYS_HELP, DayList, EngineArguments, FILE_HELP};
 use super::files;
@@ -16,7 +18,9 @@ const EXAMPLES: &str = "\
 Examples:
   hexfloor render tiles.txt --days 100 -o floor.png
   hexfloor render tiles.txt --days 0 -o start.svg --mark
-  hexfloor render tiles.txt --days 0..100 -o floor.gif --size 600x500 --black teal";
+  hexfloor render tiles.txt --days 0..100 -o floor.gif --size 600x500 --black teal
+  hexfloor render tiles.txt --days 5000 --centre -2090,0 --width 120 -o edge.png
+  hexfloor render tiles.txt --days 0..1000:10 --follow --caption --pause 2s -o growth.gif";
 
 /// Draw a floor: a picture of one day, or an animation of many
 #[derive(Args)]
@@ -25,8 +29,8 @@ pub struct RenderCommand {
     #[arg(help = FILE_HELP)]
     file: PathBuf,
 
-    #[arg(long, short, default_value = "100", help = DAYS_HELP)]
-    days: DayList,
+    #[arg(long, short, help = format!("{DAYS_HELP} [default: 100, or the input's own day if that is later]"))]
+    days: Option<DayList>,
 
     /// A .png or .svg for one day, or a .gif for an animation
     #[arg(long, short, value_name = "FILE")]
@@ -56,6 +60,26 @@ pub struct RenderCommand {
     #[arg(long, value_name = "N", default_value_t = Style::default().frames_per_second)]
     fps: u32,
 
+    /// Show only a window that is this many tiles wide
+    #[arg(long, value_name = "TILES", value_parser = parse_number)]
+    width: Option<u64>,
+
+    /// The tile in the middle of that window
+    #[arg(long, alias = "center", value_name = "Q,R", default_value = "0,0", requires = "width", allow_hyphen_values = true, value_parser = parse_tile)]
+    centre: Hex,
+
+    /// Let an animation's view move and zoom with the floor; with --width it only moves
+    #[arg(long, conflicts_with = "centre")]
+    follow: bool,
+
+    /// Put the day and the count below the floor
+    #[arg(long)]
+    caption: bool,
+
+    /// How much longer an animation's last frame stays, such as 2s
+    #[arg(long, value_name = "TIME", default_value = "0s", value_parser = humantime::parse_duration)]
+    pause: Duration,
+
     #[command(flatten)]
     progress: ProgressArgument,
 
@@ -63,15 +87,27 @@ pub struct RenderCommand {
     engine: EngineArguments,
 }
 
+fn parse_tile(text: &str) -> Result<Hex> {
+    let coordinate = |text: &str| -> Result<i64> {
+        let (sign, digits) = text.trim().strip_prefix('-').map_or((1, text), |digits| (-1, digits));
+        Ok(sign * i64::try_from(parse_number(digits)?)?)
+    };
+    let (q, r) = text.split_once(',').context("expected Q,R, such as 120,-45")?;
+    Ok(Hex::new(coordinate(q)?, coordinate(r)?))
+}
+
 impl RenderCommand {
     pub fn execute(self) -> Result<()> {
-        let (options, days) = (self.engine.options(), &self.days.days);
+        let options = self.engine.options();
         let mut style = Style::default();
         (style.size, style.frames_per_second) = (self.size, self.fps);
         (style.black, style.white, style.grout, style.mark) = (self.black, self.white, self.grout, self.mark);
-        style.title = format!("{}, day {}", name(files::input_name(&self.file)), days.last());
+        (style.width, style.centre, style.follow) = (self.width, self.centre, self.follow);
+        (style.caption, style.pause) = (self.caption, self.pause);
         check_not_input("--output", Identity::of(&self.output), &self.file)?;
         let start = files::load(&self.file, &options)?;
+        let days = &self.days.map_or_else(|| Days::new([start.day.max(100)]), |list| Ok(list.days))?;
+        style.title = format!("{}, day {}", name(files::input_name(&self.file)), days.last());
         let mut progress = self.progress.start();
         Ok(render::draw(start, days, &style, &self.output, &options, |done| progress.update(|| done, "drawing"))?)
     }

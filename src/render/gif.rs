@@ -2,6 +2,7 @@
 
 use std::io::{self, Write};
 
+use super::caption::Caption;
 use super::raster::{self, UNUSED};
 use super::style::Style;
 use super::view::{Bounds, View};
@@ -12,44 +13,59 @@ use crate::runtime::filled;
 
 pub(super) struct Animation<'a, W: Write> {
     encoder: gif::Encoder<W>,
-    view: View,
     style: &'a Style,
+    /// The view of the first frame, whose palette is the file's.
+    first: View,
     /// What the frames so far show.
     shown: Vec<u8>,
-    /// Where the last frame has black tiles.
-    last_bounds: Option<Bounds>,
+    /// The view of the last frame, and where it has black tiles, if that is known.
+    last: Option<(View, Option<Bounds>)>,
 }
 
 impl<'a, W: Write> Animation<'a, W> {
-    pub fn new(view: View, style: &'a Style, out: W) -> Result<Self> {
-        let palette = raster::palette(&view, style);
-        let mut encoder = gif::Encoder::new(out, view.width as u16, view.height as u16, &palette).map_err(io_error)?;
+    pub fn new(first: View, caption_rows: usize, style: &'a Style, out: W) -> Result<Self> {
+        let (palette, height) = (raster::palette(&first, style), first.height + caption_rows);
+        let mut encoder = gif::Encoder::new(out, first.width as u16, height as u16, &palette).map_err(io_error)?;
         encoder.set_repeat(gif::Repeat::Infinite).map_err(io_error)?;
-        Ok(Animation { encoder, view, style, shown: filled(UNUSED, view.pixels())?, last_bounds: None })
+        Ok(Animation { encoder, style, first, shown: filled(UNUSED, (first.width * height) as u64)?, last: None })
     }
 
-    /// A frame covers only where tiles are or just were. Within that, pixels that stay the same are
-    /// left transparent, which packs to almost nothing.
-    pub fn add(&mut self, floor: &Floor, engine: &Engine) -> Result<()> {
-        let bounds = Bounds::of_floor(floor);
-        let (part, (left, top)) = match self.last_bounds.replace(bounds) {
-            Some(last) => self.view.cropped(bounds.union(last)),
-            None => (self.view, (0, 0)),
+    /// While the view stays, a frame covers only where tiles are or just were. Within that, pixels
+    /// that stay the same are left transparent, which packs to almost nothing.
+    pub fn add(
+        &mut self,
+        floor: &Floor,
+        view: View,
+        caption: Option<&Caption>,
+        is_last: bool,
+        engine: &Engine,
+    ) -> Result<()> {
+        // Finding the bounds costs as the floor does, and a window must not.
+        let bounds = (self.style.width.is_none() && caption.is_none()).then(|| Bounds::of_floor(floor));
+        let last = self.last.replace((view, bounds));
+        let (part, (left, top)) = match (last, bounds) {
+            (Some((last_view, Some(last))), Some(bounds)) if last_view == view => view.cropped(bounds.union(last)),
+            _ => (view, (0, 0)),
         };
-        let mut pixels = raster::paint(floor, &part, self.style, engine)?;
-        for (row, shown) in pixels.chunks_mut(part.width).zip(self.shown.chunks_mut(self.view.width).skip(top)) {
+        if last.is_some_and(|(last, _)| last.shows_hexagons() != view.shows_hexagons()) {
+            self.shown.fill(UNUSED);
+        }
+        let mut pixels = raster::paint(floor, &part, caption, self.style, engine)?;
+        for (row, shown) in pixels.chunks_mut(part.width).zip(self.shown.chunks_mut(view.width).skip(top)) {
             for (pixel, shown) in row.iter_mut().zip(&mut shown[left..]) {
                 *pixel = if std::mem::replace(shown, *pixel) == *pixel { UNUSED } else { *pixel };
             }
         }
+        let pause = if is_last { self.style.pause.as_secs_f32() } else { 0.0 };
         let frame = gif::Frame {
             left: left as u16,
             top: top as u16,
             width: part.width as u16,
-            height: part.height as u16,
-            delay: (100.0 / self.style.frames_per_second as f32).round() as u16,
+            height: (pixels.len() / part.width) as u16,
+            delay: (100.0 / self.style.frames_per_second as f32 + 100.0 * pause).round() as u16,
             transparent: Some(UNUSED),
             dispose: gif::DisposalMethod::Keep,
+            palette: (view.shows_hexagons() != self.first.shows_hexagons()).then(|| raster::palette(&view, self.style)),
             buffer: pixels.into(),
             ..Default::default()
         };

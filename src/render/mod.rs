@@ -14,6 +14,8 @@
 //! ```
 
 mod axis;
+mod camera;
+mod caption;
 mod density;
 mod gif;
 mod plot;
@@ -25,6 +27,7 @@ mod view;
 
 use std::io::Write;
 use std::path::Path;
+use std::time::Duration;
 
 use crate::days::Days;
 use crate::engine::{Engine, Options};
@@ -33,14 +36,18 @@ use crate::floor::{Floor, State};
 use crate::format::output;
 use crate::geometry::Hex;
 use crate::simulation::Simulation;
+use caption::Caption;
 pub use plot::{Chart, check_plot, plot, plot_rates};
 pub use style::{Colour, Size, Style};
-use view::{Bounds, View};
+use view::Bounds;
 
 const MOST_FRAMES: usize = 10_000;
 
 /// Viewers slow down a GIF that is faster than this.
 const MOST_FRAMES_PER_SECOND: u32 = 50;
+
+/// A GIF counts hundredths of a second in 16 bits.
+const LONGEST_PAUSE: Duration = Duration::from_mins(10);
 
 /// A kind of picture file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -76,10 +83,10 @@ pub fn draw(
     while run.step()?.is_some() {
         progress(run.progress());
     }
-    output::replace(path, |out| write_still(simulation.floor(), format, style, &engine, out))
+    output::replace(path, |out| write_still(simulation.floor(), Some(simulation.day()), format, style, &engine, out))
 }
 
-/// A picture of `floor` as it is, as the bytes of a file. A GIF has a single frame.
+/// A picture of `floor` as it is, as the bytes of a file. A GIF has a single frame, and a caption no day.
 ///
 /// ```
 /// use hexfloor::render::{self, PictureFormat, Style};
@@ -91,24 +98,28 @@ pub fn draw(
 pub fn picture(floor: &Floor, format: PictureFormat, style: &Style, options: &Options) -> Result<Vec<u8>> {
     check_style(style)?;
     let mut bytes = Vec::new();
-    write_still(floor, format, style, &Engine::new(options)?, &mut bytes)?;
+    write_still(floor, None, format, style, &Engine::new(options)?, &mut bytes)?;
     Ok(bytes)
 }
 
 fn write_still(
     floor: &Floor,
+    day: Option<u64>,
     format: PictureFormat,
     style: &Style,
     engine: &Engine,
     out: &mut impl Write,
 ) -> Result<()> {
-    let view = View::fitting(start_bounds(style).union(Bounds::of_floor(floor)), style.size);
+    let (views, caption_rows) = camera::views(&[camera::bounds(floor, style)], style);
+    let (view, caption) = (views[0], Caption::new(floor, day, caption_rows));
     match format {
-        PictureFormat::Png => Ok(png::write(&raster::paint(floor, &view, style, engine)?, &view, style, out)?),
-        PictureFormat::Svg => svg::write(floor, &view, style, engine, out),
+        PictureFormat::Png => {
+            Ok(png::write(&raster::paint(floor, &view, caption.as_ref(), style, engine)?, &view, style, out)?)
+        }
+        PictureFormat::Svg => svg::write(floor, &view, caption.as_ref(), style, engine, out),
         PictureFormat::Gif => {
-            let mut animation = gif::Animation::new(view, style, out)?;
-            animation.add(floor, engine)?;
+            let mut animation = gif::Animation::new(view, caption_rows, style, out)?;
+            animation.add(floor, view, caption.as_ref(), true, engine)?;
             Ok(animation.finish()?)
         }
     }
@@ -137,14 +148,17 @@ fn check_style(style: &Style) -> Result<()> {
     if !(1..=MOST_FRAMES_PER_SECOND).contains(&style.frames_per_second) {
         return Err(Error::new(ErrorKind::Argument, format!("choose 1 to {MOST_FRAMES_PER_SECOND} frames a second")));
     }
+    if style.pause > LONGEST_PAUSE {
+        return Err(Error::new(ErrorKind::Argument, "a pause lasts at most ten minutes"));
+    }
+    if style.width.is_some_and(|width| !(1..=2 * Hex::LIMIT as u64).contains(&width)) {
+        return Err(Error::new(ErrorKind::Argument, "a window is from 1 to 4e18 tiles wide"));
+    }
+    Hex::checked(style.centre.q, style.centre.r)?;
     style.size.check().map(drop)
 }
 
-fn start_bounds(style: &Style) -> Bounds {
-    style.mark.map_or_else(Bounds::default, |_| Bounds::of_tile(Hex::ORIGIN))
-}
-
-/// Simulates twice: first to find the view that fits all frames, so that none has to be kept.
+/// Simulates twice: first to find the views, so that no frame has to be kept.
 fn animate(
     mut simulation: Simulation,
     days: &Days,
@@ -154,30 +168,38 @@ fn animate(
 ) -> Result<()> {
     /// Roughly the first pass's share of the time.
     const SURVEY: f64 = 0.2;
-    let mut bounds = start_bounds(style);
-    each_day(&mut simulation.try_clone()?, days, |floor, done| {
-        bounds = bounds.union(Bounds::of_floor(floor));
-        progress(SURVEY * done);
-        Ok(())
-    })?;
-    let view = View::fitting(bounds, style.size);
-    let engine = simulation.engine().clone();
+    let (mut frames, share) =
+        (vec![Bounds::default(); days.count()], |frame: usize| (frame + 1) as f64 / days.count() as f64);
+    let survey = if camera::needs_bounds(style) { SURVEY } else { 0.0 };
+    if survey > 0.0 {
+        each_day(&mut simulation.try_clone()?, days, |frame, _, floor| {
+            frames[frame] = camera::bounds(floor, style);
+            progress(survey * share(frame));
+            Ok(())
+        })?;
+    }
+    let ((views, caption_rows), engine) = (camera::views(&frames, style), simulation.engine().clone());
     output::replace(path, |out| {
-        let mut animation = gif::Animation::new(view, style, out)?;
-        each_day(&mut simulation, days, |floor, done| {
-            animation.add(floor, &engine)?;
-            progress(SURVEY + (1.0 - SURVEY) * done);
+        let mut animation = gif::Animation::new(views[0], caption_rows, style, out)?;
+        each_day(&mut simulation, days, |frame, day, floor| {
+            let caption = Caption::new(floor, Some(day), caption_rows);
+            animation.add(floor, views[frame], caption.as_ref(), day == days.last(), &engine)?;
+            progress(survey + (1.0 - survey) * share(frame));
             Ok(())
         })?;
         Ok(animation.finish()?)
     })
 }
 
-/// Shows the floor of each day, with the share of the days that are done.
-fn each_day(simulation: &mut Simulation, days: &Days, mut show: impl FnMut(&Floor, f64) -> Result<()>) -> Result<()> {
-    for (done, day) in (1..).zip(days.iter()) {
+/// Shows the floor of each day, with the number of its frame.
+fn each_day(
+    simulation: &mut Simulation,
+    days: &Days,
+    mut show: impl FnMut(usize, u64, &Floor) -> Result<()>,
+) -> Result<()> {
+    for (frame, day) in days.iter().enumerate() {
         simulation.advance_on_the_way(day, days.last())?;
-        show(simulation.floor(), f64::from(done) / days.count() as f64)?;
+        show(frame, day, simulation.floor())?;
     }
     Ok(())
 }

@@ -1,5 +1,6 @@
 //! Paints a floor as palette indices, which PNG and GIF both take.
 
+use super::caption::Caption;
 use super::density;
 use super::style::{Colour, Style};
 use super::view::{ROW_HEIGHT, View};
@@ -42,8 +43,16 @@ pub(super) fn palette(view: &View, style: &Style) -> Vec<u8> {
     (0..256).flat_map(|index| colour(index).0).collect()
 }
 
-/// The pixels, row by row. All of `floor` is in `view`.
-pub(super) fn paint(floor: &Floor, view: &View, style: &Style, engine: &Engine) -> Result<Vec<u8>> {
+/// The pixels, row by row, and then those of the `caption`.
+pub(super) fn paint(
+    floor: &Floor,
+    view: &View,
+    caption: Option<&Caption>,
+    style: &Style,
+    engine: &Engine,
+) -> Result<Vec<u8>> {
+    let part = view.cut_out(floor)?;
+    let floor = part.as_ref().unwrap_or(floor);
     let mut pixels = filled(0, view.pixels())?;
     if view.shows_hexagons() {
         let tiles = floor.array_on(engine)?;
@@ -61,7 +70,14 @@ pub(super) fn paint(floor: &Floor, view: &View, style: &Style, engine: &Engine) 
     if style.mark.is_some() {
         paint_mark(view, &mut pixels);
     }
+    pixels.extend(
+        caption.into_iter().flat_map(|caption| caption.ink(view.width)).map(|ink| level(ink, black_levels(view))),
+    );
     Ok(pixels)
+}
+
+fn black_levels(view: &View) -> usize {
+    if view.shows_hexagons() { BLACK_LEVELS } else { SHADES }
 }
 
 fn level(share: f32, levels: usize) -> u8 {
@@ -119,7 +135,7 @@ fn paint_mark(view: &View, pixels: &mut [u8]) {
                 continue;
             };
             let pixel = &mut pixels[y * view.width + x];
-            let levels = if view.shows_hexagons() { BLACK_LEVELS } else { SHADES };
+            let levels = black_levels(view);
             let blackness = (usize::from(*pixel) % levels) as f32 / (levels - 1) as f32;
             *pixel = SHADES as u8 + coverage * MARK_LEVELS as u8 + level(blackness, MARK_LEVELS);
         }

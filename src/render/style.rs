@@ -2,8 +2,10 @@
 
 use std::fmt;
 use std::str::FromStr;
+use std::time::Duration;
 
 use crate::error::{Error, ErrorKind, Result};
+use crate::geometry::Hex;
 use crate::text::quoted;
 
 /// Red, green and blue. As text it is any opaque CSS colour, such as `#1d2433` or `teal`.
@@ -111,6 +113,16 @@ pub struct Style {
     pub frames_per_second: u32,
     /// The title of an SVG. Any text is safe.
     pub title: String,
+    /// Shows only this many tiles from west to east, at least 1, in place of the whole floor.
+    pub width: Option<u64>,
+    /// The tile in the middle of such a window.
+    pub centre: Hex,
+    /// Lets an animation's view move and zoom with the floor. With a `width`, it only moves.
+    pub follow: bool,
+    /// Puts the day and the count below the floor.
+    pub caption: bool,
+    /// How much longer an animation's last frame stays, up to ten minutes.
+    pub pause: Duration,
 }
 
 impl Default for Style {
@@ -123,6 +135,11 @@ impl Default for Style {
             mark: None,
             frames_per_second: 10,
             title: String::new(),
+            width: None,
+            centre: Hex::ORIGIN,
+            follow: false,
+            caption: false,
+            pause: Duration::ZERO,
         }
     }
 }

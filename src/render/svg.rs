@@ -4,6 +4,7 @@ use std::io::{self, Write};
 
 use base64::Engine as _;
 
+use super::caption::Caption;
 use super::style::Style;
 use super::view::{ROW_HEIGHT, View};
 use super::{png, raster};
@@ -16,8 +17,16 @@ use crate::text::printable;
 /// More shapes than this stall a browser, so such a floor goes in as a bitmap.
 const MOST_HEXAGONS: u64 = 100_000;
 
-pub(super) fn write(floor: &Floor, view: &View, style: &Style, engine: &Engine, out: &mut impl Write) -> Result<()> {
-    let View { width, height, .. } = view;
+pub(super) fn write(
+    floor: &Floor,
+    view: &View,
+    caption: Option<&Caption>,
+    style: &Style,
+    engine: &Engine,
+    out: &mut impl Write,
+) -> Result<()> {
+    let (&View { width, height: floor_height, .. }, part) = (view, view.cut_out(floor)?);
+    let (floor, height) = (part.as_ref().unwrap_or(floor), floor_height + caption.map_or(0, |caption| caption.rows));
     let title = printable(&style.title).replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;");
     writeln!(
         out,
@@ -28,9 +37,18 @@ pub(super) fn write(floor: &Floor, view: &View, style: &Style, engine: &Engine, 
         write_hexagons(floor, view, style, out)?;
     } else {
         let mut bitmap = Vec::new();
-        png::write(&raster::paint(floor, view, style, engine)?, view, style, &mut bitmap)?;
+        png::write(&raster::paint(floor, view, None, style, engine)?, view, style, &mut bitmap)?;
         let bitmap = base64::engine::general_purpose::STANDARD.encode(bitmap);
-        writeln!(out, r#"<image width="{width}" height="{height}" href="data:image/png;base64,{bitmap}"/>"#)?;
+        writeln!(out, r#"<image width="{width}" height="{floor_height}" href="data:image/png;base64,{bitmap}"/>"#)?;
+    }
+    if let Some(caption @ Caption { text, rows }) = caption {
+        let (size, Style { black, white, .. }) = (0.75 * caption.height(width), style);
+        let (x, y) = (0.6 * size, floor_height as f64 + *rows as f64 / 2.0 + 0.35 * size);
+        writeln!(out, r#"<rect y="{floor_height}" width="{width}" height="{rows}" fill="{white}"/>"#)?;
+        writeln!(
+            out,
+            r#"<text x="{x:.1}" y="{y:.1}" font-family="monospace" font-size="{size:.1}" fill="{black}">{text}</text>"#
+        )?;
     }
     Ok(writeln!(out, "</svg>")?)
 }

@@ -1,8 +1,8 @@
 //! Where tiles fall in a picture. East is to the right and north is up.
 
-use super::style::Size;
+use crate::error::Result;
 use crate::floor::Floor;
-use crate::geometry::{Extent, Hex, Span};
+use crate::geometry::{Extent, Hex, Span, Window};
 
 /// From one row to the next, in tile widths.
 pub(super) const ROW_HEIGHT: f64 = 0.866_025_403_784_438_6;
@@ -15,7 +15,7 @@ const LEAST_TILES: f64 = 8.0;
 
 /// The upright rectangle around some tiles' centres.
 #[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Bounds(Option<(Span, Span)>);
+pub(super) struct Bounds(pub Option<(Span, Span)>);
 
 impl Bounds {
     pub fn of_tile(Hex { q, r }: Hex) -> Bounds {
@@ -25,6 +25,11 @@ impl Bounds {
 
     pub fn union(self, other: Bounds) -> Bounds {
         Bounds(self.0.into_iter().chain(other.0).reduce(|a, b| (a.0.union(b.0), a.1.union(b.1))))
+    }
+
+    /// Across and down, in tile widths.
+    pub fn spread(self) -> [f64; 2] {
+        self.0.map_or([0.0; 2], |(xs, rs)| [xs.high.abs_diff(xs.low) as f64 / 2.0, (rs.len() - 1) as f64 * ROW_HEIGHT])
     }
 
     pub fn of_floor(floor: &Floor) -> Bounds {
@@ -38,7 +43,12 @@ impl Bounds {
     }
 }
 
-#[derive(Clone, Copy, Debug)]
+/// What a view takes in, to show tiles of this `spread`.
+pub(super) fn with_margin(spread: [f64; 2]) -> [f64; 2] {
+    spread.map(|side| (side + 3.0 + 0.04 * spread[0].max(spread[1])).max(LEAST_TILES))
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) struct View {
     pub width: usize,
     pub height: usize,
@@ -51,24 +61,36 @@ pub(super) struct View {
 }
 
 impl View {
-    pub fn fitting(bounds: Bounds, size: Size) -> View {
-        let (xs, rs) = bounds.0.unwrap_or((Span::new(0, 0), Span::new(0, 0)));
-        let spread = (xs.high.abs_diff(xs.low) as f64 / 2.0, (rs.len() - 1) as f64 * ROW_HEIGHT);
-        let margin = 3.0 + 0.04 * spread.0.max(spread.1);
-        let [across, down] = [spread.0, spread.1].map(|side| (side + margin).max(LEAST_TILES));
-        let (width, height) = match size {
-            Size::Exact(width, height) => (f64::from(width), f64::from(height)),
-            Size::Longest(side) => {
-                let fitted = |length: f64| (f64::from(side) * (length / across.max(down)).max(0.25)).round();
-                (fitted(across), fitted(down))
-            }
-        };
-        let scale = (width / across).min(height / down);
+    /// `across` and `down` are in tile widths, and the middle lies `offset` of them from `anchor`.
+    pub fn around(anchor: Hex, offset: (f64, f64), [across, down]: [f64; 2], (width, height): (usize, usize)) -> View {
+        let scale = (width as f64 / across).min(height as f64 / down);
+        let anchor_at = (width as f64 / 2.0 - offset.0 * scale, height as f64 / 2.0 - offset.1 * scale);
+        View { width, height, scale, anchor, anchor_at }
+    }
+
+    pub fn fitting(bounds: Bounds, pixels: (usize, usize)) -> View {
+        let ((xs, rs), spread) = (bounds.0.unwrap_or((Span::new(0, 0), Span::new(0, 0))), bounds.spread());
         let anchor = Hex::new((xs.low - rs.low).div_euclid(2), rs.low);
         let short_of_west_edge = (xs.low - rs.low).rem_euclid(2) as f64 / 2.0;
-        let anchor_at =
-            (width / 2.0 - (spread.0 / 2.0 + short_of_west_edge) * scale, height / 2.0 - spread.1 / 2.0 * scale);
-        View { width: width as usize, height: height as usize, scale, anchor, anchor_at }
+        View::around(anchor, (spread[0] / 2.0 + short_of_west_edge, spread[1] / 2.0), with_margin(spread), pixels)
+    }
+
+    /// The tiles of `floor` that can show, unless that is all of them.
+    pub fn cut_out(&self, floor: &Floor) -> Result<Option<Floor>> {
+        let tiles = |pixel: usize, anchor_at: f64| (pixel as f64 - anchor_at) / self.scale;
+        let [north, south] = [0, self.height].map(|y| tiles(y, self.anchor_at.1) / ROW_HEIGHT);
+        let (west, east) =
+            (tiles(0, self.anchor_at.0) - south / 2.0, tiles(self.width, self.anchor_at.0) - north / 2.0);
+        let span = |low: f64, high: f64, anchor: i64| {
+            let at = |offset: f64| anchor.saturating_add(offset as i64).clamp(-Hex::LIMIT, Hex::LIMIT);
+            Span::new(at(low - 3.0), at(high + 3.0))
+        };
+        let window = Window { q: span(west, east, self.anchor.q), r: span(north, south, self.anchor.r) };
+        if floor.extent().is_none_or(|extent| window.contains(extent.window())) {
+            return Ok(None);
+        }
+        let parts = floor.patches().iter().filter_map(|patch| patch.part(window, Hex::ORIGIN).transpose());
+        Ok(Some(Floor::of_patches(parts.collect::<Result<_>>()?)))
     }
 
     /// The part of the view that the tiles in `bounds` can touch, and its left and top pixel.

@@ -69,6 +69,9 @@ fn render_refuses_before_the_run() {
         ("--days 0..1e6 -o floor.gif", 2, "A..B:STEP"),
         ("--days 1e9 -o floor.gif --fps 0", 2, "1 to 50"),
         ("--days 1e9 -o floor.svg --black nope", 2, "colour"),
+        ("--days 1e9 -o floor.png --width 0", 2, "1 to 4e18"),
+        ("--days 1e9 -o floor.png --centre 1,2", 2, "--width"),
+        ("--days 1e9 -o floor.gif --pause 1h", 2, "ten minutes"),
         ("--days 1e9 -o no/floor.png", 1, "no/floor.png"),
     ] {
         folder.refuses(&format!("render tiles.txt {arguments}"), code, cause);
@@ -76,4 +79,14 @@ fn render_refuses_before_the_run() {
     assert_eq!(folder.path("").read_dir().unwrap().count(), 1);
     folder.run("render tiles.txt --days 3 -o floor.svg --black teal --mark").success().stdout("");
     assert!(String::from_utf8(folder.read("floor.svg")).unwrap().contains("#008080"));
+}
+
+#[test]
+fn render_draws_a_later_input_on_its_own_day() {
+    let folder = Folder::new();
+    folder.run("run tiles.txt -d 150 --save later.hexf").success();
+    for (input, caption) in [("tiles.txt", ">day 100, "), ("later.hexf", ">day 150, ")] {
+        folder.run(&format!("render {input} -o a.svg --caption --width 9 --centre -5,1e1")).success();
+        assert!(String::from_utf8(folder.read("a.svg")).unwrap().contains(caption));
+    }
 }
