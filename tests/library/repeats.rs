@@ -96,12 +96,10 @@ fn a_series_of_days_is_counted_without_sweeping_them() {
 #[test]
 fn ships_that_leave_debris_are_answered_on_any_day() {
     let load = |name: &str| State::load(input(name), &Options::default()).unwrap();
-    let blinkers = spread(60, 12, &[(3, 0), (1, 1)], "B2456/S245H");
-    let field = Floor::from_tiles(blinkers.floor.tiles().chain(moved(&fast_ship().0.floor, 30, -30))).unwrap();
     for (start, day, black, parts) in [
         (load("ship-and-blinker.rle"), 1 << 40, 8, (1, 1)),
         (load("parting-ships.rle"), 1 << 30, 22, (1, 2)),
-        (State::new(field, blinkers.rule, 0), 1 << 30, 7206, (1, 1)),
+        (blinker_field(60), 1 << 30, 7206, (1, 1)),
     ] {
         let mut simulation = Simulation::new(start, &Options::default()).unwrap();
         assert_eq!(simulation.counts(&Days::new([day, Days::LIMIT]).unwrap()).unwrap()[0].black, black);

@@ -131,3 +131,10 @@ pub fn zip_of(members: &[(&str, &[u8])]) -> Vec<u8> {
     }
     zip.finish().unwrap()
 }
+
+/// `side` by `side` blinkers, and one ship that leaves them.
+pub fn blinker_field(side: i64) -> State {
+    let blinkers = spread(side, 12, &[(3, 0), (1, 1)], "B2456/S245H");
+    let ship = [(30, -30), (31, -30), (31, -29), (32, -29), (30, -28), (32, -28)].map(Hex::from);
+    State::new(Floor::from_tiles(blinkers.floor.tiles().chain(ship)).unwrap(), blinkers.rule, 0)
+}

@@ -55,7 +55,8 @@ impl Cycle {
                 continue;
             }
             drop(sweep);
-            let repeat = Repeat { period, shift: end.corner() - start.corner() };
+            let shift = end.corner() - start.corner();
+            let repeat = Repeat { period, shift: rule.torus().map_or(shift, |torus| torus.wrap(shift)) };
             // While the part grows by a tile a day at most, the hull moves by up to as much.
             let spread = |days: usize| if repeat.shift == Hex::ORIGIN { days } else { 2 * days + ROUNDING };
             let at_start = |(done, days, extent): (u64, usize, Extent)| {
