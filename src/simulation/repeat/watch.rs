@@ -1,7 +1,7 @@
 //! Notices when a part seems to have come round again.
 //!
-//! A part is seen only between visits. One that keeps changing seldom looks the same twice even at a
-//! glance, and costs no more than that. One that does is hashed.
+//! A part is seen only between visits. One that is larger than ever costs nothing more. One that
+//! keeps changing seldom looks the same twice even at a glance. One that does is hashed.
 
 use std::hash::BuildHasher;
 
@@ -13,6 +13,8 @@ use crate::geometry::{Extent, Hex};
 
 #[derive(Debug, Default)]
 pub(super) struct Watch {
+    /// The largest size so far.
+    record: u64,
     glances: Lows,
     hashes: Lows,
     /// For a part that was joined from others: its size then, and the days that had been swept.
@@ -53,13 +55,16 @@ impl Watch {
     /// Returns what is likely to be a multiple of the part's period.
     pub fn look(&mut self, part: &[Patch], day: u64, engine: &Engine) -> Option<u64> {
         let extent = Patch::extent_of(part)?;
+        if size(extent) > self.record {
+            self.record = size(extent);
+            return None;
+        }
         self.glances.add(glance(part, extent, engine), day)?;
         Some(day - self.hashes.add(hash(part, extent.corner(), engine), day)?)
     }
 }
 
-/// The shape of the extent, and the counts of a few rows. The first tells a growing part's days apart,
-/// and the second those of one that fills a torus.
+/// The shape of the extent, and the counts of a few rows. Those tell the days of a full torus apart.
 fn glance(part: &[Patch], extent: Extent, engine: &Engine) -> u64 {
     const ROWS: u64 = 8;
     let count = |patch: &Patch, r: i64| engine.backend.count(patch.grid().row(r, patch.extent().slots_in_row(r)));
