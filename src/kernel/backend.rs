@@ -1,8 +1,8 @@
 //! A back end: the kernel's entry points, compiled for one set of CPU features.
 
 use super::block::Block;
-use super::day::Logic;
 use super::flips::Flips;
+use super::logic::Logic;
 use super::scan::{ScanStart, Scanned};
 use super::stack::Stack;
 use super::tally::Tally;
@@ -58,7 +58,8 @@ macro_rules! backend {
     ($detect:ident[$($feature:tt),*], lane: $lane:ty, strands: $strands:literal, bytes: $bytes:ty) => {{
         use $crate::error::Result;
         use $crate::geometry::Extent;
-        use $crate::kernel::day::Logic;
+        use $crate::kernel::Logic;
+        use $crate::kernel::circuit::{B2S12, Circuit};
         use $crate::kernel::{Backend, Block, Flips, ScanStart, Scanned, Stack, Tally, block, classify, lane, scan, stack};
 
         const _: () = {
@@ -67,14 +68,35 @@ macro_rules! backend {
             assert!($crate::kernel::backend::covers(features, <$bytes as classify::Classify>::FEATURES));
         };
 
+        // Each circuit gets functions of its own. In shared ones, adding a circuit slows the others.
+        #[inline(never)]
+        $(#[target_feature(enable = $feature)])*
+        fn stack_with(circuit: impl Circuit, stack: Stack<'_>, days: usize, tally: &mut Tally) -> Option<Extent> {
+            stack::sweep::<$lane>(circuit, stack, days, tally)
+        }
+
+        #[inline(never)]
+        $(#[target_feature(enable = $feature)])*
+        fn block_with(circuit: impl Circuit, block: &mut Block<'_, '_>, days: usize, tally: &mut Tally) -> Result<()> {
+            block::sweep::<$lane, $strands, _>(circuit, block, days, tally)
+        }
+
         $(#[target_feature(enable = $feature)])*
         fn sweep_stack(logic: Logic, stack: Stack<'_>, days: usize, tally: &mut Tally) -> Option<Extent> {
-            stack::sweep::<$lane>(logic, stack, days, tally)
+            match logic {
+                Logic::Default => stack_with(B2S12, stack, days, tally),
+                Logic::Totalistic(table) => stack_with(table, stack, days, tally),
+                Logic::Lettered(letters) => stack_with(letters, stack, days, tally),
+            }
         }
 
         $(#[target_feature(enable = $feature)])*
         fn sweep_block(logic: Logic, block: &mut Block<'_, '_>, days: usize, tally: &mut Tally) -> Result<()> {
-            block::sweep::<$lane, $strands>(logic, block, days, tally)
+            match logic {
+                Logic::Default => block_with(B2S12, block, days, tally),
+                Logic::Totalistic(table) => block_with(table, block, days, tally),
+                Logic::Lettered(letters) => block_with(letters, block, days, tally),
+            }
         }
 
         $(#[target_feature(enable = $feature)])*

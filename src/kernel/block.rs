@@ -16,8 +16,9 @@
 //! What lies beyond the block's sides is not known. The error creeps in at one tile a day, so the
 //! first and the last word of a row are never kept.
 
+use super::circuit::Circuit;
 use super::counter::{count, count_by_strand};
-use super::day::{self, Layout, Logic, cells, get};
+use super::day::{self, Layout, cells, get};
 use super::lane::{Gates, Lane};
 use super::piece::Piece;
 use super::tally::Tally;
@@ -71,8 +72,8 @@ impl Layout for Strands {
 }
 
 #[inline(always)]
-pub(super) fn sweep<L: Lane, const W: usize>(
-    logic: Logic,
+pub(super) fn sweep<L: Lane, const W: usize, C: Circuit>(
+    circuit: C,
     block: &mut Block<'_, '_>,
     days: usize,
     tally: &mut Tally,
@@ -130,15 +131,16 @@ pub(super) fn sweep<L: Lane, const W: usize>(
                     piece.prefetch(from..to, days);
                 }
             }
-            if day::can_count::<L, W>(logic) && std::mem::take(&mut is_uncounted) {
+            if const { day::can_count::<L, W, C>() } && std::mem::take(&mut is_uncounted) {
                 tally.add(day - 1, day::sweep_and_count::<L, Strands, W>(&before, from, kept_bits[0]));
             } else {
-                day::sweep::<L, Strands, W>(logic, &before, &from[first..], &to[first..]);
+                day::sweep::<L, Strands, W>(circuit, &before, &from[first..], &to[first..]);
             }
             if tally.wants(day) {
                 let [first, end] = [0, height].map(|row| (row + days + day).saturating_sub(start).min(length));
                 // The next day can count these rows on its way, if it sweeps just them.
-                is_uncounted = day < days && is_even && (first, end) == (0, length) && day::can_count::<L, W>(logic);
+                is_uncounted =
+                    day < days && is_even && (first, end) == (0, length) && const { day::can_count::<L, W, C>() };
                 if !is_uncounted {
                     let rows = &to[first..end];
                     tally.add(

@@ -36,8 +36,8 @@ pub(super) struct Tiles<L> {
 }
 
 pub(super) trait Circuit: Copy {
-    /// Whether it is short enough to be swept two rows a turn even without ternary logic.
-    const IS_SHORT: bool;
+    /// Only the default rule's is short enough to be swept two rows a turn even without ternary logic.
+    const IS_DEFAULT: bool;
 
     /// What the row below `tiles` needs of them.
     fn carry<L: Lane>(self, tiles: Tiles<L>) -> Above<L>;
@@ -104,7 +104,7 @@ impl B2S12 {
 }
 
 impl Circuit for B2S12 {
-    const IS_SHORT: bool = true;
+    const IS_DEFAULT: bool = true;
 
     #[inline(always)]
     fn carry<L: Lane>(self, tiles @ Tiles { centre, e, sw, se }: Tiles<L>) -> Above<L> {
@@ -164,7 +164,7 @@ impl Table {
 }
 
 impl Circuit for Table {
-    const IS_SHORT: bool = false;
+    const IS_DEFAULT: bool = false;
 
     #[inline(always)]
     fn carry<L: Lane>(self, tiles: Tiles<L>) -> Above<L> {

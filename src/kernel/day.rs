@@ -2,29 +2,9 @@
 
 use std::cell::Cell;
 
-use super::circuit::{Above, B2S12, Circuit, Table, Tiles};
+use super::circuit::{Above, B2S12, Circuit, Tiles};
 use super::counter::Counter;
 use super::lane::{Gates, Lane};
-use super::letters::Letters;
-use crate::rule::Rule;
-
-/// Which circuit runs a rule.
-#[derive(Clone, Copy, Debug)]
-pub(crate) enum Logic {
-    Default,
-    Totalistic(Table),
-    Lettered(Letters),
-}
-
-impl Logic {
-    pub fn of(rule: Rule) -> Logic {
-        match rule {
-            _ if rule.with_torus(None) == Rule::default() => Logic::Default,
-            _ if rule.is_totalistic() => Logic::Totalistic(Table::of(rule)),
-            _ => Logic::Lettered(Letters::of(rule)),
-        }
-    }
-}
 
 /// A row of `W` vectors that a day may overwrite while it reads the next.
 pub(super) type Row<L, const W: usize> = [Cell<L>; W];
@@ -66,20 +46,6 @@ pub(super) const fn works_in_place<const W: usize>() -> bool {
 /// of the row above that one to `to`.
 #[inline(always)]
 pub(super) fn sweep<L: Lane, Y: Layout, const W: usize>(
-    logic: Logic,
-    before: &[[L; W]; 2],
-    from: &[Row<L, W>],
-    to: &[Row<L, W>],
-) {
-    match logic {
-        Logic::Default => passes::<L, Y, W>(B2S12, before, from, to),
-        Logic::Totalistic(table) => passes::<L, Y, W>(table, before, from, to),
-        Logic::Lettered(letters) => passes::<L, Y, W>(letters, before, from, to),
-    }
-}
-
-#[inline(always)]
-fn passes<L: Lane, Y: Layout, const W: usize>(
     circuit: impl Circuit,
     before: &[[L; W]; 2],
     from: &[Row<L, W>],
@@ -99,10 +65,9 @@ fn passes<L: Lane, Y: Layout, const W: usize>(
     }
 }
 
-/// Whether [`sweep_and_count`] can run `logic`.
-#[inline(always)]
-pub(super) fn can_count<L: Lane, const W: usize>(logic: Logic) -> bool {
-    W == 4 && matches!((L::GATES, logic), (Gates::Ternary, Logic::Default))
+/// Whether [`sweep_and_count`] can stand in for a circuit.
+pub(super) const fn can_count<L: Lane, const W: usize, C: Circuit>() -> bool {
+    W == 4 && matches!(L::GATES, Gates::Ternary) && C::IS_DEFAULT
 }
 
 /// As [`sweep`] in place, for an even number of `rows` of four strands. It also counts them as they
@@ -142,7 +107,7 @@ fn pass<L: Lane, Y: Layout, const W: usize, const FIRST: usize, const N: usize, 
 ) {
     let mut row = before[1];
     let mut above = carry(circuit, tiles::<L, Y, W, FIRST, N>(&before[0], &row));
-    if const { L::UNROLL && (C::IS_SHORT || matches!(L::GATES, Gates::Ternary)) } {
+    if const { L::UNROLL && (C::IS_DEFAULT || matches!(L::GATES, Gates::Ternary)) } {
         let (pairs, pairs_to);
         ((pairs, from), (pairs_to, to)) = (from.as_chunks::<2>(), to.as_chunks::<2>());
         for ([first, second], [first_to, second_to]) in pairs.iter().zip(pairs_to) {

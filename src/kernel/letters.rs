@@ -56,7 +56,7 @@ impl Letters {
 }
 
 impl Circuit for Letters {
-    const IS_SHORT: bool = false;
+    const IS_DEFAULT: bool = false;
 
     #[inline(always)]
     fn carry<L: Lane>(self, Tiles { centre, e, sw, .. }: Tiles<L>) -> Above<L> {

@@ -11,6 +11,7 @@ mod flips;
 mod lane;
 mod letters;
 mod limit;
+mod logic;
 #[cfg(target_arch = "aarch64")]
 mod neon;
 mod piece;
@@ -31,10 +32,10 @@ pub(crate) use backend::Backend;
 use backend::backend;
 pub(crate) use block::Block;
 use classify::PlainBytes;
-pub(crate) use day::Logic;
 pub(crate) use flips::Flips;
 use lane::Plain;
 pub use limit::logic_limit;
+pub(crate) use logic::Logic;
 pub(crate) use piece::Piece;
 pub(crate) use scan::{ScanStart, Scanned};
 pub(crate) use stack::Stack;
@@ -56,7 +57,7 @@ pub enum Kernel {
     Avx2,
     /// 64-bit Arm.
     Neon,
-    /// Plain 64-bit words, on any CPU.
+    /// For any CPU: SSE2 on x86-64, where all have it, and plain 64-bit words elsewhere.
     Portable,
 }
 
@@ -87,7 +88,10 @@ impl Kernel {
             Kernel::Avx2 => x86::avx2(),
             #[cfg(target_arch = "aarch64")]
             Kernel::Neon => neon::neon(),
-            Kernel::Portable => backend!(none[], lane: Plain<2>, strands: 8, bytes: PlainBytes),
+            #[cfg(target_arch = "x86_64")]
+            Kernel::Portable => x86::sse2(),
+            #[cfg(not(target_arch = "x86_64"))]
+            Kernel::Portable => plain(),
             _ => None,
         }
     }
@@ -122,6 +126,11 @@ impl FromStr for Kernel {
     }
 }
 
+#[cfg_attr(target_arch = "x86_64", allow(dead_code, reason = "only the tests use it there"))]
+fn plain() -> Option<&'static Backend> {
+    backend!(none[], lane: Plain<2>, strands: 8, bytes: PlainBytes)
+}
+
 /// Every back end of this CPU, and plain-word models of the widths and circuits of the others.
 #[cfg(test)]
 pub(crate) fn test_backends() -> Vec<&'static Backend> {
@@ -132,6 +141,7 @@ pub(crate) fn test_backends() -> Vec<&'static Backend> {
         neon::first_neon(),
         #[cfg(target_arch = "aarch64")]
         neon::sha3_neon(),
+        plain(),
         backend!(none[], lane: Plain<2, 1>, strands: 8, bytes: PlainBytes),
         backend!(none[], lane: Plain<2, 2>, strands: 8, bytes: PlainBytes),
         backend!(none[], lane: Plain<8, 3>, strands: 4, bytes: PlainBytes),

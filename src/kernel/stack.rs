@@ -5,8 +5,9 @@
 //! first row of a band lies the last row of the band before, one word along. The floor stays
 //! stacked for the whole visit, and needs no halos.
 
+use super::circuit::Circuit;
 use super::counter::count;
-use super::day::{self, Layout, Logic, cells, get, set};
+use super::day::{self, Layout, cells, get, set};
 use super::lane::Lane;
 use super::tally::Tally;
 use crate::geometry::{Extent, Span};
@@ -58,19 +59,24 @@ impl Layout for InOrder {
 struct Scratch([u64; Stack::MOST_WORDS * (Stack::MOST_ROWS + 8)]);
 
 #[inline(always)]
-pub(super) fn sweep<L: Lane>(logic: Logic, stack: Stack<'_>, days: usize, tally: &mut Tally) -> Option<Extent> {
+pub(super) fn sweep<L: Lane>(
+    circuit: impl Circuit,
+    stack: Stack<'_>,
+    days: usize,
+    tally: &mut Tally,
+) -> Option<Extent> {
     let scratch = &mut Scratch([0; _]).0;
     match stack.reach.q.len().div_ceil(64) {
-        1 => sweep_width::<L, 1>(logic, stack, days, tally, scratch),
-        2 => sweep_width::<L, 2>(logic, stack, days, tally, scratch),
-        3 => sweep_width::<L, 3>(logic, stack, days, tally, scratch),
-        _ => sweep_width::<L, 4>(logic, stack, days, tally, scratch),
+        1 => sweep_width::<L, 1>(circuit, stack, days, tally, scratch),
+        2 => sweep_width::<L, 2>(circuit, stack, days, tally, scratch),
+        3 => sweep_width::<L, 3>(circuit, stack, days, tally, scratch),
+        _ => sweep_width::<L, 4>(circuit, stack, days, tally, scratch),
     }
 }
 
 #[inline(always)]
 fn sweep_width<L: Lane, const W: usize>(
-    logic: Logic,
+    circuit: impl Circuit,
     Stack { words, stride, rows, reach }: Stack<'_>,
     days: usize,
     tally: &mut Tally,
@@ -100,7 +106,7 @@ fn sweep_width<L: Lane, const W: usize>(
             (above[word], below[word]) = (above[word].previous_words(L::zeroed()), first[word].next_words(L::zeroed()));
         }
         set(&stacked[band_rows], below);
-        day::sweep::<L, InOrder, W>(logic, &[above, first], &stacked[1..], &stacked[..band_rows]);
+        day::sweep::<L, InOrder, W>(circuit, &[above, first], &stacked[1..], &stacked[..band_rows]);
         if tally.wants(day) {
             tally.add(day, count(stacked[..band_rows].as_flattened(), L::splat(!0)));
         }

@@ -1,10 +1,16 @@
-//! AVX2 and AVX-512.
+//! SSE2, AVX2 and AVX-512.
 
 use std::arch::x86_64::*;
 
 use super::backend::{Backend, backend};
-use super::classify::{Bytes, Classify, MASKS, classes, classifier, masks};
+use super::classify::{Bytes, Classify, MASKS, PlainBytes, classes, classifier, masks};
 use super::lane::{Gates, Lane, vector_lane};
+
+/// Every x86-64 CPU has it. Left to plain words, the compiler uses it only for some loops, and which
+/// those are changes with the code around them.
+pub(super) fn sse2() -> Option<&'static Backend> {
+    backend!(is_x86_feature_detected["sse2"], lane: Xmm, strands: 8, bytes: PlainBytes)
+}
 
 pub(super) fn avx2() -> Option<&'static Backend> {
     backend!(is_x86_feature_detected["avx2", "bmi1", "bmi2", "lzcnt", "popcnt"], lane: Ymm, strands: 8, bytes: Avx2Bytes)
@@ -27,6 +33,19 @@ pub(super) fn first_avx512() -> Option<&'static Backend> {
         is_x86_feature_detected["avx512f", "avx512bw", "avx512vl", "avx2", "fma", "f16c", "bmi1", "bmi2", "lzcnt", "popcnt"],
         lane: Zmm, strands: 4, bytes: Avx512Bytes
     )
+}
+
+vector_lane! {
+    Xmm(__m128i), ["sse2"], Gates::TwoInputs,
+    shifts: |a, bits| [_mm_sll_epi64(a, _mm_cvtsi32_si128(bits)), _mm_srl_epi64(a, _mm_cvtsi32_si128(bits))];
+    and(a, b) = _mm_and_si128(a, b);
+    or(a, b) = _mm_or_si128(a, b);
+    xor(a, b) = _mm_xor_si128(a, b);
+    and_not(a, b) = _mm_andnot_si128(b, a);
+    next_words(a, after) = _mm_castpd_si128(_mm_shuffle_pd::<1>(_mm_castsi128_pd(a), _mm_castsi128_pd(after)));
+    next_bytes(a, after) = _mm_or_si128(_mm_srli_si128::<1>(a), _mm_slli_si128::<15>(after));
+    previous_words(a, before) = _mm_castpd_si128(_mm_shuffle_pd::<1>(_mm_castsi128_pd(before), _mm_castsi128_pd(a)));
+    previous_bytes(a, before) = _mm_or_si128(_mm_slli_si128::<1>(a), _mm_srli_si128::<15>(before));
 }
 
 vector_lane! {

@@ -1,0 +1,23 @@
+//! Picks the circuit for a rule.
+
+use super::circuit::Table;
+use super::letters::Letters;
+use crate::rule::Rule;
+
+/// Which circuit runs a rule.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Logic {
+    Default,
+    Totalistic(Table),
+    Lettered(Letters),
+}
+
+impl Logic {
+    pub fn of(rule: Rule) -> Logic {
+        match rule {
+            _ if rule.with_torus(None) == Rule::default() => Logic::Default,
+            _ if rule.is_totalistic() => Logic::Totalistic(Table::of(rule)),
+            _ => Logic::Lettered(Letters::of(rule)),
+        }
+    }
+}
