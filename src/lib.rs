@@ -14,7 +14,7 @@
 //!   what is loaded and saved.
 //! - A [`Simulation`] advances a state under some [`Options`]. A [`Run`] does so step by step, and
 //!   [`Simulation::report`] tells a [`Listener`] and keeps a [`Checkpoint`].
-//! - [`batch`] counts many files, [`generate`] makes random ones, and `render` draws a floor.
+//! - [`batch`] counts many files and archives, [`generate`] makes random ones, and `render` draws a floor.
 //! - [`cluster`] shares one floor among the ranks of an MPI job.
 //!
 //! The library never prints or exits. With `default-features = false` it is a lean simulator; the
@@ -69,7 +69,7 @@ pub mod internal {
 
 /// How many tiles are black on day `days` of the floor in the file at `path`.
 ///
-/// The file is a tile list, an RLE or a snapshot. The last two may be on a later day than 0; asking
+/// The file is a tile list, a table, an RLE or a snapshot. The last two may be on a later day than 0; asking
 /// for a day before that is an error.
 #[doc(alias = "blackTiles")]
 pub fn black_tiles(path: impl AsRef<Path>, days: u64) -> Result<u64, Error> {

@@ -41,7 +41,7 @@ impl FromStr for DayList {
 #[derive(Args)]
 #[command(next_help_heading = "Simulation")]
 pub struct FloorArguments {
-    /// A hexagonal birth/survival rule in Golly's notation [default: the file's, or B2/S12H]
+    /// A hexagonal rule in Golly's notation, such as B2/S34H, B2o/S2m34H or B2/S12H:T256,256 [default: the file's, or B2/S12H]
     #[arg(long)]
     rule: Option<Rule>,
 

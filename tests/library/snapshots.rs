@@ -36,6 +36,13 @@ fn version_2_opens_resumes_and_is_what_is_written() {
 }
 
 #[test]
+fn version_2_holds_a_rule_with_letters() {
+    let start = State::load(input("map-padded.rle"), &Options::default()).unwrap();
+    let frozen = read(include_bytes!("../data/version-2-letters.hexf")).unwrap();
+    assert_eq!(frozen, State::new(by_reference(&start, 20), "B2o/S2m34H".parse().unwrap(), 20));
+}
+
+#[test]
 fn version_2_refuses_what_no_rule_or_torus_allows() {
     // The rule's table starts at byte 12, and the width at byte 28.
     for (at, byte, cause) in
