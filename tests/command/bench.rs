@@ -61,6 +61,8 @@ fn a_baseline_in_any_format_is_set_beside_the_run() {
         folder.write("old", format!("{first_release}\n{row}\n"));
         assert_eq!(verdict(""), expected);
     }
+    folder.write("old", format!("{first_release}\n100,Portable,1,2209,5,1,0,1,x\n").replace(',', ";"));
+    assert_eq!(verdict(""), "count differs");
     folder.write("old", format!("{first_release}\n100,portable,1,many,5,1,0,1,x\n"));
     folder.refuses("bench --baseline old", 1, "old: line 2: `many` is no value for `black`");
     folder.refuses("bench --baseline tiles.txt", 1, "as `bench` wrote it");

@@ -4,13 +4,14 @@ use std::collections::HashMap;
 use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
+use hexfloor::Kernel;
 use serde_json::Value;
 
 use super::table::{Row, rounded};
 use crate::cli::files;
 
 /// By day, kernel and threads. Where tables were appended to one file, the last counts.
-pub struct Baseline(HashMap<(u64, String, usize), Old>);
+pub struct Baseline(HashMap<(u64, Kernel, usize), Old>);
 
 struct Old {
     black: u64,
@@ -57,7 +58,7 @@ impl Baseline {
     }
 
     pub fn compare(&self, row: &Row, digest: &str, rule: &str) -> Comparison {
-        let Some(old) = self.0.get(&(row.day, row.kernel.to_string(), row.threads)) else {
+        let Some(old) = self.0.get(&(row.day, row.kernel, row.threads)) else {
             return Comparison { seconds: None, ratio: None, verdict: "not in the baseline" };
         };
         let new = row.median().as_secs_f64().max(1e-9);
@@ -103,7 +104,10 @@ fn json_rows(text: &str) -> Result<Vec<(u64, Fields)>> {
 
 fn csv_rows(text: &str) -> Result<Vec<(u64, Fields)>> {
     let (mut rows, mut header) = (Vec::new(), None);
+    // A spreadsheet may have saved it again.
+    let delimiter = b";\t".iter().copied().find(|&delimiter| text.contains(&format!("day{}", char::from(delimiter))));
     for record in csv::ReaderBuilder::new()
+        .delimiter(delimiter.unwrap_or(b','))
         .has_headers(false)
         .flexible(true)
         .trim(csv::Trim::All)
