@@ -22,6 +22,7 @@ use crate::state::{save, written};
 #[pyclass(frozen, module = "hexfloor")]
 pub struct Floor(pub Arc<hexfloor::State>);
 
+type ArrayAndOrigin<'py> = (Bound<'py, PyArray2<bool>>, (i64, i64));
 type Ranges<'py> = (Bound<'py, PyAny>, Bound<'py, PyAny>);
 
 impl Floor {
@@ -138,7 +139,7 @@ impl Floor {
     }
 
     /// The bounding box of the black tiles as a 2-D array of bools, and the (q, r) of its `[0, 0]`.
-    fn to_array<'py>(&self, py: Python<'py>) -> PyResult<(Bound<'py, PyArray2<bool>>, (i64, i64))> {
+    fn to_array<'py>(&self, py: Python<'py>) -> PyResult<ArrayAndOrigin<'py>> {
         let options = options(None)?;
         let array = detached(py, || self.0.floor.to_array_with(&options))?;
         Ok((array.black.into_pyarray(py), (array.origin.q, array.origin.r)))
