@@ -52,6 +52,7 @@ impl EstimateCommand {
         simulation.run(days).map_err(|error| error.in_file(files::input_name(&self.file)))?;
         let estimate = simulation.estimate(days.last(), TIME.saturating_sub(parse_time).max(LEAST_TIME))?;
         let program = process::program_memory().unwrap_or(0);
+        let period = simulation.repeat().map(|repeat| repeat.period);
 
         let mut out = BufWriter::new(io::stdout().lock());
         if self.format == TableFormat::Text {
@@ -63,23 +64,30 @@ impl EstimateCommand {
                 cost.memory_bytes = cost.memory_bytes.saturating_add(program).max(parse_memory.unwrap_or(0));
                 cost
             });
-            let row = json!({
-                "day": day,
-                "seconds": cost.map(|cost| cost.seconds),
-                "peak_memory_bytes": cost.map(|cost| cost.memory_bytes),
-                "snapshot_bytes": cost.map(|cost| cost.snapshot_bytes),
-                "fits": cost.map(|cost| cost.fits),
-                "memory_limit_bytes": estimate.memory_limit(),
-                "outlook": format!("{:?}", estimate.outlook()).to_lowercase(),
-                "period": simulation.repeat().map(|repeat| repeat.period),
-                "kernel": simulation.kernel().name(),
-                "threads": simulation.threads(),
-            });
-            match (self.format, csv_header_and_row(&row)) {
-                (TableFormat::Text, _) => writeln!(out, "Day {day}: {}", describe(cost, estimate.memory_limit()))?,
-                (TableFormat::Csv, (header, row)) if day == days.first() => writeln!(out, "{header}\n{row}")?,
-                (TableFormat::Csv, (_, row)) => writeln!(out, "{row}")?,
-                (TableFormat::Jsonl, _) => writeln!(out, "{row}")?,
+            let row = || {
+                json!({
+                    "day": day,
+                    "seconds": cost.map(|cost| cost.seconds),
+                    "peak_memory_bytes": cost.map(|cost| cost.memory_bytes),
+                    "snapshot_bytes": cost.map(|cost| cost.snapshot_bytes),
+                    "fits": cost.map(|cost| cost.fits),
+                    "memory_limit_bytes": estimate.memory_limit(),
+                    "outlook": format!("{:?}", estimate.outlook()).to_lowercase(),
+                    "period": period,
+                    "kernel": simulation.kernel().name(),
+                    "threads": simulation.threads(),
+                })
+            };
+            match self.format {
+                TableFormat::Text => writeln!(out, "Day {day}: {}", describe(cost, estimate.memory_limit()))?,
+                TableFormat::Csv => {
+                    let (header, row) = csv_header_and_row(&row());
+                    if day == days.first() {
+                        writeln!(out, "{header}")?;
+                    }
+                    writeln!(out, "{row}")?;
+                }
+                TableFormat::Jsonl => writeln!(out, "{}", row())?,
             }
         }
         Ok(out.flush()?)

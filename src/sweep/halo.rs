@@ -42,7 +42,7 @@ impl Sweep {
     }
 
     /// Drops all tiles that are not `owned`.
-    pub fn crop(&mut self, owned: Window) {
+    pub(super) fn crop(&mut self, owned: Window) {
         self.change_floor(|floor| floor.patches_mut().retain_mut(|patch| patch.crop(owned)));
     }
 }
