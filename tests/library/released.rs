@@ -1,4 +1,4 @@
-//! Every public item of the first release, with its type spelt out. This file only ever grows.
+//! Every public item of every release, with its type spelt out. This file only ever grows.
 
 use std::error::Error as StdError;
 use std::fmt::{Debug, Display};
@@ -178,4 +178,162 @@ fn pictures() -> Result<()> {
     render::plot(&[Count { day: 0, black: 1 }], "title", &chart)?;
     assert!(picture.exists() && chart.exists());
     Ok(())
+}
+
+/// What the second release added. The compiler checks these signatures; other tests check what they do.
+mod second_release {
+    use std::ops::{Add, ControlFlow, Sub};
+    use std::time::Duration;
+
+    use hexfloor::batch::{Inputs, Shard, Summary};
+    use hexfloor::cluster::{Cluster, RankStats};
+    use hexfloor::generate::{self, Soup};
+    use hexfloor::{Cost, Estimate, Listener, LoadNote, Loaded, Outlook, Parts, Pool, Torus, escape_path, logic_limit};
+
+    use super::*;
+
+    const _: fn() = || {
+        have!(Torus, Outlook: Copy + Eq + Hash);
+        have!(LoadNote, Parts, Shard: Copy + Eq);
+        have!(Cost, RankStats: Copy + PartialEq);
+        have!(Soup: Copy);
+        have!(Loaded, Estimate, Pool, Inputs, Summary: Clone);
+        have!(Parts, Shard: Default);
+        have!(Hex, Torus, LoadNote: Display);
+        have!(Shard: FromStr<Err = Error>);
+        have!(Hex: Add<Output = Hex> + Sub<Output = Hex>);
+        have!(Vec<Count>: Listener);
+        have!(Loaded, Estimate, Pool, Inputs: UnwindSafe + RefUnwindSafe);
+    };
+
+    const _TILES_RULES_AND_DAYS: fn(Days) = |days| {
+        let _: fn(&str) -> Result<Hex> = Hex::from_walk;
+        let _: (u64, fn(u64, u64) -> Result<Torus>) = (Torus::LIMIT, Torus::new);
+        let _: [fn(Torus) -> u64; 2] = [Torus::width, Torus::height];
+        let _: fn(Torus, Hex) -> Hex = Torus::wrap;
+        let _: fn(Rule, bool, [bool; 6]) -> bool = Rule::is_black_next_among;
+        let _: fn(Rule) -> bool = Rule::is_totalistic;
+        let _: fn(Rule) -> Option<Torus> = Rule::torus;
+        let _: fn(Rule, Option<Torus>) -> Rule = Rule::with_torus;
+        let _: (usize, u64, Vec<u64>) = (days.count(), days.first(), days.iter().clone().collect());
+        let _: fn(&Error) -> String = Error::summary;
+        let _: String = escape_path(Path::new("a"), |_: char| false);
+        let _: fn() -> Option<f64> = logic_limit;
+    };
+
+    const _OPTIONS: fn(Options) = |options| {
+        let _: &Option<Pool> = &options.pool;
+        let _: fn(Option<NonZeroUsize>) -> Pool = Pool::new;
+        let _: fn(&Options) -> Result<Kernel> = Options::check;
+        let _: fn(fn() -> bool) -> Cancel = Cancel::polling;
+        let _: fn(&Cancel) = Cancel::reset;
+    };
+
+    const _FLOORS_AND_FILES: fn(Floor, State, &Options) -> Result<()> = |floor, state, options| {
+        let _: Floor = Floor::from_tiles_with::<(i64, i64)>([(0, 0)], options)?;
+        let _: fn(ArrayView2<'_, bool>, Hex, &Options) -> Result<Floor> = Floor::from_array_with::<bool>;
+        let _: fn(ArrayView2<'_, u8>, Hex, &Options) -> Result<Floor> = Floor::from_array_with::<u8>;
+        let _: fn(&Floor, &Options) -> Result<FloorArray> = Floor::to_array_with;
+        let _: FloorArray = floor.window(0i64..=1, 0i64..=1, options)?;
+        let _: fn(&mut Floor, Hex, &Options) -> Result<()> = Floor::flip_with;
+        let _: fn(&Floor, &Options) -> Result<Floor> = Floor::try_clone_with;
+        let _: fn(Floor, Rule, u64) -> State = State::new;
+        let _: fn(&State) -> u128 = State::digest;
+        let _: Option<SaveNote> = state.save_with("a.hexf", options)?;
+        let _: (SaveNote, Format) = (SaveNote::RuleLost(Rule::default()), Format::Table);
+        let _: [LoadNote; 2] = [LoadNote::NoBlackTiles, LoadNote::LateCxrle(1u64)];
+        let _: Loaded = Loaded::from_path("a.hexf", options)?;
+        let Loaded { state, notes, .. } = Loaded::from_reader(&b"e"[..], options)?;
+        let _: (State, Vec<LoadNote>) = (state, notes);
+
+        generate::tile_list(1u64, 1u64..=2, 0u64, io::sink())?;
+        let soup: Soup = Soup::new(1u64, 1u64, 0.5f64, 0u64, Rule::default())?;
+        soup.write_rle(io::sink())?;
+        let _: fn(&Soup, &Options) -> Result<State> = Soup::to_state;
+        Ok(())
+    };
+
+    /// Has only what a listener must have.
+    struct Deaf;
+
+    impl Listener for Deaf {
+        fn counts(&mut self, _: &[Count]) -> io::Result<()> {
+            Ok(())
+        }
+    }
+
+    const _SIMULATIONS: fn(Simulation, &Days, &mut Checkpoint) -> Result<()> = |mut simulation, days, checkpoint| {
+        let _: fn(&mut Deaf, u64, f64) = Deaf::progress;
+        let _: fn(&mut Deaf) -> bool = Deaf::wants_checkpoint;
+        let _: fn(&mut Deaf, u64) = Deaf::checkpoint_saved;
+        let _: fn(&mut Checkpoint, Duration) = Checkpoint::set_interval;
+        simulation.report(days, Some(checkpoint), &mut Deaf)?;
+        let _: fn(&Simulation) -> &State = Simulation::state;
+        let _: fn(&Simulation) -> &Floor = Simulation::floor;
+        let _: fn(&Simulation) -> Duration = Simulation::run_time;
+        let _: fn(&mut Simulation, Hex) -> Result<()> = Simulation::flip;
+        let _: fn(&Simulation) -> Result<Simulation> = Simulation::try_clone;
+        let Parts { standing, moving, .. } = Simulation::parts(&simulation);
+        let _: [u64; 2] = [standing, moving];
+
+        let estimate: Estimate = simulation.estimate(1u64, Duration::ZERO)?;
+        let _: (Outlook, u64) = (estimate.outlook(), estimate.memory_limit());
+        let _ = [Outlook::Reached, Outlook::Repeats, Outlook::Grows, Outlook::Bounded, Outlook::Unsteady];
+        let cost: Option<Cost> = estimate.cost(1u64);
+        let _: Option<(f64, u64, u64, bool)> =
+            cost.map(|cost| (cost.seconds, cost.memory_bytes, cost.snapshot_bytes, cost.fits));
+        Ok(())
+    };
+
+    const _BATCHES: fn(&Days, &Options) -> Result<()> = |days, options| {
+        let shard: Shard = Shard::new(0usize, 1usize)?;
+        let _: Vec<u8> = shard.take([1u8]).collect();
+        let inputs: Inputs = Inputs::new(Vec::<PathBuf>::new(), shard);
+        let _: Option<usize> = inputs.count();
+        let _: ControlFlow<u8> = inputs.for_each_name(|_: &Path| ControlFlow::Break(1u8));
+        let report = |_: &Path, summary: Result<Summary>| -> io::Result<()> {
+            let Summary { counts, notes, repeat, extent, time, .. } = summary.map_err(io::Error::other)?;
+            let _: (Vec<Count>, Vec<LoadNote>, Option<Repeat>) = (counts, notes, repeat);
+            let _: (Option<Extent>, Duration) = (extent, time);
+            Ok(())
+        };
+        batch::summarise(&inputs, |_: usize| true, days, options, report, |_: f64| {})
+    };
+
+    const _CLUSTERS: fn(&mut Cluster, &Days, RankStats) -> Result<()> = |cluster, days, rank| {
+        let _: fn(&[u8], &Options) -> Result<Option<Cluster>> = Cluster::join;
+        let _: Vec<LoadNote> = cluster.load("a.hexf")?;
+        let _: Vec<LoadNote> = cluster.read(&b"e"[..])?;
+        let mut checkpoint: Checkpoint = cluster.open_checkpoint("run.hexf", days)?;
+        cluster.report(days, Some(&mut checkpoint), &mut Deaf)?;
+
+        let cluster: &Cluster = cluster;
+        cluster.check_save("a.hexf")?;
+        let _: Option<SaveNote> = cluster.save("a.hexf")?;
+        let _: (usize, u64, Rule) = (cluster.unused_cpus(), cluster.day(), cluster.rule());
+        let _: (Option<Extent>, Option<&Simulation>) = (cluster.extent(), cluster.alone());
+        let _: (u64, Duration, Vec<RankStats>) = (cluster.cell_updates(), cluster.run_time(), cluster.ranks());
+        let _: &dyn Debug = cluster;
+        let _: (Kernel, usize, Duration) = (rank.kernel, rank.threads, rank.wait_time);
+        let _: (u64, u64, Option<u64>) = (rank.swept_cells, rank.sent_bytes, rank.peak_memory_bytes);
+        Ok(())
+    };
+
+    #[cfg(feature = "render")]
+    const _PICTURES: fn(&Floor, &Options) -> Result<()> = |floor, options| {
+        use hexfloor::render::{self, Chart, PictureFormat, Style};
+        have!(PictureFormat: Copy + Eq + Hash);
+        have!(Chart: Clone);
+
+        let style = Style::default();
+        let _: (Option<u64>, Hex, Duration) = (style.width, style.centre, style.pause);
+        let _: [bool; 2] = [style.follow, style.caption];
+        for format in [PictureFormat::Png, PictureFormat::Svg, PictureFormat::Gif] {
+            let _: Vec<u8> = render::picture(floor, format, &style, options)?;
+        }
+        let mut chart: Chart = Chart::new(1usize);
+        chart.add(&[Count { day: 0, black: 1 }]);
+        chart.save("title", "chart.svg")?;
+        render::plot_rates(&[(String::new(), vec![(1u64, 1f64)])], "title", "rates.svg")
+    };
 }
