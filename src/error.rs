@@ -7,8 +7,6 @@ use crate::text::{escape, printable_path};
 
 pub(crate) type Result<T> = std::result::Result<T, Error>;
 
-pub(crate) const LINK_LOOP: &str = "this is a loop of symbolic links";
-
 /// What went wrong, for programs. The wording of messages may change; the kinds stay.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
@@ -192,7 +190,7 @@ impl From<io::Error> for Error {
         let mut error = Error::new(ErrorKind::Io, escape(io.to_string().as_bytes(), |_| false));
         #[cfg(unix)]
         if io.raw_os_error() == Some(nix::libc::ELOOP) {
-            error.0.cause = LINK_LOOP.to_owned();
+            error.0.cause = crate::system::paths::LINK_LOOP.to_owned();
         }
         error.0.io = Some(io);
         error

@@ -38,6 +38,7 @@ mod rule;
 mod runtime;
 mod simulation;
 mod sweep;
+mod system;
 mod text;
 
 use std::path::Path;
@@ -60,11 +61,12 @@ pub use text::{escape, escape_path};
 #[doc = include_str!("../README.md")]
 struct ReadmeExamples;
 
-/// For this crate's own tests and benchmarks. It carries no promise.
+/// For this crate's own command, tests and benchmarks. It carries no promise.
 #[doc(hidden)]
 pub mod internal {
     pub use crate::rule::reference::next_day;
     pub use crate::runtime::timeline::{Stage, Timeline};
+    pub use crate::system::{Draft, paths, process};
 }
 
 /// How many tiles are black on day `days` of the floor in the file at `path`.

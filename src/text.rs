@@ -1,7 +1,7 @@
 //! Users' bytes as text that is safe to show.
 
 use std::fmt::Write;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 /// Spells control characters and bytes that are not UTF-8 as `\xNN`, and characters that reorder
 /// or break a line as `\u{N}`, except for those that `keep` accepts.
@@ -57,14 +57,6 @@ pub(crate) fn printable(bytes: impl AsRef<[u8]>) -> String {
 
 pub(crate) fn printable_path(path: &Path) -> String {
     escape_path(path, |_| false)
-}
-
-/// Only Unix has a path for any bytes.
-pub(crate) fn path_from(bytes: &[u8]) -> PathBuf {
-    #[cfg(unix)]
-    return <std::ffi::OsStr as std::os::unix::ffi::OsStrExt>::from_bytes(bytes).into();
-    #[cfg(not(unix))]
-    String::from_utf8_lossy(bytes).into_owned().into()
 }
 
 /// The start of `text` in backticks, for a message.

@@ -31,6 +31,10 @@ impl Job {
         std::fs::read(self.path(name)).unwrap()
     }
 
+    fn has_drafts(&self) -> bool {
+        self.path("").read_dir().unwrap().any(|entry| entry.unwrap().file_name().to_string_lossy().contains("draft"))
+    }
+
     /// Each rank runs `script` in a shell, where `$H` is the command and `$R` the rank.
     fn mpirun(&self, ranks: usize, script: &str) -> Command {
         let mut command = Command::new("mpirun");
@@ -153,7 +157,7 @@ fn after_a_rank_is_killed_other_ranks_finish_the_table() {
             .stdout(expected.clone())
             .stderr(contains("resuming"));
         std::fs::remove_file(job.path("run")).unwrap();
-        assert!(!job.path(".run.part").exists());
+        assert!(!job.has_drafts());
     }
 }
 
@@ -186,5 +190,5 @@ fn a_failure_on_any_rank_ends_all_with_one_message() {
         1,
         "rank 1: a.hexf: File too large",
     );
-    assert!(!job.path("a.hexf").exists() && !job.path(".a.hexf.part").exists());
+    assert!(!job.path("a.hexf").exists() && !job.has_drafts());
 }

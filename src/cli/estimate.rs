@@ -7,13 +7,14 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 use bytesize::ByteSize;
 use clap::Args;
+use hexfloor::internal::process;
 use hexfloor::{Cost, Estimate, Outlook, Simulation};
 use serde_json::json;
 
 use super::arguments::{DAYS_HELP, DayList, EngineArguments, FILE_HELP, TableFormat};
 use super::fields::csv_header_and_row;
+use super::files;
 use super::identity::{Stream, check_not_input};
-use super::{files, process};
 
 /// How long reading and simulating may take together, and the least of that for simulating.
 const TIME: Duration = Duration::from_secs(3);

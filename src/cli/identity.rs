@@ -4,20 +4,16 @@ use std::fs::{self, Metadata};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
+use hexfloor::internal::paths::{FileId, target_of};
 use itertools::Itertools;
 
 use super::exit::Stop;
 use super::files::{input_name, is_standard_input};
 use super::terminal::name;
 
-/// As many links as Linux follows.
-const MOST_LINKS: usize = 40;
-
 #[derive(PartialEq, Eq)]
 pub enum Identity {
-    /// A device and an inode, which all hard links share.
-    #[cfg_attr(not(unix), allow(dead_code))]
-    File(u64, u64),
+    File(FileId),
     /// Where a file would appear.
     Place(PathBuf),
 }
@@ -27,7 +23,7 @@ impl Identity {
     pub fn of(path: &Path) -> Option<Identity> {
         match fs::metadata(path) {
             Ok(metadata) if !metadata.is_file() => None,
-            found => found.ok().and_then(Identity::of_file).or_else(|| Identity::place_of(path)),
+            found => found.ok().and_then(Identity::of_file).or_else(|| target_of(path).ok().map(Identity::Place)),
         }
     }
 
@@ -35,21 +31,8 @@ impl Identity {
         if is_standard_input(path) { Stream::Input.identity() } else { Identity::of(path) }
     }
 
-    #[cfg_attr(not(unix), allow(unused_variables))]
     fn of_file(metadata: Metadata) -> Option<Identity> {
-        #[cfg(unix)]
-        {
-            use std::os::unix::fs::MetadataExt;
-            Some(Identity::File(metadata.dev(), metadata.ino()))
-        }
-        #[cfg(not(unix))]
-        None
-    }
-
-    fn place_of(path: &Path) -> Option<Identity> {
-        let follow = |link: &PathBuf| Some(link.parent()?.join(link.read_link().ok()?));
-        let target = std::iter::successors(std::path::absolute(path).ok(), follow).take(MOST_LINKS).last()?;
-        Some(Identity::Place(target.parent()?.canonicalize().ok()?.join(target.file_name()?)))
+        FileId::of(&metadata).map(Identity::File)
     }
 }
 

@@ -9,7 +9,6 @@ mod fields;
 mod files;
 mod generate;
 mod identity;
-mod process;
 mod progress;
 mod render;
 mod run;

@@ -33,7 +33,7 @@ impl Signals {
         let wanted = [SIGINT, SIGTERM, SIGHUP, SIGXCPU]
             .into_iter()
             .chain(can_save.then_some(SIGUSR1))
-            .filter(|&signal| !super::process::ignores(signal));
+            .filter(|&signal| !hexfloor::internal::process::ignores(signal));
         let (mut signals, requests) = (signal_hook::iterator::Signals::new(wanted)?, self.0.clone());
         let listen = move || {
             let mut stopping_since = None;

@@ -5,11 +5,10 @@ use std::time::Duration;
 use bytesize::ByteSize;
 use clap::ValueEnum;
 use hexfloor::cluster::RankStats;
+use hexfloor::internal::process::peak_memory;
 use hexfloor::{Extent, Kernel, Parts, Repeat, Rule};
 use itertools::Itertools;
 use serde_json::{Value, json};
-
-use super::process::peak_memory;
 
 #[derive(Clone, Copy, ValueEnum)]
 pub enum StatsFormat {

@@ -16,7 +16,7 @@ use crate::floor::{Floor, State, stripes};
 use crate::geometry::Window;
 use crate::kernel::{Kernel, Logic, Tally};
 use crate::rule::Rule;
-use crate::runtime::{Cancel, status_bytes};
+use crate::runtime::Cancel;
 use crate::simulation::DAYS_BETWEEN_SPLITS;
 use crate::sweep::{Sweep, Visit};
 
@@ -201,7 +201,7 @@ impl Member {
             (self.swept + self.sweep.swept) as u64,
             self.team.waited.get().as_nanos() as u64,
             self.team.sent_bytes.get(),
-            status_bytes("VmHWM:").unwrap_or(0),
+            crate::system::process::peak_memory().unwrap_or(0),
             Kernel::FASTEST_FIRST.iter().position(|&kernel| kernel == self.engine.kernel).unwrap_or(0) as u64,
         ];
         let stats = |[threads, swept_cells, nanoseconds, sent_bytes, peak, kernel]: [u64; 6]| RankStats {

@@ -3,70 +3,46 @@
 //! Stretches ascend by row and none spans two, so the stripes' stretches follow each other as one
 //! process would write them. They go into a hidden file, which the leader renames once all are on disk.
 
-use std::fs::{self, File};
+use std::fs::File;
 use std::hash::BuildHasher;
 use std::io::{self, BufWriter, Read, Seek, SeekFrom, Write};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use super::member::Member;
 use super::order::Order;
 use super::team::LEADER;
 use crate::error::{Error, Result};
-use crate::format::output;
 use crate::format::snapshot::{self, Checksum, History, Length};
-use crate::text::path_from;
+use crate::system::Draft;
+use crate::system::paths::path_from;
 
 const NOT_SHARED: &str = "this rank does not see the file that rank 0 made; all ranks must share the folder";
 
-/// The hidden file. Its name is always the same, so that the next run replaces what a killed one left.
-pub(super) struct Draft {
-    path: PathBuf,
-    file: File,
+pub(super) struct SharedDraft {
+    draft: Draft,
     /// Its first bytes until it is finished, by which the other ranks know it.
     token: u64,
     head_bytes: u64,
 }
 
-impl Draft {
-    fn create(target: &Path, head_bytes: u64) -> io::Result<Draft> {
-        let (path, token) = (output::hidden_beside(target, "part"), std::hash::RandomState::new().hash_one(target));
-        let _ = fs::remove_file(&path);
-        let mut draft = Draft { file: File::create_new(&path)?, path, token, head_bytes };
-        if let Ok(old) = target.metadata() {
-            draft.file.set_permissions(old.permissions())?;
-        }
-        draft.file.write_all(&token.to_le_bytes())?;
-        draft.file.sync_all()?;
-        Ok(draft)
-    }
-
-    fn is_in_place(&self) -> bool {
-        self.file.metadata().is_ok_and(|file| output::is_at(&file, &self.path))
+impl SharedDraft {
+    fn create(path: &Path, head_bytes: u64) -> io::Result<SharedDraft> {
+        let draft = Draft::create_with_name(path)?;
+        let token = std::hash::RandomState::new().hash_one(path);
+        draft.file().write_all(&token.to_le_bytes())?;
+        draft.file().sync_all()?;
+        Ok(SharedDraft { draft, token, head_bytes })
     }
 
     /// `parts` are the length and checksum of each rank's stretches.
-    fn finish(&mut self, head: &[u8], mut checksum: Checksum, parts: &[(u64, u32)], target: &Path) -> io::Result<()> {
+    fn finish(self, head: &[u8], mut checksum: Checksum, parts: &[(u64, u32)]) -> io::Result<()> {
         parts.iter().for_each(|&(length, sum)| checksum.combine(&Checksum::new_with_initial_len(sum, length)));
-        self.file.rewind()?;
-        self.file.write_all(head)?;
-        self.file.seek(SeekFrom::Current(parts.iter().map(|part| part.0 as i64).sum()))?;
-        snapshot::write_end(checksum, &mut self.file)?;
-        self.file.sync_all()?;
-        if !self.is_in_place() {
-            return Err(io::Error::other("another run is writing this file"));
-        }
-        fs::rename(&self.path, target)?;
-        // Not every file system can do this, and the snapshot is whole without it.
-        let _ = File::open(target.parent().unwrap_or(target)).and_then(|folder| folder.sync_all());
-        Ok(())
-    }
-}
-
-impl Drop for Draft {
-    fn drop(&mut self) {
-        if self.is_in_place() {
-            let _ = fs::remove_file(&self.path);
-        }
+        let mut file = self.draft.file();
+        file.rewind()?;
+        file.write_all(head)?;
+        file.seek(SeekFrom::Current(parts.iter().map(|part| part.0 as i64).sum()))?;
+        snapshot::write_end(checksum, &mut file)?;
+        self.draft.commit()
     }
 }
 
@@ -74,7 +50,7 @@ impl Member {
     /// On the leader: fails now if not all ranks could write to `path`.
     pub fn check_shared(&self, path: &Path) -> Result<()> {
         let check = || -> Result<()> {
-            let draft = Draft::create(&output::target_of(path)?, 0)?;
+            let draft = SharedDraft::create(path, 0)?;
             self.order(Order::Write { is_trial: true });
             self.write(Some(&draft), true).map(drop)
         };
@@ -84,22 +60,22 @@ impl Member {
     /// On the leader: replaces `path` with a snapshot of all stripes.
     pub fn save_snapshot(&self, path: &Path, history: Option<&History>) -> Result<()> {
         let save = || -> Result<()> {
-            output::check(path)?;
-            let (state, target, mut head) = (self.sweep.state(), output::target_of(path)?, Vec::new());
+            let (state, mut head) = (self.sweep.state(), Vec::new());
             let checksum = snapshot::write_head(state.rule, state.day, history, &mut head)?;
-            let mut draft = Draft::create(&target, head.len() as u64)?;
+            let draft = SharedDraft::create(path, head.len() as u64)?;
             self.order(Order::Write { is_trial: false });
             let parts = self.write(Some(&draft), false)?;
-            Ok(draft.finish(&head, checksum, &parts, &target)?)
+            Ok(draft.finish(&head, checksum, &parts)?)
         };
         save().map_err(|error| error.on_rank(LEADER).in_file(path))
     }
 
     /// Only the leader has the `draft`. Returns the length and checksum of each rank's part.
-    pub fn write(&self, draft: Option<&Draft>, is_trial: bool) -> Result<Vec<(u64, u32)>> {
-        let path = path_from(
-            &self.team.broadcast(LEADER, draft.map_or(&[], |draft| draft.path.as_os_str().as_encoded_bytes())),
-        );
+    pub fn write(&self, draft: Option<&SharedDraft>, is_trial: bool) -> Result<Vec<(u64, u32)>> {
+        let path = path_from(&self.team.broadcast(
+            LEADER,
+            draft.and_then(|shared| shared.draft.name()).map_or(&[], |name| name.as_os_str().as_encoded_bytes()),
+        ));
         let [token, head_bytes] =
             self.team.gather(draft.map_or([0; 2], |draft| [draft.token, draft.head_bytes]))[LEADER];
         let mut file = self.team.agree(open(&path, token).map_err(Error::from))?;

@@ -5,8 +5,9 @@ use std::path::Path;
 
 use super::input::Input;
 use super::whole::Whole;
-use crate::error::{Error, ErrorKind, LINK_LOOP, Result};
+use crate::error::{Error, ErrorKind, Result};
 use crate::runtime::Budget;
+use crate::system::paths::LINK_LOOP;
 
 /// Hands the file's content to `read`, and names the file in any error.
 pub(super) fn with_input<T>(path: &Path, budget: &Budget, read: impl FnOnce(Input<'_>) -> Result<T>) -> Result<T> {

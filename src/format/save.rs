@@ -11,6 +11,7 @@ use crate::floor::{State, Stream};
 use crate::format::output;
 use crate::rule::Rule;
 use crate::runtime::Cancel;
+use crate::system::paths::{Packing, extension_and_packing};
 
 /// What a user should know about a floor that was saved.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -38,12 +39,6 @@ impl fmt::Display for SaveNote {
             }
         }
     }
-}
-
-#[derive(Clone, Copy)]
-enum Packing {
-    Gzip,
-    Zstd,
 }
 
 struct Cancellable<'a, W>(W, &'a Cancel);
@@ -180,13 +175,8 @@ impl Saved<'_> {
 }
 
 fn kind_of(path: &Path) -> Result<(Format, Option<Packing>)> {
-    let packing = match output::extension(path).as_str() {
-        "gz" => Some(Packing::Gzip),
-        "zst" => Some(Packing::Zstd),
-        _ => None,
-    };
-    let unpacked = if packing.is_some() { &path.with_extension("") } else { path };
-    let format = match output::extension(unpacked).as_str() {
+    let (extension, packing) = extension_and_packing(path);
+    let format = match extension.as_str() {
         "hexf" => Format::Snapshot,
         "rle" => Format::Rle,
         "csv" => Format::Table,

@@ -36,6 +36,7 @@ use crate::floor::{Floor, State};
 use crate::format::output;
 use crate::geometry::Hex;
 use crate::simulation::Simulation;
+use crate::system::paths;
 use caption::Caption;
 pub use plot::{Chart, check_plot, plot, plot_rates};
 pub use style::{Colour, Size, Style};
@@ -127,7 +128,7 @@ fn write_still(
 
 fn check(days: &Days, style: &Style, path: &Path) -> Result<PictureFormat> {
     let refuse = |cause: &str| Err(Error::new(ErrorKind::Argument, cause));
-    let format = match output::extension(path).as_str() {
+    let format = match paths::extension(path).as_str() {
         "png" => PictureFormat::Png,
         "svg" => PictureFormat::Svg,
         "gif" => PictureFormat::Gif,

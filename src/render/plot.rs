@@ -11,6 +11,7 @@ use super::style::{Colour, Style};
 use crate::days::Count;
 use crate::error::{Error, ErrorKind, Result};
 use crate::format::output;
+use crate::system::paths;
 use crate::text::printable;
 
 const SIZE: (u32, u32) = (800, 500);
@@ -35,7 +36,7 @@ const MOST_DOTS: usize = 60;
 /// Fails now if [`plot`] could not write to `path`.
 pub fn check_plot(path: impl AsRef<Path>) -> Result<()> {
     let path = path.as_ref();
-    if output::extension(path) != "svg" {
+    if paths::extension(path) != "svg" {
         return Err(Error::new(ErrorKind::Argument, "unknown extension; a plot is written as .svg").in_file(path));
     }
     output::check(path)

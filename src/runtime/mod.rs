@@ -6,7 +6,6 @@ mod budget;
 mod cancel;
 mod cgroup;
 mod pool;
-mod status;
 pub mod timeline;
 mod ulimit;
 
@@ -15,5 +14,4 @@ pub(crate) use budget::{Budget, size};
 pub use cancel::Cancel;
 pub use pool::Pool;
 pub(crate) use pool::lock;
-pub(crate) use status::status_bytes;
 pub(crate) use ulimit::is_set as address_space_is_limited;

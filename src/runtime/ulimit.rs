@@ -21,7 +21,7 @@ pub(super) fn bytes_left() -> Option<u64> {
     let left = |(resource, key): (Resource, &str)| {
         let limit = getrlimit(resource).ok().filter(|limits| limits.0 != RLIM_INFINITY)?.0;
         #[allow(clippy::useless_conversion, reason = "limits are 32 bits wide on some targets")]
-        Some(u64::from(limit).saturating_sub(super::status_bytes(key).unwrap_or(0)))
+        Some(u64::from(limit).saturating_sub(crate::system::process::bytes(key).unwrap_or(0)))
     };
     [(Resource::RLIMIT_AS, "VmSize:"), (Resource::RLIMIT_DATA, "VmData:")].into_iter().filter_map(left).min()
 }

@@ -9,9 +9,9 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, Weak};
 
 use crate::error::Result;
-use crate::format::output;
 use crate::rule::Rule;
 use crate::runtime::lock;
+use crate::system::paths;
 
 /// The digest of a run's starting floor, and its rule.
 type RunIdentity = (u128, Rule);
@@ -28,7 +28,7 @@ pub(super) struct Lock {
 
 impl Lock {
     pub fn take(checkpoint: &Path, run: RunIdentity) -> Result<Arc<Lock>> {
-        let path = output::hidden_beside(&output::target_of(checkpoint)?, "lock");
+        let path = paths::hidden_beside(&paths::target_of(checkpoint)?, "lock");
         let mut held = lock(&HELD);
         held.retain(|held| held.strong_count() > 0);
         if let Some(own) = held.iter().filter_map(Weak::upgrade).find(|held| held.path == path && held.run == run) {
@@ -60,7 +60,7 @@ fn locked_file(path: &Path) -> io::Result<File> {
             // Some cluster file systems have no locks. An unguarded checkpoint is better than none.
             Err(TryLockError::Error(_)) => return Ok(file),
             // The run before may have removed the file between our opening and locking it.
-            Ok(()) if output::is_at(&file.metadata()?, path) => return Ok(file),
+            Ok(()) if paths::is_at(&file.metadata()?, path) => return Ok(file),
             Ok(()) => {}
         }
     }

@@ -81,7 +81,8 @@ fn what_cannot_be_replaced_is_refused_before_the_run() {
         folder.refuses(&format!("{arguments} tiles.txt"), 1, "read-only");
     }
     assert_eq!([folder.read("kept.hexf"), folder.read("kept.svg")], [b"kept"; 2]);
-    folder.refuses(&format!("run tiles.txt --save {}.hexf", "x".repeat(245)), 1, "too long");
+    folder.refuses(&format!("run tiles.txt --save {}.hexf", "x".repeat(251)), 1, "too long");
+    folder.run(&format!("run tiles.txt --save {}.hexf", "x".repeat(250))).success();
     folder.run(&format!("run tiles.txt --checkpoint {}", "x".repeat(247))).success();
 }
 

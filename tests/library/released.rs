@@ -254,6 +254,7 @@ mod second_release {
     };
 
     /// Has only what a listener must have.
+    #[expect(dead_code, reason = "only the compiler looks at it")]
     struct Deaf;
 
     impl Listener for Deaf {

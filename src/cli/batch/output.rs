@@ -5,9 +5,10 @@ use std::io::{self, Read, Seek};
 use std::path::Path;
 
 use anyhow::{Context, Result, bail};
-use atomic_write_file::AtomicWriteFile;
 use hexfloor::Options;
 use hexfloor::batch::Inputs;
+use hexfloor::internal::Draft;
+use hexfloor::internal::paths::{Packing, extension_and_packing};
 
 use super::resume::{self, Done};
 use super::{BatchCommand, of_all, same_rule};
@@ -49,10 +50,11 @@ impl BatchCommand {
     /// Replaces the table at `path` with one that has new rows for the failed files. Until that is
     /// whole, the old one stays.
     fn retry(&self, path: &Path, mut old: File, files: &Inputs, done: &Done, options: &Options) -> Result<()> {
-        let mut new = AtomicWriteFile::open(path.canonicalize()?)?;
+        let draft = Draft::create(path)?;
+        let mut new = draft.file();
         let mut copied = 0;
         // Copies the rows up to `skipped`.
-        let mut copy = |skipped: &std::ops::Range<u64>, new: &mut AtomicWriteFile| {
+        let mut copy = |skipped: &std::ops::Range<u64>, new: &mut &File| {
             old.seek(io::SeekFrom::Start(copied))?;
             let length = skipped.start - std::mem::replace(&mut copied, skipped.end);
             io::copy(&mut (&old).take(length), new).map(drop)
@@ -63,24 +65,19 @@ impl BatchCommand {
             old_rows.next().map_or(Ok(()), |(_, row)| copy(row, new))
         })?;
         copy(&(done.bytes..done.bytes), &mut new)?;
-        Ok(new.commit()?)
+        Ok(draft.commit()?)
     }
 
     fn note_extension(&self, path: &Path) {
-        let extension = |path: &Path| path.extension().unwrap_or_default().to_string_lossy().to_ascii_lowercase();
-        let packer = match extension(path).as_str() {
-            "gz" => Some("gzip"),
-            "zst" => Some("zstd"),
-            _ => None,
-        };
-        if let Some(packer) = packer {
+        let (extension, packing) = extension_and_packing(path);
+        if let Some(packing) = packing {
+            let packer = if packing == Packing::Gzip { "gzip" } else { "zstd" };
             say(format_args!(
                 "note: {} will not be packed; for that, leave out --output and pipe the rows to {packer}",
                 name(path)
             ));
         }
-        let format = match extension(&if packer.is_some() { path.with_extension("") } else { path.to_owned() }).as_str()
-        {
+        let format = match extension.as_str() {
             "csv" if self.format != TableFormat::Csv => "csv",
             "jsonl" | "ndjson" | "json" if self.format != TableFormat::Jsonl => "jsonl",
             _ => return,

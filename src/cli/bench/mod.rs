@@ -9,14 +9,15 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
 use clap::Args;
+use hexfloor::internal::process;
 use hexfloor::{Days, Kernel, Options, Simulation, State, render};
 use itertools::{Itertools, iproduct};
 
 use super::arguments::{DAYS_HELP, DayList, FloorArguments, TableFormat, kernel_parser, parse_threads};
+use super::files;
 use super::identity::{Identity, Stream, check_apart, check_not_input};
 use super::progress::ProgressArgument;
 use super::terminal::name;
-use super::{files, process};
 use baseline::Baseline;
 use table::{Row, Table};
 

@@ -12,12 +12,12 @@ use std::sync::Arc;
 use rawzip::{FileReader, RangeReader};
 
 use super::input::{Input, fill};
-use super::{Loaded, file, load, output};
+use super::{Loaded, file, load};
 use crate::engine::Engine;
 use crate::error::{Error, ErrorKind, Result};
 use crate::rule::Rule;
 use crate::runtime::Budget;
-use crate::text::path_from;
+use crate::system::paths::{extension_and_packing, path_from};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Kind {
@@ -46,10 +46,9 @@ impl Kind {
 
 /// Whether `path` is an archive. Files with a floor's extension are not opened for this.
 pub(crate) fn is_archive(path: &Path) -> bool {
-    let unpacked =
-        if matches!(output::extension(path).as_str(), "gz" | "zst") { &path.with_extension("") } else { path };
+    let (extension, _) = extension_and_packing(path);
     // What is read from a pipe is gone.
-    if matches!(output::extension(unpacked).as_str(), "txt" | "csv" | "tsv" | "rle" | "hexf") || !path.is_file() {
+    if matches!(extension.as_str(), "txt" | "csv" | "tsv" | "rle" | "hexf") || !path.is_file() {
         return false;
     }
     let mut head = [0; 512];

@@ -12,7 +12,7 @@ use super::{Content, Member, Stored, Visitor, damaged};
 use crate::error::Result;
 use crate::format::input::Input;
 use crate::runtime::Budget;
-use crate::text::path_from;
+use crate::system::paths::path_from;
 
 const WHOLE: &str = "the tar archive";
 

@@ -9,7 +9,7 @@ use rawzip::{CompressionMethod, FileReader, RECOMMENDED_BUFFER_SIZE, ZipArchive,
 
 use super::{Content, Member, Stored, Visitor, damaged};
 use crate::error::{ErrorKind, Result};
-use crate::text::path_from;
+use crate::system::paths::path_from;
 
 pub(crate) struct Entry {
     archive: Arc<ZipArchive<FileReader>>,

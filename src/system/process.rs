@@ -15,7 +15,8 @@ pub fn program_memory() -> Option<u64> {
     bytes("RssFile:")
 }
 
-fn bytes(key: &str) -> Option<u64> {
+/// The figure after `key`, such as `VmSize:`.
+pub(crate) fn bytes(key: &str) -> Option<u64> {
     Some(status(key)?.strip_suffix(" kB")?.parse::<u64>().ok()? * 1024)
 }
 

@@ -1,0 +1,96 @@
+//! What a path says, and where it leads.
+
+use std::ffi::OsString;
+use std::fs::{self, Metadata};
+use std::io;
+use std::path::{Path, PathBuf};
+
+pub(crate) const LINK_LOOP: &str = "this is a loop of symbolic links";
+
+/// As many links as Linux follows.
+const MOST_LINKS: usize = 40;
+
+/// Only Unix has a path for any bytes.
+pub fn path_from(bytes: &[u8]) -> PathBuf {
+    #[cfg(unix)]
+    return <std::ffi::OsStr as std::os::unix::ffi::OsStrExt>::from_bytes(bytes).into();
+    #[cfg(not(unix))]
+    String::from_utf8_lossy(bytes).into_owned().into()
+}
+
+/// The lower-case extension of `path`, or nothing.
+pub fn extension(path: &Path) -> String {
+    path.extension().unwrap_or_default().to_string_lossy().to_ascii_lowercase()
+}
+
+/// The compression that a name ends in.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Packing {
+    /// `.gz`
+    Gzip,
+    /// `.zst`
+    Zstd,
+}
+
+/// As [`extension`], but it looks behind `.gz` or `.zst`, and says so.
+pub fn extension_and_packing(path: &Path) -> (String, Option<Packing>) {
+    let packing = match extension(path).as_str() {
+        "gz" => Packing::Gzip,
+        "zst" => Packing::Zstd,
+        other => return (other.to_owned(), None),
+    };
+    (extension(&path.with_extension("")), Some(packing))
+}
+
+/// The file that `path` leads to, which need not exist. Writing to that keeps the links to it.
+pub fn target_of(path: &Path) -> io::Result<PathBuf> {
+    let mut target = std::path::absolute(path)?;
+    for _ in 0..MOST_LINKS {
+        let names_folder =
+            target.as_os_str().as_encoded_bytes().last().is_some_and(|&last| std::path::is_separator(last.into()));
+        let (Some(folder), Some(name), false) = (target.parent(), target.file_name(), names_folder) else {
+            return Err(not_a_file());
+        };
+        match fs::read_link(&target) {
+            Ok(next) => target = folder.join(next),
+            Err(_) => return Ok(folder.canonicalize()?.join(name)),
+        }
+    }
+    Err(io::Error::other(LINK_LOOP))
+}
+
+pub(super) fn not_a_file() -> io::Error {
+    io::Error::other("this is a folder or a device, where a file is to be written")
+}
+
+/// `.NAME.END` in the folder of `NAME`.
+pub fn hidden_beside(target: &Path, end: &str) -> PathBuf {
+    let name = [".".as_ref(), target.file_name().unwrap_or_default(), ".".as_ref(), end.as_ref()];
+    target.with_file_name(OsString::from_iter(name))
+}
+
+/// What all names of one file share.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct FileId {
+    device: u64,
+    inode: u64,
+}
+
+impl FileId {
+    /// Only Unix can tell one file from another.
+    #[cfg_attr(not(unix), allow(unused_variables))]
+    pub fn of(metadata: &Metadata) -> Option<FileId> {
+        #[cfg(unix)]
+        {
+            use std::os::unix::fs::MetadataExt;
+            Some(FileId { device: metadata.dev(), inode: metadata.ino() })
+        }
+        #[cfg(not(unix))]
+        None
+    }
+}
+
+/// Whether `path` names this very file.
+pub(crate) fn is_at(file: &Metadata, path: &Path) -> bool {
+    fs::symlink_metadata(path).is_ok_and(|there| FileId::of(&there) == FileId::of(file))
+}
