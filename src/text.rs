@@ -1,7 +1,52 @@
-//! Users' bytes as text that is safe to show.
+//! Users' bytes as text: decoded to be read, and escaped to be shown.
 
+use std::borrow::Cow;
 use std::fmt::Write;
 use std::path::Path;
+
+/// What is not UTF-8 was most likely saved on Windows, where a no-break space is one byte.
+pub(crate) fn decode(bytes: &[u8]) -> Cow<'_, str> {
+    str::from_utf8(bytes).map_or_else(|_| encoding_rs::WINDOWS_1252.decode_without_bom_handling(bytes).0, Cow::Borrowed)
+}
+
+/// [Decodes](decode) text that comes a byte at a time.
+#[derive(Debug, Default)]
+pub(crate) struct Decoder {
+    /// The first bytes of a character.
+    waiting: Vec<u8>,
+}
+
+impl Decoder {
+    pub fn waiting_bytes(&self) -> usize {
+        self.waiting.len()
+    }
+
+    /// The character that `byte` completes. Where the bytes turn out to be no UTF-8, it is the first of them.
+    pub fn push(&mut self, byte: u8) -> Option<char> {
+        self.waiting.push(byte);
+        if str::from_utf8(&self.waiting).is_err_and(|error| error.error_len().is_none()) {
+            return None;
+        }
+        let character = decode(&self.waiting).chars().next();
+        self.waiting.clear();
+        character
+    }
+}
+
+/// `text` without the white space at its start.
+pub(crate) fn trim_start(mut text: &[u8]) -> &[u8] {
+    loop {
+        text = text.trim_ascii_start();
+        if text.first().is_none_or(u8::is_ascii) {
+            return text;
+        }
+        let mut decoder = Decoder::default();
+        match text.iter().zip(1..).find_map(|(&byte, length)| Some((decoder.push(byte)?, length))) {
+            Some((character, length)) if character.is_whitespace() => text = &text[length..],
+            _ => return text,
+        }
+    }
+}
 
 /// Spells control characters and bytes that are not UTF-8 as `\xNN`, and characters that reorder
 /// or break a line as `\u{N}`, except for those that `keep` accepts.

@@ -3,6 +3,7 @@
 use super::input::Input;
 use super::{mistaken, snapshot, table};
 use crate::error::{Error, ErrorKind, Result, Spot};
+use crate::text::trim_start;
 
 /// How far to look for the first line that is not a comment. Past that, it is a tile list.
 const MOST_COMMENT_BYTES: usize = 16 << 20;
@@ -47,7 +48,7 @@ pub(super) fn content_of(input: &mut Input<'_>) -> Result<Content> {
 fn skip_comments(mut text: &[u8]) -> (&[u8], bool) {
     let mut has_rle_comment = false;
     loop {
-        text = skip_blanks(text);
+        text = trim_start(text);
         if !text.starts_with(b"#") {
             return (text, has_rle_comment);
         }
@@ -58,12 +59,7 @@ fn skip_comments(mut text: &[u8]) -> (&[u8], bool) {
 
 fn is_rle(text: &[u8]) -> bool {
     let line = text.split(|byte| b"\r\n!".contains(byte)).next().unwrap_or_default().trim_ascii_end();
-    let has_header = matches!(line, [b'x' | b'X', rest @ ..] if skip_blanks(rest).starts_with(b"="));
+    let has_header = matches!(line, [b'x' | b'X', rest @ ..] if trim_start(rest).starts_with(b"="));
     has_header
         || line.iter().all(|byte| b"0123456789bo.A$".contains(byte)) && line.iter().any(|byte| b"o$".contains(byte))
-}
-
-/// Skips white space, no-break spaces included.
-fn skip_blanks(text: &[u8]) -> &[u8] {
-    &text[text.iter().take_while(|&&byte| byte.is_ascii_whitespace() || byte == 0xc2 || byte == 0xa0).count()..]
 }

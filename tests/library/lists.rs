@@ -162,3 +162,14 @@ fn a_long_zstd_window_is_read_within_the_limit_or_named() {
     }
     assert!(read([&gzip(b"e\n")[..], &[0, 0, 7]].concat()).unwrap_err().message().contains("damaged"));
 }
+
+#[test]
+fn a_no_break_space_is_a_space_in_every_format_and_encoding() {
+    let expected = Floor::from_tiles([(1, 0)]).unwrap();
+    for text in ["_e_\n", "_q,r_\n_1,0_\n", "walk\n_e_\n", "_#C note\n_x = 2, y = 1, rule = B2/S12H\n_b_o!"] {
+        for space in [&b"\xa0"[..], "\u{a0}".as_bytes()] {
+            let bytes = text.as_bytes().split(|&byte| byte == b'_').collect::<Vec<_>>().join(space);
+            assert_eq!(read(bytes).unwrap().floor, expected, "{text} with {space:?}");
+        }
+    }
+}

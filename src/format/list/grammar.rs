@@ -6,6 +6,7 @@
 use crate::error::{Error, ErrorKind, Result, Spot};
 use crate::geometry::Hex;
 use crate::kernel::{Flips, ScanStart, Scanned};
+use crate::text::{Decoder, decode};
 
 const EXPECTED: &str = "expected a step: e, se, sw, w, nw or ne";
 
@@ -57,8 +58,7 @@ pub(super) struct Grammar {
     quote: Option<bool>,
     in_comment: bool,
     after_cr: bool,
-    /// The first bytes of a character that is not ASCII.
-    partial: Vec<u8>,
+    decoder: Decoder,
 }
 
 impl Grammar {
@@ -75,7 +75,7 @@ impl Grammar {
     /// Where the fast scan would start, if it can take over before `next`.
     pub fn hand_over(&self, next: u8) -> Option<ScanStart> {
         match self.line {
-            _ if self.in_comment || self.half_step != 0 || self.quote.is_some() || !self.partial.is_empty() => None,
+            _ if self.in_comment || self.half_step != 0 || self.quote.is_some() || self.is_within_character() => None,
             Line::Blank if self.column == 0 && !(self.after_cr && next == b'\n') => Some(ScanStart::Line),
             Line::Joined => Some(ScanStart::Walk(self.at)),
             _ => None,
@@ -113,32 +113,28 @@ impl Grammar {
             self.column += u64::from(byte & 0xc0 != 0x80);
             return Ok(());
         }
-        if !byte.is_ascii() || !self.partial.is_empty() {
+        if !byte.is_ascii() || self.is_within_character() {
             return self.read_non_ascii(text, at, flips);
         }
         self.accept(byte.into(), flips).map_err(|fault| self.error(fault, text, at))
     }
 
+    fn is_within_character(&self) -> bool {
+        self.decoder.waiting_bytes() > 0
+    }
+
     #[cold]
     fn read_non_ascii(&mut self, text: &[u8], at: usize, flips: &mut Flips) -> Result<()> {
-        self.partial.push(text[at]);
-        let start = (at + 1).saturating_sub(self.partial.len());
-        let character = match std::str::from_utf8(&self.partial) {
-            Ok(character) => character.chars().next(),
-            Err(error) if error.error_len().is_none() => return Ok(()),
-            // A no-break space, as Windows code pages write it.
-            Err(_) => (self.partial == [0xa0]).then_some('\u{a0}'),
-        };
-        self.partial.clear();
-        character
-            .ok_or(Fault::Binary)
-            .and_then(|character| self.accept(character, flips))
-            .map_err(|fault| self.error(fault, text, start))
+        let start = at.saturating_sub(self.decoder.waiting_bytes());
+        let Some(character) = self.decoder.push(text[at]) else { return Ok(()) };
+        let is_utf8 = || text[start..].starts_with(character.to_string().as_bytes());
+        self.accept(character, flips)
+            .map_err(|fault| self.error(if is_utf8() { fault } else { Fault::Binary }, text, start))
     }
 
     /// Ends the last line. `text` is what came before, for an error.
     pub fn finish(&mut self, text: &[u8], flips: &mut Flips) -> Result<()> {
-        let ended = if self.partial.is_empty() { self.end_line(flips) } else { Err(Fault::Binary) };
+        let ended = if self.is_within_character() { Err(Fault::Binary) } else { self.end_line(flips) };
         ended.map_err(|fault| self.error(fault, text, text.len()))
     }
 
@@ -228,8 +224,9 @@ impl Grammar {
         let later = &text[memchr::memchr2(b'\n', b'\r', &text[at..]).map_or(text.len(), |end| at + end)..];
         let advice = if has_walk(later) { "; if this line is a title or a note, start it with `#`" } else { "" };
         let hint = if is_prose { advice } else { "" };
-        let is_split =
-            matches!(rest.iter().find(|byte| !b" \t,;\xc2\xa0".contains(byte)), Some(b'e' | b'w' | b'E' | b'W'));
+        let is_split = decode(rest)
+            .trim_start_matches(|character| self.token(character) == Token::Separator)
+            .starts_with(['e', 'w', 'E', 'W']);
         let cause = match fault {
             Fault::HalfStep if is_split => {
                 format!("a separator splits a step after `{letter}`; expected `{letter}e` or `{letter}w`{hint}")
@@ -278,10 +275,7 @@ pub(in crate::format) fn has_walk(text: &[u8]) -> bool {
     let mut flips = Flips::new();
     text.split(|byte| b"\r\n".contains(byte)).any(|line| {
         let mut grammar = Grammar::new(false);
-        let is_valid = String::from_utf8_lossy(line)
-            .chars()
-            .take_while(|&c| c != '#')
-            .all(|c| grammar.accept(c, &mut flips).is_ok());
+        let is_valid = decode(line).chars().take_while(|&c| c != '#').all(|c| grammar.accept(c, &mut flips).is_ok());
         is_valid && grammar.open_walk().is_some() && grammar.end_line(&mut flips).is_ok()
     })
 }

@@ -11,7 +11,7 @@ use crate::format::input::{Input, fill};
 use crate::geometry::{Hex, Span, Torus};
 use crate::rule::Rule;
 use crate::runtime::filled;
-use crate::text::printable;
+use crate::text::{Decoder, printable};
 
 /// A header line longer than this is refused. Comments may be of any length.
 const LONGEST_HEADER: usize = 4096;
@@ -52,6 +52,7 @@ struct Reader<'a> {
     /// Characters so far in this line.
     column: u64,
     after_cr: bool,
+    decoder: Decoder,
     /// The comment or header that is being read, and the column where it starts.
     text_line: Option<(Vec<u8>, u64)>,
     /// Whether a line other than a `#CXRLE` has come, and a `#CXRLE` line that came after that.
@@ -79,6 +80,7 @@ impl<'a> Reader<'a> {
             line: 1,
             column: 0,
             after_cr: false,
+            decoder: Decoder::default(),
             text_line: None,
             is_below_top: false,
             late_cxrle: None,
@@ -120,6 +122,9 @@ impl<'a> Reader<'a> {
     #[inline]
     fn read_data(&mut self, byte: u8) -> Result<()> {
         match byte {
+            ..0x80 if self.decoder.waiting_bytes() > 0 => {
+                return Err(unexpected(self.decoder.push(byte).unwrap_or(char::REPLACEMENT_CHARACTER)));
+            }
             b'0'..=b'9' => {
                 self.check_count_is_attached()?;
                 let count =
@@ -149,13 +154,16 @@ impl<'a> Reader<'a> {
             }
             b'!' if self.count.is_some() => return Err(invalid(DANGLING_COUNT)),
             b'!' => self.ended = true,
-            // A no-break space in UTF-8, or as Windows code pages write it.
-            b' ' | b'\t' | 0xc2 | 0xa0 => {}
+            b' ' | b'\t' => {}
+            0x80.. => match self.decoder.push(byte) {
+                Some(character) if !character.is_whitespace() => return Err(unexpected(character)),
+                _ => {}
+            },
             b'#' => self.text_line = Some((vec![byte], self.column)),
             b'x' | b'X' if !self.has_size && !self.has_data => {
                 (self.has_size, self.text_line) = (true, Some((vec![byte], self.column)))
             }
-            _ => return Err(unexpected(byte)),
+            _ => return Err(unexpected(byte.into())),
         }
         Ok(())
     }
@@ -255,11 +263,11 @@ impl<'a> Reader<'a> {
 }
 
 #[cold]
-fn unexpected(byte: u8) -> Error {
-    let shown = printable([byte]);
-    let note = match byte {
-        b'x' | b'X' => " (a second header, or a multi-state pattern?)",
-        b'B'..=b'W' | b'p'..=b'y' => " (multi-state patterns are not supported)",
+fn unexpected(character: char) -> Error {
+    let shown = printable(character.to_string());
+    let note = match character {
+        'x' | 'X' => " (a second header, or a multi-state pattern?)",
+        'B'..='W' | 'p'..='y' => " (multi-state patterns are not supported)",
         _ => "",
     };
     invalid(&format!("unexpected `{shown}`{note}; expected a run count, `b`, `o`, `$` or `!`"))

@@ -4,6 +4,7 @@ use itertools::Itertools;
 
 use super::number::is_number;
 use crate::error::{Error, ErrorKind, Result, Spot};
+use crate::text::decode;
 
 /// For a table of one column, whose walks may have separators in them.
 const NO_DELIMITER: u8 = 0x1f;
@@ -30,12 +31,9 @@ pub(super) fn reader<R: std::io::Read>(delimiter: u8, input: R) -> csv::Reader<R
 }
 
 /// A cell without the spaces around it, and without quotes that such spaces hid from the reader.
-pub(super) fn trimmed(mut cell: &[u8]) -> &[u8] {
-    // A no-break space, in UTF-8 or as Windows code pages write it.
-    let is_space = |byte: &u8| byte.is_ascii_whitespace() || matches!(byte, 0xc2 | 0xa0);
-    cell = &cell[cell.iter().take_while(|byte| is_space(byte)).count()..];
-    cell = &cell[..cell.len() - cell.iter().rev().take_while(|byte| is_space(byte)).count()];
-    if let [b'"', inner @ .., b'"'] = cell { inner.trim_ascii() } else { cell }
+pub(super) fn trimmed(cell: &str) -> &str {
+    let cell = cell.trim();
+    cell.strip_prefix('"').and_then(|inner| inner.strip_suffix('"')).map_or(cell, str::trim)
 }
 
 /// The header of the text that starts with `head`, if it is a table and no list.
@@ -97,7 +95,10 @@ pub(in crate::format) fn find_header(head: &[u8]) -> Result<Option<Header>> {
 
 /// The delimiter that gives most cells, and those in lower case.
 fn cells(line: &[u8]) -> (u8, Vec<Vec<u8>>) {
-    let name = |cell: &[u8]| trimmed(trimmed(cell).strip_prefix(b"#").unwrap_or(cell)).to_ascii_lowercase();
+    let name = |cell: &[u8]| {
+        let cell = decode(cell);
+        trimmed(trimmed(&cell).strip_prefix('#').unwrap_or(&cell)).to_ascii_lowercase().into_bytes()
+    };
     let split = |delimiter: u8| {
         let record = reader(delimiter, line).byte_records().next().and_then(|record| record.ok()).unwrap_or_default();
         (delimiter, record.iter().map(name).collect_vec())

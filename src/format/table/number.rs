@@ -9,11 +9,10 @@ const NO_NUMBER: Fault = "is not a whole number";
 const TOO_LARGE: Fault = "is past the coordinate limit of 2e18";
 
 pub(super) fn is_number(cell: &[u8]) -> bool {
-    coordinate(cell) != Err(NO_NUMBER)
+    coordinate(&crate::text::decode(cell)) != Err(NO_NUMBER)
 }
 
-pub(super) fn coordinate(cell: &[u8]) -> Result<i64, Fault> {
-    let text = str::from_utf8(cell).or(Err(NO_NUMBER))?;
+pub(super) fn coordinate(text: &str) -> Result<i64, Fault> {
     let number = text.parse().or_else(|_| spelt_otherwise(text))?;
     if number.unsigned_abs() > Hex::LIMIT as u64 { Err(TOO_LARGE) } else { Ok(number) }
 }

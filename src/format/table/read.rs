@@ -11,7 +11,7 @@ use crate::error::{Error, ErrorKind, Result, Spot};
 use crate::floor::{Flipper, Floor, Spill};
 use crate::format::input::Input;
 use crate::geometry::Hex;
-use crate::text::quoted;
+use crate::text::{decode, quoted};
 
 const LONGEST_ROW: usize = 16 << 20;
 
@@ -64,8 +64,8 @@ type Fault = (usize, u64, String);
 
 /// The tile that a row flips, unless it is empty.
 fn tile(row: &ByteRecord, columns: Columns, width: usize) -> std::result::Result<Option<Hex>, Fault> {
-    let cell = |index: usize| trimmed(row.get(index).unwrap_or_default());
-    if let Some(index) = (width..row.len()).find(|&index| !cell(index).is_empty()) {
+    let cell = |index: usize| decode(row.get(index).unwrap_or_default());
+    if let Some(index) = (width..row.len()).find(|&index| !trimmed(&cell(index)).is_empty()) {
         return Err((
             index,
             0,
@@ -73,19 +73,21 @@ fn tile(row: &ByteRecord, columns: Columns, width: usize) -> std::result::Result
         ));
     }
     match columns {
-        Columns::Walk(walk) if cell(walk).is_empty() => Ok(None),
-        Columns::Walk(walk) => Hex::from_walk(&String::from_utf8_lossy(cell(walk))).map(Some).map_err(|error| {
-            (walk, error.line_and_column().map_or(0, |(_, column)| column - 1), error.message().to_owned())
-        }),
-        Columns::Coordinates { q, r } if cell(q).is_empty() && cell(r).is_empty() => Ok(None),
+        Columns::Walk(walk) => match trimmed(&cell(walk)) {
+            "" => Ok(None),
+            text => Hex::from_walk(text).map(Some).map_err(|error| {
+                (walk, error.line_and_column().map_or(0, |(_, column)| column - 1), error.message().to_owned())
+            }),
+        },
         Columns::Coordinates { q, r } => {
-            let number = |index: usize, name: char| match cell(index) {
-                [] => Err((index, 0, format!("this row is half empty: it has no `{name}`"))),
-                text => coordinate(text).map_err(|fault| {
-                    (index, 0, format!("the `{name}` of {} {fault}", quoted(&String::from_utf8_lossy(text))))
-                }),
+            let number = |text: &str, index: usize, name: char| match text {
+                "" => Err((index, 0, format!("this row is half empty: it has no `{name}`"))),
+                _ => coordinate(text).map_err(|fault| (index, 0, format!("the `{name}` of {} {fault}", quoted(text)))),
             };
-            Ok(Some(Hex::new(number(q, 'q')?, number(r, 'r')?)))
+            match (trimmed(&cell(q)), trimmed(&cell(r))) {
+                ("", "") => Ok(None),
+                (q_text, r_text) => Ok(Some(Hex::new(number(q_text, q, 'q')?, number(r_text, r, 'r')?))),
+            }
         }
     }
 }
