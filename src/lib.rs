@@ -65,6 +65,7 @@ struct ReadmeExamples;
 #[doc(hidden)]
 pub mod internal {
     pub use crate::rule::reference::next_day;
+    pub use crate::runtime::prepare_for_threads;
     pub use crate::runtime::timeline::{Stage, Timeline};
     pub use crate::system::{Draft, paths, process};
 }

@@ -120,13 +120,13 @@ impl<'a> Waves<'a> {
         let (jobs, Waves { days, rule, engine, report, progress, bytes, .. }) = (std::mem::take(&mut self.jobs), self);
         *bytes = 0;
         let threads = engine.pool.threads_for(jobs.len() as u64);
-        let small_engine = Engine {
+        let small_engine = |budget: Budget| Engine {
             pool: Pool::new(NonZeroUsize::new(1)),
-            budget: engine.budget.part(SMALL_FLOOR_BYTES.min(engine.budget.limit() / threads as u64)),
             // A floor that is refused here gets its turn with the whole limit and the caller's choice.
             heed_forecast: true,
-            ..engine.clone()
+            ..engine.with_budget(budget)
         };
+        let small_bytes = SMALL_FLOOR_BYTES.min(engine.budget.left() / threads as u64);
         let next_to_report = AtomicUsize::new(0);
         let count = |index: usize, engine: &Engine| {
             let job = &jobs[index];
@@ -142,10 +142,10 @@ impl<'a> Waves<'a> {
                 },
             )
         };
-        let count_if_small = |index: usize| {
+        let count_if_small = |index: usize, small_engine: &Engine| {
             let outgrown = |error: &Error| matches!(error.kind(), ErrorKind::Memory | ErrorKind::Forecast);
             (!jobs[index].is_big())
-                .then(|| count(index, &small_engine))
+                .then(|| count(index, small_engine))
                 .filter(|counts| !counts.as_ref().is_err_and(outgrown))
         };
         let queue = Mutex::new(Queue::new(jobs.len(), |index: usize, summary| {
@@ -161,9 +161,11 @@ impl<'a> Waves<'a> {
             match big {
                 Some(index) => lock(&queue).finish(index, Some(count(index, engine))),
                 None => engine.pool.on_threads(threads, || {
+                    let share = engine.budget.reserve(small_bytes).expect("the threads' shares are what was left");
+                    let small_engine = small_engine(share.into_budget());
                     let mut next = lock(&queue).take_small(lookahead);
                     while let Some(index) = next {
-                        let counts = count_if_small(index);
+                        let counts = count_if_small(index, &small_engine);
                         let mut queue = lock(&queue);
                         queue.finish(index, counts);
                         next = queue.take_small(lookahead);

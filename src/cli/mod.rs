@@ -60,6 +60,7 @@ pub fn main() -> ExitCode {
         Ok(arguments) => arguments,
         Err(error) => return exit::after_parsing(&error),
     };
+    hexfloor::internal::prepare_for_threads();
     signals::survive_file_size_limit();
     exit::after_running(match arguments.command {
         Command::Run(run) => run.execute(),

@@ -85,7 +85,7 @@ impl Census {
     pub fn size(&self, day: u64, budget: &Budget) -> Result<Size> {
         const TOUCHING: usize = 32;
         let slices = self.0.iter().filter_map(|entry| entry.largest).collect_vec();
-        let joined = Size::of(day, group(slices.into_iter(), TOUCHING, budget)?.extents.into_iter());
+        let joined = Size::of(day, group(slices.into_iter(), TOUCHING, budget)?.extents.iter().copied());
         Ok(self.0.iter().map(|entry| entry.rest).fold(joined, Size::with))
     }
 

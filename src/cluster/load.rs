@@ -3,7 +3,6 @@
 //! Where the cuts belong is not known until all is read, and a list can flip any tile at any time.
 //! So the tiles first go to ranks that their place picks at random, and from there to their owners.
 
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc;
 
 use itertools::Itertools;
@@ -14,54 +13,100 @@ use super::member::Member;
 use super::order::Order;
 use crate::engine::Engine;
 use crate::error::{Error, ErrorKind, Result};
-use crate::floor::{Flipper, Floor, Spill, State, Word};
-use crate::runtime::Budget;
+use crate::floor::{Builder, Collector, Flipper, Floor, Sink, State, Word};
+use crate::format::Preface;
+use crate::geometry::Span;
+
+/// The leader's sink. It passes its tiles on whenever it has a parcel's worth of them.
+struct Dispatcher<'a> {
+    collector: Collector,
+    parcels: mpsc::SyncSender<Floor>,
+    has_sent: bool,
+    engine: &'a Engine,
+}
+
+impl Dispatcher<'_> {
+    fn send_if_full(&mut self) -> Result<()> {
+        if self.collector.words() > self.engine.tuning.parcel_words { self.send() } else { Ok(()) }
+    }
+
+    fn send(&mut self) -> Result<()> {
+        self.has_sent = true;
+        let floor = std::mem::replace(&mut self.collector, Collector::new(&self.engine.budget)).finish()?;
+        self.parcels.send(floor).map_err(|_| Error::new(ErrorKind::Cancelled, "another rank has failed"))
+    }
+
+    /// The whole floor, if it is too small to have been passed on.
+    fn finish(mut self) -> Result<Option<Floor>> {
+        if self.has_sent { self.send().map(|()| None) } else { self.collector.finish().map(Some) }
+    }
+}
+
+impl Sink for Dispatcher<'_> {
+    fn flip(&mut self, word: Word) -> Result<()> {
+        self.collector.flip(word)?;
+        self.send_if_full()
+    }
+
+    fn add(&mut self, word: Word) -> Result<()> {
+        self.collector.add(word)?;
+        self.send_if_full()
+    }
+
+    fn add_words(&mut self, r: i64, first: i64, words: &[u64]) -> Result<()> {
+        self.collector.add_words(r, first, words)?;
+        self.send_if_full()
+    }
+
+    fn add_run(&mut self, r: i64, columns: Span) -> Result<()> {
+        self.collector.add_run(r, columns)?;
+        self.send_if_full()
+    }
+}
 
 impl Member {
-    /// On the leader: lets `read` read, and shares out what it spills. Returns the rest of what it
-    /// gave, and whether it spilt. If not, the leader holds all tiles.
-    pub fn load_with<T: Send>(
+    /// On the leader: lets `read` fill a sink, and shares out its tiles unless they are few. Returns
+    /// what `read` does, and whether the tiles were shared out.
+    pub fn load_with(
         &mut self,
-        read: impl FnOnce(Option<Spill<'_>>, &Engine) -> Result<(State, T)> + Send,
-    ) -> Result<(T, bool)> {
-        let (engine, is_alone) = (Engine { cancel: self.cancel.clone(), ..self.engine.clone() }, self.team.ranks == 1);
-        let ((sender, parts), has_spilt) = (mpsc::sync_channel::<Floor>(0), &AtomicBool::new(false));
-        // Only this thread may call MPI, and it works on one part while the next is read.
+        read: impl FnOnce(&mut dyn Sink, &Engine) -> Result<Preface> + Send,
+    ) -> Result<(Preface, bool)> {
+        let engine = &Engine { cancel: self.cancel.clone(), ..self.engine.clone() };
+        let is_alone = self.team.ranks == 1;
+        let (sender, parcels) = mpsc::sync_channel(0);
+        // Only this thread may call MPI, and it works on one parcel while the next is read.
         let reader = move || {
-            let take = |part: State| {
-                has_spilt.store(true, Ordering::Relaxed);
-                sender.send(part.floor).map_err(|_| Error::new(ErrorKind::Cancelled, "another rank has failed"))
-            };
-            let spill = Spill { words: engine.tuning.part_words, take: &take };
-            let (mut state, more) = read((!is_alone).then_some(spill), &engine)?;
-            if has_spilt.load(Ordering::Relaxed) {
-                take(std::mem::take(&mut state.floor).into())?;
+            let mut collector = Collector::new(&engine.budget);
+            if is_alone {
+                return Ok((read(&mut collector, engine)?, Some(collector.finish()?)));
             }
-            Ok((state, more))
+            let mut dispatcher = Dispatcher { collector, parcels: sender, has_sent: false, engine };
+            Ok((read(&mut dispatcher, engine)?, dispatcher.finish()?))
         };
-        let (state, more) = std::thread::scope(|scope| {
+        self.hold(State::default());
+        let (preface, kept) = std::thread::scope(|scope| {
             let reader = std::thread::Builder::new().spawn_scoped(scope, reader)?;
             self.order(Order::Load);
-            let shared = self.load(parts.into_iter().flat_map(|floor| floor.words().collect_vec()));
+            let shared = self.load(parcels.into_iter().flat_map(|floor| floor.words().collect_vec()));
             let read: Result<_> = reader.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
             shared.and(read.map_err(|error| error.on_rank(self.team.rank)))
         })?;
-        let (rule, day, has_spilt) = (state.rule, state.day, has_spilt.load(Ordering::Relaxed));
-        if !has_spilt {
-            self.hold(state);
+        let is_shared = kept.is_none();
+        if let Some(floor) = kept {
+            self.hold(floor.into());
         }
-        self.order(Order::Begin { rule, day });
-        self.begin(rule, day)?;
-        Ok((more, has_spilt))
+        self.order(Order::Begin { rule: preface.rule, day: preface.day });
+        self.begin(preface.rule, preface.day)?;
+        Ok((preface, is_shared))
     }
 
     /// Each rank ends up with its stripe of what the `words` of all flip.
     pub fn load(&mut self, words: impl Iterator<Item = Word>) -> Result<()> {
         self.hold(State::default());
-        let (budget, ranks) = (self.engine.budget.clone(), self.team.ranks);
+        let ranks = self.team.ranks;
         // A flipper's squares stay whole.
         let anywhere = |word: &Word| xxh3_64(bytemuck::cast_slice(&[word.r >> 4, word.slot >> 4])) as usize % ranks;
-        let scattered = self.deal(words, anywhere, &budget)?;
+        let scattered = self.route(words, anywhere)?;
 
         let own = Profile::of(scattered.rows().map(|rows| (rows, 1.0))).to_numbers().collect_vec();
         let profiles = self
@@ -75,28 +120,26 @@ impl Member {
         self.cuts = if is_empty { Cuts::all_to_the_leader(ranks) } else { Cuts::balanced(profiles.iter()) };
         // Each rank starts elsewhere, or all would send to the same one.
         let words = scattered.into_words(self.team.rank as f64 / ranks as f64);
-        let floor = self.deal(words, |word| self.cuts.owner(word.r), &budget)?.finish();
+        let mut builder = Builder::new(&self.engine.budget);
+        let floor =
+            self.route(words, |word| self.cuts.owner(word.r))?.add_to(&mut builder).and_then(|()| builder.finish());
         self.hold(self.team.agree(floor)?.into());
         Ok(())
     }
 
     /// The flips that all ranks have for this one.
-    fn deal<'a>(
-        &self,
-        words: impl Iterator<Item = Word>,
-        rank_for: impl Fn(&Word) -> usize,
-        budget: &'a Budget,
-    ) -> Result<Flipper<'a>> {
-        let (mut words, mut flipper) = (words.peekable(), Flipper::new(budget));
+    fn route(&self, words: impl Iterator<Item = Word>, rank_for: impl Fn(&Word) -> usize) -> Result<Flipper> {
+        let mut words = words.peekable();
+        let mut flipper = Flipper::new(&self.engine.budget);
         loop {
             let mut out = vec![Vec::new(); self.team.ranks];
-            for word in words.by_ref().take(self.engine.tuning.part_words) {
+            for word in words.by_ref().take(self.engine.tuning.parcel_words) {
                 out[rank_for(&word)].extend([word.r as u64, word.slot as u64, word.bits]);
             }
             let received = self.team.exchange(Ok(out))?;
             let mut flips = received.iter().flat_map(|numbers| numbers.as_chunks().0);
             let flipped =
-                flips.try_for_each(|&[r, slot, bits]| flipper.flip_word(Word { r: r as i64, slot: slot as i64, bits }));
+                flips.try_for_each(|&[r, slot, bits]| flipper.flip(Word { r: r as i64, slot: slot as i64, bits }));
             if self
                 .team
                 .agree_and_gather(flipped, &[words.peek().is_some().into()])?

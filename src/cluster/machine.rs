@@ -38,7 +38,7 @@ pub(super) fn share(team: &Team, options: &Options) -> (Options, usize) {
         here.iter().filter(|theirs| **theirs == bound || theirs.iter().zip(bound).any(|(a, b)| a & b != 0)).count();
     let threads = std::thread::available_parallelism().map_or(1, NonZeroUsize::get) / rivals;
     let threads = NonZeroUsize::new(threads.max(1)).into_iter().chain(options.threads).min();
-    let memory_limit = Some(Budget::share(options.memory_limit, here.len() as u64));
+    let memory_limit = Some(Budget::limit_for_each(options.memory_limit, here.len() as u64));
 
     let unused = |ranks: Vec<&([u64; 2], Cpus)>| {
         let used = ranks.iter().fold([0; 16], |used: Cpus, rank| std::array::from_fn(|word| used[word] | rank.1[word]));

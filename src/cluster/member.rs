@@ -132,7 +132,7 @@ impl Member {
     ///
     /// The outer error is that of all ranks, and the inner one this rank's.
     fn hand_over(&mut self, days: usize) -> Result<Result<Option<Window>>> {
-        let (torus, budget) = (self.sweep.state().rule.torus(), self.engine.budget.less(self.sweep.bytes()));
+        let (torus, budget) = (self.sweep.state().rule.torus(), self.engine.budget.clone());
         let needed =
             |rank: usize| if rank == self.team.rank { Vec::new() } else { self.cuts.needed(rank, days, torus) };
         let parcels = self
@@ -181,9 +181,10 @@ impl Member {
 
     /// Only the leader's `take` is called.
     pub fn stream(&self, take: &mut dyn FnMut(&Floor) -> Result<()>) -> Result<()> {
-        let budget = self.engine.budget.less(self.sweep.bytes());
-        let mut stripes =
-            stripes(self.floor().patches(), self.engine.tuning.part_words as u64).map(|stripe| stripe.rows).peekable();
+        let budget = self.engine.budget.clone();
+        let mut stripes = stripes(self.floor().patches(), self.engine.tuning.parcel_words as u64)
+            .map(|stripe| stripe.rows)
+            .peekable();
         let mut taken = Ok(());
         loop {
             let has_more = self.team.agree_and_gather(taken, &[stripes.peek().is_some().into()])?.1;

@@ -38,8 +38,8 @@ use std::time::Duration;
 use crate::days::{Days, check_not_passed};
 use crate::engine::{Engine, Options, Tuning};
 use crate::error::{Error, ErrorKind, Result};
-use crate::floor::{Floor, Spill, State, Stream};
-use crate::format::{self, LoadNote, Loaded, SaveNote, Saved, output};
+use crate::floor::{Floor, Sink, Stream};
+use crate::format::{self, LoadNote, Preface, SaveNote, Saved, output};
 use crate::geometry::Extent;
 use crate::rule::Rule;
 use crate::simulation::{Checkpoint, Forecast, Listener, Running, Simulation, Size};
@@ -120,37 +120,28 @@ impl Cluster {
     /// As [`State::load`]. Only rank 0 needs the file, and it holds little of it at a time.
     pub fn load(&mut self, path: impl AsRef<Path>) -> Result<Vec<LoadNote>> {
         let (path, rule) = (path.as_ref(), self.rule);
-        self.load_with(|spill, engine| format::load_in_parts(path, rule, spill, engine))
+        self.load_with(|sink, engine| format::read_file(path, rule, sink, engine))
     }
 
     /// As [`Cluster::load`], from a stream.
     pub fn read(&mut self, reader: impl Read + Send) -> Result<Vec<LoadNote>> {
         let rule = self.rule;
-        self.load_with(|spill, engine| format::read_in_parts(reader, rule, spill, engine))
+        self.load_with(|sink, engine| format::read_stream(reader, rule, sink, engine))
     }
 
     fn load_with(
         &mut self,
-        read: impl FnOnce(Option<Spill<'_>>, &Engine) -> Result<Loaded> + Send,
+        read: impl FnOnce(&mut dyn Sink, &Engine) -> Result<Preface> + Send,
     ) -> Result<Vec<LoadNote>> {
-        let mut notes =
-            self.replace_floor(|spill, engine| read(spill, engine).map(|loaded| (loaded.state, loaded.notes)))?;
-        notes.retain(|&note| note != LoadNote::NoBlackTiles || self.extent().is_none());
-        Ok(notes)
-    }
-
-    fn replace_floor<T: Send>(
-        &mut self,
-        read: impl FnOnce(Option<Spill<'_>>, &Engine) -> Result<(State, T)> + Send,
-    ) -> Result<T> {
         (self.alone, self.is_torn) = (None, true);
-        let (more, is_shared) = self.member.load_with(read)?;
+        let (Preface { mut notes, .. }, is_shared) = self.member.load_with(read)?;
         (self.size, self.is_torn) = (self.shared_size()?, false);
         if !is_shared {
             self.go_on_alone();
         }
         self.forecast = Forecast::new(self.size, self.rule());
-        Ok(more)
+        notes.extend(self.extent().is_none().then_some(LoadNote::NoBlackTiles));
+        Ok(notes)
     }
 
     /// As [`Checkpoint::open`], for the run from the present floor. If the file exists, its floor takes
@@ -161,12 +152,13 @@ impl Cluster {
         output::check(path)?;
         let run = (self.stream()?.digest(self.day(), &engine)?, self.rule());
         let checkpoint = Checkpoint::open_with(path, run, days, &engine, || {
-            let history = self.replace_floor(|spill, engine| {
-                Ok(format::load_checkpoint(path, spill, engine)?
-                    .map(|(state, history)| (state, Some(history)))
-                    .unwrap_or_default())
+            let mut history = None;
+            self.load_with(|sink, engine| {
+                let (preface, its_history) = format::read_checkpoint(path, sink, engine)?;
+                history = Some(its_history);
+                Ok(preface)
             })?;
-            Ok(history.map(|history| (self.rule(), self.day(), history)))
+            Ok((self.rule(), self.day(), history.expect("the file has been read")))
         })?;
         // Only now that the checkpoint is locked, as this replaces the hidden file of a save.
         self.member.check_shared(path)?;

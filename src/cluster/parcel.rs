@@ -10,7 +10,9 @@ pub(super) fn pack(floor: &Floor, rows: &[Span], budget: &Budget) -> Result<Vec<
     let mut parcel = Vec::new();
     for (patch, &rows) in itertools::iproduct!(floor.patches(), rows) {
         let Some(part) = patch.extent().in_rows(rows) else { continue };
-        budget.grow(&mut parcel, 6 + part.r.range().map(|r| part.slots_in_row(r).len()).sum::<u64>(), 0)?;
+        let words = 6 + part.r.range().map(|r| part.slots_in_row(r).len()).sum::<u64>();
+        budget.check(8 * (parcel.len() as u64 + words))?;
+        parcel.reserve(words as usize);
         parcel.extend(Extent::to_numbers(Some(part)));
         patch.grid().rows_in(part, part.r).for_each(|(_, _, words)| parcel.extend_from_slice(words));
     }
@@ -18,15 +20,13 @@ pub(super) fn pack(floor: &Floor, rows: &[Span], budget: &Budget) -> Result<Vec<
 }
 
 pub(super) fn unpack(parcels: Vec<Vec<u64>>, budget: &Budget) -> Result<Vec<Patch>> {
-    let (mut patches, mut bytes) = (Vec::new(), 0);
+    let mut patches = Vec::new();
     for parcel in parcels {
         let mut left = parcel.as_slice();
         while let Some((&numbers, rest)) = left.split_first_chunk()
             && let Some(part) = Extent::from_numbers(numbers)
         {
-            bytes += Patch::bytes_around(part);
-            budget.check(bytes)?;
-            let mut grid = Grid::white(Frame::around(part))?;
+            let mut grid = Grid::white(Frame::around(part), budget)?;
             left = rest;
             for r in part.r.range() {
                 let words;

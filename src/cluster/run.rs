@@ -9,7 +9,6 @@ use crate::engine::Engine;
 use crate::error::{Error, ErrorKind, Result};
 use crate::floor::{Patch, State};
 use crate::kernel::Tally;
-use crate::runtime::Budget;
 use crate::simulation::{Checkpoint, Running, Simulation, Size};
 use crate::sweep::visit_days;
 
@@ -75,7 +74,7 @@ impl Cluster {
             return Err(Error::new(ErrorKind::Cancelled, "the run was cancelled").on_rank(rank));
         }
         if self.member.engine.heed_forecast && !self.alone.as_ref().is_some_and(Simulation::is_at_rest) {
-            self.forecast.check(last_day, &Budget::exactly(self.memory_limit))?;
+            self.forecast.check(last_day, self.memory_limit, 0)?;
         }
         self.share_out_or_take_back()?;
         let (today, before) = (self.day(), self.size);

@@ -9,7 +9,7 @@ use itertools::{Itertools, iproduct};
 use super::*;
 use crate::rule::reference::next_day;
 use crate::sweep::testing::{by_blocks, by_stacks, soup};
-use crate::{Count, Format, Hex};
+use crate::{Count, Format, Hex, State};
 
 struct Channels {
     rank: usize,
@@ -51,7 +51,7 @@ impl Link for Channels {
 }
 
 fn shrunk(tuning: Tuning) -> Tuning {
-    Tuning { shared_words: 4, part_words: 20, chunk_bytes: 200, words_per_thread: 5000, ..tuning }
+    Tuning { shared_words: 4, parcel_words: 20, chunk_bytes: 200, words_per_thread: 5000, ..tuning }
 }
 
 /// Runs `lead` on rank 0. `setting` gives each rank's arguments and options.

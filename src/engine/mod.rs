@@ -22,16 +22,12 @@ pub(crate) struct Engine {
 
 impl Engine {
     pub fn new(options: &Options) -> Result<Engine> {
-        Engine::with_budget(options, options.budget().before_threads())
-    }
-
-    fn with_budget(options: &Options, budget: Budget) -> Result<Engine> {
         let (kernel, backend) = options.kernel.resolve()?;
         Ok(Engine {
             kernel,
             backend,
             pool: options.pool.clone().unwrap_or_else(|| Pool::new(options.threads)),
-            budget,
+            budget: options.budget(),
             heed_forecast: !options.ignore_forecast,
             cancel: options.cancel.clone(),
             tuning: Tuning::default(),
@@ -40,12 +36,11 @@ impl Engine {
 
     /// For work whose caller gives no options, and may not expect threads.
     pub fn single() -> Engine {
-        Engine::with_budget(&Options::single(), Budget::new(None)).expect("every CPU has the portable kernel")
+        Engine::new(&Options::single()).expect("every CPU has the portable kernel")
     }
 
-    /// For a floor that already takes `bytes`.
-    pub fn holding(self, bytes: u64) -> Engine {
-        Engine { budget: self.budget.holding(bytes), ..self }
+    pub fn with_budget(&self, budget: Budget) -> Engine {
+        Engine { budget, ..self.clone() }
     }
 
     /// The threads among which work on this many words of a floor is worth sharing.

@@ -21,7 +21,7 @@ pub(crate) struct Tuning {
     /// takes about as long as the messages would.
     pub shared_words: u64,
     /// The words of a floor that pass between ranks at a time, as it is read or written.
-    pub part_words: usize,
+    pub parcel_words: usize,
 }
 
 impl Default for Tuning {
@@ -34,7 +34,7 @@ impl Default for Tuning {
             outline_rows: 32,
             chunk_bytes: 256 << 10,
             shared_words: 1 << 15,
-            part_words: 1 << 17,
+            parcel_words: 1 << 17,
         }
     }
 }

@@ -63,8 +63,7 @@ impl Floor {
         let (q, r) = (span(origin.q, &columns), span(origin.r, &rows));
         let (black, region) =
             (black.slice(s![rows, columns]), Extent::of_row(r.low, q).union(Extent::of_row(r.high, q)));
-        engine.budget.check(Patch::bytes_around(region))?;
-        let mut grid = Grid::white(Frame::around(region))?;
+        let mut grid = Grid::white(Frame::around(region), &engine.budget)?;
         grid.fill_bands(region, Some(&engine), |band, words| {
             for row in band.rows.range().take_while(|_| engine.cancel.check().is_ok()) {
                 let (tiles, words) = (black.row((row - r.low) as usize), &mut words[band.indices(row, band.slots)]);
@@ -77,8 +76,9 @@ impl Floor {
         engine.cancel.check()?;
         let Some(patch) = Patch::surveyed(grid, region) else { return Ok(Floor::new()) };
         // Far-apart groups get patches of their own, as from any other source.
-        let patches =
-            if patch.may_have_parts(&engine) { Floor::parts_of(&patch, &engine.budget)? } else { vec![patch] };
+        let patches = patch.may_have_parts(&engine).then(|| Floor::parts_of(&patch, &engine.budget).ok());
+        // Without the memory for that, they share one.
+        let patches = patches.flatten().unwrap_or_else(|| vec![patch]);
         Ok(Floor { patches })
     }
 

@@ -1,107 +1,58 @@
 //! Finds which of many hexagons lie close together.
 
 use crate::error::Result;
-use crate::geometry::Extent;
-use crate::runtime::{Budget, filled, with_room};
+use crate::geometry::{Extent, Tree};
+use crate::runtime::{Budget, BudgetVec};
 
 /// Hexagons, sorted into those that belong on one grid.
 #[derive(Debug)]
 pub(crate) struct Groups {
     /// The hexagon around each group.
-    pub extents: Vec<Extent>,
+    pub extents: BudgetVec<Extent>,
     /// The group of each hexagon that was given.
-    pub group_of: Vec<usize>,
+    pub group_of: BudgetVec<usize>,
 }
 
-/// A node of a k-d tree that lies in a slice: the middle element is the root of the halves beside it.
-struct Node {
-    /// Of the hexagon that it started with.
-    index: usize,
-    /// Of its group so far, or `None` once another node has swallowed it.
-    extent: Option<Extent>,
-    /// Around the extents of its whole subtree.
-    hull: Option<Extent>,
-}
+/// Stands for a hexagon or a group that is not known yet.
+const UNKNOWN: usize = usize::MAX;
 
 /// Joins hexagons until all groups are more than `gap` steps apart.
 ///
-/// Each node in turn swallows what is near it, until its grown hexagon reaches nothing new. What is
+/// Each in turn swallows what is near it, until its grown hexagon reaches nothing new. What is
 /// swallowed leaves the tree, so even a group that grows by one at a time costs only a search each.
 pub(crate) fn group(extents: impl ExactSizeIterator<Item = Extent>, gap: usize, budget: &Budget) -> Result<Groups> {
-    let count = extents.len() as u64;
-    budget.check(count * (size_of::<Node>() + size_of::<Extent>() + 2 * size_of::<usize>()) as u64)?;
-    let mut nodes = with_room(count)?;
-    nodes.extend(extents.enumerate().map(|(index, extent)| Node { index, extent: Some(extent), hull: None }));
-    build(&mut nodes);
-
-    let mut swallowed_by = filled(usize::MAX, count)?;
-    for at in 0..nodes.len() {
-        let Node { index, extent: Some(mut extent), .. } = nodes[at] else { continue };
-        let alone = extent;
-        while swallow(&mut nodes, index, &extent.grown(gap), &mut |other, its_extent| {
-            (swallowed_by[other], extent) = (index, extent.union(its_extent));
+    let count = extents.len();
+    let mut tree = Tree::new(extents.enumerate(), budget)?;
+    let mut swallowed_by = BudgetVec::collect(std::iter::repeat_n(UNKNOWN, count), budget)?;
+    for place in 0..count {
+        let Some((index, alone)) = tree.get(place) else { continue };
+        let mut extent = alone;
+        while tree.take(&extent.grown(gap), |other, its_extent| {
+            if other != index {
+                swallowed_by[other] = index;
+                extent = extent.union(its_extent);
+            }
+            other != index
         }) {}
         if extent != alone {
-            set_extent(&mut nodes, at, extent);
+            tree.set_extent(place, extent);
         }
     }
 
-    let mut groups = Groups { extents: with_room(count)?, group_of: filled(usize::MAX, count)? };
-    for (index, extent) in nodes.iter().filter_map(|node| Some((node.index, node.extent?))) {
+    let group_of = BudgetVec::collect(std::iter::repeat_n(UNKNOWN, count), budget)?;
+    let mut groups = Groups { extents: BudgetVec::new(budget), group_of };
+    for (index, extent) in tree.items() {
         groups.group_of[index] = groups.extents.len();
-        groups.extents.push(extent);
+        groups.extents.push(extent)?;
     }
-    for index in 0..nodes.len() {
+    for index in 0..count {
         // The swallower may have been swallowed in turn.
         let chain = || std::iter::successors(Some(index), |&index| Some(swallowed_by[index]));
         let (length, known) =
-            (0..).zip(chain()).find(|&(_, index)| groups.group_of[index] != usize::MAX).unwrap_or_default();
+            (0..).zip(chain()).find(|&(_, index)| groups.group_of[index] != UNKNOWN).unwrap_or_default();
         chain().take(length).for_each(|index| groups.group_of[index] = groups.group_of[known]);
     }
     Ok(groups)
-}
-
-fn build(nodes: &mut [Node]) {
-    let Some(hull) = nodes.iter().filter_map(|node| node.extent).reduce(Extent::union) else { return };
-    let wide = hull.q.len() > hull.r.len();
-    let place = |node: &Node| node.extent.map(|extent| if wide { extent.q.low } else { extent.r.low });
-    let (left, root, right) = nodes.select_nth_unstable_by_key(nodes.len() / 2, place);
-    root.hull = Some(hull);
-    build(left);
-    build(right);
-}
-
-/// Takes all that overlaps `near` out of the tree, but for hexagon `own`. Returns whether there was any.
-fn swallow(nodes: &mut [Node], own: usize, near: &Extent, found: &mut impl FnMut(usize, Extent)) -> bool {
-    let middle = nodes.len() / 2;
-    let Some(root) = nodes.get_mut(middle).filter(|root| root.hull.is_some_and(|hull| hull.overlaps(near))) else {
-        return false;
-    };
-    let taken = root.extent.take_if(|extent| root.index != own && extent.overlaps(near));
-    let any = taken.inspect(|&extent| found(root.index, extent)).is_some()
-        | swallow(&mut nodes[..middle], own, near, found)
-        | swallow(&mut nodes[middle + 1..], own, near, found);
-    if any {
-        refresh_hull(nodes);
-    }
-    any
-}
-
-fn set_extent(nodes: &mut [Node], at: usize, extent: Extent) {
-    let middle = nodes.len() / 2;
-    match at.checked_sub(middle) {
-        None => set_extent(&mut nodes[..middle], at, extent),
-        Some(0) => nodes[middle].extent = Some(extent),
-        Some(beyond) => set_extent(&mut nodes[middle + 1..], beyond - 1, extent),
-    }
-    refresh_hull(nodes);
-}
-
-fn refresh_hull(nodes: &mut [Node]) {
-    let middle = nodes.len() / 2;
-    let hull_of = |nodes: &[Node]| nodes.get(nodes.len() / 2).and_then(|root| root.hull);
-    let parts = [hull_of(&nodes[..middle]), nodes[middle].extent, hull_of(&nodes[middle + 1..])];
-    nodes[middle].hull = parts.into_iter().flatten().reduce(Extent::union);
 }
 
 #[cfg(test)]
@@ -158,7 +109,8 @@ mod tests {
             let extents = extents.collect_vec();
             let found = group(extents.iter().copied(), gap, &Budget::new(None)).unwrap();
             let members = |group: usize| found.group_of.iter().positions(|&its| its == group).collect();
-            let groups = (0..).zip(&found.extents).map(|(group, &extent)| Group { extent, members: members(group) });
+            let groups =
+                (0..).zip(found.extents.iter()).map(|(group, &extent)| Group { extent, members: members(group) });
             assert_eq!(sorted(groups.collect()), sorted(by_brute_force(&extents, gap)));
         }
     }

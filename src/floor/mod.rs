@@ -5,8 +5,8 @@ mod bools;
 mod builder;
 mod flipper;
 mod groups;
-
 mod patch;
+mod sink;
 mod state;
 mod stream;
 mod stripes;
@@ -21,15 +21,15 @@ use crate::geometry::{Extent, Hex, Torus};
 use crate::kernel::MOST_DAYS;
 use crate::runtime::Budget;
 pub use array::FloorArray;
-pub(crate) use builder::{Builder, Stretch};
+pub(crate) use builder::Builder;
 pub(crate) use flipper::Flipper;
 pub(crate) use groups::group;
 pub(crate) use patch::Patch;
+pub(crate) use sink::{Collector, Sink, Wrapping};
 pub use state::State;
-pub(crate) use stream::{Spill, Stream};
+pub(crate) use stream::Stream;
 pub(crate) use stripes::{Stripe, for_each_stripe, stripes};
-pub(crate) use words::{Word, from_corner};
-pub(crate) use wrap::{Recut, as_in_golly, check_fits};
+pub(crate) use words::{Word, from_corner, joined};
 
 /// Tiles closer than this share a patch from the start: a long visit would join them anyway.
 pub(crate) const APART: usize = 2 * MOST_DAYS;
@@ -67,13 +67,12 @@ impl Floor {
 
     /// As [`Floor::from_tiles`], within the memory limit of `options`.
     pub fn from_tiles_with<T: Into<Hex>>(tiles: impl IntoIterator<Item = T>, options: &Options) -> Result<Floor> {
-        let budget = options.budget();
-        let mut flipper = Flipper::new(&budget);
+        let mut collector = Collector::new(&options.budget());
         for tile in tiles {
             options.cancel.check()?;
-            flipper.flip(tile.into())?;
+            collector.flip_tile(tile.into())?;
         }
-        flipper.finish()
+        collector.finish()
     }
 
     /// How many tiles are black.
@@ -119,12 +118,14 @@ impl Floor {
     /// Turns `tile` over. Fails past [`Hex::LIMIT`], or if the floor cannot grow to hold it.
     /// For many tiles, [`Floor::from_tiles`] is much faster.
     pub fn flip(&mut self, tile: Hex) -> Result<()> {
-        self.flip_on(tile, &Engine::single().holding(self.bytes()))
+        self.flip_with(tile, &Options::single())
     }
 
     /// As [`Floor::flip`], within the memory limit of `options`.
     pub fn flip_with(&mut self, tile: Hex, options: &Options) -> Result<()> {
-        self.flip_on(tile, &Engine::new(options)?.holding(self.bytes()))
+        let engine = Engine::new(options)?;
+        self.charge_to(&engine.budget);
+        self.flip_on(tile, &engine)
     }
 
     pub(crate) fn flip_on(&mut self, tile: Hex, engine: &Engine) -> Result<()> {
@@ -135,12 +136,10 @@ impl Floor {
             }
             return Ok(());
         }
-        let left = engine.budget.less(self.bytes());
         match self.patches.iter_mut().find(|patch| patch.extent().overlaps(&spot.grown(APART))) {
-            Some(patch) => patch.turn_black(tile, &left, engine)?,
+            Some(patch) => patch.turn_black(tile, engine)?,
             None => {
-                left.check(Patch::bytes_around(spot))?;
-                let mut canvas = Patch::canvas(spot)?;
+                let mut canvas = Patch::canvas(spot, &engine.budget)?;
                 canvas.grid.set(tile, true);
                 self.patches.push(canvas.into());
             }
@@ -166,8 +165,9 @@ impl Floor {
         &mut self.patches
     }
 
-    pub(crate) fn bytes(&self) -> u64 {
-        self.patches.iter().map(Patch::bytes).sum()
+    /// Lets its memory count against `budget`, and no longer against the one that it was made under.
+    pub(crate) fn charge_to(&mut self, budget: &Budget) {
+        self.patches.iter_mut().for_each(|patch| patch.charge_to(budget));
     }
 
     /// The tiles of `patch`, laid out anew, which parts the groups within it.
@@ -194,21 +194,17 @@ impl Floor {
 
     /// A copy, or an error where there is no memory for one.
     pub fn try_clone(&self) -> Result<Floor> {
-        self.clone_on(&Engine::single(), 0)
+        self.try_clone_with(&Options::single())
     }
 
     /// As [`Floor::try_clone`], if the copy fits in the memory limit of `options`.
     pub fn try_clone_with(&self, options: &Options) -> Result<Floor> {
-        self.clone_on(&Engine::new(options)?, 0)
+        Floor::copy_of(&self.patches, &Engine::new(options)?)
     }
 
-    /// `in_use` is what is taken of the memory limit already.
-    pub(crate) fn clone_on(&self, engine: &Engine, in_use: u64) -> Result<Floor> {
-        Floor::copy_of(&self.patches, engine, in_use)
-    }
-
-    pub(crate) fn copy_of(patches: &[Patch], engine: &Engine, in_use: u64) -> Result<Floor> {
-        engine.budget.less(in_use).check(patches.iter().map(|patch| Patch::bytes_around(patch.extent())).sum())?;
+    /// Without padding.
+    pub(crate) fn copy_of(patches: &[Patch], engine: &Engine) -> Result<Floor> {
+        engine.budget.check(patches.iter().map(|patch| Patch::bytes_around(patch.extent())).sum())?;
         Ok(Floor { patches: patches.iter().map(|patch| patch.try_clone(engine)).collect::<Result<_>>()? })
     }
 }

@@ -9,9 +9,6 @@ use crate::geometry::{Extent, Hex, Span, Window};
 use crate::grid::{Frame, Grid};
 use crate::runtime::Budget;
 
-/// The most that goes with a patch in lists and heap headers, also while it is swept or written.
-const BOOKKEEPING_BYTES: u64 = 768;
-
 /// A patch with fewer black tiles than one in this many is mostly gaps.
 const SPARSE: u64 = 256;
 
@@ -40,23 +37,23 @@ impl From<Canvas> for Patch {
 
 impl Patch {
     /// A white grid that just holds `extent`.
-    pub fn canvas(extent: Extent) -> Result<Canvas> {
-        Ok(Canvas { grid: Grid::white(Frame::around(extent))?, extent })
+    pub fn canvas(extent: Extent, budget: &Budget) -> Result<Canvas> {
+        Ok(Canvas { grid: Grid::white(Frame::around(extent), budget)?, extent })
     }
 
     /// A copy without padding.
     pub(super) fn try_clone(&self, engine: &Engine) -> Result<Patch> {
-        let mut canvas = Patch::canvas(self.extent)?;
+        let mut canvas = Patch::canvas(self.extent, &engine.budget)?;
         canvas.grid.paste(&self.grid, self.extent, engine);
         Ok(canvas.into())
     }
 
     /// A copy of the tiles in `window`, moved by `shift`, unless all of them are white.
-    pub fn part(&self, window: Window, shift: Hex) -> Result<Option<Patch>> {
-        let Some(part) = self.extent.within(window) else { return Ok(None) };
-        let mut grid = Grid::white(Frame::around(part.moved(shift)))?;
-        grid.paste_moved(Some(&self.grid), part.window(), shift);
-        Ok(Patch::surveyed(grid, part.moved(shift)))
+    pub fn cut_out(&self, window: Window, shift: Hex, budget: &Budget) -> Result<Option<Patch>> {
+        let Some(region) = self.extent.within(window) else { return Ok(None) };
+        let mut grid = Grid::white(Frame::around(region.moved(shift)), budget)?;
+        grid.paste_moved(Some(&self.grid), region.window(), shift);
+        Ok(Patch::surveyed(grid, region.moved(shift)))
     }
 
     /// The tiles of `grid`, which all lie in `region`, unless there are none.
@@ -138,16 +135,16 @@ impl Patch {
     }
 
     pub fn bytes(&self) -> u64 {
-        Patch::bytes_for(self.grid.frame())
+        self.grid.bytes()
     }
 
     /// What a patch with this extent takes without padding.
     pub fn bytes_around(extent: Extent) -> u64 {
-        Patch::bytes_for(Frame::around(extent))
+        Grid::bytes_for(Frame::around(extent))
     }
 
-    pub fn bytes_for(frame: Frame) -> u64 {
-        frame.bytes().saturating_add(BOOKKEEPING_BYTES)
+    pub(super) fn charge_to(&mut self, budget: &Budget) {
+        self.grid.charge_to(budget);
     }
 
     pub fn is_black(&self, tile: Hex) -> bool {
@@ -187,12 +184,10 @@ impl Patch {
         })
     }
 
-    /// `budget` is what a larger grid may take, should the tile need one.
-    pub(super) fn turn_black(&mut self, tile: Hex, budget: &Budget, engine: &Engine) -> Result<()> {
+    pub(super) fn turn_black(&mut self, tile: Hex, engine: &Engine) -> Result<()> {
         let extent = self.extent.union(Extent::of_tile(tile));
         if !self.grid.frame().contains(&Frame::around(extent)) {
             let frame = Frame::with_slack(extent.r, extent.q, u64::MAX);
-            budget.check(frame.bytes())?;
             self.move_to(frame, None, engine)?;
         }
         self.grid.set(tile, true);

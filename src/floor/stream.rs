@@ -2,7 +2,7 @@
 
 use xxhash_rust::xxh3::Xxh3Default;
 
-use super::{Floor, State, Stripe, for_each_stripe};
+use super::{Floor, Stripe, for_each_stripe};
 use crate::engine::Engine;
 use crate::error::Result;
 use crate::geometry::Extent;
@@ -38,12 +38,4 @@ impl Stream for Floor {
     fn for_each(&self, take: &mut dyn FnMut(&Floor) -> Result<()>) -> Result<()> {
         take(self)
     }
-}
-
-/// Takes tiles off a reader's hands whenever it has about `words` of them. The floor is then what
-/// all those parts and the reader's own result flip.
-#[derive(Clone, Copy)]
-pub(crate) struct Spill<'a> {
-    pub words: usize,
-    pub take: &'a (dyn Fn(State) -> Result<()> + Sync),
 }

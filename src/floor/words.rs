@@ -14,9 +14,12 @@ pub(crate) struct Word {
 }
 
 impl Word {
+    pub fn of_tile(tile: Hex) -> Word {
+        Word { r: tile.r, slot: tile.q >> 6, bits: 1 << (tile.q & 63) }
+    }
     pub fn tiles(self) -> impl Iterator<Item = Hex> {
-        let rest = |bits: &u64| Some(bits & (bits - 1)).filter(|&rest| rest != 0);
-        std::iter::successors(Some(self.bits), rest)
+        let without_first = |bits: &u64| Some(bits & (bits - 1)).filter(|&later| later != 0);
+        std::iter::successors(Some(self.bits), without_first)
             .map(move |bits| Hex::new(self.slot * 64 + i64::from(bits.trailing_zeros()), self.r))
     }
 
@@ -32,7 +35,7 @@ impl Word {
         Span::new(self.bits.trailing_zeros().into(), self.bits.ilog2().into()).moved(64 * self.slot)
     }
 
-    fn place(&self) -> (i64, i64) {
+    pub fn place(&self) -> (i64, i64) {
         (self.r, self.slot)
     }
 }
@@ -62,6 +65,7 @@ pub(super) fn moved(words: impl Iterator<Item = Word>, by: Hex) -> impl Iterator
     joined(words.flat_map(move |word| word.moved(by)))
 }
 
-pub(super) fn joined(words: impl Iterator<Item = Word>) -> impl Iterator<Item = Word> {
+/// With neighbours in one place made into one word.
+pub(crate) fn joined(words: impl Iterator<Item = Word>) -> impl Iterator<Item = Word> {
     words.coalesce(|a, b| if a.place() == b.place() { Ok(Word { bits: a.bits | b.bits, ..a }) } else { Err((a, b)) })
 }

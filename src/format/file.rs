@@ -1,10 +1,10 @@
 //! Opens a file to read it whole.
 
 use std::fs::File;
+use std::io::{self, Read};
 use std::path::Path;
 
 use super::input::Input;
-use super::whole::Whole;
 use crate::error::{Error, ErrorKind, Result};
 use crate::runtime::Budget;
 use crate::system::paths::LINK_LOOP;
@@ -14,8 +14,8 @@ pub(super) fn with_input<T>(path: &Path, budget: &Budget, read: impl FnOnce(Inpu
     let open = || {
         let file = File::open(path)?;
         let length = Some(file.metadata()?).filter(|metadata| metadata.is_file()).map(|metadata| metadata.len());
-        let whole = Whole { file: &file, left: length.unwrap_or(0), has_ended: false };
-        read(Input::new(whole, length.map(|_| whole), budget)?)
+        let watched = WatchedFile { file, left: length.unwrap_or(0), has_ended: false };
+        read(Input::of_length(watched, length.unwrap_or(u64::MAX), budget)?)
     };
     open().map_err(|error: Error| {
         // Systems differ in whether opening or reading a folder fails, and in how they word it.
@@ -23,6 +23,30 @@ pub(super) fn with_input<T>(path: &Path, budget: &Budget, read: impl FnOnce(Inpu
         let cause = || if leads_back(path) { LINK_LOOP } else { "this is a folder, where a file is expected" };
         if is_folder { Error::new(ErrorKind::Input, cause()) } else { error }.in_file(path)
     })
+}
+
+/// A file that must not end before the length that it had when it was opened.
+struct WatchedFile {
+    file: File,
+    left: u64,
+    has_ended: bool,
+}
+
+impl Read for WatchedFile {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        if self.has_ended {
+            return Ok(0);
+        }
+        let length = self.file.read(buffer)?;
+        // A short read that reaches the known length has met the end, which saves asking again.
+        self.has_ended = length as u64 == self.left && (1..buffer.len()).contains(&length);
+        if length == 0 && self.left > 0 && !buffer.is_empty() {
+            let shrank = io::Error::new(io::ErrorKind::UnexpectedEof, "the file shrank while it was read");
+            return Err(Error::from(shrank).into_io());
+        }
+        self.left = self.left.saturating_sub(length as u64);
+        Ok(length)
+    }
 }
 
 /// Whether `path` is a link to a folder that lies on the way to it.
@@ -46,12 +70,6 @@ mod tests {
             let read = with_input(file.path(), &Budget::new(None), |mut input| {
                 file.as_file().set_len(length)?;
                 Ok(std::io::copy(&mut input, &mut std::io::sink())?)
-            });
-            assert_eq!(read.as_ref().err().map(Error::message), message);
-            std::fs::write(&file, [0; 300_000]).unwrap();
-            let read = with_input(file.path(), &Budget::new(None), |input| {
-                file.as_file().set_len(length)?;
-                input.read_rest(0, &Budget::new(None), &crate::engine::Engine::single())
             });
             assert_eq!(read.as_ref().err().map(Error::message), message);
         }

@@ -6,13 +6,12 @@ use std::ops::RangeInclusive;
 use rand_xoshiro::SplitMix64;
 use rand_xoshiro::rand_core::{Rng, SeedableRng};
 
-use super::rle;
+use super::{golly, rle};
 use crate::engine::Options;
 use crate::error::{Error, ErrorKind, Result};
-use crate::floor::{Builder, Recut, State, Word};
+use crate::floor::{Collector, State, Word};
 use crate::geometry::{Direction, Span, Torus};
 use crate::rule::Rule;
-use itertools::Itertools;
 
 /// Writes `lines` random walks, each with a number of `steps` that is at least 1.
 ///
@@ -89,14 +88,20 @@ impl Soup {
     /// The soup on day 0, within the memory limit of `options`.
     pub fn to_state(&self, options: &Options) -> Result<State> {
         let budget = options.budget();
-        let (mut builder, mut recut) = (Builder::new(&budget), Recut::default());
-        for (r, words) in &self.words().chunk_by(|word| word.r) {
-            options.cancel.check()?;
-            let columns = self.rule.torus().map_or(self.sides[0].moved(-r), |torus| torus.window().q);
-            words.for_each(|word| recut.add(word, columns));
-            recut.drain().try_for_each(|word| builder.add(word))?;
-        }
-        Ok(State::new(builder.finish()?, self.rule, 0))
+        // Rather than after minutes of making it.
+        budget.check(self.least_bytes())?;
+        let mut collector = Collector::new(&budget);
+        golly::as_in_golly(&mut collector, self.rule.torus(), |sink| {
+            self.words().try_for_each(|word| options.cancel.check().and_then(|()| sink.add(word)))
+        })?;
+        Ok(State::new(collector.finish()?, self.rule, 0))
+    }
+
+    /// Somewhat less than its words take that are likely to have a black tile.
+    fn least_bytes(&self) -> u64 {
+        let tiles = self.sides[0].len() as f64 * self.sides[1].len() as f64;
+        let density = self.threshold as f64 / 2f64.powi(64);
+        (tiles / 8.0 * (1.0 - (1.0 - density).powi(32))) as u64
     }
 
     /// One random number for each tile, row by row: that is part of the output format.

@@ -7,11 +7,11 @@ use std::str::FromStr;
 
 use super::input::Input;
 use super::snapshot::History;
-use super::sniff::{self, Content};
+use super::sniff::{self, Detected};
 use super::{file, list, rle, snapshot, table};
 use crate::engine::{Engine, Options};
 use crate::error::{Error, ErrorKind, Result};
-use crate::floor::{Floor, Spill, State};
+use crate::floor::{Collector, Floor, Sink, State, Wrapping};
 use crate::rule::Rule;
 
 /// What a user should know about a floor that was read. It displays as a sentence without its
@@ -55,7 +55,8 @@ impl Loaded {
 
     /// As [`State::read`].
     pub fn from_reader(reader: impl Read + Send, options: &Options) -> Result<Loaded> {
-        read_in_parts(reader, options.rule, None, &Engine::new(options)?)
+        let engine = Engine::new(options)?;
+        collect(&engine, |sink| read_stream(reader, options.rule, sink, &engine))
     }
 }
 
@@ -83,16 +84,13 @@ impl Floor {
     /// Reads a tile list or a table. The other formats carry a rule and a day, so [`State::read`] reads them.
     pub fn from_reader(reader: impl Read + Send) -> Result<Floor> {
         let engine = Engine::new(&Options::default())?;
-        let mut input = Input::new(reader, None, &engine.budget)?;
-        let engine = input.leaves(&engine);
-        match sniff::content_of(&mut input)? {
-            Content::TileList => list::read(input, None, &engine),
-            Content::Table(header) => table::read(input, header, None, &engine),
-            _ => Err(Error::new(
-                ErrorKind::Input,
-                "this is an RLE or a snapshot, whose rule and day a Floor would lose; use State::read",
-            )),
+        let mut input = Input::new(reader, &engine.budget)?;
+        let format = sniff::format_of(&mut input)?;
+        if matches!(format, Detected::Rle | Detected::Snapshot) {
+            let cause = "this is an RLE or a snapshot, whose rule and day a Floor would lose; use State::read";
+            return Err(Error::new(ErrorKind::Input, cause));
         }
+        Ok(collect(&engine, |sink| read_as(format, input, None, sink, &engine))?.state.floor)
     }
 }
 
@@ -105,65 +103,82 @@ impl FromStr for Floor {
     }
 }
 
+/// What an input says beside its tiles.
+#[derive(Debug, Default)]
+pub(crate) struct Preface {
+    pub rule: Rule,
+    pub day: u64,
+    pub notes: Vec<LoadNote>,
+}
+
+/// The floor that `read` puts into a sink, in this process.
+pub(crate) fn collect(engine: &Engine, read: impl FnOnce(&mut dyn Sink) -> Result<Preface>) -> Result<Loaded> {
+    let mut collector = Collector::new(&engine.budget);
+    let Preface { rule, day, mut notes } = read(&mut collector)?;
+    let floor = collector.into_builder()?.finish_on(Some(engine))?;
+    notes.extend(floor.is_empty().then_some(LoadNote::NoBlackTiles));
+    Ok(Loaded { state: State { floor, rule, day }, notes })
+}
+
 pub(crate) fn load(path: &Path, rule: Option<Rule>, engine: &Engine) -> Result<Loaded> {
-    load_in_parts(path, rule, None, engine)
+    collect(engine, |sink| read_file(path, rule, sink, engine)).map_err(|error| error.in_file(path))
 }
 
-pub(crate) fn load_in_parts(
-    path: &Path,
-    rule: Option<Rule>,
-    spill: Option<Spill<'_>>,
-    engine: &Engine,
-) -> Result<Loaded> {
-    file::with_input(path, &engine.budget, |input| read(input, rule, spill, engine))
+pub(crate) fn read_file(path: &Path, rule: Option<Rule>, sink: &mut dyn Sink, engine: &Engine) -> Result<Preface> {
+    file::with_input(path, &engine.budget, |input| read(input, rule, sink, engine))
 }
 
-pub(crate) fn read_in_parts(
+pub(crate) fn read_stream(
     reader: impl Read + Send,
     rule: Option<Rule>,
-    spill: Option<Spill<'_>>,
+    sink: &mut dyn Sink,
     engine: &Engine,
-) -> Result<Loaded> {
-    read(Input::new(reader, None, &engine.budget)?, rule, spill, engine)
+) -> Result<Preface> {
+    read(Input::new(reader, &engine.budget)?, rule, sink, engine)
 }
 
-/// A snapshot with its history, or `None` for any other file.
-pub(crate) fn load_checkpoint(
-    path: &Path,
-    spill: Option<Spill<'_>>,
-    engine: &Engine,
-) -> Result<Option<(State, History)>> {
+/// Fails for any file but a snapshot with a history.
+pub(crate) fn read_checkpoint(path: &Path, sink: &mut dyn Sink, engine: &Engine) -> Result<(Preface, History)> {
     file::with_input(path, &engine.budget, |input| {
-        let engine = input.leaves(engine);
-        let read = snapshot::starts(input.head()).then(|| snapshot::read(input, true, spill, &engine)).transpose()?;
-        Ok(read.and_then(|(state, history)| Some((state, history?))))
+        let other_file = || Error::new(ErrorKind::Checkpoint, "this file is not a checkpoint, or its start is damaged");
+        if !snapshot::starts(input.head()) {
+            return Err(other_file());
+        }
+        let mut reader = snapshot::Reader::open(input)?;
+        let history = reader.history(&engine.budget)?.ok_or_else(other_file)?;
+        Ok((reader.tiles(None, sink, &engine.cancel)?, history))
     })
 }
 
-pub(super) fn read(
-    mut input: Input<'_>,
+pub(super) fn read(mut input: Input<'_>, rule: Option<Rule>, sink: &mut dyn Sink, engine: &Engine) -> Result<Preface> {
+    read_as(sniff::format_of(&mut input)?, input, rule, sink, engine)
+}
+
+fn read_as(
+    format: Detected,
+    input: Input<'_>,
     rule: Option<Rule>,
-    spill: Option<Spill<'_>>,
+    sink: &mut dyn Sink,
     engine: &Engine,
-) -> Result<Loaded> {
-    let (engine, mut notes) = (input.leaves(engine), Vec::new());
-    let format = sniff::content_of(&mut input)?;
-    let under_rule = |state: State| {
-        let rule = rule.unwrap_or(state.rule);
-        if format == Content::Snapshot {
-            state.fitted_under(rule, &engine.budget)
-        } else {
-            state.under(rule, &engine.budget)
-        }
+) -> Result<Preface> {
+    match format {
+        Detected::TileList => read_flips(rule, sink, |sink| list::read(input, sink, engine).map(|()| Vec::new())),
+        Detected::Table(header) => read_flips(rule, sink, |sink| table::read(input, header, sink, engine)),
+        Detected::Rle => rle::read(input, rule, sink, engine),
+        Detected::Snapshot => snapshot::Reader::open(input)?.tiles(rule, sink, &engine.cancel),
+    }
+}
+
+/// For the formats that have neither rule nor day, and whose tiles wrap round a torus.
+fn read_flips(
+    rule: Option<Rule>,
+    sink: &mut dyn Sink,
+    read: impl FnOnce(&mut dyn Sink) -> Result<Vec<LoadNote>>,
+) -> Result<Preface> {
+    let rule = rule.unwrap_or_default();
+    let notes = match rule.torus() {
+        Some(torus) => read(&mut Wrapping { sink, torus }),
+        None => read(sink),
     };
-    let take = |part: State| spill.map_or(Ok(()), |spill| (spill.take)(under_rule(part)?));
-    let spill = spill.map(|spill| Spill { take: &take, ..spill });
-    let state = under_rule(match format {
-        Content::TileList => list::read(input, spill, &engine)?.into(),
-        Content::Table(header) => table::read(input, header, spill, &engine)?.into(),
-        Content::Rle => rle::read(input, rule, spill, &engine, &mut notes)?,
-        Content::Snapshot => snapshot::read(input, false, spill, &engine)?.0,
-    })?;
-    notes.extend(state.floor.is_empty().then_some(LoadNote::NoBlackTiles));
-    Ok(Loaded { state, notes })
+    Ok(Preface { rule, day: 0, notes: notes? })
 }

@@ -3,6 +3,7 @@
 pub(crate) mod archive;
 mod file;
 pub mod generate;
+mod golly;
 mod input;
 mod list;
 mod load;
@@ -14,10 +15,9 @@ pub(crate) mod snapshot;
 mod sniff;
 mod table;
 mod unpack;
-mod whole;
 
 pub use load::{LoadNote, Loaded};
-pub(crate) use load::{load, load_checkpoint, load_in_parts, read_in_parts};
+pub(crate) use load::{Preface, load, read_checkpoint, read_file, read_stream};
 pub use save::SaveNote;
 pub(crate) use save::{Saved, check_save, is_plain_snapshot};
 

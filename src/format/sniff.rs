@@ -12,16 +12,16 @@ const MOST_COMMENT_BYTES: usize = 16 << 20;
 const DECIDING_BYTES: usize = 256;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Content {
+pub(super) enum Detected {
     TileList,
     Table(table::Header),
     Rle,
     Snapshot,
 }
 
-pub(super) fn content_of(input: &mut Input<'_>) -> Result<Content> {
+pub(super) fn format_of(input: &mut Input<'_>) -> Result<Detected> {
     if snapshot::starts(input.head()) {
-        return Ok(Content::Snapshot);
+        return Ok(Detected::Snapshot);
     }
     loop {
         let head = input.head();
@@ -31,14 +31,14 @@ pub(super) fn content_of(input: &mut Input<'_>) -> Result<Content> {
             let is_rle = if content.is_empty() { has_rle_comment } else { is_rle(deciding) };
             let (at, mistaken) = match mistaken::by_start(head) {
                 Some(what) => (0, Some(what)),
-                None if is_rle => return Ok(Content::Rle),
+                None if is_rle => return Ok(Detected::Rle),
                 None if content.is_empty() => (0, mistaken::by_comments(head)),
-                None if let Some(header) = table::find_header(head)? => return Ok(Content::Table(header)),
+                None if let Some(header) = table::find_header(head)? => return Ok(Detected::Table(header)),
                 None => (head.len() - content.len(), mistaken::by_text(content)),
             };
             let refuse =
                 |what: &str| Error::new(ErrorKind::Input, format!("this is {what}")).at(Spot::within(head, at));
-            return mistaken.map(refuse).map_or(Ok(Content::TileList), Err);
+            return mistaken.map(refuse).map_or(Ok(Detected::TileList), Err);
         }
         input.look_further(input.head().len())?;
     }

@@ -7,7 +7,7 @@ use zstd::stream::raw::{DParameter, Decoder, Operation};
 use zstd::zstd_safe::{FrameHeaderStatus, get_frame_header};
 
 use super::input::Input;
-use crate::runtime::{Budget, size};
+use crate::runtime::{Budget, Reservation, size};
 
 /// A window that every level below `--ultra` and `--long` keeps to. It counts as the program's own memory.
 const ORDINARY_WINDOW_BYTES: u64 = 8 << 20;
@@ -49,14 +49,15 @@ pub(super) struct Unzstd<'a> {
     input: Input<'a>,
     decoder: Decoder<'static>,
     between_frames: bool,
-    budget: Budget,
+    /// For the longest window so far, since the decoder keeps that memory.
+    window: Reservation,
 }
 
 impl<'a> Unzstd<'a> {
-    pub fn new(input: Input<'a>, budget: Budget) -> io::Result<Unzstd<'a>> {
+    pub fn new(input: Input<'a>, budget: &Budget) -> io::Result<Unzstd<'a>> {
         let mut decoder = Decoder::new()?;
         decoder.set_parameter(DParameter::WindowLogMax(MOST_WINDOW_LOG))?;
-        Ok(Unzstd { input, decoder, between_frames: true, budget })
+        Ok(Unzstd { input, decoder, between_frames: true, window: Reservation::empty(budget) })
     }
 }
 
@@ -68,9 +69,10 @@ impl Read for Unzstd<'_> {
                 if header.is_empty() {
                     break;
                 }
-                if let window @ 1.. = counted_window(header) {
-                    let what = format!("unpacking a zstd stream with a window of {}", size(window));
-                    self.budget.check_for(&what, window).map_err(crate::Error::into_io)?;
+                let window = counted_window(header);
+                if window > self.window.bytes() {
+                    let purpose = format!("unpacking a zstd stream with a window of {}", size(window));
+                    self.window.grow_for(&purpose, window - self.window.bytes()).map_err(crate::Error::into_io)?;
                 }
             }
             let packed = self.input.fill_buf()?;
@@ -90,7 +92,7 @@ impl Read for Unzstd<'_> {
 }
 
 /// The memory for the frame that starts with `header`, as far as it counts against the limit.
-pub(super) fn counted_window(header: &[u8]) -> u64 {
+fn counted_window(header: &[u8]) -> u64 {
     let Ok(FrameHeaderStatus::Complete(frame)) = get_frame_header(header) else { return 0 };
     Some(frame.windowSize.min(frame.frameContentSize)).filter(|&bytes| bytes > ORDINARY_WINDOW_BYTES).unwrap_or(0)
 }

@@ -4,6 +4,7 @@ mod extent;
 mod hex;
 mod span;
 mod torus;
+mod tree;
 mod window;
 
 pub use extent::Extent;
@@ -11,4 +12,5 @@ pub(crate) use hex::MASK;
 pub use hex::{Direction, Hex};
 pub(crate) use span::Span;
 pub use torus::Torus;
+pub(crate) use tree::Tree;
 pub(crate) use window::Window;

@@ -51,6 +51,11 @@ impl Span {
         self.overlaps(other).then(|| Span::new(self.low.max(other.low), self.high.min(other.high)))
     }
 
+    /// The multiple of its length that moves `number` into it.
+    pub fn lap_for(self, number: i64) -> i64 {
+        self.low + (number - self.low).rem_euclid(self.len() as i64) - number
+    }
+
     /// Cuts it into spans of `len`, but for the last.
     pub fn pieces(self, len: usize) -> impl Iterator<Item = Span> {
         (self.low..self.high + 1).step_by(len).map(move |low| Span::new(low, self.high.min(low + len as i64 - 1)))

@@ -68,11 +68,6 @@ impl Torus {
         Window { q: Span::centred(self.width()), r: Span::centred(self.height()) }
     }
 
-    /// The columns in which Golly keeps row `r`.
-    pub(crate) fn gollys_columns(self, r: i64) -> Span {
-        self.window().q.moved(-r)
-    }
-
     /// The moves that leave every tile the same tile, and bring some of `from` into `to`.
     pub(crate) fn laps(self, from: Window, to: Window) -> impl Iterator<Item = Hex> {
         let (width, height) = (i64::from(self.width), i64::from(self.height));

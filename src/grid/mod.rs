@@ -24,7 +24,11 @@ use ndarray::{ArrayView2, ArrayViewMut2};
 use crate::engine::Engine;
 use crate::error::Result;
 use crate::geometry::{Extent, Hex, Span, Window};
+use crate::runtime::{Budget, Reservation};
 use storage::{HUGE_PAGE_BYTES, Storage};
+
+/// The most that goes with a grid in lists and heap headers, also while it is swept or written.
+const BOOKKEEPING_BYTES: u64 = 768;
 
 /// The rows and slots of the endless floor that a grid holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -80,11 +84,27 @@ impl Frame {
 pub(crate) struct Grid {
     frame: Frame,
     storage: Storage,
+    reservation: Reservation,
 }
 
 impl Grid {
-    pub fn white(frame: Frame) -> Result<Grid> {
-        Ok(Grid { frame, storage: Storage::zeroed(frame.bytes())? })
+    pub fn white(frame: Frame, budget: &Budget) -> Result<Grid> {
+        let reservation = budget.reserve(Grid::bytes_for(frame))?;
+        Ok(Grid { frame, storage: Storage::zeroed(frame.bytes())?, reservation })
+    }
+
+    /// What a grid with this frame reserves.
+    pub fn bytes_for(frame: Frame) -> u64 {
+        frame.bytes().saturating_add(BOOKKEEPING_BYTES)
+    }
+
+    pub fn bytes(&self) -> u64 {
+        self.reservation.bytes()
+    }
+
+    /// As [`Reservation::move_to`].
+    pub fn charge_to(&mut self, budget: &Budget) {
+        self.reservation.move_to(budget);
     }
 
     /// A white grid in the memory of an `old` one, if there is one.
@@ -93,8 +113,10 @@ impl Grid {
     /// whole visit waiting. So are those of a grid that will be reused for this frame `next`.
     pub fn white_for_sweep(frame: Frame, old: Option<Grid>, next: Option<&mut Grid>, engine: &Engine) -> Result<Grid> {
         const SMALL_PAGE_WORDS: usize = 512;
+        let old = old.map(|old| old.storage);
+        let reservation = engine.budget.reserve(Grid::bytes_for(frame))?;
         let (mut storage, dirty) = match old {
-            Some(old) => old.storage.reused_for(frame.bytes())?,
+            Some(old) => old.reused_for(frame.bytes())?,
             None => (Storage::zeroed(frame.bytes())?, 0),
         };
         // A fresh page that is read before it is written faults twice, and stops all other threads.
@@ -113,7 +135,7 @@ impl Grid {
                 false => words.fill(0),
             });
         }
-        Ok(Grid { frame, storage })
+        Ok(Grid { frame, storage, reservation })
     }
 
     pub fn frame(&self) -> Frame {
@@ -264,7 +286,7 @@ mod tests {
         let (engine, frame) =
             (Engine::single(), |rows: i64| Frame { rows: Span::new(1, rows), slots: Span::new(0, 499) });
         for (old, new) in [(10, 20), (10, 600), (600, 10), (600, 600), (600, 1900), (1900, 600), (600, 6000)] {
-            let [mut first, mut second] = [(); 2].map(|()| Grid::white(frame(old)).unwrap());
+            let [mut first, mut second] = [(); 2].map(|()| Grid::white(frame(old), &engine.budget).unwrap());
             first.words_mut().fill(!0);
             second.words_mut().fill(!0);
             let first = Grid::white_for_sweep(frame(new), Some(first), Some(&mut second), &engine).unwrap();

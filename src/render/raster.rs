@@ -51,8 +51,8 @@ pub(super) fn paint(
     style: &Style,
     engine: &Engine,
 ) -> Result<Vec<u8>> {
-    let part = view.cut_out(floor)?;
-    let floor = part.as_ref().unwrap_or(floor);
+    let cut_out = view.cut_out(floor, &engine.budget)?;
+    let floor = cut_out.as_ref().unwrap_or(floor);
     let mut pixels = filled(0, view.pixels())?;
     if view.shows_hexagons() {
         let tiles = floor.array_on(engine)?;

@@ -25,8 +25,10 @@ pub(super) fn write(
     engine: &Engine,
     out: &mut impl Write,
 ) -> Result<()> {
-    let (&View { width, height: floor_height, .. }, part) = (view, view.cut_out(floor)?);
-    let (floor, height) = (part.as_ref().unwrap_or(floor), floor_height + caption.map_or(0, |caption| caption.rows));
+    let &View { width, height: floor_height, .. } = view;
+    let cut_out = view.cut_out(floor, &engine.budget)?;
+    let floor = cut_out.as_ref().unwrap_or(floor);
+    let height = floor_height + caption.map_or(0, |caption| caption.rows);
     let title = printable(&style.title).replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;");
     writeln!(
         out,

@@ -3,6 +3,7 @@
 use crate::error::Result;
 use crate::floor::Floor;
 use crate::geometry::{Extent, Hex, Span, Window};
+use crate::runtime::Budget;
 
 /// From one row to the next, in tile widths.
 pub(super) const ROW_HEIGHT: f64 = 0.866_025_403_784_438_6;
@@ -76,7 +77,7 @@ impl View {
     }
 
     /// The tiles of `floor` that can show, unless that is all of them.
-    pub fn cut_out(&self, floor: &Floor) -> Result<Option<Floor>> {
+    pub fn cut_out(&self, floor: &Floor, budget: &Budget) -> Result<Option<Floor>> {
         let tiles = |pixel: usize, anchor_at: f64| (pixel as f64 - anchor_at) / self.scale;
         let [north, south] = [0, self.height].map(|y| tiles(y, self.anchor_at.1) / ROW_HEIGHT);
         let (west, east) =
@@ -89,8 +90,8 @@ impl View {
         if floor.extent().is_none_or(|extent| window.contains(extent.window())) {
             return Ok(None);
         }
-        let parts = floor.patches().iter().filter_map(|patch| patch.part(window, Hex::ORIGIN).transpose());
-        Ok(Some(Floor::of_patches(parts.collect::<Result<_>>()?)))
+        let shown = floor.patches().iter().filter_map(|patch| patch.cut_out(window, Hex::ORIGIN, budget).transpose());
+        Ok(Some(Floor::of_patches(shown.collect::<Result<_>>()?)))
     }
 
     /// The part of the view that the tiles in `bounds` can touch, and its left and top pixel.

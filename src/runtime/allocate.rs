@@ -44,8 +44,3 @@ pub(crate) fn ask_for_huge_pages(fresh: &mut [bool]) {
         }
     }
 }
-
-/// The memory that `values` holds, used or not.
-pub(crate) fn bytes_of<T>(values: &Vec<T>) -> u64 {
-    (values.capacity() * size_of::<T>()) as u64
-}

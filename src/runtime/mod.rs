@@ -3,15 +3,18 @@
 mod allocate;
 mod available;
 mod budget;
+mod budget_vec;
 mod cancel;
 mod cgroup;
 mod pool;
 pub mod timeline;
 mod ulimit;
 
-pub(crate) use allocate::{ask_for_huge_pages, bytes_of, filled, refused, with_room, zeroed};
-pub(crate) use budget::{Budget, size};
+pub(crate) use allocate::{ask_for_huge_pages, filled, refused, with_room, zeroed};
+pub(crate) use budget::{Budget, Reservation, size};
+pub(crate) use budget_vec::BudgetVec;
 pub use cancel::Cancel;
 pub use pool::Pool;
 pub(crate) use pool::lock;
 pub(crate) use ulimit::is_set as address_space_is_limited;
+pub use ulimit::prepare_for_threads;

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
-use super::budget::reserved;
+use super::budget::headroom;
 use super::timeline::Timeline;
 use super::ulimit;
 
@@ -79,7 +79,7 @@ impl Pool {
     pub(crate) fn threads_for(&self, useful: u64) -> usize {
         let most = || {
             let cpus = std::thread::available_parallelism().ok();
-            let room = ulimit::bytes_left().map_or(u64::MAX, |left| 1 + reserved(left) / 2 / THREAD_BYTES);
+            let room = ulimit::bytes_left().map_or(u64::MAX, |left| 1 + headroom(left) / 2 / THREAD_BYTES);
             (self.0.wanted.into_iter().chain(cpus).min().map_or(1, NonZeroUsize::get) as u64).min(room) as usize
         };
         if useful < 2 || self.0.wanted == Some(NonZeroUsize::MIN) {
@@ -96,6 +96,7 @@ impl Pool {
 
     /// Enough helpers for `threads`. Where the system grants none, the answer is the same, only later.
     fn helpers(&self, threads: usize) -> Option<Arc<ThreadPool>> {
+        ulimit::prepare_for_threads();
         let mut helpers = lock(&self.0.helpers);
         helpers.take_if(|helpers| !helpers.are_ours());
         if helpers.as_ref().is_none_or(|helpers| helpers.pool.current_num_threads() + 1 < threads) {

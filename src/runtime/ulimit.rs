@@ -3,6 +3,11 @@
 
 use std::sync::LazyLock;
 
+/// To be called before the process starts any thread, whose own heap would else take from such a limit.
+pub fn prepare_for_threads() {
+    is_set();
+}
+
 /// Whether the process had such a limit when this was first asked.
 pub(crate) fn is_set() -> bool {
     static IS_SET: LazyLock<bool> = LazyLock::new(|| {

@@ -8,11 +8,11 @@ use super::lock::Lock;
 use crate::days::{Count, Days};
 use crate::engine::{Engine, Options};
 use crate::error::{Error, ErrorKind, Result};
-use crate::floor::{State, Stream};
+use crate::floor::{Collector, State, Stream};
 use crate::format::snapshot::{self, History};
-use crate::format::{self, output};
+use crate::format::{self, Preface, output};
 use crate::rule::Rule;
-use crate::runtime::{Budget, refused};
+use crate::runtime::{Budget, BudgetVec};
 
 const INTERVAL: Duration = Duration::from_mins(5);
 
@@ -55,9 +55,11 @@ impl Checkpoint {
         let mut state = start;
         let checkpoint = Checkpoint::open_with(path, run, days, &engine, || {
             state = State::default();
-            let Some((stored, history)) = format::load_checkpoint(path, None, &engine)? else { return Ok(None) };
-            state = stored;
-            Ok(Some((state.rule, state.day, history)))
+            let mut collector = Collector::new(&engine.budget);
+            let (Preface { rule, day, .. }, history) = format::read_checkpoint(path, &mut collector, &engine)?;
+            let floor = collector.into_builder().and_then(|builder| builder.finish_on(Some(&engine)));
+            state = State { floor: floor.map_err(|error| error.in_file(path))?, rule, day };
+            Ok((rule, day, history))
         })?;
         Ok((checkpoint, state))
     }
@@ -69,7 +71,7 @@ impl Checkpoint {
         (start_digest, rule): (u128, Rule),
         days: &Days,
         engine: &Engine,
-        load: impl FnOnce() -> Result<Option<(Rule, u64, History)>>,
+        load: impl FnOnce() -> Result<(Rule, u64, History)>,
     ) -> Result<Checkpoint> {
         let lock = Lock::take(path, (start_digest, rule)).map_err(|error| error.in_file(path))?;
         let with = |history: History, resumed: bool| Checkpoint {
@@ -81,12 +83,11 @@ impl Checkpoint {
             _lock: lock,
         };
         if !path.exists() {
-            return Ok(with(History { start_digest, counts: Vec::new() }, false));
+            return Ok(with(History { start_digest, counts: BudgetVec::new(&engine.budget) }, false));
         }
 
         let refuse = |cause: String| Error::new(ErrorKind::Checkpoint, cause).in_file(path);
-        let (its_rule, its_day, history) =
-            load()?.ok_or_else(|| refuse("this file is not a checkpoint, or its start is damaged".to_owned()))?;
+        let (its_rule, its_day, history) = load()?;
         if its_rule != rule {
             return Err(refuse(format!("the checkpoint is from another rule: {its_rule}, not {rule}")));
         }
@@ -128,13 +129,11 @@ impl Checkpoint {
         days.iter().map_while(move |day| counts.find(|count| count.day >= day).filter(|count| count.day == day))
     }
 
-    /// Makes room for the counts of all `days`, and returns the memory that the counts take.
-    pub(crate) fn make_room(&mut self, days: &Days, budget: &Budget) -> Result<u64> {
+    /// Makes room for the counts of all `days`. From now on, all its counts take from `budget`.
+    pub(crate) fn make_room(&mut self, days: &Days, budget: &Budget) -> Result<()> {
         let more = days.count() - self.known(days).count();
-        let bytes = ((self.history.counts.len() + more) * size_of::<Count>()) as u64;
-        budget.check_for("keeping a count for each day in the checkpoint", bytes)?;
-        self.history.counts.try_reserve_exact(more).map_err(|_| refused(bytes))?;
-        Ok(bytes)
+        self.history.counts.move_to(budget);
+        self.history.counts.make_exact_room_for("keeping a count for each day in the checkpoint", more as u64)
     }
 
     /// Remembers `counts` for the next save.

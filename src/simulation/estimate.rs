@@ -7,7 +7,6 @@ use super::growth::Growth;
 use crate::days::check_day;
 use crate::error::{ErrorKind, Result};
 use crate::format::snapshot::{self, Length};
-use crate::runtime::Budget;
 
 /// What an [`Estimate`] rests on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -49,7 +48,7 @@ pub struct Estimate {
     /// Cell updates a second, in the later half of the time.
     rate: f64,
     snapshot_bytes: u64,
-    budget: Budget,
+    memory_limit: u64,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -89,7 +88,7 @@ impl Simulation {
             seconds: started.elapsed().as_secs_f64(),
             work: simulation.work,
             cells: simulation.area(),
-            most_bytes: most_bytes.max(simulation.sweep.bytes() + simulation.rest.bytes()),
+            most_bytes: most_bytes.max(simulation.engine.budget.reserved()),
         };
         let (mut marks, mut stepped) = (vec![mark(self, 0)], Ok(()));
         while let [.., before, last] | [before @ last] = marks[..]
@@ -122,7 +121,7 @@ impl Simulation {
             growth: self.forecast.trend(self.size()),
             rate: (last.work - halfway.work) / (last.seconds - halfway.seconds),
             snapshot_bytes: length.0,
-            budget: self.engine.budget.clone(),
+            memory_limit: self.engine.budget.limit(),
             marks,
         })
     }
@@ -136,7 +135,7 @@ impl Estimate {
 
     /// The most memory that the floor may take.
     pub fn memory_limit(&self) -> u64 {
-        self.budget.limit()
+        self.memory_limit
     }
 
     /// `None` for a day before the start, and for one that was not reached unless the floor's
@@ -167,7 +166,7 @@ impl Estimate {
                         .max(least)
                         .max(last.most_bytes),
                     snapshot_bytes: snapshot_bytes(self.growth.scale_on(day)),
-                    fits: self.budget.allows(least),
+                    fits: least <= self.memory_limit,
                 })
             }
             (None, Outlook::Reached | Outlook::Unsteady) => None,

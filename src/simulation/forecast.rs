@@ -3,7 +3,7 @@
 use super::growth::{Growth, Size};
 use crate::error::{Error, ErrorKind, Result};
 use crate::rule::Rule;
-use crate::runtime::{Budget, size};
+use crate::runtime::size;
 
 /// The first sample is taken after this many days, and each later one after twice as many.
 const FIRST_SAMPLE_DAYS: u64 = 64;
@@ -74,23 +74,25 @@ impl Forecast {
         Growth { now, rates: now.rates_since(earlier), torus: self.rule.torus() }
     }
 
-    pub fn check(&self, last_day: u64, budget: &Budget) -> Result<()> {
+    /// Of `limit`, `taken` is not for the tiles that are swept.
+    pub fn check(&self, last_day: u64, limit: u64, taken: u64) -> Result<()> {
         let Some(growth) = self.steady else { return Ok(()) };
         let bytes = |day: u64, pace: f64| growth.paced(pace).least_bytes_on(day);
-        if budget.allows(bytes(last_day, 1.0 - DOUBT) as u64) {
+        let room = limit.saturating_sub(taken) as f64;
+        if bytes(last_day, 1.0 - DOUBT) <= room {
             return Ok(());
         }
         let (mut fits, mut too_late) = (growth.now.day, last_day);
         while too_late - fits > 1 {
             let middle = fits.midpoint(too_late);
-            *(if budget.allows(bytes(middle, 1.0 + DOUBT / 2.0) as u64) { &mut fits } else { &mut too_late }) = middle;
+            *(if bytes(middle, 1.0 + DOUBT / 2.0) <= room { &mut fits } else { &mut too_late }) = middle;
         }
         let needed = bytes(last_day, 1.0);
         let needed = if needed < 1e19 { size(needed as u64) } else { format!("{needed:.1e} bytes") };
         let cause = format!(
             "at its measured growth the floor needs about {needed} on day {last_day}, over the memory limit of {}; \
              the last day that would fit is about {fits}",
-            size(budget.limit()),
+            size(limit),
         );
         Err(Error::new(ErrorKind::Forecast, cause))
     }

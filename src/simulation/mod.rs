@@ -22,7 +22,7 @@ use crate::floor::{Floor, Patch, State};
 use crate::geometry::Hex;
 use crate::kernel::{Kernel, Logic};
 use crate::rule::Rule;
-use crate::runtime::with_room;
+use crate::runtime::BudgetVec;
 use crate::sweep::Sweep;
 pub use checkpoint::Checkpoint;
 pub use estimate::{Cost, Estimate, Outlook};
@@ -77,14 +77,16 @@ impl Simulation {
     /// Starts from a [`State`], or from a [`Floor`] on day 0 under the default rule.
     /// [`Options::rule`], if set, replaces the rule. Fails if the CPU lacks the chosen kernel.
     pub fn new(start: impl Into<State>, options: &Options) -> Result<Simulation> {
-        let (state, engine) = (start.into(), Engine::new(options)?);
+        let mut state: State = start.into();
+        let engine = Engine::new(options)?;
+        state.floor.charge_to(&engine.budget);
         check_day(state.day)?;
         let rule = options.rule.unwrap_or(state.rule);
         Ok(Simulation::with_engine(state.under(rule, &engine.budget)?, engine))
     }
 
-    pub(crate) fn with_engine(state: State, engine: Engine) -> Simulation {
-        let engine = engine.holding(state.floor.bytes());
+    pub(crate) fn with_engine(mut state: State, engine: Engine) -> Simulation {
+        state.floor.charge_to(&engine.budget);
         Simulation {
             logic: Logic::of(state.rule),
             rest: Rest::default(),
@@ -175,8 +177,9 @@ impl Simulation {
     /// A second simulation from the present day, with the same threads and [`Cancel`](crate::Cancel).
     /// Its work and time start from 0. Fails if the memory limit has no room for both floors.
     pub fn try_clone(&self) -> Result<Simulation> {
-        let floor = self.sweep.state().floor.clone_on(&self.engine_beside_rest(), self.sweep.bytes())?;
-        let clone = Simulation::with_engine(State::new(floor, self.rule(), self.day()), self.engine.clone());
+        let floor = Floor::copy_of(self.sweep.patches(), &self.engine)?;
+        let engine = self.engine.with_budget(self.engine.budget.twin());
+        let clone = Simulation::with_engine(State::new(floor, self.rule(), self.day()), engine);
         Ok(Simulation {
             rest: self.rest.clone(),
             shown_patches: self.shown_patches,
@@ -211,15 +214,14 @@ impl Simulation {
 
     /// Shows the run to `progress` after each step.
     pub(crate) fn counts_with(&mut self, days: &Days, progress: impl Fn(&Run<'_>)) -> Result<Vec<Count>> {
-        let number = days.count() as u64;
-        self.engine.budget.check_for("keeping a count for each day", number * size_of::<Count>() as u64)?;
-        let mut all = with_room(number)?;
+        let mut all = BudgetVec::new(&self.engine.budget);
+        all.make_exact_room_for("keeping a count for each day", days.count() as u64)?;
         let mut run = self.run(days)?;
         while let Some(counts) = run.step()? {
-            all.extend_from_slice(counts);
+            all.extend(counts.iter().copied())?;
             progress(&run);
         }
-        Ok(all)
+        Ok(all.into_vec())
     }
 
     /// Starts a run through `days`, none of which may lie before the present one.

@@ -52,11 +52,8 @@ impl Simulation {
         let Some(checkpoint) = checkpoint else { return self.run(days)?.report(None, listener) };
         let Some(next_day) = checkpoint.replay(days, listener)? else { return Ok(()) };
         self.sweep.state().check_not_passed(next_day)?;
-        let whole_budget = self.engine.budget.clone();
-        self.engine.budget = whole_budget.less(checkpoint.make_room(days, &whole_budget)?);
-        let outcome = Run::new(self, days, next_day).report(Some(checkpoint), listener);
-        self.engine.budget = whole_budget;
-        outcome
+        checkpoint.make_room(days, &self.engine.budget)?;
+        Run::new(self, days, next_day).report(Some(checkpoint), listener)
     }
 }
 

@@ -46,7 +46,7 @@ impl Simulation {
         if !std::mem::replace(&mut self.has_stepped, true) {
             self.watch_new_patches();
         }
-        let (engine, was_at_rest, today) = (self.engine_beside_rest(), self.is_at_rest(), self.day());
+        let (engine, was_at_rest, today) = (self.engine.clone(), self.is_at_rest(), self.day());
         let calm_until = if self.rest.is_empty() { u64::MAX } else { self.wake_parts(&engine)? };
         if self.is_at_rest() {
             self.sweep.skip(wanted.clone().nth(COUNTS_PER_LEAP).unwrap_or(stop_day).min(calm_until) - today);
@@ -75,11 +75,6 @@ impl Simulation {
         Ok(())
     }
 
-    /// With the memory that the resting parts leave.
-    pub(super) fn engine_beside_rest(&self) -> Engine {
-        Engine { budget: self.engine.budget.less(self.rest.bytes()), ..self.engine.clone() }
-    }
-
     /// Refuses a run that will run out of memory, or that would take ages for lack of it.
     fn check_forecast(&self, last_day: u64, engine: &Engine) -> Result<()> {
         if !engine.heed_forecast {
@@ -94,7 +89,10 @@ impl Simulation {
             );
             return Err(Error::new(ErrorKind::Forecast, cause));
         }
-        self.forecast.check(last_day, &engine.budget)
+        if !self.forecast.is_steady() {
+            return Ok(());
+        }
+        self.forecast.check(last_day, engine.budget.limit(), engine.budget.reserved() - self.sweep.bytes())
     }
 
     fn plan_visit(&self, stop_day: u64, last_day: u64, wanted: impl Iterator<Item = u64>) -> Visit {

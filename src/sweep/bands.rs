@@ -173,6 +173,7 @@ mod tests {
     use super::*;
     use crate::geometry::Hex;
     use crate::grid::Frame;
+    use crate::runtime::Budget;
 
     #[test]
     fn the_blocks_write_every_word_of_the_cover_exactly_once() {
@@ -190,7 +191,8 @@ mod tests {
             let (live, stale) = (outline(), outline());
             let region = live.extent().unwrap().grown(days).union(stale.extent().unwrap());
             let cover = Cover { region, live: &live, stale: &stale, days, is_counted: true };
-            let [source, mut target] = [(); 2].map(|()| Grid::white(Frame::around(region)).unwrap());
+            let [source, mut target] =
+                [(); 2].map(|()| Grid::white(Frame::around(region), &Budget::unlimited()).unwrap());
             for mut piece in blocks(&source, &mut target, &cover, band_rows, block_words).flatten() {
                 assert!(piece.result_at > 0 && piece.result_at + piece.result.ncols() < block_words);
                 piece.result += 1;

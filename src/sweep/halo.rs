@@ -3,13 +3,12 @@
 use super::{Sweep, Visit};
 use crate::engine::Engine;
 use crate::error::Result;
-use crate::floor::Patch;
 use crate::geometry::{Extent, Hex, Torus, Window};
 
 impl Sweep {
     /// Copies to the halo what lies across the edges of `torus`.
     pub(super) fn wrap_round(&mut self, torus: Torus, visit: &Visit, engine: &Engine) -> Result<()> {
-        let (wanted, mut in_use) = (visit.owned.grown(visit.days), self.bytes());
+        let wanted = visit.owned.grown(visit.days);
         for index in 0..self.patches().len() {
             let extent = self.patches()[index].extent();
             let laps = torus.laps(extent.window(), wanted).filter(|&lap| lap != Hex::ORIGIN);
@@ -19,12 +18,10 @@ impl Sweep {
                 images.partition(|(image, _)| image.overlaps(&extent.grown(2 * visit.days)));
             let source = |image: Extent, lap: Hex| image.moved(Hex::ORIGIN - lap).window();
             for (image, lap) in far {
-                in_use += Patch::bytes_around(image);
-                engine.budget.check(in_use)?;
-                let part = self.patches()[index].part(source(image, lap), lap)?;
-                self.add(part);
+                let copy = self.patches()[index].cut_out(source(image, lap), lap, &engine.budget)?;
+                self.add(copy);
             }
-            self.widen(index, near.iter().map(|near| near.0).fold(extent, Extent::union), visit, &mut in_use, engine)?;
+            self.widen(index, near.iter().map(|near| near.0).fold(extent, Extent::union), visit, engine)?;
             for (image, lap) in near {
                 self.paste(index, image, |grid| grid.paste_moved(None, source(image, lap), lap));
             }

@@ -9,7 +9,7 @@ use crate::floor::{Floor, Patch, group};
 use crate::geometry::Extent;
 use crate::grid::{Frame, Grid};
 use crate::kernel::{MOST_DAYS, Stack};
-use crate::runtime::filled;
+use crate::runtime::{Budget, filled};
 
 /// A grid this many times larger than a fresh one would be is given back.
 const MOST_WASTE: u64 = 3;
@@ -22,7 +22,7 @@ impl Sweep {
             return Ok(());
         }
         // Each patch's own bookkeeping has room for this.
-        let groups = group(self.patches().iter().map(Patch::extent), gap, &engine.budget)?;
+        let groups = group(self.patches().iter().map(Patch::extent), gap, &Budget::unlimited())?;
         if groups.extents.len() == count {
             return Ok(());
         }
@@ -33,9 +33,8 @@ impl Sweep {
         let guests =
             || (0..count).map(|index| (index, hosts[groups.group_of[index]].1)).filter(|(index, host)| index != host);
         guests().for_each(|(guest, _)| self.spares[guest] = None);
-        let mut in_use = self.bytes();
-        for (&(_, host), &extent) in hosts.iter().zip(&groups.extents) {
-            self.widen(host, extent, visit, &mut in_use, engine)?;
+        for (&(_, host), &extent) in hosts.iter().zip(groups.extents.iter()) {
+            self.widen(host, extent, visit, engine)?;
         }
         for (guest, host) in guests() {
             let [guest, patch] = self.state.floor.patches_mut().get_disjoint_mut([guest, host]).expect("they differ");
@@ -50,15 +49,8 @@ impl Sweep {
         Ok(())
     }
 
-    /// Gives a patch a grid that holds `extent`. `in_use` is kept up to date, or above that.
-    pub(super) fn widen(
-        &mut self,
-        index: usize,
-        extent: Extent,
-        visit: &Visit,
-        in_use: &mut u64,
-        engine: &Engine,
-    ) -> Result<()> {
+    /// Gives a patch a grid that holds `extent`.
+    pub(super) fn widen(&mut self, index: usize, extent: Extent, visit: &Visit, engine: &Engine) -> Result<()> {
         let (patch, spare) = (&mut self.state.floor.patches_mut()[index], &mut self.spares[index]);
         let present = patch.grid().frame();
         if present.contains(&Frame::around(extent)) {
@@ -66,15 +58,11 @@ impl Sweep {
         }
         let roomy = frame_for(extent, present, visit, false, true);
         let more = roomy.bytes().saturating_sub(present.bytes()).saturating_mul(2);
-        if spare.is_some() && engine.budget.allows(in_use.saturating_add(more)) {
-            *in_use += more;
+        if spare.is_some() && engine.budget.allows(more) {
             return refit(patch, spare, roomy, true, engine);
         }
-        *in_use -= spare.take().map_or(0, |_| present.bytes());
-        let frame = Frame::around(extent);
-        engine.budget.check(in_use.saturating_add(frame.bytes()))?;
-        *in_use += frame.bytes().saturating_sub(present.bytes());
-        refit(patch, spare, frame, false, engine)
+        *spare = None;
+        refit(patch, spare, Frame::around(extent), false, engine)
     }
 
     /// Lets `paste` add tiles within `region` to a patch that has been widened for them.
@@ -88,17 +76,18 @@ impl Sweep {
         let is_stack = |patch: &Patch| visit.can_stack(patch, &engine.tuning);
         let frame_for =
             |patch: &Patch, roomy: bool| frame_for(patch.extent(), patch.grid().frame(), visit, is_stack(patch), roomy);
-        // A patch without a spare has two grids only while it moves.
-        let bytes = |roomy: bool| {
-            let sizes = self.patches().iter().map(|patch| (frame_for(patch, roomy), is_stack(patch)));
-            sizes.fold(0, |bytes, (frame, is_stack)| {
-                Patch::bytes_for(frame).saturating_add(if is_stack { 0 } else { frame.bytes() }).saturating_add(bytes)
-            })
+        let more_bytes = |roomy: bool| {
+            let of_patch = |patch: &Patch| {
+                Grid::bytes_for(frame_for(patch, roomy)).saturating_mul(if is_stack(patch) { 1 } else { 2 })
+            };
+            self.patches().iter().map(of_patch).fold(0, u64::saturating_add).saturating_sub(self.bytes())
         };
-        let roomy = engine.budget.allows(bytes(true));
+        let roomy = engine.budget.allows(more_bytes(true));
         if !roomy {
-            engine.budget.check(bytes(false))?;
+            engine.budget.check(more_bytes(false))?;
         }
+        // A stack has two grids while it moves.
+        let engine = &engine.with_budget(engine.budget.with_leeway());
         // Grids that shrink go first, so that no more is ever taken than before or afterwards.
         for shrinking in [true, false] {
             for (patch, spare) in self.state.floor.patches_mut().iter_mut().zip(&mut self.spares) {
@@ -118,18 +107,16 @@ impl Sweep {
 
     /// Parts the groups that lie far apart within patches, if `may_split` says so of a patch's index.
     pub fn split(&mut self, may_split: impl Fn(usize) -> bool, engine: &Engine) {
-        let mut bytes = self.bytes();
         for index in (0..self.patches().len()).rev() {
             let patch = &self.patches()[index];
             if !may_split(index) || !patch.may_have_parts(engine) {
                 continue;
             }
             // Without the memory to split it, the patch goes on as it is.
-            if let Ok(parts) = Floor::parts_of(patch, &engine.budget.less(bytes))
+            if let Ok(parts) = Floor::parts_of(patch, &engine.budget)
                 && parts.len() > 1
             {
-                bytes += parts.iter().map(Patch::bytes).sum::<u64>();
-                bytes -= self.remove(index).bytes();
+                self.remove(index);
                 self.add(parts);
             }
         }

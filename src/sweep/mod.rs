@@ -73,7 +73,8 @@ impl Sweep {
 
     /// The memory that the floor and its second buffers take.
     pub fn bytes(&self) -> u64 {
-        self.state.floor.bytes() + self.spares.iter().flatten().map(|spare| spare.grid.frame().bytes()).sum::<u64>()
+        let spares = self.spares.iter().flatten().map(|spare| spare.grid.bytes());
+        self.patches().iter().map(Patch::bytes).chain(spares).sum()
     }
 
     /// Changes the tiles, and gives the second buffers back first.

@@ -97,7 +97,7 @@ impl Stored {
             Stored::InMemory(bytes) => Box::new(bytes.as_slice()),
             Stored::Refused(kind, cause) => return Err(Error::new(*kind, cause.clone())),
         };
-        load::read(Input::of_length(reader, bytes, &engine.budget)?, rule, None, engine)
+        load::collect(engine, |sink| load::read(Input::of_length(reader, bytes, &engine.budget)?, rule, sink, engine))
     }
 }
 
@@ -105,8 +105,8 @@ impl Stored {
 pub(crate) fn load_passing(member: &mut dyn Read, rule: Option<Rule>, engine: &Engine) -> Result<Loaded> {
     let (from_pipe, mut to_pipe) = io::pipe()?;
     std::thread::scope(|scope| {
-        let loading =
-            std::thread::Builder::new().spawn_scoped(scope, || load::read_in_parts(from_pipe, rule, None, engine))?;
+        let load = || load::collect(engine, |sink| load::read_stream(from_pipe, rule, sink, engine));
+        let loading = std::thread::Builder::new().spawn_scoped(scope, load)?;
         let copied = io::copy(member, &mut to_pipe);
         drop(to_pipe);
         let loaded = loading.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
@@ -135,10 +135,15 @@ pub(crate) fn for_each_member(path: &Path, budget: &Budget, visit: Visitor<'_>) 
             parts.fold(path.as_os_str().as_encoded_bytes().to_vec(), |name, part| [&name, &b"/"[..], part].concat());
         visit(Member { name: path_from(&name), ..member })
     };
-    let visited = file::with_input(path, budget, |input| match (Kind::of(input.head()), input.is_plain_file()) {
-        (Some(Kind::Zip), _) => zip::for_each_member(File::open(path)?, &mut visit_visible),
-        (_, true) => tar::for_each_stored(File::open(path)?, &mut visit_visible),
-        (_, false) => tar::for_each_passing(File::open(path)?, budget, &mut visit_visible),
+    let visited = file::with_input(path, budget, |input| {
+        let (kind, is_plain) = (Kind::of(input.head()), input.is_plain());
+        // It may hold a zstd window.
+        drop(input);
+        match kind {
+            Some(Kind::Zip) => zip::for_each_member(File::open(path)?, &mut visit_visible),
+            _ if is_plain => tar::for_each_stored(File::open(path)?, &mut visit_visible),
+            _ => tar::for_each_passing(File::open(path)?, budget, &mut visit_visible),
+        }
     });
     visited.unwrap_or_else(|error| {
         visit(Member { name: path.to_owned(), bytes: 0, share: 1.0, content: Content::Stored(Stored::refused(&error)) })

@@ -41,7 +41,7 @@ pub(super) fn for_each_stored(file: File, visit: Visitor<'_>) -> Result<ControlF
 
 pub(super) fn for_each_passing(file: File, budget: &Budget, visit: Visitor<'_>) -> Result<ControlFlow<()>> {
     let length = file.metadata()?.len();
-    let mut archive = Archive::new(Input::new(&file, None, budget)?);
+    let mut archive = Archive::new(Input::new(&file, budget)?);
     if visit_all(archive.entries()?, None, |_| (&file).stream_position().unwrap_or(0) as f64 / length as f64, visit)?
         .is_break()
     {

@@ -4,12 +4,12 @@
 //! Flips commute, so the order of chunks matters only for line numbers and the first error.
 
 use std::collections::BTreeMap;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard};
 
 use super::grammar::Grammar;
 use crate::engine::Engine;
 use crate::error::{Error, Result};
-use crate::floor::{Builder, Flipper, Floor, Spill, Word};
+use crate::floor::{Sink, Word};
 use crate::format::input::{Input, fill};
 use crate::kernel::{Backend, Flips};
 use crate::runtime::{filled, lock};
@@ -24,24 +24,22 @@ const UNSHARED_CHUNKS: usize = 4;
 /// More threads than this only wait for their turn to read.
 const MOST_THREADS: u64 = 16;
 
-pub(in crate::format) fn read(input: Input<'_>, spill: Option<Spill<'_>>, engine: &Engine) -> Result<Floor> {
-    let mut flipper = Flipper::new(&engine.budget);
+pub(in crate::format) fn read(input: Input<'_>, sink: &mut dyn Sink, engine: &Engine) -> Result<()> {
     if input.is_whole() && input.head().len() <= engine.tuning.chunk_bytes {
         let (mut grammar, mut flips) = (Grammar::new(false), Flips::new());
         parse(&mut grammar, input.head(), &mut flips, engine.backend)?;
         grammar.finish(input.head(), &mut flips)?;
         if flips.far.is_empty() {
-            return Builder::floor_of(near_words(&flips), &engine.budget);
+            // They are in order, which spares a puzzle-sized list the sorting.
+            return near_words(&flips).try_for_each(|word| sink.add(word));
         }
-        add_far(&mut flipper, &mut flips)?;
-        add_near(&mut flipper, &flips)?;
-        return flipper.finish();
+        flip_far(sink, &mut flips)?;
+        return flip_near(sink, &flips);
     }
     let shared = Shared {
-        source: Mutex::new(Source { input, tail: Vec::new(), after_cr: false, chunks: 0, ended: false }),
+        source: Mutex::new(Chunks { input, tail: Vec::new(), after_cr: false, chunks: 0, ended: false }),
         outcomes: Mutex::default(),
-        flipper: Mutex::new(flipper),
-        spill,
+        sink: Mutex::new(sink),
         engine,
     };
     shared.work(UNSHARED_CHUNKS);
@@ -49,10 +47,7 @@ pub(in crate::format) fn read(input: Input<'_>, spill: Option<Spill<'_>>, engine
         engine.pool.on_threads(engine.pool.threads_for(MOST_THREADS), || shared.work(usize::MAX));
     }
     let Outcomes { first_error, memory_error, .. } = std::mem::take(&mut *lock(&shared.outcomes));
-    match first_error.or(memory_error) {
-        Some(error) => Err(error),
-        None => shared.flipper.into_inner().unwrap_or_else(PoisonError::into_inner).finish(),
-    }
+    first_error.or(memory_error).map_or(Ok(()), Err)
 }
 
 /// The fast scan wherever it applies, and the grammar for the rest.
@@ -72,19 +67,19 @@ fn parse(grammar: &mut Grammar, text: &[u8], flips: &mut Flips, backend: &Backen
     Ok(())
 }
 
-fn add_far(flipper: &mut Flipper<'_>, flips: &mut Flips) -> Result<()> {
-    flips.far.drain(..).try_for_each(|tile| flipper.flip(tile))
+fn flip_far(sink: &mut dyn Sink, flips: &mut Flips) -> Result<()> {
+    flips.far.drain(..).try_for_each(|tile| sink.flip_tile(tile))
 }
 
-fn add_near(flipper: &mut Flipper<'_>, flips: &Flips) -> Result<()> {
-    near_words(flips).try_for_each(|word| flipper.flip_word(word))
+fn flip_near(sink: &mut dyn Sink, flips: &Flips) -> Result<()> {
+    near_words(flips).try_for_each(|word| sink.flip(word))
 }
 
 fn near_words(flips: &Flips) -> impl Iterator<Item = Word> {
     flips.near().filter(|&(_, _, bits)| bits != 0).map(|(r, slot, bits)| Word { r, slot, bits })
 }
 
-struct Source<'a> {
+struct Chunks<'a> {
     input: Input<'a>,
     /// The unfinished line at the end of the last chunk.
     tail: Vec<u8>,
@@ -120,10 +115,9 @@ impl Outcomes {
 }
 
 struct Shared<'a, 'b> {
-    source: Mutex<Source<'a>>,
+    source: Mutex<Chunks<'a>>,
     outcomes: Mutex<Outcomes>,
-    flipper: Mutex<Flipper<'b>>,
-    spill: Option<Spill<'b>>,
+    sink: Mutex<&'b mut dyn Sink>,
     engine: &'b Engine,
 }
 
@@ -147,13 +141,13 @@ impl Shared<'_, '_> {
             }
             lock(&self.outcomes).add(chunk, outcome);
         }
-        if let Err(error) = add_near(&mut lock(&self.flipper), &flips) {
+        if let Err(error) = flip_near(*lock(&self.sink), &flips) {
             lock(&self.outcomes).memory_error = Some(error);
         }
     }
 
     /// Parses the next chunk, and returns its number of lines.
-    fn take_chunk(&self, mut source: MutexGuard<'_, Source<'_>>, buffer: &mut [u8], flips: &mut Flips) -> Result<u64> {
+    fn take_chunk(&self, mut source: MutexGuard<'_, Chunks<'_>>, buffer: &mut [u8], flips: &mut Flips) -> Result<u64> {
         let mut grammar = Grammar::new(source.after_cr);
         let text = loop {
             let filled =
@@ -174,23 +168,17 @@ impl Shared<'_, '_> {
         parse(&mut grammar, text, flips, self.engine.backend)?;
         grammar.finish(text, flips)?;
         if !flips.far.is_empty() {
-            let mut flipper = lock(&self.flipper);
-            add_far(&mut flipper, flips)?;
-            if let Some(spill) = self.spill
-                && let Some(floor) = flipper.spill(spill.words)?
-            {
-                (spill.take)(floor.into())?;
-            }
+            flip_far(*lock(&self.sink), flips)?;
         }
         Ok(grammar.lines)
     }
 }
 
-impl Source<'_> {
+impl Chunks<'_> {
     fn refill(&mut self, buffer: &mut [u8]) -> Result<usize> {
-        let (tail, rest) = buffer.split_at_mut(self.tail.len());
+        let (tail, free) = buffer.split_at_mut(self.tail.len());
         tail.copy_from_slice(&self.tail);
         self.tail.clear();
-        Ok(tail.len() + fill(&mut self.input, rest)?)
+        Ok(tail.len() + fill(&mut self.input, free)?)
     }
 }

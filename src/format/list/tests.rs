@@ -27,7 +27,9 @@ fn plain(text: &[u8]) -> Outcome {
 
 fn fast(text: &[u8], engine: &Engine, backend: &'static Backend, chunk_bytes: usize) -> Outcome {
     let engine = Engine { backend, tuning: Tuning { chunk_bytes, ..Tuning::default() }, ..engine.clone() };
-    super::read(Input::new(text, None, &engine.budget).unwrap(), None, &engine)
+    let mut collector = crate::floor::Collector::new(&engine.budget);
+    super::read(Input::new(text, &engine.budget).unwrap(), &mut collector, &engine)
+        .and_then(|()| collector.finish())
         .map_err(|error: Error| error.line_and_column())
 }
 

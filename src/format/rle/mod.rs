@@ -25,13 +25,9 @@ mod tests {
                 ..Engine::new(&Options::default()).unwrap()
             };
             let read = |text: &str| {
-                super::read(
-                    Input::new(text.as_bytes(), None, &engine.budget).unwrap(),
-                    None,
-                    None,
-                    &engine,
-                    &mut Vec::new(),
-                )
+                let input = Input::new(text.as_bytes(), &engine.budget).unwrap();
+                crate::format::load::collect(&engine, |sink| super::read(input, None, sink, &engine))
+                    .map(|loaded| loaded.state)
             };
             assert_eq!(read(text).unwrap(), expected, "chunks of {chunk_bytes}");
             assert_eq!(

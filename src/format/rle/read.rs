@@ -5,10 +5,10 @@ use std::io;
 use super::header::Header;
 use crate::engine::Engine;
 use crate::error::{Error, ErrorKind, Result, Spot};
-use crate::floor::{Builder, Recut, Spill, State, Word, check_fits};
-use crate::format::LoadNote;
+use crate::floor::Sink;
 use crate::format::input::{Input, fill};
-use crate::geometry::{Hex, Span, Torus};
+use crate::format::{LoadNote, Preface, golly};
+use crate::geometry::{Hex, Span};
 use crate::rule::Rule;
 use crate::runtime::filled;
 use crate::text::{Decoder, printable};
@@ -21,11 +21,10 @@ const DANGLING_COUNT: &str = "the pattern ends in a run count; expected `b`, `o`
 pub(in crate::format) fn read(
     mut input: Input<'_>,
     rule: Option<Rule>,
-    spill: Option<Spill<'_>>,
+    sink: &mut dyn Sink,
     engine: &Engine,
-    notes: &mut Vec<LoadNote>,
-) -> Result<State> {
-    let mut reader = Reader::new(rule, Builder::new(&engine.budget), spill);
+) -> Result<Preface> {
+    let mut reader = Parser::new(rule, sink);
     let mut buffer = filled(0, engine.tuning.chunk_bytes as u64)?;
     loop {
         engine.cancel.check()?;
@@ -34,20 +33,17 @@ pub(in crate::format) fn read(
         if reader.ended {
             // What follows the `!` is ignored, but a compressed stream's checksum comes last.
             io::copy(&mut input, &mut io::sink())?;
-            return reader.finish(&[], notes);
+            return reader.finish(&[]);
         }
         if filled < buffer.len() {
-            return reader.finish(&buffer[..filled], notes);
+            return reader.finish(&buffer[..filled]);
         }
     }
 }
 
-struct Reader<'a> {
+struct Parser<'a> {
     header: Header,
-    builder: Builder<'a>,
-    spill: Option<Spill<'a>>,
-    /// On a torus, the present row so far.
-    row: Recut,
+    sink: &'a mut dyn Sink,
     line: u64,
     /// Characters so far in this line.
     column: u64,
@@ -70,13 +66,11 @@ struct Reader<'a> {
     r: i128,
 }
 
-impl<'a> Reader<'a> {
-    fn new(rule: Option<Rule>, builder: Builder<'a>, spill: Option<Spill<'a>>) -> Self {
-        Reader {
+impl<'a> Parser<'a> {
+    fn new(rule: Option<Rule>, sink: &'a mut dyn Sink) -> Self {
+        Parser {
             header: Header::new(rule),
-            builder,
-            spill,
-            row: Recut::default(),
+            sink,
             line: 1,
             column: 0,
             after_cr: false,
@@ -139,15 +133,12 @@ impl<'a> Reader<'a> {
             b'o' | b'A' => {
                 let count = self.take_count()?;
                 let (first, last) = (Hex::checked(self.q, self.r)?, Hex::checked(self.q + count - 1, self.r)?);
-                match self.header.rule.and_then(Rule::torus) {
-                    None => self.builder.add_run(first.r, Span::new(first.q, last.q))?,
-                    Some(torus) => self.add_to_row(torus, first.r, Span::new(first.q, last.q))?,
-                }
+                let torus = self.header.rule.and_then(Rule::torus);
+                golly::as_in_golly(self.sink, torus, |sink| sink.add_run(first.r, Span::new(first.q, last.q)))?;
                 self.q += count;
             }
             b'$' => {
                 let count = self.take_count()?;
-                self.end_row()?;
                 self.r += count;
                 self.row_start -= count;
                 self.q = self.row_start;
@@ -164,25 +155,6 @@ impl<'a> Reader<'a> {
                 (self.has_size, self.text_line) = (true, Some((vec![byte], self.column)))
             }
             _ => return Err(unexpected(byte.into())),
-        }
-        Ok(())
-    }
-
-    fn add_to_row(&mut self, torus: Torus, r: i64, columns: Span) -> Result<()> {
-        check_fits(torus, r, columns)?;
-        columns
-            .slots()
-            .range()
-            .for_each(|slot| self.row.add(Word { r, slot, bits: columns.bits_in(slot) }, torus.window().q));
-        Ok(())
-    }
-
-    fn end_row(&mut self) -> Result<()> {
-        self.row.drain().try_for_each(|word| self.builder.add(word))?;
-        if let Some(spill) = self.spill
-            && let Some(floor) = self.builder.spill(spill.words)?
-        {
-            (spill.take)(State::new(floor, self.rule()?, self.header.generation))?;
         }
         Ok(())
     }
@@ -246,7 +218,7 @@ impl<'a> Reader<'a> {
     }
 
     /// `text` is the end of the file, for an error.
-    fn finish(mut self, text: &[u8], notes: &mut Vec<LoadNote>) -> Result<State> {
+    fn finish(mut self, text: &[u8]) -> Result<Preface> {
         self.end_text_line()?;
         let fault = match self.count {
             Some(_) => Some(DANGLING_COUNT),
@@ -256,9 +228,8 @@ impl<'a> Reader<'a> {
         if let Some(fault) = fault {
             return Err(invalid(fault).at(Spot::new(self.line, self.column + 1, text, text.len())));
         }
-        self.end_row()?;
-        notes.extend(self.late_cxrle.map(LoadNote::LateCxrle));
-        Ok(State { rule: self.rule()?, day: self.header.generation, floor: self.builder.finish()? })
+        let notes = self.late_cxrle.map(LoadNote::LateCxrle).into_iter().collect();
+        Ok(Preface { rule: self.rule()?, day: self.header.generation, notes })
     }
 }
 

@@ -3,7 +3,8 @@
 use std::io::{self, Write};
 
 use crate::error::Result;
-use crate::floor::{Stream, Word, as_in_golly};
+use crate::floor::{Stream, Word};
+use crate::format::golly;
 use crate::geometry::{Extent, Span};
 use crate::rule::Rule;
 
@@ -23,7 +24,7 @@ pub(in crate::format) fn write(rule: Rule, day: u64, floor: &dyn Stream, out: &m
     let mut writer = Writer::new(rule, day, on_torus.or(floor.extent().map(|extent| [extent.s, extent.r])), out)?;
     floor.for_each(&mut |floor| match rule.torus() {
         None => Ok(writer.add(floor.words())?),
-        Some(torus) => Ok(writer.add(as_in_golly(floor.words(), torus))?),
+        Some(torus) => Ok(writer.add(golly::words_of(floor, torus))?),
     })?;
     Ok(writer.finish()?)
 }

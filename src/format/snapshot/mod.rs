@@ -4,7 +4,8 @@ mod read;
 mod write;
 
 use crate::days::Count;
-pub(super) use read::read;
+use crate::runtime::BudgetVec;
+pub(super) use read::Reader;
 pub(crate) use write::{Checksum, Length, write, write_end, write_head, write_stretches};
 
 /// Like PNG's, it does not survive a transfer as text.
@@ -27,7 +28,7 @@ pub(crate) struct History {
     /// Identifies the state that the run started from.
     pub start_digest: u128,
     /// Ascending by day.
-    pub counts: Vec<Count>,
+    pub counts: BudgetVec<Count>,
 }
 
 /// Whether a file that starts with `head` is meant as a snapshot, even a mangled or very short one.

@@ -10,7 +10,7 @@ use crate::error::Result;
 use crate::floor::{Floor, Stripe, Word, for_each_stripe};
 use crate::format::Saved;
 use crate::rule::Rule;
-use crate::runtime::{bytes_of, refused};
+use crate::runtime::refused;
 
 pub(crate) fn write(state: Saved<'_>, history: Option<&History>, engine: &Engine, out: &mut impl Write) -> Result<()> {
     let mut checksum = write_head(state.rule, state.day, history, out)?;
@@ -43,7 +43,7 @@ pub(crate) fn write_head(
     if let Some(History { start_digest, counts }) = history {
         put(&start_digest.to_le_bytes())?;
         put(&(counts.len() as u64).to_le_bytes())?;
-        for count in counts {
+        for count in counts.iter() {
             put(bytemuck::cast_slice(&[count.day, count.black]))?;
         }
     }
@@ -71,7 +71,7 @@ fn encode(stripe: Stripe<'_>) -> Result<(Vec<u64>, Checksum)> {
     // Where the open stretch has its length, and the word that would go on with it.
     let (mut numbers, mut open, mut next) = (Vec::<u64>::new(), 0, None);
     for Word { r, slot, bits } in stripe.words() {
-        numbers.try_reserve(HEADER_WORDS + 1).map_err(|_| refused(bytes_of(&numbers)))?;
+        numbers.try_reserve(HEADER_WORDS + 1).map_err(|_| refused(size_of_val(&numbers[..]) as u64))?;
         if next != Some((r, slot)) || numbers[open] == LONGEST_STRETCH {
             open = numbers.len();
             numbers.extend([0, r as u64, slot as u64]);

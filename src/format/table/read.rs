@@ -8,7 +8,8 @@ use super::header::{Columns, Header, reader, trimmed};
 use super::number::coordinate;
 use crate::engine::Engine;
 use crate::error::{Error, ErrorKind, Result, Spot};
-use crate::floor::{Flipper, Floor, Spill};
+use crate::floor::Sink;
+use crate::format::LoadNote;
 use crate::format::input::Input;
 use crate::geometry::Hex;
 use crate::text::{decode, quoted};
@@ -21,34 +22,29 @@ const KEPT_BYTES: usize = 64 << 10;
 pub(in crate::format) fn read(
     input: Input<'_>,
     header: Header,
-    spill: Option<Spill<'_>>,
+    sink: &mut dyn Sink,
     engine: &Engine,
-) -> Result<Floor> {
+) -> Result<Vec<LoadNote>> {
     let mut source =
         Source { input, text: Vec::new(), dropped_bytes: -(header.offset as i64), dropped_lines: 0, row: 0 };
     io::copy(&mut (&mut source).take(header.offset as u64), &mut io::sink())?;
-    let (mut rows, mut flipper) = (reader(header.delimiter, source), Flipper::new(&engine.budget));
+    let mut rows = reader(header.delimiter, source);
     let (mut names, mut row) = (None, ByteRecord::new());
     loop {
         let start = rows.position().byte();
         let last_row = rows.get_mut().start_row(start);
         if !rows.read_byte_record(&mut row).map_err(from_csv)? {
-            return rows.get_ref().check_closed(last_row, header.delimiter).and_then(|()| flipper.finish());
+            return rows.get_ref().check_closed(last_row, header.delimiter).map(|()| Vec::new());
         }
         let names = names.get_or_insert_with(|| row.clone());
         // Tables that were joined repeat their header.
         if row != *names {
             match tile(&row, header.columns, names.len()) {
-                Ok(tile) => tile.map_or(Ok(()), |tile| flipper.flip(tile))?,
+                Ok(tile) => tile.map_or(Ok(()), |tile| sink.flip_tile(tile))?,
                 Err((cell, within, cause)) => return Err(rows.get_ref().error(cause, cell, within, header.delimiter)),
             }
         }
         engine.cancel.check()?;
-        if let Some(spill) = spill
-            && let Some(floor) = flipper.spill(spill.words)?
-        {
-            (spill.take)(floor.into())?;
-        }
     }
 }
 

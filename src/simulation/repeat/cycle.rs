@@ -7,7 +7,6 @@ use crate::floor::{Floor, Patch, State, from_corner};
 use crate::geometry::{Extent, Hex};
 use crate::kernel::{Logic, Tally};
 use crate::rule::Rule;
-use crate::runtime::bytes_of;
 use crate::sweep::{Sweep, Visit};
 
 /// Where a part is within a visit is not known, so short ones give a closer hull.
@@ -35,19 +34,17 @@ impl Cycle {
         day: u64,
         multiple: u64,
         engine: &Engine,
-        in_use: u64,
     ) -> Result<Option<(Cycle, Floor)>> {
         let Some(start) = Patch::extent_of(part).filter(|_| multiple <= LONGEST_PERIOD) else { return Ok(None) };
-        let engine = Engine { budget: engine.budget.less(in_use), ..engine.clone() };
-        let mut sweep = Sweep::new(State::new(Floor::copy_of(part, &engine, 0)?, rule, 0));
+        let mut sweep = Sweep::new(State::new(Floor::copy_of(part, engine)?, rule, 0));
         let (mut counts, mut reaches) = (Vec::new(), Vec::new());
         for period in (1..=multiple).filter(|period| multiple.is_multiple_of(*period)) {
             while let (done, Some(extent)) = (sweep.state().day, sweep.state().floor.extent())
                 && done < period
             {
                 let days = (period - done).min(VISIT_DAYS) as usize;
-                engine.budget.grow(&mut counts, days as u64, sweep.bytes() + bytes_of(&reaches))?;
-                counts.extend(visit(&mut sweep, days, Tally::new(1..=days), &engine)?.counts().map(|(_, black)| black));
+                engine.budget.check(16 * counts.len() as u64)?;
+                counts.extend(visit(&mut sweep, days, Tally::new(1..=days), engine)?.counts().map(|(_, black)| black));
                 reaches.push((done, days, extent));
             }
             let Some(end) = sweep.state().floor.extent() else { return Ok(None) };
@@ -65,7 +62,7 @@ impl Cycle {
             let hull = reaches.into_iter().map(at_start).fold(start, Extent::union);
             counts.rotate_right(((day + 1) % period) as usize);
             counts.shrink_to_fit();
-            return Ok(Some((Cycle { repeat, first_day: day, counts, hull }, Floor::copy_of(part, &engine, 0)?)));
+            return Ok(Some((Cycle { repeat, first_day: day, counts, hull }, Floor::copy_of(part, engine)?)));
         }
         Ok(None)
     }
@@ -77,23 +74,18 @@ impl Cycle {
     }
 
     /// `floor` after `days`.
-    pub fn advance(&self, floor: &Floor, days: u64, rule: Rule, engine: &Engine, in_use: u64) -> Result<Floor> {
+    pub fn advance(&self, floor: &Floor, days: u64, rule: Rule, engine: &Engine) -> Result<Floor> {
         let Repeat { period, shift } = self.repeat;
-        let engine = Engine { budget: engine.budget.less(in_use), ..engine.clone() };
         let moved = match shift == Hex::ORIGIN || days < period {
-            true => floor.clone_on(&engine, 0)?,
+            true => Floor::copy_of(floor.patches(), engine)?,
             false => floor.moved(shift, days / period, rule.torus(), &engine.budget)?,
         };
         let mut sweep = Sweep::new(State::new(moved, rule, 0));
         while let left @ 1.. = days % period - sweep.state().day {
             let days = sweep.visit_days(left, &engine.tuning);
-            visit(&mut sweep, days, Tally::new([]), &engine)?;
+            visit(&mut sweep, days, Tally::new([]), engine)?;
         }
         Ok(sweep.into_state().floor)
-    }
-
-    pub fn bytes(&self) -> u64 {
-        bytes_of(&self.counts)
     }
 }
 

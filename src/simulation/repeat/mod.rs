@@ -21,7 +21,7 @@ use crate::error::{ErrorKind, Result};
 use crate::floor::{APART, Floor, Patch, State};
 use crate::geometry::Hex;
 use crate::kernel::Tally;
-use crate::runtime::{Budget, Cancel};
+use crate::runtime::Cancel;
 use crate::sweep::{Sweep, Visit};
 use cycle::Cycle;
 pub(super) use rest::Rest;
@@ -119,7 +119,7 @@ impl Simulation {
         }
         self.watches.next_day = self.day() + LEAST_DAYS_BETWEEN_LOOKS;
         self.watch_joined_patches();
-        let (day, rule, mut in_use) = (self.day(), self.rule(), None);
+        let (day, rule) = (self.day(), self.rule());
         for index in (0..self.watches.all.len()).rev() {
             let part: Range<usize> =
                 if rule.torus().is_some() { 0..self.sweep.patches().len() } else { index..index + 1 };
@@ -128,14 +128,12 @@ impl Simulation {
                 continue;
             };
             self.sweep.drop_spares(part.clone());
-            let in_use = in_use.get_or_insert_with(|| self.sweep.bytes());
-            let confirmed = Cycle::confirm(&self.sweep.patches()[part.clone()], rule, day, multiple, engine, *in_use);
+            let confirmed = Cycle::confirm(&self.sweep.patches()[part.clone()], rule, day, multiple, engine);
             match confirmed {
                 Ok(Some((cycle, floor))) => {
                     // The copy takes their place, and has no padding.
                     part.rev().for_each(|index| drop(self.sweep.remove(index)));
                     self.watches.all.swap_remove(index);
-                    *in_use += cycle.bytes();
                     self.rest.add(floor, day, cycle);
                     self.unconfirmed_repeat = None;
                 }
@@ -151,14 +149,12 @@ impl Simulation {
     pub(super) fn wake_parts(&mut self, engine: &Engine) -> Result<u64> {
         let (today, rule, mut slack) = (self.day(), self.rule(), None);
         loop {
-            let due = self.rest.due(today, self.sweep.patches(), rule, &engine.budget.less(self.sweep.bytes()))?;
+            let due = self.rest.due(today, self.sweep.patches(), rule, &engine.budget)?;
             if due.is_empty() {
                 break;
             }
-            let mut in_use = self.sweep.bytes();
             for index in due.into_iter().rev() {
-                let mut floor = self.rest.floor_on(index, today, rule, engine, in_use)?;
-                in_use += floor.bytes();
+                let mut floor = self.rest.floor_on(index, today, rule, engine)?;
                 slack = slack.max(Some(self.rest.remove(index, floor.extent(), today)));
                 self.sweep.add(std::mem::take(floor.patches_mut()));
             }
@@ -177,9 +173,9 @@ impl Simulation {
         if self.rest.is_empty() || self.shown_patches > 0 {
             return Ok(());
         }
-        let engine = Engine { cancel: Cancel::new(), ..self.engine_beside_rest() };
-        self.rest.catch_up(self.day(), self.rule(), &engine, self.sweep.bytes())?;
-        let patches = self.rest.patches_on(self.day(), self.rule(), &engine, self.sweep.bytes())?;
+        let engine = Engine { cancel: Cancel::new(), ..self.engine.clone() };
+        self.rest.catch_up(self.day(), self.rule(), &engine)?;
+        let patches = self.rest.patches_on(self.day(), self.rule(), &engine)?;
         self.shown_patches = patches.len();
         self.sweep.add(patches);
         Ok(())
@@ -194,9 +190,10 @@ impl Simulation {
 
     /// For a caller who looks at the floor within a run, when it cannot be changed. There is no way to fail.
     pub(super) fn whole_copy(&self) -> State {
-        let engine = Engine { cancel: Cancel::new(), budget: Budget::exactly(u64::MAX), ..self.engine.clone() };
-        let copy = Floor::copy_of(self.swept_patches(), &engine, 0).and_then(|mut floor| {
-            floor.patches_mut().extend(self.rest.patches_on(self.day(), self.rule(), &engine, 0)?);
+        let engine =
+            Engine { cancel: Cancel::new(), budget: self.engine.budget.without_limit(), ..self.engine.clone() };
+        let copy = Floor::copy_of(self.swept_patches(), &engine).and_then(|mut floor| {
+            floor.patches_mut().extend(self.rest.patches_on(self.day(), self.rule(), &engine)?);
             Ok(floor)
         });
         State::new(copy.expect("there is memory for a copy of the floor"), self.rule(), self.day())

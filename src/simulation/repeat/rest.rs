@@ -31,18 +31,11 @@ struct Part {
     cycle: Cycle,
 }
 
-impl Part {
-    fn bytes(&self) -> u64 {
-        self.floor.bytes() + self.cycle.bytes()
-    }
-}
-
 #[derive(Clone, Debug, Default)]
 pub(in crate::simulation) struct Rest {
     parts: Vec<Part>,
     /// For each period, the sums of the parts' [`Cycle::counts`].
     counts: BTreeMap<u64, Vec<u64>>,
-    bytes: u64,
     /// `None` after the parts have changed.
     outlook: Option<Outlook>,
 }
@@ -87,10 +80,6 @@ impl Rest {
         self.parts.is_empty()
     }
 
-    pub fn bytes(&self) -> u64 {
-        self.bytes
-    }
-
     pub fn count_on(&self, day: u64) -> u64 {
         self.counts.iter().map(|(period, counts)| counts[(day % period) as usize]).sum()
     }
@@ -118,7 +107,7 @@ impl Rest {
         let sums = self.counts.entry(cycle.repeat.period).or_insert_with(|| vec![0; cycle.counts.len()]);
         sums.iter_mut().zip(&cycle.counts).for_each(|(sum, black)| *sum += black);
         let part = Part { floor: Arc::new(floor), day, cycle };
-        (self.bytes, self.outlook) = (self.bytes + part.bytes(), None);
+        self.outlook = None;
         self.parts.push(part);
     }
 
@@ -130,7 +119,7 @@ impl Rest {
         if sums[0] == 0 {
             self.counts.remove(&part.cycle.repeat.period);
         }
-        (self.bytes, self.outlook) = (self.bytes - part.bytes(), None);
+        self.outlook = None;
         let hull = part.cycle.hull_on(day);
         let beyond = |own: Extent| {
             [(hull.q, own.q), (hull.r, own.r), (hull.s, own.s)]
@@ -139,27 +128,25 @@ impl Rest {
         extent.into_iter().flat_map(beyond).max().unwrap_or(0) as usize
     }
 
-    pub(super) fn floor_on(&self, index: usize, day: u64, rule: Rule, engine: &Engine, in_use: u64) -> Result<Floor> {
+    pub(super) fn floor_on(&self, index: usize, day: u64, rule: Rule, engine: &Engine) -> Result<Floor> {
         let part = &self.parts[index];
-        part.cycle.advance(&part.floor, day - part.day, rule, engine, in_use)
+        part.cycle.advance(&part.floor, day - part.day, rule, engine)
     }
 
-    pub(super) fn patches_on(&self, day: u64, rule: Rule, engine: &Engine, mut in_use: u64) -> Result<Vec<Patch>> {
+    pub(super) fn patches_on(&self, day: u64, rule: Rule, engine: &Engine) -> Result<Vec<Patch>> {
         let mut patches = Vec::new();
         for index in 0..self.parts.len() {
-            let mut floor = self.floor_on(index, day, rule, engine, in_use)?;
-            in_use += floor.bytes();
+            let mut floor = self.floor_on(index, day, rule, engine)?;
             patches.append(floor.patches_mut());
         }
         Ok(patches)
     }
 
     /// Brings the parts of long periods to `day`, so that showing the next days does not cost a period each.
-    pub(super) fn catch_up(&mut self, day: u64, rule: Rule, engine: &Engine, in_use: u64) -> Result<()> {
+    pub(super) fn catch_up(&mut self, day: u64, rule: Rule, engine: &Engine) -> Result<()> {
         for index in 0..self.parts.len() {
             if (day - self.parts[index].day) % self.parts[index].cycle.repeat.period > NOTICE {
-                let (floor, part) = (self.floor_on(index, day, rule, engine, in_use)?, &mut self.parts[index]);
-                self.bytes = self.bytes + floor.bytes() - part.floor.bytes();
+                let (floor, part) = (self.floor_on(index, day, rule, engine)?, &mut self.parts[index]);
                 (part.floor, part.day) = (Arc::new(floor), day);
             }
         }

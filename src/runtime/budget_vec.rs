@@ -1,0 +1,97 @@
+//! A vector that holds the reservation for its own memory.
+
+use std::ops::{Deref, DerefMut};
+
+use super::allocate::refused;
+use super::budget::{Budget, FLOOR, Reservation};
+use crate::error::Result;
+
+/// All its room counts against a [`Budget`], used or not. Where a `Vec` would abort, this gives an error.
+#[derive(Debug)]
+pub(crate) struct BudgetVec<T> {
+    values: Vec<T>,
+    reservation: Reservation,
+}
+
+impl<T> BudgetVec<T> {
+    pub fn new(budget: &Budget) -> BudgetVec<T> {
+        BudgetVec { values: Vec::new(), reservation: Reservation::empty(budget) }
+    }
+
+    /// With no room to spare.
+    pub fn collect(values: impl ExactSizeIterator<Item = T>, budget: &Budget) -> Result<BudgetVec<T>> {
+        let mut collected = BudgetVec::new(budget);
+        collected.make_exact_room_for(FLOOR, values.len() as u64)?;
+        collected.values.extend(values);
+        Ok(collected)
+    }
+
+    fn room(&self) -> u64 {
+        (self.values.capacity() - self.values.len()) as u64
+    }
+
+    /// Room for `more` values. `purpose` is the subject of the error's sentence.
+    pub fn make_exact_room_for(&mut self, purpose: &str, more: u64) -> Result<()> {
+        let before = self.reservation.bytes();
+        let added = more.saturating_sub(self.room()).saturating_mul(size_of::<T>() as u64);
+        self.reservation.grow_for(purpose, added)?;
+        if usize::try_from(more).is_ok_and(|more| self.values.try_reserve_exact(more).is_ok()) {
+            return Ok(());
+        }
+        self.reservation.set(before);
+        Err(refused(before.saturating_add(added)))
+    }
+
+    /// It grows in small steps, since all the room counts.
+    #[inline]
+    pub fn make_room(&mut self, more: u64) -> Result<()> {
+        if more <= self.room() {
+            return Ok(());
+        }
+        self.make_exact_room_for(FLOOR, more.max(self.values.len() as u64 / 8).max(32))
+    }
+
+    #[inline]
+    pub fn push(&mut self, value: T) -> Result<()> {
+        self.make_room(1)?;
+        self.values.push(value);
+        Ok(())
+    }
+
+    /// For a caller who cannot fail. Unless room was made for it, this may go beyond the limit.
+    pub fn insert(&mut self, index: usize, value: T) {
+        self.values.insert(index, value);
+        self.reservation.set((self.values.capacity() * size_of::<T>()) as u64);
+    }
+
+    #[inline]
+    pub fn extend(&mut self, values: impl ExactSizeIterator<Item = T>) -> Result<()> {
+        self.make_room(values.len() as u64)?;
+        self.values.extend(values);
+        Ok(())
+    }
+
+    /// As [`Reservation::move_to`].
+    pub fn move_to(&mut self, budget: &Budget) {
+        self.reservation.move_to(budget);
+    }
+
+    /// For values that leave the library, and so the budget.
+    pub fn into_vec(self) -> Vec<T> {
+        self.values
+    }
+}
+
+impl<T> Deref for BudgetVec<T> {
+    type Target = [T];
+
+    fn deref(&self) -> &[T] {
+        &self.values
+    }
+}
+
+impl<T> DerefMut for BudgetVec<T> {
+    fn deref_mut(&mut self) -> &mut [T] {
+        &mut self.values
+    }
+}
