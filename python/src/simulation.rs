@@ -60,7 +60,7 @@ impl Listener for Audience {
 
 impl Simulation {
     fn copy(&self) -> Result<hexfloor::State, Error> {
-        let state = self.inner.state();
+        let state = self.inner.try_state()?;
         Ok(hexfloor::State::new(state.floor.try_clone()?, state.rule, state.day))
     }
 
@@ -114,7 +114,7 @@ impl Simulation {
     /// The rule, in Golly's notation.
     #[getter]
     fn rule(&self) -> String {
-        self.inner.state().rule.to_string()
+        self.inner.rule().to_string()
     }
 
     /// The present day.
@@ -194,7 +194,7 @@ impl Simulation {
     /// As `State.save`, without a copy of the floor.
     fn save(&self, py: Python<'_>, path: PathBuf) -> PyResult<()> {
         self.options.cancel.reset();
-        save(py, self.inner.state(), &path, &self.options)
+        save(py, detached(py, || self.inner.try_state())?, &path, &self.options)
     }
 
     fn __repr__(&self) -> String {

@@ -196,7 +196,7 @@ fn count(
         counts,
         notes,
         repeat: simulation.repeat(),
-        extent: simulation.floor().extent(),
+        extent: simulation.try_floor().map_err(named)?.extent(),
         time: started.elapsed(),
     })
 }

@@ -1,50 +1,38 @@
 //! Which rank owns which rows.
 
 use itertools::Itertools;
+use serde::{Deserialize, Serialize};
 
 use crate::geometry::{Span, Torus, Window};
 
 /// Work that is spread evenly over some rows.
 pub(super) type Load = (Span, f64);
 
-/// How many parts a rank's [`Profile`] has.
-const PARTS: usize = 32;
+/// How many shares a rank's [`Profile`] has.
+const SHARES: usize = 32;
 
 /// A rank's work by rows, in a few numbers.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct Profile {
     pub work: f64,
-    /// The rows at which equal parts of it start, and the one after the last.
+    /// The rows at which equal shares of it start, and the one after the last.
     knots: Vec<i64>,
 }
 
 impl Profile {
-    pub const NUMBERS: usize = PARTS + 2;
-
     pub fn of(loads: impl Iterator<Item = Load>) -> Profile {
         let loads = loads.collect_vec();
-        Profile { work: loads.iter().map(|load| load.1).sum(), knots: equal_parts(&loads, PARTS) }
-    }
-
-    pub fn to_numbers(&self) -> impl Iterator<Item = u64> {
-        [self.work.to_bits()].into_iter().chain(self.knots.iter().map(|&row| row as u64))
-    }
-
-    pub fn from_numbers(numbers: &[u64]) -> Profile {
-        Profile {
-            work: f64::from_bits(numbers[0]),
-            knots: numbers[1..Profile::NUMBERS].iter().map(|&row| row as i64).collect(),
-        }
+        Profile { work: loads.iter().map(|load| load.1).sum(), knots: equal_shares(&loads, SHARES) }
     }
 
     fn loads(&self) -> impl Iterator<Item = Load> {
-        let parts = self.knots.iter().tuple_windows().filter(|_| self.work > 0.0);
-        parts.map(|(&first, &next)| (Span::new(first, first.max(next - 1)), self.work / PARTS as f64))
+        let shares = self.knots.iter().tuple_windows().filter(|_| self.work > 0.0);
+        shares.map(|(&first, &next)| (Span::new(first, first.max(next - 1)), self.work / SHARES as f64))
     }
 }
 
-/// The rows at which `parts` with equal work start, and the row after the last.
-fn equal_parts(loads: &[Load], parts: usize) -> Vec<i64> {
+/// The rows at which `shares` with equal work start, and the row after the last.
+fn equal_shares(loads: &[Load], shares: usize) -> Vec<i64> {
     // Whole numbers, so that the work a row is exactly 0 between far-apart loads.
     const UNIT: f64 = (1u64 << 40) as f64;
     let changes = loads.iter().flat_map(|&(rows, work)| {
@@ -59,17 +47,17 @@ fn equal_parts(loads: &[Load], parts: usize) -> Vec<i64> {
         })
     };
     let (total, mut before) = (stretches().map(|stretch| stretch.2).sum::<i128>(), 0);
-    let mut starts = Vec::with_capacity(parts + 1);
+    let mut starts = Vec::with_capacity(shares + 1);
     for (row, a_row, work) in stretches().filter(|stretch| stretch.2 > 0) {
-        while let wanted = total / parts as i128 * starts.len() as i128
-            && starts.len() < parts
+        while let wanted = total / shares as i128 * starts.len() as i128
+            && starts.len() < shares
             && wanted < before + work
         {
             starts.push(row + ((wanted - before + a_row / 2) / a_row) as i64);
         }
         before += work;
     }
-    starts.resize(parts + 1, changes.last().map_or(0, |change| change.0));
+    starts.resize(shares + 1, changes.last().map_or(0, |change| change.0));
     starts
 }
 
@@ -85,7 +73,7 @@ impl Cuts {
     /// Every rank works out the same, from the profiles of all.
     pub fn balanced<'a>(profiles: impl ExactSizeIterator<Item = &'a Profile>) -> Cuts {
         let ranks = profiles.len();
-        Cuts(equal_parts(&profiles.flat_map(Profile::loads).collect_vec(), ranks)[1..ranks].to_vec())
+        Cuts(equal_shares(&profiles.flat_map(Profile::loads).collect_vec(), ranks)[1..ranks].to_vec())
     }
 
     pub fn owner(&self, r: i64) -> usize {

@@ -1,5 +1,11 @@
 //! What the ranks need of MPI.
 
+/// The rank that reads, decides and reports.
+pub(super) const LEADER: usize = 0;
+
+/// Tiles on their way from one rank to another.
+pub(super) type Parcel = crate::runtime::BudgetVec<u64>;
+
 /// Every rank makes the same calls in the same order.
 pub(super) trait Link {
     fn rank(&self) -> usize;
@@ -10,11 +16,14 @@ pub(super) trait Link {
     /// The numbers of all ranks, one rank after the other. All give equally many.
     fn gather(&self, own: &[u64]) -> Vec<u64>;
 
+    /// Fills `numbers` on all ranks with those of the leader.
+    fn broadcast(&self, numbers: &mut [u64]);
+
     /// Gives each rank its one of `numbers`, and returns the one from each.
-    fn deal(&self, numbers: &[u64]) -> Vec<u64>;
+    fn all_to_all(&self, numbers: &[u64]) -> Vec<u64>;
 
     /// Sends `out[rank]` to each rank, and fills `into[rank]`, which has the length of what comes.
-    fn transfer(&self, out: &[Vec<u64>], into: &mut [Vec<u64>]);
+    fn transfer(&self, out: &[Parcel], into: &mut [Parcel]);
 }
 
 #[cfg(feature = "mpi")]

@@ -9,13 +9,15 @@ use itertools::Itertools;
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::cuts::{Cuts, Profile};
-use super::member::Member;
+use super::link::Parcel;
 use super::order::Order;
+use super::rank::Rank;
 use crate::engine::Engine;
 use crate::error::{Error, ErrorKind, Result};
 use crate::floor::{Builder, Collector, Flipper, Floor, Sink, State, Word};
 use crate::format::Preface;
 use crate::geometry::Span;
+use crate::runtime::Budget;
 
 /// The leader's sink. It passes its tiles on whenever it has a parcel's worth of them.
 struct Dispatcher<'a> {
@@ -64,7 +66,7 @@ impl Sink for Dispatcher<'_> {
     }
 }
 
-impl Member {
+impl Rank {
     /// On the leader: lets `read` fill a sink, and shares out its tiles unless they are few. Returns
     /// what `read` does, and whether the tiles were shared out.
     pub fn load_with(
@@ -84,6 +86,7 @@ impl Member {
             Ok((read(&mut dispatcher, engine)?, dispatcher.finish()?))
         };
         self.hold(State::default());
+        self.is_torn = true;
         let (preface, kept) = std::thread::scope(|scope| {
             let reader = std::thread::Builder::new().spawn_scoped(scope, reader)?;
             self.order(Order::Load);
@@ -97,6 +100,7 @@ impl Member {
         }
         self.order(Order::Begin { rule: preface.rule, day: preface.day });
         self.begin(preface.rule, preface.day)?;
+        self.is_torn = false;
         Ok((preface, is_shared))
     }
 
@@ -108,14 +112,7 @@ impl Member {
         let anywhere = |word: &Word| xxh3_64(bytemuck::cast_slice(&[word.r >> 4, word.slot >> 4])) as usize % ranks;
         let scattered = self.route(words, anywhere)?;
 
-        let own = Profile::of(scattered.rows().map(|rows| (rows, 1.0))).to_numbers().collect_vec();
-        let profiles = self
-            .team
-            .agree_and_gather(Ok(()), &own)?
-            .1
-            .iter()
-            .map(|numbers| Profile::from_numbers(numbers))
-            .collect_vec();
+        let profiles = self.team.gather(&Profile::of(scattered.rows().map(|rows| (rows, 1.0))));
         let is_empty = profiles.iter().all(|profile| profile.work == 0.0);
         self.cuts = if is_empty { Cuts::all_to_the_leader(ranks) } else { Cuts::balanced(profiles.iter()) };
         // Each rank starts elsewhere, or all would send to the same one.
@@ -133,20 +130,14 @@ impl Member {
         let mut flipper = Flipper::new(&self.engine.budget);
         loop {
             let mut out = vec![Vec::new(); self.team.ranks];
-            for word in words.by_ref().take(self.engine.tuning.parcel_words) {
-                out[rank_for(&word)].extend([word.r as u64, word.slot as u64, word.bits]);
-            }
-            let received = self.team.exchange(Ok(out))?;
-            let mut flips = received.iter().flat_map(|numbers| numbers.as_chunks().0);
-            let flipped =
-                flips.try_for_each(|&[r, slot, bits]| flipper.flip(Word { r: r as i64, slot: slot as i64, bits }));
-            if self
-                .team
-                .agree_and_gather(flipped, &[words.peek().is_some().into()])?
-                .1
-                .iter()
-                .all(|has_more| has_more[0] == 0)
-            {
+            words.by_ref().take(self.engine.tuning.parcel_words).for_each(|word| out[rank_for(&word)].push(word));
+            // Few words are on their way at a time, and they count as the program's own memory.
+            let budget = &Budget::unlimited();
+            let pack = |rank: usize| Parcel::collect(bytemuck::cast_slice(&out[rank]).iter().copied(), budget);
+            let received = self.team.exchange(pack, budget)?;
+            let mut flips = received.iter().flat_map(|parcel| bytemuck::cast_slice::<u64, Word>(parcel));
+            self.team.agree(flips.try_for_each(|&word| flipper.flip(word)))?;
+            if !self.team.gather(&words.peek().is_some()).contains(&true) {
                 return Ok(flipper);
             }
         }

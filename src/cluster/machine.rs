@@ -3,9 +3,11 @@
 use std::num::NonZeroUsize;
 
 use itertools::Itertools;
+use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::team::{LEADER, Team};
+use super::link::LEADER;
+use super::team::Team;
 use crate::engine::Options;
 use crate::error::{Error, ErrorKind, Result};
 use crate::runtime::Budget;
@@ -16,7 +18,9 @@ type Cpus = [u64; 16];
 /// The first thing that any version does, so its two numbers stay as they are.
 pub(super) fn check_same(team: &Team, arguments: &[u8]) -> Result<()> {
     const VERSION: &str = env!("CARGO_PKG_VERSION");
-    let all = team.gather([xxh3_64(VERSION.as_bytes()), xxh3_64(arguments)]);
+    /// Rises whenever the messages change, since builds of one version can differ in those.
+    const PROTOCOL: u64 = 1;
+    let all = team.gather_numbers([xxh3_64(VERSION.as_bytes()) ^ PROTOCOL, xxh3_64(arguments)]);
     let Some(rank) = all.iter().position(|its| *its != all[LEADER]) else { return Ok(()) };
     let cause = match all[rank][0] == all[LEADER][0] {
         true => "its arguments differ from those of rank 0, and only the kernel may".to_owned(),
@@ -25,26 +29,31 @@ pub(super) fn check_same(team: &Team, arguments: &[u8]) -> Result<()> {
     Err(Error::new(ErrorKind::Argument, cause).on_rank(rank))
 }
 
-/// This rank's part of what `options` allow, and the CPUs of all machines that no rank may run on.
+/// Where a rank runs.
+#[derive(Serialize, Deserialize)]
+struct Seat {
+    machine: String,
+    bound: Cpus,
+    /// How many CPUs it could have without its binding.
+    cpus_of_job: u64,
+}
+
+/// This rank's share of what `options` allow, and the CPUs of all machines that no rank may run on.
 pub(super) fn share(team: &Team, options: &Options) -> (Options, usize) {
     let (bound, unbound) = cpus();
-    let all = team
-        .gather([xxh3_64(team.machine().as_bytes()), count(unbound)])
-        .into_iter()
-        .zip(team.gather(bound))
-        .collect_vec();
-    let here = all.iter().filter(|rank| rank.0[0] == all[team.rank].0[0]).map(|rank| rank.1).collect_vec();
+    let all = team.gather(&Seat { machine: team.machine(), bound, cpus_of_job: count(unbound) });
+    let here = all.iter().filter(|seat| seat.machine == all[team.rank].machine).map(|seat| seat.bound).collect_vec();
     let rivals =
         here.iter().filter(|theirs| **theirs == bound || theirs.iter().zip(bound).any(|(a, b)| a & b != 0)).count();
     let threads = std::thread::available_parallelism().map_or(1, NonZeroUsize::get) / rivals;
     let threads = NonZeroUsize::new(threads.max(1)).into_iter().chain(options.threads).min();
     let memory_limit = Some(Budget::limit_for_each(options.memory_limit, here.len() as u64));
 
-    let unused = |ranks: Vec<&([u64; 2], Cpus)>| {
-        let used = ranks.iter().fold([0; 16], |used: Cpus, rank| std::array::from_fn(|word| used[word] | rank.1[word]));
-        ranks[0].0[1].saturating_sub(count(used)) as usize
+    let unused = |seats: Vec<&Seat>| {
+        let used = std::array::from_fn(|word| seats.iter().fold(0, |used, seat| used | seat.bound[word]));
+        seats[0].cpus_of_job.saturating_sub(count(used)) as usize
     };
-    let unused = all.iter().into_group_map_by(|rank| rank.0[0]).into_values().map(unused).sum();
+    let unused = all.iter().into_group_map_by(|seat| &seat.machine).into_values().map(unused).sum();
     (Options { threads, memory_limit, pool: None, ..options.clone() }, unused)
 }
 

@@ -1,7 +1,7 @@
 //! One floor over the ranks of an MPI job. Joining one needs the `mpi` feature.
 //!
 //! Every rank calls [`Cluster::join`]. Rank 0 gets the [`Cluster`], and uses it as it would a
-//! [`Simulation`]. The others do their part within that call, until rank 0 drops it.
+//! [`Simulation`]. The others do their share within that call, until rank 0 drops it.
 //!
 //! ```no_run
 //! use hexfloor::cluster::Cluster;
@@ -20,13 +20,14 @@ mod cuts;
 mod link;
 mod load;
 mod machine;
-mod member;
+mod message;
 #[cfg(feature = "mpi")]
 mod mpi;
 mod order;
 mod parcel;
-mod run;
+mod rank;
 mod save;
+mod step;
 mod team;
 #[cfg(test)]
 mod tests;
@@ -42,30 +43,28 @@ use crate::floor::{Floor, Sink, Stream};
 use crate::format::{self, LoadNote, Preface, SaveNote, Saved, output};
 use crate::geometry::Extent;
 use crate::rule::Rule;
-use crate::simulation::{Checkpoint, Forecast, Listener, Running, Simulation, Size};
+use crate::runtime::prepare_for_threads;
+use crate::simulation::{self, Checkpoint, Listener, Simulation, Stepper};
 use link::Link;
-use member::Member;
-pub use member::RankStats;
 use order::Order;
+use rank::Rank;
+pub use rank::RankStats;
+use step::Holder;
 use team::Team;
 
 /// A floor whose rows are shared among all ranks, as rank 0 sees it.
 ///
-/// An error on any rank is returned here, and names that rank. After one within a visit, the ranks
-/// no longer hold the floor of one day, and it can be neither run nor saved.
+/// An error on any rank is returned here, and names that rank. After one in loading, or when the system
+/// refuses memory in the middle of a visit, the ranks no longer hold the floor of one day, and it can be
+/// neither run nor saved.
 pub struct Cluster {
-    member: Member,
-    /// While the floor is too small to share.
-    alone: Option<Simulation>,
-    is_torn: bool,
+    rank: Rank,
+    holder: Holder,
+    /// The one of the options.
     rule: Option<Rule>,
     /// Of all ranks together, if each has as much as the least.
     memory_limit: u64,
     unused_cpus: usize,
-    forecast: Forecast,
-    size: Size,
-    work: f64,
-    time: Duration,
 }
 
 impl Cluster {
@@ -75,6 +74,7 @@ impl Cluster {
     /// [`Options::threads`] is for each rank, and [`Options::memory_limit`] for each machine. The
     /// ranks on a machine share its cores and that memory.
     pub fn join(arguments: &[u8], options: &Options) -> Result<Option<Cluster>> {
+        prepare_for_threads();
         Cluster::over(link::connect()?, arguments, options, Tuning::default())
     }
 
@@ -88,26 +88,15 @@ impl Cluster {
             Err(_) if !team.is_leader() => return Ok(None),
             started => started?,
         };
-        let least = team.gather([engine.budget.limit()]).into_iter().flatten().min().unwrap_or(0);
-        let (memory_limit, member) = (least.saturating_mul(team.ranks as u64), Member::new(team, engine));
-        if !member.team.is_leader() {
-            member.follow();
+        let least = team.gather(&engine.budget.limit()).into_iter().min().unwrap_or(0);
+        let memory_limit = least.saturating_mul(team.ranks as u64);
+        let rank = Rank::new(team, engine);
+        if !rank.team.is_leader() {
+            rank.follow();
             return Ok(None);
         }
-        let (size, time) = (Size::default(), Duration::ZERO);
-        let forecast = Forecast::new(size, Rule::default());
-        let mut cluster = Cluster {
-            member,
-            alone: None,
-            is_torn: false,
-            rule: options.rule,
-            memory_limit,
-            unused_cpus,
-            forecast,
-            size,
-            work: 0.0,
-            time,
-        };
+        let holder = Holder::AllRanks(Box::default());
+        let mut cluster = Cluster { rank, holder, rule: options.rule, memory_limit, unused_cpus };
         cluster.go_on_alone();
         Ok(Some(cluster))
     }
@@ -133,13 +122,14 @@ impl Cluster {
         &mut self,
         read: impl FnOnce(&mut dyn Sink, &Engine) -> Result<Preface> + Send,
     ) -> Result<Vec<LoadNote>> {
-        (self.alone, self.is_torn) = (None, true);
-        let (Preface { mut notes, .. }, is_shared) = self.member.load_with(read)?;
-        (self.size, self.is_torn) = (self.shared_size()?, false);
+        self.pass_to(Holder::AllRanks(Box::default()));
+        let (Preface { mut notes, .. }, is_shared) = self.rank.load_with(read)?;
         if !is_shared {
             self.go_on_alone();
         }
-        self.forecast = Forecast::new(self.size, self.rule());
+        let footprint = self.footprint();
+        let rule = self.rule();
+        self.meter().restart(footprint, rule);
         notes.extend(self.extent().is_none().then_some(LoadNote::NoBlackTiles));
         Ok(notes)
     }
@@ -147,7 +137,7 @@ impl Cluster {
     /// As [`Checkpoint::open`], for the run from the present floor. If the file exists, its floor takes
     /// that one's place. Fails if not all ranks can write to its folder.
     pub fn open_checkpoint(&mut self, path: impl AsRef<Path>, days: &Days) -> Result<Checkpoint> {
-        let (path, engine) = (path.as_ref(), self.member.engine.clone());
+        let (path, engine) = (path.as_ref(), self.rank.engine.clone());
         check_not_passed(self.day(), days.first())?;
         output::check(path)?;
         let run = (self.stream()?.digest(self.day(), &engine)?, self.rule());
@@ -161,7 +151,7 @@ impl Cluster {
             Ok((self.rule(), self.day(), history.expect("the file has been read")))
         })?;
         // Only now that the checkpoint is locked, as this replaces the hidden file of a save.
-        self.member.check_shared(path)?;
+        self.rank.check_shared(path)?;
         Ok(checkpoint)
     }
 
@@ -169,87 +159,95 @@ impl Cluster {
     pub fn report(
         &mut self,
         days: &Days,
-        mut checkpoint: Option<&mut Checkpoint>,
+        checkpoint: Option<&mut Checkpoint>,
         listener: &mut impl Listener,
     ) -> Result<()> {
-        self.stream()?;
-        let mut next_day = days.first();
-        if let Some(checkpoint) = &mut checkpoint {
-            let Some(after_known) = checkpoint.replay(days, listener)? else { return Ok(()) };
-            checkpoint.make_room(days, &self.member.engine.budget)?;
-            next_day = after_known;
-        }
-        check_not_passed(self.day(), next_day)?;
-        run::Run { cluster: self, days, next_day: Some(next_day), counts: Vec::new() }.report(checkpoint, listener)
+        self.check_whole()?;
+        simulation::report(self, days, checkpoint, listener)
     }
 
     /// As [`State::check_save`]. For a `.hexf` that is not packed, all ranks must share its folder.
     pub fn check_save(&self, path: impl AsRef<Path>) -> Result<()> {
         let path = path.as_ref();
         format::check_save(self.rule(), path)?;
-        if format::is_plain_snapshot(path) { self.member.check_shared(path) } else { Ok(()) }
+        if format::is_plain_snapshot(path) { self.rank.check_shared(path) } else { Ok(()) }
     }
 
-    /// As [`State::save`]. Each rank writes its part of a `.hexf`; all else streams through rank 0.
+    /// As [`State::save`]. Each rank writes its stripe of a `.hexf`; all else streams through rank 0.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<Option<SaveNote>> {
         let (path, floor) = (path.as_ref(), self.stream()?);
-        if self.alone.is_none() && format::is_plain_snapshot(path) {
-            return self.member.save_snapshot(path, None).map(|()| None);
+        if self.alone().is_none() && format::is_plain_snapshot(path) {
+            return self.rank.save_snapshot(path, None).map(|()| None);
         }
         Saved { floor, rule: self.rule(), day: self.day() }
-            .save(path, &self.member.engine)
+            .save(path, &self.rank.engine)
             .map_err(|error| error.in_file(path))
     }
 
+    fn check_whole(&self) -> Result<()> {
+        if self.rank.is_torn {
+            return Err(Error::new(ErrorKind::Argument, "an earlier error has left the ranks without a whole floor"));
+        }
+        Ok(())
+    }
+
     fn stream(&self) -> Result<&dyn Stream> {
-        match &self.alone {
-            _ if self.is_torn => {
-                Err(Error::new(ErrorKind::Argument, "an earlier error has left the ranks without a whole floor"))
-            }
-            Some(simulation) => Ok(simulation.floor()),
-            None => Ok(&self.member),
+        self.check_whole()?;
+        match self.alone() {
+            Some(simulation) => Ok(simulation.try_floor()?),
+            None => Ok(&self.rank),
         }
     }
 
     /// The present day.
     pub fn day(&self) -> u64 {
-        self.alone.as_ref().map_or(self.member.sweep.state().day, Simulation::day)
+        self.alone().map_or(self.rank.sweep.day(), Simulation::day)
     }
 
     /// The rule that the floor follows.
     pub fn rule(&self) -> Rule {
-        self.alone.as_ref().map_or(self.member.sweep.state().rule, Simulation::rule)
+        self.alone().map_or(self.rank.sweep.rule(), Simulation::rule)
     }
 
     /// The hexagon around the black tiles, if there are any.
     pub fn extent(&self) -> Option<Extent> {
-        self.stream().ok()?.extent()
+        self.check_whole().ok()?;
+        self.alone().map_or_else(|| self.rank.census.extent(), |simulation| simulation.floor().extent())
     }
 
     /// The simulation that rank 0 runs by itself, while the floor is too small to share. Only that
     /// looks for repeats.
     pub fn alone(&self) -> Option<&Simulation> {
-        self.alone.as_ref()
+        match &self.holder {
+            Holder::Leader(simulation) => Some(simulation),
+            Holder::AllRanks(_) => None,
+        }
     }
 
     /// As [`Simulation::cell_updates`], for all ranks.
     pub fn cell_updates(&self) -> u64 {
-        self.work as u64
+        match &self.holder {
+            Holder::Leader(simulation) => simulation.cell_updates(),
+            Holder::AllRanks(meter) => meter.work as u64,
+        }
     }
 
     /// As [`Simulation::run_time`].
     pub fn run_time(&self) -> Duration {
-        self.time
+        match &self.holder {
+            Holder::Leader(simulation) => simulation.run_time(),
+            Holder::AllRanks(meter) => meter.time,
+        }
     }
 
     /// Asks each rank what it has done.
     pub fn ranks(&self) -> Vec<RankStats> {
-        self.member.order(Order::Report);
-        self.member.report()
+        self.rank.order(Order::Report);
+        self.rank.report()
     }
 }
 
-impl Stream for Member {
+impl Stream for Rank {
     fn extent(&self) -> Option<Extent> {
         self.census.extent()
     }
@@ -264,13 +262,13 @@ impl Drop for Cluster {
     fn drop(&mut self) {
         // A panic may have come in the middle of an order.
         if !std::thread::panicking() {
-            self.member.order(Order::Stop);
+            self.rank.order(Order::Stop);
         }
     }
 }
 
 impl std::fmt::Debug for Cluster {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.debug_struct("Cluster").field("ranks", &self.member.team.ranks).field("day", &self.day()).finish()
+        f.debug_struct("Cluster").field("ranks", &self.rank.team.ranks).field("day", &self.day()).finish()
     }
 }

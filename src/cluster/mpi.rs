@@ -2,9 +2,9 @@
 
 use mpi::environment::{Threading, Universe, processor_name};
 use mpi::topology::SimpleCommunicator;
-use mpi::traits::{Communicator, CommunicatorCollectives, Destination, Source};
+use mpi::traits::{Communicator, CommunicatorCollectives, Destination, Root, Source};
 
-use super::link::Link;
+use super::link::{LEADER, Link, Parcel};
 use crate::error::{Error, ErrorKind, Result};
 
 /// MPI counts in 32 bits, so longer messages go in pieces. Those arrive in their order.
@@ -41,13 +41,17 @@ impl Link for Mpi {
         all
     }
 
-    fn deal(&self, numbers: &[u64]) -> Vec<u64> {
-        let mut dealt = vec![0; numbers.len()];
-        self.world.all_to_all_into(numbers, &mut dealt[..]);
-        dealt
+    fn broadcast(&self, numbers: &mut [u64]) {
+        self.world.process_at_rank(LEADER as i32).broadcast_into(numbers);
     }
 
-    fn transfer(&self, out: &[Vec<u64>], into: &mut [Vec<u64>]) {
+    fn all_to_all(&self, numbers: &[u64]) -> Vec<u64> {
+        let mut received = vec![0; numbers.len()];
+        self.world.all_to_all_into(numbers, &mut received[..]);
+        received
+    }
+
+    fn transfer(&self, out: &[Parcel], into: &mut [Parcel]) {
         mpi::request::scope(|scope| {
             let mut requests = Vec::new();
             for (rank, (out, into)) in (0..).zip(out.iter().zip(into)) {

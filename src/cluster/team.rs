@@ -3,16 +3,12 @@
 use std::cell::Cell;
 use std::time::{Duration, Instant};
 
-use super::link::Link;
-use crate::error::{Error, ErrorKind, Result};
-use crate::runtime::zeroed;
+use itertools::Itertools;
 
-/// The rank that reads, decides and reports.
-pub(super) const LEADER: usize = 0;
-
-/// The kinds that another rank can meet. Any other would arrive as the first.
-const KINDS: [ErrorKind; 5] =
-    [ErrorKind::Io, ErrorKind::Memory, ErrorKind::OutOfRange, ErrorKind::Kernel, ErrorKind::Argument];
+use super::link::{LEADER, Link, Parcel};
+use super::message::{Failure, Message};
+use crate::error::Result;
+use crate::runtime::Budget;
 
 pub(super) struct Team {
     link: Box<dyn Link>,
@@ -42,49 +38,58 @@ impl Team {
         result
     }
 
-    /// The numbers of each rank.
-    pub fn gather<const N: usize>(&self, own: [u64; N]) -> Vec<[u64; N]> {
-        self.timed(|link| link.gather(&own)).as_chunks().0.to_vec()
+    /// The `numbers` of each rank as they are, so that even another version can read them.
+    pub fn gather_numbers<const N: usize>(&self, numbers: [u64; N]) -> Vec<[u64; N]> {
+        self.timed(|link| link.gather(&numbers)).as_chunks().0.to_vec()
     }
 
-    /// The `bytes` of one rank.
-    pub fn broadcast(&self, from: usize, bytes: &[u8]) -> Vec<u8> {
-        let [length] = self.gather([bytes.len() as u64])[from];
-        let mut words = vec![0u64; length.div_ceil(8) as usize + 1];
-        if self.rank == from {
-            bytemuck::cast_slice_mut(&mut words)[..bytes.len()].copy_from_slice(bytes);
-        }
-        let all = self.timed(|link| link.gather(&words));
-        bytemuck::cast_slice(&all[from * words.len()..])[..length as usize].to_vec()
+    /// The message of each rank.
+    pub fn gather<T: Message>(&self, own: &T) -> Vec<T> {
+        let mut words = own.to_words();
+        let longest = self.gather_numbers([words.len() as u64]).into_iter().flatten().fold(1, u64::max) as usize;
+        words.resize(longest, 0);
+        self.timed(|link| link.gather(&words)).chunks(longest).map(T::from_words).collect()
+    }
+
+    /// On the leader, while all others [listen](Team::listen).
+    pub fn announce(&self, message: &impl Message) {
+        let mut words = message.to_words();
+        self.timed(|link| {
+            link.broadcast(&mut [words.len() as u64]);
+            link.broadcast(&mut words);
+        });
+    }
+
+    pub fn listen<T: Message>(&self) -> T {
+        self.timed(|link| {
+            let mut length = [0];
+            link.broadcast(&mut length);
+            let mut words = vec![0; length[0] as usize];
+            link.broadcast(&mut words);
+            T::from_words(&words)
+        })
     }
 
     /// Fails on all ranks, with the error of the first, if `outcome` is one on any.
     pub fn agree<T>(&self, outcome: Result<T>) -> Result<T> {
-        Ok(self.agree_and_gather(outcome, &[])?.0)
+        let has_failed = self.gather_numbers([outcome.is_err().into()]);
+        let Some(first) = has_failed.iter().position(|&has_failed| has_failed == [1]) else { return outcome };
+        let failure = self.gather(&outcome.as_ref().err().map(Failure::of)).swap_remove(first);
+        let told = || failure.expect("that rank has failed").into_error();
+        Err(outcome.err().filter(|_| first == self.rank).unwrap_or_else(told).on_rank(first))
     }
 
-    /// As [`Team::agree`]. It also returns the `numbers` of each rank, which all give equally many.
-    pub fn agree_and_gather<T>(&self, outcome: Result<T>, numbers: &[u64]) -> Result<(T, Vec<Vec<u64>>)> {
-        let kind = |error: &Error| 1 + KINDS.iter().position(|&kind| kind == error.kind()).unwrap_or(0) as u64;
-        let own = [&[outcome.as_ref().err().map_or(0, kind)], numbers].concat();
-        let all = self.timed(|link| link.gather(&own));
-        let Some(failed) = all.chunks(own.len()).position(|numbers| numbers[0] > 0) else {
-            return Ok((outcome?, all.chunks(own.len()).map(|numbers| numbers[1..].to_vec()).collect()));
-        };
-        let cause = self.broadcast(failed, outcome.as_ref().err().map_or("", Error::message).as_bytes());
-        let told = || Error::new(KINDS[all[failed * own.len()] as usize - 1], String::from_utf8_lossy(&cause));
-        Err(outcome.err().filter(|_| failed == self.rank).unwrap_or_else(told).on_rank(failed))
-    }
-
-    /// Sends one list of words to each rank, and returns the one from each.
-    pub fn exchange(&self, out: Result<Vec<Vec<u64>>>) -> Result<Vec<Vec<u64>>> {
+    /// Sends the parcel that `pack` makes to each rank, and returns the one from each.
+    pub fn exchange(&self, pack: impl FnMut(usize) -> Result<Parcel>, budget: &Budget) -> Result<Vec<Parcel>> {
+        let out: Result<Vec<Parcel>> = (0..self.ranks).map(pack).collect();
         let length = |rank: usize| out.as_ref().map_or(0, |out| out[rank].len() as u64);
-        let lengths: Vec<u64> = (0..self.ranks).map(|rank| if rank == self.rank { 0 } else { length(rank) }).collect();
-        let coming = self.timed(|link| link.deal(&lengths));
+        let lengths = (0..self.ranks).map(|rank| if rank == self.rank { 0 } else { length(rank) }).collect_vec();
+        let coming = self.timed(|link| link.all_to_all(&lengths));
         // No message is sent before every rank has room for it.
-        let room = out.and_then(|out| Ok((out, coming.into_iter().map(zeroed).collect::<Result<Vec<_>>>()?)));
+        let room_for = |length: u64| Parcel::collect(std::iter::repeat_n(0, length as usize), budget);
+        let room = out.and_then(|out| Ok((out, coming.into_iter().map(room_for).collect::<Result<Vec<_>>>()?)));
         let (mut out, mut into) = self.agree(room)?;
-        let own = std::mem::take(&mut out[self.rank]);
+        let own = std::mem::replace(&mut out[self.rank], Parcel::new(budget));
         self.timed(|link| link.transfer(&out, &mut into));
         self.sent_bytes.update(|sent| sent + 8 * lengths.iter().sum::<u64>());
         into[self.rank] = own;

@@ -6,6 +6,7 @@ use std::sync::mpsc::{Receiver, Sender, channel};
 
 use itertools::{Itertools, iproduct};
 
+use super::link::{LEADER, Parcel};
 use super::*;
 use crate::rule::reference::next_day;
 use crate::sweep::testing::{by_blocks, by_stacks, soup};
@@ -41,12 +42,17 @@ impl Link for Channels {
         self.swap(|_| own.to_vec()).inspect(|theirs| assert_eq!(theirs.len(), own.len())).flatten().collect()
     }
 
-    fn deal(&self, numbers: &[u64]) -> Vec<u64> {
+    fn broadcast(&self, numbers: &mut [u64]) {
+        let all = self.swap(|_| numbers.to_vec()).collect_vec();
+        numbers.copy_from_slice(&all[LEADER]);
+    }
+
+    fn all_to_all(&self, numbers: &[u64]) -> Vec<u64> {
         self.swap(|rank| vec![numbers[rank]]).flatten().collect()
     }
 
-    fn transfer(&self, out: &[Vec<u64>], into: &mut [Vec<u64>]) {
-        self.swap(|rank| out[rank].clone()).zip(into).for_each(|(words, into)| into.copy_from_slice(&words));
+    fn transfer(&self, out: &[Parcel], into: &mut [Parcel]) {
+        self.swap(|rank| out[rank].to_vec()).zip(into).for_each(|(words, into)| into.copy_from_slice(&words));
     }
 }
 
@@ -254,7 +260,11 @@ fn an_error_on_one_rank_ends_all_and_names_it() {
         let error = error.unwrap_err();
         assert!(error.kind() == ErrorKind::Memory && error.to_string().starts_with("rank 2: "), "{error}");
     }
-    assert_eq!(folder.path().read_dir().unwrap().count(), 0, "a floor of mixed days was saved");
+    let saved = State::load(folder.path().join("run"), &Options::default()).unwrap();
+    let mut simulation =
+        Simulation::new(State::read(&rle[..], &Options::default()).unwrap(), &Options::default()).unwrap();
+    simulation.advance_to(saved.day).unwrap();
+    assert!(saved.day > 0 && simulation.state() == &saved, "the checkpoint is not the last whole day");
     let error = job_with(3, by_stacks(), |rank| (u8::from(rank == 1), Options::default()), |_| Ok(())).unwrap_err();
     assert!(error.to_string().starts_with("rank 1: its arguments differ"));
 }

@@ -19,7 +19,7 @@ use crate::engine::{Engine, Options};
 use crate::error::Result;
 use crate::geometry::{Extent, Hex, Torus};
 use crate::kernel::MOST_DAYS;
-use crate::runtime::Budget;
+use crate::runtime::{Budget, with_room};
 pub use array::FloorArray;
 pub(crate) use builder::Builder;
 pub(crate) use flipper::Flipper;
@@ -28,7 +28,7 @@ pub(crate) use patch::Patch;
 pub(crate) use sink::{Collector, Sink, Wrapping};
 pub use state::State;
 pub(crate) use stream::Stream;
-pub(crate) use stripes::{Stripe, for_each_stripe, stripes};
+pub(crate) use stripes::{Emit, Stripe, encode_stripes, for_each_stripe, stripes};
 pub(crate) use words::{Word, from_corner, joined};
 
 /// Tiles closer than this share a patch from the start: a long visit would join them anyway.
@@ -77,22 +77,7 @@ impl Floor {
 
     /// How many tiles are black.
     pub fn count(&self) -> u64 {
-        self.count_on(&Engine::single())
-    }
-
-    pub(crate) fn count_on(&self, engine: &Engine) -> u64 {
-        let count_alone =
-            |patch: &Patch| if engine.threads_for(patch.box_size()) == 1 { patch.count_rows(1, engine) } else { 0 };
-        let threads = engine.threads_for(self.box_size());
-        let groups = self.patches.chunks(self.patches.len().div_ceil(threads).max(1)).collect();
-        let small = engine.pool.map(threads, groups, |patches| patches.iter().map(count_alone).sum::<u64>());
-        let large = self.patches.iter().filter(|patch| engine.threads_for(patch.box_size()) > 1);
-        large.map(|patch| patch.count_rows(1, engine)).chain(small).sum()
-    }
-
-    /// How many words the patches' bounding boxes take.
-    pub(crate) fn box_size(&self) -> u64 {
-        self.patches.iter().map(Patch::box_size).sum()
+        Patch::count_all(&self.patches, &Engine::single())
     }
 
     /// Whether all tiles are white.
@@ -160,9 +145,8 @@ impl Floor {
         &self.patches
     }
 
-    /// The caller sees to it that no tile becomes black in two of them.
-    pub(crate) fn patches_mut(&mut self) -> &mut Vec<Patch> {
-        &mut self.patches
+    pub(crate) fn into_patches(self) -> Vec<Patch> {
+        self.patches
     }
 
     /// Lets its memory count against `budget`, and no longer against the one that it was made under.
@@ -203,9 +187,17 @@ impl Floor {
     }
 
     /// Without padding.
-    pub(crate) fn copy_of(patches: &[Patch], engine: &Engine) -> Result<Floor> {
-        engine.budget.check(patches.iter().map(|patch| Patch::bytes_around(patch.extent())).sum())?;
-        Ok(Floor { patches: patches.iter().map(|patch| patch.try_clone(engine)).collect::<Result<_>>()? })
+    pub(crate) fn copy_of(patches: &[impl AsRef<Patch>], engine: &Engine) -> Result<Floor> {
+        engine.budget.check(Floor::bytes_of_copy(patches))?;
+        let mut copies = with_room(patches.len() as u64)?;
+        for patch in patches {
+            copies.push(patch.as_ref().try_clone(engine)?);
+        }
+        Ok(Floor { patches: copies })
+    }
+
+    pub(crate) fn bytes_of_copy(patches: &[impl AsRef<Patch>]) -> u64 {
+        patches.iter().map(|patch| Patch::bytes_around(patch.as_ref().extent())).sum()
     }
 }
 

@@ -1,5 +1,6 @@
 //! One dense piece of the floor.
 
+use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use super::APART;
@@ -18,7 +19,8 @@ const LEAST_SPLIT_SIDE: u64 = 256;
 /// A grid with at least one black tile.
 #[derive(Debug)]
 pub(crate) struct Patch {
-    grid: Grid,
+    /// It has a second owner only while a [shared](Patch::shared) patch lives.
+    grid: Arc<Grid>,
     /// The exact extent of the black tiles.
     extent: Extent,
 }
@@ -31,11 +33,26 @@ pub(crate) struct Canvas {
 
 impl From<Canvas> for Patch {
     fn from(Canvas { grid, extent }: Canvas) -> Patch {
-        Patch { grid, extent }
+        Patch { grid: Arc::new(grid), extent }
+    }
+}
+
+/// So that what reads patches can also read those that are kept beside something else.
+impl AsRef<Patch> for Patch {
+    fn as_ref(&self) -> &Patch {
+        self
     }
 }
 
 impl Patch {
+    /// The same tiles in the same memory. Neither patch may change until the other is dropped.
+    pub fn shared(&self) -> Patch {
+        Patch { grid: self.grid.clone(), extent: self.extent }
+    }
+
+    fn grid_mut(&mut self) -> &mut Grid {
+        Arc::get_mut(&mut self.grid).expect("a patch does not change while it is shared")
+    }
     /// A white grid that just holds `extent`.
     pub fn canvas(extent: Extent, budget: &Budget) -> Result<Canvas> {
         Ok(Canvas { grid: Grid::white(Frame::around(extent), budget)?, extent })
@@ -58,7 +75,7 @@ impl Patch {
 
     /// The tiles of `grid`, which all lie in `region`, unless there are none.
     pub fn surveyed(grid: Grid, region: Extent) -> Option<Patch> {
-        Some(Patch { extent: grid.survey(region, region.r)?, grid })
+        Some(Patch { extent: grid.survey(region, region.r)?, grid: Arc::new(grid) })
     }
 
     /// Lets `paste` add tiles within `region`, which the grid must have room for. If they do not
@@ -66,7 +83,7 @@ impl Patch {
     pub fn add(&mut self, region: Extent, paste: impl FnOnce(&mut Grid)) {
         self.extent = self.extent.union(region);
         assert!(self.grid.frame().contains(&Frame::around(self.extent)));
-        paste(&mut self.grid);
+        paste(self.grid_mut());
     }
 
     /// Keeps only the tiles in `window`. Returns as [`Patch::rewrite`] does.
@@ -87,8 +104,23 @@ impl Patch {
         self.extent
     }
 
-    pub fn extent_of(patches: &[Patch]) -> Option<Extent> {
-        patches.iter().map(Patch::extent).reduce(Extent::union)
+    pub fn extent_of(patches: &[impl AsRef<Patch>]) -> Option<Extent> {
+        patches.iter().map(|patch| patch.as_ref().extent).reduce(Extent::union)
+    }
+
+    /// The black tiles of all `patches`, counted on all threads.
+    pub fn count_all<P: AsRef<Patch> + Sync>(patches: &[P], engine: &Engine) -> u64 {
+        let is_large = |patch: &&Patch| engine.threads_for(patch.box_size()) > 1;
+        let count = |patch: &Patch| patch.count_rows(1, engine);
+        let count_small = |group: &[P]| group.iter().map(P::as_ref).filter(|patch| !is_large(patch)).map(count).sum();
+        let threads = engine.threads_for(Patch::box_size_of(patches));
+        let groups = patches.chunks(patches.len().div_ceil(threads).max(1)).collect();
+        let small: Vec<u64> = engine.pool.map(threads, groups, count_small);
+        patches.iter().map(P::as_ref).filter(is_large).map(count).chain(small).sum()
+    }
+
+    pub fn box_size_of(patches: &[impl AsRef<Patch>]) -> u64 {
+        patches.iter().map(|patch| patch.as_ref().box_size()).sum()
     }
 
     /// The black tiles in every `step`th row, counted on all threads.
@@ -144,7 +176,7 @@ impl Patch {
     }
 
     pub(super) fn charge_to(&mut self, budget: &Budget) {
-        self.grid.charge_to(budget);
+        self.grid_mut().charge_to(budget);
     }
 
     pub fn is_black(&self, tile: Hex) -> bool {
@@ -158,16 +190,16 @@ impl Patch {
     pub fn move_to(&mut self, frame: Frame, unused: Option<Grid>, engine: &Engine) -> Result<Grid> {
         assert!(frame.contains(&Frame::around(self.extent)));
         let will_be_reused = unused.is_some();
-        let mut grid = Grid::white_for_sweep(frame, unused, will_be_reused.then_some(&mut self.grid), engine)?;
+        let mut grid = Grid::white_for_sweep(frame, unused, will_be_reused.then_some(self.grid_mut()), engine)?;
         grid.paste(&self.grid, self.extent, engine);
-        Ok(std::mem::replace(&mut self.grid, grid))
+        Ok(std::mem::replace(self.grid_mut(), grid))
     }
 
     /// Lets `change` rewrite or replace the grid and say the new extent. Returns whether any tile
     /// is black; if none is, the patch must be dropped.
     #[must_use]
     pub fn rewrite(&mut self, change: impl FnOnce(&mut Grid) -> Option<Extent>) -> bool {
-        let Some(extent) = change(&mut self.grid) else { return false };
+        let Some(extent) = change(self.grid_mut()) else { return false };
         assert!(self.grid.frame().contains(&Frame::around(extent)));
         self.extent = extent;
         true
@@ -190,7 +222,7 @@ impl Patch {
             let frame = Frame::with_slack(extent.r, extent.q, u64::MAX);
             self.move_to(frame, None, engine)?;
         }
-        self.grid.set(tile, true);
+        self.grid_mut().set(tile, true);
         self.extent = extent;
         Ok(())
     }

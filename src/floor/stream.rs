@@ -1,8 +1,8 @@
-//! Floors that are too large for one process, and pass through it in parts.
+//! Floors that are too large for one process, and pass through it some rows at a time.
 
 use xxhash_rust::xxh3::Xxh3Default;
 
-use super::{Floor, Stripe, for_each_stripe};
+use super::{Emit, Floor, Stripe, encode_stripes};
 use crate::engine::Engine;
 use crate::error::Result;
 use crate::geometry::Extent;
@@ -18,16 +18,23 @@ pub(crate) trait Stream {
     fn digest(&self, day: u64, engine: &Engine) -> Result<u128> {
         let mut hasher = Xxh3Default::new();
         hasher.update(&day.to_le_bytes());
-        let numbers =
-            |stripe: Stripe<'_>| stripe.words().map(|word| [word.r as u64, word.slot as u64, word.bits]).collect();
-        self.for_each(&mut |floor| {
-            for_each_stripe(floor.patches(), engine, numbers, |numbers: Vec<[u64; 3]>| {
-                hasher.update(bytemuck::cast_slice(&numbers));
-                Ok(())
-            })
-        })?;
+        let mut hash = |numbers: &[u64]| {
+            hasher.update(bytemuck::cast_slice(numbers));
+            Ok(())
+        };
+        self.for_each(&mut |floor| encode_stripes(floor.patches(), engine, encode, &mut hash, drop))?;
         Ok(hasher.digest128())
     }
+}
+
+/// Each word's row, slot and bits.
+fn encode(stripe: &Stripe<'_>, emit: Emit<'_>) -> Result<()> {
+    const WORDS_AT_ONCE: usize = 1024;
+    let mut words = stripe.words().map(|word| [word.r as u64, word.slot as u64, word.bits]).peekable();
+    while words.peek().is_some() {
+        emit(words.by_ref().take(WORDS_AT_ONCE).collect::<Vec<_>>().as_flattened())?;
+    }
+    Ok(())
 }
 
 impl Stream for Floor {

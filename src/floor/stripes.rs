@@ -1,11 +1,12 @@
 //! A floor's words in stripes of rows, so that threads can share what reads them all.
 
-use itertools::Itertools;
+use itertools::{Either, Itertools};
 
 use super::{Patch, Word, words};
 use crate::engine::Engine;
 use crate::error::Result;
 use crate::geometry::{Hex, Span};
+use crate::runtime::refused;
 
 /// Some rows of a floor.
 pub(crate) struct Stripe<'a> {
@@ -14,6 +15,10 @@ pub(crate) struct Stripe<'a> {
 }
 
 impl Stripe<'_> {
+    /// The words in a row of its patches' boxes.
+    fn width(&self) -> u64 {
+        self.patches.iter().copied().map(width).sum()
+    }
     /// By row and then slot.
     pub fn words(&self) -> impl Iterator<Item = Word> {
         words::in_rows(self.patches.iter().copied(), self.rows)
@@ -24,26 +29,66 @@ impl Stripe<'_> {
     }
 }
 
+fn width(patch: &Patch) -> u64 {
+    patch.extent().q.slots().len()
+}
+
+/// Takes the next numbers of an encoding.
+pub(crate) type Emit<'a> = &'a mut dyn FnMut(&[u64]) -> Result<()>;
+
+/// Lets `encode` turn each stripe into numbers, on all threads, and passes those to `emit` in their order.
+/// `take` gets what `encode` returns, after each stripe's numbers.
+pub(crate) fn encode_stripes<T: Send>(
+    patches: &[impl AsRef<Patch>],
+    engine: &Engine,
+    encode: impl Fn(&Stripe<'_>, Emit<'_>) -> Result<T> + Sync,
+    emit: Emit<'_>,
+    mut take: impl FnMut(T),
+) -> Result<()> {
+    let into_memory = |stripe: &Stripe<'_>| -> Result<(Vec<u64>, T)> {
+        let mut numbers = Vec::new();
+        let outcome = encode(stripe, &mut |more| {
+            numbers.try_reserve(more.len()).map_err(|_| refused(size_of_val(&numbers[..]) as u64))?;
+            numbers.extend_from_slice(more);
+            Ok(())
+        })?;
+        Ok((numbers, outcome))
+    };
+    // A single row can be as large as the floor, so its numbers must not wait in memory.
+    let is_too_wide = |stripe: &Stripe<'_>| stripe.width() > stripe_words(engine);
+    let work = |stripe| if is_too_wide(&stripe) { Either::Left(stripe) } else { Either::Right(into_memory(&stripe)) };
+    for_each_stripe(patches, engine, work, |worked| {
+        take(match worked {
+            Either::Left(stripe) => encode(&stripe, emit)?,
+            Either::Right(encoded) => encoded.and_then(|(numbers, outcome)| emit(&numbers).map(|()| outcome))?,
+        });
+        Ok(())
+    })
+}
+
+fn stripe_words(engine: &Engine) -> u64 {
+    4 * engine.tuning.words_per_thread
+}
+
 /// Does `work` on every stripe of `patches`, on all threads, and hands the results to `take` from north
 /// to south. Only a few wait at a time.
-pub(crate) fn for_each_stripe<T: Send>(
-    patches: &[Patch],
+pub(crate) fn for_each_stripe<'a, T: Send>(
+    patches: &'a [impl AsRef<Patch>],
     engine: &Engine,
-    work: impl Fn(Stripe<'_>) -> T + Sync,
+    work: impl Fn(Stripe<'a>) -> T + Sync,
     mut take: impl FnMut(T) -> Result<()>,
 ) -> Result<()> {
     const STRIPES_PER_THREAD: usize = 4;
-    let threads = engine.threads_for(patches.iter().map(Patch::box_size).sum());
-    for wave in &stripes(patches, 4 * engine.tuning.words_per_thread).chunks(STRIPES_PER_THREAD * threads) {
+    let threads = engine.threads_for(Patch::box_size_of(patches));
+    for wave in &stripes(patches, stripe_words(engine)).chunks(STRIPES_PER_THREAD * threads) {
         engine.pool.map(threads, wave.collect(), &work).into_iter().try_for_each(&mut take)?;
     }
     Ok(())
 }
 
 /// Each has about `words` of the patches' boxes, or a single row.
-pub(crate) fn stripes(patches: &[Patch], words: u64) -> impl Iterator<Item = Stripe<'_>> {
-    let width = |patch: &Patch| patch.extent().q.slots().len();
-    let mut waiting = patches.iter().sorted_by_key(|patch| patch.extent().r.low).peekable();
+pub(crate) fn stripes<P: AsRef<Patch>>(patches: &[P], words: u64) -> impl Iterator<Item = Stripe<'_>> {
+    let mut waiting = patches.iter().map(P::as_ref).sorted_by_key(|patch| patch.extent().r.low).peekable();
     let (mut open, mut next_row) = (Vec::<&Patch>::new(), i64::MIN);
     std::iter::from_fn(move || {
         open.retain(|patch| patch.extent().r.high >= next_row);

@@ -6,7 +6,8 @@ use super::Patch;
 use crate::geometry::{Hex, Span};
 
 /// Tiles `64 * slot` to `64 * slot + 63` of row `r`, of which at least one is black.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, bytemuck::Pod, bytemuck::Zeroable)]
+#[repr(C)]
 pub(crate) struct Word {
     pub r: i64,
     pub slot: i64,
@@ -41,13 +42,13 @@ impl Word {
 }
 
 /// The words of all `patches`, by row and then slot.
-pub(super) fn of_patches(patches: &[Patch]) -> impl Iterator<Item = Word> {
-    in_rows(patches.iter(), Span::new(i64::MIN, i64::MAX))
+pub(super) fn of_patches<P: AsRef<Patch>>(patches: &[P]) -> impl Iterator<Item = Word> {
+    in_rows(patches.iter().map(P::as_ref), Span::new(i64::MIN, i64::MAX))
 }
 
 pub(super) fn in_rows<'a>(patches: impl Iterator<Item = &'a Patch>, rows: Span) -> impl Iterator<Item = Word> {
-    let parts = patches.filter_map(move |patch| Some((patch, patch.extent().r.intersection(rows)?)));
-    let streams = parts.map(|(patch, rows)| {
+    let crossing = patches.filter_map(move |patch| Some((patch, patch.extent().r.intersection(rows)?)));
+    let streams = crossing.map(|(patch, rows)| {
         let rows = patch.grid().rows_in(patch.extent(), rows);
         rows.flat_map(|(r, first, words)| words.iter().zip(first..).map(move |(&bits, slot)| Word { r, slot, bits }))
             .filter(|word| word.bits != 0)
@@ -56,7 +57,7 @@ pub(super) fn in_rows<'a>(patches: impl Iterator<Item = &'a Patch>, rows: Span) 
 }
 
 /// The words of `patches`, moved so that their bounding box starts at the reference tile.
-pub(crate) fn from_corner(patches: &[Patch]) -> impl Iterator<Item = Word> {
+pub(crate) fn from_corner(patches: &[impl AsRef<Patch>]) -> impl Iterator<Item = Word> {
     moved(of_patches(patches), Hex::ORIGIN - Patch::extent_of(patches).map_or(Hex::ORIGIN, |extent| extent.corner()))
 }
 

@@ -76,15 +76,13 @@ impl Extent {
         (self.q, self.s) = (self.q.union(columns), self.s.union(Span::new(columns.low + r, columns.high + r)));
     }
 
-    /// For another process.
-    pub(crate) fn to_numbers(extent: Option<Extent>) -> [u64; 6] {
-        let Extent { q, r, s } = extent.unwrap_or(Extent::EMPTY);
-        [q.low, q.high, r.low, r.high, s.low, s.high].map(i64::cast_unsigned)
+    /// Its ranges of `q`, `r` and `q + r`.
+    pub(crate) fn spans(self) -> [Span; 3] {
+        [self.q, self.r, self.s]
     }
 
-    pub(crate) fn from_numbers(numbers: [u64; 6]) -> Option<Extent> {
-        let span = |at: usize| Span::new(numbers[at] as i64, numbers[at + 1] as i64);
-        Extent { q: span(0), r: span(2), s: span(4) }.unless_empty()
+    pub(crate) fn of_spans([q, r, s]: [Span; 3]) -> Extent {
+        Extent { q, r, s }
     }
 
     pub(crate) fn unless_empty(self) -> Option<Extent> {

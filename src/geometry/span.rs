@@ -2,8 +2,12 @@
 
 use std::ops::RangeInclusive;
 
+use bytemuck::{Pod, Zeroable};
+use serde::{Deserialize, Serialize};
+
 /// The whole numbers from `low` to `high`, both included.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Pod, Zeroable, Serialize, Deserialize)]
+#[repr(C)]
 pub(crate) struct Span {
     pub low: i64,
     pub high: i64,

@@ -15,11 +15,6 @@ impl Tally {
         Tally::of_bits(days.into_iter().fold(0, |wanted, day| wanted | 1 << (day - 1)))
     }
 
-    /// For those of the `wanted` days, all after `today`, that a visit of `days` passes.
-    pub fn within(today: u64, days: usize, wanted: impl Iterator<Item = u64>) -> Tally {
-        Tally::new(wanted.map(|day| day - today).take_while(|&day| day <= days as u64).map(|day| day as usize))
-    }
-
     /// Bit 0 of `wanted` stands for day 1.
     pub fn of_bits(wanted: u64) -> Tally {
         Tally { wanted, black: [0; MOST_DAYS] }

@@ -35,7 +35,7 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::floor::{Floor, State};
 use crate::format::output;
 use crate::geometry::Hex;
-use crate::simulation::Simulation;
+use crate::simulation::{Simulation, Stepper};
 use crate::system::paths;
 use caption::Caption;
 pub use plot::{Chart, check_plot, plot, plot_rates};
@@ -84,7 +84,8 @@ pub fn draw(
     while run.step()?.is_some() {
         progress(run.progress());
     }
-    output::replace(path, |out| write_still(simulation.floor(), Some(simulation.day()), format, style, &engine, out))
+    let floor = simulation.try_floor()?;
+    output::replace(path, |out| write_still(floor, Some(simulation.day()), format, style, &engine, out))
 }
 
 /// A picture of `floor` as it is, as the bytes of a file. A GIF has a single frame, and a caption no day.
@@ -173,7 +174,7 @@ fn animate(
         (vec![Bounds::default(); days.count()], |frame: usize| (frame + 1) as f64 / days.count() as f64);
     let survey = if camera::needs_bounds(style) { SURVEY } else { 0.0 };
     if survey > 0.0 {
-        each_day(&mut simulation.try_clone()?, days, |frame, _, floor| {
+        each_day(&mut simulation.clone_within(simulation.engine().budget.clone())?, days, |frame, _, floor| {
             frames[frame] = camera::bounds(floor, style);
             progress(survey * share(frame));
             Ok(())
@@ -200,7 +201,7 @@ fn each_day(
 ) -> Result<()> {
     for (frame, day) in days.iter().enumerate() {
         simulation.advance_on_the_way(day, days.last())?;
-        show(frame, day, simulation.floor())?;
+        show(frame, day, simulation.try_floor()?)?;
     }
     Ok(())
 }

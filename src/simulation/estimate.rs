@@ -4,7 +4,8 @@ use std::time::{Duration, Instant};
 
 use super::Simulation;
 use super::growth::Growth;
-use crate::days::check_day;
+use super::step::{Goal, step};
+use crate::days::{check_day, check_not_passed};
 use crate::error::{ErrorKind, Result};
 use crate::format::snapshot::{self, Length};
 
@@ -75,7 +76,7 @@ impl Simulation {
     /// # Ok::<(), hexfloor::Error>(())
     /// ```
     pub fn estimate(&mut self, last_day: u64, time: Duration) -> Result<Estimate> {
-        self.sweep.state().check_not_passed(check_day(last_day)?)?;
+        check_not_passed(self.day(), check_day(last_day)?)?;
         let started = Instant::now();
         self.estimate_while(last_day, |_, last_step| started.elapsed().as_secs_f64() + last_step < time.as_secs_f64())
     }
@@ -86,16 +87,16 @@ impl Simulation {
         let mark = |simulation: &Simulation, most_bytes: u64| Mark {
             day: simulation.day(),
             seconds: started.elapsed().as_secs_f64(),
-            work: simulation.work,
-            cells: simulation.area(),
+            work: simulation.meter.work,
+            cells: simulation.meter.footprint.cells,
             most_bytes: most_bytes.max(simulation.engine.budget.reserved()),
         };
         let (mut marks, mut stepped) = (vec![mark(self, 0)], Ok(()));
         while let [.., before, last] | [before @ last] = marks[..]
             && last.day < last_day
-            && (marks.len() == 1 || self.is_at_rest() || goes_on(last.day, last.seconds - before.seconds))
+            && (marks.len() == 1 || self.meter.is_at_rest() || goes_on(last.day, last.seconds - before.seconds))
         {
-            stepped = self.step(last_day, last_day, std::iter::empty(), &mut Vec::new());
+            stepped = step(self, Goal::of(last_day), std::iter::empty(), &mut Vec::new());
             if stepped.is_err() {
                 break;
             }
@@ -106,19 +107,20 @@ impl Simulation {
         let outlook = match stepped {
             Err(error) if error.kind() != ErrorKind::Memory || marks.len() == 1 => return Err(error),
             Err(_) => Outlook::Grows,
-            Ok(()) if self.is_at_rest() => Outlook::Repeats,
+            Ok(()) if marks.len() > 1 && self.meter.is_at_rest() => Outlook::Repeats,
             Ok(()) if self.day() == last_day => Outlook::Reached,
             Ok(()) if self.rule().torus().is_some() => Outlook::Bounded,
-            Ok(()) if self.forecast.is_steady() => Outlook::Grows,
+            Ok(()) if self.meter.forecast.is_steady() => Outlook::Grows,
             Ok(()) => Outlook::Unsteady,
         };
         let last = marks[marks.len() - 1];
         let halfway = marks[marks.partition_point(|mark| mark.seconds <= last.seconds / 2.0).saturating_sub(1)];
         let mut length = Length(0);
-        snapshot::write(self.state().saved(), None, &self.engine, &mut length)?;
+        self.make_room_to_look();
+        snapshot::write(self.try_state()?.saved(), None, &self.engine, &mut length)?;
         Ok(Estimate {
             outlook,
-            growth: self.forecast.trend(self.size()),
+            growth: self.meter.forecast.trend(self.meter.footprint),
             rate: (last.work - halfway.work) / (last.seconds - halfway.seconds),
             snapshot_bytes: length.0,
             memory_limit: self.engine.budget.limit(),
@@ -190,12 +192,12 @@ mod tests {
     fn the_examples_work_memory_and_snapshot_are_foreseen() {
         let mut simulation = simulation(EXAMPLE, 100 << 20);
         let estimate = simulation.estimate_while(9000, |day, _| day < 2500).unwrap();
-        let (cost, work) = (estimate.cost(9000).unwrap(), simulation.work + estimate.growth.work_until(9000));
+        let (cost, work) = (estimate.cost(9000).unwrap(), simulation.meter.work + estimate.growth.work_until(9000));
         assert_eq!((estimate.outlook(), cost.fits, estimate.cost(30_000).unwrap().fits), (Outlook::Grows, true, false));
         simulation.advance_to(9000).unwrap();
         let mut snapshot = Vec::new();
         simulation.state().write(Format::Snapshot, &mut snapshot).unwrap();
-        let real = [simulation.work, simulation.sweep.bytes() as f64, snapshot.len() as f64];
+        let real = [simulation.meter.work, simulation.sweep().bytes() as f64, snapshot.len() as f64];
         for (foreseen, real) in [work, cost.memory_bytes as f64, cost.snapshot_bytes as f64].into_iter().zip(real) {
             assert!((foreseen / real - 1.0).abs() < 0.15, "{foreseen} for {real}");
         }

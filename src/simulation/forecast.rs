@@ -1,6 +1,6 @@
 //! Measures a floor's growth, to refuse early a run that will not fit in memory.
 
-use super::growth::{Growth, Size};
+use super::growth::{Footprint, Growth};
 use crate::error::{Error, ErrorKind, Result};
 use crate::rule::Rule;
 use crate::runtime::size;
@@ -25,15 +25,23 @@ const LEAST_GROWTH: f64 = 128.0;
 /// not fit at a rate this much lower, so that the day named as the last to fit is not refused later.
 const DOUBT: f64 = 0.04;
 
+/// The memory that a floor can grow into.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Room {
+    pub limit: u64,
+    /// What resting parts and kept counts take of it.
+    pub taken: u64,
+}
+
 #[derive(Clone, Copy, Debug)]
 struct Sample {
-    size: Size,
+    size: Footprint,
     black: u64,
 }
 
-#[derive(Debug)]
-pub(crate) struct Forecast {
-    start: Size,
+#[derive(Debug, Default)]
+pub(super) struct Forecast {
+    start: Footprint,
     rule: Rule,
     samples: Vec<Sample>,
     /// While growth is sustained.
@@ -41,7 +49,7 @@ pub(crate) struct Forecast {
 }
 
 impl Forecast {
-    pub fn new(start: Size, rule: Rule) -> Forecast {
+    pub fn new(start: Footprint, rule: Rule) -> Forecast {
         Forecast { start, rule, samples: Vec::new(), steady: None }
     }
 
@@ -51,7 +59,7 @@ impl Forecast {
     }
 
     /// Takes the sample that is due, after this much `work`.
-    pub fn look(&mut self, now: Size, black: u64, work: f64) {
+    pub fn look(&mut self, now: Footprint, black: u64, work: f64) {
         self.samples.push(Sample { size: now, black });
         self.steady = match self.samples.last_chunk() {
             Some(&[first, second, third]) if now.day - self.start.day >= TRUSTED_DAYS || work >= TRUSTED_WORK => {
@@ -69,13 +77,12 @@ impl Forecast {
     }
 
     /// The growth over the later half or more of the days so far, whether it is steady or not.
-    pub fn trend(&self, now: Size) -> Growth {
+    pub fn trend(&self, now: Footprint) -> Growth {
         let earlier = self.samples.iter().nth_back(1).map_or(&self.start, |sample| &sample.size);
         Growth { now, rates: now.rates_since(earlier), torus: self.rule.torus() }
     }
 
-    /// Of `limit`, `taken` is not for the tiles that are swept.
-    pub fn check(&self, last_day: u64, limit: u64, taken: u64) -> Result<()> {
+    pub fn check(&self, last_day: u64, Room { limit, taken }: Room) -> Result<()> {
         let Some(growth) = self.steady else { return Ok(()) };
         let bytes = |day: u64, pace: f64| growth.paced(pace).least_bytes_on(day);
         let room = limit.saturating_sub(taken) as f64;
@@ -105,7 +112,7 @@ fn fills(from: Sample, to: Sample) -> bool {
 }
 
 /// The lower of the two rates on each axis, if the later has kept up with the earlier.
-fn sustained_growth(first: Size, second: Size, third: Size) -> Option<[f64; 2]> {
+fn sustained_growth(first: Footprint, second: Footprint, third: Footprint) -> Option<[f64; 2]> {
     let (earlier, later) = (second.rates_since(&first), third.rates_since(&second));
     let both_axes = |rate: [f64; 2]| rate[0] + rate[1];
     let grown = both_axes(later) * (third.day - second.day) as f64;

@@ -1,7 +1,9 @@
 //! The one model of a floor's future, behind the forecast, the progress of a run and estimates:
 //! its patches go on widening as they have.
 
-use crate::geometry::{Extent, Torus};
+use serde::{Deserialize, Serialize};
+
+use crate::geometry::{Extent, Span, Torus};
 use crate::grid::Frame;
 
 /// The least padding of a large patch, in tiles across.
@@ -12,41 +14,62 @@ const PADDING: f64 = 200.0;
 const UNUSED_SLACK: f64 = 0.4;
 
 /// How large a floor is on one day.
-#[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Size {
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+pub(crate) struct Footprint {
     pub day: u64,
-    /// Summed over the patches: 1, width, height, and the area of the bounding box and the hexagon.
-    pub sums: [f64; 5],
-    pub whole: Option<Extent>,
+    patches: f64,
+    /// Summed over the patches, as are the next three.
+    widths: f64,
+    heights: f64,
+    /// The area of the bounding boxes.
+    boxes: f64,
+    /// The area of the hexagons.
+    pub cells: f64,
+    /// The hexagon around all patches.
+    spans: Option<[Span; 3]>,
 }
 
-impl Size {
-    pub fn of(day: u64, patches: impl Iterator<Item = Extent>) -> Size {
+impl Footprint {
+    pub fn of(day: u64, patches: impl Iterator<Item = Extent>) -> Footprint {
         let of_patch = |extent: Extent| {
             let [width, height] = sides(extent);
-            Size { day, sums: [1.0, width, height, width * height, extent.area() as u64 as f64], whole: Some(extent) }
+            Footprint {
+                day,
+                patches: 1.0,
+                widths: width,
+                heights: height,
+                boxes: width * height,
+                cells: extent.area() as u64 as f64,
+                spans: Some(extent.spans()),
+            }
         };
-        patches.map(of_patch).fold(Size { day, ..Size::default() }, Size::with)
+        patches.map(of_patch).fold(Footprint { day, ..Footprint::default() }, Footprint::with)
     }
 
     /// Together with the patches of `other`.
-    pub fn with(self, other: Size) -> Size {
-        let whole = self.whole.into_iter().chain(other.whole).reduce(Extent::union);
-        Size { sums: std::array::from_fn(|index| self.sums[index] + other.sums[index]), whole, ..self }
+    pub fn with(self, other: Footprint) -> Footprint {
+        Footprint {
+            day: self.day,
+            patches: self.patches + other.patches,
+            widths: self.widths + other.widths,
+            heights: self.heights + other.heights,
+            boxes: self.boxes + other.boxes,
+            cells: self.cells + other.cells,
+            spans: self.extent().into_iter().chain(other.extent()).reduce(Extent::union).map(Extent::spans),
+        }
     }
 
-    pub fn cells(&self) -> f64 {
-        self.sums[4]
+    pub fn extent(&self) -> Option<Extent> {
+        self.spans.map(Extent::of_spans)
     }
 
     /// The patches' width and height.
     pub fn mean(&self) -> [f64; 2] {
-        let [patches, widths, heights, ..] = self.sums;
-        [widths, heights].map(|sum| sum / patches.max(1.0))
+        [self.widths, self.heights].map(|sum| sum / self.patches.max(1.0))
     }
 
     /// Tiles a day in width and height, since an `earlier` day.
-    pub fn rates_since(&self, earlier: &Size) -> [f64; 2] {
+    pub fn rates_since(&self, earlier: &Footprint) -> [f64; 2] {
         [0, 1].map(|axis| (self.mean()[axis] - earlier.mean()[axis]).max(0.0) / (self.day - earlier.day).max(1) as f64)
     }
 }
@@ -57,7 +80,7 @@ fn sides(extent: Extent) -> [f64; 2] {
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Growth {
-    pub now: Size,
+    pub now: Footprint,
     /// Tiles a day in width and height.
     pub rates: [f64; 2],
     pub torus: Option<Torus>,
@@ -71,10 +94,10 @@ impl Growth {
 
     /// The area of the boxes after `days`, with `padding` across each.
     fn boxes(&self, days: f64, padding: f64) -> f64 {
-        let ([patches, widths, heights, boxes, _], added) =
-            (self.now.sums, self.rates.map(|rate| rate * days + padding));
+        let Footprint { patches, widths, heights, boxes, .. } = self.now;
+        let added = self.rates.map(|rate| rate * days + padding);
         let apart = boxes + widths * added[1] + heights * added[0] + patches * added[0] * added[1];
-        let whole = self.now.whole.map_or([0.0; 2], sides);
+        let whole = self.now.extent().map_or([0.0; 2], sides);
         let most =
             self.torus.map_or([f64::INFINITY; 2], |torus| [torus.width(), torus.height()].map(|side| side as f64));
         apart.min([0, 1].map(|axis| (whole[axis] + added[axis]).min(most[axis] + padding)).iter().product())
@@ -91,12 +114,12 @@ impl Growth {
 
     /// The cell updates from now until `day`, by Simpson's rule.
     pub fn work_until(&self, day: u64) -> f64 {
-        // The area is a parabola, for which one part would do, but a torus cuts that off.
-        const PARTS: u32 = 8;
-        let days = (day - self.now.day) as f64 / f64::from(PARTS);
-        let scale = |part: u32, within: f64| self.scale_after((f64::from(part) + within) * days);
-        let sum: f64 = (0..PARTS).map(|part| scale(part, 0.0) + 4.0 * scale(part, 0.5) + scale(part, 1.0)).sum();
-        self.now.cells() * days * sum / 6.0
+        // The area is a parabola, for which one interval would do, but a torus cuts that off.
+        const INTERVALS: u32 = 8;
+        let days = (day - self.now.day) as f64 / f64::from(INTERVALS);
+        let scale = |interval: u32, within: f64| self.scale_after((f64::from(interval) + within) * days);
+        let sum: f64 = (0..INTERVALS).map(|at| scale(at, 0.0) + 4.0 * scale(at, 0.5) + scale(at, 1.0)).sum();
+        self.now.cells * days * sum / 6.0
     }
 
     /// The share of the work until `last_day` that is `done`.
@@ -112,7 +135,7 @@ impl Growth {
     /// What it takes where memory is not short.
     pub fn usual_bytes_on(&self, day: u64) -> f64 {
         let days = (day - self.now.day) as f64;
-        let side = (self.boxes(days, 0.0) / self.now.sums[0].max(1.0)).sqrt();
+        let side = (self.boxes(days, 0.0) / self.now.patches.max(1.0)).sqrt();
         self.boxes(days, PADDING + UNUSED_SLACK * Frame::usual_slack(side as u64) as f64) / 4.0
     }
 }

@@ -1,5 +1,6 @@
 //! Advances a floor to a day.
 
+mod alone;
 mod checkpoint;
 mod estimate;
 mod forecast;
@@ -11,29 +12,32 @@ mod run;
 mod step;
 #[cfg(test)]
 mod tests;
+mod tiles;
 
-use std::sync::OnceLock;
 use std::time::Duration;
 
-use crate::days::{Count, Days, check_day};
+use crate::days::{Count, Days, check_day, check_not_passed};
 use crate::engine::{Engine, Options};
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::floor::{Floor, Patch, State};
 use crate::geometry::Hex;
-use crate::kernel::{Kernel, Logic};
+use crate::kernel::Kernel;
 use crate::rule::Rule;
-use crate::runtime::BudgetVec;
+use crate::runtime::{Budget, BudgetVec};
 use crate::sweep::Sweep;
+use alone::footprint_of;
 pub use checkpoint::Checkpoint;
 pub use estimate::{Cost, Estimate, Outlook};
-pub(crate) use forecast::Forecast;
-pub(crate) use growth::Size;
+pub(crate) use forecast::Room;
+pub(crate) use growth::Footprint;
+use repeat::Lookout;
 pub use repeat::{Parts, Repeat};
-use repeat::{Rest, Watches};
 pub use report::Listener;
-pub(crate) use report::Running;
+pub(crate) use report::report;
 pub use run::Run;
-pub(crate) use step::DAYS_BETWEEN_SPLITS;
+use step::{Goal, step};
+pub(crate) use step::{Meter, Next, Stepper};
+use tiles::Tiles;
 
 /// Takes a floor through the days.
 ///
@@ -52,25 +56,10 @@ pub(crate) use step::DAYS_BETWEEN_SPLITS;
 /// ```
 #[derive(Debug)]
 pub struct Simulation {
-    /// The parts that change. Between runs, its last `shown_patches` are today's tiles of the `rest`.
-    sweep: Sweep,
-    rest: Rest,
-    shown_patches: usize,
-    /// All tiles, if someone asks for them while those of the rest are not shown.
-    whole: OnceLock<State>,
-    logic: Logic,
+    tiles: Tiles,
+    lookout: Lookout,
+    meter: Meter,
     engine: Engine,
-    watches: Watches,
-    /// Why there could be no copy of a part that seems to repeat.
-    unconfirmed_repeat: Option<Error>,
-    forecast: Forecast,
-    next_split_day: u64,
-    has_stepped: bool,
-    has_reached_a_last_day: bool,
-    days_swept: u64,
-    /// Cell updates so far.
-    work: f64,
-    time: Duration,
 }
 
 impl Simulation {
@@ -87,70 +76,79 @@ impl Simulation {
 
     pub(crate) fn with_engine(mut state: State, engine: Engine) -> Simulation {
         state.floor.charge_to(&engine.budget);
-        Simulation {
-            logic: Logic::of(state.rule),
-            rest: Rest::default(),
-            shown_patches: 0,
-            whole: OnceLock::new(),
-            watches: Watches::default(),
-            unconfirmed_repeat: None,
-            forecast: Forecast::new(Size::of(state.day, state.floor.patches().iter().map(Patch::extent)), state.rule),
-            next_split_day: state.day + DAYS_BETWEEN_SPLITS,
-            has_stepped: false,
-            has_reached_a_last_day: false,
-            days_swept: 0,
-            work: 0.0,
-            time: Duration::ZERO,
-            sweep: Sweep::new(state),
-            engine,
-        }
+        Simulation::of_tiles(Tiles::new(state), engine)
     }
 
-    /// The floor with its rule and day. In the middle of a [`Run`], while some parts of the floor
-    /// repeat, this has to put a copy together.
+    fn of_tiles(tiles: Tiles, engine: Engine) -> Simulation {
+        let meter = Meter::new(footprint_of(tiles.sweep()), tiles.sweep().rule());
+        Simulation { tiles, lookout: Lookout::default(), meter, engine }
+    }
+
+    /// The floor with its rule and day. It is no copy, but each part that repeats has to be brought to the
+    /// present day, which takes the memory for a few copies of the largest for a moment. This fails if the
+    /// limit has no room for that.
+    pub fn try_state(&self) -> Result<&State> {
+        self.tiles.state(&self.engine.with_budget(self.engine.budget.with_leeway()))
+    }
+
+    /// As [`Simulation::try_state`], but regardless of the memory limit. It panics if the system refuses.
     pub fn state(&self) -> &State {
-        if self.is_whole() { self.sweep.state() } else { self.whole.get_or_init(|| self.whole_copy()) }
+        let engine = self.engine.with_budget(self.engine.budget.without_limit());
+        self.tiles.state(&engine).expect("there is memory to bring the repeating parts to the present day")
     }
 
-    fn is_whole(&self) -> bool {
-        self.rest.is_empty() || self.shown_patches > 0
+    /// The floor of [`Simulation::try_state`].
+    pub fn try_floor(&self) -> Result<&Floor> {
+        Ok(&self.try_state()?.floor)
     }
 
-    pub(crate) fn rule(&self) -> Rule {
-        self.sweep.state().rule
-    }
-
-    /// Ends the simulation and keeps its floor.
-    pub fn into_state(mut self) -> State {
-        if self.show_rest().is_ok() { self.sweep.into_state() } else { self.whole_copy() }
-    }
-
-    /// The floor on the present day.
+    /// The floor of [`Simulation::state`].
     pub fn floor(&self) -> &Floor {
         &self.state().floor
     }
 
+    /// Ends the simulation and keeps its floor. It panics where [`Simulation::state`] does.
+    pub fn into_state(mut self) -> State {
+        self.make_room_to_look();
+        self.state();
+        let floor = self.take_floor().expect("all parts are on the present day");
+        State::new(floor, self.rule(), self.day())
+    }
+
+    /// Leaves all tiles white, unless it fails as [`Simulation::try_state`] does.
+    pub(crate) fn take_floor(&mut self) -> Result<Floor> {
+        self.tiles.take_floor(&self.engine.with_budget(self.engine.budget.with_leeway()))
+    }
+
+    fn make_room_to_look(&mut self) {
+        self.tiles.make_room_to_look(&self.engine);
+    }
+
+    /// The rule that the floor follows.
+    pub fn rule(&self) -> Rule {
+        self.sweep().rule()
+    }
+
     /// The present day.
     pub fn day(&self) -> u64 {
-        self.sweep.state().day
+        self.sweep().day()
     }
 
     /// How many tiles are black on the present day.
     pub fn count(&self) -> u64 {
-        self.sweep.state().floor.count_on(&self.engine)
-            + if self.is_whole() { 0 } else { self.rest.count_on(self.day()) }
+        Patch::count_all(self.sweep().patches(), &self.engine) + self.count_resting(self.day())
     }
 
     /// The work so far: the area of the black tiles' bounding hexagon, summed over the simulated
     /// days. The area is measured at least every 64 days and interpolated. Groups that lie far apart
     /// each have their own hexagon, and parts that are known to repeat count for nothing.
     pub fn cell_updates(&self) -> u64 {
-        self.work as u64
+        self.meter.work as u64
     }
 
     /// The time that [`Run`]s have taken so far, without what callers and listeners did in between.
     pub fn run_time(&self) -> Duration {
-        self.time
+        self.meter.time
     }
 
     /// The kernel in use; never [`Kernel::Auto`].
@@ -166,26 +164,25 @@ impl Simulation {
     /// Turns `tile` over on the present day, within the memory limit. A repeat that was seen, and
     /// the growth that was measured, no longer hold.
     pub fn flip(&mut self, tile: Hex) -> Result<()> {
-        self.show_rest()?;
-        (self.rest, self.shown_patches, self.whole, self.has_stepped) = Default::default();
-        (self.forecast, self.unconfirmed_repeat) = (Forecast::new(self.size(), self.rule()), None);
-        self.watches = Watches::default();
         let tile = self.rule().torus().map_or(tile, |torus| torus.wrap(tile));
-        self.sweep.change_floor(|floor| floor.flip_on(tile, &self.engine))
+        let mut floor = self.take_floor()?;
+        let flipped = floor.flip_on(tile, &self.engine);
+        self.tiles.change().0.add(floor.into_patches());
+        self.lookout = Lookout::default();
+        self.meter.restart(self.footprint(), self.rule());
+        flipped
     }
 
     /// A second simulation from the present day, with the same threads and [`Cancel`](crate::Cancel).
     /// Its work and time start from 0. Fails if the memory limit has no room for both floors.
     pub fn try_clone(&self) -> Result<Simulation> {
-        let floor = Floor::copy_of(self.sweep.patches(), &self.engine)?;
-        let engine = self.engine.with_budget(self.engine.budget.twin());
-        let clone = Simulation::with_engine(State::new(floor, self.rule(), self.day()), engine);
-        Ok(Simulation {
-            rest: self.rest.clone(),
-            shown_patches: self.shown_patches,
-            has_stepped: self.has_stepped,
-            ..clone
-        })
+        self.engine.budget.check(self.tiles.bytes_of_copy())?;
+        self.clone_within(self.engine.budget.twin())
+    }
+
+    pub(crate) fn clone_within(&self, budget: Budget) -> Result<Simulation> {
+        let engine = self.engine.with_budget(budget);
+        Ok(Simulation::of_tiles(self.tiles.try_clone(&engine)?, engine))
     }
 
     /// Goes `days` further.
@@ -200,11 +197,13 @@ impl Simulation {
 
     /// Goes to `day`, but fails early if `last_day` will not fit in memory.
     pub(crate) fn advance_on_the_way(&mut self, day: u64, last_day: u64) -> Result<()> {
-        self.sweep.state().check_not_passed(check_day(day)?)?;
-        while self.day() < day {
-            self.step(day, last_day, std::iter::empty(), &mut Vec::new())?;
+        check_not_passed(self.day(), check_day(day)?)?;
+        let mut stepped = Ok(());
+        while stepped.is_ok() && self.day() < day {
+            stepped = step(self, Goal { stop_day: day, last_day }, std::iter::empty(), &mut Vec::new());
         }
-        Ok(())
+        self.make_room_to_look();
+        stepped
     }
 
     /// Goes to the last of `days` and returns the count of each.
@@ -226,25 +225,10 @@ impl Simulation {
 
     /// Starts a run through `days`, none of which may lie before the present one.
     pub fn run<'a>(&'a mut self, days: &'a Days) -> Result<Run<'a>> {
-        self.sweep.state().check_not_passed(days.first())?;
-        Ok(Run::new(self, days, days.first()))
-    }
-
-    #[cfg(feature = "render")]
-    pub(crate) fn engine(&self) -> &Engine {
-        &self.engine
+        Run::new(self, days)
     }
 
     pub(crate) fn sweep(&self) -> &Sweep {
-        &self.sweep
-    }
-
-    /// That of the tiles that are swept.
-    pub(crate) fn size(&self) -> Size {
-        Size::of(self.day(), self.swept_patches().iter().map(Patch::extent))
-    }
-
-    fn area(&self) -> f64 {
-        self.swept_patches().iter().map(|patch| patch.extent().area() as u64 as f64).sum()
+        self.tiles.sweep()
     }
 }

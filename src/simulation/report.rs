@@ -5,7 +5,9 @@ use std::time::Instant;
 
 use itertools::Itertools;
 
-use super::{Checkpoint, Run, Simulation};
+use super::run::Itinerary;
+use super::step::Stepper;
+use super::{Checkpoint, Simulation};
 use crate::days::{Count, Days};
 use crate::error::Result;
 
@@ -17,7 +19,7 @@ pub trait Listener {
     /// The next counts, in order. An error ends the run.
     fn counts(&mut self, counts: &[Count]) -> io::Result<()>;
 
-    /// Called after every step, with the day reached and the share that is [done](Run::progress).
+    /// Called after every step, with the day reached and the share that is [done](super::Run::progress).
     fn progress(&mut self, _day: u64, _done: f64) {}
 
     /// Asked after every step: whether to save the checkpoint before it is due.
@@ -49,76 +51,61 @@ impl Simulation {
         checkpoint: Option<&mut Checkpoint>,
         listener: &mut impl Listener,
     ) -> Result<()> {
-        let Some(checkpoint) = checkpoint else { return self.run(days)?.report(None, listener) };
-        let Some(next_day) = checkpoint.replay(days, listener)? else { return Ok(()) };
-        self.sweep.state().check_not_passed(next_day)?;
-        checkpoint.make_room(days, &self.engine.budget)?;
-        Run::new(self, days, next_day).report(Some(checkpoint), listener)
+        let outcome = report(self, days, checkpoint, listener);
+        self.make_room_to_look();
+        outcome
     }
 }
 
-impl Checkpoint {
-    /// Tells `listener` the counts that it holds, and returns the first of `days` after those.
-    pub(crate) fn replay(&self, days: &Days, listener: &mut impl Listener) -> Result<Option<u64>> {
-        for known in &self.known(days).chunks(COUNTS_AT_ONCE) {
-            listener.counts(&known.collect_vec())?;
+/// As [`Simulation::report`].
+pub(crate) fn report(
+    floor: &mut impl Stepper,
+    days: &Days,
+    checkpoint: Option<&mut Checkpoint>,
+    listener: &mut impl Listener,
+) -> Result<()> {
+    let Some(checkpoint) = checkpoint else {
+        let itinerary = Itinerary::new(floor, days, days.first())?;
+        return run_to_the_end(floor, itinerary, None, listener);
+    };
+    for known in &checkpoint.known(days).chunks(COUNTS_AT_ONCE) {
+        listener.counts(&known.collect_vec())?;
+    }
+    let Some(next_day) = days.iter().nth(checkpoint.known(days).count()) else { return Ok(()) };
+    let itinerary = Itinerary::new(floor, days, next_day)?;
+    checkpoint.make_room(days, &floor.engine().budget)?;
+    let outcome = run_to_the_end(floor, itinerary, Some(checkpoint), listener);
+    save(floor, checkpoint, listener).and(outcome)
+}
+
+fn run_to_the_end(
+    floor: &mut impl Stepper,
+    mut itinerary: Itinerary<'_>,
+    mut checkpoint: Option<&mut Checkpoint>,
+    listener: &mut impl Listener,
+) -> Result<()> {
+    let mut last_save = Instant::now();
+    while let Some(counts) = itinerary.step(floor)? {
+        if let Some(checkpoint) = &mut checkpoint {
+            checkpoint.record(counts);
         }
-        Ok(days.iter().nth(self.known(days).count()))
+        if !counts.is_empty() {
+            listener.counts(counts)?;
+        }
+        listener.progress(floor.day(), itinerary.progress(floor.meter()));
+        if let Some(checkpoint) = &checkpoint
+            && (listener.wants_checkpoint() || last_save.elapsed() >= checkpoint.interval())
+        {
+            save(floor, checkpoint, listener)?;
+            last_save = Instant::now();
+        }
     }
+    Ok(())
 }
 
-/// A run in one process or in many.
-pub(crate) trait Running: Sized {
-    /// As [`Run::step`].
-    fn step(&mut self) -> Result<Option<&[Count]>>;
-    fn day_and_progress(&self) -> (u64, f64);
-    /// Returns whether there was a whole floor to save.
-    fn save(&mut self, checkpoint: &Checkpoint) -> Result<bool>;
-
-    fn report(mut self, mut checkpoint: Option<&mut Checkpoint>, listener: &mut impl Listener) -> Result<()> {
-        let save = |run: &mut Self, checkpoint: &Checkpoint, listener: &mut dyn Listener| {
-            run.save(checkpoint).map(|is_saved| {
-                if is_saved {
-                    listener.checkpoint_saved(run.day_and_progress().0);
-                }
-            })
-        };
-        let mut last_save = Instant::now();
-        let mut run_to_the_end = || {
-            while let Some(counts) = self.step()? {
-                if let Some(checkpoint) = &mut checkpoint {
-                    checkpoint.record(counts);
-                }
-                if !counts.is_empty() {
-                    listener.counts(counts)?;
-                }
-                let (day, done) = self.day_and_progress();
-                listener.progress(day, done);
-                if let Some(checkpoint) = &checkpoint
-                    && (listener.wants_checkpoint() || last_save.elapsed() >= checkpoint.interval())
-                {
-                    save(&mut self, checkpoint, listener)?;
-                    last_save = Instant::now();
-                }
-            }
-            Ok(())
-        };
-        let outcome = run_to_the_end();
-        checkpoint.map_or(Ok(()), |checkpoint| save(&mut self, checkpoint, listener)).and(outcome)
+fn save(floor: &mut impl Stepper, checkpoint: &Checkpoint, listener: &mut impl Listener) -> Result<()> {
+    if floor.save_checkpoint(checkpoint)? {
+        listener.checkpoint_saved(floor.day());
     }
-}
-
-impl Running for Run<'_> {
-    fn step(&mut self) -> Result<Option<&[Count]>> {
-        Run::step(self)
-    }
-
-    fn day_and_progress(&self) -> (u64, f64) {
-        (self.simulation().day(), self.progress())
-    }
-
-    fn save(&mut self, checkpoint: &Checkpoint) -> Result<bool> {
-        self.show_rest();
-        checkpoint.save(self.simulation().state()).map(|()| true)
-    }
+    Ok(())
 }

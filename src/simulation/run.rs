@@ -3,7 +3,8 @@
 use std::time::Instant;
 
 use super::Simulation;
-use crate::days::{Count, Days};
+use super::step::{Goal, Meter, Stepper, step};
+use crate::days::{Count, Days, check_not_passed};
 use crate::error::Result;
 
 /// A run that hands control back after every step, for printing, progress and checkpoints.
@@ -26,41 +27,22 @@ use crate::error::Result;
 #[derive(Debug)]
 pub struct Run<'a> {
     simulation: &'a mut Simulation,
-    days: &'a Days,
-    /// The next day to count, if any is left.
-    next_day: Option<u64>,
-    counts: Vec<Count>,
-    start: Start,
-}
-
-#[derive(Debug)]
-struct Start {
-    day: u64,
-    work: f64,
+    itinerary: Itinerary<'a>,
 }
 
 impl<'a> Run<'a> {
-    pub(super) fn new(simulation: &'a mut Simulation, days: &'a Days, next_day: u64) -> Run<'a> {
-        let start = Start { day: simulation.day(), work: simulation.work };
-        Run { simulation, days, next_day: Some(next_day), counts: Vec::new(), start }
+    pub(super) fn new(simulation: &'a mut Simulation, days: &'a Days) -> Result<Run<'a>> {
+        Ok(Run { itinerary: Itinerary::new(simulation, days, days.first())?, simulation })
     }
 
     /// Simulates up to 64 days, or leaps while all parts repeat, and returns the counts that this
     /// reached, which may be none. Returns `None` once all days are counted.
     pub fn step(&mut self) -> Result<Option<&[Count]>> {
-        let Some(next_day) = self.next_day else { return Ok(None) };
-        let (started, last) = (Instant::now(), self.days.last());
-        self.counts.clear();
-        let stepped = if next_day == self.simulation.day() {
-            self.counts.push(Count { day: next_day, black: self.simulation.count() });
-            Ok(())
-        } else {
-            self.simulation.step(last, last, self.days.starting_at(next_day), &mut self.counts)
-        };
-        self.simulation.time += started.elapsed();
-        stepped?;
-        self.next_day = self.days.starting_at(self.simulation.day() + 1).next();
-        Ok(Some(&self.counts))
+        let stepped = self.itinerary.step(self.simulation);
+        if !matches!(stepped, Ok(Some(_))) {
+            self.simulation.make_room_to_look();
+        }
+        stepped
     }
 
     /// The simulation, on the day that the run has reached.
@@ -68,21 +50,60 @@ impl<'a> Run<'a> {
         self.simulation
     }
 
-    /// Spares a look at the floor from copying all of it.
-    pub(super) fn show_rest(&mut self) {
-        let _ = self.simulation.show_rest();
-    }
-
     /// The share of the work that is done, from 0 to 1. It follows cell updates and not days, and
     /// supposes that the floor keeps its growth so far.
     pub fn progress(&self) -> f64 {
-        let Some(last) = self.next_day.map(|_| self.days.last()) else { return 1.0 };
-        let days_done = (self.simulation.day() - self.start.day) as f64;
-        let days_left = (last - self.simulation.day()) as f64;
-        let done = self.simulation.work - self.start.work;
-        if self.simulation.is_at_rest() || done == 0.0 {
-            return days_done / (days_done + days_left).max(1.0);
+        self.itinerary.progress(&self.simulation.meter)
+    }
+}
+
+/// The days of a run, and how far it has come.
+#[derive(Debug)]
+pub(super) struct Itinerary<'a> {
+    days: &'a Days,
+    /// The next day to count, if any is left.
+    next_day: Option<u64>,
+    /// The counts of the last step.
+    counts: Vec<Count>,
+    first_day: u64,
+    /// What the meter showed at the start.
+    work_before: f64,
+}
+
+impl<'a> Itinerary<'a> {
+    /// For `days` from `next_day` on.
+    pub fn new(floor: &mut impl Stepper, days: &'a Days, next_day: u64) -> Result<Itinerary<'a>> {
+        check_not_passed(floor.day(), next_day)?;
+        let work_before = floor.meter().work;
+        Ok(Itinerary { days, next_day: Some(next_day), counts: Vec::new(), first_day: floor.day(), work_before })
+    }
+
+    /// As [`Run::step`].
+    pub fn step(&mut self, floor: &mut impl Stepper) -> Result<Option<&[Count]>> {
+        let Some(day) = self.next_day else { return Ok(None) };
+        let started = Instant::now();
+        self.counts.clear();
+        let stepped = if day == floor.day() {
+            floor.count_swept().map(|swept| self.counts.push(Count { day, black: swept + floor.count_resting(day) }))
+        } else {
+            step(floor, Goal::of(self.days.last()), self.days.starting_at(day), &mut self.counts)
+        };
+        floor.meter().time += started.elapsed();
+        stepped?;
+        self.next_day = self.days.starting_at(floor.day() + 1).next();
+        Ok(Some(&self.counts))
+    }
+
+    /// As [`Run::progress`].
+    pub fn progress(&self, meter: &Meter) -> f64 {
+        if self.next_day.is_none() {
+            return 1.0;
         }
-        self.simulation.forecast.trend(self.simulation.size()).progress(done, last)
+        let done = meter.work - self.work_before;
+        if meter.is_at_rest() || done == 0.0 {
+            let days_done = meter.footprint.day.saturating_sub(self.first_day);
+            return days_done as f64 / (self.days.last() - self.first_day).max(1) as f64;
+        }
+        meter.forecast.trend(meter.footprint).progress(done, self.days.last())
     }
 }

@@ -1,118 +1,173 @@
-//! One step towards a day: a visit, or a leap while all parts repeat.
+//! One step towards a day: a visit, or a leap while all parts repeat. It is the same in one process and in many.
 
-use super::{Forecast, Simulation};
+use std::time::Duration;
+
+use super::Checkpoint;
+use super::forecast::{Forecast, Room};
+use super::growth::Footprint;
 use crate::days::Count;
 use crate::engine::Engine;
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::Result;
 use crate::kernel::Tally;
-use crate::sweep::Visit;
+use crate::rule::Rule;
+use crate::sweep::{Schedule, visit_days};
 
 /// Days between two checks for patches that have drifted apart. A check costs about one day.
-pub(crate) const DAYS_BETWEEN_SPLITS: u64 = 1024;
+const DAYS_BETWEEN_SPLITS: u64 = 1024;
 
 /// The most counts that one leap gives, so that they can be printed as they come.
 const COUNTS_PER_LEAP: usize = 1 << 14;
 
-/// Cell updates that take a few seconds at most.
-const BRIEF_WORK: f64 = 1e11;
+/// What holds a floor and moves it on: a simulation, or the ranks of a cluster.
+///
+/// Each step calls `prepare`, and then either `leap`, or `visit` and `tidy`. An error ends the step, and
+/// leaves the floor on the day that it had before that call.
+pub(crate) trait Stepper {
+    fn engine(&self) -> &Engine;
+    fn rule(&self) -> Rule;
+    fn day(&self) -> u64;
+    fn meter(&mut self) -> &mut Meter;
 
-impl Simulation {
-    /// Moves towards `stop_day`, on the way to `last_day`, and counts those of the `wanted` days
-    /// that it passes. All of them lie after the present day.
-    pub(crate) fn step(
-        &mut self,
-        stop_day: u64,
-        last_day: u64,
-        wanted: impl Iterator<Item = u64> + Clone,
-        counts: &mut Vec<Count>,
-    ) -> Result<()> {
-        self.hide_rest();
-        let stepped = self.leap_or_visit(stop_day, last_day, wanted, counts);
-        if stepped.is_err() || self.day() == stop_day {
-            // Without the memory for that, the floor is put together only if someone asks for it.
-            let _ = self.show_rest();
-        }
-        stepped
-    }
+    /// Fails if the run is cancelled. Else it readies the floor for a step on the way to `last_day`.
+    fn prepare(&mut self, last_day: u64) -> Result<Next>;
+    fn leap(&mut self, days: u64);
+    /// Returns the counts of the tiles that are swept.
+    fn visit(&mut self, schedule: Schedule) -> Result<Tally>;
+    /// Splits patches if it is told to, and lets parts rest.
+    fn tidy(&mut self, split: bool) -> Result<()>;
 
-    fn leap_or_visit(
-        &mut self,
-        stop_day: u64,
-        last_day: u64,
-        wanted: impl Iterator<Item = u64> + Clone,
-        counts: &mut Vec<Count>,
-    ) -> Result<()> {
-        self.engine.cancel.check()?;
-        if !std::mem::replace(&mut self.has_stepped, true) {
-            self.watch_new_patches();
-        }
-        let (engine, was_at_rest, today) = (self.engine.clone(), self.is_at_rest(), self.day());
-        let calm_until = if self.rest.is_empty() { u64::MAX } else { self.wake_parts(&engine)? };
-        if self.is_at_rest() {
-            self.sweep.skip(wanted.clone().nth(COUNTS_PER_LEAP).unwrap_or(stop_day).min(calm_until) - today);
-            counts.extend(
-                wanted.take_while(|&day| day <= self.day()).map(|day| Count { day, black: self.rest.count_on(day) }),
-            );
-            return Ok(());
-        }
-        if was_at_rest {
-            self.forecast = Forecast::new(self.size(), self.rule());
-        }
-        self.check_forecast(last_day, &engine)?;
+    /// The size of what is swept.
+    fn footprint(&self) -> Footprint;
+    fn count_swept(&mut self) -> Result<u64>;
+    /// For any day of the present step.
+    fn count_resting(&self, day: u64) -> u64;
+    fn room(&self) -> Room;
 
-        let (area_before, visit) = (self.area(), self.plan_visit(stop_day, last_day, wanted));
-        let tally = self.sweep.visit(&visit, &engine)?;
-        let days = tally.counts().map(|(day, black)| (today + day as u64, black));
-        counts.extend(days.map(|(day, black)| Count { day, black: black + self.rest.count_on(day) }));
-        self.has_reached_a_last_day |= self.day() == last_day;
-        self.work += visit.days as f64 * (area_before + self.area()) / 2.0;
-        self.days_swept += visit.days as u64;
-        self.split_now_and_then(&engine);
-        self.look_for_repeats(&engine);
-        if self.forecast.is_due(self.day()) {
-            self.forecast.look(self.size(), self.sweep.state().floor.count_on(&engine), self.work);
-        }
-        Ok(())
-    }
+    /// Returns whether there was a whole floor to save.
+    fn save_checkpoint(&mut self, checkpoint: &Checkpoint) -> Result<bool>;
+}
 
-    /// Refuses a run that will run out of memory, or that would take ages for lack of it.
-    fn check_forecast(&self, last_day: u64, engine: &Engine) -> Result<()> {
-        if !engine.heed_forecast {
-            return Ok(());
-        }
-        let is_long = |_: &&Error| (last_day - self.day()) as f64 * self.area() > BRIEF_WORK.max(self.work);
-        if let Some(cause) = self.unconfirmed_repeat.as_ref().filter(is_long) {
-            let cause = format!(
-                "the floor seems to repeat, but there is no room for the copy that would confirm it, \
-                 so every day would have to be simulated: {}",
-                cause.message()
-            );
-            return Err(Error::new(ErrorKind::Forecast, cause));
-        }
-        if !self.forecast.is_steady() {
-            return Ok(());
-        }
-        self.forecast.check(last_day, engine.budget.limit(), engine.budget.reserved() - self.sweep.bytes())
-    }
+/// What a floor needs next.
+pub(crate) enum Next {
+    /// All its parts rest, at least up to this day.
+    Leap { until: u64 },
+    /// Its largest patch has this side.
+    Visit { side: u64 },
+}
 
-    fn plan_visit(&self, stop_day: u64, last_day: u64, wanted: impl Iterator<Item = u64>) -> Visit {
-        let today = self.day();
-        let days = self.sweep.visit_days(stop_day - today, &self.engine.tuning);
-        // A caller who goes on after a last day may well do so again.
-        let days_after = (last_day - today - days as u64).max(if self.has_reached_a_last_day { today / 16 } else { 0 });
-        Visit {
-            days_after,
-            ..Visit::of_whole_floor(days, self.logic, self.rule().torus(), Tally::within(today, days, wanted))
+/// What the steps have measured. It stays with the floor from one run to the next.
+#[derive(Debug, Default)]
+pub(crate) struct Meter {
+    /// Cell updates so far.
+    pub work: f64,
+    pub time: Duration,
+    /// The size of what is swept, after the last step.
+    pub(super) footprint: Footprint,
+    pub(super) forecast: Forecast,
+    next_split_day: u64,
+    has_reached_a_last_day: bool,
+}
+
+impl Meter {
+    pub fn new(footprint: Footprint, rule: Rule) -> Meter {
+        Meter {
+            work: 0.0,
+            time: Duration::ZERO,
+            footprint,
+            forecast: Forecast::new(footprint, rule),
+            next_split_day: footprint.day + DAYS_BETWEEN_SPLITS,
+            has_reached_a_last_day: false,
         }
     }
 
-    /// The forecast must not take two groups that drift apart for one that grows.
-    fn split_now_and_then(&mut self, engine: &Engine) {
-        let is_due = self.day() >= self.next_split_day || self.forecast.is_due(self.day());
-        // Patches of a rule that always grows would only meet again.
-        if is_due && !self.rule().always_grows() {
-            self.next_split_day = self.day() + DAYS_BETWEEN_SPLITS;
-            self.split_parts(engine);
+    /// For a floor that has changed so that its growth so far means nothing. Work and time go on.
+    pub fn restart(&mut self, footprint: Footprint, rule: Rule) {
+        *self = Meter { work: self.work, time: self.time, ..Meter::new(footprint, rule) };
+    }
+
+    /// Whether the last step left nothing to sweep.
+    pub(super) fn is_at_rest(&self) -> bool {
+        self.footprint.extent().is_none()
+    }
+}
+
+/// Where a step is going.
+#[derive(Clone, Copy)]
+pub(super) struct Goal {
+    /// It goes no further than this.
+    pub stop_day: u64,
+    /// The day for which memory must last.
+    pub last_day: u64,
+}
+
+impl Goal {
+    pub fn of(day: u64) -> Goal {
+        Goal { stop_day: day, last_day: day }
+    }
+}
+
+/// Counts those of the `wanted` days that it passes. All of them lie after the present day.
+pub(super) fn step(
+    floor: &mut impl Stepper,
+    goal: Goal,
+    wanted: impl Iterator<Item = u64> + Clone,
+    counts: &mut Vec<Count>,
+) -> Result<()> {
+    let today = floor.day();
+    match floor.prepare(goal.last_day)? {
+        Next::Leap { until } => {
+            let end = wanted.clone().nth(COUNTS_PER_LEAP).unwrap_or(goal.stop_day).min(until);
+            floor.leap(end - today);
+            counts
+                .extend(wanted.take_while(|&day| day <= end).map(|day| Count { day, black: floor.count_resting(day) }));
+        }
+        Next::Visit { side } => {
+            let days = visit_days(side, goal.stop_day - today, &floor.engine().tuning);
+            let counted = wanted.map(|day| day - today).take_while(|&day| day <= days as u64).map(|day| day as usize);
+            visit(floor, Schedule::new(days, counted), goal.last_day, counts)?;
         }
     }
+    floor.meter().footprint = floor.footprint();
+    Ok(())
+}
+
+fn visit(floor: &mut impl Stepper, mut schedule: Schedule, last_day: u64, counts: &mut Vec<Count>) -> Result<()> {
+    let rule = floor.rule();
+    let before = floor.footprint();
+    if floor.meter().is_at_rest() {
+        floor.meter().forecast = Forecast::new(before, rule);
+    }
+    if floor.engine().heed_forecast && floor.meter().forecast.is_steady() {
+        let room = floor.room();
+        floor.meter().forecast.check(last_day, room)?;
+    }
+
+    let end = before.day + schedule.days as u64;
+    // A caller who goes on after a last day may well do so again.
+    schedule.days_after = (last_day - end).max(if floor.meter().has_reached_a_last_day { before.day / 16 } else { 0 });
+    for (day, black) in floor.visit(schedule)?.counts() {
+        let day = before.day + day as u64;
+        counts.push(Count { day, black: black + floor.count_resting(day) });
+    }
+    let after = floor.footprint();
+    let meter = floor.meter();
+    meter.has_reached_a_last_day |= end == last_day;
+    meter.work += schedule.days as f64 * (before.cells + after.cells) / 2.0;
+    meter.footprint = after;
+
+    // The forecast must not take two groups that drift apart for one that grows. Under a rule that
+    // always grows, they would only meet again.
+    let is_sample_due = meter.forecast.is_due(end);
+    let split = (end >= meter.next_split_day || is_sample_due) && !rule.always_grows();
+    if split {
+        meter.next_split_day = end + DAYS_BETWEEN_SPLITS;
+    }
+    floor.tidy(split)?;
+    if is_sample_due {
+        let black = floor.count_swept()?;
+        let footprint = floor.footprint();
+        let meter = floor.meter();
+        meter.forecast.look(footprint, black, meter.work);
+    }
+    Ok(())
 }

@@ -3,14 +3,40 @@
 use super::{Sweep, Visit};
 use crate::engine::Engine;
 use crate::error::Result;
-use crate::geometry::{Extent, Hex, Torus, Window};
+use crate::floor::Patch;
+use crate::geometry::{Extent, Hex, Window};
 
-impl Sweep {
-    /// Copies to the halo what lies across the edges of `torus`.
-    pub(super) fn wrap_round(&mut self, torus: Torus, visit: &Visit, engine: &Engine) -> Result<()> {
+/// Where the tiles come from that lie within a visit's days of the owned ones.
+pub(crate) trait Halo {
+    /// Adds them to `sweep`, once, before the visit. If this or the visit fails, the sweep takes them away again.
+    fn supply(self, sweep: &mut Sweep, visit: &Visit, engine: &Engine) -> Result<()>;
+}
+
+/// Rows that other owners have sent.
+impl Halo for Vec<Patch> {
+    fn supply(self, sweep: &mut Sweep, _: &Visit, _: &Engine) -> Result<()> {
+        sweep.add(self);
+        Ok(())
+    }
+}
+
+/// One after the other.
+impl<A: Halo, B: Halo> Halo for (A, B) {
+    fn supply(self, sweep: &mut Sweep, visit: &Visit, engine: &Engine) -> Result<()> {
+        self.0.supply(sweep, visit, engine)?;
+        self.1.supply(sweep, visit, engine)
+    }
+}
+
+/// The sweep's own tiles, as they show across the edges of its rule's torus. An endless floor has none.
+pub(crate) struct AcrossEdges;
+
+impl Halo for AcrossEdges {
+    fn supply(self, sweep: &mut Sweep, visit: &Visit, engine: &Engine) -> Result<()> {
+        let Some(torus) = sweep.rule.torus() else { return Ok(()) };
         let wanted = visit.owned.grown(visit.days);
-        for index in 0..self.patches().len() {
-            let extent = self.patches()[index].extent();
+        for index in 0..sweep.patches.len() {
+            let extent = sweep.patches[index].extent();
             let laps = torus.laps(extent.window(), wanted).filter(|&lap| lap != Hex::ORIGIN);
             let images = laps.filter_map(|lap| Some((extent.moved(lap).within(wanted)?, lap)));
             // A patch that fills the torus is its own neighbour, and is copied within its grid.
@@ -18,28 +44,28 @@ impl Sweep {
                 images.partition(|(image, _)| image.overlaps(&extent.grown(2 * visit.days)));
             let source = |image: Extent, lap: Hex| image.moved(Hex::ORIGIN - lap).window();
             for (image, lap) in far {
-                let copy = self.patches()[index].cut_out(source(image, lap), lap, &engine.budget)?;
-                self.add(copy);
+                let copy = sweep.patches[index].patch.cut_out(source(image, lap), lap, &engine.budget)?;
+                sweep.add(copy);
             }
-            self.widen(index, near.iter().map(|near| near.0).fold(extent, Extent::union), visit, engine)?;
+            let swept = &mut sweep.patches[index];
+            swept.widen(near.iter().map(|&(image, _)| image).fold(extent, Extent::union), visit, engine)?;
             for (image, lap) in near {
-                self.paste(index, image, |grid| grid.paste_moved(None, source(image, lap), lap));
+                swept.paste(image, |grid| grid.paste_moved(None, source(image, lap), lap));
             }
         }
         Ok(())
     }
+}
 
+impl Sweep {
     /// Drops the patches that cannot reach an owned tile in this visit.
     pub(super) fn drop_far_halo(&mut self, visit: &Visit) {
-        for index in (0..self.patches().len()).rev() {
-            if self.patches()[index].extent().grown(visit.days).within(visit.owned).is_none() {
-                self.remove(index);
-            }
-        }
+        self.patches.retain(|swept| swept.extent().grown(visit.days).within(visit.owned).is_some());
     }
 
     /// Drops all tiles that are not `owned`.
     pub(super) fn crop(&mut self, owned: Window) {
-        self.change_floor(|floor| floor.patches_mut().retain_mut(|patch| patch.crop(owned)));
+        self.drop_spares(0..self.patches.len());
+        self.patches.retain_mut(|swept| swept.patch.crop(owned));
     }
 }

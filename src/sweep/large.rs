@@ -21,7 +21,7 @@ const CACHED_BYTES: u64 = 2 << 20;
 const SLICES_PER_BAND: usize = 4;
 
 /// What the blocks of a visit have found so far.
-struct Found<'a> {
+struct Gathered<'a> {
     slices: Vec<Option<Extent>>,
     tally: &'a mut Tally,
     swept: u64,
@@ -58,27 +58,30 @@ pub(super) fn sweep(
         let row = (r - region.r.low) as usize;
         row / band_rows * SLICES_PER_BAND + row % band_rows / slice_rows
     };
-    let found =
-        Mutex::new(Found { slices: filled(None, slice_of(region.r.high) as u64 + 1)?, tally, swept: 0, error: None });
+    let found = Mutex::new(Gathered {
+        slices: filled(None, slice_of(region.r.high) as u64 + 1)?,
+        tally,
+        swept: 0,
+        error: None,
+    });
 
     let blocks = bands::blocks(patch.grid(), &mut spare.grid, &cover, band_rows, block_words);
     let prefetch = patch.grid().frame().bytes() > CACHED_BYTES;
     engine.pool.for_each(threads, blocks, |mut pieces| {
         let mut extents = Vec::with_capacity(2 * SLICES_PER_BAND * pieces.len());
-        let (mut block, mut part) = (
-            Block { pieces: &mut pieces, owned_columns: visit.owned.q, prefetch, slice_rows, found: &mut extents },
-            visit.tally.clone(),
-        );
+        let mut block =
+            Block { pieces: &mut pieces, owned_columns: visit.owned.q, prefetch, slice_rows, found: &mut extents };
+        let mut block_tally = visit.tally.clone();
         let swept = engine
             .cancel
             .check()
-            .and_then(|()| engine.backend.sweep_block(visit.logic, &mut block, visit.days, &mut part));
+            .and_then(|()| engine.backend.sweep_block(visit.logic, &mut block, visit.days, &mut block_tally));
         let mut found = lock(&found);
         for extent in extents {
             let slice = &mut found.slices[slice_of(extent.r.low)];
             *slice = Some(slice.map_or(extent, |slice| slice.union(extent)));
         }
-        found.tally.merge(&part);
+        found.tally.merge(&block_tally);
         found.swept += ((pieces[0].result.nrows() + visit.days) * visit.days * 64 * block_words) as u64;
         found.error = found.error.take().or(swept.err());
     });

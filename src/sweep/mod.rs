@@ -5,27 +5,30 @@ mod halo;
 mod large;
 mod layout;
 mod outline;
+mod patch;
 mod spare;
 #[cfg(test)]
 pub(crate) mod testing;
 #[cfg(test)]
 mod tests;
 mod visit;
+mod watch;
 
 use std::ops::Range;
 use std::sync::{Mutex, PoisonError};
 
-use itertools::izip;
-
-use crate::engine::{Engine, Tuning};
+use crate::engine::Engine;
 use crate::error::Result;
 use crate::floor::{Floor, Patch, State};
-use crate::geometry::{Extent, Hex, Window};
+use crate::geometry::{Extent, Hex, Torus, Window};
 use crate::grid::Frame;
-use crate::kernel::{Stack, Tally};
+use crate::kernel::{Logic, Stack, Tally};
+use crate::rule::Rule;
 use crate::runtime::{filled, lock};
-use spare::Spare;
-pub(crate) use visit::{Visit, visit_days};
+pub(crate) use halo::{AcrossEdges, Halo};
+pub(crate) use patch::SweptPatch;
+pub(crate) use visit::{Schedule, Visit, visit_days};
+use watch::Watch;
 
 /// Small patches go to the threads in groups, enough of them to even out their sizes.
 const GROUPS_PER_THREAD: usize = 8;
@@ -33,132 +36,210 @@ const GROUPS_PER_THREAD: usize = 8;
 /// A floor with its second buffers. It owns the floor, so that no change can leave those untrue.
 #[derive(Debug)]
 pub(crate) struct Sweep {
-    state: State,
-    /// One for each patch that the last visit swept in blocks.
-    spares: Vec<Option<Box<Spare>>>,
-    /// A number for each patch, which stays while it is only swept, and is never given twice.
-    serials: Vec<u64>,
-    next_serial: u64,
+    rule: Rule,
+    logic: Logic,
+    day: u64,
+    /// No tile is black in two of them.
+    patches: Vec<SweptPatch>,
+    /// On a torus all patches make one part, and their own watches are not used.
+    torus_watch: Watch,
+    days_swept: u64,
     /// The tiles worked out so far, with halos and padding.
-    pub swept: f64,
+    swept_cells: f64,
 }
 
 impl Sweep {
-    pub fn new(state: State) -> Sweep {
-        let mut sweep = Sweep { state, spares: Vec::new(), serials: Vec::new(), next_serial: 0, swept: 0.0 };
-        sweep.add([]);
-        sweep
+    pub fn new(State { floor, rule, day }: State) -> Sweep {
+        Sweep {
+            rule,
+            logic: Logic::of(rule),
+            day,
+            patches: floor.into_patches().into_iter().map(SweptPatch::from).collect(),
+            torus_watch: Watch::default(),
+            days_swept: 0,
+            swept_cells: 0.0,
+        }
     }
 
-    pub fn state(&self) -> &State {
-        &self.state
+    pub fn into_state(mut self) -> State {
+        State::new(self.take_floor(), self.rule, self.day)
     }
 
-    pub fn into_state(self) -> State {
-        self.state
+    /// Leaves all tiles white.
+    pub fn take_floor(&mut self) -> Floor {
+        self.torus_watch = Watch::default();
+        Floor::of_patches(std::mem::take(&mut self.patches).into_iter().map(|swept| swept.patch).collect())
     }
 
-    pub fn patches(&self) -> &[Patch] {
-        self.state.floor.patches()
+    pub fn rule(&self) -> Rule {
+        self.rule
     }
 
-    pub fn serials(&self) -> &[u64] {
-        &self.serials
+    pub fn day(&self) -> u64 {
+        self.day
+    }
+
+    /// Without the days that were skipped.
+    #[cfg(test)]
+    pub fn days_swept(&self) -> u64 {
+        self.days_swept
+    }
+
+    pub fn swept_cells(&self) -> f64 {
+        self.swept_cells
+    }
+
+    pub fn patches(&self) -> &[SweptPatch] {
+        &self.patches
+    }
+
+    /// None of their tiles may be black already.
+    pub fn add(&mut self, patches: impl IntoIterator<Item = Patch>) {
+        self.patches.extend(patches.into_iter().map(SweptPatch::from));
+    }
+
+    /// The last patches take their places.
+    pub fn remove(&mut self, patches: Range<usize>) {
+        patches.rev().for_each(|index| drop(self.patches.swap_remove(index)));
     }
 
     /// Gives the second buffers of these patches back, until their next visit.
     pub fn drop_spares(&mut self, patches: Range<usize>) {
-        self.spares[patches].fill_with(|| None);
+        self.patches[patches].iter_mut().for_each(|swept| swept.spare = None);
     }
 
     /// The memory that the floor and its second buffers take.
     pub fn bytes(&self) -> u64 {
-        let spares = self.spares.iter().flatten().map(|spare| spare.grid.bytes());
-        self.patches().iter().map(Patch::bytes).chain(spares).sum()
-    }
-
-    /// Changes the tiles, and gives the second buffers back first.
-    pub fn change_floor<T>(&mut self, change: impl FnOnce(&mut Floor) -> T) -> T {
-        self.spares.clear();
-        self.serials.clear();
-        let changed = change(&mut self.state.floor);
-        self.add([]);
-        changed
+        self.patches.iter().map(SweptPatch::bytes).sum()
     }
 
     /// For days after which the tiles are known to be what they are now.
     pub fn skip(&mut self, days: u64) {
-        self.state.day += days;
+        self.day += days;
     }
 
-    /// How many days of those that are left the next visit should last.
-    pub fn visit_days(&self, days_left: u64, tuning: &Tuning) -> usize {
-        let largest = self.patches().iter().max_by_key(|patch| patch.box_size()).map(Patch::extent);
-        let side = largest.map_or(0, |extent| extent.q.len().min(extent.r.len()));
-        visit_days(side, days_left, tuning)
+    /// The shorter side of the largest patch.
+    pub fn side(&self) -> u64 {
+        let largest = self.patches.iter().max_by_key(|swept| swept.patch.box_size()).map(SweptPatch::extent);
+        largest.map_or(0, |extent| extent.q.len().min(extent.r.len()))
+    }
+
+    /// The patches of the part that ends before patch number `end`.
+    pub fn part_before(&self, end: usize) -> Range<usize> {
+        if self.rule.torus().is_some() { 0..end } else { end - 1..end }
+    }
+
+    /// Returns what is likely to be a multiple of the part's period, if it seems to have come round again.
+    pub fn watch(&mut self, part: Range<usize>, engine: &Engine) -> Option<u64> {
+        if self.rule.torus().is_some() {
+            return self.torus_watch.look(&self.patches, self.day, engine);
+        }
+        let SweptPatch { patch, watch, .. } = &mut self.patches[part.start];
+        watch.look(std::slice::from_ref(patch), self.day, engine)
     }
 
     /// Hexagons around the black tiles, each of few rows, as far as those are known.
     pub fn outline(&self) -> impl Iterator<Item = Extent> {
         const SLICES: u64 = 32;
-        let slices = izip!(self.patches(), &self.spares).flat_map(|(patch, spare)| {
-            let known = spare.as_ref().map_or(&[][..], |spare| spare.outline.slices());
-            known.iter().copied().chain(known.is_empty().then_some(patch.extent()))
+        let slices = self.patches.iter().flat_map(|swept| {
+            let known = swept.spare.as_ref().map_or(&[][..], |spare| spare.outline.slices());
+            known.iter().copied().chain(known.is_empty().then_some(swept.extent()))
         });
         slices.flat_map(|slice| {
             slice.r.pieces((slice.r.len() / SLICES).max(512) as usize).filter_map(move |rows| slice.in_rows(rows))
         })
     }
 
-    /// Returns the visit's counts. After an error, the owned tiles and the day are as they were.
-    pub fn visit(&mut self, visit: &Visit, engine: &Engine) -> Result<Tally> {
-        if visit.owned == Window::ENDLESS {
-            return self.sweep(visit, engine);
-        }
-        let wrapped = self.state.rule.torus().map_or(Ok(()), |torus| self.wrap_round(torus, visit, engine));
-        self.drop_far_halo(visit);
-        wrapped.and_then(|()| self.sweep(visit, engine)).inspect_err(|_| self.crop(visit.owned))
+    /// A visit of a floor that owns all its tiles. Returns the counts. After an error, the tiles and the
+    /// day are as they were.
+    pub fn visit(&mut self, schedule: Schedule, engine: &Engine) -> Result<Tally> {
+        let owned = self.rule.torus().map_or(Window::ENDLESS, Torus::window);
+        self.prepare(schedule, owned, AcrossEdges, engine)?.sweep(engine)
     }
 
-    fn sweep(&mut self, visit: &Visit, engine: &Engine) -> Result<Tally> {
-        if let Some(reach) = self.state.floor.extent().map(|extent| extent.grown(visit.days)) {
+    /// The first half of a visit, with all that the limits on memory and coordinates can refuse.
+    pub fn prepare(
+        &mut self,
+        schedule: Schedule,
+        owned: Window,
+        halo: impl Halo,
+        engine: &Engine,
+    ) -> Result<Prepared<'_>> {
+        let Schedule { days, days_after, .. } = schedule;
+        let visit = Visit { days, days_after, logic: self.logic, owned, tally: schedule.tally() };
+        let mut prepared = Prepared { sweep: self, visit, has_halo: owned != Window::ENDLESS };
+        let Prepared { sweep, visit, has_halo } = &mut prepared;
+        halo.supply(sweep, visit, engine)?;
+        if *has_halo {
+            sweep.drop_far_halo(visit);
+        }
+        if let Some(reach) = Patch::extent_of(&sweep.patches).map(|extent| extent.grown(days)) {
             Hex::checked(reach.q.low, reach.r.low)?;
             Hex::checked(reach.q.high, reach.r.high)?;
         }
         // No tile is within `days` of two patches that are further apart than twice that.
-        self.join(2 * visit.days, visit, engine)?;
-        self.make_room(visit, engine)?;
-        let mut alive = filled(true, self.patches().len() as u64)?;
+        sweep.join_for(2 * days, visit, engine)?;
+        sweep.make_room(visit, engine)?;
+        Ok(prepared)
+    }
+
+    fn sweep(&mut self, visit: &Visit, engine: &Engine) -> Result<Tally> {
+        let mut alive = filled(true, self.patches.len() as u64)?;
 
         // Only blocks can fail, so they go first, and no patch changes until all of them are done.
-        let (mut tally, mut stacked_words) = (visit.tally.clone(), 0);
-        for (patch, spare) in self.state.floor.patches().iter().zip(&mut self.spares) {
+        let mut tally = visit.tally.clone();
+        let mut stacked_words = 0;
+        for SweptPatch { patch, spare, .. } in &mut self.patches {
             match spare {
-                Some(spare) => self.swept += large::sweep(patch, spare, visit, &mut tally, engine)? as f64,
+                Some(spare) => self.swept_cells += large::sweep(patch, spare, visit, &mut tally, engine)? as f64,
                 None => stacked_words += Frame::around(patch.extent().grown(visit.days)).bytes() / 8,
             }
         }
 
-        let (patches, threads, tally) =
-            (self.state.floor.patches_mut(), engine.threads_for(stacked_words), Mutex::new(tally));
-        let size = patches.len().div_ceil(GROUPS_PER_THREAD * threads).max(1);
-        let groups = izip!(patches.chunks_mut(size), self.spares.chunks_mut(size), alive.chunks_mut(size));
-        engine.pool.for_each(threads, groups, |(patches, spares, alive)| {
-            let mut part = visit.tally.clone();
-            for (patch, spare, alive) in izip!(patches, spares, alive) {
+        let tally = Mutex::new(tally);
+        let threads = engine.threads_for(stacked_words);
+        let size = self.patches.len().div_ceil(GROUPS_PER_THREAD * threads).max(1);
+        let groups = self.patches.chunks_mut(size).zip(alive.chunks_mut(size));
+        engine.pool.for_each(threads, groups, |(patches, alive)| {
+            let mut group_tally = visit.tally.clone();
+            for (SweptPatch { patch, spare, .. }, alive) in patches.iter_mut().zip(alive) {
                 *alive = match spare {
                     Some(spare) => spare.swap_with(patch),
-                    None => sweep_stack(patch, visit, &mut part, engine),
+                    None => sweep_stack(patch, visit, &mut group_tally, engine),
                 };
             }
-            lock(&tally).merge(&part);
+            lock(&tally).merge(&group_tally);
         });
         for index in (0..alive.len()).rev().filter(|&index| !alive[index]) {
-            self.remove(index);
+            self.patches.swap_remove(index);
         }
-        self.state.day += visit.days as u64;
-        self.swept += 64.0 * stacked_words as f64 * visit.days as f64;
+        self.day += visit.days as u64;
+        self.days_swept += visit.days as u64;
+        self.swept_cells += 64.0 * stacked_words as f64 * visit.days as f64;
         Ok(tally.into_inner().unwrap_or_else(PoisonError::into_inner))
+    }
+}
+
+/// A visit that has its halo and its memory. If it is dropped, or fails, the owned tiles and the day are
+/// as they were.
+pub(crate) struct Prepared<'a> {
+    sweep: &'a mut Sweep,
+    visit: Visit,
+    has_halo: bool,
+}
+
+impl Prepared<'_> {
+    /// Returns the visit's counts.
+    pub fn sweep(mut self, engine: &Engine) -> Result<Tally> {
+        self.sweep.sweep(&self.visit, engine).inspect(|_| self.has_halo = false)
+    }
+}
+
+impl Drop for Prepared<'_> {
+    fn drop(&mut self) {
+        if self.has_halo {
+            self.sweep.crop(self.visit.owned);
+        }
     }
 }
 

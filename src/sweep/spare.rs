@@ -14,11 +14,11 @@ pub(super) struct Spare {
     pub grid: Grid,
     /// `grid` is white outside this.
     pub stale: Outline,
-    /// That of the patch itself.
+    /// The outline of the patch itself.
     pub outline: Outline,
-    /// That of `grid`, once all blocks of a visit are done.
+    /// The outline of `grid`, once all blocks of a visit are done.
     pub swept: Outline,
-    /// That of the last visit.
+    /// How the last visit was cut into bands.
     pub plan: Option<Plan>,
 }
 

@@ -1,8 +1,10 @@
 //! What one call of the sweep is to do.
 
+use serde::{Deserialize, Serialize};
+
 use crate::engine::Tuning;
 use crate::floor::Patch;
-use crate::geometry::{Torus, Window};
+use crate::geometry::Window;
 use crate::kernel::{Logic, MOST_DAYS, Stack, Tally};
 
 /// The shortest visit. Loading, storing and surveying a floor cost as much as several days, and
@@ -11,16 +13,35 @@ const LEAST_VISIT_DAYS: usize = 24;
 
 const STRETCHED_VISITS: u64 = 4;
 
-/// Some days of the tiles that a floor owns.
-///
-/// The tiles within `days` of those are its halo: they are read, but neither counted nor kept.
-/// Whoever owns only some rows of a floor adds the others that it needs before each visit. Across
-/// the edges of a torus, the sweep copies them itself.
-#[derive(Clone, Debug)]
-pub(crate) struct Visit {
+/// The days of a visit. They are the same for all who own some of the floor.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub(crate) struct Schedule {
     /// From 1 to [`MOST_DAYS`].
     pub days: usize,
     /// How many days are known to follow, which says how much room to grow is worth having.
+    pub days_after: u64,
+    /// A bit for each day to count, as in [`Tally::of_bits`].
+    pub counted: u64,
+}
+
+impl Schedule {
+    /// With no day known to follow. The first of the `counted` days is day 1.
+    pub fn new(days: usize, counted: impl IntoIterator<Item = usize>) -> Schedule {
+        Schedule { days, days_after: 0, counted: Tally::new(counted).wanted_bits() }
+    }
+
+    /// The days to count, all at 0.
+    pub fn tally(&self) -> Tally {
+        Tally::of_bits(self.counted)
+    }
+}
+
+/// Some days of the tiles that a floor owns.
+///
+/// The tiles within `days` of those are its halo: they are read, but neither counted nor kept.
+#[derive(Clone, Debug)]
+pub(crate) struct Visit {
+    pub days: usize,
     pub days_after: u64,
     pub logic: Logic,
     pub owned: Window,
@@ -29,10 +50,6 @@ pub(crate) struct Visit {
 }
 
 impl Visit {
-    pub fn of_whole_floor(days: usize, logic: Logic, torus: Option<Torus>, tally: Tally) -> Visit {
-        Visit { days, days_after: u64::MAX, logic, owned: torus.map_or(Window::ENDLESS, Torus::window), tally }
-    }
-
     /// Whether `patch` is swept as a stack. Only blocks know of halos.
     pub(super) fn can_stack(&self, patch: &Patch, tuning: &Tuning) -> bool {
         let reach = patch.extent().grown(self.days);

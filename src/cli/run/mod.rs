@@ -138,7 +138,7 @@ impl RunCommand {
         if let Some(format) = self.stats_format().filter(|_| ended.is_ok() || signals.stop().is_some()) {
             let is_resumed = checkpoint.as_ref().is_some_and(Checkpoint::is_resumed);
             let stats =
-                Stats { parse_time, figures: runner.figures(), first_day, is_resumed, is_interrupted: !is_finished };
+                Stats { parse_time, figures: runner.figures()?, first_day, is_resumed, is_interrupted: !is_finished };
             if ended.is_ok() { say(stats.report(format)) } else { say_if_read(stats.report(format)) }
         }
         drop(runner);

@@ -18,7 +18,7 @@ pub trait Runner {
         audience: &mut Audience,
     ) -> Result<(), Error>;
     fn save(&self, path: &Path, options: &Options) -> Result<Option<SaveNote>, Error>;
-    fn figures(&self) -> Figures;
+    fn figures(&self) -> Result<Figures, Error>;
 }
 
 impl Runner for Simulation {
@@ -27,7 +27,7 @@ impl Runner for Simulation {
     }
 
     fn rule(&self) -> Rule {
-        self.state().rule
+        Simulation::rule(self)
     }
 
     fn report(
@@ -40,22 +40,22 @@ impl Runner for Simulation {
     }
 
     fn save(&self, path: &Path, options: &Options) -> Result<Option<SaveNote>, Error> {
-        self.state().save_with(path, options)
+        self.try_state()?.save_with(path, options)
     }
 
-    fn figures(&self) -> Figures {
-        Figures {
+    fn figures(&self) -> Result<Figures, Error> {
+        Ok(Figures {
             run_time: self.run_time(),
             cell_updates: self.cell_updates(),
             rule: self.rule(),
             kernel: self.kernel(),
             threads: self.threads(),
             day: self.day(),
-            extent: self.floor().extent(),
+            extent: self.try_floor()?.extent(),
             repeat: self.repeat(),
             parts: self.parts(),
             ranks: Vec::new(),
-        }
+        })
     }
 }
 
@@ -81,9 +81,10 @@ impl Runner for Cluster {
         Cluster::save(self, path)
     }
 
-    fn figures(&self) -> Figures {
+    fn figures(&self) -> Result<Figures, Error> {
         let ranks = self.ranks();
-        Figures {
+        let alone = self.alone().map(Simulation::figures).transpose()?;
+        Ok(Figures {
             run_time: self.run_time(),
             cell_updates: self.cell_updates(),
             rule: self.rule(),
@@ -91,9 +92,9 @@ impl Runner for Cluster {
             threads: ranks.iter().map(|rank| rank.threads).sum(),
             day: self.day(),
             extent: self.extent(),
-            repeat: self.alone().and_then(Simulation::repeat),
-            parts: self.alone().map(Simulation::parts).unwrap_or_default(),
+            repeat: alone.as_ref().and_then(|alone| alone.repeat),
+            parts: alone.map(|alone| alone.parts).unwrap_or_default(),
             ranks,
-        }
+        })
     }
 }

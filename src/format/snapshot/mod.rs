@@ -65,7 +65,10 @@ mod tests {
             };
             for_each_stripe(state.floor.patches(), &engine, |stripe| stripe.words().collect(), take).unwrap();
             assert!(words.into_iter().eq(state.floor.words()));
-            assert_eq!(state.floor.count_on(&engine), state.floor.tiles().count() as u64);
+            assert_eq!(
+                crate::floor::Patch::count_all(state.floor.patches(), &engine),
+                state.floor.tiles().count() as u64
+            );
 
             let (file, mut alone) = (tempfile::NamedTempFile::new().unwrap(), Vec::new());
             state.write(Format::Snapshot, &mut alone).unwrap();

@@ -1,4 +1,4 @@
-//! Writes a snapshot. Its three parts can come from several processes.
+//! Writes a snapshot. Its head, its stretches and its end can come from several processes.
 
 use std::io::{self, Write};
 
@@ -7,14 +7,15 @@ pub(crate) use crc32fast::Hasher as Checksum;
 use super::{HEADER_WORDS, History, LONGEST_STRETCH, MAGIC};
 use crate::engine::Engine;
 use crate::error::Result;
-use crate::floor::{Floor, Stripe, Word, for_each_stripe};
+use crate::floor::{Emit, Patch, Stripe, Word, encode_stripes};
 use crate::format::Saved;
 use crate::rule::Rule;
-use crate::runtime::refused;
 
 pub(crate) fn write(state: Saved<'_>, history: Option<&History>, engine: &Engine, out: &mut impl Write) -> Result<()> {
     let mut checksum = write_head(state.rule, state.day, history, out)?;
-    state.floor.for_each(&mut |floor| write_stretches(floor, engine, out).map(|part| checksum.combine(&part)))?;
+    state
+        .floor
+        .for_each(&mut |floor| write_stretches(floor.patches(), engine, out).map(|sum| checksum.combine(&sum)))?;
     Ok(write_end(checksum, out)?)
 }
 
@@ -50,13 +51,14 @@ pub(crate) fn write_head(
     Ok(checksum)
 }
 
-pub(crate) fn write_stretches(floor: &Floor, engine: &Engine, out: &mut impl Write) -> Result<Checksum> {
+pub(crate) fn write_stretches(
+    patches: &[impl AsRef<Patch>],
+    engine: &Engine,
+    out: &mut impl Write,
+) -> Result<Checksum> {
     let mut checksum = Checksum::new();
-    for_each_stripe(floor.patches(), engine, encode, |encoded| {
-        let (numbers, part) = encoded?;
-        checksum.combine(&part);
-        Ok(out.write_all(bytemuck::cast_slice(&numbers))?)
-    })?;
+    let mut write = |numbers: &[u64]| Ok(out.write_all(bytemuck::cast_slice(numbers))?);
+    encode_stripes(patches, engine, encode, &mut write, |sum| checksum.combine(&sum))?;
     Ok(checksum)
 }
 
@@ -66,13 +68,22 @@ pub(crate) fn write_end(mut checksum: Checksum, out: &mut impl Write) -> io::Res
     out.write_all(&checksum.finalize().to_le_bytes())
 }
 
-/// The stretches of a stripe, and their checksum.
-fn encode(stripe: Stripe<'_>) -> Result<(Vec<u64>, Checksum)> {
+/// Emits the stretches of a stripe, and returns their checksum.
+fn encode(stripe: &Stripe<'_>, emit: Emit<'_>) -> Result<Checksum> {
+    let mut checksum = Checksum::new();
+    let mut flush = |numbers: &mut Vec<u64>| {
+        checksum.update(bytemuck::cast_slice(numbers));
+        emit(numbers).map(|()| numbers.clear())
+    };
+    let mut numbers = Vec::with_capacity(2 * LONGEST_STRETCH as usize + HEADER_WORDS);
     // Where the open stretch has its length, and the word that would go on with it.
-    let (mut numbers, mut open, mut next) = (Vec::<u64>::new(), 0, None);
+    let mut open = 0;
+    let mut next = None;
     for Word { r, slot, bits } in stripe.words() {
-        numbers.try_reserve(HEADER_WORDS + 1).map_err(|_| refused(size_of_val(&numbers[..]) as u64))?;
         if next != Some((r, slot)) || numbers[open] == LONGEST_STRETCH {
+            if numbers.len() >= LONGEST_STRETCH as usize {
+                flush(&mut numbers)?;
+            }
             open = numbers.len();
             numbers.extend([0, r as u64, slot as u64]);
         }
@@ -80,9 +91,8 @@ fn encode(stripe: Stripe<'_>) -> Result<(Vec<u64>, Checksum)> {
         numbers[open] += 1;
         next = Some((r, slot + 1));
     }
-    let mut checksum = Checksum::new();
-    checksum.update(bytemuck::cast_slice(&numbers));
-    Ok((numbers, checksum))
+    flush(&mut numbers)?;
+    Ok(checksum)
 }
 
 /// Counts what is written to it.

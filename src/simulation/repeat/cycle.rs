@@ -5,9 +5,9 @@ use crate::engine::Engine;
 use crate::error::Result;
 use crate::floor::{Floor, Patch, State, from_corner};
 use crate::geometry::{Extent, Hex};
-use crate::kernel::{Logic, Tally};
 use crate::rule::Rule;
-use crate::sweep::{Sweep, Visit};
+use crate::runtime::{Budget, BudgetVec};
+use crate::sweep::{Schedule, Sweep, visit_days};
 
 /// Where a part is within a visit is not known, so short ones give a closer hull.
 const VISIT_DAYS: u64 = 16;
@@ -15,12 +15,20 @@ const VISIT_DAYS: u64 = 16;
 /// Two periods times a coordinate must fit in 128 bits.
 const LONGEST_PERIOD: u64 = 1 << 30;
 
-#[derive(Clone, Debug)]
+/// Where a part is at the start of a visit.
+#[derive(Clone, Copy)]
+struct Sighting {
+    days_done: u64,
+    extent: Extent,
+    visit_days: usize,
+}
+
+#[derive(Debug)]
 pub(super) struct Cycle {
     pub repeat: Repeat,
-    first_day: u64,
+    pub first_day: u64,
     /// By the day's remainder after division by the period.
-    pub counts: Vec<u64>,
+    pub counts: BudgetVec<u64>,
     /// Holds the part on every day, if it moves on evenly from `first_day` as the part does on average.
     hull: Extent,
 }
@@ -29,7 +37,7 @@ impl Cycle {
     /// Runs a copy of `part`, which is on `day`, and compares it at every divisor of `multiple`. That
     /// gives the least period. Also returns another copy of the part.
     pub fn confirm(
-        part: &[Patch],
+        part: &[impl AsRef<Patch>],
         rule: Rule,
         day: u64,
         multiple: u64,
@@ -37,17 +45,18 @@ impl Cycle {
     ) -> Result<Option<(Cycle, Floor)>> {
         let Some(start) = Patch::extent_of(part).filter(|_| multiple <= LONGEST_PERIOD) else { return Ok(None) };
         let mut sweep = Sweep::new(State::new(Floor::copy_of(part, engine)?, rule, 0));
-        let (mut counts, mut reaches) = (Vec::new(), Vec::new());
+        let mut counts = BudgetVec::new(&engine.budget);
+        let mut sightings = BudgetVec::new(&engine.budget);
         for period in (1..=multiple).filter(|period| multiple.is_multiple_of(*period)) {
-            while let (done, Some(extent)) = (sweep.state().day, sweep.state().floor.extent())
-                && done < period
+            while let Some(extent) = Patch::extent_of(sweep.patches())
+                && sweep.day() < period
             {
-                let days = (period - done).min(VISIT_DAYS) as usize;
-                engine.budget.check(16 * counts.len() as u64)?;
-                counts.extend(visit(&mut sweep, days, Tally::new(1..=days), engine)?.counts().map(|(_, black)| black));
-                reaches.push((done, days, extent));
+                let visit_days = (period - sweep.day()).min(VISIT_DAYS) as usize;
+                sightings.push(Sighting { days_done: sweep.day(), extent, visit_days })?;
+                let tally = sweep.visit(Schedule::new(visit_days, 1..=visit_days), engine)?;
+                tally.counts().try_for_each(|(_, black)| counts.push(black))?;
             }
-            let Some(end) = sweep.state().floor.extent() else { return Ok(None) };
+            let Some(end) = Patch::extent_of(sweep.patches()) else { return Ok(None) };
             if end.shape() != start.shape() || !from_corner(sweep.patches()).eq(from_corner(part)) {
                 continue;
             }
@@ -56,12 +65,13 @@ impl Cycle {
             let repeat = Repeat { period, shift: rule.torus().map_or(shift, |torus| torus.wrap(shift)) };
             // While the part grows by a tile a day at most, the hull moves by up to as much.
             let spread = |days: usize| if repeat.shift == Hex::ORIGIN { days } else { 2 * days + ROUNDING };
-            let at_start = |(done, days, extent): (u64, usize, Extent)| {
-                extent.moved(Hex::ORIGIN - repeat.way_in(done)).grown(spread(days))
+            let at_start = |seen: &Sighting| {
+                seen.extent.moved(Hex::ORIGIN - repeat.way_in(seen.days_done)).grown(spread(seen.visit_days))
             };
-            let hull = reaches.into_iter().map(at_start).fold(start, Extent::union);
+            let hull = sightings.iter().map(at_start).fold(start, Extent::union);
+            drop(sightings);
             counts.rotate_right(((day + 1) % period) as usize);
-            counts.shrink_to_fit();
+            let counts = BudgetVec::collect(counts.iter().copied(), &engine.budget)?;
             return Ok(Some((Cycle { repeat, first_day: day, counts, hull }, Floor::copy_of(part, engine)?)));
         }
         Ok(None)
@@ -73,19 +83,31 @@ impl Cycle {
         if self.repeat.shift == Hex::ORIGIN { moved } else { moved.grown(ROUNDING) }
     }
 
-    /// `floor` after `days`.
-    pub fn advance(&self, floor: &Floor, days: u64, rule: Rule, engine: &Engine) -> Result<Floor> {
+    /// Takes `floor` through `days`. After an error it is as it was.
+    pub fn advance(&self, floor: &mut Floor, days: u64, rule: Rule, engine: &Engine) -> Result<()> {
         let Repeat { period, shift } = self.repeat;
-        let moved = match shift == Hex::ORIGIN || days < period {
+        let stays = shift == Hex::ORIGIN || days < period;
+        if stays && days.is_multiple_of(period) {
+            return Ok(());
+        }
+        let moved = match stays {
             true => Floor::copy_of(floor.patches(), engine)?,
             false => floor.moved(shift, days / period, rule.torus(), &engine.budget)?,
         };
         let mut sweep = Sweep::new(State::new(moved, rule, 0));
-        while let left @ 1.. = days % period - sweep.state().day {
-            let days = sweep.visit_days(left, &engine.tuning);
-            visit(&mut sweep, days, Tally::new([]), engine)?;
+        while let left @ 1.. = days % period - sweep.day() {
+            sweep.visit(Schedule::new(visit_days(sweep.side(), left, &engine.tuning), []), engine)?;
         }
-        Ok(sweep.into_state().floor)
+        *floor = sweep.take_floor();
+        // Its padding would take many times what a small part does.
+        if let Ok(trimmed) = Floor::copy_of(floor.patches(), engine) {
+            *floor = trimmed;
+        }
+        Ok(())
+    }
+
+    pub fn try_clone(&self, budget: &Budget) -> Result<Cycle> {
+        Ok(Cycle { counts: BudgetVec::collect(self.counts.iter().copied(), budget)?, ..*self })
     }
 }
 
@@ -98,9 +120,4 @@ impl Repeat {
         let way = |shift: i64| (i128::from(shift) * i128::from(days) / i128::from(self.period)) as i64;
         Hex::new(way(self.shift.q), way(self.shift.r))
     }
-}
-
-fn visit(sweep: &mut Sweep, days: usize, tally: Tally, engine: &Engine) -> Result<Tally> {
-    let rule = sweep.state().rule;
-    sweep.visit(&Visit { days_after: 0, ..Visit::of_whole_floor(days, Logic::of(rule), rule.torus(), tally) }, engine)
 }

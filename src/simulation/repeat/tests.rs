@@ -3,8 +3,8 @@
 use itertools::{Itertools, iproduct};
 
 use super::*;
-use crate::kernel::Logic;
-use crate::{Count, Days, Options};
+use crate::sweep::Schedule;
+use crate::{Count, Days, Floor, Options, State};
 
 const RULE: &str = "B2456/S245H";
 const BLINKER: [(i64, i64); 2] = [(2, 0), (0, 1)];
@@ -39,11 +39,10 @@ fn plainly(start: &State, days: u64) -> (Vec<Count>, Vec<Floor>) {
     let (mut sweep, engine) = (Sweep::new(start.clone()), Engine::single());
     let (mut counts, mut floors) = (vec![Count { day: 0, black: start.floor.count() }], vec![start.floor.clone()]);
     for today in (0..days).step_by(50) {
-        let tally =
-            sweep.visit(&Visit::of_whole_floor(50, Logic::of(start.rule), None, Tally::new(1..=50)), &engine).unwrap();
+        let tally = sweep.visit(Schedule::new(50, 1..=50), &engine).unwrap();
         counts.extend(tally.counts().map(|(day, black)| Count { day: today + day as u64, black }));
-        sweep.split(|_| true, &engine);
-        floors.push(sweep.state().floor.clone());
+        sweep.split(&engine);
+        floors.push(Floor::copy_of(sweep.patches(), &engine).unwrap());
     }
     (counts, floors)
 }
@@ -69,7 +68,7 @@ fn seeded_fleets_and_debris_collide_as_if_every_day_were_swept() {
         let mut counting = simulation(start.clone());
         assert!(counting.counts(&Days::new(0..=DAYS).unwrap()).unwrap() == counts, "seed {seed}");
         assert_eq!(counting.floor(), &floors[floors.len() - 1], "seed {seed}");
-        swept_days += counting.days_swept;
+        swept_days += counting.sweep().days_swept();
         let mut stopping = simulation(start);
         for (day, floor) in (0..).step_by(50).zip(&floors).filter(|_| random.u8(..8) == 0) {
             stopping.advance_to(day).unwrap();

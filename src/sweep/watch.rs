@@ -8,7 +8,7 @@ use std::hash::BuildHasher;
 use foldhash::quality::FixedState;
 
 use crate::engine::Engine;
-use crate::floor::{APART, Patch, Stripe, Word, for_each_stripe};
+use crate::floor::{Patch, Stripe, Word, for_each_stripe};
 use crate::geometry::{Extent, Hex};
 
 #[derive(Debug, Default)]
@@ -17,8 +17,6 @@ pub(super) struct Watch {
     record: u64,
     glances: Lows,
     hashes: Lows,
-    /// For a part that was joined from others: its size then, and the days that had been swept.
-    joined: Option<(u64, u64)>,
 }
 
 /// Finds a cycle in a series of numbers with next to no memory, by Nivasch's method: it keeps only
@@ -36,24 +34,14 @@ impl Lows {
     }
 }
 
-fn size(extent: Extent) -> u64 {
+/// Width and height together.
+pub(super) fn size(extent: Extent) -> u64 {
     extent.q.len() + extent.r.len()
 }
 
 impl Watch {
-    pub fn of_joined(extent: Extent, days_swept: u64) -> Watch {
-        Watch { joined: Some((size(extent), days_swept)), ..Watch::default() }
-    }
-
-    /// A part that is split and joined in turns would never be seen to repeat. So once joined it stays
-    /// whole, until it spreads or the run has doubled in length.
-    pub fn may_split(&self, extent: Extent, days_swept: u64) -> bool {
-        self.joined
-            .is_none_or(|(its_size, its_days)| size(extent) > its_size + APART as u64 || days_swept >= 2 * its_days)
-    }
-
     /// Returns what is likely to be a multiple of the part's period.
-    pub fn look(&mut self, part: &[Patch], day: u64, engine: &Engine) -> Option<u64> {
+    pub fn look(&mut self, part: &[impl AsRef<Patch>], day: u64, engine: &Engine) -> Option<u64> {
         let extent = Patch::extent_of(part)?;
         if size(extent) > self.record {
             self.record = size(extent);
@@ -65,18 +53,22 @@ impl Watch {
 }
 
 /// The shape of the extent, and the counts of a few rows. Those tell the days of a full torus apart.
-fn glance(part: &[Patch], extent: Extent, engine: &Engine) -> u64 {
+fn glance(part: &[impl AsRef<Patch>], extent: Extent, engine: &Engine) -> u64 {
     const ROWS: u64 = 8;
     let count = |patch: &Patch, r: i64| engine.backend.count(patch.grid().row(r, patch.extent().slots_in_row(r)));
     let counts: [u64; ROWS as usize] = std::array::from_fn(|row| {
         let r = extent.r.low + (extent.r.len() / ROWS * row as u64) as i64;
-        part.iter().filter(|patch| patch.extent().r().contains(&r)).map(|patch| count(patch, r)).sum()
+        part.iter()
+            .map(AsRef::as_ref)
+            .filter(|patch| patch.extent().r().contains(&r))
+            .map(|patch| count(patch, r))
+            .sum()
     });
     FixedState::default().hash_one((extent.shape(), counts))
 }
 
 /// The same wherever the part lies. A sum does not depend on how the stripes were cut.
-fn hash(part: &[Patch], corner: Hex, engine: &Engine) -> u64 {
+fn hash(part: &[impl AsRef<Patch>], corner: Hex, engine: &Engine) -> u64 {
     let hash = |word: Word| FixedState::default().hash_one(word);
     let of_stripe = |stripe: Stripe<'_>| stripe.words_moved(Hex::ORIGIN - corner).map(hash).fold(0, u64::wrapping_add);
     let mut sum = 0u64;

@@ -1,0 +1,173 @@
+//! How the leader takes the steps: alone while the floor is small, and with all ranks once it is not.
+
+use super::Cluster;
+use super::link::LEADER;
+use super::order::Order;
+use crate::engine::Engine;
+use crate::error::{Error, ErrorKind, Result};
+use crate::floor::{Patch, State};
+use crate::kernel::Tally;
+use crate::rule::Rule;
+use crate::simulation::{Checkpoint, Footprint, Meter, Next, Room, Simulation, Stepper};
+use crate::sweep::Schedule;
+
+/// A shared floor goes back to the leader when it is this many times smaller than one that is shared out.
+const SHRUNK: u64 = 4;
+
+/// Who has the floor. Its meter goes with it.
+#[derive(Debug)]
+pub(super) enum Holder {
+    Leader(Box<Simulation>),
+    AllRanks(Box<Meter>),
+}
+
+impl Holder {
+    fn meter(&mut self) -> &mut Meter {
+        match self {
+            Holder::Leader(simulation) => simulation.meter(),
+            Holder::AllRanks(meter) => meter,
+        }
+    }
+}
+
+impl Stepper for Cluster {
+    fn engine(&self) -> &Engine {
+        &self.rank.engine
+    }
+
+    fn rule(&self) -> Rule {
+        Cluster::rule(self)
+    }
+
+    fn day(&self) -> u64 {
+        Cluster::day(self)
+    }
+
+    fn meter(&mut self) -> &mut Meter {
+        self.holder.meter()
+    }
+
+    fn prepare(&mut self, last_day: u64) -> Result<Next> {
+        self.rank.cancel.check()?;
+        if let Some(rank) = self.rank.census.stripes.iter().position(|stripe| stripe.is_cancelled) {
+            // Its flag may have been lowered since.
+            self.rank.order(Order::Count);
+            self.rank.count()?;
+            if self.rank.census.stripes[rank].is_cancelled {
+                return Err(Error::new(ErrorKind::Cancelled, "the run was cancelled").on_rank(rank));
+            }
+        }
+        self.share_out_or_take_back()?;
+        match &mut self.holder {
+            Holder::Leader(simulation) => simulation.prepare(last_day).map_err(|error| error.on_rank(LEADER)),
+            Holder::AllRanks(_) => Ok(Next::Visit { side: self.rank.census.side() }),
+        }
+    }
+
+    fn leap(&mut self, days: u64) {
+        match &mut self.holder {
+            Holder::Leader(simulation) => simulation.leap(days),
+            Holder::AllRanks(_) => unreachable!("parts rest only on the leader"),
+        }
+    }
+
+    fn visit(&mut self, schedule: Schedule) -> Result<Tally> {
+        match &mut self.holder {
+            Holder::Leader(simulation) => {
+                let swept_before = simulation.sweep().swept_cells();
+                let tally = simulation.visit(schedule).map_err(|error| error.on_rank(LEADER))?;
+                self.rank.swept_cells += simulation.sweep().swept_cells() - swept_before;
+                Ok(tally)
+            }
+            Holder::AllRanks(_) => {
+                self.rank.order(Order::Visit(schedule));
+                self.rank.visit(schedule)
+            }
+        }
+    }
+
+    fn tidy(&mut self, split: bool) -> Result<()> {
+        match &mut self.holder {
+            Holder::Leader(simulation) => simulation.tidy(split),
+            Holder::AllRanks(_) if split => {
+                self.rank.order(Order::Split);
+                self.rank.split()
+            }
+            Holder::AllRanks(_) => Ok(()),
+        }
+    }
+
+    fn footprint(&self) -> Footprint {
+        self.alone().map_or(self.rank.census.footprint, Simulation::footprint)
+    }
+
+    fn count_swept(&mut self) -> Result<u64> {
+        match &mut self.holder {
+            Holder::Leader(simulation) => simulation.count_swept(),
+            Holder::AllRanks(_) => {
+                self.rank.order(Order::Count);
+                self.rank.count()
+            }
+        }
+    }
+
+    fn count_resting(&self, day: u64) -> u64 {
+        self.alone().map_or(0, |simulation| simulation.count_resting(day))
+    }
+
+    fn room(&self) -> Room {
+        let swept_bytes = self.alone().map_or(&self.rank.sweep, Simulation::sweep).bytes();
+        Room { limit: self.memory_limit, taken: self.rank.engine.budget.reserved() - swept_bytes }
+    }
+
+    fn save_checkpoint(&mut self, checkpoint: &Checkpoint) -> Result<bool> {
+        let (path, history) = checkpoint.path_and_history();
+        match &mut self.holder {
+            Holder::Leader(simulation) => simulation.save_checkpoint(checkpoint),
+            Holder::AllRanks(_) if self.rank.is_torn => Ok(false),
+            Holder::AllRanks(_) => self.rank.save_snapshot(path, Some(history)).map(|()| true),
+        }
+    }
+}
+
+impl Cluster {
+    fn share_out_or_take_back(&mut self) -> Result<()> {
+        let most_words = self.rank.engine.tuning.shared_words;
+        match &self.holder {
+            Holder::Leader(simulation) => {
+                if self.rank.team.ranks > 1 && Patch::box_size_of(simulation.sweep().patches()) > most_words {
+                    self.share_out()?;
+                }
+            }
+            Holder::AllRanks(_) => {
+                if self.rank.census.words() <= most_words / SHRUNK {
+                    self.rank.order(Order::HandBack);
+                    self.rank.hand_back()?;
+                    self.go_on_alone();
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn share_out(&mut self) -> Result<()> {
+        let Holder::Leader(simulation) = &mut self.holder else { return Ok(()) };
+        let (rule, day) = (simulation.rule(), simulation.day());
+        let floor = simulation.take_floor().map_err(|error| error.on_rank(LEADER))?;
+        self.rank.hold(State { floor, rule, day });
+        self.pass_to(Holder::AllRanks(Box::default()));
+        self.rank.order(Order::Begin { rule, day });
+        self.rank.begin(rule, day)
+    }
+
+    /// The leader's stripe has all tiles.
+    pub(super) fn go_on_alone(&mut self) {
+        let state = self.rank.hold(State::default());
+        self.pass_to(Holder::Leader(Box::new(Simulation::with_engine(state, self.rank.engine.clone()))));
+    }
+
+    pub(super) fn pass_to(&mut self, mut holder: Holder) {
+        std::mem::swap(holder.meter(), self.holder.meter());
+        self.holder = holder;
+    }
+}

@@ -1,0 +1,254 @@
+//! The parts that are not swept, and when they must be again.
+
+use std::collections::btree_map::Entry;
+use std::collections::{BTreeMap, BTreeSet};
+
+use itertools::Itertools;
+
+use super::course::{Course, Velocity, gcd};
+use super::cycle::Cycle;
+use super::fleets::{Fleets, PartId};
+use super::{Parts, Repeat};
+use crate::days::Days;
+use crate::engine::Engine;
+use crate::error::Result;
+use crate::floor::{APART, Floor, Patch};
+use crate::geometry::Hex;
+use crate::kernel::MOST_DAYS;
+use crate::rule::Rule;
+use crate::runtime::{Budget, BudgetVec, Reservation};
+use crate::sweep::Sweep;
+
+/// A part wakes this many days before it could be reached, so that no visit has to be cut short.
+const NOTICE: u64 = MOST_DAYS as u64;
+
+/// Later than any day.
+const NEVER: u64 = 2 * Days::LIMIT;
+
+/// The most that goes with a part in maps and trees, beyond the bookkeeping of its grid.
+const BOOKKEEPING_BYTES: u64 = 384;
+
+#[derive(Debug)]
+struct Part {
+    /// Its tiles on `day`.
+    floor: Floor,
+    day: u64,
+    cycle: Cycle,
+    /// The day of its entry among the meetings, if it has one.
+    meeting_day: Option<u64>,
+    bookkeeping: Reservation,
+}
+
+impl Part {
+    fn velocity(&self) -> Velocity {
+        Velocity::of(self.cycle.repeat)
+    }
+
+    fn catch_up(&mut self, today: u64, rule: Rule, engine: &Engine) -> Result<()> {
+        self.cycle.advance(&mut self.floor, today - self.day, rule, engine)?;
+        self.day = today;
+        Ok(())
+    }
+
+    /// How far its hull reaches beyond its tiles.
+    fn slack(&self) -> usize {
+        let hull = self.cycle.hull_on(self.day).spans();
+        let spans = self.floor.extent().into_iter().flat_map(|extent| extent.spans().into_iter().zip(hull));
+        spans.map(|(own, hull)| (own.low - hull.low).max(hull.high - own.high)).max().unwrap_or(0) as usize
+    }
+}
+
+#[derive(Debug, Default)]
+pub(in crate::simulation) struct Resting {
+    parts: BTreeMap<PartId, Part>,
+    next_id: PartId,
+    /// For each period, the sums of the parts' [`Cycle::counts`].
+    counts: BTreeMap<u64, BudgetVec<u64>>,
+    /// Whether all tiles have been seen to be white, which counts as a repeat.
+    has_died_out: bool,
+    fleets: Fleets,
+    /// The parts that are not in a fleet yet.
+    newcomers: BTreeSet<PartId>,
+    /// By day, each part's first meeting with one of those that rested when it was last looked for. That
+    /// other part may have woken since. It is `None` where the part reaches the limit of the coordinates.
+    meetings: BTreeMap<(u64, PartId), Option<PartId>>,
+    /// The first day on which a part that is swept could reach one of these; 0 when that is not known.
+    reached_on: u64,
+}
+
+impl Resting {
+    pub fn is_empty(&self) -> bool {
+        self.parts.is_empty()
+    }
+
+    pub fn count_on(&self, day: u64) -> u64 {
+        self.counts.iter().map(|(period, counts)| counts[(day % period) as usize]).sum()
+    }
+
+    pub fn parts(&self) -> Parts {
+        let standing = self.parts.values().filter(|part| part.cycle.repeat.shift == Hex::ORIGIN).count() as u64;
+        Parts { standing, moving: self.parts.len() as u64 - standing }
+    }
+
+    /// How they repeat together, if they do within the limit of the days.
+    pub fn repeat(&self) -> Option<Repeat> {
+        let Some(first) = self.parts.values().next().map(|part| part.cycle.repeat) else {
+            return self.has_died_out.then_some(Repeat { period: 1, shift: Hex::ORIGIN });
+        };
+        self.parts.values().map(Part::velocity).all_equal().then_some(())?;
+        let period = self.counts.keys().try_fold(1u64, |all, &period| {
+            all.checked_mul(period / gcd(all, period)).filter(|&all| all <= Days::LIMIT)
+        })?;
+        let laps = (period / first.period) as i64;
+        Some(Repeat { period, shift: Hex::new(first.shift.q.checked_mul(laps)?, first.shift.r.checked_mul(laps)?) })
+    }
+
+    /// To be called when `sweep` has gone through some days.
+    pub fn note_if_all_white(&mut self, sweep: &Sweep) {
+        self.has_died_out = self.is_empty() && sweep.patches().is_empty();
+    }
+
+    /// `floor` is the part on `day`.
+    pub(super) fn add(&mut self, floor: Floor, day: u64, cycle: Cycle, budget: &Budget) -> Result<()> {
+        let bookkeeping = budget.reserve(BOOKKEEPING_BYTES)?;
+        match self.counts.entry(cycle.repeat.period) {
+            Entry::Occupied(sums) => {
+                sums.into_mut().iter_mut().zip(cycle.counts.iter()).for_each(|(sum, black)| *sum += black);
+            }
+            Entry::Vacant(sums) => drop(sums.insert(BudgetVec::collect(cycle.counts.iter().copied(), budget)?)),
+        }
+        self.parts.insert(self.next_id, Part { floor, day, cycle, meeting_day: None, bookkeeping });
+        self.newcomers.insert(self.next_id);
+        self.next_id.0 += 1;
+        self.reached_on = 0;
+        Ok(())
+    }
+
+    /// Their tiles on the day to which they were last [brought](Resting::catch_up).
+    pub fn patches(&self) -> impl Iterator<Item = &Patch> {
+        self.parts.values().flat_map(|part| part.floor.patches())
+    }
+
+    /// Brings each part's tiles to `today`, one at a time, so that there is never a copy of them all.
+    pub fn catch_up(&mut self, today: u64, rule: Rule, engine: &Engine) -> Result<()> {
+        self.parts.values_mut().try_for_each(|part| part.catch_up(today, rule, engine))
+    }
+
+    /// Their tiles, as [`Resting::patches`] gives them.
+    pub fn into_patches(self) -> impl Iterator<Item = Patch> {
+        self.parts.into_values().flat_map(|part| part.floor.into_patches())
+    }
+
+    pub fn bytes_of_copy(&self) -> u64 {
+        let of_part = |part: &Part| {
+            Floor::bytes_of_copy(part.floor.patches()) + part.bookkeeping.bytes() + 8 * part.cycle.repeat.period
+        };
+        self.parts.values().map(of_part).sum()
+    }
+
+    pub fn try_clone(&self, engine: &Engine) -> Result<Resting> {
+        let mut clone = Resting { has_died_out: self.has_died_out, ..Resting::default() };
+        for part in self.parts.values() {
+            let floor = Floor::copy_of(part.floor.patches(), engine)?;
+            clone.add(floor, part.day, part.cycle.try_clone(&engine.budget)?, &engine.budget)?;
+        }
+        Ok(clone)
+    }
+
+    /// Returns the parts to `sweep` that another could reach within a visit. Returns the day up to which
+    /// the others need no thought.
+    pub fn wake_due(&mut self, sweep: &mut Sweep, engine: &Engine) -> Result<u64> {
+        // On a torus, a part is the whole floor.
+        if self.is_empty() || sweep.rule().torus().is_some() {
+            return Ok(NEVER);
+        }
+        let today = sweep.day();
+        self.place_newcomers(today)?;
+        let mut slack = None;
+        while let Some((&(day, id), &other)) = self.meetings.first_key_value()
+            && day <= today + NOTICE
+        {
+            if other.is_some_and(|other| !self.parts.contains_key(&other)) {
+                self.find_meeting(id, today);
+                continue;
+            }
+            for id in [id].into_iter().chain(other) {
+                slack = slack.max(Some(self.wake(id, sweep, engine)?));
+            }
+        }
+        if self.reached_on <= today + NOTICE {
+            slack = slack.max(self.wake_within_reach(sweep, engine)?);
+        }
+        if let Some(slack) = slack {
+            // Parts that only seem to meet would wake each other for ever, unless they are watched as one.
+            sweep.join(APART + 2 * slack, engine)?;
+            self.reached_on = 0;
+            return Ok(today);
+        }
+        Ok(self.meetings.first_key_value().map_or(NEVER, |(&(day, _), _)| day).min(self.reached_on) - NOTICE)
+    }
+
+    /// Wakes what the swept parts could soon reach, and what those could in turn. Returns their largest slack.
+    fn wake_within_reach(&mut self, sweep: &mut Sweep, engine: &Engine) -> Result<Option<usize>> {
+        let today = sweep.day();
+        let mut slack = None;
+        let mut reached_on = NEVER;
+        let mut index = 0;
+        while let Some(swept) = sweep.patches().get(index) {
+            match self.fleets.first_meeting(&Course::spreading(swept.extent(), today), None, reached_on) {
+                Some((day, id)) if day <= today + NOTICE => slack = slack.max(Some(self.wake(id, sweep, engine)?)),
+                later => {
+                    reached_on = later.map_or(reached_on, |(day, _)| day);
+                    index += 1;
+                }
+            }
+        }
+        self.reached_on = reached_on;
+        Ok(slack)
+    }
+
+    fn place_newcomers(&mut self, today: u64) -> Result<()> {
+        let by_velocity = self.newcomers.iter().copied().into_group_map_by(|id| self.parts[id].velocity());
+        for (velocity, ids) in by_velocity.into_iter().sorted_by_key(|&(velocity, _)| velocity) {
+            self.fleets.add(ids.clone(), velocity, today, |id| self.parts[&id].cycle.hull_on(today))?;
+            for id in ids {
+                self.newcomers.remove(&id);
+                self.find_meeting(id, today);
+            }
+        }
+        Ok(())
+    }
+
+    fn find_meeting(&mut self, id: PartId, today: u64) {
+        let part = self.parts.get_mut(&id).expect("it rests");
+        let hull = part.cycle.hull_on(today);
+        // The sweep knows what to say of a ship that reaches the limit of the coordinates.
+        let at_limit = today.saturating_add(part.velocity().days_to_limit(hull)).min(NEVER);
+        let meeting = self.fleets.first_meeting(&Course::steady(hull, today, part.velocity()), Some(id), at_limit);
+        let day = meeting.map_or(at_limit, |(day, _)| day);
+        if let Some(earlier) = part.meeting_day.replace(day) {
+            self.meetings.remove(&(earlier, id));
+        }
+        self.meetings.insert((day, id), meeting.map(|(_, other)| other));
+    }
+
+    /// Returns the part's slack. After an error it still rests.
+    fn wake(&mut self, id: PartId, sweep: &mut Sweep, engine: &Engine) -> Result<usize> {
+        self.parts.get_mut(&id).expect("it rests").catch_up(sweep.day(), sweep.rule(), engine)?;
+        let part = self.parts.remove(&id).expect("it rests");
+        self.fleets.remove(id, part.velocity(), |day| (day >= part.cycle.first_day).then(|| part.cycle.hull_on(day)));
+        if let Some(day) = part.meeting_day {
+            self.meetings.remove(&(day, id));
+        }
+        if let Entry::Occupied(mut sums) = self.counts.entry(part.cycle.repeat.period) {
+            sums.get_mut().iter_mut().zip(part.cycle.counts.iter()).for_each(|(sum, black)| *sum -= black);
+            if sums.get()[0] == 0 {
+                sums.remove();
+            }
+        }
+        self.reached_on = 0;
+        let slack = part.slack();
+        sweep.add(part.floor.into_patches());
+        Ok(slack)
+    }
+}
