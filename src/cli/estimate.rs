@@ -1,6 +1,6 @@
 //! `hexfloor estimate`.
 
-use std::io::{self, BufWriter, Write};
+use std::io::{self, Write};
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
@@ -9,12 +9,13 @@ use bytesize::ByteSize;
 use clap::Args;
 use hexfloor::internal::process;
 use hexfloor::{Cost, Estimate, Outlook, Simulation};
-use serde_json::json;
+use itertools::Itertools;
+use serde::Serialize;
 
 use super::arguments::{DAYS_HELP, DayList, EngineArguments, FILE_HELP, TableFormat};
-use super::fields::csv_header_and_row;
 use super::files;
 use super::identity::{Stream, check_not_input};
+use super::rows::{ROWS_AT_ONCE, Real, Row, RowWriter};
 
 /// How long reading and simulating may take together, and the least of that for simulating.
 const TIME: Duration = Duration::from_secs(3);
@@ -52,46 +53,68 @@ impl EstimateCommand {
         // Starting a run refuses a day that has passed.
         simulation.run(days).map_err(|error| error.in_file(files::input_name(&self.file)))?;
         let estimate = simulation.estimate(days.last(), TIME.saturating_sub(parse_time).max(LEAST_TIME))?;
-        let program = process::program_memory().unwrap_or(0);
         let period = simulation.repeat().map(|repeat| repeat.period);
-
-        let mut out = BufWriter::new(io::stdout().lock());
-        if self.format == TableFormat::Text {
-            writeln!(out, "{}", basis(&simulation, &estimate))?;
-        }
-        for day in days.iter() {
+        let program = process::program_memory().unwrap_or(0);
+        let row = |day: u64| {
             let cost = estimate.cost(day).map(|mut cost| {
                 cost.seconds += parse_time.as_secs_f64();
                 cost.memory_bytes = cost.memory_bytes.saturating_add(program).max(parse_memory.unwrap_or(0));
                 cost
             });
-            let row = || {
-                json!({
-                    "day": day,
-                    "seconds": cost.map(|cost| cost.seconds),
-                    "peak_memory_bytes": cost.map(|cost| cost.memory_bytes),
-                    "snapshot_bytes": cost.map(|cost| cost.snapshot_bytes),
-                    "fits": cost.map(|cost| cost.fits),
-                    "memory_limit_bytes": estimate.memory_limit(),
-                    "outlook": format!("{:?}", estimate.outlook()).to_lowercase(),
-                    "period": period,
-                    "kernel": simulation.kernel().name(),
-                    "threads": simulation.threads(),
-                })
-            };
-            match self.format {
-                TableFormat::Text => writeln!(out, "Day {day}: {}", describe(cost, estimate.memory_limit()))?,
-                TableFormat::Csv => {
-                    let (header, row) = csv_header_and_row(&row());
-                    if day == days.first() {
-                        writeln!(out, "{header}")?;
-                    }
-                    writeln!(out, "{row}")?;
-                }
-                TableFormat::Jsonl => writeln!(out, "{}", row())?,
-            }
+            CostRow { day, cost, period, simulation: &simulation, estimate: &estimate }
+        };
+        let mut writer = RowWriter::new(self.format);
+        for days in &days.iter().chunks(ROWS_AT_ONCE) {
+            io::stdout().write_all(&writer.bytes(days.map(row))?)?;
         }
-        Ok(out.flush()?)
+        Ok(())
+    }
+}
+
+struct CostRow<'a> {
+    day: u64,
+    cost: Option<Cost>,
+    period: Option<u64>,
+    simulation: &'a Simulation,
+    estimate: &'a Estimate,
+}
+
+#[derive(Serialize)]
+struct CostFields {
+    day: u64,
+    seconds: Option<Real>,
+    peak_memory_bytes: Option<u64>,
+    snapshot_bytes: Option<u64>,
+    fits: Option<bool>,
+    memory_limit_bytes: u64,
+    outlook: String,
+    period: Option<u64>,
+    kernel: &'static str,
+    threads: usize,
+}
+
+impl Row for CostRow<'_> {
+    fn write_text(&self, out: &mut Vec<u8>) -> io::Result<()> {
+        write!(out, "Day {}: {}", self.day, describe(self.cost, self.estimate.memory_limit()))
+    }
+
+    fn text_header(&self) -> String {
+        basis(self.simulation, self.estimate) + "\n"
+    }
+
+    fn fields(&self, format: TableFormat) -> impl Serialize {
+        CostFields {
+            day: self.day,
+            seconds: self.cost.map(|cost| format.real(cost.seconds)),
+            peak_memory_bytes: self.cost.map(|cost| cost.memory_bytes),
+            snapshot_bytes: self.cost.map(|cost| cost.snapshot_bytes),
+            fits: self.cost.map(|cost| cost.fits),
+            memory_limit_bytes: self.estimate.memory_limit(),
+            outlook: format!("{:?}", self.estimate.outlook()).to_lowercase(),
+            period: self.period,
+            kernel: self.simulation.kernel().name(),
+            threads: self.simulation.threads(),
+        }
     }
 }
 

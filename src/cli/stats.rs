@@ -8,6 +8,7 @@ use hexfloor::cluster::RankStats;
 use hexfloor::internal::process::peak_memory;
 use hexfloor::{Extent, Kernel, Parts, Repeat, Rule};
 use itertools::Itertools;
+use serde::Serialize;
 use serde_json::{Value, json};
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -77,8 +78,8 @@ impl Stats {
         ];
         let causes = [(self.is_resumed, "resumed"), (self.is_interrupted, "interrupted")];
         let causes = causes.into_iter().filter_map(|(holds, cause)| holds.then_some(cause)).join(" and ");
-        let part = format!("only days {} to {}, as the run was {causes}", self.first_day, figures.day);
-        let lines = lines.into_iter().chain((!causes.is_empty()).then_some(("covers", part)));
+        let covered = format!("only days {} to {}, as the run was {causes}", self.first_day, figures.day);
+        let lines = lines.into_iter().chain((!causes.is_empty()).then_some(("covers", covered)));
         let ranks = figures.ranks.iter().enumerate().map(|(number, rank)| {
             let RankStats { kernel, threads, wait_time, .. } = rank;
             let (percent, sent, memory) = (100.0 * figures.share_of(rank), ByteSize(rank.sent_bytes), memory_text(rank.peak_memory_bytes));
@@ -99,9 +100,9 @@ impl Stats {
             "kernel": figures.kernel.name(),
             "threads": figures.threads,
             "day": figures.day,
-            "extent": extent_json(figures.extent),
+            "extent": figures.extent.map(Sides::of),
             "period": figures.repeat.map(|repeat| repeat.period),
-            "shift": shift_json(figures.repeat),
+            "shift": figures.repeat.map(Shift::of),
             "peak_memory_bytes": peak_memory(),
             "standing_parts": figures.parts.standing,
             "moving_parts": figures.parts.moving,
@@ -138,11 +139,32 @@ pub fn period_text(repeat: Option<Repeat>, extent: Option<Extent>) -> String {
     }
 }
 
-pub fn extent_json(extent: Option<Extent>) -> Value {
-    let Some((q, r)) = extent.map(|extent| (extent.q(), extent.r())) else { return Value::Null };
-    json!({"q_min": q.start(), "q_max": q.end(), "r_min": r.start(), "r_max": r.end()})
+/// An extent in JSON.
+#[derive(Clone, Copy, Serialize)]
+pub struct Sides {
+    pub q_min: i64,
+    pub q_max: i64,
+    pub r_min: i64,
+    pub r_max: i64,
 }
 
-pub fn shift_json(repeat: Option<Repeat>) -> Value {
-    repeat.map(|repeat| json!({"q": repeat.shift.q, "r": repeat.shift.r})).into()
+impl Sides {
+    pub fn of(extent: Extent) -> Sides {
+        let (q_min, q_max) = extent.q().into_inner();
+        let (r_min, r_max) = extent.r().into_inner();
+        Sides { q_min, q_max, r_min, r_max }
+    }
+}
+
+/// A repeat's shift in JSON.
+#[derive(Serialize)]
+pub struct Shift {
+    q: i64,
+    r: i64,
+}
+
+impl Shift {
+    pub fn of(repeat: Repeat) -> Shift {
+        Shift { q: repeat.shift.q, r: repeat.shift.r }
+    }
 }

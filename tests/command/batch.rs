@@ -125,19 +125,63 @@ fn file_names_stay_text() {
 #[test]
 fn resuming_under_another_rule_is_refused() {
     let folder = with_lists();
-    folder.run("batch lists/a.txt -o out").success();
-    // A copy has lost the note of its rule.
-    folder.write("copy", folder.read("out"));
-    for output in ["out", "copy"] {
-        folder.refuses(&format!("batch lists/a.txt tiles.txt -o {output} --resume --rule B2/S1H"), 1, "needs the rule");
-        assert_eq!(folder.read(output), b"lists/a.txt: Day 100: 2208\n");
+    for day in [0, 100] {
+        let batch = format!("batch lists/a.txt tiles.txt -d {day} -o out --resume");
+        folder.run(&format!("batch lists/a.txt -d {day} -o out")).success();
+        let rows = folder.read("out");
+        folder.refuses(&format!("{batch} --rule B2/S1H"), 1, "needs the rule");
+        assert_eq!(folder.read("out"), rows);
+        folder.run(&format!("batch lists/a.txt -d {day} -o out --rule B2/S1H")).success();
+        folder.refuses(&batch, 1, "written with --rule B2/S1H");
+        folder.run(&format!("{batch} --rule 1/2H")).success();
     }
-    folder.run("batch lists/a.txt tiles.txt -o copy --resume --rule 12/2H").success();
-    folder.run("batch lists/a.txt -o out --rule B2/S1H").success();
-    if xattr::get(folder.path("out"), "user.hexfloor.rule").is_ok_and(|note| note.is_some()) {
-        folder.refuses("batch lists/a.txt tiles.txt -o out --resume", 1, "written with --rule B2/S1H");
+}
+
+#[test]
+fn a_table_of_an_earlier_release_resumes() {
+    let folder = with_lists();
+    folder.write("out", CSV[..CSV.len() - 5].replace("2208", "7"));
+    let batch = "batch lists --days 0,100 --format csv -o out --resume";
+    folder.run(batch).code(1).stderr(contains("nothing says which rule wrote out"));
+    assert_eq!(folder.read("out"), CSV.replace("2208", "7").as_bytes());
+
+    // A file that is newer than such a table has changed.
+    std::fs::remove_file(folder.path(".out.resume")).unwrap();
+    set_age(&folder, "out", 10);
+    folder.run(batch).code(1);
+    assert_eq!(folder.read("out"), CSV.as_bytes());
+}
+
+fn set_age(folder: &Folder, name: &str, seconds: u64) {
+    let time = std::time::SystemTime::now() - std::time::Duration::from_secs(seconds);
+    std::fs::File::options().write(true).open(folder.path(name)).unwrap().set_modified(time).unwrap();
+}
+
+#[test]
+fn changed_files_are_counted_again_and_new_ones_may_sort_anywhere() {
+    for (format, shard) in itertools::iproduct!(["text", "csv", "jsonl"], ["0/1", "0/2"]) {
+        let folder = with_lists();
+        folder.write("lists/b.tar", crate::support::tar_of(&[("one", b"e\n"), ("two", b"e\n")]));
+        folder.write("lists/d.txt", "e\nw\n");
+        folder.write("lists/z.txt", folder.read("tiles.txt"));
+        let batch = format!("batch lists --days 0,100 --format {format} --shard {shard}");
+        folder.run(&format!("{batch} -o out"));
+        for (name, content) in [
+            // As long as before, so that only its time tells.
+            ("lists/d.txt", b"e\ne\n".to_vec()),
+            ("lists/0.txt", b"e".to_vec()),
+            ("lists/b.tar", crate::support::tar_of(&[("two", b"e\nw\n"), ("three", b"e\n"), ("four", b"e\n")])),
+            ("lists/cc.txt", b"e".to_vec()),
+        ] {
+            folder.write(name, content);
+            set_age(&folder, name, 1000);
+            // This shows which rows are kept.
+            let mark = |table: &str| if shard == "0/1" { table.replace("2208", "7") } else { table.to_owned() };
+            folder.write("out", mark(str::from_utf8(&folder.read("out")).unwrap()));
+            folder.run(&format!("{batch} -o out --resume"));
+            assert_eq!(str::from_utf8(&folder.read("out")).unwrap(), mark(&folder.output(&batch)), "{batch}: {name}");
+        }
     }
-    folder.run("batch lists/a.txt tiles.txt -o out --resume --rule 1/2H").success();
 }
 
 #[test]

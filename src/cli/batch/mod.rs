@@ -2,12 +2,14 @@
 
 mod inputs;
 mod output;
+mod receipt;
 mod resume;
 mod rows;
-mod same_rule;
+mod stored;
 
 use std::fs::File;
 use std::io::{self, Write};
+use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Mutex, OnceLock, PoisonError};
@@ -24,7 +26,8 @@ use super::identity::{Identity, Stream, check_not_input, overwrites_input};
 use super::progress::ProgressArgument;
 use super::terminal::{name, say};
 use resume::Done;
-use rows::{Layout, Rows};
+use rows::TableShape;
+use stored::StoredTable;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -57,7 +60,7 @@ pub struct BatchCommand {
     #[arg(long, short, value_name = "FILE")]
     output: Option<PathBuf>,
 
-    /// Keep the rows that the output already has, and go on after them
+    /// Keep the rows that the output already has, and count only the files that are new or have changed
     #[arg(long, requires = "output")]
     resume: bool,
 
@@ -80,27 +83,35 @@ pub struct BatchCommand {
     engine: EngineArguments,
 }
 
+/// The files that have been given rows.
+struct Totals {
+    files: usize,
+    failed: usize,
+}
+
 impl BatchCommand {
     pub fn execute(self) -> Result<()> {
         let options = self.engine.options();
         // A kernel that the CPU lacks must be refused before the output is emptied.
         options.check()?;
         let files = self.files()?;
+        let inputs = Inputs::new(files.clone(), self.shard);
         let out_name = || self.output.as_deref().map_or("standard output".to_owned(), name);
         let (mut out, done): (Box<dyn Write + Send>, Done) = match &self.output {
             Some(path) => self
-                .open_output(path, &files, &options)
+                .open_output(path, &files, &inputs, &options)
                 .map(|(file, done)| (Box::new(file) as _, done))
                 .with_context(out_name)?,
             None => (Box::new(io::stdout()), Done::default()),
         };
         if done.bytes == 0 {
-            out.write_all(self.layout().header().as_bytes()).with_context(out_name)?;
+            out.write_all(&self.shape().header()?).with_context(out_name)?;
         }
-        let (counted, failed) = self
-            .count(&files, |number| number >= done.files, done.files, &options, &mut out, |_| Ok(()))
+        let later = self
+            .count(&inputs, |number| number >= done.inputs, done.inputs, &options, &mut out, || Ok(()))
             .with_context(out_name)?;
-        let (total, failed) = (done.files + counted, done.failed.len() + failed);
+        let total = done.inputs + later.files;
+        let failed = done.failed + later.failed;
         if total == 0 {
             say("note: the batch has no files");
         }
@@ -111,27 +122,29 @@ impl BatchCommand {
         Ok(())
     }
 
-    /// Writes the rows of the `wanted` files, and returns how many those are and how many failed. `earlier`
-    /// ones have their rows already.
-    fn count<W: Write + Send>(
+    /// Writes the rows of the `wanted` files. `earlier` ones have their rows already.
+    fn count(
         &self,
         files: &Inputs,
         wanted: impl Fn(usize) -> bool,
         earlier: usize,
         options: &Options,
-        out: &mut W,
-        mut before_each: impl FnMut(&mut W) -> io::Result<()> + Send,
-    ) -> Result<(usize, usize)> {
-        let (progress, counted, mut failed) = (Mutex::new(self.progress.start()), AtomicUsize::new(0), 0);
-        let (progress, of_all, start) =
-            (|| progress.lock().unwrap_or_else(PoisonError::into_inner), of_all(files), OnceLock::new());
+        out: &mut (impl Write + Send),
+        mut before_each: impl FnMut() -> io::Result<()> + Send,
+    ) -> Result<Totals> {
+        let progress = Mutex::new(self.progress.start());
+        let progress = || progress.lock().unwrap_or_else(PoisonError::into_inner);
+        let counted = AtomicUsize::new(0);
+        let mut failed = 0;
+        let of_all = of_all(files);
+        let start = OnceLock::new();
         let report = |file: &Path, summary: Result<batch::Summary, hexfloor::Error>| {
-            before_each(out)?;
+            before_each()?;
             failed += usize::from(summary.is_err());
             counted.fetch_add(1, Ordering::Relaxed);
             progress().suspend(|| {
                 say_notes(file, summary.as_ref().map_or(&[], |summary| &summary.notes));
-                Rows::new(self.layout(), file).write(summary.as_ref(), out)
+                self.shape().write(file, summary.as_ref(), out)
             })
         };
         batch::summarise(files, wanted, &self.days.days, options, report, |done| {
@@ -140,14 +153,15 @@ impl BatchCommand {
             let place = earlier + counted.load(Ordering::Relaxed);
             progress().update(|| (done - start) / (1.0 - start), format_args!("{place}{of_all} files"));
         })?;
-        Ok((counted.into_inner(), failed))
+        Ok(Totals { files: counted.into_inner(), failed })
     }
 
-    fn layout(&self) -> Layout {
-        Layout { format: self.format, has_stats: self.stats }
+    fn shape(&self) -> TableShape {
+        TableShape { format: self.format, has_stats: self.stats }
     }
 
-    fn files(&self) -> Result<Inputs> {
+    /// Those of all shards.
+    fn files(&self) -> Result<Vec<PathBuf>> {
         if self.paths.iter().any(|path| is_standard_input(path)) {
             bail!(Stop::Usage(
                 "batch takes paths from standard input with --files-from -, and `run -` takes a list".to_owned()
@@ -163,18 +177,22 @@ impl BatchCommand {
         // The batch's own earlier table may lie in a searched folder. Any other input must stay.
         let output = output();
         let own: Vec<PathBuf> = files.extract_if(.., |file| output.is_some() && Identity::of(file) == output).collect();
-        let taken = Inputs::new(files, self.shard);
-        if let Some(input) = own.first().filter(|own| !resume::is_table(own) && !self.starts_own_table(own, &taken)) {
+        if let Some(input) = own.first().filter(|own| !stored::is_table(own) && !self.starts_own_table(own, &files)) {
             bail!(overwrites_input(output_name, input));
         }
-        Ok(taken)
+        Ok(files)
     }
 
     /// For a table that was cut short within its first line, or whose first name is an odd one.
-    fn starts_own_table(&self, path: &Path, files: &Inputs) -> bool {
-        let done =
-            File::open(path).ok().and_then(|file| resume::find(&file, files, &self.days.days, self.layout()).ok());
-        done.is_some_and(|done| done.files > 0 || self.resume)
+    fn starts_own_table(&self, path: &Path, files: &[PathBuf]) -> bool {
+        let Ok(file) = File::open(path) else { return false };
+        let Ok(table) = StoredTable::open(&file, self.shape()) else { return false };
+        let first =
+            Inputs::new(files.to_vec(), self.shard).for_each_name(|first| ControlFlow::Break(self.shape().name(first)));
+        first.break_value().is_some_and(|first| match table.has_ended() {
+            true => self.resume && table.could_start_rows_of(&first).is_ok_and(|could| could),
+            false => table.verdict_on(&first).is_some(),
+        })
     }
 }
 

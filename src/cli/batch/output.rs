@@ -1,71 +1,120 @@
-//! Opens a batch's `--output`: afresh, to resume it, or to try its failed files again.
+//! Opens a batch's `--output`: afresh, or to resume it.
 
 use std::fs::File;
 use std::io::{self, Read, Seek};
-use std::path::Path;
+use std::ops::Range;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 use hexfloor::Options;
-use hexfloor::batch::Inputs;
+use hexfloor::batch::{Inputs, Shard};
 use hexfloor::internal::Draft;
 use hexfloor::internal::paths::{Packing, extension_and_packing};
 
-use super::resume::{self, Done};
-use super::{BatchCommand, of_all, same_rule};
+use super::receipt::{Receipt, Settings};
+use super::resume::{self, Done, Wanted};
+use super::{BatchCommand, of_all};
 use crate::cli::arguments::TableFormat;
 use crate::cli::terminal::{name, say};
 
 impl BatchCommand {
-    pub(super) fn open_output(&self, path: &Path, files: &Inputs, options: &Options) -> Result<(File, Done)> {
+    /// `inputs` are this shard's of `files`.
+    pub(super) fn open_output(
+        &self,
+        path: &Path,
+        files: &[PathBuf],
+        inputs: &Inputs,
+        options: &Options,
+    ) -> Result<(File, Done)> {
         if path.metadata().is_ok_and(|metadata| metadata.is_file() && metadata.permissions().readonly()) {
             bail!("the file is read-only");
         }
         self.note_extension(path);
-        if !self.resume {
-            let file = File::create(path)?;
-            same_rule::note(path, options);
-            return Ok((file, Done::default()));
+        let receipt = Receipt::of(files, Settings::of(options, self.shard));
+        let (file, done) = match self.resume {
+            true => self.open_to_resume(path, files, inputs, &receipt, options)?,
+            false => (File::create(path)?, Done::default()),
+        };
+        // Only now that no row is older than it says.
+        if file.metadata()?.is_file()
+            && let Err(error) = receipt.write(path)
+        {
+            say(format_args!("note: --resume will not know the rule and the inputs' times of {}: {error}", name(path)));
         }
-        let (mut file, mut done) = self.open_to_resume(path, files)?;
-        same_rule::check(path, &done, options).context("--resume needs the rule that wrote this file")?;
-        if done.files > 0 {
-            say(format_args!("resuming after {}{} files", done.files, of_all(files)));
-        }
-        if self.retry_failed && !done.failed.is_empty() {
-            self.retry(path, file, files, &done, options)?;
-            (file, done) = self.open_to_resume(path, files)?;
-        }
-        same_rule::note(path, options);
-        file.set_len(done.bytes)?;
-        file.seek(io::SeekFrom::End(0))?;
         Ok((file, done))
     }
 
-    fn open_to_resume(&self, path: &Path, files: &Inputs) -> Result<(File, Done)> {
-        let file = File::options().read(true).write(true).create(true).truncate(false).open(path)?;
-        let done = resume::find(&file, files, &self.days.days, self.layout());
-        Ok((file, done.context("--resume needs the paths, days, shard, format and --stats that wrote this file")?))
+    fn open_to_resume(
+        &self,
+        path: &Path,
+        files: &[PathBuf],
+        inputs: &Inputs,
+        receipt: &Receipt,
+        options: &Options,
+    ) -> Result<(File, Done)> {
+        let open = || File::options().read(true).write(true).create(true).truncate(false).open(path);
+        let mut file = open()?;
+        let earlier = Receipt::read(path)?;
+        let is_newer = receipt.is_newer_than(path);
+        let wanted = Wanted {
+            inputs: &Inputs::new(files.to_vec(), Shard::default()),
+            shard: self.shard,
+            days: &self.days.days,
+            shape: self.shape(),
+            retry_failed: self.retry_failed,
+            is_same_shard: earlier.as_ref().is_some_and(|earlier| earlier.settings.shard == receipt.settings.shard),
+            has_changed: &|file| {
+                earlier.as_ref().map_or_else(|| is_newer(file), |earlier| receipt.differs_from(earlier, file))
+            },
+        };
+        let mut done = resume::find(&file, &wanted)
+            .context("--resume needs the paths, days, shard, format and --stats that wrote this file")?;
+        if done.inputs > 0 {
+            check_rule(path, earlier.as_ref(), receipt)?;
+            let again = done.gaps.iter().filter(|gap| gap.input.is_some()).count();
+            let among =
+                if again > 0 { format!(", of which {again} are new, changed or tried again") } else { String::new() };
+            say(format_args!("resuming after {}{} files{among}", done.inputs, of_all(inputs)));
+        }
+        if done.gaps.is_empty() {
+            file.set_len(done.bytes)?;
+        } else {
+            done.failed += self.fill_gaps(path, &file, inputs, &done, options)?;
+            file = open()?;
+        }
+        done.bytes = file.seek(io::SeekFrom::End(0))?;
+        Ok((file, done))
     }
 
-    /// Replaces the table at `path` with one that has new rows for the failed files. Until that is
-    /// whole, the old one stays.
-    fn retry(&self, path: &Path, mut old: File, files: &Inputs, done: &Done, options: &Options) -> Result<()> {
+    /// Replaces the table at `path` with one that has new rows in its gaps, and returns how many of those
+    /// are errors. Until that table is whole, the old one stays.
+    fn fill_gaps(&self, path: &Path, mut old: &File, inputs: &Inputs, done: &Done, options: &Options) -> Result<usize> {
         let draft = Draft::create(path)?;
-        let mut new = draft.file();
         let mut copied = 0;
-        // Copies the rows up to `skipped`.
-        let mut copy = |skipped: &std::ops::Range<u64>, new: &mut &File| {
+        let mut copy_up_to = |skipped: &Range<u64>| {
             old.seek(io::SeekFrom::Start(copied))?;
             let length = skipped.start - std::mem::replace(&mut copied, skipped.end);
-            io::copy(&mut (&old).take(length), new).map(drop)
+            io::copy(&mut old.take(length), &mut draft.file()).map(drop)
         };
-        let has_failed = |number: usize| done.failed.binary_search_by_key(&number, |failed| failed.0).is_ok();
-        let mut old_rows = done.failed.iter();
-        self.count(files, has_failed, 0, options, &mut new, |new| {
-            old_rows.next().map_or(Ok(()), |(_, row)| copy(row, new))
-        })?;
-        copy(&(done.bytes..done.bytes), &mut new)?;
-        Ok(draft.commit()?)
+        let mut gaps = done.gaps.iter();
+        let mut copy_up_to_next_input = || {
+            for gap in gaps.by_ref() {
+                copy_up_to(&gap.old_rows)?;
+                if gap.input.is_some() {
+                    return Ok(());
+                }
+            }
+            copy_up_to(&(done.bytes..done.bytes))
+        };
+        let numbers: Vec<usize> = done.gaps.iter().filter_map(|gap| gap.input).collect();
+        let is_wanted = |number: usize| numbers.binary_search(&number).is_ok();
+        let totals = self.count(inputs, is_wanted, 0, options, &mut draft.file(), &mut copy_up_to_next_input)?;
+        if totals.files < numbers.len() {
+            bail!("an archive has changed while it was read");
+        }
+        copy_up_to_next_input()?;
+        draft.commit()?;
+        Ok(totals.failed)
     }
 
     fn note_extension(&self, path: &Path) {
@@ -84,4 +133,22 @@ impl BatchCommand {
         };
         say(format_args!("note: {} will not be what its name says; --format {format} makes it so", name(path)));
     }
+}
+
+/// Keeps a table from mixing two rules.
+fn check_rule(output: &Path, earlier: Option<&Receipt>, now: &Receipt) -> Result<()> {
+    match earlier {
+        Some(earlier) if earlier.settings.rule != now.settings.rule => bail!(
+            "--resume needs the rule that wrote this file: it was written with {}, and this batch has {}",
+            earlier.settings.rule_option(),
+            now.settings.rule_option()
+        ),
+        Some(_) => {}
+        None => say(format_args!(
+            "note: nothing says which rule wrote {}; its rows are taken to be those of {}",
+            name(output),
+            now.settings.rule_option()
+        )),
+    }
+    Ok(())
 }

@@ -1,119 +1,132 @@
 //! Finds how far an interrupted batch came, from its output.
 
 use std::fs::File;
-use std::io::{self, BufRead, BufReader, Read};
 use std::ops::{ControlFlow, Range};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use anyhow::{Result, bail};
-use hexfloor::batch::Inputs;
-use hexfloor::{Count, Days};
+use anyhow::{Result, bail, ensure};
+use hexfloor::Days;
+use hexfloor::batch::{Inputs, Shard};
 
-use super::rows::{self, Layout, Rows};
+use super::rows::TableShape;
+use super::stored::{StoredTable, Verdict};
 use crate::cli::terminal::name;
 
-/// The whole files with which an output starts.
+/// A place among an output's rows where something has to change.
+pub struct Gap {
+    /// The rows that go, which may be none.
+    pub old_rows: Range<u64>,
+    /// The number of the input whose rows come in their place.
+    pub input: Option<usize>,
+}
+
+/// What an output holds.
 #[derive(Default)]
 pub struct Done {
-    pub files: usize,
+    /// The inputs up to the last one whose rows stay.
+    pub inputs: usize,
+    /// Where that one's rows end.
     pub bytes: u64,
-    /// Each file that failed, and where its row is.
-    pub failed: Vec<(usize, Range<u64>)>,
-    /// The first count that depends on the rule, and its file.
-    pub sample: Option<(PathBuf, Count)>,
+    /// How many of the rows that stay are errors.
+    pub failed: usize,
+    /// In the order of the output.
+    pub gaps: Vec<Gap>,
 }
 
-enum Row {
-    Count(u64),
-    Error,
-    /// The output ends before the row does.
-    CutShort,
+/// Which rows a resumed batch wants.
+pub struct Wanted<'a> {
+    /// Those of all shards.
+    pub inputs: &'a Inputs,
+    pub shard: Shard,
+    pub days: &'a Days,
+    pub shape: TableShape,
+    pub retry_failed: bool,
+    /// Whether the output is known to be this shard's, so that other shards' rows are of inputs that have moved.
+    pub is_same_shard: bool,
+    /// Whether a file has changed since its rows were written.
+    pub has_changed: &'a dyn Fn(&Path) -> bool,
 }
 
-/// Fails unless the output is the start of what this very batch writes.
-pub fn find(output: &File, files: &Inputs, days: &Days, layout: Layout) -> Result<Done> {
-    let mut reader = Reader { input: BufReader::new(output), bytes: 0 };
-    let mut done = Done::default();
-    let header = layout.header();
-    let start = reader.lines(header.matches('\n').count())?;
-    if !header.as_bytes().starts_with(&start) {
-        bail!("it does not start with this batch's header");
-    }
-    if start.len() < header.len() {
-        return Ok(done);
-    }
-    done.bytes = reader.bytes;
-    let read = files.for_each_name(|file| match read_file(&mut reader, file, days, layout, &mut done) {
-        Ok(true) => ControlFlow::Continue(()),
-        ended => ControlFlow::Break(ended),
+/// Fails unless all rows of the output are of these inputs, in their order.
+pub fn find(output: &File, wanted: &Wanted<'_>) -> Result<Done> {
+    let table = StoredTable::open(output, wanted.shape)?;
+    let mut matcher = Matcher { done: Done { bytes: table.position(), ..Done::default() }, table, wanted, number: 0 };
+    let mut own_places = wanted.shard.take(0usize..).peekable();
+    let mut places = 0..;
+    let flow = wanted.inputs.for_each_name(|input| {
+        let place = places.next();
+        match matcher.take(input, own_places.next_if(|&own| Some(own) == place).is_some()) {
+            Ok(true) => ControlFlow::Continue(()),
+            ended => ControlFlow::Break(ended),
+        }
     });
-    match read {
-        ControlFlow::Break(ended) => ended.map(|_| done),
-        ControlFlow::Continue(()) if reader.lines(1)?.is_empty() => Ok(done),
-        ControlFlow::Continue(()) => bail!("it has more rows than this batch"),
+    if let ControlFlow::Break(Err(error)) = flow {
+        return Err(error);
     }
+    let Matcher { mut done, table, .. } = matcher;
+    ensure!(table.has_ended(), "it has a row that is not this batch's, at byte {}", table.position());
+    // What comes after the last row that stays is simply written anew.
+    done.gaps.retain(|gap| gap.old_rows.start < done.bytes && gap.input.is_none_or(|input| input < done.inputs));
+    Ok(done)
 }
 
-/// Adds `file` to what is `done`, if its rows are whole, and returns whether they are.
-fn read_file(reader: &mut Reader<'_>, file: &Path, days: &Days, layout: Layout, done: &mut Done) -> Result<bool> {
-    let spellings = [Rows::new(layout, file), Rows::of_first_release(layout, file)];
-    for day in days.iter() {
-        let text = reader.lines(spellings[0].around_error().0.matches('\n').count() + 1)?;
-        match spellings.iter().find_map(|rows| read_row(&text, rows, day)) {
-            Some(Row::CutShort) => return Ok(false),
-            Some(Row::Count(black)) if day > 0 && done.sample.is_none() => {
-                done.sample = Some((file.to_owned(), Count { day, black }))
-            }
-            Some(Row::Count(_)) => {}
-            Some(Row::Error) if day == days.first() => {
-                done.failed.push((done.files, done.bytes..reader.bytes));
-                break;
-            }
-            _ => bail!("it has another row where day {day} of {} belongs", name(file)),
+struct Matcher<'a> {
+    table: StoredTable<'a>,
+    wanted: &'a Wanted<'a>,
+    done: Done,
+    /// The next number of an input of this shard.
+    number: usize,
+}
+
+impl Matcher<'_> {
+    /// Passes the rows of `input`, if they come next. Returns whether to go on with the next input.
+    fn take(&mut self, input: &Path, is_own: bool) -> Result<bool> {
+        let Wanted { shape, has_changed, .. } = *self.wanted;
+        if !is_own && !self.wanted.is_same_shard {
+            return Ok(true);
         }
-    }
-    (done.files, done.bytes) = (done.files + 1, reader.bytes);
-    Ok(true)
-}
-
-fn read_row(row: &[u8], rows: &Rows, day: u64) -> Option<Row> {
-    let (count, error) = (rows.around_count(day), rows.around_error());
-    let is_whole = row.ends_with(b"\n") && row.len() > count.0.len().min(error.0.len());
-    let agrees = |before: &str| before.bytes().zip(row).all(|(a, &b)| a == b);
-    if !is_whole && (agrees(&count.0) || agrees(&error.0)) {
-        return Some(Row::CutShort);
-    }
-    if row
-        .strip_prefix(error.0.as_bytes())
-        .and_then(|rest| rest.strip_suffix(error.1.as_bytes()))
-        .is_some_and(|cause| !cause.is_empty())
-    {
-        return Some(Row::Error);
-    }
-    let rest = row.strip_prefix(count.0.as_bytes())?;
-    let (digits, after) = rest.split_at(rest.iter().take_while(|byte| byte.is_ascii_digit()).count());
-    str::from_utf8(digits).ok().filter(|_| after.starts_with(count.1.as_bytes()))?.parse().ok().map(Row::Count)
-}
-
-/// Whether the file at `path` is empty or starts as a batch's table does.
-pub fn is_table(path: &Path) -> bool {
-    let first_line = || Reader { input: BufReader::new(&File::open(path)?), bytes: 0 }.lines(1);
-    !path.exists() || first_line().is_ok_and(|line| line.is_empty() || rows::starts_table(&line))
-}
-
-struct Reader<'a> {
-    input: BufReader<&'a File>,
-    bytes: u64,
-}
-
-impl Reader<'_> {
-    fn lines(&mut self, lines: usize) -> io::Result<Vec<u8>> {
-        /// No row is near this long, and another kind of file may have no line ends at all.
-        const LONGEST: u64 = 1 << 20;
-        let mut text = Vec::new();
-        for _ in 0..lines {
-            self.bytes += self.input.by_ref().take(LONGEST).read_until(b'\n', &mut text)? as u64;
+        let start = self.table.position();
+        if self.table.has_ended() {
+            // Without one whole row, this could be any file.
+            let is_ours = start > 0 || !is_own || self.table.could_start_rows_of(&shape.name(input))?;
+            ensure!(is_ours, "it does not start with the rows of {}", name(input));
+            return Ok(start == 0 && !is_own);
         }
-        Ok(text)
+        let number = is_own.then_some(self.number);
+        self.number += usize::from(is_own);
+        // An archive that has changed may have other members now.
+        let stays = match input.ancestors().find(|&file| has_changed(file)) {
+            Some(file) => self.table.skip_all_of(&shape.name(file)).map(|()| None)?,
+            None => self.pass_rows_of(input)?,
+        };
+        match stays.filter(|&verdict| is_own && !(verdict == Verdict::Failed && self.wanted.retry_failed)) {
+            Some(verdict) => {
+                self.done.inputs = self.number;
+                self.done.bytes = self.table.position();
+                self.done.failed += usize::from(verdict == Verdict::Failed);
+            }
+            None if is_own || start < self.table.position() => {
+                self.done.gaps.push(Gap { old_rows: start..self.table.position(), input: number });
+            }
+            None => {}
+        }
+        Ok(true)
+    }
+
+    /// Returns what the last of them says, if they come next and are all there.
+    fn pass_rows_of(&mut self, input: &Path) -> Result<Option<Verdict>> {
+        let Wanted { shape, days, .. } = *self.wanted;
+        let names = [shape.name(input), shape.name_in_first_release(input)];
+        for day in days.iter() {
+            match names.iter().find_map(|name| self.table.verdict_on(name)) {
+                None if day == days.first() || self.table.has_ended() => return Ok(None),
+                Some(Verdict::Failed) if day == days.first() => {
+                    return self.table.advance().map(|()| Some(Verdict::Failed));
+                }
+                Some(Verdict::CountedOn(its_day)) if its_day == day => self.table.advance()?,
+                _ => bail!("it has another row where day {day} of {} belongs", name(input)),
+            }
+        }
+        Ok(Some(Verdict::CountedOn(days.last())))
     }
 }

@@ -1,160 +1,170 @@
-//! A batch's rows in each format. A row is fixed text around one value, the count or the error,
-//! which lets a resumed batch recognise its earlier rows.
+//! A batch's rows.
 
+use std::borrow::Cow;
 use std::io::{self, Write};
 use std::path::Path;
 
 use hexfloor::batch::Summary;
-use hexfloor::{Error, escape, escape_path};
-use itertools::Itertools;
+use hexfloor::{Count, Error, escape, escape_path};
+use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
 
 use crate::cli::arguments::TableFormat;
 use crate::cli::exit::advice;
-use crate::cli::fields::{csv_field, csv_path, json_string};
-use crate::cli::stats::{extent_json, extent_text, period_text, shift_json};
+use crate::cli::rows::{ROWS_AT_ONCE, Real, Row, RowWriter};
+use crate::cli::stats::{Shift, Sides, extent_text, period_text};
 
 /// What a table looks like.
 #[derive(Clone, Copy)]
-pub struct Layout {
+pub struct TableShape {
     pub format: TableFormat,
     pub has_stats: bool,
 }
 
-impl Layout {
-    pub fn header(self) -> &'static str {
-        match (self.format, self.has_stats) {
-            (TableFormat::Csv, false) => "file,day,black,error\n",
-            (TableFormat::Csv, true) => "file,day,black,error,period,shift_q,shift_r,q_min,q_max,r_min,r_max,seconds\n",
-            _ => "",
-        }
-    }
-}
-
-/// The rows of one file.
-pub struct Rows {
-    layout: Layout,
-    /// The file's name, ready to be written.
-    file: String,
-}
-
-impl Rows {
-    pub fn new(layout: Layout, path: &Path) -> Rows {
-        Rows::spelt(layout, |keep| escape_path(path, keep))
+impl TableShape {
+    pub fn header(self) -> io::Result<Vec<u8>> {
+        RowWriter::header(self.format, self.row("", Err("")))
     }
 
-    /// As the first release wrote them, which left every backslash in a name as it was.
-    pub fn of_first_release(layout: Layout, path: &Path) -> Rows {
-        Rows::spelt(layout, |keep| escape(path.as_os_str().as_encoded_bytes(), keep))
+    /// What its rows call the file at `path`.
+    pub fn name(self, path: &Path) -> String {
+        self.format.path(escape_path(path, self.kept_characters()))
     }
 
-    /// `spell` escapes the name, but for the characters that it is told to keep.
-    fn spelt(layout: Layout, spell: impl Fn(fn(char) -> bool) -> String) -> Rows {
-        let file = match layout.format {
-            TableFormat::Text => spell(|_| false),
-            TableFormat::Csv => csv_path(&spell(|c| c == '\n')),
-            // JSON has escapes of its own for these.
-            TableFormat::Jsonl => json_string(&spell(|c| c < ' ')),
-        };
-        Rows { layout, file }
+    /// The first release left every backslash as it was.
+    pub fn name_in_first_release(self, path: &Path) -> String {
+        self.format.path(escape(path.as_os_str().as_encoded_bytes(), self.kept_characters()))
     }
 
-    /// What stands before and after the count of `day`. With statistics, those follow and end the line.
-    pub fn around_count(&self, day: u64) -> (String, &'static str) {
-        let (file, after) = (&self.file, |plain, with_stats| if self.layout.has_stats { with_stats } else { plain });
-        match self.layout.format {
-            TableFormat::Text => (format!("{file}: Day {day}: "), after("\n", " (period ")),
-            TableFormat::Csv => (format!("{file},{day},"), after(",\n", ",,")),
-            TableFormat::Jsonl => {
-                (format!(r#"{{"file":{file},"day":{day},"black":"#), after(",\"error\":null}\n", ",\"error\":null,"))
-            }
+    /// The control characters for which the format has a spelling of its own.
+    fn kept_characters(self) -> fn(char) -> bool {
+        match self.format {
+            TableFormat::Text => |_| false,
+            TableFormat::Csv => |character| character == '\n',
+            TableFormat::Jsonl => |character| character < ' ',
         }
     }
 
-    /// What stands before and after an error, which is always a single line.
-    pub fn around_error(&self) -> (String, &'static str) {
-        let (file, after) = (&self.file, |plain, with_stats| if self.layout.has_stats { with_stats } else { plain });
-        match self.layout.format {
-            TableFormat::Text => (format!("{file}: error: "), "\n"),
-            TableFormat::Csv => (format!("{file},,,"), after("\n", ",,,,,,,,\n")),
-            TableFormat::Jsonl => (
-                format!(r#"{{"file":{file},"day":null,"black":null,"error":"#),
-                after("}\n", ",\"period\":null,\"shift\":null,\"extent\":null,\"seconds\":null}\n"),
-            ),
-        }
+    /// What all rows of the file with this `name` start with.
+    pub fn start_of_rows(self, name: &str) -> io::Result<Vec<u8>> {
+        let mut writer = RowWriter::below_header(self.format);
+        let counted = writer.bytes([self.row(name, Ok(Count { day: 0, black: 0 }))])?;
+        let failed = writer.bytes([self.row(name, Err(""))])?;
+        Ok(counted.into_iter().zip(failed).map_while(|(a, b)| (a == b).then_some(a)).collect())
+    }
+
+    fn row<'a>(self, file: &'a str, outcome: Result<Count, &'a str>) -> FileRow<'a> {
+        FileRow { file, outcome, has_stats: self.has_stats, summary: None }
     }
 
     /// Writes only whole rows, so that an interruption leaves none half done.
-    pub fn write(&self, outcome: Result<&Summary, &Error>, out: &mut impl Write) -> io::Result<()> {
-        const ROWS_AT_ONCE: usize = 1024;
-        let row = |(before, after): (String, &str), value: &str| before + value + after;
+    pub fn write(self, path: &Path, outcome: Result<&Summary, &Error>, out: &mut impl Write) -> io::Result<()> {
+        let file = self.name(path);
+        let mut writer = RowWriter::below_header(self.format);
         match outcome {
             Ok(summary) => {
-                let stats = if self.layout.has_stats { self.stats(summary) } else { String::new() };
-                summary.counts.chunks(ROWS_AT_ONCE).try_for_each(|counts| {
-                    let rows =
-                        counts.iter().map(|count| row(self.around_count(count.day), &count.black.to_string()) + &stats);
-                    out.write_all(rows.collect::<String>().as_bytes())
-                })?;
+                for counts in summary.counts.chunks(ROWS_AT_ONCE) {
+                    let row = |&count: &Count| FileRow { summary: Some(summary), ..self.row(&file, Ok(count)) };
+                    out.write_all(&writer.bytes(counts.iter().map(row))?)?;
+                }
             }
-            Err(error) => out.write_all(row(self.around_error(), &self.error_field(error)).as_bytes())?,
+            Err(error) => {
+                let advice = advice(error.kind()).map(|advice| format!(" ({advice})"));
+                let message = error.summary() + &advice.unwrap_or_default();
+                out.write_all(&writer.bytes([self.row(&file, Err(&message))])?)?;
+            }
         }
         out.flush()
     }
-
-    fn stats(&self, &Summary { repeat, extent, time, .. }: &Summary) -> String {
-        let (period, seconds) = (serde_json::json!(repeat.map(|repeat| repeat.period)), time.as_secs_f64());
-        let (shift, sides) = (shift_json(repeat), extent_json(extent));
-        match self.layout.format {
-            TableFormat::Text => {
-                format!("{}; extent {}; {seconds:.6} s)\n", period_text(repeat, extent), extent_text(extent))
-            }
-            TableFormat::Csv => {
-                let values = [
-                    &period,
-                    &shift["q"],
-                    &shift["r"],
-                    &sides["q_min"],
-                    &sides["q_max"],
-                    &sides["r_min"],
-                    &sides["r_max"],
-                ];
-                format!(
-                    "{},{seconds}\n",
-                    values
-                        .iter()
-                        .map(|value| if value.is_null() { String::new() } else { value.to_string() })
-                        .join(",")
-                )
-            }
-            TableFormat::Jsonl => {
-                format!("\"period\":{period},\"shift\":{shift},\"extent\":{sides},\"seconds\":{seconds}}}\n")
-            }
-        }
-    }
-
-    fn error_field(&self, error: &Error) -> String {
-        let advice = advice(error.kind()).map(|advice| format!(" ({advice})"));
-        let message = error.summary() + &advice.unwrap_or_default();
-        match self.layout.format {
-            TableFormat::Text => message,
-            TableFormat::Csv => csv_field(&message),
-            TableFormat::Jsonl => json_string(&message),
-        }
-    }
 }
 
-/// Whether `line`, with its line end, is the header of a table or a row of one that has no header.
-pub fn starts_table(line: &[u8]) -> bool {
-    let Some(line) = str::from_utf8(line).ok().and_then(|line| line.strip_suffix('\n')) else { return false };
-    let is_number = |text: &str| text.parse::<u64>().is_ok();
-    let count = line.rsplit_once(": Day ").and_then(|(_, count)| count.split_once(": "));
-    let is_text_row = count.is_some_and(|(day, black)| {
-        is_number(day) && is_number(black.split_once(" (period ").map_or(black, |parts| parts.0))
-    }) || line.contains(": error: ");
-    // A comment in a tile list may say anything.
-    is_text_row && !line.contains('#')
-        || [false, true]
-            .iter()
-            .any(|&has_stats| line == Layout { format: TableFormat::Csv, has_stats }.header().trim_end())
-        || line.starts_with(r#"{"file":""#)
+#[derive(Clone, Copy)]
+struct FileRow<'a> {
+    file: &'a str,
+    /// An error is always a single line.
+    outcome: Result<Count, &'a str>,
+    has_stats: bool,
+    summary: Option<&'a Summary>,
+}
+
+/// What every row has, as it is written and read again.
+#[derive(Serialize, Deserialize)]
+pub struct Outcome<'a> {
+    pub file: Cow<'a, str>,
+    pub day: Option<u64>,
+    pub black: Option<u64>,
+    pub error: Option<Cow<'a, str>>,
+}
+
+#[derive(Serialize)]
+#[serde(untagged)]
+enum FileFields<'a> {
+    Plain(Outcome<'a>),
+    Csv(Outcome<'a>, StatsColumns),
+    Json {
+        #[serde(flatten)]
+        outcome: Outcome<'a>,
+        period: Option<u64>,
+        shift: Option<Shift>,
+        extent: Option<Sides>,
+        /// Without an exponent.
+        seconds: Option<Box<RawValue>>,
+    },
+}
+
+#[derive(Serialize)]
+struct StatsColumns {
+    period: Option<u64>,
+    shift_q: Option<i64>,
+    shift_r: Option<i64>,
+    q_min: Option<i64>,
+    q_max: Option<i64>,
+    r_min: Option<i64>,
+    r_max: Option<i64>,
+    seconds: Option<Real>,
+}
+
+impl Row for FileRow<'_> {
+    fn write_text(&self, out: &mut Vec<u8>) -> io::Result<()> {
+        match self.outcome {
+            Ok(Count { day, black }) => write!(out, "{}: Day {day}: {black}", self.file)?,
+            Err(error) => write!(out, "{}: error: {error}", self.file)?,
+        }
+        if let Some(&Summary { repeat, extent, time, .. }) = self.summary.filter(|_| self.has_stats) {
+            let period = period_text(repeat, extent);
+            write!(out, " (period {period}; extent {}; {:.6} s)", extent_text(extent), time.as_secs_f64())?;
+        }
+        Ok(())
+    }
+
+    fn fields(&self, format: TableFormat) -> impl Serialize {
+        let outcome = Outcome {
+            file: self.file.into(),
+            day: self.outcome.ok().map(|count| count.day),
+            black: self.outcome.ok().map(|count| count.black),
+            error: self.outcome.err().map(Cow::from),
+        };
+        if !self.has_stats {
+            return FileFields::Plain(outcome);
+        }
+        let repeat = self.summary.and_then(|summary| summary.repeat);
+        let period = repeat.map(|repeat| repeat.period);
+        let extent = self.summary.and_then(|summary| summary.extent).map(Sides::of);
+        let seconds = self.summary.map(|summary| summary.time.as_secs_f64());
+        if format == TableFormat::Jsonl {
+            let seconds = seconds.and_then(|seconds| RawValue::from_string(seconds.to_string()).ok());
+            return FileFields::Json { outcome, period, shift: repeat.map(Shift::of), extent, seconds };
+        }
+        let columns = StatsColumns {
+            period,
+            shift_q: repeat.map(|repeat| repeat.shift.q),
+            shift_r: repeat.map(|repeat| repeat.shift.r),
+            q_min: extent.map(|sides| sides.q_min),
+            q_max: extent.map(|sides| sides.q_max),
+            r_min: extent.map(|sides| sides.r_min),
+            r_max: extent.map(|sides| sides.r_max),
+            seconds: seconds.map(|seconds| format.real(seconds)),
+        };
+        FileFields::Csv(outcome, columns)
+    }
 }

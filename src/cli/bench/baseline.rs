@@ -7,7 +7,7 @@ use anyhow::{Context, Result, bail, ensure};
 use hexfloor::Kernel;
 use serde_json::Value;
 
-use super::table::{Row, rounded};
+use super::table::{Timing, rounded};
 use crate::cli::files;
 
 /// By day, kernel and threads. Where tables were appended to one file, the last counts.
@@ -30,7 +30,7 @@ pub struct Comparison {
 }
 
 /// A row's values by the names that they have in CSV.
-type Fields = HashMap<String, String>;
+type Cells = HashMap<String, String>;
 
 impl Baseline {
     pub fn read(path: &Path) -> Result<Baseline> {
@@ -41,7 +41,7 @@ impl Baseline {
             _ => csv_rows(&text)?,
         };
         ensure!(!rows.is_empty(), "there are no rows; --baseline takes a table that `bench` wrote");
-        let case = |fields: &Fields| -> Result<_> {
+        let case = |fields: &Cells| -> Result<_> {
             let [digest, rule] = ["digest", "rule"].map(|key| fields.get(key).cloned());
             let key = (get(fields, "day")?, get(fields, "kernel")?, get(fields, "threads")?);
             let (seconds, spread): (f64, f64) = (get(fields, "median_seconds")?, get(fields, "spread")?);
@@ -57,7 +57,7 @@ impl Baseline {
             .map(Baseline)
     }
 
-    pub fn compare(&self, row: &Row, digest: &str, rule: &str) -> Comparison {
+    pub fn compare(&self, row: &Timing, digest: &str, rule: &str) -> Comparison {
         let Some(old) = self.0.get(&(row.day, row.kernel, row.threads)) else {
             return Comparison { seconds: None, ratio: None, verdict: "not in the baseline" };
         };
@@ -79,7 +79,7 @@ impl Baseline {
     }
 }
 
-fn get<T: std::str::FromStr>(fields: &Fields, key: &str) -> Result<T> {
+fn get<T: std::str::FromStr>(fields: &Cells, key: &str) -> Result<T> {
     let Some(text) = fields.get(key) else {
         bail!("there is no `{key}`; --baseline takes a table as `bench` wrote it")
     };
@@ -92,7 +92,7 @@ fn lines(text: &str) -> impl Iterator<Item = (u64, &str)> {
     (1..).zip(text.lines()).filter(|(_, line)| !line.trim().is_empty())
 }
 
-fn json_rows(text: &str) -> Result<Vec<(u64, Fields)>> {
+fn json_rows(text: &str) -> Result<Vec<(u64, Cells)>> {
     let field = |(key, value): (String, Value)| (key, value.as_str().map_or_else(|| value.to_string(), str::to_owned));
     let row = |(number, line): (u64, &str)| {
         let object: serde_json::Map<_, _> =
@@ -102,7 +102,7 @@ fn json_rows(text: &str) -> Result<Vec<(u64, Fields)>> {
     lines(text).map(row).collect()
 }
 
-fn csv_rows(text: &str) -> Result<Vec<(u64, Fields)>> {
+fn csv_rows(text: &str) -> Result<Vec<(u64, Cells)>> {
     let (mut rows, mut header) = (Vec::new(), None);
     // A spreadsheet may have saved it again.
     let delimiter = b";\t".iter().copied().find(|&delimiter| text.contains(&format!("day{}", char::from(delimiter))));
@@ -128,8 +128,8 @@ fn csv_rows(text: &str) -> Result<Vec<(u64, Fields)>> {
     Ok(rows)
 }
 
-fn text_rows(text: &str) -> Vec<(u64, Fields)> {
-    let (mut rows, mut shared) = (Vec::new(), Fields::new());
+fn text_rows(text: &str) -> Vec<(u64, Cells)> {
+    let (mut rows, mut shared) = (Vec::new(), Cells::new());
     for (number, line) in lines(text).filter(|(_, line)| !line.trim_start().starts_with("day")) {
         if line.trim_start().starts_with("CPU:") {
             let last_two = line.trim_end().rsplit("; ").take(2).filter_map(|item| item.split_once(' '));

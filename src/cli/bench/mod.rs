@@ -17,9 +17,10 @@ use super::arguments::{DAYS_HELP, DayList, FloorArguments, TableFormat, kernel_p
 use super::files;
 use super::identity::{Identity, Stream, check_apart, check_not_input};
 use super::progress::ProgressArgument;
+use super::rows::RowWriter;
 use super::terminal::name;
 use baseline::Baseline;
-use table::{Row, Table};
+use table::{Setting, Timing, TimingRow};
 
 const EXAMPLE_FLOOR: &str = include_str!("../../../data/tiles.txt");
 
@@ -83,8 +84,8 @@ impl BenchCommand {
             Some(path) => files::load(path, &options)?,
             None => State::read(EXAMPLE_FLOOR.as_bytes(), &options)?,
         };
-        let table = Table {
-            format: self.format,
+        let mut writer = RowWriter::new(self.format);
+        let setting = Setting {
             cpu: cpu_name(),
             limit: hexfloor::logic_limit(),
             input: self.file.as_deref().map_or("the example".to_owned(), |path| name(files::input_name(path))),
@@ -104,7 +105,7 @@ impl BenchCommand {
         for day in days.iter() {
             let mut rows = cases
                 .iter()
-                .map(|&(kernel, threads)| Row { day, kernel, threads: threads.get(), ..Row::default() })
+                .map(|&(kernel, threads)| Timing { day, kernel, threads: threads.get(), ..Timing::default() })
                 .collect_vec();
             let mut agreed = None;
             // The cases take turns, so that a slow spell of the machine hits them all alike.
@@ -120,7 +121,9 @@ impl BenchCommand {
                 );
                 done += weight(day);
             }
-            let printed = progress.suspend(|| write!(io::stdout(), "{}", table.text(&rows, day == days.first())));
+            let text =
+                writer.bytes(rows.iter().map(|timing| TimingRow { timing, others: &rows, setting: &setting }))?;
+            let printed = progress.suspend(|| io::stdout().write_all(&text));
             // The chart is still wanted when the table's reader has gone.
             printed.or_else(|error| {
                 if error.kind() == io::ErrorKind::BrokenPipe && self.plot.is_some() { Ok(()) } else { Err(error) }
@@ -131,7 +134,7 @@ impl BenchCommand {
             }
         }
         if let Some(path) = &self.plot {
-            render::plot_rates(&lines, &format!("{} under {}", table.input, table.rule), path)?;
+            render::plot_rates(&lines, &format!("{} under {}", setting.input, setting.rule), path)?;
         }
         Ok(())
     }
@@ -166,7 +169,12 @@ impl BenchCommand {
 }
 
 /// Runs a row's case once more.
-fn time(row: &mut Row, start: &State, options: &Options, mut progress: impl FnMut(&hexfloor::Run<'_>)) -> Result<()> {
+fn time(
+    row: &mut Timing,
+    start: &State,
+    options: &Options,
+    mut progress: impl FnMut(&hexfloor::Run<'_>),
+) -> Result<()> {
     let (mut options, days) = (options.clone(), Days::new([row.day])?);
     (options.kernel, options.threads) = (row.kernel, NonZeroUsize::new(row.threads));
     process::forget_peak_memory();

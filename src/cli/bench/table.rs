@@ -1,22 +1,23 @@
 //! A benchmark's rows in each format.
 
+use std::io::{self, Write};
 use std::time::Duration;
 
 use bytesize::ByteSize;
 use hexfloor::Kernel;
 use itertools::Itertools;
-use serde_json::{Value, json};
+use serde::Serialize;
 
-use super::baseline::Baseline;
+use super::baseline::{Baseline, Comparison};
 use crate::cli::arguments::TableFormat;
-use crate::cli::fields::csv_header_and_row;
+use crate::cli::rows::{Real, Row};
 use crate::cli::stats::rate;
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");
 
 /// One case on one day.
 #[derive(Default)]
-pub struct Row {
+pub struct Timing {
     pub day: u64,
     pub kernel: Kernel,
     pub threads: usize,
@@ -28,7 +29,7 @@ pub struct Row {
     pub peak_memory: Option<u64>,
 }
 
-impl Row {
+impl Timing {
     pub fn median(&self) -> Duration {
         let times = self.times.iter().sorted().collect_vec();
         (*times[(times.len() - 1) / 2] + *times[times.len() / 2]) / 2
@@ -53,8 +54,7 @@ pub fn rounded(share: f64) -> f64 {
 }
 
 /// What all rows share.
-pub struct Table {
-    pub format: TableFormat,
+pub struct Setting {
     pub cpu: String,
     /// For one core.
     pub limit: Option<f64>,
@@ -64,48 +64,100 @@ pub struct Table {
     pub baseline: Option<Baseline>,
 }
 
-impl Table {
-    /// The `rows` of one day.
-    pub fn text(&self, rows: &[Row], with_header: bool) -> String {
-        let (headers, lines): (Vec<String>, Vec<String>) = rows
-            .iter()
-            .map(|row| match self.format {
-                TableFormat::Text => self.aligned(row, rows),
-                TableFormat::Csv => csv_header_and_row(&self.object(row)),
-                TableFormat::Jsonl => (String::new(), self.object(row).to_string()),
-            })
-            .unzip();
-        let header = headers.first().filter(|header| with_header && !header.is_empty());
-        header.into_iter().chain(&lines).join("\n") + "\n"
+pub struct TimingRow<'a> {
+    pub timing: &'a Timing,
+    /// The other cases of its day.
+    pub others: &'a [Timing],
+    pub setting: &'a Setting,
+}
+
+#[derive(Serialize)]
+struct TimingFields<'a> {
+    day: u64,
+    kernel: &'static str,
+    threads: usize,
+    black: u64,
+    repeats: usize,
+    median_seconds: Real,
+    spread: Real,
+    cell_updates_per_second: Real,
+    cpu: &'a str,
+    version: &'static str,
+    input: String,
+    digest: &'a str,
+    rule: &'a str,
+    threads_used: usize,
+    peak_memory_bytes: Option<u64>,
+    fastest_seconds: Real,
+    share_of_limit: Option<Real>,
+    /// Not in CSV.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    samples: Option<Vec<f64>>,
+    /// These three are there only with a baseline.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    baseline_seconds: Option<Option<Real>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    ratio: Option<Option<Real>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    verdict: Option<&'static str>,
+}
+
+impl Row for TimingRow<'_> {
+    fn write_text(&self, out: &mut Vec<u8>) -> io::Result<()> {
+        write!(out, "{}", self.columns().iter().map(|(_, width, cell)| format!("{cell:>width$}")).join("  "))
     }
 
-    fn share_of_limit(&self, row: &Row) -> Option<f64> {
-        Some(rounded(row.rate() / (self.limit? * row.threads_used as f64)))
+    fn text_header(&self) -> String {
+        let Setting { cpu, input, digest, rule, .. } = self.setting;
+        let names = self.columns().iter().map(|(name, width, _)| format!("{name:>width$}")).join("  ");
+        format!("CPU: {cpu}; hexfloor {VERSION}; input {input}; digest {digest}; rule {rule}\n{names}\n")
     }
 
-    fn object(&self, row: &Row) -> Value {
-        let mut object = json!({
-            "day": row.day, "kernel": row.kernel.name(), "threads": row.threads, "black": row.black,
-            "repeats": row.times.len(), "median_seconds": row.median().as_secs_f64(), "spread": row.spread(),
-            "cell_updates_per_second": row.rate(), "cpu": self.cpu,
-            "version": VERSION, "input": self.input, "digest": self.digest, "rule": self.rule,
-            "threads_used": row.threads_used, "peak_memory_bytes": row.peak_memory,
-            "fastest_seconds": row.fastest().as_secs_f64(), "share_of_limit": self.share_of_limit(row),
-            "samples": row.times.iter().map(Duration::as_secs_f64).collect_vec(),
-        });
-        if let Some(baseline) = &self.baseline {
-            let comparison = baseline.compare(row, &self.digest, &self.rule);
-            object["baseline_seconds"] = comparison.seconds.into();
-            object["ratio"] = comparison.ratio.into();
-            object["verdict"] = comparison.verdict.into();
+    fn fields(&self, format: TableFormat) -> impl Serialize {
+        let TimingRow { timing, setting, .. } = *self;
+        let real = |number: f64| format.real(number);
+        let comparison = self.comparison();
+        TimingFields {
+            day: timing.day,
+            kernel: timing.kernel.name(),
+            threads: timing.threads,
+            black: timing.black,
+            repeats: timing.times.len(),
+            median_seconds: real(timing.median().as_secs_f64()),
+            spread: real(timing.spread()),
+            cell_updates_per_second: real(timing.rate()),
+            cpu: &setting.cpu,
+            version: VERSION,
+            input: format.path(setting.input.clone()),
+            digest: &setting.digest,
+            rule: &setting.rule,
+            threads_used: timing.threads_used,
+            peak_memory_bytes: timing.peak_memory,
+            fastest_seconds: real(timing.fastest().as_secs_f64()),
+            share_of_limit: self.share_of_limit().map(real),
+            samples: (format != TableFormat::Csv).then(|| timing.times.iter().map(Duration::as_secs_f64).collect()),
+            baseline_seconds: comparison.as_ref().map(|comparison| comparison.seconds.map(real)),
+            ratio: comparison.as_ref().map(|comparison| comparison.ratio.map(real)),
+            verdict: comparison.map(|comparison| comparison.verdict),
         }
-        object
+    }
+}
+
+impl TimingRow<'_> {
+    fn share_of_limit(&self) -> Option<f64> {
+        Some(rounded(self.timing.rate() / (self.setting.limit? * self.timing.threads_used as f64)))
     }
 
-    /// The header, and `row` among the `others` of its day.
-    fn aligned(&self, row: &Row, others: &[Row]) -> (String, String) {
+    fn comparison(&self) -> Option<Comparison> {
+        let Setting { baseline, digest, rule, .. } = self.setting;
+        Some(baseline.as_ref()?.compare(self.timing, digest, rule))
+    }
+
+    /// The name, the width and the cell of each column of the text.
+    fn columns(&self) -> Vec<(&'static str, usize, String)> {
+        let row = self.timing;
         let known = |text: Option<String>| text.unwrap_or_else(|| "-".to_owned());
-        let alone = others.iter().find(|other| (other.kernel, other.threads) == (row.kernel, 1));
+        let alone = self.others.iter().find(|other| (other.kernel, other.threads) == (row.kernel, 1));
         let mut columns = vec![
             ("day", 7, row.day.to_string()),
             ("kernel", 8, row.kernel.to_string()),
@@ -118,10 +170,9 @@ impl Table {
             ("used", 4, row.threads_used.to_string()),
             ("memory", 9, known(row.peak_memory.map(|bytes| ByteSize(bytes).to_string().replace(' ', "")))),
             ("fastest", 10, format!("{:.3?}", row.fastest())),
-            ("of limit", 8, known(self.share_of_limit(row).map(|share| format!("{:.1}%", 100.0 * share)))),
+            ("of limit", 8, known(self.share_of_limit().map(|share| format!("{:.1}%", 100.0 * share)))),
         ];
-        if let Some(baseline) = &self.baseline {
-            let comparison = baseline.compare(row, &self.digest, &self.rule);
+        if let Some(comparison) = self.comparison() {
             let time = comparison.seconds.and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
             columns.extend([
                 ("baseline", 10, known(time.map(|time| format!("{time:.3?}")))),
@@ -129,11 +180,6 @@ impl Table {
                 ("verdict", 0, comparison.verdict.to_owned()),
             ]);
         }
-        let Table { cpu, input, digest, rule, .. } = self;
-        let names = columns.iter().map(|(name, width, _)| format!("{name:>width$}")).join("  ");
-        (
-            format!("CPU: {cpu}; hexfloor {VERSION}; input {input}; digest {digest}; rule {rule}\n{names}"),
-            columns.iter().map(|(_, width, cell)| format!("{cell:>width$}")).join("  "),
-        )
+        columns
     }
 }

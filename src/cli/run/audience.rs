@@ -5,12 +5,12 @@ use std::io;
 use hexfloor::render::Chart;
 use hexfloor::{Count, Listener};
 
-use super::table::Table;
+use super::printer::Printer;
 use crate::cli::progress::Progress;
 use crate::cli::signals::Signals;
 
 pub struct Audience {
-    pub table: Table,
+    pub printer: Printer,
     pub chart: Option<Chart>,
     pub progress: Progress,
     pub signals: Signals,
@@ -27,8 +27,8 @@ impl Listener for Audience {
         if self.signals.stop().is_some() {
             return Ok(());
         }
-        self.table.add(counts)?;
-        self.progress.suspend(|| self.table.print(|| self.signals.has_request()))
+        self.printer.add(counts)?;
+        self.progress.suspend(|| self.printer.print(|| self.signals.has_request()))
     }
 
     fn progress(&mut self, day: u64, done: f64) {

@@ -2,10 +2,10 @@
 
 mod audience;
 mod outputs;
+mod printer;
 mod rescue;
 mod runner;
 mod start;
-mod table;
 
 use std::path::PathBuf;
 use std::time::Duration;
@@ -24,8 +24,8 @@ use super::stats::{Stats, StatsFormat};
 use super::terminal::{name, say, say_if_read};
 use audience::Audience;
 use outputs::Ending;
+use printer::Printer;
 use start::Start;
-use table::Table;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -108,7 +108,7 @@ impl RunCommand {
             }
         }
         let mut audience = Audience {
-            table: Table::new(self.format, self.days.is_lone, self.save.is_some() || self.plot.is_some()),
+            printer: Printer::new(self.format, self.days.is_lone, self.save.is_some() || self.plot.is_some()),
             chart: self.plot.as_ref().map(|_| Chart::new(days.count())),
             progress: self.progress.start(),
             signals: signals.clone(),
@@ -119,12 +119,12 @@ impl RunCommand {
             ErrorKind::DayPassed => error.in_file(files::input_name(&self.file)),
             _ => error,
         });
-        let Audience { mut table, chart, progress, checkpoint_day, .. } = audience;
+        let Audience { mut printer, chart, progress, checkpoint_day, .. } = audience;
         drop(progress);
 
         let day = runner.day();
         let is_finished = reported.is_ok() || first_day < day && day == days.last();
-        let reported = reported.and_then(|()| Ok(table.print(|| signals.stop().is_some())?));
+        let reported = reported.and_then(|()| Ok(printer.print(|| signals.stop().is_some())?));
         let mut ending = Ending {
             runner: &*runner,
             errors: reported.err().into_iter().collect(),

@@ -3,37 +3,49 @@
 use std::io::{self, Write};
 
 use hexfloor::Count;
+use serde::Serialize;
 
 use crate::cli::arguments::TableFormat;
+use crate::cli::rows::{Row, RowWriter};
 use crate::cli::terminal::{PIPE_BYTES, has_room};
 
-pub struct Table {
+#[derive(Serialize)]
+struct CountRow {
+    day: u64,
+    black: u64,
+    /// Whether just one day was asked for, so that the text needs only the count.
+    #[serde(skip)]
+    is_lone: bool,
+}
+
+impl Row for CountRow {
+    fn write_text(&self, out: &mut Vec<u8>) -> io::Result<()> {
+        let CountRow { day, black, is_lone } = self;
+        if *is_lone { write!(out, "{black}") } else { write!(out, "Day {day}: {black}") }
+    }
+
+    fn fields(&self, _: TableFormat) -> impl Serialize {
+        self
+    }
+}
+
+pub struct Printer {
+    writer: RowWriter,
     /// What is not printed yet.
     rows: Vec<u8>,
-    format: TableFormat,
     is_lone: bool,
-    started: bool,
     /// Whether a closed pipe is to be ignored, because the run has files to write too.
     outlive_reader: bool,
 }
 
-impl Table {
-    pub fn new(format: TableFormat, is_lone: bool, outlive_reader: bool) -> Table {
-        Table { rows: Vec::new(), format, is_lone, started: false, outlive_reader }
+impl Printer {
+    pub fn new(format: TableFormat, is_lone: bool, outlive_reader: bool) -> Printer {
+        Printer { writer: RowWriter::new(format), rows: Vec::new(), is_lone, outlive_reader }
     }
 
     pub fn add(&mut self, counts: &[Count]) -> io::Result<()> {
-        for Count { day, black } in counts {
-            if !std::mem::replace(&mut self.started, true) && self.format == TableFormat::Csv {
-                writeln!(self.rows, "day,black")?;
-            }
-            match self.format {
-                TableFormat::Text if self.is_lone => writeln!(self.rows, "{black}")?,
-                TableFormat::Text => writeln!(self.rows, "Day {day}: {black}")?,
-                TableFormat::Csv => writeln!(self.rows, "{day},{black}")?,
-                TableFormat::Jsonl => writeln!(self.rows, r#"{{"day":{day},"black":{black}}}"#)?,
-            }
-        }
+        let rows = counts.iter().map(|&Count { day, black }| CountRow { day, black, is_lone: self.is_lone });
+        self.rows.extend(self.writer.bytes(rows)?);
         Ok(())
     }
 

@@ -1,0 +1,122 @@
+//! What a batch's rows do not say, and resuming must know: the rule, and each input's size and time.
+//!
+//! It is kept as JSON lines in a hidden file beside the output, which docs/formats.md describes.
+
+use std::collections::HashMap;
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, BufWriter, Write};
+use std::path::{Path, PathBuf};
+use std::time::{Duration, SystemTime};
+
+use anyhow::{Context, Result};
+use hexfloor::Options;
+use hexfloor::batch::Shard;
+use hexfloor::internal::{Draft, paths};
+use serde::{Deserialize, Serialize};
+
+use crate::cli::terminal::name;
+
+/// The first line.
+#[derive(Serialize, Deserialize)]
+pub struct Settings {
+    /// As `--rule` gave it.
+    pub rule: Option<String>,
+    pub shard: String,
+}
+
+impl Settings {
+    pub fn of(options: &Options, shard: Shard) -> Settings {
+        let places: Vec<u128> = shard.take(0..).take(2).collect();
+        Settings {
+            rule: options.rule.map(|rule| rule.to_string()),
+            shard: format!("{}/{}", places[0], places[1] - places[0]),
+        }
+    }
+
+    pub fn rule_option(&self) -> String {
+        let option = |rule: &String| format!("--rule {}", hexfloor::escape(rule.as_bytes(), |_| false));
+        self.rule.as_ref().map_or_else(|| "no --rule".to_owned(), option)
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+struct Stamp {
+    bytes: u64,
+    /// Since 1970.
+    modified: Duration,
+}
+
+impl Stamp {
+    /// `None` for what is missing, or is no plain file.
+    fn of(path: &Path) -> Option<Stamp> {
+        let metadata = path.metadata().ok().filter(|metadata| metadata.is_file())?;
+        let modified = metadata.modified().ok()?.duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default();
+        Some(Stamp { bytes: metadata.len(), modified })
+    }
+}
+
+/// Each later line.
+#[derive(Serialize, Deserialize)]
+struct StampedFile {
+    file: String,
+    #[serde(flatten)]
+    stamp: Stamp,
+}
+
+pub struct Receipt {
+    pub settings: Settings,
+    /// By the files' printed names.
+    stamps: HashMap<String, Stamp>,
+}
+
+fn path_beside(output: &Path) -> io::Result<PathBuf> {
+    Ok(paths::hidden_beside(&paths::target_of(output)?, "resume"))
+}
+
+impl Receipt {
+    /// To be taken before any file is read, so that a change from then on shows.
+    pub fn of(files: &[PathBuf], settings: Settings) -> Receipt {
+        Receipt { settings, stamps: files.iter().filter_map(|file| Some((name(file), Stamp::of(file)?))).collect() }
+    }
+
+    /// `None` if `output` has none.
+    pub fn read(output: &Path) -> Result<Option<Receipt>> {
+        let path = path_beside(output)?;
+        let Ok(file) = File::open(&path) else { return Ok(None) };
+        let read = || -> Result<Receipt> {
+            let mut lines = BufReader::new(file).lines();
+            let settings = serde_json::from_str(&lines.next().context("it is empty")??)?;
+            let mut stamps = HashMap::new();
+            for line in lines {
+                let StampedFile { file, stamp } = serde_json::from_str(&line?)?;
+                stamps.insert(file, stamp);
+            }
+            Ok(Receipt { settings, stamps })
+        };
+        read().map(Some).with_context(|| format!("{} is damaged, and the batch can resume without it", name(&path)))
+    }
+
+    pub fn write(&self, output: &Path) -> Result<()> {
+        let draft = Draft::create(&path_beside(output)?)?;
+        let mut out = BufWriter::new(draft.file());
+        writeln!(out, "{}", serde_json::to_string(&self.settings)?)?;
+        for (file, &stamp) in &self.stamps {
+            writeln!(out, "{}", serde_json::to_string(&StampedFile { file: file.clone(), stamp })?)?;
+        }
+        out.flush()?;
+        drop(out);
+        Ok(draft.commit()?)
+    }
+
+    /// Whether `file` is one of its files, and was not the same in the `earlier` receipt.
+    pub fn differs_from(&self, earlier: &Receipt, file: &Path) -> bool {
+        let name = name(file);
+        self.stamps.get(&name).is_some_and(|stamp| earlier.stamps.get(&name) != Some(stamp))
+    }
+
+    /// All that can be told without an earlier receipt.
+    pub fn is_newer_than(&self, output: &Path) -> impl Fn(&Path) -> bool {
+        let written = Stamp::of(output).map_or(Duration::MAX, |stamp| stamp.modified);
+        move |file| self.stamps.get(&name(file)).is_some_and(|stamp| stamp.modified > written)
+    }
+}

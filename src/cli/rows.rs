@@ -1,0 +1,103 @@
+//! The one writer of tables: any row, as text, CSV or JSON lines.
+
+use std::io::{self, Write};
+
+use serde::Serialize;
+
+use super::arguments::TableFormat;
+
+/// How many rows of a long table are worth holding in memory before they are written.
+pub const ROWS_AT_ONCE: usize = 1024;
+
+/// A line of a table.
+pub trait Row {
+    /// For people, without the line's end.
+    fn write_text(&self, out: &mut Vec<u8>) -> io::Result<()>;
+
+    /// The lines above the first row of a text table.
+    fn text_header(&self) -> String {
+        String::new()
+    }
+
+    /// The columns of CSV, or the keys of JSON lines. CSV has no place for lists and objects.
+    fn fields(&self, format: TableFormat) -> impl Serialize;
+}
+
+pub struct RowWriter {
+    format: TableFormat,
+    needs_header: bool,
+}
+
+impl RowWriter {
+    /// It puts the header above its first row.
+    pub fn new(format: TableFormat) -> RowWriter {
+        RowWriter { format, needs_header: true }
+    }
+
+    /// For a table that has its header already.
+    pub fn below_header(format: TableFormat) -> RowWriter {
+        RowWriter { format, needs_header: false }
+    }
+
+    /// What stands above rows such as `row`.
+    pub fn header(format: TableFormat, row: impl Row + Copy) -> io::Result<Vec<u8>> {
+        let mut with_header = RowWriter::new(format).bytes([row])?;
+        with_header.truncate(with_header.len() - RowWriter::below_header(format).bytes([row])?.len());
+        Ok(with_header)
+    }
+
+    /// Whole rows, so that the caller can write none half.
+    pub fn bytes(&mut self, rows: impl IntoIterator<Item = impl Row>) -> io::Result<Vec<u8>> {
+        /// The csv crate's own size would cost a batch more than a small floor does.
+        const CSV_BUFFER_BYTES: usize = 256;
+        let mut rows = rows.into_iter().peekable();
+        let mut out = Vec::new();
+        let Some(first) = rows.peek() else { return Ok(out) };
+        let with_header = std::mem::take(&mut self.needs_header);
+        match self.format {
+            TableFormat::Text => {
+                if with_header {
+                    out.write_all(first.text_header().as_bytes())?;
+                }
+                for row in rows {
+                    row.write_text(&mut out)?;
+                    out.push(b'\n');
+                }
+            }
+            TableFormat::Csv => {
+                let mut builder = csv::WriterBuilder::new();
+                let mut csv = builder.has_headers(with_header).buffer_capacity(CSV_BUFFER_BYTES).from_writer(&mut out);
+                rows.try_for_each(|row| csv.serialize(row.fields(self.format)))?;
+                csv.flush()?;
+            }
+            TableFormat::Jsonl => {
+                for row in rows {
+                    serde_json::to_writer(&mut out, &row.fields(self.format))?;
+                    out.push(b'\n');
+                }
+            }
+        }
+        Ok(out)
+    }
+}
+
+/// A number that need not be whole.
+#[derive(Serialize)]
+#[serde(untagged)]
+pub enum Real {
+    Json(f64),
+    /// With all its digits, and no exponent.
+    Csv(String),
+}
+
+impl TableFormat {
+    pub fn real(self, number: f64) -> Real {
+        if self == TableFormat::Csv { Real::Csv(number.to_string()) } else { Real::Json(number) }
+    }
+
+    /// A spreadsheet would take some paths for the start of a formula.
+    pub fn path(self, path: String) -> String {
+        let is_formula = self == TableFormat::Csv && path.trim_ascii_start().starts_with(['=', '+', '-', '@']);
+        if is_formula { format!("./{path}") } else { path }
+    }
+}
