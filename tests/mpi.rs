@@ -176,12 +176,30 @@ fn sigusr1_takes_a_checkpoint_that_one_process_goes_on_from() {
 }
 
 #[test]
+fn sigterm_to_the_ranks_gives_a_checkpoint_and_status_143() {
+    let job = Job::new();
+    let mut running = job.start(3, "run tiles.txt -d 2500,1e6 --ignore-forecast --mpi --checkpoint run", "Day 2500");
+    for rank in 0..3 {
+        // The job may be over before the last rank hears of it.
+        let process = String::from_utf8(job.read(&format!("pid-{rank}"))).unwrap();
+        Command::new("sh").args(["-c", &format!("kill -TERM {process}")]).output().unwrap();
+    }
+    wait_until(|| running.0.try_wait().unwrap().is_some());
+    assert_eq!(running.0.wait().unwrap().code(), Some(143));
+    let saved = hexfloor::State::load(job.path("run"), &Default::default()).unwrap();
+    assert!(saved.day >= 2500 && saved == on_day(example(), saved.day), "day {}", saved.day);
+}
+
+#[test]
 fn a_failure_on_any_rank_ends_all_with_one_message() {
     let job = Job::new();
     std::fs::write(job.path("bad.txt"), "e\nnx\n").unwrap();
     job.refuses("exec $H run bad.txt --mpi", 1, "rank 0: bad.txt: line 2, column 2");
     job.refuses("exec $H run tiles.txt --mpi -d $((100 + R / 2))", 2, "rank 2: its arguments differ");
-    job.refuses("exec $H run tiles.txt --mpi -d 1e5 --memory-limit 3M --ignore-forecast", 1, "over the memory limit");
+    let too_far = "exec $H run tiles.txt --mpi -d 1e5 --memory-limit 3M --ignore-forecast --checkpoint run";
+    job.refuses(too_far, 1, "over the memory limit");
+    let saved = hexfloor::State::load(job.path("run"), &Default::default()).unwrap();
+    assert!(saved.day > 1500 && saved == on_day(example(), saved.day), "day {}", saved.day);
     job.refuses("exec $H run tiles.txt --mpi -d 1e9", 1, "the last day that would fit");
     // A limit on the size of files would also hit MPI's shared memory, so this job uses TCP.
     let full_disk = "export OMPI_MCA_btl=self,tcp PMIX_MCA_gds=hash; [ $R = 1 ] && ulimit -f 8";

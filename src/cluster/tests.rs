@@ -137,6 +137,53 @@ fn a_growing_floor_is_shared_out_and_stays_balanced() {
         let stats = check(&soup(1, (60, -2), (4, 3), 60), "B13/S25H", 50, ranks, tuning);
         assert!(stats.iter().all(|rank| rank.swept_cells > 0));
     }
+    // The floor grows to the south much more than to the north, as its first stripes are narrow there.
+    let tiles = &soup(1, (0, 0), (2000, 60), 30) | &soup(2, (0, 60), (9, 600), 30);
+    let rle = written(&state(&tiles, "B13/S25H"), Format::Rle);
+    let tuning = Tuning { visit_days: Some(8), ..Tuning::default() };
+    let swept = job(3, tuning, |cluster| {
+        cluster.read(&rle[..])?;
+        counts(cluster, "400", None)?;
+        let before = cluster.ranks();
+        counts(cluster, "600", None)?;
+        Ok(cluster.ranks().iter().zip(before).map(|(now, before)| now.swept_cells - before.swept_cells).collect_vec())
+    });
+    let (least, most) = swept.iter().minmax().into_option().unwrap();
+    assert!((*most as f64) < 1.2 * *least as f64, "{swept:?}");
+}
+
+#[test]
+fn a_cluster_that_any_rank_cancels_holds_a_whole_day_and_goes_on() {
+    let start = soup(8, (0, 0), (200, 40), 30);
+    let rle = written(&state(&start, "B2/S12H"), Format::Rle);
+    let on_day = |day: u64| (0..day).fold(start.clone(), |tiles, _| next_day(&tiles, Rule::default())).len() as u64;
+    for cancelled_rank in [0, 2] {
+        let cancel = crate::Cancel::new();
+        let setting = |rank: usize| {
+            (
+                0,
+                Options {
+                    cancel: if rank == cancelled_rank { cancel.clone() } else { Default::default() },
+                    ..Options::default()
+                },
+            )
+        };
+        let lead = |cluster: &mut Cluster| {
+            cluster.read(&rle[..])?;
+            counts(cluster, "6", None)?;
+            cancel.cancel();
+            assert_eq!(counts(cluster, "30", None).unwrap_err().kind(), ErrorKind::Cancelled);
+            let day = cluster.day();
+            assert!(day <= 9 && cluster.alone().is_none(), "day {day}");
+            cancel.reset();
+            assert_eq!(
+                counts(cluster, &format!("{day},30"), None)?,
+                [day, 30].map(|day| Count { day, black: on_day(day) })
+            );
+            Ok(())
+        };
+        job_with(3, shrunk(by_blocks(3, 5)), setting, lead).unwrap();
+    }
 }
 
 #[test]

@@ -119,3 +119,27 @@ fn sustained_growth(first: Footprint, second: Footprint, third: Footprint) -> Op
     (grown >= LEAST_GROWTH && both_axes(later) >= SUSTAINED * both_axes(earlier))
         .then(|| [0, 1].map(|axis| earlier[axis].min(later[axis])))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::geometry::{Extent, Hex};
+
+    /// Whether one patch is refused that widens by a tile a day, and has so many black tiles by day.
+    fn is_refused(black: impl Fn(u64) -> u64) -> bool {
+        let on = |day: u64| Footprint::of(day, [Extent::of_tile(Hex::ORIGIN).grown(day as usize / 2)].into_iter());
+        let mut forecast = Forecast::new(on(0), Rule::default());
+        for day in 1..=4096 {
+            if forecast.is_due(day) {
+                forecast.look(on(day), black(day), 0.0);
+            }
+        }
+        forecast.check(1 << 30, Room { limit: 1 << 30, taken: 0 }).is_err()
+    }
+
+    #[test]
+    fn a_patch_that_widens_grows_only_if_its_count_does() {
+        assert!(is_refused(|day| day * day / 4) && is_refused(|day| 3 * day));
+        assert!(!is_refused(|_| 22) && !is_refused(|day| 1_000_000 + day));
+    }
+}

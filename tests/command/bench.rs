@@ -55,11 +55,14 @@ fn a_baseline_in_any_format_is_set_beside_the_run() {
     for (row, expected) in [
         ("100,portable,1,2208,5,1e6,0.1,1,x", "faster"),
         ("100,portable,1,2208,5,1e6,1,1,x", "within the spread"),
+        ("100,portable,1,2208,5,1e-12,0.1,1,x", "slower"),
         ("100,portable,1,2209,5,1e6,0.1,1,x", "count differs"),
         ("100,portable,2,2208,5,1e6,0.1,1,x", "not in the baseline"),
     ] {
         folder.write("old", format!("{first_release}\n{row}\n"));
-        assert_eq!(verdict(""), expected);
+        // A single run has no spread of its own.
+        let one_run = CASE.replace("--repeats 3", "--repeats 1");
+        assert_eq!(folder.json(&format!("{one_run} --baseline old --format jsonl"))[0]["verdict"], expected);
     }
     folder.write("old", format!("{first_release}\n100,Portable,1,2209,5,1,0,1,x\n").replace(',', ";"));
     assert_eq!(verdict(""), "count differs");

@@ -3,9 +3,9 @@
 use std::collections::BTreeSet;
 
 use crate::Folder;
-use crate::support::{known_count, spread};
+use crate::support::{fleet, known_count, spread};
 
-/// Runs under each limit, and returns the exit statuses. A success must end in `last_line`.
+/// Runs under each limit, and returns the exit statuses. A success's last line must end in `last_line`.
 fn sweep_the_limit(
     folder: &Folder,
     mebibytes: impl Iterator<Item = u64>,
@@ -16,7 +16,9 @@ fn sweep_the_limit(
         let output = folder.after(&format!("rm -f run; ulimit -v {}", mebibytes << 10), arguments).output().unwrap();
         let (stdout, stderr) = (String::from_utf8_lossy(&output.stdout), String::from_utf8_lossy(&output.stderr));
         match output.status.code() {
-            Some(0) => assert_eq!(stdout.lines().last(), Some(last_line), "{mebibytes} MiB"),
+            Some(0) => {
+                assert!(stdout.lines().last().unwrap_or_default().ends_with(last_line), "{mebibytes} MiB: {stdout}")
+            }
             Some(1) => assert!(stderr.contains("memory") || stdout.contains("memory"), "{mebibytes} MiB: {stderr}"),
             _ => panic!("{mebibytes} MiB: {}: {stderr}", output.status),
         }
@@ -31,6 +33,46 @@ fn many_small_groups() {
     spread(140, 1000, &[(0, 0), (1, 0)], "B2/S2H").save(folder.path("lattice.rle")).unwrap();
     for arguments in ["run lattice.rle -d 2 --save out.hexf", "run lattice.rle -d 2 --memory-limit 1T --threads 8"] {
         assert_eq!(sweep_the_limit(&folder, (24..130).step_by(7), arguments, "39200"), [0, 1].into());
+    }
+}
+
+#[test]
+fn every_command_while_parts_rest() {
+    let folder = Folder::new();
+    fleet(70).save(folder.path("fleet.rle")).unwrap();
+    for (arguments, last_line) in [
+        ("run fleet.rle -d 9996 --checkpoint run --stats", "58800"),
+        ("run fleet.rle -d 9996 --save out.rle", "58800"),
+        ("batch fleet.rle -d 9996 --stats", " s)"),
+        ("render fleet.rle -d 9996 --size 100 -o out.png", ""),
+        ("render fleet.rle -d 9995,9996 --size 100 -o out.gif", ""),
+        ("estimate fleet.rle -d 96", "MiB"),
+        ("bench fleet.rle -d 96 --repeats 1 --kernel auto --threads 2", ""),
+        ("generate --soup 50000000x1 --density 0.1 -o out.hexf", ""),
+    ] {
+        let statuses = sweep_the_limit(&folder, [24, 32, 36, 40, 46, 54, 80].into_iter(), arguments, last_line);
+        assert_eq!(statuses, [0, 1].into(), "{arguments}");
+    }
+}
+
+#[test]
+fn a_row_that_is_too_long_is_refused() {
+    let folder = Folder::new();
+    folder.write("wide.rle", "x = 1, y = 1, rule = B2/S12H:T2000000000,2000000000\n999999999o!");
+    for arguments in ["run wide.rle -d 1", "generate --soup 2000000000x2 -o out.hexf"] {
+        assert_eq!(sweep_the_limit(&folder, [100, 293].into_iter(), arguments, ""), [1].into(), "{arguments}");
+    }
+}
+
+#[test]
+fn the_default_limit_does_not_depend_on_which_thread_is_first() {
+    let folder = Folder::new();
+    for _ in 0..12 {
+        let output =
+            folder.after("rm -f run; ulimit -v 160000", "run tiles.txt -d 1e9 --checkpoint run").output().unwrap();
+        let error = String::from_utf8(output.stderr).unwrap();
+        let limit = error.split_once("memory limit of ").and_then(|(_, limit)| limit.split_once(" MiB")).unwrap().0;
+        assert!(limit.parse::<f64>().unwrap() > 100.0, "{error}");
     }
 }
 

@@ -27,12 +27,14 @@ fn gzip(bytes: &[u8]) -> Vec<u8> {
     packed
 }
 
+/// A count must be just as `expected`. Of a cause, the start will do.
 #[track_caller]
-fn assert_rows(rows: &[String], starts: &[&str]) {
-    assert!(
-        rows.len() == starts.len() && rows.iter().zip(starts).all(|(row, start)| row.starts_with(start)),
-        "{rows:#?}"
-    );
+fn assert_rows(rows: &[String], expected: &[&str]) {
+    let matches = |(row, expected): (&String, &&str)| match expected.ends_with(|last: char| last.is_ascii_digit()) {
+        true => row == expected,
+        false => row.starts_with(expected),
+    };
+    assert!(rows.len() == expected.len() && rows.iter().zip(expected).all(matches), "{rows:#?}");
 }
 
 #[test]

@@ -1,4 +1,4 @@
-use hexfloor::{Checkpoint, Days, ErrorKind, Floor, Options, Simulation, State};
+use hexfloor::{Checkpoint, ErrorKind, Floor, Options, Simulation, State};
 
 use crate::support::*;
 
@@ -57,17 +57,6 @@ fn the_day_that_the_forecast_names_is_reached() {
         let day = error.message().rsplit(' ').next().unwrap().parse().unwrap();
         limited(example(), bytes, false).advance_to(day).unwrap();
     }
-}
-
-#[test]
-fn ships_that_part_are_not_taken_for_growth() {
-    let start = State::load(input("parting-ships.rle"), &Options::default()).unwrap();
-    let (days, mut simulation) = (Days::new([Days::LIMIT]).unwrap(), limited(start, 10_000_000, false));
-    let mut run = simulation.run(&days).unwrap();
-    while run.simulation().day() < 1_000_000 {
-        run.step().unwrap();
-    }
-    assert!(run.simulation().count() < 40);
 }
 
 #[test]

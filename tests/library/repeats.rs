@@ -107,3 +107,43 @@ fn ships_that_leave_debris_are_answered_on_any_day() {
         assert_eq!((simulation.repeat(), simulation.floor().count()), (None, simulation.count()));
     }
 }
+
+/// Compares the checkpoint with the reference each time that it is saved.
+struct Inspector<'a> {
+    path: &'a std::path::Path,
+    expected: State,
+    days_seen: Vec<u64>,
+}
+
+impl hexfloor::Listener for Inspector<'_> {
+    fn counts(&mut self, _: &[hexfloor::Count]) -> std::io::Result<()> {
+        Ok(())
+    }
+
+    fn wants_checkpoint(&mut self) -> bool {
+        true
+    }
+
+    fn checkpoint_saved(&mut self, day: u64) {
+        self.expected = State::new(by_reference(&self.expected, day - self.expected.day), self.expected.rule, day);
+        assert!(State::load(self.path, &Options::default()).unwrap() == self.expected, "day {day}");
+        self.days_seen.push(day);
+    }
+}
+
+#[test]
+fn a_checkpoint_within_a_run_is_right_while_some_parts_rest() {
+    // The blinker rests first, while the oscillator of period 42 is still swept.
+    let oscillator = pattern("B25/S34H", "3bo$4o$2bob2o!");
+    let blinker = confirmed(pattern("B25/S34H", "2o!"), 2, (0, 0)).0;
+    let tiles = oscillator.floor.tiles().chain(moved(&blinker.floor, 9000, 0));
+    let start = State::new(Floor::from_tiles(tiles).unwrap(), oscillator.rule, 0);
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("run");
+    let days: Days = "1001".parse().unwrap();
+    let (mut checkpoint, state) = hexfloor::Checkpoint::open(&path, start.clone(), &days, &Options::default()).unwrap();
+    let mut simulation = Simulation::new(state, &Options::default()).unwrap();
+    let mut inspector = Inspector { path: &path, expected: start, days_seen: Vec::new() };
+    simulation.report(&days, Some(&mut checkpoint), &mut inspector).unwrap();
+    assert!(simulation.parts().standing == 2 && inspector.days_seen.len() > 3, "{:?}", inspector.days_seen);
+}

@@ -138,3 +138,9 @@ pub fn blinker_field(side: i64) -> State {
     let ship = [(30, -30), (31, -30), (31, -29), (32, -29), (30, -28), (32, -28)].map(Hex::from);
     State::new(Floor::from_tiles(blinkers.floor.tiles().chain(ship)).unwrap(), blinkers.rule, 0)
 }
+
+/// `side` by `side` ships of period 14, far apart. Each has 12 tiles on day 0.
+pub fn fleet(side: i64) -> State {
+    let ship = [(3, 0), (4, 0), (5, 0), (0, 1), (4, 1), (1, 2), (2, 2), (-3, 4), (-2, 4), (0, 4), (-5, 5), (-4, 6)];
+    spread(side, 1000, &ship, "B2/S3H")
+}
