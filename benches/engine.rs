@@ -14,7 +14,8 @@ use support::*;
 
 fn options(kernel: Kernel, threads: usize) -> Options {
     let mut options = Options::default();
-    (options.kernel, options.threads) = (kernel, NonZeroUsize::new(threads));
+    options.kernel = kernel;
+    options.threads = NonZeroUsize::new(threads);
     options
 }
 

@@ -76,7 +76,8 @@ pub mod internal {
 /// for a day before that is an error.
 #[doc(alias = "blackTiles")]
 pub fn black_tiles(path: impl AsRef<Path>, days: u64) -> Result<u64, Error> {
-    let (path, engine) = (path.as_ref(), engine::Engine::new(&Options::default())?);
+    let path = path.as_ref();
+    let engine = engine::Engine::new(&Options::default())?;
     let mut simulation = Simulation::with_engine(format::load(path, None, &engine)?.state, engine);
     // Counting within the last visit uses the kernel's population count, which `count` lacks.
     Ok(simulation.counts(&Days::new([days])?).map_err(|error| error.in_file(path))?[0].black)

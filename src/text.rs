@@ -81,12 +81,12 @@ pub fn escape(bytes: &[u8], keep: impl Fn(char) -> bool) -> String {
 /// assert_eq!(hexfloor::escape_path(r"a\b\xe9".as_ref(), |_| false), r"a\b\x5cxe9");
 /// ```
 pub fn escape_path(path: &Path, keep: impl Fn(char) -> bool) -> String {
-    let mut parts = path.as_os_str().as_encoded_bytes().split(|&byte| byte == b'\\');
-    let first = escape(parts.next().unwrap_or_default(), &keep);
-    parts.fold(first, |text, part| {
+    let mut pieces = path.as_os_str().as_encoded_bytes().split(|&byte| byte == b'\\');
+    let first = escape(pieces.next().unwrap_or_default(), &keep);
+    pieces.fold(first, |text, piece| {
         let is_doubtful =
-            matches!(part, [b'u', b'{', ..] | [b'x', b'0'..=b'9' | b'a'..=b'f', b'0'..=b'9' | b'a'..=b'f', ..]);
-        text + if is_doubtful { r"\x5c" } else { r"\" } + &escape(part, &keep)
+            matches!(piece, [b'u', b'{', ..] | [b'x', b'0'..=b'9' | b'a'..=b'f', b'0'..=b'9' | b'a'..=b'f', ..]);
+        text + if is_doubtful { r"\x5c" } else { r"\" } + &escape(piece, &keep)
     })
 }
 

@@ -14,7 +14,8 @@ fn stages(threads: usize, day: u64) -> Vec<Stage> {
     // A virtual machine can take milliseconds over a page that it has handed back to its host.
     std::hint::black_box(vec![1u8; (day * day) as usize]);
     // Dropping the simulation is no part of the run.
-    let (start, mut kept) = (example(), None);
+    let start = example();
+    let mut kept = None;
     Timeline::of(threads, |pool| {
         let mut options = Options::default();
         options.pool = Some(pool);
@@ -47,7 +48,8 @@ fn undisturbed(runs: &[Vec<Stage>]) -> Vec<Stage> {
 
 impl Bench {
     pub fn cores(&self) {
-        let (day, cores) = (self.size(20_000, 3000), [1, 16, 64]);
+        let day = self.size(20_000, 3000);
+        let cores = [1, 16, 64];
         let mut runs: [Vec<Vec<Stage>>; 3] = Default::default();
         for _ in 0..self.size(7, 1) {
             cores.iter().zip(&mut runs).for_each(|(&cores, runs)| runs.push(stages(cores, day)));

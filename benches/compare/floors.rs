@@ -45,7 +45,8 @@ impl Bench {
         let mut cases = vec![run(endless, "--threads 1")];
         let tori = self.size(vec![(4096, 10_000, 200), (256, 1_000_000, 2000)], vec![(256, 100, 10)]);
         for &(side, day, gollys_day) in &tori {
-            let (start, file) = (soup(side, side, 1, &format!("B2/S12H:T{side},{side}")), format!("torus-{side}"));
+            let start = soup(side, side, 1, &format!("B2/S12H:T{side},{side}"));
+            let file = format!("torus-{side}");
             for extension in ["rle", "hexf"] {
                 start.save(self.path(format!("{file}.{extension}"))).unwrap();
             }
@@ -60,7 +61,8 @@ impl Bench {
         }
         let times = self.race(5, cases);
         for ((side, _, gollys_day), pair) in tori.into_iter().zip(times[1..].chunks(2)) {
-            let (rate, gollys) = (pair[0].rate(), (side * side * gollys_day) as f64 / pair[1].seconds);
+            let rate = pair[0].rate();
+            let gollys = (side * side * gollys_day) as f64 / pair[1].seconds;
             println!(
                 "  {side}: {rate:.2e} cell updates/s, {:.2} of the endless floor's, {:.0}x QuickLife's {gollys:.1e}, in {:.1} MiB",
                 rate / times[0].rate(),
@@ -73,7 +75,8 @@ impl Bench {
     /// Ships that leave debris behind.
     pub fn parts(&self) {
         let load = |name: &str| State::load(input(name), &Options::default()).unwrap();
-        let (side, day) = (self.size(200, 20), 1u64 << 30);
+        let side = self.size(200, 20);
+        let day = 1u64 << 30;
         let field = blinker_field(side);
         for (name, start, black) in [
             ("ship-and-blinker", load("ship-and-blinker.rle"), 8),

@@ -74,7 +74,8 @@ impl Bench {
     }
 
     fn big_list(&self) {
-        let ((list, floor), copies) = (random_list(1, 100_000), self.size(361, 3));
+        let (list, floor) = random_list(1, 100_000);
+        let copies = self.size(361, 3);
         for (name, line_end) in [("LF", "\n"), ("CRLF", "\r\n")] {
             self.write_list("big.txt", &list.replace('\n', line_end), copies);
             let wc = case("wc -l", "wc", "-l big.txt", 100_000 * copies as u64);
@@ -90,7 +91,8 @@ impl Bench {
 
     /// The same walks, as people write them.
     fn forms(&self) {
-        let ((list, floor), copies) = (random_list(1, 100_000), self.size(41, 1));
+        let (list, floor) = random_list(1, 100_000);
+        let copies = self.size(41, 1);
         let each_line =
             |change: &dyn Fn(&str) -> String| list.lines().map(|line| change(line) + "\n").collect::<String>();
         let separated =

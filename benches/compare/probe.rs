@@ -11,8 +11,10 @@ pub fn main() {
     let [file, day, threads, kernel, repeats] = &std::env::args().skip(2).collect::<Vec<_>>()[..] else {
         panic!("expected --probe FILE DAY THREADS KERNEL REPEATS");
     };
-    let (days, mut options) = (day.parse::<Days>().unwrap(), Options::default());
-    (options.threads, options.kernel) = (threads.parse().ok(), kernel.parse().unwrap());
+    let days = day.parse::<Days>().unwrap();
+    let mut options = Options::default();
+    options.threads = threads.parse().ok();
+    options.kernel = kernel.parse().unwrap();
     let time = |_| {
         let started = Instant::now();
         let counts = Simulation::new(State::load(file, &options).unwrap(), &options).unwrap().counts(&days).unwrap();

@@ -45,8 +45,8 @@ impl Bench {
             );
         }
         let many = &self.race(1, vec![shared(16, "vader", day, "")])[0];
-        let (swept, sent) =
-            (of_ranks(many, "swept_cells").iter().sum::<f64>(), most(of_ranks(many, "sent_bytes")) / 1e6);
+        let swept = of_ranks(many, "swept_cells").iter().sum::<f64>();
+        let sent = most(of_ranks(many, "sent_bytes")) / 1e6;
         println!(
             "  the busiest of 16 ranks sweeps {:.3}x the mean; all sweep {:.2}x what one does; at most {sent:.0} MB sent",
             16.0 * most(of_ranks(many, "share")),

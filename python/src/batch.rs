@@ -30,7 +30,8 @@ pub fn batch<'py>(
     progress: Option<Py<PyAny>>,
     options: Option<&Bound<'py, PyDict>>,
 ) -> PyResult<Bound<'py, PyList>> {
-    let (py, options) = (paths.py(), arguments::options(options)?);
+    let py = paths.py();
+    let options = arguments::options(options)?;
     let days = Days::new(days.map_or(Ok(vec![100]), arguments::days)?).map_err(raised)?;
     let paths: Vec<PathBuf> = match paths.extract() {
         Ok(path) => vec![path],
@@ -60,9 +61,11 @@ pub fn batch<'py>(
 
 /// The batch gets a thread of its own. This one might have no file left, and then would not see Ctrl-C.
 fn count(paths: &[PathBuf], days: &Days, options: &Options, mut progress: Progress) -> Result<Outcomes, Error> {
-    let (done, (running, ended)) = (&AtomicU64::new(0), mpsc::channel::<()>());
+    let done = &AtomicU64::new(0);
+    let (running, ended) = mpsc::channel::<()>();
     let work = move || {
-        let (_running, mut outcomes) = (running, Vec::new());
+        let _running = running;
+        let mut outcomes = Vec::new();
         let keep = |path: &Path, outcome| {
             outcomes.push((path.to_owned(), outcome));
             Ok(())

@@ -20,7 +20,8 @@ pub fn raised(error: Error) -> PyErr {
         },
         (ErrorKind::Memory | ErrorKind::Forecast, _) => PyMemoryError::new_err(error.to_string()),
         _ => Python::attach(|py| {
-            let (raised, (line, column)) = (PyValueError::new_err(error.to_string()), error.line_and_column().unzip());
+            let raised = PyValueError::new_err(error.to_string());
+            let (line, column) = error.line_and_column().unzip();
             let placed =
                 raised.value(py).setattr("line", line).and_then(|()| raised.value(py).setattr("column", column));
             placed.err().unwrap_or(raised)

@@ -78,7 +78,8 @@ impl Floor {
     /// Flips the tile of each row (q, r) of an N x 2 array, so a tile that is named twice is white.
     #[staticmethod]
     fn from_coordinates(coordinates: &Bound<'_, PyAny>) -> PyResult<Floor> {
-        let ((array, _), options) = (as_array(coordinates)?, options(None)?);
+        let (array, _) = as_array(coordinates)?;
+        let options = options(None)?;
         match array.shape() {
             [0] => return Ok(Floor::of(hexfloor::Floor::new())),
             [_, 2] => {}
@@ -102,8 +103,9 @@ impl Floor {
     #[staticmethod]
     #[pyo3(signature = (black, origin = None))]
     fn from_array(black: &Bound<'_, PyAny>, origin: Option<&Bound<'_, PyAny>>) -> PyResult<Floor> {
-        let ((array, kind), origin, options) =
-            (as_array(black)?, origin.map_or(Ok(Hex::ORIGIN), tile)?, options(None)?);
+        let (array, kind) = as_array(black)?;
+        let origin = origin.map_or(Ok(Hex::ORIGIN), tile)?;
+        let options = options(None)?;
         if array.ndim() != 2 {
             return Err(PyValueError::new_err(format!("expected an array of two dimensions, not of {}", array.ndim())));
         }
@@ -124,7 +126,8 @@ impl Floor {
 
     /// An N x 2 array with the (q, r) of each black tile, row by row from the north.
     fn to_coordinates<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyArray2<i64>>> {
-        let (count, mut tiles) = (self.count(py) as usize, Vec::new());
+        let count = self.count(py) as usize;
+        let mut tiles = Vec::new();
         tiles
             .try_reserve_exact(count)
             .map_err(|_| PyMemoryError::new_err(format!("there is no memory for {count} tiles")))?;
@@ -180,7 +183,8 @@ impl Floor {
     }
 
     pub fn _repr_png_(&self, py: Python<'_>) -> PyResult<Vec<u8>> {
-        let (mut style, options) = (Style::default(), options(None)?);
+        let mut style = Style::default();
+        let options = options(None)?;
         style.size = Size::Longest(480);
         detached(py, || render::picture(&self.0.floor, PictureFormat::Png, &style, &options))
     }

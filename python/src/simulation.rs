@@ -23,7 +23,8 @@ use crate::state::{State, load_with, save};
 #[pyfunction]
 #[pyo3(signature = (path, days, **options))]
 pub fn black_tiles(path: PathBuf, days: &Bound<'_, PyAny>, options: Option<&Bound<'_, PyDict>>) -> PyResult<u64> {
-    let (py, options) = (days.py(), arguments::options(options)?);
+    let py = days.py();
+    let options = arguments::options(options)?;
     let days = Days::new([whole(days, "a day")?]).map_err(raised)?;
     let start = load_with(py, &path, &options)?;
     detached(py, || {
@@ -154,7 +155,8 @@ impl Simulation {
         checkpoint: Option<PathBuf>,
         checkpoint_every: f64,
     ) -> PyResult<Bound<'py, PyArray1<i64>>> {
-        let (py, given) = (days.py(), arguments::days(days)?);
+        let py = days.py();
+        let given = arguments::days(days)?;
         let interval = Duration::try_from_secs_f64(checkpoint_every)
             .map_err(|error| PyValueError::new_err(format!("checkpoint_every: {error}")))?;
         if given.is_empty() {
@@ -162,8 +164,8 @@ impl Simulation {
         }
         self.options.cancel.reset();
         let black = detached(py, || {
-            let (days, mut audience) =
-                (Days::new(given.iter().copied())?, Audience { counts: Vec::new(), progress: Progress::new(progress) });
+            let days = Days::new(given.iter().copied())?;
+            let mut audience = Audience { counts: Vec::new(), progress: Progress::new(progress) };
             let is_kept = checkpoint.map(|path| self.open_checkpoint(path, &days, interval)).transpose()?.is_some();
             self.inner.report(
                 &days,
@@ -179,14 +181,16 @@ impl Simulation {
 
     /// Goes `days` further.
     fn advance(&mut self, days: &Bound<'_, PyAny>) -> PyResult<()> {
-        let (py, days) = (days.py(), whole(days, "days")?);
+        let py = days.py();
+        let days = whole(days, "days")?;
         self.options.cancel.reset();
         detached(py, || self.inner.advance(days))
     }
 
     /// Goes to `day`, which must not have passed.
     fn advance_to(&mut self, day: &Bound<'_, PyAny>) -> PyResult<()> {
-        let (py, day) = (day.py(), whole(day, "a day")?);
+        let py = day.py();
+        let day = whole(day, "a day")?;
         self.options.cancel.reset();
         detached(py, || self.inner.advance_to(day))
     }

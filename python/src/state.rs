@@ -47,8 +47,8 @@ impl State {
     #[new]
     #[pyo3(signature = (floor, rule = "B2/S12H", day = 0))]
     fn new(py: Python<'_>, floor: &Floor, rule: &str, day: i128) -> PyResult<State> {
-        let (rule, day) =
-            (rule.parse().map_err(raised)?, crate::arguments::whole(day.into_pyobject(py)?.as_any(), "a day")?);
+        let rule = rule.parse().map_err(raised)?;
+        let day = crate::arguments::whole(day.into_pyobject(py)?.as_any(), "a day")?;
         detached(py, || Ok(State(Arc::new(hexfloor::State::new(floor.0.floor.try_clone()?, rule, day)))))
     }
 

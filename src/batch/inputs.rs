@@ -19,7 +19,7 @@ pub struct Inputs {
 }
 
 /// One floor of a batch.
-pub(super) struct Input<'a> {
+pub(super) struct Candidate<'a> {
     pub name: PathBuf,
     /// What it takes up of the whole batch, within 0 to 1.
     pub share: Range<f64>,
@@ -56,16 +56,17 @@ impl Inputs {
     pub(super) fn for_each(
         &self,
         budget: &Budget,
-        visit: &mut dyn FnMut(Input<'_>) -> ControlFlow<()>,
+        visit: &mut dyn FnMut(Candidate<'_>) -> ControlFlow<()>,
     ) -> ControlFlow<()> {
-        let (mut numbers, mut done) = (0.., 0.0);
+        let mut numbers = 0..;
+        let mut done = 0.0;
         for (index, (is_archive, file)) in self.files.iter().enumerate() {
             let mut offer = |name: PathBuf, within: f64, member: Option<(u64, Content<'_>)>| {
                 if !numbers.next().is_some_and(|number| self.shard.has(number)) {
                     return ControlFlow::Continue(());
                 }
                 let end = (index as f64 + within) / self.files.len() as f64;
-                visit(Input { name, share: std::mem::replace(&mut done, end)..end, member })
+                visit(Candidate { name, share: std::mem::replace(&mut done, end)..end, member })
             };
             if *is_archive {
                 archive::for_each_member(file, budget, &mut |Member { name, bytes, share, content }| {

@@ -60,7 +60,7 @@ pub struct Summary {
     pub notes: Vec<LoadNote>,
     /// How the whole floor repeats, if that was seen.
     pub repeat: Option<Repeat>,
-    /// That of the last day's floor, unless it is all white.
+    /// The extent of the last day's floor, unless it is all white.
     pub extent: Option<Extent>,
     /// For reading and simulating.
     pub time: Duration,
@@ -79,7 +79,8 @@ pub fn summarise(
     progress: impl Fn(f64) + Sync,
 ) -> Result<()> {
     let mut waves = Waves::new(days, options, &mut report, &progress)?;
-    let (mut numbers, mut outcome) = (0.., Ok(()));
+    let mut numbers = 0..;
+    let mut outcome = Ok(());
     let _ = inputs.for_each(&waves.budget(), &mut |input| {
         outcome = if numbers.next().is_some_and(&wanted) { waves.add(input) } else { options.cancel.check() };
         if outcome.is_ok() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }

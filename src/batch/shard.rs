@@ -1,4 +1,4 @@
-//! One machine's part of a batch.
+//! One machine's share of a batch.
 
 use std::str::FromStr;
 
@@ -23,7 +23,7 @@ impl Shard {
         if index < of { Ok(Shard { index, of }) } else { Err(invalid()) }
     }
 
-    /// This shard's part of `inputs`.
+    /// This shard's share of `inputs`.
     pub fn take<I: IntoIterator>(self, inputs: I) -> impl Iterator<Item = I::Item> {
         inputs.into_iter().skip(self.index).step_by(self.of)
     }

@@ -9,7 +9,7 @@ use std::time::Instant;
 use std::{fs, io};
 
 use super::Summary;
-use super::inputs::Input;
+use super::inputs::Candidate;
 use super::queue::Queue;
 use crate::days::Days;
 use crate::engine::{Engine, Options};
@@ -93,7 +93,7 @@ impl<'a> Waves<'a> {
         self.engine.budget.clone()
     }
 
-    pub fn add(&mut self, Input { name, share, member }: Input<'_>) -> Result<()> {
+    pub fn add(&mut self, Candidate { name, share, member }: Candidate<'_>) -> Result<()> {
         let member = match member {
             None => None,
             Some((bytes, Content::Stored(stored))) => Some((bytes, stored)),
@@ -117,7 +117,8 @@ impl<'a> Waves<'a> {
 
     /// Counts and reports all that waits.
     pub fn flush(&mut self) -> Result<()> {
-        let (jobs, Waves { days, rule, engine, report, progress, bytes, .. }) = (std::mem::take(&mut self.jobs), self);
+        let jobs = std::mem::take(&mut self.jobs);
+        let Waves { days, rule, engine, report, progress, bytes, .. } = self;
         *bytes = 0;
         let threads = engine.pool.threads_for(jobs.len() as u64);
         let small_engine = |budget: Budget| Engine {
@@ -188,7 +189,8 @@ fn count(
     engine: &Engine,
     progress: impl Fn(f64),
 ) -> Result<Summary> {
-    let (started, named) = (Instant::now(), |error: Error| error.in_file(name));
+    let started = Instant::now();
+    let named = |error: Error| error.in_file(name);
     let Loaded { state, notes } = load().map_err(named)?;
     let mut simulation = Simulation::with_engine(state, engine.clone());
     let counts = simulation.counts_with(days, |run| progress(run.progress())).map_err(named)?;

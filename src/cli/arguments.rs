@@ -82,7 +82,8 @@ pub struct EngineArguments {
 impl EngineArguments {
     pub fn options(&self) -> Options {
         let mut options = self.floor.options();
-        (options.threads, options.kernel) = (self.threads, self.kernel);
+        options.threads = self.threads;
+        options.kernel = self.kernel;
         options
     }
 }

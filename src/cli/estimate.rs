@@ -14,8 +14,8 @@ use serde::Serialize;
 
 use super::arguments::{DAYS_HELP, DayList, EngineArguments, FILE_HELP, TableFormat};
 use super::files;
-use super::identity::{Stream, check_not_input};
-use super::rows::{ROWS_AT_ONCE, Real, Row, RowWriter};
+use super::identity::{StandardStream, check_not_input};
+use super::rows::{ROWS_AT_ONCE, Real, RowWriter, TableRow};
 
 /// How long reading and simulating may take together, and the least of that for simulating.
 const TIME: Duration = Duration::from_secs(3);
@@ -46,10 +46,13 @@ pub struct EstimateCommand {
 
 impl EstimateCommand {
     pub fn execute(self) -> Result<()> {
-        let (options, days, started) = (self.engine.options(), &self.days.days, Instant::now());
-        check_not_input("standard output", Stream::Output.identity(), &self.file)?;
+        let options = self.engine.options();
+        let days = &self.days.days;
+        let started = Instant::now();
+        check_not_input("standard output", StandardStream::Output.identity(), &self.file)?;
         let mut simulation = Simulation::new(files::load(&self.file, &options)?, &options)?;
-        let (parse_time, parse_memory) = (started.elapsed(), process::peak_memory());
+        let parse_time = started.elapsed();
+        let parse_memory = process::peak_memory();
         // Starting a run refuses a day that has passed.
         simulation.run(days).map_err(|error| error.in_file(files::input_name(&self.file)))?;
         let estimate = simulation.estimate(days.last(), TIME.saturating_sub(parse_time).max(LEAST_TIME))?;
@@ -93,7 +96,7 @@ struct CostFields {
     threads: usize,
 }
 
-impl Row for CostRow<'_> {
+impl TableRow for CostRow<'_> {
     fn write_text(&self, out: &mut Vec<u8>) -> io::Result<()> {
         write!(out, "Day {}: {}", self.day, describe(self.cost, self.estimate.memory_limit()))
     }
@@ -119,7 +122,8 @@ impl Row for CostRow<'_> {
 }
 
 fn basis(simulation: &Simulation, estimate: &Estimate) -> String {
-    let (day, threads) = (simulation.day(), simulation.threads());
+    let day = simulation.day();
+    let threads = simulation.threads();
     let finding = match (estimate.outlook(), simulation.repeat()) {
         (Outlook::Repeats, Some(_)) if simulation.count() == 0 => {
             "The floor dies out, so any day is answered at once".to_owned()

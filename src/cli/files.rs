@@ -6,7 +6,7 @@ use std::path::Path;
 use hexfloor::cluster::Cluster;
 use hexfloor::{LoadNote, Loaded, Options, State};
 
-use super::identity::Stream;
+use super::identity::StandardStream;
 use super::terminal::{name, say};
 
 pub fn is_standard_input(path: &Path) -> bool {
@@ -37,7 +37,7 @@ pub fn load_on_cluster(path: &Path, cluster: &mut Cluster) -> Result<(), hexfloo
 }
 
 fn read_standard_input<T>(read: impl FnOnce(io::Stdin) -> Result<T, hexfloor::Error>) -> Result<T, hexfloor::Error> {
-    let length = || Stream::Input.file().map(|metadata| metadata.len());
+    let length = || StandardStream::Input.file().map(|metadata| metadata.len());
     let before = length();
     let mut loaded = read(io::stdin());
     if length() < before {

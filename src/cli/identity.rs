@@ -28,7 +28,7 @@ impl Identity {
     }
 
     pub fn of_input(path: &Path) -> Option<Identity> {
-        if is_standard_input(path) { Stream::Input.identity() } else { Identity::of(path) }
+        if is_standard_input(path) { StandardStream::Input.identity() } else { Identity::of(path) }
     }
 
     fn of_file(metadata: Metadata) -> Option<Identity> {
@@ -37,20 +37,20 @@ impl Identity {
 }
 
 #[derive(Clone, Copy)]
-pub enum Stream {
+pub enum StandardStream {
     Input,
     Output,
 }
 
-impl Stream {
+impl StandardStream {
     /// The file that the stream is redirected to, if any.
     pub fn file(self) -> Option<Metadata> {
         #[cfg(unix)]
         {
             use std::os::fd::AsFd;
             let descriptor = match self {
-                Stream::Input => std::io::stdin().as_fd().try_clone_to_owned(),
-                Stream::Output => std::io::stdout().as_fd().try_clone_to_owned(),
+                StandardStream::Input => std::io::stdin().as_fd().try_clone_to_owned(),
+                StandardStream::Output => std::io::stdout().as_fd().try_clone_to_owned(),
             };
             fs::File::from(descriptor.ok()?).metadata().ok().filter(Metadata::is_file)
         }
@@ -73,7 +73,7 @@ pub fn check_not_input(output: &str, identity: Option<Identity>, input: &Path) -
 
 /// Refuses outputs that are one file, or that of standard output.
 pub fn check_apart(outputs: &[(&str, Option<Identity>)]) -> Result<()> {
-    let printed = ("standard output", Stream::Output.identity());
+    let printed = ("standard output", StandardStream::Output.identity());
     for [(option, file), (other, other_file)] in outputs.iter().chain([&printed]).array_combinations() {
         if file.is_some() && file == other_file {
             bail!(Stop::Usage(format!("{option} needs a file of its own: {other} goes there too")));

@@ -62,7 +62,8 @@ impl Progress {
         if !self.is_due() {
             return;
         }
-        let (elapsed, done) = (self.started.elapsed(), done());
+        let elapsed = self.started.elapsed();
+        let done = done();
         let message = match Duration::try_from_secs_f64(elapsed.as_secs_f64() * (1.0 - done) / done) {
             Ok(left) if left.as_secs() < u64::from(u32::MAX) => format!("{place}, {} left", HumanDuration(left)),
             _ => place.to_string(),

@@ -100,10 +100,17 @@ impl RenderCommand {
     pub fn execute(self) -> Result<()> {
         let options = self.engine.options();
         let mut style = Style::default();
-        (style.size, style.frames_per_second) = (self.size, self.fps);
-        (style.black, style.white, style.grout, style.mark) = (self.black, self.white, self.grout, self.mark);
-        (style.width, style.centre, style.follow) = (self.width, self.centre, self.follow);
-        (style.caption, style.pause) = (self.caption, self.pause);
+        style.size = self.size;
+        style.frames_per_second = self.fps;
+        style.black = self.black;
+        style.white = self.white;
+        style.grout = self.grout;
+        style.mark = self.mark;
+        style.width = self.width;
+        style.centre = self.centre;
+        style.follow = self.follow;
+        style.caption = self.caption;
+        style.pause = self.pause;
         check_not_input("--output", Identity::of(&self.output), &self.file)?;
         let start = files::load(&self.file, &options)?;
         let days = &self.days.map_or_else(|| Days::new([start.day.max(100)]), |list| Ok(list.days))?;

@@ -10,7 +10,7 @@ use super::arguments::TableFormat;
 pub const ROWS_AT_ONCE: usize = 1024;
 
 /// A line of a table.
-pub trait Row {
+pub trait TableRow {
     /// For people, without the line's end.
     fn write_text(&self, out: &mut Vec<u8>) -> io::Result<()>;
 
@@ -40,14 +40,14 @@ impl RowWriter {
     }
 
     /// What stands above rows such as `row`.
-    pub fn header(format: TableFormat, row: impl Row + Copy) -> io::Result<Vec<u8>> {
+    pub fn header(format: TableFormat, row: impl TableRow + Copy) -> io::Result<Vec<u8>> {
         let mut with_header = RowWriter::new(format).bytes([row])?;
         with_header.truncate(with_header.len() - RowWriter::below_header(format).bytes([row])?.len());
         Ok(with_header)
     }
 
     /// Whole rows, so that the caller can write none half.
-    pub fn bytes(&mut self, rows: impl IntoIterator<Item = impl Row>) -> io::Result<Vec<u8>> {
+    pub fn bytes(&mut self, rows: impl IntoIterator<Item = impl TableRow>) -> io::Result<Vec<u8>> {
         /// The csv crate's own size would cost a batch more than a small floor does.
         const CSV_BUFFER_BYTES: usize = 256;
         let mut rows = rows.into_iter().peekable();

@@ -34,7 +34,8 @@ impl Signals {
             .into_iter()
             .chain(can_save.then_some(SIGUSR1))
             .filter(|&signal| !hexfloor::internal::process::ignores(signal));
-        let (mut signals, requests) = (signal_hook::iterator::Signals::new(wanted)?, self.0.clone());
+        let mut signals = signal_hook::iterator::Signals::new(wanted)?;
+        let requests = self.0.clone();
         let listen = move || {
             let mut stopping_since = None;
             for signal in signals.forever() {
@@ -57,7 +58,8 @@ impl Signals {
     #[cfg(not(unix))]
     pub fn catch(&self, _can_save: bool) -> io::Result<()> {
         for signal in [signal_hook::consts::SIGINT, signal_hook::consts::SIGTERM] {
-            let (raised, requests) = (Arc::new(AtomicBool::new(false)), self.0.clone());
+            let raised = Arc::new(AtomicBool::new(false));
+            let requests = self.0.clone();
             signal_hook::flag::register(signal, raised.clone())?;
             std::thread::Builder::new().spawn(move || {
                 while !raised.load(Ordering::SeqCst) {

@@ -82,7 +82,9 @@ impl Stats {
         let lines = lines.into_iter().chain((!causes.is_empty()).then_some(("covers", covered)));
         let ranks = figures.ranks.iter().enumerate().map(|(number, rank)| {
             let RankStats { kernel, threads, wait_time, .. } = rank;
-            let (percent, sent, memory) = (100.0 * figures.share_of(rank), ByteSize(rank.sent_bytes), memory_text(rank.peak_memory_bytes));
+            let percent = 100.0 * figures.share_of(rank);
+            let sent = ByteSize(rank.sent_bytes);
+            let memory = memory_text(rank.peak_memory_bytes);
             (format!("rank {number}"), format!("{percent:.1}% of the work, waited {wait_time:.3?}, sent {sent}, peak memory {memory}, {kernel}, threads {threads}"))
         });
         let lines = lines.map(|(name, value)| (name.to_owned(), value)).chain(ranks);
@@ -127,7 +129,8 @@ fn memory_text(bytes: Option<u64>) -> String {
 
 pub fn extent_text(extent: Option<Extent>) -> String {
     let Some(extent) = extent else { return "empty".to_owned() };
-    let ((west, east), (north, south)) = (extent.q().into_inner(), extent.r().into_inner());
+    let (west, east) = extent.q().into_inner();
+    let (north, south) = extent.r().into_inner();
     format!("q {west}..{east}, r {north}..{south}")
 }
 

@@ -46,7 +46,8 @@ fn equal_shares(loads: &[Load], shares: usize) -> Vec<i64> {
             Some((row, *a_row, *a_row * i128::from(next - row)))
         })
     };
-    let (total, mut before) = (stretches().map(|stretch| stretch.2).sum::<i128>(), 0);
+    let total = stretches().map(|stretch| stretch.2).sum::<i128>();
+    let mut before = 0;
     let mut starts = Vec::with_capacity(shares + 1);
     for (row, a_row, work) in stretches().filter(|stretch| stretch.2 > 0) {
         while let wanted = total / shares as i128 * starts.len() as i128

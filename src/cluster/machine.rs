@@ -61,12 +61,13 @@ fn count(cpus: Cpus) -> u64 {
     cpus.iter().map(|word| u64::from(word.count_ones())).sum()
 }
 
-/// Those that this rank is bound to, and those that it could have. Only Linux says.
+/// The CPUs that this rank is bound to, and those that it could have. Only Linux says.
 fn cpus() -> (Cpus, Cpus) {
     #[cfg(target_os = "linux")]
     {
         use nix::sched::{CpuSet, sched_getaffinity, sched_setaffinity};
-        let (this_thread, mut all) = (nix::unistd::Pid::from_raw(0), CpuSet::new());
+        let this_thread = nix::unistd::Pid::from_raw(0);
+        let mut all = CpuSet::new();
         let bits = |set: CpuSet| {
             std::array::from_fn(|word| {
                 (0..64).fold(0, |bits, bit| bits | u64::from(set.is_set(64 * word + bit) == Ok(true)) << bit)

@@ -108,7 +108,8 @@ impl Cluster {
 
     /// As [`State::load`]. Only rank 0 needs the file, and it holds little of it at a time.
     pub fn load(&mut self, path: impl AsRef<Path>) -> Result<Vec<LoadNote>> {
-        let (path, rule) = (path.as_ref(), self.rule);
+        let path = path.as_ref();
+        let rule = self.rule;
         self.load_with(|sink, engine| format::read_file(path, rule, sink, engine))
     }
 
@@ -137,7 +138,8 @@ impl Cluster {
     /// As [`Checkpoint::open`], for the run from the present floor. If the file exists, its floor takes
     /// that one's place. Fails if not all ranks can write to its folder.
     pub fn open_checkpoint(&mut self, path: impl AsRef<Path>, days: &Days) -> Result<Checkpoint> {
-        let (path, engine) = (path.as_ref(), self.rank.engine.clone());
+        let path = path.as_ref();
+        let engine = self.rank.engine.clone();
         check_not_passed(self.day(), days.first())?;
         output::check(path)?;
         let run = (self.stream()?.digest(self.day(), &engine)?, self.rule());
@@ -175,7 +177,8 @@ impl Cluster {
 
     /// As [`State::save`]. Each rank writes its stripe of a `.hexf`; all else streams through rank 0.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<Option<SaveNote>> {
-        let (path, floor) = (path.as_ref(), self.stream()?);
+        let path = path.as_ref();
+        let floor = self.stream()?;
         if self.alone().is_none() && format::is_plain_snapshot(path) {
             return self.rank.save_snapshot(path, None).map(|()| None);
         }

@@ -8,13 +8,13 @@ use crate::grid::{Frame, Grid};
 use crate::runtime::Budget;
 
 /// A hexagon's three spans.
-type Heading = [u64; 6];
+type Prefix = [u64; 6];
 
 pub(super) fn pack(patches: &[impl AsRef<Patch>], rows: &[Span], budget: &Budget) -> Result<Parcel> {
     let mut parcel = Parcel::new(budget);
     for (patch, &rows) in itertools::iproduct!(patches.iter().map(AsRef::as_ref), rows) {
         let Some(region) = patch.extent().in_rows(rows) else { continue };
-        let heading: Heading = bytemuck::cast(region.spans());
+        let heading: Prefix = bytemuck::cast(region.spans());
         parcel.make_room(heading.len() as u64 + region.r.range().map(|r| region.slots_in_row(r).len()).sum::<u64>())?;
         parcel.extend(heading.into_iter())?;
         patch.grid().rows_in(region, region.r).try_for_each(|(_, _, words)| parcel.extend(words.iter().copied()))?;
@@ -27,7 +27,7 @@ pub(super) fn unpack(parcels: Vec<Parcel>, budget: &Budget) -> Result<Vec<Patch>
     for parcel in parcels {
         let mut left = &parcel[..];
         while let Some((&heading, after)) = left.split_first_chunk() {
-            let region = Extent::of_spans(bytemuck::cast::<Heading, _>(heading));
+            let region = Extent::of_spans(bytemuck::cast::<Prefix, _>(heading));
             let mut grid = Grid::white(Frame::around(region), budget)?;
             left = after;
             for r in region.r.range() {

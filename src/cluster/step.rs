@@ -152,7 +152,8 @@ impl Cluster {
 
     fn share_out(&mut self) -> Result<()> {
         let Holder::Leader(simulation) = &mut self.holder else { return Ok(()) };
-        let (rule, day) = (simulation.rule(), simulation.day());
+        let rule = simulation.rule();
+        let day = simulation.day();
         let floor = simulation.take_floor().map_err(|error| error.on_rank(LEADER))?;
         self.rank.hold(State { floor, rule, day });
         self.pass_to(Holder::AllRanks(Box::default()));

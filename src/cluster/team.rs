@@ -33,7 +33,8 @@ impl Team {
     }
 
     fn timed<T>(&self, call: impl FnOnce(&dyn Link) -> T) -> T {
-        let (started, result) = (Instant::now(), call(&*self.link));
+        let started = Instant::now();
+        let result = call(&*self.link);
         self.waited.update(|waited| waited + started.elapsed());
         result
     }

@@ -106,7 +106,9 @@ fn counts(cluster: &mut Cluster, days: &str, checkpoint: Option<&mut Checkpoint>
 
 /// Checks the count of every day, and the bytes of the last in each format. Returns the ranks' work.
 fn check(start: &HashSet<Hex>, rule: &str, days: u64, ranks: usize, tuning: Tuning) -> Vec<RankStats> {
-    let (first, mut tiles, folder) = (state(start, rule), start.clone(), tempfile::tempdir().unwrap());
+    let first = state(start, rule);
+    let mut tiles = start.clone();
+    let folder = tempfile::tempdir().unwrap();
     let mut expected = vec![Count { day: 0, black: tiles.len() as u64 }];
     for day in 1..=days {
         tiles = next_day(&tiles, first.rule);
@@ -230,10 +232,8 @@ fn flips_of_a_long_list_cancel_across_its_parts_and_round_a_torus() {
     let walks = (0..900).map(|index| "e".repeat(70 + index * 37 % 191) + &"se".repeat(index * 7 % 50) + "\n");
     let list = walks.clone().chain(walks.step_by(2)).collect::<String>();
     for rule in ["B2/S12H", "B2/S12H:T90,31"] {
-        let (options, file) = (
-            Options { rule: rule.parse().ok(), ..Options::default() },
-            tempfile::NamedTempFile::with_suffix(".hexf.gz").unwrap(),
-        );
+        let options = Options { rule: rule.parse().ok(), ..Options::default() };
+        let file = tempfile::NamedTempFile::with_suffix(".hexf.gz").unwrap();
         job_with(
             3,
             shrunk(by_stacks()),
@@ -250,8 +250,9 @@ fn flips_of_a_long_list_cancel_across_its_parts_and_round_a_torus() {
 
 #[test]
 fn a_checkpoint_is_that_of_one_process_and_any_number_of_ranks_goes_on() {
-    let (folder, start, options) =
-        (tempfile::tempdir().unwrap(), state(&soup(5, (0, 0), (80, 40), 30), "B2/S12H"), Options::default());
+    let folder = tempfile::tempdir().unwrap();
+    let start = state(&soup(5, (0, 0), (80, 40), 30), "B2/S12H");
+    let options = Options::default();
     let [ours, theirs] = ["ours", "theirs"].map(|name| folder.path().join(name));
     for (ranks, days) in [(3, "0,10"), (1, "0,10,20"), (5, "10,20,33")] {
         let (mut checkpoint, state) =

@@ -132,7 +132,8 @@ impl FromStr for Days {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Days> {
-        let (mut days, mut number) = (Vec::new(), 0);
+        let mut days = Vec::new();
+        let mut number = 0;
         for item in text.split(',').map(str::trim) {
             if has_leading_zero(item) && !days.is_empty() {
                 let joined = text.replace(',', "_");
@@ -152,9 +153,9 @@ impl FromStr for Days {
 }
 
 fn parse_item(item: &str) -> Result<Vec<Series>> {
-    let (first, rest) = item.split_once("..").unwrap_or((item, item));
+    let (first, after) = item.split_once("..").unwrap_or((item, item));
     let first = check_day(parse_number(first)?)?;
-    let (last, step) = rest.split_once(':').unwrap_or((rest, "1"));
+    let (last, step) = after.split_once(':').unwrap_or((after, "1"));
     let last = check_day(parse_number(last)?)?;
     if last < first {
         return Err(invalid(format!("{} runs backwards; put the earlier day first", quoted(item))));
@@ -218,7 +219,8 @@ mod tests {
             let text: Vec<_> =
                 ranges.iter().map(|(first, more, step)| format!("{first}..{}:{step}", first + more)).collect();
             let all = ranges.iter().flat_map(|&(first, more, step)| (first..=first + more).step_by(step));
-            let (days, sorted) = (Days::new(all.clone()).unwrap(), all.collect::<std::collections::BTreeSet<_>>());
+            let days = Days::new(all.clone()).unwrap();
+            let sorted = all.collect::<std::collections::BTreeSet<_>>();
             assert_eq!((&days, days.count()), (&text.join(",").parse().unwrap(), sorted.len()));
             let start = random.u64(..100);
             assert!(days.starting_at(start).eq(sorted.range(start..).copied()));

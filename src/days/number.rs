@@ -23,7 +23,7 @@ pub fn parse_number(text: &str) -> Result<u64> {
     }
     let (mantissa, exponent) = text.split_once(['e', 'E']).unwrap_or((text, "0"));
     let (whole, fraction) = mantissa.split_once('.').unwrap_or((mantissa, ""));
-    let is_digits = |part: &str| !part.is_empty() && part.bytes().all(|byte| byte.is_ascii_digit());
+    let is_digits = |text: &str| !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit());
     let digits = format!("{whole}{fraction}");
     if !is_digits(exponent) || !digits.split('_').all(is_digits) || mantissa.ends_with('.') || fraction.contains('_') {
         return Err(not_a_number());

@@ -30,7 +30,8 @@ pub(super) fn gather(days: impl Iterator<Item = u64>) -> Result<Vec<Series>> {
     for day in days {
         match all.last_mut() {
             Some(series) if day > series.last && (series.first == series.last || day - series.last == series.step) => {
-                (series.step, series.last) = (day - series.last, day);
+                series.step = day - series.last;
+                series.last = day;
             }
             _ => {
                 all.try_reserve(1).map_err(|_| Error::new(ErrorKind::Memory, "there is no memory for so many days"))?;

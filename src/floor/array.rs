@@ -49,7 +49,8 @@ impl Floor {
             let index = |limit: i64| (i128::from(limit) - i128::from(first)).clamp(0, len as i128) as usize;
             index(-Hex::LIMIT)..index(Hex::LIMIT + 1)
         };
-        let (rows, columns) = (within(origin.r, black.nrows()), within(origin.q, black.ncols()));
+        let rows = within(origin.r, black.nrows());
+        let columns = within(origin.q, black.ncols());
         if (rows.len(), columns.len()) != black.dim() {
             for ((row, column), _) in black.indexed_iter().filter(|&(_, &tile)| tile.into() != 0) {
                 Hex::checked(i128::from(origin.q) + column as i128, i128::from(origin.r) + row as i128)?;
@@ -60,13 +61,15 @@ impl Floor {
         }
         let span =
             |first: i64, indices: &Range<usize>| Span::new(indices.start as i64, indices.end as i64 - 1).moved(first);
-        let (q, r) = (span(origin.q, &columns), span(origin.r, &rows));
-        let (black, region) =
-            (black.slice(s![rows, columns]), Extent::of_row(r.low, q).union(Extent::of_row(r.high, q)));
+        let q = span(origin.q, &columns);
+        let r = span(origin.r, &rows);
+        let black = black.slice(s![rows, columns]);
+        let region = Extent::of_row(r.low, q).union(Extent::of_row(r.high, q));
         let mut grid = Grid::white(Frame::around(region), &engine.budget)?;
         grid.fill_bands(region, Some(&engine), |band, words| {
             for row in band.rows.range().take_while(|_| engine.cancel.check().is_ok()) {
-                let (tiles, words) = (black.row((row - r.low) as usize), &mut words[band.indices(row, band.slots)]);
+                let tiles = black.row((row - r.low) as usize);
+                let words = &mut words[band.indices(row, band.slots)];
                 match tiles.as_slice() {
                     Some(tiles) => bools::pack_row(tiles, q.low, words),
                     None => bools::pack_row(&tiles.to_vec(), q.low, words),
@@ -115,15 +118,17 @@ impl Floor {
         if q.is_empty() || r.is_empty() {
             return Err(Error::new(ErrorKind::Argument, format!("the window of q = {q:?}, r = {r:?} holds no tile")));
         }
-        let (first, last) = (Hex::checked(*q.start(), *r.start())?, Hex::checked(*q.end(), *r.end())?);
+        let first = Hex::checked(*q.start(), *r.start())?;
+        let last = Hex::checked(*q.end(), *r.end())?;
         self.cropped(Window { q: Span::new(first.q, last.q), r: Span::new(first.r, last.r) }, &Engine::new(options)?)
     }
 
     pub(crate) fn cropped(&self, Window { q: columns, r: rows }: Window, engine: &Engine) -> Result<FloorArray> {
         let bytes = columns.len().saturating_mul(rows.len());
         engine.budget.check(bytes)?;
-        let (mut tiles, width, threads) =
-            (zeroed::<bool>(bytes)?, columns.len() as usize, engine.threads_for(bytes / 64));
+        let mut tiles = zeroed::<bool>(bytes)?;
+        let width = columns.len() as usize;
+        let threads = engine.threads_for(bytes / 64);
         ask_for_huge_pages(&mut tiles);
         let band_rows = rows.len().div_ceil(threads as u64) as usize;
         engine.pool.for_each(
@@ -131,10 +136,10 @@ impl Floor {
             rows.pieces(band_rows).zip(tiles.chunks_mut(band_rows * width)),
             |(rows, tiles)| {
                 for patch in &self.patches {
-                    let Some(part) = patch.extent().within(Window { q: columns, r: rows }) else { continue };
-                    for r in part.r.range() {
-                        let (q, row) =
-                            (part.columns_in(Span::new(r, r)), &mut tiles[(r - rows.low) as usize * width..]);
+                    let Some(region) = patch.extent().within(Window { q: columns, r: rows }) else { continue };
+                    for r in region.r.range() {
+                        let q = region.columns_in(Span::new(r, r));
+                        let row = &mut tiles[(r - rows.low) as usize * width..];
                         bools::unpack_row(
                             patch.grid().row(r, q.slots()),
                             q.low,

@@ -2,9 +2,9 @@
 
 /// `tiles` start in `column`, and `words` with its slot.
 pub(super) fn pack_row<T: Copy + Into<u8>>(tiles: &[T], column: i64, words: &mut [u64]) {
-    let (first, rest) = tiles.split_at(tiles.len().min(64 - (column & 63) as usize));
+    let (first, later) = tiles.split_at(tiles.len().min(64 - (column & 63) as usize));
     words[0] = pack(first) << (column & 63);
-    words[1..].iter_mut().zip(rest.chunks(64)).for_each(|(word, tiles)| *word = pack(tiles));
+    words[1..].iter_mut().zip(later.chunks(64)).for_each(|(word, tiles)| *word = pack(tiles));
 }
 
 /// The other way. It only turns tiles black, as the hexagons of two patches can overlap.
@@ -12,8 +12,8 @@ pub(super) fn unpack_row(words: &[u64], column: i64, tiles: &mut [bool]) {
     let add = |tiles: &mut [bool], bits: u64| {
         tiles.iter_mut().zip(unpack(bits).as_flattened()).for_each(|(to, from)| *to |= from)
     };
-    let (first, rest) = tiles.split_at_mut(tiles.len().min(64 - (column & 63) as usize));
-    let (whole, last) = rest.as_chunks_mut::<64>();
+    let (first, later) = tiles.split_at_mut(tiles.len().min(64 - (column & 63) as usize));
+    let (whole, last) = later.as_chunks_mut::<64>();
     add(first, words[0] >> (column & 63));
     whole.iter_mut().zip(&words[1..]).for_each(|(tiles, &bits)| add(tiles, bits));
     add(last, words[words.len() - 1]);

@@ -72,7 +72,8 @@ impl Builder {
     #[inline]
     pub fn add_run(&mut self, r: i64, columns: Span) -> Result<()> {
         let slots = columns.slots();
-        let (from_low, to_high) = (!0 << (columns.low & 63), !0 >> (63 - (columns.high & 63)));
+        let from_low = !0 << (columns.low & 63);
+        let to_high = !0 >> (63 - (columns.high & 63));
         if slots.len() == 1 {
             return self.add(Word { r, slot: slots.low, bits: from_low & to_high });
         }

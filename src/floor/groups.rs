@@ -100,7 +100,9 @@ mod tests {
         };
         let mut random = fastrand::Rng::with_seed(9);
         for _ in 0..400 {
-            let (side, gap, largest) = (random.i64(1..400), random.usize(0..20), random.i64(1..40));
+            let side = random.i64(1..400);
+            let gap = random.usize(0..20);
+            let largest = random.i64(1..40);
             let extents = (0..random.usize(..70)).map(|_| {
                 let tile = Hex::new(random.i64(0..side), random.i64(0..side));
                 let other = tile + Hex::new(random.i64(-largest..largest), random.i64(-largest..largest));

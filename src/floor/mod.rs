@@ -154,7 +154,7 @@ impl Floor {
         self.patches.iter_mut().for_each(|patch| patch.charge_to(budget));
     }
 
-    /// The tiles of `patch`, laid out anew, which parts the groups within it.
+    /// The tiles of `patch`, laid out anew, with a patch for each group that lies far from the others.
     pub(crate) fn parts_of(patch: &Patch, budget: &Budget) -> Result<Vec<Patch>> {
         Ok(Builder::floor_of(words::of_patches(std::slice::from_ref(patch)), budget)?.patches)
     }

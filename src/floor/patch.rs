@@ -125,7 +125,8 @@ impl Patch {
 
     /// The black tiles in every `step`th row, counted on all threads.
     pub fn count_rows(&self, step: usize, engine: &Engine) -> u64 {
-        let (black, threads) = (AtomicU64::new(0), engine.threads_for(self.box_size() / step as u64));
+        let black = AtomicU64::new(0);
+        let threads = engine.threads_for(self.box_size() / step as u64);
         let bands = self.extent.r.pieces(self.extent.r.len().div_ceil(threads as u64) as usize);
         engine.pool.for_each(threads, bands, |rows| {
             let row = |r: i64| engine.backend.count(self.grid.row(r, self.extent.slots_in_row(r)));
@@ -145,7 +146,8 @@ impl Patch {
     /// Whether a white band as wide as [`APART`] crosses it, as far as every `step`th row shows.
     fn has_gap(&self, step: usize) -> bool {
         let slots = self.extent.q.slots();
-        let (mut columns, mut last_black_row) = (vec![0; slots.len() as usize], self.extent.r.low);
+        let mut columns = vec![0; slots.len() as usize];
+        let mut last_black_row = self.extent.r.low;
         for r in self.extent.r.range().step_by(step).chain([self.extent.r.high]) {
             if r.abs_diff(last_black_row) > APART as u64 {
                 return true;

@@ -89,16 +89,20 @@ pub(crate) fn for_each_stripe<'a, T: Send>(
 /// Each has about `words` of the patches' boxes, or a single row.
 pub(crate) fn stripes<P: AsRef<Patch>>(patches: &[P], words: u64) -> impl Iterator<Item = Stripe<'_>> {
     let mut waiting = patches.iter().map(P::as_ref).sorted_by_key(|patch| patch.extent().r.low).peekable();
-    let (mut open, mut next_row) = (Vec::<&Patch>::new(), i64::MIN);
+    let mut open = Vec::<&Patch>::new();
+    let mut next_row = i64::MIN;
     std::iter::from_fn(move || {
         open.retain(|patch| patch.extent().r.high >= next_row);
         let first = if open.is_empty() { waiting.peek()?.extent().r.low } else { next_row };
-        let (mut row, mut left, mut row_words) = (first, words, open.iter().copied().map(width).sum::<u64>());
+        let mut row = first;
+        let mut left = words;
+        let mut row_words = open.iter().copied().map(width).sum::<u64>();
         let last = loop {
             let last = row + (left / row_words.max(1)).saturating_sub(1) as i64;
             let Some(patch) = waiting.next_if(|patch| patch.extent().r.low <= last) else { break last };
             left = left.saturating_sub(patch.extent().r.low.abs_diff(row) * row_words);
-            (row, row_words) = (patch.extent().r.low, row_words + width(patch));
+            row = patch.extent().r.low;
+            row_words = row_words + width(patch);
             open.push(patch);
         };
         next_row = last + 1;

@@ -26,7 +26,9 @@ impl Word {
 
     /// The one or two words that its tiles lie in when they are moved.
     pub fn moved(self, by: Hex) -> impl Iterator<Item = Word> {
-        let (wide, r, slot) = (u128::from(self.bits) << (by.q & 63), self.r + by.r, self.slot + (by.q >> 6));
+        let wide = u128::from(self.bits) << (by.q & 63);
+        let r = self.r + by.r;
+        let slot = self.slot + (by.q >> 6);
         let halves = [Word { r, slot, bits: wide as u64 }, Word { r, slot: slot + 1, bits: (wide >> 64) as u64 }];
         halves.into_iter().filter(|word| word.bits != 0)
     }

@@ -106,7 +106,8 @@ impl Soup {
 
     /// One random number for each tile, row by row: that is part of the output format.
     fn words(&self) -> impl Iterator<Item = Word> {
-        let (Soup { sides: [x, y], threshold, .. }, mut random) = (*self, SplitMix64::seed_from_u64(self.seed));
+        let Soup { sides: [x, y], threshold, .. } = *self;
+        let mut random = SplitMix64::seed_from_u64(self.seed);
         let places = y.range().flat_map(move |r| x.moved(-r).slots().range().map(move |slot| (r, slot)));
         let words = places.map(move |(r, slot)| {
             let mask = x.moved(-r).bits_in(slot);

@@ -14,7 +14,7 @@ const DECIDING_BYTES: usize = 256;
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Detected {
     TileList,
-    Table(table::Header),
+    Table(table::Heading),
     Rle,
     Snapshot,
 }
@@ -59,7 +59,7 @@ fn skip_comments(mut text: &[u8]) -> (&[u8], bool) {
 
 fn is_rle(text: &[u8]) -> bool {
     let line = text.split(|byte| b"\r\n!".contains(byte)).next().unwrap_or_default().trim_ascii_end();
-    let has_header = matches!(line, [b'x' | b'X', rest @ ..] if trim_start(rest).starts_with(b"="));
+    let has_header = matches!(line, [b'x' | b'X', after @ ..] if trim_start(after).starts_with(b"="));
     has_header
         || line.iter().all(|byte| b"0123456789bo.A$".contains(byte)) && line.iter().any(|byte| b"o$".contains(byte))
 }

@@ -73,7 +73,8 @@ impl Extent {
     #[inline(always)]
     pub(crate) fn add_row(&mut self, r: i64, columns: Span) {
         self.r = Span::new(self.r.low.min(r), r);
-        (self.q, self.s) = (self.q.union(columns), self.s.union(Span::new(columns.low + r, columns.high + r)));
+        self.q = self.q.union(columns);
+        self.s = self.s.union(Span::new(columns.low + r, columns.high + r));
     }
 
     /// Its ranges of `q`, `r` and `q + r`.
@@ -115,7 +116,8 @@ impl Extent {
     }
 
     pub(crate) fn within(self, window: Window) -> Option<Extent> {
-        let (q, r) = (self.q.intersection(window.q)?, self.r.intersection(window.r)?);
+        let q = self.q.intersection(window.q)?;
+        let r = self.r.intersection(window.r)?;
         let s = self.s.intersection(Span::new(q.low + r.low, q.high + r.high))?;
         let beside = |other: Span| Span::new(s.low - other.high, s.high - other.low);
         Some(Extent { q: q.intersection(beside(r))?, r: r.intersection(beside(q))?, s })

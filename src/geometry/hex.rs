@@ -62,7 +62,8 @@ impl Hex {
 
     /// The tile at `(q, r)`, or an error if that is past [`Hex::LIMIT`].
     pub(crate) fn checked(q: impl Into<i128>, r: impl Into<i128>) -> Result<Hex> {
-        let (q, r) = (q.into(), r.into());
+        let q = q.into();
+        let r = r.into();
         if q.abs().max(r.abs()) > Hex::LIMIT.into() {
             let cause = format!("the tile at q = {q}, r = {r} is past the coordinate limit of 2e18");
             return Err(Error::new(ErrorKind::OutOfRange, cause));

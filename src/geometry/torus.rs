@@ -70,7 +70,8 @@ impl Torus {
 
     /// The moves that leave every tile the same tile, and bring some of `from` into `to`.
     pub(crate) fn laps(self, from: Window, to: Window) -> impl Iterator<Item = Hex> {
-        let (width, height) = (i64::from(self.width), i64::from(self.height));
+        let width = i64::from(self.width);
+        let height = i64::from(self.height);
         let laps = |from: Span, to: Span, side: i64| {
             (-(from.high - to.low).div_euclid(side)..=(to.high - from.low).div_euclid(side)).map(move |lap| lap * side)
         };

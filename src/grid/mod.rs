@@ -217,7 +217,8 @@ impl Grid {
 
     /// Adds the tiles that `other`, or else this grid itself, has in `window`, moved by `shift`.
     pub fn paste_moved(&mut self, other: Option<&Grid>, window: Window, shift: Hex) {
-        let (frame, words) = (self.frame, Cell::from_mut(&mut *self.storage).as_slice_of_cells());
+        let frame = self.frame;
+        let words = Cell::from_mut(&mut *self.storage).as_slice_of_cells();
         match other {
             Some(other) => paste_moved((other.frame, other.words()), |word| *word, (frame, words), window, shift),
             None => paste_moved((frame, words), Cell::get, (frame, words), window, shift),
@@ -237,8 +238,8 @@ impl Grid {
     /// Hands the rows of `region` to `fill` in bands, each as its frame and its words. With an
     /// `engine`, a large region is shared among its threads.
     pub fn fill_bands(&mut self, region: Extent, engine: Option<&Engine>, fill: impl Fn(Frame, &mut [u64]) + Sync) {
-        let (frame, threads) =
-            (self.frame, engine.map_or(1, |engine| engine.threads_for(Frame::around(region).bytes() / 8)));
+        let frame = self.frame;
+        let threads = engine.map_or(1, |engine| engine.threads_for(Frame::around(region).bytes() / 8));
         let band_rows = region.r.len().div_ceil(threads as u64) as usize;
         let words = &mut self.storage[frame.index(region.r.low, frame.slots.low)..];
         let bands = region.r.pieces(band_rows).zip(words.chunks_mut(band_rows * frame.shape().1));
@@ -258,17 +259,21 @@ fn paste_moved<W>(
     window: Window,
     shift: Hex,
 ) {
-    let (columns, from_slots) = (window.q.moved(shift.q), window.q.slots());
-    let (slots, last) = (columns.slots(), from_slots.len() as i64 - 1);
+    let columns = window.q.moved(shift.q);
+    let from_slots = window.q.slots();
+    let slots = columns.slots();
+    let last = from_slots.len() as i64 - 1;
     // A word takes its bits from two. Where one of those is not in the window, its bits are masked.
-    let (first, bits) = (((64 * slots.low - shift.q) >> 6) - from_slots.low, -shift.q & 63);
+    let first = ((64 * slots.low - shift.q) >> 6) - from_slots.low;
+    let bits = -shift.q & 63;
     // A few slots of many rows are the common case, so each slot is worked out once for all its rows.
     const ROWS_AT_ONCE: usize = 64;
     for rows in window.r.pieces(ROWS_AT_ONCE) {
         for (slot, index) in slots.range().zip(first..) {
             let [low, high] =
                 [index, index + 1].map(|index| from.0.index(rows.low, from_slots.low + index.clamp(0, last)));
-            let (start, mask) = (to.0.index(rows.low + shift.r, slot), columns.bits_in(slot));
+            let start = to.0.index(rows.low + shift.r, slot);
+            let mask = columns.bits_in(slot);
             for row in 0..rows.len() as usize {
                 let [low, high] = [low, high].map(|word| u128::from(read(&from.1[word + row * from.0.shape().1])));
                 to.1[start + row * to.0.shape().1].update(|word| word | ((high << 64 | low) >> bits) as u64 & mask);
@@ -283,8 +288,8 @@ mod tests {
 
     #[test]
     fn a_grid_is_white_in_any_grids_memory() {
-        let (engine, frame) =
-            (Engine::single(), |rows: i64| Frame { rows: Span::new(1, rows), slots: Span::new(0, 499) });
+        let engine = Engine::single();
+        let frame = |rows: i64| Frame { rows: Span::new(1, rows), slots: Span::new(0, 499) };
         for (old, new) in [(10, 20), (10, 600), (600, 10), (600, 600), (600, 1900), (1900, 600), (600, 6000)] {
             let [mut first, mut second] = [(); 2].map(|()| Grid::white(frame(old), &engine.budget).unwrap());
             first.words_mut().fill(!0);

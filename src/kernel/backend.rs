@@ -45,11 +45,11 @@ impl Backend {
 /// Whether `features` holds all of `needed`.
 pub(super) const fn covers(features: &[&str], needed: &[&str]) -> bool {
     const fn holds(features: &[&str], wanted: &str) -> bool {
-        let [first, rest @ ..] = features else { return false };
-        first.eq_ignore_ascii_case(wanted) || holds(rest, wanted)
+        let [first, others @ ..] = features else { return false };
+        first.eq_ignore_ascii_case(wanted) || holds(others, wanted)
     }
-    let [first, rest @ ..] = needed else { return true };
-    holds(features, first) && covers(features, rest)
+    let [first, others @ ..] = needed else { return true };
+    holds(features, first) && covers(features, others)
 }
 
 /// The back end for these lane types, if the CPU has the features. One list serves both to detect

@@ -52,7 +52,8 @@ struct Strands;
 impl Layout for Strands {
     #[inline(always)]
     fn east<L: Lane, const W: usize>(row: &[L; W], strand: usize) -> L {
-        let (first, wrapped) = (row[0], row[0].shift_right(1));
+        let first = row[0];
+        let wrapped = row[0].shift_right(1);
         match W {
             _ if strand + 1 < W => row[strand + 1],
             8 => first.next_bytes(wrapped),
@@ -62,7 +63,8 @@ impl Layout for Strands {
 
     #[inline(always)]
     fn west<L: Lane, const W: usize>(row: &[L; W], strand: usize) -> L {
-        let (last, wrapped) = (row[W - 1], row[W - 1].shift_left(1));
+        let last = row[W - 1];
+        let wrapped = row[W - 1].shift_left(1);
         match W {
             _ if strand > 0 => row[strand - 1],
             8 => last.previous_bytes(wrapped),
@@ -78,7 +80,8 @@ pub(super) fn sweep<L: Lane, const W: usize, C: Circuit>(
     days: usize,
     tally: &mut Tally,
 ) -> Result<()> {
-    let (block_words, height) = (W * L::WORDS, block.pieces[0].result.nrows());
+    let block_words = W * L::WORDS;
+    let height = block.pieces[0].result.nrows();
     let buffers = if day::works_in_place::<W>() { 1 } else { 2 };
     // Even numbers of rows suit the unrolled sweep, and no chunk is left with a single one.
     let rows = (height + 2 * days).next_multiple_of(2);
@@ -115,7 +118,8 @@ pub(super) fn sweep<L: Lane, const W: usize, C: Circuit>(
         }
 
         let shared = cells(scratch);
-        let (mut from, mut to) = (&shared[..length], &shared[(buffers - 1) * chunk..][..length]);
+        let mut from = &shared[..length];
+        let mut to = &shared[(buffers - 1) * chunk..][..length];
         let mut is_uncounted = false;
         // The halo loses a row a day at its top, and each day moves the rows down by one more.
         for day in 1..=days.min((start + length) / 2) {
@@ -161,7 +165,8 @@ pub(super) fn sweep<L: Lane, const W: usize, C: Circuit>(
             for strand in 0..W {
                 row[strand] = row[strand].and(kept_bits[strand]);
             }
-            (*row, *black_words) = (deal(*row), 0);
+            *row = deal(*row);
+            *black_words = 0;
             for (index, vector) in row.iter().enumerate() {
                 *black_words |= vector.black_words() << (index * L::WORDS);
             }
@@ -211,10 +216,12 @@ fn deal<L: Lane, const W: usize>(mut vectors: [L; W]) -> [L; W] {
 
 #[inline(always)]
 fn swap_bits<L: Lane, const W: usize>(vectors: &mut [L; W], distance: usize, low_bits: u64) {
-    let (low_bits, shift) = (L::splat(low_bits), distance as u32);
+    let low_bits = L::splat(low_bits);
+    let shift = distance as u32;
     for pair in 0..W / 2 {
         let first = pair / distance * 2 * distance + pair % distance;
-        let (low, high) = (vectors[first], vectors[first + distance]);
+        let low = vectors[first];
+        let high = vectors[first + distance];
         (vectors[first], vectors[first + distance]) = if matches!(L::GATES, Gates::TwoInputs) {
             let differ = low.shift_right(shift).xor(high).and(low_bits);
             (low.xor(differ.shift_left(shift)), high.xor(differ))

@@ -68,7 +68,8 @@ impl B2S12 {
     /// It works out again what it carries to the next row, and the compiler keeps one of the two.
     #[inline(always)]
     fn one_vector<L: Lane>(self, above: Above<L>, tiles: Tiles<L>) -> L {
-        let (Tiles { centre, e, sw, se }, carried) = (tiles, self.carry(tiles));
+        let Tiles { centre, e, sw, se } = tiles;
+        let carried = self.carry(tiles);
         match L::GATES {
             Gates::Ternary => {
                 let (odd, [a1, b1, carry]) = sum_of_seven(above, tiles);
@@ -77,7 +78,8 @@ impl B2S12 {
             }
             Gates::Sha3 => {
                 // The search found this one; its gates have no meaning that would make a name.
-                let ([g3, g4, _], g2) = (above, e.xor(sw).select(se, sw));
+                let [g3, g4, _] = above;
+                let g2 = e.xor(sw).select(se, sw);
                 let g5 = carried[0].xor(g3);
                 let g6 = centre.xor_and_not(g3, g5);
                 g2.xor3(g4, g6).and_not(g6.select(g2, g5))
@@ -89,10 +91,12 @@ impl B2S12 {
             }
             Gates::TwoInputs => {
                 // The pairs {ne, w} and {e, sw} each count as "either", plus one more if "both".
-                let ([nw, either_above, both_above], [_, either, both]) = (above, carried);
+                let [nw, either_above, both_above] = above;
+                let [_, either, both] = carried;
                 let one_more = both.or(both_above);
                 // Of the four bits nw, se, either and either_above:
-                let (first_two, last_two) = (either.xor(nw), either_above.xor(se));
+                let first_two = either.xor(nw);
+                let last_two = either_above.xor(se);
                 let odd = first_two.xor(last_two);
                 let one_or_two = first_two.or(last_two.xor(nw)).xor(either_above.and(se));
                 // One and one more make two, as do two and no more; one alone only keeps a black tile.
@@ -131,7 +135,7 @@ impl Circuit for B2S12 {
 
 /// Any totalistic rule, from T's three bits t0, t1 and t2.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Table {
+pub(crate) struct Totalistic {
     /// For ternary logic: the result for a white tile and for a black one, with bit n for T = n.
     results: [u8; 2],
     /// For the others. Every function of three bits is an exclusive or of some of their eight
@@ -141,15 +145,15 @@ pub(crate) struct Table {
     factors: [u8; 8],
 }
 
-impl Table {
-    pub(super) fn of(rule: Rule) -> Table {
+impl Totalistic {
+    pub(super) fn of(rule: Rule) -> Totalistic {
         // T counts the tile itself.
         let [birth, survival] = rule.to_bits();
         let [white, black] = [birth, survival << 1];
         let result = |total: u8| white >> total & 1 | (black >> total & 1) << 1;
         let factor =
             |product: u8| (0..8).filter(|total| total & !product == 0).fold(0, |sum, total| sum ^ result(total));
-        Table { results: [white, black], factors: std::array::from_fn(|product| factor(product as u8)) }
+        Totalistic { results: [white, black], factors: std::array::from_fn(|product| factor(product as u8)) }
     }
 
     #[inline(always)]
@@ -163,7 +167,7 @@ impl Table {
     }
 }
 
-impl Circuit for Table {
+impl Circuit for Totalistic {
     const IS_DEFAULT: bool = false;
 
     #[inline(always)]
@@ -181,7 +185,8 @@ impl Circuit for Table {
         }
         let mut next = [L::zeroed(); N];
         if const { matches!(L::GATES, Gates::Ternary) } {
-            let (white, black) = (L::ternaries(self.results[0], totals), L::ternaries(self.results[1], totals));
+            let white = L::ternaries(self.results[0], totals);
+            let black = L::ternaries(self.results[1], totals);
             for vector in 0..N {
                 next[vector] = tiles[vector].centre.select(black[vector], white[vector]);
             }

@@ -74,7 +74,8 @@ impl Classify for PlainBytes {
         }
         // Letters have bit 6, and lower-case ones bit 5 too.
         planes[5] |= planes[6];
-        let (mut known, mut found) = (0, [0; MASKS]);
+        let mut known = 0;
+        let mut found = [0; MASKS];
         for &(byte, class) in classes(TIDY) {
             let equal =
                 (0..8).fold(!0, |mask, bit| mask & if byte >> bit & 1 == 1 { planes[bit] } else { !planes[bit] });

@@ -30,14 +30,16 @@ impl<L: Lane> Counter<L> {
 
     #[inline(always)]
     pub fn add_twos(&mut self, [a, b, c, d]: [L; 4]) {
-        let (first, second) = (add(&mut self.twos, a, b), add(&mut self.twos, c, d));
+        let first = add(&mut self.twos, a, b);
+        let second = add(&mut self.twos, c, d);
         tally(&mut self.eights, add(&mut self.fours, first, second).and(self.mask), 0);
     }
 
     /// With `more` vectors, and without `fewer` of those that were added.
     #[inline(always)]
     pub fn total(&self, more: &[L], fewer: &[L]) -> u64 {
-        let (mut totals, mut surplus) = (self.eights.map(|eights| 8 * eights), [0; 8]);
+        let mut totals = self.eights.map(|eights| 8 * eights);
+        let mut surplus = [0; 8];
         for (sum, level) in [(self.ones, 0), (self.twos, 1), (self.fours, 2)] {
             tally(&mut totals, sum.and(self.mask), level);
         }
@@ -54,7 +56,8 @@ impl<L: Lane> Counter<L> {
 /// The bits of `vectors` in the places that `mask` has set.
 #[inline(always)]
 pub(super) fn count<L: Lane>(vectors: &[Cell<L>], mask: L) -> u64 {
-    let (mut counter, (groups, rest)) = (Counter::new(mask), vectors.as_chunks::<8>());
+    let mut counter = Counter::new(mask);
+    let (groups, remainder) = vectors.as_chunks::<8>();
     for group in groups {
         let mut twos = [L::zeroed(); 4];
         for pair in 0..4 {
@@ -63,7 +66,7 @@ pub(super) fn count<L: Lane>(vectors: &[Cell<L>], mask: L) -> u64 {
         counter.add_twos(twos);
     }
     let mut totals = [0; 8];
-    for vector in rest {
+    for vector in remainder {
         tally(&mut totals, vector.get().and(mask), 0);
     }
     counter.total(&[], &[]) + totals.iter().sum::<u64>()

@@ -81,7 +81,8 @@ pub(super) fn sweep_and_count<L: Lane, Y: Layout, const W: usize>(
     rows: &[Row<L, W>],
     mask: L,
 ) -> u64 {
-    let (mut row, mut counter) = (before[1], Counter::new(mask));
+    let mut row = before[1];
+    let mut counter = Counter::new(mask);
     let mut above = carry(B2S12, tiles::<L, Y, W, 0, W>(&before[0], &row));
     for pair in rows.as_chunks::<2>().0 {
         let mut twos = [L::zeroed(); 4];
@@ -89,7 +90,8 @@ pub(super) fn sweep_and_count<L: Lane, Y: Layout, const W: usize>(
             let last_strand = row[W - 1];
             one_row::<L, Y, W, 0, W>(B2S12, &mut above, &mut row, &pair[index], &pair[index]);
             let [low, high, _] = above[1];
-            (twos[index], twos[2 + index]) = (counter.add_ones(last_strand, low), high);
+            twos[index] = counter.add_ones(last_strand, low);
+            twos[2 + index] = high;
         }
         counter.add_twos(twos);
     }
@@ -109,7 +111,8 @@ fn pass<L: Lane, Y: Layout, const W: usize, const FIRST: usize, const N: usize, 
     let mut above = carry(circuit, tiles::<L, Y, W, FIRST, N>(&before[0], &row));
     if const { L::UNROLL && (C::IS_DEFAULT || matches!(L::GATES, Gates::Ternary)) } {
         let (pairs, pairs_to);
-        ((pairs, from), (pairs_to, to)) = (from.as_chunks::<2>(), to.as_chunks::<2>());
+        (pairs, from) = from.as_chunks::<2>();
+        (pairs_to, to) = to.as_chunks::<2>();
         for ([first, second], [first_to, second_to]) in pairs.iter().zip(pairs_to) {
             one_row::<L, Y, W, FIRST, N>(circuit, &mut above, &mut row, first, first_to);
             one_row::<L, Y, W, FIRST, N>(circuit, &mut above, &mut row, second, second_to);

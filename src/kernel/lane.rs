@@ -243,13 +243,15 @@ macro_rules! vector_lane {
 
             #[inline(always)]
             fn shift_left(self, bits: u32) -> Self {
-                let ($shifted, $bits) = (self.0, bits as i32);
+                let $shifted = self.0;
+                let $bits = bits as i32;
                 Self(unsafe { $left })
             }
 
             #[inline(always)]
             fn shift_right(self, bits: u32) -> Self {
-                let ($shifted, $bits) = (self.0, bits as i32);
+                let $shifted = self.0;
+                let $bits = bits as i32;
                 Self(unsafe { $right })
             }
 

@@ -27,8 +27,10 @@ impl Letters {
 
     #[inline(always)]
     fn one_vector<L: Lane>(self, [nw, ne, w]: Above<L>, Tiles { centre, e, sw, se }: Tiles<L>) -> L {
-        let ((a0, a1), (b0, b1)) = (L::full_add(e, sw, nw), L::full_add(se, w, ne));
-        let (ones, (twos, fours)) = (a0.xor(b0), L::full_add(a1, b1, a0.and(b0)));
+        let (a0, a1) = L::full_add(e, sw, nw);
+        let (b0, b1) = L::full_add(se, w, ne);
+        let ones = a0.xor(b0);
+        let (twos, fours) = L::full_add(a1, b1, a0.and(b0));
         // Three tiles of one colour sum to 0 or 3, whose two bits are equal.
         let pairs = [e.xor(w), se.xor(nw), sw.xor(ne)];
         let (not_alternate, not_pairs) = match L::GATES {

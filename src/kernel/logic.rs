@@ -1,6 +1,6 @@
 //! Picks the circuit for a rule.
 
-use super::circuit::Table;
+use super::circuit::Totalistic;
 use super::letters::Letters;
 use crate::rule::Rule;
 
@@ -8,7 +8,7 @@ use crate::rule::Rule;
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Logic {
     Default,
-    Totalistic(Table),
+    Totalistic(Totalistic),
     Lettered(Letters),
 }
 
@@ -16,7 +16,7 @@ impl Logic {
     pub fn of(rule: Rule) -> Logic {
         match rule {
             _ if rule.with_torus(None) == Rule::default() => Logic::Default,
-            _ if rule.is_totalistic() => Logic::Totalistic(Table::of(rule)),
+            _ if rule.is_totalistic() => Logic::Totalistic(Totalistic::of(rule)),
             _ => Logic::Lettered(Letters::of(rule)),
         }
     }

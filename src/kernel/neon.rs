@@ -94,7 +94,8 @@ neon_lane! {
 
 /// The class of each ASCII byte, with its lowest bit set if the scan knows the byte.
 const fn class_table(tidy: bool) -> [u8; 128] {
-    let (mut table, mut index) = ([0; 128], 0);
+    let mut table = [0; 128];
+    let mut index = 0;
     while index < classes(tidy).len() {
         let (byte, class) = classes(tidy)[index];
         (table[byte as usize], table[byte.to_ascii_uppercase() as usize]) = (class | 1, class | 1);

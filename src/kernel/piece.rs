@@ -42,7 +42,8 @@ impl Piece<'_> {
 
     #[inline(always)]
     fn load_in_moves_of<const N: usize>(&self, start: usize, words: &mut [u64], block_words: usize) {
-        let ((top, offset), width) = (self.source_at, self.source.ncols());
+        let (top, offset) = self.source_at;
+        let width = self.source.ncols();
         let first = start.max(top);
         let to = words.chunks_exact_mut(block_words).skip(first - start);
         for (row, to) in (first - top..self.source.nrows()).zip(to) {
@@ -68,7 +69,8 @@ impl Piece<'_> {
         block_words: usize,
     ) -> Option<Extent> {
         let own_words = ((1 << self.result.ncols()) - 1) << self.result_at;
-        let (mut extent, q) = (Extent::EMPTY, self.corner.q - 64 * self.result_at as i64);
+        let mut extent = Extent::EMPTY;
+        let q = self.corner.q - 64 * self.result_at as i64;
         for ((row, words), black) in (first..self.result.nrows()).zip(words.chunks_exact(block_words)).zip(black_words)
         {
             let Some(last) = (black & own_words).checked_ilog2() else { continue };
@@ -82,7 +84,8 @@ impl Piece<'_> {
 
     #[inline(always)]
     fn store_in_moves_of<const N: usize>(&mut self, first: usize, words: &[u64], block_words: usize) {
-        let (mut result, offset) = (self.result.view_mut(), self.result_at);
+        let mut result = self.result.view_mut();
+        let offset = self.result_at;
         for (row, from) in (first..).zip(words.chunks_exact(block_words)) {
             let to = result.row_mut(row).into_slice().expect("a row is contiguous");
             copy::<N>(&from[offset..][..to.len()], to);

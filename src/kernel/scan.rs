@@ -51,11 +51,12 @@ fn scan_as<C: Classify, const TIDY: bool>(text: &[u8], start: ScanStart, flips: 
     let chunks = text[..text.len().min(PACKED_REACH)].as_chunks::<64>().0;
     let mut left = chunks;
     let mut last = Bytes { letter: u64::from(in_walk) << 63, ..Bytes::default() };
-    let (mut line_ends, mut line) = (0, OpenLine::default());
+    let mut line_ends = 0;
+    let mut line = OpenLine::default();
     let mut next = if let [chunk, ..] = left { C::classify::<TIDY>(chunk) } else { None };
-    while let (Some(bytes @ Bytes { letter, prefix, first, .. }), [_, rest @ ..]) = (next, left) {
+    while let (Some(bytes @ Bytes { letter, prefix, first, .. }), [_, later @ ..]) = (next, left) {
         // The loop over the walks below often ends in a mispredicted branch. By then this is done.
-        next = if let [chunk, ..] = rest { C::classify::<TIDY>(chunk) } else { None };
+        next = if let [chunk, ..] = later { C::classify::<TIDY>(chunk) } else { None };
         let after_letter = letter << 1 | last.letter >> 63;
         let after_prefix = prefix << 1 | last.prefix >> 63;
         let after_first = first << 1 | last.first >> 63;
@@ -74,7 +75,8 @@ fn scan_as<C: Classify, const TIDY: bool>(text: &[u8], start: ScanStart, flips: 
         // `se` and `nw` stay in their column.
         let across = steps & !(after_prefix & (after_first ^ first));
         let moves = [across & first, across & !first, prefix & !first, prefix & first];
-        (last, left) = (bytes, rest);
+        last = bytes;
+        left = later;
 
         while ends != 0 {
             let so_far = sum(moves, ends ^ (ends - 1));
@@ -115,8 +117,10 @@ impl OpenLine {
         let joined = since(letter & after_letter & !after_prefix, &mut self.joined);
         let mut doubtful = joined & since(letter & !after_letter & in_walk, &mut self.separated);
         if quote != 0 || self.opening_quote || self.closing_quote {
-            let (opening, closing) = (quote & !in_walk, quote & in_walk);
-            let (opened, closed) = (since(opening, &mut self.opening_quote), since(closing, &mut self.closing_quote));
+            let opening = quote & !in_walk;
+            let closing = quote & in_walk;
+            let opened = since(opening, &mut self.opening_quote);
+            let closed = since(closing, &mut self.closing_quote);
             let is_double = since(opening & first, &mut self.opening_double_quote);
             doubtful |= opening & opened
                 | (closing | letter) & closed

@@ -82,7 +82,8 @@ fn sweep_width<L: Lane, const W: usize>(
     tally: &mut Tally,
     scratch: &mut [u64],
 ) -> Option<Extent> {
-    let (height, shift) = (reach.r.len() as usize, (reach.q.low & 63) as u32);
+    let height = reach.r.len() as usize;
+    let shift = (reach.q.low & 63) as u32;
     let band_rows = height.div_ceil(L::WORDS);
     let scratch = &mut scratch[..(band_rows + 1) * W * L::WORDS];
     let funnel = |low: u64, high: u64, shift: u32| ((u128::from(high) << 64 | u128::from(low)) >> (shift & 63)) as u64;
@@ -91,8 +92,8 @@ fn sweep_width<L: Lane, const W: usize>(
     for band in 0..L::WORDS {
         let top = band * band_rows;
         for row in black_rows.start.max(top)..black_rows.end.min(top + band_rows) {
-            let (from, to) =
-                (&words[row * stride..][..W + 1], &mut scratch[(row - top) * W * L::WORDS..][..W * L::WORDS]);
+            let from = &words[row * stride..][..W + 1];
+            let to = &mut scratch[(row - top) * W * L::WORDS..][..W * L::WORDS];
             for word in 0..W {
                 to[word * L::WORDS + band] = funnel(from[word], from[word + 1], shift);
             }
@@ -101,9 +102,12 @@ fn sweep_width<L: Lane, const W: usize>(
 
     let stacked = cells::<L, W>(bytemuck::cast_slice_mut(scratch).as_chunks_mut().0);
     for day in 1..=days {
-        let (first, mut above, mut below) = (get(&stacked[0]), get(&stacked[band_rows - 1]), [L::zeroed(); W]);
+        let first = get(&stacked[0]);
+        let mut above = get(&stacked[band_rows - 1]);
+        let mut below = [L::zeroed(); W];
         for word in 0..W {
-            (above[word], below[word]) = (above[word].previous_words(L::zeroed()), first[word].next_words(L::zeroed()));
+            above[word] = above[word].previous_words(L::zeroed());
+            below[word] = first[word].next_words(L::zeroed());
         }
         set(&stacked[band_rows], below);
         day::sweep::<L, InOrder, W>(circuit, &[above, first], &stacked[1..], &stacked[..band_rows]);
@@ -116,9 +120,11 @@ fn sweep_width<L: Lane, const W: usize>(
     for band in 0..L::WORDS {
         let top = band * band_rows;
         for row in top..height.min(top + band_rows) {
-            let (from, to) =
-                (&scratch[(row - top) * W * L::WORDS..][..W * L::WORDS], &mut words[row * stride..][..W + 1]);
-            let (mut west, mut east, mut last) = (u32::MAX, 0, 0);
+            let from = &scratch[(row - top) * W * L::WORDS..][..W * L::WORDS];
+            let to = &mut words[row * stride..][..W + 1];
+            let mut west = u32::MAX;
+            let mut east = 0;
+            let mut last = 0;
             for word in 0..W {
                 let bits = from[word * L::WORDS + band];
                 to[word] = ((u128::from(bits) << 64 | u128::from(last)) << shift >> 64) as u64;

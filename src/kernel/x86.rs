@@ -88,7 +88,8 @@ const fn shuffle_tables<const BYTES: usize>(tidy: bool) -> [[u8; BYTES]; 2] {
         let (byte, class) = classes(tidy)[index % classes(tidy).len()];
         let place =
             index / classes(tidy).len() * 16 + if byte == b'\'' { SINGLE_QUOTE_PLACE } else { byte % 16 } as usize;
-        (tables[0][place], tables[1][place]) = (byte, class);
+        tables[0][place] = byte;
+        tables[1][place] = class;
         index += 1;
     }
     tables
@@ -97,7 +98,8 @@ const fn shuffle_tables<const BYTES: usize>(tidy: bool) -> [[u8; BYTES]; 2] {
 classifier!(Avx2Bytes, ["avx2"], |bytes, TIDY| {
     let [expected, classes]: [__m256i; 2] = bytemuck::cast(const { shuffle_tables::<32>(TIDY) });
     let halves: [__m256i; 2] = bytemuck::cast(*bytes);
-    let (mut found, mut known) = ([0u64; MASKS], _mm256_set1_epi8(-1));
+    let mut found = [0u64; MASKS];
+    let mut known = _mm256_set1_epi8(-1);
     for (half, shift) in halves.into_iter().zip([0, 32]) {
         // Letters have bit 6, and lower-case ones bit 5 too.
         let half = _mm256_or_si256(half, _mm256_and_si256(_mm256_srli_epi16::<1>(half), _mm256_set1_epi8(0x20)));
@@ -123,7 +125,8 @@ classifier!(Avx512Bytes, ["avx512f", "avx512bw"], |bytes, TIDY| {
     let bytes = _mm512_or_si512(bytes, _mm512_and_si512(_mm512_srli_epi16::<1>(bytes), _mm512_set1_epi8(0x20)));
     let single_quotes = if TIDY { 0 } else { _mm512_cmpeq_epi8_mask(bytes, _mm512_set1_epi8(b'\'' as i8)) };
     let places = _mm512_mask_set1_epi8(bytes, single_quotes, SINGLE_QUOTE_PLACE as i8);
-    let (class, mut found) = (_mm512_shuffle_epi8(classes, places), [0; MASKS]);
+    let class = _mm512_shuffle_epi8(classes, places);
+    let mut found = [0; MASKS];
     for (bit, mask) in found[..masks(TIDY)].iter_mut().enumerate() {
         *mask = _mm512_test_epi8_mask(class, _mm512_set1_epi8((0x80u8 >> bit) as i8));
     }

@@ -17,22 +17,22 @@ pub(super) struct Axis {
 
 /// Which way an axis runs, and for about how many pixels.
 #[derive(Clone, Copy)]
-pub(super) enum Room {
+pub(super) enum Pixels {
     Across(usize),
     Up(usize),
 }
 
-impl Room {
+impl Pixels {
     fn holds(self, ticks: &[u64]) -> bool {
         match self {
-            Room::Across(pixels) => ticks.len() * (label_pixels(ticks) + 30) <= pixels,
-            Room::Up(pixels) => ticks.len() * 36 <= pixels,
+            Pixels::Across(pixels) => ticks.len() * (label_pixels(ticks) + 30) <= pixels,
+            Pixels::Up(pixels) => ticks.len() * 36 <= pixels,
         }
     }
 }
 
 impl Axis {
-    pub fn linear(first: u64, last: u64, room: Room) -> Axis {
+    pub fn linear(first: u64, last: u64, room: Pixels) -> Axis {
         const MOST_TICKS: u64 = 12;
         let last = last.max(first.saturating_add(1));
         let steps = round_numbers(&[1, 2, 5], 1).filter(|step| (last - first) / step < MOST_TICKS);
@@ -41,7 +41,7 @@ impl Axis {
     }
 
     /// `first` is at least 1.
-    pub fn logarithmic(first: u64, last: u64, room: Room) -> Axis {
+    pub fn logarithmic(first: u64, last: u64, room: Pixels) -> Axis {
         let linear = Axis::linear(first, last, room);
         let choices = [(&[1, 2, 5][..], 1), (&[1], 1), (&[1], 2), (&[1], 3)].map(|(digits, decades)| {
             round_numbers(digits, decades).filter(|tick| (first..=last).contains(tick)).collect_vec()
@@ -91,7 +91,8 @@ impl Ranged for Axis {
 impl ValueFormatter<u64> for Axis {
     /// With an exponent where that is as exact, and shorter.
     fn format(number: &u64) -> String {
-        let (plain, short) = (number.to_string(), format!("{number:e}"));
+        let plain = number.to_string();
+        let short = format!("{number:e}");
         if *number >= 1_000_000 && short.len() < plain.len() { short } else { plain }
     }
 }

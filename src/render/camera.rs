@@ -71,7 +71,8 @@ fn following(frames: &[Bounds], width: Option<u64>, pixels: (usize, usize)) -> V
         [(0, 0.25), (1, ROW_HEIGHT / 2.0)].map(|(axis, unit)| drift(axis) as f64 / (2 * reach + 1) as f64 * unit)
     };
     let largest_scale = |frame: usize| {
-        let (spread, drift) = (Bounds(Some(frames[frame])).spread(), steady(frame));
+        let spread = Bounds(Some(frames[frame])).spread();
+        let drift = steady(frame);
         View::around(
             Hex::ORIGIN,
             (0.0, 0.0),
@@ -86,7 +87,8 @@ fn following(frames: &[Bounds], width: Option<u64>, pixels: (usize, usize)) -> V
     let least =
         (0..frames.len()).map(|frame| near(frame).map(largest_scale).fold(f64::INFINITY, f64::min)).collect_vec();
     let view = |frame: usize| {
-        let (fitted, drift) = (View::fitting(Bounds(Some(frames[frame])), pixels), steady(frame));
+        let fitted = View::fitting(Bounds(Some(frames[frame])), pixels);
+        let drift = steady(frame);
         let offset = |size: usize, anchor_at: f64, drift: f64| (size as f64 / 2.0 - anchor_at) / fitted.scale + drift;
         let smooth = (least[near(frame)].iter().sum::<f64>() / near(frame).len() as f64).exp();
         let across = width.map_or(pixels.0 as f64 / smooth, |width| width as f64);

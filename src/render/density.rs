@@ -14,10 +14,12 @@ const FAINT: f32 = 0.25;
 
 pub(super) fn by_pixel(floor: &Floor, view: &View) -> Result<Vec<f32>> {
     let mut pixels = filled(0.0, view.pixels())?;
-    let (brick_width, brick_height) = (view.scale, view.scale * ROW_HEIGHT);
+    let brick_width = view.scale;
+    let brick_height = view.scale * ROW_HEIGHT;
     for word in floor.words() {
         let (x, y) = view.centre(Hex::new(word.slot * 64, word.r));
-        let (left, top) = (x - brick_width / 2.0, y - brick_height / 2.0);
+        let left = x - brick_width / 2.0;
+        let top = y - brick_height / 2.0;
         // Black tiles among the word's first `tiles`, which need not be whole.
         let black_within = |tiles: f64| match tiles as u32 {
             whole @ 0..64 => {
@@ -27,7 +29,8 @@ pub(super) fn by_pixel(floor: &Floor, view: &View) -> Result<Vec<f32>> {
             _ => f64::from(word.bits.count_ones()),
         };
         for_each_cell(top, brick_height, view.height, |row, from, to| {
-            let (row, weight) = (&mut pixels[row * view.width..], (to - from) * brick_height * brick_width);
+            let row = &mut pixels[row * view.width..];
+            let weight = (to - from) * brick_height * brick_width;
             for_each_cell(left, 64.0 * brick_width, view.width, |slot, from, to| {
                 row[slot] += ((black_within(64.0 * to) - black_within(64.0 * from)) * weight) as f32;
             });

@@ -24,7 +24,8 @@ pub(super) struct Animation<'a, W: Write> {
 
 impl<'a, W: Write> Animation<'a, W> {
     pub fn new(first: View, caption_rows: usize, style: &'a Style, out: W) -> Result<Self> {
-        let (palette, height) = (raster::palette(&first, style), first.height + caption_rows);
+        let palette = raster::palette(&first, style);
+        let height = first.height + caption_rows;
         let mut encoder = gif::Encoder::new(out, first.width as u16, height as u16, &palette).map_err(io_error)?;
         encoder.set_repeat(gif::Repeat::Infinite).map_err(io_error)?;
         Ok(Animation { encoder, style, first, shown: filled(UNUSED, (first.width * height) as u64)?, last: None })
@@ -43,15 +44,15 @@ impl<'a, W: Write> Animation<'a, W> {
         // Finding the bounds costs as the floor does, and a window must not.
         let bounds = (self.style.width.is_none() && caption.is_none()).then(|| Bounds::of_floor(floor));
         let last = self.last.replace((view, bounds));
-        let (part, (left, top)) = match (last, bounds) {
+        let (changed, (left, top)) = match (last, bounds) {
             (Some((last_view, Some(last))), Some(bounds)) if last_view == view => view.cropped(bounds.union(last)),
             _ => (view, (0, 0)),
         };
         if last.is_some_and(|(last, _)| last.shows_hexagons() != view.shows_hexagons()) {
             self.shown.fill(UNUSED);
         }
-        let mut pixels = raster::paint(floor, &part, caption, self.style, engine)?;
-        for (row, shown) in pixels.chunks_mut(part.width).zip(self.shown.chunks_mut(view.width).skip(top)) {
+        let mut pixels = raster::paint(floor, &changed, caption, self.style, engine)?;
+        for (row, shown) in pixels.chunks_mut(changed.width).zip(self.shown.chunks_mut(view.width).skip(top)) {
             for (pixel, shown) in row.iter_mut().zip(&mut shown[left..]) {
                 *pixel = if std::mem::replace(shown, *pixel) == *pixel { UNUSED } else { *pixel };
             }
@@ -60,8 +61,8 @@ impl<'a, W: Write> Animation<'a, W> {
         let frame = gif::Frame {
             left: left as u16,
             top: top as u16,
-            width: part.width as u16,
-            height: (pixels.len() / part.width) as u16,
+            width: changed.width as u16,
+            height: (pixels.len() / changed.width) as u16,
             delay: (100.0 / self.style.frames_per_second as f32 + 100.0 * pause).round() as u16,
             transparent: Some(UNUSED),
             dispose: gif::DisposalMethod::Keep,

@@ -113,7 +113,8 @@ fn write_still(
     out: &mut impl Write,
 ) -> Result<()> {
     let (views, caption_rows) = camera::views(&[camera::bounds(floor, style)], style);
-    let (view, caption) = (views[0], Caption::new(floor, day, caption_rows));
+    let view = views[0];
+    let caption = Caption::new(floor, day, caption_rows);
     match format {
         PictureFormat::Png => {
             Ok(png::write(&raster::paint(floor, &view, caption.as_ref(), style, engine)?, &view, style, out)?)
@@ -170,8 +171,8 @@ fn animate(
 ) -> Result<()> {
     /// Roughly the first pass's share of the time.
     const SURVEY: f64 = 0.2;
-    let (mut frames, share) =
-        (vec![Bounds::default(); days.count()], |frame: usize| (frame + 1) as f64 / days.count() as f64);
+    let mut frames = vec![Bounds::default(); days.count()];
+    let share = |frame: usize| (frame + 1) as f64 / days.count() as f64;
     let survey = if camera::needs_bounds(style) { SURVEY } else { 0.0 };
     if survey > 0.0 {
         each_day(&mut simulation.clone_within(simulation.engine().budget.clone())?, days, |frame, _, floor| {
@@ -180,7 +181,8 @@ fn animate(
             Ok(())
         })?;
     }
-    let ((views, caption_rows), engine) = (camera::views(&frames, style), simulation.engine().clone());
+    let (views, caption_rows) = camera::views(&frames, style);
+    let engine = simulation.engine().clone();
     output::replace(path, |out| {
         let mut animation = gif::Animation::new(views[0], caption_rows, style, out)?;
         each_day(&mut simulation, days, |frame, day, floor| {

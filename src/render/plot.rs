@@ -6,7 +6,7 @@ use std::path::Path;
 use itertools::Itertools;
 use plotters::prelude::*;
 
-use super::axis::{Axis, Room};
+use super::axis::{Axis, Pixels};
 use super::style::{Colour, Style};
 use crate::days::Count;
 use crate::error::{Error, ErrorKind, Result};
@@ -15,8 +15,8 @@ use crate::system::paths;
 use crate::text::printable;
 
 const SIZE: (u32, u32) = (800, 500);
-const ACROSS: Room = Room::Across(700);
-const UP: Room = Room::Up(400);
+const ACROSS: Pixels = Pixels::Across(700);
+const UP: Pixels = Pixels::Up(400);
 const LEGEND_WIDTH: u32 = 170;
 
 /// The first lines' colours, after Okabe and Ito: colour-blind readers can tell them apart too.
@@ -49,7 +49,7 @@ pub fn plot(counts: &[Count], title: &str, path: impl AsRef<Path>) -> Result<()>
     chart.save(title, path)
 }
 
-/// What [`plot`] draws, for counts that come in parts. It keeps only as many as it can show.
+/// What [`plot`] draws, for counts that come a few at a time. It keeps only as many as it can show.
 #[derive(Clone, Debug)]
 pub struct Chart {
     days_per_pixel: usize,
@@ -75,7 +75,8 @@ impl Chart {
                 None => self.extremes.push([count; 2]),
             }
             let (first, last) = self.days.unwrap_or((count.day, count.day));
-            (self.days, self.added) = (Some((first.min(count.day), last.max(count.day))), self.added + 1);
+            self.days = Some((first.min(count.day), last.max(count.day)));
+            self.added = self.added + 1;
         }
     }
 
@@ -110,16 +111,16 @@ pub fn plot_rates(lines: &[(String, Vec<(u64, f64)>)], title: &str, path: impl A
 }
 
 /// A name for the legend, unless it is empty, and points.
-type Line<'a> = (&'a str, Vec<(u64, u64)>);
+type Curve<'a> = (&'a str, Vec<(u64, u64)>);
 
-fn save(lines: &[Line<'_>], axes: [Axis; 2], measure: &str, title: &str, path: &Path) -> Result<()> {
+fn save(lines: &[Curve<'_>], axes: [Axis; 2], measure: &str, title: &str, path: &Path) -> Result<()> {
     let mut svg = String::new();
     draw(lines, axes, measure, title, &mut svg).map_err(|error| io::Error::other(error.to_string()))?;
     output::replace(path, |out| Ok(out.write_all(svg.as_bytes())?))
 }
 
 fn draw(
-    lines: &[Line<'_>],
+    lines: &[Curve<'_>],
     [days, values]: [Axis; 2],
     measure: &str,
     title: &str,
@@ -149,7 +150,8 @@ fn draw(
         let ink = if has_legend { Palette99::pick(index).to_rgba() } else { RGBColor(red, green, blue).to_rgba() };
         let ink = INKS.get(index).filter(|_| has_legend).map_or(ink, Color::to_rgba);
         if has_legend {
-            let (x, y) = (SIZE.0 as i32, 60 + 22 * index as i32);
+            let x = SIZE.0 as i32;
+            let y = 60 + 22 * index as i32;
             area.draw(&PathElement::new([(x - 16, y), (x + 8, y)], ink.stroke_width(3)))?;
             area.draw(&Text::new(printable(name), (x + 16, y - 6), ("sans-serif", 15)))?;
         }

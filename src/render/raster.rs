@@ -86,7 +86,9 @@ fn level(share: f32, levels: usize) -> u8 {
 
 /// A pixel belongs to the nearest tile, less what lies beyond that tile's nearest edge.
 fn paint_hexagons(tiles: &FloorArray, view: &View, y: usize, row: &mut [u8]) {
-    let (scale, half_grout, height) = (view.scale as f32, view.grout_width() as f32 / 2.0, ROW_HEIGHT as f32);
+    let scale = view.scale as f32;
+    let half_grout = view.grout_width() as f32 / 2.0;
+    let height = ROW_HEIGHT as f32;
     // An empty floor's origin may be far from the view.
     let offset =
         if tiles.black.is_empty() { (0, 0) } else { (view.anchor.q - tiles.origin.q, view.anchor.r - tiles.origin.r) };
@@ -110,8 +112,10 @@ fn paint_hexagons(tiles: &FloorArray, view: &View, y: usize, row: &mut [u8]) {
         });
         let (_, q, r, dx, dy) = if above.0 <= below.0 { above } else { below };
         // How far the pixel is towards the upright edge and towards the slanted one.
-        let (upright, slanted) = (dx.abs(), dx.abs() / 2.0 + dy.abs() * height);
-        let (east, south) = (dx > 0.0, dy > 0.0);
+        let upright = dx.abs();
+        let slanted = dx.abs() / 2.0 + dy.abs() * height;
+        let east = dx > 0.0;
+        let south = dy > 0.0;
         let beyond = match upright > slanted {
             true => (q + if east { 1 } else { -1 }, r),
             false => (q + i64::from(east) - i64::from(south), r + if south { 1 } else { -1 }),
@@ -125,7 +129,8 @@ fn paint_hexagons(tiles: &FloorArray, view: &View, y: usize, row: &mut [u8]) {
 }
 
 fn paint_mark(view: &View, pixels: &mut [u8]) {
-    let ((centre_x, centre_y), radius) = (view.centre(Hex::ORIGIN), view.mark_radius());
+    let (centre_x, centre_y) = view.centre(Hex::ORIGIN);
+    let radius = view.mark_radius();
     let around =
         |centre: f64, size: usize| (centre - radius - 1.0) as usize..((centre + radius + 2.0) as usize).min(size);
     for y in around(centre_y, view.height) {

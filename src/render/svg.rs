@@ -44,8 +44,10 @@ pub(super) fn write(
         writeln!(out, r#"<image width="{width}" height="{floor_height}" href="data:image/png;base64,{bitmap}"/>"#)?;
     }
     if let Some(caption @ Caption { text, rows }) = caption {
-        let (size, Style { black, white, .. }) = (0.75 * caption.height(width), style);
-        let (x, y) = (0.6 * size, floor_height as f64 + *rows as f64 / 2.0 + 0.35 * size);
+        let size = 0.75 * caption.height(width);
+        let Style { black, white, .. } = style;
+        let x = 0.6 * size;
+        let y = floor_height as f64 + *rows as f64 / 2.0 + 0.35 * size;
         writeln!(out, r#"<rect y="{floor_height}" width="{width}" height="{rows}" fill="{white}"/>"#)?;
         writeln!(
             out,
@@ -56,7 +58,8 @@ pub(super) fn write(
 }
 
 fn write_hexagons(floor: &Floor, view: &View, style: &Style, out: &mut impl Write) -> io::Result<()> {
-    let (half, side) = (view.scale / 2.0, view.scale / 3f64.sqrt());
+    let half = view.scale / 2.0;
+    let side = view.scale / 3f64.sqrt();
     let slope = side / 2.0;
     // A tile's west, north-west and north-east edges; its neighbours draw the other three.
     let edges = format!("m0 {side:.4}v-{side:.4}l{half:.4} -{slope:.4}l{half:.4} {slope:.4}");

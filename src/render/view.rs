@@ -70,7 +70,8 @@ impl View {
     }
 
     pub fn fitting(bounds: Bounds, pixels: (usize, usize)) -> View {
-        let ((xs, rs), spread) = (bounds.0.unwrap_or((Span::new(0, 0), Span::new(0, 0))), bounds.spread());
+        let (xs, rs) = bounds.0.unwrap_or((Span::new(0, 0), Span::new(0, 0)));
+        let spread = bounds.spread();
         let anchor = Hex::new((xs.low - rs.low).div_euclid(2), rs.low);
         let short_of_west_edge = (xs.low - rs.low).rem_euclid(2) as f64 / 2.0;
         View::around(anchor, (spread[0] / 2.0 + short_of_west_edge, spread[1] / 2.0), with_margin(spread), pixels)
@@ -80,8 +81,8 @@ impl View {
     pub fn cut_out(&self, floor: &Floor, budget: &Budget) -> Result<Option<Floor>> {
         let tiles = |pixel: usize, anchor_at: f64| (pixel as f64 - anchor_at) / self.scale;
         let [north, south] = [0, self.height].map(|y| tiles(y, self.anchor_at.1) / ROW_HEIGHT);
-        let (west, east) =
-            (tiles(0, self.anchor_at.0) - south / 2.0, tiles(self.width, self.anchor_at.0) - north / 2.0);
+        let west = tiles(0, self.anchor_at.0) - south / 2.0;
+        let east = tiles(self.width, self.anchor_at.0) - north / 2.0;
         let span = |low: f64, high: f64, anchor: i64| {
             let at = |offset: f64| anchor.saturating_add(offset as i64).clamp(-Hex::LIMIT, Hex::LIMIT);
             Span::new(at(low - 3.0), at(high + 3.0))
@@ -105,8 +106,8 @@ impl View {
             self.anchor_at.0 + (i128::from(x) - i128::from(2 * self.anchor.q + self.anchor.r)) as f64 / 2.0 * self.scale
         };
         let y = |r: i64| self.centre(Hex::new(self.anchor.q, r)).1;
-        let ((left, width), (top, height)) =
-            (pixels([xs.low, xs.high].map(x), self.width), pixels([rs.low, rs.high].map(y), self.height));
+        let (left, width) = pixels([xs.low, xs.high].map(x), self.width);
+        let (top, height) = pixels([rs.low, rs.high].map(y), self.height);
         let anchor_at = (self.anchor_at.0 - left as f64, self.anchor_at.1 - top as f64);
         (View { width, height, anchor_at, ..*self }, (left, top))
     }
@@ -121,7 +122,8 @@ impl View {
 
     /// The pixel position of a tile's centre.
     pub fn centre(&self, tile: Hex) -> (f64, f64) {
-        let (q, r) = ((tile.q - self.anchor.q) as f64, (tile.r - self.anchor.r) as f64);
+        let q = (tile.q - self.anchor.q) as f64;
+        let r = (tile.r - self.anchor.r) as f64;
         (self.anchor_at.0 + (q + r / 2.0) * self.scale, self.anchor_at.1 + r * ROW_HEIGHT * self.scale)
     }
 

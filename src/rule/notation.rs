@@ -11,7 +11,7 @@ use crate::text::quoted;
 
 impl fmt::Display for Rule {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let part = |black: bool| -> String {
+        let half = |black: bool| -> String {
             let number = |n: u8| {
                 let classes = CLASSES.iter().filter(|class| class.number == n && class.rings & self.rings(black) != 0);
                 match classes.map(|class| class.letter).collect::<String>() {
@@ -22,7 +22,7 @@ impl fmt::Display for Rule {
             };
             (0..=NEIGHBOURS).map(number).collect()
         };
-        f.pad(&format!("B{}/S{}H{}", part(false), part(true), self.bounds()))
+        f.pad(&format!("B{}/S{}H{}", half(false), half(true), self.bounds()))
     }
 }
 
@@ -91,7 +91,7 @@ fn parse_bounds(bounds: &str) -> Parsed<Option<Torus>> {
 fn parse_unbounded(text: &str) -> Parsed<Rule> {
     // Golly's rule tables for some of these rules spell them in their names.
     if let Some(Ok(rule)) =
-        text.strip_prefix("hex-").filter(|name| name.starts_with('b')).map(|name| parse_parts(&name.replace('_', "/")))
+        text.strip_prefix("hex-").filter(|name| name.starts_with('b')).map(|name| parse_halves(&name.replace('_', "/")))
     {
         return Ok(rule);
     }
@@ -110,11 +110,11 @@ fn parse_unbounded(text: &str) -> Parsed<Rule> {
     if !only("bsh/_-omp") && text.starts_with(char::is_alphabetic) && !text.contains('/') {
         return Err("is not a hexagonal birth/survival rule; it may name a rule table, and those are not supported");
     }
-    parse_parts(&text.strip_suffix('h').ok_or(UNKNOWN)?.replace('_', "/"))
+    parse_halves(&text.strip_suffix('h').ok_or(UNKNOWN)?.replace('_', "/"))
 }
 
-fn parse_parts(body: &str) -> Parsed<Rule> {
-    let (birth, survival) = split_parts(body).ok_or(UNKNOWN)?;
+fn parse_halves(body: &str) -> Parsed<Rule> {
+    let (birth, survival) = split_halves(body).ok_or(UNKNOWN)?;
     Rule::from_rings(parse_rings(&birth.replacen('b', "", 1))?, parse_rings(&survival.replacen('s', "", 1))?)
 }
 
@@ -126,9 +126,9 @@ fn parse_rings(mut text: &str) -> Parsed<Rings> {
         if number > NEIGHBOURS {
             return Err(ABOVE_SIX);
         }
-        let (is_negated, rest) = text[1..].strip_prefix('-').map_or((false, &text[1..]), |rest| (true, rest));
-        text = rest.trim_start_matches(['o', 'm', 'p']);
-        let letters = &rest[..rest.len() - text.len()];
+        let (is_negated, after) = text[1..].strip_prefix('-').map_or((false, &text[1..]), |after| (true, after));
+        text = after.trim_start_matches(['o', 'm', 'p']);
+        let letters = &after[..after.len() - text.len()];
         let is_named = |letter: &str| !letter.is_empty() && letters.contains(letter);
         let named: Rings = CLASSES
             .iter()
@@ -152,21 +152,24 @@ fn without_two_states(text: &str) -> Parsed<String> {
     if !text.chars().all(|c| is_digit(c) || "bscghv/omp-".contains(c)) {
         return Ok(text.to_owned());
     }
-    let third_part = || text.match_indices('/').nth(1).map(|(at, _)| at);
-    let start = text.starts_with('g').then_some(0).or(text.find("/c")).or(text.find("/g")).or_else(third_part);
+    let third_field = || text.match_indices('/').nth(1).map(|(at, _)| at);
+    let start = text.starts_with('g').then_some(0).or(text.find("/c")).or(text.find("/g")).or_else(third_field);
     let Some(start) = start else { return Ok(text.to_owned()) };
     let states = text[start..].trim_start_matches(['/', 'c', 'g']);
-    let rest = states.trim_start_matches(is_digit);
-    if &states[..states.len() - rest.len()] != "2" {
+    let after = states.trim_start_matches(is_digit);
+    if &states[..states.len() - after.len()] != "2" {
         return Err(MULTI_STATE);
     }
-    Ok(format!("{}{rest}", &text[..start]).trim_start_matches(|c| c == '/' && start == 0).to_owned())
+    Ok(format!("{}{after}", &text[..start]).trim_start_matches(|c| c == '/' && start == 0).to_owned())
 }
 
 /// The notation for wider neighbourhoods: `r1,c2,s3-4,6,b2,nh`, or `r1,c0,m0,s3..4,b2..2,nh`.
 fn parse_with_range(text: &str) -> Parsed<Rule> {
-    let (mut birth, mut survival) = (Vec::new(), Vec::new());
-    let (mut letter, mut counts_itself, mut is_hexagonal) = ('r', false, false);
+    let mut birth = Vec::new();
+    let mut survival = Vec::new();
+    let mut letter = 'r';
+    let mut counts_itself = false;
+    let mut is_hexagonal = false;
     for item in text.split(',') {
         // An item without a letter adds to the list before it.
         letter = item.chars().next().filter(char::is_ascii_alphabetic).unwrap_or(letter);
@@ -193,7 +196,7 @@ fn parse_with_range(text: &str) -> Parsed<Rule> {
 }
 
 /// The birth and the survival part, each with its letter if it has one. With no letters, survival comes first.
-fn split_parts(body: &str) -> Option<(&str, &str)> {
+fn split_halves(body: &str) -> Option<(&str, &str)> {
     let (first, second) = body.split_once('/').or_else(|| {
         let last_letter = body.rfind(['b', 's'])?;
         body.starts_with(['b', 's']).then(|| body.split_at(last_letter))

@@ -32,10 +32,12 @@ pub(crate) const CLASSES: [Class; 13] = [
 ];
 
 const fn class(letter: &'static str, mut ring: u8) -> Class {
-    let (mut rings, mut turns) = (0, 0);
+    let mut rings = 0;
+    let mut turns = 0;
     while turns < NEIGHBOURS {
         rings |= 1 << ring | 1 << (ring.reverse_bits() >> 2);
-        (ring, turns) = ((ring << 1 | ring >> 5) & 63, turns + 1);
+        ring = (ring << 1 | ring >> 5) & 63;
+        turns = turns + 1;
     }
     Class { number: ring.count_ones() as u8, letter, rings }
 }

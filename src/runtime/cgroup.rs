@@ -27,7 +27,8 @@ const V2: Version = Version {
 /// The least that the process's group or any above it has left. `root` is `/`, except in tests.
 pub(super) fn bytes_left(root: &Path) -> Option<u64> {
     let read = |name: &str| fs::read(root.join(name)).map(|bytes| String::from_utf8_lossy(&bytes).into_owned()).ok();
-    let (groups, mounts) = (read("proc/self/cgroup")?, read("proc/self/mountinfo")?);
+    let groups = read("proc/self/cgroup")?;
+    let mounts = read("proc/self/mountinfo")?;
     let left = groups.lines().filter_map(|line| {
         let (controllers, group) = line.split_once(':')?.1.split_once(':')?;
         let is_v1 = controllers.split(',').any(|controller| controller == "memory");
@@ -35,7 +36,8 @@ pub(super) fn bytes_left(root: &Path) -> Option<u64> {
             return None;
         }
         let (mount, below) = mounts.lines().find_map(|mount| place_in(mount, is_v1, Path::new(group)))?;
-        let (mount, version) = (root.join(mount), if is_v1 { V1 } else { V2 });
+        let mount = root.join(mount);
+        let version = if is_v1 { V1 } else { V2 };
         below.ancestors().filter_map(|level| left_in(&mount.join(level), &version)).min()
     });
     left.min()
@@ -49,7 +51,8 @@ fn place_in<'a>(line: &str, is_v1: bool, group: &'a Path) -> Option<(PathBuf, &'
         false => kind.starts_with("cgroup2 "),
     };
     let mut places = places.split(' ').skip(3).map(|path| path.replace("\\040", " ").replace("\\134", "\\"));
-    let (top, mount) = (places.next()?, places.next()?);
+    let top = places.next()?;
+    let mount = places.next()?;
     fits.then_some((mount.trim_start_matches('/').into(), group.strip_prefix(top).ok()?))
 }
 

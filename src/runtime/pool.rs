@@ -169,7 +169,8 @@ fn leave_this_cpu() -> impl Fn(usize) {
     #[cfg(target_os = "linux")]
     {
         use nix::sched::{sched_getaffinity, sched_getcpu, sched_setaffinity};
-        let (callers_cpu, this_thread) = (sched_getcpu(), nix::unistd::Pid::from_raw(0));
+        let callers_cpu = sched_getcpu();
+        let this_thread = nix::unistd::Pid::from_raw(0);
         move |_| {
             let Ok((callers_cpu, allowed)) = callers_cpu.and_then(|cpu| Ok((cpu, sched_getaffinity(this_thread)?)))
             else {

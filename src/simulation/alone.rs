@@ -37,27 +37,27 @@ impl Stepper for Simulation {
 
     fn prepare(&mut self, last_day: u64) -> Result<Next> {
         self.engine.cancel.check()?;
-        let (sweep, resting) = self.tiles.change();
+        let (sweep, resting) = self.whole.change();
         let until = resting.wake_due(sweep, &self.engine)?;
         if sweep.patches().is_empty() {
             return Ok(Next::Leap { until });
         }
         self.check_repeats_have_room(last_day)?;
-        Ok(Next::Visit { side: self.tiles.sweep().side() })
+        Ok(Next::Visit { side: self.whole.sweep().side() })
     }
 
     fn leap(&mut self, days: u64) {
-        let (sweep, resting) = self.tiles.change();
+        let (sweep, resting) = self.whole.change();
         sweep.skip(days);
         resting.note_if_all_white(sweep);
     }
 
     fn visit(&mut self, schedule: Schedule) -> Result<Tally> {
-        self.tiles.change().0.visit(schedule, &self.engine)
+        self.whole.change().0.visit(schedule, &self.engine)
     }
 
     fn tidy(&mut self, split: bool) -> Result<()> {
-        let (sweep, resting) = self.tiles.change();
+        let (sweep, resting) = self.whole.change();
         if split {
             sweep.split(&self.engine);
         }
@@ -67,23 +67,23 @@ impl Stepper for Simulation {
     }
 
     fn footprint(&self) -> Footprint {
-        footprint_of(self.tiles.sweep())
+        footprint_of(self.whole.sweep())
     }
 
     fn count_swept(&mut self) -> Result<u64> {
-        Ok(Patch::count_all(self.tiles.sweep().patches(), &self.engine))
+        Ok(Patch::count_all(self.whole.sweep().patches(), &self.engine))
     }
 
     fn count_resting(&self, day: u64) -> u64 {
-        self.tiles.resting().count_on(day)
+        self.whole.resting().count_on(day)
     }
 
     fn room(&self) -> Room {
-        Room { limit: self.engine.budget.limit(), taken: self.engine.budget.reserved() - self.tiles.sweep().bytes() }
+        Room { limit: self.engine.budget.limit(), taken: self.engine.budget.reserved() - self.whole.sweep().bytes() }
     }
 
     fn save_checkpoint(&mut self, checkpoint: &Checkpoint) -> Result<bool> {
-        self.tiles.make_room_to_look(&self.engine);
+        self.whole.make_room_to_look(&self.engine);
         checkpoint.save(self.try_state()?).map(|()| true)
     }
 }

@@ -48,7 +48,8 @@ impl Checkpoint {
     /// Fails if the file is damaged, too new, from another floor or rule, or past one of `days`
     /// whose count it does not hold, if `path` cannot be written, and if another run has it open.
     pub fn open(path: impl AsRef<Path>, start: State, days: &Days, options: &Options) -> Result<(Checkpoint, State)> {
-        let (path, engine) = (path.as_ref(), Engine::new(options)?);
+        let path = path.as_ref();
+        let engine = Engine::new(options)?;
         start.check_not_passed(days.first())?;
         output::check(path)?;
         let run = (start.floor.digest(start.day, &engine)?, options.rule.unwrap_or(start.rule));

@@ -83,7 +83,8 @@ impl Simulation {
 
     /// `goes_on` is given the day, and the seconds of the last step.
     pub(super) fn estimate_while(&mut self, last_day: u64, goes_on: impl Fn(u64, f64) -> bool) -> Result<Estimate> {
-        let (started, heed_forecast) = (Instant::now(), std::mem::take(&mut self.engine.heed_forecast));
+        let started = Instant::now();
+        let heed_forecast = std::mem::take(&mut self.engine.heed_forecast);
         let mark = |simulation: &Simulation, most_bytes: u64| Mark {
             day: simulation.day(),
             seconds: started.elapsed().as_secs_f64(),
@@ -91,7 +92,8 @@ impl Simulation {
             cells: simulation.meter.footprint.cells,
             most_bytes: most_bytes.max(simulation.engine.budget.reserved()),
         };
-        let (mut marks, mut stepped) = (vec![mark(self, 0)], Ok(()));
+        let mut marks = vec![mark(self, 0)];
+        let mut stepped = Ok(());
         while let [.., before, last] | [before @ last] = marks[..]
             && last.day < last_day
             && (marks.len() == 1 || self.meter.is_at_rest() || goes_on(last.day, last.seconds - before.seconds))
@@ -143,7 +145,8 @@ impl Estimate {
     /// `None` for a day before the start, and for one that was not reached unless the floor's
     /// future can be told.
     pub fn cost(&self, day: u64) -> Option<Cost> {
-        let (index, last) = (self.marks.partition_point(|mark| mark.day < day), self.marks[self.marks.len() - 1]);
+        let index = self.marks.partition_point(|mark| mark.day < day);
+        let last = self.marks[self.marks.len() - 1];
         let snapshot_bytes = |scale: f64| (self.snapshot_bytes as f64 * scale) as u64;
         let measured = |seconds: f64, mark: &Mark| Cost {
             seconds,
@@ -192,7 +195,8 @@ mod tests {
     fn the_examples_work_memory_and_snapshot_are_foreseen() {
         let mut simulation = simulation(EXAMPLE, 100 << 20);
         let estimate = simulation.estimate_while(9000, |day, _| day < 2500).unwrap();
-        let (cost, work) = (estimate.cost(9000).unwrap(), simulation.meter.work + estimate.growth.work_until(9000));
+        let cost = estimate.cost(9000).unwrap();
+        let work = simulation.meter.work + estimate.growth.work_until(9000);
         assert_eq!((estimate.outlook(), cost.fits, estimate.cost(30_000).unwrap().fits), (Outlook::Grows, true, false));
         simulation.advance_to(9000).unwrap();
         let mut snapshot = Vec::new();

@@ -89,7 +89,8 @@ impl Forecast {
         if bytes(last_day, 1.0 - DOUBT) <= room {
             return Ok(());
         }
-        let (mut fits, mut too_late) = (growth.now.day, last_day);
+        let mut fits = growth.now.day;
+        let mut too_late = last_day;
         while too_late - fits > 1 {
             let middle = fits.midpoint(too_late);
             *(if bytes(middle, 1.0 + DOUBT / 2.0) <= room { &mut fits } else { &mut too_late }) = middle;
@@ -113,7 +114,8 @@ fn fills(from: Sample, to: Sample) -> bool {
 
 /// The lower of the two rates on each axis, if the later has kept up with the earlier.
 fn sustained_growth(first: Footprint, second: Footprint, third: Footprint) -> Option<[f64; 2]> {
-    let (earlier, later) = (second.rates_since(&first), third.rates_since(&second));
+    let earlier = second.rates_since(&first);
+    let later = third.rates_since(&second);
     let both_axes = |rate: [f64; 2]| rate[0] + rate[1];
     let grown = both_axes(later) * (third.day - second.day) as f64;
     (grown >= LEAST_GROWTH && both_axes(later) >= SUSTAINED * both_axes(earlier))

@@ -12,7 +12,7 @@ mod run;
 mod step;
 #[cfg(test)]
 mod tests;
-mod tiles;
+mod whole;
 
 use std::time::Duration;
 
@@ -37,7 +37,7 @@ pub(crate) use report::report;
 pub use run::Run;
 use step::{Goal, step};
 pub(crate) use step::{Meter, Next, Stepper};
-use tiles::Tiles;
+use whole::WholeFloor;
 
 /// Takes a floor through the days.
 ///
@@ -56,7 +56,7 @@ use tiles::Tiles;
 /// ```
 #[derive(Debug)]
 pub struct Simulation {
-    tiles: Tiles,
+    whole: WholeFloor,
     lookout: Lookout,
     meter: Meter,
     engine: Engine,
@@ -76,25 +76,25 @@ impl Simulation {
 
     pub(crate) fn with_engine(mut state: State, engine: Engine) -> Simulation {
         state.floor.charge_to(&engine.budget);
-        Simulation::of_tiles(Tiles::new(state), engine)
+        Simulation::of_floor(WholeFloor::new(state), engine)
     }
 
-    fn of_tiles(tiles: Tiles, engine: Engine) -> Simulation {
-        let meter = Meter::new(footprint_of(tiles.sweep()), tiles.sweep().rule());
-        Simulation { tiles, lookout: Lookout::default(), meter, engine }
+    fn of_floor(whole: WholeFloor, engine: Engine) -> Simulation {
+        let meter = Meter::new(footprint_of(whole.sweep()), whole.sweep().rule());
+        Simulation { whole, lookout: Lookout::default(), meter, engine }
     }
 
     /// The floor with its rule and day. It is no copy, but each part that repeats has to be brought to the
     /// present day, which takes the memory for a few copies of the largest for a moment. This fails if the
     /// limit has no room for that.
     pub fn try_state(&self) -> Result<&State> {
-        self.tiles.state(&self.engine.with_budget(self.engine.budget.with_leeway()))
+        self.whole.state(&self.engine.with_budget(self.engine.budget.with_leeway()))
     }
 
     /// As [`Simulation::try_state`], but regardless of the memory limit. It panics if the system refuses.
     pub fn state(&self) -> &State {
         let engine = self.engine.with_budget(self.engine.budget.without_limit());
-        self.tiles.state(&engine).expect("there is memory to bring the repeating parts to the present day")
+        self.whole.state(&engine).expect("there is memory to bring the repeating parts to the present day")
     }
 
     /// The floor of [`Simulation::try_state`].
@@ -117,11 +117,11 @@ impl Simulation {
 
     /// Leaves all tiles white, unless it fails as [`Simulation::try_state`] does.
     pub(crate) fn take_floor(&mut self) -> Result<Floor> {
-        self.tiles.take_floor(&self.engine.with_budget(self.engine.budget.with_leeway()))
+        self.whole.take_floor(&self.engine.with_budget(self.engine.budget.with_leeway()))
     }
 
     fn make_room_to_look(&mut self) {
-        self.tiles.make_room_to_look(&self.engine);
+        self.whole.make_room_to_look(&self.engine);
     }
 
     /// The rule that the floor follows.
@@ -167,7 +167,7 @@ impl Simulation {
         let tile = self.rule().torus().map_or(tile, |torus| torus.wrap(tile));
         let mut floor = self.take_floor()?;
         let flipped = floor.flip_on(tile, &self.engine);
-        self.tiles.change().0.add(floor.into_patches());
+        self.whole.change().0.add(floor.into_patches());
         self.lookout = Lookout::default();
         self.meter.restart(self.footprint(), self.rule());
         flipped
@@ -176,13 +176,13 @@ impl Simulation {
     /// A second simulation from the present day, with the same threads and [`Cancel`](crate::Cancel).
     /// Its work and time start from 0. Fails if the memory limit has no room for both floors.
     pub fn try_clone(&self) -> Result<Simulation> {
-        self.engine.budget.check(self.tiles.bytes_of_copy())?;
+        self.engine.budget.check(self.whole.bytes_of_copy())?;
         self.clone_within(self.engine.budget.twin())
     }
 
     pub(crate) fn clone_within(&self, budget: Budget) -> Result<Simulation> {
         let engine = self.engine.with_budget(budget);
-        Ok(Simulation::of_tiles(self.tiles.try_clone(&engine)?, engine))
+        Ok(Simulation::of_floor(self.whole.try_clone(&engine)?, engine))
     }
 
     /// Goes `days` further.
@@ -229,6 +229,6 @@ impl Simulation {
     }
 
     pub(crate) fn sweep(&self) -> &Sweep {
-        self.tiles.sweep()
+        self.whole.sweep()
     }
 }

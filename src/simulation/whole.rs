@@ -11,7 +11,7 @@ use crate::sweep::Sweep;
 
 /// Every black tile is in just one part, and is held once.
 #[derive(Debug)]
-pub(super) struct Tiles {
+pub(super) struct WholeFloor {
     sweep: Sweep,
     /// Their tiles are brought to the present day only when someone looks, who may have no more than `&self`.
     resting: Mutex<Resting>,
@@ -19,9 +19,9 @@ pub(super) struct Tiles {
     view: OnceLock<State>,
 }
 
-impl Tiles {
-    pub fn new(state: State) -> Tiles {
-        Tiles { sweep: Sweep::new(state), resting: Mutex::default(), view: OnceLock::new() }
+impl WholeFloor {
+    pub fn new(state: State) -> WholeFloor {
+        WholeFloor { sweep: Sweep::new(state), resting: Mutex::default(), view: OnceLock::new() }
     }
 
     pub fn sweep(&self) -> &Sweep {
@@ -42,7 +42,8 @@ impl Tiles {
         if let Some(state) = self.view.get() {
             return Ok(state);
         }
-        let (rule, day) = (self.sweep.rule(), self.sweep.day());
+        let rule = self.sweep.rule();
+        let day = self.sweep.day();
         let mut resting = self.resting();
         // A run that was cancelled must still be able to save its floor.
         resting.catch_up(day, rule, &Engine { cancel: Cancel::new(), ..engine.clone() })?;
@@ -60,7 +61,7 @@ impl Tiles {
         }
     }
 
-    /// Leaves all tiles white, unless it fails as [`Tiles::state`] does.
+    /// Leaves all tiles white, unless it fails as [`WholeFloor::state`] does.
     pub fn take_floor(&mut self, engine: &Engine) -> Result<Floor> {
         self.make_room_to_look(engine);
         self.state(engine)?;
@@ -73,9 +74,9 @@ impl Tiles {
         Floor::bytes_of_copy(self.sweep.patches()) + self.resting().bytes_of_copy()
     }
 
-    pub fn try_clone(&self, engine: &Engine) -> Result<Tiles> {
+    pub fn try_clone(&self, engine: &Engine) -> Result<WholeFloor> {
         let floor = Floor::copy_of(self.sweep.patches(), engine)?;
         let resting = Mutex::new(self.resting().try_clone(engine)?);
-        Ok(Tiles { resting, ..Tiles::new(State::new(floor, self.sweep.rule(), self.sweep.day())) })
+        Ok(WholeFloor { resting, ..WholeFloor::new(State::new(floor, self.sweep.rule(), self.sweep.day())) })
     }
 }

@@ -58,7 +58,9 @@ impl Cover<'_> {
     /// The bands with which `threads` are done soonest. They take the blocks in turns, so the bands
     /// should just fill a whole number of turns.
     pub fn plan(&self, block_words: usize, threads: usize, last: Option<Plan>) -> Plan {
-        let (height, days, area) = (self.region.r.len(), self.days as u64, self.region.area() as u64);
+        let height = self.region.r.len();
+        let days = self.days as u64;
+        let area = self.region.area() as u64;
         // The halo adds `days` rows to a band and the slanted edge half its height in columns; this
         // height makes their sum least.
         let cheapest = (2 * days * (area / height)).isqrt().clamp(1, height);
@@ -83,10 +85,12 @@ impl Cover<'_> {
     /// starts from `rows`, which makes them `width` wide.
     fn lowest_bands_within(&self, room: u64, mut rows: u64, mut width: u64) -> Option<u64> {
         let height = self.region.r.len();
-        let (mut too_low, mut enough) = (0, height + 1);
+        let mut too_low = 0;
+        let mut enough = height + 1;
         loop {
             *(if width <= room { &mut enough } else { &mut too_low }) = rows;
-            let (gap, is_full) = (enough - too_low, (room - room / 64..=room).contains(&width));
+            let gap = enough - too_low;
+            let is_full = (room - room / 64..=room).contains(&width);
             if is_full || gap <= 1 + enough / 64 {
                 return (enough <= height).then_some(enough);
             }
@@ -101,7 +105,7 @@ impl Cover<'_> {
 /// What is left of a band to hand out.
 struct Band<'a> {
     rows: Span,
-    /// Those of the whole band.
+    /// The slots of the whole band.
     slots: Span,
     /// The slot at which `result` starts.
     first: i64,
@@ -117,7 +121,9 @@ pub(super) fn blocks<'a>(
     band_rows: usize,
     block_words: usize,
 ) -> impl Iterator<Item = Vec<Piece<'a>>> + Send {
-    let (frame, region, source) = (target.frame(), cover.region.r, source.view());
+    let frame = target.frame();
+    let region = cover.region.r;
+    let source = source.view();
     let (_, view) = target.view_mut().split_at(Axis(0), (region.low - frame.rows.low) as usize);
     let mut bands = view.into_axis_chunks_iter_mut(Axis(0), band_rows).zip(region.pieces(band_rows)).filter_map(
         move |(band, rows)| {
@@ -132,9 +138,11 @@ pub(super) fn blocks<'a>(
             })
         },
     );
-    let (room, mut unfinished) = ((block_words - MARGIN_WORDS) as i64, None);
+    let room = (block_words - MARGIN_WORDS) as i64;
+    let mut unfinished = None;
     std::iter::from_fn(move || {
-        let (mut pieces, mut used) = (Vec::new(), 0);
+        let mut pieces = Vec::new();
+        let mut used = 0;
         while used < room
             && let Some(band) = unfinished.take().or_else(|| bands.next())
         {
@@ -146,17 +154,19 @@ pub(super) fn blocks<'a>(
             }
             let Band { rows, slots, first, result } = band;
             let kept = Span::new(first, slots.high.min(first + room - used - 1));
-            let (with_halo, read) = (rows.grown(cover.days as i64), kept.grown(1).intersection(slots).unwrap_or(kept));
+            let with_halo = rows.grown(cover.days as i64);
+            let read = kept.grown(1).intersection(slots).unwrap_or(kept);
             let read_rows = with_halo.intersection(frame.rows).unwrap_or(rows);
-            let (result, rest) = result.split_at(Axis(1), kept.len() as usize);
+            let (result, remainder) = result.split_at(Axis(1), kept.len() as usize);
             pieces.push(Piece {
-                source: part(part(source, Axis(0), frame.rows, read_rows), Axis(1), frame.slots, read),
+                source: narrowed(narrowed(source, Axis(0), frame.rows, read_rows), Axis(1), frame.slots, read),
                 source_at: ((read_rows.low - with_halo.low) as usize, (1 + used + read.low - first) as usize),
                 result,
                 result_at: 1 + used as usize,
                 corner: Hex::new(64 * first, rows.low),
             });
-            unfinished = (kept.high < slots.high).then_some(Band { rows, slots, first: kept.high + 1, result: rest });
+            unfinished =
+                (kept.high < slots.high).then_some(Band { rows, slots, first: kept.high + 1, result: remainder });
             used += kept.len() as i64;
         }
         Some(pieces).filter(|pieces| !pieces.is_empty())
@@ -164,7 +174,7 @@ pub(super) fn blocks<'a>(
 }
 
 /// The `wanted` part of a view that holds `all` along this axis.
-fn part(view: ArrayView2<'_, u64>, axis: Axis, all: Span, wanted: Span) -> ArrayView2<'_, u64> {
+fn narrowed(view: ArrayView2<'_, u64>, axis: Axis, all: Span, wanted: Span) -> ArrayView2<'_, u64> {
     view.split_at(axis, (wanted.low - all.low) as usize).1.split_at(axis, wanted.len() as usize).0
 }
 
@@ -179,7 +189,9 @@ mod tests {
     fn the_blocks_write_every_word_of_the_cover_exactly_once() {
         let mut random = fastrand::Rng::with_seed(2);
         for _ in 0..200 {
-            let (days, band_rows, block_words) = (random.usize(1..=64), random.usize(1..90), 16 << random.usize(..3));
+            let days = random.usize(1..=64);
+            let band_rows = random.usize(1..90);
+            let block_words = 16 << random.usize(..3);
             let mut outline = || -> Outline {
                 let width = random.i64(1..9000);
                 let slices = Span::new(0, 99).pieces(10).filter_map(|rows| {
@@ -188,7 +200,8 @@ mod tests {
                 });
                 slices.collect()
             };
-            let (live, stale) = (outline(), outline());
+            let live = outline();
+            let stale = outline();
             let region = live.extent().unwrap().grown(days).union(stale.extent().unwrap());
             let cover = Cover { region, live: &live, stale: &stale, days, is_counted: true };
             let [source, mut target] =

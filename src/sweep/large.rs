@@ -50,7 +50,8 @@ pub(super) fn sweep(
         is_counted: visit.tally.counts().next().is_some(),
     };
 
-    let (threads, block_words) = (engine.threads_for(patch.box_size()), engine.backend.block_words);
+    let threads = engine.threads_for(patch.box_size());
+    let block_words = engine.backend.block_words;
     let plan = *spare.plan.insert(cover.plan(block_words, threads, spare.plan));
     let band_rows = engine.tuning.band_rows.unwrap_or(plan.band_rows);
     let slice_rows = band_rows.div_ceil(SLICES_PER_BAND).max(engine.tuning.outline_rows);

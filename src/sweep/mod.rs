@@ -245,7 +245,8 @@ impl Drop for Prepared<'_> {
 
 /// Returns whether the patch still has a black tile.
 fn sweep_stack(patch: &mut Patch, visit: &Visit, tally: &mut Tally, engine: &Engine) -> bool {
-    let (extent, frame) = (patch.extent(), patch.grid().frame());
+    let extent = patch.extent();
+    let frame = patch.grid().frame();
     let reach = extent.grown(visit.days);
     patch.rewrite(|grid| {
         let words = &mut grid.words_mut()[frame.index(reach.r.low, Stack::slots(reach).low)..];

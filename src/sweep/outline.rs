@@ -24,12 +24,13 @@ impl Outline {
             let slice = self.0.get(index).copied();
             let last =
                 slice.map_or(region.r.high, |slice| if slice.r.low <= row { slice.r.high } else { slice.r.low - 1 });
-            let part = region.in_rows(Span::new(row, last)).expect("the region has these rows");
+            let added = region.in_rows(Span::new(row, last)).expect("the region has these rows");
             match slice.filter(|slice| slice.r.low <= row) {
-                Some(slice) => self.0[index] = slice.union(part),
-                None => self.0.insert(index, part),
+                Some(slice) => self.0[index] = slice.union(added),
+                None => self.0.insert(index, added),
             }
-            (row, index) = (last + 1, index + 1);
+            row = last + 1;
+            index = index + 1;
         }
     }
 

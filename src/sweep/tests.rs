@@ -47,8 +47,10 @@ fn a_spare_leaves_no_trace_whichever_sweep_comes_next() {
     // Two solid blocks melt, and the smaller one goes first, so the outline changes its shape.
     let melting = &soup(0, (-150, 0), (300, 50), 100) | &soup(0, (200, -30), (40, 18), 100);
     for ((start, rule), seed) in iproduct!([(melting, "B/S6H"), (soup(1, (50, 0), (30, 30), 30), "B2/S12H")], 0..6) {
-        let (rule, mut random) = (rule.parse().unwrap(), fastrand::Rng::with_seed(seed));
-        let (mut sweep, mut tiles) = (sweep_of(&start, rule), start);
+        let rule = rule.parse().unwrap();
+        let mut random = fastrand::Rng::with_seed(seed);
+        let mut sweep = sweep_of(&start, rule);
+        let mut tiles = start;
         for _ in 0..8 {
             let days = [1, 1, 2, 9][random.usize(..4)];
             let tuning = if random.u8(..3) == 0 { by_stacks() } else { by_blocks(days, random.usize(1..9)) };
@@ -64,7 +66,8 @@ fn a_spare_is_wiped_where_the_floor_has_left_a_hollow() {
     // The corners stay for ever, so the extent stays too, while the lone tiles between them die.
     let corners = [(0, 0), (500, 0), (0, 100), (500, 100)].into_iter().flat_map(|(q, r)| [(q, r), (q + 1, r)]);
     let lone = iproduct!((10..490).step_by(3), (10..90).step_by(3));
-    let (start, rule) = (corners.chain(lone).map(Hex::from).collect(), "B/S1H".parse().unwrap());
+    let start = corners.chain(lone).map(Hex::from).collect();
+    let rule = "B/S1H".parse().unwrap();
     let mut sweep = sweep_of(&start, rule);
     for visits in 1..=4 {
         sweep.visit(counting(2), &engine(by_blocks(2, 4))).unwrap();
@@ -74,8 +77,10 @@ fn a_spare_is_wiped_where_the_floor_has_left_a_hollow() {
 
 #[test]
 fn a_visit_that_is_cancelled_between_two_blocks_leaves_no_trace() {
-    let (start, rule) = (soup(5, (0, 0), (300, 150), 5), "B1/S1H".parse().unwrap());
-    let (engine, expected) = (engine(by_blocks(8, 2)), after(2, &start, rule));
+    let start = soup(5, (0, 0), (300, 150), 5);
+    let rule = "B1/S1H".parse().unwrap();
+    let engine = engine(by_blocks(8, 2));
+    let expected = after(2, &start, rule);
     for blocks_done in 0..6 {
         let mut sweep = sweep_of(&start, rule);
         sweep.visit(counting(1), &engine).unwrap();
@@ -90,7 +95,8 @@ fn a_visit_that_is_cancelled_between_two_blocks_leaves_no_trace() {
 
 #[test]
 fn stripes_that_are_given_their_halos_make_up_the_whole_floor() {
-    let (rule, days) = ("B13/S25H".parse().unwrap(), 5);
+    let rule = "B13/S25H".parse().unwrap();
+    let days = 5;
     let stripes = [Span::new(-1000, -3), Span::new(-2, 0), Span::new(1, 17), Span::new(18, 1000)];
     for tuning in [by_stacks(), by_blocks(days, 7)] {
         let mut tiles = &soup(6, (-40, 0), (90, 30), 20) | &soup(7, (900, 6), (3, 3), 90);
@@ -112,7 +118,8 @@ fn stripes_that_are_given_their_halos_make_up_the_whole_floor() {
 
 #[test]
 fn a_cancelled_visit_takes_the_halo_of_a_torus_away_again() {
-    let (start, rule) = (soup(5, (-35, -20), (70, 41), 30), "B2/S12H:T70,41".parse().unwrap());
+    let start = soup(5, (-35, -20), (70, 41), 30);
+    let rule = "B2/S12H:T70,41".parse().unwrap();
     let mut sweep = Sweep::new(State::new(Floor::from_tiles(start.iter().copied()).unwrap(), rule, 0));
     let engine = engine(by_blocks(8, 2));
     sweep.visit(counting(8), &Engine { cancel: Cancel::after_checks(1), ..engine.clone() }).unwrap_err();
@@ -124,7 +131,8 @@ fn a_cancelled_visit_takes_the_halo_of_a_torus_away_again() {
 #[test]
 fn the_halo_below_a_short_last_band_stays_out_of_the_band_beside_it() {
     // The halo reaches much further west and east than the rows above it.
-    let (rule, days) = ("B13/S25H".parse().unwrap(), 8);
+    let rule = "B13/S25H".parse().unwrap();
+    let days = 8;
     for (last_row, is_counted, west) in iproduct!([30, 33, 50], [true, false], (0..64).step_by(9)) {
         let slant = (0..=last_row + 8).flat_map(|r| soup(r as u64, (west - r, r), (46 + r, 1), 50));
         let tiles: HashSet<Hex> = slant.collect();

@@ -22,7 +22,7 @@ use hexfloor::batch::{self, Inputs};
 use super::arguments::{DAYS_HELP, DayList, EngineArguments, TableFormat};
 use super::exit::Stop;
 use super::files::{is_standard_input, say_notes};
-use super::identity::{Identity, Stream, check_not_input, overwrites_input};
+use super::identity::{Identity, StandardStream, check_not_input, overwrites_input};
 use super::progress::ProgressArgument;
 use super::terminal::{name, say};
 use resume::Done;
@@ -160,14 +160,14 @@ impl BatchCommand {
         TableShape { format: self.format, has_stats: self.stats }
     }
 
-    /// Those of all shards.
+    /// The files of all shards.
     fn files(&self) -> Result<Vec<PathBuf>> {
         if self.paths.iter().any(|path| is_standard_input(path)) {
             bail!(Stop::Usage(
                 "batch takes paths from standard input with --files-from -, and `run -` takes a list".to_owned()
             ));
         }
-        let output = || self.output.as_deref().map_or_else(|| Stream::Output.identity(), Identity::of);
+        let output = || self.output.as_deref().map_or_else(|| StandardStream::Output.identity(), Identity::of);
         let output_name = if self.output.is_some() { "--output" } else { "standard output" };
         if let Some(list) = &self.files_from {
             check_not_input(output_name, output(), list)?;

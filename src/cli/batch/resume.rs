@@ -35,7 +35,7 @@ pub struct Done {
 
 /// Which rows a resumed batch wants.
 pub struct Wanted<'a> {
-    /// Those of all shards.
+    /// The inputs of all shards.
     pub inputs: &'a Inputs,
     pub shard: Shard,
     pub days: &'a Days,

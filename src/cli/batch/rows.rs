@@ -11,7 +11,7 @@ use serde_json::value::RawValue;
 
 use crate::cli::arguments::TableFormat;
 use crate::cli::exit::advice;
-use crate::cli::rows::{ROWS_AT_ONCE, Real, Row, RowWriter};
+use crate::cli::rows::{ROWS_AT_ONCE, Real, RowWriter, TableRow};
 use crate::cli::stats::{Shift, Sides, extent_text, period_text};
 
 /// What a table looks like.
@@ -89,7 +89,7 @@ struct FileRow<'a> {
 
 /// What every row has, as it is written and read again.
 #[derive(Serialize, Deserialize)]
-pub struct Outcome<'a> {
+pub struct BaseFields<'a> {
     pub file: Cow<'a, str>,
     pub day: Option<u64>,
     pub black: Option<u64>,
@@ -99,11 +99,11 @@ pub struct Outcome<'a> {
 #[derive(Serialize)]
 #[serde(untagged)]
 enum FileFields<'a> {
-    Plain(Outcome<'a>),
-    Csv(Outcome<'a>, StatsColumns),
+    Plain(BaseFields<'a>),
+    Csv(BaseFields<'a>, StatsColumns),
     Json {
         #[serde(flatten)]
-        outcome: Outcome<'a>,
+        outcome: BaseFields<'a>,
         period: Option<u64>,
         shift: Option<Shift>,
         extent: Option<Sides>,
@@ -124,7 +124,7 @@ struct StatsColumns {
     seconds: Option<Real>,
 }
 
-impl Row for FileRow<'_> {
+impl TableRow for FileRow<'_> {
     fn write_text(&self, out: &mut Vec<u8>) -> io::Result<()> {
         match self.outcome {
             Ok(Count { day, black }) => write!(out, "{}: Day {day}: {black}", self.file)?,
@@ -138,7 +138,7 @@ impl Row for FileRow<'_> {
     }
 
     fn fields(&self, format: TableFormat) -> impl Serialize {
-        let outcome = Outcome {
+        let outcome = BaseFields {
             file: self.file.into(),
             day: self.outcome.ok().map(|count| count.day),
             black: self.outcome.ok().map(|count| count.black),

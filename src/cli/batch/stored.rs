@@ -8,7 +8,7 @@ use anyhow::{Result, bail};
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
-use super::rows::{Outcome, TableShape};
+use super::rows::{BaseFields, TableShape};
 use crate::cli::arguments::TableFormat;
 
 /// No row is near this long, and another kind of file may have no line ends at all.
@@ -35,7 +35,7 @@ enum StoredRow {
 #[derive(Deserialize)]
 struct JsonRow {
     #[serde(flatten)]
-    outcome: Outcome<'static>,
+    outcome: BaseFields<'static>,
     #[serde(flatten)]
     others: std::collections::BTreeMap<String, IgnoredAny>,
 }
@@ -127,7 +127,7 @@ impl<'a> StoredTable<'a> {
     }
 
     fn parse(&mut self) -> Option<StoredRow> {
-        let outcome: Outcome<'_> = match self.shape.format {
+        let outcome: BaseFields<'_> = match self.shape.format {
             TableFormat::Text => return Some(StoredRow::Text(str::from_utf8(&self.text).ok()?.to_owned())),
             TableFormat::Csv => {
                 *self.csv.get_mut() = io::Cursor::new(self.text.clone());

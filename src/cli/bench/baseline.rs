@@ -103,7 +103,8 @@ fn json_rows(text: &str) -> Result<Vec<(u64, Cells)>> {
 }
 
 fn csv_rows(text: &str) -> Result<Vec<(u64, Cells)>> {
-    let (mut rows, mut header) = (Vec::new(), None);
+    let mut rows = Vec::new();
+    let mut header = None;
     // A spreadsheet may have saved it again.
     let delimiter = b";\t".iter().copied().find(|&delimiter| text.contains(&format!("day{}", char::from(delimiter))));
     for record in csv::ReaderBuilder::new()
@@ -129,7 +130,8 @@ fn csv_rows(text: &str) -> Result<Vec<(u64, Cells)>> {
 }
 
 fn text_rows(text: &str) -> Vec<(u64, Cells)> {
-    let (mut rows, mut shared) = (Vec::new(), Cells::new());
+    let mut rows = Vec::new();
+    let mut shared = Cells::new();
     for (number, line) in lines(text).filter(|(_, line)| !line.trim_start().starts_with("day")) {
         if line.trim_start().starts_with("CPU:") {
             let last_two = line.trim_end().rsplit("; ").take(2).filter_map(|item| item.split_once(' '));

@@ -15,7 +15,7 @@ use itertools::{Itertools, iproduct};
 
 use super::arguments::{DAYS_HELP, DayList, FloorArguments, TableFormat, kernel_parser, parse_threads};
 use super::files;
-use super::identity::{Identity, Stream, check_apart, check_not_input};
+use super::identity::{Identity, StandardStream, check_apart, check_not_input};
 use super::progress::ProgressArgument;
 use super::rows::RowWriter;
 use super::terminal::name;
@@ -99,8 +99,9 @@ impl BenchCommand {
             (day.saturating_sub(start.day) as f64 + 1.0).powi(if start.rule.torus().is_some() { 1 } else { 3 })
         };
         let total = days.iter().map(weight).sum::<f64>() * f64::from(self.repeats) * cases.len() as f64;
-        let (mut progress, mut done, mut lines) =
-            (self.progress.start(), 0.0, vec![(String::new(), Vec::new()); cases.len()]);
+        let mut progress = self.progress.start();
+        let mut done = 0.0;
+        let mut lines = vec![(String::new(), Vec::new()); cases.len()];
 
         for day in days.iter() {
             let mut rows = cases
@@ -114,7 +115,8 @@ impl BenchCommand {
                 time(row, &start, &options, |run| {
                     progress.update(|| (done + run.progress() * weight(day)) / total, format_args!("day {day}"))
                 })?;
-                let (first, black) = (*agreed.get_or_insert(row.black), row.black);
+                let first = *agreed.get_or_insert(row.black);
+                let black = row.black;
                 ensure!(
                     black == first,
                     "the runs disagree on day {day}: {first} and {black} black tiles; this is a bug"
@@ -141,7 +143,7 @@ impl BenchCommand {
 
     fn check_outputs(&self) -> Result<()> {
         for input in [&self.file, &self.baseline].into_iter().flatten() {
-            check_not_input("standard output", Stream::Output.identity(), input)?;
+            check_not_input("standard output", StandardStream::Output.identity(), input)?;
             check_not_input("--plot", self.plot.as_deref().and_then(Identity::of), input)?;
         }
         if let Some(path) = &self.plot {
@@ -175,8 +177,10 @@ fn time(
     options: &Options,
     mut progress: impl FnMut(&hexfloor::Run<'_>),
 ) -> Result<()> {
-    let (mut options, days) = (options.clone(), Days::new([row.day])?);
-    (options.kernel, options.threads) = (row.kernel, NonZeroUsize::new(row.threads));
+    let mut options = options.clone();
+    let days = Days::new([row.day])?;
+    options.kernel = row.kernel;
+    options.threads = NonZeroUsize::new(row.threads);
     process::forget_peak_memory();
     let mut simulation =
         Simulation::new(State::new(start.floor.try_clone_with(&options)?, start.rule, start.day), &options)?;
@@ -186,7 +190,8 @@ fn time(
         progress(&run);
     }
     row.times.push(simulation.run_time());
-    (row.cell_updates, row.threads_used) = (simulation.cell_updates(), simulation.threads());
+    row.cell_updates = simulation.cell_updates();
+    row.threads_used = simulation.threads();
     row.peak_memory = row.peak_memory.max(process::peak_memory());
     Ok(())
 }

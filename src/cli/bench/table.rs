@@ -10,7 +10,7 @@ use serde::Serialize;
 
 use super::baseline::{Baseline, Comparison};
 use crate::cli::arguments::TableFormat;
-use crate::cli::rows::{Real, Row};
+use crate::cli::rows::{Real, TableRow};
 use crate::cli::stats::rate;
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");
@@ -102,7 +102,7 @@ struct TimingFields<'a> {
     verdict: Option<&'static str>,
 }
 
-impl Row for TimingRow<'_> {
+impl TableRow for TimingRow<'_> {
     fn write_text(&self, out: &mut Vec<u8>) -> io::Result<()> {
         write!(out, "{}", self.columns().iter().map(|(_, width, cell)| format!("{cell:>width$}")).join("  "))
     }

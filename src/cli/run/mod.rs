@@ -83,7 +83,9 @@ pub struct RunCommand {
 
 impl RunCommand {
     pub fn execute(self) -> Result<()> {
-        let (mut options, days, signals) = (self.engine.options(), &self.days.days, Signals::default());
+        let mut options = self.engine.options();
+        let days = &self.days.days;
+        let signals = Signals::default();
         if self.checkpoint.is_some() || self.stats.is_some() {
             signals.catch(self.checkpoint.is_some())?;
         }

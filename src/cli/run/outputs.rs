@@ -11,7 +11,7 @@ use super::runner::Runner;
 use super::{RunCommand, rescue};
 use crate::cli::exit::Stop;
 use crate::cli::files;
-use crate::cli::identity::{Identity, Stream, check_apart, check_not_input};
+use crate::cli::identity::{Identity, StandardStream, check_apart, check_not_input};
 use crate::cli::terminal::{name, say, say_if_read};
 
 /// How a run has ended, so far.
@@ -71,7 +71,8 @@ impl RunCommand {
             }
             return errors.pop().map_or(Ok(()), |error| Err(error.into()));
         }
-        let (causes, day) = (errors.iter().join("; "), runner.day());
+        let causes = errors.iter().join("; ");
+        let day = runner.day();
         if !wants_floor {
             bail!(causes);
         }
@@ -88,7 +89,7 @@ impl RunCommand {
     /// What can be checked before the input is read. `--save` may replace the input with a later
     /// day, and a checkpoint refuses by itself to be any other file.
     pub(super) fn check_outputs(&self) -> Result<()> {
-        check_not_input("standard output", Stream::Output.identity(), &self.file)?;
+        check_not_input("standard output", StandardStream::Output.identity(), &self.file)?;
         if let Some(path) = &self.save {
             State::default().check_save(path)?;
         }

@@ -6,7 +6,7 @@ use hexfloor::Count;
 use serde::Serialize;
 
 use crate::cli::arguments::TableFormat;
-use crate::cli::rows::{Row, RowWriter};
+use crate::cli::rows::{RowWriter, TableRow};
 use crate::cli::terminal::{PIPE_BYTES, has_room};
 
 #[derive(Serialize)]
@@ -18,7 +18,7 @@ struct CountRow {
     is_lone: bool,
 }
 
-impl Row for CountRow {
+impl TableRow for CountRow {
     fn write_text(&self, out: &mut Vec<u8>) -> io::Result<()> {
         let CountRow { day, black, is_lone } = self;
         if *is_lone { write!(out, "{black}") } else { write!(out, "Day {day}: {black}") }
@@ -51,7 +51,8 @@ impl Printer {
 
     /// Prints the rows. While the reader takes none, it leaves them for later if `is_called_away`.
     pub fn print(&mut self, is_called_away: impl Fn() -> bool) -> io::Result<()> {
-        let (mut out, mut left) = (io::stdout().lock(), self.rows.as_slice());
+        let mut out = io::stdout().lock();
+        let mut left = self.rows.as_slice();
         while !left.is_empty() {
             if has_room(&out) {
                 let piece = &left[..left.len().min(PIPE_BYTES)];

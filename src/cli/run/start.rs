@@ -34,7 +34,8 @@ impl RunCommand {
         let mut checkpoint = None;
         if let Some(path) = &self.checkpoint {
             let (opened, stored) = Checkpoint::open(path, state, &self.days.days, options)?;
-            (checkpoint, state) = (Some(opened), stored);
+            checkpoint = Some(opened);
+            state = stored;
         }
         options.cancel = signals.cancel();
         Ok(Start { runner: Box::new(Simulation::new(state, options)?), checkpoint, parse_time })
@@ -66,7 +67,8 @@ impl RunCommand {
 
 /// All but the kernel, which may differ from machine to machine.
 fn shared_arguments() -> Vec<u8> {
-    let (mut arguments, mut shared) = (std::env::args_os().skip(1), Vec::new());
+    let mut arguments = std::env::args_os().skip(1);
+    let mut shared = Vec::new();
     while let Some(argument) = arguments.next() {
         match argument.as_encoded_bytes() {
             b"--kernel" => drop(arguments.next()),

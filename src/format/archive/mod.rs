@@ -125,18 +125,19 @@ type Visitor<'a> = &'a mut dyn FnMut(Member<'_>) -> ControlFlow<()>;
 pub(crate) fn for_each_member(path: &Path, budget: &Budget, visit: Visitor<'_>) -> ControlFlow<()> {
     let mut visit_visible = |member: Member<'_>| {
         let name = member.name.as_os_str().as_encoded_bytes();
-        let is_dropped = |part: &&[u8]| matches!(*part, b"" | b".");
-        let is_hidden = |part: &[u8]| part == b"__MACOSX" || part.starts_with(b".") && !matches!(part, b"." | b"..");
+        let is_dropped = |step: &&[u8]| matches!(*step, b"" | b".");
+        let is_hidden = |step: &[u8]| step == b"__MACOSX" || step.starts_with(b".") && !matches!(step, b"." | b"..");
         if name.split(|byte| b"/\\".contains(byte)).any(is_hidden) {
             return ControlFlow::Continue(());
         }
-        let parts = name.split(|&byte| byte == b'/').filter(|part| !is_dropped(part));
+        let steps = name.split(|&byte| byte == b'/').filter(|step| !is_dropped(step));
         let name =
-            parts.fold(path.as_os_str().as_encoded_bytes().to_vec(), |name, part| [&name, &b"/"[..], part].concat());
+            steps.fold(path.as_os_str().as_encoded_bytes().to_vec(), |name, step| [&name, &b"/"[..], step].concat());
         visit(Member { name: path_from(&name), ..member })
     };
     let visited = file::with_input(path, budget, |input| {
-        let (kind, is_plain) = (Kind::of(input.head()), input.is_plain());
+        let kind = Kind::of(input.head());
+        let is_plain = input.is_plain();
         // It may hold a zstd window.
         drop(input);
         match kind {

@@ -31,7 +31,8 @@ impl<R: Read> Read for Exactly<R> {
 }
 
 pub(super) fn for_each_stored(file: File, visit: Visitor<'_>) -> Result<ControlFlow<()>> {
-    let (shared, length) = (Arc::new(FileReader::from(file.try_clone()?)), file.metadata()?.len());
+    let shared = Arc::new(FileReader::from(file.try_clone()?));
+    let length = file.metadata()?.len();
     let mut archive = Archive::new(file);
     if visit_all(archive.entries_with_seek()?, Some(&shared), |end| end as f64 / length as f64, visit)?.is_break() {
         return Ok(ControlFlow::Break(()));
@@ -59,13 +60,16 @@ fn visit_all<R: Read>(
 ) -> Result<ControlFlow<()>> {
     for entry in entries {
         let entry = entry.map_err(|error| damaged(WHOLE, error))?;
-        let (kind, bytes, name) = (entry.header().entry_type(), entry.size(), entry.path_bytes());
+        let kind = entry.header().entry_type();
+        let bytes = entry.size();
+        let name = entry.path_bytes();
         if !matches!(kind, EntryType::Regular | EntryType::Continuous | EntryType::GNUSparse) || name.ends_with(b"/") {
             continue;
         }
-        let (name, range) =
-            (path_from(&name), entry.raw_file_position()..entry.raw_file_position().saturating_add(bytes));
-        let (share, mut passing) = (share(range.end).min(1.0), Exactly(entry, bytes));
+        let name = path_from(&name);
+        let range = entry.raw_file_position()..entry.raw_file_position().saturating_add(bytes);
+        let share = share(range.end).min(1.0);
+        let mut passing = Exactly(entry, bytes);
         let content = match file.filter(|_| kind != EntryType::GNUSparse) {
             Some(file) => Content::Stored(Stored::InTar(file.clone(), range)),
             None => Content::Passing(&mut passing),
@@ -79,16 +83,16 @@ fn visit_all<R: Read>(
 
 /// The tar crate stops without a word at the end of the file, and at the first block of zeros.
 /// A whole archive has another such block, and nothing else. A packed one's checksum comes last too.
-fn check_end(mut rest: impl BufRead) -> Result<ControlFlow<()>> {
-    if rest.fill_buf()?.is_empty() {
+fn check_end(mut tail: impl BufRead) -> Result<ControlFlow<()>> {
+    if tail.fill_buf()?.is_empty() {
         return Err(damaged(WHOLE, "it lacks its end, so members may be missing").into());
     }
-    while let zeros @ [_, ..] = rest.fill_buf()? {
+    while let zeros @ [_, ..] = tail.fill_buf()? {
         if zeros.iter().any(|&byte| byte != 0) {
             return Err(damaged(WHOLE, "more follows its end, so members may be missing").into());
         }
         let length = zeros.len();
-        rest.consume(length);
+        tail.consume(length);
     }
     Ok(ControlFlow::Continue(()))
 }

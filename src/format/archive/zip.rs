@@ -44,7 +44,9 @@ pub(super) fn for_each_member(file: File, visit: Visitor<'_>) -> Result<ControlF
     let damaged = |error: &dyn std::fmt::Display| damaged("the zip archive's directory", error);
     let mut buffer = vec![0; RECOMMENDED_BUFFER_SIZE];
     let archive = Arc::new(ZipArchive::from_file(file, &mut buffer).map_err(|error| damaged(&error))?);
-    let (mut records, mut seen, expected) = (archive.entries(&mut buffer), 0, archive.entries_hint());
+    let mut records = archive.entries(&mut buffer);
+    let mut seen = 0;
+    let expected = archive.entries_hint();
     while let Some(record) = records.next_entry().map_err(|error| damaged(&error))? {
         seen += 1;
         if record.is_dir() || record.mode().is_symlink() {
@@ -62,7 +64,8 @@ pub(super) fn for_each_member(file: File, visit: Visitor<'_>) -> Result<ControlF
                 refuse(format!("this member is packed by method {method}, and only deflate and zstd are supported"))
             }
         };
-        let (name, share) = (path_from(record.file_path().as_ref()), seen as f64 / expected.max(seen) as f64);
+        let name = path_from(record.file_path().as_ref());
+        let share = seen as f64 / expected.max(seen) as f64;
         if visit(Member { name, bytes: record.uncompressed_size_hint(), share, content: Content::Stored(stored) })
             .is_break()
         {

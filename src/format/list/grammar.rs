@@ -98,7 +98,8 @@ impl Grammar {
         self.half_step = i64::from(last == b's') - i64::from(last == b'n');
         self.at = Hex::new(scanned.walk.q, scanned.walk.r - self.half_step);
         self.column += (text.len() - line_start.unwrap_or(0)) as u64;
-        (self.line, self.after_cr) = (Line::Joined, false);
+        self.line = Line::Joined;
+        self.after_cr = false;
         text.len()
     }
 
@@ -170,7 +171,8 @@ impl Grammar {
                 if line == Line::Blank {
                     return Err(Fault::EmptyQuotes);
                 }
-                (self.quote, self.line) = (None, Line::Closed);
+                self.quote = None;
+                self.line = Line::Closed;
             }
             (Token::Quote { .. } | Token::Comment, _) if self.quote.is_some() => return Err(Fault::OpenQuote),
             (Token::Quote { .. }, Line::Closed | Line::Separated) => return Err(Fault::SeveralWalks),
@@ -209,22 +211,25 @@ impl Grammar {
         if self.line != Line::Blank {
             flips.flip(self.at);
         }
-        (self.line, self.at, self.column, self.in_comment) = (Line::Blank, Hex::ORIGIN, 0, false);
+        self.line = Line::Blank;
+        self.at = Hex::ORIGIN;
+        self.column = 0;
+        self.in_comment = false;
         Ok(())
     }
 
     #[cold]
     fn error(&self, fault: Fault, text: &[u8], at: usize) -> Error {
         let letter = if self.half_step > 0 { 's' } else { 'n' };
-        let rest = text[at..].split(|byte| b"\r\n".contains(byte)).next().unwrap_or_default();
-        let rest = &rest[..rest.len().min(64)];
+        let ahead = text[at..].split(|byte| b"\r\n".contains(byte)).next().unwrap_or_default();
+        let ahead = &ahead[..ahead.len().min(64)];
         let is_prose =
-            rest.iter().any(|byte| byte.is_ascii_alphabetic() && !b"ewns".contains(&byte.to_ascii_lowercase()));
+            ahead.iter().any(|byte| byte.is_ascii_alphabetic() && !b"ewns".contains(&byte.to_ascii_lowercase()));
         // In a file without walks, this advice would lead to a count of 0.
         let later = &text[memchr::memchr2(b'\n', b'\r', &text[at..]).map_or(text.len(), |end| at + end)..];
         let advice = if has_walk(later) { "; if this line is a title or a note, start it with `#`" } else { "" };
         let hint = if is_prose { advice } else { "" };
-        let is_split = decode(rest)
+        let is_split = decode(ahead)
             .trim_start_matches(|character| self.token(character) == Token::Separator)
             .starts_with(['e', 'w', 'E', 'W']);
         let cause = match fault {

@@ -26,7 +26,8 @@ const MOST_THREADS: u64 = 16;
 
 pub(in crate::format) fn read(input: Input<'_>, sink: &mut dyn Sink, engine: &Engine) -> Result<()> {
     if input.is_whole() && input.head().len() <= engine.tuning.chunk_bytes {
-        let (mut grammar, mut flips) = (Grammar::new(false), Flips::new());
+        let mut grammar = Grammar::new(false);
+        let mut flips = Flips::new();
         parse(&mut grammar, input.head(), &mut flips, engine.backend)?;
         grammar.finish(input.head(), &mut flips)?;
         if flips.far.is_empty() {
@@ -52,7 +53,8 @@ pub(in crate::format) fn read(input: Input<'_>, sink: &mut dyn Sink, engine: &En
 
 /// The fast scan wherever it applies, and the grammar for the rest.
 fn parse(grammar: &mut Grammar, text: &[u8], flips: &mut Flips, backend: &Backend) -> Result<()> {
-    let (mut at, mut scan_from) = (0, 0);
+    let mut at = 0;
+    let mut scan_from = 0;
     while at < text.len() {
         if at >= scan_from
             && let Some(start) = grammar.hand_over(text[at])

@@ -15,7 +15,8 @@ use crate::{Direction, Error, Floor, Hex};
 type Outcome = Result<Floor, Option<(u64, u64)>>;
 
 fn plain(text: &[u8]) -> Outcome {
-    let (mut grammar, mut flips) = (Grammar::new(false), Flips::new());
+    let mut grammar = Grammar::new(false);
+    let mut flips = Flips::new();
     let read = (0..text.len()).try_for_each(|at| grammar.read(text, at, &mut flips));
     read.and_then(|()| grammar.finish(text, &mut flips)).map_err(|error| error.line_and_column())?;
     let near = flips
@@ -40,7 +41,8 @@ fn engine(threads: usize) -> Engine {
 /// A list in which about one line in `untidy` has another style, and the tiles that it flips.
 fn list(seed: u64, lines: usize, untidy: u32) -> (Vec<u8>, Floor) {
     let mut random = fastrand::Rng::with_seed(seed);
-    let (mut text, mut tiles) = (String::new(), Vec::new());
+    let mut text = String::new();
+    let mut tiles = Vec::new();
     for _ in 0..lines {
         let longest = [2, 8, 25, 400][random.usize(..4)];
         // A walk with few directions ends far away.
@@ -78,7 +80,8 @@ fn list(seed: u64, lines: usize, untidy: u32) -> (Vec<u8>, Floor) {
 #[test]
 fn every_chunk_size_gives_the_same_floor() {
     let (text, floor) = list(1, 40, 8);
-    let (expected, engine) = (Ok(floor), engine(3));
+    let expected = Ok(floor);
+    let engine = engine(3);
     for (backend, chunk_bytes) in iproduct!(test_backends(), 1..=330) {
         assert_eq!(fast(&text, &engine, backend, chunk_bytes), expected, "chunks of {chunk_bytes}");
     }
@@ -102,7 +105,8 @@ fn every_byte_is_validated_at_every_place_in_a_vector() {
 
 #[test]
 fn every_short_line_is_read_as_the_grammar_reads_it_and_without_its_help() {
-    let (backend, padding) = (test_backends()[0], " \n".repeat(30));
+    let backend = test_backends()[0];
+    let padding = " \n".repeat(30);
     for line in (0..=6).flat_map(|length| std::iter::repeat_n("en \"'".chars(), length).multi_cartesian_product()) {
         // The line lies across two vectors.
         let text = format!("{padding}{}\n{padding}{padding}", line.iter().join("")).into_bytes();
@@ -120,7 +124,8 @@ proptest! {
         damage in prop::collection::vec((any::<prop::sample::Index>(), prop::sample::select(&b"nsex ,'\"\n\r\0\xe2"[..])), 1..4),
     ) {
         let (mut text, floor) = list(seed, lines, untidy);
-        let (expected, engine) = (Ok(floor), engine(threads));
+        let expected = Ok(floor);
+        let engine = engine(threads);
         prop_assert_eq!(&plain(&text), &expected);
         for backend in test_backends() {
             prop_assert_eq!(&fast(&text, &engine, backend, chunk_bytes), &expected);

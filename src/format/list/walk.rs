@@ -16,7 +16,9 @@ impl Hex {
     /// # Ok::<(), hexfloor::Error>(())
     /// ```
     pub fn from_walk(walk: &str) -> Result<Hex> {
-        let (text, mut grammar, mut flips) = (walk.trim_ascii_end().as_bytes(), Grammar::new(false), Flips::new());
+        let text = walk.trim_ascii_end().as_bytes();
+        let mut grammar = Grammar::new(false);
+        let mut flips = Flips::new();
         (0..text.len()).try_for_each(|at| grammar.read(text, at, &mut flips))?;
         let end = grammar.open_walk().filter(|_| grammar.lines == 0);
         grammar.finish(text, &mut flips)?;

@@ -107,7 +107,7 @@ fn without_offsets(text: &str) -> &str {
             matches!(key.trim(), "h" | "v" | "H" | "V") && value.trim().parse::<i128>().is_ok()
         })
     };
-    text.rsplit_once(',').filter(|(_, field)| is_offset(field)).map_or(text, |(rest, _)| without_offsets(rest))
+    text.rsplit_once(',').filter(|(_, field)| is_offset(field)).map_or(text, |(before, _)| without_offsets(before))
 }
 
 /// `text` with single spaces between its fields and none within them.

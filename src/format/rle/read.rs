@@ -132,7 +132,8 @@ impl<'a> Parser<'a> {
             }
             b'o' | b'A' => {
                 let count = self.take_count()?;
-                let (first, last) = (Hex::checked(self.q, self.r)?, Hex::checked(self.q + count - 1, self.r)?);
+                let first = Hex::checked(self.q, self.r)?;
+                let last = Hex::checked(self.q + count - 1, self.r)?;
                 let torus = self.header.rule.and_then(Rule::torus);
                 golly::as_in_golly(self.sink, torus, |sink| sink.add_run(first.r, Span::new(first.q, last.q)))?;
                 self.q += count;
@@ -186,8 +187,10 @@ impl<'a> Parser<'a> {
     fn start_data(&mut self) -> Result<()> {
         self.rule()?;
         let (x, y) = self.header.corner();
-        (self.q, self.r) = (i128::from(x) - i128::from(y), y.into());
-        (self.row_start, self.has_data) = (self.q, true);
+        self.q = i128::from(x) - i128::from(y);
+        self.r = y.into();
+        self.row_start = self.q;
+        self.has_data = true;
         Ok(())
     }
 

@@ -52,7 +52,8 @@ impl<'a, W: Write> Writer<'a, W> {
             if word.r != y {
                 lines.put(std::mem::take(&mut black), b'o')?;
                 lines.put(word.r.abs_diff(y), b'$')?;
-                (x, y) = (left, word.r);
+                x = left;
+                y = word.r;
             }
             let mut bits = word.bits;
             while bits != 0 {
@@ -68,7 +69,9 @@ impl<'a, W: Write> Writer<'a, W> {
                 x = start + i64::from(length);
             }
         }
-        (self.x, self.y, self.black) = (x, y, black);
+        self.x = x;
+        self.y = y;
+        self.black = black;
         Ok(())
     }
 

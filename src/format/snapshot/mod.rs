@@ -49,7 +49,8 @@ mod tests {
         let mut random = fastrand::Rng::with_seed(5);
         for words_per_thread in [1, 2, 7, 100, 5000] {
             let mut clump = |_| {
-                let (q, r) = (random.i64(-900..900), random.i64(-900..900));
+                let q = random.i64(-900..900);
+                let r = random.i64(-900..900);
                 (0..random.usize(1..400)).map(|_| (q + random.i64(0..200), r + random.i64(0..90))).collect_vec()
             };
             let state = State::from(Floor::from_tiles((0..9).flat_map(&mut clump).chain([(5, Hex::LIMIT)])).unwrap());
@@ -59,8 +60,8 @@ mod tests {
                 ..Engine::single()
             };
             let mut words = Vec::new();
-            let take = |part: Vec<Word>| {
-                words.extend(part);
+            let take = |stripe: Vec<Word>| {
+                words.extend(stripe);
                 Ok(())
             };
             for_each_stripe(state.floor.patches(), &engine, |stripe| stripe.words().collect(), take).unwrap();
@@ -70,7 +71,8 @@ mod tests {
                 state.floor.tiles().count() as u64
             );
 
-            let (file, mut alone) = (tempfile::NamedTempFile::new().unwrap(), Vec::new());
+            let file = tempfile::NamedTempFile::new().unwrap();
+            let mut alone = Vec::new();
             state.write(Format::Snapshot, &mut alone).unwrap();
             write(state.saved(), None, &engine, &mut file.as_file()).unwrap();
             assert!(std::fs::read(&file).unwrap() == alone);

@@ -19,7 +19,7 @@ pub(super) enum Columns {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(in crate::format) struct Header {
+pub(in crate::format) struct Heading {
     /// Where its line starts.
     pub(super) offset: usize,
     pub(super) delimiter: u8,
@@ -37,7 +37,7 @@ pub(super) fn trimmed(cell: &str) -> &str {
 }
 
 /// The header of the text that starts with `head`, if it is a table and no list.
-pub(in crate::format) fn find_header(head: &[u8]) -> Result<Option<Header>> {
+pub(in crate::format) fn find_header(head: &[u8]) -> Result<Option<Heading>> {
     let lines = head
         .split(|byte| b"\r\n".contains(byte))
         .scan(0, |next, line| Some((std::mem::replace(next, *next + line.len() + 1), line)));
@@ -88,7 +88,7 @@ pub(in crate::format) fn find_header(head: &[u8]) -> Result<Option<Header>> {
         if let Some(name) = used.iter().find(|name| names.iter().filter(|cell| *cell == name.as_bytes()).count() > 1) {
             return refuse(&format!("two columns are named `{name}`"));
         }
-        return Ok(Some(Header { offset, delimiter, columns }));
+        return Ok(Some(Heading { offset, delimiter, columns }));
     }
     Ok(None)
 }

@@ -7,7 +7,7 @@ mod read;
 use std::io::{self, Write};
 
 use crate::floor::Floor;
-pub(super) use header::{Header, find_header};
+pub(super) use header::{Heading, find_header};
 pub(super) use read::read;
 
 pub(super) const HEADER: &[u8] = b"q,r\n";

@@ -3,24 +3,24 @@
 use crate::geometry::Hex;
 
 /// Why a cell is no coordinate, as the end of a sentence.
-pub(super) type Fault = &'static str;
+pub(super) type Reason = &'static str;
 
-const NO_NUMBER: Fault = "is not a whole number";
-const TOO_LARGE: Fault = "is past the coordinate limit of 2e18";
+const NO_NUMBER: Reason = "is not a whole number";
+const TOO_LARGE: Reason = "is past the coordinate limit of 2e18";
 
 pub(super) fn is_number(cell: &[u8]) -> bool {
     coordinate(&crate::text::decode(cell)) != Err(NO_NUMBER)
 }
 
-pub(super) fn coordinate(text: &str) -> Result<i64, Fault> {
+pub(super) fn coordinate(text: &str) -> Result<i64, Reason> {
     let number = text.parse().or_else(|_| spelt_otherwise(text))?;
     if number.unsigned_abs() > Hex::LIMIT as u64 { Err(TOO_LARGE) } else { Ok(number) }
 }
 
 #[cold]
-fn spelt_otherwise(text: &str) -> Result<i64, Fault> {
+fn spelt_otherwise(text: &str) -> Result<i64, Reason> {
     let (sign, text) =
-        text.strip_prefix(['-', '\u{2212}']).map_or((1, text.strip_prefix('+').unwrap_or(text)), |rest| (-1, rest));
+        text.strip_prefix(['-', '\u{2212}']).map_or((1, text.strip_prefix('+').unwrap_or(text)), |digits| (-1, digits));
     let (mantissa, exponent) =
         text.split_once(['e', 'E']).map_or((text, None), |(mantissa, exponent)| (mantissa, Some(exponent)));
     let (whole, fraction) = mantissa.split_once(['.', ',']).unwrap_or((mantissa, ""));

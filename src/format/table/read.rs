@@ -4,7 +4,7 @@ use std::io::{self, Read};
 
 use csv::ByteRecord;
 
-use super::header::{Columns, Header, reader, trimmed};
+use super::header::{Columns, Heading, reader, trimmed};
 use super::number::coordinate;
 use crate::engine::Engine;
 use crate::error::{Error, ErrorKind, Result, Spot};
@@ -21,7 +21,7 @@ const KEPT_BYTES: usize = 64 << 10;
 
 pub(in crate::format) fn read(
     input: Input<'_>,
-    header: Header,
+    header: Heading,
     sink: &mut dyn Sink,
     engine: &Engine,
 ) -> Result<Vec<LoadNote>> {
@@ -29,7 +29,8 @@ pub(in crate::format) fn read(
         Source { input, text: Vec::new(), dropped_bytes: -(header.offset as i64), dropped_lines: 0, row: 0 };
     io::copy(&mut (&mut source).take(header.offset as u64), &mut io::sink())?;
     let mut rows = reader(header.delimiter, source);
-    let (mut names, mut row) = (None, ByteRecord::new());
+    let mut names = None;
+    let mut row = ByteRecord::new();
     loop {
         let start = rows.position().byte();
         let last_row = rows.get_mut().start_row(start);
@@ -56,10 +57,10 @@ fn from_csv(error: csv::Error) -> Error {
 }
 
 /// The cell at fault, the characters of it before the fault, and the cause.
-type Fault = (usize, u64, String);
+type BadCell = (usize, u64, String);
 
 /// The tile that a row flips, unless it is empty.
-fn tile(row: &ByteRecord, columns: Columns, width: usize) -> std::result::Result<Option<Hex>, Fault> {
+fn tile(row: &ByteRecord, columns: Columns, width: usize) -> std::result::Result<Option<Hex>, BadCell> {
     let cell = |index: usize| decode(row.get(index).unwrap_or_default());
     if let Some(index) = (width..row.len()).find(|&index| !trimmed(&cell(index)).is_empty()) {
         return Err((
@@ -122,7 +123,8 @@ impl Source<'_> {
             let dropped = last - usize::from(self.text[last - 1] == b'\r');
             self.dropped_lines += Spot::lines_in(&self.text[..dropped]);
             self.text.drain(..dropped);
-            (self.dropped_bytes, last) = (self.dropped_bytes + dropped as i64, last - dropped);
+            self.dropped_bytes = self.dropped_bytes + dropped as i64;
+            last = last - dropped;
         }
         self.row = (byte as i64 - self.dropped_bytes) as usize;
         last
@@ -131,7 +133,8 @@ impl Source<'_> {
     /// Where each cell of the row at `row` starts, and whether the text ends within its quotes.
     fn cells(&self, row: usize, delimiter: u8) -> (Vec<usize>, bool) {
         let first = row + self.text[row..].iter().take_while(|byte| b"\r\n".contains(byte)).count();
-        let (mut starts, mut is_quoted) = (vec![first], false);
+        let mut starts = vec![first];
+        let mut is_quoted = false;
         for (at, &byte) in self.text.iter().enumerate().skip(first) {
             match byte {
                 b'"' if is_quoted || Some(&at) == starts.last() || self.text[at - 1] == b'"' => is_quoted = !is_quoted,

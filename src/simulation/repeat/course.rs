@@ -101,7 +101,8 @@ mod tests {
         for _ in 0..20_000 {
             let mut hexagon =
                 || Extent::of_tile(Hex::new(random.i64(-40..40), random.i64(-40..40))).grown(random.usize(..9));
-            let (own, its) = (hexagon(), hexagon());
+            let own = hexagon();
+            let its = hexagon();
             let mut velocity = || {
                 Velocity::of(Repeat {
                     period: random.u64(2..7),

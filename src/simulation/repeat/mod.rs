@@ -95,11 +95,11 @@ fn let_rest(
 impl Simulation {
     /// How the whole floor repeats, once that has been seen: all its parts do, and move alike.
     pub fn repeat(&self) -> Option<Repeat> {
-        self.tiles.resting().repeat().filter(|_| self.tiles.sweep().patches().is_empty())
+        self.whole.resting().repeat().filter(|_| self.whole.sweep().patches().is_empty())
     }
 
     /// The parts that repeat, and so are not swept.
     pub fn parts(&self) -> Parts {
-        self.tiles.resting().parts()
+        self.whole.resting().parts()
     }
 }

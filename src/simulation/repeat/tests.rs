@@ -36,8 +36,10 @@ fn simulation(start: State) -> Simulation {
 
 /// Every day's count, and the floor after every 50 days.
 fn plainly(start: &State, days: u64) -> (Vec<Count>, Vec<Floor>) {
-    let (mut sweep, engine) = (Sweep::new(start.clone()), Engine::single());
-    let (mut counts, mut floors) = (vec![Count { day: 0, black: start.floor.count() }], vec![start.floor.clone()]);
+    let mut sweep = Sweep::new(start.clone());
+    let engine = Engine::single();
+    let mut counts = vec![Count { day: 0, black: start.floor.count() }];
+    let mut floors = vec![start.floor.clone()];
     for today in (0..days).step_by(50) {
         let tally = sweep.visit(Schedule::new(50, 1..=50), &engine).unwrap();
         counts.extend(tally.counts().map(|(day, black)| Count { day: today + day as u64, black }));
@@ -50,11 +52,14 @@ fn plainly(start: &State, days: u64) -> (Vec<Count>, Vec<Floor>) {
 #[test]
 fn seeded_fleets_and_debris_collide_as_if_every_day_were_swept() {
     const DAYS: u64 = 6000;
-    let (mut collisions, mut swept_days) = (0, 0);
+    let mut collisions = 0;
+    let mut swept_days = 0;
     for seed in 0..40 {
-        let (mut random, mut tiles) = (fastrand::Rng::with_seed(seed), Vec::new());
+        let mut random = fastrand::Rng::with_seed(seed);
+        let mut tiles = Vec::new();
         for _ in 0..random.usize(1..4) {
-            let (target, laps) = ((random.i64(-500..500), random.i64(-500..500)), random.i64(300..1700));
+            let target = (random.i64(-500..500), random.i64(-500..500));
+            let laps = random.i64(300..1700);
             tiles.extend(blinker_at(target).take(2 * random.usize(..2)));
             for sixths in (0..6).filter(|_| random.u8(..3) == 0).collect_vec() {
                 let aim = (target.0 + random.i64(-7..=7), target.1 + random.i64(-7..=7));
@@ -101,8 +106,10 @@ fn a_growing_part_wakes_what_it_reaches() {
     let around =
         iproduct!(0..6, oscillator).map(|(sixths, (q, r))| turned((q + 250 + 40 * sixths as i64, r), sixths).into());
     let start = State::from(Floor::from_tiles(example.tiles().chain(around)).unwrap());
-    let ((counts, floors), days) = (plainly(&start, 1200), Days::new((0..=1200).step_by(50)).unwrap());
-    let (mut simulation, mut most_standing) = (simulation(start), 0);
+    let (counts, floors) = plainly(&start, 1200);
+    let days = Days::new((0..=1200).step_by(50)).unwrap();
+    let mut simulation = simulation(start);
+    let mut most_standing = 0;
     let mut run = simulation.run(&days).unwrap();
     while let Some(new) = run.step().unwrap() {
         assert!(new.iter().all(|count| counts[count.day as usize] == *count));
