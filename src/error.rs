@@ -108,6 +108,11 @@ impl Error {
         self
     }
 
+    pub(crate) fn with_hint(mut self, hint: &str) -> Error {
+        self.0.cause = format!("{}; {hint}", self.0.cause);
+        self
+    }
+
     pub(crate) fn on_rank(mut self, rank: usize) -> Error {
         self.0.rank.get_or_insert(rank);
         self
@@ -134,6 +139,12 @@ impl Error {
     #[must_use]
     pub fn in_file(mut self, path: impl AsRef<Path>) -> Error {
         self.0.path.get_or_insert_with(|| path.as_ref().to_owned());
+        self
+    }
+
+    /// As [`Error::in_file`], but in place of any other name for that file.
+    pub(crate) fn named(mut self, path: &Path) -> Error {
+        self.0.path = Some(path.to_owned());
         self
     }
 

@@ -47,7 +47,7 @@ pub use days::{Count, Days, parse_number};
 pub use engine::Options;
 pub use error::{Error, ErrorKind};
 pub use floor::{Floor, FloorArray, State};
-pub use format::{Format, LoadNote, Loaded, SaveNote, generate};
+pub use format::{ColumnNames, Format, LoadNote, Loaded, SaveNote, generate};
 pub use geometry::{Direction, Extent, Hex, Torus};
 pub use kernel::{Kernel, logic_limit};
 /// The version of `ndarray` in which floors are exchanged.
@@ -64,6 +64,7 @@ struct ReadmeExamples;
 /// For this crate's own command, tests and benchmarks. It carries no promise.
 #[doc(hidden)]
 pub mod internal {
+    pub use crate::cluster::launch::Launch;
     pub use crate::rule::reference::next_day;
     pub use crate::runtime::prepare_for_threads;
     pub use crate::runtime::timeline::{Stage, Timeline};

@@ -8,7 +8,7 @@ use crate::format::archive::{self, Content, Member};
 use crate::runtime::Budget;
 
 /// Files, with each zip or tar archive standing for its members. Those are named `archive/member`,
-/// and come in the archive's own order. Links and hidden members are skipped.
+/// and come in the archive's own order. Symbolic links and hidden members are skipped.
 ///
 /// Members are listed only as they are needed, so no number of them takes memory.
 #[derive(Clone, Debug)]

@@ -103,9 +103,9 @@ impl<'a> Waves<'a> {
                     with_room(bytes).and_then(|mut content| Ok(reader.read_to_end(&mut content).map(|_| content)?));
                 Some((bytes, read.map_or_else(|error| Stored::refused(&error), Stored::InMemory)))
             }
-            Some((_, Content::Passing(reader))) => {
+            Some((bytes, Content::Passing(reader))) => {
                 self.flush()?;
-                let load = || archive::load_passing(reader, self.rule, &self.engine);
+                let load = || archive::load_passing(reader, bytes, self.rule, &self.engine);
                 let summary = count(&name, load, self.days, &self.engine, |within| (self.progress)(at(&share, within)));
                 self.engine.cancel.check()?;
                 return Ok((self.report)(&name, summary)?);

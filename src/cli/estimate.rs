@@ -16,6 +16,7 @@ use super::arguments::{DAYS_HELP, DayList, EngineArguments, FILE_HELP, TableForm
 use super::files;
 use super::identity::{StandardStream, check_not_input};
 use super::rows::{ROWS_AT_ONCE, Real, RowWriter, TableRow};
+use super::terminal::note_no_effect;
 
 /// How long reading and simulating may take together, and the least of that for simulating.
 const TIME: Duration = Duration::from_secs(3);
@@ -49,6 +50,7 @@ impl EstimateCommand {
         let options = self.engine.options();
         let days = &self.days.days;
         let started = Instant::now();
+        note_no_effect("--ignore-forecast", options.ignore_forecast, "on an estimate");
         check_not_input("standard output", StandardStream::Output.identity(), &self.file)?;
         let mut simulation = Simulation::new(files::load(&self.file, &options)?, &options)?;
         let parse_time = started.elapsed();

@@ -67,7 +67,7 @@ pub fn advice(kind: ErrorKind) -> Option<&'static str> {
         ErrorKind::Memory => "--memory-limit sets the limit",
         ErrorKind::Forecast => "--ignore-forecast goes on regardless, and --memory-limit sets the limit",
         ErrorKind::Kernel => "--kernel auto picks the fastest that it has",
-        ErrorKind::Checkpoint => "to start afresh, remove the file or give --checkpoint another",
+        ErrorKind::Checkpoint => "to start afresh, give --checkpoint another file",
         _ => return None,
     })
 }

@@ -9,7 +9,7 @@ use clap::Args;
 use hexfloor::generate::{self, Soup};
 use hexfloor::{Options, Rule, State, parse_number};
 
-use super::terminal::{name, say};
+use super::terminal::{name, note_no_effect, say};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -36,16 +36,16 @@ pub struct GenerateCommand {
     #[arg(long, value_name = "WIDTHxHEIGHT", value_parser = parse_sides, conflicts_with_all = ["lines", "steps"], help_heading = "Soups")]
     soup: Option<(u64, u64)>,
 
-    /// The chance that a tile is black, from 0 to 1
-    #[arg(long, value_name = "SHARE", default_value_t = 0.5, requires = "soup", help_heading = "Soups")]
-    density: f64,
+    /// The chance that a tile is black, from 0 to 1 [default: 0.5]
+    #[arg(long, value_name = "SHARE", requires = "soup", help_heading = "Soups")]
+    density: Option<f64>,
 
-    /// The soup's rule; one that ends in :Tw,h puts it on a torus
-    #[arg(long, default_value_t, requires = "soup", help_heading = "Soups")]
-    rule: Rule,
+    /// The soup's rule; one that ends in :Tw,h puts it on a torus [default: B2/S12H]
+    #[arg(long, requires = "soup", help_heading = "Soups")]
+    rule: Option<Rule>,
 
-    /// Save the soup here, in any format that `run --save` writes
-    #[arg(long, short, value_name = "FILE", requires = "soup", help_heading = "Soups")]
+    /// Save it here, perhaps with .gz or .zst; a soup can have any format that `run --save` writes
+    #[arg(long, short, value_name = "FILE")]
     output: Option<PathBuf>,
 }
 
@@ -64,11 +64,17 @@ fn parse_steps(text: &str) -> Result<RangeInclusive<u64>> {
 impl GenerateCommand {
     pub fn execute(self) -> Result<()> {
         let Some((width, height)) = self.soup else {
-            return Ok(generate::tile_list(self.lines, self.steps, self.seed, io::stdout().lock())?);
+            note_no_effect("--density", self.density.is_some(), "without --soup");
+            note_no_effect("--rule", self.rule.is_some(), "without --soup");
+            return Ok(match &self.output {
+                Some(path) => generate::save_tile_list(self.lines, self.steps, self.seed, path),
+                None => generate::tile_list(self.lines, self.steps, self.seed, io::stdout().lock()),
+            }?);
         };
-        let soup = Soup::new(width, height, self.density, self.seed, self.rule)?;
+        let rule = self.rule.unwrap_or_default();
+        let soup = Soup::new(width, height, self.density.unwrap_or(0.5), self.seed, rule)?;
         let Some(path) = &self.output else { return Ok(soup.write_rle(io::stdout().lock())?) };
-        State::new(Default::default(), self.rule, 0).check_save(path)?;
+        State::new(Default::default(), rule, 0).check_save(path)?;
         if let Some(note) = soup.to_state(&Options::default())?.save(path)? {
             say(format_args!("warning: {}: {note}", name(path)));
         }

@@ -39,7 +39,7 @@ impl ProgressArgument {
             Mode::Lines => Some(FIRST_LINE),
             Mode::Never => None,
         };
-        Progress { mode: self.progress, started: Instant::now(), next_draw, bar: None }
+        Progress { mode: self.progress, started: Instant::now(), next_draw, earlier: 0.0, bar: None }
     }
 }
 
@@ -48,10 +48,17 @@ pub struct Progress {
     started: Instant,
     /// `None` if nothing is shown.
     next_draw: Option<Duration>,
+    /// The share of the work that an earlier process did.
+    earlier: f64,
     bar: Option<ProgressBar>,
 }
 
 impl Progress {
+    /// The time left then follows from what this process does beyond `share`.
+    pub fn resume_at(&mut self, share: f64) {
+        self.earlier = share;
+    }
+
     /// Whether an update would show.
     fn is_due(&self) -> bool {
         self.next_draw.is_some_and(|next| self.started.elapsed() >= next)
@@ -64,7 +71,7 @@ impl Progress {
         }
         let elapsed = self.started.elapsed();
         let done = done();
-        let message = match Duration::try_from_secs_f64(elapsed.as_secs_f64() * (1.0 - done) / done) {
+        let message = match Duration::try_from_secs_f64(elapsed.as_secs_f64() * (1.0 - done) / (done - self.earlier)) {
             Ok(left) if left.as_secs() < u64::from(u32::MAX) => format!("{place}, {} left", HumanDuration(left)),
             _ => place.to_string(),
         };

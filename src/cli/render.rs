@@ -12,7 +12,7 @@ use super::arguments::{DAYS_HELP, DayList, EngineArguments, FILE_HELP};
 use super::files;
 use super::identity::{Identity, check_not_input};
 use super::progress::ProgressArgument;
-use super::terminal::name;
+use super::terminal::{name, note_no_effect};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -114,6 +114,12 @@ impl RenderCommand {
         check_not_input("--output", Identity::of(&self.output), &self.file)?;
         let start = files::load(&self.file, &options)?;
         let days = &self.days.map_or_else(|| Days::new([start.day.max(100)]), |list| Ok(list.days))?;
+        if days.count() == 1 {
+            note_no_effect("--fps", self.fps != Style::default().frames_per_second, "on a picture of one day");
+            note_no_effect("--pause", !self.pause.is_zero(), "on a picture of one day");
+            // With a width, it centres the window on the floor.
+            note_no_effect("--follow", self.follow && self.width.is_none(), "on a picture of one day");
+        }
         style.title = format!("{}, day {}", name(files::input_name(&self.file)), days.last());
         let mut progress = self.progress.start();
         Ok(render::draw(start, days, &style, &self.output, &options, |done| progress.update(|| done, "drawing"))?)

@@ -9,6 +9,13 @@ pub fn say(message: impl Display) {
     let _ = std::io::stderr().write_all(format!("{message}\n").as_bytes());
 }
 
+/// For an `option` that would else be ignored without a word, if it `is_given`.
+pub fn note_no_effect(option: &str, is_given: bool, circumstance: &str) {
+    if is_given {
+        say(format_args!("note: {option} has no effect {circumstance}"));
+    }
+}
+
 /// A path as one line that cannot steer a terminal.
 pub fn name(path: &Path) -> String {
     hexfloor::escape_path(path, |_| false)

@@ -1,5 +1,8 @@
 //! What the ranks need of MPI.
 
+use std::fs::File;
+use std::io::{self, Seek, SeekFrom, Write};
+
 /// The rank that reads, decides and reports.
 pub(super) const LEADER: usize = 0;
 
@@ -24,10 +27,21 @@ pub(super) trait Link {
 
     /// Sends `out[rank]` to each rank, and fills `into[rank]`, which has the length of what comes.
     fn transfer(&self, out: &[Parcel], into: &mut [Parcel]);
+
+    /// Writes to a file that all ranks have open. Tests put a model of a network file system here.
+    fn write_at(&self, mut file: &File, offset: u64, bytes: &[u8]) -> io::Result<()> {
+        file.seek(SeekFrom::Start(offset))?;
+        file.write_all(bytes)
+    }
 }
 
 #[cfg(feature = "mpi")]
-pub(super) use super::mpi::connect;
+pub(super) use super::mpi::{connect, library_version};
+
+#[cfg(not(feature = "mpi"))]
+pub(super) fn library_version() -> String {
+    String::new()
+}
 
 #[cfg(not(feature = "mpi"))]
 pub(super) fn connect() -> crate::error::Result<Box<dyn Link>> {

@@ -41,7 +41,7 @@ struct Seat {
 /// This rank's share of what `options` allow, and the CPUs of all machines that no rank may run on.
 pub(super) fn share(team: &Team, options: &Options) -> (Options, usize) {
     let (bound, unbound) = cpus();
-    let all = team.gather(&Seat { machine: team.machine(), bound, cpus_of_job: count(unbound) });
+    let all = team.gather(&Seat { machine: team.link().machine(), bound, cpus_of_job: count(unbound) });
     let here = all.iter().filter(|seat| seat.machine == all[team.rank].machine).map(|seat| seat.bound).collect_vec();
     let rivals =
         here.iter().filter(|theirs| **theirs == bound || theirs.iter().zip(bound).any(|(a, b)| a & b != 0)).count();

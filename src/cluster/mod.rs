@@ -17,6 +17,7 @@
 
 mod census;
 mod cuts;
+pub(crate) mod launch;
 mod link;
 mod load;
 mod machine;
@@ -24,6 +25,7 @@ mod message;
 #[cfg(feature = "mpi")]
 mod mpi;
 mod order;
+mod pages;
 mod parcel;
 mod rank;
 mod save;
@@ -36,15 +38,15 @@ use std::io::Read;
 use std::path::Path;
 use std::time::Duration;
 
-use crate::days::{Days, check_not_passed};
+use crate::days::Days;
 use crate::engine::{Engine, Options, Tuning};
 use crate::error::{Error, ErrorKind, Result};
 use crate::floor::{Floor, Sink, Stream};
-use crate::format::{self, LoadNote, Preface, SaveNote, Saved, output};
+use crate::format::{self, LoadNote, Preface, SaveNote, Saved, snapshot::History};
 use crate::geometry::Extent;
 use crate::rule::Rule;
 use crate::runtime::prepare_for_threads;
-use crate::simulation::{self, Checkpoint, Listener, Simulation, Stepper};
+use crate::simulation::{self, Checkpoint, Footprint, Listener, Simulation, Stepper};
 use link::Link;
 use order::Order;
 use rank::Rank;
@@ -60,6 +62,8 @@ use team::Team;
 pub struct Cluster {
     rank: Rank,
     holder: Holder,
+    /// The work at which the leader stops looking for a repeat in a large floor, once it has begun to.
+    trial_end: Option<f64>,
     /// The one of the options.
     rule: Option<Rule>,
     /// Of all ranks together, if each has as much as the least.
@@ -75,7 +79,9 @@ impl Cluster {
     /// ranks on a machine share its cores and that memory.
     pub fn join(arguments: &[u8], options: &Options) -> Result<Option<Cluster>> {
         prepare_for_threads();
-        Cluster::over(link::connect()?, arguments, options, Tuning::default())
+        let link = link::connect()?;
+        launch::Launch::check_ranks(link.ranks())?;
+        Cluster::over(link, arguments, options, Tuning::default())
     }
 
     fn over(link: Box<dyn Link>, arguments: &[u8], options: &Options, tuning: Tuning) -> Result<Option<Cluster>> {
@@ -96,7 +102,7 @@ impl Cluster {
             return Ok(None);
         }
         let holder = Holder::AllRanks(Box::default());
-        let mut cluster = Cluster { rank, holder, rule: options.rule, memory_limit, unused_cpus };
+        let mut cluster = Cluster { rank, holder, trial_end: None, rule: options.rule, memory_limit, unused_cpus };
         cluster.go_on_alone();
         Ok(Some(cluster))
     }
@@ -124,6 +130,7 @@ impl Cluster {
         read: impl FnOnce(&mut dyn Sink, &Engine) -> Result<Preface> + Send,
     ) -> Result<Vec<LoadNote>> {
         self.pass_to(Holder::AllRanks(Box::default()));
+        self.trial_end = None;
         let (Preface { mut notes, .. }, is_shared) = self.rank.load_with(read)?;
         if !is_shared {
             self.go_on_alone();
@@ -140,18 +147,7 @@ impl Cluster {
     pub fn open_checkpoint(&mut self, path: impl AsRef<Path>, days: &Days) -> Result<Checkpoint> {
         let path = path.as_ref();
         let engine = self.rank.engine.clone();
-        check_not_passed(self.day(), days.first())?;
-        output::check(path)?;
-        let run = (self.stream()?.digest(self.day(), &engine)?, self.rule());
-        let checkpoint = Checkpoint::open_with(path, run, days, &engine, || {
-            let mut history = None;
-            self.load_with(|sink, engine| {
-                let (preface, its_history) = format::read_checkpoint(path, sink, engine)?;
-                history = Some(its_history);
-                Ok(preface)
-            })?;
-            Ok((self.rule(), self.day(), history.expect("the file has been read")))
-        })?;
+        let checkpoint = Checkpoint::open_for(path, self, self.rule(), days, &engine)?;
         // Only now that the checkpoint is locked, as this replaces the hidden file of a save.
         self.rank.check_shared(path)?;
         Ok(checkpoint)
@@ -247,6 +243,30 @@ impl Cluster {
     pub fn ranks(&self) -> Vec<RankStats> {
         self.rank.order(Order::Report);
         self.rank.report()
+    }
+}
+
+impl simulation::Resumable for Cluster {
+    fn rule(&self) -> Rule {
+        Cluster::rule(self)
+    }
+
+    fn footprint(&self) -> Footprint {
+        Stepper::footprint(self)
+    }
+
+    fn digest(&self, engine: &Engine) -> Result<u128> {
+        self.stream()?.digest(self.day(), engine)
+    }
+
+    fn load(&mut self, path: &Path, _: &Engine) -> Result<Option<History>> {
+        let mut history = None;
+        self.load_with(|sink, engine| {
+            let preface;
+            (preface, history) = format::read_checkpoint(path, sink, engine)?;
+            Ok(preface)
+        })?;
+        Ok(history)
     }
 }
 

@@ -22,6 +22,12 @@ pub(super) fn connect() -> Result<Box<dyn Link>> {
     Ok(Box::new(Mpi { world: universe.world(), _universe: universe }))
 }
 
+/// Such as `Open MPI v4.1.4`.
+pub(super) fn library_version() -> String {
+    let description = mpi::environment::library_version().unwrap_or_default();
+    itertools::join(description.split([',', '\n', '\0']).next().unwrap_or_default().split_whitespace(), " ")
+}
+
 impl Link for Mpi {
     fn rank(&self) -> usize {
         self.world.rank() as usize

@@ -111,7 +111,7 @@ impl Rank {
                 Order::HandBack => self.hand_back(),
                 Order::Stream => self.stream(&mut |_| Ok(())),
                 Order::Open(draft) => self.open(&draft).map(drop),
-                Order::Write(draft) => self.write(&draft).map(drop),
+                Order::Write(draft) => self.write(&draft, None).map(drop),
                 Order::Report => {
                     self.report();
                     continue;

@@ -1,20 +1,24 @@
 //! Writes one snapshot from all ranks.
 //!
 //! Stretches ascend by row and none spans two, so the stripes' stretches follow each other as one
-//! process would write them. They go into a draft, which the leader commits once all are on disk.
+//! process would write them. They go into a draft, which the leader commits once all are on disk, and it has
+//! read back where they meet.
 
 use std::fs::File;
 use std::hash::BuildHasher;
-use std::io::{self, BufWriter, Read, Seek, SeekFrom, Write};
+use std::io::{self, Read, Write};
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-use super::link::LEADER;
+use super::link::{LEADER, Parcel};
+use super::message::Message;
 use super::order::Order;
+use super::pages::{PageWriter, Probe, Rehearsal};
 use super::rank::Rank;
 use crate::error::{Error, Result};
-use crate::format::snapshot::{self, Checksum, History, Length};
+use crate::format::snapshot::{self, Checksum, History};
+use crate::runtime::Budget;
 use crate::system::Draft;
 use crate::system::paths::path_from;
 
@@ -26,31 +30,29 @@ pub(super) struct DraftAddress {
     path: Vec<u8>,
     /// Its first bytes until it is finished, by which the other ranks know it.
     token: u64,
-    /// Where the first stretch goes.
-    head_bytes: u64,
 }
 
-/// One rank's stretches in a snapshot.
+/// What one rank adds to a snapshot, without the snapshot's end.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-pub(super) struct Section {
+struct Section {
     bytes: u64,
     checksum: u32,
 }
 
-fn create_draft(path: &Path, head_bytes: u64) -> io::Result<(Draft, DraftAddress)> {
+fn create_draft(path: &Path) -> io::Result<(Draft, DraftAddress)> {
     let draft = Draft::create_with_name(path)?;
     let token = std::hash::RandomState::new().hash_one(path);
     draft.file().write_all(&token.to_le_bytes())?;
     draft.file().sync_all()?;
     let path = draft.name().unwrap_or(path).as_os_str().as_encoded_bytes().to_vec();
-    Ok((draft, DraftAddress { path, token, head_bytes }))
+    Ok((draft, DraftAddress { path, token }))
 }
 
 impl Rank {
     /// On the leader: fails now if not all ranks could write to `path`.
     pub fn check_shared(&self, path: &Path) -> Result<()> {
         let check = || -> Result<()> {
-            let (_draft, address) = create_draft(path, 0)?;
+            let (_draft, address) = create_draft(path)?;
             self.order(Order::Open(address.clone()));
             self.open(&address).map(drop)
         };
@@ -60,23 +62,12 @@ impl Rank {
     /// On the leader: replaces `path` with a snapshot of all stripes.
     pub fn save_snapshot(&self, path: &Path, history: Option<&History>) -> Result<()> {
         let save = || -> Result<()> {
-            let write_head =
-                |mut out: &mut dyn Write| snapshot::write_head(self.sweep.rule(), self.sweep.day(), history, &mut out);
-            let mut head = Length(0);
-            let mut checksum = write_head(&mut head)?;
-            let (draft, address) = create_draft(path, head.0)?;
+            let (draft, address) = create_draft(path)?;
             self.order(Order::Write(address.clone()));
-            let sections = self.write(&address)?;
-            for section in &sections {
-                checksum.combine(&Checksum::new_with_initial_len(section.checksum, section.bytes));
-            }
-            let mut out = BufWriter::new(draft.file());
-            out.rewind()?;
-            write_head(&mut out)?;
-            out.seek(SeekFrom::Current(sections.iter().map(|section| section.bytes as i64).sum()))?;
-            snapshot::write_end(checksum, &mut out)?;
-            out.flush()?;
-            drop(out);
+            let probes = self.write(&address, history)?;
+            // Only opening it anew makes NFS ask the server what it holds.
+            let written = File::open(path_from(&address.path))?;
+            probes.iter().try_for_each(|probe| probe.check(&written))?;
             Ok(draft.commit()?)
         };
         save().map_err(|error| error.on_rank(LEADER).in_file(path))
@@ -86,22 +77,57 @@ impl Rank {
         self.team.agree(open(&path_from(&draft.path), draft.token).map_err(Error::from))
     }
 
-    /// Returns the sections of all ranks.
-    pub fn write(&self, draft: &DraftAddress) -> Result<Vec<Section>> {
-        let mut file = self.open(draft)?;
-        let mut length = Length(0);
-        let checksum = self.team.agree(snapshot::write_stretches(self.sweep.patches(), &self.engine, &mut length))?;
-        let sections = self.team.gather(&Section { bytes: length.0, checksum: checksum.finalize() });
-        let start = draft.head_bytes + sections[..self.team.rank].iter().map(|section| section.bytes).sum::<u64>();
-        let mut write = || -> Result<()> {
-            file.seek(SeekFrom::Start(start))?;
-            let mut out = BufWriter::new(&file);
-            snapshot::write_stretches(self.sweep.patches(), &self.engine, &mut out)?;
-            out.flush()?;
-            Ok(file.sync_all()?)
+    /// Only the leader has a `history`. Returns the probes of all ranks.
+    pub fn write(&self, draft: &DraftAddress, history: Option<&History>) -> Result<Vec<Probe>> {
+        let file = self.open(draft)?;
+        let page_bytes = self.engine.tuning.page_bytes;
+        let mut rehearsal = Rehearsal { bytes: 0, first: Vec::new(), most_kept: page_bytes as usize };
+        let checksum = self.team.agree(self.write_section(history, &mut rehearsal))?.finalize();
+        let sections = self.team.gather(&Section { bytes: rehearsal.bytes, checksum });
+
+        let mut whole = Checksum::new();
+        sections
+            .iter()
+            .for_each(|section| whole.combine(&Checksum::new_with_initial_len(section.checksum, section.bytes)));
+        let mut end = Vec::new();
+        if self.team.rank + 1 == self.team.ranks {
+            snapshot::write_end(whole, &mut end)?;
+            rehearsal.write_all(&end)?;
+        }
+
+        let start_of = |rank: usize| sections[..rank].iter().map(|section| section.bytes).sum::<u64>();
+        let start = start_of(self.team.rank);
+        let page_start = start - start % page_bytes;
+        let page_owner = (0..self.team.rank).rfind(|&rank| start_of(rank) <= page_start);
+        rehearsal.first.truncate((start.next_multiple_of(page_bytes) - start) as usize);
+        // A page or two count as the program's own memory.
+        let budget = &Budget::unlimited();
+        let pack = |rank: usize| {
+            let words = if Some(rank) == page_owner { rehearsal.first.to_words() } else { Vec::new() };
+            Parcel::collect(words.into_iter(), budget)
         };
-        self.team.agree(write())?;
-        Ok(sections)
+        let fillings = self.team.exchange(pack, budget)?;
+
+        let write = || -> Result<Vec<Probe>> {
+            let mut out = PageWriter::new(self.team.link(), &file, start, page_bytes);
+            self.write_section(history, &mut out)?;
+            out.write_all(&end)?;
+            for filling in fillings.iter().filter(|filling| !filling.is_empty()) {
+                out.write_all(&Vec::<u8>::from_words(filling))?;
+            }
+            Ok(out.finish()?)
+        };
+        let probes = self.team.agree(write())?;
+        Ok(self.team.gather(&probes).into_iter().flatten().collect())
+    }
+
+    fn write_section(&self, history: Option<&History>, out: &mut impl Write) -> Result<Checksum> {
+        let mut checksum = match self.team.is_leader() {
+            true => snapshot::write_head(self.sweep.rule(), self.sweep.day(), history, out)?,
+            false => Checksum::new(),
+        };
+        checksum.combine(&snapshot::write_stretches(self.sweep.patches(), &self.engine, out)?);
+        Ok(checksum)
     }
 }
 

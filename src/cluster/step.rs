@@ -1,11 +1,14 @@
 //! How the leader takes the steps: alone while the floor is small, and with all ranks once it is not.
 
+use std::path::Path;
+
 use super::Cluster;
 use super::link::LEADER;
 use super::order::Order;
 use crate::engine::Engine;
 use crate::error::{Error, ErrorKind, Result};
 use crate::floor::{Patch, State};
+use crate::format::snapshot::History;
 use crate::kernel::Tally;
 use crate::rule::Rule;
 use crate::simulation::{Checkpoint, Footprint, Meter, Next, Room, Simulation, Stepper};
@@ -13,6 +16,16 @@ use crate::sweep::Schedule;
 
 /// A shared floor goes back to the leader when it is this many times smaller than one that is shared out.
 const SHRUNK: u64 = 4;
+
+/// Only the leader finds repeats. So before a floor is shared, it keeps it for this share of the time that
+/// the whole run would take on all ranks, should the floor never grow.
+const TRIAL_SHARE: f64 = 1.0 / 16.0;
+
+/// A trial lasts at most this many cell updates: some seconds, or a minute for small patches.
+const LONGEST_TRIAL: f64 = 5e11;
+
+/// In fewer days than this, hardly any repeat is found.
+const SHORTEST_TRIAL_DAYS: f64 = 128.0;
 
 /// Who has the floor. Its meter goes with it.
 #[derive(Debug)]
@@ -57,7 +70,7 @@ impl Stepper for Cluster {
                 return Err(Error::new(ErrorKind::Cancelled, "the run was cancelled").on_rank(rank));
             }
         }
-        self.share_out_or_take_back()?;
+        self.share_out_or_take_back(last_day)?;
         match &mut self.holder {
             Holder::Leader(simulation) => simulation.prepare(last_day).map_err(|error| error.on_rank(LEADER)),
             Holder::AllRanks(_) => Ok(Next::Visit { side: self.rank.census.side() }),
@@ -75,9 +88,17 @@ impl Stepper for Cluster {
         match &mut self.holder {
             Holder::Leader(simulation) => {
                 let swept_before = simulation.sweep().swept_cells();
-                let tally = simulation.visit(schedule).map_err(|error| error.on_rank(LEADER))?;
+                let visited = simulation.visit(schedule);
                 self.rank.swept_cells += simulation.sweep().swept_cells() - swept_before;
-                Ok(tally)
+                match visited {
+                    // All ranks together have more.
+                    Err(error) if error.kind() == ErrorKind::Memory && self.rank.team.ranks > 1 => {
+                        self.trial_end = Some(0.0);
+                        self.share_out()?;
+                        self.visit(schedule)
+                    }
+                    visited => visited.map_err(|error| error.on_rank(LEADER)),
+                }
             }
             Holder::AllRanks(_) => {
                 self.rank.order(Order::Visit(schedule));
@@ -121,32 +142,59 @@ impl Stepper for Cluster {
     }
 
     fn save_checkpoint(&mut self, checkpoint: &Checkpoint) -> Result<bool> {
-        let (path, history) = checkpoint.path_and_history();
         match &mut self.holder {
             Holder::Leader(simulation) => simulation.save_checkpoint(checkpoint),
             Holder::AllRanks(_) if self.rank.is_torn => Ok(false),
-            Holder::AllRanks(_) => self.rank.save_snapshot(path, Some(history)).map(|()| true),
+            Holder::AllRanks(_) => {
+                let write = |path: &Path, history: &History| self.rank.save_snapshot(path, Some(history));
+                checkpoint.save_with(self.rank.sweep.day(), write).map(|()| true)
+            }
         }
     }
 }
 
 impl Cluster {
-    fn share_out_or_take_back(&mut self) -> Result<()> {
+    fn share_out_or_take_back(&mut self, last_day: u64) -> Result<()> {
+        let words =
+            self.alone().map_or_else(|| self.rank.census.words(), |alone| Patch::box_size_of(alone.sweep().patches()));
         let most_words = self.rank.engine.tuning.shared_words;
-        match &self.holder {
-            Holder::Leader(simulation) => {
-                if self.rank.team.ranks > 1 && Patch::box_size_of(simulation.sweep().patches()) > most_words {
-                    self.share_out()?;
-                }
-            }
-            Holder::AllRanks(_) => {
-                if self.rank.census.words() <= most_words / SHRUNK {
-                    self.rank.order(Order::HandBack);
-                    self.rank.hand_back()?;
-                    self.go_on_alone();
-                }
-            }
+        if words <= most_words / SHRUNK {
+            self.trial_end = None;
         }
+        if self.alone().is_some() {
+            if self.rank.team.ranks > 1 && words > most_words && !self.is_on_trial(last_day) {
+                self.share_out()?;
+            }
+            return Ok(());
+        }
+        if words <= most_words / SHRUNK {
+            return self.take_back();
+        }
+        // With its second buffer and a copy of both.
+        let fits_leader = self.rank.engine.budget.allows(4 * 8 * words);
+        // If the leader has no room after all, the floor stays shared.
+        if fits_leader && self.is_on_trial(last_day) && self.take_back().is_err() {
+            self.trial_end = Some(0.0);
+        }
+        Ok(())
+    }
+
+    /// Whether a large floor should be the leader's for now, in case it repeats.
+    fn is_on_trial(&mut self, last_day: u64) -> bool {
+        let cells = self.footprint().cells;
+        let work = self.meter().work;
+        let length =
+            (cells * (last_day - self.day()) as f64 / self.rank.team.ranks as f64 * TRIAL_SHARE).min(LONGEST_TRIAL);
+        if self.trial_end.is_none() && length >= SHORTEST_TRIAL_DAYS * cells {
+            self.trial_end = Some(work + length);
+        }
+        self.trial_end.is_some_and(|end| work < end)
+    }
+
+    fn take_back(&mut self) -> Result<()> {
+        self.rank.order(Order::HandBack);
+        self.rank.hand_back()?;
+        self.go_on_alone();
         Ok(())
     }
 

@@ -28,8 +28,8 @@ impl Team {
         self.rank == LEADER
     }
 
-    pub fn machine(&self) -> String {
-        self.link.machine()
+    pub fn link(&self) -> &dyn Link {
+        &*self.link
     }
 
     fn timed<T>(&self, call: impl FnOnce(&dyn Link) -> T) -> T {

@@ -1,7 +1,10 @@
 //! Whole jobs against the reference and against one process, with threads for ranks, channels for
 //! MPI, and sizes shrunk so that small floors are shared and handed over.
 
+use std::cell::RefCell;
 use std::collections::HashSet;
+use std::fs::File;
+use std::io::{Seek, SeekFrom, Write};
 use std::sync::mpsc::{Receiver, Sender, channel};
 
 use itertools::{Itertools, iproduct};
@@ -16,6 +19,10 @@ struct Channels {
     rank: usize,
     to: Vec<Sender<Vec<u64>>>,
     from: Vec<Receiver<Vec<u64>>>,
+    /// Like an NFS client, it widens each write to whole pages of this size.
+    cache_page_bytes: usize,
+    /// The file as this rank knows it, without what the others have written.
+    cache: RefCell<Vec<u8>>,
 }
 
 impl Channels {
@@ -54,10 +61,32 @@ impl Link for Channels {
     fn transfer(&self, out: &[Parcel], into: &mut [Parcel]) {
         self.swap(|rank| out[rank].to_vec()).zip(into).for_each(|(words, into)| into.copy_from_slice(&words));
     }
+
+    fn write_at(&self, mut file: &File, offset: u64, bytes: &[u8]) -> std::io::Result<()> {
+        let written = offset as usize..offset as usize + bytes.len();
+        let start = written.start - written.start % self.cache_page_bytes;
+        let end = written.end.next_multiple_of(self.cache_page_bytes).min(file.metadata()?.len() as usize);
+        let end = end.max(written.end);
+        let mut cache = self.cache.borrow_mut();
+        let length = cache.len().max(end);
+        cache.resize(length, 0);
+        cache[written].copy_from_slice(bytes);
+        file.seek(SeekFrom::Start(start as u64))?;
+        file.write_all(&cache[start..end])
+    }
 }
 
+const PAGE_BYTES: u64 = 256;
+
 fn shrunk(tuning: Tuning) -> Tuning {
-    Tuning { shared_words: 4, parcel_words: 20, chunk_bytes: 200, words_per_thread: 5000, ..tuning }
+    Tuning {
+        page_bytes: PAGE_BYTES,
+        shared_words: 4,
+        parcel_words: 20,
+        chunk_bytes: 200,
+        words_per_thread: 5000,
+        ..tuning
+    }
 }
 
 /// Runs `lead` on rank 0. `setting` gives each rank's arguments and options.
@@ -67,7 +96,14 @@ fn job_with<T>(
     setting: impl Fn(usize) -> (u8, Options) + Sync,
     lead: impl FnOnce(&mut Cluster) -> Result<T>,
 ) -> Result<T> {
-    let mut links = (0..ranks).map(|rank| Channels { rank, to: Vec::new(), from: Vec::new() }).collect_vec();
+    let link = |rank: usize| Channels {
+        rank,
+        to: Vec::new(),
+        from: Vec::new(),
+        cache_page_bytes: PAGE_BYTES as usize,
+        cache: RefCell::default(),
+    };
+    let mut links = (0..ranks).map(link).collect_vec();
     for (from, to) in iproduct!(0..ranks, 0..ranks) {
         let (sender, receiver) = channel();
         links[from].to.push(sender);
@@ -344,4 +380,16 @@ fn a_folder_that_a_rank_does_not_share_is_found_out() {
         content.inspect(|content| std::fs::write(&path, content).unwrap());
         assert!(save::open(&path, 7).unwrap_err().to_string().contains("must share the folder"));
     }
+}
+
+#[test]
+fn what_a_file_system_with_larger_pages_loses_is_found_before_it_replaces_a_file() {
+    let rle = written(&state(&soup(9, (0, 0), (300, 90), 30), "B2/S12H"), Format::Rle);
+    let file = tempfile::NamedTempFile::with_suffix(".hexf").unwrap();
+    std::fs::write(&file, "the last good one").unwrap();
+    let tuning = Tuning { page_bytes: PAGE_BYTES / 16, ..shrunk(by_stacks()) };
+    let save = |cluster: &mut Cluster| cluster.read(&rle[..]).and_then(|_| cluster.save(&file));
+    let error = job_with(5, tuning, |_| (0, Options::default()), save).unwrap_err();
+    assert!(error.message().contains("has lost what a rank wrote"), "{error}");
+    assert_eq!(std::fs::read(&file).unwrap(), b"the last good one");
 }

@@ -22,6 +22,9 @@ pub(crate) struct Tuning {
     pub shared_words: u64,
     /// The words of a floor that pass between ranks at a time, as it is read or written.
     pub parcel_words: usize,
+    /// No two ranks write within the same so many bytes of a file. It is the largest page in which Linux
+    /// caches one on common machines.
+    pub page_bytes: u64,
 }
 
 impl Default for Tuning {
@@ -35,6 +38,7 @@ impl Default for Tuning {
             chunk_bytes: 256 << 10,
             shared_words: 1 << 15,
             parcel_words: 1 << 17,
+            page_bytes: 2 << 20,
         }
     }
 }

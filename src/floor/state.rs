@@ -1,8 +1,6 @@
 //! A floor with its rule and day.
 
-use crate::days::check_not_passed;
 use crate::engine::Engine;
-use crate::error::Result;
 use crate::floor::{Floor, Stream};
 use crate::rule::Rule;
 
@@ -35,10 +33,6 @@ impl State {
     /// a checkpoint knows its input, and stays the same for good.
     pub fn digest(&self) -> u128 {
         self.floor.digest(self.day, &Engine::single()).expect("hashing cannot fail")
-    }
-
-    pub(crate) fn check_not_passed(&self, day: u64) -> Result<()> {
-        check_not_passed(self.day, day)
     }
 }
 

@@ -2,16 +2,19 @@
 
 use std::io::{BufWriter, Write};
 use std::ops::RangeInclusive;
+use std::path::Path;
 
 use rand_xoshiro::SplitMix64;
 use rand_xoshiro::rand_core::{Rng, SeedableRng};
 
-use super::{golly, rle};
+use super::{Format, golly, rle, save};
 use crate::engine::Options;
 use crate::error::{Error, ErrorKind, Result};
 use crate::floor::{Collector, State, Word};
 use crate::geometry::{Direction, Span, Torus};
 use crate::rule::Rule;
+use crate::runtime::Cancel;
+use crate::system::paths::extension_and_packing;
 
 /// Writes `lines` random walks, each with a number of `steps` that is at least 1.
 ///
@@ -37,6 +40,18 @@ pub fn tile_list(lines: u64, steps: RangeInclusive<u64>, seed: u64, writer: impl
         out.write_all(b"\n")?;
     }
     Ok(out.flush()?)
+}
+
+/// As [`tile_list`], but it replaces the file at `path`, which is packed if its name ends in `.gz` or `.zst`.
+/// Fails for the extension of another format.
+pub fn save_tile_list(lines: u64, steps: RangeInclusive<u64>, seed: u64, path: impl AsRef<Path>) -> Result<()> {
+    let path = path.as_ref();
+    if save::kind_of(path).is_ok_and(|(format, _)| format != Format::TileList) {
+        let cause = "this extension is another format's; a list of walks is saved as .txt";
+        return Err(Error::new(ErrorKind::Argument, cause).in_file(path));
+    }
+    let (_, packing) = extension_and_packing(path);
+    save::replace_packed(path, packing, &Cancel::new(), |out| tile_list(lines, steps, seed, out))
 }
 
 /// A rectangle of random tiles in Golly's axes, centred as a [`Torus`] is.

@@ -22,9 +22,11 @@ pub(super) struct Input<'a> {
     /// `None` once the stream has ended.
     tail: Option<Box<dyn Read + Send + 'a>>,
     is_plain: bool,
+    is_piped: bool,
 }
 
 impl<'a> Input<'a> {
+    /// For a stream of unknown length, such as a pipe.
     pub fn new(reader: impl Read + Send + 'a, budget: &Budget) -> Result<Input<'a>> {
         Input::of_length(reader, u64::MAX, budget)
     }
@@ -49,11 +51,12 @@ impl<'a> Input<'a> {
             Some(_) => input = Input::raw(DecodeReaderBytesBuilder::new().strip_bom(true).build(input), LOOK_BYTES)?,
             None => {}
         }
-        Ok(input)
+        Ok(Input { is_piped: length == u64::MAX, ..input })
     }
 
     fn raw(reader: impl Read + Send + 'a, first_look: usize) -> Result<Input<'a>> {
-        let mut input = Input { head: Vec::new(), used: 0, tail: Some(Box::new(reader)), is_plain: false };
+        let mut input =
+            Input { head: Vec::new(), used: 0, tail: Some(Box::new(reader)), is_plain: false, is_piped: false };
         input.look_further(first_look)?;
         Ok(input)
     }
@@ -70,6 +73,10 @@ impl<'a> Input<'a> {
     /// Whether the stream is neither packed nor in another encoding.
     pub fn is_plain(&self) -> bool {
         self.is_plain
+    }
+
+    pub fn is_piped(&self) -> bool {
+        self.is_piped
     }
 
     /// The next bytes, without using them up.

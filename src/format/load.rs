@@ -8,6 +8,7 @@ use std::str::FromStr;
 use super::input::Input;
 use super::snapshot::History;
 use super::sniff::{self, Detected};
+use super::table::ColumnNames;
 use super::{file, list, rle, snapshot, table};
 use crate::engine::{Engine, Options};
 use crate::error::{Error, ErrorKind, Result};
@@ -23,6 +24,10 @@ pub enum LoadNote {
     NoBlackTiles,
     /// The `#CXRLE` on this line was honoured, though Golly reads one only at the top of a file.
     LateCxrle(u64),
+    /// These columns of a table say nothing of where its tiles are.
+    IgnoredColumns(ColumnNames),
+    /// This line of a table starts with `#`, and was taken as a row since it is a valid one. It is the first such.
+    CommentedRow(u64),
 }
 
 impl fmt::Display for LoadNote {
@@ -32,6 +37,13 @@ impl fmt::Display for LoadNote {
             LoadNote::LateCxrle(line) => write!(
                 f,
                 "has #CXRLE on line {line}: its Pos and Gen are honoured, but Golly ignores them below the first line"
+            ),
+            LoadNote::IgnoredColumns(names) => {
+                write!(f, "has columns that are ignored, so that all its rows make one floor: {names}")
+            }
+            LoadNote::CommentedRow(line) => write!(
+                f,
+                "has a valid row that starts with `#` on line {line}: it counts, as do any others; remove it if it is a comment"
             ),
         }
     }
@@ -137,15 +149,14 @@ pub(crate) fn read_stream(
     read(Input::new(reader, &engine.budget)?, rule, sink, engine)
 }
 
-/// Fails for any file but a snapshot with a history.
-pub(crate) fn read_checkpoint(path: &Path, sink: &mut dyn Sink, engine: &Engine) -> Result<(Preface, History)> {
+/// Fails for any file but a snapshot. Only a checkpoint has a history.
+pub(crate) fn read_checkpoint(path: &Path, sink: &mut dyn Sink, engine: &Engine) -> Result<(Preface, Option<History>)> {
     file::with_input(path, &engine.budget, |input| {
-        let other_file = || Error::new(ErrorKind::Checkpoint, "this file is not a checkpoint, or its start is damaged");
         if !snapshot::starts(input.head()) {
-            return Err(other_file());
+            return Err(Error::new(ErrorKind::Checkpoint, "this file is not a checkpoint, or its start is damaged"));
         }
         let mut reader = snapshot::Reader::open(input)?;
-        let history = reader.history(&engine.budget)?.ok_or_else(other_file)?;
+        let history = reader.history(&engine.budget)?;
         Ok((reader.tiles(None, sink, &engine.cancel)?, history))
     })
 }
@@ -163,6 +174,7 @@ fn read_as(
 ) -> Result<Preface> {
     match format {
         Detected::TileList => read_flips(rule, sink, |sink| list::read(input, sink, engine).map(|()| Vec::new())),
+        Detected::LongComments => read_as(Detected::TileList, input, rule, sink, engine).map_err(sniff::name_the_limit),
         Detected::Table(header) => read_flips(rule, sink, |sink| table::read(input, header, sink, engine)),
         Detected::Rle => rle::read(input, rule, sink, engine),
         Detected::Snapshot => snapshot::Reader::open(input)?.tiles(rule, sink, &engine.cancel),

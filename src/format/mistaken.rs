@@ -32,13 +32,21 @@ const SERVER_WORDS: [&str; 9] = [
 ];
 
 /// What the file that starts with `head` is, if its first bytes give it away.
-pub(super) fn by_start(head: &[u8]) -> Option<&'static str> {
-    let archive = Kind::of(head).map(|kind| match kind {
-        Kind::Zip => "a zip archive; `batch` counts the floors in one, though not in archives within it",
-        Kind::Tar => "a tar archive; `batch` counts the floors in one, though not in archives within it",
-        Kind::Workbook => "a workbook (.xlsx or .ods) or another Office document; save it as CSV",
-    });
-    archive.or_else(|| BY_START.iter().find(|(start, _)| head.starts_with(start)).map(|(_, what)| *what))
+pub(super) fn by_start(head: &[u8], is_piped: bool) -> Option<String> {
+    let archive = match Kind::of(head) {
+        Some(Kind::Zip) => "a zip archive",
+        Some(Kind::Tar) => "a tar archive",
+        Some(Kind::Workbook) => {
+            return Some("a workbook (.xlsx or .ods) or another Office document; save it as CSV".into());
+        }
+        None => return BY_START.iter().find(|(start, _)| head.starts_with(start)).map(|&(_, what)| what.into()),
+    };
+    Some(match is_piped {
+        true => format!("{archive}, which cannot be read from a pipe; save it as a file, and give that to `batch`"),
+        false => {
+            format!("{archive}; `batch` counts the floors in one, unless it lies in another or is named as a floor")
+        }
+    })
 }
 
 /// What a file of nothing but `comments` is, if it is no empty list.

@@ -20,6 +20,7 @@ pub use load::{LoadNote, Loaded};
 pub(crate) use load::{Preface, load, read_checkpoint, read_file, read_stream};
 pub use save::SaveNote;
 pub(crate) use save::{Saved, check_save, is_plain_snapshot};
+pub use table::ColumnNames;
 
 /// A way to store a floor.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

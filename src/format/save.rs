@@ -120,27 +120,7 @@ impl Saved<'_> {
     pub fn save(self, path: &Path, engine: &Engine) -> Result<Option<SaveNote>> {
         let (format, packing) = kind_of(path)?;
         let note = self.check_fits(format).map_err(|error| error.in_file(path))?;
-        output::replace(path, |out| {
-            let out = Cancellable(out, &engine.cancel);
-            // The fastest levels: at the default ones, packing takes longer than simulating.
-            match packing {
-                None => self.write_buffered(format, engine, out)?.flush()?,
-                Some(Packing::Gzip) => {
-                    self.write_buffered(
-                        format,
-                        engine,
-                        flate2::write::GzEncoder::new(out, flate2::Compression::new(2)),
-                    )?
-                    .finish()?;
-                }
-                Some(Packing::Zstd) => {
-                    let mut encoder = zstd::Encoder::new(out, 1)?;
-                    encoder.include_checksum(true)?;
-                    self.write_buffered(format, engine, encoder)?.finish()?;
-                }
-            }
-            Ok(())
-        })?;
+        replace_packed(path, packing, &engine.cancel, |out| self.write_buffered(format, engine, out).map(drop))?;
         Ok(note)
     }
 
@@ -174,7 +154,35 @@ impl Saved<'_> {
     }
 }
 
-fn kind_of(path: &Path) -> Result<(Format, Option<Packing>)> {
+/// Replaces `path` with what `write` produces, packed as asked.
+pub(super) fn replace_packed(
+    path: &Path,
+    packing: Option<Packing>,
+    cancel: &Cancel,
+    write: impl FnOnce(&mut dyn Write) -> Result<()>,
+) -> Result<()> {
+    output::replace(path, |out| {
+        let mut out = Cancellable(out, cancel);
+        // The fastest levels: at the default ones, packing takes longer than simulating.
+        match packing {
+            None => write(&mut out)?,
+            Some(Packing::Gzip) => {
+                let mut encoder = flate2::write::GzEncoder::new(out, flate2::Compression::new(2));
+                write(&mut encoder)?;
+                encoder.finish()?;
+            }
+            Some(Packing::Zstd) => {
+                let mut encoder = zstd::Encoder::new(out, 1)?;
+                encoder.include_checksum(true)?;
+                write(&mut encoder)?;
+                encoder.finish()?;
+            }
+        }
+        Ok(())
+    })
+}
+
+pub(super) fn kind_of(path: &Path) -> Result<(Format, Option<Packing>)> {
     let (extension, packing) = extension_and_packing(path);
     let format = match extension.as_str() {
         "hexf" => Format::Snapshot,

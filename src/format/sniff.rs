@@ -1,12 +1,13 @@
 //! Tells the formats apart by their content.
 
 use super::input::Input;
+use super::table::Search;
 use super::{mistaken, snapshot, table};
 use crate::error::{Error, ErrorKind, Result, Spot};
 use crate::text::trim_start;
 
-/// How far to look for the first line that is not a comment. Past that, it is a tile list.
-const MOST_COMMENT_BYTES: usize = 16 << 20;
+/// How far to look for the first line that is not a comment, and for the end of a table's header.
+const MOST_HEAD_BYTES: usize = 16 << 20;
 
 /// How much of that line decides.
 const DECIDING_BYTES: usize = 256;
@@ -14,6 +15,8 @@ const DECIDING_BYTES: usize = 256;
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Detected {
     TileList,
+    /// There are too many comments to see what follows, so only a tile list can.
+    LongComments,
     Table(table::Heading),
     Rle,
     Snapshot,
@@ -24,23 +27,51 @@ pub(super) fn format_of(input: &mut Input<'_>) -> Result<Detected> {
         return Ok(Detected::Snapshot);
     }
     loop {
-        let head = input.head();
-        let (content, has_rle_comment) = skip_comments(head);
-        if content.len() >= DECIDING_BYTES || input.is_whole() || head.len() >= MOST_COMMENT_BYTES {
-            let deciding = &content[..content.len().min(DECIDING_BYTES)];
-            let is_rle = if content.is_empty() { has_rle_comment } else { is_rle(deciding) };
-            let (at, mistaken) = match mistaken::by_start(head) {
-                Some(what) => (0, Some(what)),
-                None if is_rle => return Ok(Detected::Rle),
-                None if content.is_empty() => (0, mistaken::by_comments(head)),
-                None if let Some(header) = table::find_header(head)? => return Ok(Detected::Table(header)),
-                None => (head.len() - content.len(), mistaken::by_text(content)),
-            };
-            let refuse =
-                |what: &str| Error::new(ErrorKind::Input, format!("this is {what}")).at(Spot::within(head, at));
-            return mistaken.map(refuse).map_or(Ok(Detected::TileList), Err);
+        if let Some(format) = decide(input)? {
+            return Ok(format);
         }
         input.look_further(input.head().len())?;
+    }
+}
+
+/// `None` if that takes more of the input.
+fn decide(input: &Input<'_>) -> Result<Option<Detected>> {
+    let head = input.head();
+    let refuse =
+        |what: &str, at: usize| Error::new(ErrorKind::Input, format!("this is {what}")).at(Spot::within(head, at));
+    if let Some(what) = mistaken::by_start(head, input.is_piped()) {
+        return Err(refuse(&what, 0));
+    }
+    let (content, has_rle_comment) = skip_comments(head);
+    let is_all = input.is_whole() || head.len() >= MOST_HEAD_BYTES;
+    if content.len() < DECIDING_BYTES && !is_all {
+        return Ok(None);
+    }
+    if content.is_empty() {
+        return match mistaken::by_comments(head) {
+            _ if has_rle_comment => Ok(Some(Detected::Rle)),
+            Some(what) => Err(refuse(what, 0)),
+            None => Ok(Some(if input.is_whole() { Detected::TileList } else { Detected::LongComments })),
+        };
+    }
+    if is_rle(&content[..content.len().min(DECIDING_BYTES)]) {
+        return Ok(Some(Detected::Rle));
+    }
+    match table::find_header(head, is_all)? {
+        Search::Found(header) => Ok(Some(Detected::Table(header))),
+        Search::NeedsMore => Ok(None),
+        Search::NoTable => match mistaken::by_text(content) {
+            Some(what) => Err(refuse(what, head.len() - content.len())),
+            None => Ok(Some(Detected::TileList)),
+        },
+    }
+}
+
+/// Says why a text after [`Detected::LongComments`] was taken for a list, if it is none.
+pub(super) fn name_the_limit(error: Error) -> Error {
+    match error.kind() {
+        ErrorKind::Input => error.with_hint("an RLE or a table can have at most 16 MiB of comments above its header"),
+        _ => error,
     }
 }
 

@@ -21,7 +21,12 @@ fn place(case: u32) -> u32 {
 pub(super) fn parse(text: &str) -> Parsed<Rule> {
     let bytes = BASE64.decode(text.trim_end_matches('=')).unwrap_or_default();
     let map = match bytes.len() {
-        4 | 64 => return Err("is a MAP for a square grid; a hexagonal one has 22 characters"),
+        64 => {
+            return Err(
+                "is a MAP of all nine tiles of a square, and only the hexagonal one of 22 characters is supported",
+            );
+        }
+        4 => return Err("is a MAP for a square grid; a hexagonal one has 22 characters"),
         _ => u128::from_be_bytes(bytes.try_into().or(Err("is no hexagonal MAP, which has 22 characters of base64"))?),
     };
     let table = (0..128).fold(0, |table, case| table | (map >> place(case) & 1) << case);

@@ -101,7 +101,9 @@ fn parse_unbounded(text: &str) -> Parsed<Rule> {
     if text.starts_with('r') && text.contains(',') {
         return parse_with_range(text);
     }
-    let text = without_two_states(text)?;
+    // CAViewer names the neighbourhood in a field of its own.
+    let text =
+        without_two_states(&text.strip_suffix("/nh").map_or_else(|| text.to_owned(), |rule| format!("{rule}h")))?;
     let only = |others: &str| text.chars().all(|c| c.is_ascii_digit() || others.contains(c));
     let has_numbers = text.contains(|c: char| c.is_ascii_digit());
     if text == "life" || has_numbers && only("bsv/_-ceaiknjqrytwz") {
@@ -178,7 +180,9 @@ fn parse_with_range(text: &str) -> Parsed<Rule> {
             ('r', _) => return Err("has a range other than 1, and only the six nearest neighbours are supported"),
             ('c', _) => return Err(MULTI_STATE),
             ('m', "1") => counts_itself = true,
-            ('n', shape) => is_hexagonal = shape == "h",
+            ('n', "h") => is_hexagonal = true,
+            ('n', "m" | "n") => is_hexagonal = false,
+            ('n', _) => return Err("has a neighbourhood of its own, and only NH, the six nearest tiles, is supported"),
             ('b' | 's', range) => {
                 let (low, high) = range.split_once("..").or_else(|| range.split_once('-')).unwrap_or((range, range));
                 let (low, high): (u8, u8) =
@@ -235,6 +239,8 @@ mod tests {
             "R1,C2,S1-2,B2,NH",
             "B2omp/S12-o2oH",
             "B2_S12H",
+            "B2/S12/NH",
+            "B2/S12/C2/NH",
             "R1,C0,S1,2,B2,NH",
             "R1,C0,M1,S2..3,B2..2,NH",
         ];

@@ -1,18 +1,19 @@
 //! A file from which an interrupted run goes on.
 
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 use std::time::Duration;
 
-use super::lock::Lock;
-use crate::days::{Count, Days};
+use super::growth::Footprint;
+use super::lock::Claim;
+use crate::days::{Count, Days, check_not_passed};
 use crate::engine::{Engine, Options};
 use crate::error::{Error, ErrorKind, Result};
-use crate::floor::{Collector, State, Stream};
+use crate::floor::{Collector, Patch, State, Stream};
 use crate::format::snapshot::{self, History};
 use crate::format::{self, Preface, output};
 use crate::rule::Rule;
 use crate::runtime::{Budget, BudgetVec};
+use crate::system::paths::target_of;
 
 const INTERVAL: Duration = Duration::from_mins(5);
 
@@ -33,78 +34,135 @@ const INTERVAL: Duration = Duration::from_mins(5);
 /// ```
 #[derive(Debug)]
 pub struct Checkpoint {
+    /// As it was given, for messages.
     path: PathBuf,
+    /// Where that led then, whatever the working folder is now.
+    target: PathBuf,
     history: History,
-    resumed: bool,
+    /// The size of the starting floor, if the run goes on from a later one.
+    origin: Option<Footprint>,
     interval: Duration,
     engine: Engine,
-    _lock: Arc<Lock>,
+    claim: Claim,
+}
+
+/// The floor for which a checkpoint is opened. The file's own takes its place.
+pub(crate) trait Resumable {
+    fn rule(&self) -> Rule;
+    fn footprint(&self) -> Footprint;
+    fn digest(&self, engine: &Engine) -> Result<u128>;
+    /// Replaces the floor with that of the snapshot at `path`, and returns its history if it has one.
+    fn load(&mut self, path: &Path, engine: &Engine) -> Result<Option<History>>;
+}
+
+impl Resumable for State {
+    fn rule(&self) -> Rule {
+        self.rule
+    }
+
+    fn footprint(&self) -> Footprint {
+        Footprint::of(self.day, self.floor.patches().iter().map(Patch::extent))
+    }
+
+    fn digest(&self, engine: &Engine) -> Result<u128> {
+        self.floor.digest(self.day, engine)
+    }
+
+    fn load(&mut self, path: &Path, engine: &Engine) -> Result<Option<History>> {
+        *self = State::default();
+        let mut collector = Collector::new(&engine.budget);
+        let (Preface { rule, day, .. }, history) = format::read_checkpoint(path, &mut collector, engine)?;
+        *self = State { floor: collector.into_builder()?.finish_on(Some(engine))?, rule, day };
+        Ok(history)
+    }
 }
 
 impl Checkpoint {
     /// Opens the checkpoint of the run from `start` through `days`, and returns it with the state to
     /// go on from: its own, or `start` if the file does not exist yet. It does not write to it yet.
+    /// `start` may also be the file's own floor, and the file may then be any snapshot.
     ///
     /// Fails if the file is damaged, too new, from another floor or rule, or past one of `days`
     /// whose count it does not hold, if `path` cannot be written, and if another run has it open.
-    pub fn open(path: impl AsRef<Path>, start: State, days: &Days, options: &Options) -> Result<(Checkpoint, State)> {
-        let path = path.as_ref();
-        let engine = Engine::new(options)?;
-        start.check_not_passed(days.first())?;
-        output::check(path)?;
-        let run = (start.floor.digest(start.day, &engine)?, options.rule.unwrap_or(start.rule));
-        let mut state = start;
-        let checkpoint = Checkpoint::open_with(path, run, days, &engine, || {
-            state = State::default();
-            let mut collector = Collector::new(&engine.budget);
-            let (Preface { rule, day, .. }, history) = format::read_checkpoint(path, &mut collector, &engine)?;
-            let floor = collector.into_builder().and_then(|builder| builder.finish_on(Some(&engine)));
-            state = State { floor: floor.map_err(|error| error.in_file(path))?, rule, day };
-            Ok((rule, day, history))
-        })?;
-        Ok((checkpoint, state))
+    pub fn open(
+        path: impl AsRef<Path>,
+        mut start: State,
+        days: &Days,
+        options: &Options,
+    ) -> Result<(Checkpoint, State)> {
+        let rule = options.rule.unwrap_or(start.rule);
+        let checkpoint = Checkpoint::open_for(path.as_ref(), &mut start, rule, days, &Engine::new(options)?)?;
+        Ok((checkpoint, start))
     }
 
-    /// For the run that starts from a floor with this digest. If the file exists, `load` reads it, and
-    /// gives its rule and day.
-    pub(crate) fn open_with(
+    pub(crate) fn open_for(
         path: &Path,
-        (start_digest, rule): (u128, Rule),
+        floor: &mut impl Resumable,
+        rule: Rule,
         days: &Days,
         engine: &Engine,
-        load: impl FnOnce() -> Result<(Rule, u64, History)>,
     ) -> Result<Checkpoint> {
-        let lock = Lock::take(path, (start_digest, rule)).map_err(|error| error.in_file(path))?;
-        let with = |history: History, resumed: bool| Checkpoint {
-            path: path.to_owned(),
-            history,
-            resumed,
-            interval: INTERVAL,
-            engine: engine.clone(),
-            _lock: lock,
-        };
+        let start = floor.footprint();
         if !path.exists() {
-            return Ok(with(History { start_digest, counts: BudgetVec::new(&engine.budget) }, false));
+            check_not_passed(start.day, days.first())?;
         }
+        output::check(path)?;
+        let start_digest = floor.digest(engine)?;
+        let mut open = || {
+            let mut checkpoint = Checkpoint {
+                path: path.to_owned(),
+                target: target_of(path)?,
+                history: History { start_digest, counts: BudgetVec::new(&engine.budget) },
+                origin: None,
+                interval: INTERVAL,
+                engine: engine.clone(),
+                claim: Claim::take(path, (start_digest, rule))?,
+            };
+            if path.exists() {
+                checkpoint.resume(floor, rule, days)?;
+            }
+            Ok(checkpoint)
+        };
+        open().map_err(|error: Error| error.in_file(path))
+    }
 
-        let refuse = |cause: String| Error::new(ErrorKind::Checkpoint, cause).in_file(path);
-        let (its_rule, its_day, history) = load()?;
-        if its_rule != rule {
-            return Err(refuse(format!("the checkpoint is from another rule: {its_rule}, not {rule}")));
+    /// Goes on from the file, if it belongs to the run from `floor`.
+    fn resume(&mut self, floor: &mut impl Resumable, rule: Rule, days: &Days) -> Result<()> {
+        let refuse = |cause: String| Err(Error::new(ErrorKind::Checkpoint, cause));
+        let start = floor.footprint();
+        let start_digest = self.history.start_digest;
+        let history = floor.load(&self.path, &self.engine)?;
+        let stored = floor.footprint();
+        let is_of_this_run = history.as_ref().is_some_and(|history| history.start_digest == start_digest);
+        let is_own_floor = !is_of_this_run && stored.day == start.day && floor.digest(&self.engine)? == start_digest;
+        match history {
+            None if !is_own_floor => return refuse("this file is not a checkpoint, but a plain snapshot".to_owned()),
+            _ if floor.rule() != rule => {
+                return refuse(format!("the checkpoint is from another rule: {}, not {rule}", floor.rule()));
+            }
+            Some(history) if is_of_this_run || is_own_floor => self.history = history,
+            Some(_) => return refuse("the checkpoint is from another input".to_owned()),
+            None => {}
         }
-        if history.start_digest != start_digest {
-            return Err(refuse("the checkpoint is from another input".to_owned()));
+        if let Some(day) = days.iter().nth(self.known(days).count()).filter(|&day| day < stored.day) {
+            return refuse(format!("the checkpoint is at day {}, and did not record day {day}", stored.day));
         }
-        let checkpoint = with(history, true);
-        if let Some(day) = days.iter().nth(checkpoint.known(days).count()).filter(|&day| day < its_day) {
-            return Err(refuse(format!("the checkpoint is at day {its_day}, and did not record day {day}")));
-        }
-        Ok(checkpoint)
+        self.origin = Some(if is_own_floor { stored.likely_origin(rule) } else { start });
+        Ok(())
+    }
+
+    /// Whether `path` leads to its file, however it is spelt. In a forked process, none does.
+    pub fn is_at(&self, path: impl AsRef<Path>) -> bool {
+        self.claim.is_on(path.as_ref())
     }
 
     /// Whether the file existed.
     pub fn is_resumed(&self) -> bool {
-        self.resumed
+        self.origin.is_some()
+    }
+
+    pub(super) fn origin(&self) -> Option<Footprint> {
+        self.origin
     }
 
     /// Sets the time between two saves by [`Simulation::report`](crate::Simulation::report), which
@@ -130,8 +188,9 @@ impl Checkpoint {
         days.iter().map_while(move |day| counts.find(|count| count.day >= day).filter(|count| count.day == day))
     }
 
-    /// Makes room for the counts of all `days`. From now on, all its counts take from `budget`.
-    pub(crate) fn make_room(&mut self, days: &Days, budget: &Budget) -> Result<()> {
+    /// For a run from `today` through `days`. From now on, all its counts take from `budget`.
+    pub(super) fn prepare(&mut self, today: u64, days: &Days, budget: &Budget) -> Result<()> {
+        self.claim.check(today).map_err(|error| error.in_file(&self.path))?;
         let more = days.count() - self.known(days).count();
         self.history.counts.move_to(budget);
         self.history.counts.make_exact_room_for("keeping a count for each day in the checkpoint", more as u64)
@@ -146,18 +205,21 @@ impl Checkpoint {
         }
     }
 
-    /// Replaces the file atomically with `state` and the counts, none of which may be later.
+    /// Replaces the file atomically with `state` and the counts, none of which may be later. It also fails
+    /// if another opening of this checkpoint has saved a later day, and in a forked process.
     pub fn save(&self, state: &State) -> Result<()> {
-        if let Some(last) = self.history.counts.last().filter(|last| last.day > state.day) {
-            let cause =
-                format!("the count of day {} is recorded, but the floor is only at day {}", last.day, state.day);
-            return Err(Error::new(ErrorKind::Checkpoint, cause).in_file(&self.path));
-        }
         let state = state.wrapped(&self.engine.budget)?;
-        output::replace(&self.path, |out| snapshot::write(state.saved(), Some(&self.history), &self.engine, out))
+        self.save_with(state.day, |path, history| {
+            output::replace(path, |out| snapshot::write(state.saved(), Some(history), &self.engine, out))
+        })
     }
 
-    pub(crate) fn path_and_history(&self) -> (&Path, &History) {
-        (&self.path, &self.history)
+    /// Lets `write` replace the file with the floor of `day` and this history.
+    pub(crate) fn save_with(&self, day: u64, write: impl FnOnce(&Path, &History) -> Result<()>) -> Result<()> {
+        if let Some(last) = self.history.counts.last().filter(|last| last.day > day) {
+            let cause = format!("the count of day {} is recorded, but the floor is only at day {day}", last.day);
+            return Err(Error::new(ErrorKind::Checkpoint, cause).in_file(&self.path));
+        }
+        self.claim.save(day, || write(&self.target, &self.history)).map_err(|error| error.named(&self.path))
     }
 }

@@ -122,7 +122,7 @@ impl Simulation {
         snapshot::write(self.try_state()?.saved(), None, &self.engine, &mut length)?;
         Ok(Estimate {
             outlook,
-            growth: self.meter.forecast.trend(self.meter.footprint),
+            growth: self.meter.forecast.trend(self.meter.footprint, None),
             rate: (last.work - halfway.work) / (last.seconds - halfway.seconds),
             snapshot_bytes: length.0,
             memory_limit: self.engine.budget.limit(),

@@ -21,6 +21,9 @@ const SUSTAINED: f64 = 0.75;
 /// drifting apart, which soon get patches of their own.
 const LEAST_GROWTH: f64 = 128.0;
 
+/// Fewer new black tiles than this between two samples may be the phases of some ships, or their collision.
+const LEAST_NEW_TILES: u64 = 64;
+
 /// How far one measurement of the growth may be from the next. A run is refused only if it would
 /// not fit at a rate this much lower, so that the day named as the last to fit is not refused later.
 const DOUBT: f64 = 0.04;
@@ -36,7 +39,14 @@ pub(crate) struct Room {
 #[derive(Clone, Copy, Debug)]
 struct Sample {
     size: Footprint,
-    black: u64,
+    black: Population,
+}
+
+/// The black tiles of one day.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Population {
+    pub swept: u64,
+    pub resting: u64,
 }
 
 #[derive(Debug, Default)]
@@ -59,7 +69,7 @@ impl Forecast {
     }
 
     /// Takes the sample that is due, after this much `work`.
-    pub fn look(&mut self, now: Footprint, black: u64, work: f64) {
+    pub fn look(&mut self, now: Footprint, black: Population, work: f64) {
         self.samples.push(Sample { size: now, black });
         self.steady = match self.samples.last_chunk() {
             Some(&[first, second, third]) if now.day - self.start.day >= TRUSTED_DAYS || work >= TRUSTED_WORK => {
@@ -76,9 +86,12 @@ impl Forecast {
         self.steady.is_some()
     }
 
-    /// The growth over the later half or more of the days so far, whether it is steady or not.
-    pub fn trend(&self, now: Footprint) -> Growth {
-        let earlier = self.samples.iter().nth_back(1).map_or(&self.start, |sample| &sample.size);
+    /// The growth over the later half or more of the days so far, whether it is steady or not. If the
+    /// run began at an earlier `origin`, that serves until as many days have been seen here.
+    pub fn trend(&self, now: Footprint, origin: Option<Footprint>) -> Growth {
+        let origin =
+            origin.as_ref().filter(|origin| now.day - self.start.day < self.start.day.saturating_sub(origin.day));
+        let earlier = origin.or(self.samples.iter().nth_back(1).map(|sample| &sample.size)).unwrap_or(&self.start);
         Growth { now, rates: now.rates_since(earlier), torus: self.rule.torus() }
     }
 
@@ -106,10 +119,13 @@ impl Forecast {
     }
 }
 
-/// Whether the black tiles grow along with the patches. Around a ship that leaves, only gaps do.
+/// Whether the black tiles grow along with the patches. Around a ship that leaves, only gaps do, and a
+/// part that wakes adds no tiles.
 fn fills(from: Sample, to: Sample) -> bool {
     let sides = |sample: Sample| sample.size.mean().iter().sum::<f64>();
-    to.black > from.black && 4.0 * (to.black as f64 / from.black as f64 - 1.0) >= sides(to) / sides(from) - 1.0
+    let [before, after] = [from, to].map(|sample| sample.black.swept + sample.black.resting);
+    let added = after.saturating_sub(before);
+    added >= LEAST_NEW_TILES && 4.0 * added as f64 / from.black.swept as f64 >= sides(to) / sides(from) - 1.0
 }
 
 /// The lower of the two rates on each axis, if the later has kept up with the earlier.
@@ -128,12 +144,12 @@ mod tests {
     use crate::geometry::{Extent, Hex};
 
     /// Whether one patch is refused that widens by a tile a day, and has so many black tiles by day.
-    fn is_refused(black: impl Fn(u64) -> u64) -> bool {
+    fn is_refused(swept: impl Fn(u64) -> u64, resting: impl Fn(u64) -> u64) -> bool {
         let on = |day: u64| Footprint::of(day, [Extent::of_tile(Hex::ORIGIN).grown(day as usize / 2)].into_iter());
         let mut forecast = Forecast::new(on(0), Rule::default());
         for day in 1..=4096 {
             if forecast.is_due(day) {
-                forecast.look(on(day), black(day), 0.0);
+                forecast.look(on(day), Population { swept: swept(day), resting: resting(day) }, 0.0);
             }
         }
         forecast.check(1 << 30, Room { limit: 1 << 30, taken: 0 }).is_err()
@@ -141,7 +157,9 @@ mod tests {
 
     #[test]
     fn a_patch_that_widens_grows_only_if_its_count_does() {
-        assert!(is_refused(|day| day * day / 4) && is_refused(|day| 3 * day));
-        assert!(!is_refused(|_| 22) && !is_refused(|day| 1_000_000 + day));
+        assert!(is_refused(|day| day * day / 4, |_| 0) && is_refused(|day| 3 * day, |_| 1_000_000));
+        assert!(!is_refused(|_| 22, |_| 0) && !is_refused(|day| 1_000_000 + day, |_| 0));
+        // A few ships that change their phase, and parts that wake.
+        assert!(!is_refused(|day| 20 + day / 100, |_| 0) && !is_refused(|day| day, |day| 5000 - day));
     }
 }

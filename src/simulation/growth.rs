@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::geometry::{Extent, Span, Torus};
 use crate::grid::Frame;
+use crate::rule::Rule;
 
 /// The least padding of a large patch, in tiles across.
 const PADDING: f64 = 200.0;
@@ -61,6 +62,23 @@ impl Footprint {
 
     pub fn extent(&self) -> Option<Extent> {
         self.spans.map(Extent::of_spans)
+    }
+
+    /// For a floor whose start is not known: each patch was a speck on day 0, unless it fills a torus.
+    pub fn likely_origin(&self, rule: Rule) -> Footprint {
+        if rule.torus().is_some() {
+            return Footprint { day: 0, ..*self };
+        }
+        let specks = self.patches;
+        let spans = self.extent().map(|extent| Extent::of_tile(extent.corner()).spans());
+        Footprint { day: 0, patches: specks, widths: specks, heights: specks, boxes: specks, cells: specks, spans }
+    }
+
+    /// The cell updates that led here from `origin`, if the floor grew evenly.
+    pub fn work_since(&self, origin: &Footprint) -> f64 {
+        // The area is the square of something that grows evenly.
+        let mean_cells = (origin.cells + (origin.cells * self.cells).sqrt() + self.cells) / 3.0;
+        mean_cells * self.day.saturating_sub(origin.day) as f64
     }
 
     /// The patches' width and height.

@@ -27,6 +27,7 @@ use crate::runtime::{Budget, BudgetVec};
 use crate::sweep::Sweep;
 use alone::footprint_of;
 pub use checkpoint::Checkpoint;
+pub(crate) use checkpoint::Resumable;
 pub use estimate::{Cost, Estimate, Outlook};
 pub(crate) use forecast::Room;
 pub(crate) use growth::Footprint;

@@ -72,8 +72,11 @@ pub(crate) fn report(
         listener.counts(&known.collect_vec())?;
     }
     let Some(next_day) = days.iter().nth(checkpoint.known(days).count()) else { return Ok(()) };
-    let itinerary = Itinerary::new(floor, days, next_day)?;
-    checkpoint.make_room(days, &floor.engine().budget)?;
+    let mut itinerary = Itinerary::new(floor, days, next_day)?;
+    if let Some(origin) = checkpoint.origin() {
+        itinerary = itinerary.resumed(origin, floor.footprint());
+    }
+    checkpoint.prepare(floor.day(), days, &floor.engine().budget)?;
     let outcome = run_to_the_end(floor, itinerary, Some(checkpoint), listener);
     save(floor, checkpoint, listener).and(outcome)
 }

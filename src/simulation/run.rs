@@ -3,6 +3,7 @@
 use std::time::Instant;
 
 use super::Simulation;
+use super::growth::Footprint;
 use super::step::{Goal, Meter, Stepper, step};
 use crate::days::{Count, Days, check_not_passed};
 use crate::error::Result;
@@ -68,6 +69,10 @@ pub(super) struct Itinerary<'a> {
     first_day: u64,
     /// What the meter showed at the start.
     work_before: f64,
+    /// Where the run began, if an earlier process did some of it.
+    origin: Option<Footprint>,
+    /// About what that process did.
+    earlier_work: f64,
 }
 
 impl<'a> Itinerary<'a> {
@@ -75,7 +80,20 @@ impl<'a> Itinerary<'a> {
     pub fn new(floor: &mut impl Stepper, days: &'a Days, next_day: u64) -> Result<Itinerary<'a>> {
         check_not_passed(floor.day(), next_day)?;
         let work_before = floor.meter().work;
-        Ok(Itinerary { days, next_day: Some(next_day), counts: Vec::new(), first_day: floor.day(), work_before })
+        Ok(Itinerary {
+            days,
+            next_day: Some(next_day),
+            counts: Vec::new(),
+            first_day: floor.day(),
+            work_before,
+            origin: None,
+            earlier_work: 0.0,
+        })
+    }
+
+    /// For a run that began with the floor at `origin`, and goes on from the present one.
+    pub fn resumed(self, origin: Footprint, now: Footprint) -> Itinerary<'a> {
+        Itinerary { first_day: origin.day, origin: Some(origin), earlier_work: now.work_since(&origin), ..self }
     }
 
     /// As [`Run::step`].
@@ -99,11 +117,11 @@ impl<'a> Itinerary<'a> {
         if self.next_day.is_none() {
             return 1.0;
         }
-        let done = meter.work - self.work_before;
+        let done = self.earlier_work + meter.work - self.work_before;
         if meter.is_at_rest() || done == 0.0 {
             let days_done = meter.footprint.day.saturating_sub(self.first_day);
             return days_done as f64 / (self.days.last() - self.first_day).max(1) as f64;
         }
-        meter.forecast.trend(meter.footprint).progress(done, self.days.last())
+        meter.forecast.trend(meter.footprint, self.origin).progress(done, self.days.last())
     }
 }

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use super::Checkpoint;
-use super::forecast::{Forecast, Room};
+use super::forecast::{Forecast, Population, Room};
 use super::growth::Footprint;
 use crate::days::Count;
 use crate::engine::Engine;
@@ -164,7 +164,7 @@ fn visit(floor: &mut impl Stepper, mut schedule: Schedule, last_day: u64, counts
     }
     floor.tidy(split)?;
     if is_sample_due {
-        let black = floor.count_swept()?;
+        let black = Population { swept: floor.count_swept()?, resting: floor.count_resting(end) };
         let footprint = floor.footprint();
         let meter = floor.meter();
         meter.forecast.look(footprint, black, meter.work);

@@ -96,14 +96,17 @@ pub fn soup(width: u64, height: u64, seed: u64, rule: &str) -> State {
 /// Open MPI's options for a job that stays on this machine.
 pub const MPIRUN: &str = "--allow-run-as-root --oversubscribe --mca btl_tcp_if_include lo --mca oob_tcp_if_include lo";
 
+/// A name such as `a -> b` makes a symbolic link, and `a = b` a hard one.
 pub fn tar_of(members: &[(&str, &[u8])]) -> Vec<u8> {
     let mut tar = tar::Builder::new(Vec::new());
     for &(name, content) in members {
         let mut header = tar::Header::new_gnu();
         header.set_size(content.len() as u64);
-        match name.split_once(" -> ") {
-            Some((link, target)) => {
-                header.set_entry_type(tar::EntryType::Symlink);
+        let symbolic = name.split_once(" -> ").map(|names| (tar::EntryType::Symlink, names));
+        let hard = name.split_once(" = ").map(|names| (tar::EntryType::Link, names));
+        match symbolic.or(hard) {
+            Some((kind, (link, target))) => {
+                header.set_entry_type(kind);
                 tar.append_link(&mut header, link, target).unwrap();
             }
             None => tar.append_data(&mut header, name, content).unwrap(),
@@ -139,8 +142,21 @@ pub fn blinker_field(side: i64) -> State {
     State::new(Floor::from_tiles(blinkers.floor.tiles().chain(ship)).unwrap(), blinkers.rule, 0)
 }
 
-/// `side` by `side` ships of period 14, far apart. Each has 12 tiles on day 0.
+/// It has period 14 under B2/S3H, and goes north.
+const SLOW_SHIP: [(i64, i64); 12] =
+    [(3, 0), (4, 0), (5, 0), (0, 1), (4, 1), (1, 2), (2, 2), (-3, 4), (-2, 4), (0, 4), (-5, 5), (-4, 6)];
+
+/// `side` by `side` ships, far apart. Each has 12 tiles on day 0.
 pub fn fleet(side: i64) -> State {
-    let ship = [(3, 0), (4, 0), (5, 0), (0, 1), (4, 1), (1, 2), (2, 2), (-3, 4), (-2, 4), (0, 4), (-5, 5), (-4, 6)];
-    spread(side, 1000, &ship, "B2/S3H")
+    spread(side, 1000, &SLOW_SHIP, "B2/S3H")
+}
+
+/// Ships that each hit a blinker in their own lane, on their own day. Two tiles are left of each.
+pub fn meetings(ships: i64) -> State {
+    let tiles = (0..ships).flat_map(|index| {
+        let distance = 50_000 * (1 + index * 7919 % 10007);
+        let blinker = [(-7, 0), (-9, 1), (-8, 2)].map(|(q, r)| (q, r - distance));
+        SLOW_SHIP.into_iter().chain(blinker).map(move |(q, r)| (5000 * index + q, r))
+    });
+    State::new(Floor::from_tiles(tiles).unwrap(), "B2/S3H".parse().unwrap(), 0)
 }

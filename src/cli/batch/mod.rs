@@ -12,7 +12,7 @@ use std::io::{self, Write};
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Mutex, OnceLock, PoisonError};
+use std::sync::{Mutex, Once, PoisonError};
 
 use anyhow::{Context, Result, bail};
 use clap::Args;
@@ -137,7 +137,7 @@ impl BatchCommand {
         let counted = AtomicUsize::new(0);
         let mut failed = 0;
         let of_all = of_all(files);
-        let start = OnceLock::new();
+        let resumed = Once::new();
         let report = |file: &Path, summary: Result<batch::Summary, hexfloor::Error>| {
             before_each()?;
             failed += usize::from(summary.is_err());
@@ -148,10 +148,11 @@ impl BatchCommand {
             })
         };
         batch::summarise(files, wanted, &self.days.days, options, report, |done| {
-            // The time left follows from what this process has done.
-            let start = *start.get_or_init(|| if earlier > 0 { done.min(0.999) } else { 0.0 });
+            if earlier > 0 {
+                resumed.call_once(|| progress().resume_at(done));
+            }
             let place = earlier + counted.load(Ordering::Relaxed);
-            progress().update(|| (done - start) / (1.0 - start), format_args!("{place}{of_all} files"));
+            progress().update(|| done, format_args!("{place}{of_all} files"));
         })?;
         Ok(Totals { files: counted.into_inner(), failed })
     }

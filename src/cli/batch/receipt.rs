@@ -108,6 +108,10 @@ impl Receipt {
         Ok(draft.commit()?)
     }
 
+    pub fn has(&self, file: &Path) -> bool {
+        self.stamps.contains_key(&name(file))
+    }
+
     /// Whether `file` is one of its files, and was not the same in the `earlier` receipt.
     pub fn differs_from(&self, earlier: &Receipt, file: &Path) -> bool {
         let name = name(file);

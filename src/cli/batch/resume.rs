@@ -2,7 +2,7 @@
 
 use std::fs::File;
 use std::ops::{ControlFlow, Range};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail, ensure};
 use hexfloor::Days;
@@ -43,14 +43,19 @@ pub struct Wanted<'a> {
     pub retry_failed: bool,
     /// Whether the output is known to be this shard's, so that other shards' rows are of inputs that have moved.
     pub is_same_shard: bool,
-    /// Whether a file has changed since its rows were written.
+    /// Whether it has no receipt.
+    pub is_of_earlier_release: bool,
+    /// The file that an input is, or is a member of, unless that is missing.
+    pub file_of: &'a dyn Fn(&Path) -> Option<&Path>,
+    /// Whether such a file has changed since its rows were written.
     pub has_changed: &'a dyn Fn(&Path) -> bool,
 }
 
 /// Fails unless all rows of the output are of these inputs, in their order.
 pub fn find(output: &File, wanted: &Wanted<'_>) -> Result<Done> {
     let table = StoredTable::open(output, wanted.shape)?;
-    let mut matcher = Matcher { done: Done { bytes: table.position(), ..Done::default() }, table, wanted, number: 0 };
+    let mut matcher =
+        Matcher { done: Done { bytes: table.position(), ..Done::default() }, table, wanted, number: 0, archive: None };
     let mut own_places = wanted.shard.take(0usize..).peekable();
     let mut places = 0..;
     let flow = wanted.inputs.for_each_name(|input| {
@@ -63,6 +68,7 @@ pub fn find(output: &File, wanted: &Wanted<'_>) -> Result<Done> {
     if let ControlFlow::Break(Err(error)) = flow {
         return Err(error);
     }
+    matcher.leave_archive()?;
     let Matcher { mut done, table, .. } = matcher;
     ensure!(table.has_ended(), "it has a row that is not this batch's, at byte {}", table.position());
     // What comes after the last row that stays is simply written anew.
@@ -76,12 +82,19 @@ struct Matcher<'a> {
     done: Done,
     /// The next number of an input of this shard.
     number: usize,
+    /// The archive whose members came last.
+    archive: Option<PathBuf>,
 }
 
 impl Matcher<'_> {
     /// Passes the rows of `input`, if they come next. Returns whether to go on with the next input.
     fn take(&mut self, input: &Path, is_own: bool) -> Result<bool> {
-        let Wanted { shape, has_changed, .. } = *self.wanted;
+        let Wanted { shape, has_changed, file_of, .. } = *self.wanted;
+        let file = file_of(input);
+        if self.archive.as_deref() != file {
+            self.leave_archive()?;
+            self.archive = file.filter(|&file| file != input).map(Path::to_owned);
+        }
         if !is_own && !self.wanted.is_same_shard {
             return Ok(true);
         }
@@ -95,7 +108,7 @@ impl Matcher<'_> {
         let number = is_own.then_some(self.number);
         self.number += usize::from(is_own);
         // An archive that has changed may have other members now.
-        let stays = match input.ancestors().find(|&file| has_changed(file)) {
+        let stays = match file.filter(|&file| has_changed(file)) {
             Some(file) => self.table.skip_all_of(&shape.name(file)).map(|()| None)?,
             None => self.pass_rows_of(input)?,
         };
@@ -111,6 +124,18 @@ impl Matcher<'_> {
             None => {}
         }
         Ok(true)
+    }
+
+    /// Drops its rows that no member has matched, since an earlier release may have named the members otherwise.
+    fn leave_archive(&mut self) -> Result<()> {
+        let start = self.table.position();
+        if let Some(archive) = self.archive.take().filter(|_| self.wanted.is_of_earlier_release) {
+            self.table.skip_all_of(&self.wanted.shape.name(&archive))?;
+            self.done.gaps.extend(
+                (start < self.table.position()).then(|| Gap { old_rows: start..self.table.position(), input: None }),
+            );
+        }
+        Ok(())
     }
 
     /// Returns what the last of them says, if they come next and are all there.

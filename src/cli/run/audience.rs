@@ -15,6 +15,8 @@ pub struct Audience {
     pub progress: Progress,
     pub signals: Signals,
     pub last_day: u64,
+    /// Whether the next progress is the first of a resumed run.
+    pub is_resuming: bool,
     /// The day of the floor in the checkpoint's file.
     pub checkpoint_day: Option<u64>,
 }
@@ -32,6 +34,9 @@ impl Listener for Audience {
     }
 
     fn progress(&mut self, day: u64, done: f64) {
+        if std::mem::take(&mut self.is_resuming) {
+            self.progress.resume_at(done);
+        }
         self.progress.update(|| done, format_args!("day {day} of {}", self.last_day));
     }
 

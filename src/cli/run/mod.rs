@@ -115,6 +115,7 @@ impl RunCommand {
             progress: self.progress.start(),
             signals: signals.clone(),
             last_day: days.last(),
+            is_resuming: checkpoint.as_ref().is_some_and(Checkpoint::is_resumed),
             checkpoint_day: checkpoint.as_ref().filter(|checkpoint| checkpoint.is_resumed()).map(|_| first_day),
         };
         let reported = runner.report(days, checkpoint.as_mut(), &mut audience).map_err(|error| match error.kind() {

@@ -87,7 +87,7 @@ impl RunCommand {
     }
 
     /// What can be checked before the input is read. `--save` may replace the input with a later
-    /// day, and a checkpoint refuses by itself to be any other file.
+    /// day, and a checkpoint refuses by itself to replace any file but a snapshot of its own run.
     pub(super) fn check_outputs(&self) -> Result<()> {
         check_not_input("standard output", StandardStream::Output.identity(), &self.file)?;
         if let Some(path) = &self.save {

@@ -4,6 +4,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use hexfloor::cluster::Cluster;
+use hexfloor::internal::Launch;
 use hexfloor::{Checkpoint, Options, Pool, Simulation};
 
 use super::RunCommand;
@@ -22,6 +23,9 @@ impl RunCommand {
     pub(super) fn start_here(&self, options: &mut Options, signals: &Signals) -> Result<Start> {
         self.check_outputs()?;
         options.check()?;
+        if let Some(Launch { rank: 0, ranks: ranks @ 2.., .. }) = Launch::of_this_process() {
+            say(format_args!("note: each of {ranks} processes does this whole run; --mpi shares it among them"));
+        }
         let started = Instant::now();
         let mut state = files::load(&self.file, options)?;
         let parse_time = started.elapsed();
@@ -48,6 +52,10 @@ impl RunCommand {
         signals.start_work();
         let Some(mut cluster) = Cluster::join(&shared_arguments(), options)? else { return Ok(None) };
         self.check_outputs()?;
+        if files::is_standard_input(&self.file) {
+            Launch::check_standard_input()?;
+            say("note: not every launcher passes standard input on whole; it is safer to name a file");
+        }
         if let (unused @ 1.., None) = (cluster.unused_cpus(), options.threads) {
             say(format_args!(
                 "note: the ranks' binding leaves {unused} of the CPUs unused; with mpirun, add --bind-to none"

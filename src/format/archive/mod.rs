@@ -1,5 +1,6 @@
 //! The members of zip and tar archives, one after the other and without unpacking them to disk.
 
+mod sparse;
 mod tar;
 mod zip;
 
@@ -12,7 +13,7 @@ use std::sync::Arc;
 use rawzip::{FileReader, RangeReader};
 
 use super::input::{Input, fill};
-use super::{Loaded, file, load};
+use super::{Loaded, file, load, snapshot};
 use crate::engine::Engine;
 use crate::error::{Error, ErrorKind, Result};
 use crate::rule::Rule;
@@ -30,18 +31,25 @@ pub(crate) enum Kind {
 impl Kind {
     /// `head` is the start of a file, unpacked.
     pub(super) fn of(head: &[u8]) -> Option<Kind> {
-        let is_office = |name: &[u8]| {
-            ["[Content_Types].xml", "_rels/", "docProps/", "xl/", "mimetypeapplication/vnd.oasis"]
-                .iter()
-                .any(|own| name.starts_with(own.as_bytes()))
-        };
         match head {
-            // The first member's name starts at byte 30.
-            [b'P', b'K', 3, 4, ..] if head.get(30..).is_some_and(is_office) => Some(Kind::Workbook),
+            [b'P', b'K', 3, 4, ..] if starts_workbook(head) => Some(Kind::Workbook),
             [b'P', b'K', 3, 4, ..] | [b'P', b'K', 5, 6, ..] => Some(Kind::Zip),
-            _ => matches!(head.get(257..265), Some(b"ustar\x0000" | b"ustar  \0")).then_some(Kind::Tar),
+            _ => tar::starts_with_header(head).then_some(Kind::Tar),
         }
     }
+}
+
+/// Whether the first member of a zip is one that only a workbook has.
+fn starts_workbook(head: &[u8]) -> bool {
+    // Its name starts at byte 30, and is followed by its content unless it has extra fields.
+    let Some((&[.., low, high, _, _], after)) = head.split_first_chunk::<30>() else { return false };
+    let name = &after[..after.len().min(u16::from_le_bytes([low, high]).into())];
+    let is_markup = name.ends_with(b".xml") || name.ends_with(b".rels");
+    let is_within = |folder: &str| name.starts_with(folder.as_bytes());
+    after.starts_with(b"mimetypeapplication/vnd.oasis")
+        || name == b"[Content_Types].xml"
+        || is_within("_rels/")
+        || is_markup && (is_within("xl/") || is_within("docProps/"))
 }
 
 /// Whether `path` is an archive. Files with a floor's extension are not opened for this.
@@ -51,14 +59,30 @@ pub(crate) fn is_archive(path: &Path) -> bool {
     if matches!(extension.as_str(), "txt" | "csv" | "tsv" | "rle" | "hexf") || !path.is_file() {
         return false;
     }
-    let mut head = [0; 512];
+    let mut head = [0; tar::BLOCK_BYTES];
     let length = File::open(path).and_then(|mut file| fill(&mut file, &mut head)).unwrap_or(0);
-    match Kind::of(&head[..length]) {
+    let head = &head[..length];
+    let is_text = !head.iter().any(|byte| byte.is_ascii_control() && !byte.is_ascii_whitespace());
+    match Kind::of(head) {
         Some(kind) => kind != Kind::Workbook,
-        None if str::from_utf8(&head[..length.min(4)]).is_ok_and(|start| !start.contains(char::is_control)) => false,
-        None => file::with_input(path, &Budget::new(None), |input| Ok(Kind::of(input.head())))
-            .is_ok_and(|kind| kind == Some(Kind::Tar)),
+        None if is_text && extension != "zip" => false,
+        None => file::with_input(path, &Budget::new(None), |input| Ok(kind_of(path, &input)))
+            .is_ok_and(|kind| kind.is_some()),
     }
+}
+
+/// What [`Kind::of`] says, or else what the file's end or its name does.
+fn kind_of(path: &Path, input: &Input<'_>) -> Option<Kind> {
+    // A crash can leave any file full of zeros.
+    let is_empty_tar = || {
+        matches!(extension_and_packing(path).0.as_str(), "tar" | "tgz" | "tzst")
+            && input.head().first_chunk() == Some(&[0; tar::BLOCK_BYTES])
+    };
+    let ends_as_zip = || input.is_plain() && !snapshot::starts(input.head()) && zip::ends_with_directory(path);
+    Kind::of(input.head())
+        .filter(|&kind| kind == Kind::Tar || input.is_plain())
+        .or_else(|| is_empty_tar().then_some(Kind::Tar))
+        .or_else(|| ends_as_zip().then_some(Kind::Zip))
 }
 
 pub(crate) struct Member<'a> {
@@ -92,20 +116,26 @@ impl Stored {
 
     pub fn load(&self, bytes: u64, rule: Option<Rule>, engine: &Engine) -> Result<Loaded> {
         let reader: Box<dyn Read + Send> = match self {
-            Stored::InTar(file, range) => Box::new(tar::Exactly(RangeReader::new(file, range.clone()), bytes)),
+            Stored::InTar(file, range) => {
+                Box::new(tar::Exactly { reader: RangeReader::new(file, range.clone()), left: bytes })
+            }
             Stored::InZip(entry) => entry.open()?,
             Stored::InMemory(bytes) => Box::new(bytes.as_slice()),
             Stored::Refused(kind, cause) => return Err(Error::new(*kind, cause.clone())),
         };
-        load::collect(engine, |sink| load::read(Input::of_length(reader, bytes, &engine.budget)?, rule, sink, engine))
+        load_member(reader, bytes, rule, engine)
     }
 }
 
+fn load_member(reader: impl Read + Send, bytes: u64, rule: Option<Rule>, engine: &Engine) -> Result<Loaded> {
+    load::collect(engine, |sink| load::read(Input::of_length(reader, bytes, &engine.budget)?, rule, sink, engine))
+}
+
 /// The readers share their input among threads, which a tar's entry does not allow. So they get a pipe.
-pub(crate) fn load_passing(member: &mut dyn Read, rule: Option<Rule>, engine: &Engine) -> Result<Loaded> {
+pub(crate) fn load_passing(member: &mut dyn Read, bytes: u64, rule: Option<Rule>, engine: &Engine) -> Result<Loaded> {
     let (from_pipe, mut to_pipe) = io::pipe()?;
     std::thread::scope(|scope| {
-        let load = || load::collect(engine, |sink| load::read_stream(from_pipe, rule, sink, engine));
+        let load = || load_member(from_pipe, bytes, rule, engine);
         let loading = std::thread::Builder::new().spawn_scoped(scope, load)?;
         let copied = io::copy(member, &mut to_pipe);
         drop(to_pipe);
@@ -136,13 +166,13 @@ pub(crate) fn for_each_member(path: &Path, budget: &Budget, visit: Visitor<'_>) 
         visit(Member { name: path_from(&name), ..member })
     };
     let visited = file::with_input(path, budget, |input| {
-        let kind = Kind::of(input.head());
+        let kind = kind_of(path, &input);
         let is_plain = input.is_plain();
         // It may hold a zstd window.
         drop(input);
         match kind {
             Some(Kind::Zip) => zip::for_each_member(File::open(path)?, &mut visit_visible),
-            _ if is_plain => tar::for_each_stored(File::open(path)?, &mut visit_visible),
+            _ if is_plain => tar::for_each_stored(File::open(path)?, budget, &mut visit_visible),
             _ => tar::for_each_passing(File::open(path)?, budget, &mut visit_visible),
         }
     });

@@ -1,51 +1,168 @@
 //! Tar archives. In a plain one only the headers are read in turn; a packed one streams.
 
 use std::fs::File;
-use std::io::{self, BufRead, BufReader, Read, Seek};
-use std::ops::ControlFlow;
+use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom};
+use std::ops::{ControlFlow, Range};
 use std::sync::Arc;
 
-use rawzip::FileReader;
-use tar::{Archive, Entries, EntryType};
+use rawzip::{FileReader, ReaderAt};
+use tar::{Archive, Entries, Entry, EntryType, Header};
+use xxhash_rust::xxh3::xxh3_128;
 
+use super::sparse::Sparse;
 use super::{Content, Member, Stored, Visitor, damaged};
-use crate::error::Result;
+use crate::error::{ErrorKind, Result};
 use crate::format::input::Input;
-use crate::runtime::Budget;
+use crate::runtime::{Budget, BudgetVec};
 use crate::system::paths::path_from;
+use crate::text::{decode, quoted};
+
+pub(super) const BLOCK_BYTES: usize = 512;
 
 const WHOLE: &str = "the tar archive";
 
+fn first_header(head: &[u8]) -> Option<&Header> {
+    Some(Header::from_byte_slice(head.get(..BLOCK_BYTES)?))
+}
+
+/// The oldest archives, and GNU's label, have no magic number. They are known by their checksum.
+pub(super) fn starts_with_header(head: &[u8]) -> bool {
+    // The checksum's own field ends in a zero byte, as no text does.
+    let Some(header) =
+        first_header(head).filter(|header| header.as_old().cksum.contains(&0) || header.as_ustar().is_some())
+    else {
+        return false;
+    };
+    let mut summed = header.clone();
+    summed.set_cksum();
+    header.as_ustar().is_some() || header.as_gnu().is_some() || header.cksum().ok() == summed.cksum().ok()
+}
+
+/// The length of the label that `head` starts with. The tar crate cannot read one, as it has no size.
+fn label_bytes(head: &[u8]) -> usize {
+    if first_header(head).is_some_and(|header| header.entry_type().as_byte() == b'V') { BLOCK_BYTES } else { 0 }
+}
+
 /// A reader with the bytes that it has yet to give.
-pub(super) struct Exactly<R>(pub R, pub u64);
+pub(super) struct Exactly<R> {
+    pub reader: R,
+    pub left: u64,
+}
 
 impl<R: Read> Read for Exactly<R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let length = self.0.read(buffer)?;
-        if length == 0 && self.1 > 0 && !buffer.is_empty() {
+        let length = self.reader.read(buffer)?;
+        if length == 0 && self.left > 0 && !buffer.is_empty() {
             return Err(damaged(WHOLE, "it ends within this member"));
         }
-        self.1 -= length as u64;
+        self.left -= length as u64;
         Ok(length)
     }
 }
 
-pub(super) fn for_each_stored(file: File, visit: Visitor<'_>) -> Result<ControlFlow<()>> {
-    let shared = Arc::new(FileReader::from(file.try_clone()?));
+/// A plain archive, which any number of threads can read at once.
+#[derive(Clone)]
+struct Plain {
+    file: Arc<FileReader>,
+    /// Where its first member's header is.
+    start: u64,
+    /// Counted from there.
+    position: u64,
+}
+
+impl Read for Plain {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let length = self.file.read_at(buffer, self.start.saturating_add(self.position))?;
+        self.position += length as u64;
+        Ok(length)
+    }
+}
+
+impl Seek for Plain {
+    fn seek(&mut self, to: SeekFrom) -> io::Result<u64> {
+        let SeekFrom::Current(offset) = to else { return Err(io::ErrorKind::Unsupported.into()) };
+        self.position = self.position.saturating_add_signed(offset);
+        Ok(self.position)
+    }
+}
+
+/// Where the content of a plain archive's member is.
+struct Placed {
+    name_hash: u128,
+    content: Range<u64>,
+}
+
+/// Finds the members of a plain archive.
+struct Finder<'a> {
+    archive: Plain,
+    /// All members by name. Few archives have a hard link, so this waits for the first.
+    index: Option<BudgetVec<Placed>>,
+    budget: &'a Budget,
+}
+
+impl Finder<'_> {
+    fn stored(&self, content: &Range<u64>) -> Stored {
+        let in_file = |offset: u64| offset.saturating_add(self.archive.start);
+        Stored::InTar(self.archive.file.clone(), in_file(content.start)..in_file(content.end))
+    }
+
+    /// The content of the last member with this `name` that starts before `position`.
+    fn find(&mut self, name: &[u8], position: u64) -> Result<Option<Range<u64>>> {
+        let index = match &mut self.index {
+            Some(index) => index,
+            None => self.index.insert(index_of(self.archive.clone(), self.budget)?),
+        };
+        let name_hash = xxh3_128(name);
+        let earlier =
+            &index[..index.partition_point(|placed| (placed.name_hash, placed.content.start) <= (name_hash, position))];
+        Ok(earlier.last().filter(|placed| placed.name_hash == name_hash).map(|placed| placed.content.clone()))
+    }
+}
+
+fn index_of(archive: Plain, budget: &Budget) -> Result<BudgetVec<Placed>> {
+    let mut index = BudgetVec::new(budget);
+    // Any damage is reported when the members' turn comes to it.
+    for mut entry in Archive::new(archive).entries_with_seek()?.map_while(io::Result::ok) {
+        if is_regular(&entry) && matches!(Sparse::of(&mut entry), Ok(None)) {
+            index.push(Placed { name_hash: xxh3_128(&entry.path_bytes()), content: content_of(&entry) })?;
+        }
+    }
+    index.sort_unstable_by_key(|placed| (placed.name_hash, placed.content.start));
+    Ok(index)
+}
+
+fn is_regular(entry: &Entry<'_, impl Read>) -> bool {
+    matches!(entry.header().entry_type(), EntryType::Regular | EntryType::Continuous)
+}
+
+fn content_of(entry: &Entry<'_, impl Read>) -> Range<u64> {
+    entry.raw_file_position()..entry.raw_file_position().saturating_add(entry.size())
+}
+
+pub(super) fn for_each_stored(file: File, budget: &Budget, visit: Visitor<'_>) -> Result<ControlFlow<()>> {
     let length = file.metadata()?.len();
-    let mut archive = Archive::new(file);
-    if visit_all(archive.entries_with_seek()?, Some(&shared), |end| end as f64 / length as f64, visit)?.is_break() {
+    let mut head = Vec::new();
+    (&file).take(BLOCK_BYTES as u64).read_to_end(&mut head)?;
+    let plain = Plain { file: Arc::new(file.into()), start: label_bytes(&head) as u64, position: 0 };
+    let finder = Finder { archive: plain.clone(), index: None, budget };
+    let mut archive = Archive::new(plain);
+    if visit_all(archive.entries_with_seek()?, Some(finder), |end| end as f64 / length as f64, visit)?.is_break() {
         return Ok(ControlFlow::Break(()));
     }
-    check_end(BufReader::new(archive.into_inner()))
+    let tail = archive.into_inner();
+    if tail.start.saturating_add(tail.position) > length {
+        return Err(damaged(WHOLE, "it ends within a member, so later ones may be missing").into());
+    }
+    check_end(BufReader::new(tail))
 }
 
 pub(super) fn for_each_passing(file: File, budget: &Budget, visit: Visitor<'_>) -> Result<ControlFlow<()>> {
     let length = file.metadata()?.len();
-    let mut archive = Archive::new(Input::new(&file, budget)?);
-    if visit_all(archive.entries()?, None, |_| (&file).stream_position().unwrap_or(0) as f64 / length as f64, visit)?
-        .is_break()
-    {
+    let mut input = Input::new(&file, budget)?;
+    input.consume(label_bytes(input.head()));
+    let mut archive = Archive::new(input);
+    let share = |_| (&file).stream_position().unwrap_or(0) as f64 / length as f64;
+    if visit_all(archive.entries()?, None, share, visit)?.is_break() {
         return Ok(ControlFlow::Break(()));
     }
     check_end(archive.into_inner())
@@ -54,39 +171,63 @@ pub(super) fn for_each_passing(file: File, budget: &Budget, visit: Visitor<'_>) 
 /// `share` is given where a member ends in the unpacked archive.
 fn visit_all<R: Read>(
     entries: Entries<'_, R>,
-    file: Option<&Arc<FileReader>>,
+    mut finder: Option<Finder<'_>>,
     share: impl Fn(u64) -> f64,
     visit: Visitor<'_>,
 ) -> Result<ControlFlow<()>> {
     for entry in entries {
-        let entry = entry.map_err(|error| damaged(WHOLE, error))?;
+        let mut entry = entry.map_err(|error| damaged(WHOLE, error))?;
         let kind = entry.header().entry_type();
-        let bytes = entry.size();
-        let name = entry.path_bytes();
-        if !matches!(kind, EntryType::Regular | EntryType::Continuous | EntryType::GNUSparse) || name.ends_with(b"/") {
+        let is_file = is_regular(&entry) || kind.is_gnu_sparse() || kind.is_hard_link();
+        if !is_file || entry.path_bytes().ends_with(b"/") {
             continue;
         }
-        let name = path_from(&name);
-        let range = entry.raw_file_position()..entry.raw_file_position().saturating_add(bytes);
-        let share = share(range.end).min(1.0);
-        let mut passing = Exactly(entry, bytes);
-        let content = match file.filter(|_| kind != EntryType::GNUSparse) {
-            Some(file) => Content::Stored(Stored::InTar(file.clone(), range)),
-            None => Content::Passing(&mut passing),
+        let content = content_of(&entry);
+        let sparse = Sparse::of(&mut entry);
+        let sparse_name = sparse.as_ref().ok().and_then(|sparse| sparse.as_ref()?.name.as_deref());
+        let name = path_from(sparse_name.unwrap_or(&entry.path_bytes()));
+        let share = share(content.end).min(1.0);
+        let offer = |bytes: u64, content: Content<'_>| visit(Member { name, bytes, share, content });
+        let bytes = entry.size();
+        let flow = match (sparse, &mut finder) {
+            _ if kind.is_hard_link() => {
+                let (bytes, stored) = follow_link(&entry, finder.as_mut());
+                offer(bytes, Content::Stored(stored))
+            }
+            (Ok(None), Some(finder)) if is_regular(&entry) => offer(bytes, Content::Stored(finder.stored(&content))),
+            (Ok(None), _) => offer(bytes, Content::Passing(&mut Exactly { reader: entry, left: bytes })),
+            (Ok(Some(sparse)), _) => match (sparse.bytes, sparse.open(entry)) {
+                (left, Ok(reader)) => offer(left, Content::Passing(&mut Exactly { reader, left })),
+                (_, Err(error)) => offer(0, Content::Stored(Stored::refused(&error.into()))),
+            },
+            (Err(error), _) => offer(0, Content::Stored(Stored::refused(&error.into()))),
         };
-        if visit(Member { name, bytes, share, content }).is_break() {
-            return Ok(ControlFlow::Break(()));
+        if flow.is_break() {
+            return Ok(flow);
         }
     }
     Ok(ControlFlow::Continue(()))
 }
 
-/// The tar crate stops without a word at the end of the file, and at the first block of zeros.
-/// A whole archive has another such block, and nothing else. A packed one's checksum comes last too.
-fn check_end(mut tail: impl BufRead) -> Result<ControlFlow<()>> {
-    if tail.fill_buf()?.is_empty() {
-        return Err(damaged(WHOLE, "it lacks its end, so members may be missing").into());
+/// The length and the content of the earlier member that a hard `link` is another name for.
+fn follow_link(link: &Entry<'_, impl Read>, finder: Option<&mut Finder<'_>>) -> (u64, Stored) {
+    let target = link.link_name_bytes().unwrap_or_default();
+    let refuse = |reason: &str| {
+        (0, Stored::Refused(ErrorKind::Input, format!("this is a hard link to {}, {reason}", quoted(&decode(&target)))))
+    };
+    let Some(finder) = finder else {
+        return refuse("which a packed tar cannot give twice; see that member's row, or unpack the tar");
+    };
+    match finder.find(&target, link.raw_header_position()) {
+        Ok(Some(content)) => (content.end - content.start, finder.stored(&content)),
+        Ok(None) => refuse("which is no plain file of this archive"),
+        Err(error) => (0, Stored::refused(&error)),
     }
+}
+
+/// The tar crate stops without a word at the first block of zeros, and nothing else may follow that. Some
+/// programs write none. A packed archive's checksum comes last too.
+fn check_end(mut tail: impl BufRead) -> Result<ControlFlow<()>> {
     while let zeros @ [_, ..] = tail.fill_buf()? {
         if zeros.iter().any(|&byte| byte != 0) {
             return Err(damaged(WHOLE, "more follows its end, so members may be missing").into());

@@ -3,13 +3,13 @@
 use std::fs::File;
 use std::io::{self, Read};
 use std::ops::ControlFlow;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use rawzip::{CompressionMethod, FileReader, RECOMMENDED_BUFFER_SIZE, ZipArchive, ZipArchiveEntryWayfinder};
 
 use super::{Content, Member, Stored, Visitor, damaged};
 use crate::error::{ErrorKind, Result};
-use crate::system::paths::path_from;
 
 pub(crate) struct Entry {
     archive: Arc<ZipArchive<FileReader>>,
@@ -22,6 +22,7 @@ impl Entry {
         let entry = self.archive.get_entry(self.place).map_err(|error| damaged("this member", error))?;
         let unpacked: Box<dyn Read + Send> = match self.method {
             CompressionMethod::DEFLATE => Box::new(flate2::read::DeflateDecoder::new(entry.reader())),
+            CompressionMethod::DEFLATE64 => Box::new(deflate64::Deflate64Decoder::new(entry.reader())),
             CompressionMethod::ZSTD => Box::new(zstd::Decoder::new(entry.reader())?),
             _ => Box::new(entry.reader()),
         };
@@ -40,6 +41,16 @@ impl<R: Read> Read for Named<R> {
     }
 }
 
+/// A zip may follow anything, such as the program that unpacks it.
+pub(super) fn ends_with_directory(path: &Path) -> bool {
+    File::open(path).is_ok_and(|file| ZipArchive::from_file(file, &mut vec![0; RECOMMENDED_BUFFER_SIZE]).is_ok())
+}
+
+/// The format's own encoding is code page 437. Many programs write UTF-8 without saying so.
+fn name_of(bytes: &[u8]) -> PathBuf {
+    str::from_utf8(bytes).map_or_else(|_| yore::code_pages::CP437.decode(bytes).into_owned().into(), PathBuf::from)
+}
+
 pub(super) fn for_each_member(file: File, visit: Visitor<'_>) -> Result<ControlFlow<()>> {
     let damaged = |error: &dyn std::fmt::Display| damaged("the zip archive's directory", error);
     let mut buffer = vec![0; RECOMMENDED_BUFFER_SIZE];
@@ -49,7 +60,7 @@ pub(super) fn for_each_member(file: File, visit: Visitor<'_>) -> Result<ControlF
     let expected = archive.entries_hint();
     while let Some(record) = records.next_entry().map_err(|error| damaged(&error))? {
         seen += 1;
-        if record.is_dir() || record.mode().is_symlink() {
+        if record.is_dir() || record.file_path().as_ref().ends_with(b"\\") || record.mode().is_symlink() {
             continue;
         }
         let refuse = |cause: String| Stored::Refused(ErrorKind::Input, cause);
@@ -57,14 +68,17 @@ pub(super) fn for_each_member(file: File, visit: Visitor<'_>) -> Result<ControlF
             _ if record.flags().is_encrypted() => {
                 refuse("this member is encrypted; unpack it with its password first".to_owned())
             }
-            method @ (CompressionMethod::STORE | CompressionMethod::DEFLATE | CompressionMethod::ZSTD) => {
+            method @ (CompressionMethod::STORE
+            | CompressionMethod::DEFLATE
+            | CompressionMethod::DEFLATE64
+            | CompressionMethod::ZSTD) => {
                 Stored::InZip(Entry { archive: archive.clone(), place: record.wayfinder(), method })
             }
-            method => {
-                refuse(format!("this member is packed by method {method}, and only deflate and zstd are supported"))
-            }
+            method => refuse(format!(
+                "this member is packed by method {method}, and only deflate, deflate64 and zstd are supported"
+            )),
         };
-        let name = path_from(record.file_path().as_ref());
+        let name = name_of(record.file_path().as_ref());
         let share = seen as f64 / expected.max(seen) as f64;
         if visit(Member { name, bytes: record.uncompressed_size_hint(), share, content: Content::Stored(stored) })
             .is_break()

@@ -1,13 +1,16 @@
 //! Tables as spreadsheets and pandas save them: columns `q` and `r`, or a column `walk`.
 
 mod header;
+mod ignored;
 mod number;
 mod read;
+mod row;
 
 use std::io::{self, Write};
 
 use crate::floor::Floor;
-pub(super) use header::{Heading, find_header};
+pub(super) use header::{Heading, Search, find_header};
+pub use ignored::ColumnNames;
 pub(super) use read::read;
 
 pub(super) const HEADER: &[u8] = b"q,r\n";

@@ -8,8 +8,8 @@ pub(super) type Reason = &'static str;
 const NO_NUMBER: Reason = "is not a whole number";
 const TOO_LARGE: Reason = "is past the coordinate limit of 2e18";
 
-pub(super) fn is_number(cell: &[u8]) -> bool {
-    coordinate(&crate::text::decode(cell)) != Err(NO_NUMBER)
+pub(super) fn is_number(text: &str) -> bool {
+    coordinate(text) != Err(NO_NUMBER)
 }
 
 pub(super) fn coordinate(text: &str) -> Result<i64, Reason> {

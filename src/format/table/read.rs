@@ -4,15 +4,14 @@ use std::io::{self, Read};
 
 use csv::ByteRecord;
 
-use super::header::{Columns, Heading, reader, trimmed};
-use super::number::coordinate;
+use super::header::Heading;
+use super::ignored::IgnoredColumns;
+use super::row::{BadCell, SPACES, join_spaces, names_in, reader, starts_as_comment, tile};
 use crate::engine::Engine;
 use crate::error::{Error, ErrorKind, Result, Spot};
 use crate::floor::Sink;
 use crate::format::LoadNote;
 use crate::format::input::Input;
-use crate::geometry::Hex;
-use crate::text::{decode, quoted};
 
 const LONGEST_ROW: usize = 16 << 20;
 
@@ -28,24 +27,49 @@ pub(in crate::format) fn read(
     let mut source =
         Source { input, text: Vec::new(), dropped_bytes: -(header.offset as i64), dropped_lines: 0, row: 0 };
     io::copy(&mut (&mut source).take(header.offset as u64), &mut io::sink())?;
-    let mut rows = reader(header.delimiter, source);
-    let mut names = None;
+    let Heading { delimiter, columns, .. } = header;
+    let mut rows = reader(delimiter, source);
+    rows.get_mut().start_row(0);
+    let mut first_row = ByteRecord::new();
+    rows.read_byte_record(&mut first_row).map_err(from_csv)?;
+    join_spaces(&mut first_row, delimiter);
+    let names = names_in(&first_row, delimiter);
+    let width = names.len();
+    let mut ignored = IgnoredColumns::new(names, columns);
+    let mut commented_row = None;
     let mut row = ByteRecord::new();
     loop {
+        engine.cancel.check()?;
         let start = rows.position().byte();
         let last_row = rows.get_mut().start_row(start);
         if !rows.read_byte_record(&mut row).map_err(from_csv)? {
-            return rows.get_ref().check_closed(last_row, header.delimiter).map(|()| Vec::new());
+            rows.get_ref().check_closed(last_row, delimiter)?;
+            let notes = commented_row.map(LoadNote::CommentedRow).into_iter();
+            return Ok(notes.chain(ignored.names().map(LoadNote::IgnoredColumns)).collect());
         }
-        let names = names.get_or_insert_with(|| row.clone());
+        join_spaces(&mut row, delimiter);
         // Tables that were joined repeat their header.
-        if row != *names {
-            match tile(&row, header.columns, names.len()) {
-                Ok(tile) => tile.map_or(Ok(()), |tile| sink.flip_tile(tile))?,
-                Err((cell, within, cause)) => return Err(rows.get_ref().error(cause, cell, within, header.delimiter)),
-            }
+        if row == first_row {
+            continue;
         }
-        engine.cancel.check()?;
+        let source = rows.get_ref();
+        let looks_like_comment = row.get(0).is_some_and(starts_as_comment);
+        match tile(&row, columns, width, delimiter) {
+            Ok(Some(tile)) => {
+                ignored.check(&row).map_err(|cell| source.error(cell, delimiter))?;
+                if looks_like_comment && commented_row.is_none() {
+                    commented_row =
+                        source.error(BadCell::new(0, ""), delimiter).line_and_column().map(|(line, _)| line);
+                }
+                sink.flip_tile(tile)?;
+            }
+            // A quote in a comment would hide the rows below it.
+            _ if looks_like_comment && row.as_slice().iter().any(|byte| b"\r\n".contains(byte)) => {
+                return Err(source.error(BadCell::new(0, "a quote in this comment is not closed"), delimiter));
+            }
+            Err(cell) if !looks_like_comment => return Err(source.error(cell, delimiter)),
+            Ok(None) | Err(_) => {}
+        }
     }
 }
 
@@ -53,39 +77,6 @@ fn from_csv(error: csv::Error) -> Error {
     match error.into_kind() {
         csv::ErrorKind::Io(error) => error.into(),
         other => Error::new(ErrorKind::Input, format!("{other:?}")),
-    }
-}
-
-/// The cell at fault, the characters of it before the fault, and the cause.
-type BadCell = (usize, u64, String);
-
-/// The tile that a row flips, unless it is empty.
-fn tile(row: &ByteRecord, columns: Columns, width: usize) -> std::result::Result<Option<Hex>, BadCell> {
-    let cell = |index: usize| decode(row.get(index).unwrap_or_default());
-    if let Some(index) = (width..row.len()).find(|&index| !trimmed(&cell(index)).is_empty()) {
-        return Err((
-            index,
-            0,
-            "this row has more cells than the header; a cell with a delimiter in it needs quotes".to_owned(),
-        ));
-    }
-    match columns {
-        Columns::Walk(walk) => match trimmed(&cell(walk)) {
-            "" => Ok(None),
-            text => Hex::from_walk(text).map(Some).map_err(|error| {
-                (walk, error.line_and_column().map_or(0, |(_, column)| column - 1), error.message().to_owned())
-            }),
-        },
-        Columns::Coordinates { q, r } => {
-            let number = |text: &str, index: usize, name: char| match text {
-                "" => Err((index, 0, format!("this row is half empty: it has no `{name}`"))),
-                _ => coordinate(text).map_err(|fault| (index, 0, format!("the `{name}` of {} {fault}", quoted(text)))),
-            };
-            match (trimmed(&cell(q)), trimmed(&cell(r))) {
-                ("", "") => Ok(None),
-                (q_text, r_text) => Ok(Some(Hex::new(number(q_text, q, 'q')?, number(r_text, r, 'r')?))),
-            }
-        }
     }
 }
 
@@ -103,9 +94,8 @@ struct Source<'a> {
 impl Read for Source<'_> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         if self.text.len() - self.row > LONGEST_ROW {
-            return Err(self
-                .error("this row is longer than 16 MiB; is a quote not closed?".to_owned(), 0, 0, b',')
-                .into_io());
+            let cell = BadCell::new(0, "this row is longer than 16 MiB; is a quote not closed?");
+            return Err(self.error(cell, b',').into_io());
         }
         let length = self.input.read(buffer)?;
         self.text.try_reserve(length)?;
@@ -123,8 +113,8 @@ impl Source<'_> {
             let dropped = last - usize::from(self.text[last - 1] == b'\r');
             self.dropped_lines += Spot::lines_in(&self.text[..dropped]);
             self.text.drain(..dropped);
-            self.dropped_bytes = self.dropped_bytes + dropped as i64;
-            last = last - dropped;
+            self.dropped_bytes += dropped as i64;
+            last -= dropped;
         }
         self.row = (byte as i64 - self.dropped_bytes) as usize;
         last
@@ -140,6 +130,9 @@ impl Source<'_> {
                 b'"' if is_quoted || Some(&at) == starts.last() || self.text[at - 1] == b'"' => is_quoted = !is_quoted,
                 _ if is_quoted => {}
                 b'\r' | b'\n' => break,
+                SPACES if delimiter == SPACES && starts.last() == Some(&at) => {
+                    starts.last_mut().into_iter().for_each(|start| *start += 1)
+                }
                 _ if byte == delimiter => starts.push(at + 1),
                 _ => {}
             }
@@ -157,9 +150,9 @@ impl Source<'_> {
         }
     }
 
-    fn error(&self, cause: String, cell: usize, within: u64, delimiter: u8) -> Error {
+    fn error(&self, BadCell { index, within, cause }: BadCell, delimiter: u8) -> Error {
         let (starts, _) = self.cells(self.row, delimiter);
-        let start = starts[cell.min(starts.len() - 1)];
+        let start = starts[index.min(starts.len() - 1)];
         let padding = self.text[start..].iter().take_while(|byte| b" \"".contains(byte)).count();
         self.error_at(cause, (start + padding + within as usize).min(self.text.len()))
     }

@@ -49,7 +49,7 @@ pub struct Parts {
 #[derive(Debug, Default)]
 pub(super) struct Lookout {
     next_day: u64,
-    /// Why there could be no copy of a part that seems to repeat.
+    /// Why there could be no copy of a part that seemed to repeat at the last look. By the next, it may not.
     pub unconfirmed: Option<Error>,
 }
 
@@ -60,36 +60,37 @@ impl Lookout {
             return;
         }
         self.next_day = sweep.day() + LEAST_DAYS_BETWEEN_LOOKS;
+        self.unconfirmed = None;
         let mut end = sweep.patches().len();
         while end > 0 {
             let part = sweep.part_before(end);
             end = part.start;
             let Some(multiple) = sweep.watch(part.clone(), engine) else { continue };
-            match let_rest(part, multiple, sweep, resting, engine) {
-                Ok(true) => self.unconfirmed = None,
-                Err(error) if error.kind() == ErrorKind::Memory => self.unconfirmed = Some(error),
-                // The next step meets any other error again.
-                Ok(false) | Err(_) => {}
+            // The next step meets any other error again.
+            if let Err(error) = let_rest(part, multiple, sweep, resting, engine)
+                && error.kind() == ErrorKind::Memory
+            {
+                self.unconfirmed = Some(error);
             }
         }
     }
 }
 
-/// Returns whether `multiple` was indeed one of the part's period.
+/// Does nothing unless `multiple` is indeed one of the part's period.
 fn let_rest(
     part: Range<usize>,
     multiple: u64,
     sweep: &mut Sweep,
     resting: &mut Resting,
     engine: &Engine,
-) -> Result<bool> {
+) -> Result<()> {
     sweep.drop_spares(part.clone());
     let confirmed = Cycle::confirm(&sweep.patches()[part.clone()], sweep.rule(), sweep.day(), multiple, engine)?;
-    let Some((cycle, floor)) = confirmed else { return Ok(false) };
+    let Some((cycle, floor)) = confirmed else { return Ok(()) };
     // The copy takes the patches' place, and has no padding.
     resting.add(floor, sweep.day(), cycle, &engine.budget)?;
     sweep.remove(part);
-    Ok(true)
+    Ok(())
 }
 
 impl Simulation {

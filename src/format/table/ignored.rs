@@ -1,0 +1,111 @@
+//! The columns of a table that do not say where a tile is.
+
+use std::fmt;
+
+use arrayvec::ArrayString;
+use csv::ByteRecord;
+
+use super::row::{BadCell, Columns, trimmed};
+use crate::text::{decode, quoted};
+
+/// Names that plainly say whether a tile is black, in lower case and with nothing but letters.
+const STATE_NAMES: [&str; 16] = [
+    "colour",
+    "color",
+    "tilecolour",
+    "tilecolor",
+    "state",
+    "tilestate",
+    "cellstate",
+    "black",
+    "white",
+    "isblack",
+    "iswhite",
+    "alive",
+    "isalive",
+    "dead",
+    "flipped",
+    "isflipped",
+];
+
+/// The names of some columns. It displays as a list, of which a long one is cut short.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct ColumnNames {
+    /// As many as fit, since a note must be `Copy`.
+    listed: ArrayString<160>,
+    others: usize,
+}
+
+impl ColumnNames {
+    fn of<'a>(names: impl Iterator<Item = &'a str>) -> ColumnNames {
+        let mut list = ColumnNames { listed: ArrayString::new(), others: 0 };
+        for name in names {
+            let separator = if list.listed.is_empty() { "" } else { ", " };
+            if list.others > 0 || list.listed.try_push_str(&format!("{separator}{}", quoted(name))).is_err() {
+                list.others += 1;
+            }
+        }
+        list
+    }
+}
+
+impl fmt::Display for ColumnNames {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.others {
+            0 => f.write_str(&self.listed),
+            others => write!(f, "{} and {others} more", self.listed),
+        }
+    }
+}
+
+/// A column that gives a tile's colour, and its cell in the first row.
+struct StateColumn {
+    index: usize,
+    first: String,
+}
+
+pub(super) struct IgnoredColumns {
+    /// Of all columns.
+    names: Vec<String>,
+    used: Columns,
+    /// `None` until the first row has come.
+    states: Option<Vec<StateColumn>>,
+}
+
+fn cell(row: &ByteRecord, index: usize) -> String {
+    trimmed(&decode(row.get(index).unwrap_or_default())).to_lowercase()
+}
+
+impl IgnoredColumns {
+    pub fn new(names: Vec<String>, used: Columns) -> IgnoredColumns {
+        IgnoredColumns { names, used, states: None }
+    }
+
+    /// Refuses a `row` whose tile has another colour than that of the first.
+    pub fn check(&mut self, row: &ByteRecord) -> Result<(), BadCell> {
+        let states = self.states.get_or_insert_with(|| {
+            let is_state = |column: &StateColumn| {
+                let name = self.names[column.index].to_lowercase().replace(|letter: char| !letter.is_alphabetic(), "");
+                STATE_NAMES.contains(&name.as_str()) || matches!(column.first.as_str(), "black" | "white")
+            };
+            let ignored = (0..self.names.len()).filter(|&index| !self.used.has(index));
+            ignored.map(|index| StateColumn { index, first: cell(row, index) }).filter(is_state).collect()
+        });
+        let Some(column) = states.iter().find(|column| cell(row, column.index) != column.first) else { return Ok(()) };
+        let cause = format!(
+            "the column {} seems to give each tile's colour or state, as it has both {} and {}; every row flips \
+             its tile, so keep only the black tiles' rows, or leave that column out",
+            quoted(&self.names[column.index]),
+            quoted(&column.first),
+            quoted(&cell(row, column.index)),
+        );
+        Err(BadCell::new(column.index, cause))
+    }
+
+    /// `None` if there are none. One without a name is a data frame's index.
+    pub fn names(&self) -> Option<ColumnNames> {
+        let ignored = self.names.iter().enumerate().filter(|&(index, name)| !self.used.has(index) && !name.is_empty());
+        let mut names = ignored.map(|(_, name)| name.as_str()).peekable();
+        names.peek().is_some().then(|| ColumnNames::of(names))
+    }
+}
