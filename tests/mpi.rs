@@ -204,9 +204,26 @@ fn a_failure_on_any_rank_ends_all_with_one_message() {
     // A limit on the size of files would also hit MPI's shared memory, so this job uses TCP.
     let full_disk = "export OMPI_MCA_btl=self,tcp PMIX_MCA_gds=hash; [ $R = 1 ] && ulimit -f 8";
     job.refuses(
-        &format!("{full_disk}; TMPDIR=. exec $H run tiles.txt --mpi -d 3000 --save a.hexf"),
+        &format!("{full_disk}; TMPDIR=. exec $H run tiles.txt --mpi -d 8000 --save a.hexf"),
         1,
         "rank 1: a.hexf: File too large",
     );
     assert!(!job.path("a.hexf").exists() && !job.has_drafts());
+}
+
+#[test]
+fn sharing_does_not_lose_a_repeat() {
+    let job = Job::new();
+    fleet(70).save(job.path("fleet.rle")).unwrap();
+    job.run(2, "exec $H run fleet.rle -d 1e9 --mpi").success().stdout(job.plain("run fleet.rle -d 1e9"));
+}
+
+#[test]
+fn another_mpis_launcher_is_refused_and_standard_input_gets_advice() {
+    let job = Job::new();
+    let mut alone = Command::new(HEXFLOOR);
+    alone.current_dir(&job.0).args(["run", "tiles.txt", "--mpi"]).envs([("PMI_SIZE", "3"), ("PMI_RANK", "0")]);
+    alone.env("OMPI_MCA_ess_singleton_isolated", "1").env("OMPI_MCA_btl", "self");
+    alone.assert().code(2).stderr(contains("the launcher has started 3 processes"));
+    job.run(2, "exec $H run - --mpi < tiles.txt").stderr(contains("name a file"));
 }

@@ -70,3 +70,16 @@ fn a_log_has_each_checkpoint_and_the_statistics_say_what_they_cover() {
         .run("run tiles.txt -d 30 --checkpoint run --stats=json")
         .stderr(contains(r#""first_day":20,"resumed":true,"interrupted":false}"#));
 }
+
+#[test]
+fn a_run_goes_on_from_the_checkpoints_own_floor() {
+    let folder = Folder::new();
+    folder.run("run tiles.txt -d 10,20 --checkpoint long.hexf --save plain.hexf").success();
+    for file in ["long.hexf", "plain.hexf"] {
+        for (day, count) in [(50, "566\n"), (100, "2208\n")] {
+            folder.run(&format!("run {file} -d {day} --checkpoint ./{file}")).success().stdout(count);
+        }
+    }
+    // It is still the checkpoint of the first run.
+    folder.run("run tiles.txt -d 10,50 --checkpoint long.hexf").success().stdout("Day 10: 37\nDay 50: 566\n");
+}

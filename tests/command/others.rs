@@ -90,3 +90,33 @@ fn render_draws_a_later_input_on_its_own_day() {
         assert!(String::from_utf8(folder.read("a.svg")).unwrap().contains(caption));
     }
 }
+
+#[test]
+fn a_generated_list_is_saved_and_idle_options_get_a_note() {
+    let folder = Folder::new();
+    folder.run("generate --lines 3 -o x.txt").success().stdout("").stderr("");
+    assert_eq!(folder.read("x.txt"), folder.output("generate --lines 3").as_bytes());
+    for (arguments, option) in [
+        ("generate --lines 3 --density 0.2", "--density"),
+        ("render tiles.txt -d 1 -o a.png --fps 5", "--fps"),
+        ("estimate tiles.txt -d 1 --ignore-forecast", "--ignore-forecast"),
+    ] {
+        folder.run(arguments).success().stderr(contains(format!("note: {option} has no effect")));
+    }
+}
+
+#[test]
+fn a_piped_archive_is_told_that_the_pipe_is_the_cause() {
+    let tar = crate::support::tar_of(&[("a", b"e")]);
+    Folder::new().run_with_input("run -", tar).code(1).stderr(contains("cannot be read from a pipe"));
+}
+
+#[test]
+fn the_first_of_many_launched_processes_notes_that_each_does_the_whole_run() {
+    for (rank, has_note) in [("0", true), ("1", false)] {
+        let folder = Folder::new();
+        let output = folder.command("run tiles.txt").envs([("PMI_SIZE", "3"), ("PMI_RANK", rank)]).output().unwrap();
+        assert_eq!(output.stdout, b"2208\n");
+        assert_eq!(String::from_utf8_lossy(&output.stderr).contains("each of 3 processes"), has_note);
+    }
+}

@@ -89,7 +89,7 @@ fn a_damaged_or_encrypted_member_of_a_zip_costs_only_its_row() {
         &["a: this member is truncated or damaged", "b: this member is encrypted", "c: 3"],
     );
     zip[records[2] + 10] = 12;
-    assert!(rows("a.zip", &zip, "0/1")[2].contains("only deflate and zstd"));
+    assert!(rows("a.zip", &zip, "0/1")[2].contains("only deflate, deflate64 and zstd"));
     zip[records[2] + 2] = 9;
     assert!(rows("a.zip", &zip, "0/1")[2].starts_with(": the zip archive's directory"));
 }
@@ -100,7 +100,7 @@ fn a_tar_never_loses_a_member_without_a_word() {
     let tar = tar_of(THREE);
     let with_header = |header: [u8; 512]| [&tar[..1024], &header, &tar[1536..]].concat();
     for pack in [<[u8]>::to_vec, gzip] {
-        for damaged in [tar[..1024].to_vec(), tar[..1100].to_vec(), with_header([0; 512]), with_header([b'x'; 512])] {
+        for damaged in [tar[..1100].to_vec(), with_header([0; 512]), with_header([b'x'; 512])] {
             assert_rows(&rows("a.tar", &pack(&damaged), "0/1"), &["a: 2", DAMAGED]);
         }
         assert_rows(&rows("a.tar", &pack(&tar[..514]), "0/1"), &[&format!("a{DAMAGED}"), DAMAGED]);
@@ -117,4 +117,48 @@ fn a_workbook_is_no_archive() {
         &rows("a.xlsx", &zip_of(&[("[Content_Types].xml", b"<"), ("xl/a.xml", b"<")]), "0/1"),
         &[": this is a workbook"],
     );
+}
+
+#[test]
+fn a_folder_named_xl_makes_no_workbook_and_windows_folders_are_no_floors() {
+    let mut zip = zip_of(&[("xl/a.txt", b"e"), ("lists_", b"")]);
+    // The zip writer would mend such a name.
+    for name in memchr::memmem::find_iter(&zip.clone(), b"lists_") {
+        zip[name + 5] = b'\\';
+    }
+    assert_rows(&rows("a.zip", &zip, "0/1"), &["xl/a.txt: 1"]);
+}
+
+#[test]
+fn other_programs_archives_are_read() {
+    let both: &[&str] = &["a.txt: 2", "b.txt: 3"];
+    let sparse: &[&str] = &["s.txt.gz: 1", "b.txt: 3"];
+    for (name, expected) in [
+        ("v7.tar", both),
+        ("no-end-blocks.tar", both),
+        ("labelled.tar", both),
+        ("sparse-gnu.tar", sparse),
+        ("sparse-pax-0.0.tar", sparse),
+        ("sparse-pax-0.1.tar", sparse),
+        ("sparse-pax-1.0.tar", sparse),
+        ("prefixed.zip", both),
+        ("cp437-name.zip", &["sol_é.txt: 2"]),
+        ("deflate64.zip", &["far.txt: 3"]),
+    ] {
+        let archive = std::fs::read(input(name)).unwrap();
+        assert_rows(&rows(name, &archive, "0/1"), expected);
+        if name.ends_with(".tar") {
+            assert_rows(&rows("a.tgz", &gzip(&archive), "0/1"), expected);
+        }
+    }
+    for empty in [tar_of(&[]), gzip(&tar_of(&[]))] {
+        assert_rows(&rows("a.tar", &empty, "0/1"), &[]);
+    }
+}
+
+#[test]
+fn a_hard_link_gets_its_count_or_an_error_row() {
+    let tar = tar_of(&[("a", b"e\n"), ("b = a", b""), ("a", b"e\nw\n"), ("c = a", b""), ("d = gone", b"")]);
+    assert_rows(&rows("a.tar", &tar, "0/1"), &["a: 1", "b: 1", "a: 2", "c: 2", "d: this is a hard link to `gone`"]);
+    assert_rows(&rows("a.tgz", &gzip(&tar), "1/5"), &["b: this is a hard link to `a`"]);
 }

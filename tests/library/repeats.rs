@@ -147,3 +147,22 @@ fn a_checkpoint_within_a_run_is_right_while_some_parts_rest() {
     simulation.report(&days, Some(&mut checkpoint), &mut inspector).unwrap();
     assert!(simulation.parts().standing == 2 && inspector.days_seen.len() > 3, "{:?}", inspector.days_seen);
 }
+
+#[test]
+fn a_floor_whose_count_does_not_grow_is_not_refused_for_its_growth() {
+    let start = State::load(input("four-ships.rle"), &Options::default()).unwrap();
+    let mut simulation = Simulation::new(start, &Options::default()).unwrap();
+    let counts = simulation.counts(&Days::new([100_000_000, 1 << 27]).unwrap()).unwrap();
+    assert_eq!([counts[0].black, counts[1].black], [29, 42]);
+}
+
+#[test]
+fn a_meeting_wakes_only_the_parts_that_meet() {
+    let [few, many] = [10, 100].map(|ships| {
+        let mut simulation = Simulation::new(meetings(ships), &Options::default()).unwrap();
+        simulation.advance_to(10_u64.pow(15)).unwrap();
+        assert_eq!(simulation.count(), 2 * ships as u64);
+        simulation.cell_updates()
+    });
+    assert!(many < 15 * few, "{few} and {many} cell updates");
+}

@@ -142,3 +142,21 @@ fn maps_and_rule_tables_are_the_rules_that_they_spell() {
         }
     }
 }
+
+#[test]
+fn caviewers_hexagonal_rules_run_or_are_refused_for_what_they_are() {
+    let load = |name: &str| State::load(input(name), &Options::default());
+    assert_eq!(on_day(load("caviewer-nh.rle").unwrap(), 5).floor.count(), 4);
+    for (name, cause) in
+        [("mask-hex.rle", "of its own"), ("weighted-hex.rle", "of its own"), ("long-map.rle", "all nine tiles")]
+    {
+        let message = load(name).unwrap_err().to_string();
+        assert!(message.contains(cause) && !message.contains("square grid"), "{message}");
+    }
+}
+
+#[test]
+fn too_many_comments_are_refused_by_their_limit() {
+    let error = read(format!("#C {}\n", "x".repeat(1000)).repeat(17_000) + CLEAN).unwrap_err();
+    assert!(error.to_string().contains("16 MiB of comments"), "{error}");
+}

@@ -149,3 +149,35 @@ fn a_checkpoint_belongs_to_one_run_at_a_time() {
     drop(open(State::default()).unwrap());
     assert_eq!(folder.path().read_dir().unwrap().count(), 0);
 }
+
+#[test]
+fn progress_after_a_resume_counts_the_earlier_work() {
+    struct FirstProgress(Option<f64>);
+
+    impl hexfloor::Listener for FirstProgress {
+        fn counts(&mut self, _: &[hexfloor::Count]) -> std::io::Result<()> {
+            Ok(())
+        }
+
+        fn progress(&mut self, _: u64, done: f64) {
+            self.0.get_or_insert(done);
+        }
+    }
+
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("run.hexf");
+    let options = Options::default();
+    let first_progress = |start: State, days: &str| {
+        let days = days.parse().unwrap();
+        let (mut checkpoint, state) = hexfloor::Checkpoint::open(&path, start, &days, &options).unwrap();
+        let mut listener = FirstProgress(None);
+        let mut simulation = hexfloor::Simulation::new(state, &options).unwrap();
+        simulation.report(&days, Some(&mut checkpoint), &mut listener).unwrap();
+        listener.0.unwrap()
+    };
+    assert!(first_progress(example(), "800") < 0.1);
+    // The work goes with the cube of the days, so about half is done each time.
+    for done in [first_progress(example(), "1000"), first_progress(State::load(&path, &options).unwrap(), "1250")] {
+        assert!((0.4..0.75).contains(&done), "{done}");
+    }
+}

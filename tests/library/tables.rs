@@ -1,4 +1,4 @@
-use hexfloor::{ErrorKind, Floor, Format, SaveNote, State};
+use hexfloor::{ErrorKind, Floor, Format, LoadNote, Loaded, Options, SaveNote, State};
 
 use crate::support::*;
 
@@ -17,6 +17,8 @@ fn tables_are_read_as_spreadsheets_and_pandas_save_them() {
         "Walk\ne, e, ne\n\"sese\"\n",
         "id;walk\n1;eene\n2;\n3;\"se;se\"\n",
         "walk,q,r\nnonsense,3,-1\n,0,2",
+        "q r\n3 -1\n0 2\n",
+        "q,r,colour\n3,-1,black\n0,2,Black\n",
     ] {
         assert_eq!(text.parse::<Floor>().map_err(|error| error.to_string()), Ok(expected.clone()), "{text}");
     }
@@ -49,7 +51,9 @@ fn what_could_be_misread_is_refused_with_its_place() {
         ("Tiles\n(1, -2)\nq,r\n3,4\n", (2, 1), "bare numbers"),
         ("X,Y\n1,2\n", (1, 1), "coordinate systems"),
         ("q,s\n1,2\n", (1, 1), "only one of"),
-        ("q r\n1 2\n", (1, 1), "spaces separate"),
+        ("Title\n1,2,a\nq,r,name\n3,4,b\n", (2, 1), "above the header"),
+        ("q,r,Is black\n1,2,1\n3,4,0\n", (3, 5), "`Is black` seems to give"),
+        ("q,r,kind\n1,2,black\n3,4,white\n", (3, 5), "`kind` seems to give"),
         ("q,r,Q\n1,2,3\n", (1, 1), "two columns"),
         ("Tiles\nesew\nwalk\ne\n", (1, 1), "unexpected 'T'"),
     ] {
@@ -82,4 +86,25 @@ fn a_floor_survives_a_table_and_what_is_lost_is_noted() {
     let (state, mut table) = (State::new("e\nnw".parse().unwrap(), Default::default(), 4), Vec::new());
     assert_eq!(state.write(Format::Table, &mut table).unwrap(), Some(SaveNote::DayLost(4)));
     assert_eq!(table, b"q,r\n0,-1\n1,0\n");
+}
+
+#[test]
+fn other_programs_tables_are_read_or_refused_for_the_real_cause() {
+    let load = |name: &str| Loaded::from_path(input(name), &Options::default());
+    for name in ["comment-between-rows.csv", "wide-header.csv", "pipes.csv", "savetxt-default.txt"] {
+        assert_eq!(load(name).unwrap().state.floor.count(), 2, "{name}");
+    }
+    for (name, cause) in [("sorted-table.csv", "above the header"), ("colour-column.csv", "the column `colour`")] {
+        assert!(load(name).unwrap_err().message().contains(cause), "{name}");
+    }
+    let commented = load("commented-row.csv").unwrap();
+    assert!(commented.state.floor.count() == 3 && commented.notes.contains(&LoadNote::CommentedRow(3)));
+}
+
+#[test]
+fn ignored_columns_get_one_note_that_names_them() {
+    let notes = |text: &str| Loaded::from_reader(text.as_bytes(), &Options::default()).unwrap().notes;
+    let [note] = notes("id,walk,Size\n1,e,5\n2,w,6\n")[..] else { panic!("expected one note") };
+    assert!(note.to_string().ends_with("`id`, `Size`"), "{note}");
+    assert_eq!(notes(",q,r\n0,1,2\n"), []);
 }
