@@ -5,10 +5,13 @@ use std::num::NonZeroUsize;
 use hexfloor::{Days, Hex, Options};
 use pyo3::exceptions::{PyOverflowError, PyTypeError, PyValueError};
 use pyo3::prelude::*;
-use pyo3::types::{PyDict, PyString};
+use pyo3::types::{PyDict, PyFloat, PyString};
 
 use crate::errors::raised;
 use crate::interrupt;
+
+/// A rounded float of 16 digits or more hardly ever has only zeros after this many.
+const FEW_DIGITS: usize = 9;
 
 pub fn options(keywords: Option<&Bound<'_, PyDict>>) -> PyResult<Options> {
     let mut options = Options::default();
@@ -45,6 +48,21 @@ pub fn whole(value: &Bound<'_, PyAny>, name: &str) -> PyResult<u64> {
     })
 }
 
+/// A day or a number of days, which may be written as `1e3`.
+pub fn day(value: &Bound<'_, PyAny>, name: &str) -> PyResult<u64> {
+    let Ok(float) = value.cast::<PyFloat>() else { return whole(value, name) };
+    if float.value().fract() != 0.0 {
+        return Err(PyTypeError::new_err(format!("{name} must be a whole number, not {value}")));
+    }
+    // Past 2^53, a float may not be the number that was typed, unless that had few digits.
+    let exact = value.call_method0("__int__")?;
+    let is_as_typed = exact.str()?.to_str()?.trim_matches(['-', '0']).len() <= FEW_DIGITS;
+    if float.value().abs() >= (1_u64 << f64::MANTISSA_DIGITS) as f64 && !is_as_typed {
+        return Err(PyValueError::new_err(format!("{name} of {value} may have been rounded; give it as an int")));
+    }
+    whole(&exact, name)
+}
+
 /// A number, an iterable of them, or a text as `--days` takes it. They stay in the order given.
 pub fn days(value: &Bound<'_, PyAny>) -> PyResult<Vec<u64>> {
     if let Ok(text) = value.cast::<PyString>() {
@@ -52,8 +70,8 @@ pub fn days(value: &Bound<'_, PyAny>) -> PyResult<Vec<u64>> {
     }
     match value.try_iter() {
         // One too many, which is then refused.
-        Ok(days) => days.take(Days::MOST + 1).map(|day| whole(&day?, "a day")).collect(),
-        Err(_) => Ok(vec![whole(value, "a day")?]),
+        Ok(days) => days.take(Days::MOST + 1).map(|given| day(&given?, "a day")).collect(),
+        Err(_) => Ok(vec![day(value, "a day")?]),
     }
 }
 

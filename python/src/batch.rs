@@ -74,6 +74,7 @@ fn count(paths: &[PathBuf], days: &Days, options: &Options, mut progress: Progre
         summarise(&inputs, |_| true, days, options, keep, |share| done.store(share.to_bits(), Ordering::Relaxed))?;
         Ok(outcomes)
     };
+    hexfloor::internal::prepare_for_threads();
     std::thread::scope(|scope| {
         let worker = std::thread::Builder::new().spawn_scoped(scope, work)?;
         while ended.recv_timeout(PATIENCE) == Err(RecvTimeoutError::Timeout) {

@@ -6,12 +6,13 @@ use std::sync::Arc;
 use hexfloor::ndarray::Array2;
 use hexfloor::render::{self, PictureFormat, Size, Style};
 use hexfloor::{Format, Hex, Rule};
-use numpy::{IntoPyArray, PyArray2, PyReadonlyArray2, PyUntypedArray, PyUntypedArrayMethods};
-use pyo3::exceptions::{PyMemoryError, PyTypeError, PyValueError};
+use numpy::{IntoPyArray, PyArray2};
+use pyo3::exceptions::PyMemoryError;
 use pyo3::prelude::*;
 use pyo3::types::{PyRange, PyType};
 
 use crate::arguments::{options, tile};
+use crate::arrays;
 use crate::interrupt::{detached, is_interrupted};
 use crate::state::{save, written};
 
@@ -39,28 +40,6 @@ impl Floor {
     }
 }
 
-fn as_array<'py>(value: &Bound<'py, PyAny>) -> PyResult<(Bound<'py, PyUntypedArray>, char)> {
-    let array = value.py().import("numpy")?.call_method1("asarray", (value,))?;
-    let kind = array.getattr("dtype")?.getattr("kind")?.extract()?;
-    if !"biuf".contains(kind) {
-        return Err(PyTypeError::new_err(format!("expected an array of numbers, not of {}", array.getattr("dtype")?)));
-    }
-    Ok((array.cast_into()?, kind))
-}
-
-/// The array as `dtype`, unless that changes a value.
-fn exactly<'py>(array: &Bound<'py, PyUntypedArray>, dtype: &str, cause: &str) -> PyResult<Bound<'py, PyAny>> {
-    let numpy = array.py().import("numpy")?;
-    // Casting NaN would warn.
-    if numpy.call_method1("isfinite", (array,))?.call_method0("all")?.is_truthy()? {
-        let cast = array.call_method1("astype", (dtype,))?;
-        if numpy.call_method1("array_equal", (&cast, array))?.is_truthy()? {
-            return Ok(cast);
-        }
-    }
-    Err(PyValueError::new_err(cause.to_owned()))
-}
-
 #[pymethods]
 impl Floor {
     #[new]
@@ -76,21 +55,12 @@ impl Floor {
     }
 
     /// Flips the tile of each row (q, r) of an N x 2 array, so a tile that is named twice is white.
+    ///
+    /// A data frame's columns q and r are found by name. The masked rows of a masked array are left out.
     #[staticmethod]
     fn from_coordinates(coordinates: &Bound<'_, PyAny>) -> PyResult<Floor> {
-        let (array, _) = as_array(coordinates)?;
+        let Some(array) = arrays::coordinates(coordinates)? else { return Ok(Floor::of(hexfloor::Floor::new())) };
         let options = options(None)?;
-        match array.shape() {
-            [0] => return Ok(Floor::of(hexfloor::Floor::new())),
-            [_, 2] => {}
-            shape => {
-                return Err(PyValueError::new_err(format!(
-                    "expected an N x 2 array of (q, r), not one of shape {shape:?}"
-                )));
-            }
-        }
-        let array: PyReadonlyArray2<i64> =
-            exactly(&array, "int64", "coordinates must be whole numbers within 2e18")?.extract()?;
         let rows = array.as_array();
         detached(coordinates.py(), || {
             hexfloor::Floor::from_tiles_with(rows.outer_iter().map(|row| (row[0], row[1])), &options).map(Floor::of)
@@ -103,18 +73,9 @@ impl Floor {
     #[staticmethod]
     #[pyo3(signature = (black, origin = None))]
     fn from_array(black: &Bound<'_, PyAny>, origin: Option<&Bound<'_, PyAny>>) -> PyResult<Floor> {
-        let (array, kind) = as_array(black)?;
+        let bytes = arrays::tiles(black)?;
         let origin = origin.map_or(Ok(Hex::ORIGIN), tile)?;
         let options = options(None)?;
-        if array.ndim() != 2 {
-            return Err(PyValueError::new_err(format!("expected an array of two dimensions, not of {}", array.ndim())));
-        }
-        let bools = match kind {
-            'b' => array.into_any(),
-            _ => exactly(&array, "bool", "expected bools, or only 0 and 1; for pairs (q, r), use from_coordinates")?,
-        };
-        // numpy's bools, unlike Rust's, can be any byte.
-        let bytes: PyReadonlyArray2<u8> = bools.call_method1("view", ("uint8",))?.extract()?;
         let bytes = bytes.as_array();
         detached(black.py(), || hexfloor::Floor::from_array_with(bytes, origin, &options).map(Floor::of))
     }

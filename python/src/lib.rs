@@ -1,6 +1,7 @@
 //! The Python package: a thin layer over hexfloor's public API. Comments on what Python sees are its docstrings.
 
 mod arguments;
+mod arrays;
 mod batch;
 mod errors;
 mod floor;

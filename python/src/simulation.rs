@@ -1,17 +1,17 @@
 //! `Simulation` and `black_tiles`.
 
 use std::io;
-use std::path::PathBuf;
-use std::sync::Arc;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, PoisonError, RwLock, RwLockReadGuard, TryLockError, TryLockResult};
 use std::time::Duration;
 
-use hexfloor::{Checkpoint, Count, Days, Error, Listener, Options};
+use hexfloor::{Checkpoint, Count, Days, Error, Listener, Options, Repeat, Rule};
 use numpy::{IntoPyArray, PyArray1};
-use pyo3::exceptions::{PyTypeError, PyValueError};
+use pyo3::exceptions::{PyRuntimeError, PyTypeError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
-use crate::arguments::{self, whole};
+use crate::arguments;
 use crate::errors::raised;
 use crate::floor::Floor;
 use crate::interrupt::{Progress, detached};
@@ -25,7 +25,7 @@ use crate::state::{State, load_with, save};
 pub fn black_tiles(path: PathBuf, days: &Bound<'_, PyAny>, options: Option<&Bound<'_, PyDict>>) -> PyResult<u64> {
     let py = days.py();
     let options = arguments::options(options)?;
-    let days = Days::new([whole(days, "a day")?]).map_err(raised)?;
+    let days = Days::new([arguments::day(days, "a day")?]).map_err(raised)?;
     let start = load_with(py, &path, &options)?;
     detached(py, || {
         Ok(hexfloor::Simulation::new(start, &options)?.counts(&days).map_err(|error| error.in_file(&path))?[0].black)
@@ -35,48 +35,95 @@ pub fn black_tiles(path: PathBuf, days: &Bound<'_, PyAny>, options: Option<&Boun
 /// Takes a copy of a `State`, or of a `Floor` on day 0, through the days. See `hexfloor` for the options.
 ///
 /// After Ctrl-C or an error it holds the whole floor of the last day that it reached, and can go on.
-/// One thread can use it at a time.
-#[pyclass(module = "hexfloor")]
+/// While it runs, a callback or another thread can read only its day, rule, period and shift.
+#[pyclass(frozen, module = "hexfloor")]
 pub struct Simulation {
-    inner: hexfloor::Simulation,
+    run: RwLock<Run>,
+    status: Mutex<Status>,
     options: Options,
-    /// It stays open, as a later call could not tell it the floor that the run started from.
-    checkpoint: Option<(PathBuf, Checkpoint)>,
 }
 
-struct Audience {
+struct Run {
+    simulation: hexfloor::Simulation,
+    /// It stays open, as a later call could not tell it the floor that the run started from.
+    checkpoint: Option<Checkpoint>,
+}
+
+/// What can be read while the simulation runs.
+#[derive(Clone, Copy)]
+struct Status {
+    day: u64,
+    rule: Rule,
+    repeat: Option<Repeat>,
+}
+
+impl Status {
+    fn of(simulation: &hexfloor::Simulation) -> Status {
+        Status { day: simulation.day(), rule: simulation.rule(), repeat: simulation.repeat() }
+    }
+}
+
+struct Audience<'a> {
     counts: Vec<Count>,
     progress: Progress,
+    status: &'a Mutex<Status>,
 }
 
-impl Listener for Audience {
+impl Listener for Audience<'_> {
     fn counts(&mut self, counts: &[Count]) -> io::Result<()> {
         self.counts.counts(counts)
     }
 
-    fn progress(&mut self, _: u64, done: f64) {
+    fn progress(&mut self, day: u64, done: f64) {
+        self.status.lock().unwrap_or_else(PoisonError::into_inner).day = day;
         self.progress.tell(done);
     }
 }
 
-impl Simulation {
+impl Run {
     fn copy(&self) -> Result<hexfloor::State, Error> {
-        let state = self.inner.try_state()?;
+        let state = self.simulation.try_state()?;
         Ok(hexfloor::State::new(state.floor.try_clone()?, state.rule, state.day))
     }
 
-    fn open_checkpoint(&mut self, path: PathBuf, days: &Days, interval: Duration) -> Result<(), Error> {
-        let mut checkpoint = match self.checkpoint.take() {
-            Some((open, checkpoint)) if open == path => checkpoint,
-            _ => {
-                let (checkpoint, state) = Checkpoint::open(&path, self.copy()?, days, &self.options)?;
-                self.inner = hexfloor::Simulation::new(state, &self.options)?;
-                checkpoint
-            }
-        };
-        checkpoint.set_interval(interval);
-        self.checkpoint = Some((path, checkpoint));
+    fn open_checkpoint(&mut self, path: &Path, days: &Days, options: &Options) -> Result<(), Error> {
+        if self.checkpoint.as_ref().is_some_and(|open| open.is_at(path)) {
+            return Ok(());
+        }
+        let (checkpoint, state) = Checkpoint::open(path, self.copy()?, days, options)?;
+        self.simulation = hexfloor::Simulation::new(state, options)?;
+        self.checkpoint = Some(checkpoint);
         Ok(())
+    }
+}
+
+/// Waiting for the lock would hang a callback for ever.
+fn unless_running<Guard>(attempt: TryLockResult<Guard>) -> PyResult<Guard> {
+    match attempt {
+        Ok(guard) => Ok(guard),
+        Err(TryLockError::Poisoned(poisoned)) => Ok(poisoned.into_inner()),
+        Err(TryLockError::WouldBlock) => Err(PyRuntimeError::new_err(
+            "the simulation is running; until it stops, only its day, rule, period and shift can be read",
+        )),
+    }
+}
+
+impl Simulation {
+    fn read(&self) -> PyResult<RwLockReadGuard<'_, Run>> {
+        unless_running(self.run.try_read())
+    }
+
+    fn status(&self) -> Status {
+        *self.status.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Runs `work` without the GIL.
+    fn change<T: Send>(&self, py: Python<'_>, work: impl FnOnce(&mut Run) -> Result<T, Error> + Send) -> PyResult<T> {
+        let run = &mut *unless_running(self.run.try_write())?;
+        self.options.cancel.reset();
+        let outcome = detached(py, || work(run));
+        *self.status.lock().unwrap_or_else(PoisonError::into_inner) = Status::of(&run.simulation);
+        outcome
     }
 }
 
@@ -96,8 +143,9 @@ impl Simulation {
             }
         };
         let copy = || Ok(hexfloor::State::new(tiles.floor.try_clone_with(&options)?, rule, day));
-        let inner = detached(start.py(), || copy().and_then(|state| hexfloor::Simulation::new(state, &options)))?;
-        Ok(Simulation { inner, options, checkpoint: None })
+        let simulation = detached(start.py(), || copy().and_then(|state| hexfloor::Simulation::new(state, &options)))?;
+        let status = Mutex::new(Status::of(&simulation));
+        Ok(Simulation { run: RwLock::new(Run { simulation, checkpoint: None }), status, options })
     }
 
     /// A copy of the present day's floor.
@@ -109,36 +157,38 @@ impl Simulation {
     /// A copy of the present day's floor, with its rule and day.
     #[getter]
     fn state(&self, py: Python<'_>) -> PyResult<State> {
-        detached(py, || Ok(State(Arc::new(self.copy()?))))
+        let run = &*self.read()?;
+        detached(py, || Ok(State(Arc::new(run.copy()?))))
     }
 
     /// The rule, in Golly's notation.
     #[getter]
     fn rule(&self) -> String {
-        self.inner.rule().to_string()
+        self.status().rule.to_string()
     }
 
     /// The present day.
     #[getter]
     fn day(&self) -> u64 {
-        self.inner.day()
+        self.status().day
     }
 
     /// After how many days the whole floor repeats, once that has been seen.
     #[getter]
     fn period(&self) -> Option<u64> {
-        self.inner.repeat().map(|repeat| repeat.period)
+        self.status().repeat.map(|repeat| repeat.period)
     }
 
     /// The (q, r) by which it moves in one period.
     #[getter]
     fn shift(&self) -> Option<(i64, i64)> {
-        self.inner.repeat().map(|repeat| (repeat.shift.q, repeat.shift.r))
+        self.status().repeat.map(|repeat| (repeat.shift.q, repeat.shift.r))
     }
 
     /// How many tiles are black on the present day.
-    fn count(&self, py: Python<'_>) -> u64 {
-        py.detach(|| self.inner.count())
+    fn count(&self, py: Python<'_>) -> PyResult<u64> {
+        let run = &*self.read()?;
+        Ok(py.detach(|| run.simulation.count()))
     }
 
     /// Goes to the latest of `days`, and returns an array with the count of each, in the order given.
@@ -149,7 +199,7 @@ impl Simulation {
     /// and at its end; the same call goes on from there, in this process or in another.
     #[pyo3(signature = (days, *, progress = None, checkpoint = None, checkpoint_every = 300.0))]
     fn counts<'py>(
-        &mut self,
+        &self,
         days: &Bound<'py, PyAny>,
         progress: Option<Py<PyAny>>,
         checkpoint: Option<PathBuf>,
@@ -162,16 +212,17 @@ impl Simulation {
         if given.is_empty() {
             return Ok(Vec::new().into_pyarray(py));
         }
-        self.options.cancel.reset();
-        let black = detached(py, || {
+        let black = self.change(py, |run| {
             let days = Days::new(given.iter().copied())?;
-            let mut audience = Audience { counts: Vec::new(), progress: Progress::new(progress) };
-            let is_kept = checkpoint.map(|path| self.open_checkpoint(path, &days, interval)).transpose()?.is_some();
-            self.inner.report(
-                &days,
-                self.checkpoint.as_mut().filter(|_| is_kept).map(|open| &mut open.1),
-                &mut audience,
-            )?;
+            let mut audience = Audience { counts: Vec::new(), progress: Progress::new(progress), status: &self.status };
+            if let Some(path) = &checkpoint {
+                run.open_checkpoint(path, &days, &self.options)?;
+            }
+            let mut kept = run.checkpoint.as_mut().filter(|_| checkpoint.is_some());
+            if let Some(kept) = &mut kept {
+                kept.set_interval(interval);
+            }
+            run.simulation.report(&days, kept, &mut audience)?;
             let count =
                 |day: &u64| audience.counts[audience.counts.partition_point(|count| count.day < *day)].black as i64;
             Ok(given.iter().map(count).collect::<Vec<_>>())
@@ -180,25 +231,24 @@ impl Simulation {
     }
 
     /// Goes `days` further.
-    fn advance(&mut self, days: &Bound<'_, PyAny>) -> PyResult<()> {
+    fn advance(&self, days: &Bound<'_, PyAny>) -> PyResult<()> {
         let py = days.py();
-        let days = whole(days, "days")?;
-        self.options.cancel.reset();
-        detached(py, || self.inner.advance(days))
+        let days = arguments::day(days, "days")?;
+        self.change(py, |run| run.simulation.advance(days))
     }
 
     /// Goes to `day`, which must not have passed.
-    fn advance_to(&mut self, day: &Bound<'_, PyAny>) -> PyResult<()> {
+    fn advance_to(&self, day: &Bound<'_, PyAny>) -> PyResult<()> {
         let py = day.py();
-        let day = whole(day, "a day")?;
-        self.options.cancel.reset();
-        detached(py, || self.inner.advance_to(day))
+        let day = arguments::day(day, "a day")?;
+        self.change(py, |run| run.simulation.advance_to(day))
     }
 
     /// As `State.save`, without a copy of the floor.
     fn save(&self, py: Python<'_>, path: PathBuf) -> PyResult<()> {
+        let run = &*self.read()?;
         self.options.cancel.reset();
-        save(py, detached(py, || self.inner.try_state())?, &path, &self.options)
+        save(py, detached(py, || run.simulation.try_state())?, &path, &self.options)
     }
 
     fn __repr__(&self) -> String {

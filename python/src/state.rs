@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use hexfloor::{Format, Loaded, Options, escape_path};
+use hexfloor::{Format, Loaded, Options, Rule, escape_path};
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyType};
 
@@ -13,6 +13,8 @@ use crate::floor::Floor;
 use crate::interrupt::detached;
 
 /// A floor with its rule and day: what is loaded, simulated and saved. It never changes.
+///
+/// Under a rule with a torus, the floor is wrapped round it.
 #[pyclass(frozen, module = "hexfloor")]
 pub struct State(pub Arc<hexfloor::State>);
 
@@ -42,14 +44,26 @@ pub fn written(py: Python<'_>, state: &hexfloor::State, format: Format) -> PyRes
     Ok(bytes)
 }
 
+fn a_day(value: &Bound<'_, PyAny>) -> PyResult<u64> {
+    crate::arguments::day(value, "a day")
+}
+
 #[pymethods]
 impl State {
     #[new]
     #[pyo3(signature = (floor, rule = "B2/S12H", day = 0))]
-    fn new(py: Python<'_>, floor: &Floor, rule: &str, day: i128) -> PyResult<State> {
-        let rule = rule.parse().map_err(raised)?;
-        let day = crate::arguments::whole(day.into_pyobject(py)?.as_any(), "a day")?;
-        detached(py, || Ok(State(Arc::new(hexfloor::State::new(floor.0.floor.try_clone()?, rule, day)))))
+    fn new(py: Python<'_>, floor: &Floor, rule: &str, #[pyo3(from_py_with = a_day)] day: u64) -> PyResult<State> {
+        let rule: Rule = rule.parse().map_err(raised)?;
+        let options = options(None)?;
+        detached(py, || {
+            let mut state = hexfloor::State::new(floor.0.floor.try_clone()?, rule, 0);
+            if rule.torus().is_some() {
+                // A simulation wraps its floor round the torus, as saving does.
+                state = hexfloor::Simulation::new(state, &options)?.into_state();
+            }
+            state.day = day;
+            Ok(State(Arc::new(state)))
+        })
     }
 
     /// The black tiles.

@@ -2,6 +2,7 @@ import copy
 import pickle
 
 import numpy as np
+import pandas
 import pytest
 
 import hexfloor
@@ -53,6 +54,11 @@ def test_a_floor_is_a_set_of_flipped_tiles():
         (Floor.from_coordinates, [[1, np.nan]], ValueError, "whole"),
         (Floor.from_coordinates, np.array([[1, 2**64 - 1]], np.uint64), ValueError, "whole"),
         (Floor.from_coordinates, [[1, 3 * 10**18]], ValueError, "limit"),
+        (Floor.from_coordinates, [[1, 10**30]], ValueError, "whole"),
+        (Floor.from_coordinates, pandas.DataFrame({"q": [1, None], "r": [2, 3]}, dtype="Int64"), ValueError, "whole"),
+        (Floor.from_coordinates, pandas.DataFrame({"a": [1], "b": [2], "c": [3]}), ValueError, "q and r"),
+        (Floor.from_coordinates, np.ma.masked_equal([[1, 2], [3, 4]], 4), ValueError, "half masked"),
+        (Floor.from_array, np.ma.masked_equal([[1, 0]], 1), ValueError, "masked"),
         (hexfloor.load, "missing.txt", FileNotFoundError, "missing.txt"),
         (Floor.to_array, Floor.from_coordinates([(0, 0), (10**9, 10**9)]), MemoryError, "limit"),
     ],
@@ -80,3 +86,27 @@ def test_pickles_files_and_pictures(example, folder):
     assert hexfloor.load("floor.hexf") == State(simulation.floor)
     with pytest.warns(UserWarning, match="neither the day nor the rule"):
         simulation.state.save("floor.csv")
+
+
+FAR = 10**18 + 1
+
+
+@pytest.mark.parametrize(
+    "coordinates",
+    [
+        [[FAR, 0.0], [np.float32(3), np.int8(5)]],
+        pandas.DataFrame({"r": [0, 5], "q": [FAR, 3]}),
+        pandas.DataFrame({"R": [0.0, 5.0], "note": ["a", "b"], "Q": [FAR, 3]}),
+        pandas.DataFrame({"r": [0, 5], "column": [FAR, 3]}),
+        pandas.DataFrame([[FAR, 0], [3, 5]], dtype="Int64"),
+        np.ma.masked_equal([[FAR, 0], [7, 7], [3, 5]], 7),
+    ],
+)
+def test_coordinates_are_read_as_they_are_meant(coordinates):
+    assert Floor.from_coordinates(coordinates).to_coordinates().tolist() == [[FAR, 0], [3, 5]]
+
+
+def test_a_state_wraps_round_its_torus():
+    state = State(Floor.from_coordinates([(0, 0), (9, 0), (2, 1), (10, 9)]), "B2/S12H:T8,8", 1e3)
+    assert (state.floor.to_coordinates().tolist(), state.day) == ([[0, 0], [1, 0]], 1000)
+    assert pickle.loads(pickle.dumps(state)) == state

@@ -1,8 +1,10 @@
+import gc
 import multiprocessing
 import os
 import shutil
 import signal
 import threading
+from pathlib import Path
 
 import numpy as np
 import pandas
@@ -23,6 +25,8 @@ FAR = 10**6
         (np.array([100, 0, 100], np.uint8), [2208, 10, 2208]),
         ("10..1e2:x10", [37, 2208]),
         ([], []),
+        (1e2, [2208]),
+        (np.logspace(1, 2, 2), [37, 2208]),
     ],
 )
 def test_counts_follow_the_days_given(example, days, black):
@@ -35,6 +39,9 @@ def test_counts_follow_the_days_given(example, days, black):
         (-1, {}, ValueError),
         (range(10**12), {}, ValueError),
         (1.5, {}, TypeError),
+        (float("nan"), {}, TypeError),
+        (-1.0, {}, ValueError),
+        (123456789012345678.0, {}, ValueError),
         (1, {"rule": "B3/S23"}, ValueError),
         (1, {"threads": 0}, ValueError),
         (1, {"thread": 1}, TypeError),
@@ -72,6 +79,61 @@ def test_a_callback_hears_the_progress_and_can_end_the_run(example):
         simulation.counts(FAR, progress=lambda _: 1 / 0)
     with pytest.raises(ZeroDivisionError):
         hexfloor.batch("data/tiles.txt", FAR, ignore_forecast=True, progress=lambda _: 1 / 0)
+
+
+def test_a_callback_can_read_the_day_but_not_the_tiles(example):
+    days = []
+    simulation = Simulation(example)
+    simulation.counts(2000, progress=lambda _: days.append(simulation.day))
+    assert 0 < days[0] < days[-1] == 2000
+    with pytest.raises(RuntimeError, match="is running"):
+        simulation.counts(2100, progress=lambda _: simulation.floor)
+
+
+def test_a_checkpoint_is_known_by_its_file_and_not_by_its_name(example, folder):
+    simulation = Simulation(example)
+    simulation.counts(10, checkpoint="c.hexf")
+    assert simulation.counts([10, 20], checkpoint="./c.hexf").tolist() == [37, 132]
+    (folder / "b").mkdir()
+    (folder / "b" / "c.hexf").write_text("my notes")
+    os.chdir("b")
+    with pytest.raises(ValueError, match="not a checkpoint"):
+        simulation.counts(30, checkpoint="c.hexf")
+    assert (folder / "b" / "c.hexf").read_text() == "my notes"
+    assert simulation.counts([10, 40], checkpoint="../c.hexf").tolist() == [37, 406]
+
+
+def test_a_second_simulation_does_not_roll_a_checkpoint_back(example):
+    first, second = Simulation(example), Simulation(example)
+    first.counts(10, checkpoint="c.hexf")
+    second.counts(100, checkpoint="c.hexf")
+    with pytest.raises(ValueError, match="another simulation"):
+        first.counts(20, checkpoint="c.hexf")
+    assert hexfloor.load("c.hexf").day == 100
+
+
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+def test_a_forked_child_neither_uses_nor_frees_its_parents_checkpoint(example, folder):
+    simulations = [Simulation(example)]
+    simulations[0].counts(10, checkpoint="c.hexf")
+
+    def child():
+        with pytest.raises(BlockingIOError, match="another run"):
+            simulations.pop().counts(20, checkpoint="c.hexf")
+        gc.collect()
+
+    process = multiprocessing.get_context("fork").Process(target=child)
+    process.start()
+    process.join(60)
+    assert (process.exitcode, (folder / ".c.hexf.lock").exists(), hexfloor.load("c.hexf").day) == (0, True, 10)
+
+
+def test_a_floor_that_once_seemed_to_repeat_is_not_refused_for_it():
+    engulfed = Path(__file__).parents[2] / "tests" / "data" / "inputs" / "engulfed.csv"
+    simulation = Simulation(hexfloor.load(engulfed), memory_limit="45MiB")
+    for day in [700, 1400, 2000, 4500]:
+        simulation.advance_to(day)
+    assert simulation.count() == 4512682
 
 
 def test_a_checkpoint_goes_on_in_this_simulation_and_in_another(example):
