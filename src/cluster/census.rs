@@ -38,15 +38,15 @@ pub(super) struct Holding {
 impl Holding {
     /// `overhead` is how many tiles the rank sweeps for each of its [`loads`].
     pub fn of(sweep: &Sweep, overhead: f64, is_cancelled: bool, black: Vec<u64>) -> Holding {
-        let patches = || sweep.patches().iter().map(AsRef::<Patch>::as_ref);
-        let largest = patches().position_max_by_key(|patch| patch.box_size());
+        let patches = || sweep.patches().iter();
+        let largest = patches().position_max_by_key(|swept| swept.as_ref().words());
         let footprint = |of_largest: bool| {
             let chosen = patches().enumerate().filter(|&(index, _)| of_largest == (Some(index) == largest));
-            Footprint::of(sweep.day(), chosen.map(|(_, patch)| patch.extent()))
+            Footprint::of_swept(sweep.day(), chosen.map(|(_, swept)| swept))
         };
         Holding {
             is_cancelled,
-            words: Patch::box_size_of(sweep.patches()),
+            words: Patch::words_of(sweep.patches()),
             largest_patch: footprint(true),
             other_patches: footprint(false),
             profile: Profile::of(loads(sweep).map(|(rows, tiles)| (rows, overhead * tiles))),
@@ -66,8 +66,9 @@ impl Census {
     pub fn of(stripes: Vec<Holding>, day: u64) -> Result<Census> {
         const TOUCHING: usize = 32;
         let slices = stripes.iter().filter_map(|stripe| stripe.largest_patch.extent()).collect_vec();
-        let joined =
-            Footprint::of(day, group(slices.into_iter(), TOUCHING, &Budget::unlimited())?.extents.iter().copied());
+        let groups = group(slices.into_iter(), TOUCHING, &Budget::unlimited())?;
+        let mut joined = Footprint::of(day, groups.extents.iter().copied());
+        joined.covered = stripes.iter().map(|stripe| stripe.largest_patch.covered).sum();
         let footprint = stripes.iter().map(|stripe| stripe.other_patches).fold(joined, Footprint::with);
         Ok(Census { stripes, footprint })
     }

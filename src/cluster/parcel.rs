@@ -1,23 +1,28 @@
-//! Rows of a floor as a message: for each patch, a hexagon and the words of its rows.
+//! Rows of a floor as a message: for each patch, how many slices it has, their hexagons, and the words of their rows.
+
+use itertools::{Itertools, iproduct};
 
 use super::link::Parcel;
 use crate::error::Result;
 use crate::floor::Patch;
-use crate::geometry::{Extent, Span};
-use crate::grid::{Frame, Grid};
+use crate::geometry::{Extent, Span, Window};
 use crate::runtime::Budget;
 
 /// A hexagon's three spans.
-type Prefix = [u64; 6];
+type Spans = [u64; 6];
 
 pub(super) fn pack(patches: &[impl AsRef<Patch>], rows: &[Span], budget: &Budget) -> Result<Parcel> {
     let mut parcel = Parcel::new(budget);
-    for (patch, &rows) in itertools::iproduct!(patches.iter().map(AsRef::as_ref), rows) {
-        let Some(region) = patch.extent().in_rows(rows) else { continue };
-        let heading: Prefix = bytemuck::cast(region.spans());
-        parcel.make_room(heading.len() as u64 + region.r.range().map(|r| region.slots_in_row(r).len()).sum::<u64>())?;
-        parcel.extend(heading.into_iter())?;
-        patch.grid().rows_in(region, region.r).try_for_each(|(_, _, words)| parcel.extend(words.iter().copied()))?;
+    for (patch, &rows) in iproduct!(patches.iter().map(AsRef::as_ref), rows) {
+        let slices = patch.slices_in(rows).map(|slice| bytemuck::cast::<_, Spans>(slice.spans())).collect_vec();
+        if slices.is_empty() {
+            continue;
+        }
+        let rows = || patch.rows_in(Window { r: rows, ..Window::ENDLESS }).map(|(_, _, words)| words);
+        parcel.make_room((1 + slices.as_flattened().len() + rows().map(<[u64]>::len).sum::<usize>()) as u64)?;
+        parcel.push(slices.len() as u64)?;
+        parcel.extend(slices.as_flattened().iter().copied())?;
+        rows().try_for_each(|words| parcel.extend(words.iter().copied()))?;
     }
     Ok(parcel)
 }
@@ -26,15 +31,11 @@ pub(super) fn unpack(parcels: Vec<Parcel>, budget: &Budget) -> Result<Vec<Patch>
     let mut patches = Vec::new();
     for parcel in parcels {
         let mut left = &parcel[..];
-        while let Some((&heading, after)) = left.split_first_chunk() {
-            let region = Extent::of_spans(bytemuck::cast::<Prefix, _>(heading));
-            let mut grid = Grid::white(Frame::around(region), budget)?;
-            left = after;
-            for r in region.r.range() {
-                let row = grid.row_mut(r, region.slots_in_row(r));
-                row.copy_from_slice(left.split_off(..row.len()).expect("a parcel has whole rows"));
-            }
-            patches.extend(Patch::surveyed(grid, region));
+        while let Some(&count) = left.split_off_first() {
+            let mut take = |words: usize| left.split_off(..words).expect("a parcel has whole patches");
+            let spans: &[Spans] = take(count as usize * size_of::<Spans>() / 8).as_chunks().0;
+            let slices = spans.iter().map(|&spans| Extent::of_spans(bytemuck::cast(spans))).collect_vec();
+            patches.extend(Patch::of_slices(&slices, budget, |row| row.copy_from_slice(take(row.len())))?);
         }
     }
     Ok(patches)

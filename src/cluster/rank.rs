@@ -171,7 +171,7 @@ impl Rank {
             fetched => fetched?,
         };
         let swept_before = self.sweep.swept_cells();
-        let swept = match self.cuts.owned(self.team.rank, self.sweep.rule().torus()) {
+        let own = match self.cuts.owned(self.team.rank, self.sweep.rule().torus()) {
             Some(owned) => {
                 let prepared = self.sweep.prepare(schedule, owned, (received, AcrossEdges), &self.engine);
                 self.team.agree(prepared)?.sweep(&self.engine)
@@ -180,10 +180,9 @@ impl Rank {
                 self.sweep.take_floor();
                 self.team.agree(Ok(()))?;
                 self.sweep.skip(schedule.days as u64);
-                Ok(schedule.tally())
+                schedule.tally()
             }
         };
-        let own = self.team.agree(swept).inspect_err(|_| self.is_torn = true)?;
         if let load @ 1.0.. = loads(&self.sweep).map(|(_, tiles)| tiles).sum::<f64>() {
             let overhead = (self.sweep.swept_cells() - swept_before) / (schedule.days as f64 * load);
             self.overhead += LEARNING_RATE * (overhead.clamp(1.0, MOST_OVERHEAD) - self.overhead);

@@ -156,7 +156,7 @@ impl Stepper for Cluster {
 impl Cluster {
     fn share_out_or_take_back(&mut self, last_day: u64) -> Result<()> {
         let words =
-            self.alone().map_or_else(|| self.rank.census.words(), |alone| Patch::box_size_of(alone.sweep().patches()));
+            self.alone().map_or_else(|| self.rank.census.words(), |alone| Patch::words_of(alone.sweep().patches()));
         let most_words = self.rank.engine.tuning.shared_words;
         if words <= most_words / SHRUNK {
             self.trial_end = None;

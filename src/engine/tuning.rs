@@ -14,6 +14,11 @@ pub(crate) struct Tuning {
     pub band_rows: Option<usize>,
     /// The fewest rows in a slice of a floor's outline. A visit blurs anything finer.
     pub outline_rows: usize,
+    /// The rows of a slab that a visit makes, unless that leaves it fewer than `slab_words`.
+    pub slab_rows: u64,
+    pub slab_words: u64,
+    /// The fewest words that the threads write in a wave, where memory is not short.
+    pub wave_words: u64,
     /// Bytes of a file that a thread takes at once: they stay in its second-level cache between
     /// the read and the parse.
     pub chunk_bytes: usize,
@@ -35,6 +40,9 @@ impl Default for Tuning {
             visit_days: None,
             band_rows: None,
             outline_rows: 32,
+            slab_rows: 128,
+            slab_words: 8 << 10,
+            wave_words: 1536 << 10,
             chunk_bytes: 256 << 10,
             shared_words: 1 << 15,
             parcel_words: 1 << 17,

@@ -8,7 +8,7 @@ use super::{Floor, Patch, bools};
 use crate::engine::{Engine, Options};
 use crate::error::{Error, ErrorKind, Result};
 use crate::geometry::{Extent, Hex, Span, Window};
-use crate::grid::{Frame, Grid};
+use crate::grid::{Frame, Grid, Silhouette};
 use crate::runtime::{ask_for_huge_pages, zeroed};
 
 /// Some rows and columns of a floor.
@@ -65,11 +65,14 @@ impl Floor {
         let r = span(origin.r, &rows);
         let black = black.slice(s![rows, columns]);
         let region = Extent::of_row(r.low, q).union(Extent::of_row(r.high, q));
-        let mut grid = Grid::white(Frame::around(region), &engine.budget)?;
-        grid.fill_bands(region, Some(&engine), |band, words| {
-            for row in band.rows.range().take_while(|_| engine.cancel.check().is_ok()) {
+        let mut silhouette = Silhouette::within(Frame::around(region))?;
+        silhouette.add(Frame::around(region));
+        engine.budget.check(silhouette.bytes())?;
+        let mut grid = Grid::white(silhouette.frames(), &engine.budget)?;
+        engine.pool.for_each(engine.threads_for(grid.words()), grid.slabs_mut().iter_mut(), |slab| {
+            for row in slab.frame().rows.range().take_while(|_| engine.cancel.check().is_ok()) {
                 let tiles = black.row((row - r.low) as usize);
-                let words = &mut words[band.indices(row, band.slots)];
+                let words = slab.row_mut(row, q.slots());
                 match tiles.as_slice() {
                     Some(tiles) => bools::pack_row(tiles, q.low, words),
                     None => bools::pack_row(&tiles.to_vec(), q.low, words),
@@ -135,17 +138,16 @@ impl Floor {
             threads,
             rows.pieces(band_rows).zip(tiles.chunks_mut(band_rows * width)),
             |(rows, tiles)| {
-                for patch in &self.patches {
-                    let Some(region) = patch.extent().within(Window { q: columns, r: rows }) else { continue };
-                    for r in region.r.range() {
-                        let q = region.columns_in(Span::new(r, r));
-                        let row = &mut tiles[(r - rows.low) as usize * width..];
-                        bools::unpack_row(
-                            patch.grid().row(r, q.slots()),
-                            q.low,
-                            &mut row[(q.low - columns.low) as usize..][..q.len() as usize],
-                        );
-                    }
+                let window = Window { q: columns, r: rows };
+                for (r, slot, words) in self.patches.iter().flat_map(|patch| patch.rows_in(window)) {
+                    let first = columns.low.max(64 * slot);
+                    let last = columns.high.min(64 * (slot + words.len() as i64) - 1);
+                    let row = &mut tiles[(r - rows.low) as usize * width..];
+                    bools::unpack_row(
+                        words,
+                        first,
+                        &mut row[(first - columns.low) as usize..=(last - columns.low) as usize],
+                    );
                 }
             },
         );

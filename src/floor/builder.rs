@@ -1,11 +1,14 @@
 //! Takes black tiles in the order of their rows, and then lays them out on grids.
 
 use super::groups::group;
-use super::{APART, Floor, Patch, Word};
-use crate::engine::Engine;
+use super::{APART, Floor, Patch, Word, join};
 use crate::error::Result;
 use crate::geometry::{Extent, Span};
+use crate::grid::{Frame, Grid, SLAB_ROWS, Silhouette};
 use crate::runtime::{Budget, BudgetVec, with_room};
+
+/// Once this many words wait, they are laid out where the next slab begins. So a floor is never held twice.
+const WAITING_WORDS: usize = 1 << 16;
 
 /// Words in a row, none of them white.
 #[derive(Clone, Copy)]
@@ -32,12 +35,21 @@ struct Clump {
 pub(crate) struct Builder {
     words: BudgetVec<u64>,
     stretches: BudgetVec<Stretch>,
+    /// Of earlier rows.
+    patches: Vec<Patch>,
+    words_in_patches: usize,
     budget: Budget,
 }
 
 impl Builder {
     pub fn new(budget: &Budget) -> Self {
-        Builder { words: BudgetVec::new(budget), stretches: BudgetVec::new(budget), budget: budget.clone() }
+        Builder {
+            words: BudgetVec::new(budget),
+            stretches: BudgetVec::new(budget),
+            patches: Vec::new(),
+            words_in_patches: 0,
+            budget: budget.clone(),
+        }
     }
 
     /// The floor with these words black, which ascend by row.
@@ -87,6 +99,10 @@ impl Builder {
     #[inline]
     fn make_room(&mut self, r: i64, slots: Span) -> Result<()> {
         debug_assert!(self.stretches.last().is_none_or(|last| last.r <= r));
+        let begins_slab = |last: &Stretch| last.r.div_euclid(SLAB_ROWS) < r.div_euclid(SLAB_ROWS);
+        if self.words.len() >= WAITING_WORDS && self.stretches.last().is_some_and(begins_slab) {
+            self.lay_out()?;
+        }
         self.words.make_room(slots.len())?;
         match self.stretches.last_mut() {
             Some(last) if (last.r, last.slots.high + 1) == (r, slots.low) => last.slots.high = slots.high,
@@ -96,15 +112,23 @@ impl Builder {
     }
 
     pub fn words(&self) -> usize {
-        self.words.len()
+        self.words_in_patches + self.words.len()
     }
 
-    pub fn finish(self) -> Result<Floor> {
-        self.finish_on(None)
+    pub fn finish(mut self) -> Result<Floor> {
+        let has_portions = !self.patches.is_empty();
+        self.lay_out()?;
+        let Builder { mut patches, budget, words, stretches, .. } = self;
+        drop((words, stretches));
+        if has_portions {
+            join(&mut patches, APART, &budget, |_| {})?;
+        }
+        Ok(Floor { patches })
     }
 
-    /// On the threads of `engine`, if there is one.
-    pub fn finish_on(self, engine: Option<&Engine>) -> Result<Floor> {
+    /// Moves the words that wait into patches.
+    #[inline(never)]
+    fn lay_out(&mut self) -> Result<()> {
         let mut clumps = BudgetVec::<Clump>::new(&self.budget);
         for stretch in self.stretches.iter() {
             let extent = Extent::of_words(stretch.r, stretch.slots.low, stretch.words_in(&self.words))
@@ -118,25 +142,62 @@ impl Builder {
         }
         let groups = group(clumps.iter().map(|clump| clump.extent), APART, &self.budget)?;
 
-        let grids = groups.extents.iter().map(|&extent| Patch::bytes_around(extent));
-        self.budget.check(grids.fold(0, u64::saturating_add))?;
-        let mut canvases = with_room(groups.extents.len() as u64)?;
+        let stretches_by_group = || {
+            let group_of_each = clumps.iter().zip(groups.group_of.iter());
+            let group_of_each = group_of_each.flat_map(|(clump, &group)| std::iter::repeat_n(group, clump.stretches));
+            self.stretches.iter().zip(group_of_each)
+        };
+
+        let mut silhouettes = BudgetVec::new(&self.budget);
         for &extent in groups.extents.iter() {
-            canvases.push(Patch::canvas(extent, &self.budget)?);
+            silhouettes.push(Silhouette::within(Frame::around(extent))?)?;
         }
-        let mut left = &self.stretches[..];
-        for (clump, &group) in clumps.iter().zip(groups.group_of.iter()) {
-            let stretches;
-            (stretches, left) = left.split_at(clump.stretches);
-            canvases[group].grid.fill_bands(clump.extent, engine, |band, words| {
-                let first = stretches.partition_point(|stretch| stretch.r < band.rows.low);
-                for stretch in stretches[first..].iter().take_while(|stretch| stretch.r <= band.rows.high) {
-                    // The two ends of a torus's row can meet in one word.
-                    let row = &mut words[band.indices(stretch.r, stretch.slots)];
-                    row.iter_mut().zip(stretch.words_in(&self.words)).for_each(|(to, from)| *to |= from);
-                }
-            });
+        for (stretch, group) in stretches_by_group() {
+            silhouettes[group].add(Frame { rows: Span::new(stretch.r, stretch.r), slots: stretch.slots });
         }
-        Ok(Floor { patches: canvases.into_iter().map(Patch::from).collect() })
+        self.budget.check(silhouettes.iter().map(Silhouette::bytes).fold(0, u64::saturating_add))?;
+        let mut grids = with_room(silhouettes.len() as u64)?;
+        for silhouette in silhouettes.iter() {
+            grids.push(Grid::white(silhouette.frames(), &self.budget)?);
+        }
+        // The row and slot from which on all is still white.
+        let mut white_from = (i64::MIN, i64::MIN);
+        for (stretch, group) in stretches_by_group() {
+            let row = grids[group].row_mut(stretch.r, stretch.slots);
+            let words = stretch.words_in(&self.words);
+            if (stretch.r, stretch.slots.low) >= white_from {
+                // Reading a fresh page before it is written would make it fault twice.
+                row.copy_from_slice(words);
+            } else {
+                // The two ends of a torus's row can meet in one word.
+                row.iter_mut().zip(words).for_each(|(to, from)| *to |= from);
+            }
+            white_from = white_from.max((stretch.r, stretch.slots.high + 1));
+        }
+        self.patches
+            .extend(grids.into_iter().zip(groups.extents.iter()).map(|(grid, &extent)| Patch::new(grid, extent)));
+        self.words_in_patches += self.words.len();
+        self.words.clear();
+        self.stretches.clear();
+        Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use itertools::{Itertools, iproduct};
+
+    use super::*;
+
+    #[test]
+    fn a_floor_that_is_laid_out_in_portions_has_the_same_tiles_and_patches() {
+        // Two legs that meet only in the last rows, and a third that stays apart.
+        let is_black = |&(r, slot): &(i64, i64)| slot % 30 < 20 || r > 3990 && slot < 30;
+        let places = iproduct!(-9..4000, 0..80).filter(is_black);
+        let words = places.map(|(r, slot)| Word { r, slot, bits: (r * 977 + slot) as u64 | 1 << 63 }).collect_vec();
+        assert!(words.len() > 3 * WAITING_WORDS);
+        let floor = Builder::floor_of(words.iter().copied(), &Budget::unlimited()).unwrap();
+        assert!(floor.words().eq(words));
+        assert_eq!(floor.patches().len(), 2);
     }
 }

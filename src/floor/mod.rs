@@ -5,6 +5,7 @@ mod bools;
 mod builder;
 mod flipper;
 mod groups;
+mod join;
 mod patch;
 mod sink;
 mod state;
@@ -24,6 +25,7 @@ pub use array::FloorArray;
 pub(crate) use builder::Builder;
 pub(crate) use flipper::Flipper;
 pub(crate) use groups::group;
+pub(crate) use join::{Joinable, join};
 pub(crate) use patch::Patch;
 pub(crate) use sink::{Collector, Sink, Wrapping};
 pub use state::State;
@@ -122,12 +124,8 @@ impl Floor {
             return Ok(());
         }
         match self.patches.iter_mut().find(|patch| patch.extent().overlaps(&spot.grown(APART))) {
-            Some(patch) => patch.turn_black(tile, engine)?,
-            None => {
-                let mut canvas = Patch::canvas(spot, &engine.budget)?;
-                canvas.grid.set(tile, true);
-                self.patches.push(canvas.into());
-            }
+            Some(patch) => patch.turn_black(tile, &engine.budget)?,
+            None => self.patches.push(Patch::of_tile(tile, &engine.budget)?),
         }
         Ok(())
     }
@@ -197,7 +195,7 @@ impl Floor {
     }
 
     pub(crate) fn bytes_of_copy(patches: &[impl AsRef<Patch>]) -> u64 {
-        patches.iter().map(|patch| Patch::bytes_around(patch.as_ref().extent())).sum()
+        patches.iter().map(|patch| patch.as_ref().bytes_of_copy()).sum()
     }
 }
 

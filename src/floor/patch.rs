@@ -7,7 +7,7 @@ use super::APART;
 use crate::engine::Engine;
 use crate::error::Result;
 use crate::geometry::{Extent, Hex, Span, Window};
-use crate::grid::{Frame, Grid};
+use crate::grid::{Buffer, Frame, Grid, Silhouette, Slab};
 use crate::runtime::Budget;
 
 /// A patch with fewer black tiles than one in this many is mostly gaps.
@@ -25,18 +25,6 @@ pub(crate) struct Patch {
     extent: Extent,
 }
 
-/// A patch that is still being painted. Its tiles must come to reach all six sides of the extent.
-pub(crate) struct Canvas {
-    pub grid: Grid,
-    extent: Extent,
-}
-
-impl From<Canvas> for Patch {
-    fn from(Canvas { grid, extent }: Canvas) -> Patch {
-        Patch { grid: Arc::new(grid), extent }
-    }
-}
-
 /// So that what reads patches can also read those that are kept beside something else.
 impl AsRef<Patch> for Patch {
     fn as_ref(&self) -> &Patch {
@@ -45,45 +33,85 @@ impl AsRef<Patch> for Patch {
 }
 
 impl Patch {
+    /// The tiles of `grid` must reach all six sides of `extent`, and none beyond.
+    pub(super) fn new(grid: Grid, extent: Extent) -> Patch {
+        Patch { grid: Arc::new(grid), extent }
+    }
+
+    pub(super) fn of_tile(tile: Hex, budget: &Budget) -> Result<Patch> {
+        let extent = Extent::of_tile(tile);
+        let mut grid = Grid::white([Frame::around(extent)].into_iter(), budget)?;
+        grid.set(tile, true);
+        Ok(Patch::new(grid, extent))
+    }
+
+    /// The tiles of `grid`, which all lie in `region`, unless there are none.
+    pub(super) fn surveyed(grid: Grid, region: Extent) -> Option<Patch> {
+        grid.survey(region).map(|extent| Patch::new(grid, extent))
+    }
+
+    /// The black tiles in `slices`, which go from north to south and share no row. `fill` is given the words of
+    /// each of their rows in turn, as [`Patch::rows_in`] gives them.
+    pub fn of_slices(slices: &[Extent], budget: &Budget, mut fill: impl FnMut(&mut [u64])) -> Result<Option<Patch>> {
+        let mut grid = Grid::white(slices.iter().copied().map(Frame::around), budget)?;
+        for (slab, slice) in grid.slabs_mut().iter_mut().zip(slices) {
+            slice.r.range().for_each(|r| fill(slab.row_mut(r, slice.slots_in_row(r))));
+        }
+        Ok(slices.iter().copied().reduce(Extent::union).and_then(|region| Patch::surveyed(grid, region)))
+    }
+
     /// The same tiles in the same memory. Neither patch may change until the other is dropped.
     pub fn shared(&self) -> Patch {
         Patch { grid: self.grid.clone(), extent: self.extent }
     }
 
-    fn grid_mut(&mut self) -> &mut Grid {
-        Arc::get_mut(&mut self.grid).expect("a patch does not change while it is shared")
+    /// For the sweep. All others read [rows](Patch::rows_in).
+    pub fn grid(&self) -> &Grid {
+        &self.grid
     }
-    /// A white grid that just holds `extent`.
-    pub fn canvas(extent: Extent, budget: &Budget) -> Result<Canvas> {
-        Ok(Canvas { grid: Grid::white(Frame::around(extent), budget)?, extent })
+
+    pub(super) fn grid_mut(&mut self) -> &mut Grid {
+        Arc::get_mut(&mut self.grid).expect("a patch does not change while it is shared")
     }
 
     /// A copy without padding.
     pub(super) fn try_clone(&self, engine: &Engine) -> Result<Patch> {
-        let mut canvas = Patch::canvas(self.extent, &engine.budget)?;
-        canvas.grid.paste(&self.grid, self.extent, engine);
-        Ok(canvas.into())
+        let mut grid = Grid::white(self.slices().map(Frame::around), &engine.budget)?;
+        let copy = |slab: &mut Slab| slab.paste(&self.grid.slabs_in(slab.frame().rows)[0], slab.frame());
+        engine.pool.for_each(engine.threads_for(self.words()), grid.slabs_mut().iter_mut(), copy);
+        Ok(Patch::new(grid, self.extent))
+    }
+
+    /// What [`Patch::try_clone`] reserves.
+    pub(super) fn bytes_of_copy(&self) -> u64 {
+        self.slices().map(|slice| Buffer::bytes_for(Frame::around(slice).words())).sum()
     }
 
     /// A copy of the tiles in `window`, moved by `shift`, unless all of them are white.
     pub fn cut_out(&self, window: Window, shift: Hex, budget: &Budget) -> Result<Option<Patch>> {
         let Some(region) = self.extent.within(window) else { return Ok(None) };
-        let mut grid = Grid::white(Frame::around(region.moved(shift)), budget)?;
-        grid.paste_moved(Some(&self.grid), region.window(), shift);
+        let mut grid = Grid::white(self.grid.slices(region).map(|slice| Frame::around(slice.moved(shift))), budget)?;
+        for slab in grid.slabs_mut() {
+            let source = self.grid.slabs_in(slab.frame().rows.moved(-shift.r)).first();
+            slab.paste_moved(source, region.window(), shift);
+        }
         Ok(Patch::surveyed(grid, region.moved(shift)))
     }
 
-    /// The tiles of `grid`, which all lie in `region`, unless there are none.
-    pub fn surveyed(grid: Grid, region: Extent) -> Option<Patch> {
-        Some(Patch { extent: grid.survey(region, region.r)?, grid: Arc::new(grid) })
-    }
-
-    /// Lets `paste` add tiles within `region`, which the grid must have room for. If they do not
-    /// reach all its sides, the extent is too large until the patch is next swept or cropped.
-    pub fn add(&mut self, region: Extent, paste: impl FnOnce(&mut Grid)) {
-        self.extent = self.extent.union(region);
-        assert!(self.grid.frame().contains(&Frame::around(self.extent)));
-        paste(self.grid_mut());
+    /// Adds its own tiles in each region once more, moved by the shift that comes with it. They must land
+    /// outside all the regions. If they do not reach all their region's sides, the extent is too large until
+    /// the patch is next swept or cropped. Returns where the copies lie.
+    pub fn repeat_moved(&mut self, regions: &[(Extent, Hex)], budget: &Budget) -> Result<Vec<Extent>> {
+        let mut copies = Vec::new();
+        for &(region, shift) in regions {
+            copies.extend(self.grid.slices(region).map(|slice| slice.moved(shift)));
+        }
+        let Some(needed) = Silhouette::of(copies.iter().copied().map(Frame::around))? else { return Ok(copies) };
+        let grid = self.grid_mut();
+        grid.make_room(&needed.frames().collect::<Vec<_>>(), budget)?;
+        regions.iter().for_each(|&(region, shift)| grid.repeat_moved(region.window(), shift));
+        self.extent = copies.iter().copied().fold(self.extent, Extent::union);
+        Ok(copies)
     }
 
     /// Keeps only the tiles in `window`. Returns as [`Patch::rewrite`] does.
@@ -91,13 +119,9 @@ impl Patch {
     pub fn crop(&mut self, window: Window) -> bool {
         let extent = self.extent;
         self.rewrite(|grid| {
-            grid.crop(extent, window);
-            grid.survey(extent, extent.r)
+            grid.crop(window);
+            grid.survey(extent)
         })
-    }
-
-    pub fn grid(&self) -> &Grid {
-        &self.grid
     }
 
     pub fn extent(&self) -> Extent {
@@ -108,36 +132,63 @@ impl Patch {
         patches.iter().map(|patch| patch.as_ref().extent).reduce(Extent::union)
     }
 
+    /// Hexagons that share no row and together hold all its tiles, from north to south.
+    pub fn slices(&self) -> impl Iterator<Item = Extent> + Clone {
+        self.grid.slices(self.extent)
+    }
+
+    /// As [`Patch::slices`], for its tiles in `rows`.
+    pub fn slices_in(&self, rows: Span) -> impl Iterator<Item = Extent> {
+        self.extent.in_rows(rows).into_iter().flat_map(|region| self.grid.slices(region))
+    }
+
+    /// The rows of its slices in `window`, each as its number, its first slot, and its words. The first and the
+    /// last word can reach out of the window.
+    pub fn rows_in(&self, window: Window) -> impl Iterator<Item = (i64, i64, &[u64])> {
+        self.extent.within(window).into_iter().flat_map(|region| self.grid.rows_in(region))
+    }
+
+    /// The first slot of row `r`, and words that hold all its black tiles.
+    fn row(&self, r: i64) -> Option<(i64, &[u64])> {
+        self.grid.row(r, self.extent.r().contains(&r).then(|| self.extent.slots_in_row(r))?)
+    }
+
+    /// The black tiles in row `r`.
+    pub fn count_row(&self, r: i64, engine: &Engine) -> u64 {
+        self.row(r).map_or(0, |(_, words)| engine.backend.count(words))
+    }
+
     /// The black tiles of all `patches`, counted on all threads.
     pub fn count_all<P: AsRef<Patch> + Sync>(patches: &[P], engine: &Engine) -> u64 {
-        let is_large = |patch: &&Patch| engine.threads_for(patch.box_size()) > 1;
+        let is_large = |patch: &&Patch| engine.threads_for(patch.words()) > 1;
         let count = |patch: &Patch| patch.count_rows(1, engine);
         let count_small = |group: &[P]| group.iter().map(P::as_ref).filter(|patch| !is_large(patch)).map(count).sum();
-        let threads = engine.threads_for(Patch::box_size_of(patches));
+        let threads = engine.threads_for(Patch::words_of(patches));
         let groups = patches.chunks(patches.len().div_ceil(threads).max(1)).collect();
         let small: Vec<u64> = engine.pool.map(threads, groups, count_small);
         patches.iter().map(P::as_ref).filter(is_large).map(count).chain(small).sum()
     }
 
-    pub fn box_size_of(patches: &[impl AsRef<Patch>]) -> u64 {
-        patches.iter().map(|patch| patch.as_ref().box_size()).sum()
-    }
-
     /// The black tiles in every `step`th row, counted on all threads.
-    pub fn count_rows(&self, step: usize, engine: &Engine) -> u64 {
+    fn count_rows(&self, step: usize, engine: &Engine) -> u64 {
         let black = AtomicU64::new(0);
-        let threads = engine.threads_for(self.box_size() / step as u64);
+        let threads = engine.threads_for(self.words() / step as u64);
         let bands = self.extent.r.pieces(self.extent.r.len().div_ceil(threads as u64) as usize);
         engine.pool.for_each(threads, bands, |rows| {
-            let row = |r: i64| engine.backend.count(self.grid.row(r, self.extent.slots_in_row(r)));
-            black.fetch_add(rows.range().step_by(step).map(row).sum(), Ordering::Relaxed);
+            let count = match step {
+                // Counting the white padding too is quicker than finding each row's ends.
+                1 => self.grid.words_in(rows).map(|words| engine.backend.count(words)).sum(),
+                _ => rows.range().step_by(step).map(|r| self.count_row(r, engine)).sum(),
+            };
+            black.fetch_add(count, Ordering::Relaxed);
         });
         black.into_inner()
     }
 
     /// Whether it is worth seeing if its tiles lie in groups that are far apart.
     pub fn may_have_parts(&self, engine: &Engine) -> bool {
-        let is_dense = |step: usize| self.count_rows(step, engine) * SPARSE >= self.box_size() * 64;
+        let tiles_in_box = Frame::around(self.extent).words().saturating_mul(64);
+        let is_dense = |step: usize| self.count_rows(step, engine) * SPARSE >= tiles_in_box;
         // In most patches, a few rows alone show that there are many tiles and no gap.
         self.extent.q.len().max(self.extent.r.len()) >= LEAST_SPLIT_SIDE
             && (!is_dense(32) && !is_dense(1) || self.has_gap(32) && self.has_gap(1))
@@ -152,29 +203,34 @@ impl Patch {
             if r.abs_diff(last_black_row) > APART as u64 {
                 return true;
             }
+            let Some((first, words)) = self.row(r) else { continue };
             let add = |any: u64, (column, word): (&mut u64, &u64)| {
                 *column |= word;
                 any | word
             };
-            if columns.iter_mut().zip(self.grid.row(r, slots)).fold(0, add) != 0 {
+            if columns[(first - slots.low) as usize..].iter_mut().zip(words).fold(0, add) != 0 {
                 last_black_row = r;
             }
         }
         columns.windows(APART / 64).any(|words| words.iter().all(|&word| word == 0))
     }
 
-    /// How many words the bounding box of the black tiles takes.
-    pub fn box_size(&self) -> u64 {
-        Frame::around(self.extent).bytes() / 8
+    /// About how many words it takes to read it.
+    pub fn words(&self) -> u64 {
+        Frame::around(self.extent).words().min(self.grid.words())
+    }
+
+    pub fn words_of(patches: &[impl AsRef<Patch>]) -> u64 {
+        patches.iter().map(|patch| patch.as_ref().words()).sum()
+    }
+
+    /// The most words that one of its rows has.
+    pub(super) fn widest_row(&self) -> u64 {
+        self.slices().map(|slice| slice.q.slots().len()).max().unwrap_or(0)
     }
 
     pub fn bytes(&self) -> u64 {
         self.grid.bytes()
-    }
-
-    /// What a patch with this extent takes without padding.
-    pub fn bytes_around(extent: Extent) -> u64 {
-        Grid::bytes_for(Frame::around(extent))
     }
 
     pub(super) fn charge_to(&mut self, budget: &Budget) {
@@ -182,19 +238,16 @@ impl Patch {
     }
 
     pub fn is_black(&self, tile: Hex) -> bool {
-        self.extent.q().contains(&tile.q)
-            && self.extent.r().contains(&tile.r)
-            && self.grid.tiles(tile.r, Span::new(tile.q, tile.q))[0]
+        self.extent.q().contains(&tile.q) && self.extent.r().contains(&tile.r) && self.grid.get(tile) == Some(true)
     }
 
-    /// Moves the tiles to a grid with this `frame`, in the memory of an `unused` one if there is one.
-    /// Returns the old grid.
-    pub fn move_to(&mut self, frame: Frame, unused: Option<Grid>, engine: &Engine) -> Result<Grid> {
+    /// Moves the tiles to a single slab with this `frame`.
+    pub fn move_to(&mut self, frame: Frame, budget: &Budget) -> Result<()> {
         assert!(frame.contains(&Frame::around(self.extent)));
-        let will_be_reused = unused.is_some();
-        let mut grid = Grid::white_for_sweep(frame, unused, will_be_reused.then_some(self.grid_mut()), engine)?;
-        grid.paste(&self.grid, self.extent, engine);
-        Ok(std::mem::replace(self.grid_mut(), grid))
+        let mut single = Slab::white(frame, budget)?;
+        self.grid.slabs().iter().for_each(|slab| single.paste(slab, Frame::around(self.extent)));
+        *self.grid_mut() = Grid::of_slabs(vec![single]);
+        Ok(())
     }
 
     /// Lets `change` rewrite or replace the grid and say the new extent. Returns whether any tile
@@ -202,7 +255,6 @@ impl Patch {
     #[must_use]
     pub fn rewrite(&mut self, change: impl FnOnce(&mut Grid) -> Option<Extent>) -> bool {
         let Some(extent) = change(self.grid_mut()) else { return false };
-        assert!(self.grid.frame().contains(&Frame::around(extent)));
         self.extent = extent;
         true
     }
@@ -214,18 +266,20 @@ impl Patch {
         self.rewrite(|grid| {
             grid.set(tile, false);
             let is_inside = extent.contains(&Extent::of_tile(tile).grown(1));
-            if is_inside { Some(extent) } else { grid.survey(extent, extent.r) }
+            if is_inside { Some(extent) } else { grid.survey(extent) }
         })
     }
 
-    pub(super) fn turn_black(&mut self, tile: Hex, engine: &Engine) -> Result<()> {
-        let extent = self.extent.union(Extent::of_tile(tile));
-        if !self.grid.frame().contains(&Frame::around(extent)) {
-            let frame = Frame::with_slack(extent.r, extent.q, u64::MAX);
-            self.move_to(frame, None, engine)?;
+    pub(super) fn turn_black(&mut self, tile: Hex, budget: &Budget) -> Result<()> {
+        let spot = Extent::of_tile(tile);
+        if self.grid.get(tile).is_none() {
+            // The next tile is likely to lie near.
+            let width = self.row(tile.r).map_or(0, |(_, words)| words.len() as i64);
+            let near = Frame::with_slack(spot.window(), 0);
+            self.grid_mut().make_room(&[Frame { slots: near.slots.grown(width / 4), ..near }], budget)?;
         }
         self.grid_mut().set(tile, true);
-        self.extent = extent;
+        self.extent = self.extent.union(spot);
         Ok(())
     }
 }

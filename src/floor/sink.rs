@@ -48,14 +48,9 @@ impl Collector {
         self.flipper.words() + self.builder.words()
     }
 
-    pub fn finish(self) -> Result<Floor> {
-        self.into_builder()?.finish()
-    }
-
-    /// For a caller who has threads to finish on.
-    pub fn into_builder(mut self) -> Result<Builder> {
+    pub fn finish(mut self) -> Result<Floor> {
         self.flipper.add_to(&mut self.builder)?;
-        Ok(self.builder)
+        self.builder.finish()
     }
 }
 

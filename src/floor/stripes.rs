@@ -12,13 +12,11 @@ use crate::runtime::refused;
 pub(crate) struct Stripe<'a> {
     pub rows: Span,
     patches: Vec<&'a Patch>,
+    /// The most words that one of its rows can have.
+    width: u64,
 }
 
 impl Stripe<'_> {
-    /// The words in a row of its patches' boxes.
-    fn width(&self) -> u64 {
-        self.patches.iter().copied().map(width).sum()
-    }
     /// By row and then slot.
     pub fn words(&self) -> impl Iterator<Item = Word> {
         words::in_rows(self.patches.iter().copied(), self.rows)
@@ -27,10 +25,6 @@ impl Stripe<'_> {
     pub fn words_moved(&self, by: Hex) -> impl Iterator<Item = Word> {
         words::moved(self.words(), by)
     }
-}
-
-fn width(patch: &Patch) -> u64 {
-    patch.extent().q.slots().len()
 }
 
 /// Takes the next numbers of an encoding.
@@ -55,7 +49,7 @@ pub(crate) fn encode_stripes<T: Send>(
         Ok((numbers, outcome))
     };
     // A single row can be as large as the floor, so its numbers must not wait in memory.
-    let is_too_wide = |stripe: &Stripe<'_>| stripe.width() > stripe_words(engine);
+    let is_too_wide = |stripe: &Stripe<'_>| stripe.width > stripe_words(engine);
     let work = |stripe| if is_too_wide(&stripe) { Either::Left(stripe) } else { Either::Right(into_memory(&stripe)) };
     for_each_stripe(patches, engine, work, |worked| {
         take(match worked {
@@ -79,33 +73,36 @@ pub(crate) fn for_each_stripe<'a, T: Send>(
     mut take: impl FnMut(T) -> Result<()>,
 ) -> Result<()> {
     const STRIPES_PER_THREAD: usize = 4;
-    let threads = engine.threads_for(Patch::box_size_of(patches));
+    let threads = engine.threads_for(Patch::words_of(patches));
     for wave in &stripes(patches, stripe_words(engine)).chunks(STRIPES_PER_THREAD * threads) {
         engine.pool.map(threads, wave.collect(), &work).into_iter().try_for_each(&mut take)?;
     }
     Ok(())
 }
 
-/// Each has about `words` of the patches' boxes, or a single row.
+/// Each has at most about `words`, or a single row.
 pub(crate) fn stripes<P: AsRef<Patch>>(patches: &[P], words: u64) -> impl Iterator<Item = Stripe<'_>> {
     let mut waiting = patches.iter().map(P::as_ref).sorted_by_key(|patch| patch.extent().r.low).peekable();
-    let mut open = Vec::<&Patch>::new();
+    // Each with its widest row.
+    let mut open = Vec::<(&Patch, u64)>::new();
     let mut next_row = i64::MIN;
     std::iter::from_fn(move || {
-        open.retain(|patch| patch.extent().r.high >= next_row);
+        open.retain(|(patch, _)| patch.extent().r.high >= next_row);
         let first = if open.is_empty() { waiting.peek()?.extent().r.low } else { next_row };
         let mut row = first;
         let mut left = words;
-        let mut row_words = open.iter().copied().map(width).sum::<u64>();
+        let mut row_words = open.iter().map(|(_, width)| width).sum::<u64>();
         let last = loop {
             let last = row + (left / row_words.max(1)).saturating_sub(1) as i64;
             let Some(patch) = waiting.next_if(|patch| patch.extent().r.low <= last) else { break last };
             left = left.saturating_sub(patch.extent().r.low.abs_diff(row) * row_words);
             row = patch.extent().r.low;
-            row_words = row_words + width(patch);
-            open.push(patch);
+            let width = patch.widest_row();
+            row_words += width;
+            open.push((patch, width));
         };
         next_row = last + 1;
-        Some(Stripe { rows: Span::new(first, last), patches: open.clone() })
+        let patches = open.iter().map(|&(patch, _)| patch).collect();
+        Some(Stripe { rows: Span::new(first, last), patches, width: row_words })
     })
 }

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::Patch;
-use crate::geometry::{Hex, Span};
+use crate::geometry::{Hex, Span, Window};
 
 /// Tiles `64 * slot` to `64 * slot + 63` of row `r`, of which at least one is black.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, bytemuck::Pod, bytemuck::Zeroable)]
@@ -45,13 +45,12 @@ impl Word {
 
 /// The words of all `patches`, by row and then slot.
 pub(super) fn of_patches<P: AsRef<Patch>>(patches: &[P]) -> impl Iterator<Item = Word> {
-    in_rows(patches.iter().map(P::as_ref), Span::new(i64::MIN, i64::MAX))
+    in_rows(patches.iter().map(P::as_ref), Window::ENDLESS.r)
 }
 
 pub(super) fn in_rows<'a>(patches: impl Iterator<Item = &'a Patch>, rows: Span) -> impl Iterator<Item = Word> {
-    let crossing = patches.filter_map(move |patch| Some((patch, patch.extent().r.intersection(rows)?)));
-    let streams = crossing.map(|(patch, rows)| {
-        let rows = patch.grid().rows_in(patch.extent(), rows);
+    let streams = patches.filter(|patch| patch.extent().r.overlaps(rows)).map(|patch| {
+        let rows = patch.rows_in(Window { r: rows, ..Window::ENDLESS });
         rows.flat_map(|(r, first, words)| words.iter().zip(first..).map(move |(&bits, slot)| Word { r, slot, bits }))
             .filter(|word| word.bits != 0)
     });

@@ -127,7 +127,7 @@ pub(crate) struct Preface {
 pub(crate) fn collect(engine: &Engine, read: impl FnOnce(&mut dyn Sink) -> Result<Preface>) -> Result<Loaded> {
     let mut collector = Collector::new(&engine.budget);
     let Preface { rule, day, mut notes } = read(&mut collector)?;
-    let floor = collector.into_builder()?.finish_on(Some(engine))?;
+    let floor = collector.finish()?;
     notes.extend(floor.is_empty().then_some(LoadNote::NoBlackTiles));
     Ok(Loaded { state: State { floor, rule, day }, notes })
 }

@@ -20,6 +20,14 @@ impl Window {
         Window { q: self.q.grown(steps as i64), r: self.r.grown(steps as i64) }
     }
 
+    pub fn moved(self, by: Hex) -> Window {
+        Window { q: self.q.moved(by.q), r: self.r.moved(by.r) }
+    }
+
+    pub fn intersection(self, other: Window) -> Option<Window> {
+        Some(Window { q: self.q.intersection(other.q)?, r: self.r.intersection(other.r)? })
+    }
+
     pub fn contains(self, other: Window) -> bool {
         self.q.contains(other.q) && self.r.contains(other.r)
     }

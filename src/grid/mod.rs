@@ -10,295 +10,215 @@
 //!
 //! A tile is one bit, set for black, and bit 0 of a word is its westmost tile. A word's place in its
 //! row is its slot. Slots count from the reference tile in every grid, so tiles move between grids as whole words.
-//! Around the black tiles lies white padding for the days to come.
+//!
+//! The rows are stored in slabs, each only as wide as its own tiles and their white padding. What no slab
+//! holds is white.
 
-mod storage;
+mod buffer;
+mod frame;
+mod silhouette;
+mod slab;
 
-use std::cell::Cell;
 use std::ops::Range;
 
-use bitvec::prelude::{BitSlice, Lsb0};
+use bitvec::prelude::Lsb0;
 use bitvec::view::BitView;
-use ndarray::{ArrayView2, ArrayViewMut2};
 
-use crate::engine::Engine;
 use crate::error::Result;
 use crate::geometry::{Extent, Hex, Span, Window};
-use crate::runtime::{Budget, Reservation};
-use storage::{HUGE_PAGE_BYTES, Storage};
+use crate::runtime::{Budget, with_room};
+pub(crate) use buffer::Buffer;
+pub(crate) use frame::Frame;
+pub(crate) use silhouette::{SLAB_ROWS, Silhouette};
+pub(crate) use slab::Slab;
 
-/// The most that goes with a grid in lists and heap headers, also while it is swept or written.
-const BOOKKEEPING_BYTES: u64 = 768;
-
-/// The rows and slots of the endless floor that a grid holds.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Frame {
-    pub rows: Span,
-    pub slots: Span,
-}
-
-impl Frame {
-    pub fn around(extent: Extent) -> Frame {
-        Frame { rows: extent.r, slots: extent.q.slots() }
-    }
-
-    /// With room to grow on all sides: generous while that is cheap, and a small share of a large
-    /// floor, where the days between two moves far outweigh a move. Less will do where the floor
-    /// is `expected` to grow by less.
-    pub fn with_slack(rows: Span, columns: Span, expected: u64) -> Frame {
-        let grown = |span: Span| span.grown(expected.clamp(48, Frame::usual_slack(span.len())) as i64);
-        Frame { rows: grown(rows), slots: grown(columns).slots() }
-    }
-
-    /// The room on either side of so many rows or columns.
-    pub fn usual_slack(side: u64) -> u64 {
-        (side / 4).clamp(48, 1024).max(side / 32)
-    }
-
-    pub fn contains(&self, other: &Frame) -> bool {
-        self.rows.contains(other.rows) && self.slots.contains(other.slots)
-    }
-
-    pub fn bytes(&self) -> u64 {
-        self.rows.len().saturating_mul(self.slots.len()).saturating_mul(8)
-    }
-
-    /// Rows by slots, of a frame that has been allocated.
-    pub fn shape(&self) -> (usize, usize) {
-        (self.rows.len() as usize, self.slots.len() as usize)
-    }
-
-    /// Where `slot` of row `r` is stored.
-    pub fn index(&self, r: i64, slot: i64) -> usize {
-        (r - self.rows.low) as usize * self.shape().1 + (slot - self.slots.low) as usize
-    }
-
-    pub fn indices(&self, r: i64, slots: Span) -> Range<usize> {
-        debug_assert!(self.slots.contains(slots));
-        let start = self.index(r, slots.low);
-        start..start + slots.len() as usize
-    }
-}
-
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub(crate) struct Grid {
-    frame: Frame,
-    storage: Storage,
-    reservation: Reservation,
+    /// From north to south. No two share a row.
+    slabs: Vec<Slab>,
+}
+
+/// Which of `slabs`, which lie as a grid's do, have some of these `rows`.
+pub(crate) fn slabs_in(slabs: &[Slab], rows: Span) -> Range<usize> {
+    let first = slabs.partition_point(|slab| slab.frame().rows.high < rows.low);
+    first..first + slabs[first..].partition_point(|slab| slab.frame().rows.low <= rows.high)
 }
 
 impl Grid {
-    pub fn white(frame: Frame, budget: &Budget) -> Result<Grid> {
-        let reservation = budget.reserve(Grid::bytes_for(frame))?;
-        Ok(Grid { frame, storage: Storage::zeroed(frame.bytes())?, reservation })
+    /// `slabs` go from north to south, and share no row.
+    pub fn of_slabs(slabs: Vec<Slab>) -> Grid {
+        debug_assert!(slabs.is_sorted_by(|north, south| north.frame().rows.high < south.frame().rows.low));
+        Grid { slabs }
     }
 
-    /// What a grid with this frame reserves.
-    pub fn bytes_for(frame: Frame) -> u64 {
-        frame.bytes().saturating_add(BOOKKEEPING_BYTES)
+    /// With a slab for each of `frames`, which lie as those must.
+    pub fn white(frames: impl Iterator<Item = Frame> + Clone, budget: &Budget) -> Result<Grid> {
+        let mut slabs = with_room(frames.clone().count() as u64)?;
+        for frame in frames {
+            slabs.push(Slab::white(frame, budget)?);
+        }
+        Ok(Grid::of_slabs(slabs))
+    }
+
+    pub fn slabs(&self) -> &[Slab] {
+        &self.slabs
+    }
+
+    pub fn slabs_mut(&mut self) -> &mut [Slab] {
+        &mut self.slabs
+    }
+
+    pub fn into_slabs(self) -> Vec<Slab> {
+        self.slabs
+    }
+
+    /// Those that have some of these `rows`.
+    pub fn slabs_in(&self, rows: Span) -> &[Slab] {
+        &self.slabs[slabs_in(&self.slabs, rows)]
+    }
+
+    /// Those that have some of these `rows`.
+    pub fn slabs_in_mut(&mut self, rows: Span) -> &mut [Slab] {
+        let indices = slabs_in(&self.slabs, rows);
+        &mut self.slabs[indices]
+    }
+
+    /// With the padding.
+    pub fn words(&self) -> u64 {
+        self.slabs.iter().map(|slab| slab.frame().words()).sum()
     }
 
     pub fn bytes(&self) -> u64 {
-        self.reservation.bytes()
+        self.slabs.iter().map(|slab| slab.buffer().bytes()).sum()
     }
 
-    /// As [`Reservation::move_to`].
+    /// As [`Buffer::charge_to`].
     pub fn charge_to(&mut self, budget: &Budget) {
-        self.reservation.move_to(budget);
+        self.slabs.iter_mut().for_each(|slab| slab.charge_to(budget));
     }
 
-    /// A white grid in the memory of an `old` one, if there is one.
-    ///
-    /// Its pages are touched now and on all threads, since a block that met a fresh one would keep a
-    /// whole visit waiting. So are those of a grid that will be reused for this frame `next`.
-    pub fn white_for_sweep(frame: Frame, old: Option<Grid>, next: Option<&mut Grid>, engine: &Engine) -> Result<Grid> {
-        const SMALL_PAGE_WORDS: usize = 512;
-        let old = old.map(|old| old.storage);
-        let reservation = engine.budget.reserve(Grid::bytes_for(frame))?;
-        let (mut storage, dirty) = match old {
-            Some(old) => old.reused_for(frame.bytes())?,
-            None => (Storage::zeroed(frame.bytes())?, 0),
-        };
-        // A fresh page that is read before it is written faults twice, and stops all other threads.
-        if storage.len() > SMALL_PAGE_WORDS {
-            let threads = engine.threads_for(frame.bytes() / 8);
-            let (dirty, fresh) = storage.split_at_mut(dirty);
-            let fresh = [fresh, next.map_or(&mut [], |next| next.storage.room_for(frame.bytes()))];
-            // Fresh pages take longest, so they go first.
-            let fresh = fresh
-                .into_iter()
-                .flat_map(|words| words.chunks_mut(HUGE_PAGE_BYTES as usize / 8))
-                .map(|words| (words, true));
-            let dirty = dirty.chunks_mut(dirty.len().div_ceil(2 * threads).max(1)).map(|words| (words, false));
-            engine.pool.for_each(threads, fresh.chain(dirty), |(words, is_fresh)| match is_fresh {
-                true => words.chunks_mut(SMALL_PAGE_WORDS).for_each(|page| page[0] = 0),
-                false => words.fill(0),
-            });
-        }
-        Ok(Grid { frame, storage, reservation })
+    /// The part of `region` that each slab holds, from north to south.
+    pub fn slices(&self, region: Extent) -> impl Iterator<Item = Extent> + Clone {
+        self.slabs_in(region.r).iter().filter_map(move |slab| region.within(slab.frame().window()))
     }
 
-    pub fn frame(&self) -> Frame {
-        self.frame
+    /// The rows of `region` that have words, each as its number, its first slot, and its words.
+    pub fn rows_in(&self, region: Extent) -> impl Iterator<Item = (i64, i64, &[u64])> {
+        let slices = self.slabs_in(region.r).iter();
+        let slices = slices.filter_map(move |slab| Some((slab, region.within(slab.frame().window())?)));
+        slices.flat_map(|(slab, slice)| {
+            let frame = slab.frame();
+            let words = slab.words();
+            (slice.r.low..slice.r.high + 1).map(move |r| {
+                let slots = slice.slots_in_row(r);
+                (r, slots.low, &words[frame.indices(r, slots)])
+            })
+        })
     }
 
-    /// All words, row after row.
-    pub fn words(&self) -> &[u64] {
-        &self.storage
-    }
-
-    pub fn words_mut(&mut self) -> &mut [u64] {
-        &mut self.storage
-    }
-
-    pub fn view(&self) -> ArrayView2<'_, u64> {
-        ArrayView2::from_shape(self.frame.shape(), &self.storage).expect("storage has the frame's size")
-    }
-
-    pub fn view_mut(&mut self) -> ArrayViewMut2<'_, u64> {
-        ArrayViewMut2::from_shape(self.frame.shape(), &mut self.storage).expect("storage has the frame's size")
-    }
-
+    /// The slab that has row `r`.
     #[inline]
-    pub fn row(&self, r: i64, slots: Span) -> &[u64] {
-        &self.storage[self.frame.indices(r, slots)]
+    fn index_of(&self, r: i64) -> Option<usize> {
+        let index = self.slabs.partition_point(|slab| slab.frame().rows.high < r);
+        self.slabs.get(index).filter(|slab| slab.frame().rows.low <= r).map(|_| index)
     }
 
+    /// It must have words for these `slots` of row `r`.
+    #[inline]
     pub fn row_mut(&mut self, r: i64, slots: Span) -> &mut [u64] {
-        &mut self.storage[self.frame.indices(r, slots)]
+        let index = self.index_of(r).expect("a slab has the row");
+        self.slabs[index].row_mut(r, slots)
     }
 
-    /// The tiles of row `r` in `columns`.
-    pub fn tiles(&self, r: i64, columns: Span) -> &BitSlice<u64, Lsb0> {
-        let first = (columns.low & 63) as usize;
-        &self.row(r, columns.slots()).view_bits()[first..first + columns.len() as usize]
+    /// All words that it has in these `rows`, slab by slab.
+    pub fn words_in(&self, rows: Span) -> impl Iterator<Item = &[u64]> {
+        self.slabs_in(rows).iter().filter_map(move |slab| Some(slab.rows(slab.frame().rows.intersection(rows)?)))
     }
 
+    /// The first slot and the words that it has of `slots` in row `r`.
+    #[inline]
+    pub fn row(&self, r: i64, slots: Span) -> Option<(i64, &[u64])> {
+        let slab = &self.slabs[self.index_of(r)?];
+        let slots = slots.intersection(slab.frame().slots)?;
+        Some((slots.low, slab.row(r, slots)))
+    }
+
+    /// `None` if it has no word for `tile`.
+    pub fn get(&self, tile: Hex) -> Option<bool> {
+        let (_, word) = self.row(tile.r, Span::new(tile.q, tile.q).slots())?;
+        Some(word.view_bits::<Lsb0>()[(tile.q & 63) as usize])
+    }
+
+    /// It must have a word for `tile`.
     pub fn set(&mut self, tile: Hex, black: bool) {
         let word = self.row_mut(tile.r, Span::new(tile.q, tile.q).slots());
         word.view_bits_mut::<Lsb0>().set((tile.q & 63) as usize, black);
     }
 
-    /// Some `rows` of `region`, each as its number, its first slot, and its words.
-    pub fn rows_in(&self, region: Extent, rows: Span) -> impl Iterator<Item = (i64, i64, &[u64])> {
-        let all = self.words();
-        (rows.low..rows.high + 1).map(move |r| {
-            let slots = region.slots_in_row(r);
-            (r, slots.low, &all[self.frame.indices(r, slots)])
-        })
-    }
-
-    /// The extent of the black tiles in some `rows` of `region`, outside which all is white.
-    pub fn survey(&self, region: Extent, rows: Span) -> Option<Extent> {
+    /// The extent of the black tiles, which all lie in `region`.
+    pub fn survey(&self, region: Extent) -> Option<Extent> {
         let mut extent = Extent::EMPTY;
-        for row in self.rows_in(region, rows).filter_map(|(r, slot, words)| Extent::of_words(r, slot, words)) {
+        for row in self.rows_in(region).filter_map(|(r, slot, words)| Extent::of_words(r, slot, words)) {
             extent.add_row(row.r.low, row.q);
         }
         extent.unless_empty()
     }
 
-    /// Makes every word white that `region` touches.
-    pub fn clear(&mut self, region: Extent) {
-        for r in region.r.range() {
-            self.row_mut(r, region.slots_in_row(r)).fill(0);
-        }
-    }
-
-    /// Adds the black tiles of `other`, which all lie in `region`.
-    pub fn paste(&mut self, other: &Grid, region: Extent, engine: &Engine) {
-        self.fill_bands(region, Some(engine), |band, words| {
-            for (r, slot, from) in other.rows_in(region, band.rows) {
-                for (to, from) in words[band.index(r, slot)..][..from.len()].iter_mut().zip(from) {
-                    *to |= from;
+    /// Gives it words for all of `frames`, which go from north to south and share no row. Its tiles stay as
+    /// they are, also after an error.
+    pub fn make_room(&mut self, frames: &[Frame], budget: &Budget) -> Result<()> {
+        let mut added = Vec::new();
+        for (index, &Frame { rows, slots }) in frames.iter().enumerate() {
+            let mut first_missing = rows.low;
+            for slab in self.slabs_in_mut(rows) {
+                let frame = slab.frame();
+                if first_missing < frame.rows.low {
+                    let rows = Span::new(first_missing, frame.rows.low - 1);
+                    added.push(Slab::white(Frame { rows, slots }, budget)?);
+                }
+                first_missing = frame.rows.high + 1;
+                if !frame.slots.contains(slots) {
+                    // Wide enough for the next frames too, so that it is copied only once.
+                    let beside = frames[index..].iter().take_while(|other| other.rows.low <= frame.rows.high);
+                    let slots = beside.map(|other| other.slots).fold(frame.slots, Span::union);
+                    let mut wider = Slab::white(Frame { slots, ..frame }, budget)?;
+                    wider.paste(slab, frame);
+                    *slab = wider;
                 }
             }
-        });
+            if first_missing <= rows.high {
+                added.push(Slab::white(Frame { rows: Span::new(first_missing, rows.high), slots }, budget)?);
+            }
+        }
+        self.insert(added);
+        Ok(())
     }
 
-    /// Adds the tiles that `other`, or else this grid itself, has in `window`, moved by `shift`.
-    pub fn paste_moved(&mut self, other: Option<&Grid>, window: Window, shift: Hex) {
-        let frame = self.frame;
-        let words = Cell::from_mut(&mut *self.storage).as_slice_of_cells();
-        match other {
-            Some(other) => paste_moved((other.frame, other.words()), |word| *word, (frame, words), window, shift),
-            None => paste_moved((frame, words), Cell::get, (frame, words), window, shift),
+    /// `slabs` share no row with each other or with its own.
+    pub fn insert(&mut self, slabs: Vec<Slab>) {
+        if !slabs.is_empty() {
+            self.slabs.extend(slabs);
+            self.slabs.sort_by_key(|slab| slab.frame().rows.low);
         }
     }
 
-    /// Makes the tiles of `region` white that lie outside `window`.
-    pub fn crop(&mut self, region: Extent, window: Window) {
-        for r in region.r.range() {
-            let slots = region.slots_in_row(r);
-            for (word, slot) in self.row_mut(r, slots).iter_mut().zip(slots.low..) {
-                *word &= if window.r.range().contains(&r) { window.q.bits_in(slot) } else { 0 };
+    /// Adds the tiles that it has in `window` once more, moved by `shift`, as far as it has words for them.
+    pub fn repeat_moved(&mut self, window: Window, shift: Hex) {
+        for source in slabs_in(&self.slabs, window.r) {
+            let Some(rows) = self.slabs[source].frame().rows.intersection(window.r) else { continue };
+            for target in slabs_in(&self.slabs, rows.moved(shift.r)) {
+                match self.slabs.get_disjoint_mut([source, target]) {
+                    Ok([source, target]) => target.paste_moved(Some(source), window, shift),
+                    Err(_) => self.slabs[target].paste_moved(None, window, shift),
+                }
             }
         }
     }
 
-    /// Hands the rows of `region` to `fill` in bands, each as its frame and its words. With an
-    /// `engine`, a large region is shared among its threads.
-    pub fn fill_bands(&mut self, region: Extent, engine: Option<&Engine>, fill: impl Fn(Frame, &mut [u64]) + Sync) {
-        let frame = self.frame;
-        let threads = engine.map_or(1, |engine| engine.threads_for(Frame::around(region).bytes() / 8));
-        let band_rows = region.r.len().div_ceil(threads as u64) as usize;
-        let words = &mut self.storage[frame.index(region.r.low, frame.slots.low)..];
-        let bands = region.r.pieces(band_rows).zip(words.chunks_mut(band_rows * frame.shape().1));
-        let fill = |(rows, words)| fill(Frame { rows, ..frame }, words);
-        match engine {
-            Some(engine) => engine.pool.for_each(threads, bands, fill),
-            None => bands.for_each(fill),
-        }
-    }
-}
-
-#[inline]
-fn paste_moved<W>(
-    from: (Frame, &[W]),
-    read: impl Fn(&W) -> u64,
-    to: (Frame, &[Cell<u64>]),
-    window: Window,
-    shift: Hex,
-) {
-    let columns = window.q.moved(shift.q);
-    let from_slots = window.q.slots();
-    let slots = columns.slots();
-    let last = from_slots.len() as i64 - 1;
-    // A word takes its bits from two. Where one of those is not in the window, its bits are masked.
-    let first = ((64 * slots.low - shift.q) >> 6) - from_slots.low;
-    let bits = -shift.q & 63;
-    // A few slots of many rows are the common case, so each slot is worked out once for all its rows.
-    const ROWS_AT_ONCE: usize = 64;
-    for rows in window.r.pieces(ROWS_AT_ONCE) {
-        for (slot, index) in slots.range().zip(first..) {
-            let [low, high] =
-                [index, index + 1].map(|index| from.0.index(rows.low, from_slots.low + index.clamp(0, last)));
-            let start = to.0.index(rows.low + shift.r, slot);
-            let mask = columns.bits_in(slot);
-            for row in 0..rows.len() as usize {
-                let [low, high] = [low, high].map(|word| u128::from(read(&from.1[word + row * from.0.shape().1])));
-                to.1[start + row * to.0.shape().1].update(|word| word | ((high << 64 | low) >> bits) as u64 & mask);
-            }
-        }
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_grid_is_white_in_any_grids_memory() {
-        let engine = Engine::single();
-        let frame = |rows: i64| Frame { rows: Span::new(1, rows), slots: Span::new(0, 499) };
-        for (old, new) in [(10, 20), (10, 600), (600, 10), (600, 600), (600, 1900), (1900, 600), (600, 6000)] {
-            let [mut first, mut second] = [(); 2].map(|()| Grid::white(frame(old), &engine.budget).unwrap());
-            first.words_mut().fill(!0);
-            second.words_mut().fill(!0);
-            let first = Grid::white_for_sweep(frame(new), Some(first), Some(&mut second), &engine).unwrap();
-            assert!(second.words().iter().all(|&word| word == !0));
-            for grid in [first, Grid::white_for_sweep(frame(new), Some(second), None, &engine).unwrap()] {
-                assert!(grid.words().len() == 500 * new as usize && grid.words().iter().all(|&word| word == 0));
-            }
-        }
+    /// Makes the tiles outside `window` white.
+    pub fn crop(&mut self, window: Window) {
+        self.slabs.retain(|slab| slab.frame().rows.overlaps(window.r));
+        let crossing = self.slabs.iter_mut().filter(|slab| !window.contains(slab.frame().window()));
+        crossing.for_each(|slab| slab.crop(window));
     }
 }

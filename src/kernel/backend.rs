@@ -6,7 +6,6 @@ use super::logic::Logic;
 use super::scan::{ScanStart, Scanned};
 use super::stack::Stack;
 use super::tally::Tally;
-use crate::error::Result;
 use crate::geometry::Extent;
 
 /// Holding one proves that the CPU has its features: only [`backend!`] makes them, after a check.
@@ -15,7 +14,7 @@ pub(crate) struct Backend {
     /// Words in a block's row.
     pub block_words: usize,
     pub(super) sweep_stack: unsafe fn(Logic, Stack<'_>, usize, &mut Tally) -> Option<Extent>,
-    pub(super) sweep_block: unsafe fn(Logic, &mut Block<'_, '_>, usize, &mut Tally) -> Result<()>,
+    pub(super) sweep_block: unsafe fn(Logic, &mut Block<'_, '_>, usize, &mut Tally),
     pub(super) count: unsafe fn(&[u64]) -> u64,
     pub(super) scan: unsafe fn(&[u8], ScanStart, &mut Flips) -> Scanned,
 }
@@ -28,7 +27,7 @@ impl Backend {
     }
 
     /// Sweeps `block` through 1 to [`MOST_DAYS`](super::MOST_DAYS) days.
-    pub fn sweep_block(&self, logic: Logic, block: &mut Block<'_, '_>, days: usize, tally: &mut Tally) -> Result<()> {
+    pub fn sweep_block(&self, logic: Logic, block: &mut Block<'_, '_>, days: usize, tally: &mut Tally) {
         unsafe { (self.sweep_block)(logic, block, days, tally) }
     }
 
@@ -56,7 +55,6 @@ pub(super) const fn covers(features: &[&str], needed: &[&str]) -> bool {
 /// and to enable, and it does not compile unless it covers what the types need.
 macro_rules! backend {
     ($detect:ident[$($feature:tt),*], lane: $lane:ty, strands: $strands:literal, bytes: $bytes:ty) => {{
-        use $crate::error::Result;
         use $crate::geometry::Extent;
         use $crate::kernel::Logic;
         use $crate::kernel::circuit::{B2S12, Circuit};
@@ -77,7 +75,7 @@ macro_rules! backend {
 
         #[inline(never)]
         $(#[target_feature(enable = $feature)])*
-        fn block_with(circuit: impl Circuit, block: &mut Block<'_, '_>, days: usize, tally: &mut Tally) -> Result<()> {
+        fn block_with(circuit: impl Circuit, block: &mut Block<'_, '_>, days: usize, tally: &mut Tally) {
             block::sweep::<$lane, $strands, _>(circuit, block, days, tally)
         }
 
@@ -91,7 +89,7 @@ macro_rules! backend {
         }
 
         $(#[target_feature(enable = $feature)])*
-        fn sweep_block(logic: Logic, block: &mut Block<'_, '_>, days: usize, tally: &mut Tally) -> Result<()> {
+        fn sweep_block(logic: Logic, block: &mut Block<'_, '_>, days: usize, tally: &mut Tally) {
             match logic {
                 Logic::Default => block_with(B2S12, block, days, tally),
                 Logic::Totalistic(table) => block_with(table, block, days, tally),

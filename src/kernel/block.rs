@@ -22,9 +22,7 @@ use super::day::{self, Layout, cells, get};
 use super::lane::{Gates, Lane};
 use super::piece::Piece;
 use super::tally::Tally;
-use crate::error::Result;
 use crate::geometry::{Extent, Span};
-use crate::runtime::filled;
 
 /// What a chunk takes: it leaves room in a 32 KiB first-level cache.
 const CHUNK_BYTES: usize = 24 << 10;
@@ -79,22 +77,22 @@ pub(super) fn sweep<L: Lane, const W: usize, C: Circuit>(
     block: &mut Block<'_, '_>,
     days: usize,
     tally: &mut Tally,
-) -> Result<()> {
+) {
     let block_words = W * L::WORDS;
-    let height = block.pieces[0].result.nrows();
+    let height = block.pieces[0].height();
     let buffers = if day::works_in_place::<W>() { 1 } else { 2 };
     // Even numbers of rows suit the unrolled sweep, and no chunk is left with a single one.
     let rows = (height + 2 * days).next_multiple_of(2);
     let chunks = rows.div_ceil(CHUNK_BYTES / buffers / size_of::<[L; W]>());
     let chunk = rows.div_ceil(chunks).next_multiple_of(2);
     let kept_days = if rows > chunk { days } else { 0 };
-    let mut scratch = filled([L::zeroed(); W], (buffers * chunk + 2 * kept_days) as u64)?;
+    let mut scratch = vec![[L::zeroed(); W]; buffers * chunk + 2 * kept_days];
     let (scratch, last_rows) = scratch.split_at_mut(buffers * chunk);
     let last_rows = last_rows.as_chunks_mut::<2>().0;
 
     let mut kept_bits = [L::zeroed(); W];
     for piece in &*block.pieces {
-        let words = &mut bytemuck::cast_slice_mut(&mut kept_bits)[piece.result_at..][..piece.result.ncols()];
+        let words = &mut bytemuck::cast_slice_mut(&mut kept_bits)[piece.result_at..][..piece.width()];
         for (word, slot) in words.iter_mut().zip(piece.corner.q >> 6..) {
             *word = block.owned_columns.bits_in(slot);
         }
@@ -131,7 +129,7 @@ pub(super) fn sweep<L: Lane, const W: usize, C: Circuit>(
             if block.prefetch {
                 // A little each day, so that the next chunk arrives while this one is swept.
                 let [from, to] = [day - 1, day].map(|day| start + chunk + chunk.min(day * prefetched_a_day));
-                for piece in &*block.pieces {
+                for piece in &mut *block.pieces {
                     piece.prefetch(from..to, days);
                 }
             }
@@ -179,7 +177,6 @@ pub(super) fn sweep<L: Lane, const W: usize, C: Circuit>(
             block_words,
         );
     }
-    Ok(())
 }
 
 /// Hands `words` to the pieces, as their rows from `row` on, and surveys them slice by slice.

@@ -36,7 +36,7 @@ pub(crate) use flips::Flips;
 use lane::Plain;
 pub use limit::logic_limit;
 pub(crate) use logic::Logic;
-pub(crate) use piece::Piece;
+pub(crate) use piece::{Piece, Source, Target};
 pub(crate) use scan::{ScanStart, Scanned};
 pub(crate) use stack::Stack;
 pub(crate) use tally::{MOST_DAYS, Tally};

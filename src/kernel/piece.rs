@@ -1,4 +1,4 @@
-//! Moves the words of a part of a band between the grids and a block.
+//! Moves the words of a part of a band between the slabs and a block.
 
 use std::ops::Range;
 
@@ -8,16 +8,32 @@ use crate::geometry::{Extent, Hex, Span};
 
 /// Some slots of a band.
 pub(crate) struct Piece<'a> {
-    /// The words to read, with as much of the halo on all four sides as the grid has.
-    pub source: ArrayView2<'a, u64>,
-    /// The block's row and word at which `source` starts.
-    pub source_at: (usize, usize),
-    /// Where the last day goes.
-    pub result: ArrayViewMut2<'a, u64>,
-    /// The block's word at which `result` starts.
+    /// The words to read, from north to south, with as much of the halo on all four sides as the grid has.
+    sources: Vec<Source<'a>>,
+    /// Where the last day goes, from north to south and without a gap.
+    targets: Vec<Target<'a>>,
+    /// The block's word at which the targets start.
     pub result_at: usize,
-    /// The first tile of `result`.
+    /// The first tile of the targets.
     pub corner: Hex,
+    /// The first source and the first target that are still to be prefetched.
+    prefetched: [usize; 2],
+}
+
+/// Words of one slab that a piece reads.
+pub(crate) struct Source<'a> {
+    pub words: ArrayView2<'a, u64>,
+    /// The block's row at which they start.
+    pub top: usize,
+    /// The block's word at which they start.
+    pub offset: usize,
+}
+
+/// Words of one slab that a piece writes.
+pub(crate) struct Target<'a> {
+    pub words: ArrayViewMut2<'a, u64>,
+    /// The piece's row at which they start.
+    pub top: usize,
 }
 
 /// Calls `function::<N>` with the largest `N` that [`copy`] can use for rows of `width` words.
@@ -33,29 +49,73 @@ macro_rules! for_width {
     };
 }
 
-impl Piece<'_> {
-    /// Copies its part of the block's rows from `start` on into `words`.
-    #[inline(always)]
-    pub(super) fn load(&self, start: usize, words: &mut [u64], block_words: usize) {
-        for_width!(self.source.ncols(), self.load_in_moves_of(start, words, block_words));
+impl Source<'_> {
+    fn end(&self) -> usize {
+        self.top + self.words.nrows()
     }
 
     #[inline(always)]
     fn load_in_moves_of<const N: usize>(&self, start: usize, words: &mut [u64], block_words: usize) {
-        let (top, offset) = self.source_at;
-        let width = self.source.ncols();
-        let first = start.max(top);
+        let width = self.words.ncols();
+        let first = start.max(self.top);
         let to = words.chunks_exact_mut(block_words).skip(first - start);
-        for (row, to) in (first - top..self.source.nrows()).zip(to) {
-            copy::<N>(self.source.row(row).to_slice().expect("a row is contiguous"), &mut to[offset..][..width]);
+        for (row, to) in (first - self.top..self.words.nrows()).zip(to) {
+            copy::<N>(self.words.row(row).to_slice().expect("a row is contiguous"), &mut to[self.offset..][..width]);
+        }
+    }
+}
+
+impl Target<'_> {
+    fn end(&self) -> usize {
+        self.top + self.words.nrows()
+    }
+
+    #[inline(always)]
+    fn store_in_moves_of<const N: usize>(&mut self, start: usize, words: &[u64], offset: usize, block_words: usize) {
+        let first = start.max(self.top);
+        let from = words.chunks_exact(block_words).skip(first - start);
+        let mut target = self.words.view_mut();
+        for (row, from) in (first - self.top..target.nrows()).zip(from) {
+            let to = target.row_mut(row).into_slice().expect("a row is contiguous");
+            copy::<N>(&from[offset..][..to.len()], to);
+        }
+    }
+}
+
+impl<'a> Piece<'a> {
+    /// There is at least one target.
+    pub fn new(sources: Vec<Source<'a>>, targets: Vec<Target<'a>>, result_at: usize, corner: Hex) -> Piece<'a> {
+        Piece { sources, targets, result_at, corner, prefetched: [0; 2] }
+    }
+
+    /// The rows that it keeps.
+    pub fn height(&self) -> usize {
+        self.targets.last().map_or(0, Target::end)
+    }
+
+    /// The words that it keeps of a row.
+    pub(super) fn width(&self) -> usize {
+        self.targets[0].words.ncols()
+    }
+
+    /// Copies its part of the block's rows from `start` on into `words`.
+    #[inline(always)]
+    pub(super) fn load(&self, start: usize, words: &mut [u64], block_words: usize) {
+        let end = start + words.len() / block_words;
+        let later = &self.sources[self.sources.partition_point(|source| source.end() <= start)..];
+        for source in later.iter().take_while(|source| source.top < end) {
+            for_width!(source.words.ncols(), source.load_in_moves_of(start, words, block_words));
         }
     }
 
-    /// Copies its part of `words` to the result from row `first` on.
+    /// Copies its part of `words` to the targets, from row `start` on.
     #[inline(always)]
-    pub(super) fn store(&mut self, first: usize, words: &[u64], block_words: usize) {
-        let words = &words[..words.len().min(self.result.nrows().saturating_sub(first) * block_words)];
-        for_width!(self.result.ncols(), self.store_in_moves_of(first, words, block_words));
+    pub(super) fn store(&mut self, start: usize, words: &[u64], block_words: usize) {
+        let end = start + words.len() / block_words;
+        let first = self.targets.partition_point(|target| target.end() <= start);
+        for target in self.targets[first..].iter_mut().take_while(|target| target.top < end) {
+            for_width!(target.words.ncols(), target.store_in_moves_of(start, words, self.result_at, block_words));
+        }
     }
 
     /// The extent of its black tiles in those same rows. `black_words` has a bit for each word of
@@ -68,11 +128,10 @@ impl Piece<'_> {
         black_words: &[u32],
         block_words: usize,
     ) -> Option<Extent> {
-        let own_words = ((1 << self.result.ncols()) - 1) << self.result_at;
+        let own_words = ((1 << self.width()) - 1) << self.result_at;
         let mut extent = Extent::EMPTY;
         let q = self.corner.q - 64 * self.result_at as i64;
-        for ((row, words), black) in (first..self.result.nrows()).zip(words.chunks_exact(block_words)).zip(black_words)
-        {
+        for ((row, words), black) in (first..self.height()).zip(words.chunks_exact(block_words)).zip(black_words) {
             let Some(last) = (black & own_words).checked_ilog2() else { continue };
             let first = (black & own_words).trailing_zeros();
             let west = 64 * first + words[first as usize].trailing_zeros();
@@ -82,25 +141,32 @@ impl Piece<'_> {
         extent.unless_empty()
     }
 
-    #[inline(always)]
-    fn store_in_moves_of<const N: usize>(&mut self, first: usize, words: &[u64], block_words: usize) {
-        let mut result = self.result.view_mut();
-        let offset = self.result_at;
-        for (row, from) in (first..).zip(words.chunks_exact(block_words)) {
-            let to = result.row_mut(row).into_slice().expect("a row is contiguous");
-            copy::<N>(&from[offset..][..to.len()], to);
-        }
-    }
-
     /// Says that these `rows` of the block will soon be loaded, and stored `2 * days` rows higher in
-    /// the result: each day finishes one row above the last, and the result starts below the halo.
+    /// the result: each day finishes one row above the last, and the result starts below the halo. They lie below the rows of the last call.
     #[inline(always)]
-    pub(super) fn prefetch(&self, rows: Range<usize>, days: usize) {
-        for (words, above) in [(self.source.view(), self.source_at.0), (self.result.view(), 2 * days)] {
-            for row in rows.start.saturating_sub(above)..rows.end.saturating_sub(above).min(words.nrows()) {
-                prefetch(words.row(row).to_slice().expect("a row is contiguous"));
-            }
+    pub(super) fn prefetch(&mut self, rows: Range<usize>, days: usize) {
+        let [source, target] = &mut self.prefetched;
+        prefetch_rows(source, rows.clone(), |index| self.sources.get(index).map(|it| (it.top, it.words.view())));
+        prefetch_rows(target, rows, |index| self.targets.get(index).map(|it| (it.top + 2 * days, it.words.view())));
+    }
+}
+
+/// `part` gives the top row and the words of each part of a piece, and `index` is the first that may have `rows`.
+#[inline(always)]
+fn prefetch_rows<'a>(
+    index: &mut usize,
+    rows: Range<usize>,
+    part: impl Fn(usize) -> Option<(usize, ArrayView2<'a, u64>)>,
+) {
+    while let Some((top, words)) = part(*index) {
+        let end = rows.end.saturating_sub(top);
+        for row in rows.start.saturating_sub(top)..end.min(words.nrows()) {
+            prefetch(words.row(row).to_slice().expect("a row is contiguous"));
         }
+        if end < words.nrows() {
+            return;
+        }
+        *index += 1;
     }
 }
 

@@ -76,7 +76,7 @@ impl Chart {
             }
             let (first, last) = self.days.unwrap_or((count.day, count.day));
             self.days = Some((first.min(count.day), last.max(count.day)));
-            self.added = self.added + 1;
+            self.added += 1;
         }
     }
 

@@ -35,7 +35,7 @@ impl Bounds {
 
     pub fn of_floor(floor: &Floor) -> Bounds {
         let mut bounds = Bounds::default();
-        let rows = floor.patches().iter().flat_map(|patch| patch.grid().rows_in(patch.extent(), patch.extent().r));
+        let rows = floor.patches().iter().flat_map(|patch| patch.rows_in(Window::ENDLESS));
         for row in rows.filter_map(|(r, slot, words)| Extent::of_words(r, slot, words)) {
             bounds =
                 bounds.union(Bounds::of_tile(row.corner())).union(Bounds::of_tile(Hex::new(row.q.high, row.r.low)));

@@ -34,6 +34,9 @@ struct Ledger {
     reserved: AtomicU64,
     /// Where this whole budget is carved out of another.
     _outer: Option<Reservation>,
+    /// How many more reservations it grants.
+    #[cfg(test)]
+    grants: Option<AtomicU64>,
 }
 
 /// What is left of `available` to the rest of the process: stacks, buffers and page tables.
@@ -50,6 +53,11 @@ impl Budget {
     /// For memory that another reservation covers already.
     pub fn unlimited() -> Budget {
         Budget::of(Ledger { limit: u64::MAX.into(), ..Ledger::default() })
+    }
+
+    #[cfg(test)]
+    pub fn refusing_after(reservations: u64) -> Budget {
+        Budget::of(Ledger { limit: u64::MAX.into(), grants: Some(reservations.into()), ..Ledger::default() })
     }
 
     fn of(ledger: Ledger) -> Budget {
@@ -157,6 +165,11 @@ impl Reservation {
     }
 
     pub fn grow_for(&mut self, purpose: &str, more: u64) -> Result<()> {
+        #[cfg(test)]
+        if let Some(grants) = &self.budget.ledger.grants {
+            let granted = grants.try_update(Ordering::Relaxed, Ordering::Relaxed, |left| left.checked_sub(1));
+            granted.map_err(|_| self.budget.refusal(purpose, more))?;
+        }
         let fitting = |reserved: u64| reserved.checked_add(more).filter(|&total| self.budget.holds(total));
         let grown = self.budget.ledger.reserved.try_update(Ordering::Relaxed, Ordering::Relaxed, fitting);
         grown.map_err(|_| self.budget.refusal(purpose, more))?;
@@ -182,7 +195,7 @@ impl Reservation {
     /// A budget of just these bytes.
     pub fn into_budget(self) -> Budget {
         let bytes = self.bytes;
-        Budget::of(Ledger { chosen: Some(bytes), limit: bytes.into(), reserved: 0.into(), _outer: Some(self) })
+        Budget::of(Ledger { chosen: Some(bytes), limit: bytes.into(), _outer: Some(self), ..Ledger::default() })
     }
 }
 

@@ -71,6 +71,11 @@ impl<T> BudgetVec<T> {
         Ok(())
     }
 
+    /// It keeps its room.
+    pub fn clear(&mut self) {
+        self.values.clear();
+    }
+
     /// As [`Reservation::move_to`].
     pub fn move_to(&mut self, budget: &Budget) {
         self.reservation.move_to(budget);

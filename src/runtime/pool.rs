@@ -8,6 +8,7 @@ use std::time::{Duration, Instant};
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
 use super::budget::headroom;
+use super::crowding::{Crowding, Stint};
 use super::timeline::Timeline;
 use super::ulimit;
 
@@ -39,6 +40,7 @@ struct Threads {
     /// The caller always works too: waking a sleeping thread can take as long as a small block.
     helpers: Mutex<Option<Helpers>>,
     most_used: AtomicUsize,
+    crowding: Mutex<Crowding>,
     timeline: Option<Timeline>,
 }
 
@@ -153,6 +155,30 @@ impl Pool {
                 self.on_threads(threads, || std::iter::from_fn(next).for_each(&work));
             }
         }
+    }
+
+    /// As [`Pool::for_each`], for jobs that each return a weight which their time follows. For a while after
+    /// sharing has been slower than one thread, the caller does them all.
+    pub(crate) fn for_each_weighed<J: Send>(
+        &self,
+        threads: usize,
+        jobs: impl Iterator<Item = J> + Send,
+        work: impl Fn(J) -> u64 + Sync,
+    ) {
+        let is_modelled = self.0.timeline.is_some();
+        if threads < 2 || is_modelled || lock(&self.0.crowding).is_crowded() {
+            return self.for_each(if is_modelled { threads } else { 1 }, jobs, |job| _ = work(job));
+        }
+        // Starting the helpers is no loss.
+        self.helpers(threads);
+        let stint = Mutex::new(Stint::default());
+        let started = Instant::now();
+        self.for_each(threads, jobs, |job| {
+            let started = Instant::now();
+            let weight = work(job);
+            lock(&stint).add_job(weight, started.elapsed());
+        });
+        lock(&self.0.crowding).note(*lock(&stint), started);
     }
 
     /// As [`Pool::for_each`], with the results in order.

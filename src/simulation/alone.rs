@@ -9,13 +9,13 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::floor::Patch;
 use crate::kernel::Tally;
 use crate::rule::Rule;
-use crate::sweep::{Schedule, Sweep, SweptPatch};
+use crate::sweep::{Schedule, Sweep};
 
 /// Cell updates that take a few seconds at most.
 const BRIEF_WORK: f64 = 1e11;
 
 pub(super) fn footprint_of(sweep: &Sweep) -> Footprint {
-    Footprint::of(sweep.day(), sweep.patches().iter().map(SweptPatch::extent))
+    Footprint::of_swept(sweep.day(), sweep.patches().iter())
 }
 
 impl Stepper for Simulation {

@@ -72,7 +72,7 @@ impl Resumable for State {
         *self = State::default();
         let mut collector = Collector::new(&engine.budget);
         let (Preface { rule, day, .. }, history) = format::read_checkpoint(path, &mut collector, engine)?;
-        *self = State { floor: collector.into_builder()?.finish_on(Some(engine))?, rule, day };
+        *self = State { floor: collector.finish()?, rule, day };
         Ok(history)
     }
 }

@@ -50,6 +50,7 @@ pub struct Estimate {
     rate: f64,
     snapshot_bytes: u64,
     memory_limit: u64,
+    threads: usize,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -126,6 +127,7 @@ impl Simulation {
             rate: (last.work - halfway.work) / (last.seconds - halfway.seconds),
             snapshot_bytes: length.0,
             memory_limit: self.engine.budget.limit(),
+            threads: self.engine.pool.threads_for(u64::MAX),
             marks,
         })
     }
@@ -166,7 +168,7 @@ impl Estimate {
                 let least = self.growth.least_bytes_on(day) as u64;
                 Some(Cost {
                     seconds: last.seconds + self.growth.work_until(day) / self.rate,
-                    memory_bytes: (self.growth.usual_bytes_on(day) as u64)
+                    memory_bytes: (self.growth.usual_bytes_on(day, self.threads) as u64)
                         .min(self.memory_limit())
                         .max(least)
                         .max(last.most_bytes),
@@ -197,13 +199,13 @@ mod tests {
         let estimate = simulation.estimate_while(9000, |day, _| day < 2500).unwrap();
         let cost = estimate.cost(9000).unwrap();
         let work = simulation.meter.work + estimate.growth.work_until(9000);
-        assert_eq!((estimate.outlook(), cost.fits, estimate.cost(30_000).unwrap().fits), (Outlook::Grows, true, false));
+        assert_eq!((estimate.outlook(), cost.fits, estimate.cost(40_000).unwrap().fits), (Outlook::Grows, true, false));
         simulation.advance_to(9000).unwrap();
         let mut snapshot = Vec::new();
         simulation.state().write(Format::Snapshot, &mut snapshot).unwrap();
         let real = [simulation.meter.work, simulation.sweep().bytes() as f64, snapshot.len() as f64];
         for (foreseen, real) in [work, cost.memory_bytes as f64, cost.snapshot_bytes as f64].into_iter().zip(real) {
-            assert!((foreseen / real - 1.0).abs() < 0.15, "{foreseen} for {real}");
+            assert!((foreseen / real - 1.0).abs() < 0.1, "{foreseen} for {real}");
         }
     }
 

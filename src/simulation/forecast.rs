@@ -76,7 +76,7 @@ impl Forecast {
                 let fills = fills(first, second) && fills(second, third);
                 let rates =
                     sustained_growth(first.size, second.size, now).filter(|_| fills || self.rule.always_grows());
-                rates.map(|rates| Growth { now, rates, torus: self.rule.torus() })
+                rates.map(|rates| self.growth(now, rates))
             }
             _ => None,
         };
@@ -92,7 +92,15 @@ impl Forecast {
         let origin =
             origin.as_ref().filter(|origin| now.day - self.start.day < self.start.day.saturating_sub(origin.day));
         let earlier = origin.or(self.samples.iter().nth_back(1).map(|sample| &sample.size)).unwrap_or(&self.start);
-        Growth { now, rates: now.rates_since(earlier), torus: self.rule.torus() }
+        self.growth(now, now.rates_since(earlier))
+    }
+
+    fn growth(&self, mut now: Footprint, rates: [f64; 2]) -> Growth {
+        // Such a floor can be a few specks on one day, and fill its hexagon some days later.
+        if self.rule.always_grows() {
+            now.covered = now.cells;
+        }
+        Growth { now, rates, torus: self.rule.torus() }
     }
 
     pub fn check(&self, last_day: u64, Room { limit, taken }: Room) -> Result<()> {

@@ -4,28 +4,29 @@
 use serde::{Deserialize, Serialize};
 
 use crate::geometry::{Extent, Span, Torus};
-use crate::grid::Frame;
 use crate::rule::Rule;
+use crate::sweep::{PatchSize, SweptPatch};
 
-/// The least padding of a large patch, in tiles across.
-const PADDING: f64 = 200.0;
+/// A floor fills at least this share of what its boxes grow by, however thin it is now...
+const LEAST_FILL: f64 = 0.5;
 
-/// The share of a grid's room to grow, on both sides together, that is still white on a run's last
-/// day. It lies between 0 and twice this.
-const UNUSED_SLACK: f64 = 0.4;
+/// ...and of what its hexagons grow by, which is about a disc's share.
+const LEAST_FILL_OF_HEXAGONS: f64 = 0.85;
 
 /// How large a floor is on one day.
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Footprint {
     pub day: u64,
     patches: f64,
-    /// Summed over the patches, as are the next three.
+    /// Summed over the patches, as are the next four.
     widths: f64,
     heights: f64,
     /// The area of the bounding boxes.
     boxes: f64,
     /// The area of the hexagons.
     pub cells: f64,
+    /// The area within the outlines, or of the hexagons where those are not known.
+    pub covered: f64,
     /// The hexagon around all patches.
     spans: Option<[Span; 3]>,
 }
@@ -34,17 +35,24 @@ impl Footprint {
     pub fn of(day: u64, patches: impl Iterator<Item = Extent>) -> Footprint {
         let of_patch = |extent: Extent| {
             let [width, height] = sides(extent);
+            let cells = extent.area() as u64 as f64;
             Footprint {
                 day,
                 patches: 1.0,
                 widths: width,
                 heights: height,
                 boxes: width * height,
-                cells: extent.area() as u64 as f64,
+                cells,
+                covered: cells,
                 spans: Some(extent.spans()),
             }
         };
         patches.map(of_patch).fold(Footprint { day, ..Footprint::default() }, Footprint::with)
+    }
+
+    pub fn of_swept<'a>(day: u64, patches: impl Iterator<Item = &'a SweptPatch> + Clone) -> Footprint {
+        let hexagons = Footprint::of(day, patches.clone().map(SweptPatch::extent));
+        Footprint { covered: hexagons.cells - patches.map(SweptPatch::white_corners).sum::<f64>(), ..hexagons }
     }
 
     /// Together with the patches of `other`.
@@ -56,6 +64,7 @@ impl Footprint {
             heights: self.heights + other.heights,
             boxes: self.boxes + other.boxes,
             cells: self.cells + other.cells,
+            covered: self.covered + other.covered,
             spans: self.extent().into_iter().chain(other.extent()).reduce(Extent::union).map(Extent::spans),
         }
     }
@@ -71,7 +80,16 @@ impl Footprint {
         }
         let specks = self.patches;
         let spans = self.extent().map(|extent| Extent::of_tile(extent.corner()).spans());
-        Footprint { day: 0, patches: specks, widths: specks, heights: specks, boxes: specks, cells: specks, spans }
+        Footprint {
+            day: 0,
+            patches: specks,
+            widths: specks,
+            heights: specks,
+            boxes: specks,
+            cells: specks,
+            covered: specks,
+            spans,
+        }
     }
 
     /// The cell updates that led here from `origin`, if the floor grew evenly.
@@ -110,15 +128,15 @@ impl Growth {
         Growth { rates: self.rates.map(|rate| rate * pace), ..self }
     }
 
-    /// The area of the boxes after `days`, with `padding` across each.
-    fn boxes(&self, days: f64, padding: f64) -> f64 {
+    /// The area of the boxes after `days`.
+    fn boxes(&self, days: f64) -> f64 {
         let Footprint { patches, widths, heights, boxes, .. } = self.now;
-        let added = self.rates.map(|rate| rate * days + padding);
+        let added = self.rates.map(|rate| rate * days);
         let apart = boxes + widths * added[1] + heights * added[0] + patches * added[0] * added[1];
         let whole = self.now.extent().map_or([0.0; 2], sides);
         let most =
             self.torus.map_or([f64::INFINITY; 2], |torus| [torus.width(), torus.height()].map(|side| side as f64));
-        apart.min([0, 1].map(|axis| (whole[axis] + added[axis]).min(most[axis] + padding)).iter().product())
+        apart.min([0, 1].map(|axis| (whole[axis] + added[axis]).min(most[axis])).iter().product())
     }
 
     /// The floor's area on `day`, as a multiple of the present one.
@@ -127,7 +145,7 @@ impl Growth {
     }
 
     fn scale_after(&self, days: f64) -> f64 {
-        self.boxes(days, 0.0) / self.boxes(0.0, 0.0).max(1.0)
+        self.boxes(days) / self.boxes(0.0).max(1.0)
     }
 
     /// The cell updates from now until `day`, by Simpson's rule.
@@ -145,15 +163,26 @@ impl Growth {
         done / (done + self.work_until(last_day)).max(1.0)
     }
 
-    /// What the floor needs on `day`: two buffers of one bit a tile.
-    pub fn least_bytes_on(&self, day: u64) -> f64 {
-        self.boxes((day - self.now.day) as f64, PADDING) / 4.0
+    /// The size of an average patch on `day`.
+    fn patch_on(&self, day: u64) -> PatchSize {
+        let days = (day - self.now.day) as f64;
+        let patches = self.now.patches.max(1.0);
+        let covered = self.now.covered.max(LEAST_FILL_OF_HEXAGONS * self.now.cells);
+        let fill = (covered / self.now.boxes.max(1.0)).max(LEAST_FILL);
+        let area = self.now.covered + fill * (self.boxes(days) - self.boxes(0.0));
+        let [width, height] = [0, 1].map(|axis| self.now.mean()[axis] + self.rates[axis] * days);
+        // Patches that would overlap, or outgrow their torus, do not get that large.
+        let shrunk = (self.boxes(days) / (patches * width * height).max(1.0)).sqrt().min(1.0);
+        PatchSize { area: area / patches, width: width * shrunk, height: height * shrunk }
     }
 
-    /// What it takes where memory is not short.
-    pub fn usual_bytes_on(&self, day: u64) -> f64 {
-        let days = (day - self.now.day) as f64;
-        let side = (self.boxes(days, 0.0) / self.now.patches.max(1.0)).sqrt();
-        self.boxes(days, PADDING + UNUSED_SLACK * Frame::usual_slack(side as u64) as f64) / 4.0
+    /// What the floor needs on `day`.
+    pub fn least_bytes_on(&self, day: u64) -> f64 {
+        self.now.patches * self.patch_on(day).least_bytes()
+    }
+
+    /// What it takes on so many `threads`, where memory is not short.
+    pub fn usual_bytes_on(&self, day: u64, threads: usize) -> f64 {
+        self.now.patches * self.patch_on(day).usual_bytes(threads, self.torus.is_some())
     }
 }

@@ -1,6 +1,6 @@
 //! One step towards a day: a visit, or a leap while all parts repeat. It is the same in one process and in many.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use super::Checkpoint;
 use super::forecast::{Forecast, Population, Room};
@@ -10,13 +10,16 @@ use crate::engine::Engine;
 use crate::error::Result;
 use crate::kernel::Tally;
 use crate::rule::Rule;
-use crate::sweep::{Schedule, visit_days};
+use crate::sweep::{Schedule, unmeasured_seconds_a_day, visit_days};
 
 /// Days between two checks for patches that have drifted apart. A check costs about one day.
 const DAYS_BETWEEN_SPLITS: u64 = 1024;
 
 /// The most counts that one leap gives, so that they can be printed as they come.
 const COUNTS_PER_LEAP: usize = 1 << 14;
+
+/// A shorter visit does not tell the pace of the next.
+const TELLING_SECONDS: f64 = 0.1;
 
 /// What holds a floor and moves it on: a simulation, or the ranks of a cluster.
 ///
@@ -64,6 +67,8 @@ pub(crate) struct Meter {
     /// The size of what is swept, after the last step.
     pub(super) footprint: Footprint,
     pub(super) forecast: Forecast,
+    /// What the last visit took for a day of each tile that the floor covered.
+    seconds_a_cell: Option<f64>,
     next_split_day: u64,
     has_reached_a_last_day: bool,
 }
@@ -75,6 +80,7 @@ impl Meter {
             time: Duration::ZERO,
             footprint,
             forecast: Forecast::new(footprint, rule),
+            seconds_a_cell: None,
             next_split_day: footprint.day + DAYS_BETWEEN_SPLITS,
             has_reached_a_last_day: false,
         }
@@ -122,18 +128,28 @@ pub(super) fn step(
                 .extend(wanted.take_while(|&day| day <= end).map(|day| Count { day, black: floor.count_resting(day) }));
         }
         Next::Visit { side } => {
-            let days = visit_days(side, goal.stop_day - today, &floor.engine().tuning);
+            let before = floor.footprint();
+            let seconds_a_day = match floor.meter().seconds_a_cell {
+                Some(seconds) => seconds * before.covered,
+                None => unmeasured_seconds_a_day(before.covered, floor.engine()),
+            };
+            let days = visit_days(side, goal.stop_day - today, seconds_a_day, &floor.engine().tuning);
             let counted = wanted.map(|day| day - today).take_while(|&day| day <= days as u64).map(|day| day as usize);
-            visit(floor, Schedule::new(days, counted), goal.last_day, counts)?;
+            visit(floor, before, Schedule::new(days, counted), goal.last_day, counts)?;
         }
     }
     floor.meter().footprint = floor.footprint();
     Ok(())
 }
 
-fn visit(floor: &mut impl Stepper, mut schedule: Schedule, last_day: u64, counts: &mut Vec<Count>) -> Result<()> {
+fn visit(
+    floor: &mut impl Stepper,
+    before: Footprint,
+    mut schedule: Schedule,
+    last_day: u64,
+    counts: &mut Vec<Count>,
+) -> Result<()> {
     let rule = floor.rule();
-    let before = floor.footprint();
     if floor.meter().is_at_rest() {
         floor.meter().forecast = Forecast::new(before, rule);
     }
@@ -145,6 +161,7 @@ fn visit(floor: &mut impl Stepper, mut schedule: Schedule, last_day: u64, counts
     let end = before.day + schedule.days as u64;
     // A caller who goes on after a last day may well do so again.
     schedule.days_after = (last_day - end).max(if floor.meter().has_reached_a_last_day { before.day / 16 } else { 0 });
+    let started = Instant::now();
     for (day, black) in floor.visit(schedule)?.counts() {
         let day = before.day + day as u64;
         counts.push(Count { day, black: black + floor.count_resting(day) });
@@ -154,6 +171,10 @@ fn visit(floor: &mut impl Stepper, mut schedule: Schedule, last_day: u64, counts
     meter.has_reached_a_last_day |= end == last_day;
     meter.work += schedule.days as f64 * (before.cells + after.cells) / 2.0;
     meter.footprint = after;
+    // The pace of a small floor says nothing of a large one that may wake next.
+    let seconds = started.elapsed().as_secs_f64();
+    let cells = schedule.days as f64 * before.covered.max(after.covered);
+    meter.seconds_a_cell = (seconds > TELLING_SECONDS).then_some(seconds / cells);
 
     // The forecast must not take two groups that drift apart for one that grows. Under a rule that
     // always grows, they would only meet again.

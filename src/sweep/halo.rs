@@ -3,7 +3,7 @@
 use super::{Sweep, Visit};
 use crate::engine::Engine;
 use crate::error::Result;
-use crate::floor::Patch;
+use crate::floor::{Joinable, Patch};
 use crate::geometry::{Extent, Hex, Window};
 
 /// Where the tiles come from that lie within a visit's days of the owned ones.
@@ -42,16 +42,14 @@ impl Halo for AcrossEdges {
             // A patch that fills the torus is its own neighbour, and is copied within its grid.
             let (near, far): (Vec<_>, Vec<_>) =
                 images.partition(|(image, _)| image.overlaps(&extent.grown(2 * visit.days)));
-            let source = |image: Extent, lap: Hex| image.moved(Hex::ORIGIN - lap).window();
-            for (image, lap) in far {
-                let copy = sweep.patches[index].patch.cut_out(source(image, lap), lap, &engine.budget)?;
+            let source = |(image, lap): (Extent, Hex)| (image.moved(Hex::ORIGIN - lap), lap);
+            for (region, lap) in far.into_iter().map(source) {
+                let copy = sweep.patches[index].patch.cut_out(region.window(), lap, &engine.budget)?;
                 sweep.add(copy);
             }
             let swept = &mut sweep.patches[index];
-            swept.widen(near.iter().map(|&(image, _)| image).fold(extent, Extent::union), visit, engine)?;
-            for (image, lap) in near {
-                swept.paste(image, |grid| grid.paste_moved(None, source(image, lap), lap));
-            }
+            let copies = swept.patch.repeat_moved(&near.into_iter().map(source).collect::<Vec<_>>(), &engine.budget)?;
+            swept.expect(copies.into_iter());
         }
         Ok(())
     }

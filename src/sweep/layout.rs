@@ -1,92 +1,62 @@
 //! Keeps a floor's patches fit for the days ahead: joined before they can touch, split when they
-//! have drifted apart, and with room to grow.
+//! have drifted apart, and with the memory for a visit.
 
+use super::spare::Spare;
 use super::{Sweep, SweptPatch, Visit};
 use crate::engine::Engine;
 use crate::error::Result;
-use crate::floor::{Floor, Patch, group};
-use crate::geometry::{Extent, Window};
-use crate::grid::{Frame, Grid};
-use crate::kernel::{MOST_DAYS, Stack, Tally};
-use crate::runtime::{Budget, filled};
+use crate::floor::{Floor, Patch, join};
+use crate::geometry::Window;
+use crate::grid::{Buffer, Frame};
+use crate::kernel::Stack;
 
-/// A grid this many times larger than a fresh one would be is given back.
+/// A stack's slab that is this many times larger than a fresh one would be is given back.
 const MOST_WASTE: u64 = 3;
 
 impl Sweep {
     /// Joins the patches that are no more than `gap` steps apart, each group into its largest.
     pub fn join(&mut self, gap: usize, engine: &Engine) -> Result<()> {
-        let tally = Tally::new([]);
-        let visit = Visit { days: 1, days_after: u64::MAX, logic: self.logic, owned: Window::ENDLESS, tally };
-        self.join_for(gap, &visit, engine)
+        let days_swept = self.days_swept + 1;
+        join(&mut self.patches, gap, &engine.budget, |host| host.note_join(days_swept))
     }
 
-    /// As [`Sweep::join`], with room for `visit` where that comes cheaply.
-    pub(super) fn join_for(&mut self, gap: usize, visit: &Visit, engine: &Engine) -> Result<()> {
-        let count = self.patches.len();
-        if count < 2 {
-            return Ok(());
-        }
-        // Each patch's own bookkeeping has room for this.
-        let groups = group(self.patches.iter().map(SweptPatch::extent), gap, &Budget::unlimited())?;
-        if groups.extents.len() == count {
-            return Ok(());
-        }
-        let mut hosts = filled(None, groups.extents.len() as u64)?;
-        for (index, &group) in groups.group_of.iter().enumerate() {
-            let size = |index: &usize| self.patches[*index].patch.box_size();
-            hosts[group] = hosts[group].into_iter().chain([index]).max_by_key(size);
-        }
-        let host_of = |index: usize| hosts[groups.group_of[index]].filter(|&host| host != index);
-        let guests = || (0..count).filter_map(|guest| Some((guest, host_of(guest)?)));
-        guests().for_each(|(guest, _)| self.patches[guest].spare = None);
-        for (&host, &extent) in hosts.iter().flatten().zip(groups.extents.iter()) {
-            self.patches[host].widen(extent, visit, engine)?;
-        }
-        for (guest, host) in guests() {
-            let [guest, host] = self.patches.get_disjoint_mut([guest, host]).expect("they differ");
-            host.paste(guest.extent(), |grid| grid.paste(guest.patch.grid(), guest.extent(), engine));
+    /// Joins the patches that could touch in `visit`.
+    pub(super) fn join_for(&mut self, visit: &Visit, engine: &Engine) -> Result<()> {
+        let days_swept = self.days_swept + visit.days as u64;
+        // No tile is within the visit's days of two patches that are further apart than twice that.
+        join(&mut self.patches, 2 * visit.days, &engine.budget, |host| {
             // A halo is joined before every visit, and makes no new part.
             if visit.owned == Window::ENDLESS {
-                host.note_join(self.days_swept + visit.days as u64);
+                host.note_join(days_swept);
             }
-        }
-        guests().rev().for_each(|(guest, _)| drop(self.patches.swap_remove(guest)));
-        Ok(())
+        })
     }
 
-    /// Gives every patch padding for the visit, and a spare unless it is swept as a stack.
+    /// Gives each stack its padding, and every other patch its spares.
     pub(super) fn make_room(&mut self, visit: &Visit, engine: &Engine) -> Result<()> {
-        let is_stack = |patch: &Patch| visit.can_stack(patch, &engine.tuning);
-        let frame_for =
-            |patch: &Patch, roomy: bool| frame_for(patch.extent(), patch.grid().frame(), visit, is_stack(patch), roomy);
-        let more_bytes = |roomy: bool| {
-            let of_patch = |patch: &Patch| {
-                Grid::bytes_for(frame_for(patch, roomy)).saturating_mul(if is_stack(patch) { 1 } else { 2 })
-            };
-            self.patches
-                .iter()
-                .map(AsRef::as_ref)
-                .map(of_patch)
-                .fold(0, u64::saturating_add)
-                .saturating_sub(self.bytes())
+        let mut more_bytes = |is_roomy: bool| {
+            let needed = self.patches.iter_mut().map(|swept| swept.rehearse(visit, is_roomy, engine));
+            needed.fold(0, u64::saturating_add).saturating_sub(self.bytes())
         };
-        let roomy = engine.budget.allows(more_bytes(true));
-        if !roomy {
-            engine.budget.check(more_bytes(false))?;
+        let is_roomy = engine.budget.allows(more_bytes(true));
+        if !is_roomy {
+            let more = more_bytes(false);
+            engine.budget.check(more)?;
         }
-        // A stack has two grids while it moves.
-        let engine = &engine.with_budget(engine.budget.with_leeway());
-        // Grids that shrink go first, so that no more is ever taken than before or afterwards.
-        for shrinking in [true, false] {
-            for swept in &mut self.patches {
-                let present = swept.patch.grid().frame();
-                let frame = frame_for(&swept.patch, roomy);
-                let wants_spare = !is_stack(&swept.patch);
-                swept.spare.take_if(|_| !wants_spare);
-                let is_fit = frame == present && wants_spare == swept.spare.is_some();
-                if !is_fit && shrinking == (frame.bytes() < present.bytes()) {
-                    swept.refit(frame, wants_spare, engine)?;
+        // A stack has two slabs while it moves.
+        let budget = &engine.budget.with_leeway();
+        // What shrinks goes first, so that no more is ever taken than before or afterwards.
+        for is_shrinking in [true, false] {
+            for SweptPatch { patch, spare, .. } in &mut self.patches {
+                match spare {
+                    Some(spare) if is_shrinking => spare.trim(),
+                    Some(spare) => spare.provide(engine)?,
+                    None => {
+                        let is_due = |frame: &Frame| !is_shrinking || Buffer::bytes_for(frame.words()) < patch.bytes();
+                        if let Some(frame) = new_frame_of_stack(patch, visit, is_roomy).filter(is_due) {
+                            patch.move_to(frame, budget)?;
+                        }
+                    }
                 }
             }
         }
@@ -112,35 +82,29 @@ impl Sweep {
 }
 
 impl SweptPatch {
-    /// Gives it a grid that holds `extent`.
-    pub(super) fn widen(&mut self, extent: Extent, visit: &Visit, engine: &Engine) -> Result<()> {
-        let present = self.patch.grid().frame();
-        if present.contains(&Frame::around(extent)) {
-            return Ok(());
+    /// Chooses how it is swept, and returns the bytes that it then needs.
+    fn rehearse(&mut self, visit: &Visit, is_roomy: bool, engine: &Engine) -> u64 {
+        let patch = &self.patch;
+        if visit.can_stack(patch, &engine.tuning) {
+            self.spare = None;
+            let frame = new_frame_of_stack(patch, visit, is_roomy);
+            return frame.map_or_else(|| patch.bytes(), |frame| Buffer::bytes_for(frame.words()));
         }
-        let roomy = frame_for(extent, present, visit, false, true);
-        let more = roomy.bytes().saturating_sub(present.bytes()).saturating_mul(2);
-        if self.spare.is_some() && engine.budget.allows(more) {
-            return self.refit(roomy, true, engine);
-        }
-        self.spare = None;
-        self.refit(Frame::around(extent), false, engine)
+        let spare = self.spare.get_or_insert_with(|| Box::new(Spare::new(patch)));
+        patch.bytes() + spare.rehearse(patch, visit, is_roomy, engine)
     }
 }
 
-/// The frame for the visit: the present one if that fits well, else one with room to
-/// grow if `roomy`, else the smallest.
-fn frame_for(extent: Extent, present: Frame, visit: &Visit, is_stack: bool, roomy: bool) -> Frame {
-    let reach = extent.grown(visit.days);
-    let least = Frame { rows: reach.r, slots: if is_stack { Stack::slots(reach) } else { reach.q.slots() } };
+/// A stack is swept within one slab. This is `None` if its present one will do, else a frame with room to
+/// grow if `is_roomy`, else the smallest.
+fn new_frame_of_stack(patch: &Patch, visit: &Visit, is_roomy: bool) -> Option<Frame> {
+    let reach = patch.extent().grown(visit.days);
+    let least = Frame { rows: reach.r, slots: Stack::slots(reach) };
     // Few rules grow by more than half a tile a day, and those only move once more.
-    let fresh = Frame::with_slack(reach.r, reach.q, visit.days_after / 2);
-    // A torus needs room for its halo and for what that can reach, and no more.
-    let columns = visit.owned.q.grown(2 * MOST_DAYS as i64).slots();
-    let fresh = Frame { slots: fresh.slots.intersection(columns).unwrap_or(least.slots).union(least.slots), ..fresh };
-    match roomy {
-        true if present.contains(&least) && present.bytes() / MOST_WASTE <= fresh.bytes() => present,
-        true => fresh,
-        false => least,
+    let fresh = if is_roomy { Frame::with_slack(reach.window(), visit.days_after / 2).union(least) } else { least };
+    let most_waste = if is_roomy { MOST_WASTE } else { 1 };
+    match patch.grid().slabs() {
+        [slab] if slab.frame().contains(&least) && slab.buffer().len() as u64 / most_waste <= fresh.words() => None,
+        _ => Some(fresh),
     }
 }

@@ -4,8 +4,10 @@ mod bands;
 mod halo;
 mod large;
 mod layout;
+mod memory;
 mod outline;
 mod patch;
+mod roll;
 mod spare;
 #[cfg(test)]
 pub(crate) mod testing;
@@ -24,10 +26,11 @@ use crate::geometry::{Extent, Hex, Torus, Window};
 use crate::grid::Frame;
 use crate::kernel::{Logic, Stack, Tally};
 use crate::rule::Rule;
-use crate::runtime::{filled, lock};
+use crate::runtime::lock;
 pub(crate) use halo::{AcrossEdges, Halo};
+pub(crate) use memory::PatchSize;
 pub(crate) use patch::SweptPatch;
-pub(crate) use visit::{Schedule, Visit, visit_days};
+pub(crate) use visit::{Schedule, Visit, unmeasured_seconds_a_day, visit_days};
 use watch::Watch;
 
 /// Small patches go to the threads in groups, enough of them to even out their sizes.
@@ -120,7 +123,7 @@ impl Sweep {
 
     /// The shorter side of the largest patch.
     pub fn side(&self) -> u64 {
-        let largest = self.patches.iter().max_by_key(|swept| swept.patch.box_size()).map(SweptPatch::extent);
+        let largest = self.patches.iter().max_by_key(|swept| swept.patch.words()).map(SweptPatch::extent);
         largest.map_or(0, |extent| extent.q.len().min(extent.r.len()))
     }
 
@@ -143,7 +146,7 @@ impl Sweep {
         const SLICES: u64 = 32;
         let slices = self.patches.iter().flat_map(|swept| {
             let known = swept.spare.as_ref().map_or(&[][..], |spare| spare.outline.slices());
-            known.iter().copied().chain(known.is_empty().then_some(swept.extent()))
+            known.iter().copied().chain(swept.patch.slices().filter(|_| known.is_empty()))
         });
         slices.flat_map(|slice| {
             slice.r.pieces((slice.r.len() / SLICES).max(512) as usize).filter_map(move |rows| slice.in_rows(rows))
@@ -154,10 +157,10 @@ impl Sweep {
     /// day are as they were.
     pub fn visit(&mut self, schedule: Schedule, engine: &Engine) -> Result<Tally> {
         let owned = self.rule.torus().map_or(Window::ENDLESS, Torus::window);
-        self.prepare(schedule, owned, AcrossEdges, engine)?.sweep(engine)
+        Ok(self.prepare(schedule, owned, AcrossEdges, engine)?.sweep(engine))
     }
 
-    /// The first half of a visit, with all that the limits on memory and coordinates can refuse.
+    /// The first half of a visit, with all that can fail.
     pub fn prepare(
         &mut self,
         schedule: Schedule,
@@ -165,6 +168,7 @@ impl Sweep {
         halo: impl Halo,
         engine: &Engine,
     ) -> Result<Prepared<'_>> {
+        engine.cancel.check()?;
         let Schedule { days, days_after, .. } = schedule;
         let visit = Visit { days, days_after, logic: self.logic, owned, tally: schedule.tally() };
         let mut prepared = Prepared { sweep: self, visit, has_halo: owned != Window::ENDLESS };
@@ -177,23 +181,24 @@ impl Sweep {
             Hex::checked(reach.q.low, reach.r.low)?;
             Hex::checked(reach.q.high, reach.r.high)?;
         }
-        // No tile is within `days` of two patches that are further apart than twice that.
-        sweep.join_for(2 * days, visit, engine)?;
+        sweep.join_for(visit, engine)?;
         sweep.make_room(visit, engine)?;
         Ok(prepared)
     }
 
-    fn sweep(&mut self, visit: &Visit, engine: &Engine) -> Result<Tally> {
-        let mut alive = filled(true, self.patches.len() as u64)?;
-
-        // Only blocks can fail, so they go first, and no patch changes until all of them are done.
+    fn sweep(&mut self, visit: &Visit, engine: &Engine) -> Tally {
+        let mut alive = vec![true; self.patches.len()];
         let mut tally = visit.tally.clone();
         let mut stacked_words = 0;
-        for SweptPatch { patch, spare, .. } in &mut self.patches {
-            match spare {
-                Some(spare) => self.swept_cells += large::sweep(patch, spare, visit, &mut tally, engine)? as f64,
-                None => stacked_words += Frame::around(patch.extent().grown(visit.days)).bytes() / 8,
-            }
+        for (SweptPatch { patch, spare, .. }, alive) in self.patches.iter_mut().zip(&mut alive) {
+            let Some(spare) = spare else {
+                stacked_words += Frame::around(patch.extent().grown(visit.days)).words();
+                continue;
+            };
+            *alive = patch.rewrite(|grid| {
+                self.swept_cells += large::sweep(grid, spare, visit, &mut tally, engine) as f64;
+                spare.outline.extent()
+            });
         }
 
         let tally = Mutex::new(tally);
@@ -203,10 +208,9 @@ impl Sweep {
         engine.pool.for_each(threads, groups, |(patches, alive)| {
             let mut group_tally = visit.tally.clone();
             for (SweptPatch { patch, spare, .. }, alive) in patches.iter_mut().zip(alive) {
-                *alive = match spare {
-                    Some(spare) => spare.swap_with(patch),
-                    None => sweep_stack(patch, visit, &mut group_tally, engine),
-                };
+                if spare.is_none() {
+                    *alive = sweep_stack(patch, visit, &mut group_tally, engine);
+                }
             }
             lock(&tally).merge(&group_tally);
         });
@@ -216,11 +220,11 @@ impl Sweep {
         self.day += visit.days as u64;
         self.days_swept += visit.days as u64;
         self.swept_cells += 64.0 * stacked_words as f64 * visit.days as f64;
-        Ok(tally.into_inner().unwrap_or_else(PoisonError::into_inner))
+        tally.into_inner().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
-/// A visit that has its halo and its memory. If it is dropped, or fails, the owned tiles and the day are
+/// A visit that has its halo and its memory. If it is dropped, the owned tiles and the day are
 /// as they were.
 pub(crate) struct Prepared<'a> {
     sweep: &'a mut Sweep,
@@ -230,8 +234,9 @@ pub(crate) struct Prepared<'a> {
 
 impl Prepared<'_> {
     /// Returns the visit's counts.
-    pub fn sweep(mut self, engine: &Engine) -> Result<Tally> {
-        self.sweep.sweep(&self.visit, engine).inspect(|_| self.has_halo = false)
+    pub fn sweep(mut self, engine: &Engine) -> Tally {
+        self.has_halo = false;
+        self.sweep.sweep(&self.visit, engine)
     }
 }
 
@@ -246,10 +251,11 @@ impl Drop for Prepared<'_> {
 /// Returns whether the patch still has a black tile.
 fn sweep_stack(patch: &mut Patch, visit: &Visit, tally: &mut Tally, engine: &Engine) -> bool {
     let extent = patch.extent();
-    let frame = patch.grid().frame();
     let reach = extent.grown(visit.days);
     patch.rewrite(|grid| {
-        let words = &mut grid.words_mut()[frame.index(reach.r.low, Stack::slots(reach).low)..];
+        let slab = &mut grid.slabs_mut()[0];
+        let frame = slab.frame();
+        let words = &mut slab.words_mut()[frame.index(reach.r.low, Stack::slots(reach).low)..];
         engine.backend.sweep_stack(
             visit.logic,
             Stack { words, stride: frame.shape().1, rows: extent.r, reach },

@@ -30,13 +30,13 @@ impl Outline {
                 None => self.0.insert(index, added),
             }
             row = last + 1;
-            index = index + 1;
+            index += 1;
         }
     }
 
-    /// Removes the slices that reach out of `region`.
-    pub fn take_outside(&mut self, region: Extent) -> impl Iterator<Item = Extent> {
-        self.0.extract_if(.., move |slice| !region.contains(slice))
+    /// The tiles in its slices, of either colour.
+    pub fn area(&self) -> f64 {
+        self.0.iter().map(|slice| slice.area() as u64 as f64).sum()
     }
 
     /// The slots that can be black in `rows` within `days`.

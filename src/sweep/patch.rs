@@ -2,11 +2,8 @@
 
 use super::spare::Spare;
 use super::watch::{Watch, size};
-use crate::engine::Engine;
-use crate::error::Result;
-use crate::floor::{APART, Patch};
+use crate::floor::{APART, Joinable, Patch};
 use crate::geometry::Extent;
-use crate::grid::{Frame, Grid};
 
 #[derive(Debug)]
 pub(crate) struct SweptPatch {
@@ -36,6 +33,18 @@ impl AsRef<Patch> for SweptPatch {
     }
 }
 
+impl Joinable for SweptPatch {
+    fn patch_mut(&mut self) -> &mut Patch {
+        &mut self.patch
+    }
+
+    fn expect(&mut self, slices: impl Iterator<Item = Extent>) {
+        if let Some(spare) = &mut self.spare {
+            slices.for_each(|slice| spare.outline.add(slice));
+        }
+    }
+}
+
 impl SweptPatch {
     pub fn extent(&self) -> Extent {
         self.patch.extent()
@@ -43,15 +52,12 @@ impl SweptPatch {
 
     /// With its spare.
     pub(super) fn bytes(&self) -> u64 {
-        self.patch.bytes() + self.spare.as_ref().map_or(0, |spare| spare.grid.bytes())
+        self.patch.bytes() + self.spare.as_ref().map_or(0, |spare| spare.bytes())
     }
 
-    /// Lets `paste` add tiles within `region`, which the grid must have room for.
-    pub(super) fn paste(&mut self, region: Extent, paste: impl FnOnce(&mut Grid)) {
-        self.patch.add(region, paste);
-        if let Some(spare) = &mut self.spare {
-            spare.outline.add(region);
-        }
+    /// The tiles of its extent that are known to lie outside its outline.
+    pub fn white_corners(&self) -> f64 {
+        self.spare.as_ref().map_or(0.0, |spare| (self.extent().area() as u64 as f64 - spare.outline.area()).max(0.0))
     }
 
     /// It is another part from now on.
@@ -65,18 +71,5 @@ impl SweptPatch {
     pub(super) fn may_split(&self, days_swept: u64) -> bool {
         self.joined
             .is_none_or(|then| size(self.extent()) > then.size + APART as u64 || days_swept >= 2 * then.days_swept)
-    }
-
-    /// The patch moves into the spare's memory, and the spare into the patch's, so that there are never
-    /// more than two buffers.
-    pub(super) fn refit(&mut self, frame: Frame, wants_spare: bool, engine: &Engine) -> Result<()> {
-        let (mut old, outline) = self.spare.take().map(|spare| (spare.grid, spare.outline)).unzip();
-        if frame != self.patch.grid().frame() {
-            old = Some(self.patch.move_to(frame, old, engine)?);
-        }
-        if wants_spare {
-            self.spare = Some(Box::new(Spare::new(&self.patch, old, outline, engine)?));
-        }
-        Ok(())
     }
 }

@@ -12,7 +12,16 @@ pub fn by_stacks() -> Tuning {
 }
 
 pub fn by_blocks(visit_days: usize, band_rows: usize) -> Tuning {
-    Tuning { stacks: false, visit_days: Some(visit_days), band_rows: Some(band_rows), outline_rows: 1, ..by_stacks() }
+    Tuning {
+        stacks: false,
+        visit_days: Some(visit_days),
+        band_rows: Some(band_rows),
+        outline_rows: 1,
+        slab_rows: 2,
+        slab_words: 1,
+        wave_words: 1,
+        ..by_stacks()
+    }
 }
 
 pub fn soup(seed: u64, corner: (i64, i64), (width, height): (i64, i64), percent: u8) -> HashSet<Hex> {

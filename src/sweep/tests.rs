@@ -9,6 +9,7 @@ use super::*;
 use crate::engine::Tuning;
 use crate::geometry::Span;
 use crate::rule::reference::next_day;
+use crate::runtime::Budget;
 use crate::{Cancel, ErrorKind, Rule};
 
 fn engine(tuning: Tuning) -> Engine {
@@ -26,7 +27,7 @@ fn counting(days: usize) -> Schedule {
 /// For a sweep that has its halo already.
 fn visit_rows(sweep: &mut Sweep, rows: Span, schedule: Schedule, engine: &Engine) -> Tally {
     let owned = Window { r: rows, ..Window::ENDLESS };
-    sweep.prepare(schedule, owned, Vec::new(), engine).unwrap().sweep(engine).unwrap()
+    sweep.prepare(schedule, owned, Vec::new(), engine).unwrap().sweep(engine)
 }
 
 fn after(days: usize, tiles: &HashSet<Hex>, rule: Rule) -> HashSet<Hex> {
@@ -38,7 +39,7 @@ fn after(days: usize, tiles: &HashSet<Hex>, rule: Rule) -> HashSet<Hex> {
 fn assert_holds(sweep: &Sweep, tiles: &HashSet<Hex>) {
     let floor = Floor::copy_of(sweep.patches(), &Engine::single()).unwrap();
     assert!(floor.tiles().collect::<HashSet<_>>() == *tiles, "the tiles differ");
-    let words = sweep.patches().iter().flat_map(|swept| swept.patch.grid().words());
+    let words = sweep.patches().iter().flat_map(|swept| swept.patch.grid().slabs()).flat_map(|slab| slab.words());
     assert_eq!(words.map(|word| word.count_ones() as usize).sum::<usize>(), tiles.len(), "the padding is not white");
 }
 
@@ -75,22 +76,93 @@ fn a_spare_is_wiped_where_the_floor_has_left_a_hollow() {
     }
 }
 
+/// Floors that shrink, drift, hollow out and lean, and one with far groups that meet, each with its rule.
+fn changing_floors() -> Vec<(HashSet<Hex>, &'static str)> {
+    let ship = [(0, 0), (1, 0), (1, 1), (2, 1), (0, 2), (2, 2)];
+    let ring = &soup(1, (0, 0), (300, 60), 100) - &soup(1, (9, 9), (282, 42), 100);
+    vec![
+        (soup(0, (-70, -9), (200, 40), 100), "B/S6H"),
+        (iproduct!(0..4, ship).map(|(index, (q, r))| Hex::new(q + 40 * index, r + 9 * index)).collect(), "B2456/S245H"),
+        (ring, "B/S3456H"),
+        ((0..150).flat_map(|r| soup(r as u64, (-5 * r, r), (9, 1), 70)).collect(), "B2/S12H"),
+        (&soup(2, (0, 0), (9, 9), 50) | &soup(3, (60, -4), (9, 30), 50), "B13/S25H"),
+    ]
+}
+
+/// Each of `changing_floors`, also wrapped round a torus.
+fn changing_states() -> impl Iterator<Item = State> {
+    iproduct!(changing_floors(), ["", ":T150,37"]).map(|((tiles, rule), torus)| {
+        let state = State::new(Floor::from_tiles(tiles).unwrap(), format!("{rule}{torus}").parse().unwrap(), 0);
+        state.into_wrapped(&Budget::unlimited()).unwrap()
+    })
+}
+
 #[test]
-fn a_visit_that_is_cancelled_between_two_blocks_leaves_no_trace() {
+fn slabs_follow_a_floor_that_changes_its_shape() {
+    for (start, band_rows) in iproduct!(changing_states().collect::<Vec<_>>(), [1, 5, 23]) {
+        let rule = start.rule;
+        let mut tiles = start.floor.tiles().collect();
+        let mut sweep = Sweep::new(start);
+        for days in [3, 1, 7, 2, 6] {
+            sweep.visit(counting(days), &engine(by_blocks(days, band_rows))).unwrap();
+            tiles = after(days, &tiles, rule);
+            assert_holds(&sweep, &tiles);
+        }
+    }
+}
+
+#[test]
+fn a_visit_that_is_refused_any_of_its_reservations_leaves_no_trace() {
+    for start in changing_states() {
+        let rule = start.rule;
+        let before = after(2, &start.floor.tiles().collect(), rule);
+        let expected = after(9, &before, rule);
+        let roomy = engine(by_blocks(9, 20));
+        let mut refusals = 0;
+        loop {
+            let mut sweep = Sweep::new(start.clone());
+            sweep.visit(counting(2), &roomy).unwrap();
+            if sweep.visit(counting(9), &roomy.with_budget(Budget::refusing_after(refusals))).is_ok() {
+                break;
+            }
+            assert_holds(&sweep, &before);
+            sweep.visit(counting(9), &roomy).unwrap();
+            assert_holds(&sweep, &expected);
+            refusals += 1;
+        }
+        assert!(refusals > 0, "{rule}");
+    }
+}
+
+#[test]
+fn a_visit_that_is_cancelled_in_any_block_is_finished() {
     let start = soup(5, (0, 0), (300, 150), 5);
     let rule = "B1/S1H".parse().unwrap();
-    let engine = engine(by_blocks(8, 2));
-    let expected = after(2, &start, rule);
-    for blocks_done in 0..6 {
+    // The first check is before the visit, and any further one would come after a block.
+    for checks in 1..6 {
+        let engine = Engine { cancel: Cancel::after_checks(checks), ..engine(by_blocks(2, 2)) };
         let mut sweep = sweep_of(&start, rule);
-        sweep.visit(counting(1), &engine).unwrap();
-        let cancelling = Engine { cancel: Cancel::after_checks(blocks_done), ..engine.clone() };
-        assert_eq!(sweep.visit(counting(8), &cancelling).unwrap_err().kind(), ErrorKind::Cancelled);
-        // A shorter visit does not cover all that the cancelled one wrote.
-        sweep.visit(counting(1), &engine).unwrap();
-        assert_holds(&sweep, &expected);
-        assert_eq!(sweep.day(), 2);
+        while sweep
+            .visit(counting(2), &engine)
+            .inspect_err(|error| assert_eq!(error.kind(), ErrorKind::Cancelled))
+            .is_ok()
+        {}
+        assert_eq!(sweep.day(), 2 * checks as u64);
+        assert_holds(&sweep, &after(sweep.day() as usize, &start, rule));
     }
+}
+
+#[test]
+fn the_second_buffer_is_a_small_share_of_a_large_floor() {
+    let start = iproduct!((0..6000).step_by(100), (0..12_000).step_by(8)).map(Hex::from).collect();
+    let mut sweep = sweep_of(&start, "B/S0H".parse().unwrap());
+    let at_first = sweep.bytes();
+    let engine = engine(Tuning { wave_words: 1, ..Tuning::default() });
+    for days in [1, 3, 1, 2] {
+        sweep.visit(counting(days), &engine).unwrap();
+        assert!(sweep.bytes() < at_first * 3 / 2, "{} after {at_first}", sweep.bytes());
+    }
+    assert_holds(&sweep, &start);
 }
 
 #[test]
@@ -114,18 +186,6 @@ fn stripes_that_are_given_their_halos_make_up_the_whole_floor() {
             tiles = after(days, &tiles, rule);
         }
     }
-}
-
-#[test]
-fn a_cancelled_visit_takes_the_halo_of_a_torus_away_again() {
-    let start = soup(5, (-35, -20), (70, 41), 30);
-    let rule = "B2/S12H:T70,41".parse().unwrap();
-    let mut sweep = Sweep::new(State::new(Floor::from_tiles(start.iter().copied()).unwrap(), rule, 0));
-    let engine = engine(by_blocks(8, 2));
-    sweep.visit(counting(8), &Engine { cancel: Cancel::after_checks(1), ..engine.clone() }).unwrap_err();
-    assert_holds(&sweep, &start);
-    sweep.visit(counting(3), &engine).unwrap();
-    assert_holds(&sweep, &after(3, &start, rule));
 }
 
 #[test]

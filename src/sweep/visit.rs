@@ -2,14 +2,17 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::engine::Tuning;
+use crate::engine::{Engine, Tuning};
 use crate::floor::Patch;
 use crate::geometry::Window;
 use crate::kernel::{Logic, MOST_DAYS, Stack, Tally};
 
 /// The shortest visit. Loading, storing and surveying a floor cost as much as several days, and
 /// longer visits sweep more white padding.
-const LEAST_VISIT_DAYS: usize = 24;
+pub(super) const LEAST_VISIT_DAYS: usize = 24;
+
+/// A visit that has begun is finished, so this is how long a cancellation can have to wait.
+const LONGEST_SECONDS: f64 = 5.0;
 
 const STRETCHED_VISITS: u64 = 4;
 
@@ -57,12 +60,30 @@ impl Visit {
     }
 }
 
+/// What a day of so many `cells` takes on a slow machine.
+pub(crate) fn unmeasured_seconds_a_day(cells: f64, engine: &Engine) -> f64 {
+    const CELLS_A_SECOND: f64 = 2e10;
+    cells / CELLS_A_SECOND / engine.threads_for(cells as u64 / 64) as f64
+}
+
 /// How many days of those that are left a visit should last, where the largest patch has this `side`.
-pub(crate) fn visit_days(side: u64, days_left: u64, tuning: &Tuning) -> usize {
+pub(crate) fn visit_days(side: u64, days_left: u64, seconds_a_day: f64, tuning: &Tuning) -> usize {
     // Halo and padding grow with the days, and the share of loading and storing shrinks.
     let best = (side.isqrt() as usize).next_multiple_of(4).clamp(LEAST_VISIT_DAYS, MOST_DAYS) as u64;
     // A last visit of a few days costs nearly as much as a whole one, so the ones before it stretch.
     let visits = ((days_left + best / 2) / best).max(days_left.div_ceil(MOST_DAYS as u64));
     let days = if visits <= STRETCHED_VISITS { days_left.div_ceil(visits) } else { best };
+    let days = days.min((LONGEST_SECONDS / seconds_a_day) as u64).max(1);
     tuning.visit_days.map_or(days, |days| days_left.min(days as u64)) as usize
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_visit_is_shortened_to_five_seconds_but_lasts_a_day() {
+        let days = [0.0, 0.01, 0.25, 9.0].map(|seconds| visit_days(1_000_000, 5000, seconds, &Tuning::default()));
+        assert_eq!(days, [64, 64, 20, 1]);
+    }
 }

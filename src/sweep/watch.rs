@@ -55,14 +55,9 @@ impl Watch {
 /// The shape of the extent, and the counts of a few rows. Those tell the days of a full torus apart.
 fn glance(part: &[impl AsRef<Patch>], extent: Extent, engine: &Engine) -> u64 {
     const ROWS: u64 = 8;
-    let count = |patch: &Patch, r: i64| engine.backend.count(patch.grid().row(r, patch.extent().slots_in_row(r)));
     let counts: [u64; ROWS as usize] = std::array::from_fn(|row| {
         let r = extent.r.low + (extent.r.len() / ROWS * row as u64) as i64;
-        part.iter()
-            .map(AsRef::as_ref)
-            .filter(|patch| patch.extent().r().contains(&r))
-            .map(|patch| count(patch, r))
-            .sum()
+        part.iter().map(|patch| patch.as_ref().count_row(r, engine)).sum()
     });
     FixedState::default().hash_one((extent.shape(), counts))
 }

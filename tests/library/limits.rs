@@ -84,3 +84,15 @@ fn counts_that_are_kept_count_against_the_limit() {
     // As a plain input, the checkpoint needs none of its counts.
     assert_eq!(State::load(&path, &options).unwrap().day, 100_000);
 }
+
+#[test]
+fn a_slanted_line_takes_the_memory_of_its_tiles_and_not_of_its_box() {
+    let line = |step: i64, rule: &str| {
+        State::new(Floor::from_tiles((0..14_000).map(|at| (-step * at, step * at))).unwrap(), rule.parse().unwrap(), 0)
+    };
+    for (start, bytes) in [(line(1, "B/S12H"), 4 << 20), (line(20, "B2/S012H:T5,280000"), 64 << 20)] {
+        let mut simulation = limited(start, bytes, false);
+        simulation.advance(30).unwrap();
+        assert_eq!(simulation.count(), 14_000);
+    }
+}

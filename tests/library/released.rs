@@ -181,6 +181,7 @@ fn pictures() -> Result<()> {
 }
 
 /// What the second release added. The compiler checks these signatures; other tests check what they do.
+#[expect(clippy::type_complexity, reason = "the types are spelt out on purpose")]
 mod second_release {
     use std::ops::{Add, ControlFlow, Sub};
     use std::time::Duration;
