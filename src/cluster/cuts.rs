@@ -71,6 +71,17 @@ impl Cuts {
         Cuts(vec![Window::ENDLESS.r.high + 1; ranks - 1])
     }
 
+    /// For ranks that hold these `rows`, which go from north to south.
+    pub fn before(rows: impl DoubleEndedIterator<Item = Option<Span>> + ExactSizeIterator) -> Cuts {
+        let mut cuts = Cuts::all_to_the_leader(rows.len());
+        let mut next_row = Window::ENDLESS.r.high + 1;
+        for (cut, rows) in cuts.0.iter_mut().rev().zip(rows.rev()) {
+            next_row = rows.map_or(next_row, |rows| rows.low);
+            *cut = next_row;
+        }
+        cuts
+    }
+
     /// Every rank works out the same, from the profiles of all.
     pub fn balanced<'a>(profiles: impl ExactSizeIterator<Item = &'a Profile>) -> Cuts {
         let ranks = profiles.len();

@@ -28,6 +28,7 @@ mod order;
 mod pages;
 mod parcel;
 mod rank;
+mod read;
 mod save;
 mod step;
 mod team;
@@ -42,7 +43,8 @@ use crate::days::Days;
 use crate::engine::{Engine, Options, Tuning};
 use crate::error::{Error, ErrorKind, Result};
 use crate::floor::{Floor, Sink, Stream};
-use crate::format::{self, LoadNote, Preface, SaveNote, Saved, snapshot::History};
+use crate::format::snapshot::{History, PlainSnapshot};
+use crate::format::{self, LoadNote, Preface, SaveNote, Saved};
 use crate::geometry::Extent;
 use crate::rule::Rule;
 use crate::runtime::prepare_for_threads;
@@ -56,9 +58,8 @@ use team::Team;
 
 /// A floor whose rows are shared among all ranks, as rank 0 sees it.
 ///
-/// An error on any rank is returned here, and names that rank. After one in loading, or when the system
-/// refuses memory in the middle of a visit, the ranks no longer hold the floor of one day, and it can be
-/// neither run nor saved.
+/// An error on any rank is returned here, and names that rank. After one in loading, the ranks no longer hold
+/// a whole floor, and it can be neither run nor saved.
 pub struct Cluster {
     rank: Rank,
     holder: Holder,
@@ -112,10 +113,14 @@ impl Cluster {
         self.unused_cpus
     }
 
-    /// As [`State::load`]. Only rank 0 needs the file, and it holds little of it at a time.
+    /// As [`State::load`]. Only rank 0 needs the file, and it holds little of it at a time. Of a large
+    /// snapshot that is not packed, each rank reads its own part, if all can see it.
     pub fn load(&mut self, path: impl AsRef<Path>) -> Result<Vec<LoadNote>> {
         let path = path.as_ref();
         let rule = self.rule;
+        if self.read_in_sections(path, rule, false)?.is_some() {
+            return Ok(Vec::new());
+        }
         self.load_with(|sink, engine| format::read_file(path, rule, sink, engine))
     }
 
@@ -125,19 +130,48 @@ impl Cluster {
         self.load_with(|sink, engine| format::read_stream(reader, rule, sink, engine))
     }
 
+    /// `None` if the file has to stream through the leader.
+    fn read_in_sections(
+        &mut self,
+        path: &Path,
+        rule: Option<Rule>,
+        keeps_history: bool,
+    ) -> Result<Option<PlainSnapshot>> {
+        let Some(file) = PlainSnapshot::open(path, keeps_history, &self.rank.engine.budget) else { return Ok(None) };
+        let rule = rule.unwrap_or(file.head.rule);
+        let is_large = (file.body.end - file.body.start) / 8 > self.rank.engine.tuning.parcel_words as u64;
+        if self.rank.team.ranks == 1 || !is_large || rule.torus() != file.head.rule.torus() {
+            return Ok(None);
+        }
+        self.forget_floor();
+        if !self.rank.read_in_sections(path, &file, rule).map_err(|error| error.in_file(path))? {
+            return Ok(None);
+        }
+        self.restart_meter();
+        Ok(Some(file))
+    }
+
+    fn forget_floor(&mut self) {
+        self.pass_to(Holder::AllRanks(Box::default()));
+        self.trial_end = None;
+    }
+
+    fn restart_meter(&mut self) {
+        let footprint = self.footprint();
+        let rule = self.rule();
+        self.meter().restart(footprint, rule);
+    }
+
     fn load_with(
         &mut self,
         read: impl FnOnce(&mut dyn Sink, &Engine) -> Result<Preface> + Send,
     ) -> Result<Vec<LoadNote>> {
-        self.pass_to(Holder::AllRanks(Box::default()));
-        self.trial_end = None;
+        self.forget_floor();
         let (Preface { mut notes, .. }, is_shared) = self.rank.load_with(read)?;
         if !is_shared {
             self.go_on_alone();
         }
-        let footprint = self.footprint();
-        let rule = self.rule();
-        self.meter().restart(footprint, rule);
+        self.restart_meter();
         notes.extend(self.extent().is_none().then_some(LoadNote::NoBlackTiles));
         Ok(notes)
     }
@@ -260,6 +294,9 @@ impl simulation::Resumable for Cluster {
     }
 
     fn load(&mut self, path: &Path, _: &Engine) -> Result<Option<History>> {
+        if let Some(file) = self.read_in_sections(path, None, true)? {
+            return Ok(file.head.history);
+        }
         let mut history = None;
         self.load_with(|sink, engine| {
             let preface;

@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::message::as_text;
+use super::read::BodyAddress;
 use super::save::DraftAddress;
 use crate::rule::Rule;
 use crate::sweep::Schedule;
@@ -11,6 +12,8 @@ use crate::sweep::Schedule;
 pub(super) enum Order {
     /// Take a new floor's tiles from the leader.
     Load,
+    /// Read your section of a snapshot.
+    Read(BodyAddress),
     /// The tiles that the ranks hold are of this day and rule.
     Begin {
         #[serde(with = "as_text")]

@@ -104,6 +104,7 @@ impl Rank {
         loop {
             let _ = match self.team.listen() {
                 Order::Load => self.load(std::iter::empty()),
+                Order::Read(address) => self.read_section(&address).map(drop),
                 Order::Begin { rule, day } => self.begin(rule, day),
                 Order::Count => self.count().map(drop),
                 Order::Visit(schedule) => self.visit(schedule).map(drop),

@@ -393,3 +393,49 @@ fn what_a_file_system_with_larger_pages_loses_is_found_before_it_replaces_a_file
     assert!(error.message().contains("has lost what a rank wrote"), "{error}");
     assert_eq!(std::fs::read(&file).unwrap(), b"the last good one");
 }
+
+#[test]
+fn each_rank_reads_its_own_part_of_a_snapshot() {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    // The words of the second look like a stretch's header.
+    let dots = iproduct!(0..9, 0..400).map(|(slot, r)| Hex::new(64 * slot + (r + slot) % 3, r)).collect();
+    let floors = [
+        (soup(6, (-90, -50), (400, 300), 30), "B2/S12H"),
+        (dots, "B2/S012H"),
+        (soup(7, (-35, -150), (70, 300), 30), "B2/S12H:T70,300"),
+    ];
+    for ((tiles, rule), ranks) in iproduct!(&floors, [2, 7]) {
+        let start = state(tiles, rule);
+        std::fs::write(&file, written(&start, Format::Snapshot)).unwrap();
+        let next = next_day(tiles, start.rule).len() as u64;
+        job(ranks, by_stacks(), |cluster| {
+            cluster.load(&file)?;
+            assert!(cluster.ranks().iter().all(|rank| rank.sent_bytes == 0), "{rule} on {ranks} ranks");
+            let words = cluster.rank.census.stripes.iter().map(|stripe| stripe.words);
+            assert!(words.max() < Some(2 * cluster.rank.census.words() / ranks as u64), "{rule} on {ranks} ranks");
+            assert_eq!(
+                counts(cluster, "0,1", None)?,
+                [Count { day: 0, black: tiles.len() as u64 }, Count { day: 1, black: next }]
+            );
+            Ok(())
+        });
+    }
+}
+
+#[test]
+fn a_snapshot_that_is_read_in_sections_is_refused_for_any_damage() {
+    let snapshot = written(&state(&soup(6, (0, 0), (130, 90), 30), "B2/S12H"), Format::Snapshot);
+    let file = tempfile::NamedTempFile::new().unwrap();
+    job(3, by_stacks(), |cluster| {
+        for at in (8..snapshot.len()).step_by(37).chain([snapshot.len() - 1, snapshot.len() - 9]) {
+            let mut damaged = snapshot.clone();
+            damaged[at] ^= 1 << (at % 8);
+            for content in [&damaged[..], &snapshot[..at]] {
+                std::fs::write(&file, content)?;
+                assert_eq!(cluster.load(&file).unwrap_err().kind(), ErrorKind::Input, "byte {at}");
+                counts(cluster, "0", None).unwrap_err();
+            }
+        }
+        Ok(())
+    });
+}

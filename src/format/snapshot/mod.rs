@@ -1,11 +1,13 @@
 //! The `.hexf` snapshot, which docs/formats.md describes byte by byte.
 
 mod read;
+mod sections;
 mod write;
 
 use crate::days::Count;
 use crate::runtime::BudgetVec;
 pub(super) use read::Reader;
+pub(crate) use sections::{PlainSnapshot, Section, read_section, row_start_from};
 pub(crate) use write::{Checksum, Length, write, write_end, write_head, write_stretches};
 
 /// Like PNG's, it does not survive a transfer as text.

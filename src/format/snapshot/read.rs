@@ -10,9 +10,18 @@ use crate::floor::Sink;
 use crate::format::Preface;
 use crate::format::golly::{self, OffTorus};
 use crate::format::input::Input;
-use crate::geometry::{Extent, Hex, Torus};
+use crate::geometry::{Extent, Hex, Span, Torus};
 use crate::rule::Rule;
 use crate::runtime::{Budget, BudgetVec, Cancel};
+
+/// All that comes before a snapshot's stretches.
+pub(crate) struct Head {
+    pub rule: Rule,
+    pub day: u64,
+    pub history: Option<History>,
+    pub(super) bytes: u64,
+    pub(super) checksum: Checksum,
+}
 
 /// A snapshot whose rule and day have been read.
 pub(in crate::format) struct Reader<'a> {
@@ -25,7 +34,7 @@ pub(in crate::format) struct Reader<'a> {
 
 impl<'a> Reader<'a> {
     pub fn open(input: Input<'a>) -> Result<Reader<'a>> {
-        let mut fields = Summed { input, checksum: Checksum::new() };
+        let mut fields = Summed::new(input);
         if fields.bytes()? != MAGIC {
             return Err(damaged("its magic number is wrong, as after a transfer as text"));
         }
@@ -43,6 +52,30 @@ impl<'a> Reader<'a> {
         let mut counts = BudgetVec::new(budget);
         let start_digest = self.read_history(|count| counts.push(count))?;
         Ok(start_digest.map(|start_digest| History { start_digest, counts }))
+    }
+
+    /// Reads up to the first stretch, and keeps the history only with a `budget` for it.
+    pub(super) fn into_head(mut self, budget: Option<&Budget>) -> Result<Head> {
+        let history = budget.map(|budget| self.history(budget)).transpose()?.flatten();
+        self.read_history(|_| Ok(()))?;
+        let Summed { checksum, bytes, .. } = self.fields;
+        Ok(Head { rule: self.rule, day: self.day, history, bytes, checksum })
+    }
+
+    /// Reads an input that is nothing but stretches. Returns their rows and their checksum.
+    pub(super) fn section(
+        input: Input<'a>,
+        rule: Rule,
+        sink: &mut dyn Sink,
+        cancel: &Cancel,
+    ) -> Result<(Option<Span>, u32)> {
+        let mut reader = Reader { fields: Summed::new(input), rule, day: 0, has_history: false };
+        let next_length = |fields: &mut Summed<'_>| match fields.input.peek(1)? {
+            [] => Ok(None),
+            _ => fields.number().map(Some),
+        };
+        let rows = reader.read_stretches_by(next_length, sink, cancel)?;
+        Ok((rows, reader.fields.checksum.finalize()))
     }
 
     /// Hands each count to `keep`, and returns the digest of the starting floor.
@@ -81,10 +114,22 @@ impl<'a> Reader<'a> {
     }
 
     fn read_stretches(&mut self, sink: &mut dyn Sink, cancel: &Cancel) -> Result<()> {
+        let next_length = |fields: &mut Summed<'_>| Ok(Some(fields.number()?).filter(|&length| length > 0));
+        self.read_stretches_by(next_length, sink, cancel).map(drop)
+    }
+
+    /// Returns the rows from the first to the last.
+    fn read_stretches_by(
+        &mut self,
+        next_length: impl Fn(&mut Summed<'_>) -> Result<Option<u64>>,
+        sink: &mut dyn Sink,
+        cancel: &Cancel,
+    ) -> Result<Option<Span>> {
+        let mut first_row = None;
         let mut buffer = vec![0u64; LONGEST_STRETCH as usize];
         // The row and slot before which no further stretch may start.
         let mut free_from = (i64::MIN, i64::MIN);
-        while let length @ 1.. = self.fields.number()? {
+        while let Some(length) = next_length(&mut self.fields)? {
             cancel.check()?;
             if length > LONGEST_STRETCH {
                 return Err(damaged("a stretch of tiles is too long"));
@@ -97,9 +142,10 @@ impl<'a> Reader<'a> {
                 return Err(damaged("its tiles are out of order or out of range"));
             }
             free_from = (r, first + words.len() as i64);
+            first_row.get_or_insert(r);
             sink.add_words(r, first, words)?;
         }
-        Ok(())
+        Ok(first_row.map(|first_row| Span::new(first_row, free_from.0)))
     }
 
     fn is_in_range(&self, r: i64, first: i64, words: &[u64]) -> bool {
@@ -141,13 +187,18 @@ fn read_rule(fields: &mut Summed<'_>) -> Result<Option<Rule>> {
 struct Summed<'a> {
     input: Input<'a>,
     checksum: Checksum,
+    bytes: u64,
 }
 
-impl Summed<'_> {
+impl<'a> Summed<'a> {
+    fn new(input: Input<'a>) -> Summed<'a> {
+        Summed { input, checksum: Checksum::new(), bytes: 0 }
+    }
     fn fill(&mut self, buffer: &mut [u8]) -> Result<()> {
         buffer.copy_from_slice(self.input.peek(buffer.len())?.get(..buffer.len()).ok_or_else(cut_short)?);
         self.input.consume(buffer.len());
         self.checksum.update(buffer);
+        self.bytes += buffer.len() as u64;
         Ok(())
     }
 
