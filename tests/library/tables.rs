@@ -53,6 +53,7 @@ fn what_could_be_misread_is_refused_with_its_place() {
         ("q,s\n1,2\n", (1, 1), "only one of"),
         ("Title\n1,2,a\nq,r,name\n3,4,b\n", (2, 1), "above the header"),
         ("q,r,Is black\n1,2,1\n3,4,0\n", (3, 5), "`Is black` seems to give"),
+        ("id,q,r\na,3,-1\nsum,0,2\nGrand Total,3,1\n", (4, 1), "total of those above"),
         ("q,r,kind\n1,2,black\n3,4,white\n", (3, 5), "`kind` seems to give"),
         ("q,r,Q\n1,2,3\n", (1, 1), "two columns"),
         ("Tiles\nesew\nwalk\ne\n", (1, 1), "unexpected 'T'"),

@@ -6,6 +6,7 @@ use arrayvec::ArrayString;
 use csv::ByteRecord;
 
 use super::row::{BadCell, Columns, trimmed};
+use crate::geometry::Hex;
 use crate::text::{decode, quoted};
 
 /// Names that plainly say whether a tile is black, in lower case and with nothing but letters.
@@ -27,6 +28,9 @@ const STATE_NAMES: [&str; 16] = [
     "flipped",
     "isflipped",
 ];
+
+/// What a spreadsheet's row of sums is called.
+const TOTALS: [&str; 3] = ["total", "totals", "sum"];
 
 /// The names of some columns. It displays as a list, of which a long one is cut short.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -70,6 +74,8 @@ pub(super) struct IgnoredColumns {
     used: Columns,
     /// `None` until the first row has come.
     states: Option<Vec<StateColumn>>,
+    /// Of `q` and of `r`, over the rows so far.
+    sums: [i128; 2],
 }
 
 fn cell(row: &ByteRecord, index: usize) -> String {
@@ -78,11 +84,28 @@ fn cell(row: &ByteRecord, index: usize) -> String {
 
 impl IgnoredColumns {
     pub fn new(names: Vec<String>, used: Columns) -> IgnoredColumns {
-        IgnoredColumns { names, used, states: None }
+        IgnoredColumns { names, used, states: None, sums: [0; 2] }
+    }
+
+    /// Refuses a `row` that these columns show to be no black tile.
+    pub fn check(&mut self, row: &ByteRecord, tile: Hex) -> Result<(), BadCell> {
+        self.check_for_total(row, tile)?;
+        self.check_states(row)
+    }
+
+    fn check_for_total(&mut self, row: &ByteRecord, tile: Hex) -> Result<(), BadCell> {
+        let numbers = [tile.q, tile.r].map(i128::from);
+        let is_sum = numbers == self.sums;
+        self.sums = [0, 1].map(|axis| self.sums[axis] + numbers[axis]);
+        let says_total = |&index: &usize| cell(row, index).split([' ', ':']).any(|word| TOTALS.contains(&word));
+        match is_sum.then(|| (0..row.len()).find(says_total)).flatten() {
+            Some(index) => Err(BadCell::new(index, "this row is the total of those above it, and no tile; remove it")),
+            None => Ok(()),
+        }
     }
 
     /// Refuses a `row` whose tile has another colour than that of the first.
-    pub fn check(&mut self, row: &ByteRecord) -> Result<(), BadCell> {
+    fn check_states(&mut self, row: &ByteRecord) -> Result<(), BadCell> {
         let states = self.states.get_or_insert_with(|| {
             let is_state = |column: &StateColumn| {
                 let name = self.names[column.index].to_lowercase().replace(|letter: char| !letter.is_alphabetic(), "");

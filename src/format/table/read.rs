@@ -56,7 +56,7 @@ pub(in crate::format) fn read(
         let looks_like_comment = row.get(0).is_some_and(starts_as_comment);
         match tile(&row, columns, width, delimiter) {
             Ok(Some(tile)) => {
-                ignored.check(&row).map_err(|cell| source.error(cell, delimiter))?;
+                ignored.check(&row, tile).map_err(|cell| source.error(cell, delimiter))?;
                 if looks_like_comment && commented_row.is_none() {
                     commented_row =
                         source.error(BadCell::new(0, ""), delimiter).line_and_column().map(|(line, _)| line);
