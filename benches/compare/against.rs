@@ -5,8 +5,8 @@ use std::process::Command;
 
 use hexfloor::black_tiles;
 
+use crate::memory::report_memory;
 use crate::race::{Bench, Case, HEXFLOOR, case};
-use crate::report_memory;
 use crate::support::{known_count, random_list};
 
 fn succeed(command: &mut Command) -> String {
@@ -48,13 +48,11 @@ impl Bench {
         };
 
         std::fs::write(self.path("puzzle.txt"), random_list(1, 450).0).unwrap();
-        let one_thread = [100, 300, 1000, 3000].map(|day| (day, 1));
-        for (kernel, (day, threads)) in
-            itertools::iproduct!(["auto", "avx2", "portable"], one_thread.into_iter().chain([(3000, 2)]))
-        {
-            if kernel != "auto" && threads > 1
-                || hexfloor::Kernel::available().all(|other| kernel != other.name() && kernel != "auto")
-            {
+        let days_and_threads = [(100, 1), (300, 1), (1000, 1), (1000, 2), (3000, 1), (3000, 2)];
+        let is_available =
+            |kernel: &str| kernel == "auto" || hexfloor::Kernel::available().any(|other| other.name() == kernel);
+        for (kernel, (day, threads)) in itertools::iproduct!(["auto", "avx2", "portable"], days_and_threads) {
+            if !is_available(kernel) {
                 continue;
             }
             let arguments =
@@ -67,20 +65,18 @@ impl Bench {
         }
 
         let commands = [old_command.as_path(), Path::new(HEXFLOOR)];
-        let day_12_000 = black_tiles(self.path("tiles.txt"), 12_000).unwrap();
-        for (day, black, kernel, rounds) in [
-            (6000, known_count(6000), "portable", 11),
-            (12_000, day_12_000, "auto", 11),
-            (20_000, known_count(20_000), "auto", 3),
-        ] {
-            let arguments = format!("run tiles.txt --days {day} --threads 1 --kernel {kernel} --stats=json");
-            race(rounds, both(&format!("the example, day {day}, {kernel}"), commands, &arguments, black))
-                .iter()
-                .for_each(report_memory);
+        let large = itertools::iproduct!(["auto", "avx2"], [1, 2]).map(|(kernel, threads)| (20_000, kernel, threads));
+        for (day, kernel, threads) in large.chain([(6000, "portable", 1)]).filter(|case| is_available(case.1)) {
+            let arguments = format!("run tiles.txt --days {day} --threads {threads} --kernel {kernel} --stats=json");
+            let name = format!("day {day}, {kernel}, {threads} thread(s)");
+            race(3, both(&name, commands, &arguments, known_count(day))).iter().for_each(report_memory);
         }
         let (list, floor) = random_list(1, 100_000);
         self.write_list("big.txt", &list, 361);
         race(21, both("a 1 GB list", commands, "run big.txt --days 0", floor.count()));
         race(21, both("10,000 lists", commands, "batch lists", self.write_lists().1));
+        println!("  {commit} alone, as in the parts `memory` and `crowded`");
+        self.memory_of(&old_command.to_string_lossy());
+        self.crowded_of(&old_command.to_string_lossy());
     }
 }

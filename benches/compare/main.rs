@@ -6,6 +6,7 @@
 mod against;
 mod cores;
 mod floors;
+mod memory;
 mod probe;
 mod race;
 mod ranks;
@@ -13,7 +14,8 @@ mod ranks;
 mod support;
 
 use hexfloor::{Kernel, black_tiles};
-use race::{Bench, HEXFLOOR, Timed, case, run};
+use memory::report_memory;
+use race::{Bench, HEXFLOOR, case, run};
 use support::*;
 
 impl Bench {
@@ -181,16 +183,6 @@ impl Bench {
     }
 }
 
-fn report_memory(run: &Timed) {
-    let side = |axis: &str| run.stat(&format!("/extent/{axis}_max")) - run.stat(&format!("/extent/{axis}_min")) + 1.0;
-    let bytes = run.stat("/peak_memory_bytes");
-    println!(
-        "  peak memory: {:.0} MiB, {:.2} bits a cell of the bounding box",
-        bytes / f64::from(1 << 20),
-        8.0 * bytes / (side("q") * side("r"))
-    );
-}
-
 fn main() {
     let arguments: Vec<String> = std::env::args().skip(1).collect();
     if arguments.first().is_some_and(|first| first == "--probe") {
@@ -204,6 +196,8 @@ fn main() {
         ("limit", Bench::limit),
         ("every-day", Bench::every_day),
         ("scale", Bench::scale),
+        ("memory", Bench::memory),
+        ("crowded", Bench::crowded),
         ("big-list", Bench::big_list),
         ("batch", Bench::batch),
         ("forms", Bench::forms),

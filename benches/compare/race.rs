@@ -20,6 +20,15 @@ pub struct Case {
     pub last_word: u64,
 }
 
+impl Case {
+    /// The same with another build.
+    pub fn of(self, program: &str) -> Case {
+        let mut command = Command::new(program);
+        command.args(self.command.get_args());
+        Case { command, ..self }
+    }
+}
+
 pub struct Timed {
     pub seconds: f64,
     /// What the last round wrote to standard error.
