@@ -113,8 +113,8 @@ impl Cluster {
         self.unused_cpus
     }
 
-    /// As [`State::load`]. Only rank 0 needs the file, and it holds little of it at a time. Of a large
-    /// snapshot that is not packed, each rank reads its own part, if all can see it.
+    /// As [`State::load`](crate::State::load). Only rank 0 needs the file, and it holds little of it at a
+    /// time. Of a large snapshot that is not packed, each rank reads its own part, if all can see it.
     pub fn load(&mut self, path: impl AsRef<Path>) -> Result<Vec<LoadNote>> {
         let path = path.as_ref();
         let rule = self.rule;
@@ -198,14 +198,16 @@ impl Cluster {
         simulation::report(self, days, checkpoint, listener)
     }
 
-    /// As [`State::check_save`]. For a `.hexf` that is not packed, all ranks must share its folder.
+    /// As [`State::check_save`](crate::State::check_save). For a `.hexf` that is not packed, all ranks must share
+    /// its folder.
     pub fn check_save(&self, path: impl AsRef<Path>) -> Result<()> {
         let path = path.as_ref();
         format::check_save(self.rule(), path)?;
         if format::is_plain_snapshot(path) { self.rank.check_shared(path) } else { Ok(()) }
     }
 
-    /// As [`State::save`]. Each rank writes its stripe of a `.hexf`; all else streams through rank 0.
+    /// As [`State::save`](crate::State::save). Each rank writes its stripe of a `.hexf`; all else streams
+    /// through rank 0.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<Option<SaveNote>> {
         let path = path.as_ref();
         let floor = self.stream()?;
