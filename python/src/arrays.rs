@@ -39,7 +39,7 @@ pub fn tiles<'py>(value: &Bound<'py, PyAny>) -> PyResult<PyReadonlyArray2<'py, u
         _ => exactly(&array, "bool", "expected bools, or only 0 and 1; for pairs (q, r), use from_coordinates")?,
     };
     // numpy's bools, unlike Rust's, can be any byte.
-    Ok(bools.call_method1("view", ("uint8",))?.extract()?)
+    bools.call_method1("view", ("uint8",))?.extract()
 }
 
 /// The columns `q` and `r` of a data frame, or else all. Taken one by one, they keep their own types.
