@@ -149,7 +149,7 @@ impl Patch {
     }
 
     /// The first slot of row `r`, and words that hold all its black tiles.
-    fn row(&self, r: i64) -> Option<(i64, &[u64])> {
+    pub(super) fn row(&self, r: i64) -> Option<(i64, &[u64])> {
         self.grid.row(r, self.extent.r().contains(&r).then(|| self.extent.slots_in_row(r))?)
     }
 

@@ -49,12 +49,31 @@ pub(super) fn of_patches<P: AsRef<Patch>>(patches: &[P]) -> impl Iterator<Item =
 }
 
 pub(super) fn in_rows<'a>(patches: impl Iterator<Item = &'a Patch>, rows: Span) -> impl Iterator<Item = Word> {
-    let streams = patches.filter(|patch| patch.extent().r.overlaps(rows)).map(|patch| {
-        let rows = patch.rows_in(Window { r: rows, ..Window::ENDLESS });
-        rows.flat_map(|(r, first, words)| words.iter().zip(first..).map(move |(&bits, slot)| Word { r, slot, bits }))
-            .filter(|word| word.bits != 0)
-    });
+    let streams = patches.filter_map(|patch| Some(of_patch(patch, patch.extent().r.intersection(rows)?)));
     joined(streams.kmerge_by(|a: &Word, b: &Word| a.place() < b.place()))
+}
+
+/// A merge holds one of these for every patch, so its state is kept small. Nested iterators would take more
+/// than a patch's reservation has room for.
+fn of_patch(patch: &Patch, rows: Span) -> impl Iterator<Item = Word> {
+    let mut r = rows.low - 1;
+    let mut slot = 0;
+    let mut left: &[u64] = &[];
+    std::iter::from_fn(move || {
+        loop {
+            while let Some(&bits) = left.split_off_first() {
+                slot += 1;
+                if bits != 0 {
+                    return Some(Word { r, slot: slot - 1, bits });
+                }
+            }
+            if r == rows.high {
+                return None;
+            }
+            r += 1;
+            (slot, left) = patch.row(r).unwrap_or_default();
+        }
+    })
 }
 
 /// The words of `patches`, moved so that their bounding box starts at the reference tile.
@@ -70,4 +89,18 @@ pub(super) fn moved(words: impl Iterator<Item = Word>, by: Hex) -> impl Iterator
 /// With neighbours in one place made into one word.
 pub(crate) fn joined(words: impl Iterator<Item = Word>) -> impl Iterator<Item = Word> {
     words.coalesce(|a, b| if a.place() == b.place() { Ok(Word { bits: a.bits | b.bits, ..a }) } else { Err((a, b)) })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::runtime::Budget;
+
+    #[test]
+    fn a_patchs_stream_of_words_is_small() {
+        let patch = Patch::of_tile(Hex::ORIGIN, &Budget::unlimited()).unwrap();
+        let words = of_patch(&patch, patch.extent().r);
+        assert!(size_of_val(&words) <= 64, "{} bytes", size_of_val(&words));
+        assert!(words.eq([Word::of_tile(Hex::ORIGIN)]));
+    }
 }
