@@ -82,19 +82,18 @@ impl Spare {
     /// After [`Spare::trim`]: allocates what the rehearsed visit lacks.
     pub fn provide(&mut self, engine: &Engine) -> Result<()> {
         const PAGE_WORDS: usize = 512;
-        const WORDS_AT_ONCE: usize = 16 * PAGE_WORDS;
         let Some(Rehearsed { roll, threads, buffers, .. }) = &mut self.next else { return Ok(()) };
-        let spares = buffers.len();
-        for &words in &roll.fresh {
-            buffers.push(Some(Buffer::zeroed(words, &engine.budget)?));
-        }
-        // A block that met fresh pages would keep all other threads waiting.
-        if *threads > 2 {
-            let fresh = buffers[spares..].iter_mut().flatten().flat_map(|buffer| buffer.chunks_mut(WORDS_AT_ONCE));
-            let threads = (*threads).min(roll.fresh.iter().sum::<u64>() as usize / WORDS_AT_ONCE);
-            engine.pool.for_each(threads, fresh, |words| words.chunks_mut(PAGE_WORDS).for_each(|page| page[0] = 0));
-        }
-        Ok(())
+        let is_shared = *threads > 2;
+        let allocate = |words: u64| {
+            let mut buffer = Buffer::zeroed(words, &engine.budget)?;
+            // A block that met fresh pages would keep all other threads waiting.
+            if is_shared {
+                buffer.chunks_mut(PAGE_WORDS).for_each(|page| page[0] = 0);
+            }
+            Ok(Some(buffer))
+        };
+        let fresh = engine.pool.map(if is_shared { *threads } else { 1 }, roll.fresh.clone(), allocate);
+        fresh.into_iter().try_for_each(|buffer: Result<_>| buffer.map(|buffer| buffers.push(buffer)))
     }
 
     /// The visit that has been provided for.
