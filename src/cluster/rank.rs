@@ -3,8 +3,6 @@
 
 use std::time::Duration;
 
-use itertools::Itertools;
-
 use serde::{Deserialize, Serialize};
 
 use super::census::{Census, Holding, loads};
@@ -17,7 +15,7 @@ use super::team::Team;
 use crate::engine::Engine;
 use crate::error::{ErrorKind, Result};
 use crate::floor::{Floor, Patch, State, stripes};
-use crate::kernel::{Kernel, Tally};
+use crate::kernel::Kernel;
 use crate::rule::Rule;
 use crate::runtime::Cancel;
 use crate::sweep::{AcrossEdges, Schedule, Sweep};
@@ -107,7 +105,7 @@ impl Rank {
                 Order::Read(address) => self.read_section(&address).map(drop),
                 Order::Begin { rule, day } => self.begin(rule, day),
                 Order::Count => self.count().map(drop),
-                Order::Visit(schedule) => self.visit(schedule).map(drop),
+                Order::Visit(schedule) => self.visit(&schedule).map(drop),
                 Order::Split => self.split(),
                 Order::HandBack => self.hand_back(),
                 Order::Stream => self.stream(&mut |_| Ok(())),
@@ -158,7 +156,7 @@ impl Rank {
     }
 
     /// Returns the counts of all ranks together. No rank sweeps until all have the memory for it.
-    pub fn visit(&mut self, schedule: Schedule) -> Result<Tally> {
+    pub fn visit(&mut self, schedule: &Schedule) -> Result<Vec<u64>> {
         let cuts = match self.census.is_balanced() {
             true => self.cuts.clone(),
             false => Cuts::balanced(self.census.stripes.iter().map(|stripe| &stripe.profile)),
@@ -181,17 +179,15 @@ impl Rank {
                 self.sweep.take_floor();
                 self.team.agree(Ok(()))?;
                 self.sweep.skip(schedule.days as u64);
-                schedule.tally()
+                vec![0; schedule.counted.len()]
             }
         };
         if let load @ 1.0.. = loads(&self.sweep).map(|(_, tiles)| tiles).sum::<f64>() {
             let overhead = (self.sweep.swept_cells() - swept_before) / (schedule.days as f64 * load);
             self.overhead += LEARNING_RATE * (overhead.clamp(1.0, MOST_OVERHEAD) - self.overhead);
         }
-        self.take_census(own.counts().map(|(_, black)| black).collect_vec())?;
-        let mut all = schedule.tally();
-        own.counts().enumerate().for_each(|(index, (day, _))| all.add(day, self.census.black(index)));
-        Ok(all)
+        self.take_census(own)?;
+        Ok((0..schedule.counted.len()).map(|index| self.census.black(index)).collect())
     }
 
     pub fn split(&mut self) -> Result<()> {

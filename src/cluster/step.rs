@@ -9,7 +9,6 @@ use crate::engine::Engine;
 use crate::error::{Error, ErrorKind, Result};
 use crate::floor::{Patch, State};
 use crate::format::snapshot::History;
-use crate::kernel::Tally;
 use crate::rule::Rule;
 use crate::simulation::{Checkpoint, Footprint, Meter, Next, Room, Simulation, Stepper};
 use crate::sweep::Schedule;
@@ -84,7 +83,7 @@ impl Stepper for Cluster {
         }
     }
 
-    fn visit(&mut self, schedule: Schedule) -> Result<Tally> {
+    fn visit(&mut self, schedule: &Schedule) -> Result<Vec<u64>> {
         match &mut self.holder {
             Holder::Leader(simulation) => {
                 let swept_before = simulation.sweep().swept_cells();
@@ -101,7 +100,7 @@ impl Stepper for Cluster {
                 }
             }
             Holder::AllRanks(_) => {
-                self.rank.order(Order::Visit(schedule));
+                self.rank.order(Order::Visit(schedule.clone()));
                 self.rank.visit(schedule)
             }
         }

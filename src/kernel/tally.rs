@@ -6,22 +6,14 @@ pub(crate) const MOST_DAYS: usize = 64;
 /// Which days of a visit to count, and their counts so far. The first day is day 1.
 #[derive(Clone, Debug)]
 pub(crate) struct Tally {
+    /// Bit 0 stands for day 1.
     wanted: u64,
     black: [u64; MOST_DAYS],
 }
 
 impl Tally {
     pub fn new(days: impl IntoIterator<Item = usize>) -> Tally {
-        Tally::of_bits(days.into_iter().fold(0, |wanted, day| wanted | 1 << (day - 1)))
-    }
-
-    /// Bit 0 of `wanted` stands for day 1.
-    pub fn of_bits(wanted: u64) -> Tally {
-        Tally { wanted, black: [0; MOST_DAYS] }
-    }
-
-    pub fn wanted_bits(&self) -> u64 {
-        self.wanted
+        Tally { wanted: days.into_iter().fold(0, |wanted, day| wanted | 1 << (day - 1)), black: [0; MOST_DAYS] }
     }
 
     pub fn wants(&self, day: usize) -> bool {

@@ -7,7 +7,6 @@ use super::{Checkpoint, Simulation};
 use crate::engine::Engine;
 use crate::error::{Error, ErrorKind, Result};
 use crate::floor::Patch;
-use crate::kernel::Tally;
 use crate::rule::Rule;
 use crate::sweep::{Schedule, Sweep};
 
@@ -52,7 +51,7 @@ impl Stepper for Simulation {
         resting.note_if_all_white(sweep);
     }
 
-    fn visit(&mut self, schedule: Schedule) -> Result<Tally> {
+    fn visit(&mut self, schedule: &Schedule) -> Result<Vec<u64>> {
         self.whole.change().0.visit(schedule, &self.engine)
     }
 

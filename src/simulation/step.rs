@@ -8,7 +8,6 @@ use super::growth::Footprint;
 use crate::days::Count;
 use crate::engine::Engine;
 use crate::error::Result;
-use crate::kernel::Tally;
 use crate::rule::Rule;
 use crate::sweep::{Schedule, unmeasured_seconds_a_day, visit_days};
 
@@ -34,8 +33,8 @@ pub(crate) trait Stepper {
     /// Fails if the run is cancelled. Else it readies the floor for a step on the way to `last_day`.
     fn prepare(&mut self, last_day: u64) -> Result<Next>;
     fn leap(&mut self, days: u64);
-    /// Returns the counts of the tiles that are swept.
-    fn visit(&mut self, schedule: Schedule) -> Result<Tally>;
+    /// Returns the black tiles among those that are swept, for each counted day.
+    fn visit(&mut self, schedule: &Schedule) -> Result<Vec<u64>>;
     /// Splits patches if it is told to, and lets parts rest.
     fn tidy(&mut self, split: bool) -> Result<()>;
 
@@ -162,7 +161,7 @@ fn visit(
     // A caller who goes on after a last day may well do so again.
     schedule.days_after = (last_day - end).max(if floor.meter().has_reached_a_last_day { before.day / 16 } else { 0 });
     let started = Instant::now();
-    for (day, black) in floor.visit(schedule)?.counts() {
+    for (&day, black) in schedule.counted.iter().zip(floor.visit(&schedule)?) {
         let day = before.day + day as u64;
         counts.push(Count { day, black: black + floor.count_resting(day) });
     }

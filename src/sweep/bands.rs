@@ -110,6 +110,7 @@ pub(super) struct Cut {
 pub(super) struct Blocks {
     /// From north to south.
     pub bands: Vec<Frame>,
+    pub band_rows: usize,
     /// Band by band, and from west to east. A block starts with each that is at word 1.
     pub cuts: Vec<Cut>,
 }
@@ -121,14 +122,19 @@ impl Blocks {
             let slots = cover.live.slots_within(cover.days, Span::new(rows.low, rows.low + band_rows as i64 - 1))?;
             Some(Frame { rows, slots })
         });
-        let bands: Vec<Frame> = bands.collect();
+        // A block counts as many rows as its highest piece has. Below the last band lie white
+        // rows, unless they are another owner's.
+        let is_last_apart = cover.is_counted && cover.goes_on_south();
+        Blocks::of_bands(bands.collect(), band_rows, block_words, is_last_apart)
+    }
+
+    /// All `bands` have `band_rows`, but for the last. If that is shorter and `is_last_apart`, it shares no block.
+    pub fn of_bands(bands: Vec<Frame>, band_rows: usize, block_words: usize, is_last_apart: bool) -> Blocks {
         let room = (block_words - MARGIN_WORDS) as i64;
         let mut cuts = Vec::new();
         let mut used = 0;
         for (band, &Frame { rows, slots }) in bands.iter().enumerate() {
-            // A block counts as many rows as its highest piece has. Below the last band lie white
-            // rows, unless they are another owner's.
-            if (rows.len() as usize) < band_rows && cover.is_counted && cover.goes_on_south() {
+            if (rows.len() as usize) < band_rows && is_last_apart {
                 used = 0;
             }
             let mut first = slots.low;
@@ -139,7 +145,7 @@ impl Blocks {
                 first = kept.high + 1;
             }
         }
-        Blocks { bands, cuts }
+        Blocks { bands, band_rows, cuts }
     }
 }
 

@@ -1,17 +1,17 @@
 //! Sweeps a patch in blocks, on all threads.
 
-use std::collections::VecDeque;
+use std::ops::Range;
 use std::sync::{Mutex, PoisonError};
 
 use ndarray::{ArrayView2, Axis};
 
 use super::Visit;
-use super::bands::{Cut, by_block};
-use super::roll::Origin;
-use super::spare::{Rehearsed, Spare};
+use super::bands::{Blocks, Cover, Cut, MARGIN_WORDS, Plan, by_block};
+use super::outline::Outline;
+use super::roll::wave_words;
 use crate::engine::Engine;
-use crate::geometry::{Extent, Hex, Span};
-use crate::grid::{Frame, Grid, Slab, slabs_in};
+use crate::geometry::{Extent, Hex, Span, Window};
+use crate::grid::{Frame, Slab, slabs_in};
 use crate::kernel::{Block, Piece, Source, Tally, Target};
 use crate::runtime::lock;
 
@@ -22,6 +22,56 @@ const CACHED_WORDS: u64 = 200 << 10;
 /// slices that are not much wider than their own rows.
 const SLICES_PER_BAND: usize = 4;
 
+/// How the threads will take a patch through a visit.
+#[derive(Debug)]
+pub(super) struct Waves {
+    pub blocks: Blocks,
+    /// The cuts of each wave.
+    pub cuts: Vec<Range<usize>>,
+    pub threads: usize,
+}
+
+impl Waves {
+    /// `last_plan` is how the visit before was cut into bands, and becomes how this one is.
+    pub fn of(
+        cover: &Cover<'_>,
+        visit: &Visit,
+        threads: usize,
+        last_plan: &mut Option<Plan>,
+        is_roomy: bool,
+        engine: &Engine,
+    ) -> Waves {
+        let block_words = engine.backend.block_words;
+        // Where memory is short, the number of threads must not decide whether it is enough.
+        let plan =
+            if is_roomy { cover.plan(block_words, threads, *last_plan) } else { cover.plan(block_words, 1, None) };
+        *last_plan = Some(plan);
+        let band_rows = engine.tuning.band_rows.unwrap_or(plan.band_rows);
+        let blocks = Blocks::of(cover, band_rows, block_words);
+
+        let widest = blocks.bands.iter().map(|band| band.words()).max().unwrap_or(0);
+        let is_torus = visit.owned.q != Window::ENDLESS.q;
+        let block = (band_rows * (block_words - MARGIN_WORDS)) as u64;
+        let wave = if is_roomy { wave_words(widest, block, threads, is_torus, &engine.tuning) } else { widest / 2 };
+        let wave_blocks = (wave / block).max(1) as usize;
+        // Whole turns keep all threads at work to the wave's end.
+        let wave_blocks = if wave_blocks > threads { wave_blocks / threads * threads } else { wave_blocks };
+        let mut cuts = Vec::new();
+        let mut first = 0;
+        while first < blocks.cuts.len() {
+            let end = first + by_block(&blocks.cuts[first..]).take(wave_blocks).map(<[_]>::len).sum::<usize>();
+            cuts.push(first..end);
+            first = end;
+        }
+        Waves { blocks, cuts, threads }
+    }
+
+    /// The bands that each wave writes.
+    pub fn bands(&self) -> impl Iterator<Item = Range<usize>> {
+        self.cuts.iter().map(|cuts| self.blocks.cuts[cuts.start].band..self.blocks.cuts[cuts.end - 1].band + 1)
+    }
+}
+
 /// What the blocks of a visit have found so far.
 struct Gathered<'a> {
     /// [`SLICES_PER_BAND`] for each band.
@@ -31,7 +81,7 @@ struct Gathered<'a> {
 }
 
 /// What all blocks of a patch's visit share.
-struct Sweeper<'a> {
+pub(super) struct Sweeper<'a> {
     visit: &'a Visit,
     engine: &'a Engine,
     bands: &'a [Frame],
@@ -40,44 +90,30 @@ struct Sweeper<'a> {
     found: Mutex<Gathered<'a>>,
 }
 
-/// Takes `grid` through the visit that `spare` has provided for, whose outline is then the new one. Returns the
-/// tiles that the blocks worked out, kept or not.
-pub(super) fn sweep(grid: &mut Grid, spare: &mut Spare, visit: &Visit, tally: &mut Tally, engine: &Engine) -> u64 {
-    let Some(Rehearsed { roll, threads, band_rows, mut buffers }) = spare.begin() else {
-        spare.outline = Default::default();
-        return 0;
-    };
-    let bands = &roll.blocks.bands[..];
-    let sweeper = Sweeper {
-        visit,
-        engine,
-        bands,
-        slice_rows: band_rows.div_ceil(SLICES_PER_BAND).max(engine.tuning.outline_rows),
-        prefetch: grid.words() > CACHED_WORDS,
-        found: Mutex::new(Gathered { slices: vec![None; SLICES_PER_BAND * bands.len()], tally, swept: 0 }),
-    };
-    let spares = buffers.len();
-    let mut old = VecDeque::from(std::mem::take(grid).into_slabs());
-    let mut new = Vec::with_capacity(roll.new_slabs.len());
-    for wave in &roll.waves {
-        for &(frame, origin) in &roll.new_slabs[new.len()..wave.new_slabs] {
-            let index = match origin {
-                Origin::Spare(index) => index,
-                Origin::OldSlab(index) => spares + index,
-            };
-            new.push(Slab::over(frame, buffers[index].take().expect("the rehearsal has found it free")));
+impl<'a> Sweeper<'a> {
+    /// For a grid of so many `words`. It adds its counts to `tally`.
+    pub fn new(blocks: &'a Blocks, words: u64, visit: &'a Visit, tally: &'a mut Tally, engine: &'a Engine) -> Self {
+        Sweeper {
+            visit,
+            engine,
+            bands: &blocks.bands,
+            slice_rows: blocks.band_rows.div_ceil(SLICES_PER_BAND).max(engine.tuning.outline_rows),
+            prefetch: words > CACHED_WORDS,
+            found: Mutex::new(Gathered { slices: vec![None; SLICES_PER_BAND * blocks.bands.len()], tally, swept: 0 }),
         }
-        let source = &*old.make_contiguous();
-        let blocks = with_targets(&roll.blocks.cuts[wave.cuts.clone()], bands, &mut new);
-        engine.pool.for_each_weighed(threads, blocks, |(cuts, targets)| sweeper.sweep_block(cuts, source, targets));
-        let given_up = old.drain(..spares + wave.given_up - buffers.len());
-        buffers.extend(given_up.map(|slab| Some(slab.into_buffer())));
     }
-    *grid = Grid::of_slabs(new);
-    spare.keep(buffers.into_iter().flatten().chain(old.into_iter().map(Slab::into_buffer)));
-    let found = sweeper.found.into_inner().unwrap_or_else(PoisonError::into_inner);
-    spare.outline = found.slices.into_iter().flatten().collect();
-    found.swept
+
+    /// Sweeps whole blocks side by side.
+    pub fn sweep(&self, cuts: &[Cut], threads: usize, source: &[Slab], target: &mut [Slab]) {
+        let blocks = with_targets(cuts, self.bands, target);
+        self.engine.pool.for_each_weighed(threads, blocks, |(cuts, targets)| self.sweep_block(cuts, source, targets));
+    }
+
+    /// The new outline, and the tiles that the blocks worked out, kept or not.
+    pub fn finish(self) -> (Outline, u64) {
+        let found = self.found.into_inner().unwrap_or_else(PoisonError::into_inner);
+        (found.slices.into_iter().flatten().collect(), found.swept)
+    }
 }
 
 /// Each block's cuts, and where each of those is written. A block is cut only when it is asked for, by the thread
@@ -122,7 +158,7 @@ impl Sweeper<'_> {
         let mut extents = Vec::with_capacity(2 * SLICES_PER_BAND * pieces.len());
         let mut block =
             Block { pieces: &mut pieces, owned_columns: visit.owned.q, prefetch, slice_rows, found: &mut extents };
-        let mut tally = visit.tally.clone();
+        let mut tally = visit.tally();
         engine.backend.sweep_block(visit.logic, &mut block, visit.days, &mut tally);
 
         let mut found = lock(&self.found);

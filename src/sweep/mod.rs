@@ -155,7 +155,7 @@ impl Sweep {
 
     /// A visit of a floor that owns all its tiles. Returns the counts. After an error, the tiles and the
     /// day are as they were.
-    pub fn visit(&mut self, schedule: Schedule, engine: &Engine) -> Result<Tally> {
+    pub fn visit(&mut self, schedule: &Schedule, engine: &Engine) -> Result<Vec<u64>> {
         let owned = self.rule.torus().map_or(Window::ENDLESS, Torus::window);
         Ok(self.prepare(schedule, owned, AcrossEdges, engine)?.sweep(engine))
     }
@@ -163,14 +163,14 @@ impl Sweep {
     /// The first half of a visit, with all that can fail.
     pub fn prepare(
         &mut self,
-        schedule: Schedule,
+        schedule: &Schedule,
         owned: Window,
         halo: impl Halo,
         engine: &Engine,
     ) -> Result<Prepared<'_>> {
         engine.cancel.check()?;
-        let Schedule { days, days_after, .. } = schedule;
-        let visit = Visit { days, days_after, logic: self.logic, owned, tally: schedule.tally() };
+        let Schedule { days, days_after, .. } = *schedule;
+        let visit = Visit { days, days_after, logic: self.logic, owned, counted: schedule.counted.clone() };
         let mut prepared = Prepared { sweep: self, visit, has_halo: owned != Window::ENDLESS };
         let Prepared { sweep, visit, has_halo } = &mut prepared;
         halo.supply(sweep, visit, engine)?;
@@ -186,9 +186,9 @@ impl Sweep {
         Ok(prepared)
     }
 
-    fn sweep(&mut self, visit: &Visit, engine: &Engine) -> Tally {
+    fn sweep(&mut self, visit: &Visit, engine: &Engine) -> Vec<u64> {
         let mut alive = vec![true; self.patches.len()];
-        let mut tally = visit.tally.clone();
+        let mut tally = visit.tally();
         let mut stacked_words = 0;
         for (SweptPatch { patch, spare, .. }, alive) in self.patches.iter_mut().zip(&mut alive) {
             let Some(spare) = spare else {
@@ -196,7 +196,7 @@ impl Sweep {
                 continue;
             };
             *alive = patch.rewrite(|grid| {
-                self.swept_cells += large::sweep(grid, spare, visit, &mut tally, engine) as f64;
+                self.swept_cells += spare.sweep(grid, visit, &mut tally, engine) as f64;
                 spare.outline.extent()
             });
         }
@@ -206,7 +206,7 @@ impl Sweep {
         let size = self.patches.len().div_ceil(GROUPS_PER_THREAD * threads).max(1);
         let groups = self.patches.chunks_mut(size).zip(alive.chunks_mut(size));
         engine.pool.for_each(threads, groups, |(patches, alive)| {
-            let mut group_tally = visit.tally.clone();
+            let mut group_tally = visit.tally();
             for (SweptPatch { patch, spare, .. }, alive) in patches.iter_mut().zip(alive) {
                 if spare.is_none() {
                     *alive = sweep_stack(patch, visit, &mut group_tally, engine);
@@ -220,7 +220,8 @@ impl Sweep {
         self.day += visit.days as u64;
         self.days_swept += visit.days as u64;
         self.swept_cells += 64.0 * stacked_words as f64 * visit.days as f64;
-        tally.into_inner().unwrap_or_else(PoisonError::into_inner)
+        let tally = tally.into_inner().unwrap_or_else(PoisonError::into_inner);
+        visit.counted.iter().map(|&day| tally.black(day)).collect()
     }
 }
 
@@ -233,8 +234,8 @@ pub(crate) struct Prepared<'a> {
 }
 
 impl Prepared<'_> {
-    /// Returns the visit's counts.
-    pub fn sweep(mut self, engine: &Engine) -> Tally {
+    /// Returns the count of each counted day.
+    pub fn sweep(mut self, engine: &Engine) -> Vec<u64> {
         self.has_halo = false;
         self.sweep.sweep(&self.visit, engine)
     }

@@ -25,9 +25,9 @@ fn counting(days: usize) -> Schedule {
 }
 
 /// For a sweep that has its halo already.
-fn visit_rows(sweep: &mut Sweep, rows: Span, schedule: Schedule, engine: &Engine) -> Tally {
+fn visit_rows(sweep: &mut Sweep, rows: Span, schedule: Schedule, engine: &Engine) -> Vec<u64> {
     let owned = Window { r: rows, ..Window::ENDLESS };
-    sweep.prepare(schedule, owned, Vec::new(), engine).unwrap().sweep(engine)
+    sweep.prepare(&schedule, owned, Vec::new(), engine).unwrap().sweep(engine)
 }
 
 fn after(days: usize, tiles: &HashSet<Hex>, rule: Rule) -> HashSet<Hex> {
@@ -55,7 +55,7 @@ fn a_spare_leaves_no_trace_whichever_sweep_comes_next() {
         for _ in 0..8 {
             let days = [1, 1, 2, 9][random.usize(..4)];
             let tuning = if random.u8(..3) == 0 { by_stacks() } else { by_blocks(days, random.usize(1..9)) };
-            sweep.visit(counting(days), &engine(tuning)).unwrap();
+            sweep.visit(&counting(days), &engine(tuning)).unwrap();
             tiles = after(days, &tiles, rule);
             assert_holds(&sweep, &tiles);
         }
@@ -71,7 +71,7 @@ fn a_spare_is_wiped_where_the_floor_has_left_a_hollow() {
     let rule = "B/S1H".parse().unwrap();
     let mut sweep = sweep_of(&start, rule);
     for visits in 1..=4 {
-        sweep.visit(counting(2), &engine(by_blocks(2, 4))).unwrap();
+        sweep.visit(&counting(2), &engine(by_blocks(2, 4))).unwrap();
         assert_holds(&sweep, &after(2 * visits, &start, rule));
     }
 }
@@ -104,7 +104,7 @@ fn slabs_follow_a_floor_that_changes_its_shape() {
         let mut tiles = start.floor.tiles().collect();
         let mut sweep = Sweep::new(start);
         for days in [3, 1, 7, 2, 6] {
-            sweep.visit(counting(days), &engine(by_blocks(days, band_rows))).unwrap();
+            sweep.visit(&counting(days), &engine(by_blocks(days, band_rows))).unwrap();
             tiles = after(days, &tiles, rule);
             assert_holds(&sweep, &tiles);
         }
@@ -121,12 +121,12 @@ fn a_visit_that_is_refused_any_of_its_reservations_leaves_no_trace() {
         let mut refusals = 0;
         loop {
             let mut sweep = Sweep::new(start.clone());
-            sweep.visit(counting(2), &roomy).unwrap();
-            if sweep.visit(counting(9), &roomy.with_budget(Budget::refusing_after(refusals))).is_ok() {
+            sweep.visit(&counting(2), &roomy).unwrap();
+            if sweep.visit(&counting(9), &roomy.with_budget(Budget::refusing_after(refusals))).is_ok() {
                 break;
             }
             assert_holds(&sweep, &before);
-            sweep.visit(counting(9), &roomy).unwrap();
+            sweep.visit(&counting(9), &roomy).unwrap();
             assert_holds(&sweep, &expected);
             refusals += 1;
         }
@@ -143,7 +143,7 @@ fn a_visit_that_is_cancelled_in_any_block_is_finished() {
         let engine = Engine { cancel: Cancel::after_checks(checks), ..engine(by_blocks(2, 2)) };
         let mut sweep = sweep_of(&start, rule);
         while sweep
-            .visit(counting(2), &engine)
+            .visit(&counting(2), &engine)
             .inspect_err(|error| assert_eq!(error.kind(), ErrorKind::Cancelled))
             .is_ok()
         {}
@@ -159,7 +159,7 @@ fn the_second_buffer_is_a_small_share_of_a_large_floor() {
     let at_first = sweep.bytes();
     let engine = engine(Tuning { wave_words: 1, ..Tuning::default() });
     for days in [1, 3, 1, 2] {
-        sweep.visit(counting(days), &engine).unwrap();
+        sweep.visit(&counting(days), &engine).unwrap();
         assert!(sweep.bytes() < at_first * 3 / 2, "{} after {at_first}", sweep.bytes());
     }
     assert_holds(&sweep, &start);
@@ -178,10 +178,10 @@ fn stripes_that_are_given_their_halos_make_up_the_whole_floor() {
             };
             for owned_rows in stripes {
                 let mut sweep = sweep_of(&within(&tiles, owned_rows.grown(days as i64)), rule);
-                let tally = visit_rows(&mut sweep, owned_rows, counting(days), &engine(tuning));
+                let counts = visit_rows(&mut sweep, owned_rows, counting(days), &engine(tuning));
                 let owned_after = |days: usize| within(&after(days, &tiles, rule), owned_rows);
                 assert_holds(&sweep, &owned_after(days));
-                assert!(tally.counts().eq((1..=days).map(|day| (day, owned_after(day).len() as u64))));
+                assert!(counts.into_iter().eq((1..=days).map(|day| owned_after(day).len() as u64)));
             }
             tiles = after(days, &tiles, rule);
         }

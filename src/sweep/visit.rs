@@ -17,25 +17,20 @@ const LONGEST_SECONDS: f64 = 5.0;
 const STRETCHED_VISITS: u64 = 4;
 
 /// The days of a visit. They are the same for all who own some of the floor.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Schedule {
     /// From 1 to [`MOST_DAYS`].
     pub days: usize,
     /// How many days are known to follow, which says how much room to grow is worth having.
     pub days_after: u64,
-    /// A bit for each day to count, as in [`Tally::of_bits`].
-    pub counted: u64,
+    /// The days to count, in rising order. The first of the visit is day 1.
+    pub counted: Vec<usize>,
 }
 
 impl Schedule {
-    /// With no day known to follow. The first of the `counted` days is day 1.
+    /// With no day known to follow.
     pub fn new(days: usize, counted: impl IntoIterator<Item = usize>) -> Schedule {
-        Schedule { days, days_after: 0, counted: Tally::new(counted).wanted_bits() }
-    }
-
-    /// The days to count, all at 0.
-    pub fn tally(&self) -> Tally {
-        Tally::of_bits(self.counted)
+        Schedule { days, days_after: 0, counted: counted.into_iter().collect() }
     }
 }
 
@@ -48,11 +43,16 @@ pub(crate) struct Visit {
     pub days_after: u64,
     pub logic: Logic,
     pub owned: Window,
-    /// The days to count, all at 0.
-    pub tally: Tally,
+    /// As [`Schedule::counted`].
+    pub counted: Vec<usize>,
 }
 
 impl Visit {
+    /// The days to count, all at 0.
+    pub(super) fn tally(&self) -> Tally {
+        Tally::new(self.counted.iter().copied())
+    }
+
     /// Whether `patch` is swept as a stack. Only blocks know of halos.
     pub(super) fn can_stack(&self, patch: &Patch, tuning: &Tuning) -> bool {
         let reach = patch.extent().grown(self.days);

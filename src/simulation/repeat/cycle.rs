@@ -53,8 +53,8 @@ impl Cycle {
             {
                 let visit_days = (period - sweep.day()).min(VISIT_DAYS) as usize;
                 sightings.push(Sighting { days_done: sweep.day(), extent, visit_days })?;
-                let tally = sweep.visit(Schedule::new(visit_days, 1..=visit_days), engine)?;
-                tally.counts().try_for_each(|(_, black)| counts.push(black))?;
+                let black = sweep.visit(&Schedule::new(visit_days, 1..=visit_days), engine)?;
+                counts.extend(black.into_iter())?;
             }
             let Some(end) = Patch::extent_of(sweep.patches()) else { return Ok(None) };
             if end.shape() != start.shape() || !from_corner(sweep.patches()).eq(from_corner(part)) {
@@ -97,7 +97,7 @@ impl Cycle {
         let mut sweep = Sweep::new(State::new(moved, rule, 0));
         while let left @ 1.. = days % period - sweep.day() {
             let seconds_a_day = unmeasured_seconds_a_day(64.0 * Patch::words_of(sweep.patches()) as f64, engine);
-            sweep.visit(Schedule::new(visit_days(sweep.side(), left, seconds_a_day, &engine.tuning), []), engine)?;
+            sweep.visit(&Schedule::new(visit_days(sweep.side(), left, seconds_a_day, &engine.tuning), []), engine)?;
         }
         *floor = sweep.take_floor();
         // Its padding would take many times what a small part does.

@@ -41,8 +41,8 @@ fn plainly(start: &State, days: u64) -> (Vec<Count>, Vec<Floor>) {
     let mut counts = vec![Count { day: 0, black: start.floor.count() }];
     let mut floors = vec![start.floor.clone()];
     for today in (0..days).step_by(50) {
-        let tally = sweep.visit(Schedule::new(50, 1..=50), &engine).unwrap();
-        counts.extend(tally.counts().map(|(day, black)| Count { day: today + day as u64, black }));
+        let black = sweep.visit(&Schedule::new(50, 1..=50), &engine).unwrap();
+        counts.extend((today + 1..).zip(black).map(|(day, black)| Count { day, black }));
         sweep.split(&engine);
         floors.push(Floor::copy_of(sweep.patches(), &engine).unwrap());
     }
