@@ -28,12 +28,14 @@ pub enum ErrorKind {
     /// At its measured growth, the floor will not fit in the memory limit on the last day; or it
     /// seems to repeat, and the limit has no room to confirm that.
     Forecast,
-    /// This CPU cannot run the chosen kernel.
+    /// This CPU, or this build, cannot run the chosen kernel.
     Kernel,
     /// A checkpoint does not belong to this run.
     Checkpoint,
     /// The run was stopped through its [`Cancel`](crate::Cancel).
     Cancelled,
+    /// There is no such GPU, or it has failed, or the CPU has found it wrong.
+    Gpu,
 }
 
 /// An error that names its place and cause. All of its text is safe to print to a terminal.

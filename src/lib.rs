@@ -18,7 +18,8 @@
 //! - [`cluster`] shares one floor among the ranks of an MPI job.
 //!
 //! The library never prints or exits. With `default-features = false` it is a lean simulator; the
-//! `render` feature adds the pictures, `cli` the command, and `mpi` the means to join a job.
+//! `render` feature adds the pictures, `cli` the command, `gpu` the [`Kernel::Gpu`], and `mpi` the means to
+//! join a job.
 
 #![warn(missing_docs)]
 
@@ -30,6 +31,7 @@ mod error;
 mod floor;
 mod format;
 mod geometry;
+mod gpu;
 mod grid;
 mod kernel;
 #[cfg(feature = "render")]
@@ -49,6 +51,7 @@ pub use error::{Error, ErrorKind};
 pub use floor::{Floor, FloorArray, State};
 pub use format::{ColumnNames, Format, LoadNote, Loaded, SaveNote, generate};
 pub use geometry::{Direction, Extent, Hex, Torus};
+pub use gpu::{Adapter, GpuStats};
 pub use kernel::{Kernel, logic_limit};
 /// The version of `ndarray` in which floors are exchanged.
 pub use ndarray;
@@ -69,6 +72,23 @@ pub mod internal {
     pub use crate::runtime::prepare_for_threads;
     pub use crate::runtime::timeline::{Stage, Timeline};
     pub use crate::system::{Draft, paths, process};
+
+    #[cfg(feature = "gpu")]
+    pub mod gpu {
+        pub use crate::gpu::{GpuTuning, GpuWork, Program};
+        pub use crate::sweep::gpu::dry_run::{DryRun, dry_run};
+
+        /// As [`Simulation::new`](crate::Simulation::new), with other sizes.
+        pub fn tuned(
+            start: crate::State,
+            options: &crate::Options,
+            tuning: GpuTuning,
+        ) -> Result<crate::Simulation, crate::Error> {
+            let mut engine = crate::engine::Engine::new(options)?;
+            engine.tuning.gpu = tuning;
+            Ok(crate::Simulation::with_engine(start, engine))
+        }
+    }
 }
 
 /// How many tiles are black on day `days` of the floor in the file at `path`.

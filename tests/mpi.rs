@@ -227,3 +227,14 @@ fn another_mpis_launcher_is_refused_and_standard_input_gets_advice() {
     alone.assert().code(2).stderr(contains("the launcher has started 3 processes"));
     job.run(2, "exec $H run - --mpi < tiles.txt").stderr(contains("name a file"));
 }
+
+#[cfg(feature = "gpu")]
+#[test]
+fn ranks_on_gpus_give_the_same_counts_and_bytes() {
+    let job = Job::new();
+    soup(2000, 2000, 1, "B2/S12H").save(job.path("soup.hexf")).unwrap();
+    let counts = job.plain("run soup.hexf -d 0..200:9 --save plain.hexf");
+    let run = job.run(2, "$H run soup.hexf -d 0..200:9 --mpi --kernel gpu --save shared.hexf --stats");
+    run.success().stdout(counts).stderr(contains("gpu work:        8."));
+    assert!(job.read("plain.hexf") == job.read("shared.hexf"));
+}

@@ -6,12 +6,17 @@ use std::str::FromStr;
 use bytesize::ByteSize;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, ValueEnum};
-use hexfloor::{Days, Kernel, Options, Rule};
+use hexfloor::{Adapter, Days, Kernel, Options, Rule};
+
+use super::terminal::{note_no_effect, say};
 
 pub const FILE_HELP: &str =
     "A tile list, CSV table, RLE or .hexf snapshot, plain or packed with gzip or zstd; - is standard input";
 pub const DAYS_HELP: &str =
     "A comma list of N, A..B (inclusive), A..B:STEP and A..B:xFACTOR, counted from day 0; 100_000 and 1e5 work too";
+
+pub const GPU_HELP: &str =
+    "The adapter for --kernel gpu, by a part of its name or its index [default: the most capable]";
 
 /// More threads than any machine has cores are surely a slip.
 const MOST_THREADS: usize = 4096;
@@ -74,9 +79,12 @@ pub struct EngineArguments {
     #[arg(long, value_name = "N", value_parser = parse_threads)]
     threads: Option<NonZeroUsize>,
 
-    /// The instruction set
+    /// The instruction set, or gpu
     #[arg(long, default_value = "auto", value_parser = kernel_parser())]
     kernel: Kernel,
+
+    #[arg(long, value_name = "NAME|INDEX", help = GPU_HELP)]
+    gpu: Option<String>,
 }
 
 impl EngineArguments {
@@ -84,7 +92,24 @@ impl EngineArguments {
         let mut options = self.floor.options();
         options.threads = self.threads;
         options.kernel = self.kernel;
+        options.gpu.clone_from(&self.gpu);
         options
+    }
+}
+
+/// Refuses a kernel that this machine lacks, and says what a user should know of the GPU.
+pub fn check_kernel(options: &Options) -> Result<Kernel, hexfloor::Error> {
+    let kernel = options.check()?;
+    note_on_gpu(options, options.adapter()?.as_ref());
+    Ok(kernel)
+}
+
+/// `adapter` is the one that `options` have led to.
+pub fn note_on_gpu(options: &Options, adapter: Option<&Adapter>) {
+    note_no_effect("--gpu", options.gpu.is_some() && adapter.is_none(), "without --kernel gpu");
+    if let Some(adapter) = adapter.filter(|adapter| adapter.is_software()) {
+        let name = adapter.name();
+        say(format_args!("note: the GPU \"{name}\" is a driver that runs on the CPU; --kernel auto is far faster"));
     }
 }
 
@@ -94,6 +119,6 @@ pub fn parse_threads(text: &str) -> Result<NonZeroUsize, String> {
 }
 
 pub fn kernel_parser() -> impl TypedValueParser<Value = Kernel> {
-    let kernels = [Kernel::Auto, Kernel::Avx512, Kernel::Avx2, Kernel::Neon, Kernel::Portable];
+    let kernels = [Kernel::Auto, Kernel::Avx512, Kernel::Avx2, Kernel::Neon, Kernel::Portable, Kernel::Gpu];
     PossibleValuesParser::new(kernels.map(Kernel::name)).try_map(|name| name.parse::<Kernel>())
 }

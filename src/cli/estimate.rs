@@ -12,7 +12,7 @@ use hexfloor::{Cost, Estimate, Outlook, Simulation};
 use itertools::Itertools;
 use serde::Serialize;
 
-use super::arguments::{DAYS_HELP, DayList, EngineArguments, FILE_HELP, TableFormat};
+use super::arguments::{DAYS_HELP, DayList, EngineArguments, FILE_HELP, TableFormat, check_kernel};
 use super::files;
 use super::identity::{StandardStream, check_not_input};
 use super::rows::{ROWS_AT_ONCE, Real, RowWriter, TableRow};
@@ -48,6 +48,7 @@ pub struct EstimateCommand {
 impl EstimateCommand {
     pub fn execute(self) -> Result<()> {
         let options = self.engine.options();
+        check_kernel(&options)?;
         let days = &self.days.days;
         let started = Instant::now();
         note_no_effect("--ignore-forecast", options.ignore_forecast, "on an estimate");

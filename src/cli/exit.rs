@@ -67,6 +67,7 @@ pub fn advice(kind: ErrorKind) -> Option<&'static str> {
         ErrorKind::Memory => "--memory-limit sets the limit",
         ErrorKind::Forecast => "--ignore-forecast goes on regardless, and --memory-limit sets the limit",
         ErrorKind::Kernel => "--kernel auto picks the fastest that it has",
+        ErrorKind::Gpu => "--gpu chooses another adapter, and --kernel auto does without one",
         ErrorKind::Checkpoint => "to start afresh, give --checkpoint another file",
         _ => return None,
     })

@@ -8,7 +8,7 @@ use clap::Args;
 use hexfloor::render::{self, Colour, Size, Style};
 use hexfloor::{Days, Hex, parse_number};
 
-use super::arguments::{DAYS_HELP, DayList, EngineArguments, FILE_HELP};
+use super::arguments::{DAYS_HELP, DayList, EngineArguments, FILE_HELP, check_kernel};
 use super::files;
 use super::identity::{Identity, check_not_input};
 use super::progress::ProgressArgument;
@@ -99,6 +99,7 @@ fn parse_tile(text: &str) -> Result<Hex> {
 impl RenderCommand {
     pub fn execute(self) -> Result<()> {
         let options = self.engine.options();
+        check_kernel(&options)?;
         let mut style = Style::default();
         style.size = self.size;
         style.frames_per_second = self.fps;

@@ -6,7 +6,7 @@ use bytesize::ByteSize;
 use clap::ValueEnum;
 use hexfloor::cluster::RankStats;
 use hexfloor::internal::process::peak_memory;
-use hexfloor::{Extent, Kernel, Parts, Repeat, Rule};
+use hexfloor::{Extent, GpuStats, Kernel, Parts, Repeat, Rule};
 use itertools::Itertools;
 use serde::Serialize;
 use serde_json::{Value, json};
@@ -30,9 +30,29 @@ pub struct Figures {
     pub parts: Parts,
     /// None without a cluster.
     pub ranks: Vec<RankStats>,
+    /// One for each process.
+    pub gpus: Vec<Option<GpuStats>>,
+}
+
+/// What all GPUs of a run have done together.
+#[derive(Serialize)]
+struct GpuFields {
+    gpu: String,
+    gpu_cell_updates: u64,
+    gpu_transfer_bytes: u64,
+    gpu_transfer_seconds: f64,
 }
 
 impl Figures {
+    fn gpu_fields(&self) -> Option<GpuFields> {
+        let gpus = || self.gpus.iter().flatten();
+        gpus().next().map(|_| GpuFields {
+            gpu: gpus().map(|gpu| gpu.adapter.name()).unique().join(", "),
+            gpu_cell_updates: gpus().map(|gpu| gpu.cell_updates).sum(),
+            gpu_transfer_bytes: gpus().map(|gpu| gpu.transfer_bytes).sum(),
+            gpu_transfer_seconds: gpus().map(|gpu| gpu.transfer_time.as_secs_f64()).sum(),
+        })
+    }
     fn share_of(&self, rank: &RankStats) -> f64 {
         rank.swept_cells as f64 / self.ranks.iter().map(|rank| rank.swept_cells as f64).sum::<f64>().max(1.0)
     }
@@ -87,7 +107,13 @@ impl Stats {
             let memory = memory_text(rank.peak_memory_bytes);
             (format!("rank {number}"), format!("{percent:.1}% of the work, waited {wait_time:.3?}, sent {sent}, peak memory {memory}, {kernel}, threads {threads}"))
         });
-        let lines = lines.map(|(name, value)| (name.to_owned(), value)).chain(ranks);
+        let gpu = figures.gpu_fields().into_iter().flat_map(|fields| {
+            let transfers = format!("{} in {:.3}s", ByteSize(fields.gpu_transfer_bytes), fields.gpu_transfer_seconds);
+            let updates = format!("{:.4e} cell updates", fields.gpu_cell_updates as f64);
+            [("gpu", fields.gpu), ("gpu work", updates), ("gpu transfers", transfers)]
+        });
+        let owned = |(name, value): (&str, String)| (name.to_owned(), value);
+        let lines = lines.map(owned).chain(ranks).chain(gpu.map(owned));
         lines.map(|(name, value)| format!("{:<17}{value}", format!("{name}:"))).join("\n")
     }
 
@@ -118,6 +144,9 @@ impl Stats {
                 "sent_bytes": rank.sent_bytes, "peak_memory_bytes": rank.peak_memory_bytes,
                 "kernel": rank.kernel.name(), "threads": rank.threads,
             })));
+        }
+        if let (Value::Object(object), Value::Object(gpu)) = (&mut object, json!(figures.gpu_fields())) {
+            object.extend(gpu);
         }
         object.to_string()
     }

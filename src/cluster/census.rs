@@ -4,6 +4,7 @@ use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use super::cuts::{Load, Profile};
+use crate::engine::Engine;
 use crate::error::Result;
 use crate::floor::{Patch, group};
 use crate::geometry::Extent;
@@ -27,6 +28,9 @@ pub(super) fn loads(sweep: &Sweep) -> impl Iterator<Item = Load> {
 pub(super) struct Holding {
     pub is_cancelled: bool,
     pub words: u64,
+    pub has_gpu: bool,
+    /// As [`Sweep::gpu_width`].
+    gpu_width: Option<u64>,
     /// The largest patch may be a slice of one that all ranks share.
     largest_patch: Footprint,
     other_patches: Footprint,
@@ -37,7 +41,7 @@ pub(super) struct Holding {
 
 impl Holding {
     /// `overhead` is how many tiles the rank sweeps for each of its [`loads`].
-    pub fn of(sweep: &Sweep, overhead: f64, is_cancelled: bool, black: Vec<u64>) -> Holding {
+    pub fn of(sweep: &Sweep, overhead: f64, is_cancelled: bool, black: Vec<u64>, engine: &Engine) -> Holding {
         let patches = || sweep.patches().iter();
         let largest = patches().position_max_by_key(|swept| swept.as_ref().words());
         let footprint = |of_largest: bool| {
@@ -47,6 +51,8 @@ impl Holding {
         Holding {
             is_cancelled,
             words: Patch::words_of(sweep.patches()),
+            has_gpu: engine.gpu.is_some(),
+            gpu_width: sweep.gpu_width(engine),
             largest_patch: footprint(true),
             other_patches: footprint(false),
             profile: Profile::of(loads(sweep).map(|(rows, tiles)| (rows, overhead * tiles))),
@@ -89,6 +95,12 @@ impl Census {
     /// The side of a square as large as the largest patch of any rank.
     pub fn side(&self) -> u64 {
         self.stripes.iter().map(|stripe| stripe.largest_patch.cells.sqrt() as u64).max().unwrap_or(0)
+    }
+
+    /// The greatest of any rank, if all can take a long visit.
+    pub fn gpu_width(&self) -> Option<u64> {
+        let widths = self.stripes.iter().filter_map(|stripe| stripe.gpu_width);
+        widths.max().filter(|_| self.stripes.iter().all(|stripe| stripe.has_gpu))
     }
 
     pub fn is_balanced(&self) -> bool {

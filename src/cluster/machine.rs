@@ -10,6 +10,7 @@ use super::link::LEADER;
 use super::team::Team;
 use crate::engine::Options;
 use crate::error::{Error, ErrorKind, Result};
+use crate::kernel::Kernel;
 use crate::runtime::Budget;
 
 /// A bit for each of the first 1,024 CPUs.
@@ -23,7 +24,7 @@ pub(super) fn check_same(team: &Team, arguments: &[u8]) -> Result<()> {
     let all = team.gather_numbers([xxh3_64(VERSION.as_bytes()) ^ PROTOCOL, xxh3_64(arguments)]);
     let Some(rank) = all.iter().position(|its| *its != all[LEADER]) else { return Ok(()) };
     let cause = match all[rank][0] == all[LEADER][0] {
-        true => "its arguments differ from those of rank 0, and only the kernel may".to_owned(),
+        true => "its arguments differ from those of rank 0, and only the kernel and the GPU may".to_owned(),
         false => format!("its version of hexfloor differs from that of rank 0, which is {VERSION}"),
     };
     Err(Error::new(ErrorKind::Argument, cause).on_rank(rank))
@@ -36,12 +37,22 @@ struct Seat {
     bound: Cpus,
     /// How many CPUs it could have without its binding.
     cpus_of_job: u64,
+    wants_gpu: bool,
 }
 
-/// This rank's share of what `options` allow, and the CPUs of all machines that no rank may run on.
-pub(super) fn share(team: &Team, options: &Options) -> (Options, usize) {
+/// What one rank gets of its machine.
+pub(super) struct Share {
+    pub options: Options,
+    /// How many ranks before it use a GPU of that machine.
+    pub place: usize,
+    /// The CPUs of all machines that no rank may run on.
+    pub unused_cpus: usize,
+}
+
+pub(super) fn share(team: &Team, options: &Options) -> Share {
     let (bound, unbound) = cpus();
-    let all = team.gather(&Seat { machine: team.link().machine(), bound, cpus_of_job: count(unbound) });
+    let wants_gpu = options.kernel == Kernel::Gpu;
+    let all = team.gather(&Seat { machine: team.link().machine(), bound, cpus_of_job: count(unbound), wants_gpu });
     let here = all.iter().filter(|seat| seat.machine == all[team.rank].machine).map(|seat| seat.bound).collect_vec();
     let rivals =
         here.iter().filter(|theirs| **theirs == bound || theirs.iter().zip(bound).any(|(a, b)| a & b != 0)).count();
@@ -53,8 +64,11 @@ pub(super) fn share(team: &Team, options: &Options) -> (Options, usize) {
         let used = std::array::from_fn(|word| seats.iter().fold(0, |used, seat| used | seat.bound[word]));
         seats[0].cpus_of_job.saturating_sub(count(used)) as usize
     };
-    let unused = all.iter().into_group_map_by(|seat| &seat.machine).into_values().map(unused).sum();
-    (Options { threads, memory_limit, pool: None, ..options.clone() }, unused)
+    Share {
+        options: Options { threads, memory_limit, pool: None, ..options.clone() },
+        place: all[..team.rank].iter().filter(|seat| seat.wants_gpu && seat.machine == all[team.rank].machine).count(),
+        unused_cpus: all.iter().into_group_map_by(|seat| &seat.machine).into_values().map(unused).sum(),
+    }
 }
 
 fn count(cpus: Cpus) -> u64 {

@@ -52,6 +52,7 @@ enum Kinds {
     Kernel,
     Checkpoint,
     Cancelled,
+    Gpu,
 }
 
 /// For `#[serde(with)]`, on a rule or a kernel.

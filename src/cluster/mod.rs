@@ -46,10 +46,12 @@ use crate::floor::{Floor, Sink, Stream};
 use crate::format::snapshot::{History, PlainSnapshot};
 use crate::format::{self, LoadNote, Preface, SaveNote, Saved};
 use crate::geometry::Extent;
+use crate::gpu::GpuStats;
 use crate::rule::Rule;
 use crate::runtime::prepare_for_threads;
 use crate::simulation::{self, Checkpoint, Footprint, Listener, Simulation, Stepper};
 use link::Link;
+use machine::Share;
 use order::Order;
 use rank::Rank;
 pub use rank::RankStats;
@@ -77,7 +79,7 @@ impl Cluster {
     /// the same `arguments`, which may be anything that says what the job is.
     ///
     /// [`Options::threads`] is for each rank, and [`Options::memory_limit`] for each machine. The
-    /// ranks on a machine share its cores and that memory.
+    /// ranks on a machine share its cores, its GPUs and that memory.
     pub fn join(arguments: &[u8], options: &Options) -> Result<Option<Cluster>> {
         prepare_for_threads();
         let link = link::connect()?;
@@ -88,8 +90,8 @@ impl Cluster {
     fn over(link: Box<dyn Link>, arguments: &[u8], options: &Options, tuning: Tuning) -> Result<Option<Cluster>> {
         let team = Team::new(link);
         let started = machine::check_same(&team, arguments).and_then(|()| {
-            let (options, unused_cpus) = machine::share(&team, options);
-            Ok((Engine { tuning, ..team.agree(Engine::new(&options))? }, unused_cpus))
+            let Share { options, place, unused_cpus } = machine::share(&team, options);
+            Ok((Engine { tuning, ..team.agree(Engine::in_place(&options, place))? }, unused_cpus))
         });
         let (engine, unused_cpus) = match started {
             Err(_) if !team.is_leader() => return Ok(None),
@@ -279,6 +281,12 @@ impl Cluster {
     pub fn ranks(&self) -> Vec<RankStats> {
         self.rank.order(Order::Report);
         self.rank.report()
+    }
+
+    /// Asks each rank what its GPU has done, if it has one.
+    pub fn gpus(&self) -> Vec<Option<GpuStats>> {
+        self.rank.order(Order::ReportGpu);
+        self.rank.report_gpu()
     }
 }
 

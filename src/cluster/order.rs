@@ -34,5 +34,6 @@ pub(super) enum Order {
     /// Write your stripe of a snapshot.
     Write(DraftAddress),
     Report,
+    ReportGpu,
     Stop,
 }

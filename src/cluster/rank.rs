@@ -13,8 +13,9 @@ use super::order::Order;
 use super::parcel::{pack, unpack};
 use super::team::Team;
 use crate::engine::Engine;
-use crate::error::{ErrorKind, Result};
+use crate::error::{Error, ErrorKind, Result};
 use crate::floor::{Floor, Patch, State, stripes};
+use crate::gpu::{Adapter, Class, GpuStats, GpuWork};
 use crate::kernel::Kernel;
 use crate::rule::Rule;
 use crate::runtime::Cancel;
@@ -71,6 +72,8 @@ pub(super) struct Rank {
     pub census: Census,
     /// Whether the ranks have been left without the whole floor of one day.
     pub is_torn: bool,
+    /// That of any rank, until the leader reports it.
+    pub gpu_failure: Option<Error>,
     /// By earlier sweeps than the present one.
     pub swept_cells: f64,
     /// The tiles swept for each that is owned, lately. It is higher where the floor's edge is slanted.
@@ -87,6 +90,7 @@ impl Rank {
             sweep: Sweep::new(State::default()),
             census: Census::default(),
             is_torn: false,
+            gpu_failure: None,
             swept_cells: 0.0,
             overhead: 1.0,
         }
@@ -115,6 +119,10 @@ impl Rank {
                     self.report();
                     continue;
                 }
+                Order::ReportGpu => {
+                    self.report_gpu();
+                    continue;
+                }
                 Order::Stop => return,
             };
         }
@@ -138,7 +146,7 @@ impl Rank {
     }
 
     fn take_census(&mut self, black: Vec<u64>) -> Result<()> {
-        let own = Holding::of(&self.sweep, self.overhead, self.cancel.is_cancelled(), black);
+        let own = Holding::of(&self.sweep, self.overhead, self.cancel.is_cancelled(), black, &self.engine);
         self.census = Census::of(self.team.gather(&own), self.sweep.day())?;
         Ok(())
     }
@@ -186,6 +194,9 @@ impl Rank {
             let overhead = (self.sweep.swept_cells() - swept_before) / (schedule.days as f64 * load);
             self.overhead += LEARNING_RATE * (overhead.clamp(1.0, MOST_OVERHEAD) - self.overhead);
         }
+        if self.census.stripes.iter().any(|stripe| stripe.has_gpu) {
+            self.gpu_failure = self.team.agree(self.sweep.check_gpu()).err();
+        }
         self.take_census(own)?;
         Ok((0..schedule.counted.len()).map(|index| self.census.black(index)).collect())
     }
@@ -217,6 +228,12 @@ impl Rank {
             self.team.agree(unpack(parcels, budget).and_then(|patches| take(&Floor::of_patches(patches))))?;
         }
         Ok(())
+    }
+
+    pub fn report_gpu(&self) -> Vec<Option<GpuStats>> {
+        let own = self.engine.gpu.as_ref().map(|gpu| (gpu.adapter.name.clone(), gpu.adapter.class, *gpu.work()));
+        let stats = |(name, class, work): (String, Class, GpuWork)| GpuStats::new(Adapter { name, class }, &work);
+        self.team.gather(&own).into_iter().map(|theirs| theirs.map(stats)).collect()
     }
 
     pub fn report(&self) -> Vec<RankStats> {

@@ -9,6 +9,7 @@ use crate::engine::Engine;
 use crate::error::{Error, ErrorKind, Result};
 use crate::floor::{Patch, State};
 use crate::format::snapshot::History;
+use crate::kernel::MOST_DAYS;
 use crate::rule::Rule;
 use crate::simulation::{Checkpoint, Footprint, Meter, Next, Room, Simulation, Stepper};
 use crate::sweep::Schedule;
@@ -72,7 +73,10 @@ impl Stepper for Cluster {
         self.share_out_or_take_back(last_day)?;
         match &mut self.holder {
             Holder::Leader(simulation) => simulation.prepare(last_day).map_err(|error| error.on_rank(LEADER)),
-            Holder::AllRanks(_) => Ok(Next::Visit { side: self.rank.census.side() }),
+            Holder::AllRanks(_) => Ok(match self.rank.census.gpu_width() {
+                Some(width) => Next::GpuVisit { width, most_days: u64::MAX },
+                None => Next::Visit { side: self.rank.census.side() },
+            }),
         }
     }
 
@@ -94,7 +98,8 @@ impl Stepper for Cluster {
                     Err(error) if error.kind() == ErrorKind::Memory && self.rank.team.ranks > 1 => {
                         self.trial_end = Some(0.0);
                         self.share_out()?;
-                        self.visit(schedule)
+                        // A rank that has no GPU needs a shorter visit.
+                        if schedule.days > MOST_DAYS { Err(error) } else { self.visit(schedule) }
                     }
                     visited => visited.map_err(|error| error.on_rank(LEADER)),
                 }
@@ -114,6 +119,13 @@ impl Stepper for Cluster {
                 self.rank.split()
             }
             Holder::AllRanks(_) => Ok(()),
+        }
+    }
+
+    fn check_gpu(&mut self) -> Result<()> {
+        match &mut self.holder {
+            Holder::Leader(simulation) => simulation.check_gpu().map_err(|error| error.on_rank(LEADER)),
+            Holder::AllRanks(_) => self.rank.gpu_failure.take().map_or(Ok(()), Err),
         }
     }
 

@@ -439,3 +439,40 @@ fn a_snapshot_that_is_read_in_sections_is_refused_for_any_damage() {
         Ok(())
     });
 }
+
+#[cfg(feature = "gpu")]
+#[test]
+fn ranks_with_gpus_and_without_agree_with_one_process() {
+    use crate::Kernel;
+    use crate::gpu::{Fault, FaultKind, GpuTuning};
+
+    let wrong = Some(Fault { kind: FaultKind::WrongTiles, after_waves: 0 });
+    for (rule, gpu_ranks, fault) in
+        [("B2/S12H", 0..3, None), ("B2/S12H:T300,200", 0..3, None), ("B2/S12H", 0..2, None), ("B2/S12H", 2..3, wrong)]
+    {
+        let start = state(&soup(1, (-150, -100), (300, 200), 30), rule);
+        let gpu =
+            GpuTuning { visit_days: Some(70), block_bytes: 32 << 10, fault, ..crate::sweep::gpu::tests::shrunk() };
+        let kernel = |rank: usize| if gpu_ranks.contains(&rank) { Kernel::Gpu } else { Kernel::Auto };
+        let setting = |rank: usize| (0, Options { kernel: kernel(rank), ..Options::default() });
+        let lead = |cluster: &mut Cluster| {
+            cluster.read(&written(&start, Format::Rle)[..])?;
+            let mut found = Vec::new();
+            let outcome = cluster.report(&"1..150".parse()?, None, &mut found);
+            let error = outcome.err().map(|error| (error.kind(), error.to_string().starts_with("rank 2: the GPU")));
+            assert_eq!(error, fault.map(|_| (ErrorKind::Gpu, true)));
+
+            let mut alone = Simulation::new(start.clone(), &Options::default())?;
+            assert_eq!(found, alone.counts(&Days::new(1..=cluster.day())?)?);
+            assert_eq!(cluster.stream()?.digest(cluster.day(), &Engine::single())?, alone.state().digest());
+            let working = cluster
+                .gpus()
+                .iter()
+                .positions(|gpu| gpu.as_ref().is_some_and(|it| it.transfer_bytes > 0))
+                .collect_vec();
+            assert_eq!(working, gpu_ranks.clone().collect_vec());
+            Ok(())
+        };
+        job_with(3, shrunk(Tuning { gpu, ..Tuning::default() }), setting, lead).unwrap();
+    }
+}

@@ -4,6 +4,7 @@ mod options;
 mod tuning;
 
 use crate::error::Result;
+use crate::gpu::Gpu;
 use crate::kernel::{Backend, Kernel};
 use crate::runtime::{Budget, Cancel, Pool};
 pub use options::Options;
@@ -12,7 +13,9 @@ pub(crate) use tuning::Tuning;
 #[derive(Clone, Debug)]
 pub(crate) struct Engine {
     pub kernel: Kernel,
+    /// With a GPU, the fastest of the CPU.
     pub backend: &'static Backend,
+    pub gpu: Option<Gpu>,
     pub pool: Pool,
     pub budget: Budget,
     pub heed_forecast: bool,
@@ -22,10 +25,16 @@ pub(crate) struct Engine {
 
 impl Engine {
     pub fn new(options: &Options) -> Result<Engine> {
+        Engine::in_place(options, 0)
+    }
+
+    /// For one of several processes on a machine, which share out its GPUs by their places.
+    pub fn in_place(options: &Options, place: usize) -> Result<Engine> {
         let (kernel, backend) = options.kernel.resolve()?;
         Ok(Engine {
             kernel,
             backend,
+            gpu: options.choose_gpu(place)?,
             pool: options.pool.clone().unwrap_or_else(|| Pool::new(options.threads)),
             budget: options.budget(),
             heed_forecast: !options.ignore_forecast,
@@ -41,6 +50,10 @@ impl Engine {
 
     pub fn with_budget(&self, budget: Budget) -> Engine {
         Engine { budget, ..self.clone() }
+    }
+
+    pub fn without_gpu(&self) -> Engine {
+        Engine { gpu: None, ..self.clone() }
     }
 
     /// The threads among which work on this many words of a floor is worth sharing.

@@ -3,6 +3,7 @@
 use std::num::NonZeroUsize;
 
 use crate::error::Result;
+use crate::gpu::{Adapter, Gpu};
 use crate::kernel::Kernel;
 use crate::rule::Rule;
 use crate::runtime::{Budget, Cancel, Pool};
@@ -19,7 +20,7 @@ use crate::runtime::{Budget, Cancel, Pool};
 pub struct Options {
     /// The rule that loaded floors follow, in place of the file's own.
     pub rule: Option<Rule>,
-    /// The instruction set.
+    /// The instruction set, or the GPU.
     pub kernel: Kernel,
     /// The most threads to use; never more than there are CPUs, which is the default. Small floors use none but the caller's.
     pub threads: Option<NonZeroUsize>,
@@ -31,13 +32,26 @@ pub struct Options {
     pub cancel: Cancel,
     /// Threads to share with other simulations. With a pool, `threads` is not used.
     pub pool: Option<Pool>,
+    /// Which adapter [`Kernel::Gpu`] uses: its index, or a part of its name. By default the most capable.
+    pub gpu: Option<String>,
 }
 
 impl Options {
     /// Fails if these options cannot be used on this machine. Else returns the kernel that they
     /// mean here, which is never [`Kernel::Auto`].
     pub fn check(&self) -> Result<Kernel> {
+        self.choose_gpu(0)?;
         Ok(self.kernel.resolve()?.0)
+    }
+
+    /// The GPU that these options mean here, if their kernel is [`Kernel::Gpu`]. The error for a wrong
+    /// [`Options::gpu`] lists those that there are.
+    pub fn adapter(&self) -> Result<Option<Adapter>> {
+        Ok(self.choose_gpu(0)?.map(|gpu| gpu.adapter))
+    }
+
+    pub(super) fn choose_gpu(&self, place: usize) -> Result<Option<Gpu>> {
+        (self.kernel == Kernel::Gpu).then(|| Gpu::choose(self.gpu.as_deref(), place)).transpose()
     }
 
     /// For a caller who gives none, and may not expect threads.

@@ -1,5 +1,7 @@
 //! The sizes at which work is cut up.
 
+use crate::gpu::GpuTuning;
+
 /// Sizes that change the speed and never the answer. Tests shrink them, so that small inputs cross
 /// every seam.
 #[derive(Clone, Copy, Debug)]
@@ -30,6 +32,7 @@ pub(crate) struct Tuning {
     /// No two ranks write within the same so many bytes of a file. It is the largest page in which Linux
     /// caches one on common machines.
     pub page_bytes: u64,
+    pub gpu: GpuTuning,
 }
 
 impl Default for Tuning {
@@ -47,6 +50,7 @@ impl Default for Tuning {
             shared_words: 1 << 15,
             parcel_words: 1 << 17,
             page_bytes: 2 << 20,
+            gpu: GpuTuning::default(),
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use std::cell::Cell;
 
-use ndarray::{ArrayView2, ArrayViewMut2};
+use ndarray::{ArrayView2, ArrayViewMut2, ShapeBuilder};
 
 use super::{Buffer, Frame};
 use crate::error::Result;
@@ -52,8 +52,11 @@ impl Slab {
         &mut self.buffer[..self.frame.words() as usize]
     }
 
-    pub fn view(&self) -> ArrayView2<'_, u64> {
-        ArrayView2::from_shape(self.frame.shape(), self.words()).expect("the words have the frame's size")
+    /// The words of a `part` of its frame.
+    pub fn view_of(&self, part: Frame) -> ArrayView2<'_, u64> {
+        debug_assert!(self.frame.contains(&part));
+        let words = &self.buffer[self.frame.index(part.rows.low, part.slots.low)..];
+        ArrayView2::from_shape(part.shape().strides((self.frame.shape().1, 1)), words).expect("the slab has the part")
     }
 
     pub fn view_mut(&mut self) -> ArrayViewMut2<'_, u64> {

@@ -59,6 +59,9 @@ pub enum Kernel {
     Neon,
     /// For any CPU: SSE2 on x86-64, where all have it, and plain 64-bit words elsewhere.
     Portable,
+    /// A GPU for large patches, and the fastest of the CPU for all else. It needs the `gpu` feature, and is
+    /// used only when asked for.
+    Gpu,
 }
 
 impl Kernel {
@@ -77,6 +80,7 @@ impl Kernel {
             Kernel::Avx2 => "avx2",
             Kernel::Neon => "neon",
             Kernel::Portable => "portable",
+            Kernel::Gpu => "gpu",
         }
     }
 
@@ -98,6 +102,9 @@ impl Kernel {
 
     /// The kernel that this choice means here, with its back end.
     pub(crate) fn resolve(self) -> Result<(Kernel, &'static Backend)> {
+        if self == Kernel::Gpu {
+            return Ok((self, Kernel::Auto.resolve()?.1));
+        }
         let mut chosen = Kernel::FASTEST_FIRST.into_iter().filter(|&kernel| self == Kernel::Auto || self == kernel);
         chosen.find_map(|kernel| Some((kernel, kernel.backend()?))).ok_or_else(|| {
             let available = Kernel::available().join(", ");
@@ -116,7 +123,7 @@ impl FromStr for Kernel {
     type Err = Error;
 
     fn from_str(name: &str) -> Result<Kernel> {
-        let all = || [Kernel::Auto].into_iter().chain(Kernel::FASTEST_FIRST);
+        let all = || [Kernel::Auto].into_iter().chain(Kernel::FASTEST_FIRST).chain([Kernel::Gpu]);
         all().find(|kernel| kernel.name().eq_ignore_ascii_case(name)).ok_or_else(|| {
             Error::new(
                 ErrorKind::Argument,

@@ -7,6 +7,7 @@ use super::{Checkpoint, Simulation};
 use crate::engine::Engine;
 use crate::error::{Error, ErrorKind, Result};
 use crate::floor::Patch;
+use crate::kernel::MOST_DAYS;
 use crate::rule::Rule;
 use crate::sweep::{Schedule, Sweep};
 
@@ -42,7 +43,11 @@ impl Stepper for Simulation {
             return Ok(Next::Leap { until });
         }
         self.check_repeats_have_room(last_day)?;
-        Ok(Next::Visit { side: self.whole.sweep().side() })
+        let sweep = self.whole.sweep();
+        Ok(match sweep.gpu_width(&self.engine) {
+            Some(width) => Next::GpuVisit { width, most_days: (until - sweep.day()).max(MOST_DAYS as u64) },
+            None => Next::Visit { side: sweep.side() },
+        })
     }
 
     fn leap(&mut self, days: u64) {
@@ -63,6 +68,10 @@ impl Stepper for Simulation {
         self.lookout.look(sweep, resting, &self.engine);
         resting.note_if_all_white(sweep);
         Ok(())
+    }
+
+    fn check_gpu(&mut self) -> Result<()> {
+        self.whole.check_gpu()
     }
 
     fn footprint(&self) -> Footprint {

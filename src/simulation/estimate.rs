@@ -4,10 +4,11 @@ use std::time::{Duration, Instant};
 
 use super::Simulation;
 use super::growth::Growth;
-use super::step::{Goal, step};
+use super::step::{Goal, Stepper, step};
 use crate::days::{check_day, check_not_passed};
 use crate::error::{ErrorKind, Result};
 use crate::format::snapshot::{self, Length};
+use crate::gpu::Adapter;
 
 /// What an [`Estimate`] rests on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -51,6 +52,7 @@ pub struct Estimate {
     snapshot_bytes: u64,
     memory_limit: u64,
     threads: usize,
+    gpu: Option<Adapter>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -99,7 +101,8 @@ impl Simulation {
             && last.day < last_day
             && (marks.len() == 1 || self.meter.is_at_rest() || goes_on(last.day, last.seconds - before.seconds))
         {
-            stepped = step(self, Goal::of(last_day), std::iter::empty(), &mut Vec::new());
+            stepped =
+                step(self, Goal::of(last_day), std::iter::empty(), &mut Vec::new()).and_then(|()| self.check_gpu());
             if stepped.is_err() {
                 break;
             }
@@ -128,6 +131,7 @@ impl Simulation {
             snapshot_bytes: length.0,
             memory_limit: self.engine.budget.limit(),
             threads: self.engine.pool.threads_for(u64::MAX),
+            gpu: self.gpu().map(|gpu| gpu.adapter),
             marks,
         })
     }
@@ -168,7 +172,7 @@ impl Estimate {
                 let least = self.growth.least_bytes_on(day) as u64;
                 Some(Cost {
                     seconds: last.seconds + self.growth.work_until(day) / self.rate,
-                    memory_bytes: (self.growth.usual_bytes_on(day, self.threads) as u64)
+                    memory_bytes: (self.growth.usual_bytes_on(day, self.threads, self.gpu.as_ref()) as u64)
                         .min(self.memory_limit())
                         .max(least)
                         .max(last.most_bytes),

@@ -4,6 +4,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::geometry::{Extent, Span, Torus};
+use crate::gpu::Adapter;
 use crate::rule::Rule;
 use crate::sweep::{PatchSize, SweptPatch};
 
@@ -181,8 +182,10 @@ impl Growth {
         self.now.patches * self.patch_on(day).least_bytes()
     }
 
-    /// What it takes on so many `threads`, where memory is not short.
-    pub fn usual_bytes_on(&self, day: u64, threads: usize) -> f64 {
-        self.now.patches * self.patch_on(day).usual_bytes(threads, self.torus.is_some())
+    /// What it takes on so many `threads` or on a `gpu`, where memory is not short.
+    pub fn usual_bytes_on(&self, day: u64, threads: usize, gpu: Option<&Adapter>) -> f64 {
+        let patch = self.patch_on(day);
+        let on_gpu = gpu.and_then(|adapter| patch.usual_bytes_on_gpu(adapter));
+        self.now.patches * on_gpu.unwrap_or_else(|| patch.usual_bytes(threads, self.torus.is_some()))
     }
 }

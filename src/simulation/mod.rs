@@ -21,6 +21,7 @@ use crate::engine::{Engine, Options};
 use crate::error::Result;
 use crate::floor::{Floor, Patch, State};
 use crate::geometry::Hex;
+use crate::gpu::{Gpu, GpuStats};
 use crate::kernel::Kernel;
 use crate::rule::Rule;
 use crate::runtime::{Budget, BudgetVec};
@@ -65,7 +66,7 @@ pub struct Simulation {
 
 impl Simulation {
     /// Starts from a [`State`], or from a [`Floor`] on day 0 under the default rule.
-    /// [`Options::rule`], if set, replaces the rule. Fails if the CPU lacks the chosen kernel.
+    /// [`Options::rule`], if set, replaces the rule. Fails if the machine lacks the chosen kernel.
     pub fn new(start: impl Into<State>, options: &Options) -> Result<Simulation> {
         let mut state: State = start.into();
         let engine = Engine::new(options)?;
@@ -141,7 +142,7 @@ impl Simulation {
     }
 
     /// The work so far: the area of the black tiles' bounding hexagon, summed over the simulated
-    /// days. The area is measured at least every 64 days and interpolated. Groups that lie far apart
+    /// days. The area is measured after every step and interpolated. Groups that lie far apart
     /// each have their own hexagon, and parts that are known to repeat count for nothing.
     pub fn cell_updates(&self) -> u64 {
         self.meter.work as u64
@@ -155,6 +156,11 @@ impl Simulation {
     /// The kernel in use; never [`Kernel::Auto`].
     pub fn kernel(&self) -> Kernel {
         self.engine.kernel
+    }
+
+    /// What the GPU has done, if the kernel is [`Kernel::Gpu`].
+    pub fn gpu(&self) -> Option<GpuStats> {
+        self.engine.gpu.as_ref().map(Gpu::stats)
     }
 
     /// The most threads that have worked at once: 1 until the floor is large enough to share.
@@ -182,7 +188,7 @@ impl Simulation {
     }
 
     pub(crate) fn clone_within(&self, budget: Budget) -> Result<Simulation> {
-        let engine = self.engine.with_budget(budget);
+        let engine = Engine { gpu: self.engine.gpu.as_ref().map(Gpu::afresh), ..self.engine.with_budget(budget) };
         Ok(Simulation::of_floor(self.whole.try_clone(&engine)?, engine))
     }
 
@@ -201,7 +207,8 @@ impl Simulation {
         check_not_passed(self.day(), check_day(day)?)?;
         let mut stepped = Ok(());
         while stepped.is_ok() && self.day() < day {
-            stepped = step(self, Goal { stop_day: day, last_day }, std::iter::empty(), &mut Vec::new());
+            stepped = step(self, Goal { stop_day: day, last_day }, std::iter::empty(), &mut Vec::new())
+                .and_then(|()| self.check_gpu());
         }
         self.make_room_to_look();
         stepped

@@ -36,8 +36,8 @@ impl<'a> Run<'a> {
         Ok(Run { itinerary: Itinerary::new(simulation, days, days.first())?, simulation })
     }
 
-    /// Simulates up to 64 days, or leaps while all parts repeat, and returns the counts that this
-    /// reached, which may be none. Returns `None` once all days are counted.
+    /// Simulates up to 64 days (4,096 on a GPU), or leaps while all parts repeat, and returns the counts that
+    /// this reached, which may be none. Returns `None` once all days are counted.
     pub fn step(&mut self) -> Result<Option<&[Count]>> {
         let stepped = self.itinerary.step(self.simulation);
         if !matches!(stepped, Ok(Some(_))) {
@@ -98,6 +98,8 @@ impl<'a> Itinerary<'a> {
 
     /// As [`Run::step`].
     pub fn step(&mut self, floor: &mut impl Stepper) -> Result<Option<&[Count]>> {
+        // Only now, so that the counts of the step in which it failed are not lost.
+        floor.check_gpu()?;
         let Some(day) = self.next_day else { return Ok(None) };
         let started = Instant::now();
         self.counts.clear();

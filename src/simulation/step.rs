@@ -7,9 +7,10 @@ use super::forecast::{Forecast, Population, Room};
 use super::growth::Footprint;
 use crate::days::Count;
 use crate::engine::Engine;
-use crate::error::Result;
+use crate::error::{ErrorKind, Result};
+use crate::kernel::MOST_DAYS;
 use crate::rule::Rule;
-use crate::sweep::{Schedule, unmeasured_seconds_a_day, visit_days};
+use crate::sweep::{Schedule, gpu_visit_days, unmeasured_seconds_a_day, visit_days};
 
 /// Days between two checks for patches that have drifted apart. A check costs about one day.
 const DAYS_BETWEEN_SPLITS: u64 = 1024;
@@ -38,6 +39,9 @@ pub(crate) trait Stepper {
     /// Splits patches if it is told to, and lets parts rest.
     fn tidy(&mut self, split: bool) -> Result<()>;
 
+    /// Fails, once, if a GPU has failed in an earlier step. That step was finished without it.
+    fn check_gpu(&mut self) -> Result<()>;
+
     /// The size of what is swept.
     fn footprint(&self) -> Footprint;
     fn count_swept(&mut self) -> Result<u64>;
@@ -55,6 +59,8 @@ pub(crate) enum Next {
     Leap { until: u64 },
     /// Its largest patch has this side.
     Visit { side: u64 },
+    /// Its widest patch for the GPU has this `width`, and no part wakes within `most_days`.
+    GpuVisit { width: u64, most_days: u64 },
 }
 
 /// What the steps have measured. It stays with the floor from one run to the next.
@@ -119,6 +125,7 @@ pub(super) fn step(
     counts: &mut Vec<Count>,
 ) -> Result<()> {
     let today = floor.day();
+    let days_left = goal.stop_day - today;
     match floor.prepare(goal.last_day)? {
         Next::Leap { until } => {
             let end = wanted.clone().nth(COUNTS_PER_LEAP).unwrap_or(goal.stop_day).min(until);
@@ -127,18 +134,43 @@ pub(super) fn step(
                 .extend(wanted.take_while(|&day| day <= end).map(|day| Count { day, black: floor.count_resting(day) }));
         }
         Next::Visit { side } => {
-            let before = floor.footprint();
-            let seconds_a_day = match floor.meter().seconds_a_cell {
-                Some(seconds) => seconds * before.covered,
-                None => unmeasured_seconds_a_day(before.covered, floor.engine()),
+            let days = |seconds_a_day: f64, engine: &Engine| visit_days(side, days_left, seconds_a_day, &engine.tuning);
+            visit_what_fits(floor, days, goal.last_day, wanted, counts)?;
+        }
+        Next::GpuVisit { width, most_days } => {
+            let days = |seconds_a_day: f64, engine: &Engine| {
+                gpu_visit_days(width, days_left.min(most_days), seconds_a_day, engine)
             };
-            let days = visit_days(side, goal.stop_day - today, seconds_a_day, &floor.engine().tuning);
-            let counted = wanted.map(|day| day - today).take_while(|&day| day <= days as u64).map(|day| day as usize);
-            visit(floor, before, Schedule::new(days, counted), goal.last_day, counts)?;
+            visit_what_fits(floor, days, goal.last_day, wanted, counts)?;
         }
     }
     floor.meter().footprint = floor.footprint();
     Ok(())
+}
+
+/// `best_days` is given the seconds that a day takes. A long visit is shortened until it fits in memory.
+fn visit_what_fits(
+    floor: &mut impl Stepper,
+    best_days: impl FnOnce(f64, &Engine) -> usize,
+    last_day: u64,
+    wanted: impl Iterator<Item = u64> + Clone,
+    counts: &mut Vec<Count>,
+) -> Result<()> {
+    let before = floor.footprint();
+    let seconds_a_day = match floor.meter().seconds_a_cell {
+        Some(seconds) => seconds * before.covered,
+        None => unmeasured_seconds_a_day(before.covered, floor.engine()),
+    };
+    let mut days = best_days(seconds_a_day, floor.engine());
+    loop {
+        let counted = wanted.clone().map(|day| day - before.day).take_while(|&day| day <= days as u64);
+        match visit(floor, before, Schedule::new(days, counted.map(|day| day as usize)), last_day, counts) {
+            Err(error) if error.kind() == ErrorKind::Memory && days > MOST_DAYS && floor.day() == before.day => {
+                days = (days / 2).max(MOST_DAYS);
+            }
+            visited => return visited,
+        }
+    }
 }
 
 fn visit(

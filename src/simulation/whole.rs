@@ -53,6 +53,11 @@ impl WholeFloor {
         Ok(self.view.get_or_init(|| State::new(Floor::of_patches(patches), rule, day)))
     }
 
+    /// As [`Sweep::check_gpu`].
+    pub fn check_gpu(&mut self) -> Result<()> {
+        self.sweep.check_gpu()
+    }
+
     /// For when someone may look next. Where memory is short, the second buffers make way for that.
     pub fn make_room_to_look(&mut self, engine: &Engine) {
         let (sweep, resting) = self.change();

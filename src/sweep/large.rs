@@ -3,14 +3,14 @@
 use std::ops::Range;
 use std::sync::{Mutex, PoisonError};
 
-use ndarray::{ArrayView2, Axis};
+use ndarray::Axis;
 
 use super::Visit;
 use super::bands::{Blocks, Cover, Cut, MARGIN_WORDS, Plan, by_block};
 use super::outline::Outline;
 use super::roll::wave_words;
 use crate::engine::Engine;
-use crate::geometry::{Extent, Hex, Span, Window};
+use crate::geometry::{Extent, Hex, Window};
 use crate::grid::{Frame, Slab, slabs_in};
 use crate::kernel::{Block, Piece, Source, Tally, Target};
 use crate::runtime::lock;
@@ -179,20 +179,13 @@ impl Sweeper<'_> {
         let slots = cut.kept.grown(1).intersection(band.slots).unwrap_or(cut.kept);
         let read = Frame { rows: band.rows.grown(self.visit.days as i64), slots };
         let sources = source[slabs_in(source, read.rows)].iter().filter_map(|slab| {
-            let frame = slab.frame();
-            let part = frame.intersection(read)?;
-            let rows = narrowed(slab.view(), Axis(0), frame.rows, part.rows);
+            let part = slab.frame().intersection(read)?;
             Some(Source {
-                words: narrowed(rows, Axis(1), frame.slots, part.slots),
+                words: slab.view_of(part),
                 top: (part.rows.low - read.rows.low) as usize,
                 offset: (cut.at as i64 + part.slots.low - cut.kept.low) as usize,
             })
         });
         Piece::new(sources.collect(), targets, cut.at, Hex::new(64 * cut.kept.low, band.rows.low))
     }
-}
-
-/// The `wanted` part of a view that holds `all` along this axis.
-fn narrowed(view: ArrayView2<'_, u64>, axis: Axis, all: Span, wanted: Span) -> ArrayView2<'_, u64> {
-    view.split_at(axis, (wanted.low - all.low) as usize).1.split_at(axis, wanted.len() as usize).0
 }

@@ -1,6 +1,8 @@
 //! Keeps a floor's patches fit for the days ahead: joined before they can touch, split when they
 //! have drifted apart, and with the memory for a visit.
 
+#[cfg(feature = "gpu")]
+use super::gpu::{self, Outfit};
 use super::spare::Spare;
 use super::{Sweep, SweptPatch, Visit};
 use crate::engine::Engine;
@@ -36,13 +38,18 @@ impl Sweep {
     pub(super) fn make_room(&mut self, visit: &Visit, engine: &Engine) -> Result<()> {
         let mut more_bytes = |is_roomy: bool| {
             let needed = self.patches.iter_mut().map(|swept| swept.rehearse(visit, is_roomy, engine));
-            needed.fold(0, u64::saturating_add).saturating_sub(self.bytes())
+            let needed = needed.fold(0, u64::saturating_add);
+            #[cfg(feature = "gpu")]
+            let needed = needed.saturating_add(Outfit::bytes_for(self.gpu_sizes(), visit, engine));
+            needed.saturating_sub(self.bytes())
         };
         let is_roomy = engine.budget.allows(more_bytes(true));
         if !is_roomy {
             let more = more_bytes(false);
             engine.budget.check(more)?;
         }
+        #[cfg(feature = "gpu")]
+        self.outfit.trim(self.gpu_sizes(), visit.days);
         // A stack has two slabs while it moves.
         let budget = &engine.budget.with_leeway();
         // What shrinks goes first, so that no more is ever taken than before or afterwards.
@@ -50,7 +57,7 @@ impl Sweep {
             for SweptPatch { patch, spare, .. } in &mut self.patches {
                 match spare {
                     Some(spare) if is_shrinking => spare.trim(),
-                    Some(spare) => spare.provide(engine)?,
+                    Some(spare) => spare.provide(patch.words(), engine)?,
                     None => {
                         let is_due = |frame: &Frame| !is_shrinking || Buffer::bytes_for(frame.words()) < patch.bytes();
                         if let Some(frame) = new_frame_of_stack(patch, visit, is_roomy).filter(is_due) {
@@ -60,7 +67,15 @@ impl Sweep {
                 }
             }
         }
+        #[cfg(feature = "gpu")]
+        self.outfit.provide(self.gpu_sizes(), visit.days, engine)?;
         Ok(())
+    }
+
+    /// What the rehearsed visit needs on the GPU.
+    #[cfg(feature = "gpu")]
+    fn gpu_sizes(&self) -> Option<crate::gpu::Sizes> {
+        gpu::sizes_for(self.patches.iter().filter_map(|swept| swept.spare.as_ref()?.gpu_plan()))
     }
 
     /// Gives the groups that lie far apart within a patch their own.
@@ -84,14 +99,16 @@ impl Sweep {
 impl SweptPatch {
     /// Chooses how it is swept, and returns the bytes that it then needs.
     fn rehearse(&mut self, visit: &Visit, is_roomy: bool, engine: &Engine) -> u64 {
+        // The CPU needs less memory, so a floor reaches the same last day with a GPU as without.
+        let gpu = engine.gpu.as_ref().filter(|_| visit.is_long() || is_roomy && self.is_for_gpu(engine));
         let patch = &self.patch;
-        if visit.can_stack(patch, &engine.tuning) {
+        if gpu.is_none() && visit.can_stack(patch, &engine.tuning) {
             self.spare = None;
             let frame = new_frame_of_stack(patch, visit, is_roomy);
             return frame.map_or_else(|| patch.bytes(), |frame| Buffer::bytes_for(frame.words()));
         }
         let spare = self.spare.get_or_insert_with(|| Box::new(Spare::new(patch)));
-        patch.bytes() + spare.rehearse(patch, visit, is_roomy, engine)
+        patch.bytes() + spare.rehearse(patch, visit, is_roomy, gpu, engine)
     }
 }
 

@@ -1,7 +1,9 @@
 //! What the sweep of a patch takes, in round figures, for forecasts.
 
 use super::roll::wave_words;
+use super::visit::best_gpu_days;
 use crate::engine::Tuning;
+use crate::gpu::{Adapter, GpuTuning, Sizes};
 use crate::kernel::MOST_DAYS;
 
 /// The white around a large patch, in tiles across: a visit's days on either side, and what fills the words.
@@ -61,5 +63,24 @@ impl PatchSize {
             [self.widest_band() / 64.0, self.band_rows() * BLOCK_WORDS].map(|words| words.min(1e12) as u64);
         let wave = 64.0 * wave_words(band, block, threads, is_torus, &Tuning::default()) as f64;
         self.bytes_with(wave + self.widest_band())
+    }
+
+    /// What it takes of the host's memory on a GPU, where that is not short, unless it is too small for one.
+    pub fn usual_bytes_on_gpu(&self, adapter: &Adapter) -> Option<f64> {
+        let tuning = GpuTuning::default();
+        let days = best_gpu_days(self.mean_width().min(self.height) as u64, &tuning) as f64;
+        let padded = |side: f64| side + 2.0 * days;
+        let stored = LOOSENESS * padded(self.area / self.height.max(1.0)) * padded(self.height);
+        // A strip has 128 bits for so many tiles.
+        let tiles_a_byte = tuning.kept_tiles() as f64 / 16.0;
+        let tier = (tuning.block_bytes as f64 * tiles_a_byte).sqrt() * padded(self.width);
+        let wave = tier.max(tuning.wave_tiles_per_square_day as f64 * days * days);
+
+        let whole_bytes = padded(padded(self.width)) * padded(padded(self.height)) / tiles_a_byte;
+        let block_bytes = (whole_bytes.min(tuning.block_bytes as f64) as u64).next_power_of_two();
+        let blocks = Sizes::MOST_BLOCKS.min(1 + (whole_bytes / block_bytes as f64).ceil().min(1e3) as usize);
+        let sizes = Sizes { blocks, block_bytes, staging_bytes: tuning.staging_bytes.min(block_bytes / 2) };
+        let bytes = (stored + wave.min(stored)) / 8.0 + sizes.host_bytes(adapter) as f64;
+        (self.area / 64.0 > tuning.least_words as f64).then_some(bytes)
     }
 }

@@ -1,6 +1,9 @@
-//! Takes a floor through one visit: small patches as stacks, the others in blocks over threads.
+//! Takes a floor through one visit: small patches as stacks, the others in blocks over threads or on a GPU.
 
+mod aside;
 mod bands;
+#[cfg(feature = "gpu")]
+pub(crate) mod gpu;
 mod halo;
 mod large;
 mod layout;
@@ -27,10 +30,11 @@ use crate::grid::Frame;
 use crate::kernel::{Logic, Stack, Tally};
 use crate::rule::Rule;
 use crate::runtime::lock;
+use aside::Aside;
 pub(crate) use halo::{AcrossEdges, Halo};
 pub(crate) use memory::PatchSize;
 pub(crate) use patch::SweptPatch;
-pub(crate) use visit::{Schedule, Visit, unmeasured_seconds_a_day, visit_days};
+pub(crate) use visit::{Schedule, Visit, gpu_visit_days, unmeasured_seconds_a_day, visit_days};
 use watch::Watch;
 
 /// Small patches go to the threads in groups, enough of them to even out their sizes.
@@ -49,6 +53,19 @@ pub(crate) struct Sweep {
     days_swept: u64,
     /// The tiles worked out so far, with halos and padding.
     swept_cells: f64,
+    #[cfg(feature = "gpu")]
+    outfit: gpu::Outfit,
+}
+
+/// Where the patches of a visit leave what they find.
+struct Findings<'a> {
+    /// The counts of the CPU.
+    tally: Tally,
+    /// All others, for each counted day.
+    black: Vec<u64>,
+    swept_cells: &'a mut f64,
+    #[cfg(feature = "gpu")]
+    outfit: &'a mut gpu::Outfit,
 }
 
 impl Sweep {
@@ -61,6 +78,8 @@ impl Sweep {
             torus_watch: Watch::default(),
             days_swept: 0,
             swept_cells: 0.0,
+            #[cfg(feature = "gpu")]
+            outfit: gpu::Outfit::default(),
         }
     }
 
@@ -108,12 +127,38 @@ impl Sweep {
 
     /// Gives the second buffers of these patches back, until their next visit.
     pub fn drop_spares(&mut self, patches: Range<usize>) {
+        #[cfg(feature = "gpu")]
+        if patches.len() == self.patches.len() {
+            self.outfit.trim(None, 0);
+        }
         self.patches[patches].iter_mut().for_each(|swept| swept.spare = None);
     }
 
     /// The memory that the floor and its second buffers take.
     pub fn bytes(&self) -> u64 {
-        self.patches.iter().map(SweptPatch::bytes).sum()
+        let bytes = self.patches.iter().map(SweptPatch::bytes);
+        #[cfg(feature = "gpu")]
+        let bytes = bytes.chain([self.outfit.bytes()]);
+        bytes.sum()
+    }
+
+    /// Fails, once, if a GPU has failed in a visit. The CPU has finished that visit, so the floor is whole.
+    pub fn check_gpu(&mut self) -> Result<()> {
+        #[cfg(feature = "gpu")]
+        if let Some(error) = self.outfit.failure.take() {
+            return Err(error);
+        }
+        Ok(())
+    }
+
+    /// The mean width of the widest patch that is for the GPU, or its height if that is less.
+    pub fn gpu_width(&self, engine: &Engine) -> Option<u64> {
+        let width = |swept: &SweptPatch| {
+            let height = swept.extent().r.len();
+            height.min(64 * swept.patch.words() / height)
+        };
+        engine.gpu.as_ref()?;
+        self.patches.iter().filter(|swept| swept.is_for_gpu(engine)).map(width).max()
     }
 
     /// For days after which the tiles are known to be what they are now.
@@ -170,9 +215,10 @@ impl Sweep {
     ) -> Result<Prepared<'_>> {
         engine.cancel.check()?;
         let Schedule { days, days_after, .. } = *schedule;
-        let visit = Visit { days, days_after, logic: self.logic, owned, counted: schedule.counted.clone() };
-        let mut prepared = Prepared { sweep: self, visit, has_halo: owned != Window::ENDLESS };
-        let Prepared { sweep, visit, has_halo } = &mut prepared;
+        let visit =
+            Visit { days, days_after, rule: self.rule, logic: self.logic, owned, counted: schedule.counted.clone() };
+        let mut prepared = Prepared { sweep: self, visit, has_halo: owned != Window::ENDLESS, aside: None };
+        let Prepared { sweep, visit, has_halo, aside } = &mut prepared;
         halo.supply(sweep, visit, engine)?;
         if *has_halo {
             sweep.drop_far_halo(visit);
@@ -181,6 +227,9 @@ impl Sweep {
             Hex::checked(reach.q.low, reach.r.low)?;
             Hex::checked(reach.q.high, reach.r.high)?;
         }
+        if visit.is_long() {
+            *aside = Some(Box::new(sweep.set_aside(visit, engine)?));
+        }
         sweep.join_for(visit, engine)?;
         sweep.make_room(visit, engine)?;
         Ok(prepared)
@@ -188,7 +237,13 @@ impl Sweep {
 
     fn sweep(&mut self, visit: &Visit, engine: &Engine) -> Vec<u64> {
         let mut alive = vec![true; self.patches.len()];
-        let mut tally = visit.tally();
+        let mut findings = Findings {
+            tally: visit.tally(),
+            black: vec![0; visit.counted.len()],
+            swept_cells: &mut self.swept_cells,
+            #[cfg(feature = "gpu")]
+            outfit: &mut self.outfit,
+        };
         let mut stacked_words = 0;
         for (SweptPatch { patch, spare, .. }, alive) in self.patches.iter_mut().zip(&mut alive) {
             let Some(spare) = spare else {
@@ -196,11 +251,12 @@ impl Sweep {
                 continue;
             };
             *alive = patch.rewrite(|grid| {
-                self.swept_cells += spare.sweep(grid, visit, &mut tally, engine) as f64;
+                spare.sweep(grid, visit, &mut findings, engine);
                 spare.outline.extent()
             });
         }
 
+        let Findings { tally, mut black, .. } = findings;
         let tally = Mutex::new(tally);
         let threads = engine.threads_for(stacked_words);
         let size = self.patches.len().div_ceil(GROUPS_PER_THREAD * threads).max(1);
@@ -221,7 +277,8 @@ impl Sweep {
         self.days_swept += visit.days as u64;
         self.swept_cells += 64.0 * stacked_words as f64 * visit.days as f64;
         let tally = tally.into_inner().unwrap_or_else(PoisonError::into_inner);
-        visit.counted.iter().map(|&day| tally.black(day)).collect()
+        black.iter_mut().zip(tally.counts()).for_each(|(sum, (_, black))| *sum += black);
+        black
     }
 }
 
@@ -231,18 +288,28 @@ pub(crate) struct Prepared<'a> {
     sweep: &'a mut Sweep,
     visit: Visit,
     has_halo: bool,
+    aside: Option<Box<Aside>>,
 }
 
 impl Prepared<'_> {
     /// Returns the count of each counted day.
     pub fn sweep(mut self, engine: &Engine) -> Vec<u64> {
         self.has_halo = false;
-        self.sweep.sweep(&self.visit, engine)
+        let mut black = self.sweep.sweep(&self.visit, engine);
+        if let Some(aside) = self.aside.take() {
+            black.iter_mut().zip(aside.black).for_each(|(sum, black)| *sum += black);
+            self.sweep.swept_cells += aside.after.swept_cells;
+            self.sweep.patches.extend(aside.after.patches);
+        }
+        black
     }
 }
 
 impl Drop for Prepared<'_> {
     fn drop(&mut self) {
+        if let Some(aside) = self.aside.take() {
+            self.sweep.patches.extend(aside.before);
+        }
         if self.has_halo {
             self.sweep.crop(self.visit.owned);
         }

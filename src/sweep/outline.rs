@@ -41,13 +41,18 @@ impl Outline {
 
     /// The slots that can be black in `rows` within `days`.
     pub fn slots_within(&self, days: usize, rows: Span) -> Option<Span> {
+        self.columns_within(days, rows).map(Span::slots)
+    }
+
+    /// The columns that can be black in `rows` within `days`.
+    pub fn columns_within(&self, days: usize, rows: Span) -> Option<Span> {
         let near = rows.grown(days as i64);
         let slices = &self.0[self.0.partition_point(|slice| slice.r.high < near.low)..];
         let columns = slices.iter().map_while(|slice| {
             let reach = slice.grown(days);
             Some(reach.columns_in(reach.r.intersection(rows)?))
         });
-        columns.reduce(Span::union).map(Span::slots)
+        columns.reduce(Span::union)
     }
 }
 

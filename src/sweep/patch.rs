@@ -2,6 +2,7 @@
 
 use super::spare::Spare;
 use super::watch::{Watch, size};
+use crate::engine::Engine;
 use crate::floor::{APART, Joinable, Patch};
 use crate::geometry::Extent;
 
@@ -48,6 +49,16 @@ impl Joinable for SweptPatch {
 impl SweptPatch {
     pub fn extent(&self) -> Extent {
         self.patch.extent()
+    }
+
+    /// Whether the engine has a GPU, and the patch is large enough for it.
+    pub(super) fn is_for_gpu(&self, engine: &Engine) -> bool {
+        engine.gpu.is_some() && self.patch.words() > engine.tuning.gpu.least_words
+    }
+
+    /// The same part, with a `copy` of its tiles.
+    pub(super) fn with_tiles(&self, copy: Patch) -> SweptPatch {
+        SweptPatch { patch: copy, spare: None, watch: self.watch.clone(), joined: self.joined }
     }
 
     /// With its spare.

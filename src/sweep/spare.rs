@@ -1,15 +1,17 @@
 //! What the sweep keeps beside a patch from one visit to the next.
 
-use super::Visit;
 use super::bands::{Cover, Plan};
+#[cfg(feature = "gpu")]
+use super::gpu::{self, GpuSweeper};
 use super::large::{Sweeper, Waves};
 use super::outline::Outline;
 use super::roll::{Pace, Roll};
+use super::{Findings, Visit};
 use crate::engine::Engine;
 use crate::error::Result;
 use crate::floor::Patch;
+use crate::gpu::Gpu;
 use crate::grid::{Buffer, Grid};
-use crate::kernel::Tally;
 
 /// A patch's second buffer, and what is known about its shape.
 ///
@@ -29,7 +31,15 @@ pub(super) struct Spare {
 #[derive(Debug)]
 struct Rehearsed {
     roll: Roll,
-    waves: Waves,
+    way: Way,
+}
+
+/// What sweeps the patch.
+#[derive(Debug)]
+enum Way {
+    Cpu(Waves),
+    #[cfg(feature = "gpu")]
+    Gpu(gpu::Plan),
 }
 
 impl Spare {
@@ -41,20 +51,50 @@ impl Spare {
         self.buffers.iter().flatten().map(Buffer::bytes).sum()
     }
 
-    /// Returns the bytes that it would then hold.
-    pub fn rehearse(&mut self, patch: &Patch, visit: &Visit, is_roomy: bool, engine: &Engine) -> u64 {
+    /// Returns the bytes that it would then hold. It is for the `gpu`, if there is one.
+    pub fn rehearse(
+        &mut self,
+        patch: &Patch,
+        visit: &Visit,
+        is_roomy: bool,
+        gpu: Option<&Gpu>,
+        engine: &Engine,
+    ) -> u64 {
         self.next = None;
         let days = visit.days;
         let Some(region) = patch.extent().grown(days).in_rows(visit.owned.r) else { return self.bytes() };
         let cover = Cover { region, live: &self.outline, days, is_counted: !visit.counted.is_empty() };
-        let waves = Waves::of(&cover, visit, engine.threads_for(patch.words()), &mut self.plan, is_roomy, engine);
         let pace = Pace { days, is_roomy };
         let old = patch.grid().slabs();
-        let roll = Roll::rehearse(&waves.blocks.bands, waves.bands(), pace, old, &self.buffers, &engine.tuning);
+        let rehearse = |bands: &[_], waves: &mut dyn Iterator<Item = _>| {
+            Roll::rehearse(bands, waves, pace, old, &self.buffers, &engine.tuning)
+        };
+        let (roll, way) = match gpu {
+            #[cfg(feature = "gpu")]
+            Some(gpu) => {
+                let plan = gpu::Plan::of(&cover, visit, is_roomy, gpu, engine);
+                (rehearse(&plan.bands, &mut plan.waves.iter().map(|wave| wave.bands.clone())), Way::Gpu(plan))
+            }
+            _ => {
+                let waves =
+                    Waves::of(&cover, visit, engine.threads_for(patch.words()), &mut self.plan, is_roomy, engine);
+                let roll = rehearse(&waves.blocks.bands, &mut waves.bands());
+                (roll, Way::Cpu(waves))
+            }
+        };
         let unused: u64 = roll.unused.iter().flat_map(|&index| &self.buffers[index]).map(Buffer::bytes).sum();
         let fresh: u64 = roll.fresh.iter().map(|&words| Buffer::bytes_for(words)).sum();
-        self.next = Some(Rehearsed { roll, waves });
+        self.next = Some(Rehearsed { roll, way });
         self.bytes() - unused + fresh
+    }
+
+    /// If the rehearsed visit is for the GPU.
+    #[cfg(feature = "gpu")]
+    pub fn gpu_plan(&self) -> Option<&gpu::Plan> {
+        match &self.next.as_ref()?.way {
+            Way::Cpu(_) => None,
+            Way::Gpu(plan) => Some(plan),
+        }
     }
 
     /// Gives back the buffers that the rehearsed visit has no use for.
@@ -64,11 +104,12 @@ impl Spare {
         }
     }
 
-    /// Allocates what the rehearsed visit lacks.
-    pub fn provide(&mut self, engine: &Engine) -> Result<()> {
+    /// Allocates what the rehearsed visit lacks, for a patch of so many `words`.
+    pub fn provide(&mut self, words: u64, engine: &Engine) -> Result<()> {
         const PAGE_WORDS: usize = 512;
-        let Some(Rehearsed { roll, waves }) = &self.next else { return Ok(()) };
-        let is_shared = waves.threads > 2;
+        let Some(Rehearsed { roll, .. }) = &self.next else { return Ok(()) };
+        let threads = engine.threads_for(words);
+        let is_shared = threads > 2;
         let allocate = |&words: &u64| -> Result<Buffer> {
             let mut buffer = Buffer::zeroed(words, &engine.budget)?;
             // A block that met fresh pages would keep all other threads waiting.
@@ -77,26 +118,33 @@ impl Spare {
             }
             Ok(buffer)
         };
-        for buffer in engine.pool.map(if is_shared { waves.threads } else { 1 }, roll.fresh.iter().collect(), allocate)
-        {
+        for buffer in engine.pool.map(if is_shared { threads } else { 1 }, roll.fresh.iter().collect(), allocate) {
             self.buffers.push(Some(buffer?));
         }
         Ok(())
     }
 
-    /// Takes `grid` through the visit, whose outline is then the new one. Returns the tiles that were worked
-    /// out, kept or not.
-    pub fn sweep(&mut self, grid: &mut Grid, visit: &Visit, tally: &mut Tally, engine: &Engine) -> u64 {
-        let Some(Rehearsed { roll, waves }) = self.next.take() else {
-            self.outline = Outline::default();
-            return 0;
+    /// Takes `grid` through the visit, whose outline is then the new one.
+    pub fn sweep(&mut self, grid: &mut Grid, visit: &Visit, findings: &mut Findings<'_>, engine: &Engine) {
+        self.outline = match self.next.take() {
+            None => Outline::default(),
+            Some(Rehearsed { roll, way: Way::Cpu(waves) }) => {
+                let sweeper = Sweeper::new(&waves.blocks, grid.words(), visit, &mut findings.tally, engine);
+                roll.carry_out(grid, &mut self.buffers, |wave, old, new| {
+                    sweeper.sweep(&waves.blocks.cuts[waves.cuts[wave].clone()], waves.threads, old, new);
+                });
+                let (outline, swept_cells) = sweeper.finish();
+                *findings.swept_cells += swept_cells as f64;
+                outline
+            }
+            #[cfg(feature = "gpu")]
+            Some(Rehearsed { roll, way: Way::Gpu(plan) }) => {
+                let Findings { black, outfit, swept_cells, .. } = findings;
+                let sweeper = GpuSweeper { plan: &plan, visit, outline: &self.outline, outfit, black, engine };
+                let (outline, cells) = sweeper.carry_out(&roll, grid, &mut self.buffers);
+                **swept_cells += cells;
+                outline
+            }
         };
-        let sweeper = Sweeper::new(&waves.blocks, grid.words(), visit, tally, engine);
-        roll.carry_out(grid, &mut self.buffers, |wave, old, new| {
-            sweeper.sweep(&waves.blocks.cuts[waves.cuts[wave].clone()], waves.threads, old, new);
-        });
-        let (outline, swept) = sweeper.finish();
-        self.outline = outline;
-        swept
     }
 }

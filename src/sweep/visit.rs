@@ -5,7 +5,9 @@ use serde::{Deserialize, Serialize};
 use crate::engine::{Engine, Tuning};
 use crate::floor::Patch;
 use crate::geometry::Window;
+use crate::gpu::{GpuTuning, MOST_GPU_DAYS};
 use crate::kernel::{Logic, MOST_DAYS, Stack, Tally};
+use crate::rule::Rule;
 
 /// The shortest visit. Loading, storing and surveying a floor cost as much as several days, and
 /// longer visits sweep more white padding.
@@ -14,12 +16,15 @@ pub(super) const LEAST_VISIT_DAYS: usize = 24;
 /// A visit that has begun is finished, so this is how long a cancellation can have to wait.
 const LONGEST_SECONDS: f64 = 5.0;
 
+/// A shorter visit would keep a card waiting for the bus, so none is shortened below this for a cancellation's sake.
+const LEAST_DAYS_OVER_A_BUS: u64 = 1536;
+
 const STRETCHED_VISITS: u64 = 4;
 
 /// The days of a visit. They are the same for all who own some of the floor.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Schedule {
-    /// From 1 to [`MOST_DAYS`].
+    /// From 1 to [`MOST_DAYS`], or to [`MOST_GPU_DAYS`] if all owners have a GPU.
     pub days: usize,
     /// How many days are known to follow, which says how much room to grow is worth having.
     pub days_after: u64,
@@ -41,6 +46,8 @@ impl Schedule {
 pub(crate) struct Visit {
     pub days: usize,
     pub days_after: u64,
+    #[cfg_attr(not(feature = "gpu"), allow(dead_code, reason = "the CPU needs only its logic"))]
+    pub rule: Rule,
     pub logic: Logic,
     pub owned: Window,
     /// As [`Schedule::counted`].
@@ -48,9 +55,14 @@ pub(crate) struct Visit {
 }
 
 impl Visit {
-    /// The days to count, all at 0.
+    /// Whether only a GPU can take it in one go.
+    pub(super) fn is_long(&self) -> bool {
+        self.days > MOST_DAYS
+    }
+
+    /// The days for the CPU to count, all at 0.
     pub(super) fn tally(&self) -> Tally {
-        Tally::new(self.counted.iter().copied())
+        Tally::new(self.counted.iter().copied().filter(|_| !self.is_long()))
     }
 
     /// Whether `patch` is swept as a stack. Only blocks know of halos.
@@ -70,11 +82,29 @@ pub(crate) fn unmeasured_seconds_a_day(cells: f64, engine: &Engine) -> f64 {
 pub(crate) fn visit_days(side: u64, days_left: u64, seconds_a_day: f64, tuning: &Tuning) -> usize {
     // Halo and padding grow with the days, and the share of loading and storing shrinks.
     let best = (side.isqrt() as usize).next_multiple_of(4).clamp(LEAST_VISIT_DAYS, MOST_DAYS) as u64;
-    // A last visit of a few days costs nearly as much as a whole one, so the ones before it stretch.
-    let visits = ((days_left + best / 2) / best).max(days_left.div_ceil(MOST_DAYS as u64));
-    let days = if visits <= STRETCHED_VISITS { days_left.div_ceil(visits) } else { best };
-    let days = days.min((LONGEST_SECONDS / seconds_a_day) as u64).max(1);
+    let days = stretched(best, MOST_DAYS, days_left).min((LONGEST_SECONDS / seconds_a_day) as u64).max(1);
     tuning.visit_days.map_or(days, |days| days_left.min(days as u64)) as usize
+}
+
+/// As [`visit_days`] on a GPU, where the widest patch has this mean `width`.
+pub(crate) fn gpu_visit_days(width: u64, days_left: u64, seconds_a_day: f64, engine: &Engine) -> usize {
+    let tuning = &engine.tuning.gpu;
+    let best = best_gpu_days(width, tuning);
+    let has_bus = engine.gpu.as_ref().is_some_and(|gpu| !gpu.adapter.shares_memory());
+    let longest = ((LONGEST_SECONDS / seconds_a_day) as u64).max(if has_bus { LEAST_DAYS_OVER_A_BUS } else { 1 });
+    let days = stretched(best, MOST_GPU_DAYS, days_left).min(longest);
+    tuning.visit_days.map_or(days, |days| days_left.min(days as u64)) as usize
+}
+
+/// The share of the bus shrinks with the days. Those of the halo, the padding and the CPU's check grow.
+pub(super) fn best_gpu_days(width: u64, tuning: &GpuTuning) -> u64 {
+    (5 * width.isqrt()).next_multiple_of(tuning.pass_days as u64).clamp(MOST_DAYS as u64, MOST_GPU_DAYS as u64)
+}
+
+/// A last visit of a few days costs nearly as much as a whole one, so the ones before it stretch.
+fn stretched(best: u64, most: usize, days_left: u64) -> u64 {
+    let visits = ((days_left + best / 2) / best).max(days_left.div_ceil(most as u64));
+    if visits <= STRETCHED_VISITS { days_left.div_ceil(visits) } else { best }
 }
 
 #[cfg(test)]

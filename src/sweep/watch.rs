@@ -11,7 +11,7 @@ use crate::engine::Engine;
 use crate::floor::{Patch, Stripe, Word, for_each_stripe};
 use crate::geometry::{Extent, Hex};
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(super) struct Watch {
     /// The largest size so far.
     record: u64,
@@ -21,7 +21,7 @@ pub(super) struct Watch {
 
 /// Finds a cycle in a series of numbers with next to no memory, by Nivasch's method: it keeps only
 /// those that no later one has undercut. The least number of a cycle stays until it comes again.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 struct Lows(Vec<(u64, u64)>);
 
 impl Lows {

@@ -3,6 +3,7 @@
 mod batch;
 mod bench;
 mod checkpoint;
+mod gpu;
 #[cfg(target_os = "linux")]
 mod limits;
 mod others;

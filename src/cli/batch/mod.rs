@@ -19,7 +19,7 @@ use clap::Args;
 use hexfloor::Options;
 use hexfloor::batch::{self, Inputs};
 
-use super::arguments::{DAYS_HELP, DayList, EngineArguments, TableFormat};
+use super::arguments::{DAYS_HELP, DayList, EngineArguments, TableFormat, check_kernel};
 use super::exit::Stop;
 use super::files::{is_standard_input, say_notes};
 use super::identity::{Identity, StandardStream, check_not_input, overwrites_input};
@@ -93,7 +93,7 @@ impl BatchCommand {
     pub fn execute(self) -> Result<()> {
         let options = self.engine.options();
         // A kernel that the CPU lacks must be refused before the output is emptied.
-        options.check()?;
+        check_kernel(&options)?;
         let files = self.files()?;
         let inputs = Inputs::new(files.clone(), self.shard);
         let out_name = || self.output.as_deref().map_or("standard output".to_owned(), name);

@@ -10,10 +10,12 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, ensure};
 use clap::Args;
 use hexfloor::internal::process;
-use hexfloor::{Days, Kernel, Options, Simulation, State, render};
+use hexfloor::{Adapter, Days, Kernel, Options, Simulation, State, render};
 use itertools::{Itertools, iproduct};
 
-use super::arguments::{DAYS_HELP, DayList, FloorArguments, TableFormat, kernel_parser, parse_threads};
+use super::arguments::{
+    DAYS_HELP, DayList, FloorArguments, GPU_HELP, TableFormat, kernel_parser, note_on_gpu, parse_threads,
+};
 use super::files;
 use super::identity::{Identity, StandardStream, check_apart, check_not_input};
 use super::progress::ProgressArgument;
@@ -68,16 +70,22 @@ pub struct BenchCommand {
     #[arg(long, value_name = "N", value_delimiter = ',', value_parser = parse_threads)]
     threads: Vec<NonZeroUsize>,
 
-    /// A comma list of instruction sets [default: all that this CPU has]
+    /// A comma list of kernels [default: all instruction sets that this CPU has]
     #[arg(long, value_delimiter = ',', value_parser = kernel_parser())]
     kernel: Vec<Kernel>,
+
+    #[arg(long, value_name = "NAME|INDEX", help = GPU_HELP)]
+    gpu: Option<String>,
 }
 
 impl BenchCommand {
     pub fn execute(self) -> Result<()> {
-        let options = self.floor.options();
+        let mut options = self.floor.options();
+        options.gpu.clone_from(&self.gpu);
         self.check_outputs()?;
         let cases = self.cases(&options)?;
+        let adapter = self.adapter(&options)?;
+        note_on_gpu(&options, adapter.as_ref());
         let baseline =
             self.baseline.as_deref().map(|path| Baseline::read(path).with_context(|| name(path))).transpose()?;
         let start = match &self.file {
@@ -92,6 +100,7 @@ impl BenchCommand {
             digest: format!("{:032x}", start.digest()),
             rule: start.rule.to_string(),
             baseline,
+            gpu: adapter.map(|adapter| adapter.name().to_owned()),
         };
         let days = &self.days.days;
         // Work grows with the cube of the days, but not on a torus.
@@ -151,6 +160,14 @@ impl BenchCommand {
             render::check_plot(path)?;
         }
         Ok(())
+    }
+
+    fn adapter(&self, options: &Options) -> Result<Option<Adapter>> {
+        let mut options = options.clone();
+        if self.kernel.contains(&Kernel::Gpu) {
+            options.kernel = Kernel::Gpu;
+        }
+        Ok(options.adapter()?)
     }
 
     fn cases(&self, options: &Options) -> Result<Vec<(Kernel, NonZeroUsize)>> {

@@ -62,6 +62,8 @@ pub struct Setting {
     pub digest: String,
     pub rule: String,
     pub baseline: Option<Baseline>,
+    /// If a case uses one.
+    pub gpu: Option<String>,
 }
 
 pub struct TimingRow<'a> {
@@ -100,6 +102,8 @@ struct TimingFields<'a> {
     ratio: Option<Option<Real>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     verdict: Option<&'static str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    gpu: Option<&'a str>,
 }
 
 impl TableRow for TimingRow<'_> {
@@ -108,9 +112,10 @@ impl TableRow for TimingRow<'_> {
     }
 
     fn text_header(&self) -> String {
-        let Setting { cpu, input, digest, rule, .. } = self.setting;
+        let Setting { cpu, input, digest, rule, gpu, .. } = self.setting;
+        let gpu = gpu.as_ref().map(|name| format!("; GPU: {name}")).unwrap_or_default();
         let names = self.columns().iter().map(|(name, width, _)| format!("{name:>width$}")).join("  ");
-        format!("CPU: {cpu}; hexfloor {VERSION}; input {input}; digest {digest}; rule {rule}\n{names}\n")
+        format!("CPU: {cpu}{gpu}; hexfloor {VERSION}; input {input}; digest {digest}; rule {rule}\n{names}\n")
     }
 
     fn fields(&self, format: TableFormat) -> impl Serialize {
@@ -139,13 +144,15 @@ impl TableRow for TimingRow<'_> {
             baseline_seconds: comparison.as_ref().map(|comparison| comparison.seconds.map(real)),
             ratio: comparison.as_ref().map(|comparison| comparison.ratio.map(real)),
             verdict: comparison.map(|comparison| comparison.verdict),
+            gpu: setting.gpu.as_deref(),
         }
     }
 }
 
 impl TimingRow<'_> {
     fn share_of_limit(&self) -> Option<f64> {
-        Some(rounded(self.timing.rate() / (self.setting.limit? * self.timing.threads_used as f64)))
+        let limit = self.setting.limit.filter(|_| self.timing.kernel != Kernel::Gpu)?;
+        Some(rounded(self.timing.rate() / (limit * self.timing.threads_used as f64)))
     }
 
     fn comparison(&self) -> Option<Comparison> {

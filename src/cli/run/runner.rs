@@ -55,6 +55,7 @@ impl Runner for Simulation {
             repeat: self.repeat(),
             parts: self.parts(),
             ranks: Vec::new(),
+            gpus: vec![self.gpu()],
         })
     }
 }
@@ -95,6 +96,7 @@ impl Runner for Cluster {
             repeat: alone.as_ref().and_then(|alone| alone.repeat),
             parts: alone.map(|alone| alone.parts).unwrap_or_default(),
             ranks,
+            gpus: self.gpus(),
         })
     }
 }

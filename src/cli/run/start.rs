@@ -5,10 +5,11 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 use hexfloor::cluster::Cluster;
 use hexfloor::internal::Launch;
-use hexfloor::{Checkpoint, Options, Pool, Simulation};
+use hexfloor::{Adapter, Checkpoint, Options, Pool, Simulation};
 
 use super::RunCommand;
 use super::runner::Runner;
+use crate::cli::arguments::{check_kernel, note_on_gpu};
 use crate::cli::files;
 use crate::cli::signals::Signals;
 use crate::cli::terminal::say;
@@ -22,7 +23,7 @@ pub struct Start {
 impl RunCommand {
     pub(super) fn start_here(&self, options: &mut Options, signals: &Signals) -> Result<Start> {
         self.check_outputs()?;
-        options.check()?;
+        check_kernel(options)?;
         if let Some(Launch { rank: 0, ranks: ranks @ 2.., .. }) = Launch::of_this_process() {
             say(format_args!("note: each of {ranks} processes does this whole run; --mpi shares it among them"));
         }
@@ -52,6 +53,8 @@ impl RunCommand {
         signals.start_work();
         let Some(mut cluster) = Cluster::join(&shared_arguments(), options)? else { return Ok(None) };
         self.check_outputs()?;
+        let adapters = cluster.gpus().into_iter().flatten().map(|gpu| gpu.adapter);
+        note_on_gpu(options, adapters.max_by_key(Adapter::is_software).as_ref());
         if files::is_standard_input(&self.file) {
             Launch::check_standard_input()?;
             say("note: not every launcher passes standard input on whole; it is safer to name a file");
@@ -73,14 +76,14 @@ impl RunCommand {
     }
 }
 
-/// All but the kernel, which may differ from machine to machine.
+/// All but the kernel and the GPU, which may differ from machine to machine.
 fn shared_arguments() -> Vec<u8> {
     let mut arguments = std::env::args_os().skip(1);
     let mut shared = Vec::new();
     while let Some(argument) = arguments.next() {
         match argument.as_encoded_bytes() {
-            b"--kernel" => drop(arguments.next()),
-            bytes if bytes.starts_with(b"--kernel=") => {}
+            b"--kernel" | b"--gpu" => drop(arguments.next()),
+            bytes if bytes.starts_with(b"--kernel=") || bytes.starts_with(b"--gpu=") => {}
             bytes => shared.extend(bytes.iter().chain(&[0])),
         }
     }

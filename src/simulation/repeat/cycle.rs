@@ -44,6 +44,8 @@ impl Cycle {
         engine: &Engine,
     ) -> Result<Option<(Cycle, Floor)>> {
         let Some(start) = Patch::extent_of(part).filter(|_| multiple <= LONGEST_PERIOD) else { return Ok(None) };
+        // Its visits are far too short for a GPU.
+        let engine = &engine.without_gpu();
         let mut sweep = Sweep::new(State::new(Floor::copy_of(part, engine)?, rule, 0));
         let mut counts = BudgetVec::new(&engine.budget);
         let mut sightings = BudgetVec::new(&engine.budget);
@@ -94,6 +96,7 @@ impl Cycle {
             true => Floor::copy_of(floor.patches(), engine)?,
             false => floor.moved(shift, days / period, rule.torus(), &engine.budget)?,
         };
+        let engine = &engine.without_gpu();
         let mut sweep = Sweep::new(State::new(moved, rule, 0));
         while let left @ 1.. = days % period - sweep.day() {
             let seconds_a_day = unmeasured_seconds_a_day(64.0 * Patch::words_of(sweep.patches()) as f64, engine);

@@ -1,0 +1,126 @@
+//! A GPU: choosing one, its shaders, and its buffers. `sweep/gpu` decides what it does.
+
+#![cfg_attr(not(feature = "gpu"), allow(dead_code, reason = "without the feature, there is never a GPU"))]
+
+mod adapter;
+#[cfg(feature = "gpu")]
+mod card;
+#[cfg(feature = "gpu")]
+mod circuit;
+#[cfg(feature = "gpu")]
+mod layout;
+#[cfg(feature = "gpu")]
+mod recorder;
+#[cfg(feature = "gpu")]
+mod shader;
+mod sizes;
+mod tuning;
+#[cfg(feature = "gpu")]
+mod workspace;
+
+use std::sync::{Arc, Mutex, MutexGuard};
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use crate::error::Result;
+use crate::runtime::lock;
+pub use adapter::Adapter;
+pub(crate) use adapter::Class;
+#[cfg(feature = "gpu")]
+pub use shader::Program;
+pub(crate) use sizes::Sizes;
+pub use tuning::GpuTuning;
+#[cfg(all(test, feature = "gpu"))]
+pub(crate) use tuning::{Fault, FaultKind};
+#[cfg(feature = "gpu")]
+pub(crate) use {
+    layout::{Layout, STRIP_BYTES},
+    workspace::{BlockBuffer, Fetch, Workspace},
+};
+
+/// The longest visit on a GPU. The bus is idle for most of one already.
+pub(crate) const MOST_GPU_DAYS: usize = 4096;
+
+/// The chosen adapter. Clones share its device and the record of its work.
+#[derive(Clone, Debug)]
+pub(crate) struct Gpu {
+    pub adapter: Adapter,
+    #[cfg(feature = "gpu")]
+    slot: Arc<card::Slot>,
+    work: Arc<Mutex<GpuWork>>,
+}
+
+/// All that is recorded of a GPU's work.
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+pub struct GpuWork {
+    /// As [`GpuStats::cell_updates`].
+    pub cell_updates: f64,
+    /// The tiles that the shader has worked out.
+    pub swept_cells: f64,
+    /// Those of them that were no halo of a block, a band or a strip.
+    pub kept_cells: f64,
+    /// As [`GpuStats::transfer_bytes`].
+    pub transfer_bytes: u64,
+    /// As [`GpuStats::transfer_time`].
+    pub transfer_time: Duration,
+    /// The waves of which the CPU has swept a window again.
+    pub checks: u64,
+    /// What that took.
+    pub check_time: Duration,
+}
+
+/// What a GPU has done so far.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct GpuStats {
+    /// The GPU.
+    pub adapter: Adapter,
+    /// Its share of [`Simulation::cell_updates`](crate::Simulation::cell_updates).
+    pub cell_updates: u64,
+    /// The bytes that went to it and came back.
+    pub transfer_bytes: u64,
+    /// The time that the host has spent on copying them, mostly while the GPU swept.
+    pub transfer_time: Duration,
+}
+
+impl GpuStats {
+    pub(crate) fn new(adapter: Adapter, work: &GpuWork) -> GpuStats {
+        let GpuWork { cell_updates, transfer_bytes, transfer_time, .. } = *work;
+        GpuStats { adapter, cell_updates: cell_updates as u64, transfer_bytes, transfer_time }
+    }
+}
+
+impl Gpu {
+    /// As [`adapter::choose`]. The device is not opened until a floor needs it.
+    #[cfg(feature = "gpu")]
+    pub fn choose(wish: Option<&str>, place: usize) -> Result<Gpu> {
+        let slot = card::Slot::choose(wish, place)?;
+        Ok(Gpu { adapter: slot.adapter.clone(), slot: Arc::new(slot), work: Arc::default() })
+    }
+
+    #[cfg(not(feature = "gpu"))]
+    pub fn choose(_: Option<&str>, _: usize) -> Result<Gpu> {
+        let cause = "this build of hexfloor has no gpu kernel; build or install it with `--features gpu`";
+        Err(crate::error::Error::new(crate::error::ErrorKind::Kernel, cause))
+    }
+
+    /// The same device, with no work on record.
+    pub fn afresh(&self) -> Gpu {
+        Gpu { work: Arc::default(), ..self.clone() }
+    }
+
+    pub fn work(&self) -> MutexGuard<'_, GpuWork> {
+        lock(&self.work)
+    }
+
+    pub fn stats(&self) -> GpuStats {
+        GpuStats::new(self.adapter.clone(), &self.work())
+    }
+
+    /// The most bytes that a shader can be given in one buffer.
+    #[cfg(feature = "gpu")]
+    pub fn largest_binding(&self) -> u64 {
+        self.slot.largest_binding()
+    }
+}

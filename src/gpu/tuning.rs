@@ -1,0 +1,74 @@
+//! The sizes at which a GPU's work is cut up.
+
+/// Sizes that change the speed and never the answer. They are chosen on paper for an H100.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct GpuTuning {
+    /// The days of a pass: 4, 8 or 12. More need less bandwidth, and take more registers and halo.
+    pub pass_days: usize,
+    /// The rows that a thread walks down. More spend less on their halo, and leave fewer threads.
+    pub band_rows: usize,
+    /// Threads in a workgroup.
+    pub workgroup: u32,
+    /// The most bytes of a block with its halo. The GPU holds up to four such buffers.
+    pub block_bytes: u64,
+    /// The most bytes that cross the bus at a time. The host holds four such buffers.
+    pub staging_bytes: u64,
+    /// A patch of more words than this goes to the GPU.
+    pub least_words: u64,
+    /// Days in a visit, if not chosen from the floor's size.
+    pub visit_days: Option<usize>,
+    /// A wave writes this many times the square of a visit's days, where memory is not short. Its check
+    /// takes their cube, on a CPU that may be a hundred times slower.
+    pub wave_tiles_per_square_day: u64,
+    /// For benchmarks: the host does all its work, the GPU does none, and so the tiles mean nothing.
+    pub is_dry: bool,
+    #[cfg(test)]
+    pub(crate) fault: Option<Fault>,
+}
+
+/// Something that goes wrong once so many waves have been checked.
+#[cfg(test)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Fault {
+    pub kind: FaultKind,
+    pub after_waves: u64,
+}
+
+#[cfg(test)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum FaultKind {
+    WrongTiles,
+    WrongCounts,
+    Lost,
+    OutOfMemory,
+}
+
+impl Default for GpuTuning {
+    fn default() -> GpuTuning {
+        GpuTuning {
+            pass_days: 8,
+            band_rows: 256,
+            workgroup: 64,
+            block_bytes: 256 << 20,
+            staging_bytes: 16 << 20,
+            least_words: 1 << 14,
+            visit_days: None,
+            wave_tiles_per_square_day: 8192,
+            is_dry: false,
+            #[cfg(test)]
+            fault: None,
+        }
+    }
+}
+
+impl GpuTuning {
+    /// At each end of a strand, of which a strip has four.
+    pub(super) fn halo_bits(&self) -> u64 {
+        self.pass_days.div_ceil(4) as u64
+    }
+
+    /// Of a strip.
+    pub(crate) fn kept_tiles(&self) -> u64 {
+        4 * (32 - 2 * self.halo_bits())
+    }
+}

@@ -1,0 +1,74 @@
+//! Puts a wave's words into the new slabs, and surveys them on the way.
+
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use ndarray::ArrayView2;
+
+use crate::engine::Engine;
+use crate::geometry::{Extent, Span};
+use crate::grid::{Frame, Slab, slabs_in};
+use crate::sweep::Visit;
+
+pub(super) struct Harvest<'a> {
+    pub slabs: &'a mut [Slab],
+    /// For each slab, the extent of the black tiles that it has been given.
+    pub extents: Vec<Option<Extent>>,
+    /// How many those are, if the visit counts any day.
+    pub black: AtomicU64,
+    visit: &'a Visit,
+    engine: &'a Engine,
+}
+
+impl<'a> Harvest<'a> {
+    pub fn new(slabs: &'a mut [Slab], visit: &'a Visit, engine: &'a Engine) -> Harvest<'a> {
+        Harvest { extents: vec![None; slabs.len()], slabs, black: AtomicU64::new(0), visit, engine }
+    }
+
+    /// What each slab has of `frame`.
+    pub fn parts_in(&self, frame: Frame) -> impl Iterator<Item = Frame> {
+        self.slabs[slabs_in(self.slabs, frame.rows)].iter().filter_map(move |slab| slab.frame().intersection(frame))
+    }
+
+    /// `words` are the rows of one parcel after the other.
+    pub fn take_load(&mut self, parcels: &[Frame], mut words: &[u64], threads: usize) {
+        let view = |&frame: &Frame| {
+            let own = words.split_off(..frame.words() as usize).expect("the load has all its words");
+            (frame, ArrayView2::from_shape(frame.shape(), own).expect("the words have the frame's size"))
+        };
+        self.take(parcels.iter().map(view).collect(), threads);
+    }
+
+    /// The `parcels` go from north to south, and each lies within a slab of its own.
+    pub fn take(&mut self, parcels: Vec<(Frame, ArrayView2<'_, u64>)>, threads: usize) {
+        let Harvest { visit, engine, ref black, .. } = *self;
+        let mut targets = self.slabs.iter_mut().zip(&mut self.extents);
+        let jobs = parcels.into_iter().map(|(frame, words)| {
+            let target = targets.find(|(slab, _)| slab.frame().contains(&frame));
+            (frame, words, target.expect("a slab has the parcel"))
+        });
+        engine.pool.for_each(threads, jobs, |(frame, words, (slab, extent))| {
+            let mut found = Extent::EMPTY;
+            let mut count = 0;
+            for (r, row) in frame.rows.range().zip(words.rows()) {
+                let target = slab.row_mut(r, frame.slots);
+                target.copy_from_slice(row.to_slice().expect("a row is contiguous"));
+                keep_only(visit.owned.q, target, frame.slots);
+                if let Some(row) = Extent::of_words(r, frame.slots.low, target) {
+                    found.add_row(r, row.q);
+                }
+                if !visit.counted.is_empty() {
+                    count += engine.backend.count(target);
+                }
+            }
+            *extent = extent.iter().copied().chain(found.unless_empty()).reduce(Extent::union);
+            black.fetch_add(count, Ordering::Relaxed);
+        });
+    }
+}
+
+/// Makes the tiles white that lie outside `columns`. `words` are those of `slots`.
+fn keep_only(columns: Span, words: &mut [u64], slots: Span) {
+    let mut crop = |slot: i64| words[(slot - slots.low) as usize] &= columns.bits_in(slot);
+    (slots.low..=slots.high.min(columns.slots().low)).for_each(&mut crop);
+    (slots.low.max(columns.slots().high)..=slots.high).for_each(crop);
+}
