@@ -2,12 +2,12 @@
 
 use std::num::NonZeroUsize;
 
-use hexfloor::{Days, Hex, Options};
+use hexfloor::{Adapter, Days, Hex, Options};
 use pyo3::exceptions::{PyOverflowError, PyTypeError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyFloat, PyString};
 
-use crate::errors::raised;
+use crate::errors::{raised, warn};
 use crate::interrupt;
 
 /// A rounded float of 16 digits or more hardly ever has only zeros after this many.
@@ -18,7 +18,10 @@ pub fn options(keywords: Option<&Bound<'_, PyDict>>) -> PyResult<Options> {
     options.cancel = interrupt::cancel();
     for (key, value) in keywords.into_iter().flatten() {
         match key.extract()? {
-            "rule" | "threads" | "memory_limit" | "kernel" if value.is_none() => {}
+            "rule" | "threads" | "memory_limit" | "kernel" | "gpu" if value.is_none() => {}
+            "gpu" => {
+                options.gpu = Some(value.extract().or_else(|_| whole(&value, "gpu").map(|index| index.to_string()))?)
+            }
             "rule" => options.rule = Some(value.extract::<&str>()?.parse().map_err(raised)?),
             "kernel" => options.kernel = value.extract::<&str>()?.parse().map_err(raised)?,
             "threads" => {
@@ -37,6 +40,15 @@ pub fn options(keywords: Option<&Bound<'_, PyDict>>) -> PyResult<Options> {
             "ignore_forecast" => options.ignore_forecast = value.is_truthy()?,
             other => return Err(PyTypeError::new_err(format!("got an unexpected keyword argument {other:?}"))),
         }
+    }
+    if let Some(keywords) = keywords
+        && let Some(adapter) = options.adapter().map_err(raised)?.filter(Adapter::is_software)
+    {
+        let name = adapter.name();
+        warn(
+            keywords.py(),
+            format_args!("the GPU \"{name}\" is a driver that runs on the CPU; \"auto\" is far faster"),
+        )?;
     }
     Ok(options)
 }

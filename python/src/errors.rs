@@ -4,7 +4,7 @@ use std::ffi::CString;
 use std::fmt::Display;
 
 use hexfloor::{Error, ErrorKind};
-use pyo3::exceptions::{PyMemoryError, PyOSError, PyUserWarning, PyValueError};
+use pyo3::exceptions::{PyMemoryError, PyOSError, PyRuntimeError, PyUserWarning, PyValueError};
 use pyo3::prelude::*;
 
 pub fn raised(error: Error) -> PyErr {
@@ -19,6 +19,7 @@ pub fn raised(error: Error) -> PyErr {
             None => PyOSError::new_err(error.to_string()),
         },
         (ErrorKind::Memory | ErrorKind::Forecast, _) => PyMemoryError::new_err(error.to_string()),
+        (ErrorKind::Gpu, _) => PyRuntimeError::new_err(error.to_string()),
         _ => Python::attach(|py| {
             let raised = PyValueError::new_err(error.to_string());
             let (line, column) = error.line_and_column().unzip();

@@ -4,6 +4,7 @@ import os
 import shutil
 import signal
 import threading
+import warnings
 from pathlib import Path
 
 import numpy as np
@@ -167,3 +168,17 @@ def test_a_batch_takes_archives_and_what_pandas_saves(example, folder):
     rows = hexfloor.batch([folder / "in", *archives, "missing"])
     assert [row["black"] for row in rows] == [2208] * 6 + [None]
     assert rows[4] == {"file": f"{archives[1]}/a.csv", "day": 100, "black": 2208, "error": None}
+
+
+def test_the_gpu_kernel_agrees_or_says_how_to_get_it():
+    soup = hexfloor.Floor.from_array(np.random.default_rng(1).random((1100, 1100)) < 0.3)
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", ".*runs on the CPU")
+        try:
+            outcome = hexfloor.Simulation(soup, kernel="gpu", gpu=0).counts(range(100)).tolist()
+        except ValueError as error:
+            outcome = str(error)
+    if isinstance(outcome, str):
+        assert "--features gpu" in outcome
+    else:
+        assert outcome == hexfloor.Simulation(soup).counts(range(100)).tolist()

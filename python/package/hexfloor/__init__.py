@@ -12,7 +12,9 @@ threads
 memory_limit
     The most bytes for the floor, or a text such as "4GiB". By default what the process can have.
 kernel
-    "auto", "avx512", "avx2", "neon" or "portable".
+    "auto", "avx512", "avx2", "neon" or "portable"; or "gpu", in a package that was built with that feature.
+gpu
+    The adapter for that kernel, by a part of its name or its index. By default the most capable.
 ignore_forecast
     Go on even if the floor's measured growth will not fit in memory.
 """

@@ -16,7 +16,8 @@ class _Options(TypedDict, total=False):
     rule: str | None
     threads: int | None
     memory_limit: int | str | None
-    kernel: Literal["auto", "avx512", "avx2", "neon", "portable"] | None
+    kernel: Literal["auto", "avx512", "avx2", "neon", "portable", "gpu"] | None
+    gpu: str | int | None
     ignore_forecast: bool
 
 class _Row(TypedDict):
