@@ -6,6 +6,10 @@
 mod against;
 mod cores;
 mod floors;
+#[cfg(feature = "gpu")]
+mod gpu;
+#[cfg(feature = "gpu")]
+mod h100;
 mod memory;
 mod probe;
 mod race;
@@ -208,7 +212,14 @@ fn main() {
         ("threads", Bench::threads),
         ("cores", Bench::cores),
         ("ranks", Bench::ranks),
+        #[cfg(feature = "gpu")]
+        ("gpu", Bench::gpu),
+        #[cfg(feature = "gpu")]
+        ("gpu-plan", Bench::gpu_plan),
+        #[cfg(feature = "gpu")]
+        ("h100", Bench::h100),
     ];
+    assert!(cfg!(feature = "gpu") || !["gpu", "gpu-plan", "h100"].into_iter().any(has), "that needs --features gpu");
     let all = arguments.iter().all(|argument| argument.starts_with('-'));
     for (name, part) in parts.into_iter().filter(|(name, _)| all || has(name)) {
         println!("{name}");

@@ -9,9 +9,9 @@ use crate::rule::Rule;
 
 const FATE_OF_TOTALS: &str = "fn fate(centre: Strip, ones: Strip, a: Strip, b: Strip, c: Strip) -> Strip";
 
-/// With `~(a & b & c)` for "not all three", the circuit takes 8 instructions and not 6.
+/// Where "exactly one of three" is spelt with `a ^ b ^ c`, the circuit takes 8 instructions and not 6.
 const DEFAULT_FATE: &str =
-    "    let two_or_three = (a ^ b ^ c) & ~(a & b);\n    return two_or_three & (~ones | centre);";
+    "    let two_or_three = (a | b) ^ (c | (a & b));\n    return two_or_three & (~ones | centre);";
 
 const FATE_OF_LETTERS: &str =
     "fn fate(centre: Strip, ones: Strip, twos: Strip, fours: Strip, not_alternate: Strip, not_pairs: Strip) -> Strip";

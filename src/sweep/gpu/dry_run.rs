@@ -12,7 +12,7 @@ use crate::gpu::{GpuTuning, GpuWork};
 use crate::grid::Grid;
 use crate::sweep::{Schedule, Sweep, SweptPatch, gpu_visit_days};
 
-/// What the second of two visits took, once all buffers were there.
+/// What the last of three visits took, once all buffers were there.
 #[derive(Clone, Copy, Debug)]
 pub struct DryRun {
     /// The days of a visit.
@@ -34,7 +34,7 @@ pub fn dry_run(across: u64, options: &Options) -> Result<DryRun> {
     let extent = sweep.patches[0].extent();
     let days = gpu_visit_days(sweep.gpu_width(&engine).unwrap_or(0), u64::MAX / 2, 0.0, &engine);
     let mut time = Duration::ZERO;
-    for _ in 0..2 {
+    for _ in 0..3 {
         // The tiles that come back mean nothing, so the disc is drawn again. Its buffers stay.
         let SweptPatch { patch, spare, .. } = &mut sweep.patches[0];
         let _ = patch.rewrite(|grid| {
@@ -44,7 +44,7 @@ pub fn dry_run(across: u64, options: &Options) -> Result<DryRun> {
         if let Some(spare) = spare {
             spare.outline = slices.iter().copied().collect();
         }
-        engine.gpu = engine.gpu.map(|gpu| gpu.afresh());
+        engine.gpu.iter().for_each(|gpu| *gpu.work() = GpuWork::default());
         let started = Instant::now();
         sweep.visit(&Schedule::new(days, []), &engine)?;
         time = started.elapsed();
