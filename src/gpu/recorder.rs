@@ -46,7 +46,7 @@ impl Recorder {
     /// The most tiles that a submission works out. A desktop resets a GPU that is busy for two seconds, and
     /// this takes a tenth of that at 3e11 a second on a card, or at 4e10 on any other adapter.
     pub fn most_swept_cells(&self) -> u64 {
-        if self.card.adapter.shares_memory() { 1 << 33 } else { 1 << 36 }
+        if self.card.adapter.shares_memory() && !self.tuning.is_dry { 1 << 33 } else { 1 << 36 }
     }
 
     pub fn encoder(&mut self) -> &mut wgpu::CommandEncoder {

@@ -10,9 +10,9 @@ use crate::grid::{Frame, Slab, slabs_in};
 use crate::sweep::Visit;
 use crate::sweep::outline::Outline;
 
-/// The window's size, unless the wave's edge cuts it. It is more than two strips wide.
-const ROWS: u64 = 128;
-const SLOTS: u64 = 4;
+/// The window's size, unless the wave's edge cuts it. It is wider than a strip.
+const ROWS: u64 = 64;
+const SLOTS: u64 = 2;
 
 /// A window within the rows of `blocks`. It lies among the tiles of `outline`, and on the seams between two
 /// blocks where those cross them.

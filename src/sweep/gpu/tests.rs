@@ -271,7 +271,7 @@ fn the_checked_window_lies_on_the_seams_of_blocks_among_the_tiles() {
         crate::sweep::Visit { days: 99, days_after: 0, rule, logic, owned: Window::ENDLESS, counted: Vec::new() };
     let mut random = fastrand::Rng::with_seed(1);
     let windows = (0..20).map(|_| super::check::window(&blocks, &[tiles].into_iter().collect(), &visit, &mut random));
-    let middles: HashSet<_> = windows.map(|window| (window.rows.low + 64, window.slots.low + 2)).collect();
+    let middles: HashSet<_> = windows.map(|window| (window.rows.low + 32, window.slots.low + 1)).collect();
     assert_eq!(middles, HashSet::from([(2000, 20), (2000, 40)]));
 }
 
