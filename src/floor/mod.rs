@@ -15,6 +15,7 @@ mod words;
 mod wrap;
 
 use std::fmt;
+use std::ops::BitXor;
 
 use crate::engine::{Engine, Options};
 use crate::error::Result;
@@ -35,6 +36,9 @@ pub(crate) use words::{Word, from_corner, joined};
 
 /// Tiles closer than this share a patch from the start: a long visit would join them anyway.
 pub(crate) const APART: usize = 2 * MOST_DAYS;
+
+/// Looking for a cancellation can take longer than a word does.
+const WORDS_BETWEEN_CHECKS: usize = 1 << 12;
 
 /// The black tiles of a hexagonal floor.
 ///
@@ -174,6 +178,27 @@ impl Floor {
         Builder::floor_of(words::moved(self.words(), Hex::new(q as i64, r as i64)), budget)
     }
 
+    /// The tiles that are black on one of the two floors and white on the other, within the memory limit of
+    /// `options`. So it flips all of `other`'s black tiles. `&a ^ &b` is the same, but panics where this fails.
+    ///
+    /// ```
+    /// use hexfloor::Floor;
+    ///
+    /// let [first, second]: [Floor; 2] = ["e\nw".parse()?, "w\nse".parse()?];
+    /// assert_eq!(&first ^ &second, "e\nse".parse()?);
+    /// # Ok::<(), hexfloor::Error>(())
+    /// ```
+    pub fn try_xor(&self, other: &Floor, options: &Options) -> Result<Floor> {
+        let mut builder = Builder::new(&options.budget());
+        for (index, word) in words::differing(self.words(), other.words()).enumerate() {
+            if index % WORDS_BETWEEN_CHECKS == 0 {
+                options.cancel.check()?;
+            }
+            builder.add(word)?;
+        }
+        builder.finish()
+    }
+
     /// A copy, or an error where there is no memory for one.
     pub fn try_clone(&self) -> Result<Floor> {
         self.try_clone_with(&Options::single())
@@ -203,6 +228,24 @@ impl Floor {
 impl Clone for Floor {
     fn clone(&self) -> Floor {
         self.try_clone().expect("there is memory for a copy of the floor")
+    }
+}
+
+/// Panics where [`Floor::try_xor`] fails.
+impl BitXor for &Floor {
+    type Output = Floor;
+
+    fn bitxor(self, other: &Floor) -> Floor {
+        self.try_xor(other, &Options::default()).expect("there is memory for the floor")
+    }
+}
+
+/// As for references.
+impl BitXor for Floor {
+    type Output = Floor;
+
+    fn bitxor(self, other: Floor) -> Floor {
+        &self ^ &other
     }
 }
 

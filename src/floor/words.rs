@@ -86,6 +86,15 @@ pub(super) fn moved(words: impl Iterator<Item = Word>, by: Hex) -> impl Iterator
     joined(words.flat_map(move |word| word.moved(by)))
 }
 
+/// The tiles that only one of the two has.
+pub(super) fn differing(
+    first: impl Iterator<Item = Word>,
+    second: impl Iterator<Item = Word>,
+) -> impl Iterator<Item = Word> {
+    let pairs = first.merge_join_by(second, |a, b| a.place().cmp(&b.place()));
+    pairs.map(|pair| pair.reduce(|a, b| Word { bits: a.bits ^ b.bits, ..a })).filter(|word| word.bits != 0)
+}
+
 /// With neighbours in one place made into one word.
 pub(crate) fn joined(words: impl Iterator<Item = Word>) -> impl Iterator<Item = Word> {
     words.coalesce(|a, b| if a.place() == b.place() { Ok(Word { bits: a.bits | b.bits, ..a }) } else { Err((a, b)) })
