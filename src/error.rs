@@ -36,6 +36,8 @@ pub enum ErrorKind {
     Cancelled,
     /// There is no such GPU, or it has failed, or the CPU has found it wrong.
     Gpu,
+    /// A simulation has run for its [`Options::time_limit`](crate::Options::time_limit).
+    TimeLimit,
 }
 
 /// An error that names its place and cause. All of its text is safe to print to a terminal.
@@ -60,7 +62,7 @@ struct Details {
 }
 
 /// A place in a text, with a short window of its line.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Spot {
     line: u64,
     column: u64,
@@ -79,7 +81,10 @@ impl Spot {
 
     /// The line ends in `text`, of any kind.
     pub(crate) fn lines_in(text: &[u8]) -> u64 {
-        (memchr::memchr2_iter(b'\r', b'\n', text).count() - memchr::memmem::find_iter(text, b"\r\n").count()) as u64
+        let [feeds, returns] = [b'\n', b'\r'].map(|end| memchr::memchr_iter(end, text).count());
+        let is_pair = |(&first, &second): (&u8, &u8)| u32::from((first == b'\r') & (second == b'\n'));
+        let pairs = if feeds.min(returns) == 0 { 0 } else { text.iter().zip(&text[1..]).map(is_pair).sum() };
+        (feeds + returns) as u64 - u64::from(pairs)
     }
 
     /// The spot at `text[at]`. `text` may start or end in the middle of the line.
@@ -103,6 +108,13 @@ impl Spot {
 impl Error {
     pub(crate) fn new(kind: ErrorKind, cause: impl Into<String>) -> Error {
         Error(Box::new(Details { kind, cause: cause.into(), path: None, spot: None, io: None, rank: None }))
+    }
+
+    /// Its kind, its cause and its place in a text.
+    pub(crate) fn duplicate(&self) -> Error {
+        let mut error = Error::new(self.kind(), self.message());
+        error.0.spot.clone_from(&self.0.spot);
+        error
     }
 
     pub(crate) fn at(mut self, spot: Spot) -> Error {

@@ -191,6 +191,15 @@ fn sigterm_to_the_ranks_gives_a_checkpoint_and_status_143() {
 }
 
 #[test]
+fn the_time_limit_gives_a_checkpoint_and_status_124() {
+    let job = Job::new();
+    let run = job.run(2, "exec $H run tiles.txt -d 100,1e6 --ignore-forecast --mpi --checkpoint run --time-limit 2s");
+    run.code(124).stdout("Day 100: 2208\n").stderr(contains("the time limit was reached on day"));
+    let saved = hexfloor::State::load(job.path("run"), &Default::default()).unwrap();
+    assert!(saved.day > 100 && saved == on_day(example(), saved.day), "day {}", saved.day);
+}
+
+#[test]
 fn a_failure_on_any_rank_ends_all_with_one_message() {
     let job = Job::new();
     std::fs::write(job.path("bad.txt"), "e\nnx\n").unwrap();

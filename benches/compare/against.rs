@@ -75,6 +75,8 @@ impl Bench {
         self.write_list("big.txt", &list, 361);
         race(21, both("a 1 GB list", commands, "run big.txt --days 0", floor.count()));
         race(21, both("10,000 lists", commands, "batch lists", self.write_lists().1));
+        race(9, both("a table of q and r", commands, "run pairs.csv --days 0 --threads 2", self.write_pairs()));
+        race(9, both("200,000 short lists", commands, "batch short --format csv", self.write_short_lists()));
         println!("  {commit} alone, as in the parts `memory` and `crowded`");
         self.memory_of(&old_command.to_string_lossy());
         self.crowded_of(&old_command.to_string_lossy());

@@ -16,6 +16,7 @@ mod race;
 mod ranks;
 #[path = "../../tests/support/mod.rs"]
 mod support;
+mod tables;
 
 use hexfloor::{Kernel, black_tiles};
 use memory::report_memory;
@@ -205,6 +206,8 @@ fn main() {
         ("big-list", Bench::big_list),
         ("batch", Bench::batch),
         ("forms", Bench::forms),
+        ("tables", Bench::tables),
+        ("groups", Bench::groups),
         ("rules", Bench::rules),
         ("letters", Bench::letters),
         ("tori", Bench::tori),

@@ -8,24 +8,37 @@ use walkdir::{DirEntry, WalkDir};
 /// paths. Within folders, links are followed, and hidden entries, pipes and devices are skipped.
 /// What cannot be read stays in the list, so that [`run`](super::run) reports it.
 pub fn find<P: AsRef<Path>>(paths: impl IntoIterator<Item = P>) -> Vec<PathBuf> {
+    find_each(paths).into_iter().map(|found| found.path).collect()
+}
+
+pub(super) struct Found {
+    pub path: PathBuf,
+    /// Whether it is known to be a regular file.
+    pub is_regular: bool,
+}
+
+pub(super) fn find_each<P: AsRef<Path>>(paths: impl IntoIterator<Item = P>) -> Vec<Found> {
     let mut files = Vec::new();
     for path in paths {
         let path = path.as_ref();
-        if !path.is_dir() {
-            files.push(path.to_owned());
+        let kind = path.metadata().ok().map(|metadata| metadata.file_type());
+        if !kind.is_some_and(|kind| kind.is_dir()) {
+            files.push(Found { path: path.to_owned(), is_regular: kind.is_some_and(|kind| kind.is_file()) });
             continue;
         }
         let start = files.len();
         let is_visible = |entry: &DirEntry| entry.depth() == 0 || !is_hidden(entry.path());
         files.extend(WalkDir::new(path).follow_links(true).into_iter().filter_entry(is_visible).filter_map(|entry| {
             match entry {
-                Ok(entry) => entry.file_type().is_file().then(|| entry.into_path()),
+                Ok(entry) => entry.file_type().is_file().then(|| Found { path: entry.into_path(), is_regular: true }),
                 Err(error) => {
-                    Some(error.path().unwrap_or(path).to_owned()).filter(|path| error.depth() == 0 || !is_hidden(path))
+                    let path = error.path().unwrap_or(path);
+                    (error.depth() == 0 || !is_hidden(path)).then(|| Found { path: path.to_owned(), is_regular: false })
                 }
             }
         }));
-        files[start..].sort_unstable_by(|a, b| a.as_os_str().as_encoded_bytes().cmp(b.as_os_str().as_encoded_bytes()));
+        files[start..]
+            .sort_unstable_by(|a, b| a.path.as_os_str().as_encoded_bytes().cmp(b.path.as_os_str().as_encoded_bytes()));
     }
     files
 }

@@ -1,20 +1,32 @@
 //! Many floors in one go.
 //!
 //! ```
-//! use hexfloor::{Options, batch};
+//! use hexfloor::batch::{Batch, Input};
+//! use hexfloor::{Floor, Options, State};
 //!
-//! let files = batch::find(["data/tiles.txt", "no-such-file"]);
-//! let mut last_counts = Vec::new();
-//! batch::run(&files, &"0,100".parse()?, &Options::default(), |_file, counts| {
-//!     last_counts.push(counts.ok().map(|counts| counts[1].black));
+//! let table = &b"id,walk\na,e\nb,w\na,ee\n"[..];
+//! let state = State::from(Floor::from_tiles([(0, 0), (1, 0)])?);
+//! let batch = Batch::new(Input::find(["data/tiles.txt", "no-such-file"]))
+//!     .with(Input::bytes("table", table).group_by("id"))
+//!     .with(Input::state("pair", state).under("B/S1H".parse()?));
+//!
+//! let mut rows = Vec::new();
+//! batch.run(&"1".parse()?, &Options::default(), |name, summary| {
+//!     rows.push(format!("{}: {:?}", name.display(), summary.ok().map(|summary| summary.counts[0].black)));
 //!     Ok(())
 //! })?;
-//! assert_eq!(last_counts, [Some(2208), None]);
+//! assert_eq!(
+//!     rows,
+//!     ["data/tiles.txt: Some(15)", "no-such-file: None", "table/a: Some(4)", "table/b: Some(0)", "pair: Some(2)"]
+//! );
 //! # Ok::<(), hexfloor::Error>(())
 //! ```
 
 mod find;
+mod input;
 mod inputs;
+mod job;
+mod listing;
 mod queue;
 mod shard;
 mod wave;
@@ -22,32 +34,31 @@ mod wave;
 use std::io;
 use std::ops::ControlFlow;
 use std::path::Path;
+use std::sync::Arc;
 use std::time::Duration;
 
 use crate::days::{Count, Days};
-use crate::engine::Options;
+use crate::engine::{Engine, Options};
 use crate::error::Result;
 use crate::format::LoadNote;
 use crate::geometry::Extent;
 use crate::simulation::Repeat;
 pub use find::find;
+pub use input::Input;
 pub use inputs::Inputs;
+use job::{Job, Task};
+use listing::{Listed, Listing};
 pub use shard::Shard;
 use wave::Waves;
 
-/// Counts `days` for each of `files`, and hands `report` each file's counts or error: in the order
-/// of `files`, as soon as all before it are done.
+/// Some [`Input`]s, in their order. A clone shares them.
 ///
 /// Small floors run side by side, one on each thread. A big one runs alone, with all threads and
-/// the whole memory limit, so no result depends on what else is in the batch. A bad file does not
-/// stop the batch; an error from `report` or a cancellation does.
-pub fn run<P, F>(files: &[P], days: &Days, options: &Options, mut report: F) -> Result<()>
-where
-    P: AsRef<Path> + Sync,
-    F: FnMut(&Path, Result<Vec<Count>>) -> io::Result<()> + Send,
-{
-    let report = |file: &Path, summary: Result<Summary>| report(file, summary.map(|summary| summary.counts));
-    summarise(&Inputs::without_archives(files), |_| true, days, options, report, |_| {})
+/// the whole memory limit, so no count depends on what else is in the batch.
+#[derive(Clone, Debug, Default)]
+pub struct Batch {
+    inputs: Arc<Vec<Input>>,
+    shard: Shard,
 }
 
 /// All that a batch has found out about one floor.
@@ -66,24 +77,115 @@ pub struct Summary {
     pub time: Duration,
 }
 
-/// As [`run`], but it takes the members of archives too, and reports more than the counts.
-///
-/// It leaves out the inputs whose number, counted from 0, is not `wanted`. `progress` hears the share
-/// that is done of all inputs, from 0 to 1, on any of the threads.
+/// How far a batch has come.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Progress<'a> {
+    /// The share of all inputs that is done, from 0 to 1.
+    pub done: f64,
+    /// The floor whose turn it is to be reported, and the day that it has reached, if it has taken over a second.
+    pub held_up_by: Option<(&'a Path, u64)>,
+}
+
+impl Batch {
+    /// A batch of these `inputs`.
+    pub fn new(inputs: impl IntoIterator<Item = Input>) -> Batch {
+        Batch { inputs: Arc::new(inputs.into_iter().collect()), shard: Shard::default() }
+    }
+
+    /// With one more input at its end.
+    #[must_use]
+    pub fn with(mut self, input: Input) -> Batch {
+        Arc::make_mut(&mut self.inputs).push(input);
+        self
+    }
+
+    /// With only this shard of all its floors. Each floor of an archive or a table counts as one.
+    #[must_use]
+    pub fn shard(self, shard: Shard) -> Batch {
+        Batch { shard, ..self }
+    }
+
+    /// How many floors there are, unless archives or tables would have to be read for that.
+    pub fn count(&self) -> Option<usize> {
+        self.inputs.iter().all(Input::is_one_floor).then(|| self.shard.take(self.inputs.iter()).count())
+    }
+
+    /// Shows each floor's name to `visit`, until that breaks off, or a table has more names than fit in memory.
+    pub fn for_each_name<B>(&self, mut visit: impl FnMut(&Path) -> ControlFlow<B>) -> ControlFlow<B> {
+        let mut flow = ControlFlow::Continue(());
+        let visit = &mut |listed: Listed<'_>| {
+            if let Listed::Floor(_, Job { label, .. }) | Listed::Passing(_, label, ..) = listed {
+                flow = visit(&label.name);
+            }
+            if flow.is_break() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+        };
+        let _ = Listing { engine: &Engine::single(), rule: None, needs_tiles: false, visit }.list(self);
+        flow
+    }
+
+    /// Counts `days` for each floor, and hands `report` its name with its summary or its error: in the order
+    /// of the floors, as soon as all before it are done.
+    ///
+    /// A bad floor does not stop the batch, nor does one that reaches [`Options::time_limit`]. An error from
+    /// `report` does, as do a cancellation and a grouped table whose tiles do not fit in memory.
+    pub fn run(
+        &self,
+        days: &Days,
+        options: &Options,
+        report: impl FnMut(&Path, Result<Summary>) -> io::Result<()> + Send,
+    ) -> Result<()> {
+        self.run_some(|_| true, days, options, report, |_| {})
+    }
+
+    /// As [`Batch::run`], but without the floors whose number, counted from 0, is not `wanted`. `progress` is
+    /// called on any of the threads.
+    pub fn run_some(
+        &self,
+        wanted: impl Fn(usize) -> bool,
+        days: &Days,
+        options: &Options,
+        mut report: impl FnMut(&Path, Result<Summary>) -> io::Result<()> + Send,
+        progress: impl Fn(Progress<'_>) + Sync,
+    ) -> Result<()> {
+        let engine = &Engine::new(options)?;
+        let task = Task { days, time_limit: options.time_limit, progress: &progress };
+        let mut waves = Waves::new(task, engine, &mut report);
+        let mut outcome = Ok(());
+        let visit = &mut |listed: Listed<'_>| {
+            outcome = match listed {
+                Listed::Floor(number, job) if wanted(number) => waves.add(job),
+                Listed::Passing(number, label, bytes, reader) if wanted(number) => {
+                    waves.add_passing(label, bytes, reader)
+                }
+                Listed::TableAhead => waves.make_room(),
+                _ => options.cancel.check(),
+            };
+            if outcome.is_ok() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
+        };
+        let listed = Listing { engine, rule: options.rule, needs_tiles: true, visit }.list(self);
+        outcome.and_then(|()| waves.flush()).and(listed)
+    }
+}
+
+/// As [`Batch::run`] for [files](Input::file), and with only their counts.
+pub fn run<P, F>(files: &[P], days: &Days, options: &Options, mut report: F) -> Result<()>
+where
+    P: AsRef<Path> + Sync,
+    F: FnMut(&Path, Result<Vec<Count>>) -> io::Result<()> + Send,
+{
+    let batch = Batch::new(files.iter().map(|file| Input::file(file.as_ref())));
+    batch.run(days, options, |file, summary| report(file, summary.map(|summary| summary.counts)))
+}
+
+/// As [`Batch::run_some`]. `progress` hears only the share that is [done](Progress::done).
 pub fn summarise(
     inputs: &Inputs,
     wanted: impl Fn(usize) -> bool,
     days: &Days,
     options: &Options,
-    mut report: impl FnMut(&Path, Result<Summary>) -> io::Result<()> + Send,
+    report: impl FnMut(&Path, Result<Summary>) -> io::Result<()> + Send,
     progress: impl Fn(f64) + Sync,
 ) -> Result<()> {
-    let mut waves = Waves::new(days, options, &mut report, &progress)?;
-    let mut numbers = 0..;
-    let mut outcome = Ok(());
-    let _ = inputs.for_each(&waves.budget(), &mut |input| {
-        outcome = if numbers.next().is_some_and(&wanted) { waves.add(input) } else { options.cancel.check() };
-        if outcome.is_ok() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
-    });
-    outcome.and_then(|()| waves.flush())
+    inputs.0.run_some(wanted, days, options, report, |heard| progress(heard.done))
 }

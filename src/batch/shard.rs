@@ -28,8 +28,9 @@ impl Shard {
         inputs.into_iter().skip(self.index).step_by(self.of)
     }
 
-    pub(super) fn has(self, number: usize) -> bool {
-        number % self.of == self.index
+    /// Which of its own inputs has this `place` among all, if any.
+    pub(super) fn number_of(self, place: usize) -> Option<usize> {
+        (place % self.of == self.index).then_some(place / self.of)
     }
 }
 

@@ -1,27 +1,18 @@
 //! Counts a batch's floors in waves, so that only so many wait in memory.
 
+use std::io::{self, Read};
 use std::num::NonZeroUsize;
-use std::ops::Range;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::time::Instant;
-use std::{fs, io};
 
-use super::Summary;
-use super::inputs::Candidate;
+use super::job::{Job, Label, Source, Task};
 use super::queue::Queue;
-use crate::days::Days;
-use crate::engine::{Engine, Options};
+use super::{Progress, Summary};
+use crate::engine::Engine;
 use crate::error::{Error, ErrorKind, Result};
-use crate::format::archive::{self, Content, Stored};
-use crate::format::{self, Loaded};
-use crate::rule::Rule;
+use crate::format::archive::{self, Stored};
 use crate::runtime::{Budget, Pool, lock, with_room};
-use crate::simulation::Simulation;
-
-/// A larger file is worth parsing on all threads.
-const SMALL_FILE_BYTES: u64 = 8 << 20;
 
 /// A floor that outgrows this is big. What was spent on it by then is small beside what is left.
 const SMALL_FLOOR_BYTES: u64 = 8 << 20;
@@ -33,93 +24,56 @@ const MOST_WAITING_COUNTS: usize = 1 << 18;
 const WAVE_FLOORS: usize = 1 << 14;
 const WAVE_BYTES: u64 = 8 << 20;
 
-/// A floor that can be read more than once, unless it is a pipe.
-struct Job {
-    name: PathBuf,
-    share: Range<f64>,
-    member: Option<(u64, Stored)>,
-}
-
-impl Job {
-    fn is_big(&self) -> bool {
-        match &self.member {
-            Some((bytes, _)) => *bytes > SMALL_FILE_BYTES,
-            // A pipe must not be tried as a small floor first.
-            None => {
-                fs::metadata(&self.name).is_ok_and(|metadata| !metadata.is_file() || metadata.len() > SMALL_FILE_BYTES)
-            }
-        }
-    }
-
-    fn load(&self, rule: Option<Rule>, engine: &Engine) -> Result<Loaded> {
-        match &self.member {
-            Some((bytes, stored)) => stored.load(*bytes, rule, engine),
-            None => format::load(&self.name, rule, engine),
-        }
-    }
-}
+/// The earlier tables of a wave may take this much of the memory limit from the next.
+const WAVE_SHARE_OF_LIMIT: u64 = 64;
 
 type Report<'a> = &'a mut (dyn FnMut(&Path, Result<Summary>) -> io::Result<()> + Send);
 
 pub(super) struct Waves<'a> {
-    days: &'a Days,
-    rule: Option<Rule>,
-    engine: Engine,
+    task: Task<'a>,
+    engine: &'a Engine,
     report: Report<'a>,
-    progress: &'a (dyn Fn(f64) + Sync),
     jobs: Vec<Job>,
     bytes: u64,
 }
 
 impl<'a> Waves<'a> {
-    pub fn new(
-        days: &'a Days,
-        options: &Options,
-        report: Report<'a>,
-        progress: &'a (dyn Fn(f64) + Sync),
-    ) -> Result<Self> {
-        Ok(Waves {
-            days,
-            rule: options.rule,
-            engine: Engine::new(options)?,
-            report,
-            progress,
-            jobs: Vec::new(),
-            bytes: 0,
-        })
+    pub fn new(task: Task<'a>, engine: &'a Engine, report: Report<'a>) -> Self {
+        Waves { task, engine, report, jobs: Vec::new(), bytes: 0 }
     }
 
-    pub fn budget(&self) -> Budget {
-        self.engine.budget.clone()
-    }
-
-    pub fn add(&mut self, Candidate { name, share, member }: Candidate<'_>) -> Result<()> {
-        let member = match member {
-            None => None,
-            Some((bytes, Content::Stored(stored))) => Some((bytes, stored)),
-            Some((bytes, Content::Passing(reader))) if bytes <= WAVE_BYTES / 2 => {
-                self.bytes += bytes;
-                let read =
-                    with_room(bytes).and_then(|mut content| Ok(reader.read_to_end(&mut content).map(|_| content)?));
-                Some((bytes, read.map_or_else(|error| Stored::refused(&error), Stored::InMemory)))
-            }
-            Some((bytes, Content::Passing(reader))) => {
-                self.flush()?;
-                let load = || archive::load_passing(reader, bytes, self.rule, &self.engine);
-                let summary = count(&name, load, self.days, &self.engine, |within| (self.progress)(at(&share, within)));
-                self.engine.cancel.check()?;
-                return Ok((self.report)(&name, summary)?);
-            }
-        };
-        self.jobs.push(Job { name, share, member });
+    pub fn add(&mut self, job: Job) -> Result<()> {
+        self.jobs.push(job);
         if self.jobs.len() == WAVE_FLOORS || self.bytes >= WAVE_BYTES { self.flush() } else { Ok(()) }
+    }
+
+    /// For a member of so many `bytes` that can be read only now.
+    pub fn add_passing(&mut self, label: Label, bytes: u64, reader: &mut dyn Read) -> Result<()> {
+        if bytes <= WAVE_BYTES / 2 {
+            self.bytes += bytes;
+            let read =
+                with_room(bytes).and_then(|mut content| Ok(reader.read_to_end(&mut content).map(|_| content)?));
+            let stored = read.map_or_else(|error| Stored::refused(&error), |content| Stored::InMemory(content.into()));
+            return self.add(Job { label, source: Source::Member(bytes, stored) });
+        }
+        self.flush()?;
+        let load = |engine: &Engine| archive::load_passing(reader, bytes, label.rule, engine);
+        let summary = self.task.count(&label, load, self.engine, || true);
+        self.engine.cancel.check()?;
+        Ok((self.report)(&label.name, summary)?)
+    }
+
+    /// Before a table is read. The floors that wait may hold the memory of others.
+    pub fn make_room(&mut self) -> Result<()> {
+        let budget = &self.engine.budget;
+        if budget.reserved() > WAVE_BYTES.min(budget.limit() / WAVE_SHARE_OF_LIMIT) { self.flush() } else { Ok(()) }
     }
 
     /// Counts and reports all that waits.
     pub fn flush(&mut self) -> Result<()> {
         let jobs = std::mem::take(&mut self.jobs);
-        let Waves { days, rule, engine, report, progress, bytes, .. } = self;
-        *bytes = 0;
+        self.bytes = 0;
+        let Waves { task, engine, ref mut report, .. } = *self;
         let threads = engine.pool.threads_for(jobs.len() as u64);
         let small_engine = |budget: Budget| Engine {
             pool: Pool::new(NonZeroUsize::new(1)),
@@ -128,39 +82,29 @@ impl<'a> Waves<'a> {
             ..engine.with_budget(budget)
         };
         let small_bytes = SMALL_FLOOR_BYTES.min(engine.budget.left() / threads as u64);
-        let next_to_report = AtomicUsize::new(0);
-        let count = |index: usize, engine: &Engine| {
-            let job = &jobs[index];
-            count(
-                &job.name,
-                || job.load(*rule, engine),
-                days,
-                engine,
-                |within| {
-                    if next_to_report.load(Ordering::Relaxed) == index {
-                        progress(at(&job.share, within));
-                    }
-                },
-            )
-        };
+        let next_to_report = &AtomicUsize::new(0);
+        let is_awaited = |index: usize| move || next_to_report.load(Ordering::Relaxed) == index;
+        let count_big =
+            |index: usize| task.count(&jobs[index].label, |engine| jobs[index].load(engine), engine, is_awaited(index));
         let count_if_small = |index: usize, small_engine: &Engine| {
+            let load = |engine: &Engine| jobs[index].load_if_small(engine);
             let outgrown = |error: &Error| matches!(error.kind(), ErrorKind::Memory | ErrorKind::Forecast);
-            (!jobs[index].is_big())
-                .then(|| count(index, small_engine))
-                .filter(|counts| !counts.as_ref().is_err_and(outgrown))
+            Some(task.count(&jobs[index].label, load, small_engine, is_awaited(index)))
+                .filter(|summary| !summary.as_ref().is_err_and(outgrown))
         };
         let queue = Mutex::new(Queue::new(jobs.len(), |index: usize, summary| {
-            report(&jobs[index].name, summary)?;
+            let label = &jobs[index].label;
+            report(&label.name, summary)?;
             next_to_report.store(index + 1, Ordering::Relaxed);
-            progress(jobs[index].share.end);
+            (task.progress)(Progress { done: label.share.end, held_up_by: None });
             Ok(())
         }));
 
-        let lookahead = (MOST_WAITING_COUNTS / days.count()).max(threads);
+        let lookahead = (MOST_WAITING_COUNTS / task.days.count()).max(threads);
         while !lock(&queue).is_done()? {
             let big = lock(&queue).take_big(threads == 1);
             match big {
-                Some(index) => lock(&queue).finish(index, Some(count(index, engine))),
+                Some(index) => lock(&queue).finish(index, Some(count_big(index))),
                 None => engine.pool.on_threads(threads, || {
                     let share = engine.budget.reserve(small_bytes).expect("the threads' shares are what was left");
                     let small_engine = small_engine(share.into_budget());
@@ -176,29 +120,4 @@ impl<'a> Waves<'a> {
         }
         Ok(())
     }
-}
-
-fn at(share: &Range<f64>, within: f64) -> f64 {
-    share.start + within * (share.end - share.start)
-}
-
-fn count(
-    name: &Path,
-    load: impl FnOnce() -> Result<Loaded>,
-    days: &Days,
-    engine: &Engine,
-    progress: impl Fn(f64),
-) -> Result<Summary> {
-    let started = Instant::now();
-    let named = |error: Error| error.in_file(name);
-    let Loaded { state, notes } = load().map_err(named)?;
-    let mut simulation = Simulation::with_engine(state, engine.clone());
-    let counts = simulation.counts_with(days, |run| progress(run.progress())).map_err(named)?;
-    Ok(Summary {
-        counts,
-        notes,
-        repeat: simulation.repeat(),
-        extent: simulation.try_floor().map_err(named)?.extent(),
-        time: started.elapsed(),
-    })
 }

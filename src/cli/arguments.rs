@@ -2,6 +2,7 @@
 
 use std::num::NonZeroUsize;
 use std::str::FromStr;
+use std::time::Duration;
 
 use bytesize::ByteSize;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
@@ -116,6 +117,11 @@ pub fn note_on_gpu(options: &Options, adapter: Option<&Adapter>) {
 pub fn parse_threads(text: &str) -> Result<NonZeroUsize, String> {
     let threads = text.parse().ok().filter(|threads: &NonZeroUsize| threads.get() <= MOST_THREADS);
     threads.ok_or_else(|| format!("expected a number from 1 to {MOST_THREADS}"))
+}
+
+pub fn parse_time_limit(text: &str) -> Result<Duration, String> {
+    let limit = humantime::parse_duration(text).map_err(|error| error.to_string())?;
+    Some(limit).filter(|limit| !limit.is_zero()).ok_or_else(|| "for no limit, leave the option out".to_owned())
 }
 
 pub fn kernel_parser() -> impl TypedValueParser<Value = Kernel> {

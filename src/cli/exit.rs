@@ -9,6 +9,8 @@ use super::terminal::say;
 
 const FAILURE: u8 = 1;
 const USAGE: u8 = 2;
+/// As `timeout` has it.
+const TIME_LIMIT: u8 = 124;
 
 /// An end that the command itself decided on.
 #[derive(Debug)]
@@ -16,6 +18,8 @@ pub enum Stop {
     /// Arguments that are each fine, but not together.
     Usage(String),
     Signal(u8),
+    /// The run has said so already.
+    TimeLimit,
 }
 
 impl fmt::Display for Stop {
@@ -23,6 +27,7 @@ impl fmt::Display for Stop {
         match self {
             Stop::Usage(cause) => f.write_str(cause),
             Stop::Signal(signal) => write!(f, "stopped by signal {signal}"),
+            Stop::TimeLimit => f.write_str("stopped by the time limit"),
         }
     }
 }
@@ -48,15 +53,22 @@ pub fn after_running(outcome: anyhow::Result<()>) -> ExitCode {
     if io.is_some_and(|io| io.kind() == io::ErrorKind::BrokenPipe) {
         return ExitCode::SUCCESS;
     }
-    if let Some(Stop::Signal(signal)) = error.downcast_ref() {
-        return ExitCode::from(128 + signal);
+    match error.downcast_ref() {
+        Some(Stop::Signal(signal)) => return ExitCode::from(128 + signal),
+        Some(Stop::TimeLimit) => return ExitCode::from(TIME_LIMIT),
+        _ => {}
     }
     say(format_args!("error: {error:#}"));
     let kind = library.map(hexfloor::Error::kind);
     if let Some(advice) = kind.and_then(advice) {
         say(format_args!("help: {advice}"));
     }
-    ExitCode::from(if error.is::<Stop>() || kind == Some(ErrorKind::Argument) { USAGE } else { FAILURE })
+    ExitCode::from(match kind {
+        _ if error.is::<Stop>() => USAGE,
+        Some(ErrorKind::Argument) => USAGE,
+        Some(ErrorKind::TimeLimit) => TIME_LIMIT,
+        _ => FAILURE,
+    })
 }
 
 /// The flag that mends an error. The library knows no flags.
@@ -68,6 +80,7 @@ pub fn advice(kind: ErrorKind) -> Option<&'static str> {
         ErrorKind::Forecast => "--ignore-forecast goes on regardless, and --memory-limit sets the limit",
         ErrorKind::Kernel => "--kernel auto picks the fastest that it has",
         ErrorKind::Gpu => "--gpu chooses another adapter, and --kernel auto does without one",
+        ErrorKind::TimeLimit => "--time-limit sets the limit",
         ErrorKind::Checkpoint => "to start afresh, give --checkpoint another file",
         _ => return None,
     })

@@ -21,9 +21,14 @@ pub enum Identity {
 impl Identity {
     /// `None` for what writing does not destroy, such as a terminal or a pipe.
     pub fn of(path: &Path) -> Option<Identity> {
-        match fs::metadata(path) {
-            Ok(metadata) if !metadata.is_file() => None,
-            found => found.ok().and_then(Identity::of_file).or_else(|| target_of(path).ok().map(Identity::Place)),
+        Identity::with_metadata(path, &fs::metadata(path))
+    }
+
+    /// As [`Identity::of`], for a caller who has asked the system already.
+    pub fn with_metadata(path: &Path, metadata: &std::io::Result<Metadata>) -> Option<Identity> {
+        match metadata.as_ref().ok() {
+            Some(metadata) if !metadata.is_file() => None,
+            found => found.and_then(Identity::of_file).or_else(|| target_of(path).ok().map(Identity::Place)),
         }
     }
 
@@ -31,8 +36,8 @@ impl Identity {
         if is_standard_input(path) { StandardStream::Input.identity() } else { Identity::of(path) }
     }
 
-    fn of_file(metadata: Metadata) -> Option<Identity> {
-        FileId::of(&metadata).map(Identity::File)
+    fn of_file(metadata: &Metadata) -> Option<Identity> {
+        FileId::of(metadata).map(Identity::File)
     }
 }
 
@@ -59,7 +64,7 @@ impl StandardStream {
     }
 
     pub fn identity(self) -> Option<Identity> {
-        Identity::of_file(self.file()?)
+        Identity::of_file(&self.file()?)
     }
 }
 

@@ -53,6 +53,7 @@ enum Kinds {
     Checkpoint,
     Cancelled,
     Gpu,
+    TimeLimit,
 }
 
 /// For `#[serde(with)]`, on a rule or a kernel.

@@ -91,7 +91,8 @@ impl Cluster {
         let team = Team::new(link);
         let started = machine::check_same(&team, arguments).and_then(|()| {
             let Share { options, place, unused_cpus } = machine::share(&team, options);
-            Ok((Engine { tuning, ..team.agree(Engine::in_place(&options, place))? }, unused_cpus))
+            let cancel = options.cancel.with_time_limit(options.time_limit);
+            Ok((Engine { tuning, cancel, ..team.agree(Engine::in_place(&options, place))? }, unused_cpus))
         });
         let (engine, unused_cpus) = match started {
             Err(_) if !team.is_leader() => return Ok(None),

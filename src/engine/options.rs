@@ -1,6 +1,7 @@
 //! What callers can set.
 
 use std::num::NonZeroUsize;
+use std::time::Duration;
 
 use crate::error::Result;
 use crate::gpu::{Adapter, Gpu};
@@ -34,6 +35,10 @@ pub struct Options {
     pub pool: Option<Pool>,
     /// Which adapter [`Kernel::Gpu`] uses: its index, or a part of its name. By default the most capable.
     pub gpu: Option<String>,
+    /// The time after which a simulation stops as if cancelled, but with [`ErrorKind::TimeLimit`](crate::ErrorKind::TimeLimit).
+    /// It counts from when the simulation is made, or the cluster joined. In a batch, each floor has it, for
+    /// reading too.
+    pub time_limit: Option<Duration>,
 }
 
 impl Options {

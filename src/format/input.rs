@@ -22,7 +22,8 @@ pub(super) struct Input<'a> {
     /// `None` once the stream has ended.
     tail: Option<Box<dyn Read + Send + 'a>>,
     is_plain: bool,
-    is_piped: bool,
+    /// As [`Input::of_length`] was told.
+    length: u64,
 }
 
 impl<'a> Input<'a> {
@@ -51,12 +52,11 @@ impl<'a> Input<'a> {
             Some(_) => input = Input::raw(DecodeReaderBytesBuilder::new().strip_bom(true).build(input), LOOK_BYTES)?,
             None => {}
         }
-        Ok(Input { is_piped: length == u64::MAX, ..input })
+        Ok(Input { length, ..input })
     }
 
     fn raw(reader: impl Read + Send + 'a, first_look: usize) -> Result<Input<'a>> {
-        let mut input =
-            Input { head: Vec::new(), used: 0, tail: Some(Box::new(reader)), is_plain: false, is_piped: false };
+        let mut input = Input { head: Vec::new(), used: 0, tail: Some(Box::new(reader)), is_plain: false, length: 0 };
         input.look_further(first_look)?;
         Ok(input)
     }
@@ -76,7 +76,12 @@ impl<'a> Input<'a> {
     }
 
     pub fn is_piped(&self) -> bool {
-        self.is_piped
+        self.length == u64::MAX
+    }
+
+    /// Before it is unpacked.
+    pub fn length(&self) -> u64 {
+        self.length
     }
 
     /// The next bytes, without using them up.

@@ -28,6 +28,8 @@ pub enum LoadNote {
     IgnoredColumns(ColumnNames),
     /// This line of a table starts with `#`, and was taken as a row since it is a valid one. It is the first such.
     CommentedRow(u64),
+    /// These columns of a grouped table say neither where a tile is nor whose. Only its first floor has this note.
+    IgnoredBesideIds(ColumnNames),
 }
 
 impl fmt::Display for LoadNote {
@@ -41,6 +43,7 @@ impl fmt::Display for LoadNote {
             LoadNote::IgnoredColumns(names) => {
                 write!(f, "has columns that are ignored, so that all its rows make one floor: {names}")
             }
+            LoadNote::IgnoredBesideIds(names) => write!(f, "is of a table with columns that are ignored: {names}"),
             LoadNote::CommentedRow(line) => write!(
                 f,
                 "has a valid row that starts with `#` on line {line}: it counts, as do any others; remove it if it is a comment"
@@ -136,6 +139,13 @@ pub(crate) fn load(path: &Path, rule: Option<Rule>, engine: &Engine) -> Result<L
     collect(engine, |sink| read_file(path, rule, sink, engine)).map_err(|error| error.in_file(path))
 }
 
+/// As [`load`], but `None` for a file of more than `bytes`. It learns that without asking the system once more.
+pub(crate) fn load_if_short(path: &Path, bytes: u64, rule: Option<Rule>, engine: &Engine) -> Result<Option<Loaded>> {
+    file::with_input(path, &engine.budget, |input| {
+        (input.length() <= bytes).then(|| collect(engine, |sink| read(input, rule, sink, engine))).transpose()
+    })
+}
+
 pub(crate) fn read_file(path: &Path, rule: Option<Rule>, sink: &mut dyn Sink, engine: &Engine) -> Result<Preface> {
     file::with_input(path, &engine.budget, |input| read(input, rule, sink, engine))
 }
@@ -182,7 +192,7 @@ fn read_as(
 }
 
 /// For the formats that have neither rule nor day, and whose tiles wrap round a torus.
-fn read_flips(
+pub(super) fn read_flips(
     rule: Option<Rule>,
     sink: &mut dyn Sink,
     read: impl FnOnce(&mut dyn Sink) -> Result<Vec<LoadNote>>,

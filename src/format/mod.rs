@@ -2,6 +2,7 @@
 
 pub(crate) mod archive;
 mod file;
+mod flips;
 pub mod generate;
 mod golly;
 mod input;
@@ -17,10 +18,11 @@ mod table;
 mod unpack;
 
 pub use load::{LoadNote, Loaded};
-pub(crate) use load::{Preface, load, read_checkpoint, read_file, read_stream};
+pub(crate) use load::{Preface, load, load_if_short, read_checkpoint, read_file, read_stream};
 pub use save::SaveNote;
 pub(crate) use save::{Saved, check_save, is_plain_snapshot};
 pub use table::ColumnNames;
+pub(crate) use table::{Grouping, Groups, no_table};
 
 /// A way to store a floor.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

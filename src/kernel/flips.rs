@@ -39,6 +39,17 @@ impl Flips {
         }
     }
 
+    /// Returns whether it has.
+    #[inline]
+    pub fn flip_if_near(&mut self, tile: Hex) -> bool {
+        let near = -Flips::NEAR_REACH..Flips::NEAR_REACH;
+        let is_near = near.contains(&tile.q) && near.contains(&tile.r);
+        if is_near {
+            self.flip(tile);
+        }
+        is_near
+    }
+
     /// Tests and indexes both coordinates at once, as this runs for every line of a list.
     #[inline(always)]
     pub(super) fn flip_packed(&mut self, tile: Packed) {

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::{Duration, Instant};
 
 use crate::error::{Error, ErrorKind, Result};
 
@@ -11,6 +12,8 @@ use crate::error::{Error, ErrorKind, Result};
 pub struct Cancel {
     flag: Arc<AtomicBool>,
     poll: Option<fn() -> bool>,
+    /// It stops only those who check this clone, and does not raise the flag.
+    deadline: Option<Instant>,
     /// Lets a test cancel at an exact point.
     #[cfg(test)]
     checks_left: Option<Arc<std::sync::atomic::AtomicIsize>>,
@@ -48,6 +51,11 @@ impl Cancel {
         Cancel { checks_left: Some(Arc::new(checks.into())), ..Cancel::new() }
     }
 
+    /// The same flag, for work that also ends when `limit` has passed.
+    pub(crate) fn with_time_limit(&self, limit: Option<Duration>) -> Cancel {
+        Cancel { deadline: limit.and_then(|limit| Instant::now().checked_add(limit)), ..self.clone() }
+    }
+
     pub(crate) fn check(&self) -> Result<()> {
         #[cfg(test)]
         if self.checks_left.as_ref().is_some_and(|left| left.fetch_sub(1, Ordering::Relaxed) <= 0) {
@@ -58,6 +66,9 @@ impl Cancel {
         }
         if self.is_cancelled() {
             return Err(Error::new(ErrorKind::Cancelled, "the run was cancelled"));
+        }
+        if self.deadline.is_some_and(|deadline| Instant::now() >= deadline) {
+            return Err(Error::new(ErrorKind::TimeLimit, "the time limit was reached"));
         }
         Ok(())
     }

@@ -69,7 +69,7 @@ impl Simulation {
     /// [`Options::rule`], if set, replaces the rule. Fails if the machine lacks the chosen kernel.
     pub fn new(start: impl Into<State>, options: &Options) -> Result<Simulation> {
         let mut state: State = start.into();
-        let engine = Engine::new(options)?;
+        let engine = Engine { cancel: options.cancel.with_time_limit(options.time_limit), ..Engine::new(options)? };
         state.floor.charge_to(&engine.budget);
         check_day(state.day)?;
         let rule = options.rule.unwrap_or(state.rule);

@@ -4,6 +4,7 @@ mod batch;
 mod bench;
 mod checkpoint;
 mod gpu;
+mod groups;
 #[cfg(target_os = "linux")]
 mod limits;
 mod others;
@@ -14,6 +15,7 @@ mod run;
 mod signals;
 #[path = "../support/mod.rs"]
 mod support;
+mod time_limit;
 
 use std::path::PathBuf;
 use std::process::Command;

@@ -4,6 +4,7 @@ mod archives;
 mod batch;
 mod counts;
 mod floor;
+mod groups;
 mod limits;
 mod lists;
 mod released;

@@ -1,6 +1,7 @@
 //! `hexfloor batch`.
 
 mod inputs;
+mod outlet;
 mod output;
 mod receipt;
 mod resume;
@@ -12,19 +13,22 @@ use std::io::{self, Write};
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Mutex, Once, PoisonError};
+use std::sync::{Arc, Once};
+use std::time::Duration;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Error, Result, bail};
 use clap::Args;
 use hexfloor::Options;
-use hexfloor::batch::{self, Inputs};
+use hexfloor::batch::{self, Batch, Input};
 
-use super::arguments::{DAYS_HELP, DayList, EngineArguments, TableFormat, check_kernel};
+use super::arguments::{DAYS_HELP, DayList, EngineArguments, TableFormat, check_kernel, parse_time_limit};
 use super::exit::Stop;
 use super::files::{is_standard_input, say_notes};
 use super::identity::{Identity, StandardStream, check_not_input, overwrites_input};
 use super::progress::ProgressArgument;
 use super::terminal::{name, say};
+use outlet::SharedOutlet;
+use receipt::Stamps;
 use resume::Done;
 use rows::TableShape;
 use stored::StoredTable;
@@ -33,6 +37,7 @@ const EXAMPLES: &str = "\
 Examples:
   hexfloor batch lists/ --days 0,100 --format csv
   hexfloor batch lists.tar.gz --stats
+  hexfloor batch long.csv.zst --group-by id --time-limit 10s
   find . -name '*.txt' -print0 | hexfloor batch --files-from -
   hexfloor batch lists/ --format csv --output counts.csv --resume
   hexfloor batch lists/ --format csv --shard 0/4";
@@ -48,6 +53,10 @@ pub struct BatchCommand {
     /// A file with more paths, one a line or NUL-terminated; - is standard input
     #[arg(long, value_name = "FILE")]
     files_from: Option<PathBuf>,
+
+    /// Take each input as a table of many floors, one for each value of this column
+    #[arg(long, value_name = "COLUMN")]
+    group_by: Option<String>,
 
     #[arg(long, short, default_value = "100", help = DAYS_HELP)]
     days: DayList,
@@ -76,6 +85,10 @@ pub struct BatchCommand {
     #[arg(long)]
     stats: bool,
 
+    /// Give a floor an error row once it has taken this long, such as 10s or 5m
+    #[arg(long, value_name = "TIME", value_parser = parse_time_limit)]
+    time_limit: Option<Duration>,
+
     #[command(flatten)]
     progress: ProgressArgument,
 
@@ -91,15 +104,15 @@ struct Totals {
 
 impl BatchCommand {
     pub fn execute(self) -> Result<()> {
-        let options = self.engine.options();
+        let mut options = self.engine.options();
+        options.time_limit = self.time_limit;
         // A kernel that the CPU lacks must be refused before the output is emptied.
         check_kernel(&options)?;
-        let files = self.files()?;
-        let inputs = Inputs::new(files.clone(), self.shard);
+        let (inputs, stamps) = self.inputs()?;
         let out_name = || self.output.as_deref().map_or("standard output".to_owned(), name);
         let (mut out, done): (Box<dyn Write + Send>, Done) = match &self.output {
             Some(path) => self
-                .open_output(path, &files, &inputs, &options)
+                .open_output(path, &inputs, stamps, &options)
                 .map(|(file, done)| (Box::new(file) as _, done))
                 .with_context(out_name)?,
             None => (Box::new(io::stdout()), Done::default()),
@@ -107,9 +120,10 @@ impl BatchCommand {
         if done.bytes == 0 {
             out.write_all(&self.shape().header()?).with_context(out_name)?;
         }
-        let later = self
-            .count(&inputs, |number| number >= done.inputs, done.inputs, &options, &mut out, || Ok(()))
-            .with_context(out_name)?;
+        let later = self.count(&inputs, |number| number >= done.inputs, done.inputs, &options, &mut out, None);
+        let later = later.map_err(|error| {
+            if error.path().is_some() { error.into() } else { Error::from(error).context(out_name()) }
+        })?;
         let total = done.inputs + later.files;
         let failed = done.failed + later.failed;
         if total == 0 {
@@ -122,38 +136,46 @@ impl BatchCommand {
         Ok(())
     }
 
-    /// Writes the rows of the `wanted` files. `earlier` ones have their rows already.
+    /// Writes the rows of the `wanted` floors. `earlier` ones have their rows already. `before_each` may write to
+    /// the same file.
     fn count(
         &self,
-        files: &Inputs,
+        batch: &Batch,
         wanted: impl Fn(usize) -> bool,
         earlier: usize,
         options: &Options,
-        out: &mut (impl Write + Send),
-        mut before_each: impl FnMut() -> io::Result<()> + Send,
-    ) -> Result<Totals> {
-        let progress = Mutex::new(self.progress.start());
-        let progress = || progress.lock().unwrap_or_else(PoisonError::into_inner);
+        out: &mut (dyn Write + Send),
+        mut before_each: Option<&mut (dyn FnMut() -> io::Result<()> + Send)>,
+    ) -> Result<Totals, hexfloor::Error> {
         let counted = AtomicUsize::new(0);
         let mut failed = 0;
-        let of_all = of_all(files);
+        let of_all = of_all(batch);
         let resumed = Once::new();
-        let report = |file: &Path, summary: Result<batch::Summary, hexfloor::Error>| {
-            before_each()?;
-            failed += usize::from(summary.is_err());
-            counted.fetch_add(1, Ordering::Relaxed);
-            progress().suspend(|| {
-                say_notes(file, summary.as_ref().map_or(&[], |summary| &summary.notes));
-                self.shape().write(file, summary.as_ref(), out)
+        SharedOutlet::with(out, self.progress.start(), |outlet| {
+            let report = |file: &Path, summary: Result<batch::Summary, hexfloor::Error>| {
+                let mut outlet = outlet.lock();
+                if let Some(before_each) = &mut before_each {
+                    outlet.flush()?;
+                    before_each()?;
+                }
+                failed += usize::from(summary.is_err());
+                counted.fetch_add(1, Ordering::Relaxed);
+                if let Some(summary) = summary.as_ref().ok().filter(|summary| !summary.notes.is_empty()) {
+                    outlet.flush()?;
+                    outlet.progress.suspend(|| say_notes(file, &summary.notes));
+                }
+                self.shape().write(file, summary.as_ref(), &mut *outlet)
+            };
+            batch.run_some(wanted, &self.days.days, options, report, |batch::Progress { done, held_up_by, .. }| {
+                let progress = &mut outlet.lock().progress;
+                if earlier > 0 {
+                    resumed.call_once(|| progress.resume_at(done));
+                }
+                let place = earlier + counted.load(Ordering::Relaxed);
+                let slow = held_up_by.map(|(file, day)| format!(", waiting for {} on day {day}", name(file)));
+                progress.update(|| done, format_args!("{place}{of_all} files{}", slow.unwrap_or_default()));
             })
-        };
-        batch::summarise(files, wanted, &self.days.days, options, report, |done| {
-            if earlier > 0 {
-                resumed.call_once(|| progress().resume_at(done));
-            }
-            let place = earlier + counted.load(Ordering::Relaxed);
-            progress().update(|| done, format_args!("{place}{of_all} files"));
-        })?;
+        })??;
         Ok(Totals { files: counted.into_inner(), failed })
     }
 
@@ -161,8 +183,8 @@ impl BatchCommand {
         TableShape { format: self.format, has_stats: self.stats }
     }
 
-    /// The files of all shards.
-    fn files(&self) -> Result<Vec<PathBuf>> {
+    /// This shard's floors, and with `--output` the stamps of all files.
+    fn inputs(&self) -> Result<(Batch, Stamps)> {
         if self.paths.iter().any(|path| is_standard_input(path)) {
             bail!(Stop::Usage(
                 "batch takes paths from standard input with --files-from -, and `run -` takes a list".to_owned()
@@ -174,22 +196,36 @@ impl BatchCommand {
             check_not_input(output_name, output(), list)?;
         }
         let listed = self.files_from.as_deref().map(inputs::listed_in).transpose()?.unwrap_or_default();
-        let mut files = batch::find(self.paths.iter().chain(&listed));
-        // The batch's own earlier table may lie in a searched folder. Any other input must stay.
+        let mut inputs = Input::find(self.paths.iter().chain(&listed));
+        if let Some(column) = self.group_by.as_deref().map(Arc::<str>::from) {
+            inputs = inputs.into_iter().map(|input| input.group_by(column.clone())).collect();
+        }
         let output = output();
-        let own: Vec<PathBuf> = files.extract_if(.., |file| output.is_some() && Identity::of(file) == output).collect();
-        if let Some(input) = own.first().filter(|own| !stored::is_table(own) && !self.starts_own_table(own, &files)) {
+        let mut stamps = Stamps::default();
+        let is_output = |input: &mut Input| {
+            let metadata = input.name().metadata();
+            let is_output = output.is_some() && Identity::with_metadata(input.name(), &metadata) == output;
+            if let Some(metadata) = metadata.ok().filter(|_| self.output.is_some() && !is_output) {
+                stamps.add(input.name(), &metadata);
+            }
+            is_output
+        };
+        // The batch's own earlier table may lie in a searched folder. Any other input must stay.
+        let has_file = output.is_some() || self.output.is_some();
+        let own: Vec<Input> = if has_file { inputs.extract_if(.., is_output).collect() } else { Vec::new() };
+        let batch = Batch::new(inputs).shard(self.shard);
+        let is_foreign = |own: &&Path| !stored::is_table(own) && !self.starts_own_table(own, &batch);
+        if let Some(input) = own.first().map(Input::name).filter(is_foreign) {
             bail!(overwrites_input(output_name, input));
         }
-        Ok(files)
+        Ok((batch, stamps))
     }
 
     /// For a table that was cut short within its first line, or whose first name is an odd one.
-    fn starts_own_table(&self, path: &Path, files: &[PathBuf]) -> bool {
+    fn starts_own_table(&self, path: &Path, batch: &Batch) -> bool {
         let Ok(file) = File::open(path) else { return false };
         let Ok(table) = StoredTable::open(&file, self.shape()) else { return false };
-        let first =
-            Inputs::new(files.to_vec(), self.shard).for_each_name(|first| ControlFlow::Break(self.shape().name(first)));
+        let first = batch.for_each_name(|first| ControlFlow::Break(self.shape().name(first)));
         first.break_value().is_some_and(|first| match table.has_ended() {
             true => self.resume && table.could_start_rows_of(&first).is_ok_and(|could| could),
             false => table.verdict_on(&first).is_some(),
@@ -198,6 +234,6 @@ impl BatchCommand {
 }
 
 /// What follows a number of files, if their total is known.
-fn of_all(files: &Inputs) -> String {
-    files.count().map(|total| format!(" of {total}")).unwrap_or_default()
+fn of_all(batch: &Batch) -> String {
+    batch.count().map(|total| format!(" of {total}")).unwrap_or_default()
 }

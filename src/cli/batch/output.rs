@@ -3,36 +3,35 @@
 use std::fs::File;
 use std::io::{self, Read, Seek};
 use std::ops::Range;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use anyhow::{Context, Result, bail};
 use hexfloor::Options;
-use hexfloor::batch::{Inputs, Shard};
+use hexfloor::batch::{Batch, Shard};
 use hexfloor::internal::Draft;
 use hexfloor::internal::paths::{Packing, extension_and_packing};
 
-use super::receipt::{Receipt, Settings};
+use super::receipt::{Receipt, Settings, Stamps};
 use super::resume::{self, Done, Wanted};
 use super::{BatchCommand, of_all};
 use crate::cli::arguments::TableFormat;
 use crate::cli::terminal::{name, say};
 
 impl BatchCommand {
-    /// `inputs` are this shard's of `files`.
     pub(super) fn open_output(
         &self,
         path: &Path,
-        files: &[PathBuf],
-        inputs: &Inputs,
+        inputs: &Batch,
+        stamps: Stamps,
         options: &Options,
     ) -> Result<(File, Done)> {
         if path.metadata().is_ok_and(|metadata| metadata.is_file() && metadata.permissions().readonly()) {
             bail!("the file is read-only");
         }
         self.note_extension(path);
-        let receipt = Receipt::of(files, Settings::of(options, self.shard));
+        let receipt = Receipt::new(Settings::of(options, self.shard, self.group_by.clone()), stamps);
         let (file, done) = match self.resume {
-            true => self.open_to_resume(path, files, inputs, &receipt, options)?,
+            true => self.open_to_resume(path, inputs, &receipt, options)?,
             false => (File::create(path)?, Done::default()),
         };
         // Only now that no row is older than it says.
@@ -47,8 +46,7 @@ impl BatchCommand {
     fn open_to_resume(
         &self,
         path: &Path,
-        files: &[PathBuf],
-        inputs: &Inputs,
+        inputs: &Batch,
         receipt: &Receipt,
         options: &Options,
     ) -> Result<(File, Done)> {
@@ -57,20 +55,20 @@ impl BatchCommand {
         let earlier = Receipt::read(path)?;
         let is_newer = receipt.is_newer_than(path);
         let wanted = Wanted {
-            inputs: &Inputs::new(files.to_vec(), Shard::default()),
+            inputs: &inputs.clone().shard(Shard::default()),
             shard: self.shard,
             days: &self.days.days,
             shape: self.shape(),
             retry_failed: self.retry_failed,
             is_same_shard: earlier.as_ref().is_some_and(|earlier| earlier.settings.shard == receipt.settings.shard),
             is_of_earlier_release: earlier.is_none(),
-            file_of: &|input| input.ancestors().find(|file| receipt.has(file)),
+            file_of: &|input| receipt.file_of(input),
             has_changed: &|file| {
                 earlier.as_ref().map_or_else(|| is_newer(file), |earlier| receipt.differs_from(earlier, file))
             },
         };
         let mut done = resume::find(&file, &wanted)
-            .context("--resume needs the paths, days, shard, format and --stats that wrote this file")?;
+            .context("--resume needs the paths, days, shard, format, --group-by and --stats that wrote this file")?;
         if done.inputs > 0 {
             check_rule(path, earlier.as_ref(), receipt)?;
             let again = done.gaps.iter().filter(|gap| gap.input.is_some()).count();
@@ -90,7 +88,7 @@ impl BatchCommand {
 
     /// Replaces the table at `path` with one that has new rows in its gaps, and returns how many of those
     /// are errors. Until that table is whole, the old one stays.
-    fn fill_gaps(&self, path: &Path, mut old: &File, inputs: &Inputs, done: &Done, options: &Options) -> Result<usize> {
+    fn fill_gaps(&self, path: &Path, mut old: &File, inputs: &Batch, done: &Done, options: &Options) -> Result<usize> {
         let draft = Draft::create(path)?;
         let mut copied = 0;
         let mut copy_up_to = |skipped: &Range<u64>| {
@@ -110,9 +108,9 @@ impl BatchCommand {
         };
         let numbers: Vec<usize> = done.gaps.iter().filter_map(|gap| gap.input).collect();
         let is_wanted = |number: usize| numbers.binary_search(&number).is_ok();
-        let totals = self.count(inputs, is_wanted, 0, options, &mut draft.file(), &mut copy_up_to_next_input)?;
+        let totals = self.count(inputs, is_wanted, 0, options, &mut draft.file(), Some(&mut copy_up_to_next_input))?;
         if totals.files < numbers.len() {
-            bail!("an archive has changed while it was read");
+            bail!("an archive or a table has changed while it was read");
         }
         copy_up_to_next_input()?;
         draft.commit()?;
@@ -137,19 +135,19 @@ impl BatchCommand {
     }
 }
 
-/// Keeps a table from mixing two rules.
+/// Keeps a table from mixing two rules, or two groupings.
 fn check_rule(output: &Path, earlier: Option<&Receipt>, now: &Receipt) -> Result<()> {
     match earlier {
-        Some(earlier) if earlier.settings.rule != now.settings.rule => bail!(
-            "--resume needs the rule that wrote this file: it was written with {}, and this batch has {}",
-            earlier.settings.rule_option(),
-            now.settings.rule_option()
+        Some(earlier) if earlier.settings.spelt() != now.settings.spelt() => bail!(
+            "--resume needs the rule and the grouping that wrote this file: it was written with {}, and this batch has {}",
+            earlier.settings.spelt(),
+            now.settings.spelt()
         ),
         Some(_) => {}
         None => say(format_args!(
             "note: nothing says which rule wrote {}; its rows are taken to be those of {}",
             name(output),
-            now.settings.rule_option()
+            now.settings.spelt()
         )),
     }
     Ok(())

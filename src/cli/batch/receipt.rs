@@ -3,7 +3,7 @@
 //! It is kept as JSON lines in a hidden file beside the output, which docs/formats.md describes.
 
 use std::collections::HashMap;
-use std::fs::File;
+use std::fs::{File, Metadata};
 use std::io::{self, BufRead, BufReader, BufWriter, Write};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
@@ -22,20 +22,26 @@ pub struct Settings {
     /// As `--rule` gave it.
     pub rule: Option<String>,
     pub shard: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub group_by: Option<String>,
 }
 
 impl Settings {
-    pub fn of(options: &Options, shard: Shard) -> Settings {
+    pub fn of(options: &Options, shard: Shard, group_by: Option<String>) -> Settings {
         let places: Vec<u128> = shard.take(0..).take(2).collect();
         Settings {
             rule: options.rule.map(|rule| rule.to_string()),
             shard: format!("{}/{}", places[0], places[1] - places[0]),
+            group_by,
         }
     }
 
-    pub fn rule_option(&self) -> String {
-        let option = |rule: &String| format!("--rule {}", hexfloor::escape(rule.as_bytes(), |_| false));
-        self.rule.as_ref().map_or_else(|| "no --rule".to_owned(), option)
+    /// The options that decide what the rows count, as they were typed.
+    pub fn spelt(&self) -> String {
+        let spelt =
+            |option: &str, value: &String| format!("{option} {}", hexfloor::escape(value.as_bytes(), |_| false));
+        let rule = self.rule.as_ref().map_or_else(|| "no --rule".to_owned(), |rule| spelt("--rule", rule));
+        rule + &self.group_by.as_ref().map(|column| spelt(" and --group-by", column)).unwrap_or_default()
     }
 }
 
@@ -47,11 +53,20 @@ struct Stamp {
 }
 
 impl Stamp {
-    /// `None` for what is missing, or is no plain file.
-    fn of(path: &Path) -> Option<Stamp> {
-        let metadata = path.metadata().ok().filter(|metadata| metadata.is_file())?;
+    /// `None` for what is no plain file.
+    fn of(metadata: &Metadata) -> Option<Stamp> {
         let modified = metadata.modified().ok()?.duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default();
-        Some(Stamp { bytes: metadata.len(), modified })
+        metadata.is_file().then_some(Stamp { bytes: metadata.len(), modified })
+    }
+}
+
+/// By the files' printed names. They are to be taken before any file is read, so that a change from then on shows.
+#[derive(Default)]
+pub struct Stamps(HashMap<String, Stamp>);
+
+impl Stamps {
+    pub fn add(&mut self, file: &Path, metadata: &Metadata) {
+        self.0.extend(Stamp::of(metadata).map(|stamp| (name(file), stamp)));
     }
 }
 
@@ -74,9 +89,8 @@ fn path_beside(output: &Path) -> io::Result<PathBuf> {
 }
 
 impl Receipt {
-    /// To be taken before any file is read, so that a change from then on shows.
-    pub fn of(files: &[PathBuf], settings: Settings) -> Receipt {
-        Receipt { settings, stamps: files.iter().filter_map(|file| Some((name(file), Stamp::of(file)?))).collect() }
+    pub fn new(settings: Settings, Stamps(stamps): Stamps) -> Receipt {
+        Receipt { settings, stamps }
     }
 
     /// `None` if `output` has none.
@@ -108,8 +122,11 @@ impl Receipt {
         Ok(draft.commit()?)
     }
 
-    pub fn has(&self, file: &Path) -> bool {
-        self.stamps.contains_key(&name(file))
+    /// Which of its files `floor` is, or is in. An id may be any text, so its steps are not a path's.
+    pub fn file_of(&self, floor: &Path) -> Option<PathBuf> {
+        let bytes = floor.as_os_str().as_encoded_bytes();
+        let ends = [bytes.len()].into_iter().chain(memchr::memrchr_iter(b'/', bytes));
+        ends.map(|end| paths::path_from(&bytes[..end])).find(|file| self.stamps.contains_key(&name(file)))
     }
 
     /// Whether `file` is one of its files, and was not the same in the `earlier` receipt.
@@ -120,7 +137,7 @@ impl Receipt {
 
     /// All that can be told without an earlier receipt.
     pub fn is_newer_than(&self, output: &Path) -> impl Fn(&Path) -> bool {
-        let written = Stamp::of(output).map_or(Duration::MAX, |stamp| stamp.modified);
+        let written = output.metadata().ok().as_ref().and_then(Stamp::of).map_or(Duration::MAX, |stamp| stamp.modified);
         move |file| self.stamps.get(&name(file)).is_some_and(|stamp| stamp.modified > written)
     }
 }

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail, ensure};
 use hexfloor::Days;
-use hexfloor::batch::{Inputs, Shard};
+use hexfloor::batch::{Batch, Shard};
 
 use super::rows::TableShape;
 use super::stored::{StoredTable, Verdict};
@@ -36,7 +36,7 @@ pub struct Done {
 /// Which rows a resumed batch wants.
 pub struct Wanted<'a> {
     /// The inputs of all shards.
-    pub inputs: &'a Inputs,
+    pub inputs: &'a Batch,
     pub shard: Shard,
     pub days: &'a Days,
     pub shape: TableShape,
@@ -46,7 +46,7 @@ pub struct Wanted<'a> {
     /// Whether it has no receipt.
     pub is_of_earlier_release: bool,
     /// The file that an input is, or is a member of, unless that is missing.
-    pub file_of: &'a dyn Fn(&Path) -> Option<&Path>,
+    pub file_of: &'a dyn Fn(&Path) -> Option<PathBuf>,
     /// Whether such a file has changed since its rows were written.
     pub has_changed: &'a dyn Fn(&Path) -> bool,
 }
@@ -91,6 +91,7 @@ impl Matcher<'_> {
     fn take(&mut self, input: &Path, is_own: bool) -> Result<bool> {
         let Wanted { shape, has_changed, file_of, .. } = *self.wanted;
         let file = file_of(input);
+        let file = file.as_deref();
         if self.archive.as_deref() != file {
             self.leave_archive()?;
             self.archive = file.filter(|&file| file != input).map(Path::to_owned);

@@ -74,7 +74,7 @@ impl TableShape {
                 out.write_all(&writer.bytes([self.row(&file, Err(&message))])?)?;
             }
         }
-        out.flush()
+        Ok(())
     }
 }
 

@@ -15,7 +15,7 @@ use clap::Args;
 use hexfloor::render::Chart;
 use hexfloor::{Checkpoint, ErrorKind};
 
-use super::arguments::{DAYS_HELP, DayList, EngineArguments, FILE_HELP, TableFormat};
+use super::arguments::{DAYS_HELP, DayList, EngineArguments, FILE_HELP, TableFormat, parse_time_limit};
 use super::exit::Stop;
 use super::files;
 use super::progress::ProgressArgument;
@@ -70,6 +70,10 @@ pub struct RunCommand {
     #[arg(long, value_name = "TIME", default_value = "5m", requires = "checkpoint", value_parser = humantime::parse_duration)]
     checkpoint_every: Duration,
 
+    /// Stop after this long, such as 8h: save the checkpoint, and exit with status 124
+    #[arg(long, value_name = "TIME", value_parser = parse_time_limit)]
+    time_limit: Option<Duration>,
+
     /// Share the floor among the ranks that mpirun or srun has started
     #[arg(long)]
     mpi: bool,
@@ -84,6 +88,7 @@ pub struct RunCommand {
 impl RunCommand {
     pub fn execute(self) -> Result<()> {
         let mut options = self.engine.options();
+        options.time_limit = self.time_limit;
         let days = &self.days.days;
         let signals = Signals::default();
         if self.checkpoint.is_some() || self.stats.is_some() {
@@ -138,7 +143,9 @@ impl RunCommand {
             self.write_outputs(chart, &options, &mut ending);
         }
         let ended = self.end(ending, signals.stop());
-        if let Some(format) = self.stats_format().filter(|_| ended.is_ok() || signals.stop().is_some()) {
+        let is_timed_out = ended.as_ref().is_err_and(|error| matches!(error.downcast_ref(), Some(Stop::TimeLimit)));
+        if let Some(format) = self.stats_format().filter(|_| ended.is_ok() || is_timed_out || signals.stop().is_some())
+        {
             let is_resumed = checkpoint.as_ref().is_some_and(Checkpoint::is_resumed);
             let stats =
                 Stats { parse_time, figures: runner.figures()?, first_day, is_resumed, is_interrupted: !is_finished };

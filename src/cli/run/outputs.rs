@@ -69,6 +69,12 @@ impl RunCommand {
                 }
                 bail!(Stop::Signal(signal));
             }
+            if errors.last().is_some_and(|error| error.kind() == ErrorKind::TimeLimit) {
+                let again =
+                    if self.checkpoint.is_some() { "; the same command goes on from the checkpoint" } else { "" };
+                say(format_args!("the time limit was reached on day {}{again}", runner.day()));
+                bail!(Stop::TimeLimit);
+            }
             return errors.pop().map_or(Ok(()), |error| Err(error.into()));
         }
         let causes = errors.iter().join("; ");

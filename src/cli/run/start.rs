@@ -43,6 +43,7 @@ impl RunCommand {
             state = stored;
         }
         options.cancel = signals.cancel();
+        options.time_limit = options.time_limit.map(|limit| limit.saturating_sub(started.elapsed()));
         Ok(Start { runner: Box::new(Simulation::new(state, options)?), checkpoint, parse_time })
     }
 

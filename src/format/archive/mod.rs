@@ -13,9 +13,9 @@ use std::sync::Arc;
 use rawzip::{FileReader, RangeReader};
 
 use super::input::{Input, fill};
-use super::{Loaded, file, load, snapshot};
+use super::{Grouping, Groups, Loaded, file, load, snapshot};
 use crate::engine::Engine;
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::{Error, Result};
 use crate::rule::Rule;
 use crate::runtime::Budget;
 use crate::system::paths::{extension_and_packing, path_from};
@@ -105,37 +105,61 @@ pub(crate) enum Content<'a> {
 pub(crate) enum Stored {
     InTar(Arc<FileReader>, Range<u64>),
     InZip(zip::Entry),
-    InMemory(Vec<u8>),
-    Refused(ErrorKind, String),
+    InMemory(Arc<[u8]>),
+    Refused(Error),
 }
 
 impl Stored {
     pub fn refused(error: &Error) -> Stored {
-        Stored::Refused(error.kind(), error.message().to_owned())
+        Stored::Refused(error.duplicate())
     }
 
     pub fn load(&self, bytes: u64, rule: Option<Rule>, engine: &Engine) -> Result<Loaded> {
+        load_input(self.open(bytes, &engine.budget)?, rule, engine)
+    }
+
+    fn open(&self, bytes: u64, budget: &Budget) -> Result<Input<'_>> {
         let reader: Box<dyn Read + Send> = match self {
             Stored::InTar(file, range) => {
                 Box::new(tar::Exactly { reader: RangeReader::new(file, range.clone()), left: bytes })
             }
             Stored::InZip(entry) => entry.open()?,
-            Stored::InMemory(bytes) => Box::new(bytes.as_slice()),
-            Stored::Refused(kind, cause) => return Err(Error::new(*kind, cause.clone())),
+            Stored::InMemory(bytes) => Box::new(&bytes[..]),
+            Stored::Refused(error) => return Err(error.duplicate()),
         };
-        load_member(reader, bytes, rule, engine)
+        Input::of_length(reader, bytes, budget)
     }
 }
 
-fn load_member(reader: impl Read + Send, bytes: u64, rule: Option<Rule>, engine: &Engine) -> Result<Loaded> {
-    load::collect(engine, |sink| load::read(Input::of_length(reader, bytes, &engine.budget)?, rule, sink, engine))
+impl Content<'_> {
+    /// As [`Groups::of_file`], for a member of so many `bytes`.
+    pub fn groups(self, bytes: u64, grouping: Grouping<'_>, engine: &Engine) -> Result<Groups> {
+        let read = |input: Input<'_>| Groups::read(input, grouping, engine);
+        match self {
+            Content::Stored(stored) => read(stored.open(bytes, &engine.budget)?),
+            Content::Passing(member) => through_pipe(member, bytes, &engine.budget, read),
+        }
+    }
+}
+
+fn load_input(input: Input<'_>, rule: Option<Rule>, engine: &Engine) -> Result<Loaded> {
+    load::collect(engine, |sink| load::read(input, rule, sink, engine))
+}
+
+pub(crate) fn load_passing(member: &mut dyn Read, bytes: u64, rule: Option<Rule>, engine: &Engine) -> Result<Loaded> {
+    through_pipe(member, bytes, &engine.budget, |input| load_input(input, rule, engine))
 }
 
 /// The readers share their input among threads, which a tar's entry does not allow. So they get a pipe.
-pub(crate) fn load_passing(member: &mut dyn Read, bytes: u64, rule: Option<Rule>, engine: &Engine) -> Result<Loaded> {
+fn through_pipe<T: Send>(
+    member: &mut dyn Read,
+    bytes: u64,
+    budget: &Budget,
+    read: impl FnOnce(Input<'_>) -> Result<T> + Send,
+) -> Result<T> {
     let (from_pipe, mut to_pipe) = io::pipe()?;
     std::thread::scope(|scope| {
-        let load = || load_member(from_pipe, bytes, rule, engine);
+        let load = || read(Input::of_length(from_pipe, bytes, budget)?);
         let loading = std::thread::Builder::new().spawn_scoped(scope, load)?;
         let copied = io::copy(member, &mut to_pipe);
         drop(to_pipe);

@@ -11,7 +11,7 @@ use xxhash_rust::xxh3::xxh3_128;
 
 use super::sparse::Sparse;
 use super::{Content, Member, Stored, Visitor, damaged};
-use crate::error::{ErrorKind, Result};
+use crate::error::{Error, ErrorKind, Result};
 use crate::format::input::Input;
 use crate::runtime::{Budget, BudgetVec};
 use crate::system::paths::path_from;
@@ -213,7 +213,13 @@ fn visit_all<R: Read>(
 fn follow_link(link: &Entry<'_, impl Read>, finder: Option<&mut Finder<'_>>) -> (u64, Stored) {
     let target = link.link_name_bytes().unwrap_or_default();
     let refuse = |reason: &str| {
-        (0, Stored::Refused(ErrorKind::Input, format!("this is a hard link to {}, {reason}", quoted(&decode(&target)))))
+        (
+            0,
+            Stored::Refused(Error::new(
+                ErrorKind::Input,
+                format!("this is a hard link to {}, {reason}", quoted(&decode(&target))),
+            )),
+        )
     };
     let Some(finder) = finder else {
         return refuse("which a packed tar cannot give twice; see that member's row, or unpack the tar");

@@ -9,7 +9,7 @@ use std::sync::Arc;
 use rawzip::{CompressionMethod, FileReader, RECOMMENDED_BUFFER_SIZE, ZipArchive, ZipArchiveEntryWayfinder};
 
 use super::{Content, Member, Stored, Visitor, damaged};
-use crate::error::{ErrorKind, Result};
+use crate::error::{Error, ErrorKind, Result};
 
 pub(crate) struct Entry {
     archive: Arc<ZipArchive<FileReader>>,
@@ -63,7 +63,7 @@ pub(super) fn for_each_member(file: File, visit: Visitor<'_>) -> Result<ControlF
         if record.is_dir() || record.file_path().as_ref().ends_with(b"\\") || record.mode().is_symlink() {
             continue;
         }
-        let refuse = |cause: String| Stored::Refused(ErrorKind::Input, cause);
+        let refuse = |cause: String| Stored::Refused(Error::new(ErrorKind::Input, cause));
         let stored = match record.compression_method() {
             _ if record.flags().is_encrypted() => {
                 refuse("this member is encrypted; unpack it with its password first".to_owned())

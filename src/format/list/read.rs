@@ -9,7 +9,8 @@ use std::sync::{Mutex, MutexGuard};
 use super::grammar::Grammar;
 use crate::engine::Engine;
 use crate::error::{Error, Result};
-use crate::floor::{Sink, Word};
+use crate::floor::Sink;
+use crate::format::flips::near_words;
 use crate::format::input::{Input, fill};
 use crate::kernel::{Backend, Flips};
 use crate::runtime::{filled, lock};
@@ -75,10 +76,6 @@ fn flip_far(sink: &mut dyn Sink, flips: &mut Flips) -> Result<()> {
 
 fn flip_near(sink: &mut dyn Sink, flips: &Flips) -> Result<()> {
     near_words(flips).try_for_each(|word| sink.flip(word))
-}
-
-fn near_words(flips: &Flips) -> impl Iterator<Item = Word> {
-    flips.near().filter(|&(_, _, bits)| bits != 0).map(|(r, slot, bits)| Word { r, slot, bits })
 }
 
 struct Chunks<'a> {

@@ -5,7 +5,7 @@ use std::fmt;
 use arrayvec::ArrayString;
 use csv::ByteRecord;
 
-use super::row::{BadCell, Columns, trimmed};
+use super::row::{BadCell, Schema, id_in, trimmed};
 use crate::geometry::Hex;
 use crate::text::{decode, quoted};
 
@@ -41,7 +41,7 @@ pub struct ColumnNames {
 }
 
 impl ColumnNames {
-    fn of<'a>(names: impl Iterator<Item = &'a str>) -> ColumnNames {
+    pub(super) fn of<'a>(names: impl Iterator<Item = &'a str>) -> ColumnNames {
         let mut list = ColumnNames { listed: ArrayString::new(), others: 0 };
         for name in names {
             let separator = if list.listed.is_empty() { "" } else { ", " };
@@ -71,7 +71,7 @@ struct StateColumn {
 pub(super) struct IgnoredColumns {
     /// Of all columns.
     names: Vec<String>,
-    used: Columns,
+    schema: Schema,
     /// `None` until the first row has come.
     states: Option<Vec<StateColumn>>,
     /// Of `q` and of `r`, over the rows so far.
@@ -83,20 +83,43 @@ fn cell(row: &ByteRecord, index: usize) -> String {
 }
 
 impl IgnoredColumns {
-    pub fn new(names: Vec<String>, used: Columns) -> IgnoredColumns {
-        IgnoredColumns { names, used, states: None, sums: [0; 2] }
+    pub fn new(names: Vec<String>, schema: Schema) -> IgnoredColumns {
+        IgnoredColumns { names, schema, states: None, sums: [0; 2] }
     }
 
-    /// Refuses a `row` that these columns show to be no black tile.
+    /// As [`IgnoredColumns::check`], if it can pass a row without seeing its cells. Returns whether it has.
+    #[inline]
+    pub fn pass_unseen(&mut self, tile: Hex) -> bool {
+        let passes = self.states.as_ref().is_some_and(Vec::is_empty) && !self.is_sum(tile);
+        if passes {
+            self.add_to_sums(tile);
+        }
+        passes
+    }
+
+    fn is_sum(&self, tile: Hex) -> bool {
+        [tile.q, tile.r].map(i128::from) == self.sums
+    }
+
+    fn add_to_sums(&mut self, tile: Hex) {
+        self.sums[0] += i128::from(tile.q);
+        self.sums[1] += i128::from(tile.r);
+    }
+
+    /// Refuses a `row` that these columns show to be no black tile, or that lacks its id.
     pub fn check(&mut self, row: &ByteRecord, tile: Hex) -> Result<(), BadCell> {
         self.check_for_total(row, tile)?;
+        if let Some(index) = self.schema.id.filter(|&index| id_in(row.get(index).unwrap_or_default()).is_empty()) {
+            let name = quoted(&self.names[index]);
+            let cause = format!("this row's {name} is empty, so a floor may lack its tile; every row needs one");
+            return Err(BadCell::new(index, cause));
+        }
         self.check_states(row)
     }
 
     fn check_for_total(&mut self, row: &ByteRecord, tile: Hex) -> Result<(), BadCell> {
-        let numbers = [tile.q, tile.r].map(i128::from);
-        let is_sum = numbers == self.sums;
-        self.sums = [0, 1].map(|axis| self.sums[axis] + numbers[axis]);
+        let is_sum = self.is_sum(tile);
+        self.add_to_sums(tile);
         let says_total = |&index: &usize| cell(row, index).split([' ', ':']).any(|word| TOTALS.contains(&word));
         match is_sum.then(|| (0..row.len()).find(says_total)).flatten() {
             Some(index) => Err(BadCell::new(index, "this row is the total of those above it, and no tile; remove it")),
@@ -111,7 +134,7 @@ impl IgnoredColumns {
                 let name = self.names[column.index].to_lowercase().replace(|letter: char| !letter.is_alphabetic(), "");
                 STATE_NAMES.contains(&name.as_str()) || matches!(column.first.as_str(), "black" | "white")
             };
-            let ignored = (0..self.names.len()).filter(|&index| !self.used.has(index));
+            let ignored = (0..self.names.len()).filter(|&index| !self.schema.uses(index));
             ignored.map(|index| StateColumn { index, first: cell(row, index) }).filter(is_state).collect()
         });
         let Some(column) = states.iter().find(|column| cell(row, column.index) != column.first) else { return Ok(()) };
@@ -127,7 +150,8 @@ impl IgnoredColumns {
 
     /// `None` if there are none. One without a name is a data frame's index.
     pub fn names(&self) -> Option<ColumnNames> {
-        let ignored = self.names.iter().enumerate().filter(|&(index, name)| !self.used.has(index) && !name.is_empty());
+        let ignored =
+            self.names.iter().enumerate().filter(|&(index, name)| !self.schema.uses(index) && !name.is_empty());
         let mut names = ignored.map(|(_, name)| name.as_str()).peekable();
         names.peek().is_some().then(|| ColumnNames::of(names))
     }

@@ -1,17 +1,25 @@
 //! Tables as spreadsheets and pandas save them: columns `q` and `r`, or a column `walk`.
 
+mod groups;
 mod header;
 mod ignored;
 mod number;
+mod quick;
 mod read;
+mod reader;
+mod records;
 mod row;
+#[cfg(test)]
+mod tests;
 
 use std::io::{self, Write};
 
 use crate::floor::Floor;
+pub(crate) use groups::{Grouping, Groups};
 pub(super) use header::{Heading, Search, find_header};
 pub use ignored::ColumnNames;
 pub(super) use read::read;
+pub(crate) use reader::no_table;
 
 pub(super) const HEADER: &[u8] = b"q,r\n";
 

@@ -1,163 +1,182 @@
-//! Reads a table as a stream.
+//! Reads a table as a stream, on all threads.
+//!
+//! Threads take turns to read a chunk, and scan it while the next one reads. Where a row starts and what it means
+//! depends on those before it, so the chunks then go to one [`Reader`] in their order, by whichever thread is free.
 
-use std::io::{self, Read};
-
-use csv::ByteRecord;
+use std::collections::BTreeMap;
+use std::sync::{Mutex, PoisonError};
 
 use super::header::Heading;
-use super::ignored::IgnoredColumns;
-use super::row::{BadCell, SPACES, join_spaces, names_in, reader, starts_as_comment, tile};
+use super::ignored::ColumnNames;
+use super::quick::{self, QuickRow};
+use super::reader::{Reader, Rows};
+use super::row::Schema;
 use crate::engine::Engine;
-use crate::error::{Error, ErrorKind, Result, Spot};
+use crate::error::{Error, Result};
 use crate::floor::Sink;
 use crate::format::LoadNote;
-use crate::format::input::Input;
+use crate::format::flips::FlipBuffer;
+use crate::format::input::{Input, fill};
+use crate::geometry::Hex;
+use crate::runtime::{filled, lock, with_room};
 
-const LONGEST_ROW: usize = 16 << 20;
+/// Chunks that the calling thread reads alone, so that a short table starts no threads.
+const UNSHARED_CHUNKS: usize = 8;
 
-/// The text of earlier rows is dropped when there is this much.
-const KEPT_BYTES: usize = 64 << 10;
+/// More threads than this only wait for the reader.
+const MOST_THREADS: u64 = 6;
 
+/// All rows make one floor.
 pub(in crate::format) fn read(
     input: Input<'_>,
-    header: Heading,
+    heading: Heading,
     sink: &mut dyn Sink,
     engine: &Engine,
 ) -> Result<Vec<LoadNote>> {
-    let mut source =
-        Source { input, text: Vec::new(), dropped_bytes: -(header.offset as i64), dropped_lines: 0, row: 0 };
-    io::copy(&mut (&mut source).take(header.offset as u64), &mut io::sink())?;
-    let Heading { delimiter, columns, .. } = header;
-    let mut rows = reader(delimiter, source);
-    rows.get_mut().start_row(0);
-    let mut first_row = ByteRecord::new();
-    rows.read_byte_record(&mut first_row).map_err(from_csv)?;
-    join_spaces(&mut first_row, delimiter);
-    let names = names_in(&first_row, delimiter);
-    let width = names.len();
-    let mut ignored = IgnoredColumns::new(names, columns);
-    let mut commented_row = None;
-    let mut row = ByteRecord::new();
-    loop {
-        engine.cancel.check()?;
-        let start = rows.position().byte();
-        let last_row = rows.get_mut().start_row(start);
-        if !rows.read_byte_record(&mut row).map_err(from_csv)? {
-            rows.get_ref().check_closed(last_row, delimiter)?;
-            let notes = commented_row.map(LoadNote::CommentedRow).into_iter();
-            return Ok(notes.chain(ignored.names().map(LoadNote::IgnoredColumns)).collect());
-        }
-        join_spaces(&mut row, delimiter);
-        // Tables that were joined repeat their header.
-        if row == first_row {
-            continue;
-        }
-        let source = rows.get_ref();
-        let looks_like_comment = row.get(0).is_some_and(starts_as_comment);
-        match tile(&row, columns, width, delimiter) {
-            Ok(Some(tile)) => {
-                ignored.check(&row, tile).map_err(|cell| source.error(cell, delimiter))?;
-                if looks_like_comment && commented_row.is_none() {
-                    commented_row =
-                        source.error(BadCell::new(0, ""), delimiter).line_and_column().map(|(line, _)| line);
-                }
-                sink.flip_tile(tile)?;
-            }
-            // A quote in a comment would hide the rows below it.
-            _ if looks_like_comment && row.as_slice().iter().any(|byte| b"\r\n".contains(byte)) => {
-                return Err(source.error(BadCell::new(0, "a quote in this comment is not closed"), delimiter));
-            }
-            Err(cell) if !looks_like_comment => return Err(source.error(cell, delimiter)),
-            Ok(None) | Err(_) => {}
-        }
+    let mut floor = OneFloor { flips: FlipBuffer::new(sink), notes: Vec::new() };
+    let ignored = read_rows(input, heading, None, &mut floor, engine)?;
+    floor.flips.finish()?;
+    floor.notes.extend(ignored.map(LoadNote::IgnoredColumns));
+    Ok(floor.notes)
+}
+
+struct OneFloor<'a> {
+    flips: FlipBuffer<'a>,
+    notes: Vec<LoadNote>,
+}
+
+impl Rows for OneFloor<'_> {
+    #[inline]
+    fn add(&mut self, _: &[u8], tile: Option<Hex>) -> Result<()> {
+        tile.map_or(Ok(()), |tile| self.flips.flip(tile))
+    }
+
+    fn refuse(&mut self, _: &[u8], error: Error) -> Result<()> {
+        Err(error)
+    }
+
+    fn note_comment(&mut self, line: u64) {
+        self.notes.push(LoadNote::CommentedRow(line));
     }
 }
 
-fn from_csv(error: csv::Error) -> Error {
-    match error.into_kind() {
-        csv::ErrorKind::Io(error) => error.into(),
-        other => Error::new(ErrorKind::Input, format!("{other:?}")),
+/// Returns the names of the columns that were ignored.
+pub(super) fn read_rows(
+    mut input: Input<'_>,
+    heading: Heading,
+    group_by: Option<&str>,
+    rows: &mut impl Rows,
+    engine: &Engine,
+) -> Result<Option<ColumnNames>> {
+    let reader = Reader::new(&mut input, heading, group_by, rows)?;
+    // A chunk's rows can take twelve times its bytes.
+    let chunk_bytes =
+        (engine.tuning.chunk_bytes / 4).min(if input.is_whole() { input.head().len() + 1 } else { usize::MAX });
+    let shared = Shared {
+        schema: reader.schema,
+        chunk_bytes: chunk_bytes.max(1),
+        source: Mutex::new(Source { input, chunks: 0, has_ended: false }),
+        scanned: Mutex::default(),
+        spare: Mutex::default(),
+        turn: Mutex::new(Turn { reader, next: 0, outcome: Ok(()) }),
+        engine,
+    };
+    shared.work(UNSHARED_CHUNKS, 1);
+    if !lock(&shared.source).has_ended {
+        let threads = engine.pool.threads_for(MOST_THREADS);
+        engine.pool.on_threads(threads, || shared.work(usize::MAX, threads));
     }
+    shared.hand_over(&mut lock(&shared.turn));
+    let Turn { reader, outcome, .. } = shared.turn.into_inner().unwrap_or_else(PoisonError::into_inner);
+    outcome.and_then(|()| reader.finish())
 }
 
-/// Keeps the latest text, since the csv crate does not say where a cell stands.
 struct Source<'a> {
     input: Input<'a>,
+    chunks: u64,
+    has_ended: bool,
+}
+
+struct Chunk {
     text: Vec<u8>,
-    /// Counted from the header.
-    dropped_bytes: i64,
-    dropped_lines: u64,
-    /// Where in `text` the present row starts, perhaps with empty lines.
-    row: usize,
+    rows: Vec<QuickRow>,
 }
 
-impl Read for Source<'_> {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        if self.text.len() - self.row > LONGEST_ROW {
-            let cell = BadCell::new(0, "this row is longer than 16 MiB; is a quote not closed?");
-            return Err(self.error(cell, b',').into_io());
-        }
-        let length = self.input.read(buffer)?;
-        self.text.try_reserve(length)?;
-        self.text.extend_from_slice(&buffer[..length]);
-        Ok(length)
-    }
+struct Turn<'a, R> {
+    reader: Reader<'a, R>,
+    /// The number of the chunk that the reader needs.
+    next: u64,
+    outcome: Result<()>,
 }
 
-impl Source<'_> {
-    /// Returns where the row before now starts.
-    fn start_row(&mut self, byte: u64) -> usize {
-        let mut last = self.row;
-        if last > KEPT_BYTES {
-            // The two halves of a CRLF stay together.
-            let dropped = last - usize::from(self.text[last - 1] == b'\r');
-            self.dropped_lines += Spot::lines_in(&self.text[..dropped]);
-            self.text.drain(..dropped);
-            self.dropped_bytes += dropped as i64;
-            last -= dropped;
-        }
-        self.row = (byte as i64 - self.dropped_bytes) as usize;
-        last
-    }
+struct Shared<'a, 'b, R> {
+    schema: Schema,
+    chunk_bytes: usize,
+    source: Mutex<Source<'a>>,
+    /// By their numbers.
+    scanned: Mutex<BTreeMap<u64, Result<Chunk>>>,
+    spare: Mutex<Vec<Chunk>>,
+    turn: Mutex<Turn<'b, R>>,
+    engine: &'b Engine,
+}
 
-    /// Where each cell of the row at `row` starts, and whether the text ends within its quotes.
-    fn cells(&self, row: usize, delimiter: u8) -> (Vec<usize>, bool) {
-        let first = row + self.text[row..].iter().take_while(|byte| b"\r\n".contains(byte)).count();
-        let mut starts = vec![first];
-        let mut is_quoted = false;
-        for (at, &byte) in self.text.iter().enumerate().skip(first) {
-            match byte {
-                b'"' if is_quoted || Some(&at) == starts.last() || self.text[at - 1] == b'"' => is_quoted = !is_quoted,
-                _ if is_quoted => {}
-                b'\r' | b'\n' => break,
-                SPACES if delimiter == SPACES && starts.last() == Some(&at) => {
-                    starts.last_mut().into_iter().for_each(|start| *start += 1)
-                }
-                _ if byte == delimiter => starts.push(at + 1),
-                _ => {}
+impl<R: Rows> Shared<'_, '_, R> {
+    fn work(&self, most_chunks: usize, threads: usize) {
+        for _ in 0..most_chunks {
+            let Some((number, mut chunk)) = self.next_chunk() else { return };
+            if let Ok(Chunk { text, rows }) = &mut chunk {
+                quick::scan(text, self.schema, rows);
+            }
+            lock(&self.scanned).insert(number, chunk);
+            if let Ok(mut turn) = self.turn.try_lock() {
+                self.hand_over(&mut turn);
+            }
+            while lock(&self.scanned).len() > threads {
+                std::thread::yield_now();
+                self.hand_over(&mut lock(&self.turn));
             }
         }
-        (starts, is_quoted)
     }
 
-    /// The csv crate lets an open quote swallow all later rows.
-    fn check_closed(&self, row: usize, delimiter: u8) -> Result<()> {
-        let (starts, is_open) = self.cells(row, delimiter);
-        if is_open {
-            Err(self.error_at("this quote is not closed".to_owned(), starts[starts.len() - 1]))
-        } else {
-            Ok(())
+    fn next_chunk(&self) -> Option<(u64, Result<Chunk>)> {
+        let mut source = lock(&self.source);
+        if source.has_ended {
+            return None;
         }
+        let chunk = self.empty_chunk().and_then(|mut chunk| {
+            self.engine.cancel.check()?;
+            let length = fill(&mut source.input, &mut chunk.text)?;
+            chunk.text.truncate(length);
+            Ok(chunk)
+        });
+        source.has_ended = !chunk.as_ref().is_ok_and(|chunk| chunk.text.len() == self.chunk_bytes);
+        source.chunks += 1;
+        Some((source.chunks - 1, chunk))
     }
 
-    fn error(&self, BadCell { index, within, cause }: BadCell, delimiter: u8) -> Error {
-        let (starts, _) = self.cells(self.row, delimiter);
-        let start = starts[index.min(starts.len() - 1)];
-        let padding = self.text[start..].iter().take_while(|byte| b" \"".contains(byte)).count();
-        self.error_at(cause, (start + padding + within as usize).min(self.text.len()))
+    fn empty_chunk(&self) -> Result<Chunk> {
+        let bytes = self.chunk_bytes as u64;
+        // Each cell has at least the byte that ends it, and each row a letter or a digit.
+        let most_rows = bytes / (self.schema.width as u64 + 1) + 1;
+        lock(&self.spare).pop().map_or_else(|| Ok(Chunk { text: filled(0, bytes)?, rows: with_room(most_rows)? }), Ok)
     }
 
-    fn error_at(&self, cause: String, at: usize) -> Error {
-        Error::new(ErrorKind::Input, cause).at(Spot::within(&self.text, at)).after_lines(self.dropped_lines)
+    /// Gives the reader all chunks whose turn has come. After an error, they are dropped.
+    fn hand_over(&self, turn: &mut Turn<'_, R>) {
+        let take = |number: u64| lock(&self.scanned).remove(&number);
+        while let Some(chunk) = take(turn.next) {
+            turn.next += 1;
+            if turn.outcome.is_ok() {
+                turn.outcome = chunk.and_then(|mut chunk| {
+                    turn.reader.read(&chunk.text, &chunk.rows)?;
+                    chunk.rows.clear();
+                    lock(&self.spare).push(chunk);
+                    Ok(())
+                });
+            }
+            if turn.outcome.is_err() {
+                lock(&self.source).has_ended = true;
+            }
+        }
     }
 }

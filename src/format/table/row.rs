@@ -1,5 +1,7 @@
 //! What one row of a table says.
 
+use std::borrow::Cow;
+
 use csv::ByteRecord;
 
 use super::number::coordinate;
@@ -21,6 +23,23 @@ impl Columns {
             Columns::Coordinates { q, r } => index == q || index == r,
             Columns::Walk(walk) => index == walk,
         }
+    }
+}
+
+/// What a table's header says of its rows.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Schema {
+    pub delimiter: u8,
+    pub columns: Columns,
+    /// The cells of the header.
+    pub width: usize,
+    /// The column that names each row's floor, if the table is grouped.
+    pub id: Option<usize>,
+}
+
+impl Schema {
+    pub fn uses(self, index: usize) -> bool {
+        self.columns.has(index) || self.id == Some(index)
     }
 }
 
@@ -60,6 +79,14 @@ pub(super) fn join_spaces(row: &mut ByteRecord, delimiter: u8) {
 pub(super) fn trimmed(cell: &str) -> &str {
     let cell = cell.trim();
     cell.strip_prefix('"').and_then(|inner| inner.strip_suffix('"')).map_or(cell, str::trim)
+}
+
+/// The name that `cell` gives a floor.
+pub(super) fn id_in(cell: &[u8]) -> Cow<'_, str> {
+    match decode(cell) {
+        Cow::Borrowed(text) => trimmed(text).into(),
+        Cow::Owned(text) => trimmed(&text).to_owned().into(),
+    }
 }
 
 /// The columns' names, without the `#` that numpy puts before them.

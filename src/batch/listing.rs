@@ -1,0 +1,146 @@
+//! Turns a batch's inputs into its floors, in their order. The floors of archives and tables are listed only when
+//! their turn comes.
+
+use std::io::Read;
+use std::ops::{ControlFlow, Range};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use super::input::{Input, Kind};
+use super::job::{Job, Label, Source};
+use super::{Batch, Shard};
+use crate::engine::Engine;
+use crate::error::{Error, ErrorKind, Result};
+use crate::format::archive::{self, Content, Member, Stored};
+use crate::format::{Grouping, Groups, no_table};
+use crate::rule::Rule;
+use crate::system::paths::path_from;
+
+pub(super) enum Listed<'a> {
+    /// With its number among this shard's floors.
+    Floor(usize, Job),
+    /// The same for a member of so many bytes that can be read only now.
+    Passing(usize, Label, u64, &'a mut dyn Read),
+    /// A table will be read next, and needs the memory for all its floors.
+    TableAhead,
+}
+
+pub(super) struct Listing<'a> {
+    pub engine: &'a Engine,
+    /// The one of the options.
+    pub rule: Option<Rule>,
+    /// Whether the floors will be loaded, and not only named.
+    pub needs_tiles: bool,
+    pub visit: &'a mut dyn FnMut(Listed<'_>) -> ControlFlow<()>,
+}
+
+struct Lister<'a> {
+    listing: Listing<'a>,
+    shard: Shard,
+    /// The floors of all shards so far.
+    places: usize,
+    /// The share of the batch that this shard's floors so far stand for.
+    done: f64,
+    /// What has ended the listing.
+    failure: Option<Error>,
+}
+
+impl Listing<'_> {
+    /// Fails if it is cancelled, or if a table's floors do not fit in memory. That depends on the shard, so an
+    /// error row in their place would make the shards disagree on whose all later floors are.
+    pub fn list(self, batch: &Batch) -> Result<()> {
+        let mut lister = Lister { listing: self, shard: batch.shard, places: 0, done: 0.0, failure: None };
+        let share_of = |index: usize| index as f64 / batch.inputs.len() as f64;
+        let mut inputs = batch.inputs.iter().enumerate();
+        let _ = inputs.try_for_each(|(index, input)| lister.input(input, share_of(index)..share_of(index + 1)));
+        lister.failure.map_or(Ok(()), Err)
+    }
+}
+
+fn within(share: &Range<f64>, part: f64) -> f64 {
+    share.start + part * (share.end - share.start)
+}
+
+impl Lister<'_> {
+    fn input(&mut self, input: &Input, share: Range<f64>) -> ControlFlow<()> {
+        let engine = self.listing.engine;
+        let name = &input.name;
+        match (&input.kind, input.group_by.as_deref()) {
+            (Kind::Archive, _) => archive::for_each_member(name, &engine.budget, &mut |member| {
+                self.member(input, Member { share: within(&share, member.share), ..member })
+            }),
+            (Kind::Bytes(bytes), _) => {
+                let content = Content::Stored(Stored::InMemory(bytes.clone()));
+                self.member(input, Member { name: name.clone(), bytes: bytes.len() as u64, share: share.end, content })
+            }
+            (Kind::File { .. }, Some(column)) => {
+                self.table(input, name, column, share.end, |grouping| Groups::of_file(name, grouping, engine))
+            }
+            (Kind::State(_), Some(column)) => self.table(input, name, column, share.end, |_| Err(no_table(column))),
+            (&Kind::File { is_regular }, None) => {
+                self.floor(input, || name.clone(), share.end, Source::File { is_regular })
+            }
+            (Kind::State(state), None) => self.floor(input, || name.clone(), share.end, Source::State(state.clone())),
+        }
+    }
+
+    /// Its `share` is of the whole batch.
+    fn member(&mut self, input: &Input, Member { name, bytes, share, content }: Member<'_>) -> ControlFlow<()> {
+        let engine = self.listing.engine;
+        match (content, input.group_by.as_deref()) {
+            (content, Some(column)) => {
+                self.table(input, &name, column, share, |grouping| content.groups(bytes, grouping, engine))
+            }
+            (Content::Stored(stored), None) => self.floor(input, || name, share, Source::Member(bytes, stored)),
+            (Content::Passing(reader), None) => match self.label(input, || name, share) {
+                Some((number, label)) => (self.listing.visit)(Listed::Passing(number, label, bytes, reader)),
+                None => ControlFlow::Continue(()),
+            },
+        }
+    }
+
+    fn table(
+        &mut self,
+        input: &Input,
+        name: &Path,
+        column: &str,
+        end: f64,
+        read: impl FnOnce(Grouping<'_>) -> Result<Groups>,
+    ) -> ControlFlow<()> {
+        (self.listing.visit)(Listed::TableAhead)?;
+        let Lister { shard, places, listing: Listing { needs_tiles, .. }, .. } = *self;
+        let is_kept = |index: usize| needs_tiles && shard.number_of(places + index).is_some();
+        let groups = match read(Grouping { column, is_kept: &is_kept }) {
+            Ok(groups) => Arc::new(groups),
+            Err(error) if matches!(error.kind(), ErrorKind::Memory | ErrorKind::Cancelled) => {
+                self.failure = Some(error.in_file(name));
+                return ControlFlow::Break(());
+            }
+            Err(error) => {
+                return self.floor(input, || name.to_owned(), end, Source::Member(0, Stored::refused(&error)));
+            }
+        };
+        let share = self.done..end;
+        let floors = groups.ids().len() as f64;
+        groups.ids().enumerate().try_for_each(|(index, id)| {
+            let separator = if id.is_empty() { "" } else { "/" };
+            let name =
+                || path_from(&[name.as_os_str().as_encoded_bytes(), separator.as_bytes(), id.as_bytes()].concat());
+            self.floor(input, name, within(&share, (index + 1) as f64 / floors), Source::Group(groups.clone(), index))
+        })
+    }
+
+    /// Its share of the batch goes up to `end`.
+    fn floor(&mut self, input: &Input, name: impl FnOnce() -> PathBuf, end: f64, source: Source) -> ControlFlow<()> {
+        let Some((number, label)) = self.label(input, name, end) else { return ControlFlow::Continue(()) };
+        (self.listing.visit)(Listed::Floor(number, Job { label, source }))
+    }
+
+    /// The next floor's number and label, if it is this shard's.
+    fn label(&mut self, input: &Input, name: impl FnOnce() -> PathBuf, end: f64) -> Option<(usize, Label)> {
+        self.places += 1;
+        let number = self.shard.number_of(self.places - 1)?;
+        let share = std::mem::replace(&mut self.done, end)..end;
+        Some((number, Label { name: name(), share, rule: input.rule.or(self.listing.rule) }))
+    }
+}

@@ -1,0 +1,201 @@
+//! The floors of a table that has one for each value of a column.
+
+use std::path::Path;
+
+use indexmap::IndexMap;
+use itertools::Itertools;
+
+use super::ignored::ColumnNames;
+use super::read::read_rows;
+use super::reader::{Rows, no_table};
+use super::row::id_in;
+use crate::engine::Engine;
+use crate::error::{Error, Result};
+use crate::format::flips::FlipBuffer;
+use crate::format::input::Input;
+use crate::format::load::{collect, read_flips};
+use crate::format::sniff::{Detected, format_of};
+use crate::format::{LoadNote, Loaded, file};
+use crate::geometry::Hex;
+use crate::rule::Rule;
+use crate::runtime::{Budget, BudgetVec, Reservation, refused};
+
+/// The subject of an error's sentence.
+const PURPOSE: &str = "keeping the table's floors apart";
+
+/// The most that a floor takes beside its id and its flips, while the index doubles.
+const FLOOR_BYTES: u64 = 200;
+
+/// About the most that an error takes.
+const ERROR_BYTES: u64 = 768;
+
+/// Two coordinates, in as many bytes as each needs.
+const LONGEST_FLIP: usize = 20;
+
+/// Fewer bytes of flips are not worth cancelling out.
+const LEAST_COMPACTED: usize = 1 << 10;
+
+/// In the order of their first rows.
+#[derive(Debug)]
+pub(crate) struct Groups {
+    floors: IndexMap<Box<str>, Group, foldhash::fast::RandomState>,
+    ignored: Option<ColumnNames>,
+    /// The first row that starts with `#`: its floor, and its line.
+    commented: Option<(usize, u64)>,
+    reservation: Reservation,
+}
+
+#[derive(Debug)]
+enum Group {
+    /// Tiles as postcard writes them.
+    Flips { bytes: Vec<u8>, after_compacting: usize },
+    /// For its first bad row.
+    Failed(Error),
+    /// No one wants it.
+    Dropped,
+}
+
+/// Which column names a table's floors, and which of them to keep the tiles of, by their numbers from 0.
+#[derive(Clone, Copy)]
+pub(crate) struct Grouping<'a> {
+    pub column: &'a str,
+    pub is_kept: &'a (dyn Fn(usize) -> bool + Sync),
+}
+
+impl Groups {
+    /// A bad row fails only its own floor. An error here is one after which no floor is known to be whole.
+    pub fn of_file(path: &Path, grouping: Grouping<'_>, engine: &Engine) -> Result<Groups> {
+        file::with_input(path, &engine.budget, |input| Groups::read(input, grouping, engine))
+    }
+
+    pub(in crate::format) fn read(mut input: Input<'_>, grouping: Grouping<'_>, engine: &Engine) -> Result<Groups> {
+        let Detected::Table(heading) = format_of(&mut input)? else { return Err(no_table(grouping.column)) };
+        let reservation = Reservation::empty(&engine.budget);
+        let groups = Groups { floors: IndexMap::default(), ignored: None, commented: None, reservation };
+        let mut sorter = Sorter { groups, grouping, last_id: Vec::new(), last: None, budget: &engine.budget };
+        let ignored = read_rows(input, heading, Some(grouping.column), &mut sorter, engine)?;
+        Ok(Groups { ignored, ..sorter.groups })
+    }
+
+    /// The rows that lack one make a floor whose id is empty, and which has failed.
+    pub fn ids(&self) -> impl ExactSizeIterator<Item = &str> {
+        self.floors.keys().map(AsRef::as_ref)
+    }
+
+    /// About the bytes of its flips.
+    pub fn bytes_of(&self, index: usize) -> u64 {
+        if let Group::Flips { bytes, .. } = &self.floors[index] { bytes.len() as u64 } else { 0 }
+    }
+
+    /// A floor that was kept. The first has the notes on the whole table.
+    pub fn load(&self, index: usize, rule: Option<Rule>, engine: &Engine) -> Result<Loaded> {
+        let bytes = match &self.floors[index] {
+            Group::Flips { bytes, .. } => bytes,
+            Group::Failed(error) => return Err(error.duplicate()),
+            Group::Dropped => unreachable!("only floors that were wanted are loaded"),
+        };
+        collect(engine, |sink| {
+            read_flips(rule, sink, |sink| {
+                let mut flips = FlipBuffer::new(sink);
+                tiles_in(bytes).try_for_each(|tile| flips.flip(tile))?;
+                flips.finish()?;
+                let commented =
+                    self.commented.filter(|&(floor, _)| floor == index).map(|(_, line)| LoadNote::CommentedRow(line));
+                let ignored = self.ignored.filter(|_| index == 0).map(LoadNote::IgnoredBesideIds);
+                Ok(commented.into_iter().chain(ignored).collect())
+            })
+        })
+    }
+}
+
+fn tiles_in(mut bytes: &[u8]) -> impl Iterator<Item = Hex> {
+    std::iter::from_fn(move || {
+        let (tile, later) = postcard::take_from_bytes::<(i64, i64)>(bytes).ok()?;
+        bytes = later;
+        Some(Hex::from(tile))
+    })
+}
+
+/// `bytes` has room for it.
+fn push(bytes: &mut Vec<u8>, tile: Hex) {
+    let mut buffer = [0; LONGEST_FLIP];
+    bytes.extend_from_slice(postcard::to_slice(&(tile.q, tile.r), &mut buffer).expect("no flip is longer"));
+}
+
+/// Cancels flips in pairs, so that a floor's memory follows its tiles and not its rows.
+fn compact(bytes: &mut Vec<u8>, budget: &Budget) -> Result<()> {
+    let mut tiles = BudgetVec::new(budget);
+    tiles.make_exact_room_for(PURPOSE, tiles_in(bytes).count() as u64)?;
+    tiles_in(bytes).try_for_each(|tile| tiles.push(tile))?;
+    tiles.sort_unstable_by_key(|tile| (tile.r, tile.q));
+    bytes.clear();
+    tiles.iter().dedup_with_count().filter(|(flips, _)| flips % 2 == 1).for_each(|(_, &tile)| push(bytes, tile));
+    Ok(())
+}
+
+/// Sorts rows into their floors.
+struct Sorter<'a> {
+    groups: Groups,
+    grouping: Grouping<'a>,
+    /// The cell of the last row, which is most often that of the next too, and its floor.
+    last_id: Vec<u8>,
+    last: Option<usize>,
+    budget: &'a Budget,
+}
+
+impl Sorter<'_> {
+    fn floor_of(&mut self, cell: &[u8]) -> Result<usize> {
+        if let Some(last) = self.last.filter(|_| self.last_id == cell) {
+            return Ok(last);
+        }
+        let Groups { floors, reservation, .. } = &mut self.groups;
+        let id = id_in(cell);
+        let index = match floors.get_index_of(&*id) {
+            Some(index) => index,
+            None => {
+                reservation.grow_for(PURPOSE, FLOOR_BYTES + id.len() as u64)?;
+                floors.try_reserve(1).map_err(|_| refused(reservation.bytes()))?;
+                let is_kept = (self.grouping.is_kept)(floors.len());
+                let group =
+                    if is_kept { Group::Flips { bytes: Vec::new(), after_compacting: 0 } } else { Group::Dropped };
+                floors.insert_full(id.into(), group).0
+            }
+        };
+        cell.clone_into(&mut self.last_id);
+        Ok(*self.last.insert(index))
+    }
+}
+
+impl Rows for Sorter<'_> {
+    fn add(&mut self, id: &[u8], tile: Option<Hex>) -> Result<()> {
+        let index = self.floor_of(id)?;
+        let Groups { floors, reservation, .. } = &mut self.groups;
+        let (Some(tile), Group::Flips { bytes, after_compacting }) = (tile, &mut floors[index]) else { return Ok(()) };
+        if bytes.len() >= LEAST_COMPACTED.max(4 * *after_compacting) {
+            compact(bytes, self.budget)?;
+            *after_compacting = bytes.len();
+        }
+        if bytes.capacity() - bytes.len() < LONGEST_FLIP {
+            let more = (bytes.capacity() / 2).max(3 * LONGEST_FLIP);
+            reservation.grow_for(PURPOSE, more as u64)?;
+            bytes.try_reserve_exact(bytes.capacity() + more - bytes.len()).map_err(|_| refused(reservation.bytes()))?;
+        }
+        push(bytes, tile);
+        Ok(())
+    }
+
+    fn refuse(&mut self, id: &[u8], error: Error) -> Result<()> {
+        let index = self.floor_of(id)?;
+        let Groups { floors, reservation, .. } = &mut self.groups;
+        if let Group::Flips { bytes, .. } = &floors[index] {
+            reservation.set(reservation.bytes() - bytes.capacity() as u64);
+            floors[index] = Group::Failed(error);
+            reservation.grow_for(PURPOSE, ERROR_BYTES)?;
+        }
+        Ok(())
+    }
+
+    fn note_comment(&mut self, line: u64) {
+        self.groups.commented = self.last.map(|floor| (floor, line));
+    }
+}

@@ -1,0 +1,70 @@
+//! `batch --group-by`.
+
+use predicates::str::contains;
+
+use crate::Folder;
+
+const TABLE: &str = "id,walk\n007,e\n7,w\n=x,e\n.,e\n007,ee\nbad,nx\n7,e\n7,ne\n";
+const BATCH: &str = "batch t.csv --group-by id -d 0 --format csv";
+const ROWS: &str = "file,day,black,error
+t.csv/007,0,2,
+t.csv/7,0,3,
+t.csv/=x,0,1,
+t.csv/.,0,1,
+t.csv/bad,,,\"line 7, column 6: ";
+
+fn text_of(folder: &Folder, name: &str) -> String {
+    String::from_utf8(folder.read(name)).unwrap()
+}
+
+#[test]
+fn a_grouped_batch_resumes_from_any_byte() {
+    let folder = Folder::new();
+    folder.write("t.csv", TABLE);
+    folder.run(&format!("{BATCH} -o out.csv")).code(1).stderr(contains("1 of 5 files failed"));
+    let whole = text_of(&folder, "out.csv");
+    assert!(whole.starts_with(ROWS), "{whole}");
+    for length in (0..whole.len()).step_by(11) {
+        folder.write("out.csv", &whole[..length]);
+        folder.run(&format!("{BATCH} -o out.csv --resume")).code(1);
+        assert_eq!(text_of(&folder, "out.csv"), whole);
+    }
+    folder
+        .run("batch t.csv --group-by walk -d 0 --format csv -o out.csv --resume")
+        .code(1)
+        .stderr(contains("--group-by"));
+    assert_eq!(text_of(&folder, "out.csv"), whole);
+
+    folder.write("t.csv", "id,walk\n.,e\n.,w\nnew,e\n");
+    folder.run(&format!("{BATCH} -o out.csv --resume")).success();
+    assert_eq!(text_of(&folder, "out.csv"), "file,day,black,error\nt.csv/.,0,2,\nt.csv/new,0,1,\n");
+}
+
+#[test]
+fn shards_and_statistics_go_by_floors() {
+    let folder = Folder::new();
+    folder.write("t.csv", TABLE);
+    folder.run("batch t.csv --group-by id -d 0 --shard 1/2").success().stdout("t.csv/7: Day 0: 3\nt.csv/.: Day 0: 1\n");
+    folder
+        .run("batch t.csv --group-by id -d 0 --shard 0/9 --stats")
+        .success()
+        .stdout(contains("extent q 1..2, r 0..0"));
+}
+
+#[test]
+fn the_note_on_ignored_columns_points_to_grouping() {
+    let folder = Folder::new();
+    folder.write("t.csv", "id,walk\na,e\n");
+    folder.run("run t.csv").success().stderr(contains("`id` (`batch --group-by COLUMN`"));
+    folder.run("batch t.csv --group-by id").success().stderr("");
+}
+
+#[test]
+fn a_table_that_does_not_fit_ends_the_batch_after_the_earlier_rows() {
+    let folder = Folder::new();
+    folder.write("a.csv", "id,walk\na,e\n");
+    folder.write("b.csv", (0..9000).fold("id,walk\n".to_owned(), |text, id| text + &format!("{id},e\n")));
+    let run =
+        folder.run("batch a.csv b.csv --group-by id -d 0 --memory-limit 1M").code(1).stdout("a.csv/a: Day 0: 1\n");
+    run.stderr(contains("error: b.csv: keeping the table's floors apart needs"));
+}

@@ -1,0 +1,163 @@
+//! A batch's builder: grouped tables, floors in memory, and the time limit.
+
+use std::time::Duration;
+
+use hexfloor::batch::{Batch, Input};
+use hexfloor::{ErrorKind, Floor, LoadNote, Options, State};
+use itertools::Itertools;
+
+use crate::support::*;
+
+/// A line for each floor, with its count on `day` or its error.
+fn rows(batch: &Batch, day: &str, options: &Options) -> Vec<String> {
+    let mut rows = Vec::new();
+    let report = |name: &std::path::Path, summary: Result<hexfloor::batch::Summary, hexfloor::Error>| {
+        let outcome = summary.map_or_else(|error| error.summary(), |summary| summary.counts[0].black.to_string());
+        rows.push(format!("{}: {outcome}", name.display()));
+        Ok(())
+    };
+    batch.run(&day.parse().unwrap(), options, report).unwrap();
+    rows
+}
+
+fn table(text: impl AsRef<[u8]>) -> Batch {
+    Batch::new([Input::bytes("t", text.as_ref()).group_by("id")])
+}
+
+#[test]
+fn ids_stay_text_and_floors_come_in_the_order_of_their_first_rows() {
+    let text =
+        b"walk,ID\ne,7\nw,007\nee, 7\ne,7.0\n,empty\n,\nwalk,ID\ne,\"a,b\"\ne,caf\xe9\nw,caf\xc3\xa9\ne,..\ne,7.0\n";
+    let expected = ["t/7: 2", "t/007: 1", "t/7.0: 0", "t/empty: 0", "t/a,b: 1", "t/caf\u{e9}: 2", "t/..: 1"];
+    assert_eq!(rows(&table(text), "0", &Options::default()), expected);
+}
+
+#[test]
+fn a_bad_row_costs_only_its_own_floor() {
+    let text = "id,q,r\na,0,0\nb,1,1\n\nb,1.5,0\n,4,4\nc,5,5\nb,x,0\na,1,0\n";
+    let found = rows(&table(text), "0", &Options::default());
+    let starts = [
+        "t/a: 2",
+        "t/b: line 5, column 3: the `q` of `1.5`",
+        "t: line 6, column 1: this row's `id` is empty",
+        "t/c: 1",
+    ];
+    assert!(found.iter().zip_eq(starts).all(|(row, start)| row.starts_with(start)), "{found:?}");
+}
+
+#[test]
+fn what_casts_doubt_on_all_floors_fails_the_table() {
+    let packed = zstd::encode_all(&b"id,walk\na,e\nb,w\n"[..], 1).unwrap();
+    for (text, cause) in [
+        (
+            &b"name,walk\na,e\n"[..],
+            "line 1, column 1: there is no column `id` to group by; the table has `name`, `walk`",
+        ),
+        (b"id,walk,id\na,e,b\n", "two columns are named `id`"),
+        (b"id,walk\na,e\nb,\"w\na,ee\n", "line 3, column 3: this quote is not closed"),
+        (b"e\nw\n", "this is no table"),
+        (&packed[..packed.len() - 3], "truncated"),
+    ] {
+        let found = rows(&table(text), "0", &Options::default());
+        assert!(matches!(&found[..], [row] if row.starts_with("t: ") && row.contains(cause)), "{found:?}");
+    }
+}
+
+#[test]
+fn shuffled_rows_give_each_floor_the_count_of_its_own_list_in_any_shard() {
+    let lists = (0..40).map(|seed| random_list(seed, 30 * seed as usize + 1).0).collect_vec();
+    let mut lines =
+        lists.iter().enumerate().flat_map(|(id, list)| list.lines().map(move |walk| (id, walk))).collect_vec();
+    fastrand::Rng::with_seed(1).shuffle(&mut lines);
+    let text = format!("note,id,walk\n{}", lines.iter().map(|(id, walk)| format!("x,{id},{walk}\n")).join(""));
+    let alone =
+        lines.iter().map(|line| line.0).unique().map(|id| Input::bytes(format!("t/{id}"), lists[id].as_bytes()));
+    let first = Input::file(EXAMPLE);
+    let grouped = Batch::new([first.clone(), Input::bytes("t", text.as_bytes()).group_by("id")]);
+    let apart = Batch::new([first].into_iter().chain(alone));
+    for (shard, rule) in [("0/1", "B2/S12H"), ("0/3", "B2/S12H"), ("2/3", "B2/S12H:T9,7")] {
+        let mut options = Options::default();
+        options.rule = rule.parse().ok();
+        let [grouped, apart] =
+            [&grouped, &apart].map(|batch| rows(&batch.clone().shard(shard.parse().unwrap()), "9", &options));
+        assert!(grouped.len() > 12);
+        assert_eq!(grouped, apart);
+    }
+}
+
+#[test]
+fn only_the_first_floor_has_the_note_on_ignored_columns() {
+    let mut notes = Vec::new();
+    let report = |_: &std::path::Path, summary: Result<hexfloor::batch::Summary, _>| {
+        notes.push(summary.unwrap().notes.iter().map(LoadNote::to_string).join("; "));
+        Ok(())
+    };
+    let batch = Batch::new([Input::bytes("t", &b"state,who,walk\nOhio,me,e\nIowa,me,w\n"[..]).group_by("state")]);
+    batch.run(&"0".parse().unwrap(), &Options::default(), report).unwrap();
+    assert_eq!(notes, ["is of a table with columns that are ignored: `who`", ""]);
+}
+
+#[test]
+fn a_tables_memory_follows_its_tiles_and_counts_against_the_limit() {
+    let mut options = Options::default();
+    options.memory_limit = Some(100_000);
+    let few_tiles = format!("id,q,r\n{}b,7,7\n", "a,1000,0\nb,0,1\na,0,-1000\n".repeat(50_001));
+    assert_eq!(rows(&table(few_tiles), "0", &options), ["t/a: 2", "t/b: 2"]);
+
+    let many_floors = format!("id,q,r\n{}", (0..1000).map(|id| format!("{id},0,0\n")).join(""));
+    let error = table(many_floors).run(&"0".parse().unwrap(), &options, |_, _| Ok(())).unwrap_err();
+    assert_eq!((error.kind(), error.path()), (ErrorKind::Memory, Some("t".as_ref())));
+}
+
+#[test]
+fn the_tables_in_an_archive_are_grouped_too() {
+    let folder = tempfile::tempdir().unwrap();
+    let tar = tar_of(&[("x.csv", b"id,walk\na,e\nb,w\nb,e\n"), ("y.csv", b"id,walk\na,e\n")]);
+    for bytes in [zstd::encode_all(&tar[..], 1).unwrap(), tar] {
+        let path = folder.path().join("all");
+        std::fs::write(&path, bytes).unwrap();
+        let found = rows(&Batch::new([Input::path(&path).group_by("id")]), "0", &Options::default());
+        assert_eq!(found, ["x.csv/a: 1", "x.csv/b: 2", "y.csv/a: 1"].map(|row| format!("{}/{row}", path.display())));
+    }
+}
+
+#[test]
+fn each_input_has_its_own_rule_unless_another_is_given() {
+    let rule = |text: &str| text.parse().unwrap();
+    let pair = State::new(Floor::from_tiles([(0, 0), (1, 0)]).unwrap(), rule("B/S1H"), 0);
+    let batch = Batch::default()
+        .with(Input::state("own", pair.clone()))
+        .with(Input::state("given", pair.clone()).under(rule("B/SH")))
+        .with(Input::state("wrapped", pair.clone()).under(rule("B/S0123456H:T1,1")))
+        .with(Input::bytes("bytes", &b"x = 2, y = 1, rule = B1/SH\n2o!"[..]))
+        .with(Input::state("later", State::new(pair.floor, pair.rule, 5)));
+    let mut options = Options::default();
+    let found = rows(&batch, "1", &options);
+    assert_eq!(found[..4], ["own: 2", "given: 0", "wrapped: 0", "bytes: 6"]);
+    assert!(found[4].contains("day 5"), "{found:?}");
+    options.rule = Some(rule("B2/S12H"));
+    assert_eq!(rows(&batch, "1", &options)[..4], ["own: 4", "given: 0", "wrapped: 0", "bytes: 4"]);
+}
+
+#[test]
+fn a_floor_that_reaches_the_time_limit_gets_an_error_with_its_day() {
+    let endless = Input::state("endless", soup(256, 256, 1, "B2/S12H:T256,256"));
+    let batch = Batch::new([endless.clone(), Input::bytes("dies", &b"e"[..]), endless]);
+    for threads in [1, 2] {
+        let mut options = Options::default();
+        options.threads = std::num::NonZeroUsize::new(threads);
+        options.time_limit = Some(Duration::from_millis(400));
+        let found = rows(&batch, "1e18", &options);
+        let day = |row: &str| row.strip_prefix("endless: the time limit was reached on day ")?.parse::<u64>().ok();
+        assert!(day(&found[0]) > Some(0) && found[1] == "dies: 0" && day(&found[2]) > Some(0), "{found:?}");
+    }
+}
+
+#[test]
+fn two_floors_differ_where_flipping_both_leaves_a_tile_black() {
+    for seed in 0..20 {
+        let [first, second] = [seed, seed + 1].map(|seed| random_state(seed, 200).floor);
+        assert_eq!(&first ^ &second, Floor::from_tiles(first.tiles().chain(second.tiles())).unwrap());
+        assert!((first.clone() ^ first).is_empty());
+    }
+}
