@@ -68,6 +68,28 @@ def many_files(command):
     print(f"{files} files: {ours:.3f} s, {ours / theirs:.2f}x the command's time")
 
 
+def resident_bytes(key):
+    line = next(line for line in Path("/proc/self/status").read_text().splitlines() if line.startswith(key))
+    return 1024 * int(line.split()[1])
+
+
+def many_floors():
+    """It comes first, as memory that earlier parts have freed would hide its own."""
+    random = np.random.default_rng(1)
+    floors = [hexfloor.Floor.from_coordinates(random.integers(-9, 10, (20, 2))) for _ in range(20 if SMOKE else 50_000)]
+    if sys.platform == "linux":
+        before = resident_bytes("VmRSS")
+        array_bytes = hexfloor.counts(floors, range(101)).nbytes
+        more = (resident_bytes("VmHWM") - before - array_bytes) / 2**20
+        print(f"counts of {len(floors)} floors: {more:.0f} MiB beyond them and the array")
+    one, two = race(
+        9,
+        lambda: timed(lambda: hexfloor.counts(floors, range(101), threads=1)),
+        lambda: timed(lambda: hexfloor.counts(floors, range(101), threads=2)),
+    )
+    print(f"the same on two threads: {two:.3f} s, {one / two:.2f}x as fast as one")
+
+
 def arrays():
     side = 200 if SMOKE else 10_000
     black = np.random.default_rng(1).integers(0, 2, (side, side), dtype=bool)
@@ -113,6 +135,7 @@ def plain_numpy():
 
 if __name__ == "__main__":
     command, probe = built()
+    many_floors()
     one_call(probe)
     many_files(command)
     arrays()

@@ -1,17 +1,40 @@
 //! Python's values as hexfloor's.
 
 use std::num::NonZeroUsize;
+use std::ops::RangeInclusive;
+use std::time::Duration;
 
 use hexfloor::{Adapter, Days, Hex, Options};
 use pyo3::exceptions::{PyOverflowError, PyTypeError, PyValueError};
 use pyo3::prelude::*;
-use pyo3::types::{PyDict, PyFloat, PyString};
+use pyo3::pybacked::PyBackedBytes;
+use pyo3::types::{PyDict, PyFloat, PyRange, PyRangeMethods, PyString};
 
 use crate::errors::{raised, warn};
 use crate::interrupt;
 
 /// A rounded float of 16 digits or more hardly ever has only zeros after this many.
 const FEW_DIGITS: usize = 9;
+
+/// For the docstring of each call that takes [`options`]. Its `text_signature` names them too.
+macro_rules! options_help {
+    () => {
+        r#"rule
+    In Golly's notation, such as "B2/S12H" or "B2/S12H:T256,256". By default the input's own.
+threads
+    The most threads to use. By default one for each CPU.
+memory_limit
+    The most bytes for the floor, or a text such as "4GiB". By default what the process can have.
+kernel
+    "auto", "avx512", "avx2", "neon" or "portable"; or "gpu", in a package that was built with that feature.
+gpu
+    The adapter for that kernel, by a part of its name or its index. By default the most capable.
+ignore_forecast
+    Go on even if the floor's measured growth will not fit in memory."#
+    };
+}
+
+pub(crate) use options_help;
 
 pub fn options(keywords: Option<&Bound<'_, PyDict>>) -> PyResult<Options> {
     let mut options = Options::default();
@@ -85,6 +108,23 @@ pub fn days(value: &Bound<'_, PyAny>) -> PyResult<Vec<u64>> {
         Ok(days) => days.take(Days::MOST + 1).map(|given| day(&given?, "a day")).collect(),
         Err(_) => Ok(vec![day(value, "a day")?]),
     }
+}
+
+pub fn seconds(seconds: f64, name: &str) -> PyResult<Duration> {
+    Duration::try_from_secs_f64(seconds).map_err(|error| PyValueError::new_err(format!("{name}: {error}")))
+}
+
+/// Those of `bytes` or a `bytearray`.
+pub fn bytes(value: &Bound<'_, PyAny>) -> Option<PyBackedBytes> {
+    value.extract().ok()
+}
+
+/// The columns or the rows of a window.
+pub fn span(range: &Bound<'_, PyRange>) -> PyResult<RangeInclusive<i64>> {
+    if range.step()? != 1 {
+        return Err(PyValueError::new_err(format!("a window has every tile, so its ranges have no step: {range}")));
+    }
+    Ok(range.start()? as i64..=(range.stop()? as i64).saturating_sub(1))
 }
 
 pub fn tile(pair: &Bound<'_, PyAny>) -> PyResult<Hex> {

@@ -3,31 +3,54 @@
 use std::ffi::CString;
 use std::fmt::Display;
 
-use hexfloor::{Error, ErrorKind};
-use pyo3::exceptions::{PyMemoryError, PyOSError, PyRuntimeError, PyUserWarning, PyValueError};
+use hexfloor::{Error, ErrorKind, LoadNote};
+use pyo3::exceptions::{PyMemoryError, PyOSError, PyRuntimeError, PyTimeoutError, PyUserWarning, PyValueError};
 use pyo3::prelude::*;
 
 pub fn raised(error: Error) -> PyErr {
+    raised_after(error, "")
+}
+
+/// For the floor that has this `index` among many.
+pub fn raised_for_floor(error: Error, index: usize) -> PyErr {
+    let raised = raised_after(error, &format!("floor {index}: "));
+    Python::attach(|py| raised.value(py).setattr("index", index)).err().unwrap_or(raised)
+}
+
+/// Its message starts with `lead`.
+fn raised_after(error: Error, lead: &str) -> PyErr {
+    let text = error.to_string();
+    // A floor in memory has an empty name.
+    let text = format!("{lead}{}", text.strip_prefix(": ").unwrap_or(&text));
     match (error.kind(), error.io_error().and_then(std::io::Error::raw_os_error)) {
         // Given a number, OSError turns itself into FileNotFoundError and the like.
         (_, Some(number)) if cfg!(unix) => {
-            let cause = error.message().split(" (os error").next().unwrap_or_default().to_owned();
+            let cause = format!("{lead}{}", error.message().split(" (os error").next().unwrap_or_default());
             PyOSError::new_err((number, cause, error.path().map(|path| path.as_os_str().to_owned())))
         }
         (ErrorKind::Io, _) => match error.io_error() {
-            Some(io) => std::io::Error::new(io.kind(), error.to_string()).into(),
-            None => PyOSError::new_err(error.to_string()),
+            Some(io) => std::io::Error::new(io.kind(), text).into(),
+            None => PyOSError::new_err(text),
         },
-        (ErrorKind::Memory | ErrorKind::Forecast, _) => PyMemoryError::new_err(error.to_string()),
-        (ErrorKind::Gpu, _) => PyRuntimeError::new_err(error.to_string()),
+        (ErrorKind::Memory | ErrorKind::Forecast, _) => PyMemoryError::new_err(text),
+        (ErrorKind::TimeLimit, _) => PyTimeoutError::new_err(text),
+        (ErrorKind::Gpu, _) => PyRuntimeError::new_err(text),
         _ => Python::attach(|py| {
-            let raised = PyValueError::new_err(error.to_string());
+            let raised = PyValueError::new_err(text);
             let (line, column) = error.line_and_column().unzip();
             let placed =
                 raised.value(py).setattr("line", line).and_then(|()| raised.value(py).setattr("column", column));
             placed.err().unwrap_or(raised)
         }),
     }
+}
+
+pub fn warn_of_notes(py: Python<'_>, input: &str, notes: &[LoadNote]) -> PyResult<()> {
+    notes.iter().try_for_each(|note| {
+        let is_about_columns = matches!(note, LoadNote::IgnoredColumns(_));
+        let advice = if is_about_columns { " (`batch` with `group_by` makes a floor of each value)" } else { "" };
+        warn(py, format_args!("{input} {note}{advice}"))
+    })
 }
 
 pub fn warn(py: Python<'_>, note: impl Display) -> PyResult<()> {

@@ -1,30 +1,47 @@
 //! `Floor`.
 
+use std::ops::RangeInclusive;
 use std::path::PathBuf;
 use std::sync::Arc;
 
 use hexfloor::ndarray::Array2;
 use hexfloor::render::{self, PictureFormat, Size, Style};
-use hexfloor::{Format, Hex, Rule};
+use hexfloor::{Extent, Format, Hex, Rule};
 use numpy::{IntoPyArray, PyArray2};
 use pyo3::exceptions::PyMemoryError;
 use pyo3::prelude::*;
 use pyo3::types::{PyRange, PyType};
 
-use crate::arguments::{options, tile};
+use crate::arguments::{options, span, tile};
 use crate::arrays;
+use crate::errors::raised;
 use crate::interrupt::{detached, is_interrupted};
 use crate::state::{save, written};
 
 /// A set of black tiles, each at axial coordinates (q, r). It never changes.
 ///
 /// `Floor(walks)` is the floor that a tile list flips, as `Floor.from_walks`. `len` counts the black
-/// tiles, and `(q, r) in floor` says whether one is.
+/// tiles, and `(q, r) in floor` says whether one is. `a ^ b` has the tiles on which two floors differ.
 #[pyclass(frozen, module = "hexfloor")]
 pub struct Floor(pub Arc<hexfloor::State>);
 
 type ArrayAndOrigin<'py> = (Bound<'py, PyArray2<bool>>, (i64, i64));
-type Ranges<'py> = (Bound<'py, PyAny>, Bound<'py, PyAny>);
+pub type Ranges<'py> = (Bound<'py, PyAny>, Bound<'py, PyAny>);
+
+pub fn ranges(py: Python<'_>, extent: Option<Extent>) -> PyResult<Option<Ranges<'_>>> {
+    let range = |span: RangeInclusive<i64>| py.get_type::<PyRange>().call1((span.start(), span.end() + 1));
+    extent.map(|extent| Ok((range(extent.q())?, range(extent.r())?))).transpose()
+}
+
+pub fn window<'py>(
+    floor: &hexfloor::Floor,
+    q: &Bound<'py, PyRange>,
+    r: &Bound<'py, PyRange>,
+) -> PyResult<Bound<'py, PyArray2<bool>>> {
+    let options = options(None)?;
+    let [columns, rows] = [span(q)?, span(r)?];
+    Ok(detached(q.py(), || floor.window(columns, rows, &options))?.black.into_pyarray(q.py()))
+}
 
 impl Floor {
     fn of(floor: hexfloor::Floor) -> Floor {
@@ -32,7 +49,7 @@ impl Floor {
     }
 
     /// A floor that shares its tiles with a state has that one's rule and day, which it must not write.
-    fn bare(&self, py: Python<'_>) -> PyResult<Arc<hexfloor::State>> {
+    pub fn bare(&self, py: Python<'_>) -> PyResult<Arc<hexfloor::State>> {
         match (self.0.rule, self.0.day) {
             (rule, 0) if rule == Rule::default() => Ok(self.0.clone()),
             _ => detached(py, || Ok(Arc::new(self.0.floor.try_clone()?.into()))),
@@ -122,9 +139,24 @@ impl Floor {
     /// The ranges of q and of r that hold black tiles, or None if none is black.
     #[getter]
     fn extent<'py>(&self, py: Python<'py>) -> PyResult<Option<Ranges<'py>>> {
-        let range =
-            |span: std::ops::RangeInclusive<i64>| py.get_type::<PyRange>().call1((span.start(), span.end() + 1));
-        self.0.floor.extent().map(|extent| Ok((range(extent.q())?, range(extent.r())?))).transpose()
+        ranges(py, self.0.floor.extent())
+    }
+
+    /// The tiles in two ranges as a 2-D array of bools, whose `[row, column]` is the tile `(q[column], r[row])`.
+    fn window<'py>(&self, q: &Bound<'py, PyRange>, r: &Bound<'py, PyRange>) -> PyResult<Bound<'py, PyArray2<bool>>> {
+        window(&self.0.floor, q, r)
+    }
+
+    /// A new floor, on which the tile (q, r) is turned over.
+    #[pyo3(signature = (tile))]
+    fn flip(&self, tile: &Bound<'_, PyAny>) -> PyResult<Floor> {
+        let flipped = hexfloor::Floor::from_tiles([self::tile(tile)?]).map_err(raised)?;
+        self.__xor__(tile.py(), &Floor::of(flipped))
+    }
+
+    fn __xor__(&self, py: Python<'_>, other: &Floor) -> PyResult<Floor> {
+        let options = options(None)?;
+        detached(py, || self.0.floor.try_xor(&other.0.floor, &options).map(Floor::of))
     }
 
     fn __len__(&self, py: Python<'_>) -> usize {

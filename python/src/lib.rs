@@ -8,6 +8,7 @@ mod floor;
 mod interrupt;
 mod simulation;
 mod state;
+mod tools;
 
 use numpy::{PyArray1, PyArrayMethods};
 use pyo3::prelude::*;
@@ -23,5 +24,9 @@ fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(simulation::black_tiles, module)?)?;
     module.add_function(wrap_pyfunction!(state::load, module)?)?;
     module.add_function(wrap_pyfunction!(batch::batch, module)?)?;
+    module.add_function(wrap_pyfunction!(batch::counts, module)?)?;
+    module.add_function(wrap_pyfunction!(tools::soup, module)?)?;
+    module.add_function(wrap_pyfunction!(tools::estimate, module)?)?;
+    module.add_function(wrap_pyfunction!(tools::draw, module)?)?;
     module.add("__version__", env!("CARGO_PKG_VERSION"))
 }

@@ -3,25 +3,29 @@
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError, RwLock, RwLockReadGuard, TryLockError, TryLockResult};
-use std::time::Duration;
 
 use hexfloor::{Checkpoint, Count, Days, Error, Listener, Options, Repeat, Rule};
-use numpy::{IntoPyArray, PyArray1};
-use pyo3::exceptions::{PyRuntimeError, PyTypeError, PyValueError};
+use numpy::{IntoPyArray, PyArray1, PyArray2};
+use pyo3::exceptions::PyRuntimeError;
 use pyo3::prelude::*;
-use pyo3::types::PyDict;
+use pyo3::types::{PyDict, PyRange};
 
-use crate::arguments;
+use crate::arguments::{self, options_help};
 use crate::errors::raised;
-use crate::floor::Floor;
+use crate::floor::{Floor, Ranges, ranges, window};
 use crate::interrupt::{Progress, detached};
-use crate::state::{State, load_with, save};
+use crate::state::{Start, State, load_with, save};
 
 /// How many tiles are black on day `days` of the floor in the file at `path`.
 ///
-/// The file is any that `load` reads. See `hexfloor` for the options.
+/// The file is any that `load` reads.
+///
+#[doc = options_help!()]
 #[pyfunction]
-#[pyo3(signature = (path, days, **options))]
+#[pyo3(
+    signature = (path, days, **options),
+    text_signature = "(path, days, *, rule=None, threads=None, memory_limit=None, kernel=None, gpu=None, ignore_forecast=False)"
+)]
 pub fn black_tiles(path: PathBuf, days: &Bound<'_, PyAny>, options: Option<&Bound<'_, PyDict>>) -> PyResult<u64> {
     let py = days.py();
     let options = arguments::options(options)?;
@@ -32,10 +36,12 @@ pub fn black_tiles(path: PathBuf, days: &Bound<'_, PyAny>, options: Option<&Boun
     })
 }
 
-/// Takes a copy of a `State`, or of a `Floor` on day 0, through the days. See `hexfloor` for the options.
+/// Takes a copy of a `State`, or of a `Floor` on day 0, through the days.
 ///
 /// After Ctrl-C or an error it holds the whole floor of the last day that it reached, and can go on.
 /// While it runs, a callback or another thread can read only its day, rule, period and shift.
+///
+#[doc = options_help!()]
 #[pyclass(frozen, module = "hexfloor")]
 pub struct Simulation {
     run: RwLock<Run>,
@@ -109,6 +115,12 @@ fn unless_running<Guard>(attempt: TryLockResult<Guard>) -> PyResult<Guard> {
 }
 
 impl Simulation {
+    fn from_state(state: hexfloor::State, options: Options) -> Result<Simulation, Error> {
+        let simulation = hexfloor::Simulation::new(state, &options)?;
+        let status = Mutex::new(Status::of(&simulation));
+        Ok(Simulation { run: RwLock::new(Run { simulation, checkpoint: None }), status, options })
+    }
+
     fn read(&self) -> PyResult<RwLockReadGuard<'_, Run>> {
         unless_running(self.run.try_read())
     }
@@ -130,22 +142,52 @@ impl Simulation {
 #[pymethods]
 impl Simulation {
     #[new]
-    #[pyo3(signature = (start, **options))]
+    #[pyo3(
+        signature = (start, **options),
+        text_signature = "(start, *, rule=None, threads=None, memory_limit=None, kernel=None, gpu=None, ignore_forecast=False)"
+    )]
     fn new(start: &Bound<'_, PyAny>, options: Option<&Bound<'_, PyDict>>) -> PyResult<Simulation> {
         let options = arguments::options(options)?;
-        let (tiles, rule, day) = match (start.cast::<State>().map(|state| &state.get().0), start.cast::<Floor>()) {
-            (Ok(state), _) => (state, state.rule, state.day),
-            (_, Ok(floor)) => (&floor.get().0, Default::default(), 0),
-            _ => {
-                return Err(PyTypeError::new_err(
-                    "a simulation starts from a State or a Floor; `load` reads one from a file",
-                ));
-            }
-        };
-        let copy = || Ok(hexfloor::State::new(tiles.floor.try_clone_with(&options)?, rule, day));
-        let simulation = detached(start.py(), || copy().and_then(|state| hexfloor::Simulation::new(state, &options)))?;
-        let status = Mutex::new(Status::of(&simulation));
-        Ok(Simulation { run: RwLock::new(Run { simulation, checkpoint: None }), status, options })
+        let py = start.py();
+        let start = Start::of(start)?;
+        detached(py, || Simulation::from_state(start.copy(&options)?, options))
+    }
+
+    /// A second simulation from the present day, with the same options and without the checkpoint.
+    fn copy(&self, py: Python<'_>) -> PyResult<Simulation> {
+        let run = &*self.read()?;
+        let mut options = self.options.clone();
+        // Ctrl-C in one must not stop the other.
+        options.cancel = crate::interrupt::cancel();
+        detached(py, || Simulation::from_state(run.copy()?, options))
+    }
+
+    fn __copy__(&self, py: Python<'_>) -> PyResult<Simulation> {
+        self.copy(py)
+    }
+
+    #[pyo3(signature = (_memo, /))]
+    fn __deepcopy__(&self, _memo: &Bound<'_, PyAny>) -> PyResult<Simulation> {
+        self.copy(_memo.py())
+    }
+
+    /// Turns the tile (q, r) over on the present day. That closes its checkpoint, which is of another run from then on.
+    fn flip(&self, tile: &Bound<'_, PyAny>) -> PyResult<()> {
+        let flipped = arguments::tile(tile)?;
+        self.change(tile.py(), |run| run.simulation.flip(flipped).map(|()| run.checkpoint = None))
+    }
+
+    /// As `Floor.extent`, without a copy of the floor.
+    #[getter]
+    fn extent<'py>(&self, py: Python<'py>) -> PyResult<Option<Ranges<'py>>> {
+        let run = &*self.read()?;
+        ranges(py, detached(py, || Ok(run.simulation.try_floor()?.extent()))?)
+    }
+
+    /// As `Floor.window`, without a copy of the floor.
+    fn window<'py>(&self, q: &Bound<'py, PyRange>, r: &Bound<'py, PyRange>) -> PyResult<Bound<'py, PyArray2<bool>>> {
+        let run = &*self.read()?;
+        window(detached(q.py(), || run.simulation.try_floor())?, q, r)
     }
 
     /// A copy of the present day's floor.
@@ -207,8 +249,7 @@ impl Simulation {
     ) -> PyResult<Bound<'py, PyArray1<i64>>> {
         let py = days.py();
         let given = arguments::days(days)?;
-        let interval = Duration::try_from_secs_f64(checkpoint_every)
-            .map_err(|error| PyValueError::new_err(format!("checkpoint_every: {error}")))?;
+        let interval = arguments::seconds(checkpoint_every, "checkpoint_every")?;
         if given.is_empty() {
             return Ok(Vec::new().into_pyarray(py));
         }

@@ -3,12 +3,14 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use hexfloor::{Format, Loaded, Options, Rule, escape_path};
+use hexfloor::{Error, Format, Loaded, Options, Rule, escape_path};
+use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
-use pyo3::types::{PyDict, PyType};
+use pyo3::pybacked::PyBackedBytes;
+use pyo3::types::{PyDict, PyString, PyType};
 
-use crate::arguments::options;
-use crate::errors::{raised, warn};
+use crate::arguments::{bytes, options, options_help};
+use crate::errors::{raised, warn, warn_of_notes};
 use crate::floor::Floor;
 use crate::interrupt::detached;
 
@@ -18,18 +20,62 @@ use crate::interrupt::detached;
 #[pyclass(frozen, module = "hexfloor")]
 pub struct State(pub Arc<hexfloor::State>);
 
+/// A State, or a Floor on day 0 under the default rule.
+pub struct Start {
+    tiles: Arc<hexfloor::State>,
+    rule: Rule,
+    pub day: u64,
+}
+
+impl Start {
+    pub fn of(start: &Bound<'_, PyAny>) -> PyResult<Start> {
+        match (start.cast::<State>().map(|state| &state.get().0), start.cast::<Floor>()) {
+            (Ok(state), _) => Ok(Start { tiles: state.clone(), rule: state.rule, day: state.day }),
+            (_, Ok(floor)) => Ok(Start { tiles: floor.get().0.clone(), rule: Rule::default(), day: 0 }),
+            _ => Err(PyTypeError::new_err("a simulation starts from a State or a Floor; `load` reads one from a file")),
+        }
+    }
+
+    pub fn copy(&self, options: &Options) -> Result<hexfloor::State, Error> {
+        Ok(hexfloor::State::new(self.tiles.floor.try_clone_with(options)?, self.rule, self.day))
+    }
+}
+
 /// Reads a tile list, a table, an RLE or a snapshot, perhaps packed with gzip or zstd.
 ///
-/// Bad input raises a ValueError, whose `line` and `column` say where. See `hexfloor` for the options.
+/// `path` may also be a file's content as bytes, or an open file, which is read to its end first.
+/// Bad input raises a ValueError, whose `line` and `column` say where.
+///
+#[doc = options_help!()]
 #[pyfunction]
-#[pyo3(signature = (path, **options))]
-pub fn load(py: Python<'_>, path: PathBuf, options: Option<&Bound<'_, PyDict>>) -> PyResult<State> {
-    Ok(State(Arc::new(load_with(py, &path, &self::options(options)?)?)))
+#[pyo3(
+    signature = (path, **options),
+    text_signature = "(path, *, rule=None, threads=None, memory_limit=None, kernel=None, gpu=None, ignore_forecast=False)"
+)]
+pub fn load(path: &Bound<'_, PyAny>, options: Option<&Bound<'_, PyDict>>) -> PyResult<State> {
+    let py = path.py();
+    let options = self::options(options)?;
+    let Some(content) = content_of(path)? else {
+        return Ok(State(Arc::new(load_with(py, &path.extract::<PathBuf>()?, &options)?)));
+    };
+    let loaded = detached(py, || Loaded::from_reader(&*content, &options))?;
+    warn_of_notes(py, "the input", &loaded.notes)?;
+    Ok(State(Arc::new(loaded.state)))
+}
+
+/// `None` for a path, though some have a `read` too.
+fn content_of(source: &Bound<'_, PyAny>) -> PyResult<Option<PyBackedBytes>> {
+    if source.hasattr("__fspath__")? || !source.hasattr("read")? {
+        return Ok(bytes(source));
+    }
+    let read = source.call_method0("read")?;
+    let read = if read.is_instance_of::<PyString>() { read.call_method0("encode")? } else { read };
+    Ok(Some(read.extract()?))
 }
 
 pub fn load_with(py: Python<'_>, path: &Path, options: &Options) -> PyResult<hexfloor::State> {
     let loaded = detached(py, || Loaded::from_path(path, options))?;
-    loaded.notes.iter().try_for_each(|note| warn(py, format_args!("{} {note}", escape_path(path, |_| false))))?;
+    warn_of_notes(py, &escape_path(path, |_| false), &loaded.notes)?;
     Ok(loaded.state)
 }
 

@@ -1,42 +1,138 @@
 from collections.abc import Callable, Iterable
 from os import PathLike
-from typing import ClassVar, Literal, SupportsIndex, TypeAlias, TypedDict, final
+from typing import IO, ClassVar, Literal, SupportsIndex, TypeAlias, TypedDict, final
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from typing_extensions import Self, Unpack
+from typing_extensions import NotRequired, Self
 
-__all__ = ["Floor", "Simulation", "State", "__version__", "batch", "black_tiles", "load"]
+__all__ = [
+    "Floor",
+    "Simulation",
+    "State",
+    "__version__",
+    "batch",
+    "black_tiles",
+    "counts",
+    "draw",
+    "estimate",
+    "load",
+    "soup",
+]
 
 _Path: TypeAlias = str | PathLike[str]
 _Day: TypeAlias = SupportsIndex | float
 _Days: TypeAlias = _Day | Iterable[_Day] | str
-
-class _Options(TypedDict, total=False):
-    rule: str | None
-    threads: int | None
-    memory_limit: int | str | None
-    kernel: Literal["auto", "avx512", "avx2", "neon", "portable", "gpu"] | None
-    gpu: str | int | None
-    ignore_forecast: bool
+_Kernel: TypeAlias = Literal["auto", "avx512", "avx2", "neon", "portable", "gpu"]
 
 class _Row(TypedDict):
     file: str
     day: int | None
     black: int | None
     error: str | None
+    period: NotRequired[int | None]
+    shift_q: NotRequired[int | None]
+    shift_r: NotRequired[int | None]
+    q_min: NotRequired[int | None]
+    q_max: NotRequired[int | None]
+    r_min: NotRequired[int | None]
+    r_max: NotRequired[int | None]
+    seconds: NotRequired[float | None]
+
+class _Cost(TypedDict):
+    day: int
+    seconds: float | None
+    memory_bytes: int | None
+    snapshot_bytes: int | None
+    fits: bool | None
+    outlook: str
 
 __version__: str
 
-def black_tiles(path: _Path, days: _Day, **options: Unpack[_Options]) -> int: ...
-def load(path: _Path, **options: Unpack[_Options]) -> State: ...
+def black_tiles(
+    path: _Path,
+    days: _Day,
+    *,
+    rule: str | None = None,
+    threads: int | None = None,
+    memory_limit: int | str | None = None,
+    kernel: _Kernel | None = None,
+    gpu: str | int | None = None,
+    ignore_forecast: bool = False,
+) -> int: ...
+def load(
+    path: _Path | bytes | bytearray | IO[bytes] | IO[str],
+    *,
+    rule: str | None = None,
+    threads: int | None = None,
+    memory_limit: int | str | None = None,
+    kernel: _Kernel | None = None,
+    gpu: str | int | None = None,
+    ignore_forecast: bool = False,
+) -> State: ...
 def batch(
     paths: _Path | Iterable[_Path],
     days: _Days | None = None,
     *,
     progress: Callable[[float], object] | None = None,
-    **options: Unpack[_Options],
+    group_by: str | None = None,
+    time_limit: float | None = None,
+    stats: bool = False,
+    rule: str | None = None,
+    threads: int | None = None,
+    memory_limit: int | str | None = None,
+    kernel: _Kernel | None = None,
+    gpu: str | int | None = None,
+    ignore_forecast: bool = False,
 ) -> list[_Row]: ...
+def counts(
+    starts: Iterable[Floor | State | _Path | bytes | bytearray],
+    days: _Days,
+    *,
+    errors: Literal["raise", "mask"] = "raise",
+    progress: Callable[[float], object] | None = None,
+    time_limit: float | None = None,
+    rule: str | None = None,
+    threads: int | None = None,
+    memory_limit: int | str | None = None,
+    kernel: _Kernel | None = None,
+    gpu: str | int | None = None,
+    ignore_forecast: bool = False,
+) -> NDArray[np.int64]: ...
+def soup(width: int, height: int, *, density: float = 0.5, seed: int = 0, rule: str = "B2/S12H") -> State: ...
+def estimate(
+    start: State | Floor,
+    days: _Days,
+    *,
+    seconds: float = 3.0,
+    rule: str | None = None,
+    threads: int | None = None,
+    memory_limit: int | str | None = None,
+    kernel: _Kernel | None = None,
+    gpu: str | int | None = None,
+    ignore_forecast: bool = False,
+) -> list[_Cost]: ...
+def draw(
+    start: State | Floor,
+    path: _Path,
+    days: _Days | None = None,
+    *,
+    size: int | tuple[int, int] | None = None,
+    black: str | None = None,
+    white: str | None = None,
+    grout: str | None = None,
+    mark: str | None = None,
+    width: int | None = None,
+    centre: Iterable[SupportsIndex] | None = None,
+    caption: bool = False,
+    fps: int = 10,
+    rule: str | None = None,
+    threads: int | None = None,
+    memory_limit: int | str | None = None,
+    kernel: _Kernel | None = None,
+    gpu: str | int | None = None,
+    ignore_forecast: bool = False,
+) -> None: ...
 
 @final
 class Floor:
@@ -54,6 +150,10 @@ class Floor:
     def save(self, path: _Path) -> None: ...
     @property
     def extent(self) -> tuple[range, range] | None: ...
+    def window(self, q: range, r: range) -> NDArray[np.bool_]: ...
+    def flip(self, tile: Iterable[SupportsIndex]) -> Floor: ...
+    def __xor__(self, other: Floor, /) -> Floor: ...
+    def __rxor__(self, other: Floor, /) -> Floor: ...
     def __len__(self) -> int: ...
     def __contains__(self, tile: Iterable[SupportsIndex], /) -> bool: ...
     def __eq__(self, other: object, /) -> bool: ...
@@ -76,7 +176,17 @@ class State:
 
 @final
 class Simulation:
-    def __new__(cls, start: State | Floor, **options: Unpack[_Options]) -> Self: ...
+    def __new__(
+        cls,
+        start: State | Floor,
+        *,
+        rule: str | None = None,
+        threads: int | None = None,
+        memory_limit: int | str | None = None,
+        kernel: _Kernel | None = None,
+        gpu: str | int | None = None,
+        ignore_forecast: bool = False,
+    ) -> Self: ...
     @property
     def floor(self) -> Floor: ...
     @property
@@ -101,3 +211,10 @@ class Simulation:
     def advance(self, days: _Day) -> None: ...
     def advance_to(self, day: _Day) -> None: ...
     def save(self, path: _Path) -> None: ...
+    def flip(self, tile: Iterable[SupportsIndex]) -> None: ...
+    @property
+    def extent(self) -> tuple[range, range] | None: ...
+    def window(self, q: range, r: range) -> NDArray[np.bool_]: ...
+    def copy(self) -> Simulation: ...
+    def __copy__(self) -> Simulation: ...
+    def __deepcopy__(self, memo: object, /) -> Simulation: ...
