@@ -49,7 +49,7 @@ pub use days::{Count, Days, parse_number};
 pub use engine::Options;
 pub use error::{Error, ErrorKind};
 pub use floor::{Floor, FloorArray, State};
-pub use format::{ColumnNames, Format, LoadNote, Loaded, SaveNote, generate};
+pub use format::{ColumnNames, Contents, Format, LoadNote, Loaded, SaveNote, generate};
 pub use geometry::{Direction, Extent, Hex, Torus};
 pub use gpu::{Adapter, GpuStats};
 pub use kernel::{Kernel, logic_limit};
@@ -57,7 +57,7 @@ pub use kernel::{Kernel, logic_limit};
 pub use ndarray;
 pub use rule::Rule;
 pub use runtime::{Cancel, Pool};
-pub use simulation::{Checkpoint, Cost, Estimate, Listener, Outlook, Parts, Repeat, Run, Simulation};
+pub use simulation::{Checkpoint, Cost, Estimate, Listener, Outlook, Parts, Present, Repeat, Run, Simulation};
 pub use text::{escape, escape_path};
 
 #[cfg(doctest)]

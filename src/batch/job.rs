@@ -14,7 +14,8 @@ use crate::floor::{Floor, Patch, State};
 use crate::format::archive::Stored;
 use crate::format::{self, Groups, Loaded};
 use crate::rule::Rule;
-use crate::simulation::Simulation;
+use crate::runtime::BudgetVec;
+use crate::simulation::{Run, Simulation};
 
 /// A larger file is worth parsing on all threads.
 const SMALL_FILE_BYTES: u64 = 8 << 20;
@@ -92,6 +93,7 @@ fn big() -> Error {
 #[derive(Clone, Copy)]
 pub(super) struct Task<'a> {
     pub days: &'a Days,
+    pub wants_digests: bool,
     pub time_limit: Option<Duration>,
     pub progress: &'a (dyn Fn(Progress<'_>) + Sync),
 }
@@ -108,14 +110,21 @@ impl Task<'_> {
         let started = Instant::now();
         let engine = Engine { cancel: engine.cancel.with_time_limit(self.time_limit), ..engine.clone() };
         let Loaded { state, notes } = load(&engine).map_err(|error| placed(error, name, None))?;
+        let mut digests = BudgetVec::new(&engine.budget);
         let mut simulation = Simulation::with_engine(state, engine);
-        let counts = simulation.counts_with(self.days, |run| {
+        let after_step = |run: &Run<'_>, has_counted: bool| {
+            if self.wants_digests && has_counted {
+                digests.push(run.simulation().digest()?)?;
+            }
             if is_awaited() && started.elapsed() > BRIEF {
                 let done = share.start + run.progress() * (share.end - share.start);
                 let held_up_by = (started.elapsed() > SLOW).then(|| (name.as_path(), run.simulation().day()));
                 (self.progress)(Progress { done, held_up_by });
             }
-        });
+            Ok(())
+        };
+        let run = simulation.run(self.days).map(|run| if self.wants_digests { run.pausing() } else { run });
+        let counts = run.and_then(|run| run.collect(after_step));
         let placed = |error: Error| placed(error, name, Some(simulation.day()));
         Ok(Summary {
             counts: counts.map_err(placed)?,
@@ -123,6 +132,7 @@ impl Task<'_> {
             repeat: simulation.repeat(),
             extent: simulation.try_floor().map_err(placed)?.extent(),
             time: started.elapsed(),
+            digests: digests.into_vec(),
         })
     }
 }

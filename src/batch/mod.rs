@@ -59,6 +59,7 @@ use wave::Waves;
 pub struct Batch {
     inputs: Arc<Vec<Input>>,
     shard: Shard,
+    wants_digests: bool,
 }
 
 /// All that a batch has found out about one floor.
@@ -75,6 +76,8 @@ pub struct Summary {
     pub extent: Option<Extent>,
     /// For reading and simulating.
     pub time: Duration,
+    /// One for each day if the batch [wants them](Batch::digests), and else none.
+    pub digests: Vec<u128>,
 }
 
 /// How far a batch has come.
@@ -90,7 +93,7 @@ pub struct Progress<'a> {
 impl Batch {
     /// A batch of these `inputs`.
     pub fn new(inputs: impl IntoIterator<Item = Input>) -> Batch {
-        Batch { inputs: Arc::new(inputs.into_iter().collect()), shard: Shard::default() }
+        Batch { inputs: Arc::new(inputs.into_iter().collect()), ..Batch::default() }
     }
 
     /// With one more input at its end.
@@ -104,6 +107,12 @@ impl Batch {
     #[must_use]
     pub fn shard(self, shard: Shard) -> Batch {
         Batch { shard, ..self }
+    }
+
+    /// Whether each summary has the [digest](crate::State::digest) of each day's floor.
+    #[must_use]
+    pub fn digests(self, wants_digests: bool) -> Batch {
+        Batch { wants_digests, ..self }
     }
 
     /// How many floors there are, unless archives or tables would have to be read for that.
@@ -149,7 +158,8 @@ impl Batch {
         progress: impl Fn(Progress<'_>) + Sync,
     ) -> Result<()> {
         let engine = &Engine::new(options)?;
-        let task = Task { days, time_limit: options.time_limit, progress: &progress };
+        let task =
+            Task { days, wants_digests: self.wants_digests, time_limit: options.time_limit, progress: &progress };
         let mut waves = Waves::new(task, engine, &mut report);
         let mut outcome = Ok(());
         let visit = &mut |listed: Listed<'_>| {

@@ -222,6 +222,11 @@ impl Cluster {
             .map_err(|error| error.in_file(path))
     }
 
+    /// As [`State::digest`](crate::State::digest). All tiles stream through rank 0 for it.
+    pub fn digest(&self) -> Result<u128> {
+        self.stream()?.digest(self.day(), &self.rank.engine)
+    }
+
     fn check_whole(&self) -> Result<()> {
         if self.rank.is_torn {
             return Err(Error::new(ErrorKind::Argument, "an earlier error has left the ranks without a whole floor"));
@@ -300,8 +305,8 @@ impl simulation::Resumable for Cluster {
         Stepper::footprint(self)
     }
 
-    fn digest(&self, engine: &Engine) -> Result<u128> {
-        self.stream()?.digest(self.day(), engine)
+    fn digest(&self, _: &Engine) -> Result<u128> {
+        Cluster::digest(self)
     }
 
     fn load(&mut self, path: &Path, _: &Engine) -> Result<Option<History>> {

@@ -86,7 +86,7 @@ impl Rank {
             cuts: Cuts::all_to_the_leader(team.ranks),
             team,
             cancel: engine.cancel.clone(),
-            engine: Engine { cancel: Cancel::new(), ..engine },
+            engine: engine.uncancelled(),
             sweep: Sweep::new(State::default()),
             census: Census::default(),
             is_torn: false,

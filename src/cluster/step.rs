@@ -8,6 +8,7 @@ use super::order::Order;
 use crate::engine::Engine;
 use crate::error::{Error, ErrorKind, Result};
 use crate::floor::{Patch, State};
+use crate::format::SaveNote;
 use crate::format::snapshot::History;
 use crate::kernel::MOST_DAYS;
 use crate::rule::Rule;
@@ -150,6 +151,14 @@ impl Stepper for Cluster {
     fn room(&self) -> Room {
         let swept_bytes = self.alone().map_or(&self.rank.sweep, Simulation::sweep).bytes();
         Room { limit: self.memory_limit, taken: self.rank.engine.budget.reserved() - swept_bytes }
+    }
+
+    fn digest(&mut self) -> Result<u128> {
+        Cluster::digest(self)
+    }
+
+    fn save_floor(&mut self, path: &Path) -> Result<Option<SaveNote>> {
+        Cluster::save(self, path)
     }
 
     fn save_checkpoint(&mut self, checkpoint: &Checkpoint) -> Result<bool> {

@@ -464,7 +464,7 @@ fn ranks_with_gpus_and_without_agree_with_one_process() {
 
             let mut alone = Simulation::new(start.clone(), &Options::default())?;
             assert_eq!(found, alone.counts(&Days::new(1..=cluster.day())?)?);
-            assert_eq!(cluster.stream()?.digest(cluster.day(), &Engine::single())?, alone.state().digest());
+            assert_eq!(Cluster::digest(cluster)?, alone.state().digest());
             let working = cluster
                 .gpus()
                 .iter()

@@ -52,6 +52,11 @@ impl Engine {
         Engine { budget, ..self.clone() }
     }
 
+    /// For work that a run must finish although it is cancelled.
+    pub fn uncancelled(&self) -> Engine {
+        Engine { cancel: Cancel::new(), ..self.clone() }
+    }
+
     pub fn without_gpu(&self) -> Engine {
         Engine { gpu: None, ..self.clone() }
     }

@@ -175,7 +175,7 @@ pub(super) fn read(mut input: Input<'_>, rule: Option<Rule>, sink: &mut dyn Sink
     read_as(sniff::format_of(&mut input)?, input, rule, sink, engine)
 }
 
-fn read_as(
+pub(super) fn read_as(
     format: Detected,
     input: Input<'_>,
     rule: Option<Rule>,

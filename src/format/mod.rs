@@ -1,6 +1,7 @@
 //! Bytes to a floor with its rule and day, and back.
 
 pub(crate) mod archive;
+mod contents;
 mod file;
 mod flips;
 pub mod generate;
@@ -17,6 +18,7 @@ mod sniff;
 mod table;
 mod unpack;
 
+pub use contents::Contents;
 pub use load::{LoadNote, Loaded};
 pub(crate) use load::{Preface, load, load_if_short, read_checkpoint, read_file, read_stream};
 pub use save::SaveNote;

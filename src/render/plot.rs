@@ -57,12 +57,20 @@ pub struct Chart {
     days: Option<(u64, u64)>,
     /// The lowest and the highest count of each pixel's worth of days.
     extremes: Vec<[Count; 2]>,
+    is_logarithmic: bool,
 }
 
 impl Chart {
     /// For this many counts in all.
     pub fn new(counts: usize) -> Chart {
-        Chart { days_per_pixel: (counts / SIZE.0 as usize).max(1), added: 0, days: None, extremes: Vec::new() }
+        let days_per_pixel = (counts / SIZE.0 as usize).max(1);
+        Chart { days_per_pixel, added: 0, days: None, extremes: Vec::new(), is_logarithmic: false }
+    }
+
+    /// With logarithmic axes, on which day 0 and counts of 0 are left out.
+    #[must_use]
+    pub fn logarithmic(self) -> Chart {
+        Chart { is_logarithmic: true, ..self }
     }
 
     /// Adds the next counts, which ascend by day.
@@ -85,6 +93,11 @@ impl Chart {
         check_plot(&path)?;
         let in_order = |&[low, high]: &[Count; 2]| if low.day <= high.day { [low, high] } else { [high, low] };
         let counts = self.extremes.iter().flat_map(in_order).dedup().collect_vec();
+        if self.is_logarithmic {
+            let points =
+                counts.iter().map(|count| (count.day, count.black)).filter(|&(day, black)| day > 0 && black > 0);
+            return save_logarithmic(&[("", points.collect())], "Black tiles", title, path.as_ref());
+        }
         let (first, last) = self.days.unwrap_or_default();
         let most = counts.iter().map(|count| count.black).max().unwrap_or(0);
         let axes = [Axis::linear(first, last, ACROSS), Axis::linear(0, most.saturating_add(most / 20), UP)];
@@ -100,6 +113,11 @@ pub fn plot_rates(lines: &[(String, Vec<(u64, f64)>)], title: &str, path: impl A
     let whole = |&(day, rate): &(u64, f64)| (day > 0 && rate >= 1.0).then_some((day, rate as u64));
     let lines =
         lines.iter().map(|(name, points)| (name.as_str(), points.iter().filter_map(whole).collect_vec())).collect_vec();
+    save_logarithmic(&lines, "Cell updates a second", title, path.as_ref())
+}
+
+/// No number is 0.
+fn save_logarithmic(lines: &[Curve<'_>], measure: &str, title: &str, path: &Path) -> Result<()> {
     let points = || lines.iter().flat_map(|line| &line.1);
     let (first, last) = points().map(|point| point.0).minmax().into_option().unwrap_or((1, 1));
     let (least, most) = points().map(|point| point.1).minmax().into_option().unwrap_or((1, 1));
@@ -107,7 +125,7 @@ pub fn plot_rates(lines: &[(String, Vec<(u64, f64)>)], title: &str, path: impl A
         Axis::logarithmic(first, last, ACROSS),
         Axis::logarithmic(least - least / 4, most.saturating_add(most / 4), UP),
     ];
-    save(&lines, axes, "Cell updates a second", title, path.as_ref())
+    save(lines, axes, measure, title, path)
 }
 
 /// A name for the legend, unless it is empty, and points.

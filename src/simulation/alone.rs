@@ -1,5 +1,7 @@
 //! How one process takes the steps.
 
+use std::path::Path;
+
 use super::forecast::Room;
 use super::growth::Footprint;
 use super::step::{Meter, Next, Stepper};
@@ -7,6 +9,7 @@ use super::{Checkpoint, Simulation};
 use crate::engine::Engine;
 use crate::error::{Error, ErrorKind, Result};
 use crate::floor::Patch;
+use crate::format::SaveNote;
 use crate::kernel::MOST_DAYS;
 use crate::rule::Rule;
 use crate::sweep::{Schedule, Sweep};
@@ -88,6 +91,16 @@ impl Stepper for Simulation {
 
     fn room(&self) -> Room {
         Room { limit: self.engine.budget.limit(), taken: self.engine.budget.reserved() - self.whole.sweep().bytes() }
+    }
+
+    fn digest(&mut self) -> Result<u128> {
+        self.make_room_to_look();
+        Simulation::digest(self)
+    }
+
+    fn save_floor(&mut self, path: &Path) -> Result<Option<SaveNote>> {
+        self.make_room_to_look();
+        self.try_state()?.saved().save(path, &self.engine.uncancelled())
     }
 
     fn save_checkpoint(&mut self, checkpoint: &Checkpoint) -> Result<bool> {

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use super::Simulation;
 use super::growth::Growth;
 use super::step::{Goal, Stepper, step};
-use crate::days::{check_day, check_not_passed};
+use crate::days::{Days, check_day, check_not_passed};
 use crate::error::{ErrorKind, Result};
 use crate::format::snapshot::{self, Length};
 use crate::gpu::Adapter;
@@ -148,6 +148,28 @@ impl Estimate {
         self.memory_limit
     }
 
+    /// The last day whose floor fits in the memory limit, up to [`Days::LIMIT`]. `None` unless the floor's
+    /// future can be told.
+    pub fn last_day_in_memory(&self) -> Option<u64> {
+        self.last_day_with(|cost| cost.fits)
+    }
+
+    /// The last day that would be reached within `time`, and that fits in memory. `None` if that takes a
+    /// future that cannot be told.
+    pub fn last_day_within(&self, time: Duration) -> Option<u64> {
+        self.last_day_with(|cost| cost.fits && cost.seconds <= time.as_secs_f64())
+    }
+
+    fn last_day_with(&self, is_good: impl Fn(Cost) -> bool) -> Option<u64> {
+        let mut good = self.marks[0].day;
+        let mut too_late = Days::LIMIT + 1;
+        while too_late - good > 1 {
+            let middle = good.midpoint(too_late);
+            *(if self.cost(middle).is_some_and(&is_good) { &mut good } else { &mut too_late }) = middle;
+        }
+        (good == Days::LIMIT || self.cost(too_late).is_some()).then_some(good)
+    }
+
     /// `None` for a day before the start, and for one that was not reached unless the floor's
     /// future can be told.
     pub fn cost(&self, day: u64) -> Option<Cost> {
@@ -204,6 +226,10 @@ mod tests {
         let cost = estimate.cost(9000).unwrap();
         let work = simulation.meter.work + estimate.growth.work_until(9000);
         assert_eq!((estimate.outlook(), cost.fits, estimate.cost(40_000).unwrap().fits), (Outlook::Grows, true, false));
+        let last_day = estimate.last_day_in_memory().unwrap();
+        assert_eq!([last_day, last_day + 1].map(|day| estimate.cost(day).unwrap().fits), [true, false]);
+        assert!(estimate.last_day_within(Duration::from_secs_f64(cost.seconds)).unwrap().abs_diff(9000) <= 1);
+        assert_eq!(estimate.last_day_within(Duration::MAX), Some(last_day));
         simulation.advance_to(9000).unwrap();
         let mut snapshot = Vec::new();
         simulation.state().write(Format::Snapshot, &mut snapshot).unwrap();
@@ -224,6 +250,7 @@ mod tests {
         ] {
             let estimate = simulation(text, limit).estimate_while(1 << 50, |day, _| day < last_sampled).unwrap();
             assert_eq!((estimate.outlook(), estimate.cost(1 << 50).map(|cost| cost.fits)), (outlook, fits));
+            assert_eq!(estimate.last_day_in_memory().map(|day| day == Days::LIMIT), fits);
         }
     }
 }

@@ -19,12 +19,12 @@ use std::time::Duration;
 use crate::days::{Count, Days, check_day, check_not_passed};
 use crate::engine::{Engine, Options};
 use crate::error::Result;
-use crate::floor::{Floor, Patch, State};
+use crate::floor::{Floor, Patch, State, Stream};
 use crate::geometry::Hex;
 use crate::gpu::{Gpu, GpuStats};
 use crate::kernel::Kernel;
 use crate::rule::Rule;
-use crate::runtime::{Budget, BudgetVec};
+use crate::runtime::Budget;
 use crate::sweep::Sweep;
 use alone::footprint_of;
 pub use checkpoint::Checkpoint;
@@ -34,8 +34,8 @@ pub(crate) use forecast::Room;
 pub(crate) use growth::Footprint;
 use repeat::Lookout;
 pub use repeat::{Parts, Repeat};
-pub use report::Listener;
 pub(crate) use report::report;
+pub use report::{Listener, Present};
 pub use run::Run;
 use step::{Goal, step};
 pub(crate) use step::{Meter, Next, Stepper};
@@ -141,6 +141,11 @@ impl Simulation {
         Patch::count_all(self.sweep().patches(), &self.engine) + self.count_resting(self.day())
     }
 
+    /// As [`State::digest`] for the present day, but on all threads. It fails where [`Simulation::try_state`] does.
+    pub fn digest(&self) -> Result<u128> {
+        self.try_floor()?.digest(self.day(), &self.engine.uncancelled())
+    }
+
     /// The work so far: the area of the black tiles' bounding hexagon, summed over the simulated
     /// days. The area is measured after every step and interpolated. Groups that lie far apart
     /// each have their own hexagon, and parts that are known to repeat count for nothing.
@@ -216,19 +221,7 @@ impl Simulation {
 
     /// Goes to the last of `days` and returns the count of each.
     pub fn counts(&mut self, days: &Days) -> Result<Vec<Count>> {
-        self.counts_with(days, |_| {})
-    }
-
-    /// Shows the run to `progress` after each step.
-    pub(crate) fn counts_with(&mut self, days: &Days, progress: impl Fn(&Run<'_>)) -> Result<Vec<Count>> {
-        let mut all = BudgetVec::new(&self.engine.budget);
-        all.make_exact_room_for("keeping a count for each day", days.count() as u64)?;
-        let mut run = self.run(days)?;
-        while let Some(counts) = run.step()? {
-            all.extend(counts.iter().copied())?;
-            progress(&run);
-        }
-        Ok(all.into_vec())
+        self.run(days)?.collect(|_, _| Ok(()))
     }
 
     /// Starts a run through `days`, none of which may lie before the present one.

@@ -1,7 +1,8 @@
 //! A whole run that reports as it goes and keeps a checkpoint.
 
-use std::io;
+use std::path::Path;
 use std::time::Instant;
+use std::{fmt, io};
 
 use itertools::Itertools;
 
@@ -10,6 +11,7 @@ use super::step::Stepper;
 use super::{Checkpoint, Simulation};
 use crate::days::{Count, Days};
 use crate::error::Result;
+use crate::format::SaveNote;
 
 /// How many of a checkpoint's counts a listener is told at a time.
 const COUNTS_AT_ONCE: usize = 4096;
@@ -18,6 +20,17 @@ const COUNTS_AT_ONCE: usize = 4096;
 pub trait Listener {
     /// The next counts, in order. An error ends the run.
     fn counts(&mut self, counts: &[Count]) -> io::Result<()>;
+
+    /// Asked once, before the run: whether it is to [pause](super::Run::pausing) for [`Listener::floor`].
+    fn wants_floors(&self) -> bool {
+        false
+    }
+
+    /// The floor of each day whose count comes next. Of the days that a checkpoint has recorded, only its own
+    /// has one. After an error, the run ends without that count, so that a checkpoint comes back to it.
+    fn floor(&mut self, _floor: &mut Present<'_>) -> Result<()> {
+        Ok(())
+    }
 
     /// Called after every step, with the day reached and the share that is [done](super::Run::progress).
     fn progress(&mut self, _day: u64, _done: f64) {}
@@ -29,6 +42,32 @@ pub trait Listener {
 
     /// The checkpoint now holds the floor of `day`.
     fn checkpoint_saved(&mut self, _day: u64) {}
+}
+
+/// The floor of the day that a run has reached, in one process or on a cluster.
+pub struct Present<'a>(&'a mut dyn Stepper);
+
+impl Present<'_> {
+    /// Its day.
+    pub fn day(&self) -> u64 {
+        self.0.day()
+    }
+
+    /// As [`State::digest`](crate::State::digest).
+    pub fn digest(&mut self) -> Result<u128> {
+        self.0.digest()
+    }
+
+    /// As [`State::save`](crate::State::save).
+    pub fn save(&mut self, path: impl AsRef<Path>) -> Result<Option<SaveNote>> {
+        self.0.save_floor(path.as_ref())
+    }
+}
+
+impl fmt::Debug for Present<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Present").field("day", &self.day()).finish()
+    }
 }
 
 /// Collects the counts.
@@ -69,7 +108,11 @@ pub(crate) fn report(
         return run_to_the_end(floor, itinerary, None, listener);
     };
     for known in &checkpoint.known(days).chunks(COUNTS_AT_ONCE) {
-        listener.counts(&known.collect_vec())?;
+        let known = known.collect_vec();
+        if listener.wants_floors() && known.last().is_some_and(|last| last.day == floor.day()) {
+            listener.floor(&mut Present(floor))?;
+        }
+        listener.counts(&known)?;
     }
     let Some(next_day) = days.iter().nth(checkpoint.known(days).count()) else { return Ok(()) };
     let mut itinerary = Itinerary::new(floor, days, next_day)?;
@@ -88,7 +131,12 @@ fn run_to_the_end(
     listener: &mut impl Listener,
 ) -> Result<()> {
     let mut last_save = Instant::now();
+    let wants_floors = listener.wants_floors();
+    itinerary.pauses = wants_floors;
     while let Some(counts) = itinerary.step(floor)? {
+        if wants_floors && !counts.is_empty() {
+            listener.floor(&mut Present(floor))?;
+        }
         if let Some(checkpoint) = &mut checkpoint {
             checkpoint.record(counts);
         }

@@ -7,6 +7,7 @@ use super::growth::Footprint;
 use super::step::{Goal, Meter, Stepper, step};
 use crate::days::{Count, Days, check_not_passed};
 use crate::error::Result;
+use crate::runtime::BudgetVec;
 
 /// A run that hands control back after every step, for printing, progress and checkpoints.
 ///
@@ -46,6 +47,26 @@ impl<'a> Run<'a> {
         stepped
     }
 
+    /// From now on, a step that returns a count returns just one, and ends on its day. So
+    /// [`Run::simulation`] then has that day's floor. Days that lie close together take longer this way.
+    #[must_use]
+    pub fn pausing(mut self) -> Run<'a> {
+        self.itinerary.pauses = true;
+        self
+    }
+
+    /// All counts. `after_step` is told whether the step has counted any.
+    pub(crate) fn collect(mut self, mut after_step: impl FnMut(&Run<'_>, bool) -> Result<()>) -> Result<Vec<Count>> {
+        let mut all = BudgetVec::new(&self.simulation.engine.budget);
+        all.make_exact_room_for("keeping a count for each day", self.itinerary.days.count() as u64)?;
+        while let Some(counts) = self.step()? {
+            let has_counted = !counts.is_empty();
+            all.extend(counts.iter().copied())?;
+            after_step(&self, has_counted)?;
+        }
+        Ok(all.into_vec())
+    }
+
     /// The simulation, on the day that the run has reached.
     pub fn simulation(&self) -> &Simulation {
         self.simulation
@@ -64,6 +85,8 @@ pub(super) struct Itinerary<'a> {
     days: &'a Days,
     /// The next day to count, if any is left.
     next_day: Option<u64>,
+    /// As [`Run::pausing`].
+    pub pauses: bool,
     /// The counts of the last step.
     counts: Vec<Count>,
     first_day: u64,
@@ -83,6 +106,7 @@ impl<'a> Itinerary<'a> {
         Ok(Itinerary {
             days,
             next_day: Some(next_day),
+            pauses: false,
             counts: Vec::new(),
             first_day: floor.day(),
             work_before,
@@ -106,7 +130,10 @@ impl<'a> Itinerary<'a> {
         let stepped = if day == floor.day() {
             floor.count_swept().map(|swept| self.counts.push(Count { day, black: swept + floor.count_resting(day) }))
         } else {
-            step(floor, Goal::of(self.days.last()), self.days.starting_at(day), &mut self.counts)
+            let last_day = self.days.last();
+            let stop_day = if self.pauses { day } else { last_day };
+            let wanted = self.days.starting_at(day).take_while(|&day| day <= stop_day);
+            step(floor, Goal { stop_day, last_day }, wanted, &mut self.counts)
         };
         floor.meter().time += started.elapsed();
         stepped?;

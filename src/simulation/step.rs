@@ -1,5 +1,6 @@
 //! One step towards a day: a visit, or a leap while all parts repeat. It is the same in one process and in many.
 
+use std::path::Path;
 use std::time::{Duration, Instant};
 
 use super::Checkpoint;
@@ -8,6 +9,7 @@ use super::growth::Footprint;
 use crate::days::Count;
 use crate::engine::Engine;
 use crate::error::{ErrorKind, Result};
+use crate::format::SaveNote;
 use crate::kernel::MOST_DAYS;
 use crate::rule::Rule;
 use crate::sweep::{Schedule, gpu_visit_days, unmeasured_seconds_a_day, visit_days};
@@ -49,6 +51,9 @@ pub(crate) trait Stepper {
     fn count_resting(&self, day: u64) -> u64;
     fn room(&self) -> Room;
 
+    /// Of the whole floor. Neither this nor `save_floor` can be cancelled.
+    fn digest(&mut self) -> Result<u128>;
+    fn save_floor(&mut self, path: &Path) -> Result<Option<SaveNote>>;
     /// Returns whether there was a whole floor to save.
     fn save_checkpoint(&mut self, checkpoint: &Checkpoint) -> Result<bool>;
 }

@@ -6,7 +6,7 @@ use super::repeat::Resting;
 use crate::engine::Engine;
 use crate::error::Result;
 use crate::floor::{Floor, Patch, State};
-use crate::runtime::{Cancel, lock, with_room};
+use crate::runtime::{lock, with_room};
 use crate::sweep::Sweep;
 
 /// Every black tile is in just one part, and is held once.
@@ -46,7 +46,7 @@ impl WholeFloor {
         let day = self.sweep.day();
         let mut resting = self.resting();
         // A run that was cancelled must still be able to save its floor.
-        resting.catch_up(day, rule, &Engine { cancel: Cancel::new(), ..engine.clone() })?;
+        resting.catch_up(day, rule, &engine.uncancelled())?;
         let all = || self.sweep.patches().iter().map(AsRef::as_ref).chain(resting.patches());
         let mut patches = with_room(all().count() as u64)?;
         patches.extend(all().map(Patch::shared));

@@ -22,6 +22,45 @@ fn known_counts_on_every_kernel() {
 }
 
 #[test]
+fn known_digests_on_every_kernel() {
+    for (index, kernel) in Kernel::available().enumerate() {
+        let last_day = if index == 0 { 10_000 } else { 3000 };
+        let known: Vec<(u64, u128)> = known_digests().into_iter().filter(|&(day, _)| day <= last_day).collect();
+        assert!(known.len() >= 22);
+        let days = Days::new(known.iter().map(|known| known.0)).unwrap();
+        let mut options = Options::default();
+        options.kernel = kernel;
+        let mut simulation = Simulation::new(example(), &options).unwrap();
+        let mut run = simulation.run(&days).unwrap().pausing();
+        let mut found = Vec::new();
+        while let Some(counts) = run.step().unwrap() {
+            if let &[Count { day, .. }] = counts {
+                found.push((day, run.simulation().digest().unwrap()));
+            }
+        }
+        assert_eq!(found, known, "{kernel}");
+    }
+}
+
+fn from_one_tile(rule: &str, days: &str) -> Vec<u64> {
+    let start = hexfloor::State::new(Floor::from_tiles([(0, 0)]).unwrap(), rule.parse().unwrap(), 0);
+    let counts = Simulation::new(start, &Options::default()).unwrap().counts(&days.parse().unwrap()).unwrap();
+    counts.iter().map(|count| count.black).collect()
+}
+
+/// OEIS A151723: a tile turns black when just one of its neighbours is, and stays so.
+#[test]
+fn the_hexagonal_ulam_warburton_automaton_has_its_published_counts() {
+    assert_eq!(from_one_tile("B1/S0123456H", "0..7"), [1, 7, 13, 31, 37, 55, 85, 127]);
+}
+
+/// OEIS A247640: a tile is black if an odd number of its neighbours were. Day 2^k - 1 has 6 * 4^(k - 1).
+#[test]
+fn the_odd_rule_has_its_published_counts() {
+    assert_eq!(from_one_tile("B135/S135H", "1,3,7,255,4095"), [0, 1, 2, 7, 11].map(|power| 6 * 4u64.pow(power)));
+}
+
+#[test]
 fn a_small_floor_starts_no_threads() {
     let mut simulation = Simulation::new(example(), &Options::default()).unwrap();
     simulation.advance(100).unwrap();
