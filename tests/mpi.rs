@@ -191,6 +191,16 @@ fn sigterm_to_the_ranks_gives_a_checkpoint_and_status_143() {
 }
 
 #[test]
+fn digests_and_each_days_files_are_those_of_one_process() {
+    let job = Job::new();
+    let rows = job.plain("run tiles.txt -d 100,2500,3000 --digest --save-each plain-{day}.hexf");
+    job.run(3, "exec $H run tiles.txt -d 100,2500,3000 --mpi --digest --save-each '{day}.hexf'").success().stdout(rows);
+    for day in [100, 2500, 3000] {
+        assert!(job.read(&format!("{day}.hexf")) == job.read(&format!("plain-{day}.hexf")));
+    }
+}
+
+#[test]
 fn the_time_limit_gives_a_checkpoint_and_status_124() {
     let job = Job::new();
     let run = job.run(2, "exec $H run tiles.txt -d 100,1e6 --ignore-forecast --mpi --checkpoint run --time-limit 2s");

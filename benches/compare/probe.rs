@@ -1,7 +1,6 @@
 //! Times a list's way to a day within the process: `--probe FILE DAY THREADS KERNEL REPEATS`.
 //!
-//! It is also built against other commits, so it uses only the first release's API. It prints the
-//! count, and on standard error the median time.
+//! Python's benchmark sets its own calls beside it. It prints the count, and on standard error the median time.
 
 use std::time::Instant;
 

@@ -65,6 +65,14 @@ pub fn run(day: u64, options: &str) -> Case {
     )
 }
 
+/// A batch's CSV ends in an empty cell, and Golly puts commas into its numbers.
+fn last_number(output: &str) -> Option<u64> {
+    match output.trim_end().strip_suffix(',') {
+        Some(table) => table.rsplit(',').next()?.parse().ok(),
+        None => output.split_whitespace().rev().find_map(|word| word.replace(',', "").parse().ok()),
+    }
+}
+
 impl Bench {
     pub fn size<T>(&self, real: T, smoke: T) -> T {
         if self.smoke { smoke } else { real }
@@ -84,12 +92,9 @@ impl Bench {
                     .output()
                     .unwrap_or_else(|error| panic!("cannot run {name}: {error}"));
                 let seconds = started.elapsed().as_secs_f64();
-                let stdout = String::from_utf8_lossy(&output.stdout).replace(',', "");
-                let printed = stdout.split_whitespace().rev().find_map(|word| word.parse().ok());
+                let printed = last_number(&String::from_utf8_lossy(&output.stdout));
                 assert_eq!((output.status.success(), printed), (true, Some(*last_word)), "{name}");
-                let timed = Timed { seconds, stderr: output.stderr };
-                let probed = timed.stat("/probed_seconds");
-                runs.push(if probed.is_nan() { timed } else { Timed { seconds: probed, ..timed } });
+                runs.push(Timed { seconds, stderr: output.stderr });
             }
         }
         let median = |(case, mut runs): (&Case, Vec<Timed>)| {

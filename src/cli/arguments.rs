@@ -34,13 +34,20 @@ pub struct DayList {
     pub days: Days,
     /// Whether it was written as a single number.
     pub is_lone: bool,
+    /// Whether it has a geometric series, and no other.
+    pub is_geometric: bool,
 }
 
 impl FromStr for DayList {
     type Err = hexfloor::Error;
 
     fn from_str(text: &str) -> Result<DayList, hexfloor::Error> {
-        Ok(DayList { days: text.parse()?, is_lone: !text.contains(',') && !text.contains("..") })
+        let series = || text.split(',').filter(|item| item.contains(".."));
+        Ok(DayList {
+            days: text.parse()?,
+            is_lone: !text.contains(',') && series().count() == 0,
+            is_geometric: series().count() > 0 && series().all(|item| item.contains(['x', 'X'])),
+        })
     }
 }
 

@@ -8,23 +8,27 @@ use anyhow::Result;
 use bytesize::ByteSize;
 use clap::Args;
 use hexfloor::internal::process;
-use hexfloor::{Cost, Estimate, Outlook, Simulation};
+use hexfloor::{Cost, Days, Estimate, Outlook, Simulation};
 use itertools::Itertools;
 use serde::Serialize;
 
-use super::arguments::{DAYS_HELP, DayList, EngineArguments, FILE_HELP, TableFormat, check_kernel};
+use super::arguments::{DAYS_HELP, DayList, EngineArguments, FILE_HELP, TableFormat, check_kernel, parse_time_limit};
 use super::files;
 use super::identity::{StandardStream, check_not_input};
 use super::rows::{ROWS_AT_ONCE, Real, RowWriter, TableRow};
-use super::terminal::note_no_effect;
+use super::terminal::{note_no_effect, say};
 
 /// How long reading and simulating may take together, and the least of that for simulating.
 const TIME: Duration = Duration::from_secs(3);
 const LEAST_TIME: Duration = Duration::from_secs(1);
 
+/// How long it simulates beyond a last day that it has reached, to see how the floor grows.
+const TIME_BEYOND: Duration = Duration::from_millis(500);
+
 const EXAMPLES: &str = "\
 Examples:
   hexfloor estimate tiles.txt --days 2e5
+  hexfloor estimate tiles.txt --time-limit 8h
   hexfloor estimate tiles.txt --days 1e4..1e6:x10 --threads 8 --format jsonl";
 
 /// Work out the time and memory that a run will take, from its first three seconds
@@ -36,6 +40,10 @@ pub struct EstimateCommand {
 
     #[arg(long, short, default_value = "100", help = DAYS_HELP)]
     days: DayList,
+
+    /// Say which day a run would reach in this time, such as 8h
+    #[arg(long, value_name = "TIME", value_parser = parse_time_limit)]
+    time_limit: Option<Duration>,
 
     /// How to print the estimates
     #[arg(long, value_enum, default_value = "text")]
@@ -59,7 +67,14 @@ impl EstimateCommand {
         // Starting a run refuses a day that has passed.
         simulation.run(days).map_err(|error| error.in_file(files::input_name(&self.file)))?;
         let estimate = simulation.estimate(days.last(), TIME.saturating_sub(parse_time).max(LEAST_TIME))?;
-        let period = simulation.repeat().map(|repeat| repeat.period);
+        let findings = Findings {
+            basis: basis(&simulation, &estimate),
+            period: simulation.repeat().map(|repeat| repeat.period),
+            kernel: simulation.kernel().name(),
+            threads: simulation.threads(),
+            last_days: self.last_days(&mut simulation, &estimate, parse_time),
+        };
+        note_fewer_threads(&options);
         let program = process::program_memory().unwrap_or(0);
         let row = |day: u64| {
             let cost = estimate.cost(day).map(|mut cost| {
@@ -67,21 +82,84 @@ impl EstimateCommand {
                 cost.memory_bytes = cost.memory_bytes.saturating_add(program).max(parse_memory.unwrap_or(0));
                 cost
             });
-            CostRow { day, cost, period, simulation: &simulation, estimate: &estimate }
+            CostRow { day, cost, findings: &findings, estimate: &estimate }
         };
         let mut writer = RowWriter::new(self.format);
         for days in &days.iter().chunks(ROWS_AT_ONCE) {
             io::stdout().write_all(&writer.bytes(days.map(row))?)?;
         }
+        if let Some(limit) = self.time_limit.filter(|_| self.format == TableFormat::Text) {
+            writeln!(io::stdout(), "{}", findings.last_days.describe_within(limit))?;
+        }
         Ok(())
     }
+
+    /// Where the days that were asked for are all reached, `estimate` knows nothing of later ones. Then the
+    /// simulation goes on.
+    fn last_days(&self, simulation: &mut Simulation, estimate: &Estimate, parse_time: Duration) -> LastDays {
+        let read_off = |estimate: &Estimate, spent: Duration| LastDays {
+            in_memory: estimate.last_day_in_memory(),
+            in_time: self.time_limit.and_then(|limit| estimate.last_day_within(limit.saturating_sub(spent))),
+        };
+        let near = read_off(estimate, parse_time);
+        let Some(reached) = estimate.cost(simulation.day()).filter(|_| estimate.outlook() == Outlook::Reached) else {
+            return near;
+        };
+        let spent = parse_time + Duration::from_secs_f64(reached.seconds);
+        let time = if self.time_limit.is_some() { TIME.saturating_sub(spent).max(LEAST_TIME) } else { TIME_BEYOND };
+        // What goes wrong on a day that no one has asked for only leaves the last days unknown.
+        let Ok(beyond) = simulation.estimate(Days::LIMIT, time) else { return near };
+        let far = read_off(&beyond, spent);
+        LastDays { in_memory: far.in_memory, in_time: near.in_time.or(far.in_time) }
+    }
+}
+
+fn note_fewer_threads(options: &hexfloor::Options) {
+    if let Some((wanted, cpus)) = options.threads.zip(std::thread::available_parallelism().ok())
+        && wanted > cpus
+    {
+        say(format_args!(
+            "note: these times were measured on at most {cpus} threads and not on {wanted}, as there are no more CPUs"
+        ));
+    }
+}
+
+/// `None` for what cannot be foreseen, or was not asked.
+#[derive(Clone, Copy)]
+struct LastDays {
+    in_memory: Option<u64>,
+    in_time: Option<u64>,
+}
+
+impl LastDays {
+    fn describe_within(self, limit: Duration) -> String {
+        let is_for_memory = self.in_time.is_some_and(|day| day < Days::LIMIT) && self.in_time == self.in_memory;
+        let reason = if is_for_memory { ", as no later one fits" } else { "" };
+        format!("Last day within {}: {}{reason}", humantime::format_duration(limit), about(self.in_time))
+    }
+}
+
+fn about(last_day: Option<u64>) -> String {
+    match last_day {
+        None => "cannot be foreseen".to_owned(),
+        Some(Days::LIMIT) => "1e18, the last that can be asked for".to_owned(),
+        Some(day) => format!("about {day}"),
+    }
+}
+
+/// What all rows share.
+struct Findings {
+    basis: String,
+    period: Option<u64>,
+    kernel: &'static str,
+    threads: usize,
+    last_days: LastDays,
 }
 
 struct CostRow<'a> {
     day: u64,
     cost: Option<Cost>,
-    period: Option<u64>,
-    simulation: &'a Simulation,
+    findings: &'a Findings,
     estimate: &'a Estimate,
 }
 
@@ -97,6 +175,8 @@ struct CostFields {
     period: Option<u64>,
     kernel: &'static str,
     threads: usize,
+    last_day_in_memory: Option<u64>,
+    last_day_in_time: Option<u64>,
 }
 
 impl TableRow for CostRow<'_> {
@@ -105,7 +185,10 @@ impl TableRow for CostRow<'_> {
     }
 
     fn text_header(&self) -> String {
-        basis(self.simulation, self.estimate) + "\n"
+        let Findings { basis, last_days, .. } = self.findings;
+        let limit = ByteSize(self.estimate.memory_limit());
+        // Scripts take every later line for a day's.
+        format!("{basis} Last day that fits in {limit}: {}.\n", about(last_days.in_memory))
     }
 
     fn fields(&self, format: TableFormat) -> impl Serialize {
@@ -117,9 +200,11 @@ impl TableRow for CostRow<'_> {
             fits: self.cost.map(|cost| cost.fits),
             memory_limit_bytes: self.estimate.memory_limit(),
             outlook: format!("{:?}", self.estimate.outlook()).to_lowercase(),
-            period: self.period,
-            kernel: self.simulation.kernel().name(),
-            threads: self.simulation.threads(),
+            period: self.findings.period,
+            kernel: self.findings.kernel,
+            threads: self.findings.threads,
+            last_day_in_memory: self.findings.last_days.in_memory,
+            last_day_in_time: self.findings.last_days.in_time,
         }
     }
 }

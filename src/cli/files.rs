@@ -4,7 +4,7 @@ use std::io::{self, Read};
 use std::path::Path;
 
 use hexfloor::cluster::Cluster;
-use hexfloor::{LoadNote, Loaded, Options, State};
+use hexfloor::{Contents, LoadNote, Loaded, Options, State};
 
 use super::identity::StandardStream;
 use super::terminal::{name, say};
@@ -27,6 +27,15 @@ pub fn load(path: &Path, options: &Options) -> Result<State, hexfloor::Error> {
     };
     say_notes(input_name(path), &loaded.notes);
     Ok(loaded.state)
+}
+
+pub fn contents(path: &Path, options: &Options) -> Result<Contents, hexfloor::Error> {
+    let contents = match is_standard_input(path) {
+        true => read_standard_input(|input| Contents::from_reader(input, options))?,
+        false => Contents::from_path(path, options)?,
+    };
+    say_notes(input_name(path), &contents.notes);
+    Ok(contents)
 }
 
 pub fn load_on_cluster(path: &Path, cluster: &mut Cluster) -> Result<(), hexfloor::Error> {

@@ -3,11 +3,13 @@
 mod arguments;
 mod batch;
 mod bench;
+mod build;
 mod estimate;
 mod exit;
 mod files;
 mod generate;
 mod identity;
+mod info;
 mod progress;
 mod render;
 mod rows;
@@ -33,7 +35,7 @@ Exit status: 0 on success, 1 for bad input or a failed run, 2 for bad usage.";
 
 /// Counts the black tiles of a hexagonal floor after n days (Advent of Code 2020 day 24, B2/S12H)
 #[derive(Parser)]
-#[command(name = "hexfloor", version, after_help = EXAMPLES, max_term_width = 110)]
+#[command(name = "hexfloor", version, long_version = build::LONG_VERSION, after_help = EXAMPLES, max_term_width = 110)]
 struct Arguments {
     #[command(subcommand)]
     command: Command,
@@ -45,6 +47,7 @@ enum Command {
     Batch(batch::BatchCommand),
     Render(render::RenderCommand),
     Estimate(estimate::EstimateCommand),
+    Info(info::InfoCommand),
     Bench(bench::BenchCommand),
     Generate(generate::GenerateCommand),
     /// Print a completion script for a shell
@@ -67,6 +70,7 @@ pub fn main() -> ExitCode {
         Command::Batch(batch) => batch.execute(),
         Command::Render(render) => render.execute(),
         Command::Estimate(estimate) => estimate.execute(),
+        Command::Info(info) => info.execute(),
         Command::Bench(bench) => bench.execute(),
         Command::Generate(generate) => generate.execute(),
         Command::Completions { shell } => completions(shell),

@@ -1,8 +1,9 @@
 //! The one writer of tables: any row, as text, CSV or JSON lines.
 
+use std::fmt;
 use std::io::{self, Write};
 
-use serde::Serialize;
+use serde::{Serialize, Serializer};
 
 use super::arguments::TableFormat;
 
@@ -78,6 +79,26 @@ impl RowWriter {
             }
         }
         Ok(out)
+    }
+}
+
+/// A floor's digest, as docs/formats.md spells it.
+#[derive(Clone, Copy)]
+pub struct Digest(pub u128);
+
+impl Digest {
+    pub const DIGITS: usize = 32;
+}
+
+impl fmt::Display for Digest {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{:01$x}", self.0, Digest::DIGITS)
+    }
+}
+
+impl Serialize for Digest {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(self)
     }
 }
 

@@ -186,6 +186,24 @@ impl Sides {
         let (r_min, r_max) = extent.r().into_inner();
         Sides { q_min, q_max, r_min, r_max }
     }
+
+    pub fn columns(sides: Option<Sides>) -> ExtentColumns {
+        ExtentColumns {
+            q_min: sides.map(|sides| sides.q_min),
+            q_max: sides.map(|sides| sides.q_max),
+            r_min: sides.map(|sides| sides.r_min),
+            r_max: sides.map(|sides| sides.r_max),
+        }
+    }
+}
+
+/// An extent in CSV, where a white floor has empty cells.
+#[derive(Serialize)]
+pub struct ExtentColumns {
+    q_min: Option<i64>,
+    q_max: Option<i64>,
+    r_min: Option<i64>,
+    r_max: Option<i64>,
 }
 
 /// A repeat's shift in JSON.

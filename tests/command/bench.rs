@@ -72,6 +72,75 @@ fn a_baseline_in_any_format_is_set_beside_the_run() {
 }
 
 #[test]
+fn a_table_says_where_and_when_it_was_measured_and_gives_no_rate_without_a_day() {
+    let folder = Folder::new();
+    let rows = folder.json("bench -d 0,1 --kernel auto --threads 1 --format jsonl");
+    assert!(rows[0]["cell_updates_per_second"].is_null() && rows[1]["cell_updates_per_second"].as_f64() > Some(0.0));
+    let text = |key: &str| rows[0][key].as_str().unwrap();
+    assert!(text("compiler").starts_with("rustc 1.") && text("system").ends_with(std::env::consts::ARCH));
+    assert!(
+        text("date").ends_with('Z')
+            && rows[0]["cpus"].as_u64() > Some(0)
+            && rows[0]["read_seconds"].as_f64() > Some(0.0)
+    );
+    let commit = rows[0]["commit"].as_str().map_or("built by".to_owned(), |commit| format!("commit {commit} by"));
+    folder.run("--version").stdout(contains(commit));
+    let table = folder.output("bench -d 0 --kernel auto --threads 1");
+    assert_eq!(table.lines().last().unwrap().split_whitespace().skip(6).take(2).collect::<Vec<_>>(), ["-", "-"]);
+}
+
+#[test]
+fn a_gate_fails_only_on_what_it_names_or_cannot_judge() {
+    let folder = Folder::new();
+    let header = "day,kernel,threads,black,median_seconds,spread";
+    for (row, codes) in [
+        ("100,portable,1,2208,1e6", [0, 0]),
+        ("100,portable,1,2208,1e-12", [0, 1]),
+        ("100,portable,1,9,1e6", [1, 1]),
+        ("5,portable,1,9,1", [1, 1]),
+    ] {
+        folder.write("old", format!("{header}\n{row},0\n"));
+        let bench = CASE.replace("--repeats 3", "--repeats 1 --baseline old");
+        folder.run(&bench).success().stderr(contains("did not take turns"));
+        for (gate, code) in ["count", "count,slower"].into_iter().zip(codes) {
+            folder.run(&format!("{bench} --fail-on {gate}")).code(code);
+        }
+    }
+    folder.refuses("bench --fail-on count", 2, "--against");
+}
+
+#[test]
+fn a_build_takes_turns_with_itself() {
+    let folder = Folder::new();
+    let mut bench = folder.command(&format!("{CASE} --format jsonl --fail-on count --against"));
+    let output = bench.arg(env!("CARGO_BIN_EXE_hexfloor")).output().unwrap();
+    let row: serde_json::Value = serde_json::from_slice(&output.stdout).unwrap();
+    assert!(output.status.success() && row["black"] == 2208 && row["ratio"].as_f64() > Some(0.0), "{row}");
+    assert!(row["verdict"] == "too few pairs" && row["ratio_low"].is_null(), "{row}");
+    folder.refuses("bench --against no-such-program", 1, "no-such-program cannot be run");
+}
+
+#[cfg(unix)]
+#[test]
+fn a_verdict_against_another_build_needs_an_interval_without_1() {
+    use std::os::unix::fs::PermissionsExt;
+
+    let folder = Folder::new();
+    let in_turns = "$(if [ -e odd ]; then rm odd; echo 1e6; else touch odd; echo 1e-12; fi)";
+    for (black, seconds, verdict, code) in [
+        (2208, "1e6", "faster", 0),
+        (2208, "1e-12", "slower", 1),
+        (2208, in_turns, "no clear difference", 0),
+        (9, "1e6", "count differs", 1),
+    ] {
+        folder.write("other", format!("#!/bin/sh\necho '{{\"black\": {black}, \"median_seconds\":' {seconds} '}}'\n"));
+        std::fs::set_permissions(folder.path("other"), std::fs::Permissions::from_mode(0o755)).unwrap();
+        let bench = CASE.replace("--repeats 3", "--repeats 7 --against other --fail-on slower");
+        folder.run(&bench).code(code).stdout(contains(verdict));
+    }
+}
+
+#[test]
 fn the_plot_has_a_line_for_each_case() {
     let folder = Folder::new();
     folder.refuses("bench -d 1e9 --plot rate.png", 2, ".svg");

@@ -3,6 +3,7 @@
 mod batch;
 mod bench;
 mod checkpoint;
+mod evidence;
 mod gpu;
 mod groups;
 #[cfg(target_os = "linux")]

@@ -5,10 +5,10 @@ use crate::Folder;
 #[test]
 fn help_version_and_completions() {
     let folder = Folder::new();
-    for command in ["", "run ", "batch ", "render ", "estimate ", "bench ", "generate "] {
+    for command in ["", "run ", "batch ", "render ", "estimate ", "info ", "bench ", "generate "] {
         folder.run(&format!("{command}--help")).success().stdout(contains("Example"));
     }
-    folder.run("--version").success().stdout(concat!("hexfloor ", env!("CARGO_PKG_VERSION"), "\n"));
+    assert!(folder.output("--version").starts_with(concat!("hexfloor ", env!("CARGO_PKG_VERSION"), "\nbuilt ")));
     folder.run("completions bash").success().stdout(contains("--checkpoint-every"));
 }
 
@@ -57,6 +57,32 @@ fn estimate_has_a_row_for_each_day() {
     folder.run_with_input("estimate - -d 1e18", "e").success().stdout(contains("dies out"));
     folder.run("estimate tiles.txt -d 2e5 --memory-limit 2M").success().stdout(contains("does not fit in 1.9 MiB"));
     folder.refuses("estimate 100.hexf -d 99,200", 1, "day 99 has passed");
+}
+
+#[test]
+fn an_estimate_looks_beyond_its_days_for_the_last_that_fits() {
+    let folder = Folder::new();
+    let [row] = &folder.json("estimate tiles.txt -d 10 --memory-limit 300K --time-limit 8h --format jsonl")[..] else {
+        panic!()
+    };
+    let last_day = row["last_day_in_memory"].as_u64().unwrap();
+    assert!(row["outlook"] == "reached" && row["last_day_in_time"] == last_day, "{row}");
+    folder.run(&format!("run tiles.txt -d {} --memory-limit 300K", last_day * 9 / 10)).success();
+    folder.run(&format!("run tiles.txt -d {} --memory-limit 300K", last_day * 12 / 10)).code(1);
+    let dying = folder.run_with_input("estimate - --threads 4096 --time-limit 1m", "e");
+    dying.stdout(contains("Last day within 1m: 1e18")).stderr(contains("and not on 4096"));
+}
+
+#[test]
+fn a_geometric_series_is_plotted_on_logarithmic_axes() {
+    let folder = Folder::new();
+    for (days, is_even) in [("0,1..1000:x10", true), ("1,10,100,1000", false)] {
+        folder.run(&format!("run tiles.txt -d {days} --plot a.svg")).success();
+        let svg = String::from_utf8(folder.read("a.svg")).unwrap();
+        let places: Vec<i32> =
+            svg.split("<circle cx=\"").skip(1).map(|rest| rest.split('"').next().unwrap().parse().unwrap()).collect();
+        assert_eq!((places.len(), (places[1] - places[0]).abs_diff(places[3] - places[2]) <= 1), (4, is_even));
+    }
 }
 
 #[test]

@@ -85,6 +85,10 @@ pub struct BatchCommand {
     #[arg(long)]
     stats: bool,
 
+    /// Put a digest of the floor beside each count, by which others can check it
+    #[arg(long)]
+    digest: bool,
+
     /// Give a floor an error row once it has taken this long, such as 10s or 5m
     #[arg(long, value_name = "TIME", value_parser = parse_time_limit)]
     time_limit: Option<Duration>,
@@ -180,7 +184,7 @@ impl BatchCommand {
     }
 
     fn shape(&self) -> TableShape {
-        TableShape { format: self.format, has_stats: self.stats }
+        TableShape { format: self.format, has_stats: self.stats, has_digests: self.digest }
     }
 
     /// This shard's floors, and with `--output` the stamps of all files.
@@ -213,7 +217,7 @@ impl BatchCommand {
         // The batch's own earlier table may lie in a searched folder. Any other input must stay.
         let has_file = output.is_some() || self.output.is_some();
         let own: Vec<Input> = if has_file { inputs.extract_if(.., is_output).collect() } else { Vec::new() };
-        let batch = Batch::new(inputs).shard(self.shard);
+        let batch = Batch::new(inputs).shard(self.shard).digests(self.digest);
         let is_foreign = |own: &&Path| !stored::is_table(own) && !self.starts_own_table(own, &batch);
         if let Some(input) = own.first().map(Input::name).filter(is_foreign) {
             bail!(overwrites_input(output_name, input));

@@ -67,8 +67,9 @@ impl BatchCommand {
                 earlier.as_ref().map_or_else(|| is_newer(file), |earlier| receipt.differs_from(earlier, file))
             },
         };
-        let mut done = resume::find(&file, &wanted)
-            .context("--resume needs the paths, days, shard, format, --group-by and --stats that wrote this file")?;
+        let mut done = resume::find(&file, &wanted).context(
+            "--resume needs the paths, days, shard, format, --group-by, --digest and --stats that wrote this file",
+        )?;
         if done.inputs > 0 {
             check_rule(path, earlier.as_ref(), receipt)?;
             let again = done.gaps.iter().filter(|gap| gap.input.is_some()).count();

@@ -11,14 +11,15 @@ use serde_json::value::RawValue;
 
 use crate::cli::arguments::TableFormat;
 use crate::cli::exit::advice;
-use crate::cli::rows::{ROWS_AT_ONCE, Real, RowWriter, TableRow};
-use crate::cli::stats::{Shift, Sides, extent_text, period_text};
+use crate::cli::rows::{Digest, ROWS_AT_ONCE, Real, RowWriter, TableRow};
+use crate::cli::stats::{ExtentColumns, Shift, Sides, extent_text, period_text};
 
 /// What a table looks like.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub struct TableShape {
     pub format: TableFormat,
     pub has_stats: bool,
+    pub has_digests: bool,
 }
 
 impl TableShape {
@@ -54,7 +55,7 @@ impl TableShape {
     }
 
     fn row<'a>(self, file: &'a str, outcome: Result<Count, &'a str>) -> FileRow<'a> {
-        FileRow { file, outcome, has_stats: self.has_stats, summary: None }
+        FileRow { file, outcome, shape: self, summary: None, digest: None }
     }
 
     /// Writes only whole rows, so that an interruption leaves none half done.
@@ -63,9 +64,14 @@ impl TableShape {
         let mut writer = RowWriter::below_header(self.format);
         match outcome {
             Ok(summary) => {
+                let mut digests = summary.digests.iter().copied().map(Digest);
+                let mut row = |&count: &Count| FileRow {
+                    summary: Some(summary),
+                    digest: digests.next(),
+                    ..self.row(&file, Ok(count))
+                };
                 for counts in summary.counts.chunks(ROWS_AT_ONCE) {
-                    let row = |&count: &Count| FileRow { summary: Some(summary), ..self.row(&file, Ok(count)) };
-                    out.write_all(&writer.bytes(counts.iter().map(row))?)?;
+                    out.write_all(&writer.bytes(counts.iter().map(&mut row))?)?;
                 }
             }
             Err(error) => {
@@ -83,8 +89,9 @@ struct FileRow<'a> {
     file: &'a str,
     /// An error is always a single line.
     outcome: Result<Count, &'a str>,
-    has_stats: bool,
+    shape: TableShape,
     summary: Option<&'a Summary>,
+    digest: Option<Digest>,
 }
 
 /// What every row has, as it is written and read again.
@@ -99,28 +106,44 @@ pub struct BaseFields<'a> {
 #[derive(Serialize)]
 #[serde(untagged)]
 enum FileFields<'a> {
-    Plain(BaseFields<'a>),
-    Csv(BaseFields<'a>, StatsColumns),
+    /// Each list is empty, or has the one value that gives its columns.
+    Csv(BaseFields<'a>, Vec<StatsColumns>, Vec<DigestField>),
     Json {
         #[serde(flatten)]
         outcome: BaseFields<'a>,
-        period: Option<u64>,
-        shift: Option<Shift>,
-        extent: Option<Sides>,
-        /// Without an exponent.
-        seconds: Option<Box<RawValue>>,
+        #[serde(flatten)]
+        stats: Option<StatsKeys>,
+        #[serde(flatten)]
+        digest: Option<DigestField>,
     },
 }
 
 #[derive(Serialize)]
-struct StatsColumns {
+struct DigestField {
+    digest: Option<Digest>,
+}
+
+#[derive(Serialize)]
+struct StatsKeys {
+    period: Option<u64>,
+    shift: Option<Shift>,
+    extent: Option<Sides>,
+    /// Without an exponent.
+    seconds: Option<Box<RawValue>>,
+}
+
+#[derive(Serialize)]
+struct StatsColumns(RepeatColumns, ExtentColumns, TimeColumn);
+
+#[derive(Serialize)]
+struct RepeatColumns {
     period: Option<u64>,
     shift_q: Option<i64>,
     shift_r: Option<i64>,
-    q_min: Option<i64>,
-    q_max: Option<i64>,
-    r_min: Option<i64>,
-    r_max: Option<i64>,
+}
+
+#[derive(Serialize)]
+struct TimeColumn {
     seconds: Option<Real>,
 }
 
@@ -130,11 +153,11 @@ impl TableRow for FileRow<'_> {
             Ok(Count { day, black }) => write!(out, "{}: Day {day}: {black}", self.file)?,
             Err(error) => write!(out, "{}: error: {error}", self.file)?,
         }
-        if let Some(&Summary { repeat, extent, time, .. }) = self.summary.filter(|_| self.has_stats) {
+        if let Some(&Summary { repeat, extent, time, .. }) = self.summary.filter(|_| self.shape.has_stats) {
             let period = period_text(repeat, extent);
             write!(out, " (period {period}; extent {}; {:.6} s)", extent_text(extent), time.as_secs_f64())?;
         }
-        Ok(())
+        self.digest.map_or(Ok(()), |digest| write!(out, " {digest}"))
     }
 
     fn fields(&self, format: TableFormat) -> impl Serialize {
@@ -144,27 +167,28 @@ impl TableRow for FileRow<'_> {
             black: self.outcome.ok().map(|count| count.black),
             error: self.outcome.err().map(Cow::from),
         };
-        if !self.has_stats {
-            return FileFields::Plain(outcome);
-        }
+        let digest = self.shape.has_digests.then_some(DigestField { digest: self.digest });
         let repeat = self.summary.and_then(|summary| summary.repeat);
         let period = repeat.map(|repeat| repeat.period);
         let extent = self.summary.and_then(|summary| summary.extent).map(Sides::of);
         let seconds = self.summary.map(|summary| summary.time.as_secs_f64());
         if format == TableFormat::Jsonl {
-            let seconds = seconds.and_then(|seconds| RawValue::from_string(seconds.to_string()).ok());
-            return FileFields::Json { outcome, period, shift: repeat.map(Shift::of), extent, seconds };
+            let keys = || StatsKeys {
+                period,
+                shift: repeat.map(Shift::of),
+                extent,
+                seconds: seconds.and_then(|seconds| RawValue::from_string(seconds.to_string()).ok()),
+            };
+            return FileFields::Json { outcome, stats: self.shape.has_stats.then(keys), digest };
         }
-        let columns = StatsColumns {
-            period,
-            shift_q: repeat.map(|repeat| repeat.shift.q),
-            shift_r: repeat.map(|repeat| repeat.shift.r),
-            q_min: extent.map(|sides| sides.q_min),
-            q_max: extent.map(|sides| sides.q_max),
-            r_min: extent.map(|sides| sides.r_min),
-            r_max: extent.map(|sides| sides.r_max),
-            seconds: seconds.map(|seconds| format.real(seconds)),
+        let shift = repeat.map(|repeat| repeat.shift);
+        let columns = || {
+            StatsColumns(
+                RepeatColumns { period, shift_q: shift.map(|shift| shift.q), shift_r: shift.map(|shift| shift.r) },
+                Sides::columns(extent),
+                TimeColumn { seconds: seconds.map(|seconds| format.real(seconds)) },
+            )
         };
-        FileFields::Csv(outcome, columns)
+        FileFields::Csv(outcome, Vec::from_iter(self.shape.has_stats.then(columns)), Vec::from_iter(digest))
     }
 }

@@ -10,6 +10,7 @@ use serde::de::IgnoredAny;
 
 use super::rows::{BaseFields, TableShape};
 use crate::cli::arguments::TableFormat;
+use crate::cli::rows::Digest;
 
 /// No row is near this long, and another kind of file may have no line ends at all.
 const LONGEST_ROW: u64 = 1 << 20;
@@ -89,8 +90,8 @@ impl<'a> StoredTable<'a> {
     pub fn verdict_on(&self, name: &str) -> Option<Verdict> {
         match self.row.as_ref()? {
             StoredRow::Text(line) => {
-                let (verdict, has_stats) = parse_text(line.strip_prefix(name)?.strip_prefix(": ")?)?;
-                (verdict == Verdict::Failed || has_stats == self.shape.has_stats).then_some(verdict)
+                let (verdict, shape) = parse_text(line.strip_prefix(name)?.strip_prefix(": ")?)?;
+                shape.is_none_or(|shape| shape == self.shape).then_some(verdict)
             }
             StoredRow::Fields { file, verdict } => (file == name).then_some(*verdict),
             StoredRow::Foreign => None,
@@ -135,7 +136,8 @@ impl<'a> StoredTable<'a> {
             }
             TableFormat::Jsonl => {
                 let row: JsonRow = serde_json::from_slice(&self.text).ok()?;
-                (row.others.contains_key("seconds") == self.shape.has_stats).then_some(row.outcome)?
+                let [has_stats, has_digests] = ["seconds", "digest"].map(|key| row.others.contains_key(key));
+                (TableShape { has_stats, has_digests, ..self.shape } == self.shape).then_some(row.outcome)?
             }
         };
         let verdict = match (outcome.day, outcome.black, outcome.error) {
@@ -147,22 +149,30 @@ impl<'a> StoredTable<'a> {
     }
 }
 
-/// What follows the name in a line of text, and whether that has statistics.
-fn parse_text(text: &str) -> Option<(Verdict, bool)> {
+/// What follows the name in a line of text, and the shape of its table unless it is an error.
+fn parse_text(text: &str) -> Option<(Verdict, Option<TableShape>)> {
     if text.starts_with("error: ") {
-        return Some((Verdict::Failed, false));
+        return Some((Verdict::Failed, None));
     }
     let (day, count) = text.strip_prefix("Day ")?.strip_suffix('\n')?.split_once(": ")?;
+    let before_digest =
+        count.rsplit_once(' ').filter(|(_, last)| last.len() == Digest::DIGITS).map(|(before, _)| before);
+    let count = before_digest.unwrap_or(count);
     let before_stats = count.split_once(" (period ").map(|(black, _)| black);
     before_stats.unwrap_or(count).parse::<u64>().ok()?;
-    Some((Verdict::CountedOn(day.parse().ok()?), before_stats.is_some()))
+    let shape = TableShape {
+        format: TableFormat::Text,
+        has_stats: before_stats.is_some(),
+        has_digests: before_digest.is_some(),
+    };
+    Some((Verdict::CountedOn(day.parse().ok()?), Some(shape)))
 }
 
 /// Whether the file at `path` is missing, is empty, or starts as any batch's table does.
 pub fn is_table(path: &Path) -> bool {
-    let has_shape = |(format, has_stats): (TableFormat, bool)| {
+    let has_shape = |(format, has_stats, has_digests): (TableFormat, bool, bool)| {
         let Ok(file) = File::open(path) else { return !path.exists() };
-        StoredTable::open(&file, TableShape { format, has_stats }).is_ok_and(|table| match &table.row {
+        StoredTable::open(&file, TableShape { format, has_stats, has_digests }).is_ok_and(|table| match &table.row {
             _ if format == TableFormat::Csv && table.position > 0 => true,
             None => table.text.is_empty(),
             // A comment in a tile list may say anything.
@@ -173,5 +183,6 @@ pub fn is_table(path: &Path) -> bool {
             Some(StoredRow::Foreign) => false,
         })
     };
-    itertools::iproduct!([TableFormat::Text, TableFormat::Csv, TableFormat::Jsonl], [false, true]).any(has_shape)
+    itertools::iproduct!([TableFormat::Text, TableFormat::Csv, TableFormat::Jsonl], [false, true], [false, true])
+        .any(has_shape)
 }

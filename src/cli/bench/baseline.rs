@@ -8,6 +8,7 @@ use hexfloor::Kernel;
 use serde_json::Value;
 
 use super::table::{Timing, rounded};
+use super::verdict::{Comparison, Verdict};
 use crate::cli::files;
 
 /// By day, kernel and threads. Where tables were appended to one file, the last counts.
@@ -20,13 +21,6 @@ struct Old {
     /// The first release wrote neither.
     digest: Option<String>,
     rule: Option<String>,
-}
-
-pub struct Comparison {
-    pub seconds: Option<f64>,
-    /// The old time over the new.
-    pub ratio: Option<f64>,
-    pub verdict: &'static str,
 }
 
 /// A row's values by the names that they have in CSV.
@@ -59,23 +53,25 @@ impl Baseline {
 
     pub fn compare(&self, row: &Timing, digest: &str, rule: &str) -> Comparison {
         let Some(old) = self.0.get(&(row.day, row.kernel, row.threads)) else {
-            return Comparison { seconds: None, ratio: None, verdict: "not in the baseline" };
+            return Comparison::without_times(Verdict::NotInBaseline);
         };
         let new = row.median().as_secs_f64().max(1e-9);
         let verdict = if old.digest.as_ref().is_some_and(|old| old != digest) {
-            "input differs"
+            Verdict::InputDiffers
         } else if old.rule.as_ref().is_some_and(|old| old != rule) {
-            "rule differs"
+            Verdict::RuleDiffers
         } else if old.black != row.black {
-            "count differs"
+            Verdict::CountDiffers
+        } else if row.is_idle {
+            return Comparison::without_times(Verdict::NothingToSimulate);
         } else if (old.seconds - new).abs() <= f64::max(old.spread * old.seconds, row.spread() * new) {
-            "within the spread"
+            Verdict::WithinSpread
         } else if new < old.seconds {
-            "faster"
+            Verdict::Faster
         } else {
-            "slower"
+            Verdict::Slower
         };
-        Comparison { seconds: Some(old.seconds), ratio: Some(rounded(old.seconds / new)), verdict }
+        Comparison { seconds: Some(old.seconds), ratio: Some(rounded(old.seconds / new)), interval: None, verdict }
     }
 }
 
@@ -134,8 +130,12 @@ fn text_rows(text: &str) -> Vec<(u64, Cells)> {
     let mut shared = Cells::new();
     for (number, line) in lines(text).filter(|(_, line)| !line.trim_start().starts_with("day")) {
         if line.trim_start().starts_with("CPU:") {
-            let last_two = line.trim_end().rsplit("; ").take(2).filter_map(|item| item.split_once(' '));
-            shared = last_two.map(|(key, value)| (key.to_owned(), value.to_owned())).collect();
+            // The input's name may hold anything, and what follows it takes the place of that.
+            let items = line.trim_end().split("; ").filter_map(|item| item.split_once(' '));
+            shared = items
+                .filter(|(key, _)| ["digest", "rule"].contains(key))
+                .map(|(key, value)| (key.to_owned(), value.to_owned()))
+                .collect();
             continue;
         }
         let keys = ["day", "kernel", "threads", "black", "median_seconds", "spread"].map(str::to_owned);

@@ -1,16 +1,21 @@
 //! `hexfloor bench`.
 
+mod against;
 mod baseline;
+mod interval;
+mod machine;
 mod table;
+mod timer;
+mod verdict;
 
 use std::io::{self, Write};
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
+use std::time::Instant;
 
 use anyhow::{Context, Result, ensure};
 use clap::Args;
-use hexfloor::internal::process;
-use hexfloor::{Adapter, Days, Kernel, Options, Simulation, State, render};
+use hexfloor::{Adapter, Kernel, Options, State, render};
 use itertools::{Itertools, iproduct};
 
 use super::arguments::{
@@ -19,10 +24,14 @@ use super::arguments::{
 use super::files;
 use super::identity::{Identity, StandardStream, check_apart, check_not_input};
 use super::progress::ProgressArgument;
-use super::rows::RowWriter;
-use super::terminal::name;
+use super::rows::{Digest, RowWriter};
+use super::terminal::{name, say};
+use against::Rival;
 use baseline::Baseline;
+use machine::Machine;
 use table::{Setting, Timing, TimingRow};
+use timer::Timer;
+use verdict::Gate;
 
 const EXAMPLE_FLOOR: &str = include_str!("../../../data/tiles.txt");
 
@@ -30,8 +39,8 @@ const EXAMPLES: &str = "\
 Examples:
   hexfloor bench
   hexfloor bench --days 3000,1e4 --kernel auto --threads 1,2,4 --repeats 3
-  hexfloor bench soup.rle --days 1e4 --format csv > old.csv
-  hexfloor bench soup.rle --days 1e4 --baseline old.csv
+  hexfloor bench soup.rle --days 1e4 --format csv > table.csv
+  hexfloor bench --against ./old-hexfloor --fail-on count,slower
   hexfloor bench --days 100..1e4:x2 --plot rate.svg";
 
 /// Time the simulation over days, kernels and thread counts
@@ -44,17 +53,25 @@ pub struct BenchCommand {
     #[arg(long, short, default_value = "1000,3000", help = DAYS_HELP)]
     days: DayList,
 
-    /// How often to time each case
-    #[arg(long, value_name = "N", default_value_t = 5, value_parser = clap::value_parser!(u32).range(1..))]
-    repeats: u32,
+    /// How often to time each case [default: 5, or with --against enough for a verdict]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
+    repeats: Option<u32>,
 
     /// How to print the table
     #[arg(long, value_enum, default_value = "text")]
     format: TableFormat,
 
+    /// Another build of hexfloor, to take turns with
+    #[arg(long, value_name = "OTHER_HEXFLOOR", group = "other")]
+    against: Option<PathBuf>,
+
     /// A table that `bench` wrote earlier, in any format, to set beside this run
-    #[arg(long, value_name = "OLD")]
+    #[arg(long, value_name = "OLD", group = "other")]
     baseline: Option<PathBuf>,
+
+    /// Exit with status 1 if a count differs, or if this build is slower; a comma list
+    #[arg(long, value_enum, value_name = "WHAT", value_delimiter = ',', requires = "other")]
+    fail_on: Vec<Gate>,
 
     /// Write a chart of the rate over the days as .svg
     #[arg(long, value_name = "FILE")]
@@ -88,70 +105,69 @@ impl BenchCommand {
         note_on_gpu(&options, adapter.as_ref());
         let baseline =
             self.baseline.as_deref().map(|path| Baseline::read(path).with_context(|| name(path))).transpose()?;
+        if baseline.is_some() {
+            say("note: the baseline's runs did not take turns with these, so a ratio may be only the machine's load; \
+                 --against compares two builds fairly");
+        }
+        let started = Instant::now();
         let start = match &self.file {
             Some(path) => files::load(path, &options)?,
             None => State::read(EXAMPLE_FLOOR.as_bytes(), &options)?,
         };
-        let mut writer = RowWriter::new(self.format);
         let setting = Setting {
-            cpu: cpu_name(),
+            read_time: started.elapsed(),
+            machine: Machine::here(),
             limit: hexfloor::logic_limit(),
             input: self.file.as_deref().map_or("the example".to_owned(), |path| name(files::input_name(path))),
-            digest: format!("{:032x}", start.digest()),
+            digest: Digest(start.digest()).to_string(),
             rule: start.rule.to_string(),
-            baseline,
+            has_rival: self.against.is_some(),
             gpu: adapter.map(|adapter| adapter.name().to_owned()),
         };
-        let days = &self.days.days;
-        // Work grows with the cube of the days, but not on a torus.
-        let weight = |day: u64| {
-            (day.saturating_sub(start.day) as f64 + 1.0).powi(if start.rule.torus().is_some() { 1 } else { 3 })
+        let all_cases = cases.len() * self.days.days.count();
+        let rival = self.against.as_deref().map(|other| Rival::new(other, &start, &options, all_cases)).transpose()?;
+        let compare = |timing: &Timing| match (&rival, &baseline) {
+            (Some(rival), _) => Some(rival.compare(timing)),
+            (_, baseline) => Some(baseline.as_ref()?.compare(timing, &setting.digest, &setting.rule)),
         };
-        let total = days.iter().map(weight).sum::<f64>() * f64::from(self.repeats) * cases.len() as f64;
-        let mut progress = self.progress.start();
-        let mut done = 0.0;
-        let mut lines = vec![(String::new(), Vec::new()); cases.len()];
 
-        for day in days.iter() {
-            let mut rows = cases
-                .iter()
-                .map(|&(kernel, threads)| Timing { day, kernel, threads: threads.get(), ..Timing::default() })
-                .collect_vec();
-            let mut agreed = None;
-            // The cases take turns, so that a slow spell of the machine hits them all alike.
-            for (_, index) in iproduct!(0..self.repeats, 0..rows.len()) {
-                let row = &mut rows[index];
-                time(row, &start, &options, |run| {
-                    progress.update(|| (done + run.progress() * weight(day)) / total, format_args!("day {day}"))
-                })?;
-                let first = *agreed.get_or_insert(row.black);
-                let black = row.black;
-                ensure!(
-                    black == first,
-                    "the runs disagree on day {day}: {first} and {black} black tiles; this is a bug"
+        let mut timer = Timer::new(&self, &start, &options, rival.as_ref(), &cases);
+        let mut writer = RowWriter::new(self.format);
+        let mut lines = vec![(String::new(), Vec::new()); cases.len()];
+        let mut failures = Vec::new();
+        for day in self.days.days.iter() {
+            let timings = timer.time(day)?;
+            let row = |timing| TimingRow { timing, others: &timings, setting: &setting, comparison: compare(timing) };
+            let rows = timings.iter().map(row).collect_vec();
+            for (TimingRow { timing, comparison, .. }, (name, points)) in rows.iter().zip(&mut lines) {
+                *name = format!(
+                    "{}, {} thread{}",
+                    timing.kernel,
+                    timing.threads,
+                    if timing.threads == 1 { "" } else { "s" }
                 );
-                done += weight(day);
+                points.extend(timing.rate().map(|rate| (day, rate)));
+                let verdict = comparison.map(|comparison| comparison.verdict);
+                let failed = verdict.filter(|verdict| self.fail_on.iter().any(|&gate| verdict.fails(gate)));
+                failures.extend(failed.map(|verdict| format!("day {day}, {name}: {}", verdict.text())));
             }
-            let text =
-                writer.bytes(rows.iter().map(|timing| TimingRow { timing, others: &rows, setting: &setting }))?;
-            let printed = progress.suspend(|| io::stdout().write_all(&text));
-            // The chart is still wanted when the table's reader has gone.
-            printed.or_else(|error| {
-                if error.kind() == io::ErrorKind::BrokenPipe && self.plot.is_some() { Ok(()) } else { Err(error) }
-            })?;
-            for (row, (name, points)) in rows.iter().zip(&mut lines) {
-                *name = format!("{}, {} thread{}", row.kernel, row.threads, if row.threads == 1 { "" } else { "s" });
-                points.push((day, row.rate()));
+            let text = writer.bytes(rows)?;
+            // The chart and the gate are still wanted when the table's reader has gone.
+            let outlives_reader = self.plot.is_some() || !self.fail_on.is_empty();
+            match timer.progress.suspend(|| io::stdout().write_all(&text)) {
+                Err(error) if error.kind() == io::ErrorKind::BrokenPipe && outlives_reader => {}
+                printed => printed?,
             }
         }
         if let Some(path) = &self.plot {
             render::plot_rates(&lines, &format!("{} under {}", setting.input, setting.rule), path)?;
         }
+        ensure!(failures.is_empty(), "{} of {all_cases} cases fail: {}", failures.len(), failures.join("; "));
         Ok(())
     }
 
     fn check_outputs(&self) -> Result<()> {
-        for input in [&self.file, &self.baseline].into_iter().flatten() {
+        for input in [&self.file, &self.baseline, &self.against].into_iter().flatten() {
             check_not_input("standard output", StandardStream::Output.identity(), input)?;
             check_not_input("--plot", self.plot.as_deref().and_then(Identity::of), input)?;
         }
@@ -185,37 +201,4 @@ impl BenchCommand {
         let threads = if self.threads.is_empty() { vec![NonZeroUsize::MIN, cpus] } else { self.threads.clone() };
         Ok(iproduct!(kernels, threads).unique().collect())
     }
-}
-
-/// Runs a row's case once more.
-fn time(
-    row: &mut Timing,
-    start: &State,
-    options: &Options,
-    mut progress: impl FnMut(&hexfloor::Run<'_>),
-) -> Result<()> {
-    let mut options = options.clone();
-    let days = Days::new([row.day])?;
-    options.kernel = row.kernel;
-    options.threads = NonZeroUsize::new(row.threads);
-    process::forget_peak_memory();
-    let mut simulation =
-        Simulation::new(State::new(start.floor.try_clone_with(&options)?, start.rule, start.day), &options)?;
-    let mut run = simulation.run(&days)?;
-    while let Some(counts) = run.step()? {
-        row.black = counts.first().map_or(row.black, |count| count.black);
-        progress(&run);
-    }
-    row.times.push(simulation.run_time());
-    row.cell_updates = simulation.cell_updates();
-    row.threads_used = simulation.threads();
-    row.peak_memory = row.peak_memory.max(process::peak_memory());
-    Ok(())
-}
-
-fn cpu_name() -> String {
-    let Ok(mut system) = sysinfo::System::new() else { return std::env::consts::ARCH.to_owned() };
-    system.refresh_cpu_list(sysinfo::CpuRefreshKind::nothing());
-    let brand = system.cpus().first().map(|cpu| cpu.brand().trim()).filter(|brand| !brand.is_empty());
-    hexfloor::escape(brand.unwrap_or(std::env::consts::ARCH).as_bytes(), |_| false)
 }

@@ -8,12 +8,12 @@ use hexfloor::Kernel;
 use itertools::Itertools;
 use serde::Serialize;
 
-use super::baseline::{Baseline, Comparison};
+use super::machine::Machine;
+use super::verdict::Comparison;
 use crate::cli::arguments::TableFormat;
+use crate::cli::build::{COMMIT, COMPILER, VERSION};
 use crate::cli::rows::{Real, TableRow};
 use crate::cli::stats::rate;
-
-const VERSION: &str = env!("CARGO_PKG_VERSION");
 
 /// One case on one day.
 #[derive(Default)]
@@ -27,6 +27,11 @@ pub struct Timing {
     pub cell_updates: u64,
     pub threads_used: usize,
     pub peak_memory: Option<u64>,
+    /// Whether its day is the input's own, so that there is nothing to simulate.
+    pub is_idle: bool,
+    /// With `--against`, the other build's time beside each of its own.
+    pub rivals_seconds: Vec<f64>,
+    pub rival_disagrees: bool,
 }
 
 impl Timing {
@@ -44,8 +49,8 @@ impl Timing {
         rounded((slowest - self.fastest()).as_secs_f64() / self.median().as_secs_f64().max(1e-9))
     }
 
-    pub fn rate(&self) -> f64 {
-        rate(self.cell_updates, self.median())
+    pub fn rate(&self) -> Option<f64> {
+        (!self.is_idle).then(|| rate(self.cell_updates, self.median()))
     }
 }
 
@@ -55,13 +60,16 @@ pub fn rounded(share: f64) -> f64 {
 
 /// What all rows share.
 pub struct Setting {
-    pub cpu: String,
+    pub machine: Machine,
     /// For one core.
     pub limit: Option<f64>,
     pub input: String,
     pub digest: String,
     pub rule: String,
-    pub baseline: Option<Baseline>,
+    /// For reading the input, once.
+    pub read_time: Duration,
+    /// Whether the rows are set beside those of a build that took turns with this one.
+    pub has_rival: bool,
     /// If a case uses one.
     pub gpu: Option<String>,
 }
@@ -71,6 +79,7 @@ pub struct TimingRow<'a> {
     /// The other cases of its day.
     pub others: &'a [Timing],
     pub setting: &'a Setting,
+    pub comparison: Option<Comparison>,
 }
 
 #[derive(Serialize)]
@@ -82,7 +91,7 @@ struct TimingFields<'a> {
     repeats: usize,
     median_seconds: Real,
     spread: Real,
-    cell_updates_per_second: Real,
+    cell_updates_per_second: Option<Real>,
     cpu: &'a str,
     version: &'static str,
     input: String,
@@ -95,7 +104,7 @@ struct TimingFields<'a> {
     /// Not in CSV.
     #[serde(skip_serializing_if = "Option::is_none")]
     samples: Option<Vec<f64>>,
-    /// These three are there only with a baseline.
+    /// These three are there only with a baseline or another build.
     #[serde(skip_serializing_if = "Option::is_none")]
     baseline_seconds: Option<Option<Real>>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -104,6 +113,17 @@ struct TimingFields<'a> {
     verdict: Option<&'static str>,
     #[serde(skip_serializing_if = "Option::is_none")]
     gpu: Option<&'a str>,
+    /// These two only with another build.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    ratio_low: Option<Option<Real>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    ratio_high: Option<Option<Real>>,
+    read_seconds: Real,
+    commit: Option<&'static str>,
+    compiler: &'static str,
+    system: &'a str,
+    cpus: usize,
+    date: &'a str,
 }
 
 impl TableRow for TimingRow<'_> {
@@ -112,16 +132,22 @@ impl TableRow for TimingRow<'_> {
     }
 
     fn text_header(&self) -> String {
-        let Setting { cpu, input, digest, rule, gpu, .. } = self.setting;
-        let gpu = gpu.as_ref().map(|name| format!("; GPU: {name}")).unwrap_or_default();
+        let Setting { machine: Machine { cpu, cpus, system, date }, input, digest, rule, gpu, .. } = self.setting;
+        let gpu = gpu.as_ref().map(|name| format!("; GPU {name}")).unwrap_or_default();
+        let commit = COMMIT.map(|commit| format!("; commit {commit}")).unwrap_or_default();
         let names = self.columns().iter().map(|(name, width, _)| format!("{name:>width$}")).join("  ");
-        format!("CPU: {cpu}{gpu}; hexfloor {VERSION}; input {input}; digest {digest}; rule {rule}\n{names}\n")
+        format!(
+            "CPU: {cpu}; hexfloor {VERSION}; input {input}; digest {digest}; rule {rule}{gpu}{commit}; \
+             {COMPILER}; {system}; {cpus} CPUs; {date}\n{names}\n"
+        )
     }
 
     fn fields(&self, format: TableFormat) -> impl Serialize {
-        let TimingRow { timing, setting, .. } = *self;
+        let TimingRow { timing, setting, comparison, .. } = *self;
         let real = |number: f64| format.real(number);
-        let comparison = self.comparison();
+        let end_of_interval = |end: usize| {
+            comparison.filter(|_| setting.has_rival).map(|comparison| comparison.interval.map(|ends| real(ends[end])))
+        };
         TimingFields {
             day: timing.day,
             kernel: timing.kernel.name(),
@@ -130,8 +156,8 @@ impl TableRow for TimingRow<'_> {
             repeats: timing.times.len(),
             median_seconds: real(timing.median().as_secs_f64()),
             spread: real(timing.spread()),
-            cell_updates_per_second: real(timing.rate()),
-            cpu: &setting.cpu,
+            cell_updates_per_second: timing.rate().map(real),
+            cpu: &setting.machine.cpu,
             version: VERSION,
             input: format.path(setting.input.clone()),
             digest: &setting.digest,
@@ -143,8 +169,16 @@ impl TableRow for TimingRow<'_> {
             samples: (format != TableFormat::Csv).then(|| timing.times.iter().map(Duration::as_secs_f64).collect()),
             baseline_seconds: comparison.as_ref().map(|comparison| comparison.seconds.map(real)),
             ratio: comparison.as_ref().map(|comparison| comparison.ratio.map(real)),
-            verdict: comparison.map(|comparison| comparison.verdict),
+            verdict: comparison.map(|comparison| comparison.verdict.text()),
             gpu: setting.gpu.as_deref(),
+            ratio_low: end_of_interval(0),
+            ratio_high: end_of_interval(1),
+            read_seconds: real(setting.read_time.as_secs_f64()),
+            commit: COMMIT,
+            compiler: COMPILER,
+            system: &setting.machine.system,
+            cpus: setting.machine.cpus,
+            date: &setting.machine.date,
         }
     }
 }
@@ -152,19 +186,14 @@ impl TableRow for TimingRow<'_> {
 impl TimingRow<'_> {
     fn share_of_limit(&self) -> Option<f64> {
         let limit = self.setting.limit.filter(|_| self.timing.kernel != Kernel::Gpu)?;
-        Some(rounded(self.timing.rate() / (limit * self.timing.threads_used as f64)))
-    }
-
-    fn comparison(&self) -> Option<Comparison> {
-        let Setting { baseline, digest, rule, .. } = self.setting;
-        Some(baseline.as_ref()?.compare(self.timing, digest, rule))
+        Some(rounded(self.timing.rate()? / (limit * self.timing.threads_used as f64)))
     }
 
     /// The name, the width and the cell of each column of the text.
     fn columns(&self) -> Vec<(&'static str, usize, String)> {
         let row = self.timing;
         let known = |text: Option<String>| text.unwrap_or_else(|| "-".to_owned());
-        let alone = self.others.iter().find(|other| (other.kernel, other.threads) == (row.kernel, 1));
+        let alone = self.others.iter().find(|other| (other.kernel, other.threads) == (row.kernel, 1) && !row.is_idle);
         let mut columns = vec![
             ("day", 7, row.day.to_string()),
             ("kernel", 8, row.kernel.to_string()),
@@ -172,21 +201,24 @@ impl TimingRow<'_> {
             ("black", 11, row.black.to_string()),
             ("median", 10, format!("{:.3?}", row.median())),
             ("spread", 7, format!("{:.1}%", 100.0 * row.spread())),
-            ("cell updates/s", 14, format!("{:.3e}", row.rate())),
+            ("cell updates/s", 14, known(row.rate().map(|rate| format!("{rate:.3e}")))),
             ("speed-up", 8, known(alone.map(|alone| format!("{:.2}x", alone.median().div_duration_f64(row.median()))))),
             ("used", 4, row.threads_used.to_string()),
             ("memory", 9, known(row.peak_memory.map(|bytes| ByteSize(bytes).to_string().replace(' ', "")))),
             ("fastest", 10, format!("{:.3?}", row.fastest())),
             ("of limit", 8, known(self.share_of_limit().map(|share| format!("{:.1}%", 100.0 * share)))),
         ];
-        if let Some(comparison) = self.comparison() {
+        if let Some(comparison) = self.comparison {
             let time = comparison.seconds.and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
             columns.extend([
                 ("baseline", 10, known(time.map(|time| format!("{time:.3?}")))),
                 ("ratio", 6, known(comparison.ratio.map(|ratio| format!("{ratio:.2}x")))),
-                ("verdict", 0, comparison.verdict.to_owned()),
+                ("verdict", 19, comparison.verdict.text().to_owned()),
             ]);
+            let interval = comparison.interval.map(|[low, high]| format!("{low:.2}..{high:.2}"));
+            columns.extend(self.setting.has_rival.then(|| ("interval", 10, known(interval))));
         }
+        columns.push(("reading", 10, format!("{:.3?}", self.setting.read_time)));
         columns
     }
 }

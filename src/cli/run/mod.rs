@@ -5,6 +5,7 @@ mod outputs;
 mod printer;
 mod rescue;
 mod runner;
+mod save_each;
 mod start;
 
 use std::path::PathBuf;
@@ -25,6 +26,7 @@ use super::terminal::{name, say, say_if_read};
 use audience::Audience;
 use outputs::Ending;
 use printer::Printer;
+use save_each::DayPaths;
 use start::Start;
 
 const EXAMPLES: &str = "\
@@ -57,6 +59,14 @@ pub struct RunCommand {
     /// Write the last day's floor as .hexf, .rle, .txt or .csv, perhaps with .gz or .zst
     #[arg(long, value_name = "FILE")]
     save: Option<PathBuf>,
+
+    /// Write the floor of each day as it is reached, such as 'day-{day}.hexf'
+    #[arg(long, value_name = "FILES")]
+    save_each: Option<DayPaths>,
+
+    /// Put a digest of the floor beside each count, by which others can check it
+    #[arg(long)]
+    digest: bool,
 
     /// Write a chart of the counts as .svg
     #[arg(long, value_name = "FILE")]
@@ -112,11 +122,15 @@ impl RunCommand {
             }
             if checkpoint.is_resumed() {
                 say(format_args!("resuming from day {first_day}"));
+                self.note_unsaved_days(first_day);
             }
         }
+        let has_files = self.save.is_some() || self.save_each.is_some() || self.plot.is_some();
+        let chart = || Chart::new(days.count());
         let mut audience = Audience {
-            printer: Printer::new(self.format, self.days.is_lone, self.save.is_some() || self.plot.is_some()),
-            chart: self.plot.as_ref().map(|_| Chart::new(days.count())),
+            printer: Printer::new(self.format, self.days.is_lone, self.digest, has_files),
+            chart: self.plot.as_ref().map(|_| if self.days.is_geometric { chart().logarithmic() } else { chart() }),
+            save_each: self.save_each.clone(),
             progress: self.progress.start(),
             signals: signals.clone(),
             last_day: days.last(),

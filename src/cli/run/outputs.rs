@@ -58,7 +58,11 @@ impl RunCommand {
         // Without a signal here, it was another rank that had one.
         errors.retain(|error| error.kind() != ErrorKind::Cancelled || signal.is_none());
         // Errors about a file name it; one about standard output may be what a hang-up leaves.
-        let is_about_output = |error: &hexfloor::Error| self.outputs().any(|output| error.path() == Some(output));
+        let todays = self.save_each.as_ref().map(|paths| paths.on(runner.day()));
+        let is_about_todays = |error: &hexfloor::Error| todays.is_some() && error.path() == todays.as_deref();
+        let is_about_output = |error: &hexfloor::Error| {
+            is_about_todays(error) || self.outputs().any(|output| error.path() == Some(output))
+        };
         if !errors.iter().any(is_about_output) {
             if let Some(signal) = signal {
                 if self.checkpoint.is_some() {
@@ -79,13 +83,30 @@ impl RunCommand {
         }
         let causes = errors.iter().join("; ");
         let day = runner.day();
-        if !wants_floor {
+        if !wants_floor && !errors.iter().any(is_about_todays) {
             bail!(causes);
         }
         match kept_in.cloned().or_else(|| rescue::rescue(runner, self.outputs())) {
             Some(path) => bail!("{causes}; the floor of day {day} is safe in {}", name(&path)),
             None => bail!("{causes}; the floor of day {day} could not be saved anywhere else either"),
         }
+    }
+
+    /// For a run that goes on from `first_day`.
+    pub(super) fn note_unsaved_days(&self, first_day: u64) {
+        let Some(paths) = &self.save_each else { return };
+        let passed = self.days.days.iter().take_while(|&day| day < first_day);
+        if let Some(path) = passed.map(|day| paths.on(day)).find(|path| !path.exists()) {
+            say(format_args!(
+                "note: {} is missing, and --save-each cannot write the days before the checkpoint's",
+                name(&path)
+            ));
+        }
+    }
+
+    /// The files of floors that can be checked before the run.
+    pub(super) fn floor_outputs(&self) -> impl Iterator<Item = PathBuf> {
+        self.save.clone().into_iter().chain(self.save_each.as_ref().map(|paths| paths.on(self.days.days.last())))
     }
 
     fn outputs(&self) -> impl Iterator<Item = &PathBuf> {
@@ -96,8 +117,11 @@ impl RunCommand {
     /// day, and a checkpoint refuses by itself to replace any file but a snapshot of its own run.
     pub(super) fn check_outputs(&self) -> Result<()> {
         check_not_input("standard output", StandardStream::Output.identity(), &self.file)?;
-        if let Some(path) = &self.save {
-            State::default().check_save(path)?;
+        self.floor_outputs().try_for_each(|path| State::default().check_save(path))?;
+        if let Some((paths, checkpoint)) = self.save_each.as_ref().zip(self.checkpoint.as_deref()) {
+            for path in paths.like(checkpoint, &self.days.days) {
+                check_apart(&[("--checkpoint", Identity::of(checkpoint)), ("--save-each", Identity::of(&path))])?;
+            }
         }
         if let Some(path) = &self.plot {
             check_not_input("--plot", Identity::of(path), &self.file)?;

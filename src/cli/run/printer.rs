@@ -6,13 +6,16 @@ use hexfloor::Count;
 use serde::Serialize;
 
 use crate::cli::arguments::TableFormat;
-use crate::cli::rows::{RowWriter, TableRow};
+use crate::cli::rows::{Digest, RowWriter, TableRow};
 use crate::cli::terminal::{PIPE_BYTES, has_room};
 
 #[derive(Serialize)]
 struct CountRow {
     day: u64,
     black: u64,
+    /// The column is there only if it was asked for, and is empty where the digest is not known.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    digest: Option<Option<Digest>>,
     /// Whether just one day was asked for, so that the text needs only the count.
     #[serde(skip)]
     is_lone: bool,
@@ -20,8 +23,12 @@ struct CountRow {
 
 impl TableRow for CountRow {
     fn write_text(&self, out: &mut Vec<u8>) -> io::Result<()> {
-        let CountRow { day, black, is_lone } = self;
-        if *is_lone { write!(out, "{black}") } else { write!(out, "Day {day}: {black}") }
+        let CountRow { day, black, digest, is_lone } = self;
+        if !is_lone {
+            write!(out, "Day {day}: ")?;
+        }
+        write!(out, "{black}")?;
+        digest.flatten().map_or(Ok(()), |digest| write!(out, " {digest}"))
     }
 
     fn fields(&self, _: TableFormat) -> impl Serialize {
@@ -34,17 +41,30 @@ pub struct Printer {
     /// What is not printed yet.
     rows: Vec<u8>,
     is_lone: bool,
+    pub wants_digests: bool,
+    /// That of the latest floor, with its day.
+    pub digest: Option<(u64, Digest)>,
     /// Whether a closed pipe is to be ignored, because the run has files to write too.
     outlive_reader: bool,
 }
 
 impl Printer {
-    pub fn new(format: TableFormat, is_lone: bool, outlive_reader: bool) -> Printer {
-        Printer { writer: RowWriter::new(format), rows: Vec::new(), is_lone, outlive_reader }
+    pub fn new(format: TableFormat, is_lone: bool, wants_digests: bool, outlive_reader: bool) -> Printer {
+        Printer {
+            writer: RowWriter::new(format),
+            rows: Vec::new(),
+            is_lone,
+            wants_digests,
+            digest: None,
+            outlive_reader,
+        }
     }
 
     pub fn add(&mut self, counts: &[Count]) -> io::Result<()> {
-        let rows = counts.iter().map(|&Count { day, black }| CountRow { day, black, is_lone: self.is_lone });
+        let rows = counts.iter().map(|&Count { day, black }| {
+            let digest = self.digest.filter(|&(its_day, _)| its_day == day).map(|(_, digest)| digest);
+            CountRow { day, black, digest: self.wants_digests.then_some(digest), is_lone: self.is_lone }
+        });
         self.rows.extend(self.writer.bytes(rows)?);
         Ok(())
     }

@@ -30,9 +30,7 @@ impl RunCommand {
         let started = Instant::now();
         let mut state = files::load(&self.file, options)?;
         let parse_time = started.elapsed();
-        if let Some(path) = &self.save {
-            state.check_save(path)?;
-        }
+        self.floor_outputs().try_for_each(|path| state.check_save(path))?;
         // Simulating and saving share their threads.
         options.pool = Some(Pool::new(options.threads));
         signals.start_work();
@@ -68,9 +66,7 @@ impl RunCommand {
         let started = Instant::now();
         files::load_on_cluster(&self.file, &mut cluster)?;
         let parse_time = started.elapsed();
-        if let Some(path) = &self.save {
-            cluster.check_save(path)?;
-        }
+        self.floor_outputs().try_for_each(|path| cluster.check_save(path))?;
         let checkpoint =
             self.checkpoint.as_ref().map(|path| cluster.open_checkpoint(path, &self.days.days)).transpose()?;
         Ok(Some(Start { runner: Box::new(cluster), checkpoint, parse_time }))

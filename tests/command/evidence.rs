@@ -1,0 +1,118 @@
+//! Digests, `--save-each` and `info`.
+
+use hexfloor::State;
+use predicates::str::contains;
+use serde_json::{Value, json};
+
+use crate::Folder;
+use crate::support::{example, fleet, known_digests, on_day};
+
+fn digest(day: u64) -> String {
+    format!("{:032x}", known_digests().into_iter().find(|known| known.0 == day).unwrap().1)
+}
+
+#[test]
+fn a_run_puts_the_digest_last_and_leaves_it_empty_where_a_resume_does_not_know_it() {
+    let folder = Folder::new();
+    let [ten, twenty, hundred] = [10, 20, 100].map(digest);
+    folder.run("run tiles.txt --digest").stdout(format!("2208 {hundred}\n"));
+    folder
+        .run("run tiles.txt -d 10,20 --digest --checkpoint c.hexf")
+        .stdout(format!("Day 10: 37 {ten}\nDay 20: 132 {twenty}\n"));
+    folder
+        .run("run tiles.txt -d 10,20,100 --digest --checkpoint c.hexf --format csv")
+        .stdout(format!("day,black,digest\n10,37,\n20,132,{twenty}\n100,2208,{hundred}\n"));
+    let rows = folder.json("run tiles.txt -d 10,100 --digest --checkpoint c.hexf --format jsonl");
+    assert_eq!([&rows[0]["digest"], &rows[1]["digest"]], [&Value::Null, &json!(hundred)]);
+}
+
+#[test]
+fn parts_that_rest_are_in_the_digest_on_their_own_day() {
+    let folder = Folder::new();
+    fleet(2).save(folder.path("fleet.rle")).unwrap();
+    let rows = folder.json("run fleet.rle -d 1e6..1000003 --digest --format jsonl");
+    assert_eq!(rows.len(), 4);
+    for (day, row) in (1_000_000..).zip(rows) {
+        assert_eq!(row["digest"], format!("{:032x}", on_day(fleet(2), day).digest()));
+    }
+}
+
+#[test]
+fn a_batch_puts_the_digest_last_and_resumes_only_with_it() {
+    let folder = Folder::new();
+    let hundred = digest(100);
+    for (format, end) in [
+        ("text", format!(" s) {hundred}")),
+        ("csv", format!(",{hundred}")),
+        ("jsonl", format!(",\"digest\":\"{hundred}\"}}")),
+    ] {
+        let batch = format!("batch tiles.txt missing -d 10,100 --stats --format {format} -o out");
+        folder.run(&format!("{batch} --digest")).code(1);
+        let table = String::from_utf8(folder.read("out")).unwrap();
+        assert!(table.lines().nth_back(1).unwrap().ends_with(&end) && table.contains(&digest(10)), "{table}");
+        folder.run(&format!("{batch} --digest --resume")).stderr(contains("resuming after 2 of 2"));
+        folder.refuses(&format!("{batch} --resume"), 1, "--digest");
+        assert_eq!(folder.read("out"), table.as_bytes());
+    }
+}
+
+#[test]
+fn each_day_is_saved_as_it_is_reached() {
+    let folder = Folder::new();
+    for extension in ["hexf", "rle.gz"] {
+        folder.run(&format!("run tiles.txt -d 0,1,100 --save-each day-{{day}}.{extension}")).success().stderr("");
+        for day in [0, 1, 100] {
+            let saved = State::load(folder.path(&format!("day-{day}.{extension}")), &Default::default());
+            assert_eq!(saved.unwrap(), on_day(example(), day));
+        }
+    }
+    folder.refuses("run tiles.txt --save-each day.hexf", 2, "needs {day}");
+    folder.refuses("run tiles.txt -d 1e9 --save-each {day}.jpg", 2, "unknown extension");
+    folder.refuses("run tiles.txt -d 5,9 --save-each c1{day}.hexf --checkpoint ./c15.hexf", 2, "a file of its own");
+}
+
+#[test]
+fn a_day_that_cannot_be_saved_is_tried_again_from_the_checkpoint() {
+    let folder = Folder::new();
+    let run = "run tiles.txt -d 10,20,30 --save-each {day}.hexf --checkpoint c.hexf";
+    folder.write("20.hexf/in-the-way", "");
+    folder.run(run).code(1).stdout("Day 10: 37\n").stderr(contains("the floor of day 20 is safe in c.hexf"));
+    std::fs::remove_dir_all(folder.path("20.hexf")).unwrap();
+    std::fs::remove_file(folder.path("10.hexf")).unwrap();
+    folder.run(run).success().stdout("Day 10: 37\nDay 20: 132\nDay 30: 259\n").stderr(contains("10.hexf is missing"));
+    folder.run("info 20.hexf").stdout(contains(digest(20)));
+}
+
+#[test]
+fn info_tells_what_any_input_is() {
+    let folder = Folder::new();
+    for (file, format) in [("a.txt", "list"), ("a.csv.zst", "table"), ("a.rle", "rle"), ("a.hexf", "snapshot")] {
+        folder.run(&format!("run tiles.txt -d 0 --save {file}")).success();
+        let expected = json!({
+            "format": format, "rule": "B2/S12H", "day": 0, "black": 10, "digest": digest(0), "start_digest": null,
+            "counts": null, "extent": {"q_min": -3, "q_max": 3, "r_min": -3, "r_max": 3},
+        });
+        assert_eq!(folder.json(&format!("info {file} --format jsonl")), [expected]);
+    }
+    let whole = folder.read("a.hexf");
+    folder.run_with_input("info -", whole.clone()).success().stdout(contains("black:  10\n"));
+    folder.write("a.hexf", &whole[..whole.len() - 1]);
+    folder.refuses("info a.hexf", 1, "a.hexf: the snapshot is damaged");
+}
+
+#[test]
+fn info_gives_the_counts_of_a_checkpoint_that_is_locked() {
+    let folder = Folder::new();
+    folder.run("run tiles.txt -d 10,20 --checkpoint c.hexf").success();
+    let _locked =
+        hexfloor::Checkpoint::open(folder.path("c.hexf"), example(), &"20".parse().unwrap(), &Default::default())
+            .unwrap();
+    folder.refuses("run tiles.txt --checkpoint c.hexf", 1, "another run");
+    folder.run("info c.hexf").success().stdout(contains(format!("start:  {}\nDay 10: 37\nDay 20: 132\n", digest(0))));
+    folder.run("info c.hexf --format csv").stdout(contains(format!(
+        "checkpoint,B2/S12H,20,132,{},{},10:37 20:132,",
+        digest(20),
+        digest(0)
+    )));
+    assert_eq!(folder.json("info c.hexf --format jsonl")[0]["counts"][1], json!({"day": 20, "black": 132}));
+}
