@@ -18,7 +18,7 @@ use crate::arguments::{self, options_help};
 use crate::errors::{raised, raised_for_floor, warn_of_notes};
 use crate::floor::Floor;
 use crate::interrupt::{PATIENCE, Progress, detached, is_interrupted};
-use crate::state::State;
+use crate::state::{State, spelt_digest};
 
 /// Counts many files side by side, and returns a dict for each floor and day, as `pandas.DataFrame` takes them.
 ///
@@ -34,12 +34,15 @@ use crate::state::State;
 ///     The seconds after which a floor gets an error.
 /// stats
 ///     Adds the keys period, shift_q, shift_r, q_min, q_max, r_min, r_max and seconds.
+/// digest
+///     Adds the key digest, with what `State.digest` gives on that day.
 #[doc = options_help!()]
 #[pyfunction]
 #[pyo3(
-    signature = (paths, days = None, *, progress = None, group_by = None, time_limit = None, stats = false, **options),
-    text_signature = "(paths, days=None, *, progress=None, group_by=None, time_limit=None, stats=False, rule=None, threads=None, memory_limit=None, kernel=None, gpu=None, ignore_forecast=False)"
+    signature = (paths, days = None, *, progress = None, group_by = None, time_limit = None, stats = false, digest = false, **options),
+    text_signature = "(paths, days=None, *, progress=None, group_by=None, time_limit=None, stats=False, digest=False, rule=None, threads=None, memory_limit=None, kernel=None, gpu=None, ignore_forecast=False)"
 )]
+#[allow(clippy::too_many_arguments, reason = "they are Python's keywords")]
 pub fn batch<'py>(
     paths: &Bound<'py, PyAny>,
     days: Option<&Bound<'py, PyAny>>,
@@ -47,6 +50,7 @@ pub fn batch<'py>(
     group_by: Option<&str>,
     time_limit: Option<f64>,
     stats: bool,
+    digest: bool,
     options: Option<&Bound<'py, PyDict>>,
 ) -> PyResult<Bound<'py, PyList>> {
     let py = paths.py();
@@ -63,13 +67,13 @@ pub fn batch<'py>(
         outcomes.push((path.to_owned(), outcome));
         Ok(())
     };
-    let find = || Batch::new(Input::find(&paths).into_iter().map(grouped));
+    let find = || Batch::new(Input::find(&paths).into_iter().map(grouped)).digests(digest);
     detached(py, || run(find(), &days, &options, keep, Progress::new(progress)))?;
 
     let rows = PyList::empty(py);
     for (path, outcome) in outcomes {
         let file = path.as_os_str().into_pyobject(py)?;
-        let add = |count: Option<&Count>| {
+        let add = |count: Option<&Count>, its_digest: Option<&u128>| {
             let row = PyDict::new(py);
             row.set_item(intern!(py, "file"), &file)?;
             row.set_item(intern!(py, "day"), count.map(|count| count.day))?;
@@ -78,14 +82,17 @@ pub fn batch<'py>(
             if stats {
                 add_stats(&row, outcome.as_ref().ok())?;
             }
+            if digest {
+                row.set_item(intern!(py, "digest"), its_digest.copied().map(spelt_digest))?;
+            }
             rows.append(row)
         };
         match &outcome {
-            Ok(Summary { counts, notes, .. }) => {
+            Ok(Summary { counts, notes, digests, .. }) => {
                 warn_of_notes(py, &escape_path(&path, |_| false), notes)?;
-                counts.iter().try_for_each(|count| add(Some(count)))?;
+                counts.iter().enumerate().try_for_each(|(index, count)| add(Some(count), digests.get(index)))?;
             }
-            Err(_) => add(None)?,
+            Err(_) => add(None, None)?,
         }
     }
     Ok(rows)

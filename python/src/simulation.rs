@@ -14,7 +14,7 @@ use crate::arguments::{self, options_help};
 use crate::errors::raised;
 use crate::floor::{Floor, Ranges, ranges, window};
 use crate::interrupt::{Progress, detached};
-use crate::state::{Start, State, load_with, save};
+use crate::state::{Start, State, load_with, save, spelt_digest};
 
 /// How many tiles are black on day `days` of the floor in the file at `path`.
 ///
@@ -231,6 +231,12 @@ impl Simulation {
     fn count(&self, py: Python<'_>) -> PyResult<u64> {
         let run = &*self.read()?;
         Ok(py.detach(|| run.simulation.count()))
+    }
+
+    /// As `State.digest`, without a copy of the floor.
+    fn digest(&self, py: Python<'_>) -> PyResult<String> {
+        let run = &*self.read()?;
+        detached(py, || run.simulation.digest()).map(spelt_digest)
     }
 
     /// Goes to the latest of `days`, and returns an array with the count of each, in the order given.

@@ -90,6 +90,10 @@ pub fn written(py: Python<'_>, state: &hexfloor::State, format: Format) -> PyRes
     Ok(bytes)
 }
 
+pub fn spelt_digest(digest: u128) -> String {
+    format!("{digest:032x}")
+}
+
 fn a_day(value: &Bound<'_, PyAny>) -> PyResult<u64> {
     crate::arguments::day(value, "a day")
 }
@@ -128,6 +132,11 @@ impl State {
     #[getter]
     fn day(&self) -> u64 {
         self.0.day
+    }
+
+    /// 32 hexadecimal digits that stand for the day and the tiles, as `hexfloor run --digest` prints them.
+    fn digest(&self, py: Python<'_>) -> String {
+        spelt_digest(py.detach(|| self.0.digest()))
     }
 
     /// Replaces a file atomically. Its extension chooses the format: .hexf, .rle, .txt or .csv, perhaps

@@ -117,3 +117,13 @@ def test_the_options_show_in_help_and_signatures(name):
     call = getattr(hexfloor, name)
     assert list(inspect.signature(call).parameters)[-len(OPTIONS) :] == OPTIONS
     assert all(f"\n{option}\n    " in call.__doc__ for option in OPTIONS)
+
+
+def test_digests_are_the_known_ones(example):
+    rows = [line.split("\t") for line in Path("data/known-counts.tsv").read_text().splitlines()]
+    known = {row[0]: row[-1] for row in rows}
+    simulation = Simulation(example)
+    simulation.advance(100)
+    assert [example.digest(), simulation.digest(), simulation.state.digest()] == [known["0"], *[known["100"]] * 2]
+    rows = hexfloor.batch([EXAMPLE, "missing.txt"], [10, 100], stats=True, digest=True)
+    assert [list(row.items())[-1] for row in rows] == [("digest", it) for it in [known["10"], known["100"], None]]

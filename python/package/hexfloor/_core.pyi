@@ -38,6 +38,7 @@ class _Row(TypedDict):
     r_min: NotRequired[int | None]
     r_max: NotRequired[int | None]
     seconds: NotRequired[float | None]
+    digest: NotRequired[str | None]
 
 class _Cost(TypedDict):
     day: int
@@ -78,6 +79,7 @@ def batch(
     group_by: str | None = None,
     time_limit: float | None = None,
     stats: bool = False,
+    digest: bool = False,
     rule: str | None = None,
     threads: int | None = None,
     memory_limit: int | str | None = None,
@@ -169,6 +171,7 @@ class State:
     def rule(self) -> str: ...
     @property
     def day(self) -> int: ...
+    def digest(self) -> str: ...
     def save(self, path: _Path) -> None: ...
     def __eq__(self, other: object, /) -> bool: ...
     __hash__: ClassVar[None]  # type: ignore[assignment]
@@ -200,6 +203,7 @@ class Simulation:
     @property
     def shift(self) -> tuple[int, int] | None: ...
     def count(self) -> int: ...
+    def digest(self) -> str: ...
     def counts(
         self,
         days: _Days,
