@@ -3,7 +3,7 @@
 use super::block::Block;
 use super::flips::Flips;
 use super::logic::Logic;
-use super::scan::{ScanStart, Scanned};
+use super::scan::{ScanStart, Scanned, Steps};
 use super::stack::Stack;
 use super::tally::Tally;
 use crate::geometry::Extent;
@@ -17,6 +17,7 @@ pub(crate) struct Backend {
     pub(super) sweep_block: unsafe fn(Logic, &mut Block<'_, '_>, usize, &mut Tally),
     pub(super) count: unsafe fn(&[u64]) -> u64,
     pub(super) scan: unsafe fn(&[u8], ScanStart, &mut Flips) -> Scanned,
+    pub(super) steps: unsafe fn(&[u8; 64]) -> Steps,
 }
 
 // SAFETY, for every block: the functions need only the CPU features that `self` proves.
@@ -38,6 +39,12 @@ impl Backend {
     /// Flips the tiles of the lines at the start of `text`, as far as it can.
     pub fn scan(&self, text: &[u8], start: ScanStart, flips: &mut Flips) -> Scanned {
         unsafe { (self.scan)(text, start, flips) }
+    }
+
+    /// The whole steps that `text` starts with, if they have no separators.
+    #[inline]
+    pub fn steps(&self, text: &[u8; 64]) -> Steps {
+        unsafe { (self.steps)(text) }
     }
 }
 
@@ -107,8 +114,13 @@ macro_rules! backend {
             scan::scan::<$bytes>(text, start, flips)
         }
 
-        static BACKEND: Backend =
-            Backend { block_words: $strands * <$lane as lane::Lane>::WORDS, sweep_stack, sweep_block, count, scan };
+        $(#[target_feature(enable = $feature)])*
+        fn steps(text: &[u8; 64]) -> scan::Steps {
+            scan::steps::<$bytes>(text)
+        }
+
+        const BLOCK_WORDS: usize = $strands * <$lane as lane::Lane>::WORDS;
+        static BACKEND: Backend = Backend { block_words: BLOCK_WORDS, sweep_stack, sweep_block, count, scan, steps };
         (true $(&& std::arch::$detect!($feature))*).then_some(&BACKEND)
     }};
 }

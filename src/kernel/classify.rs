@@ -12,15 +12,22 @@ pub(super) struct Bytes {
     /// Not set for tidy text, where it is all that is no letter.
     pub line_end: u64,
     pub quote: u64,
+    /// Those that have any of the [`classes`]. For all others, the masks above mean nothing.
+    pub known: u64,
 }
 
 /// The masks of [`Bytes`], as the bits of a byte's class from the top down.
 pub(super) const MASKS: usize = 5;
 
-impl From<[u64; MASKS]> for Bytes {
+impl Bytes {
     #[inline(always)]
-    fn from([letter, prefix, first, line_end, quote]: [u64; MASKS]) -> Bytes {
-        Bytes { letter, prefix, first, line_end, quote }
+    pub fn new([letter, prefix, first, line_end, quote]: [u64; MASKS], known: u64) -> Bytes {
+        Bytes { letter, prefix, first, line_end, quote, known }
+    }
+
+    #[inline(always)]
+    pub fn if_all_known(self) -> Option<Bytes> {
+        (self.known == !0).then_some(self)
     }
 }
 
@@ -53,8 +60,8 @@ pub(super) trait Classify {
     /// The CPU features that it needs.
     const FEATURES: &[&str] = &[];
 
-    /// `None` if any byte has none of the [`classes`]. Tidy text has only letters and line ends.
-    fn classify<const TIDY: bool>(bytes: &[u8; 64]) -> Option<Bytes>;
+    /// Tidy text has only letters and line ends.
+    fn classify<const TIDY: bool>(bytes: &[u8; 64]) -> Bytes;
 }
 
 /// Classifies eight bytes at a time in plain words.
@@ -62,7 +69,7 @@ pub(super) struct PlainBytes;
 
 impl Classify for PlainBytes {
     #[inline(always)]
-    fn classify<const TIDY: bool>(bytes: &[u8; 64]) -> Option<Bytes> {
+    fn classify<const TIDY: bool>(bytes: &[u8; 64]) -> Bytes {
         // Bit n of plane k is bit k of byte n.
         let mut planes = [0u64; 8];
         for (index, eight) in bytes.as_chunks::<8>().0.iter().enumerate() {
@@ -84,7 +91,7 @@ impl Classify for PlainBytes {
                 *found |= if class << mask & 0x80 != 0 { equal } else { 0 };
             }
         }
-        (known == !0).then(|| found.into())
+        Bytes::new(found, known)
     }
 }
 
@@ -99,10 +106,10 @@ macro_rules! classifier {
             const FEATURES: &[&str] = &[$($feature),+];
 
             #[inline(always)]
-            fn classify<const TIDY: bool>(bytes: &[u8; 64]) -> Option<Bytes> {
+            fn classify<const TIDY: bool>(bytes: &[u8; 64]) -> Bytes {
                 #[inline]
                 $(#[target_feature(enable = $feature)])+
-                fn with_features<const $tidy: bool>($bytes: &[u8; 64]) -> Option<Bytes> $body
+                fn with_features<const $tidy: bool>($bytes: &[u8; 64]) -> Bytes $body
 
                 // SAFETY: the type is private to its module, which uses it only in a back end. That
                 // is handed out after its CPU features were detected, and they cover `FEATURES`.

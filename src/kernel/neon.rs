@@ -114,11 +114,14 @@ classifier!(NeonBytes, ["neon"], |bytes, TIDY| {
     let [a, b, c, d] = quarters;
     // Gives each byte of a word its own bit, so that pairwise sums gather a mask.
     let weights: uint8x16_t = bytemuck::cast([0x8040_2010_0804_0201_u64; 2]);
+    let having = |class_bits: u8| {
+        let weighed = |quarter| vandq_u8(vtstq_u8(quarter, vdupq_n_u8(class_bits)), weights);
+        let sums = vpaddq_u8(vpaddq_u8(weighed(a), weighed(b)), vpaddq_u8(weighed(c), weighed(d)));
+        vgetq_lane_u64::<0>(vreinterpretq_u64_u8(vpaddq_u8(sums, sums)))
+    };
     let mut found = [0; MASKS];
     for (bit, mask) in found[..masks(TIDY)].iter_mut().enumerate() {
-        let weighed = |quarter| vandq_u8(vtstq_u8(quarter, vdupq_n_u8(0x80 >> bit)), weights);
-        let sums = vpaddq_u8(vpaddq_u8(weighed(a), weighed(b)), vpaddq_u8(weighed(c), weighed(d)));
-        *mask = vgetq_lane_u64::<0>(vreinterpretq_u64_u8(vpaddq_u8(sums, sums)));
+        *mask = having(0x80 >> bit);
     }
-    (vminvq_u8(vminq_u8(vminq_u8(a, b), vminq_u8(c, d))) != 0).then_some(found.into())
+    Bytes::new(found, having(0xff))
 });

@@ -53,10 +53,10 @@ fn scan_as<C: Classify, const TIDY: bool>(text: &[u8], start: ScanStart, flips: 
     let mut last = Bytes { letter: u64::from(in_walk) << 63, ..Bytes::default() };
     let mut line_ends = 0;
     let mut line = OpenLine::default();
-    let mut next = if let [chunk, ..] = left { C::classify::<TIDY>(chunk) } else { None };
+    let mut next = if let [chunk, ..] = left { C::classify::<TIDY>(chunk).if_all_known() } else { None };
     while let (Some(bytes @ Bytes { letter, prefix, first, .. }), [_, later @ ..]) = (next, left) {
         // The loop over the walks below often ends in a mispredicted branch. By then this is done.
-        next = if let [chunk, ..] = later { C::classify::<TIDY>(chunk) } else { None };
+        next = if let [chunk, ..] = later { C::classify::<TIDY>(chunk).if_all_known() } else { None };
         let after_letter = letter << 1 | last.letter >> 63;
         let after_prefix = prefix << 1 | last.prefix >> 63;
         let after_first = first << 1 | last.first >> 63;
@@ -72,9 +72,7 @@ fn scan_as<C: Classify, const TIDY: bool>(text: &[u8], start: ScanStart, flips: 
         };
         // An LF after a CR ends no further line.
         line_ends += u64::from((line_end & (first | !after_cr)).count_ones());
-        // `se` and `nw` stay in their column.
-        let across = steps & !(after_prefix & (after_first ^ first));
-        let moves = [across & first, across & !first, prefix & !first, prefix & first];
+        let moves = moves(bytes, after_prefix, after_first);
         last = bytes;
         left = later;
 
@@ -87,6 +85,26 @@ fn scan_as<C: Classify, const TIDY: bool>(text: &[u8], start: ScanStart, flips: 
         at += sum(moves, !0);
     }
     Scanned { bytes: 64 * (chunks.len() - left.len()), line_ends, walk: unpack(at) }
+}
+
+/// Whole steps at the start of a text.
+#[derive(Clone, Copy)]
+pub(crate) struct Steps {
+    pub bytes: u32,
+    /// How far they lead.
+    pub q: i16,
+    pub r: i16,
+}
+
+/// The steps that `text` starts with, up to the first byte that belongs to none.
+#[inline(always)]
+pub(super) fn steps<C: Classify>(text: &[u8; 64]) -> Steps {
+    let bytes @ Bytes { letter, prefix, first, known, .. } = C::classify::<true>(text);
+    let letter = letter & known;
+    // An `n` or `s` counts only with the letter that ends its step.
+    let whole = letter & (!prefix | (letter & !prefix) >> 1);
+    let end = unpack(sum(moves(bytes, prefix << 1, first << 1), whole & !whole.wrapping_add(1)));
+    Steps { bytes: whole.trailing_ones(), q: end.q as i16, r: end.r as i16 }
 }
 
 /// What the line that goes on into the next 64 bytes has had so far.
@@ -129,6 +147,14 @@ impl OpenLine {
         }
         (doubtful == 0).then_some(line_end & in_walk)
     }
+}
+
+/// The letters that go east, west, south and north.
+#[inline(always)]
+fn moves(Bytes { letter, prefix, first, .. }: Bytes, after_prefix: u64, after_first: u64) -> [u64; 4] {
+    // `se` and `nw` stay in their column.
+    let across = letter & !prefix & !(after_prefix & (after_first ^ first));
+    [across & first, across & !first, prefix & !first, prefix & first]
 }
 
 /// Where the moves among the bytes in `mask` lead.

@@ -99,7 +99,7 @@ classifier!(Avx2Bytes, ["avx2"], |bytes, TIDY| {
     let [expected, classes]: [__m256i; 2] = bytemuck::cast(const { shuffle_tables::<32>(TIDY) });
     let halves: [__m256i; 2] = bytemuck::cast(*bytes);
     let mut found = [0u64; MASKS];
-    let mut known = _mm256_set1_epi8(-1);
+    let mut known = 0;
     for (half, shift) in halves.into_iter().zip([0, 32]) {
         // Letters have bit 6, and lower-case ones bit 5 too.
         let half = _mm256_or_si256(half, _mm256_and_si256(_mm256_srli_epi16::<1>(half), _mm256_set1_epi8(0x20)));
@@ -109,14 +109,15 @@ classifier!(Avx2Bytes, ["avx2"], |bytes, TIDY| {
         } else {
             _mm256_blendv_epi8(half, _mm256_set1_epi8(SINGLE_QUOTE_PLACE as i8), is_single_quote)
         };
-        known = _mm256_and_si256(known, _mm256_cmpeq_epi8(_mm256_shuffle_epi8(expected, places), half));
+        let is_known = _mm256_cmpeq_epi8(_mm256_shuffle_epi8(expected, places), half);
+        known |= u64::from(_mm256_movemask_epi8(is_known) as u32) << shift;
         let mut class = _mm256_shuffle_epi8(classes, places);
         for mask in &mut found[..masks(TIDY)] {
             *mask |= u64::from(_mm256_movemask_epi8(class) as u32) << shift;
             class = _mm256_add_epi8(class, class);
         }
     }
-    (_mm256_movemask_epi8(known) == -1).then_some(found.into())
+    Bytes::new(found, known)
 });
 
 classifier!(Avx512Bytes, ["avx512f", "avx512bw"], |bytes, TIDY| {
@@ -130,5 +131,5 @@ classifier!(Avx512Bytes, ["avx512f", "avx512bw"], |bytes, TIDY| {
     for (bit, mask) in found[..masks(TIDY)].iter_mut().enumerate() {
         *mask = _mm512_test_epi8_mask(class, _mm512_set1_epi8((0x80u8 >> bit) as i8));
     }
-    (_mm512_cmpneq_epi8_mask(_mm512_shuffle_epi8(expected, places), bytes) == 0).then_some(found.into())
+    Bytes::new(found, _mm512_cmpeq_epi8_mask(_mm512_shuffle_epi8(expected, places), bytes))
 });

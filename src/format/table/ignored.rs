@@ -98,7 +98,8 @@ impl IgnoredColumns {
     }
 
     fn is_sum(&self, tile: Hex) -> bool {
-        [tile.q, tile.r].map(i128::from) == self.sums
+        // Comparing the arrays would go through memory, and take a quarter of a table's time.
+        i128::from(tile.q) == self.sums[0] && i128::from(tile.r) == self.sums[1]
     }
 
     fn add_to_sums(&mut self, tile: Hex) {

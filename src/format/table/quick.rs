@@ -5,6 +5,7 @@
 
 use super::row::{Columns, SPACES, Schema, id_in, starts_as_comment};
 use crate::geometry::Hex;
+use crate::kernel::Backend;
 
 /// So many always fit in 32 bits.
 const MOST_DIGITS: usize = 9;
@@ -37,12 +38,12 @@ pub(super) fn is_line_end(byte: u8) -> bool {
 }
 
 /// Adds to `rows`, from a `text` that may start and end anywhere in a table.
-pub(super) fn scan(text: &[u8], schema: Schema, rows: &mut Vec<QuickRow>) {
+pub(super) fn scan(text: &[u8], schema: Schema, backend: &Backend, rows: &mut Vec<QuickRow>) {
     let mut at = 0;
     while at < text.len() && schema.delimiter != SPACES {
         if is_line_end(text[at]) {
             at += 1;
-        } else if let Some(row) = row_at(text, at, schema) {
+        } else if let Some(row) = row_at(text, at, schema, backend) {
             at = row.end as usize + 1;
             rows.push(row);
         } else {
@@ -52,14 +53,14 @@ pub(super) fn scan(text: &[u8], schema: Schema, rows: &mut Vec<QuickRow>) {
 }
 
 #[inline(always)]
-fn row_at(text: &[u8], start: usize, schema: Schema) -> Option<QuickRow> {
+fn row_at(text: &[u8], start: usize, schema: Schema, backend: &Backend) -> Option<QuickRow> {
     let mut row = QuickRow { start: start as u32, ..QuickRow::default() };
     let mut at = start;
     for index in 0..schema.width {
         let is_quoted = *text.get(at)? == b'"';
         let first = at + usize::from(is_quoted);
         at = match schema.columns {
-            Columns::Walk(column) if column == index => walk(text, first, &mut row)?,
+            Columns::Walk(column) if column == index => walk(text, first, backend, &mut row)?,
             Columns::Coordinates { q, .. } if q == index => number(text, first, &mut row.q)?,
             Columns::Coordinates { r, .. } if r == index => number(text, first, &mut row.r)?,
             _ => {
@@ -100,49 +101,19 @@ fn number(text: &[u8], mut at: usize, number: &mut i32) -> Option<usize> {
     (1..=MOST_DIGITS).contains(&(at - first)).then(|| at + if text[at..].starts_with(b".0") { 2 } else { 0 })
 }
 
-/// For each byte, 1 to 4 if it is `e`, `w`, `s` or `n` in either case, and else 0.
-const LETTERS: [u8; 256] = {
-    let mut letters = [0; 256];
-    let mut index = 0;
-    while index < 8 {
-        letters[b"ewsnEWSN"[index] as usize] = index as u8 % 4 + 1;
-        index += 1;
-    }
-    letters
-};
-
-/// A walk is summed in one number, with 20 bits each for `q` and `r`, and above them its faults.
-const FIELD_BITS: u32 = 20;
-const LONGEST_WALK: usize = 1 << (FIELD_BITS - 2);
-
-/// What a letter adds, by the letter before and then by itself. `se` and `nw` stay in their column.
-const MOVES: [[i64; 8]; 8] = {
-    const EAST: i64 = 1;
-    const SOUTH: i64 = 1 << FIELD_BITS;
-    const FAULT: i64 = 1 << (2 * FIELD_BITS);
-    let mut moves = [[0, EAST, -EAST, SOUTH, -SOUTH, 0, 0, 0]; 8];
-    moves[3] = [0, 0, -EAST, FAULT, FAULT, 0, 0, 0];
-    moves[4] = [0, EAST, 0, FAULT, FAULT, 0, 0, 0];
-    moves
-};
-
-/// Takes steps without separators, and returns where they end.
+/// Takes steps without separators, and returns where they end. It needs some text after them.
 #[inline(always)]
-fn walk(text: &[u8], first: usize, row: &mut QuickRow) -> Option<usize> {
+fn walk(text: &[u8], first: usize, backend: &Backend, row: &mut QuickRow) -> Option<usize> {
+    /// The back end sees 64 bytes, whose last may be half a step.
+    const MAY_GO_ON: u32 = 63;
     let mut at = first;
-    let mut sum = 0i64;
-    let mut last = 0;
-    while let letter @ 1.. = usize::from(LETTERS[usize::from(*text.get(at)?)]) {
-        sum = sum.wrapping_add(MOVES[last % 8][letter % 8]);
-        last = letter;
-        at += 1;
+    loop {
+        let steps = backend.steps(text[at..].first_chunk()?);
+        row.q += i32::from(steps.q);
+        row.r += i32::from(steps.r);
+        at += steps.bytes as usize;
+        if steps.bytes < MAY_GO_ON {
+            return (at > first).then_some(at);
+        }
     }
-    let mut next_field = || {
-        let field = sum << (64 - FIELD_BITS) >> (64 - FIELD_BITS);
-        sum = sum.wrapping_sub(field) >> FIELD_BITS;
-        field as i32
-    };
-    row.q = next_field();
-    row.r = next_field();
-    (sum == 0 && matches!(last, 1 | 2) && at - first <= LONGEST_WALK).then_some(at)
 }

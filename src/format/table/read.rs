@@ -125,7 +125,7 @@ impl<R: Rows> Shared<'_, '_, R> {
         for _ in 0..most_chunks {
             let Some((number, mut chunk)) = self.next_chunk() else { return };
             if let Ok(Chunk { text, rows }) = &mut chunk {
-                quick::scan(text, self.schema, rows);
+                quick::scan(text, self.schema, self.engine.backend, rows);
             }
             lock(&self.scanned).insert(number, chunk);
             if let Ok(mut turn) = self.turn.try_lock() {

@@ -10,6 +10,7 @@ use crate::engine::{Engine, Tuning};
 use crate::error::{Error, Result, Spot};
 use crate::format::input::Input;
 use crate::geometry::Hex;
+use crate::kernel::test_backends;
 use crate::runtime::Pool;
 
 /// Each row's id, with its tile or with the line on which it is bad.
@@ -81,7 +82,8 @@ fn seeded_mixtures_of_quotes_breaks_and_line_ends_are_read_as_the_csv_crate_read
         tiles += expected.iter().filter(|(_, tile)| matches!(tile, Ok(Some(_)))).count();
         for chunk_bytes in [4 * random.usize(1..40), 1 << 20] {
             let tuning = Tuning { chunk_bytes, ..Tuning::default() };
-            let engine = Engine { tuning, pool: Pool::exactly(3, None), ..Engine::single() };
+            let backend = random.choice(test_backends()).unwrap();
+            let engine = Engine { tuning, backend, pool: Pool::exactly(3, None), ..Engine::single() };
             let mut seen = Seen::new();
             read_rows(Input::new(text.as_bytes(), &engine.budget).unwrap(), heading, Some("id"), &mut seen, &engine)
                 .unwrap();
@@ -96,7 +98,28 @@ fn the_fast_path_takes_the_rows_that_programs_write() {
     let schema = row::Schema { delimiter: b',', columns: Columns::Coordinates { q: 1, r: 2 }, width: 3, id: Some(0) };
     let text = b"a,1,-2\r\n\"b\",\"3\",4.0\n\xc3\xa9, 5, 6\ra,1.5,0\nd,7,8";
     let mut rows = Vec::new();
-    super::quick::scan(text, schema, &mut rows);
+    super::quick::scan(text, schema, test_backends()[0], &mut rows);
     let found = rows.iter().map(|row| (id_in(row.id(text)).into_owned(), row.tile().q, row.tile().r)).collect_vec();
     assert_eq!(found, [("a".into(), 1, -2), ("b".into(), 3, 4), ("\u{e9}".into(), 5, 6)]);
+}
+
+#[test]
+fn the_fast_path_takes_walks_of_any_length_and_no_walk_with_a_wrong_byte() {
+    let schema = row::Schema { delimiter: b',', columns: Columns::Walk(0), width: 1, id: None };
+    let mut random = fastrand::Rng::with_seed(2);
+    for (backend, steps) in itertools::iproduct!(test_backends(), 1..100) {
+        let tile_of = |walk: &[u8]| {
+            let mut rows = Vec::new();
+            super::quick::scan(&[walk, &[b'\n'; 64]].concat(), schema, backend, &mut rows);
+            rows.first().filter(|row| (row.start, row.end as usize) == (0, walk.len())).map(|row| row.tile())
+        };
+        let walk = (0..steps).map(|_| random.choice(["e", "W", "ne", "nw", "Se", "sw"]).unwrap()).join("");
+        assert_eq!(tile_of(walk.as_bytes()), Some(Hex::from_walk(&walk).unwrap()));
+        for byte in 0..=u8::MAX {
+            let mut changed = walk.clone().into_bytes();
+            changed[random.usize(..walk.len())] = byte;
+            let by_grammar = str::from_utf8(&changed).ok().and_then(|walk| Hex::from_walk(walk).ok());
+            assert!(tile_of(&changed).is_none_or(|tile| Some(tile) == by_grammar), "{changed:?}");
+        }
+    }
 }
