@@ -213,8 +213,7 @@ impl From<io::Error> for Error {
             Err(io) => io,
         };
         let mut error = Error::new(ErrorKind::Io, escape(io.to_string().as_bytes(), |_| false));
-        #[cfg(unix)]
-        if io.raw_os_error() == Some(nix::libc::ELOOP) {
+        if crate::system::files::is_link_loop(&io) {
             error.0.cause = crate::system::paths::LINK_LOOP.to_owned();
         }
         error.0.io = Some(io);

@@ -71,7 +71,9 @@ pub mod internal {
     pub use crate::rule::reference::next_day;
     pub use crate::runtime::prepare_for_threads;
     pub use crate::runtime::timeline::{Stage, Timeline};
-    pub use crate::system::{Draft, paths, process};
+    #[cfg(feature = "cli")]
+    pub use crate::system::signals;
+    pub use crate::system::{Draft, files, memory, paths, streams};
 
     #[cfg(feature = "gpu")]
     pub mod gpu {

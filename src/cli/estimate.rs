@@ -7,14 +7,14 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 use bytesize::ByteSize;
 use clap::Args;
-use hexfloor::internal::process;
+use hexfloor::internal::memory;
 use hexfloor::{Cost, Days, Estimate, Outlook, Simulation};
 use itertools::Itertools;
 use serde::Serialize;
 
 use super::arguments::{DAYS_HELP, DayList, EngineArguments, FILE_HELP, TableFormat, check_kernel, parse_time_limit};
 use super::files;
-use super::identity::{StandardStream, check_not_input};
+use super::identity::{Identity, check_not_input};
 use super::rows::{ROWS_AT_ONCE, Real, RowWriter, TableRow};
 use super::terminal::{note_no_effect, say};
 
@@ -60,10 +60,10 @@ impl EstimateCommand {
         let days = &self.days.days;
         let started = Instant::now();
         note_no_effect("--ignore-forecast", options.ignore_forecast, "on an estimate");
-        check_not_input("standard output", StandardStream::Output.identity(), &self.file)?;
+        check_not_input("standard output", Identity::of_standard_output(), &self.file)?;
         let mut simulation = Simulation::new(files::load(&self.file, &options)?, &options)?;
         let parse_time = started.elapsed();
-        let parse_memory = process::peak_memory();
+        let parse_memory = memory::peak();
         // Starting a run refuses a day that has passed.
         simulation.run(days).map_err(|error| error.in_file(files::input_name(&self.file)))?;
         let estimate = simulation.estimate(days.last(), TIME.saturating_sub(parse_time).max(LEAST_TIME))?;
@@ -75,7 +75,7 @@ impl EstimateCommand {
             last_days: self.last_days(&mut simulation, &estimate, parse_time),
         };
         note_fewer_threads(&options);
-        let program = process::program_memory().unwrap_or(0);
+        let program = memory::of_program().unwrap_or(0);
         let row = |day: u64| {
             let cost = estimate.cost(day).map(|mut cost| {
                 cost.seconds += parse_time.as_secs_f64();

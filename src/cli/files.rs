@@ -4,9 +4,9 @@ use std::io::{self, Read};
 use std::path::Path;
 
 use hexfloor::cluster::Cluster;
+use hexfloor::internal::streams::StandardStream;
 use hexfloor::{Contents, LoadNote, Loaded, Options, State};
 
-use super::identity::StandardStream;
 use super::terminal::{name, say};
 
 pub fn is_standard_input(path: &Path) -> bool {
@@ -46,7 +46,7 @@ pub fn load_on_cluster(path: &Path, cluster: &mut Cluster) -> Result<(), hexfloo
 }
 
 fn read_standard_input<T>(read: impl FnOnce(io::Stdin) -> Result<T, hexfloor::Error>) -> Result<T, hexfloor::Error> {
-    let length = || StandardStream::Input.file().map(|metadata| metadata.len());
+    let length = || Some(StandardStream::Input.file()?.metadata().ok()?.len());
     let before = length();
     let mut loaded = read(io::stdin());
     if length() < before {

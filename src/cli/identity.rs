@@ -4,7 +4,9 @@ use std::fs::{self, Metadata};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
-use hexfloor::internal::paths::{FileId, target_of};
+use hexfloor::internal::files::FileId;
+use hexfloor::internal::paths::target_of;
+use hexfloor::internal::streams::StandardStream;
 use itertools::Itertools;
 
 use super::exit::Stop;
@@ -33,38 +35,19 @@ impl Identity {
     }
 
     pub fn of_input(path: &Path) -> Option<Identity> {
-        if is_standard_input(path) { StandardStream::Input.identity() } else { Identity::of(path) }
+        if is_standard_input(path) { Identity::of_stream(StandardStream::Input) } else { Identity::of(path) }
+    }
+
+    pub fn of_standard_output() -> Option<Identity> {
+        Identity::of_stream(StandardStream::Output)
+    }
+
+    fn of_stream(stream: StandardStream) -> Option<Identity> {
+        Identity::of_file(&stream.file()?.metadata().ok()?)
     }
 
     fn of_file(metadata: &Metadata) -> Option<Identity> {
         FileId::of(metadata).map(Identity::File)
-    }
-}
-
-#[derive(Clone, Copy)]
-pub enum StandardStream {
-    Input,
-    Output,
-}
-
-impl StandardStream {
-    /// The file that the stream is redirected to, if any.
-    pub fn file(self) -> Option<Metadata> {
-        #[cfg(unix)]
-        {
-            use std::os::fd::AsFd;
-            let descriptor = match self {
-                StandardStream::Input => std::io::stdin().as_fd().try_clone_to_owned(),
-                StandardStream::Output => std::io::stdout().as_fd().try_clone_to_owned(),
-            };
-            fs::File::from(descriptor.ok()?).metadata().ok().filter(Metadata::is_file)
-        }
-        #[cfg(not(unix))]
-        None
-    }
-
-    pub fn identity(self) -> Option<Identity> {
-        Identity::of_file(&self.file()?)
     }
 }
 
@@ -78,7 +61,7 @@ pub fn check_not_input(output: &str, identity: Option<Identity>, input: &Path) -
 
 /// Refuses outputs that are one file, or that of standard output.
 pub fn check_apart(outputs: &[(&str, Option<Identity>)]) -> Result<()> {
-    let printed = ("standard output", StandardStream::Output.identity());
+    let printed = ("standard output", Identity::of_standard_output());
     for [(option, file), (other, other_file)] in outputs.iter().chain([&printed]).array_combinations() {
         if file.is_some() && file == other_file {
             bail!(Stop::Usage(format!("{option} needs a file of its own: {other} goes there too")));

@@ -11,7 +11,7 @@ use serde::Serialize;
 
 use super::arguments::{FILE_HELP, FloorArguments, TableFormat};
 use super::files;
-use super::identity::{StandardStream, check_not_input};
+use super::identity::{Identity, check_not_input};
 use super::rows::{Digest, RowWriter, TableRow};
 use super::stats::{ExtentColumns, Sides, extent_text};
 use super::terminal::note_no_effect;
@@ -40,7 +40,7 @@ impl InfoCommand {
     pub fn execute(self) -> Result<()> {
         let options = self.floor.options();
         note_no_effect("--ignore-forecast", options.ignore_forecast, "where nothing is simulated");
-        check_not_input("standard output", StandardStream::Output.identity(), &self.file)?;
+        check_not_input("standard output", Identity::of_standard_output(), &self.file)?;
         let row = InfoRow(files::contents(&self.file, &options)?);
         Ok(io::stdout().write_all(&RowWriter::new(self.format).bytes([row])?)?)
     }

@@ -64,7 +64,7 @@ pub fn main() -> ExitCode {
         Err(error) => return exit::after_parsing(&error),
     };
     hexfloor::internal::prepare_for_threads();
-    signals::survive_file_size_limit();
+    hexfloor::internal::signals::survive_file_size_limit();
     exit::after_running(match arguments.command {
         Command::Run(run) => run.execute(),
         Command::Batch(batch) => batch.execute(),

@@ -5,7 +5,7 @@ use std::time::Duration;
 use bytesize::ByteSize;
 use clap::ValueEnum;
 use hexfloor::cluster::RankStats;
-use hexfloor::internal::process::peak_memory;
+use hexfloor::internal::memory;
 use hexfloor::{Extent, GpuStats, Kernel, Parts, Repeat, Rule};
 use itertools::Itertools;
 use serde::Serialize;
@@ -93,7 +93,7 @@ impl Stats {
             ("day", figures.day.to_string()),
             ("extent", extent_text(extent)),
             ("period", period_text(repeat, extent)),
-            ("peak memory", memory_text(peak_memory())),
+            ("peak memory", memory_text(memory::peak())),
             ("repeating parts", format!("{} standing, {} moving", figures.parts.standing, figures.parts.moving)),
         ];
         let causes = [(self.is_resumed, "resumed"), (self.is_interrupted, "interrupted")];
@@ -131,7 +131,7 @@ impl Stats {
             "extent": figures.extent.map(Sides::of),
             "period": figures.repeat.map(|repeat| repeat.period),
             "shift": figures.repeat.map(Shift::of),
-            "peak_memory_bytes": peak_memory(),
+            "peak_memory_bytes": memory::peak(),
             "standing_parts": figures.parts.standing,
             "moving_parts": figures.parts.moving,
             "first_day": self.first_day,

@@ -12,9 +12,7 @@ use crate::engine::Options;
 use crate::error::{Error, ErrorKind, Result};
 use crate::kernel::Kernel;
 use crate::runtime::Budget;
-
-/// A bit for each of the first 1,024 CPUs.
-type Cpus = [u64; 16];
+use crate::system::cpus::{Binding, Cpus, binding};
 
 /// The first thing that any version does, so its two numbers stay as they are.
 pub(super) fn check_same(team: &Team, arguments: &[u8]) -> Result<()> {
@@ -50,7 +48,7 @@ pub(super) struct Share {
 }
 
 pub(super) fn share(team: &Team, options: &Options) -> Share {
-    let (bound, unbound) = cpus();
+    let Binding { bound, unbound } = binding();
     let wants_gpu = options.kernel == Kernel::Gpu;
     let all = team.gather(&Seat { machine: team.link().machine(), bound, cpus_of_job: count(unbound), wants_gpu });
     let here = all.iter().filter(|seat| seat.machine == all[team.rank].machine).map(|seat| seat.bound).collect_vec();
@@ -73,27 +71,4 @@ pub(super) fn share(team: &Team, options: &Options) -> Share {
 
 fn count(cpus: Cpus) -> u64 {
     cpus.iter().map(|word| u64::from(word.count_ones())).sum()
-}
-
-/// The CPUs that this rank is bound to, and those that it could have. Only Linux says.
-fn cpus() -> (Cpus, Cpus) {
-    #[cfg(target_os = "linux")]
-    {
-        use nix::sched::{CpuSet, sched_getaffinity, sched_setaffinity};
-        let this_thread = nix::unistd::Pid::from_raw(0);
-        let mut all = CpuSet::new();
-        let bits = |set: CpuSet| {
-            std::array::from_fn(|word| {
-                (0..64).fold(0, |bits, bit| bits | u64::from(set.is_set(64 * word + bit) == Ok(true)) << bit)
-            })
-        };
-        if let Ok(bound) = sched_getaffinity(this_thread) {
-            // The system cuts a wish for all CPUs down to those of the job.
-            let _ = (0..CpuSet::count()).try_for_each(|cpu| all.set(cpu));
-            let unbound = sched_setaffinity(this_thread, &all).and_then(|()| sched_getaffinity(this_thread));
-            let _ = sched_setaffinity(this_thread, &bound);
-            return (bits(bound), bits(unbound.unwrap_or(bound)));
-        }
-    }
-    ([0; 16], [0; 16])
 }

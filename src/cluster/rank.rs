@@ -20,7 +20,7 @@ use crate::kernel::Kernel;
 use crate::rule::Rule;
 use crate::runtime::Cancel;
 use crate::sweep::{AcrossEdges, Schedule, Sweep};
-use crate::system::process;
+use crate::system::memory;
 
 /// Blocks are whole, so one visit's overhead says little; it counts for this much.
 const LEARNING_RATE: f64 = 0.125;
@@ -243,7 +243,7 @@ impl Rank {
             swept_cells: (self.swept_cells + self.sweep.swept_cells()) as u64,
             wait_time: self.team.waited.get(),
             sent_bytes: self.team.sent_bytes.get(),
-            peak_memory_bytes: process::peak_memory(),
+            peak_memory_bytes: memory::peak(),
         };
         self.team.gather(&StatsMessage(own)).into_iter().map(|message| message.0).collect()
     }

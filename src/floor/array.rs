@@ -9,7 +9,8 @@ use crate::engine::{Engine, Options};
 use crate::error::{Error, ErrorKind, Result};
 use crate::geometry::{Extent, Hex, Span, Window};
 use crate::grid::{Frame, Grid, Silhouette};
-use crate::runtime::{ask_for_huge_pages, zeroed};
+use crate::runtime::zeroed;
+use crate::system::memory::ask_for_huge_pages;
 
 /// Some rows and columns of a floor.
 #[derive(Clone, Debug, PartialEq, Eq)]

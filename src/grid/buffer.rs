@@ -6,6 +6,7 @@ use memmap2::MmapMut;
 
 use crate::error::Result;
 use crate::runtime::{Budget, Reservation, refused, zeroed};
+use crate::system::memory;
 
 /// From this size on, words come straight from the system: it can give huge pages, and gets all of
 /// them back. Below it, reusing the heap's pages saves more.
@@ -33,11 +34,8 @@ impl Buffer {
             return Ok(Buffer { words: Words::Heap(zeroed(words)?.into()), reservation });
         }
         let bytes = words.saturating_mul(8);
-        let map = usize::try_from(bytes).ok().and_then(|bytes| MmapMut::map_anon(bytes).ok());
-        let map = map.ok_or_else(|| refused(bytes))?;
-        // Every row of a block lies in another small page. This is advice, so it may be ignored.
-        #[cfg(target_os = "linux")]
-        let _ = map.advise(memmap2::Advice::HugePage);
+        // Huge pages matter, since every row of a block lies in another small page.
+        let map = usize::try_from(bytes).ok().and_then(memory::map).ok_or_else(|| refused(bytes))?;
         Ok(Buffer { words: Words::Mapped(map), reservation })
     }
 

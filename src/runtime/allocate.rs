@@ -29,18 +29,3 @@ pub(crate) fn zeroed<T: bytemuck::Zeroable>(len: u64) -> Result<Vec<T>> {
     let words = usize::try_from(len).ok().and_then(|len| bytemuck::allocation::try_zeroed_vec(len).ok());
     words.ok_or_else(|| refused(len.saturating_mul(size_of::<T>() as u64)))
 }
-
-/// Touching small pages takes longer than filling them. This is advice, so it may be ignored.
-#[cfg_attr(not(target_os = "linux"), allow(unused_variables))]
-pub(crate) fn ask_for_huge_pages(fresh: &mut [bool]) {
-    #[cfg(target_os = "linux")]
-    {
-        const HUGE_PAGE_BYTES: usize = 2 << 20;
-        let pages = fresh.get_mut(fresh.as_ptr().align_offset(HUGE_PAGE_BYTES)..).unwrap_or_default();
-        let bytes = pages.len() - pages.len() % HUGE_PAGE_BYTES;
-        if bytes > 0 {
-            // SAFETY: the pages lie within the slice, and the advice changes none of their bytes.
-            unsafe { nix::libc::madvise(pages.as_mut_ptr().cast(), bytes, nix::libc::MADV_HUGEPAGE) };
-        }
-    }
-}

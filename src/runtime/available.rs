@@ -2,22 +2,17 @@
 
 use std::path::Path;
 
-use sysinfo::System;
-
-use super::{cgroup, ulimit};
+use super::cgroup;
+use crate::system::memory;
 
 /// The least of what the machine, the process's cgroups and its ulimits leave. The page cache
 /// counts as available. On a system that cannot be asked, only a failed allocation sets a limit.
 pub(super) fn available_bytes() -> u64 {
-    shared_bytes().min(ulimit::bytes_left().unwrap_or(u64::MAX))
+    shared_bytes().min(memory::left_under_ulimits().unwrap_or(u64::MAX))
 }
 
 /// What other processes draw on too.
 pub(super) fn shared_bytes() -> u64 {
-    let machine = System::new().ok().map(|mut system| {
-        system.refresh_memory();
-        system.available_memory()
-    });
-    let limits = [machine.filter(|&bytes| bytes > 0), cgroup::bytes_left(Path::new("/"))];
+    let limits = [memory::left_on_machine(), cgroup::bytes_left(Path::new("/"))];
     limits.into_iter().flatten().min().unwrap_or(u64::MAX)
 }

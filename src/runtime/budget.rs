@@ -11,6 +11,7 @@ use bytesize::ByteSize;
 use super::available::{available_bytes, shared_bytes};
 use super::ulimit;
 use crate::error::{Error, ErrorKind, Result};
+use crate::system::memory::left_under_ulimits;
 
 /// Asking the system takes longer than a small run, so this much is granted unasked.
 const UNASKED_BYTES: u64 = 4 << 20;
@@ -89,7 +90,7 @@ impl Budget {
         *self.ledger.limit.get_or_init(|| {
             let available = match self.ledger.chosen {
                 // A ulimit caps even a chosen limit.
-                Some(_) => ulimit::is_set().then(ulimit::bytes_left).flatten(),
+                Some(_) => ulimit::is_set().then(left_under_ulimits).flatten(),
                 None => Some(available_bytes()),
             };
             // The system no longer counts as available what is reserved already.

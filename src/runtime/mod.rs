@@ -11,7 +11,7 @@ mod pool;
 pub mod timeline;
 mod ulimit;
 
-pub(crate) use allocate::{ask_for_huge_pages, filled, refused, with_room, zeroed};
+pub(crate) use allocate::{filled, refused, with_room, zeroed};
 pub(crate) use budget::{Budget, Reservation, size};
 pub(crate) use budget_vec::BudgetVec;
 pub use cancel::Cancel;

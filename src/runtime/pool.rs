@@ -11,6 +11,8 @@ use super::budget::headroom;
 use super::crowding::{Crowding, Stint};
 use super::timeline::Timeline;
 use super::ulimit;
+use crate::system::cpus::leave_this_cpu;
+use crate::system::memory::left_under_ulimits;
 
 /// The address space that a thread takes with its stack and scratch. Under a ulimit, the threads
 /// get only a part of what the floor cannot have, so that their number changes no answer.
@@ -81,7 +83,7 @@ impl Pool {
     pub(crate) fn threads_for(&self, useful: u64) -> usize {
         let most = || {
             let cpus = std::thread::available_parallelism().ok();
-            let room = ulimit::bytes_left().map_or(u64::MAX, |left| 1 + headroom(left) / 2 / THREAD_BYTES);
+            let room = left_under_ulimits().map_or(u64::MAX, |left| 1 + headroom(left) / 2 / THREAD_BYTES);
             (self.0.wanted.into_iter().chain(cpus).min().map_or(1, NonZeroUsize::get) as u64).min(room) as usize
         };
         if useful < 2 || self.0.wanted == Some(NonZeroUsize::MIN) {
@@ -187,28 +189,6 @@ impl Pool {
         self.for_each(threads, jobs.into_iter().zip(&mut results), |(job, result)| *result = Some(work(job)));
         results.into_iter().flatten().collect()
     }
-}
-
-/// What a new helper does first. Linux may start it on the caller's CPU, and in a virtual machine
-/// leave it there for longer than a run of middling size takes. It is only pushed off, not pinned.
-fn leave_this_cpu() -> impl Fn(usize) {
-    #[cfg(target_os = "linux")]
-    {
-        use nix::sched::{sched_getaffinity, sched_getcpu, sched_setaffinity};
-        let callers_cpu = sched_getcpu();
-        let this_thread = nix::unistd::Pid::from_raw(0);
-        move |_| {
-            let Ok((callers_cpu, allowed)) = callers_cpu.and_then(|cpu| Ok((cpu, sched_getaffinity(this_thread)?)))
-            else {
-                return;
-            };
-            let mut others = allowed;
-            let _ = others.unset(callers_cpu).and_then(|()| sched_setaffinity(this_thread, &others));
-            let _ = sched_setaffinity(this_thread, &allowed);
-        }
-    }
-    #[cfg(not(target_os = "linux"))]
-    |_| {}
 }
 
 /// A panic on another thread reaches the caller through rayon, so poison needs no handling.

@@ -11,7 +11,7 @@ use std::sync::{Arc, Mutex, Weak};
 use crate::error::{Error, ErrorKind, Result};
 use crate::rule::Rule;
 use crate::runtime::lock;
-use crate::system::paths;
+use crate::system::{files, paths};
 
 /// The digest of a run's starting floor, and its rule.
 type RunIdentity = (u128, Rule);
@@ -106,15 +106,13 @@ impl Claim {
 
 impl Lock {
     fn is_ours_at(&self, path: &Path) -> bool {
-        self.process == std::process::id() && self.file.metadata().is_ok_and(|file| paths::is_at(&file, path))
+        self.process == std::process::id() && self.file.metadata().is_ok_and(|file| files::is_at(&file, path))
     }
 }
 
 fn locked_file(path: &Path) -> io::Result<File> {
     loop {
-        let mut options = File::options();
-        #[cfg(unix)]
-        std::os::unix::fs::OpenOptionsExt::custom_flags(&mut options, nix::libc::O_NOFOLLOW);
+        let mut options = files::options_without_links();
         // Another user's leftover can be locked without being writable.
         let file = options
             .clone()
@@ -130,7 +128,7 @@ fn locked_file(path: &Path) -> io::Result<File> {
             // Some cluster file systems have no locks. An unguarded checkpoint is better than none.
             Err(TryLockError::Error(_)) => return Ok(file),
             // The run before may have removed the file between our opening and locking it.
-            Ok(()) if paths::is_at(&file.metadata()?, path) => return Ok(file),
+            Ok(()) if files::is_at(&file.metadata()?, path) => return Ok(file),
             Ok(()) => {}
         }
     }

@@ -1,13 +1,14 @@
 //! The one way to replace a file, so that it appears whole or not at all.
 
-use std::fs::{self, File, Metadata};
+use std::fs::{self, File};
 use std::io;
 use std::path::{Path, PathBuf};
 
 use tempfile::{NamedTempFile, TempPath};
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::paths::{is_at, not_a_file, target_of};
+use super::files::{self, create_unnamed, is_at};
+use super::paths::{not_a_file, target_of};
 
 /// The next version of a file, while it is written. Unless it is committed, it goes when it is dropped.
 ///
@@ -24,7 +25,7 @@ impl Draft {
     /// Fails now if `path` could not be replaced later. It touches no other file.
     pub fn check(path: &Path) -> io::Result<()> {
         let target = replaceable_target(path)?;
-        if create_unnamed(&target).is_none() {
+        if create_unnamed(folder_of(&target)).is_none() {
             create_named(&target)?;
         }
         Ok(())
@@ -33,7 +34,7 @@ impl Draft {
     /// An empty draft of the file that `path` leads to.
     pub fn create(path: &Path) -> io::Result<Draft> {
         let target = replaceable_target(path)?;
-        match create_unnamed(&target) {
+        match create_unnamed(folder_of(&target)) {
             Some(file) => Draft { file, name: None, target }.with_old_permissions(),
             None => Draft::create_with_name(path),
         }
@@ -49,14 +50,9 @@ impl Draft {
     }
 
     fn with_old_permissions(self) -> io::Result<Draft> {
-        let Ok(old) = self.target.metadata() else { return Ok(self) };
-        #[cfg(unix)]
-        {
-            use std::os::unix::fs::{MetadataExt, fchown};
-            // Only root can give a file away.
-            let _ = fchown(&self.file, Some(old.uid()), Some(old.gid()));
+        if let Ok(old) = self.target.metadata() {
+            files::inherit(&self.file, &old)?;
         }
-        self.file.set_permissions(old.permissions())?;
         Ok(self)
     }
 
@@ -73,7 +69,7 @@ impl Draft {
     pub fn commit(self) -> io::Result<()> {
         let name = match self.name {
             Some(name) => name,
-            None => give_name(&self.file, &self.target)?,
+            None => with_hidden_name(&self.target, |name| files::give_name(&self.file, name))?.into_temp_path(),
         };
         // Only now, since btrfs does not sync a file without a name.
         self.file.sync_all()?;
@@ -113,42 +109,11 @@ fn remove_leftovers(target: &Path) {
     }
 }
 
-/// Where a process finds its open files. A file without a name can get one only through this.
-#[cfg(target_os = "linux")]
-const OPEN_FILES: &str = "/proc/self/fd";
-
-#[cfg(target_os = "linux")]
-fn create_unnamed(target: &Path) -> Option<File> {
-    use std::os::unix::fs::OpenOptionsExt;
-    let opened = File::options().read(true).write(true).custom_flags(nix::libc::O_TMPFILE).open(folder_of(target));
-    opened.ok().filter(|_| Path::new(OPEN_FILES).is_dir())
-}
-
-#[cfg(target_os = "linux")]
-fn give_name(file: &File, target: &Path) -> io::Result<TempPath> {
-    use std::os::fd::AsRawFd;
-
-    use nix::fcntl::{AT_FDCWD, AtFlags};
-    let open_file = Path::new(OPEN_FILES).join(file.as_raw_fd().to_string());
-    let link = |name: &Path| Ok(nix::unistd::linkat(AT_FDCWD, &open_file, AT_FDCWD, name, AtFlags::AT_SYMLINK_FOLLOW)?);
-    Ok(with_hidden_name(target, link)?.into_temp_path())
-}
-
-#[cfg(not(target_os = "linux"))]
-fn create_unnamed(_: &Path) -> Option<File> {
-    None
-}
-
-#[cfg(not(target_os = "linux"))]
-fn give_name(_: &File, _: &Path) -> io::Result<TempPath> {
-    Err(io::ErrorKind::Unsupported.into())
-}
-
 /// Refuses all that would let the writing succeed and then the replacing fail.
 fn replaceable_target(path: &Path) -> io::Result<PathBuf> {
     let target = target_of(path)?;
     match fs::metadata(&target) {
-        Ok(metadata) if metadata.is_file() => check_permissions(&target, &metadata)?,
+        Ok(metadata) if metadata.is_file() => files::check_replaceable(&target, &metadata, folder_of(&target))?,
         Ok(_) => return Err(not_a_file()),
         Err(error) if error.kind() == io::ErrorKind::NotFound => {}
         Err(error) => return Err(error),
@@ -156,32 +121,7 @@ fn replaceable_target(path: &Path) -> io::Result<PathBuf> {
     Ok(target)
 }
 
-/// Replacing asks only the folder's permission, so the file's own is checked here.
-#[cfg_attr(not(unix), allow(unused_variables))]
-fn check_permissions(target: &Path, metadata: &Metadata) -> io::Result<()> {
-    let refuse = |cause: &str| Err(io::Error::new(io::ErrorKind::PermissionDenied, cause));
-    if metadata.permissions().readonly() {
-        return refuse("the file is read-only");
-    }
-    #[cfg(unix)]
-    {
-        use std::os::unix::fs::MetadataExt;
-
-        use nix::unistd::{AccessFlags, access, geteuid};
-        const STICKY: u32 = 0o1000;
-        let folder = fs::metadata(folder_of(target))?;
-        let user = geteuid();
-        if folder.mode() & STICKY != 0 && !user.is_root() && ![folder.uid(), metadata.uid()].contains(&user.as_raw()) {
-            return refuse("this is another user's file in a sticky folder, so it cannot be replaced");
-        }
-        if access(target, AccessFlags::W_OK).is_err() {
-            return refuse("the file is read-only for this user");
-        }
-    }
-    Ok(())
-}
-
-#[cfg(all(test, unix))]
+#[cfg(test)]
 mod tests {
     use super::*;
 

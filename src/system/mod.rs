@@ -1,7 +1,14 @@
-//! Plumbing for files and for the process, which the library and the command share.
+//! All that differs between operating systems, and the plumbing for files that rests on it. The library and the
+//! command share it. No other module asks which system it runs on.
 
+pub(crate) mod cpus;
 mod draft;
+pub mod files;
+pub mod memory;
 pub mod paths;
-pub mod process;
+#[cfg(feature = "cli")]
+pub mod signals;
+mod status;
+pub mod streams;
 
 pub use draft::Draft;

@@ -1,7 +1,7 @@
 //! What a path says, and where it leads.
 
 use std::ffi::OsString;
-use std::fs::{self, Metadata};
+use std::fs;
 use std::io;
 use std::path::{Path, PathBuf};
 
@@ -67,30 +67,4 @@ pub(super) fn not_a_file() -> io::Error {
 pub fn hidden_beside(target: &Path, end: &str) -> PathBuf {
     let name = [".".as_ref(), target.file_name().unwrap_or_default(), ".".as_ref(), end.as_ref()];
     target.with_file_name(OsString::from_iter(name))
-}
-
-/// What all names of one file share.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct FileId {
-    device: u64,
-    inode: u64,
-}
-
-impl FileId {
-    /// Only Unix can tell one file from another.
-    #[cfg_attr(not(unix), allow(unused_variables))]
-    pub fn of(metadata: &Metadata) -> Option<FileId> {
-        #[cfg(unix)]
-        {
-            use std::os::unix::fs::MetadataExt;
-            Some(FileId { device: metadata.dev(), inode: metadata.ino() })
-        }
-        #[cfg(not(unix))]
-        None
-    }
-}
-
-/// Whether `path` names this very file.
-pub(crate) fn is_at(file: &Metadata, path: &Path) -> bool {
-    fs::symlink_metadata(path).is_ok_and(|there| FileId::of(&there) == FileId::of(file))
 }

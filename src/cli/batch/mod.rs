@@ -24,7 +24,7 @@ use hexfloor::batch::{self, Batch, Input};
 use super::arguments::{DAYS_HELP, DayList, EngineArguments, TableFormat, check_kernel, parse_time_limit};
 use super::exit::Stop;
 use super::files::{is_standard_input, say_notes};
-use super::identity::{Identity, StandardStream, check_not_input, overwrites_input};
+use super::identity::{Identity, check_not_input, overwrites_input};
 use super::progress::ProgressArgument;
 use super::terminal::{name, say};
 use outlet::SharedOutlet;
@@ -194,7 +194,7 @@ impl BatchCommand {
                 "batch takes paths from standard input with --files-from -, and `run -` takes a list".to_owned()
             ));
         }
-        let output = || self.output.as_deref().map_or_else(|| StandardStream::Output.identity(), Identity::of);
+        let output = || self.output.as_deref().map_or_else(Identity::of_standard_output, Identity::of);
         let output_name = if self.output.is_some() { "--output" } else { "standard output" };
         if let Some(list) = &self.files_from {
             check_not_input(output_name, output(), list)?;

@@ -22,7 +22,7 @@ use super::arguments::{
     DAYS_HELP, DayList, FloorArguments, GPU_HELP, TableFormat, kernel_parser, note_on_gpu, parse_threads,
 };
 use super::files;
-use super::identity::{Identity, StandardStream, check_apart, check_not_input};
+use super::identity::{Identity, check_apart, check_not_input};
 use super::progress::ProgressArgument;
 use super::rows::{Digest, RowWriter};
 use super::terminal::{name, say};
@@ -168,7 +168,7 @@ impl BenchCommand {
 
     fn check_outputs(&self) -> Result<()> {
         for input in [&self.file, &self.baseline, &self.against].into_iter().flatten() {
-            check_not_input("standard output", StandardStream::Output.identity(), input)?;
+            check_not_input("standard output", Identity::of_standard_output(), input)?;
             check_not_input("--plot", self.plot.as_deref().and_then(Identity::of), input)?;
         }
         if let Some(path) = &self.plot {

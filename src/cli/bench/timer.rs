@@ -3,7 +3,7 @@
 use std::num::NonZeroUsize;
 
 use anyhow::{Result, ensure};
-use hexfloor::internal::process;
+use hexfloor::internal::memory;
 use hexfloor::{Days, Kernel, Options, Simulation, State};
 use itertools::{Itertools, iproduct};
 
@@ -87,7 +87,7 @@ impl<'a> Timer<'a> {
         let days = Days::new([row.day])?;
         options.kernel = row.kernel;
         options.threads = NonZeroUsize::new(row.threads);
-        process::forget_peak_memory();
+        memory::forget_peak();
         let start = State::new(self.start.floor.try_clone_with(&options)?, self.start.rule, self.start.day);
         let mut simulation = Simulation::new(start, &options)?;
         let mut run = simulation.run(&days)?;
@@ -98,7 +98,7 @@ impl<'a> Timer<'a> {
         row.times.push(simulation.run_time());
         row.cell_updates = simulation.cell_updates();
         row.threads_used = simulation.threads();
-        row.peak_memory = row.peak_memory.max(process::peak_memory());
+        row.peak_memory = row.peak_memory.max(memory::peak());
         Ok(())
     }
 }

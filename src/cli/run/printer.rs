@@ -3,11 +3,11 @@
 use std::io::{self, Write};
 
 use hexfloor::Count;
+use hexfloor::internal::streams::{PIPE_BYTES, has_room};
 use serde::Serialize;
 
 use crate::cli::arguments::TableFormat;
 use crate::cli::rows::{Digest, RowWriter, TableRow};
-use crate::cli::terminal::{PIPE_BYTES, has_room};
 
 #[derive(Serialize)]
 struct CountRow {

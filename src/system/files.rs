@@ -1,0 +1,116 @@
+//! A file's identity, its permissions, and files without a name.
+
+use std::fs::{self, File, Metadata, OpenOptions};
+use std::io;
+use std::path::Path;
+
+/// What all names of one file share.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct FileId {
+    device: u64,
+    inode: u64,
+}
+
+impl FileId {
+    /// Only Unix can tell one file from another.
+    #[cfg_attr(not(unix), allow(unused_variables))]
+    pub fn of(metadata: &Metadata) -> Option<FileId> {
+        #[cfg(unix)]
+        {
+            use std::os::unix::fs::MetadataExt;
+            Some(FileId { device: metadata.dev(), inode: metadata.ino() })
+        }
+        #[cfg(not(unix))]
+        None
+    }
+}
+
+/// Whether `path` names this very file.
+pub(crate) fn is_at(file: &Metadata, path: &Path) -> bool {
+    fs::symlink_metadata(path).is_ok_and(|there| FileId::of(&there) == FileId::of(file))
+}
+
+/// Options that do not open a symbolic link, on Unix.
+pub(crate) fn options_without_links() -> OpenOptions {
+    #[cfg_attr(not(unix), allow(unused_mut))]
+    let mut options = File::options();
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::custom_flags(&mut options, nix::libc::O_NOFOLLOW);
+    options
+}
+
+#[cfg_attr(not(unix), allow(unused_variables))]
+pub(crate) fn is_link_loop(error: &io::Error) -> bool {
+    #[cfg(unix)]
+    return error.raw_os_error() == Some(nix::libc::ELOOP);
+    #[cfg(not(unix))]
+    false
+}
+
+/// Gives `file` the permissions of an `old` one, and its owner where that is allowed.
+pub(super) fn inherit(file: &File, old: &Metadata) -> io::Result<()> {
+    #[cfg(unix)]
+    {
+        use std::os::unix::fs::{MetadataExt, fchown};
+        // Only root can give a file away.
+        let _ = fchown(file, Some(old.uid()), Some(old.gid()));
+    }
+    file.set_permissions(old.permissions())
+}
+
+/// Replacing asks only the permission of the `folder`, so that of the `target` itself is checked here.
+#[cfg_attr(not(unix), allow(unused_variables))]
+pub(super) fn check_replaceable(target: &Path, metadata: &Metadata, folder: &Path) -> io::Result<()> {
+    let refuse = |cause: &str| Err(io::Error::new(io::ErrorKind::PermissionDenied, cause));
+    if metadata.permissions().readonly() {
+        return refuse("the file is read-only");
+    }
+    #[cfg(unix)]
+    {
+        use std::os::unix::fs::MetadataExt;
+
+        use nix::unistd::{AccessFlags, access, geteuid};
+        // In a folder with this bit, such as /tmp, only a file's owner, the folder's and root may replace it.
+        const STICKY: u32 = 0o1000;
+        let folder = fs::metadata(folder)?;
+        let user = geteuid();
+        if folder.mode() & STICKY != 0 && !user.is_root() && ![folder.uid(), metadata.uid()].contains(&user.as_raw()) {
+            return refuse("this is another user's file in a sticky folder, so it cannot be replaced");
+        }
+        if access(target, AccessFlags::W_OK).is_err() {
+            return refuse("the file is read-only for this user");
+        }
+    }
+    Ok(())
+}
+
+/// Where a process finds its open files. A file without a name can get one only through this.
+#[cfg(target_os = "linux")]
+const OPEN_FILES: &str = "/proc/self/fd";
+
+/// A file in `folder` that goes with the process, unless it is given a name. Only Linux has those.
+#[cfg(target_os = "linux")]
+pub(super) fn create_unnamed(folder: &Path) -> Option<File> {
+    use std::os::unix::fs::OpenOptionsExt;
+    let opened = File::options().read(true).write(true).custom_flags(nix::libc::O_TMPFILE).open(folder);
+    opened.ok().filter(|_| Path::new(OPEN_FILES).is_dir())
+}
+
+#[cfg(target_os = "linux")]
+pub(super) fn give_name(unnamed: &File, name: &Path) -> io::Result<()> {
+    use std::os::fd::AsRawFd;
+
+    use nix::fcntl::{AT_FDCWD, AtFlags};
+    let open_file = Path::new(OPEN_FILES).join(unnamed.as_raw_fd().to_string());
+    Ok(nix::unistd::linkat(AT_FDCWD, &open_file, AT_FDCWD, name, AtFlags::AT_SYMLINK_FOLLOW)?)
+}
+
+#[cfg(not(target_os = "linux"))]
+pub(super) fn create_unnamed(_: &Path) -> Option<File> {
+    None
+}
+
+#[cfg(not(target_os = "linux"))]
+pub(super) fn give_name(_: &File, _: &Path) -> io::Result<()> {
+    Err(io::ErrorKind::Unsupported.into())
+}

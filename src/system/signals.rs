@@ -1,0 +1,51 @@
+//! Signals, for the command alone. They go by their Unix numbers.
+
+use std::io;
+
+/// The number of Ctrl-C.
+pub const INTERRUPT: u8 = 2;
+
+/// What a signal asks for.
+pub enum Request {
+    /// Ctrl-C, SIGTERM, SIGHUP or SIGXCPU, with its number.
+    Stop(u8),
+    /// SIGUSR1.
+    Save,
+}
+
+/// Calls `handle` for each signal, on a thread of its own. SIGUSR1 is caught only if the run `can_save`.
+#[cfg(unix)]
+pub fn listen(can_save: bool, mut handle: impl FnMut(Request) + Send + 'static) -> io::Result<()> {
+    use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM, SIGUSR1, SIGXCPU};
+    let wanted = [SIGINT, SIGTERM, SIGHUP, SIGXCPU].into_iter().chain(can_save.then_some(SIGUSR1));
+    let mut signals = signal_hook::iterator::Signals::new(wanted.filter(|&signal| !is_ignored(signal)))?;
+    let listen = move || {
+        for signal in signals.forever() {
+            handle(if signal == SIGUSR1 { Request::Save } else { Request::Stop(signal as u8) });
+        }
+    };
+    std::thread::Builder::new().stack_size(128 << 10).spawn(listen).map(drop)
+}
+
+/// Whether whatever started the process, such as `nohup`, left this signal ignored.
+#[cfg(unix)]
+fn is_ignored(signal: i32) -> bool {
+    let mask = super::status::text("SigIgn:").and_then(|mask| u128::from_str_radix(&mask, 16).ok());
+    mask.is_some_and(|mask| mask >> (signal - 1) & 1 == 1)
+}
+
+/// Ends the process as `signal` does where nothing catches it.
+pub fn end_as_if_uncaught(signal: u8) {
+    let _ = signal_hook::low_level::emulate_default_handler(signal.into());
+}
+
+/// Ends the process at once, with the status that a shell gives `signal`.
+pub fn exit_at_once(signal: u8) -> ! {
+    signal_hook::low_level::exit(128 + i32::from(signal))
+}
+
+/// Makes a write past `ulimit -f` an error like any other, where it would end the process.
+pub fn survive_file_size_limit() {
+    #[cfg(unix)]
+    let _ = signal_hook::flag::register(signal_hook::consts::SIGXFSZ, std::sync::Arc::new(false.into()));
+}

@@ -1,0 +1,53 @@
+//! The standard streams.
+
+use std::fs::File;
+
+/// What a pipe takes without blocking once it has any room.
+pub const PIPE_BYTES: usize = if cfg!(target_os = "linux") { 4096 } else { 512 };
+
+/// A stream that a shell may have redirected.
+#[derive(Clone, Copy)]
+pub enum StandardStream {
+    /// Standard input.
+    Input,
+    /// Standard output.
+    Output,
+}
+
+impl StandardStream {
+    /// The regular file that the stream is redirected to, if any.
+    pub fn file(self) -> Option<File> {
+        match self {
+            StandardStream::Input => regular_file_behind(&std::io::stdin()),
+            StandardStream::Output => regular_file_behind(&std::io::stdout()),
+        }
+    }
+}
+
+#[cfg(unix)]
+fn regular_file_behind(stream: &impl std::os::fd::AsFd) -> Option<File> {
+    let file = File::from(stream.as_fd().try_clone_to_owned().ok()?);
+    file.metadata().ok()?.is_file().then_some(file)
+}
+
+#[cfg(not(unix))]
+fn regular_file_behind<S>(_: &S) -> Option<File> {
+    None
+}
+
+/// Waits a moment for `stream` to have room for [`PIPE_BYTES`], or to fail at once.
+#[cfg(unix)]
+pub fn has_room(stream: &impl std::os::fd::AsFd) -> bool {
+    use nix::poll::{PollFd, PollFlags, poll};
+    const MILLISECONDS: u8 = 100;
+    !matches!(
+        poll(&mut [PollFd::new(stream.as_fd(), PollFlags::POLLOUT)], MILLISECONDS),
+        Ok(0) | Err(nix::Error::EINTR)
+    )
+}
+
+/// Other systems cannot be asked, so a write may wait for its reader there.
+#[cfg(not(unix))]
+pub fn has_room<S>(_: &S) -> bool {
+    true
+}
