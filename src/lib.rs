@@ -73,7 +73,7 @@ pub mod internal {
     pub use crate::runtime::timeline::{Stage, Timeline};
     #[cfg(feature = "cli")]
     pub use crate::system::signals;
-    pub use crate::system::{Draft, files, memory, paths, streams};
+    pub use crate::system::{Draft, identity, memory, paths, streams};
 
     #[cfg(feature = "gpu")]
     pub mod gpu {

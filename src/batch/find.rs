@@ -4,9 +4,12 @@ use std::path::{Path, PathBuf};
 
 use walkdir::{DirEntry, WalkDir};
 
+use crate::system::paths::{compare, with_slashes};
+
 /// `paths` in their order, with each folder replaced by the files below it, in byte order of their
-/// paths. Within folders, links are followed, and hidden entries, pipes and devices are skipped.
-/// What cannot be read stays in the list, so that [`run`](super::run) reports it.
+/// paths, with `/` between folders on every system. Within folders, links are followed, and hidden
+/// entries, pipes and devices are skipped. What cannot be read stays in the list, so that
+/// [`run`](super::run) reports it.
 pub fn find<P: AsRef<Path>>(paths: impl IntoIterator<Item = P>) -> Vec<PathBuf> {
     find_each(paths).into_iter().map(|found| found.path).collect()
 }
@@ -28,17 +31,17 @@ pub(super) fn find_each<P: AsRef<Path>>(paths: impl IntoIterator<Item = P>) -> V
         }
         let start = files.len();
         let is_visible = |entry: &DirEntry| entry.depth() == 0 || !is_hidden(entry.path());
+        let found = |file: PathBuf, is_regular: bool| Found { path: with_slashes(file, path), is_regular };
         files.extend(WalkDir::new(path).follow_links(true).into_iter().filter_entry(is_visible).filter_map(|entry| {
             match entry {
-                Ok(entry) => entry.file_type().is_file().then(|| Found { path: entry.into_path(), is_regular: true }),
+                Ok(entry) => entry.file_type().is_file().then(|| found(entry.into_path(), true)),
                 Err(error) => {
                     let path = error.path().unwrap_or(path);
-                    (error.depth() == 0 || !is_hidden(path)).then(|| Found { path: path.to_owned(), is_regular: false })
+                    (error.depth() == 0 || !is_hidden(path)).then(|| found(path.to_owned(), false))
                 }
             }
         }));
-        files[start..]
-            .sort_unstable_by(|a, b| a.path.as_os_str().as_encoded_bytes().cmp(b.path.as_os_str().as_encoded_bytes()));
+        files[start..].sort_unstable_by(|first, second| compare(&first.path, &second.path));
     }
     files
 }

@@ -4,7 +4,7 @@ use std::fs::{self, Metadata};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
-use hexfloor::internal::files::FileId;
+use hexfloor::internal::identity::FileId;
 use hexfloor::internal::paths::target_of;
 use hexfloor::internal::streams::StandardStream;
 use itertools::Itertools;
@@ -30,7 +30,10 @@ impl Identity {
     pub fn with_metadata(path: &Path, metadata: &std::io::Result<Metadata>) -> Option<Identity> {
         match metadata.as_ref().ok() {
             Some(metadata) if !metadata.is_file() => None,
-            found => found.and_then(Identity::of_file).or_else(|| target_of(path).ok().map(Identity::Place)),
+            found => match found.and_then(|metadata| FileId::at(path, metadata)) {
+                Some(id) => Some(Identity::File(id)),
+                None => target_of(path).ok().map(Identity::Place),
+            },
         }
     }
 
@@ -43,11 +46,7 @@ impl Identity {
     }
 
     fn of_stream(stream: StandardStream) -> Option<Identity> {
-        Identity::of_file(&stream.file()?.metadata().ok()?)
-    }
-
-    fn of_file(metadata: &Metadata) -> Option<Identity> {
-        FileId::of(metadata).map(Identity::File)
+        FileId::of_open(&stream.file()?).map(Identity::File)
     }
 }
 

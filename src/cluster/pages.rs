@@ -10,6 +10,7 @@ use std::ops::Range;
 use serde::{Deserialize, Serialize};
 
 use super::link::Link;
+use crate::system::files;
 
 /// How many bytes are read back on either side of the place where two ranks' pages meet.
 const SEAM_BYTES: usize = 4096;
@@ -89,7 +90,7 @@ impl<'a> PageWriter<'a> {
         if !self.page.is_empty() {
             self.write_page()?;
         }
-        self.file.sync_all()?;
+        files::sync(self.file)?;
         Ok(self.probes)
     }
 }

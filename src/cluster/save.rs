@@ -19,8 +19,8 @@ use super::rank::Rank;
 use crate::error::{Error, Result};
 use crate::format::snapshot::{self, Checksum, History};
 use crate::runtime::Budget;
-use crate::system::Draft;
 use crate::system::paths::path_from;
+use crate::system::{Draft, files};
 
 const NOT_SHARED: &str = "this rank does not see the file that rank 0 made; all ranks must share the folder";
 
@@ -43,7 +43,7 @@ fn create_draft(path: &Path) -> io::Result<(Draft, DraftAddress)> {
     let draft = Draft::create_with_name(path)?;
     let token = std::hash::RandomState::new().hash_one(path);
     draft.file().write_all(&token.to_le_bytes())?;
-    draft.file().sync_all()?;
+    files::sync(draft.file())?;
     let path = draft.name().unwrap_or(path).as_os_str().as_encoded_bytes().to_vec();
     Ok((draft, DraftAddress { path, token }))
 }

@@ -269,7 +269,7 @@ fn flips_of_a_long_list_cancel_across_its_parts_and_round_a_torus() {
     let list = walks.clone().chain(walks.step_by(2)).collect::<String>();
     for rule in ["B2/S12H", "B2/S12H:T90,31"] {
         let options = Options { rule: rule.parse().ok(), ..Options::default() };
-        let file = tempfile::NamedTempFile::with_suffix(".hexf.gz").unwrap();
+        let file = tempfile::NamedTempFile::with_suffix(".hexf.gz").unwrap().into_temp_path();
         job_with(
             3,
             shrunk(by_stacks()),
@@ -385,7 +385,7 @@ fn a_folder_that_a_rank_does_not_share_is_found_out() {
 #[test]
 fn what_a_file_system_with_larger_pages_loses_is_found_before_it_replaces_a_file() {
     let rle = written(&state(&soup(9, (0, 0), (300, 90), 30), "B2/S12H"), Format::Rle);
-    let file = tempfile::NamedTempFile::with_suffix(".hexf").unwrap();
+    let file = tempfile::NamedTempFile::with_suffix(".hexf").unwrap().into_temp_path();
     std::fs::write(&file, "the last good one").unwrap();
     let tuning = Tuning { page_bytes: PAGE_BYTES / 16, ..shrunk(by_stacks()) };
     let save = |cluster: &mut Cluster| cluster.read(&rle[..]).and_then(|_| cluster.save(&file));

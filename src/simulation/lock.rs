@@ -11,6 +11,7 @@ use std::sync::{Arc, Mutex, Weak};
 use crate::error::{Error, ErrorKind, Result};
 use crate::rule::Rule;
 use crate::runtime::lock;
+use crate::system::identity::is_at;
 use crate::system::{files, paths};
 
 /// The digest of a run's starting floor, and its rule.
@@ -106,7 +107,7 @@ impl Claim {
 
 impl Lock {
     fn is_ours_at(&self, path: &Path) -> bool {
-        self.process == std::process::id() && self.file.metadata().is_ok_and(|file| files::is_at(&file, path))
+        self.process == std::process::id() && is_at(&self.file, path)
     }
 }
 
@@ -128,7 +129,7 @@ fn locked_file(path: &Path) -> io::Result<File> {
             // Some cluster file systems have no locks. An unguarded checkpoint is better than none.
             Err(TryLockError::Error(_)) => return Ok(file),
             // The run before may have removed the file between our opening and locking it.
-            Ok(()) if files::is_at(&file.metadata()?, path) => return Ok(file),
+            Ok(()) if is_at(&file, path) => return Ok(file),
             Ok(()) => {}
         }
     }

@@ -7,7 +7,8 @@ use std::path::{Path, PathBuf};
 use tempfile::{NamedTempFile, TempPath};
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::files::{self, create_unnamed, is_at};
+use super::files::{self, create_unnamed};
+use super::identity::is_at;
 use super::paths::{not_a_file, target_of};
 
 /// The next version of a file, while it is written. Unless it is committed, it goes when it is dropped.
@@ -67,18 +68,20 @@ impl Draft {
 
     /// Puts the draft on the disk, and then in the place of its target.
     pub fn commit(self) -> io::Result<()> {
-        let name = match self.name {
+        let mut name = match self.name {
             Some(name) => name,
             None => with_hidden_name(&self.target, |name| files::give_name(&self.file, name))?.into_temp_path(),
         };
         // Only now, since btrfs does not sync a file without a name.
-        self.file.sync_all()?;
-        if !is_at(&self.file.metadata()?, &name) {
+        files::sync(&self.file)?;
+        if !is_at(&self.file, &name) {
             return Err(io::Error::other("another run is writing this file"));
         }
-        name.persist(&self.target)?;
+        // Unlike tempfile's own `persist`, this can replace a file that a reader has open on Windows.
+        fs::rename(&name, &self.target)?;
+        name.disable_cleanup(true);
         // Not every file system can do this, and the file is whole without it.
-        let _ = File::open(folder_of(&self.target)).and_then(|folder| folder.sync_all());
+        let _ = File::open(folder_of(&self.target)).and_then(|folder| files::sync(&folder));
         Ok(())
     }
 }
@@ -147,7 +150,8 @@ mod tests {
         for _ in 0..3 {
             let draft = Draft::create_with_name(&path).unwrap();
             assert!(names.insert(draft.name().unwrap().to_owned()));
-            std::mem::forget(draft);
+            // As when its process is killed, the file is closed and its name stays.
+            std::mem::forget(draft.name);
         }
         assert_eq!(folder.path().read_dir().unwrap().count(), 2);
         Draft::check(&other_path).unwrap();

@@ -1,33 +1,20 @@
-//! A file's identity, its permissions, and files without a name.
+//! Syncing, permissions, links, and files without a name.
 
-use std::fs::{self, File, Metadata, OpenOptions};
+use std::fs::{File, Metadata, OpenOptions};
 use std::io;
 use std::path::Path;
 
-/// What all names of one file share.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct FileId {
-    device: u64,
-    inode: u64,
-}
-
-impl FileId {
-    /// Only Unix can tell one file from another.
-    #[cfg_attr(not(unix), allow(unused_variables))]
-    pub fn of(metadata: &Metadata) -> Option<FileId> {
-        #[cfg(unix)]
-        {
-            use std::os::unix::fs::MetadataExt;
-            Some(FileId { device: metadata.dev(), inode: metadata.ino() })
-        }
-        #[cfg(not(unix))]
-        None
+/// Waits until all that was written to `file` is on the disk.
+pub(crate) fn sync(file: &File) -> io::Result<()> {
+    let synced = file.sync_all();
+    // On macOS that asks the drive to empty its own cache too, which network shares cannot do.
+    #[cfg(target_vendor = "apple")]
+    if let Err(error) = &synced
+        && matches!(error.raw_os_error(), Some(nix::libc::ENOTSUP | nix::libc::ENOTTY | nix::libc::EINVAL))
+    {
+        return Ok(nix::unistd::fsync(file)?);
     }
-}
-
-/// Whether `path` names this very file.
-pub(crate) fn is_at(file: &Metadata, path: &Path) -> bool {
-    fs::symlink_metadata(path).is_ok_and(|there| FileId::of(&there) == FileId::of(file))
+    synced
 }
 
 /// Options that do not open a symbolic link, on Unix.
@@ -72,7 +59,7 @@ pub(super) fn check_replaceable(target: &Path, metadata: &Metadata, folder: &Pat
         use nix::unistd::{AccessFlags, access, geteuid};
         // In a folder with this bit, such as /tmp, only a file's owner, the folder's and root may replace it.
         const STICKY: u32 = 0o1000;
-        let folder = fs::metadata(folder)?;
+        let folder = folder.metadata()?;
         let user = geteuid();
         if folder.mode() & STICKY != 0 && !user.is_root() && ![folder.uid(), metadata.uid()].contains(&user.as_raw()) {
             return refuse("this is another user's file in a sticky folder, so it cannot be replaced");

@@ -2,9 +2,29 @@
 
 use super::status;
 
-/// The peak resident memory. `getrusage` would include that of whatever started the process.
+/// The peak resident memory. Linux's `getrusage` would include that of whatever started the process.
+#[cfg(not(any(target_vendor = "apple", windows)))]
 pub fn peak() -> Option<u64> {
     status::bytes("VmHWM:")
+}
+
+/// The peak resident memory. macOS counts it in bytes, unlike the other Unix systems.
+#[cfg(target_vendor = "apple")]
+pub fn peak() -> Option<u64> {
+    use nix::sys::resource::{UsageWho, getrusage};
+    getrusage(UsageWho::RUSAGE_SELF).ok()?.max_rss().try_into().ok()
+}
+
+/// The peak working set, which is what Windows calls resident memory.
+#[cfg(windows)]
+pub fn peak() -> Option<u64> {
+    use windows_sys::Win32::System::ProcessStatus::{K32GetProcessMemoryInfo, PROCESS_MEMORY_COUNTERS};
+    use windows_sys::Win32::System::Threading::GetCurrentProcess;
+    let mut counters = PROCESS_MEMORY_COUNTERS::default();
+    let size = size_of_val(&counters) as u32;
+    // SAFETY: the process's own handle is always valid, and the call writes at most `size` bytes.
+    let status = unsafe { K32GetProcessMemoryInfo(GetCurrentProcess(), &raw mut counters, size) };
+    (status != 0).then_some(counters.PeakWorkingSetSize as u64)
 }
 
 /// Lets [`peak`] start again from what is resident now. Only Linux allows that.
@@ -12,7 +32,7 @@ pub fn forget_peak() {
     let _ = std::fs::write("/proc/self/clear_refs", "5");
 }
 
-/// The resident memory that is mapped from files: the program and its libraries.
+/// The resident memory that is mapped from files: the program and its libraries. Only Linux says.
 pub fn of_program() -> Option<u64> {
     status::bytes("RssFile:")
 }
@@ -21,7 +41,8 @@ pub fn of_program() -> Option<u64> {
 pub(crate) fn left_on_machine() -> Option<u64> {
     let mut system = sysinfo::System::new().ok()?;
     system.refresh_memory();
-    Some(system.available_memory()).filter(|&bytes| bytes > 0)
+    // This equals sysinfo's available memory, except on macOS, where that counts other programs' pages as free.
+    Some(system.total_memory().saturating_sub(system.used_memory())).filter(|&bytes| bytes > 0)
 }
 
 /// What `ulimit -v` and `ulimit -d` leave, if either is set.

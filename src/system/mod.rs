@@ -3,7 +3,8 @@
 
 pub(crate) mod cpus;
 mod draft;
-pub mod files;
+pub(crate) mod files;
+pub mod identity;
 pub mod memory;
 pub mod paths;
 #[cfg(feature = "cli")]

@@ -1,5 +1,6 @@
 //! What a path says, and where it leads.
 
+use std::cmp::Ordering;
 use std::ffi::OsString;
 use std::fs;
 use std::io;
@@ -16,6 +17,36 @@ pub fn path_from(bytes: &[u8]) -> PathBuf {
     return <std::ffi::OsStr as std::os::unix::ffi::OsStrExt>::from_bytes(bytes).into();
     #[cfg(not(unix))]
     String::from_utf8_lossy(bytes).into_owned().into()
+}
+
+/// `found`, with `/` between its steps below the `folder` that was searched, so that it prints alike on all systems.
+pub(crate) fn with_slashes(found: PathBuf, folder: &Path) -> PathBuf {
+    // Windows takes `/` as a separator, except in a path that starts with `\\?\`.
+    if !cfg!(windows) || folder.as_os_str().as_encoded_bytes().starts_with(br"\\?\") {
+        return found;
+    }
+    let mut slashed = folder.as_os_str().to_owned();
+    for step in found.strip_prefix(folder).into_iter().flatten() {
+        if !ends_in_separator(slashed.as_ref()) {
+            slashed.push("/");
+        }
+        slashed.push(step);
+    }
+    slashed.into()
+}
+
+/// The byte order of two paths, with `/` for any separator, so that it is the same on all systems.
+pub(crate) fn compare(first: &Path, second: &Path) -> Ordering {
+    let [first, second] = [first, second].map(|path| path.as_os_str().as_encoded_bytes());
+    if !cfg!(windows) {
+        return first.cmp(second);
+    }
+    let slashed = |&byte: &u8| if byte == b'\\' { b'/' } else { byte };
+    first.iter().map(slashed).cmp(second.iter().map(slashed))
+}
+
+fn ends_in_separator(path: &Path) -> bool {
+    path.as_os_str().as_encoded_bytes().last().is_some_and(|&last| std::path::is_separator(last.into()))
 }
 
 /// The lower-case extension of `path`, or nothing.
@@ -46,9 +77,8 @@ pub fn extension_and_packing(path: &Path) -> (String, Option<Packing>) {
 pub fn target_of(path: &Path) -> io::Result<PathBuf> {
     let mut target = std::path::absolute(path)?;
     for _ in 0..MOST_LINKS {
-        let names_folder =
-            target.as_os_str().as_encoded_bytes().last().is_some_and(|&last| std::path::is_separator(last.into()));
-        let (Some(folder), Some(name), false) = (target.parent(), target.file_name(), names_folder) else {
+        let (Some(folder), Some(name), false) = (target.parent(), target.file_name(), ends_in_separator(&target))
+        else {
             return Err(not_a_file());
         };
         match fs::read_link(&target) {

@@ -27,6 +27,12 @@ pub fn listen(can_save: bool, mut handle: impl FnMut(Request) + Send + 'static) 
     std::thread::Builder::new().stack_size(128 << 10).spawn(listen).map(drop)
 }
 
+/// Calls `handle` for each Ctrl-C or Ctrl-Break, on a thread of its own.
+#[cfg(windows)]
+pub fn listen(_can_save: bool, mut handle: impl FnMut(Request) + Send + 'static) -> io::Result<()> {
+    ctrlc::set_handler(move || handle(Request::Stop(INTERRUPT))).map_err(io::Error::other)
+}
+
 /// Whether whatever started the process, such as `nohup`, left this signal ignored.
 #[cfg(unix)]
 fn is_ignored(signal: i32) -> bool {
@@ -36,12 +42,19 @@ fn is_ignored(signal: i32) -> bool {
 
 /// Ends the process as `signal` does where nothing catches it.
 pub fn end_as_if_uncaught(signal: u8) {
+    #[cfg(unix)]
     let _ = signal_hook::low_level::emulate_default_handler(signal.into());
+    #[cfg(windows)]
+    exit_at_once(signal);
 }
 
 /// Ends the process at once, with the status that a shell gives `signal`.
 pub fn exit_at_once(signal: u8) -> ! {
-    signal_hook::low_level::exit(128 + i32::from(signal))
+    let status = 128 + i32::from(signal);
+    #[cfg(unix)]
+    signal_hook::low_level::exit(status);
+    #[cfg(windows)]
+    std::process::exit(status);
 }
 
 /// Makes a write past `ulimit -f` an error like any other, where it would end the process.

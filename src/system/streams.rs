@@ -30,9 +30,11 @@ fn regular_file_behind(stream: &impl std::os::fd::AsFd) -> Option<File> {
     file.metadata().ok()?.is_file().then_some(file)
 }
 
-#[cfg(not(unix))]
-fn regular_file_behind<S>(_: &S) -> Option<File> {
-    None
+#[cfg(windows)]
+fn regular_file_behind(stream: &impl std::os::windows::io::AsHandle) -> Option<File> {
+    let file = File::from(stream.as_handle().try_clone_to_owned().ok()?);
+    // A pipe's metadata would call it a file too.
+    winapi_util::file::typ(&file).ok()?.is_disk().then_some(file)
 }
 
 /// Waits a moment for `stream` to have room for [`PIPE_BYTES`], or to fail at once.
@@ -46,8 +48,8 @@ pub fn has_room(stream: &impl std::os::fd::AsFd) -> bool {
     )
 }
 
-/// Other systems cannot be asked, so a write may wait for its reader there.
-#[cfg(not(unix))]
+/// Windows cannot be asked, so a write may wait for its reader there.
+#[cfg(windows)]
 pub fn has_room<S>(_: &S) -> bool {
     true
 }

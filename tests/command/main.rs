@@ -16,6 +16,7 @@ mod run;
 mod signals;
 #[path = "../support/mod.rs"]
 mod support;
+mod systems;
 mod time_limit;
 
 use std::path::PathBuf;

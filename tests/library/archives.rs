@@ -162,3 +162,13 @@ fn a_hard_link_gets_its_count_or_an_error_row() {
     assert_rows(&rows("a.tar", &tar, "0/1"), &["a: 1", "b: 1", "a: 2", "c: 2", "d: this is a hard link to `gone`"]);
     assert_rows(&rows("a.tgz", &gzip(&tar), "1/5"), &["b: this is a hard link to `a`"]);
 }
+
+#[test]
+fn a_plain_tar_is_listed_while_its_earlier_members_are_read() {
+    // That takes more members than a batch lists ahead.
+    let names: Vec<String> = (0..17_000).map(|number| number.to_string()).collect();
+    let lists: [&[u8]; 3] = [b"e", b"e\nw", b"e\nw\nse"];
+    let members: Vec<(&str, &[u8])> = names.iter().map(String::as_str).zip(lists.into_iter().cycle()).collect();
+    let expected = (0..names.len()).map(|number| format!("{number}: {}", number % 3 + 1));
+    assert!(rows("a.tar", &tar_of(&members), "0/1").into_iter().eq(expected));
+}

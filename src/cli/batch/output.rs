@@ -80,7 +80,7 @@ impl BatchCommand {
         if done.gaps.is_empty() {
             file.set_len(done.bytes)?;
         } else {
-            done.failed += self.fill_gaps(path, &file, inputs, &done, options)?;
+            done.failed += self.fill_gaps(path, file, inputs, &done, options)?;
             file = open()?;
         }
         done.bytes = file.seek(io::SeekFrom::End(0))?;
@@ -89,13 +89,13 @@ impl BatchCommand {
 
     /// Replaces the table at `path` with one that has new rows in its gaps, and returns how many of those
     /// are errors. Until that table is whole, the old one stays.
-    fn fill_gaps(&self, path: &Path, mut old: &File, inputs: &Batch, done: &Done, options: &Options) -> Result<usize> {
+    fn fill_gaps(&self, path: &Path, mut old: File, inputs: &Batch, done: &Done, options: &Options) -> Result<usize> {
         let draft = Draft::create(path)?;
         let mut copied = 0;
         let mut copy_up_to = |skipped: &Range<u64>| {
             old.seek(io::SeekFrom::Start(copied))?;
             let length = skipped.start - std::mem::replace(&mut copied, skipped.end);
-            io::copy(&mut old.take(length), &mut draft.file()).map(drop)
+            io::copy(&mut (&old).take(length), &mut draft.file()).map(drop)
         };
         let mut gaps = done.gaps.iter();
         let mut copy_up_to_next_input = || {
@@ -114,6 +114,8 @@ impl BatchCommand {
             bail!("an archive or a table has changed while it was read");
         }
         copy_up_to_next_input()?;
+        // Some of Windows's file systems cannot replace a file that is open.
+        drop(old);
         draft.commit()?;
         Ok(totals.failed)
     }

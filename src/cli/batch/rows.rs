@@ -32,9 +32,10 @@ impl TableShape {
         self.format.path(escape_path(path, self.kept_characters()))
     }
 
-    /// The first release left every backslash as it was.
+    /// The first release left every backslash as it was, and on Windows put one between folders.
     pub fn name_in_first_release(self, path: &Path) -> String {
-        self.format.path(escape(path.as_os_str().as_encoded_bytes(), self.kept_characters()))
+        let name = escape(path.as_os_str().as_encoded_bytes(), self.kept_characters());
+        self.format.path(name.replace('/', std::path::MAIN_SEPARATOR_STR))
     }
 
     /// The control characters for which the format has a spelling of its own.

@@ -1,0 +1,65 @@
+//! What must hold alike on Linux, Windows and macOS, where each needs its own means.
+
+use std::fs::{self, File};
+
+use assert_cmd::assert::OutputAssertExt;
+use predicates::str::contains;
+
+use crate::Folder;
+
+#[test]
+fn a_folders_files_have_the_same_names_and_order_on_every_system() {
+    let folder = Folder::new();
+    // The digit and the capital lie between `/` and `\`.
+    let names = ["lists/a-1", "lists/a/b", "lists/a/x10", "lists/a1", "lists/aB/c", "lists/a_"];
+    names.iter().for_each(|name| folder.write(name, "e"));
+    let rows = names.map(|name| format!("{name}: Day 0: 1\n"));
+    for searched in ["lists", "lists/"] {
+        folder.run(&format!("batch {searched} -d 0")).success().stdout(rows.concat());
+    }
+    folder.run("batch lists -d 0 --shard 1/3").success().stdout([&*rows[1], &rows[4]].concat());
+}
+
+#[test]
+fn the_first_releases_names_resume_with_the_systems_own_separator() {
+    let folder = Folder::new();
+    folder.write("lists/a/b", "e");
+    folder.write("lists/c", "e");
+    let earlier = "lists/a/b: Day 0: 7\n".replace('/', std::path::MAIN_SEPARATOR_STR);
+    folder.write("out", &earlier);
+    folder.run("batch lists -d 0 -o out --resume").success();
+    assert_eq!(folder.read("out"), format!("{earlier}lists/c: Day 0: 1\n").as_bytes());
+}
+
+#[test]
+fn an_output_is_told_from_an_input_by_identity_and_not_by_name() {
+    let folder = Folder::new();
+    let content = folder.read("tiles.txt");
+    let link = folder.path("link.svg");
+    fs::hard_link(folder.path("tiles.txt"), &link).unwrap();
+    let mut redirected_input = folder.command("run - --plot link.svg");
+    redirected_input.stdin(File::open(folder.path("tiles.txt")).unwrap());
+    let mut redirected_output = folder.command("run tiles.txt");
+    redirected_output.stdout(File::options().read(true).append(true).open(&link).unwrap());
+    let named = ["batch tiles.txt -o link.svg", "render tiles.txt -o link.svg"].map(|named| folder.command(named));
+    for mut command in named.into_iter().chain([redirected_input, redirected_output]) {
+        command.assert().code(2).stderr(contains("would overwrite an input"));
+    }
+    assert_eq!(folder.read("tiles.txt"), content);
+}
+
+#[test]
+fn peak_memory_is_known() {
+    let output = Folder::new().command("run tiles.txt --stats=json").output().unwrap();
+    let stats: serde_json::Value = serde_json::from_slice(&output.stderr).unwrap();
+    assert!((1 << 20..1 << 30).contains(&stats["peak_memory_bytes"].as_u64().unwrap()), "{stats}");
+}
+
+#[cfg(windows)]
+#[test]
+fn wildcards_are_expanded() {
+    let folder = Folder::new();
+    folder.write("a.txt", "e");
+    folder.write("b.rle", "");
+    folder.run("batch *.txt -d 0").success().stdout("a.txt: Day 0: 1\ntiles.txt: Day 0: 10\n");
+}
