@@ -19,13 +19,15 @@ mod stats;
 mod terminal;
 
 use std::io::Write;
+use std::path::Path;
 use std::process::ExitCode;
 
+use clap::error::{ContextKind, ContextValue};
 use clap::{CommandFactory, Parser, Subcommand};
 
 const EXAMPLES: &str = "\
 Examples:
-  hexfloor run tiles.txt --days 100
+  hexfloor run tiles.txt --days 0,100    (both answers of the puzzle)
   hexfloor run tiles.txt --days 0..1e4:1000 --format csv
   hexfloor run tiles.txt --days 1e5 --checkpoint run.hexf --stats
   hexfloor batch lists/ --days 0,100 --format csv
@@ -59,9 +61,10 @@ enum Command {
 }
 
 pub fn main() -> ExitCode {
-    let arguments = match Arguments::try_parse() {
+    // Windows's shells leave `*.txt` for the program to expand.
+    let arguments = match Arguments::try_parse_from(wild::args_os()) {
         Ok(arguments) => arguments,
-        Err(error) => return exit::after_parsing(&error),
+        Err(error) => return exit::after_parsing(&with_tip_for_a_path(error)),
     };
     hexfloor::internal::prepare_for_threads();
     hexfloor::internal::signals::survive_file_size_limit();
@@ -75,6 +78,21 @@ pub fn main() -> ExitCode {
         Command::Generate(generate) => generate.execute(),
         Command::Completions { shell } => completions(shell),
     })
+}
+
+/// `hexfloor input.txt` is the first thing that many try.
+fn with_tip_for_a_path(mut error: clap::Error) -> clap::Error {
+    let Some(ContextValue::String(given)) = error.get(ContextKind::InvalidSubcommand) else { return error };
+    let path = Path::new(given);
+    let subcommand = match path.is_dir() {
+        true => "batch",
+        false if path.exists() || path.extension().is_some() || files::is_standard_input(path) => "run",
+        false => return error,
+    };
+    let tip = format!("to count its black tiles, try `hexfloor {subcommand} {} --days 0,100`", terminal::name(path));
+    error.remove(ContextKind::SuggestedSubcommand);
+    error.insert(ContextKind::Suggested, ContextValue::StyledStrs(vec![tip.into()]));
+    error
 }
 
 fn completions(shell: clap_complete::Shell) -> anyhow::Result<()> {

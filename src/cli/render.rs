@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 use clap::Args;
+use hexfloor::internal::paths::extension;
 use hexfloor::render::{self, Colour, Size, Style};
 use hexfloor::{Days, Hex, parse_number};
 
@@ -12,7 +13,7 @@ use super::arguments::{DAYS_HELP, DayList, EngineArguments, FILE_HELP, check_ker
 use super::files;
 use super::identity::{Identity, check_not_input};
 use super::progress::ProgressArgument;
-use super::terminal::{name, note_no_effect};
+use super::terminal::{name, note_no_effect, say};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -116,6 +117,10 @@ impl RenderCommand {
         let start = files::load(&self.file, &options)?;
         let days = &self.days.map_or_else(|| Days::new([start.day.max(100)]), |list| Ok(list.days))?;
         if days.count() == 1 {
+            if extension(&self.output) == "gif" {
+                let range = format!("{}..{}", start.day, days.last().max(start.day + 10));
+                say(format_args!("note: one day makes one frame; for an animation, give a range: --days {range}"));
+            }
             note_no_effect("--fps", self.fps != Style::default().frames_per_second, "on a picture of one day");
             note_no_effect("--pause", !self.pause.is_zero(), "on a picture of one day");
             // With a width, it centres the window on the floor.

@@ -13,6 +13,18 @@ fn help_version_and_completions() {
 }
 
 #[test]
+fn a_new_user_is_shown_the_way() {
+    let folder = Folder::new();
+    folder.run("--help").stdout(contains("--days 0,100    (both answers"));
+    folder.refuses("tiles.txt --days 5", 2, "`hexfloor run tiles.txt --days 0,100`");
+    folder.refuses("missing.txt", 2, "`hexfloor run missing.txt ");
+    folder.refuses(".", 2, "`hexfloor batch . ");
+    folder.refuses("rendr", 2, "'render'");
+    folder.run("render tiles.txt -o a.gif").success().stderr(contains("give a range: --days 0..100\n"));
+    folder.run("render tiles.txt -d 0..1 -o a.gif").success().stderr("");
+}
+
+#[test]
 fn generate_keeps_to_its_steps_and_its_seed() {
     let folder = Folder::new();
     let list = folder.output("generate --lines 300 --steps 3..5 --seed 1");

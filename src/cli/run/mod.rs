@@ -31,9 +31,10 @@ use start::Start;
 
 const EXAMPLES: &str = "\
 Examples:
-  hexfloor run tiles.txt --days 100
+  hexfloor run tiles.txt --days 0,100    (both answers of the puzzle)
   hexfloor run tiles.txt --days 0..2,100 --format csv
   hexfloor run tiles.txt --days 1e5 --checkpoint run.hexf --stats=json
+  hexfloor run tiles.txt --days 1e4..1e5:1e4 --digest --save-each 'day-{day}.hexf'
   hexfloor run pattern.rle --days 20_000 --save later.rle.gz
   hexfloor run tiles.txt --days 0..1000 --plot growth.svg
   mpirun -n 4 hexfloor run tiles.txt --days 1e5 --mpi --checkpoint run.hexf";
