@@ -4,6 +4,8 @@
 //! `--test`, each part runs once at a small size. The part `against=COMMIT` runs only when named.
 
 mod against;
+#[cfg(target_arch = "x86_64")]
+mod bare;
 mod cores;
 mod floors;
 #[cfg(feature = "gpu")]
@@ -44,17 +46,24 @@ impl Bench {
     fn limit(&self) {
         let day = self.size(20_000, 1000);
         let before = hexfloor::logic_limit();
-        let times = self.race(3, vec![run(day, "--threads 1"), run(day, "--threads 2")]);
+        // Cores that are shared slow separate processes too, so threads are judged beside those.
+        let mut apart = case("two processes of one thread", "sh", "-c", known_count(day));
+        let one = format!("\"$0\" run tiles.txt --days {day} --threads 1");
+        apart.command.args([&format!("{one} & {one} && wait $!"), HEXFLOOR]);
+        let times = self.race(5, vec![run(day, "--threads 1"), run(day, "--threads 2"), apart]);
         println!(
-            "  one thread: {:.3e} cell updates/s; two are {:.2}x as fast",
+            "  one thread: {:.3e} cell updates/s; two are {:.2}x as fast; two processes get through {:.2}x the work",
             times[0].rate(),
-            times[0].seconds / times[1].seconds
+            times[0].seconds / times[1].seconds,
+            2.0 * times[0].seconds / times[2].seconds
         );
         if let Some((before, after)) = before.zip(hexfloor::logic_limit()) {
             let share = 100.0 * times[0].rate() / before.max(after);
             println!(
                 "  the limit: {before:.3e} before, {after:.3e} after; one thread reaches {share:.0}% of the higher"
             );
+            #[cfg(target_arch = "x86_64")]
+            bare::report(before.max(after));
         }
         report_memory(&times[1]);
     }
