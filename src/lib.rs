@@ -17,9 +17,9 @@
 //! - [`batch`] counts many files and archives, [`generate`] makes random ones, and `render` draws a floor.
 //! - [`cluster`] shares one floor among the ranks of an MPI job.
 //!
-//! The library never prints or exits. With `default-features = false` it is a lean simulator; the
-//! `render` feature adds the pictures, `cli` the command, `gpu` the [`Kernel::Gpu`], and `mpi` the means to
-//! join a job.
+//! The library never prints or exits. `default-features = false` leaves the simulator with all its file
+//! formats. The `render` feature adds the pictures, `cli` the command, `gpu` the [`Kernel::Gpu`], and `mpi` the
+//! means to join a job.
 
 #![warn(missing_docs)]
 

@@ -1,4 +1,5 @@
-//! The memory that Linux's control groups leave to this process.
+//! The memory that Linux's control groups leave to this process. Every group above the process counts, with all
+//! that others hold in it.
 
 use std::fs;
 use std::path::{Path, PathBuf};

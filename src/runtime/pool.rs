@@ -27,6 +27,8 @@ const PATIENCE: Duration = Duration::from_micros(200);
 /// Threads that many simulations can share, through [`Options::pool`](crate::Options::pool). They
 /// start when a floor first needs them, and end when the last clone of the pool is dropped.
 ///
+/// Under `ulimit -v` or `-d`, glibc is told to keep one heap for all threads, which affects the whole process.
+///
 /// ```
 /// let mut options = hexfloor::Options::default();
 /// options.pool = Some(hexfloor::Pool::new(std::num::NonZeroUsize::new(4)));

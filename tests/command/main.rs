@@ -19,7 +19,7 @@ mod support;
 mod systems;
 mod time_limit;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use assert_cmd::assert::Assert;
@@ -99,13 +99,18 @@ impl Folder {
 #[test]
 fn the_manuals_examples_run() {
     let folder = Folder::new();
-    for (name, text) in
-        [("README.md", include_str!("../../README.md")), ("commands.md", include_str!("../../docs/commands.md"))]
-    {
+    let root = Path::new(env!("CARGO_MANIFEST_DIR"));
+    let data = hexfloor::batch::find([root.join("data")]);
+    for page in ["README", "docs/solve-and-draw", "docs/long-runs", "docs/batches", "docs/commands"] {
+        let text = std::fs::read_to_string(root.join(format!("{page}.md"))).unwrap();
         assert!(text.contains("```console"));
+        let name = page.trim_start_matches("docs/");
+        folder.write(&format!("{name}.md"), text);
         // trycmd runs a page's commands in the folder that is named after it.
-        folder.write(name, text);
-        folder.write(&name.replace(".md", ".in/data/tiles.txt"), folder.read("tiles.txt"));
+        for file in &data {
+            let below_root = file.strip_prefix(root).unwrap().display();
+            folder.write(&format!("{name}.in/{below_root}"), std::fs::read(file).unwrap());
+        }
     }
     trycmd::TestCases::new()
         .register_bin("hexfloor", PathBuf::from(env!("CARGO_BIN_EXE_hexfloor")))

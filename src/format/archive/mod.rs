@@ -1,4 +1,6 @@
 //! The members of zip and tar archives, one after the other and without unpacking them to disk.
+//!
+//! A file with a floor's extension is never taken for an archive, nor is a pipe.
 
 mod sparse;
 mod tar;

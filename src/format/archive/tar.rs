@@ -1,4 +1,7 @@
 //! Tar archives. In a plain one only the headers are read in turn; a packed one streams.
+//!
+//! V7, ustar, GNU and pax archives are read, with sparse members or a label. A hard link stands for its target,
+//! or in a packed tar for an error that names the target. Some programs write no end blocks, so none are required.
 
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom};

@@ -1,4 +1,6 @@
 //! Zip archives. The directory at their end streams, and any member can be read at any time.
+//!
+//! A name that is not UTF-8 is read as code page 437.
 
 use std::fs::File;
 use std::io::{self, Read};
