@@ -1,4 +1,4 @@
-//! Hands files out to threads, and puts their results back in order.
+//! Hands floors out to threads, and puts their results back in order.
 
 use std::collections::BTreeMap;
 use std::io;
@@ -6,54 +6,64 @@ use std::io;
 use super::Summary;
 use crate::error::{Error, ErrorKind, Result};
 
+/// What has become of a floor that was handed out.
+pub(super) enum Outcome {
+    Counted(Result<Summary>),
+    /// It must start again, alone.
+    Big,
+}
+
 pub(super) struct Queue<F> {
-    files: usize,
+    floors: usize,
     report: F,
     started: usize,
     reported: usize,
-    /// `None` marks a file that turned out big.
-    waiting: BTreeMap<usize, Option<Result<Summary>>>,
-    /// How many of the waiting files are big.
-    big: usize,
+    /// The results that wait for an earlier floor's.
+    counted: BTreeMap<usize, Result<Summary>>,
+    /// The floors that have turned out big. No other starts until they have had their turn.
+    big: Vec<usize>,
     failure: Option<Error>,
 }
 
 impl<F: FnMut(usize, Result<Summary>) -> io::Result<()>> Queue<F> {
-    pub fn new(files: usize, report: F) -> Self {
-        Queue { files, report, started: 0, reported: 0, waiting: BTreeMap::new(), big: 0, failure: None }
+    pub fn new(floors: usize, report: F) -> Self {
+        Queue { floors, report, started: 0, reported: 0, counted: BTreeMap::new(), big: Vec::new(), failure: None }
     }
 
     pub fn is_done(&mut self) -> Result<bool> {
-        self.failure.take().map_or(Ok(self.reported == self.files), Err)
+        self.failure.take().map_or(Ok(self.reported == self.floors), Err)
     }
 
+    /// The next floor to run beside others, unless it lies `lookahead` floors or more after the next to report.
     pub fn take_small(&mut self, lookahead: usize) -> Option<usize> {
-        let may_start =
-            self.big == 0 && self.failure.is_none() && self.started < self.files.min(self.reported + lookahead);
-        self.started += usize::from(may_start);
-        may_start.then(|| self.started - 1)
+        let end = self.floors.min(self.reported + lookahead);
+        if !self.big.is_empty() || self.failure.is_some() || self.started >= end {
+            return None;
+        }
+        self.started += 1;
+        Some(self.started - 1)
     }
 
-    /// The next file to report, if it is big or all files count as big.
+    /// The next floor to report, if it is big or `all` floors count as big.
     pub fn take_big(&mut self, all: bool) -> Option<usize> {
         if all {
             return Some(self.reported);
         }
-        self.waiting.remove(&self.reported)?;
-        self.big -= 1;
-        Some(self.reported)
+        let place = self.big.iter().position(|&index| index == self.reported)?;
+        Some(self.big.swap_remove(place))
     }
 
-    pub fn finish(&mut self, index: usize, counts: Option<Result<Summary>>) {
-        self.big += usize::from(counts.is_none());
-        self.waiting.insert(index, counts);
+    pub fn finish(&mut self, index: usize, outcome: Outcome) {
+        match outcome {
+            Outcome::Counted(summary) => _ = self.counted.insert(index, summary),
+            Outcome::Big => self.big.push(index),
+        }
         while self.failure.is_none()
-            && let Some(counts) = self.waiting.get_mut(&self.reported).and_then(Option::take)
+            && let Some(summary) = self.counted.remove(&self.reported)
         {
-            self.waiting.remove(&self.reported);
-            self.failure = match counts {
+            self.failure = match summary {
                 Err(error) if error.kind() == ErrorKind::Cancelled => Some(error),
-                counts => (self.report)(self.reported, counts).err().map(Error::from),
+                summary => (self.report)(self.reported, summary).err().map(Error::from),
             };
             self.reported += 1;
         }

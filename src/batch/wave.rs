@@ -7,17 +7,17 @@ use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use super::job::{Job, Label, Source, Task};
-use super::queue::Queue;
+use super::queue::{Outcome, Queue};
 use super::{Progress, Summary};
 use crate::engine::Engine;
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::{ErrorKind, Result};
 use crate::format::archive::{self, Stored};
 use crate::runtime::{Budget, Pool, lock, with_room};
 
 /// A floor that outgrows this is big. What was spent on it by then is small beside what is left.
 const SMALL_FLOOR_BYTES: u64 = 8 << 20;
 
-/// How many counts may wait for an earlier, slower file.
+/// How many counts may wait for an earlier, slower floor.
 const MOST_WAITING_COUNTS: usize = 1 << 18;
 
 /// A wave has at most this many floors, and about this many bytes of a packed tar's members.
@@ -88,9 +88,10 @@ impl<'a> Waves<'a> {
             |index: usize| task.count(&jobs[index].label, |engine| jobs[index].load(engine), engine, is_awaited(index));
         let count_if_small = |index: usize, small_engine: &Engine| {
             let load = |engine: &Engine| jobs[index].load_if_small(engine);
-            let outgrown = |error: &Error| matches!(error.kind(), ErrorKind::Memory | ErrorKind::Forecast);
-            Some(task.count(&jobs[index].label, load, small_engine, is_awaited(index)))
-                .filter(|summary| !summary.as_ref().is_err_and(outgrown))
+            match task.count(&jobs[index].label, load, small_engine, is_awaited(index)) {
+                Err(error) if matches!(error.kind(), ErrorKind::Memory | ErrorKind::Forecast) => Outcome::Big,
+                summary => Outcome::Counted(summary),
+            }
         };
         let queue = Mutex::new(Queue::new(jobs.len(), |index: usize, summary| {
             let label = &jobs[index].label;
@@ -104,15 +105,15 @@ impl<'a> Waves<'a> {
         while !lock(&queue).is_done()? {
             let big = lock(&queue).take_big(threads == 1);
             match big {
-                Some(index) => lock(&queue).finish(index, Some(count_big(index))),
+                Some(index) => lock(&queue).finish(index, Outcome::Counted(count_big(index))),
                 None => engine.pool.on_threads(threads, || {
                     let share = engine.budget.reserve(small_bytes).expect("the threads' shares are what was left");
                     let small_engine = small_engine(share.into_budget());
                     let mut next = lock(&queue).take_small(lookahead);
                     while let Some(index) = next {
-                        let counts = count_if_small(index, &small_engine);
+                        let outcome = count_if_small(index, &small_engine);
                         let mut queue = lock(&queue);
-                        queue.finish(index, counts);
+                        queue.finish(index, outcome);
                         next = queue.take_small(lookahead);
                     }
                 }),

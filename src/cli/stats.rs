@@ -105,7 +105,11 @@ impl Stats {
             let percent = 100.0 * figures.share_of(rank);
             let sent = ByteSize(rank.sent_bytes);
             let memory = memory_text(rank.peak_memory_bytes);
-            (format!("rank {number}"), format!("{percent:.1}% of the work, waited {wait_time:.3?}, sent {sent}, peak memory {memory}, {kernel}, threads {threads}"))
+            let text = format!(
+                "{percent:.1}% of the work, waited {wait_time:.3?}, sent {sent}, peak memory {memory}, {kernel}, \
+                 threads {threads}"
+            );
+            (format!("rank {number}"), text)
         });
         let gpu = figures.gpu_fields().into_iter().flat_map(|fields| {
             let transfers = format!("{} in {:.3}s", ByteSize(fields.gpu_transfer_bytes), fields.gpu_transfer_seconds);
@@ -139,11 +143,18 @@ impl Stats {
             "interrupted": self.is_interrupted,
         });
         if !figures.ranks.is_empty() {
-            object["ranks"] = Value::from_iter(figures.ranks.iter().map(|rank| json!({
-                "share": figures.share_of(rank), "swept_cells": rank.swept_cells, "wait_seconds": rank.wait_time.as_secs_f64(),
-                "sent_bytes": rank.sent_bytes, "peak_memory_bytes": rank.peak_memory_bytes,
-                "kernel": rank.kernel.name(), "threads": rank.threads,
-            })));
+            let fields = |rank: &RankStats| {
+                json!({
+                    "share": figures.share_of(rank),
+                    "swept_cells": rank.swept_cells,
+                    "wait_seconds": rank.wait_time.as_secs_f64(),
+                    "sent_bytes": rank.sent_bytes,
+                    "peak_memory_bytes": rank.peak_memory_bytes,
+                    "kernel": rank.kernel.name(),
+                    "threads": rank.threads,
+                })
+            };
+            object["ranks"] = figures.ranks.iter().map(fields).collect();
         }
         if let (Value::Object(object), Value::Object(gpu)) = (&mut object, json!(figures.gpu_fields())) {
             object.extend(gpu);

@@ -69,7 +69,7 @@ pub struct Cluster {
     trial_end: Option<f64>,
     /// The one of the options.
     rule: Option<Rule>,
-    /// Of all ranks together, if each has as much as the least.
+    /// The limit of all ranks together, if each has as much as the least.
     memory_limit: u64,
     unused_cpus: usize,
 }

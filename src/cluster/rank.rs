@@ -42,7 +42,7 @@ pub struct RankStats {
     pub wait_time: Duration,
     /// The bytes of tiles that it has sent.
     pub sent_bytes: u64,
-    /// Its peak resident memory, on Linux.
+    /// Its peak resident memory, where the system says.
     pub peak_memory_bytes: Option<u64>,
 }
 
@@ -72,7 +72,7 @@ pub(super) struct Rank {
     pub census: Census,
     /// Whether the ranks have been left without the whole floor of one day.
     pub is_torn: bool,
-    /// That of any rank, until the leader reports it.
+    /// The failure of any rank's GPU, until the leader reports it.
     pub gpu_failure: Option<Error>,
     /// By earlier sweeps than the present one.
     pub swept_cells: f64,

@@ -25,8 +25,7 @@ pub struct Count {
 /// One or more days, ascending and without repeats.
 ///
 /// As text it is a comma list of `N`, `A..B` (inclusive), `A..B:STEP`, and `A..B:xFACTOR` for a
-/// geometric series. Numbers may be spelt
-/// `100_000` or `1e5`.
+/// geometric series. A series ends at or before `B`. Numbers may be spelt `100_000` or `1e5`.
 ///
 /// ```
 /// let days: hexfloor::Days = "1e3,0..20:10".parse()?;
@@ -115,6 +114,19 @@ pub(crate) fn check_not_passed(today: u64, day: u64) -> Result<()> {
         return Err(Error::new(ErrorKind::DayPassed, cause));
     }
     Ok(())
+}
+
+/// The last day before `too_late` that `is_good`, where all days up to `good` are, and none after the first that is not.
+pub(crate) fn last_good_day(mut good: u64, mut too_late: u64, is_good: impl Fn(u64) -> bool) -> u64 {
+    while too_late - good > 1 {
+        let middle = good.midpoint(too_late);
+        if is_good(middle) {
+            good = middle;
+        } else {
+            too_late = middle;
+        }
+    }
+    good
 }
 
 fn check_number_of_days(number: u64) -> Result<()> {

@@ -35,7 +35,7 @@ struct Clump {
 pub(crate) struct Builder {
     words: BudgetVec<u64>,
     stretches: BudgetVec<Stretch>,
-    /// Of earlier rows.
+    /// The patches of the rows that are laid out already.
     patches: Vec<Patch>,
     words_in_patches: usize,
     budget: Budget,

@@ -82,7 +82,7 @@ impl Flipper {
         let Flipper { index, index_reservation, mut squares, .. } = self;
         drop((index, index_reservation));
         squares.sort_unstable_by_key(|square| square.0);
-        let words = squares.chunk_by(|a, b| a.0.0 == b.0.0).flat_map(|band| {
+        let words = squares.chunk_by(|((top, _), _), ((next_top, _), _)| top == next_top).flat_map(|band| {
             (0..SQUARE_ROWS).flat_map(move |row| {
                 band.iter().map(move |&((top, slot), ref words)| Word { r: top + row as i64, slot, bits: words[row] })
             })

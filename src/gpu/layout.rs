@@ -20,7 +20,7 @@ pub(crate) struct Layout {
     /// Strips in a row.
     stride: u64,
     rows: u64,
-    /// Of a strip.
+    /// The tiles in a row of a strip that are not its halo.
     kept_tiles: i64,
 }
 

@@ -58,7 +58,7 @@ pub struct GpuWork {
     pub cell_updates: f64,
     /// The tiles that the shader has worked out.
     pub swept_cells: f64,
-    /// Those of them that were no halo of a block, a band or a strip.
+    /// The cells that were no halo of a block, a band or a strip.
     pub kept_cells: f64,
     /// As [`GpuStats::transfer_bytes`].
     pub transfer_bytes: u64,

@@ -67,7 +67,7 @@ impl GpuTuning {
         self.pass_days.div_ceil(4) as u64
     }
 
-    /// Of a strip.
+    /// The tiles in a row of a strip that are not its halo.
     pub(crate) fn kept_tiles(&self) -> u64 {
         4 * (32 - 2 * self.halo_bits())
     }

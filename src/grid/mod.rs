@@ -72,12 +72,12 @@ impl Grid {
         self.slabs
     }
 
-    /// Those that have some of these `rows`.
+    /// The slabs that have some of these `rows`.
     pub fn slabs_in(&self, rows: Span) -> &[Slab] {
         &self.slabs[slabs_in(&self.slabs, rows)]
     }
 
-    /// Those that have some of these `rows`.
+    /// The slabs that have some of these `rows`.
     pub fn slabs_in_mut(&mut self, rows: Span) -> &mut [Slab] {
         let indices = slabs_in(&self.slabs, rows);
         &mut self.slabs[indices]

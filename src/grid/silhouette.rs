@@ -26,7 +26,7 @@ impl Silhouette {
         Ok(Silhouette { whole, steps: filled(None, if whole.words() <= SMALL_WORDS { 0 } else { steps })? })
     }
 
-    /// Of all `frames`, unless there are none.
+    /// The silhouette of all `frames`, unless there are none.
     pub fn of(frames: impl Iterator<Item = Frame> + Clone) -> Result<Option<Silhouette>> {
         let Some(whole) = frames.clone().reduce(Frame::union) else { return Ok(None) };
         let mut silhouette = Silhouette::within(whole)?;

@@ -118,9 +118,9 @@ impl Slab {
 
 #[inline]
 fn paste_moved<W>(
-    from: (Frame, &[W]),
+    (from, from_words): (Frame, &[W]),
     read: impl Fn(&W) -> u64,
-    to: (Frame, &[Cell<u64>]),
+    (to, to_words): (Frame, &[Cell<u64>]),
     window: Window,
     shift: Hex,
 ) {
@@ -136,12 +136,12 @@ fn paste_moved<W>(
     for rows in window.r.pieces(ROWS_AT_ONCE) {
         for (slot, index) in slots.range().zip(first..) {
             let [low, high] =
-                [index, index + 1].map(|index| from.0.index(rows.low, from_slots.low + index.clamp(0, last)));
-            let start = to.0.index(rows.low + shift.r, slot);
+                [index, index + 1].map(|index| from.index(rows.low, from_slots.low + index.clamp(0, last)));
+            let start = to.index(rows.low + shift.r, slot);
             let mask = columns.bits_in(slot);
             for row in 0..rows.len() as usize {
-                let [low, high] = [low, high].map(|word| u128::from(read(&from.1[word + row * from.0.shape().1])));
-                to.1[start + row * to.0.shape().1].update(|word| word | ((high << 64 | low) >> bits) as u64 & mask);
+                let [low, high] = [low, high].map(|word| u128::from(read(&from_words[word + row * from.shape().1])));
+                to_words[start + row * to.shape().1].update(|word| word | ((high << 64 | low) >> bits) as u64 & mask);
             }
         }
     }

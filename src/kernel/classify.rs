@@ -12,7 +12,7 @@ pub(super) struct Bytes {
     /// Not set for tidy text, where it is all that is no letter.
     pub line_end: u64,
     pub quote: u64,
-    /// Those that have any of the [`classes`]. For all others, the masks above mean nothing.
+    /// The bytes that have any of the [`classes`]. For all others, the masks above mean nothing.
     pub known: u64,
 }
 

@@ -17,7 +17,8 @@ pub(crate) struct Piece<'a> {
     /// The first tile of the targets.
     pub corner: Hex,
     /// The first source and the first target that are still to be prefetched.
-    prefetched: [usize; 2],
+    next_source: usize,
+    next_target: usize,
 }
 
 /// Words of one slab that a piece reads.
@@ -85,7 +86,7 @@ impl Target<'_> {
 impl<'a> Piece<'a> {
     /// There is at least one target.
     pub fn new(sources: Vec<Source<'a>>, targets: Vec<Target<'a>>, result_at: usize, corner: Hex) -> Piece<'a> {
-        Piece { sources, targets, result_at, corner, prefetched: [0; 2] }
+        Piece { sources, targets, result_at, corner, next_source: 0, next_target: 0 }
     }
 
     /// The rows that it keeps.
@@ -142,10 +143,12 @@ impl<'a> Piece<'a> {
     }
 
     /// Says that these `rows` of the block will soon be loaded, and stored `2 * days` rows higher in
-    /// the result: each day finishes one row above the last, and the result starts below the halo. They lie below the rows of the last call.
+    /// the result: each day finishes one row above the last, and the result starts below the halo. They lie below
+    /// the rows of the last call.
     #[inline(always)]
     pub(super) fn prefetch(&mut self, rows: Range<usize>, days: usize) {
-        let [source, target] = &mut self.prefetched;
+        let source = &mut self.next_source;
+        let target = &mut self.next_target;
         prefetch_rows(source, rows.clone(), |index| self.sources.get(index).map(|it| (it.top, it.words.view())));
         prefetch_rows(target, rows, |index| self.targets.get(index).map(|it| (it.top + 2 * days, it.words.view())));
     }

@@ -13,7 +13,7 @@ const SAMPLES: usize = 3;
 
 pub(super) struct Caption {
     pub text: String,
-    /// Of pixels.
+    /// Rows of pixels.
     pub rows: usize,
 }
 

@@ -60,7 +60,8 @@ impl Stepper for Simulation {
     }
 
     fn visit(&mut self, schedule: &Schedule) -> Result<Vec<u64>> {
-        self.whole.change().0.visit(schedule, &self.engine)
+        let (sweep, _) = self.whole.change();
+        sweep.visit(schedule, &self.engine)
     }
 
     fn tidy(&mut self, split: bool) -> Result<()> {

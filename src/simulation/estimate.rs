@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use super::Simulation;
 use super::growth::Growth;
 use super::step::{Goal, Stepper, step};
-use crate::days::{Days, check_day, check_not_passed};
+use crate::days::{Days, check_day, check_not_passed, last_good_day};
 use crate::error::{ErrorKind, Result};
 use crate::format::snapshot::{self, Length};
 use crate::gpu::Adapter;
@@ -161,13 +161,9 @@ impl Estimate {
     }
 
     fn last_day_with(&self, is_good: impl Fn(Cost) -> bool) -> Option<u64> {
-        let mut good = self.marks[0].day;
-        let mut too_late = Days::LIMIT + 1;
-        while too_late - good > 1 {
-            let middle = good.midpoint(too_late);
-            *(if self.cost(middle).is_some_and(&is_good) { &mut good } else { &mut too_late }) = middle;
-        }
-        (good == Days::LIMIT || self.cost(too_late).is_some()).then_some(good)
+        let last = last_good_day(self.marks[0].day, Days::LIMIT + 1, |day| self.cost(day).is_some_and(&is_good));
+        // A next day whose cost is unknown could be good too.
+        (last == Days::LIMIT || self.cost(last + 1).is_some()).then_some(last)
     }
 
     /// `None` for a day before the start, and for one that was not reached unless the floor's

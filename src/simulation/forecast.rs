@@ -1,6 +1,7 @@
 //! Measures a floor's growth, to refuse early a run that will not fit in memory.
 
-use super::growth::{Footprint, Growth};
+use super::growth::{Footprint, Growth, Sides};
+use crate::days::last_good_day;
 use crate::error::{Error, ErrorKind, Result};
 use crate::rule::Rule;
 use crate::runtime::size;
@@ -95,7 +96,7 @@ impl Forecast {
         self.growth(now, now.rates_since(earlier))
     }
 
-    fn growth(&self, mut now: Footprint, rates: [f64; 2]) -> Growth {
+    fn growth(&self, mut now: Footprint, rates: Sides) -> Growth {
         // Such a floor can be a few specks on one day, and fill its hexagon some days later.
         if self.rule.always_grows() {
             now.covered = now.cells;
@@ -110,12 +111,7 @@ impl Forecast {
         if bytes(last_day, 1.0 - DOUBT) <= room {
             return Ok(());
         }
-        let mut fits = growth.now.day;
-        let mut too_late = last_day;
-        while too_late - fits > 1 {
-            let middle = fits.midpoint(too_late);
-            *(if bytes(middle, 1.0 + DOUBT / 2.0) <= room { &mut fits } else { &mut too_late }) = middle;
-        }
+        let fits = last_good_day(growth.now.day, last_day, |day| bytes(day, 1.0 + DOUBT / 2.0) <= room);
         let needed = bytes(last_day, 1.0);
         let needed = if needed < 1e19 { size(needed as u64) } else { format!("{needed:.1e} bytes") };
         let cause = format!(
@@ -130,20 +126,18 @@ impl Forecast {
 /// Whether the black tiles grow along with the patches. Around a ship that leaves, only gaps do, and a
 /// part that wakes adds no tiles.
 fn fills(from: Sample, to: Sample) -> bool {
-    let sides = |sample: Sample| sample.size.mean().iter().sum::<f64>();
+    let sides = |sample: Sample| sample.size.mean().sum();
     let [before, after] = [from, to].map(|sample| sample.black.swept + sample.black.resting);
     let added = after.saturating_sub(before);
     added >= LEAST_NEW_TILES && 4.0 * added as f64 / from.black.swept as f64 >= sides(to) / sides(from) - 1.0
 }
 
 /// The lower of the two rates on each axis, if the later has kept up with the earlier.
-fn sustained_growth(first: Footprint, second: Footprint, third: Footprint) -> Option<[f64; 2]> {
+fn sustained_growth(first: Footprint, second: Footprint, third: Footprint) -> Option<Sides> {
     let earlier = second.rates_since(&first);
     let later = third.rates_since(&second);
-    let both_axes = |rate: [f64; 2]| rate[0] + rate[1];
-    let grown = both_axes(later) * (third.day - second.day) as f64;
-    (grown >= LEAST_GROWTH && both_axes(later) >= SUSTAINED * both_axes(earlier))
-        .then(|| [0, 1].map(|axis| earlier[axis].min(later[axis])))
+    let grown = later.sum() * (third.day - second.day) as f64;
+    (grown >= LEAST_GROWTH && later.sum() >= SUSTAINED * earlier.sum()).then(|| earlier.zip(later, f64::min))
 }
 
 #[cfg(test)]

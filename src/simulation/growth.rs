@@ -14,6 +14,32 @@ const LEAST_FILL: f64 = 0.5;
 /// ...and of what its hexagons grow by, which is about a disc's share.
 const LEAST_FILL_OF_HEXAGONS: f64 = 0.85;
 
+/// A width and a height in tiles, or what they grow by in a day.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Sides {
+    width: f64,
+    height: f64,
+}
+
+impl Sides {
+    fn of(extent: Extent) -> Sides {
+        Sides { width: extent.q.len() as f64, height: extent.r.len() as f64 }
+    }
+
+    fn times(self, factor: f64) -> Sides {
+        Sides { width: self.width * factor, height: self.height * factor }
+    }
+
+    /// `combine` is given both widths, and then both heights.
+    pub fn zip(self, other: Sides, combine: impl Fn(f64, f64) -> f64) -> Sides {
+        Sides { width: combine(self.width, other.width), height: combine(self.height, other.height) }
+    }
+
+    pub fn sum(self) -> f64 {
+        self.width + self.height
+    }
+}
+
 /// How large a floor is on one day.
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Footprint {
@@ -35,7 +61,7 @@ pub(crate) struct Footprint {
 impl Footprint {
     pub fn of(day: u64, patches: impl Iterator<Item = Extent>) -> Footprint {
         let of_patch = |extent: Extent| {
-            let [width, height] = sides(extent);
+            let Sides { width, height } = Sides::of(extent);
             let cells = extent.area() as u64 as f64;
             Footprint {
                 day,
@@ -100,44 +126,43 @@ impl Footprint {
         mean_cells * self.day.saturating_sub(origin.day) as f64
     }
 
-    /// The patches' width and height.
-    pub fn mean(&self) -> [f64; 2] {
-        [self.widths, self.heights].map(|sum| sum / self.patches.max(1.0))
+    /// The patches' mean width and height.
+    pub fn mean(&self) -> Sides {
+        let patches = self.patches.max(1.0);
+        Sides { width: self.widths / patches, height: self.heights / patches }
     }
 
     /// Tiles a day in width and height, since an `earlier` day.
-    pub fn rates_since(&self, earlier: &Footprint) -> [f64; 2] {
-        [0, 1].map(|axis| (self.mean()[axis] - earlier.mean()[axis]).max(0.0) / (self.day - earlier.day).max(1) as f64)
+    pub fn rates_since(&self, earlier: &Footprint) -> Sides {
+        let days = (self.day - earlier.day).max(1) as f64;
+        self.mean().zip(earlier.mean(), |now, then| (now - then).max(0.0) / days)
     }
-}
-
-fn sides(extent: Extent) -> [f64; 2] {
-    [extent.q.len() as f64, extent.r.len() as f64]
 }
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Growth {
     pub now: Footprint,
     /// Tiles a day in width and height.
-    pub rates: [f64; 2],
+    pub rates: Sides,
     pub torus: Option<Torus>,
 }
 
 impl Growth {
     /// The same at `pace` times the rates.
     pub fn paced(self, pace: f64) -> Growth {
-        Growth { rates: self.rates.map(|rate| rate * pace), ..self }
+        Growth { rates: self.rates.times(pace), ..self }
     }
 
     /// The area of the boxes after `days`.
     fn boxes(&self, days: f64) -> f64 {
         let Footprint { patches, widths, heights, boxes, .. } = self.now;
-        let added = self.rates.map(|rate| rate * days);
-        let apart = boxes + widths * added[1] + heights * added[0] + patches * added[0] * added[1];
-        let whole = self.now.extent().map_or([0.0; 2], sides);
-        let most =
-            self.torus.map_or([f64::INFINITY; 2], |torus| [torus.width(), torus.height()].map(|side| side as f64));
-        apart.min([0, 1].map(|axis| (whole[axis] + added[axis]).min(most[axis])).iter().product())
+        let added = self.rates.times(days);
+        let apart = boxes + widths * added.height + heights * added.width + patches * added.width * added.height;
+        let mut whole = self.now.extent().map(Sides::of).unwrap_or_default().zip(added, |now, added| now + added);
+        if let Some(torus) = self.torus {
+            whole = whole.zip(Sides { width: torus.width() as f64, height: torus.height() as f64 }, f64::min);
+        }
+        apart.min(whole.width * whole.height)
     }
 
     /// The floor's area on `day`, as a multiple of the present one.
@@ -171,7 +196,7 @@ impl Growth {
         let covered = self.now.covered.max(LEAST_FILL_OF_HEXAGONS * self.now.cells);
         let fill = (covered / self.now.boxes.max(1.0)).max(LEAST_FILL);
         let area = self.now.covered + fill * (self.boxes(days) - self.boxes(0.0));
-        let [width, height] = [0, 1].map(|axis| self.now.mean()[axis] + self.rates[axis] * days);
+        let Sides { width, height } = self.now.mean().zip(self.rates, |now, rate| now + rate * days);
         // Patches that would overlap, or outgrow their torus, do not get that large.
         let shrunk = (self.boxes(days) / (patches * width * height).max(1.0)).sqrt().min(1.0);
         PatchSize { area: area / patches, width: width * shrunk, height: height * shrunk }

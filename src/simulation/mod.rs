@@ -179,7 +179,8 @@ impl Simulation {
         let tile = self.rule().torus().map_or(tile, |torus| torus.wrap(tile));
         let mut floor = self.take_floor()?;
         let flipped = floor.flip_on(tile, &self.engine);
-        self.whole.change().0.add(floor.into_patches());
+        let (sweep, _) = self.whole.change();
+        sweep.add(floor.into_patches());
         self.lookout = Lookout::default();
         self.meter.restart(self.footprint(), self.rule());
         flipped

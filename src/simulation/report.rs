@@ -48,7 +48,7 @@ pub trait Listener {
 pub struct Present<'a>(&'a mut dyn Stepper);
 
 impl Present<'_> {
-    /// Its day.
+    /// The day that the floor shows.
     pub fn day(&self) -> u64 {
         self.0.day()
     }

@@ -51,7 +51,7 @@ pub(crate) trait Stepper {
     fn count_resting(&self, day: u64) -> u64;
     fn room(&self) -> Room;
 
-    /// Of the whole floor. Neither this nor `save_floor` can be cancelled.
+    /// The digest of the whole floor. Neither this nor `save_floor` can be cancelled.
     fn digest(&mut self) -> Result<u128>;
     fn save_floor(&mut self, path: &Path) -> Result<Option<SaveNote>>;
     /// Returns whether there was a whole floor to save.

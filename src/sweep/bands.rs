@@ -83,7 +83,11 @@ impl Cover<'_> {
         let mut too_low = 0;
         let mut enough = height + 1;
         loop {
-            *(if width <= room { &mut enough } else { &mut too_low }) = rows;
+            if width <= room {
+                enough = rows;
+            } else {
+                too_low = rows;
+            }
             let gap = enough - too_low;
             let is_full = (room - room / 64..=room).contains(&width);
             if is_full || gap <= 1 + enough / 64 {

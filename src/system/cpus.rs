@@ -14,7 +14,7 @@ pub(crate) type Cpus = [u64; 16];
 pub(crate) struct Binding {
     /// The CPUs that this thread is bound to.
     pub bound: Cpus,
-    /// Those that it could have.
+    /// The CPUs that it could have without that binding.
     pub unbound: Cpus,
 }
 

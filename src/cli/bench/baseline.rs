@@ -38,7 +38,8 @@ impl Baseline {
         let case = |fields: &Cells| -> Result<_> {
             let [digest, rule] = ["digest", "rule"].map(|key| fields.get(key).cloned());
             let key = (get(fields, "day")?, get(fields, "kernel")?, get(fields, "threads")?);
-            let (seconds, spread): (f64, f64) = (get(fields, "median_seconds")?, get(fields, "spread")?);
+            let seconds: f64 = get(fields, "median_seconds")?;
+            let spread: f64 = get(fields, "spread")?;
             ensure!(
                 [seconds, spread].iter().all(|value| (0.0..f64::INFINITY).contains(value)),
                 "a time or its spread is out of range"

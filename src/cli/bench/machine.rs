@@ -6,7 +6,7 @@ use sysinfo::{CpuRefreshKind, System};
 
 pub struct Machine {
     pub cpu: String,
-    /// Those that this process may use.
+    /// The CPUs that this process may use.
     pub cpus: usize,
     pub system: String,
     /// In UTC.

@@ -42,7 +42,7 @@ pub struct Printer {
     rows: Vec<u8>,
     is_lone: bool,
     pub wants_digests: bool,
-    /// That of the latest floor, with its day.
+    /// The digest of the latest floor, with its day.
     pub digest: Option<(u64, Digest)>,
     /// Whether a closed pipe is to be ignored, because the run has files to write too.
     outlive_reader: bool,

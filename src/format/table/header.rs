@@ -154,5 +154,6 @@ fn split_names(line: &[u8]) -> (u8, Vec<String>) {
 
 fn are_numbers(cells: &[String]) -> bool {
     let words = cells.iter().flat_map(|cell| cell.split([' ', '(', ')', '[', ']'])).filter(|word| !word.is_empty());
-    words.clone().count() > 1 && { words }.all(is_number)
+    let words = words.collect_vec();
+    words.len() > 1 && words.into_iter().all(is_number)
 }

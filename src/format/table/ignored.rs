@@ -69,13 +69,14 @@ struct StateColumn {
 }
 
 pub(super) struct IgnoredColumns {
-    /// Of all columns.
+    /// The names of all columns, ignored or not.
     names: Vec<String>,
     schema: Schema,
     /// `None` until the first row has come.
     states: Option<Vec<StateColumn>>,
-    /// Of `q` and of `r`, over the rows so far.
-    sums: [i128; 2],
+    /// The sums of the rows so far, by which a row of totals is known.
+    sum_of_q: i128,
+    sum_of_r: i128,
 }
 
 fn cell(row: &ByteRecord, index: usize) -> String {
@@ -84,7 +85,7 @@ fn cell(row: &ByteRecord, index: usize) -> String {
 
 impl IgnoredColumns {
     pub fn new(names: Vec<String>, schema: Schema) -> IgnoredColumns {
-        IgnoredColumns { names, schema, states: None, sums: [0; 2] }
+        IgnoredColumns { names, schema, states: None, sum_of_q: 0, sum_of_r: 0 }
     }
 
     /// As [`IgnoredColumns::check`], if it can pass a row without seeing its cells. Returns whether it has.
@@ -98,13 +99,12 @@ impl IgnoredColumns {
     }
 
     fn is_sum(&self, tile: Hex) -> bool {
-        // Comparing the arrays would go through memory, and take a quarter of a table's time.
-        i128::from(tile.q) == self.sums[0] && i128::from(tile.r) == self.sums[1]
+        i128::from(tile.q) == self.sum_of_q && i128::from(tile.r) == self.sum_of_r
     }
 
     fn add_to_sums(&mut self, tile: Hex) {
-        self.sums[0] += i128::from(tile.q);
-        self.sums[1] += i128::from(tile.r);
+        self.sum_of_q += i128::from(tile.q);
+        self.sum_of_r += i128::from(tile.r);
     }
 
     /// Refuses a `row` that these columns show to be no black tile, or that lacks its id.

@@ -39,7 +39,7 @@ pub struct Repeat {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Parts {
-    /// Those that stay in their place.
+    /// The parts that stay in their place.
     pub standing: u64,
     /// The ships.
     pub moving: u64,

@@ -18,7 +18,7 @@ const BANDS: u64 = 4;
 
 #[derive(Debug)]
 pub(super) struct Retracer {
-    /// Of the longest visit that it can take.
+    /// The days of the longest visit that it can take.
     pub days: usize,
     /// For the bands of two legs.
     buffers: Vec<Buffer>,
