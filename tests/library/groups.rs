@@ -46,6 +46,13 @@ fn a_bad_row_costs_only_its_own_floor() {
 }
 
 #[test]
+fn a_bad_row_whose_id_starts_like_a_comment_fails_its_floor() {
+    let found = rows(&table("id,walk\n#1,x\n# a remark, and more\n#2,e\n#1,e\n#remark\n"), "0", &Options::default());
+    let starts = ["t/#1: line 2, column 4: unexpected 'x'", "t/#2: 1"];
+    assert!(found.iter().zip_eq(starts).all(|(row, start)| row.starts_with(start)), "{found:?}");
+}
+
+#[test]
 fn what_casts_doubt_on_all_floors_fails_the_table() {
     let packed = zstd::encode_all(&b"id,walk\na,e\nb,w\n"[..], 1).unwrap();
     for (text, cause) in [

@@ -109,3 +109,11 @@ fn ignored_columns_get_one_note_that_names_them() {
     assert!(note.to_string().ends_with("`id`, `Size`"), "{note}");
     assert_eq!(notes(",q,r\n0,1,2\n"), []);
 }
+
+#[test]
+fn a_spreadsheets_error_is_no_comment() {
+    for text in ["q,r\n0,1\n#N/A,3\n", "q;r\n0;1\n#REF!;#REF!\n", "walk\ne\n#VALUE!\n", "n,q,r\n1,0,1\n#DIV/0!,2,\n"] {
+        let error = text.parse::<Floor>().unwrap_err();
+        assert_eq!(error.line_and_column().map(|(line, _)| line), Some(3), "{text}");
+    }
+}

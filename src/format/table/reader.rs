@@ -8,7 +8,7 @@ use super::header::Heading;
 use super::ignored::{ColumnNames, IgnoredColumns};
 use super::quick::{QuickRow, is_line_end};
 use super::records::Records;
-use super::row::{BadCell, Schema, id_in, names_in, starts_as_comment, tile};
+use super::row::{BadCell, Schema, id_in, is_meant_as_row, names_in, starts_as_comment, tile};
 use crate::error::{Error, ErrorKind, Result, Spot};
 use crate::format::input::Input;
 use crate::geometry::Hex;
@@ -150,7 +150,7 @@ impl<'a, R: Rows> Reader<'a, R> {
             _ if looks_like_comment && row.as_slice().iter().copied().any(is_line_end) => {
                 return Err(self.records.error(BadCell::new(0, "a quote in this comment is not closed")));
             }
-            _ if looks_like_comment => return Ok(()),
+            _ if looks_like_comment && !is_meant_as_row(row, self.schema) => return Ok(()),
             Ok(None) if id_in(id).is_empty() => return Ok(()),
             Ok(None) => return self.rows.add(id, None),
             Err(cell) => cell,

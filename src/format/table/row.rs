@@ -102,6 +102,18 @@ pub(super) fn starts_as_comment(text: &[u8]) -> bool {
     trim_start(text).starts_with(b"#")
 }
 
+/// What spreadsheets write in the place of a value that they could not work out.
+const SPREADSHEET_ERRORS: [&str; 10] =
+    ["#N/A", "#REF!", "#VALUE!", "#DIV/0!", "#NAME?", "#NUM!", "#NULL!", "#SPILL!", "#CALC!", "#ERROR!"];
+
+/// Whether a `row` that starts with `#` and is not valid is no comment either, so that skipping it would lose a
+/// tile. It then starts with a spreadsheet's error, or with an id such as `#5`.
+pub(super) fn is_meant_as_row(row: &ByteRecord, schema: Schema) -> bool {
+    let first = id_in(row.get(0).unwrap_or_default());
+    let is_id = schema.id == Some(0) && row.len() == schema.width && !first.contains(char::is_whitespace);
+    is_id || SPREADSHEET_ERRORS.contains(&&*first)
+}
+
 /// The tile that a row flips, unless it is empty. The header has `width` cells.
 pub(super) fn tile(row: &ByteRecord, columns: Columns, width: usize, delimiter: u8) -> Result<Option<Hex>, BadCell> {
     let cell = |index: usize| decode(row.get(index).unwrap_or_default());
