@@ -182,7 +182,7 @@ impl Pool {
             let weight = work(job);
             lock(&stint).add_job(weight, started.elapsed());
         });
-        lock(&self.0.crowding).note(*lock(&stint), started);
+        lock(&self.0.crowding).note(&mut lock(&stint), started);
     }
 
     /// As [`Pool::for_each`], with the results in order.
