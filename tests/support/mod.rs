@@ -19,8 +19,8 @@ pub fn known_counts() -> Vec<(u64, u64)> {
 /// The example's digests by day, from the same file.
 pub fn known_digests() -> Vec<(u64, u128)> {
     let rows = include_str!("../../data/known-counts.tsv").lines().skip(1);
-    let digests = rows.map(|row| u128::from_str_radix(row.rsplit('\t').next().unwrap(), 16).ok());
-    known_counts().into_iter().zip(digests).filter_map(|((day, _), digest)| Some((day, digest?))).collect()
+    let digests = rows.map(|row| u128::from_str_radix(row.rsplit('\t').next().unwrap(), 16).unwrap());
+    known_counts().into_iter().map(|(day, _)| day).zip(digests).collect()
 }
 
 pub fn known_count(day: u64) -> u64 {
