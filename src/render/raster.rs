@@ -84,6 +84,20 @@ fn level(share: f32, levels: usize) -> u8 {
     (share.clamp(0.0, 1.0) * (levels - 1) as f32 + 0.5) as u8
 }
 
+/// A tile, and how far a pixel lies east and south of its centre, in tile widths.
+struct NearTile {
+    q: i64,
+    r: i64,
+    dx: f32,
+    dy: f32,
+}
+
+impl NearTile {
+    fn squared_distance(&self) -> f32 {
+        self.dx * self.dx + self.dy * self.dy
+    }
+}
+
 /// A pixel belongs to the nearest tile, less what lies beyond that tile's nearest edge.
 fn paint_hexagons(tiles: &FloorArray, view: &View, y: usize, row: &mut [u8]) {
     let scale = view.scale as f32;
@@ -108,9 +122,10 @@ fn paint_hexagons(tiles: &FloorArray, view: &View, y: usize, row: &mut [u8]) {
         let [above, below] = candidates.map(|(r, first_q, start, dy)| {
             let along = start + x as f64 * tiles_per_pixel;
             let dx = (along - along as i64 as f64) as f32 - 0.5;
-            (dx * dx + dy * dy, first_q + along as i64, r, dx, dy)
+            NearTile { q: first_q + along as i64, r, dx, dy }
         });
-        let (_, q, r, dx, dy) = if above.0 <= below.0 { above } else { below };
+        let NearTile { q, r, dx, dy } =
+            if above.squared_distance() <= below.squared_distance() { above } else { below };
         // How far the pixel is towards the upright edge and towards the slanted one.
         let upright = dx.abs();
         let slanted = dx.abs() / 2.0 + dy.abs() * height;

@@ -14,7 +14,8 @@ const LEAST_HEXAGON_PIXELS: f64 = 2.0;
 /// A view is at least this many tiles across, so that a lone tile still looks like part of a floor.
 const LEAST_TILES: f64 = 8.0;
 
-/// The upright rectangle around some tiles' centres.
+/// The upright rectangle around some tiles' centres, unless there are none: its half tiles from west to east, and
+/// its rows.
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Bounds(pub Option<(Span, Span)>);
 

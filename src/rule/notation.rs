@@ -187,7 +187,8 @@ fn parse_with_range(text: &str) -> Parsed<Rule> {
                 let (low, high) = range.split_once("..").or_else(|| range.split_once('-')).unwrap_or((range, range));
                 let (low, high): (u8, u8) =
                     low.parse().ok().zip(high.parse().ok()).filter(|(low, high)| low <= high).ok_or(UNKNOWN)?;
-                if letter == 'b' { &mut birth } else { &mut survival }.extend(low..=high);
+                let numbers = if letter == 'b' { &mut birth } else { &mut survival };
+                numbers.extend(low..=high);
             }
             _ => return Err(UNKNOWN),
         }

@@ -1,5 +1,5 @@
-//! The plain simulation: a set of black tiles, stepped by looking at the six neighbours that the mask leaves. Every fast path is
-//! tested against it, tile for tile.
+//! The plain simulation: a set of black tiles, stepped by looking at the six neighbours that the mask leaves.
+//! Every fast path is tested against it, tile for tile.
 
 use std::collections::{HashMap, HashSet};
 

@@ -153,7 +153,8 @@ impl<'a> Parser<'a> {
             },
             b'#' => self.text_line = Some((vec![byte], self.column)),
             b'x' | b'X' if !self.has_size && !self.has_data => {
-                (self.has_size, self.text_line) = (true, Some((vec![byte], self.column)))
+                self.has_size = true;
+                self.text_line = Some((vec![byte], self.column));
             }
             _ => return Err(unexpected(byte.into())),
         }
