@@ -40,7 +40,8 @@ fn by_the_csv_crate(text: &str, Heading { delimiter, columns, .. }: Heading, wid
         match row::tile(&record, columns, width, delimiter) {
             Ok(Some(tile)) if !id.is_empty() => Some((id, Ok(Some(tile)))),
             Ok(None) if id.is_empty() => None,
-            Ok(None) | Err(_) if starts_as_comment(&record[0]) => None,
+            // With all its cells, a row of the id `#1` is no comment.
+            Ok(None) | Err(_) if starts_as_comment(&record[0]) && record.len() != width => None,
             Ok(None) => Some((id, Ok(None))),
             _ => Some((id, Err(1 + Spot::lines_in(&text.as_bytes()[..start])))),
         }
