@@ -3,7 +3,8 @@
 //! A tile counts as a brick of its own area, split exactly among the pixels that it covers, so
 //! there is no moire.
 
-use super::view::{ROW_HEIGHT, View};
+use super::bounds::ROW_HEIGHT;
+use super::view::View;
 use crate::error::Result;
 use crate::floor::Floor;
 use crate::geometry::Hex;
@@ -17,9 +18,9 @@ pub(super) fn by_pixel(floor: &Floor, view: &View) -> Result<Vec<f32>> {
     let brick_width = view.scale;
     let brick_height = view.scale * ROW_HEIGHT;
     for word in floor.words() {
-        let (x, y) = view.centre(Hex::new(word.slot * 64, word.r));
-        let left = x - brick_width / 2.0;
-        let top = y - brick_height / 2.0;
+        let centre = view.centre(Hex::new(word.slot * 64, word.r));
+        let left = centre.across - brick_width / 2.0;
+        let top = centre.down - brick_height / 2.0;
         // Black tiles among the word's first `tiles`, which need not be whole.
         let black_within = |tiles: f64| match tiles as u32 {
             whole @ 0..64 => {

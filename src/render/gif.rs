@@ -2,10 +2,11 @@
 
 use std::io::{self, Write};
 
+use super::bounds::Bounds;
 use super::caption::Caption;
 use super::raster::{self, UNUSED};
 use super::style::Style;
-use super::view::{Bounds, View};
+use super::view::{Crop, View};
 use crate::engine::Engine;
 use crate::error::Result;
 use crate::floor::Floor;
@@ -18,8 +19,9 @@ pub(super) struct Animation<'a, W: Write> {
     first: View,
     /// What the frames so far show.
     shown: Vec<u8>,
-    /// The view of the last frame, and where it has black tiles, if that is known.
-    last: Option<(View, Option<Bounds>)>,
+    last_view: Option<View>,
+    /// Where the last frame has black tiles, if frames are cropped.
+    last_bounds: Option<Bounds>,
 }
 
 impl<'a, W: Write> Animation<'a, W> {
@@ -28,7 +30,8 @@ impl<'a, W: Write> Animation<'a, W> {
         let height = first.height + caption_rows;
         let mut encoder = gif::Encoder::new(out, first.width as u16, height as u16, &palette).map_err(io_error)?;
         encoder.set_repeat(gif::Repeat::Infinite).map_err(io_error)?;
-        Ok(Animation { encoder, style, first, shown: filled(UNUSED, (first.width * height) as u64)?, last: None })
+        let shown = filled(UNUSED, (first.width * height) as u64)?;
+        Ok(Animation { encoder, style, first, shown, last_view: None, last_bounds: None })
     }
 
     /// While the view stays, a frame covers only where tiles are or just were. Within that, pixels
@@ -42,13 +45,16 @@ impl<'a, W: Write> Animation<'a, W> {
         engine: &Engine,
     ) -> Result<()> {
         // Finding the bounds costs as the floor does, and a window must not.
-        let bounds = (self.style.width.is_none() && caption.is_none()).then(|| Bounds::of_floor(floor));
-        let last = self.last.replace((view, bounds));
-        let (changed, (left, top)) = match (last, bounds) {
-            (Some((last_view, Some(last))), Some(bounds)) if last_view == view => view.cropped(bounds.union(last)),
-            _ => (view, (0, 0)),
+        let is_cropped = self.style.width.is_none() && caption.is_none();
+        let bounds = if is_cropped { Bounds::of_floor(floor) } else { None };
+        let last_bounds = std::mem::replace(&mut self.last_bounds, bounds);
+        let last_view = self.last_view.replace(view);
+        let Crop { view: changed, left, top } = if is_cropped && last_view == Some(view) {
+            view.cropped(Bounds::around([last_bounds, bounds]))
+        } else {
+            Crop { view, left: 0, top: 0 }
         };
-        if last.is_some_and(|(last, _)| last.shows_hexagons() != view.shows_hexagons()) {
+        if last_view.is_some_and(|last| last.shows_hexagons() != view.shows_hexagons()) {
             self.shown.fill(UNUSED);
         }
         let mut pixels = raster::paint(floor, &changed, caption, self.style, engine)?;

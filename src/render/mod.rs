@@ -14,9 +14,11 @@
 //! ```
 
 mod axis;
+mod bounds;
 mod camera;
 mod caption;
 mod density;
+mod follow;
 mod gif;
 mod plot;
 mod png;
@@ -40,7 +42,6 @@ use crate::system::paths;
 use caption::Caption;
 pub use plot::{Chart, check_plot, plot, plot_rates};
 pub use style::{Colour, Size, Style};
-use view::Bounds;
 
 const MOST_FRAMES: usize = 10_000;
 
@@ -171,7 +172,7 @@ fn animate(
 ) -> Result<()> {
     /// Roughly the first pass's share of the time.
     const SURVEY: f64 = 0.2;
-    let mut frames = vec![Bounds::default(); days.count()];
+    let mut frames = vec![None; days.count()];
     let share = |frame: usize| (frame + 1) as f64 / days.count() as f64;
     let survey = if camera::needs_bounds(style) { SURVEY } else { 0.0 };
     if survey > 0.0 {

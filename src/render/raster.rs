@@ -1,9 +1,10 @@
 //! Paints a floor as palette indices, which PNG and GIF both take.
 
+use super::bounds::{ROW_HEIGHT, Vector};
 use super::caption::Caption;
 use super::density;
 use super::style::{Colour, Style};
-use super::view::{ROW_HEIGHT, View};
+use super::view::View;
 use crate::engine::Engine;
 use crate::error::Result;
 use crate::floor::{Floor, FloorArray};
@@ -109,12 +110,12 @@ fn paint_hexagons(tiles: &FloorArray, view: &View, y: usize, row: &mut [u8]) {
     let black = |q: i64, r: i64| {
         f32::from(tiles.black.get([(r + offset.1) as usize, (q + offset.0) as usize]).is_some_and(|&black| black))
     };
-    let rows_down = (y as f64 + 0.5 - view.anchor_at.1) / view.scale / ROW_HEIGHT;
+    let rows_down = (y as f64 + 0.5 - view.anchor_at.down) / view.scale / ROW_HEIGHT;
     // The nearest tile is in one of two rows. Columns count from a tile west of the picture, so
     // that casting rounds down.
     let candidates = [0, 1].map(|below| {
         let r = rows_down.floor() as i64 + below;
-        let first_q = (0.5 - view.anchor_at.0) / view.scale - r as f64 / 2.0 + 0.5;
+        let first_q = (0.5 - view.anchor_at.across) / view.scale - r as f64 / 2.0 + 0.5;
         (r, first_q.floor() as i64, first_q.rem_euclid(1.0), (rows_down - r as f64) as f32 * height)
     });
     let tiles_per_pixel = 1.0 / view.scale;
@@ -144,7 +145,7 @@ fn paint_hexagons(tiles: &FloorArray, view: &View, y: usize, row: &mut [u8]) {
 }
 
 fn paint_mark(view: &View, pixels: &mut [u8]) {
-    let (centre_x, centre_y) = view.centre(Hex::ORIGIN);
+    let Vector { across: centre_x, down: centre_y } = view.centre(Hex::ORIGIN);
     let radius = view.mark_radius();
     let around =
         |centre: f64, size: usize| (centre - radius - 1.0) as usize..((centre + radius + 2.0) as usize).min(size);

@@ -4,9 +4,10 @@ use std::io::{self, Write};
 
 use base64::Engine as _;
 
+use super::bounds::{ROW_HEIGHT, Vector};
 use super::caption::Caption;
 use super::style::Style;
-use super::view::{ROW_HEIGHT, View};
+use super::view::View;
 use super::{png, raster};
 use crate::engine::Engine;
 use crate::error::Result;
@@ -74,7 +75,7 @@ fn write_hexagons(floor: &Floor, view: &View, style: &Style, out: &mut impl Writ
     writeln!(out, r#"<rect width="100%" height="100%" fill="{}"/>"#, style.white)?;
 
     writeln!(out, r#"<g fill="{}">"#, style.black)?;
-    for (x, y) in floor.tiles().map(|tile| view.centre(tile)) {
+    for Vector { across: x, down: y } in floor.tiles().map(|tile| view.centre(tile)) {
         writeln!(out, r##"<use href="#tile" x="{x:.2}" y="{y:.2}"/>"##)?;
     }
     writeln!(out, "</g>")?;
@@ -85,15 +86,15 @@ fn write_hexagons(floor: &Floor, view: &View, style: &Style, out: &mut impl Writ
         style.grout,
         view.grout_width()
     )?;
-    let row_at = |y: f64| ((y - view.anchor_at.1) / view.scale / ROW_HEIGHT).floor() as i64;
+    let row_at = |y: f64| ((y - view.anchor_at.down) / view.scale / ROW_HEIGHT).floor() as i64;
     for r in row_at(0.0)..=row_at(view.height as f64) + 2 {
-        let (x, y) = view.centre(Hex::new(view.anchor.q, view.anchor.r + r));
+        let Vector { across: x, down: y } = view.centre(Hex::new(view.anchor.q, view.anchor.r + r));
         writeln!(out, r##"<use href="#row" x="{:.2}" y="{y:.2}"/>"##, x.rem_euclid(view.scale) - view.scale)?;
     }
     writeln!(out, "</g>")?;
 
     if let Some(mark) = style.mark {
-        let (x, y) = view.centre(Hex::ORIGIN);
+        let Vector { across: x, down: y } = view.centre(Hex::ORIGIN);
         writeln!(out, r#"<circle cx="{x:.2}" cy="{y:.2}" r="{:.2}" fill="{mark}"/>"#, view.mark_radius())?;
     }
     Ok(())

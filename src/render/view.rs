@@ -1,53 +1,26 @@
-//! Where tiles fall in a picture. East is to the right and north is up.
+//! Where tiles fall in a picture.
 
+use super::bounds::{Bounds, ROW_HEIGHT, Vector};
 use crate::error::Result;
 use crate::floor::Floor;
-use crate::geometry::{Extent, Hex, Span, Window};
+use crate::geometry::{Hex, Span, Window};
 use crate::runtime::Budget;
-
-/// From one row to the next, in tile widths.
-pub(super) const ROW_HEIGHT: f64 = 0.866_025_403_784_438_6;
 
 /// Below this many pixels a tile, its shape cannot be seen and only density is drawn.
 const LEAST_HEXAGON_PIXELS: f64 = 2.0;
 
-/// A view is at least this many tiles across, so that a lone tile still looks like part of a floor.
-const LEAST_TILES: f64 = 8.0;
-
-/// The upright rectangle around some tiles' centres, unless there are none: its half tiles from west to east, and
-/// its rows.
-#[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Bounds(pub Option<(Span, Span)>);
-
-impl Bounds {
-    pub fn of_tile(Hex { q, r }: Hex) -> Bounds {
-        // In half tiles from west to east, which are whole numbers.
-        Bounds(Some((Span::new(2 * q + r, 2 * q + r), Span::new(r, r))))
-    }
-
-    pub fn union(self, other: Bounds) -> Bounds {
-        Bounds(self.0.into_iter().chain(other.0).reduce(|a, b| (a.0.union(b.0), a.1.union(b.1))))
-    }
-
-    /// Across and down, in tile widths.
-    pub fn spread(self) -> [f64; 2] {
-        self.0.map_or([0.0; 2], |(xs, rs)| [xs.high.abs_diff(xs.low) as f64 / 2.0, (rs.len() - 1) as f64 * ROW_HEIGHT])
-    }
-
-    pub fn of_floor(floor: &Floor) -> Bounds {
-        let mut bounds = Bounds::default();
-        let rows = floor.patches().iter().flat_map(|patch| patch.rows_in(Window::ENDLESS));
-        for row in rows.filter_map(|(r, slot, words)| Extent::of_words(r, slot, words)) {
-            bounds =
-                bounds.union(Bounds::of_tile(row.corner())).union(Bounds::of_tile(Hex::new(row.q.high, row.r.low)));
-        }
-        bounds
-    }
+/// The pixels that a view fills.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Canvas {
+    pub width: usize,
+    pub height: usize,
 }
 
-/// What a view takes in, to show tiles of this `spread`.
-pub(super) fn with_margin(spread: [f64; 2]) -> [f64; 2] {
-    spread.map(|side| (side + 3.0 + 0.04 * spread[0].max(spread[1])).max(LEAST_TILES))
+impl Canvas {
+    /// The most pixels across a tile at which it shows so many `tiles` each way.
+    pub fn scale_for(self, tiles: Vector) -> f64 {
+        (self.width as f64 / tiles.across).min(self.height as f64 / tiles.down)
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -59,31 +32,38 @@ pub(super) struct View {
     /// A tile near the view, so that floating point sees only small coordinates.
     pub anchor: Hex,
     /// The pixel position of its centre.
-    pub anchor_at: (f64, f64),
+    pub anchor_at: Vector,
+}
+
+/// A part of a view, and the pixel at which it starts.
+pub(super) struct Crop {
+    pub view: View,
+    pub left: usize,
+    pub top: usize,
 }
 
 impl View {
-    /// `across` and `down` are in tile widths, and the middle lies `offset` of them from `anchor`.
-    pub fn around(anchor: Hex, offset: (f64, f64), [across, down]: [f64; 2], (width, height): (usize, usize)) -> View {
-        let scale = (width as f64 / across).min(height as f64 / down);
-        let anchor_at = (width as f64 / 2.0 - offset.0 * scale, height as f64 / 2.0 - offset.1 * scale);
+    /// Its middle lies `offset` tile widths from `anchor`.
+    pub fn around(anchor: Hex, offset: Vector, scale: f64, Canvas { width, height }: Canvas) -> View {
+        let anchor_at = Vector {
+            across: width as f64 / 2.0 - offset.across * scale,
+            down: height as f64 / 2.0 - offset.down * scale,
+        };
         View { width, height, scale, anchor, anchor_at }
     }
 
-    pub fn fitting(bounds: Bounds, pixels: (usize, usize)) -> View {
-        let (xs, rs) = bounds.0.unwrap_or((Span::new(0, 0), Span::new(0, 0)));
-        let spread = bounds.spread();
-        let anchor = Hex::new((xs.low - rs.low).div_euclid(2), rs.low);
-        let short_of_west_edge = (xs.low - rs.low).rem_euclid(2) as f64 / 2.0;
-        View::around(anchor, (spread[0] / 2.0 + short_of_west_edge, spread[1] / 2.0), with_margin(spread), pixels)
+    pub fn fitting(bounds: Bounds, canvas: Canvas) -> View {
+        let (anchor, offset) = bounds.middle();
+        View::around(anchor, offset, canvas.scale_for(bounds.spread().with_margin()), canvas)
     }
 
     /// The tiles of `floor` that can show, unless that is all of them.
     pub fn cut_out(&self, floor: &Floor, budget: &Budget) -> Result<Option<Floor>> {
         let tiles = |pixel: usize, anchor_at: f64| (pixel as f64 - anchor_at) / self.scale;
-        let [north, south] = [0, self.height].map(|y| tiles(y, self.anchor_at.1) / ROW_HEIGHT);
-        let west = tiles(0, self.anchor_at.0) - south / 2.0;
-        let east = tiles(self.width, self.anchor_at.0) - north / 2.0;
+        let north = tiles(0, self.anchor_at.down) / ROW_HEIGHT;
+        let south = tiles(self.height, self.anchor_at.down) / ROW_HEIGHT;
+        let west = tiles(0, self.anchor_at.across) - south / 2.0;
+        let east = tiles(self.width, self.anchor_at.across) - north / 2.0;
         let span = |low: f64, high: f64, anchor: i64| {
             let at = |offset: f64| anchor.saturating_add(offset as i64).clamp(-Hex::LIMIT, Hex::LIMIT);
             Span::new(at(low - 3.0), at(high + 3.0))
@@ -96,21 +76,29 @@ impl View {
         Ok(Some(Floor::of_patches(shown.collect::<Result<_>>()?)))
     }
 
-    /// The part of the view that the tiles in `bounds` can touch, and its left and top pixel.
-    pub fn cropped(&self, bounds: Bounds) -> (View, (usize, usize)) {
-        let Some((xs, rs)) = bounds.0 else { return (View { width: 1, height: 1, ..*self }, (0, 0)) };
-        let pixels = |centres: [f64; 2], size: usize| {
-            let first = ((centres[0] - self.scale - 2.0) as usize).min(size - 1);
-            (first, ((centres[1] + self.scale + 2.0) as usize).clamp(first, size - 1) + 1 - first)
+    /// The part of the view that the tiles in `bounds` can touch. It has at least one pixel.
+    pub fn cropped(&self, bounds: Option<Bounds>) -> Crop {
+        let Some(Bounds { half_tiles, rows }) = bounds else {
+            return Crop { view: View { width: 1, height: 1, ..*self }, left: 0, top: 0 };
         };
-        let x = |x: i64| {
-            self.anchor_at.0 + (i128::from(x) - i128::from(2 * self.anchor.q + self.anchor.r)) as f64 / 2.0 * self.scale
+        let pixels_between = |low_centre: f64, high_centre: f64, size: usize| {
+            let first = ((low_centre - self.scale - 2.0) as usize).min(size - 1);
+            let last = ((high_centre + self.scale + 2.0) as usize).clamp(first, size - 1);
+            first..last + 1
         };
-        let y = |r: i64| self.centre(Hex::new(self.anchor.q, r)).1;
-        let (left, width) = pixels([xs.low, xs.high].map(x), self.width);
-        let (top, height) = pixels([rs.low, rs.high].map(y), self.height);
-        let anchor_at = (self.anchor_at.0 - left as f64, self.anchor_at.1 - top as f64);
-        (View { width, height, anchor_at, ..*self }, (left, top))
+        let across = |half_tile: i64| {
+            let from_anchor = i128::from(half_tile) - i128::from(2 * self.anchor.q + self.anchor.r);
+            self.anchor_at.across + from_anchor as f64 / 2.0 * self.scale
+        };
+        let down = |r: i64| self.centre(Hex::new(self.anchor.q, r)).down;
+        let columns = pixels_between(across(half_tiles.low), across(half_tiles.high), self.width);
+        let rows = pixels_between(down(rows.low), down(rows.high), self.height);
+        let anchor_at = Vector {
+            across: self.anchor_at.across - columns.start as f64,
+            down: self.anchor_at.down - rows.start as f64,
+        };
+        let view = View { width: columns.len(), height: rows.len(), anchor_at, ..*self };
+        Crop { view, left: columns.start, top: rows.start }
     }
 
     pub fn pixels(&self) -> u64 {
@@ -122,10 +110,13 @@ impl View {
     }
 
     /// The pixel position of a tile's centre.
-    pub fn centre(&self, tile: Hex) -> (f64, f64) {
+    pub fn centre(&self, tile: Hex) -> Vector {
         let q = (tile.q - self.anchor.q) as f64;
         let r = (tile.r - self.anchor.r) as f64;
-        (self.anchor_at.0 + (q + r / 2.0) * self.scale, self.anchor_at.1 + r * ROW_HEIGHT * self.scale)
+        Vector {
+            across: self.anchor_at.across + (q + r / 2.0) * self.scale,
+            down: self.anchor_at.down + r * ROW_HEIGHT * self.scale,
+        }
     }
 
     /// Grout's width in pixels: it thins out as tiles shrink, so as not to hide them.
