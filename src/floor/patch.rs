@@ -3,6 +3,8 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
+use itertools::Itertools;
+
 use super::APART;
 use crate::engine::Engine;
 use crate::error::Result;
@@ -187,29 +189,31 @@ impl Patch {
 
     /// Whether it is worth seeing if its tiles lie in groups that are far apart.
     pub fn may_have_parts(&self, engine: &Engine) -> bool {
+        if self.extent.q.len().max(self.extent.r.len()) < LEAST_SPLIT_SIDE {
+            return false;
+        }
         let tiles_in_box = Frame::around(self.extent).words().saturating_mul(64);
-        let is_dense = |step: usize| self.count_rows(step, engine) * SPARSE >= tiles_in_box;
+        let is_sparse = |step: usize| self.count_rows(step, engine) * SPARSE < tiles_in_box;
         // In most patches, a few rows alone show that there are many tiles and no gap.
-        self.extent.q.len().max(self.extent.r.len()) >= LEAST_SPLIT_SIDE
-            && (!is_dense(32) && !is_dense(1) || self.has_gap(32) && self.has_gap(1))
+        [32, 1].into_iter().all(is_sparse)
+            || [APART / 2, 1].into_iter().all(|step| self.has_gap_between_rows(step))
+            || [512, 32, 1].into_iter().all(|step| self.has_gap_between_columns(step))
     }
 
-    /// Whether a white band as wide as [`APART`] crosses it, as far as every `step`th row shows.
-    fn has_gap(&self, step: usize) -> bool {
+    /// Whether a white band as high as [`APART`] crosses it, as far as every `step`th row shows.
+    fn has_gap_between_rows(&self, step: usize) -> bool {
+        let is_black = |&r: &i64| self.row(r).is_some_and(|(_, words)| words.iter().any(|&word| word != 0));
+        let black_rows = self.extent.r.range().step_by(step).filter(is_black).chain([self.extent.r.high]);
+        black_rows.tuple_windows().any(|(north, south)| south.abs_diff(north) > APART as u64)
+    }
+
+    /// Whether a white band as wide as [`APART`] runs down it, as far as every `step`th row shows.
+    fn has_gap_between_columns(&self, step: usize) -> bool {
         let slots = self.extent.q.slots();
         let mut columns = vec![0; slots.len() as usize];
-        let mut last_black_row = self.extent.r.low;
-        for r in self.extent.r.range().step_by(step).chain([self.extent.r.high]) {
-            if r.abs_diff(last_black_row) > APART as u64 {
-                return true;
-            }
-            let Some((first, words)) = self.row(r) else { continue };
-            let add = |any: u64, (column, word): (&mut u64, &u64)| {
+        for (first, words) in self.extent.r.range().step_by(step).filter_map(|r| self.row(r)) {
+            for (column, word) in columns[(first - slots.low) as usize..].iter_mut().zip(words) {
                 *column |= word;
-                any | word
-            };
-            if columns[(first - slots.low) as usize..].iter_mut().zip(words).fold(0, add) != 0 {
-                last_black_row = r;
             }
         }
         columns.windows(APART / 64).any(|words| words.iter().all(|&word| word == 0))
@@ -281,5 +285,30 @@ impl Patch {
         self.grid_mut().set(tile, true);
         self.extent = self.extent.union(spot);
         Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::engine::Options;
+
+    /// Two black strips of 640 by 64 tiles, with `gap` white lines between them. `tile` is given a place along
+    /// the strips and one across them.
+    fn may_strips_part(gap: i64, tile: fn(i64, i64) -> Hex) -> bool {
+        let engine = Engine::new(&Options::default()).unwrap();
+        let mut patch = Patch::of_tile(Hex::ORIGIN, &engine.budget).unwrap();
+        for (along, across) in itertools::iproduct!(0..640, (0..64).chain(64 + gap..128 + gap)) {
+            patch.turn_black(tile(along, across), &engine.budget).unwrap();
+        }
+        patch.may_have_parts(&engine)
+    }
+
+    #[test]
+    fn a_dense_patch_may_have_parts_only_beside_a_wide_gap() {
+        let apart = APART as i64;
+        let gaps = [0, apart - 1, apart, apart + 1];
+        assert_eq!(gaps.map(|gap| may_strips_part(gap, Hex::new)), [false, false, true, true]);
+        assert_eq!(gaps.map(|gap| may_strips_part(gap, |r, q| Hex::new(q, r))), [false, false, true, true]);
     }
 }
