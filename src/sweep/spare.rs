@@ -106,21 +106,17 @@ impl Spare {
 
     /// Allocates what the rehearsed visit lacks, for a patch of so many `words`.
     pub fn provide(&mut self, words: u64, engine: &Engine) -> Result<()> {
-        const PAGE_WORDS: usize = 512;
         let Some(Rehearsed { roll, .. }) = &self.next else { return Ok(()) };
         let threads = engine.threads_for(words);
-        let is_shared = threads > 2;
-        let allocate = |&words: &u64| -> Result<Buffer> {
-            let mut buffer = Buffer::zeroed(words, &engine.budget)?;
-            // A block that met fresh pages would keep all other threads waiting.
-            if is_shared {
-                buffer.chunks_mut(PAGE_WORDS).for_each(|page| page[0] = 0);
-            }
-            Ok(buffer)
-        };
-        for buffer in engine.pool.map(if is_shared { threads } else { 1 }, roll.fresh.iter().collect(), allocate) {
-            self.buffers.push(Some(buffer?));
+        // Only many threads gain enough from sharing this.
+        let threads = if threads > 2 { threads } else { 1 };
+        let allocate = |&words: &u64| Buffer::zeroed(words, &engine.budget);
+        let fresh = engine.pool.map(threads, roll.fresh.iter().collect(), allocate);
+        let mut fresh: Vec<Buffer> = fresh.into_iter().collect::<Result<_>>()?;
+        if threads > 1 {
+            touch_pages(&mut fresh, threads, engine);
         }
+        self.buffers.extend(fresh.into_iter().map(Some));
         Ok(())
     }
 
@@ -147,4 +143,13 @@ impl Spare {
             }
         };
     }
+}
+
+/// Makes the system supply the pages of `buffers` now. A block that met fresh pages would keep all other threads waiting.
+fn touch_pages(buffers: &mut [Buffer], threads: usize, engine: &Engine) {
+    const PAGE_WORDS: usize = 512;
+    const JOB_WORDS: usize = 8 * PAGE_WORDS;
+    let jobs = buffers.iter().map(|buffer| buffer.len()).sum::<usize>() / JOB_WORDS;
+    let parts = buffers.iter_mut().flat_map(|buffer| buffer.chunks_mut(JOB_WORDS));
+    engine.pool.for_each(threads.min(jobs), parts, |words| words.chunks_mut(PAGE_WORDS).for_each(|page| page[0] = 0));
 }
