@@ -43,7 +43,7 @@ impl Default for Tuning {
             visit_days: None,
             band_rows: None,
             outline_rows: 32,
-            slab_rows: 128,
+            slab_rows: 256,
             slab_words: 8 << 10,
             wave_words: 1536 << 10,
             chunk_bytes: 256 << 10,

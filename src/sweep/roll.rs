@@ -33,7 +33,7 @@ struct Wave {
 }
 
 /// Where a new slab's buffer comes from.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug)]
 enum Origin {
     /// The fresh buffers count on from the spares.
     Spare(usize),
@@ -119,7 +119,7 @@ impl Roll {
         let mut given_up = 0;
         let mut waves = waves.peekable();
         while let Some(wave) = waves.next() {
-            stock.free.sort_unstable();
+            stock.free.sort_unstable_by_key(|&(words, _)| words);
             bands[filled_bands..wave.end].iter().for_each(|&band| stock.fill(band, &mut new_slabs));
             filled_bands = wave.end;
 
