@@ -57,6 +57,8 @@ def test_what_cannot_be_run_is_refused(example, days, options, error):
 
 def interrupted(call):
     """The timer's thread needs the GIL, so this also shows that the call releases it."""
+    # A shell starts a background job with this signal ignored, and Python then installs no handler.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     threading.Timer(0.2, os.kill, [os.getpid(), signal.SIGINT]).start()
     with pytest.raises(KeyboardInterrupt):
         call()
