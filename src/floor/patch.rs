@@ -291,12 +291,11 @@ impl Patch {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::engine::Options;
 
     /// Two black strips of 640 by 64 tiles, with `gap` white lines between them. `tile` is given a place along
     /// the strips and one across them.
     fn may_strips_part(gap: i64, tile: fn(i64, i64) -> Hex) -> bool {
-        let engine = Engine::new(&Options::default()).unwrap();
+        let engine = Engine::single();
         let mut patch = Patch::of_tile(Hex::ORIGIN, &engine.budget).unwrap();
         for (along, across) in itertools::iproduct!(0..640, (0..64).chain(64 + gap..128 + gap)) {
             patch.turn_black(tile(along, across), &engine.budget).unwrap();
