@@ -117,8 +117,9 @@ impl Error {
         error
     }
 
+    /// Places it at `spot`, unless it has a place already.
     pub(crate) fn at(mut self, spot: Spot) -> Error {
-        self.0.spot = Some(spot);
+        self.0.spot.get_or_insert(spot);
         self
     }
 

@@ -111,3 +111,8 @@ pub(crate) fn quoted(text: &str) -> String {
     let more = if end < text.len() { "..." } else { "" };
     format!("`{}{more}`", printable(&text[..end]))
 }
+
+/// Joining two files leaves the second one's byte order mark at the start of a line.
+pub(crate) fn without_bom(line: &[u8]) -> &[u8] {
+    line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line)
+}

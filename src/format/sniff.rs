@@ -2,7 +2,7 @@
 
 use super::input::Input;
 use super::table::Search;
-use super::{mistaken, snapshot, table};
+use super::{mistaken, rle, snapshot, table};
 use crate::error::{Error, ErrorKind, Result, Spot};
 use crate::text::trim_start;
 
@@ -89,8 +89,6 @@ fn skip_comments(mut text: &[u8]) -> (&[u8], bool) {
 }
 
 fn is_rle(text: &[u8]) -> bool {
-    let line = text.split(|byte| b"\r\n!".contains(byte)).next().unwrap_or_default().trim_ascii_end();
-    let has_header = matches!(line, [b'x' | b'X', after @ ..] if trim_start(after).starts_with(b"="));
-    has_header
-        || line.iter().all(|byte| b"0123456789bo.A$".contains(byte)) && line.iter().any(|byte| b"o$".contains(byte))
+    let line = text.split(|byte| b"\r\n".contains(byte)).next().unwrap_or_default();
+    rle::starts_header(line) || rle::is_runs(line)
 }

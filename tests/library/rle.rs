@@ -68,6 +68,52 @@ fn what_cannot_be_run_is_refused_by_name() {
 }
 
 #[test]
+fn a_pattern_that_is_cut_before_its_last_row_is_refused() {
+    let mut whole = Vec::new();
+    on_day(example(), 100).write(Format::Rle, &mut whole).unwrap();
+    let last_row = memchr::memrchr(b'$', &whole).unwrap() + 1;
+    let data = memchr::memmem::find(&whole, b"H\n").unwrap() + 1;
+    for length in data..=last_row {
+        let error = read(&whole[..length]).unwrap_err();
+        assert!(error.message().contains("cut"), "{length}: {error}");
+    }
+    assert_eq!(read(&whole[..whole.len() - "!\n".len()]).unwrap().floor.count(), 2208);
+
+    for unknown_height in ["#r B2/S12H\n2o$o", "x = 0, y = 0, rule = B2/S12H\n2o$o"] {
+        assert!(read(unknown_height).unwrap_err().message().contains("a `!` at its end accepts it"));
+        assert_eq!(read(format!("{unknown_height}!")).unwrap().floor.count(), 3);
+    }
+}
+
+#[test]
+fn a_second_pattern_is_refused_and_a_remark_is_not() {
+    let first = CLEAN.trim_end();
+    for (second, line) in
+        [(format!("\n{CLEAN}"), 6), (CLEAN.to_owned(), 5), ("\n\u{feff}x=1,y=1".into(), 5), ("3o!".into(), 4)]
+    {
+        let error = read(format!("{first}{second}")).unwrap_err();
+        assert!(error.message().contains("second pattern"), "{error}");
+        assert_eq!(error.line_and_column().unwrap().0, line);
+    }
+    assert_eq!(read(format!("{CLEAN}bob\n#C x = 3\n{}", "long ".repeat(9999))).unwrap(), read(CLEAN).unwrap());
+}
+
+#[test]
+fn the_headers_rule_wins_over_a_comments() {
+    for text in ["#r 23/3\nx = 2, y = 1, rule = B2/S12H\n2o!", "x = 2, y = 1, rule = B2/S12H\n#r B1/S1H\n2o!"] {
+        assert_eq!(read(text).unwrap(), State::from("ew\ne".parse::<Floor>().unwrap()));
+    }
+    let error = read("#C\n#r 23/3\nx = 2, y = 1\n2o!").unwrap_err();
+    assert_eq!((error.kind(), error.line_and_column()), (ErrorKind::Rule, Some((2, 1))));
+}
+
+#[test]
+fn a_header_line_that_never_ends_is_refused() {
+    let endless = std::io::Read::chain(&b"x = 1"[..], std::io::repeat(b'1'));
+    assert!(State::read(endless, &Options::default()).unwrap_err().message().contains("4 KiB"));
+}
+
+#[test]
 fn a_given_rule_replaces_any_in_the_file() {
     let mut options = Options::default();
     options.rule = Some("B1/S1H".parse().unwrap());

@@ -4,15 +4,16 @@ use crate::days::check_day;
 use crate::error::{Error, ErrorKind, Result};
 use crate::geometry::{Span, Torus};
 use crate::rule::Rule;
-use crate::text::quoted;
+use crate::text::{quoted, trim_start};
 
 #[derive(Debug, Default)]
 pub(super) struct Header {
     /// Golly's coordinates of the top left corner.
     position: Option<(i64, i64)>,
-    /// As the header gives it, or 0.
-    size: (u64, u64),
+    /// Width and height.
+    size: Option<(u64, u64)>,
     pub generation: u64,
+    /// The caller's, or else the one in the `x = ...` line.
     pub rule: Option<Rule>,
     /// The caller's rule stands, so the file's need not even be one that we can run.
     rule_is_given: bool,
@@ -27,11 +28,18 @@ impl Header {
     /// pattern whose size is given and fits, and else starts at the torus's own corner.
     pub fn corner(&self) -> (i64, i64) {
         let on_torus = |torus: Torus| {
-            let fits = (1..=torus.width()).contains(&self.size.0) && (1..=torus.height()).contains(&self.size.1);
-            let (width, height) = if fits { self.size } else { (torus.width(), torus.height()) };
+            let fits = |(width, height): &(u64, u64)| {
+                (1..=torus.width()).contains(width) && (1..=torus.height()).contains(height)
+            };
+            let (width, height) = self.size.filter(fits).unwrap_or((torus.width(), torus.height()));
             (Span::centred(width).low, Span::centred(height).low)
         };
         self.position.or(self.rule.and_then(Rule::torus).map(on_torus)).unwrap_or_default()
+    }
+
+    /// The number of rows, unless the header does not give it.
+    pub fn height(&self) -> Option<u64> {
+        self.size.map(|(_, height)| height)
     }
 
     /// Whether a line that starts like this is more than a comment.
@@ -42,15 +50,12 @@ impl Header {
     }
 
     /// The rule in a `#r` line. Without a space it must be a valid one, so that `#remark` is a comment.
-    fn rule_comment(line: &str) -> Option<&str> {
+    pub fn rule_comment(line: &str) -> Option<&str> {
         line.strip_prefix("#r").filter(|rule| rule.starts_with(' ') || rule.parse::<Rule>().is_ok())
     }
 
-    /// Reads an `x = ...`, `#CXRLE` or `#r` line.
+    /// Reads an `x = ...` or `#CXRLE` line.
     pub fn read_line(&mut self, line: &str) -> Result<()> {
-        if let Some(rule) = Header::rule_comment(line) {
-            return self.set_rule(rule);
-        }
         if let Some(fields) = line.strip_prefix("#CXRLE") {
             return tighten(fields).split(' ').try_for_each(|field| self.read_field(field));
         }
@@ -64,7 +69,7 @@ impl Header {
             let mut fields = size.split(',').filter_map(|field| field.split_once('='));
             fields.find(|field| field.0.trim().eq_ignore_ascii_case(key)).and_then(|field| field.1.trim().parse().ok())
         };
-        self.size = side("x").zip(side("y")).unwrap_or_default();
+        self.size = side("x").zip(side("y"));
         // Golly ignores the offsets `h` and `v` that some programs add.
         let is_size = size.chars().all(|c| c.is_ascii_digit() || c.is_whitespace() || "xyhvXYHV=,-".contains(c));
         match rule.map(|rule| rule.strip_prefix('=')) {
@@ -98,6 +103,17 @@ impl Header {
         }
         Ok(())
     }
+}
+
+/// Whether `line` starts as an `x = ...` line does.
+pub(in crate::format) fn starts_header(line: &[u8]) -> bool {
+    matches!(line, [b'x' | b'X', after @ ..] if trim_start(after).starts_with(b"="))
+}
+
+/// Whether `line` has runs of tiles, and nothing else, up to its end or a `!`.
+pub(in crate::format) fn is_runs(line: &[u8]) -> bool {
+    let runs = line.split(|&byte| byte == b'!').next().unwrap_or_default().trim_ascii_end();
+    runs.iter().all(|byte| b"0123456789bo.A$".contains(byte)) && runs.iter().any(|byte| b"o$".contains(byte))
 }
 
 /// `text` without the fields `, h = 1` and `, v = 2` at its end.

@@ -5,6 +5,7 @@ mod header;
 mod read;
 mod write;
 
+pub(super) use header::{is_runs, starts_header};
 pub(super) use read::read;
 pub(super) use write::{Writer, is_beyond_golly, write};
 

@@ -1,8 +1,6 @@
 //! Reads RLE as a stream.
 
-use std::io;
-
-use super::header::Header;
+use super::header::{Header, is_runs, starts_header};
 use crate::engine::Engine;
 use crate::error::{Error, ErrorKind, Result, Spot};
 use crate::floor::Sink;
@@ -11,12 +9,15 @@ use crate::format::{LoadNote, Preface, golly};
 use crate::geometry::{Hex, Span};
 use crate::rule::Rule;
 use crate::runtime::filled;
-use crate::text::{Decoder, printable};
+use crate::text::{Decoder, printable, trim_start, without_bom};
 
 /// A header line longer than this is refused. Comments may be of any length.
 const LONGEST_HEADER: usize = 4096;
 
 const DANGLING_COUNT: &str = "the pattern ends in a run count; expected `b`, `o` or `$` (is it cut short?)";
+
+const LOOKS_CUT: &str = "the file looks cut: it has no `!`, and its rows do not reach a height in its header; \
+                         if it is whole, a `!` at its end accepts it";
 
 pub(in crate::format) fn read(
     mut input: Input<'_>,
@@ -30,11 +31,6 @@ pub(in crate::format) fn read(
         engine.cancel.check()?;
         let filled = fill(&mut input, &mut buffer)?;
         reader.read(&buffer[..filled])?;
-        if reader.ended {
-            // What follows the `!` is ignored, but a compressed stream's checksum comes last.
-            io::copy(&mut input, &mut io::sink())?;
-            return reader.finish(&[]);
-        }
         if filled < buffer.len() {
             return reader.finish(&buffer[..filled]);
         }
@@ -43,13 +39,15 @@ pub(in crate::format) fn read(
 
 struct Parser<'a> {
     header: Header,
+    /// That of an `#r` line. It counts only if the header names none.
+    commented_rule: Option<Result<Rule>>,
     sink: &'a mut dyn Sink,
     line: u64,
     /// Characters so far in this line.
     column: u64,
     after_cr: bool,
     decoder: Decoder,
-    /// The comment or header that is being read, and the column where it starts.
+    /// The comment, header or line after the `!` that is being read, and the column where it starts.
     text_line: Option<(Vec<u8>, u64)>,
     /// Whether a line other than a `#CXRLE` has come, and a `#CXRLE` line that came after that.
     is_below_top: bool,
@@ -64,12 +62,15 @@ struct Parser<'a> {
     q: i128,
     row_start: i128,
     r: i128,
+    /// Whether the present row has a black tile.
+    row_has_begun: bool,
 }
 
 impl<'a> Parser<'a> {
     fn new(rule: Option<Rule>, sink: &'a mut dyn Sink) -> Self {
         Parser {
             header: Header::new(rule),
+            commented_rule: None,
             sink,
             line: 1,
             column: 0,
@@ -86,6 +87,7 @@ impl<'a> Parser<'a> {
             q: 0,
             row_start: 0,
             r: 0,
+            row_has_begun: false,
         }
     }
 
@@ -101,13 +103,13 @@ impl<'a> Parser<'a> {
             self.column += u64::from(byte & 0xc0 != 0x80);
             match &mut self.text_line {
                 Some((line, _)) if line.len() <= LONGEST_HEADER => line.push(byte),
+                // The line may never end.
+                Some((line, _)) if !self.ended && !line.starts_with(b"#") => self.end_text_line()?,
                 Some(_) => {}
+                None if self.ended => self.text_line = Some((vec![byte], self.column)),
                 None => self
                     .read_data(byte)
                     .map_err(|error| error.at(Spot::new(self.line, self.column.max(1), text, at)))?,
-            }
-            if self.ended {
-                break;
             }
         }
         Ok(())
@@ -137,12 +139,14 @@ impl<'a> Parser<'a> {
                 let torus = self.header.rule.and_then(Rule::torus);
                 golly::as_in_golly(self.sink, torus, |sink| sink.add_run(first.r, Span::new(first.q, last.q)))?;
                 self.q += count;
+                self.row_has_begun = true;
             }
             b'$' => {
                 let count = self.take_count()?;
                 self.r += count;
                 self.row_start -= count;
                 self.q = self.row_start;
+                self.row_has_begun = false;
             }
             b'!' if self.count.is_some() => return Err(invalid(DANGLING_COUNT)),
             b'!' => self.ended = true,
@@ -195,14 +199,23 @@ impl<'a> Parser<'a> {
         Ok(())
     }
 
-    fn rule(&self) -> Result<Rule> {
+    /// Settles the rule, once all lines that could name it are read.
+    fn rule(&mut self) -> Result<Rule> {
         let missing =
             || Error::new(ErrorKind::Rule, "the RLE names no rule, which to Golly means Life on a square grid");
+        if self.header.rule.is_none() {
+            self.header.rule = self.commented_rule.take().transpose()?;
+        }
         self.header.rule.ok_or_else(missing)
     }
 
     fn end_text_line(&mut self) -> Result<()> {
         let Some((line, column)) = self.text_line.take() else { return Ok(()) };
+        let line_number = self.line;
+        let placed = |error: Error| error.at(Spot::new(line_number, column, &line, 0));
+        if self.ended {
+            return check_remark(&line).map_err(placed);
+        }
         if !line.starts_with(b"#CXRLE") {
             self.is_below_top = true;
         } else if self.is_below_top {
@@ -211,14 +224,29 @@ impl<'a> Parser<'a> {
         if !Header::is_directive(&line) {
             return Ok(());
         }
-        let read = if self.has_data {
-            Err(invalid("this line comes after pattern data; expected it above the header"))
-        } else if line.len() > LONGEST_HEADER {
-            Err(invalid("the line is too long for a header"))
-        } else {
-            self.header.read_line(&String::from_utf8_lossy(&line))
-        };
-        read.map_err(|error| error.at(Spot::new(self.line, column, &line, 0)))
+        if self.has_data {
+            return Err(placed(invalid("this line comes after pattern data; expected it above the header")));
+        }
+        if line.len() > LONGEST_HEADER {
+            return Err(placed(invalid("the line is too long for a header, which has at most 4 KiB")));
+        }
+        let text = String::from_utf8_lossy(&line);
+        match Header::rule_comment(&text) {
+            Some(rule) => self.commented_rule = Some(rule.parse().map_err(placed)),
+            None => self.header.read_line(&text).map_err(placed)?,
+        }
+        Ok(())
+    }
+
+    /// Whether a pattern without a `!` has all the rows that its header gives.
+    fn reaches_height(&self) -> bool {
+        let Some(height) = self.header.height() else { return false };
+        if !self.has_data {
+            return height == 0;
+        }
+        let rows = self.r - i128::from(self.header.corner().1) + i128::from(self.row_has_begun);
+        // Some programs write a height of 0 for any pattern.
+        height > 0 && rows >= height.into()
     }
 
     /// `text` is the end of the file, for an error.
@@ -227,6 +255,7 @@ impl<'a> Parser<'a> {
         let fault = match self.count {
             Some(_) => Some(DANGLING_COUNT),
             None if !self.has_size && !self.has_data => Some("the RLE has no header and no pattern (is it cut short?)"),
+            None if !self.ended && !self.reaches_height() => Some(LOOKS_CUT),
             None => None,
         };
         if let Some(fault) = fault {
@@ -235,6 +264,17 @@ impl<'a> Parser<'a> {
         let notes = self.late_cxrle.map(LoadNote::LateCxrle).into_iter().collect();
         Ok(Preface { rule: self.rule()?, day: self.header.generation, notes })
     }
+}
+
+/// Refuses a `line` after the `!` that holds more tiles.
+fn check_remark(line: &[u8]) -> Result<()> {
+    let line = trim_start(without_bom(line));
+    // A name such as `bob` is runs too.
+    let is_pattern = is_runs(line) && line.iter().any(|byte| b"$!".contains(byte));
+    if starts_header(line) || is_pattern {
+        return Err(invalid("a second pattern follows the `!`; give each pattern a file of its own"));
+    }
+    Ok(())
 }
 
 #[cold]
