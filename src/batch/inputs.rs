@@ -21,7 +21,7 @@ impl Inputs {
     }
 
     /// As [`Batch::for_each_name`].
-    pub fn for_each_name<B>(&self, visit: impl FnMut(&Path) -> ControlFlow<B>) -> ControlFlow<B> {
-        self.0.for_each_name(visit)
+    pub fn for_each_name<B>(&self, mut visit: impl FnMut(&Path) -> ControlFlow<B>) -> ControlFlow<B> {
+        self.0.for_each_name(|name, is_own| if is_own { visit(name) } else { ControlFlow::Continue(()) })
     }
 }

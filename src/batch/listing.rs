@@ -11,7 +11,7 @@ use super::job::{Job, Label, Source};
 use super::{Batch, Shard};
 use crate::engine::Engine;
 use crate::error::{Error, ErrorKind, Result};
-use crate::format::archive::{self, Content, Member, Stored};
+use crate::format::archive::{self, Content, Damage, Member, Stored};
 use crate::format::{Grouping, Groups, no_table};
 use crate::rule::Rule;
 use crate::system::paths::path_from;
@@ -21,6 +21,8 @@ pub(super) enum Listed<'a> {
     Floor(usize, Job),
     /// The same for a member of so many bytes that can be read only now.
     Passing(usize, Label, u64, &'a mut dyn Read),
+    /// The name of another shard's floor, where floors are only named.
+    Foreign(PathBuf),
     /// A table will be read next, and needs the memory for all its floors.
     TableAhead,
 }
@@ -39,6 +41,8 @@ struct Lister<'a> {
     shard: Shard,
     /// The floors of all shards so far.
     places: usize,
+    /// This shard's floors so far.
+    own: usize,
     /// The share of the batch that this shard's floors so far stand for.
     done: f64,
     /// What has ended the listing.
@@ -49,7 +53,7 @@ impl Listing<'_> {
     /// Fails if it is cancelled, or if a table's floors do not fit in memory. That depends on the shard, so an
     /// error row in their place would make the shards disagree on whose all later floors are.
     pub fn list(self, batch: &Batch) -> Result<()> {
-        let mut lister = Lister { listing: self, shard: batch.shard, places: 0, done: 0.0, failure: None };
+        let mut lister = Lister { listing: self, shard: batch.shard, places: 0, own: 0, done: 0.0, failure: None };
         let share_of = |index: usize| index as f64 / batch.inputs.len() as f64;
         let mut inputs = batch.inputs.iter().enumerate();
         let _ = inputs.try_for_each(|(index, input)| lister.input(input, share_of(index)..share_of(index + 1)));
@@ -66,9 +70,7 @@ impl Lister<'_> {
         let engine = self.listing.engine;
         let name = &input.name;
         match (&input.kind, input.group_by.as_deref()) {
-            (Kind::Archive, _) => archive::for_each_member(name, &engine.budget, &mut |member| {
-                self.member(input, Member { share: within(&share, member.share), ..member })
-            }),
+            (Kind::Archive, _) => self.archive(input, share),
             (Kind::Bytes(bytes), _) => {
                 let content = Content::Stored(Stored::InMemory(bytes.clone()));
                 self.member(input, Member { name: name.clone(), bytes: bytes.len() as u64, share: share.end, content })
@@ -84,6 +86,22 @@ impl Lister<'_> {
         }
     }
 
+    fn archive(&mut self, input: &Input, share: Range<f64>) -> ControlFlow<()> {
+        let listed = archive::for_each_member(&input.name, &self.listing.engine.budget, &mut |member| {
+            self.member(input, Member { share: within(&share, member.share), ..member })
+        });
+        listed.unwrap_or_else(|Damage { error, taints_members }| {
+            let source = Source::Member(0, Stored::refused(&error));
+            if !taints_members {
+                return self.floor(input, || input.name.clone(), share.end, source);
+            }
+            // Every shard has counted members of it, so every shard gets the row.
+            self.places += 1;
+            let (number, label) = self.label(input, input.name.clone(), share.end);
+            (self.listing.visit)(Listed::Floor(number, Job { label, source }))
+        })
+    }
+
     /// Its `share` is of the whole batch.
     fn member(&mut self, input: &Input, Member { name, bytes, share, content }: Member<'_>) -> ControlFlow<()> {
         let engine = self.listing.engine;
@@ -92,10 +110,9 @@ impl Lister<'_> {
                 self.table(input, &name, column, share, |grouping| content.groups(bytes, grouping, engine))
             }
             (Content::Stored(stored), None) => self.floor(input, || name, share, Source::Member(bytes, stored)),
-            (Content::Passing(reader), None) => match self.label(input, || name, share) {
-                Some((number, label)) => (self.listing.visit)(Listed::Passing(number, label, bytes, reader)),
-                None => ControlFlow::Continue(()),
-            },
+            (Content::Passing(reader), None) => {
+                self.offer(input, || name, share, |number, label| Listed::Passing(number, label, bytes, reader))
+            }
         }
     }
 
@@ -109,7 +126,7 @@ impl Lister<'_> {
     ) -> ControlFlow<()> {
         (self.listing.visit)(Listed::TableAhead)?;
         let Lister { shard, places, listing: Listing { needs_tiles, .. }, .. } = *self;
-        let is_kept = |index: usize| needs_tiles && shard.number_of(places + index).is_some();
+        let is_kept = |index: usize| needs_tiles && shard.has(places + index);
         let groups = match read(Grouping { column, is_kept: &is_kept }) {
             Ok(groups) => Arc::new(groups),
             Err(error) if matches!(error.kind(), ErrorKind::Memory | ErrorKind::Cancelled) => {
@@ -130,17 +147,33 @@ impl Lister<'_> {
         })
     }
 
-    /// Its share of the batch goes up to `end`.
     fn floor(&mut self, input: &Input, name: impl FnOnce() -> PathBuf, end: f64, source: Source) -> ControlFlow<()> {
-        let Some((number, label)) = self.label(input, name, end) else { return ControlFlow::Continue(()) };
-        (self.listing.visit)(Listed::Floor(number, Job { label, source }))
+        self.offer(input, name, end, |number, label| Listed::Floor(number, Job { label, source }))
     }
 
-    /// The next floor's number and label, if it is this shard's.
-    fn label(&mut self, input: &Input, name: impl FnOnce() -> PathBuf, end: f64) -> Option<(usize, Label)> {
+    /// Gives the next place to a floor, and shows it as `listed` if it is this shard's.
+    fn offer<'a>(
+        &mut self,
+        input: &Input,
+        name: impl FnOnce() -> PathBuf,
+        end: f64,
+        listed: impl FnOnce(usize, Label) -> Listed<'a>,
+    ) -> ControlFlow<()> {
         self.places += 1;
-        let number = self.shard.number_of(self.places - 1)?;
+        if self.shard.has(self.places - 1) {
+            let (number, label) = self.label(input, name(), end);
+            (self.listing.visit)(listed(number, label))
+        } else if self.listing.needs_tiles {
+            ControlFlow::Continue(())
+        } else {
+            (self.listing.visit)(Listed::Foreign(name()))
+        }
+    }
+
+    /// The number and the label of this shard's next floor, whose share of the batch goes up to `end`.
+    fn label(&mut self, input: &Input, name: PathBuf, end: f64) -> (usize, Label) {
+        self.own += 1;
         let share = std::mem::replace(&mut self.done, end)..end;
-        Some((number, Label { name: name(), share, rule: input.rule.or(self.listing.rule) }))
+        (self.own - 1, Label { name, share, rule: input.rule.or(self.listing.rule) })
     }
 }

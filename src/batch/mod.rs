@@ -120,13 +120,16 @@ impl Batch {
         self.inputs.iter().all(Input::is_one_floor).then(|| self.shard.take(self.inputs.iter()).count())
     }
 
-    /// Shows each floor's name to `visit`, until that breaks off, or a table has more names than fit in memory.
-    pub fn for_each_name<B>(&self, mut visit: impl FnMut(&Path) -> ControlFlow<B>) -> ControlFlow<B> {
+    /// Shows `visit` the name of each floor of all shards, and whether it is this shard's. It ends when `visit`
+    /// breaks off, or a table has more names than fit in memory.
+    pub fn for_each_name<B>(&self, mut visit: impl FnMut(&Path, bool) -> ControlFlow<B>) -> ControlFlow<B> {
         let mut flow = ControlFlow::Continue(());
         let visit = &mut |listed: Listed<'_>| {
-            if let Listed::Floor(_, Job { label, .. }) | Listed::Passing(_, label, ..) = listed {
-                flow = visit(&label.name);
-            }
+            flow = match listed {
+                Listed::Floor(_, Job { label, .. }) | Listed::Passing(_, label, ..) => visit(&label.name, true),
+                Listed::Foreign(name) => visit(&name, false),
+                Listed::TableAhead => ControlFlow::Continue(()),
+            };
             if flow.is_break() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
         };
         let _ = Listing { engine: &Engine::single(), rule: None, needs_tiles: false, visit }.list(self);

@@ -28,9 +28,9 @@ impl Shard {
         inputs.into_iter().skip(self.index).step_by(self.of)
     }
 
-    /// Which of its own inputs has this `place` among all, if any.
-    pub(super) fn number_of(self, place: usize) -> Option<usize> {
-        (place % self.of == self.index).then_some(place / self.of)
+    /// Whether the input that has this `place` among all is its own.
+    pub(super) fn has(self, place: usize) -> bool {
+        place % self.of == self.index
     }
 }
 

@@ -259,3 +259,23 @@ fn an_archive_resumes_as_a_folder_does_and_run_points_to_batch() {
     assert_eq!(folder.read("out"), folder.output(batch).as_bytes());
     folder.refuses("run a.tar", 1, "`batch` counts");
 }
+
+#[test]
+fn every_shard_fails_on_a_packed_tar_with_a_bad_checksum_and_can_resume() {
+    let folder = Folder::new();
+    let tar = crate::support::tar_of(&[("a", b"e"), ("b", b"e\nw"), ("padding", &b"# more\n".repeat(9999))]);
+    let mut packer = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
+    std::io::Write::write_all(&mut packer, &tar).unwrap();
+    let mut packed = packer.finish().unwrap();
+    let checksum = packed.len() - 8;
+    packed[checksum] ^= 1;
+    folder.write("a.tgz", packed);
+    for shard in 0..3 {
+        let batch = format!("batch a.tgz tiles.txt tiles.txt -d 0 --shard {shard}/3 -o {shard}.out");
+        folder.run(&batch).code(1);
+        let whole = folder.read(&format!("{shard}.out"));
+        assert!(String::from_utf8_lossy(&whole).contains("a.tgz: error: the gzip stream"));
+        folder.run(&format!("{batch} --resume")).code(1).stderr(contains("resuming"));
+        assert_eq!(folder.read(&format!("{shard}.out")), whole);
+    }
+}

@@ -100,7 +100,7 @@ fn a_tar_never_loses_a_member_without_a_word() {
     let tar = tar_of(THREE);
     let with_header = |header: [u8; 512]| [&tar[..1024], &header, &tar[1536..]].concat();
     for pack in [<[u8]>::to_vec, gzip] {
-        for damaged in [tar[..1100].to_vec(), with_header([0; 512]), with_header([b'x'; 512])] {
+        for damaged in [tar[..1024].to_vec(), tar[..1100].to_vec(), with_header([0; 512]), with_header([b'x'; 512])] {
             assert_rows(&rows("a.tar", &pack(&damaged), "0/1"), &["a: 2", DAMAGED]);
         }
         assert_rows(&rows("a.tar", &pack(&tar[..514]), "0/1"), &[&format!("a{DAMAGED}"), DAMAGED]);
@@ -108,7 +108,10 @@ fn a_tar_never_loses_a_member_without_a_word() {
     let mut packed = gzip(&[&tar[..], &[0; 99_999]].concat());
     let checksum = packed.len() - 8;
     packed[checksum] ^= 1;
-    assert_rows(&rows("a.tgz", &packed, "0/1"), &["a: 2", "b: 1", "c: 3", ": the gzip stream is truncated or damaged"]);
+    for (shard, counted) in [("0/1", &["a: 2", "b: 1", "c: 3"][..]), ("0/2", &["a: 2", "c: 3"]), ("1/2", &["b: 1"])] {
+        let expected = [counted, &[": the gzip stream is truncated or damaged"]].concat();
+        assert_rows(&rows("a.tgz", &packed, shard), &expected);
+    }
 }
 
 #[test]
@@ -135,7 +138,7 @@ fn other_programs_archives_are_read() {
     let sparse: &[&str] = &["s.txt.gz: 1", "b.txt: 3"];
     for (name, expected) in [
         ("v7.tar", both),
-        ("no-end-blocks.tar", both),
+        ("no-end-blocks.tar", &["a.txt: 2", "b.txt: 3", ": the tar archive is truncated or damaged: it lacks its end"]),
         ("labelled.tar", both),
         ("sparse-gnu.tar", sparse),
         ("sparse-pax-0.0.tar", sparse),

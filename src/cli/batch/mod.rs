@@ -229,7 +229,10 @@ impl BatchCommand {
     fn starts_own_table(&self, path: &Path, batch: &Batch) -> bool {
         let Ok(file) = File::open(path) else { return false };
         let Ok(table) = StoredTable::open(&file, self.shape()) else { return false };
-        let first = batch.for_each_name(|first| ControlFlow::Break(self.shape().name(first)));
+        let first = batch.for_each_name(|input, is_own| match is_own {
+            true => ControlFlow::Break(self.shape().name(input)),
+            false => ControlFlow::Continue(()),
+        });
         first.break_value().is_some_and(|first| match table.has_ended() {
             true => self.resume && table.could_start_rows_of(&first).is_ok_and(|could| could),
             false => table.verdict_on(&first).is_some(),

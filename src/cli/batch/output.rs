@@ -7,7 +7,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result, bail};
 use hexfloor::Options;
-use hexfloor::batch::{Batch, Shard};
+use hexfloor::batch::Batch;
 use hexfloor::internal::Draft;
 use hexfloor::internal::paths::{Packing, extension_and_packing};
 
@@ -55,8 +55,7 @@ impl BatchCommand {
         let earlier = Receipt::read(path)?;
         let is_newer = receipt.is_newer_than(path);
         let wanted = Wanted {
-            inputs: &inputs.clone().shard(Shard::default()),
-            shard: self.shard,
+            inputs,
             days: &self.days.days,
             shape: self.shape(),
             retry_failed: self.retry_failed,

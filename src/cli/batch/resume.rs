@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail, ensure};
 use hexfloor::Days;
-use hexfloor::batch::{Batch, Shard};
+use hexfloor::batch::Batch;
 
 use super::rows::TableShape;
 use super::stored::{StoredTable, Verdict};
@@ -35,9 +35,7 @@ pub struct Done {
 
 /// Which rows a resumed batch wants.
 pub struct Wanted<'a> {
-    /// The inputs of all shards.
     pub inputs: &'a Batch,
-    pub shard: Shard,
     pub days: &'a Days,
     pub shape: TableShape,
     pub retry_failed: bool,
@@ -56,14 +54,9 @@ pub fn find(output: &File, wanted: &Wanted<'_>) -> Result<Done> {
     let table = StoredTable::open(output, wanted.shape)?;
     let mut matcher =
         Matcher { done: Done { bytes: table.position(), ..Done::default() }, table, wanted, number: 0, archive: None };
-    let mut own_places = wanted.shard.take(0usize..).peekable();
-    let mut places = 0..;
-    let flow = wanted.inputs.for_each_name(|input| {
-        let place = places.next();
-        match matcher.take(input, own_places.next_if(|&own| Some(own) == place).is_some()) {
-            Ok(true) => ControlFlow::Continue(()),
-            ended => ControlFlow::Break(ended),
-        }
+    let flow = wanted.inputs.for_each_name(|input, is_own| match matcher.take(input, is_own) {
+        Ok(true) => ControlFlow::Continue(()),
+        ended => ControlFlow::Break(ended),
     });
     if let ControlFlow::Break(Err(error)) = flow {
         return Err(error);

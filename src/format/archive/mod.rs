@@ -176,9 +176,19 @@ fn through_pipe<T: Send>(
 /// Takes a member, and says whether to go on.
 type Visitor<'a> = &'a mut dyn FnMut(Member<'_>) -> ControlFlow<()>;
 
-/// Visits the files in the archive at `path`, in its own order, but for hidden ones. Damage that is
-/// no member's comes last, as a member with the archive's name.
-pub(crate) fn for_each_member(path: &Path, budget: &Budget, visit: Visitor<'_>) -> ControlFlow<()> {
+/// Damage to an archive that is no member's.
+pub(crate) struct Damage {
+    pub error: Error,
+    /// A packed stream's checksum comes last, and any of the members before it may be the one that is wrong.
+    pub taints_members: bool,
+}
+
+/// Visits the files in the archive at `path`, in its own order, but for hidden ones.
+pub(crate) fn for_each_member(
+    path: &Path,
+    budget: &Budget,
+    visit: Visitor<'_>,
+) -> std::result::Result<ControlFlow<()>, Damage> {
     let mut visit_visible = |member: Member<'_>| {
         let name = member.name.as_os_str().as_encoded_bytes();
         let is_dropped = |step: &&[u8]| matches!(*step, b"" | b".");
@@ -191,20 +201,19 @@ pub(crate) fn for_each_member(path: &Path, budget: &Budget, visit: Visitor<'_>) 
             steps.fold(path.as_os_str().as_encoded_bytes().to_vec(), |name, step| [&name, &b"/"[..], step].concat());
         visit(Member { name: path_from(&name), ..member })
     };
+    let mut is_packed = false;
     let visited = file::with_input(path, budget, |input| {
         let kind = kind_of(path, &input);
-        let is_plain = input.is_plain();
+        is_packed = !input.is_plain();
         // It may hold a zstd window.
         drop(input);
         match kind {
             Some(Kind::Zip) => zip::for_each_member(File::open(path)?, &mut visit_visible),
-            _ if is_plain => tar::for_each_stored(File::open(path)?, budget, &mut visit_visible),
-            _ => tar::for_each_passing(File::open(path)?, budget, &mut visit_visible),
+            _ if is_packed => tar::for_each_passing(File::open(path)?, budget, &mut visit_visible),
+            _ => tar::for_each_stored(File::open(path)?, budget, &mut visit_visible),
         }
     });
-    visited.unwrap_or_else(|error| {
-        visit(Member { name: path.to_owned(), bytes: 0, share: 1.0, content: Content::Stored(Stored::refused(&error)) })
-    })
+    visited.map_err(|error| Damage { error, taints_members: is_packed })
 }
 
 fn damaged(what: &str, cause: impl std::fmt::Display) -> io::Error {

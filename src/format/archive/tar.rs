@@ -1,7 +1,7 @@
 //! Tar archives. In a plain one only the headers are read in turn; a packed one streams.
 //!
 //! V7, ustar, GNU and pax archives are read, with sparse members or a label. A hard link stands for its target,
-//! or in a packed tar for an error that names the target. Some programs write no end blocks, so none are required.
+//! or in a packed tar for an error that names the target.
 
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom};
@@ -234,9 +234,12 @@ fn follow_link(link: &Entry<'_, impl Read>, finder: Option<&mut Finder<'_>>) -> 
     }
 }
 
-/// The tar crate stops without a word at the first block of zeros, and nothing else may follow that. Some
-/// programs write none. A packed archive's checksum comes last too.
+/// The tar crate stops without a word at the end of the file, or after the first of the two blocks of zeros that
+/// end an archive. Only more zeros may follow that. A packed archive's checksum comes last too.
 fn check_end(mut tail: impl BufRead) -> Result<ControlFlow<()>> {
+    if tail.fill_buf()?.is_empty() {
+        return Err(damaged(WHOLE, "it lacks its end blocks, so members may be missing; pack them again").into());
+    }
     while let zeros @ [_, ..] = tail.fill_buf()? {
         if zeros.iter().any(|&byte| byte != 0) {
             return Err(damaged(WHOLE, "more follows its end, so members may be missing").into());
