@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use walkdir::{DirEntry, WalkDir};
 
-use crate::system::paths::{compare, with_slashes};
+use crate::system::paths::{compare, is_clutter, with_slashes};
 
 /// `paths` in their order, with each folder replaced by the files below it, in byte order of their
 /// paths, with `/` between folders on every system. Within folders, links are followed, and hidden
@@ -30,14 +30,14 @@ pub(super) fn find_each<P: AsRef<Path>>(paths: impl IntoIterator<Item = P>) -> V
             continue;
         }
         let start = files.len();
-        let is_visible = |entry: &DirEntry| entry.depth() == 0 || !is_hidden(entry.path());
+        let is_visible = |entry: &DirEntry| entry.depth() == 0 || !is_skipped(entry.path());
         let found = |file: PathBuf, is_regular: bool| Found { path: with_slashes(file, path), is_regular };
         files.extend(WalkDir::new(path).follow_links(true).into_iter().filter_entry(is_visible).filter_map(|entry| {
             match entry {
                 Ok(entry) => entry.file_type().is_file().then(|| found(entry.into_path(), true)),
                 Err(error) => {
                     let path = error.path().unwrap_or(path);
-                    (error.depth() == 0 || !is_hidden(path)).then(|| found(path.to_owned(), false))
+                    (error.depth() == 0 || !is_skipped(path)).then(|| found(path.to_owned(), false))
                 }
             }
         }));
@@ -46,6 +46,6 @@ pub(super) fn find_each<P: AsRef<Path>>(paths: impl IntoIterator<Item = P>) -> V
     files
 }
 
-fn is_hidden(path: &Path) -> bool {
-    path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."))
+fn is_skipped(path: &Path) -> bool {
+    path.file_name().is_some_and(|name| is_clutter(name.as_encoded_bytes()))
 }

@@ -98,3 +98,10 @@ pub fn hidden_beside(target: &Path, end: &str) -> PathBuf {
     let name = [".".as_ref(), target.file_name().unwrap_or_default(), ".".as_ref(), end.as_ref()];
     target.with_file_name(OsString::from_iter(name))
 }
+
+/// Whether a file or folder of this `name` is hidden, or is one that a system or a job leaves beside the data.
+pub(crate) fn is_clutter(name: &[u8]) -> bool {
+    let left_beside = ["__MACOSX", "_SUCCESS", "Thumbs.db", "desktop.ini"];
+    let is_hidden = name.starts_with(b".") && !matches!(name, b"." | b"..");
+    is_hidden || left_beside.iter().any(|known| name.eq_ignore_ascii_case(known.as_bytes()))
+}

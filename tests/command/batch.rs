@@ -279,3 +279,12 @@ fn every_shard_fails_on_a_packed_tar_with_a_bad_checksum_and_can_resume() {
         assert_eq!(folder.read(&format!("{shard}.out")), whole);
     }
 }
+
+#[test]
+fn what_systems_and_jobs_leave_in_a_folder_is_no_floor() {
+    let folder = Folder::new();
+    for (name, content) in [("_SUCCESS", ""), ("Thumbs.db", "x"), ("deep/Desktop.ini", "x"), ("_part", "e")] {
+        folder.write(&format!("lists/{name}"), content);
+    }
+    folder.run("batch lists -d 0").success().stdout("lists/_part: Day 0: 1\n");
+}

@@ -45,6 +45,7 @@ fn every_kind_of_archive_gives_the_same_rows() {
         ("./a/packed.txt.gz", &gzip(b"q,r\n1,2\n")),
         ("link -> z.txt", b""),
         ("__MACOSX/a", b"x"),
+        ("a/_SUCCESS", b""),
         ("a/.hidden/b", b"x"),
         ("bad", b"nx"),
         ("inner.zip", &zip_of(&[("a", b"e")])),

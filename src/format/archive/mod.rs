@@ -20,7 +20,7 @@ use crate::engine::Engine;
 use crate::error::{Error, Result};
 use crate::rule::Rule;
 use crate::runtime::Budget;
-use crate::system::paths::{extension_and_packing, path_from};
+use crate::system::paths::{extension_and_packing, is_clutter, path_from};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Kind {
@@ -192,8 +192,7 @@ pub(crate) fn for_each_member(
     let mut visit_visible = |member: Member<'_>| {
         let name = member.name.as_os_str().as_encoded_bytes();
         let is_dropped = |step: &&[u8]| matches!(*step, b"" | b".");
-        let is_hidden = |step: &[u8]| step == b"__MACOSX" || step.starts_with(b".") && !matches!(step, b"." | b"..");
-        if name.split(|byte| b"/\\".contains(byte)).any(is_hidden) {
+        if name.split(|byte| b"/\\".contains(byte)).any(is_clutter) {
             return ControlFlow::Continue(());
         }
         let steps = name.split(|&byte| byte == b'/').filter(|step| !is_dropped(step));
