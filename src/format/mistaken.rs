@@ -5,10 +5,13 @@ use memchr::memmem;
 use super::archive::Kind;
 use super::list;
 
-const BY_START: [(&[u8], &str); 10] = [
+const BY_START: [(&[u8], &str); 13] = [
     (b"[M2]", "a macrocell file, which is not supported; save the pattern from Golly as RLE"),
     (b"#Life 1.0", "a Life 1.05 or 1.06 file, which is not supported; save the pattern from Golly as RLE"),
     (b"\xd0\xcf\x11\xe0", "an Excel 97 workbook (.xls) or another Office document; save it as CSV"),
+    (b"PAR1", "a Parquet file; save its table as CSV, with the columns `q` and `r` or a column `walk`"),
+    (b"ARROW1", "an Arrow or Feather file; save its table as CSV, with the columns `q` and `r` or a column `walk`"),
+    (b"\xff\xff\xff\xff", "an Arrow stream; save its table as CSV, with the columns `q` and `r` or a column `walk`"),
     (b"\xfd7zXZ", "a binary file (xz); unpack it first, or use gzip or zstd"),
     (b"BZh", "a binary file (bzip2); unpack it first, or use gzip or zstd"),
     (b"\0GITCRYPT", "an encrypted file (git-crypt); unlock it first"),
@@ -47,6 +50,16 @@ pub(super) fn by_start(head: &[u8], is_piped: bool) -> Option<String> {
             format!("{archive}; `batch` counts the floors in one, unless it lies in another or is named as a floor")
         }
     })
+}
+
+/// What `text` is, if it starts as JSON does.
+pub(super) fn by_brackets(text: &[u8]) -> Option<&'static str> {
+    let (opening, inner) = text.split_first()?;
+    let is_json = matches!(
+        (opening, inner.trim_ascii_start().first()?),
+        (b'{', b'"' | b'}') | (b'[', b'"' | b'{' | b'[' | b']' | b'-' | b'0'..=b'9')
+    );
+    is_json.then_some("JSON; save it as one walk a line, or as CSV with the axial columns `q` and `r`")
 }
 
 /// What a file of nothing but `comments` is, if it is no empty list.

@@ -57,7 +57,12 @@ fn decide(input: &Input<'_>) -> Result<Option<Detected>> {
     if is_rle(&content[..content.len().min(DECIDING_BYTES)]) {
         return Ok(Some(Detected::Rle));
     }
-    match table::find_header(head, is_all)? {
+    let search = table::find_header(head, is_all);
+    // A table's title may start with a bracket too.
+    if let (Some(what), Ok(Search::NoTable) | Err(_)) = (mistaken::by_brackets(content), &search) {
+        return Err(refuse(what, head.len() - content.len()));
+    }
+    match search? {
         Search::Found(header) => Ok(Some(Detected::Table(header))),
         Search::NeedsMore => Ok(None),
         Search::NoTable => match mistaken::by_text(content) {

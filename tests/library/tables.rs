@@ -117,3 +117,19 @@ fn a_spreadsheets_error_is_no_comment() {
         assert_eq!(error.line_and_column().map(|(line, _)| line), Some(3), "{text}");
     }
 }
+
+#[test]
+fn other_formats_of_tables_are_named() {
+    for (bytes, name) in [
+        (&b"PAR1\x15\x04\x15"[..], "Parquet"),
+        (b"ARROW1\0\0\xff\xff\xff\xff", "Arrow"),
+        (b"\xff\xff\xff\xff\xa8\0\0\0\x10\0", "Arrow"),
+        (br#"{"q":{"0":1},"r":{"0":2}}"#, "JSON"),
+        (b"[\n  \"esew\",\n  \"e\"\n]", "JSON"),
+        (b"[[1, 2], [3, 4]]", "JSON"),
+    ] {
+        let message = read(bytes).unwrap_err().to_string();
+        assert!(message.contains(name) && message.contains("as CSV"), "{message}");
+    }
+    assert_eq!(read("[2020] Day 24\nq,r\n1,2\n").unwrap().floor.count(), 1);
+}
