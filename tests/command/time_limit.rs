@@ -1,8 +1,9 @@
 //! `--time-limit`, on a floor that never repeats.
 
-use std::io::{BufRead, BufReader};
+use std::io::{BufRead, BufReader, Write};
 use std::process::Stdio;
 
+use assert_cmd::assert::OutputAssertExt;
 use predicates::str::contains;
 
 use crate::Folder;
@@ -54,4 +55,16 @@ fn a_run_saves_prints_what_it_has_and_exits_with_124() {
     let stats: serde_json::Value = serde_json::from_str(said.lines().last().unwrap()).unwrap();
     assert!(stats["interrupted"] == true && stats["day"] == saved.day);
     folder.run("run tiles.txt --time-limit 1h").success().stdout("2208\n");
+}
+
+#[test]
+fn the_time_limit_ends_a_run_whose_input_does_not_end() {
+    let folder = Folder::new();
+    for is_stalled in [false, true] {
+        let mut command = folder.command("run - --time-limit 100ms");
+        let mut run = command.stdin(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+        let mut input = run.stdin.take().unwrap();
+        while !is_stalled && input.write_all(&b"e\n".repeat(1000)).is_ok() {}
+        run.wait_with_output().unwrap().assert().code(124).stderr(contains("while reading standard input"));
+    }
 }

@@ -1,18 +1,21 @@
 //! Reads the input and opens the checkpoint, in one process or on a cluster.
 
+use std::panic::resume_unwind;
+use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use hexfloor::cluster::Cluster;
 use hexfloor::internal::Launch;
-use hexfloor::{Adapter, Checkpoint, Options, Pool, Simulation};
+use hexfloor::{Adapter, Checkpoint, Options, Pool, Simulation, State};
 
 use super::RunCommand;
 use super::runner::Runner;
 use crate::cli::arguments::{check_kernel, note_on_gpu};
+use crate::cli::exit::Stop;
 use crate::cli::files;
 use crate::cli::signals::Signals;
-use crate::cli::terminal::say;
+use crate::cli::terminal::{name, say};
 
 pub struct Start {
     pub runner: Box<dyn Runner>,
@@ -28,7 +31,7 @@ impl RunCommand {
             say(format_args!("note: each of {ranks} processes does this whole run; --mpi shares it among them"));
         }
         let started = Instant::now();
-        let mut state = files::load(&self.file, options)?;
+        let mut state = self.load_in_time(options)?;
         let parse_time = started.elapsed();
         self.floor_outputs().try_for_each(|path| state.check_save(path))?;
         // Simulating and saving share their threads.
@@ -43,6 +46,22 @@ impl RunCommand {
         options.cancel = signals.cancel();
         options.time_limit = options.time_limit.map(|limit| limit.saturating_sub(started.elapsed()));
         Ok(Start { runner: Box::new(Simulation::new(state, options)?), checkpoint, parse_time })
+    }
+
+    /// A pipe can hold up a read for ever. So under a time limit a thread reads, which the process can leave behind.
+    fn load_in_time(&self, options: &Options) -> Result<State> {
+        let Some(limit) = options.time_limit else { return Ok(files::load(&self.file, options)?) };
+        let (file, options) = (self.file.clone(), options.clone());
+        let (sender, loaded) = mpsc::channel();
+        let reader = std::thread::Builder::new().spawn(move || drop(sender.send(files::load(&file, &options))))?;
+        match loaded.recv_timeout(limit) {
+            Ok(state) => Ok(state?),
+            Err(RecvTimeoutError::Disconnected) => resume_unwind(reader.join().expect_err("it ends by sending")),
+            Err(RecvTimeoutError::Timeout) => {
+                say(format_args!("the time limit was reached while reading {}", name(files::input_name(&self.file))));
+                Err(Stop::TimeLimit.into())
+            }
+        }
     }
 
     /// On all ranks but the first, it returns only when the whole run is over, and with nothing.
