@@ -57,6 +57,7 @@ struct Details {
     path: Option<PathBuf>,
     spot: Option<Spot>,
     io: Option<io::Error>,
+    columns: Vec<String>,
     /// The process of a cluster that met it.
     rank: Option<usize>,
 }
@@ -73,10 +74,10 @@ pub(crate) struct Spot {
 impl Spot {
     /// The spot at `text[at]`, where `text` starts with its first line.
     pub(crate) fn within(text: &[u8], at: usize) -> Spot {
-        let before = String::from_utf8_lossy(&text[..at]).replace("\r\n", "\n");
-        let lines = before.rsplit(['\n', '\r']);
-        let column = lines.clone().next().unwrap_or_default().chars().count() + 1;
-        Spot::new(lines.count() as u64, column as u64, text, at)
+        let before = &text[..at];
+        let line = &before[memchr::memrchr2(b'\n', b'\r', before).map_or(0, |end| end + 1)..];
+        let characters = line.utf8_chunks().map(|chunk| chunk.valid().chars().count() + chunk.invalid().len());
+        Spot::new(Spot::lines_in(before) + 1, characters.sum::<usize>() as u64 + 1, text, at)
     }
 
     /// The line ends in `text`, of any kind.
@@ -107,12 +108,20 @@ impl Spot {
 
 impl Error {
     pub(crate) fn new(kind: ErrorKind, cause: impl Into<String>) -> Error {
-        Error(Box::new(Details { kind, cause: cause.into(), path: None, spot: None, io: None, rank: None }))
+        Error(Box::new(Details {
+            kind,
+            cause: cause.into(),
+            path: None,
+            spot: None,
+            io: None,
+            columns: Vec::new(),
+            rank: None,
+        }))
     }
 
-    /// Its kind, its cause and its place in a text.
+    /// Its kind, its cause, its columns and its place in a text.
     pub(crate) fn duplicate(&self) -> Error {
-        let mut error = Error::new(self.kind(), self.message());
+        let mut error = Error::new(self.kind(), self.message()).about_columns(self.0.columns.clone());
         error.0.spot.clone_from(&self.0.spot);
         error
     }
@@ -120,6 +129,11 @@ impl Error {
     /// Places it at `spot`, unless it has a place already.
     pub(crate) fn at(mut self, spot: Spot) -> Error {
         self.0.spot.get_or_insert(spot);
+        self
+    }
+
+    pub(crate) fn about_columns(mut self, columns: Vec<String>) -> Error {
+        self.0.columns = columns;
         self
     }
 
@@ -187,6 +201,13 @@ impl Error {
     /// The place in a text, both counted from 1. Columns count characters.
     pub fn line_and_column(&self) -> Option<(u64, u64)> {
         self.0.spot.as_ref().map(|spot| (spot.line, spot.column))
+    }
+
+    /// The columns of a table that were refused since they could change a count. The ways out are
+    /// [`Options::ignore_columns`](crate::Options::ignore_columns) and [`group_by`](crate::batch::Input::group_by).
+    /// The names are as the table has them, and so need [escaping](crate::escape) for a terminal.
+    pub fn columns(&self) -> &[String] {
+        &self.0.columns
     }
 
     /// The failed read or write behind an [`ErrorKind::Io`].

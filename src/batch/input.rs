@@ -75,7 +75,7 @@ impl Input {
     /// It is a table, or an archive of tables, with a floor for each value of `column`. Those are named
     /// `table/value`, and come in the order of their first rows.
     ///
-    /// A bad row fails only its own floor. Rows without a value fail under the table's own name.
+    /// A bad row fails only its own floor, if that is known. Else the table fails, under its own name.
     #[must_use]
     pub fn group_by(self, column: impl Into<Arc<str>>) -> Input {
         Input { group_by: Some(column.into()), ..self }

@@ -138,11 +138,9 @@ impl Lister<'_> {
             }
         };
         let share = self.done..end;
-        let floors = groups.ids().len() as f64;
-        groups.ids().enumerate().try_for_each(|(index, id)| {
-            let separator = if id.is_empty() { "" } else { "/" };
-            let name =
-                || path_from(&[name.as_os_str().as_encoded_bytes(), separator.as_bytes(), id.as_bytes()].concat());
+        let floors = groups.names().len() as f64;
+        groups.names().enumerate().try_for_each(|(index, id)| {
+            let name = || path_from(&[name.as_os_str().as_encoded_bytes(), b"/", &id].concat());
             self.floor(input, name, within(&share, (index + 1) as f64 / floors), Source::Group(groups.clone(), index))
         })
     }

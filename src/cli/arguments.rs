@@ -58,6 +58,10 @@ pub struct FloorArguments {
     #[arg(long)]
     rule: Option<Rule>,
 
+    /// Pass over these columns of a table, which could else change its count; '*' stands for all
+    #[arg(long, value_name = "NAME,...", value_delimiter = ',')]
+    ignore_columns: Vec<String>,
+
     /// The most memory for the floor, such as 512MiB or 4G [default: what the process can have]
     #[arg(long, value_name = "SIZE")]
     memory_limit: Option<ByteSize>,
@@ -71,6 +75,7 @@ impl FloorArguments {
     pub fn options(&self) -> Options {
         let mut options = Options::default();
         options.rule = self.rule;
+        options.ignore_columns.clone_from(&self.ignore_columns);
         options.memory_limit = self.memory_limit.map(|size| size.as_u64());
         options.ignore_forecast = self.ignore_forecast;
         options

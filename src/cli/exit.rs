@@ -60,7 +60,7 @@ pub fn after_running(outcome: anyhow::Result<()>) -> ExitCode {
     }
     say(format_args!("error: {error:#}"));
     let kind = library.map(hexfloor::Error::kind);
-    if let Some(advice) = kind.and_then(advice) {
+    if let Some(advice) = library.and_then(advice) {
         say(format_args!("help: {advice}"));
     }
     ExitCode::from(match kind {
@@ -72,7 +72,27 @@ pub fn after_running(outcome: anyhow::Result<()>) -> ExitCode {
 }
 
 /// The flag that mends an error. The library knows no flags.
-pub fn advice(kind: ErrorKind) -> Option<&'static str> {
+pub fn advice(error: &hexfloor::Error) -> Option<String> {
+    let Some(first) = error.columns().first() else { return advice_on(error.kind()).map(str::to_owned) };
+    let group_by = shell_word(first).unwrap_or_else(|| "NAME".to_owned());
+    let ignored = shell_word(&error.columns().join(",")).unwrap_or_else(|| "'*'".to_owned());
+    Some(format!(
+        "in a batch, --group-by {group_by} makes a floor of each value; --ignore-columns {ignored} flips every row's tile"
+    ))
+}
+
+/// `text` as it can be pasted into a shell, unless it is too long or not safe to print.
+fn shell_word(text: &str) -> Option<String> {
+    const LONGEST: usize = 200;
+    if text.len() > LONGEST || text.starts_with('-') || hexfloor::escape(text.as_bytes(), |_| false) != text {
+        return None;
+    }
+    // shlex would quote a comma, which is special only within braces.
+    let is_plain = |name: &str| shlex::try_quote(name).is_ok_and(|word| word == name);
+    if text.split(',').all(is_plain) { Some(text.to_owned()) } else { Some(shlex::try_quote(text).ok()?.into()) }
+}
+
+fn advice_on(kind: ErrorKind) -> Option<&'static str> {
     Some(match kind {
         ErrorKind::Rule => "--rule runs these tiles under a hexagonal birth/survival rule of your choice instead",
         ErrorKind::DayPassed => "--days names absolute days, not days after the input's own",

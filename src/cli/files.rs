@@ -70,8 +70,6 @@ pub fn read_text(path: &Path) -> io::Result<Vec<u8>> {
 
 pub fn say_notes(input: &Path, notes: &[LoadNote]) {
     for note in notes {
-        let is_about_columns = matches!(note, LoadNote::IgnoredColumns(_));
-        let advice = if is_about_columns { " (`batch --group-by COLUMN` makes a floor of each value)" } else { "" };
-        say(format_args!("note: {} {note}{advice}", name(input)));
+        say(format_args!("note: {} {note}", name(input)));
     }
 }

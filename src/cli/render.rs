@@ -65,7 +65,7 @@ pub struct RenderCommand {
     #[arg(long, value_name = "TILES", value_parser = parse_number)]
     width: Option<u64>,
 
-    /// The tile in the middle of that window
+    /// The tile in the middle of that window, in axial coordinates
     #[arg(long, alias = "center", value_name = "Q,R", default_value = "0,0", requires = "width", allow_hyphen_values = true, value_parser = parse_tile)]
     centre: Hex,
 

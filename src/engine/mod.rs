@@ -3,6 +3,8 @@
 mod options;
 mod tuning;
 
+use std::sync::Arc;
+
 use crate::error::Result;
 use crate::gpu::Gpu;
 use crate::kernel::{Backend, Kernel};
@@ -19,6 +21,7 @@ pub(crate) struct Engine {
     pub pool: Pool,
     pub budget: Budget,
     pub heed_forecast: bool,
+    pub ignored_columns: Arc<[String]>,
     pub cancel: Cancel,
     pub tuning: Tuning,
 }
@@ -38,6 +41,7 @@ impl Engine {
             pool: options.pool.clone().unwrap_or_else(|| Pool::new(options.threads)),
             budget: options.budget(),
             heed_forecast: !options.ignore_forecast,
+            ignored_columns: options.ignore_columns.as_slice().into(),
             cancel: options.cancel.clone(),
             tuning: Tuning::default(),
         })

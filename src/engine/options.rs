@@ -9,7 +9,7 @@ use crate::kernel::Kernel;
 use crate::rule::Rule;
 use crate::runtime::{Budget, Cancel, Pool};
 
-/// Settings for loading, simulating and batches. Only `rule` can change an answer.
+/// Settings for loading, simulating and batches. Only `rule` and `ignore_columns` can change an answer.
 ///
 /// ```
 /// let mut options = hexfloor::Options::default();
@@ -21,6 +21,9 @@ use crate::runtime::{Budget, Cancel, Pool};
 pub struct Options {
     /// The rule that loaded floors follow, in place of the file's own.
     pub rule: Option<Rule>,
+    /// The columns of a table to pass over, in any letter case; `*` stands for all but the tile's. Any other that
+    /// could change a count is an error, which [names it](crate::Error::columns).
+    pub ignore_columns: Vec<String>,
     /// The instruction set, or the GPU.
     pub kernel: Kernel,
     /// The most threads to use; never more than there are CPUs, which is the default. Small floors use none but the caller's.

@@ -17,7 +17,7 @@ use crate::system::memory::ask_for_huge_pages;
 pub struct FloorArray {
     /// The tile at `black[[0, 0]]`.
     pub origin: Hex,
-    /// `black[[row, column]]` is the tile at `(origin.q + column, origin.r + row)`.
+    /// `black[[row, column]]` is the tile at the axial `(origin.q + column, origin.r + row)`.
     pub black: Array2<bool>,
 }
 
@@ -107,7 +107,7 @@ impl Floor {
         }
     }
 
-    /// The tiles in columns `q` of rows `r`, at a cost that follows the window and not the floor.
+    /// The tiles in the axial columns `q` of rows `r`, at a cost that follows the window and not the floor.
     /// Fails if a range is empty or past [`Hex::LIMIT`], or if the array does not fit in the memory
     /// limit of `options`.
     ///

@@ -8,7 +8,6 @@ use std::str::FromStr;
 use super::input::Input;
 use super::snapshot::History;
 use super::sniff::{self, Detected};
-use super::table::ColumnNames;
 use super::{file, list, rle, snapshot, table};
 use crate::engine::{Engine, Options};
 use crate::error::{Error, ErrorKind, Result};
@@ -24,12 +23,8 @@ pub enum LoadNote {
     NoBlackTiles,
     /// The `#CXRLE` on this line was honoured, though Golly reads one only at the top of a file.
     LateCxrle(u64),
-    /// These columns of a table say nothing of where its tiles are.
-    IgnoredColumns(ColumnNames),
     /// This line of a table starts with `#`, and was taken as a row since it is a valid one. It is the first such.
     CommentedRow(u64),
-    /// These columns of a grouped table say neither where a tile is nor whose. Only its first floor has this note.
-    IgnoredBesideIds(ColumnNames),
 }
 
 impl fmt::Display for LoadNote {
@@ -40,13 +35,9 @@ impl fmt::Display for LoadNote {
                 f,
                 "has #CXRLE on line {line}: its Pos and Gen are honoured, but Golly ignores them below the first line"
             ),
-            LoadNote::IgnoredColumns(names) => {
-                write!(f, "has columns that are ignored, so that all its rows make one floor: {names}")
-            }
-            LoadNote::IgnoredBesideIds(names) => write!(f, "is of a table with columns that are ignored: {names}"),
             LoadNote::CommentedRow(line) => write!(
                 f,
-                "has a valid row that starts with `#` on line {line}: it counts, as do any others; remove it if it is a comment"
+                "has a valid row that starts with `#` on line {line}: it counts, as do any others; put a space after the `#` if it is a comment"
             ),
         }
     }

@@ -23,7 +23,7 @@ pub use load::{LoadNote, Loaded};
 pub(crate) use load::{Preface, load, load_if_short, read_checkpoint, read_file, read_stream};
 pub use save::SaveNote;
 pub(crate) use save::{Saved, check_save, is_plain_snapshot};
-pub use table::ColumnNames;
+pub use table::{Cell, DataFrame};
 pub(crate) use table::{Grouping, Groups, no_table};
 
 /// A way to store a floor.
@@ -36,6 +36,6 @@ pub enum Format {
     Rle,
     /// The binary `.hexf`.
     Snapshot,
-    /// CSV with the columns `q` and `r`. It holds neither rule nor day.
+    /// CSV with the axial columns `q` and `r`. It holds neither rule nor day.
     Table,
 }

@@ -17,7 +17,7 @@ use crate::error::{Error, ErrorKind, Result};
 /// Which tiles of the 3x3 square around a tile are its neighbours, by row and then column.
 pub(crate) const MASK: [[bool; 3]; 3] = [[false, true, true], [true, false, true], [true, true, false]];
 
-/// A tile of the floor. The reference tile is at `(0, 0)`.
+/// A tile of the floor, in axial coordinates. The reference tile is at `(0, 0)`.
 ///
 /// ```
 /// use hexfloor::{Direction, Hex};
@@ -41,7 +41,7 @@ impl Hex {
     /// within it fit in an `i64`.
     pub const LIMIT: i64 = 2_000_000_000_000_000_000;
 
-    /// The tile in column `q` of row `r`.
+    /// The tile in the axial column `q` of row `r`.
     pub const fn new(q: i64, r: i64) -> Hex {
         Hex { q, r }
     }
@@ -96,7 +96,7 @@ impl Sub for Hex {
     }
 }
 
-/// As `(q, r)`.
+/// As the axial `(q, r)`.
 impl fmt::Display for Hex {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.pad(&format!("({}, {})", self.q, self.r))

@@ -52,11 +52,26 @@ fn shards_and_statistics_go_by_floors() {
 }
 
 #[test]
-fn the_note_on_ignored_columns_points_to_grouping() {
+fn a_refused_column_comes_with_both_ways_out() {
     let folder = Folder::new();
-    folder.write("t.csv", "id,walk\na,e\n");
-    folder.run("run t.csv").success().stderr(contains("`id` (`batch --group-by COLUMN`"));
+    folder.write("t.csv", "id,walk\na,e\nb,e\n");
+    let advice = "--group-by id makes a floor of each value; --ignore-columns id flips";
+    folder.refuses("run t.csv", 1, advice);
+    folder.run("batch t.csv -d 0 -o out.txt").code(1);
+    assert!(text_of(&folder, "out.txt").contains(advice));
+    folder.run("batch t.csv -d 0 -o out.txt --resume --ignore-columns id").success();
+    assert_eq!(text_of(&folder, "out.txt"), "t.csv: Day 0: 0\n");
     folder.run("batch t.csv --group-by id").success().stderr("");
+
+    folder.write("t.csv", "walk,Is black,n\ne,1,1\n");
+    folder.refuses(
+        "info t.csv",
+        1,
+        "--group-by 'Is black' makes a floor of each value; --ignore-columns 'Is black,n' ",
+    );
+    folder.run("run t.csv -d 0 --ignore-columns *").success().stdout("1\n").stderr("");
+    folder.write("t.csv", "walk,\x1b[2J\ne,1\n");
+    folder.refuses("run t.csv", 1, "--ignore-columns '*' ");
 }
 
 #[test]

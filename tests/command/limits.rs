@@ -65,6 +65,21 @@ fn a_row_that_is_too_long_is_refused() {
 }
 
 #[test]
+fn a_tables_longest_rows_take_little_memory() {
+    let folder = Folder::new();
+    for (start, filler) in [("q,r\n1,1", b','), ("q,r", b','), ("q,r\n1,", b'1'), ("walk\n", 0xe9), ("q,r\n\"", b'\n')]
+    {
+        folder.write("long.csv", [start.as_bytes(), &vec![filler; 15_000_000], b"x\n"].concat());
+        for mebibytes in [40, 60, 100] {
+            let output = folder.after(&format!("ulimit -v {}", mebibytes << 10), "run long.csv").output().unwrap();
+            let error = String::from_utf8_lossy(&output.stderr);
+            let is_placed = error.contains("long.csv: line ") || mebibytes < 100 && error.contains("memory");
+            assert!(output.status.code() == Some(1) && is_placed, "{start:?} in {mebibytes} MiB: {error}");
+        }
+    }
+}
+
+#[test]
 fn the_default_limit_does_not_depend_on_which_thread_is_first() {
     let folder = Folder::new();
     for _ in 0..12 {

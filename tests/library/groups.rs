@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use hexfloor::batch::{Batch, Input};
-use hexfloor::{ErrorKind, Floor, LoadNote, Options, State};
+use hexfloor::{ErrorKind, Floor, Options, State};
 use itertools::Itertools;
 
 use crate::support::*;
@@ -26,29 +26,31 @@ fn table(text: impl AsRef<[u8]>) -> Batch {
 
 #[test]
 fn ids_stay_text_and_floors_come_in_the_order_of_their_first_rows() {
-    let text =
-        b"walk,ID\ne,7\nw,007\nee, 7\ne,7.0\n,empty\n,\nwalk,ID\ne,\"a,b\"\ne,caf\xe9\nw,caf\xc3\xa9\ne,..\ne,7.0\n";
-    let expected = ["t/7: 2", "t/007: 1", "t/7.0: 0", "t/empty: 0", "t/a,b: 1", "t/caf\u{e9}: 2", "t/..: 1"];
+    let text = b"walk,ID\ne,7\nw,007\nee, 7\ne,7.0\n,\nwalk,ID\ne,\"a,b\"\ne,caf\xe9\ne,..\ne,7.0\n";
+    let expected = ["t/7: 2", "t/007: 1", "t/7.0: 0", "t/a,b: 1", "t/caf\u{e9}: 1", "t/..: 1"];
     assert_eq!(rows(&table(text), "0", &Options::default()), expected);
 }
 
 #[test]
-fn a_bad_row_costs_only_its_own_floor() {
-    let text = "id,q,r\na,0,0\nb,1,1\n\nb,1.5,0\n,4,4\nc,5,5\nb,x,0\na,1,0\n";
-    let found = rows(&table(text), "0", &Options::default());
-    let starts = [
-        "t/a: 2",
-        "t/b: line 5, column 3: the `q` of `1.5`",
-        "t: line 6, column 1: this row's `id` is empty",
-        "t/c: 1",
-    ];
-    assert!(found.iter().zip_eq(starts).all(|(row, start)| row.starts_with(start)), "{found:?}");
+fn ids_are_one_only_if_they_are_the_same_text() {
+    let counts = |text: &[u8]| {
+        let rows = rows(&table(text), "0", &Options::default());
+        rows.iter().map(|row| row.rsplit(' ').next().unwrap().to_owned()).join(" ")
+    };
+    let file = |name: &str| std::fs::read(input(name)).unwrap();
+    assert_eq!(counts(&file("nfd-id.csv")), "2");
+    assert_eq!(counts(&file("cp866-ids.csv")), "1 1");
+    assert_eq!(counts(b"id,walk\ncaf\xe9,e\ncaf\xc3\xa9,e\n"), "1 1");
+    assert_eq!(counts("id,walk\na,e\n\u{feff}a,w\n".as_bytes()), "2");
+    assert_eq!(rows(&table(file("psql-grouped.txt")), "0", &Options::default()), ["t/a: 2"]);
 }
 
 #[test]
-fn a_bad_row_whose_id_starts_like_a_comment_fails_its_floor() {
-    let found = rows(&table("id,walk\n#1,x\n# a remark, and more\n#2,e\n#1,e\n#remark\n"), "0", &Options::default());
-    let starts = ["t/#1: line 2, column 4: unexpected 'x'", "t/#2: 1"];
+fn a_bad_row_costs_only_its_own_floor() {
+    let text = "id,q,r\na,0,0\nb,1,1\n\nb,1.5,0\n#1,,\n# a remark, and more\nc,5,5\nb,x,0\na,1,0\n#1,2,2\n";
+    let found = rows(&table(text), "0", &Options::default());
+    let starts =
+        ["t/a: 2", "t/b: line 5, column 3: the `q` of `1.5`", "t/#1: line 6, column 4: this row has no `q`", "t/c: 1"];
     assert!(found.iter().zip_eq(starts).all(|(row, start)| row.starts_with(start)), "{found:?}");
 }
 
@@ -62,6 +64,12 @@ fn what_casts_doubt_on_all_floors_fails_the_table() {
         ),
         (b"id,walk,id\na,e,b\n", "two columns are named `id`"),
         (b"id,walk\na,e\nb,\"w\na,ee\n", "line 3, column 3: this quote is not closed"),
+        (b"q,r,id\n1,1,A\n2,5,2,A\n3,3,A\n", "line 3, column 7: this row has more cells"),
+        (b"id,walk\na,e\n,w\n", "this row has no `id`; any of the floors could lack this row"),
+        (b"id,walk\na,e\nw,\n", "any of the floors"),
+        (b"id,walk\na,e\nSecond part\n", "any of the floors"),
+        (b"id,walk\na,e\nwalk,id\nw,a\n", "any of the floors"),
+        (b"id,walk,rule\na,e,B2/SH\n", "the column `rule` could change the count"),
         (b"e\nw\n", "this is no table"),
         (&packed[..packed.len() - 3], "truncated"),
     ] {
@@ -90,18 +98,6 @@ fn shuffled_rows_give_each_floor_the_count_of_its_own_list_in_any_shard() {
         assert!(grouped.len() > 12);
         assert_eq!(grouped, apart);
     }
-}
-
-#[test]
-fn only_the_first_floor_has_the_note_on_ignored_columns() {
-    let mut notes = Vec::new();
-    let report = |_: &std::path::Path, summary: Result<hexfloor::batch::Summary, _>| {
-        notes.push(summary.unwrap().notes.iter().map(LoadNote::to_string).join("; "));
-        Ok(())
-    };
-    let batch = Batch::new([Input::bytes("t", &b"state,who,walk\nOhio,me,e\nIowa,me,w\n"[..]).group_by("state")]);
-    batch.run(&"0".parse().unwrap(), &Options::default(), report).unwrap();
-    assert_eq!(notes, ["is of a table with columns that are ignored: `who`", ""]);
 }
 
 #[test]

@@ -3,6 +3,7 @@
 mod archives;
 mod batch;
 mod counts;
+mod damage;
 mod floor;
 mod groups;
 mod limits;

@@ -8,17 +8,26 @@ fn tables_are_read_as_spreadsheets_and_pandas_save_them() {
     for text in [
         "q,r\n3,-1\n0,2\n",
         "q,r\r3,-1\r7,7\r0,2\r7,7",
-        "\u{feff}My tiles;;\r\n;;\r\n\"R\";Note, long, really;Q\r\n-1,0;\"a;\r\n\"\"b\";3,0\r\n;;\r\n2;;0\r\n",
-        ",q,r\n0,3.0,-1.0\n1,,\n2,-0.0,2.0\n",
+        "\u{feff}My tiles;;\r\n;;\r\n\"R\";Note;Q\r\n-1,0;\"a;\r\n\"\"b\";3,0\r\n;;\r\n2;;0\r\n",
+        ",q,r\n0,3.0,-1.0\n,,\n2,-0.0,2.0\n",
         "sep=\t\nq\tr\n+3\t\u{2212}1\n\n0\t2\t\n",
         "q, \"r\"\n 3, \"-1\"\nq, \"r\"\n0,\u{a0}2\n",
         "# q,r\n3.000000000000000000e+00,-1.000000000000000000e+00\n0e0,2.0000\n",
         "#,q,r\n1,3,-1\n2,0,2\n",
         "Walk\ne, e, ne\n\"sese\"\n",
-        "id;walk\n1;eene\n2;\n3;\"se;se\"\n",
-        "walk,q,r\nnonsense,3,-1\n,0,2",
+        "id;walk\n1;eene\n3;\"se;se\"\n",
+        "walk,q,r\neene,3,-1\n,0,2",
         "q r\n3 -1\n0 2\n",
-        "q,r,colour\n3,-1,black\n0,2,Black\n",
+        "q;r;Empty, long, really\n3;-1;\n0;2\n",
+        "q,r,s,Comment,index\n3,-1,-2,\"a true note\nof 2 lines\",a\n0,2,-2,,a\n",
+        ",Unnamed: 0,q,r\n0,9,3,-1\n1,4,0,2\n",
+        "q,r\n3,-1\n#\n  # say \"hi\n;;\n\u{feff}\"Q\",\"R\"\n\u{feff}0,2\n",
+        "+---+----+\n| q | r  |\n+---+----+\n| 3 | -1 |\n| 0 | 2  |\n+---+----+\n",
+        "|    |   q |   r |\n|---:|----:|----:|\n|  0 |   3 |  -1 |\n|  1 |   0 |   2 |",
+        "q  r \n-  --\n3  -1\n0  2 \n(2 rows)\n",
+        "\"q\"\t\"r\"\t\"note\"\n\"7\"\t3\t-1\t\"\"\n\"2\"\t0\t2\t\"x\"\n",
+        "\"walk\"\n\"1\" \"eene\"\n\"2\" \"sese\"\n",
+        "\"id\" \"walk\"\n\"1\" \"a\" \"eene\"\n\"2\" \"a\" \"sese\"\n",
     ] {
         assert_eq!(text.parse::<Floor>().map_err(|error| error.to_string()), Ok(expected.clone()), "{text}");
     }
@@ -39,7 +48,7 @@ fn a_list_stays_a_list() {
 fn what_could_be_misread_is_refused_with_its_place() {
     for (text, place, cause) in [
         ("q,r\n1,2\n\n10,2.5\n", (4, 4), "fraction"),
-        ("Title\r\nq;r\r\n1;\r\n", (3, 3), "half empty: it has no `r`"),
+        ("Title\r\nq;r\r\n1;\r\n", (3, 3), "has no `r`"),
         ("n,q,r\n\"a,\nb\",x,1\n", (3, 4), "`x` is not a whole number"),
         ("q;r\n1.000;2\n", (2, 1), "thousands separator"),
         ("q,r\n1.23457E+11,2\n", (2, 1), "rounded"),
@@ -52,9 +61,18 @@ fn what_could_be_misread_is_refused_with_its_place() {
         ("X,Y\n1,2\n", (1, 1), "coordinate systems"),
         ("q,s\n1,2\n", (1, 1), "only one of"),
         ("Title\n1,2,a\nq,r,name\n3,4,b\n", (2, 1), "above the header"),
-        ("q,r,Is black\n1,2,1\n3,4,0\n", (3, 5), "`Is black` seems to give"),
-        ("id,q,r\na,3,-1\nsum,0,2\nGrand Total,3,1\n", (4, 1), "total of those above"),
-        ("q,r,kind\n1,2,black\n3,4,white\n", (3, 5), "`kind` seems to give"),
+        ("note,q,r\na,3,-1\nb,0,2\nGrand Total,3,1\n", (4, 1), "total of those above"),
+        (",q,r\n0,1,2\n1,,\n", (3, 3), "has no `q`"),
+        ("id,walk\n1,e\n2,\n", (3, 3), "has no `walk`"),
+        ("q,r\n1,2\n#remark\n", (3, 1), "start it with `# `"),
+        ("q,r\n1,2\n-,-\n", (3, 1), "not a whole number"),
+        ("id,walk\na,e\nwalk,id\ne,a\n", (3, 6), "unexpected 'i'"),
+        ("q,note,r\n1,\"a\n5,x,6\nb\",2\n", (3, 1), "would be a valid row"),
+        ("q,r,\"note\n1,0,x\"\n2,0,y\n", (2, 1), "would be a valid row"),
+        ("note,q,r\n\"a, open,1,0\n\"b\",2,0\n", (2, 1), "not closed where a cell ends"),
+        ("\"q\",\"r\"\n\"1\",\"5\",\"2\"\n", (2, 10), "more cells"),
+        ("\"q\",\"r\",\"note\"\n\"1\",1,0,\"\"\n2,0,3\n", (3, 1), "fewer cells"),
+        ("#5,e\nid,walk\n#5,w\n", (1, 1), "above the header"),
         ("q,r,Q\n1,2,3\n", (1, 1), "two columns"),
         ("Tiles\nesew\nwalk\ne\n", (1, 1), "unexpected 'T'"),
     ] {
@@ -92,27 +110,87 @@ fn a_floor_survives_a_table_and_what_is_lost_is_noted() {
 #[test]
 fn other_programs_tables_are_read_or_refused_for_the_real_cause() {
     let load = |name: &str| Loaded::from_path(input(name), &Options::default());
-    for name in ["comment-between-rows.csv", "wide-header.csv", "pipes.csv", "savetxt-default.txt"] {
-        assert_eq!(load(name).unwrap().state.floor.count(), 2, "{name}");
+    for (name, black) in [
+        ("comment-between-rows.csv", 2),
+        ("wide-header.csv", 2),
+        ("pipes.csv", 2),
+        ("savetxt-default.txt", 2),
+        ("joined-with-bom.csv", 2),
+        ("psql.txt", 2),
+        ("markdown.md", 2),
+        ("r-write-table.txt", 3),
+    ] {
+        assert_eq!(load(name).unwrap().state.floor.count(), black, "{name}");
     }
-    for (name, cause) in [("sorted-table.csv", "above the header"), ("colour-column.csv", "the column `colour`")] {
-        assert!(load(name).unwrap_err().message().contains(cause), "{name}");
+    for (name, line, cause) in [
+        ("sorted-table.csv", 1, "above the header"),
+        ("joined-semicolons.csv", 4, "1 of the header's 3 cells"),
+        ("wrapped-row.csv", 3, "1 of the header's 4 cells"),
+        ("short-row.csv", 3, "2 of the header's 3 cells"),
+        ("hash-id.csv", 3, "more cells"),
+        ("backslash-quote.csv", 3, "would be a valid row"),
+    ] {
+        let error = load(name).unwrap_err();
+        assert!(error.line_and_column().unwrap().0 == line && error.message().contains(cause), "{error}");
     }
-    let commented = load("commented-row.csv").unwrap();
-    assert!(commented.state.floor.count() == 3 && commented.notes.contains(&LoadNote::CommentedRow(3)));
+    let commented = Loaded::from_path(input("commented-row.csv"), &ignoring(&["id"])).unwrap();
+    assert_eq!((commented.state.floor.count(), commented.notes), (3, vec![LoadNote::CommentedRow(3)]));
+}
+
+fn ignoring(columns: &[&str]) -> Options {
+    let mut options = Options::default();
+    options.ignore_columns = columns.iter().map(|&name| name.to_owned()).collect();
+    options
 }
 
 #[test]
-fn ignored_columns_get_one_note_that_names_them() {
-    let notes = |text: &str| Loaded::from_reader(text.as_bytes(), &Options::default()).unwrap().notes;
-    let [note] = notes("id,walk,Size\n1,e,5\n2,w,6\n")[..] else { panic!("expected one note") };
-    assert!(note.to_string().ends_with("`id`, `Size`"), "{note}");
-    assert_eq!(notes(",q,r\n0,1,2\n"), []);
+fn a_column_that_could_matter_is_refused_by_name_until_it_is_ignored() {
+    for (text, line, columns) in [
+        ("q,r,n\n1,0,1\n2,0,2\n", 2, &["n"][..]),
+        ("q,r,Colour,rule\n1,0,white,B2/SH\n2,0,white,B2/SH\n", 2, &["Colour", "rule"]),
+        ("q,r,late\n1,0,\n2,0,x\n", 3, &["late"]),
+        ("id,walk\nnorth,ne\nsouth,se\n", 3, &["id"]),
+        ("index,walk\n1,e\n1,w\n2,se\n2,se\n", 4, &["index"]),
+        ("id,walk\n1,e\n2,w\n2,se\n3,se\n", 4, &["id"]),
+        ("q,r,id\n1,0,a\n2,0\n", 3, &["id"]),
+        ("q,r,s\n1,0,-1\n0,1,0\n", 3, &["s"]),
+        ("q,r,walk\n1,0,e\n2,0,w\n", 3, &["walk"]),
+        (",q,r\na,1,0\nb,2,0\n", 2, &[""]),
+        (",,q,r\n0,0,1,0\n1,0,2,0\n", 2, &[""]),
+        ("q,r,\n1,0,1\n2,0,2\n", 2, &[""]),
+        ("q;r;a, b\n1;0;1\n2;0;2\n", 2, &["a, b"]),
+    ] {
+        let error = read(text).unwrap_err();
+        assert!(error.line_and_column().unwrap().0 == line && error.columns() == columns, "{text}: {error}");
+        let as_the_command_splits = columns.iter().flat_map(|name| name.split(',')).collect::<Vec<_>>();
+        for ignored in [columns, &as_the_command_splits, &["*"]] {
+            assert_eq!(State::read(text.as_bytes(), &ignoring(ignored)).unwrap().floor.count(), 2, "{text}");
+        }
+    }
+}
+
+#[test]
+fn ignoring_the_coordinates_leaves_the_walks() {
+    let read = |text: &str| State::read(text.as_bytes(), &ignoring(&["Q", "r"]));
+    assert_eq!(read("q,r,walk\n5,5,e\n").unwrap().floor, "e".parse().unwrap());
+    assert!(read("q,r\n5,5\n").unwrap_err().message().contains("cannot be ignored"));
+}
+
+#[test]
+fn rows_and_headers_past_their_limits_are_refused() {
+    for (text, cause) in [
+        (format!("q,r\n1,1{}x\n", ",".repeat(70_000)), "65,536 cells"),
+        (format!("q,r{}x\n1,1\n", ",".repeat(70_000)), "65,536 cells"),
+        (format!("q,r,{}\n1,1\n", "x".repeat(1 << 20)), "longer than 1 MiB"),
+        (format!("q,r,note\n1,1,{}\n", "x".repeat(16 << 20)), "longer than 16 MiB"),
+    ] {
+        assert!(read(text).unwrap_err().message().contains(cause), "{cause}");
+    }
 }
 
 #[test]
 fn a_spreadsheets_error_is_no_comment() {
-    for text in ["q,r\n0,1\n#N/A,3\n", "q;r\n0;1\n#REF!;#REF!\n", "walk\ne\n#VALUE!\n", "n,q,r\n1,0,1\n#DIV/0!,2,\n"] {
+    for text in ["q,r\n0,1\n#N/A,3\n", "q;r\n0;1\n#REF!;#REF!\n", "walk\ne\n#VALUE!\n", "id,q,r\n1,0,1\n#DIV/0!,2,\n"] {
         let error = text.parse::<Floor>().unwrap_err();
         assert_eq!(error.line_and_column().map(|(line, _)| line), Some(3), "{text}");
     }

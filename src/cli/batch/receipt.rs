@@ -24,6 +24,8 @@ pub struct Settings {
     pub shard: String,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub group_by: Option<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub ignore_columns: Vec<String>,
 }
 
 impl Settings {
@@ -33,6 +35,7 @@ impl Settings {
             rule: options.rule.map(|rule| rule.to_string()),
             shard: format!("{}/{}", places[0], places[1] - places[0]),
             group_by,
+            ignore_columns: options.ignore_columns.clone(),
         }
     }
 
@@ -129,10 +132,11 @@ impl Receipt {
         ends.map(|end| paths::path_from(&bytes[..end])).find(|file| self.stamps.contains_key(&name(file)))
     }
 
-    /// Whether `file` is one of its files, and was not the same in the `earlier` receipt.
+    /// Whether `file` is one of its files, and was not the same in the `earlier` receipt, or was read otherwise.
     pub fn differs_from(&self, earlier: &Receipt, file: &Path) -> bool {
         let name = name(file);
-        self.stamps.get(&name).is_some_and(|stamp| earlier.stamps.get(&name) != Some(stamp))
+        let is_read_otherwise = self.settings.ignore_columns != earlier.settings.ignore_columns;
+        self.stamps.get(&name).is_some_and(|stamp| is_read_otherwise || earlier.stamps.get(&name) != Some(stamp))
     }
 
     /// All that can be told without an earlier receipt.

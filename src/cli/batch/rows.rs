@@ -76,7 +76,7 @@ impl TableShape {
                 }
             }
             Err(error) => {
-                let advice = advice(error.kind()).map(|advice| format!(" ({advice})"));
+                let advice = advice(error).map(|advice| format!(" ({advice})"));
                 let message = error.summary() + &advice.unwrap_or_default();
                 out.write_all(&writer.bytes([self.row(&file, Err(&message))])?)?;
             }

@@ -9,4 +9,5 @@ mod write;
 
 pub(super) use grammar::has_walk;
 pub(super) use read::read;
+pub(super) use walk::end_of_walk;
 pub(super) use write::{check_rule, check_size, write};

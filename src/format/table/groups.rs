@@ -1,16 +1,16 @@
 //! The floors of a table that has one for each value of a column.
 
+use std::borrow::Cow;
 use std::path::Path;
 
 use indexmap::IndexMap;
 use itertools::Itertools;
 
-use super::ignored::ColumnNames;
+use super::cell::Cell;
 use super::read::read_rows;
-use super::reader::{Rows, no_table};
-use super::row::id_in;
+use super::reader::Rows;
 use crate::engine::Engine;
-use crate::error::{Error, Result};
+use crate::error::{Error, ErrorKind, Result};
 use crate::format::flips::FlipBuffer;
 use crate::format::input::Input;
 use crate::format::load::{collect, read_flips};
@@ -19,6 +19,7 @@ use crate::format::{LoadNote, Loaded, file};
 use crate::geometry::Hex;
 use crate::rule::Rule;
 use crate::runtime::{Budget, BudgetVec, Reservation, refused};
+use crate::text::{decode, quoted};
 
 /// The subject of an error's sentence.
 const PURPOSE: &str = "keeping the table's floors apart";
@@ -38,8 +39,7 @@ const LEAST_COMPACTED: usize = 1 << 10;
 /// In the order of their first rows.
 #[derive(Debug)]
 pub(crate) struct Groups {
-    floors: IndexMap<Box<str>, Group, foldhash::fast::RandomState>,
-    ignored: Option<ColumnNames>,
+    floors: IndexMap<Box<[u8]>, Group, foldhash::fast::RandomState>,
     /// The first row that starts with `#`: its floor, and its line.
     commented: Option<(usize, u64)>,
     reservation: Reservation,
@@ -63,7 +63,7 @@ pub(crate) struct Grouping<'a> {
 }
 
 impl Groups {
-    /// A bad row fails only its own floor. An error here is one after which no floor is known to be whole.
+    /// A bad row whose floor is known fails only that one. An error here is one after which no floor is known to be whole.
     pub fn of_file(path: &Path, grouping: Grouping<'_>, engine: &Engine) -> Result<Groups> {
         file::with_input(path, &engine.budget, |input| Groups::read(input, grouping, engine))
     }
@@ -71,15 +71,21 @@ impl Groups {
     pub(in crate::format) fn read(mut input: Input<'_>, grouping: Grouping<'_>, engine: &Engine) -> Result<Groups> {
         let Detected::Table(heading) = format_of(&mut input)? else { return Err(no_table(grouping.column)) };
         let reservation = Reservation::empty(&engine.budget);
-        let groups = Groups { floors: IndexMap::default(), ignored: None, commented: None, reservation };
+        let groups = Groups { floors: IndexMap::default(), commented: None, reservation };
         let mut sorter = Sorter { groups, grouping, last_id: Vec::new(), last: None, budget: &engine.budget };
-        let ignored = read_rows(input, heading, Some(grouping.column), &mut sorter, engine)?;
-        Ok(Groups { ignored, ..sorter.groups })
+        read_rows(input, heading, Some(grouping.column), &mut sorter, engine)?;
+        Ok(sorter.groups)
     }
 
-    /// The rows that lack one make a floor whose id is empty, and which has failed.
-    pub fn ids(&self) -> impl ExactSizeIterator<Item = &str> {
-        self.floors.keys().map(AsRef::as_ref)
+    /// What the floors are called, in their order. An id that is not UTF-8 is decoded, unless it could then be taken
+    /// for another.
+    pub fn names(&self) -> impl ExactSizeIterator<Item = Cow<'_, [u8]>> {
+        self.floors.keys().map(|id| match decode(id) {
+            Cow::Owned(text) if text.trim() == text && !self.floors.contains_key(text.as_bytes()) => {
+                text.into_bytes().into()
+            }
+            _ => Cow::Borrowed(&id[..]),
+        })
     }
 
     /// About the bytes of its flips.
@@ -87,7 +93,7 @@ impl Groups {
         if let Group::Flips { bytes, .. } = &self.floors[index] { bytes.len() as u64 } else { 0 }
     }
 
-    /// A floor that was kept. The first has the notes on the whole table.
+    /// A floor that was kept.
     pub fn load(&self, index: usize, rule: Option<Rule>, engine: &Engine) -> Result<Loaded> {
         let bytes = match &self.floors[index] {
             Group::Flips { bytes, .. } => bytes,
@@ -99,13 +105,18 @@ impl Groups {
                 let mut flips = FlipBuffer::new(sink);
                 tiles_in(bytes).try_for_each(|tile| flips.flip(tile))?;
                 flips.finish()?;
-                let commented =
-                    self.commented.filter(|&(floor, _)| floor == index).map(|(_, line)| LoadNote::CommentedRow(line));
-                let ignored = self.ignored.filter(|_| index == 0).map(LoadNote::IgnoredBesideIds);
-                Ok(commented.into_iter().chain(ignored).collect())
+                let commented = self.commented.filter(|&(floor, _)| floor == index);
+                Ok(Vec::from_iter(commented.map(|(_, line)| LoadNote::CommentedRow(line))))
             })
         })
     }
+}
+
+/// For an input that is to be grouped, and has no columns.
+pub(crate) fn no_table(column: &str) -> Error {
+    let cause =
+        format!("this is no table with `walk`, or with `q` and `r`, so it cannot be grouped by {}", quoted(column));
+    Error::new(ErrorKind::Input, cause)
 }
 
 fn tiles_in(mut bytes: &[u8]) -> impl Iterator<Item = Hex> {
@@ -149,7 +160,7 @@ impl Sorter<'_> {
             return Ok(last);
         }
         let Groups { floors, reservation, .. } = &mut self.groups;
-        let id = id_in(cell);
+        let id = Cell::Text(cell).id();
         let index = match floors.get_index_of(&*id) {
             Some(index) => index,
             None => {
@@ -167,10 +178,10 @@ impl Sorter<'_> {
 }
 
 impl Rows for Sorter<'_> {
-    fn add(&mut self, id: &[u8], tile: Option<Hex>) -> Result<()> {
+    fn add(&mut self, id: &[u8], tile: Hex) -> Result<()> {
         let index = self.floor_of(id)?;
         let Groups { floors, reservation, .. } = &mut self.groups;
-        let (Some(tile), Group::Flips { bytes, after_compacting }) = (tile, &mut floors[index]) else { return Ok(()) };
+        let Group::Flips { bytes, after_compacting } = &mut floors[index] else { return Ok(()) };
         if bytes.len() >= LEAST_COMPACTED.max(4 * *after_compacting) {
             compact(bytes, self.budget)?;
             *after_compacting = bytes.len();

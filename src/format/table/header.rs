@@ -4,10 +4,13 @@ use std::cmp::Reverse;
 
 use itertools::Itertools;
 
+use super::cell::folded;
+use super::line::{is_border, is_comment, is_line_end};
 use super::number::is_number;
-use super::row::{Columns, SPACES, cells_of, names_in, starts_as_comment, tile, trimmed};
+use super::row::{Row, SPACES};
+use super::schema::TileColumns;
 use crate::error::{Error, ErrorKind, Result, Spot};
-use crate::text::decode;
+use crate::text::{decode, trim_start};
 
 /// For a table of one column, whose walks may have separators in them.
 const NO_DELIMITER: u8 = 0x1f;
@@ -15,12 +18,16 @@ const NO_DELIMITER: u8 = 0x1f;
 /// A header starts within this many bytes of the first line that is no comment.
 const LONGEST_TITLE: usize = 32 << 10;
 
+/// It bounds the memory for trying each delimiter on a line.
+const LONGEST_HEADER: usize = 1 << 20;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(in crate::format) struct Heading {
     /// Where its line starts.
     pub(super) offset: usize,
     pub(super) delimiter: u8,
-    pub(super) columns: Columns,
+    /// Whether each row starts with a cell that the header has none for, as R's `write.table` has it.
+    pub(super) has_row_names: bool,
 }
 
 pub(in crate::format) enum Search {
@@ -50,7 +57,7 @@ fn is_walk(text: &[u8]) -> bool {
 /// of the text can be had.
 pub(in crate::format) fn find_header(head: &[u8], is_all: bool) -> Result<Search> {
     let mut lines = head
-        .split(|byte| b"\r\n".contains(byte))
+        .split(|&byte| is_line_end(byte))
         .scan(0, |next, line| Some((std::mem::replace(next, *next + line.len() + 1), line)))
         .filter(|(_, line)| !is_blank(line));
     let all_lines = lines.clone();
@@ -69,91 +76,124 @@ pub(in crate::format) fn find_header(head: &[u8], is_all: bool) -> Result<Search
         if offset + line.len() == head.len() && !is_all {
             return Ok(Search::NeedsMore);
         }
-        let next_row = || lines.clone().find(is_uncommented).map_or(&[][..], |(_, line)| line);
-        let refuse = |offset: usize, cause: &str| Error::new(ErrorKind::Input, cause).at(Spot::within(head, offset));
-        let Some((delimiter, columns, width)) = read_header(line, next_row).map_err(|cause| refuse(offset, &cause))?
+        let next_row = || {
+            lines
+                .clone()
+                .filter(|(_, line)| !is_border(line))
+                .find(is_uncommented)
+                .map_or(&[][..], |(_, line)| start_of(line))
+        };
+        let placed = |offset: usize, error: Error| error.at(Spot::within(head, offset));
+        let Some((heading, tile)) = read_header(offset, start_of(line), next_row).map_err(|it| placed(offset, it))?
         else {
             continue;
         };
-        let is_row = |line: &[u8]| {
-            !starts_as_comment(line)
-                && matches!(tile(&cells_of(line, delimiter), columns, width, delimiter), Ok(Some(_)))
-        };
+        if line.len() > LONGEST_HEADER {
+            return Err(placed(offset, invalid("this header is longer than 1 MiB")));
+        }
+        let has_tile = |row: Row| tile.tile(|index| row.cell(index)).is_ok();
+        let is_row =
+            |line: &[u8]| !is_comment(line) && Row::of_line(start_of(line), heading.delimiter).is_ok_and(has_tile);
         if let Some((above, _)) = all_lines.take_while(|&(above, _)| above < offset).find(|(_, line)| is_row(line)) {
             let cause =
                 "this row stands above the header, as when a table is sorted with it; move the header to the top";
-            return Err(refuse(above, cause));
+            return Err(placed(above, invalid(cause)));
         }
-        return Ok(Search::Found(Heading { offset, delimiter, columns }));
+        return Ok(Search::Found(heading));
     }
     Ok(Search::NoTable)
 }
 
-/// The delimiter, the columns and how many there are, if `line` is a header. Fails where it is meant as one,
-/// or shows that there is none.
+fn start_of(line: &[u8]) -> &[u8] {
+    &line[..line.len().min(LONGEST_HEADER)]
+}
+
+fn invalid(cause: &str) -> Error {
+    Error::new(ErrorKind::Input, cause)
+}
+
+/// What the `line` at `offset` says, if it is a header. Fails where it is meant as one, or shows that there is none.
 fn read_header<'a>(
+    offset: usize,
     line: &[u8],
     next_row: impl Fn() -> &'a [u8],
-) -> std::result::Result<Option<(u8, Columns, usize)>, String> {
-    let (delimiter, names) = split_names(line);
-    let place = |name: &str| names.iter().position(|cell| cell == name);
-    let is_comment = starts_as_comment(line) && !names[0].is_empty();
-    let columns = match (place("q"), place("r"), place("walk")) {
-        (Some(q), Some(r), _) => Columns::Coordinates { q, r },
-        (_, _, Some(walk)) => Columns::Walk(walk),
-        _ if starts_as_comment(line) => return Ok(None),
-        _ if place("x").and(place("y")).is_some() => {
-            return Err(
-                "`x` and `y` could be any of several coordinate systems; name the columns `q` and `r` if they \
-                        are axial"
-                    .to_owned(),
-            );
-        }
-        (Some(_), None, _) | (None, Some(_), _) if names.len() > 1 => {
-            return Err("this header has only one of the columns `q` and `r`".to_owned());
-        }
-        _ if are_numbers(&names) => {
-            return Err("these are bare numbers without a header; put `q,r` above them if they are axial coordinates"
-                .to_owned());
-        }
-        _ => return Ok(None),
-    };
-    // numpy writes its header as a comment, and with spaces. So can anyone write a remark.
-    if is_comment || delimiter == SPACES {
-        let row = cells_of(next_row(), delimiter);
-        let fits = match columns {
-            Columns::Coordinates { q, .. } => row.get(q).is_some_and(|cell| is_number(trimmed(&decode(cell)))),
-            Columns::Walk(walk) => row.get(walk).is_some_and(is_walk),
+) -> Result<Option<(Heading, TileColumns)>> {
+    let (delimiter, mut names) = split_names(line)?;
+    let starts_with_hash = trim_start(line).starts_with(b"#");
+    let Some(tile) = TileColumns::among(&names) else {
+        return match why_no_table(&names) {
+            Some(cause) if !starts_with_hash => Err(invalid(cause)),
+            _ => Ok(None),
         };
-        if !fits && !row.is_empty() || delimiter == SPACES && !row.is_empty() && row.len() != names.len() {
+    };
+    // The header of one column does not show its delimiter.
+    let delimiters = if delimiter == NO_DELIMITER { &b" \t,;"[..] } else { &[delimiter] };
+    if line.starts_with(b"\"")
+        && let Some(&delimiter) = delimiters.iter().find(|&&it| has_row_name(next_row(), it, &names, tile))
+    {
+        names.insert(0, String::new());
+        return Ok(TileColumns::among(&names).map(|tile| (Heading { offset, delimiter, has_row_names: true }, tile)));
+    }
+    // numpy writes its header as a comment, and with spaces. So can anyone write a remark.
+    if (starts_with_hash && !names[0].is_empty() || delimiter == SPACES) && !next_row().is_empty() {
+        let Ok(row) = Row::of_line(next_row(), delimiter) else { return Ok(None) };
+        let fits = match tile {
+            TileColumns::Coordinates { q, .. } => is_number(&row.cell(q).text()),
+            TileColumns::Walk(walk) => is_walk(row.bytes(walk)),
+        };
+        if !fits || delimiter == SPACES && row.len() != names.len() {
             return Ok(None);
         }
     }
-    let is_twice = |&(index, name): &(usize, &String)| columns.has(index) && names[index + 1..].contains(name);
-    if let Some((_, name)) = names.iter().enumerate().find(is_twice) {
-        return Err(format!("two columns are named `{name}`"));
-    }
-    Ok(Some((delimiter, columns, names.len())))
+    Ok(Some((Heading { offset, delimiter, has_row_names: false }, tile)))
 }
 
-/// The delimiter that gives most cells, and those in lower case. There is at least one.
-fn split_names(line: &[u8]) -> (u8, Vec<String>) {
-    let split = |delimiter: u8| {
-        let names = names_in(&cells_of(line, delimiter), delimiter);
-        (delimiter, names.iter().map(|name| name.to_ascii_lowercase()).pad_using(1, |_| String::new()).collect_vec())
+/// What is wrong with the `names` of a line that has no tile's columns, unless it can be a title.
+fn why_no_table(names: &[String]) -> Option<&'static str> {
+    if has(names, "x") && has(names, "y") {
+        Some("`x` and `y` could be any of several coordinate systems; name the columns `q` and `r` if they are axial")
+    } else if (has(names, "q") || has(names, "r")) && names.len() > 1 {
+        Some("this header has only one of the columns `q` and `r`")
+    } else if are_numbers(names) {
+        Some("these are bare numbers without a header; put `q,r` above them if they are axial coordinates")
+    } else {
+        None
+    }
+}
+
+/// Whether the first row's `line` starts as R writes it: with its number, in quotes, in a cell that has no name.
+fn has_row_name(line: &[u8], delimiter: u8, names: &[String], tile: TileColumns) -> bool {
+    let is_numbered = |row: Row| row.len() == names.len() + 1 && row.cell(0).whole().is_ok();
+    // R quotes no other number. Where all are quoted, the cell too many could be the last.
+    let has_bare_number = || line.split(|&byte| byte == delimiter).any(|cell| is_number(&decode(cell)));
+    line.starts_with(b"\"")
+        && Row::of_line(line, delimiter).is_ok_and(is_numbered)
+        && (matches!(tile, TileColumns::Walk(_)) || has_bare_number())
+}
+
+fn has(names: &[String], wanted: &str) -> bool {
+    names.iter().any(|name| name == wanted)
+}
+
+/// The delimiter that gives most cells, and those [folded]. There is at least one.
+fn split_names(line: &[u8]) -> Result<(u8, Vec<String>)> {
+    let split = |delimiter: u8| -> Result<_> {
+        let names = Row::of_line(line, delimiter)?.names();
+        Ok((delimiter, names.iter().map(|name| folded(name)).pad_using(1, |_| String::new()).collect_vec()))
     };
-    let has = |names: &[String], wanted: &str| names.iter().any(|name| name == wanted);
     // A name that is no use to us may hold any number of the other delimiters.
     let is_known = |names: &[String]| ["q", "r", "walk"].iter().any(|wanted| has(names, wanted));
-    let choices =
-        b",;\t|".iter().copied().filter(|delimiter| line.contains(delimiter)).chain([NO_DELIMITER]).map(split);
-    let best = choices.min_by_key(|(_, names)| Reverse((is_known(names), names.len()))).unwrap_or_default();
-    let by_spaces = (!is_known(&best.1) && line.contains(&SPACES)).then(|| split(SPACES));
-    by_spaces.filter(|(_, names)| has(names, "q") && has(names, "r")).unwrap_or(best)
+    let delimiters = b",;\t|".iter().copied().filter(|delimiter| line.contains(delimiter)).chain([NO_DELIMITER]);
+    let choices: Vec<_> = delimiters.map(split).try_collect()?;
+    let best = choices.into_iter().min_by_key(|(_, names)| Reverse((is_known(names), names.len()))).unwrap_or_default();
+    let by_spaces = (!is_known(&best.1) && line.contains(&SPACES)).then(|| split(SPACES).ok()).flatten();
+    // A title may have the word `walk`, but not with quotes round each word.
+    let is_header =
+        |names: &[String]| has(names, "q") && has(names, "r") || has(names, "walk") && line.starts_with(b"\"");
+    Ok(by_spaces.filter(|(_, names)| is_header(names)).unwrap_or(best))
 }
 
 fn are_numbers(cells: &[String]) -> bool {
     let words = cells.iter().flat_map(|cell| cell.split([' ', '(', ')', '[', ']'])).filter(|word| !word.is_empty());
-    let words = words.collect_vec();
-    words.len() > 1 && words.into_iter().all(is_number)
+    words.clone().count() > 1 && words.into_iter().all(is_number)
 }

@@ -1,25 +1,30 @@
-//! Tables as spreadsheets and pandas save them: columns `q` and `r`, or a column `walk`.
+//! Tables as spreadsheets and pandas save them: the axial columns `q` and `r`, or a column `walk`.
 
+mod audit;
+mod cell;
+mod frame;
 mod groups;
 mod header;
-mod ignored;
+mod line;
 mod number;
 mod quick;
 mod read;
 mod reader;
 mod records;
 mod row;
+mod schema;
 #[cfg(test)]
 mod tests;
+mod words;
 
 use std::io::{self, Write};
 
 use crate::floor::Floor;
-pub(crate) use groups::{Grouping, Groups};
+pub use cell::Cell;
+pub use frame::DataFrame;
+pub(crate) use groups::{Grouping, Groups, no_table};
 pub(super) use header::{Heading, Search, find_header};
-pub use ignored::ColumnNames;
 pub(super) use read::read;
-pub(crate) use reader::no_table;
 
 pub(super) const HEADER: &[u8] = b"q,r\n";
 

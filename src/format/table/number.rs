@@ -13,7 +13,10 @@ pub(super) fn is_number(text: &str) -> bool {
 }
 
 pub(super) fn coordinate(text: &str) -> Result<i64, Reason> {
-    let number = text.parse().or_else(|_| spelt_otherwise(text))?;
+    within_limit(text.parse().or_else(|_| spelt_otherwise(text))?)
+}
+
+pub(super) fn within_limit(number: i64) -> Result<i64, Reason> {
     if number.unsigned_abs() > Hex::LIMIT as u64 { Err(TOO_LARGE) } else { Ok(number) }
 }
 

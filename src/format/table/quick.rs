@@ -3,12 +3,24 @@
 //! It looks at each line as if a row started there, and passes over any of which it is not sure. The csv crate
 //! alone says where rows do start, reads all others, and finds what is wrong with them.
 
-use super::row::{Columns, SPACES, Schema, id_in, starts_as_comment};
+use std::ops::Range;
+
+use super::cell::Cell;
+use super::line::is_line_end;
+use super::row::SPACES;
+use super::schema::{Role, Schema};
+use super::words::{digits, end_of_text};
+use crate::error::{Result, Spot};
 use crate::geometry::Hex;
 use crate::kernel::Backend;
+use crate::runtime::with_room;
+use crate::text::{trim_start, without_bom};
 
 /// So many always fit in 32 bits.
 const MOST_DIGITS: usize = 9;
+
+/// So many always lie within the limit of coordinates, which is that of all whole numbers in a table.
+const MOST_SERIAL_DIGITS: usize = 18;
 
 /// Its places count from the start of the text.
 #[derive(Clone, Copy, Debug, Default)]
@@ -33,44 +45,134 @@ impl QuickRow {
     }
 }
 
-pub(super) fn is_line_end(byte: u8) -> bool {
-    matches!(byte, b'\n' | b'\r')
+/// A cell of an index or an id. Whether it keeps to its role depends on the cells above it.
+#[derive(Clone, Copy, Debug)]
+pub(super) enum SerialCell {
+    Whole(i64),
+    Text { start: u32, end: u32 },
 }
 
-/// Adds to `rows`, from a `text` that may start and end anywhere in a table.
-pub(super) fn scan(text: &[u8], schema: Schema, backend: &Backend, rows: &mut Vec<QuickRow>) {
-    let mut at = 0;
-    while at < text.len() && schema.delimiter != SPACES {
-        if is_line_end(text[at]) {
-            at += 1;
-        } else if let Some(row) = row_at(text, at, schema, backend) {
-            at = row.end as usize + 1;
-            rows.push(row);
-        } else {
-            at += memchr::memchr2(b'\n', b'\r', &text[at..]).unwrap_or(text.len());
+/// What a scan has found. Each row keeps to the roles of all other columns, and has its cube coordinate if any.
+#[derive(Debug)]
+pub(super) struct QuickRows {
+    pub rows: Vec<QuickRow>,
+    /// In the whole text, as [`Spot::lines_in`] counts them.
+    pub line_ends: u64,
+    /// The numbers of those that follow a line which the scan has passed over.
+    gaps: Vec<u32>,
+    /// Row after row.
+    serials: Vec<SerialCell>,
+    serials_in_row: usize,
+}
+
+impl QuickRows {
+    /// With room for all rows in so many `bytes` of text.
+    pub fn new(schema: &Schema, bytes: u64) -> Result<QuickRows> {
+        // Each cell has at least the byte that ends it, and each row a letter or a digit.
+        let most_rows = bytes / (schema.width() as u64 + 1) + 1;
+        let serials_in_row = schema.roles.iter().filter(|role| matches!(role, Role::Index | Role::Id)).count();
+        let serials = with_room(most_rows * serials_in_row as u64)?;
+        Ok(QuickRows {
+            rows: with_room(most_rows)?,
+            line_ends: 0,
+            gaps: with_room(most_rows + 1)?,
+            serials,
+            serials_in_row,
+        })
+    }
+
+    /// The cells of the `nth` index or id column in these `rows`.
+    pub fn serials(&self, nth: usize, rows: Range<usize>) -> impl DoubleEndedIterator<Item = SerialCell> {
+        let cells = &self.serials[rows.start * self.serials_in_row..rows.end * self.serials_in_row];
+        cells.chunks_exact(self.serials_in_row).map(move |row| row[nth])
+    }
+
+    /// The rows from `first` on that have no other line between them. They are few, so that little work is lost
+    /// where one of them turns out to need the long way.
+    pub fn adjacent(&self, first: usize) -> Range<usize> {
+        const MOST_ROWS: usize = 128;
+        let next_gap = self.gaps.get(self.gaps.partition_point(|&row| row as usize <= first));
+        first..next_gap.map_or(self.rows.len(), |&row| row as usize).min(first + MOST_ROWS)
+    }
+
+    /// Replaces the rows by those of a `text` that may start and end anywhere in a table.
+    pub fn scan(&mut self, text: &[u8], schema: &Schema, delimiter: u8, backend: &Backend) {
+        self.rows.clear();
+        self.gaps.clear();
+        self.serials.clear();
+        if delimiter == SPACES {
+            self.line_ends = Spot::lines_in(text);
+            return;
         }
+        let mut other_ends = 0;
+        let mut at = 0;
+        while at < text.len() {
+            if is_line_end(text[at]) {
+                other_ends += u64::from(text[at] == b'\r' || text[..at].last() != Some(&b'\r'));
+                at += 1;
+            } else if let Some(row) = row_at(text, at, schema, delimiter, backend, &mut self.serials) {
+                at = row.end as usize + 1;
+                self.rows.push(row);
+            } else {
+                let next = self.rows.len() as u32;
+                if self.gaps.last() != Some(&next) {
+                    self.gaps.push(next);
+                }
+                self.serials.truncate(self.rows.len() * self.serials_in_row);
+                at += memchr::memchr2(b'\n', b'\r', &text[at..]).unwrap_or(text.len());
+            }
+        }
+        self.line_ends = self.rows.len() as u64 + other_ends;
     }
 }
 
 #[inline(always)]
-fn row_at(text: &[u8], start: usize, schema: Schema, backend: &Backend) -> Option<QuickRow> {
+fn row_at(
+    text: &[u8],
+    start: usize,
+    schema: &Schema,
+    delimiter: u8,
+    backend: &Backend,
+    serials: &mut Vec<SerialCell>,
+) -> Option<QuickRow> {
     let mut row = QuickRow { start: start as u32, ..QuickRow::default() };
+    let mut cube = None;
+    let mut same_walk = None;
     let mut at = start;
-    for index in 0..schema.width {
+    for (index, role) in schema.roles.iter().enumerate() {
         let is_quoted = *text.get(at)? == b'"';
         let first = at + usize::from(is_quoted);
-        at = match schema.columns {
-            Columns::Walk(column) if column == index => walk(text, first, backend, &mut row)?,
-            Columns::Coordinates { q, .. } if q == index => number(text, first, &mut row.q)?,
-            Columns::Coordinates { r, .. } if r == index => number(text, first, &mut row.r)?,
-            _ => {
-                let closing = if is_quoted { b'"' } else { schema.delimiter };
-                let end = first + text[first..].iter().position(|&byte| byte == closing || is_line_end(byte))?;
-                Some(end).filter(|&end| index > 0 || !starts_as_comment(&text[first..end]))?
+        let closing = if is_quoted { b'"' } else { delimiter };
+        at = match role {
+            Role::Q => number(text, first, &mut row.q)?,
+            Role::R => number(text, first, &mut row.r)?,
+            Role::Walk => walk(text, first, backend, &mut row)?,
+            Role::Free => {
+                let mut end = any_text(text, first, closing, index)?;
+                // An id's bytes must be those that the csv crate gives.
+                while is_quoted && schema.id != Some(index) && text[end..].starts_with(b"\"\"") {
+                    end = end_of_text(text, end + 2, closing)?;
+                }
+                end
             }
+            Role::Index | Role::Id => match serial_number(text, first, closing) {
+                Some((end, number)) => {
+                    serials.push(SerialCell::Whole(number));
+                    end
+                }
+                None => {
+                    let end = any_text(text, first, closing, index)?;
+                    serials.push(SerialCell::Text { start: first as u32, end: end as u32 });
+                    end
+                }
+            },
+            Role::Cube if cube.is_none() => number(text, first, cube.insert(0))?,
+            Role::Cube => return None,
+            Role::SameWalk if same_walk.is_none() => walk(text, first, backend, same_walk.insert(QuickRow::default()))?,
+            Role::Empty | Role::SameWalk => first,
         };
         if schema.id == Some(index) {
-            if !text.get(first)?.is_ascii_alphanumeric() && id_in(&text[first..at]).is_empty() {
+            if !text.get(first)?.is_ascii_alphanumeric() && Cell::Text(&text[first..at]).is_empty() {
                 return None;
             }
             (row.id_start, row.id_end) = (first as u32, at as u32);
@@ -79,26 +181,45 @@ fn row_at(text: &[u8], start: usize, schema: Schema, backend: &Backend) -> Optio
             at = (*text.get(at)? == b'"').then_some(at + 1)?;
         }
         let after = *text.get(at)?;
-        let is_as_expected = if index + 1 < schema.width { after == schema.delimiter } else { is_line_end(after) };
+        let is_as_expected = if index + 1 < schema.roles.len() { after == delimiter } else { is_line_end(after) };
         at = is_as_expected.then_some(at + 1)?;
     }
-    Some(QuickRow { end: at as u32 - 1, ..row })
+    let agrees = cube.is_none_or(|s| s == -row.q - row.r) && same_walk.is_none_or(|walk| walk.tile() == row.tile());
+    agrees.then_some(QuickRow { end: at as u32 - 1, ..row })
+}
+
+/// Takes the cell of this `column`, unless it could start a comment or has a byte order mark, and returns where it ends.
+#[inline(always)]
+fn any_text(text: &[u8], first: usize, closing: u8, column: usize) -> Option<usize> {
+    let end = end_of_text(text, first, closing)?;
+    (column > 0 || text[first].is_ascii_alphanumeric() || starts_plainly(&text[first..end])).then_some(end)
+}
+
+#[inline(never)]
+fn starts_plainly(cell: &[u8]) -> bool {
+    !trim_start(cell).starts_with(b"#") && without_bom(cell).len() == cell.len()
+}
+
+/// Takes a whole cell of digits, as a number is printed, and returns where it ends.
+#[inline(always)]
+fn serial_number(text: &[u8], first: usize, closing: u8) -> Option<(usize, i64)> {
+    let leading = text.get(first).filter(|byte| byte.is_ascii_digit())?;
+    let (end, value) = digits(text, first)?;
+    let is_as_printed = end - first <= MOST_SERIAL_DIGITS && (*leading != b'0' || end == first + 1);
+    (is_as_printed && (text[end] == closing || is_line_end(text[end]))).then_some((end, value as i64))
 }
 
 /// Takes ` -12` and `3.0`, and returns where it ends.
 #[inline(always)]
 fn number(text: &[u8], mut at: usize, number: &mut i32) -> Option<usize> {
-    at += usize::from(*text.get(at)? == b' ');
-    let is_negative = *text.get(at)? == b'-';
-    at += usize::from(is_negative);
-    let first = at;
-    let mut value = 0i32;
-    while let digit @ 0..=9 = text.get(at)?.wrapping_sub(b'0') {
-        value = value.wrapping_mul(10).wrapping_add(digit.into());
+    if *text.get(at)? == b' ' {
         at += 1;
     }
-    *number = if is_negative { value.wrapping_neg() } else { value };
-    (1..=MOST_DIGITS).contains(&(at - first)).then(|| at + if text[at..].starts_with(b".0") { 2 } else { 0 })
+    let is_negative = *text.get(at)? == b'-';
+    at += usize::from(is_negative);
+    let (end, value) = digits(text, at)?;
+    *number = if is_negative { (value as i32).wrapping_neg() } else { value as i32 };
+    (1..=MOST_DIGITS).contains(&(end - at)).then(|| end + if text[end..].starts_with(b".0") { 2 } else { 0 })
 }
 
 /// Takes steps without separators, and returns where they end. It needs some text after them.

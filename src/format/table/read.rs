@@ -7,10 +7,9 @@ use std::collections::BTreeMap;
 use std::sync::{Mutex, PoisonError};
 
 use super::header::Heading;
-use super::ignored::ColumnNames;
-use super::quick::{self, QuickRow};
+use super::quick::QuickRows;
 use super::reader::{Reader, Rows};
-use super::row::Schema;
+use super::schema::Schema;
 use crate::engine::Engine;
 use crate::error::{Error, Result};
 use crate::floor::Sink;
@@ -18,7 +17,7 @@ use crate::format::LoadNote;
 use crate::format::flips::FlipBuffer;
 use crate::format::input::{Input, fill};
 use crate::geometry::Hex;
-use crate::runtime::{filled, lock, with_room};
+use crate::runtime::{filled, lock};
 
 /// Chunks that the calling thread reads alone, so that a short table starts no threads.
 const UNSHARED_CHUNKS: usize = 8;
@@ -34,9 +33,8 @@ pub(in crate::format) fn read(
     engine: &Engine,
 ) -> Result<Vec<LoadNote>> {
     let mut floor = OneFloor { flips: FlipBuffer::new(sink), notes: Vec::new() };
-    let ignored = read_rows(input, heading, None, &mut floor, engine)?;
+    read_rows(input, heading, None, &mut floor, engine)?;
     floor.flips.finish()?;
-    floor.notes.extend(ignored.map(LoadNote::IgnoredColumns));
     Ok(floor.notes)
 }
 
@@ -47,8 +45,8 @@ struct OneFloor<'a> {
 
 impl Rows for OneFloor<'_> {
     #[inline]
-    fn add(&mut self, _: &[u8], tile: Option<Hex>) -> Result<()> {
-        tile.map_or(Ok(()), |tile| self.flips.flip(tile))
+    fn add(&mut self, _: &[u8], tile: Hex) -> Result<()> {
+        self.flips.flip(tile)
     }
 
     fn refuse(&mut self, _: &[u8], error: Error) -> Result<()> {
@@ -60,20 +58,20 @@ impl Rows for OneFloor<'_> {
     }
 }
 
-/// Returns the names of the columns that were ignored.
 pub(super) fn read_rows(
     mut input: Input<'_>,
     heading: Heading,
     group_by: Option<&str>,
     rows: &mut impl Rows,
     engine: &Engine,
-) -> Result<Option<ColumnNames>> {
-    let reader = Reader::new(&mut input, heading, group_by, rows)?;
+) -> Result<()> {
+    let reader = Reader::new(&mut input, heading, group_by, &engine.ignored_columns, rows)?;
     // A chunk's rows can take twelve times its bytes.
     let chunk_bytes =
         (engine.tuning.chunk_bytes / 4).min(if input.is_whole() { input.head().len() + 1 } else { usize::MAX });
     let shared = Shared {
-        schema: reader.schema,
+        schema: reader.schema.clone(),
+        delimiter: heading.delimiter,
         chunk_bytes: chunk_bytes.max(1),
         source: Mutex::new(Source { input, chunks: 0, has_ended: false }),
         scanned: Mutex::default(),
@@ -99,7 +97,7 @@ struct Source<'a> {
 
 struct Chunk {
     text: Vec<u8>,
-    rows: Vec<QuickRow>,
+    rows: QuickRows,
 }
 
 struct Turn<'a, R> {
@@ -111,6 +109,7 @@ struct Turn<'a, R> {
 
 struct Shared<'a, 'b, R> {
     schema: Schema,
+    delimiter: u8,
     chunk_bytes: usize,
     source: Mutex<Source<'a>>,
     /// By their numbers.
@@ -125,7 +124,7 @@ impl<R: Rows> Shared<'_, '_, R> {
         for _ in 0..most_chunks {
             let Some((number, mut chunk)) = self.next_chunk() else { return };
             if let Ok(Chunk { text, rows }) = &mut chunk {
-                quick::scan(text, self.schema, self.engine.backend, rows);
+                rows.scan(text, &self.schema, self.delimiter, self.engine.backend);
             }
             lock(&self.scanned).insert(number, chunk);
             if let Ok(mut turn) = self.turn.try_lock() {
@@ -156,9 +155,8 @@ impl<R: Rows> Shared<'_, '_, R> {
 
     fn empty_chunk(&self) -> Result<Chunk> {
         let bytes = self.chunk_bytes as u64;
-        // Each cell has at least the byte that ends it, and each row a letter or a digit.
-        let most_rows = bytes / (self.schema.width as u64 + 1) + 1;
-        lock(&self.spare).pop().map_or_else(|| Ok(Chunk { text: filled(0, bytes)?, rows: with_room(most_rows)? }), Ok)
+        let fresh = || Ok(Chunk { text: filled(0, bytes)?, rows: QuickRows::new(&self.schema, bytes)? });
+        lock(&self.spare).pop().map_or_else(fresh, Ok)
     }
 
     /// Gives the reader all chunks whose turn has come. After an error, they are dropped.
@@ -167,9 +165,8 @@ impl<R: Rows> Shared<'_, '_, R> {
         while let Some(chunk) = take(turn.next) {
             turn.next += 1;
             if turn.outcome.is_ok() {
-                turn.outcome = chunk.and_then(|mut chunk| {
+                turn.outcome = chunk.and_then(|chunk| {
                     turn.reader.read(&chunk.text, &chunk.rows)?;
-                    chunk.rows.clear();
                     lock(&self.spare).push(chunk);
                     Ok(())
                 });

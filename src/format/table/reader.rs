@@ -1,25 +1,26 @@
-//! Goes through a table's rows in their order, and says what each one means.
+//! Goes through a table's lines in their order, and accounts for each one.
 
 use std::io::{BufRead, Read};
 
-use csv::ByteRecord;
-
+use super::audit::Audit;
+use super::cell::{BadCell, folded};
 use super::header::Heading;
-use super::ignored::{ColumnNames, IgnoredColumns};
-use super::quick::{QuickRow, is_line_end};
+use super::line::{is_border, is_line_end, is_separators};
+use super::quick::QuickRows;
 use super::records::Records;
-use super::row::{BadCell, Schema, id_in, is_meant_as_row, names_in, starts_as_comment, tile};
-use crate::error::{Error, ErrorKind, Result, Spot};
+use super::row::SPACES;
+use super::schema::{Schema, TileColumns};
+use crate::error::{Error, Result, Spot};
 use crate::format::input::Input;
 use crate::geometry::Hex;
-use crate::text::quoted;
+use crate::text::{quoted, trim_start};
 
 /// Takes the rows of a table, in their order but on any thread. An error that it returns ends the reading.
 ///
 /// `id` is the cell that names a row's floor. It is empty unless the table is grouped.
 pub(super) trait Rows: Send {
-    /// A row that names no tile has `None`.
-    fn add(&mut self, id: &[u8], tile: Option<Hex>) -> Result<()>;
+    fn add(&mut self, id: &[u8], tile: Hex) -> Result<()>;
+    /// For a bad row that is known to be of this floor.
     fn refuse(&mut self, id: &[u8], error: Error) -> Result<()>;
     /// Called at most once, just after the first row was added that starts with `#`.
     fn note_comment(&mut self, line: u64);
@@ -27,16 +28,18 @@ pub(super) trait Rows: Send {
 
 pub(super) struct Reader<'a, R> {
     pub schema: Schema,
+    heading: Heading,
+    /// The names in the header's line, [folded].
+    header: Vec<String>,
     rows: &'a mut R,
     records: Records,
-    header: ByteRecord,
-    ignored: IgnoredColumns,
+    audit: Audit,
     lines: Lines,
     has_noted_comment: bool,
 }
 
 /// Counts the line ends of a text that comes in pieces.
-#[derive(Default)]
+#[derive(Clone, Copy, Default)]
 struct Lines {
     ends: u64,
     is_after_cr: bool,
@@ -44,142 +47,179 @@ struct Lines {
 
 impl Lines {
     fn add(&mut self, text: &[u8]) {
+        self.add_counted(text, Spot::lines_in(text));
+    }
+
+    fn add_counted(&mut self, text: &[u8], ends: u64) {
         let Some(&last) = text.last() else { return };
-        self.ends += Spot::lines_in(text) - u64::from(self.is_after_cr && text[0] == b'\n');
+        self.ends += ends - u64::from(self.is_after_cr && text[0] == b'\n');
         self.is_after_cr = last == b'\r';
     }
 }
 
 impl<'a, R: Rows> Reader<'a, R> {
     /// Reads `input` up to the end of the header.
-    pub fn new(input: &mut Input<'_>, heading: Heading, group_by: Option<&str>, rows: &'a mut R) -> Result<Self> {
-        let Heading { offset, delimiter, columns } = heading;
-        let mut title = vec![0; offset];
+    pub fn new(
+        input: &mut Input<'_>,
+        heading: Heading,
+        group_by: Option<&str>,
+        ignored: &[String],
+        rows: &'a mut R,
+    ) -> Result<Self> {
+        let mut title = vec![0; heading.offset];
         input.read_exact(&mut title)?;
         let mut lines = Lines::default();
         lines.add(&title);
-        let mut records = Records::new(delimiter);
+        let mut records = Records::new(heading.delimiter);
         records.lines_before = lines.ends;
         loop {
             let text = input.fill_buf()?;
-            let used = records.read(text)?;
+            if text.is_empty() {
+                records.finish(true)?;
+                break;
+            }
+            let used = records.read(text, true)?;
             lines.add(&text[..used]);
             input.consume(used);
             if !records.is_within_row() {
                 break;
             }
         }
-        records.check_closed()?;
 
-        let header = records.row.clone();
-        let names = names_in(&header, delimiter);
-        let id = group_by.map(|wanted| column_named(wanted, &names)).transpose();
-        let id = id.map_err(|cause| records.error(BadCell::new(0, cause)))?;
-        let schema = Schema { delimiter, columns, width: names.len(), id };
-        let ignored = IgnoredColumns::new(names, schema);
-        Ok(Reader { schema, rows, records, header, ignored, lines, has_noted_comment: false })
+        let mut names = records.row.names();
+        let header = names.iter().map(|name| folded(name)).collect();
+        if heading.has_row_names {
+            names.insert(0, String::new());
+        }
+        let schema = Schema::new(names, group_by, ignored).map_err(|cause| records.error(BadCell::new(0, cause)))?;
+        records.check_quotes(&schema)?;
+        let audit = Audit::new(&schema);
+        Ok(Reader { schema, heading, header, rows, records, audit, lines, has_noted_comment: false })
     }
 
     /// Reads the next `text`. `quick` is what the fast path has found in it.
-    pub fn read(&mut self, text: &[u8], mut quick: &[QuickRow]) -> Result<()> {
+    pub fn read(&mut self, text: &[u8], quick: &QuickRows) -> Result<()> {
+        let mut lines = self.lines;
+        self.lines.add_counted(text, quick.line_ends);
         let mut at = 0;
         let mut counted = 0;
+        let mut next = 0;
         while at < text.len() {
             if !self.records.is_within_row() {
                 if is_line_end(text[at]) {
                     at += 1;
                     continue;
                 }
-                // These lay within the quotes of another row.
-                while quick.first().is_some_and(|row| (row.start as usize) < at) {
-                    quick = &quick[1..];
+                // These were read the long way, or lay within the quotes of another row.
+                while quick.rows.get(next).is_some_and(|row| (row.start as usize) < at) {
+                    next += 1;
                 }
-                if let [row, later @ ..] = quick
-                    && row.start as usize == at
-                    && self.ignored.pass_unseen(row.tile())
-                {
-                    self.rows.add(row.id(text), Some(row.tile()))?;
-                    at = row.end as usize + 1;
-                    quick = later;
-                    continue;
+                if quick.rows.get(next).is_some_and(|row| row.start as usize == at) {
+                    let passed = &quick.rows[next..][..self.audit.pass(quick, quick.adjacent(next), text)];
+                    passed.iter().try_for_each(|row| self.rows.add(row.id(text), row.tile()))?;
+                    if let Some(last) = passed.last() {
+                        at = last.end as usize + 1;
+                        next += passed.len();
+                        continue;
+                    }
                 }
-                self.lines.add(&text[counted..at]);
+                // Most often only the first and the last row come here, and those between need no second count.
+                if at - counted <= text.len() - at {
+                    lines.add(&text[counted..at]);
+                } else {
+                    lines = Lines { ends: self.lines.ends - Spot::lines_in(&text[at..]), is_after_cr: false };
+                }
                 counted = at;
-                self.records.lines_before = self.lines.ends;
+                self.records.lines_before = lines.ends;
             }
-            at += self.records.read(&text[at..])?;
+            at += self.records.read(&text[at..], false)?;
             if !self.records.is_within_row() {
                 self.take_row()?;
             }
         }
-        self.lines.add(&text[counted..]);
         Ok(())
     }
 
-    /// Returns the names of the columns that were ignored.
-    pub fn finish(mut self) -> Result<Option<ColumnNames>> {
+    pub fn finish(mut self) -> Result<()> {
         if self.records.is_within_row() {
-            self.records.read(&[])?;
+            self.records.finish(false)?;
             self.take_row()?;
-            self.records.check_closed()?;
         }
-        Ok(self.ignored.names())
+        Ok(())
     }
 
     fn take_row(&mut self) -> Result<()> {
-        let Schema { delimiter, columns, width, .. } = self.schema;
         let row = &self.records.row;
-        // Tables that were joined repeat their header.
-        if *row == self.header {
-            return Ok(());
-        }
-        let id = self.schema.id.and_then(|index| row.get(index)).unwrap_or_default();
-        let looks_like_comment = row.get(0).is_some_and(starts_as_comment);
-        let fault = match tile(row, columns, width, delimiter) {
-            Ok(Some(tile)) => match self.ignored.check(row, tile) {
-                Ok(()) => {
-                    self.rows.add(id, Some(tile))?;
-                    if looks_like_comment && !std::mem::replace(&mut self.has_noted_comment, true) {
-                        self.rows.note_comment(self.records.lines_before + 1);
-                    }
-                    return Ok(());
-                }
-                Err(cell) => cell,
-            },
-            // A quote in a comment would hide the rows below it.
-            _ if looks_like_comment && row.as_slice().iter().copied().any(is_line_end) => {
-                return Err(self.records.error(BadCell::new(0, "a quote in this comment is not closed")));
-            }
-            _ if looks_like_comment && !is_meant_as_row(row, self.schema) => return Ok(()),
-            Ok(None) if id_in(id).is_empty() => return Ok(()),
-            Ok(None) => return self.rows.add(id, None),
-            Err(cell) => cell,
+        self.records.check_quotes(&self.schema)?;
+        let id = self.schema.id.map_or(&[][..], |index| row.bytes(index));
+        let tile = match self.tile() {
+            Ok(tile) => tile,
+            Err(_) if self.is_harmless() => return Ok(()),
+            Err(fault) if self.schema.id.is_none() => return Err(self.records.error(fault)),
+            Err(fault) if self.trusts_id() => return self.rows.refuse(id, self.records.error(fault)),
+            Err(fault) => return Err(self.records.error(fault).with_hint("any of the floors could lack this row")),
         };
-        self.rows.refuse(id, self.records.error(fault))
-    }
-}
-
-/// Letter case counts only where it tells two columns apart.
-fn column_named(wanted: &str, names: &[String]) -> std::result::Result<usize, String> {
-    let wanted = wanted.trim();
-    let matching = |is_same: fn(&str, &str) -> bool| -> Vec<usize> {
-        (0..names.len()).filter(|&index| is_same(&names[index], wanted)).collect()
-    };
-    let exact = matching(|name, wanted| name == wanted);
-    let loose = matching(|name, wanted| name.to_lowercase() == wanted.to_lowercase());
-    match if exact.is_empty() { &loose[..] } else { &exact[..] } {
-        &[index] => Ok(index),
-        [] => {
-            let all = ColumnNames::of(names.iter().map(String::as_str));
-            Err(format!("there is no column {} to group by; the table has {all}", quoted(wanted)))
+        let audited = self.audit.check(&self.schema, tile, row.len(), |index| row.cell(index));
+        audited.map_err(|fault| self.records.error(fault))?;
+        self.rows.add(id, tile)?;
+        if trim_start(self.records.text()).starts_with(b"#") && !std::mem::replace(&mut self.has_noted_comment, true) {
+            self.rows.note_comment(self.records.lines_before + 1);
         }
-        _ => Err(format!("two columns are named {}", quoted(wanted))),
+        Ok(())
     }
-}
 
-/// For an input that is to be grouped, and has no columns.
-pub(crate) fn no_table(column: &str) -> Error {
-    let cause =
-        format!("this is no table with `walk`, or with `q` and `r`, so it cannot be grouped by {}", quoted(column));
-    Error::new(ErrorKind::Input, cause)
+    /// The tile of the present row, if that is valid.
+    fn tile(&self) -> std::result::Result<Hex, BadCell> {
+        let (row, schema) = (&self.records.row, &self.schema);
+        if let Some(index) = row.first_filled(schema.width()) {
+            let cause = "this row has more cells than the header; a cell with a delimiter in it needs quotes";
+            return Err(BadCell::new(index, cause));
+        }
+        let hides_gaps = self.heading.delimiter == SPACES || self.heading.has_row_names;
+        if hides_gaps && row.len() < schema.width() {
+            return Err(BadCell::new(0, "this row has fewer cells than the others, and nothing shows which it lacks"));
+        }
+        let tile = schema.tile.tile(|index| row.cell(index)).map_err(|fault| match row.len() {
+            cells if cells <= fault.index || cells == 1 && schema.width() > 1 => self.too_few_cells(),
+            _ => fault,
+        })?;
+        match schema.id.filter(|&index| row.cell(index).is_empty()) {
+            Some(index) => Err(BadCell::new(index, format!("this row has no {}", quoted(&schema.names[index])))),
+            None => Ok(tile),
+        }
+    }
+
+    fn too_few_cells(&self) -> BadCell {
+        let (cells, width) = (self.records.row.len(), self.schema.width());
+        let cause = format!(
+            "this line has {cells} of the header's {width} cells, and so no tile; write it as the header is written, \
+             or start it with `# ` if it is a comment"
+        );
+        BadCell::new(0, cause)
+    }
+
+    /// Whether a line that is no valid row is of a kind that cannot hold a tile.
+    fn is_harmless(&self) -> bool {
+        let row = &self.records.row;
+        let is_blank = row.first_filled(0).is_none() || is_separators(self.records.text());
+        // Tables that were joined repeat their header.
+        is_blank || is_border(self.records.text()) || self.as_header() == self.header
+    }
+
+    fn as_header(&self) -> Vec<String> {
+        self.records.row.names().iter().map(|name| folded(name)).collect()
+    }
+
+    /// Whether a bad row is surely of the floor that the cell in its id's place names.
+    fn trusts_id(&self) -> bool {
+        let (row, schema) = (&self.records.row, &self.schema);
+        let Some(id) = schema.id.filter(|&id| !row.cell(id).is_empty()) else { return false };
+        let has_all_cells = row.len() >= schema.width() && row.first_filled(schema.width()).is_none();
+        // A spreadsheet fills up a row whose cells have moved, so only an empty cell is left to show that.
+        let could_be_of = |column: usize| schema.roles.get(column).is_some_and(|role| role.admits(row.cell(id)));
+        let may_have_moved_left = row.cell(schema.width() - 1).is_empty() && could_be_of(id + 1);
+        let may_have_moved_right = (0..id).any(|column| row.cell(column).is_empty()) && could_be_of(id - 1);
+        let is_another_header = TileColumns::among(&self.as_header()).is_some();
+        has_all_cells && !may_have_moved_left && !may_have_moved_right && !is_another_header
+    }
 }

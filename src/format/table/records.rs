@@ -1,44 +1,50 @@
-//! A table's rows as the csv crate reads them, and the places of their cells, which it does not tell.
+//! Gathers a table's lines into rows, and knows the places of their cells, which the csv crate does not tell.
 
-use csv::ByteRecord;
-use csv_core::ReadRecordResult;
+use std::ops::Range;
 
-use super::row::{BadCell, SPACES, join_spaces};
+use super::cell::{BadCell, Cell};
+use super::line::{is_comment, is_line_end};
+use super::row::{Row, SPACES};
+use super::schema::Schema;
 use crate::error::{Error, ErrorKind, Result, Spot};
+use crate::text::without_bom;
 
 const LONGEST_ROW: usize = 16 << 20;
+
+const HOW_TO_QUOTE: &str = "a quote within a quoted cell is written `\"\"`";
 
 /// Reads one row at a time, from text that may come in pieces.
 pub(super) struct Records {
     /// The row that was last finished.
-    pub row: ByteRecord,
+    pub row: Row,
     /// The line ends before the present row.
     pub lines_before: u64,
-    csv: csv_core::Reader,
     delimiter: u8,
     is_within_row: bool,
-    /// The present row as it is written.
+    /// The present row as it is written, and where its last line starts.
     text: Vec<u8>,
-    /// Where the csv crate puts the cells and their ends, and how much it has used of both.
-    cells: Vec<u8>,
-    ends: Vec<usize>,
-    cells_used: usize,
-    ends_used: usize,
+    line_start: usize,
+    has_several_lines: bool,
+}
+
+/// Where the cells of a row start in its text.
+struct Starts {
+    of_cells: Vec<usize>,
+    /// The first cell whose quote is not closed where a cell ends, if it holds a line end or is the id.
+    runaway: Option<usize>,
 }
 
 impl Records {
     pub fn new(delimiter: u8) -> Records {
+        let row = Row::new(delimiter);
         Records {
-            row: ByteRecord::new(),
+            row,
             lines_before: 0,
-            csv: csv_core::ReaderBuilder::new().delimiter(delimiter).build(),
             delimiter,
             is_within_row: false,
             text: Vec::new(),
-            cells: vec![0; 256],
-            ends: vec![0; 16],
-            cells_used: 0,
-            ends_used: 0,
+            line_start: 0,
+            has_several_lines: false,
         }
     }
 
@@ -46,98 +52,162 @@ impl Records {
         self.is_within_row
     }
 
-    /// Reads up to the end of a row or of `text`, and returns the bytes that it has used. A row does not start
-    /// with a line end, and an empty `text` is the end of the table.
-    pub fn read(&mut self, text: &[u8]) -> Result<usize> {
+    /// The row as it is written.
+    pub fn text(&self) -> &[u8] {
+        &self.text
+    }
+
+    /// Reads up to the end of a line or of `text`, and returns the bytes that it has used. A row does not start
+    /// with a line end. A comment is a row without cells, unless it `is_header`.
+    pub fn read(&mut self, text: &[u8], is_header: bool) -> Result<usize> {
         if !std::mem::replace(&mut self.is_within_row, true) {
             self.text.clear();
+            self.row.clear();
+            self.line_start = 0;
         }
-        let mut used = 0;
-        while self.is_within_row && (used < text.len() || text.is_empty()) {
-            let (outcome, read, cells, ends) = self.csv.read_record(
-                &text[used..],
-                &mut self.cells[self.cells_used..],
-                &mut self.ends[self.ends_used..],
-            );
-            used += read;
-            self.cells_used += cells;
-            self.ends_used += ends;
-            match outcome {
-                ReadRecordResult::InputEmpty => {}
-                ReadRecordResult::OutputFull => double(&mut self.cells)?,
-                ReadRecordResult::OutputEndsFull => double(&mut self.ends)?,
-                ReadRecordResult::Record | ReadRecordResult::End => self.finish_row(),
-            }
+        let end = memchr::memchr2(b'\n', b'\r', text);
+        let used = end.map_or(text.len(), |end| end + 1);
+        if self.text.len() + used > LONGEST_ROW {
+            return Err(self.error_at("this row is longer than 16 MiB; is a quote not closed?".to_owned(), 0));
         }
         self.text.try_reserve(used).map_err(std::io::Error::from)?;
         self.text.extend_from_slice(&text[..used]);
-        if self.text.len() > LONGEST_ROW {
-            return Err(self.error(BadCell::new(0, "this row is longer than 16 MiB; is a quote not closed?")));
+        if end.is_some() {
+            self.end_line(is_header).map_err(|error| self.placed(error, 0))?;
         }
         Ok(used)
     }
 
-    fn finish_row(&mut self) {
-        self.row.clear();
-        let mut start = 0;
-        for &end in &self.ends[..self.ends_used] {
-            self.row.push_field(&self.cells[start..end]);
-            start = end;
+    fn end_line(&mut self, is_header: bool) -> Result<()> {
+        self.has_several_lines = self.line_start > 0;
+        if !self.has_several_lines {
+            self.text.drain(..self.text.len() - without_bom(&self.text).len());
+            // A quote in a comment opens nothing.
+            if is_line_end(self.text[0]) || is_comment(&self.text) && !is_header {
+                self.is_within_row = false;
+                return Ok(());
+            }
         }
-        join_spaces(&mut self.row, self.delimiter);
-        self.cells_used = 0;
-        self.ends_used = 0;
-        self.is_within_row = false;
+        self.is_within_row = !self.row.add(&self.text[self.line_start..])?;
+        self.line_start = self.text.len();
+        Ok(())
     }
 
-    /// Where each cell of the row starts, and whether the text ends within its quotes.
-    fn cell_starts(&self) -> (Vec<usize>, bool) {
-        let mut starts = vec![0];
+    /// Ends a row that the table ends within.
+    pub fn finish(&mut self, is_header: bool) -> Result<()> {
+        self.read(b"\n", is_header)?;
+        if self.is_within_row { Err(self.not_closed(self.starts(None).runaway.unwrap_or(0))) } else { Ok(()) }
+    }
+
+    /// Refuses a row whose quotes may have swallowed other rows, or have joined its id to another cell.
+    pub fn check_quotes(&self, schema: &Schema) -> Result<()> {
+        if !self.has_several_lines && (schema.id.is_none() || !self.text.contains(&b'"')) {
+            return Ok(());
+        }
+        let starts = self.starts(schema.id);
+        let mut start = 0;
+        // Some programs write a quote within a cell so, which leaves the cell open.
+        let mut follows_backslash = false;
+        for line in self.text.split_inclusive(|&byte| is_line_end(byte)) {
+            let may_be_row = self.has_several_lines && !is_line_end(line[0]);
+            if may_be_row && self.is_swallowed(start..start + line.len(), &starts.of_cells, schema, follows_backslash) {
+                let first = self.lines_before + 1;
+                let cause = format!(
+                    "this line would be a valid row, but quotes make it a part of a longer one that starts on line \
+                     {first}; {HOW_TO_QUOTE}"
+                );
+                return Err(self.error_at(cause, start));
+            }
+            start += line.len();
+            follows_backslash |= line.windows(2).any(|pair| pair == b"\\\"");
+        }
+        starts.runaway.map_or(Ok(()), |start| Err(self.not_closed(start)))
+    }
+
+    /// Whether a `line` of the row would name another tile than the row's own, if its quotes meant nothing.
+    fn is_swallowed(
+        &self,
+        line: Range<usize>,
+        cell_starts: &[usize],
+        schema: &Schema,
+        follows_backslash: bool,
+    ) -> bool {
+        let cell_at = |at: usize| cell_starts.partition_point(|&start| start <= at).saturating_sub(1);
+        let cells_in = |part: Range<usize>| {
+            let cells = self.text[part].split(|&byte| byte == self.delimiter);
+            cells.filter(|cell| self.delimiter != SPACES || !cell.is_empty()).map(without_quotes)
+        };
+        let has_tile = |part: Range<usize>| {
+            schema.tile.tile(|index| Cell::Text(cells_in(part.clone()).nth(index).unwrap_or_default())).is_ok()
+        };
+        if line.start == 0 {
+            return schema.tile.last() >= cell_at(line.end - 1) && has_tile(line);
+        }
+        let quoted_cell = cell_at(line.start);
+        let quotes_end = cell_starts.get(quoted_cell + 1).map_or(line.end, |&next| line.end.min(next - 1));
+        // The last line of a true note can look like a full row too, where the row's own tile follows the note.
+        let is_suspect = schema.tile.first() < quoted_cell || follows_backslash;
+        let is_full_row = || cells_in(line.clone()).count() == schema.width() && has_tile(line.clone());
+        has_tile(line.start..quotes_end) || is_suspect && is_full_row()
+    }
+
+    fn not_closed(&self, start: usize) -> Error {
+        self.error_at(format!("this quote is not closed where a cell ends; {HOW_TO_QUOTE}"), start)
+    }
+
+    fn starts(&self, id: Option<usize>) -> Starts {
+        let mut of_cells = vec![0];
+        let mut runaway = None;
         let mut is_quoted = false;
         let mut has_just_closed = false;
+        let mut has_line_end = false;
         for (at, &byte) in self.text.iter().enumerate() {
-            let starts_cell = starts.last() == Some(&at);
-            let may_open = std::mem::take(&mut has_just_closed) || starts_cell;
+            let start = of_cells[of_cells.len() - 1];
+            let follows_quote = std::mem::take(&mut has_just_closed);
             match byte {
-                b'"' if is_quoted || may_open => {
+                b'"' if is_quoted || follows_quote || at == start => {
                     has_just_closed = is_quoted;
                     is_quoted = !is_quoted;
                 }
-                _ if is_quoted => {}
+                _ if is_quoted => has_line_end |= is_line_end(byte),
                 b'\r' | b'\n' => break,
-                SPACES if self.delimiter == SPACES && starts_cell => {
-                    starts.pop();
-                    starts.push(at + 1);
+                SPACES if self.delimiter == SPACES && at == start => {
+                    of_cells.pop();
+                    of_cells.push(at + 1);
                 }
-                _ if byte == self.delimiter => starts.push(at + 1),
+                _ if byte == self.delimiter => {
+                    of_cells.push(at + 1);
+                    has_line_end = false;
+                }
+                _ if follows_quote && byte != b' ' && id == Some(of_cells.len() - 1) || has_line_end => {
+                    runaway = runaway.or(Some(start))
+                }
                 _ => {}
             }
         }
-        (starts, is_quoted)
+        Starts { runaway: runaway.or(of_cells.last().copied().filter(|_| is_quoted)), of_cells }
     }
 
-    /// For the last row. The csv crate lets an open quote swallow all later ones.
-    pub fn check_closed(&self) -> Result<()> {
-        match self.cell_starts() {
-            (starts, true) => Err(self.error_at("this quote is not closed".to_owned(), starts[starts.len() - 1])),
-            _ => Ok(()),
-        }
-    }
-
-    pub fn error(&self, BadCell { index, within, cause }: BadCell) -> Error {
-        let (starts, _) = self.cell_starts();
-        let start = starts[index.min(starts.len() - 1)];
-        let padding = self.text[start..].iter().take_while(|byte| b" \"".contains(byte)).count();
-        self.error_at(cause, (start + padding + within as usize).min(self.text.len()))
+    pub fn error(&self, BadCell { index, within, cause, columns }: BadCell) -> Error {
+        let line_end = self.text.len() - 1;
+        let start = self.starts(None).of_cells.get(index).copied().unwrap_or(line_end);
+        // The characters before a fault include the spaces.
+        let is_padding = |byte: &&u8| **byte == b'"' || **byte == b' ' && within == 0;
+        let padding = self.text[start..].iter().take_while(is_padding).count();
+        self.error_at(cause, (start + padding + within as usize).min(line_end)).about_columns(columns)
     }
 
     fn error_at(&self, cause: String, at: usize) -> Error {
-        Error::new(ErrorKind::Input, cause).at(Spot::within(&self.text, at)).after_lines(self.lines_before)
+        self.placed(Error::new(ErrorKind::Input, cause), at)
+    }
+
+    fn placed(&self, error: Error, at: usize) -> Error {
+        error.at(Spot::within(&self.text, at)).after_lines(self.lines_before)
     }
 }
 
-fn double<T: Clone + Default>(buffer: &mut Vec<T>) -> std::io::Result<()> {
-    buffer.try_reserve_exact(buffer.len())?;
-    buffer.resize(2 * buffer.len(), T::default());
-    Ok(())
+fn without_quotes(cell: &[u8]) -> &[u8] {
+    let is_kept = |byte: &u8| *byte != b'"' && !byte.is_ascii_whitespace();
+    let ends = cell.iter().position(is_kept).zip(cell.iter().rposition(is_kept));
+    ends.map_or(b"", |(first, last)| &cell[first..=last])
 }

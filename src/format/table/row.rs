@@ -1,147 +1,120 @@
-//! What one row of a table says.
+//! The cells of one row, as the csv crate splits them.
 
-use std::borrow::Cow;
+use std::io;
 
-use csv::ByteRecord;
+use csv_core::ReadRecordResult;
 
-use super::number::coordinate;
-use crate::geometry::Hex;
-use crate::text::{decode, quoted, trim_start};
+use super::cell::{Cell, trimmed};
+use crate::error::{Error, ErrorKind, Result};
 
 /// As a delimiter, it stands for any number of spaces.
 pub(super) const SPACES: u8 = b' ';
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Columns {
-    Coordinates { q: usize, r: usize },
-    Walk(usize),
+/// A cell takes more memory than the one byte that it needs in a file. A spreadsheet has at most 16,384.
+const MOST_CELLS: usize = 1 << 16;
+
+pub(super) struct Row {
+    csv: csv_core::Reader,
+    delimiter: u8,
+    /// Where the csv crate puts the cells and their ends, and how much it has used of both.
+    bytes: Vec<u8>,
+    ends: Vec<usize>,
+    bytes_used: usize,
+    cells: usize,
 }
 
-impl Columns {
-    pub fn has(self, index: usize) -> bool {
-        match self {
-            Columns::Coordinates { q, r } => index == q || index == r,
-            Columns::Walk(walk) => index == walk,
+impl Row {
+    pub fn new(delimiter: u8) -> Row {
+        let csv = csv_core::ReaderBuilder::new().delimiter(delimiter).build();
+        Row { csv, delimiter, bytes: vec![0; 256], ends: vec![0; 16], bytes_used: 0, cells: 0 }
+    }
+
+    /// Of a `line` without its end. A quote that is open there is closed.
+    pub fn of_line(line: &[u8], delimiter: u8) -> Result<Row> {
+        let mut row = Row::new(delimiter);
+        if !line.is_empty() && !row.add(line)? && !row.add(b"\n")? {
+            row.add(b"\"\n")?;
         }
+        Ok(row)
     }
-}
 
-/// What a table's header says of its rows.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Schema {
-    pub delimiter: u8,
-    pub columns: Columns,
-    /// The cells of the header.
-    pub width: usize,
-    /// The column that names each row's floor, if the table is grouped.
-    pub id: Option<usize>,
-}
-
-impl Schema {
-    pub fn uses(self, index: usize) -> bool {
-        self.columns.has(index) || self.id == Some(index)
+    pub fn clear(&mut self) {
+        self.csv.reset();
+        self.bytes_used = 0;
+        self.cells = 0;
     }
-}
 
-/// Why a row is not valid.
-pub(super) struct BadCell {
-    pub index: usize,
-    /// The characters of the cell before the fault.
-    pub within: u64,
-    pub cause: String,
-}
-
-impl BadCell {
-    pub fn new(index: usize, cause: impl Into<String>) -> BadCell {
-        BadCell { index, within: 0, cause: cause.into() }
+    /// Adds a line or a part of one, and returns whether that ends the row.
+    pub fn add(&mut self, mut text: &[u8]) -> Result<bool> {
+        while !text.is_empty() {
+            let (outcome, read, bytes, cells) =
+                self.csv.read_record(text, &mut self.bytes[self.bytes_used..], &mut self.ends[self.cells..]);
+            text = &text[read..];
+            self.bytes_used += bytes;
+            self.cells += cells;
+            match outcome {
+                ReadRecordResult::InputEmpty => {}
+                ReadRecordResult::OutputFull => double(&mut self.bytes)?,
+                ReadRecordResult::OutputEndsFull if self.cells < MOST_CELLS => double(&mut self.ends)?,
+                ReadRecordResult::OutputEndsFull => {
+                    return Err(Error::new(ErrorKind::Input, "this row has more than 65,536 cells"));
+                }
+                ReadRecordResult::Record | ReadRecordResult::End => {
+                    self.join_spaces();
+                    return Ok(true);
+                }
+            }
+        }
+        Ok(false)
     }
-}
 
-pub(super) fn reader<R: std::io::Read>(delimiter: u8, input: R) -> csv::Reader<R> {
-    csv::ReaderBuilder::new().delimiter(delimiter).has_headers(false).flexible(true).from_reader(input)
-}
-
-/// The cells of a single line.
-pub(super) fn cells_of(line: &[u8], delimiter: u8) -> ByteRecord {
-    let mut row = reader(delimiter, line).byte_records().next().and_then(Result::ok).unwrap_or_default();
-    join_spaces(&mut row, delimiter);
-    row
-}
-
-/// The csv crate finds an empty cell between any two spaces.
-pub(super) fn join_spaces(row: &mut ByteRecord, delimiter: u8) {
-    if delimiter == SPACES {
-        *row = row.iter().filter(|cell| !cell.is_empty()).collect();
-    }
-}
-
-/// A cell without the spaces around it, and without quotes that such spaces hid from the reader.
-pub(super) fn trimmed(cell: &str) -> &str {
-    let cell = cell.trim();
-    cell.strip_prefix('"').and_then(|inner| inner.strip_suffix('"')).map_or(cell, str::trim)
-}
-
-/// The name that `cell` gives a floor.
-pub(super) fn id_in(cell: &[u8]) -> Cow<'_, str> {
-    match decode(cell) {
-        Cow::Borrowed(text) => trimmed(text).into(),
-        Cow::Owned(text) => trimmed(&text).to_owned().into(),
-    }
-}
-
-/// The columns' names, without the `#` that numpy puts before them.
-pub(super) fn names_in(header: &ByteRecord, delimiter: u8) -> Vec<String> {
-    let name = |cell: &[u8]| {
-        let cell = decode(cell);
-        trimmed(trimmed(&cell).strip_prefix('#').unwrap_or(&cell)).to_owned()
-    };
-    header.iter().map(name).filter(|name| delimiter != SPACES || !name.is_empty()).collect()
-}
-
-pub(super) fn starts_as_comment(text: &[u8]) -> bool {
-    trim_start(text).starts_with(b"#")
-}
-
-/// What spreadsheets write in the place of a value that they could not work out.
-const SPREADSHEET_ERRORS: [&str; 10] =
-    ["#N/A", "#REF!", "#VALUE!", "#DIV/0!", "#NAME?", "#NUM!", "#NULL!", "#SPILL!", "#CALC!", "#ERROR!"];
-
-/// Whether a `row` that starts with `#` and is not valid is no comment either, so that skipping it would lose a
-/// tile. It then starts with a spreadsheet's error, or with an id such as `#5`.
-pub(super) fn is_meant_as_row(row: &ByteRecord, schema: Schema) -> bool {
-    let first = id_in(row.get(0).unwrap_or_default());
-    let is_id = schema.id == Some(0) && row.len() == schema.width && !first.contains(char::is_whitespace);
-    is_id || SPREADSHEET_ERRORS.contains(&&*first)
-}
-
-/// The tile that a row flips, unless it is empty. The header has `width` cells.
-pub(super) fn tile(row: &ByteRecord, columns: Columns, width: usize, delimiter: u8) -> Result<Option<Hex>, BadCell> {
-    let cell = |index: usize| decode(row.get(index).unwrap_or_default());
-    if let Some(index) = (width..row.len()).find(|&index| !trimmed(&cell(index)).is_empty()) {
-        let cause = "this row has more cells than the header; a cell with a delimiter in it needs quotes";
-        return Err(BadCell::new(index, cause));
-    }
-    if delimiter == SPACES && (1..width).contains(&row.len()) {
-        return Err(BadCell::new(0, "this row has fewer cells than the header, and spaces do not show which it lacks"));
-    }
-    match columns {
-        Columns::Walk(index) => match trimmed(&cell(index)) {
-            "" => Ok(None),
-            text => Hex::from_walk(text).map(Some).map_err(|error| {
-                let within = error.line_and_column().map_or(0, |(_, column)| column - 1);
-                BadCell { index, within, cause: error.message().to_owned() }
-            }),
-        },
-        Columns::Coordinates { q, r } => {
-            let number = |text: &str, index: usize, name: char| match text {
-                "" => Err(BadCell::new(index, format!("this row is half empty: it has no `{name}`"))),
-                _ => coordinate(text)
-                    .map_err(|reason| BadCell::new(index, format!("the `{name}` of {} {reason}", quoted(text)))),
-            };
-            match (trimmed(&cell(q)), trimmed(&cell(r))) {
-                ("", "") => Ok(None),
-                (q_text, r_text) => Ok(Some(Hex::new(number(q_text, q, 'q')?, number(r_text, r, 'r')?))),
+    /// The csv crate finds an empty cell between any two spaces.
+    fn join_spaces(&mut self) {
+        if self.delimiter != SPACES {
+            return;
+        }
+        let mut start = 0;
+        for index in 0..std::mem::take(&mut self.cells) {
+            let end = self.ends[index];
+            if end > std::mem::replace(&mut start, end) {
+                self.ends[self.cells] = end;
+                self.cells += 1;
             }
         }
     }
+
+    pub fn len(&self) -> usize {
+        self.cells
+    }
+
+    /// It is empty if the row lacks it.
+    pub fn bytes(&self, index: usize) -> &[u8] {
+        let Some(&end) = self.ends[..self.cells].get(index) else { return b"" };
+        let start = index.checked_sub(1).map_or(0, |before| self.ends[before]);
+        &self.bytes[start..end]
+    }
+
+    pub fn cell(&self, index: usize) -> Cell<'_> {
+        Cell::Text(self.bytes(index))
+    }
+
+    /// The first cell from `index` on that is not empty.
+    pub fn first_filled(&self, index: usize) -> Option<usize> {
+        (index..self.cells).find(|&index| !self.cell(index).is_empty())
+    }
+
+    /// The cells as the names of columns, without the `#` that numpy puts before them.
+    pub fn names(&self) -> Vec<String> {
+        let name = |index: usize| {
+            let text = self.cell(index).start();
+            trimmed(text.strip_prefix('#').unwrap_or(&text)).to_owned()
+        };
+        (0..self.cells).map(name).filter(|name| self.delimiter != SPACES || !name.is_empty()).collect()
+    }
+}
+
+fn double<T: Clone + Default>(buffer: &mut Vec<T>) -> io::Result<()> {
+    buffer.try_reserve_exact(buffer.len())?;
+    buffer.resize(2 * buffer.len(), T::default());
+    Ok(())
 }

@@ -1,11 +1,13 @@
-//! The fast path and the chunks, against the csv crate on the whole text.
+//! The fast path and the chunks, against the long way through the whole text.
 
 use itertools::Itertools;
 
+use super::cell::Cell;
 use super::header::Heading;
+use super::quick::{QuickRows, SerialCell};
 use super::read::read_rows;
-use super::reader::Rows;
-use super::row::{self, Columns, id_in, starts_as_comment};
+use super::reader::{Reader, Rows};
+use super::schema::Schema;
 use crate::engine::{Engine, Tuning};
 use crate::error::{Error, Result, Spot};
 use crate::format::input::Input;
@@ -13,106 +15,135 @@ use crate::geometry::Hex;
 use crate::kernel::test_backends;
 use crate::runtime::Pool;
 
-/// Each row's id, with its tile or with the line on which it is bad.
-type Seen = Vec<(String, std::result::Result<Option<Hex>, u64>)>;
+/// Each row's id, with its tile or its error.
+type Seen = Vec<(String, std::result::Result<Hex, String>)>;
 
 impl Rows for Seen {
-    fn add(&mut self, id: &[u8], tile: Option<Hex>) -> Result<()> {
-        self.push((id_in(id).into_owned(), Ok(tile)));
+    fn add(&mut self, id: &[u8], tile: Hex) -> Result<()> {
+        self.push((Cell::Text(id).text().into_owned(), Ok(tile)));
         Ok(())
     }
 
     fn refuse(&mut self, id: &[u8], error: Error) -> Result<()> {
-        self.push((id_in(id).into_owned(), Err(error.line_and_column().unwrap().0)));
+        self.push((Cell::Text(id).text().into_owned(), Err(error.to_string())));
         Ok(())
     }
 
     fn note_comment(&mut self, _: u64) {}
 }
 
-/// The id comes first, and only the last cell can have a line break. So a row's fault is on its first line.
-fn by_the_csv_crate(text: &str, Heading { delimiter, columns, .. }: Heading, width: usize) -> Seen {
-    let seen = row::reader(delimiter, text.as_bytes()).into_byte_records().skip(1).filter_map(|record| {
-        let record = record.unwrap();
-        let start = record.position().unwrap().byte() as usize;
-        let start = text.len() - text[start..].trim_start_matches(['\r', '\n']).len();
-        let id = id_in(&record[0]).into_owned();
-        match row::tile(&record, columns, width, delimiter) {
-            Ok(Some(tile)) if !id.is_empty() => Some((id, Ok(Some(tile)))),
-            Ok(None) if id.is_empty() => None,
-            // With all its cells, a row of the id `#1` is no comment.
-            Ok(None) | Err(_) if starts_as_comment(&record[0]) && record.len() != width => None,
-            Ok(None) => Some((id, Ok(None))),
-            _ => Some((id, Err(1 + Spot::lines_in(&text.as_bytes()[..start])))),
+fn schema(header: &str, group_by: Option<&str>) -> Schema {
+    Schema::new(header.split(',').map(str::to_owned).collect(), group_by, &[]).unwrap()
+}
+
+/// The rows of a table that is grouped by `floor`, and the error that ends it.
+fn the_long_way(text: &str, heading: Heading) -> (Seen, Option<String>) {
+    let mut seen = Seen::new();
+    let mut input = Input::new(text.as_bytes(), &Engine::single().budget).unwrap();
+    let mut reader = Reader::new(&mut input, heading, Some("floor"), &[], &mut seen).unwrap();
+    let mut none = QuickRows::new(&reader.schema, 0).unwrap();
+    none.line_ends = Spot::lines_in(input.head());
+    let outcome = reader.read(input.head(), &none).and_then(|()| reader.finish());
+    (seen, outcome.err().map(|error| error.to_string()))
+}
+
+/// A cell of the column `name` in the row of `tile` that has this `number`. An odd one may not be valid.
+fn cell(name: &str, number: usize, tile: Hex, is_odd: bool, random: &mut fastrand::Rng) -> String {
+    let walk = "e".repeat(tile.q as usize) + &"se".repeat(tile.r as usize) + "ew";
+    let (plain, odd): (String, &[&str]) = match name {
+        "floor" => (format!("f{}", number % 3), &[" a", "\u{e9}", "\"x,y\"", "", "\u{a0}", "#1", "# 1", "\u{feff}a"]),
+        "q" => (tile.q.to_string(), &[" 3", "4.0", "4294967297", "1.5", "2.000", "", "-", "+1", "1e1"]),
+        "r" => (tile.r.to_string(), &["-17", "999999999", "x"]),
+        "s" => ((-tile.q - tile.r).to_string(), &["", "0", "-1.0"]),
+        "walk" => (walk, &["SEneNW", "", "n", "nne", "ex", " e", "\"e w\"", "\"e\"w"]),
+        "" | "id" => ((number + 1).to_string(), &["", "7", "070", "99.0", "-1", "a", "9999999999999999999"]),
+        "index" => ("7".to_owned(), &["07", " 7", "7.0", "8", ""]),
+        "note" => {
+            ("plain".to_owned(), &["5\" wide", "\"a, b\"", "\"\"\"hi\"\"\"", "\"two\r\nlines\"", "\"\r\"", "Total"])
         }
-    });
-    seen.collect()
+        _ => (String::new(), &[" ", "x", "\"\""]),
+    };
+    match random.u8(..8) {
+        _ if is_odd => random.choice(odd).unwrap().to_string(),
+        0 => format!("\"{plain}\""),
+        _ => plain,
+    }
 }
 
 #[test]
-fn seeded_mixtures_of_quotes_breaks_and_line_ends_are_read_as_the_csv_crate_reads_them() {
-    let ids = ["a", "b7", "007", " a", "\u{e9}", "\"a\"", "\"x,y\"", "\"a\"\"\"", "", " ", "\u{a0}", "#1", "a\"b"];
-    let walks = ["e", "nwwswee", "SEneNW", "\"sesw\"", "nesenwsw", "", "n", "nne", "ex", " e", "\"e w\"", "\"e\"w"];
-    let numbers = ["0", "-17", " 3", "4.0", "\"-5\"", "999999999", "4294967297", "1.5", "2.000", "", "-", "+1", "1e1"];
-    let notes = ["", "plain", "5\" wide", "\"a, b\"", "\"say \"\"hi\"\"\"", "\"two\na,e,lines\na,1,2,\r\n\"", "\"\r\""];
+fn the_fast_path_and_chunks_change_nothing() {
     let mut random = fastrand::Rng::with_seed(1);
-    let mut tiles = 0;
-    for _ in 0..400 {
-        let delimiter = *random.choice(b",;\t").unwrap();
-        let (header, columns, cells) = match random.bool() {
-            true => ("id,walk,note", Columns::Walk(1), vec![&ids[..], &walks, &notes]),
-            false => ("id,q,r,note", Columns::Coordinates { q: 1, r: 2 }, vec![&ids[..], &numbers, &numbers, &notes]),
-        };
-        let mut text = format!("{header}\n");
-        for _ in 0..random.usize(..60) {
-            // Most cells are plain ones, so that most rows are for the fast path.
-            let mut pick = |cells: &[&'static str]| {
-                let choices = if random.u8(..3) == 0 { cells.len() } else { 5 };
-                cells[random.usize(..choices)]
-            };
-            let mut row = cells.iter().map(|cells| pick(cells)).join(",");
-            if row.starts_with('#') {
-                row = row.replace(['\r', '\n'], "");
-            }
-            text += &(row + random.choice(["\n", "\n", "\r\n", "\r", "\n\n", "\r\r\n"]).unwrap());
+    let [mut tiles, mut refusals] = [0; 2];
+    for round in 0..1500 {
+        let mut names = random.choice([&["q", "r"][..], &["walk"], &["q", "r", "walk"]]).unwrap().to_vec();
+        names.extend(["s", "id", "index", "note", "other"].into_iter().filter(|_| random.bool()));
+        names.push("floor");
+        random.shuffle(&mut names);
+        if random.bool() {
+            names.insert(0, "");
         }
+        let is_clean = round % 5 == 0;
+        let mut text = names.join(",") + "\n";
+        let mut expected = Vec::new();
+        for number in 0..random.usize(..60) {
+            let tile = Hex::new(random.i64(0..9), random.i64(0..9));
+            let mut cells = names.iter().map(|name| {
+                let is_odd = !is_clean && random.u8(..60) == 0;
+                cell(name, number, tile, is_odd, &mut random)
+            });
+            text += &cells.join(",");
+            text += random.choice(["\n", "\n", "\r\n", "\r", "\n\n", "\r\r\n", "\n# say \"hi\n"]).unwrap();
+            expected.push((format!("f{}", number % 3), Ok(tile)));
+        }
+        let delimiter = *random.choice(b",;\t").unwrap();
         let text = text[..text.len() - random.usize(..2)].replace(',', &char::from(delimiter).to_string());
 
-        let heading = Heading { offset: 0, delimiter, columns };
-        let expected = by_the_csv_crate(&text, heading, cells.len());
-        tiles += expected.iter().filter(|(_, tile)| matches!(tile, Ok(Some(_)))).count();
-        for chunk_bytes in [4 * random.usize(1..40), 1 << 20] {
+        let heading = Heading { offset: 0, delimiter, has_row_names: false };
+        let long_way = the_long_way(&text, heading);
+        assert!(!is_clean || long_way == (expected, None), "{text:?}: {long_way:?}");
+        tiles += long_way.0.len();
+        refusals += usize::from(long_way.1.is_some());
+        for chunk_bytes in [4 * random.usize(1..200), 1 << 20] {
             let tuning = Tuning { chunk_bytes, ..Tuning::default() };
             let backend = random.choice(test_backends()).unwrap();
             let engine = Engine { tuning, backend, pool: Pool::exactly(3, None), ..Engine::single() };
             let mut seen = Seen::new();
-            read_rows(Input::new(text.as_bytes(), &engine.budget).unwrap(), heading, Some("id"), &mut seen, &engine)
-                .unwrap();
-            assert_eq!(seen, expected, "{text:?} in chunks of {chunk_bytes}");
+            let input = Input::new(text.as_bytes(), &engine.budget).unwrap();
+            let error = read_rows(input, heading, Some("floor"), &mut seen, &engine).err();
+            assert_eq!((seen, error.map(|error| error.to_string())), long_way, "{text:?} in chunks of {chunk_bytes}");
         }
     }
-    assert!(tiles > 5000, "{tiles}");
+    assert!(tiles > 20_000 && refusals > 300, "{tiles}, {refusals}");
 }
 
 #[test]
 fn the_fast_path_takes_the_rows_that_programs_write() {
-    let schema = row::Schema { delimiter: b',', columns: Columns::Coordinates { q: 1, r: 2 }, width: 3, id: Some(0) };
-    let text = b"a,1,-2\r\n\"b\",\"3\",4.0\n\xc3\xa9, 5, 6\ra,1.5,0\nd,7,8";
-    let mut rows = Vec::new();
-    super::quick::scan(text, schema, test_backends()[0], &mut rows);
-    let found = rows.iter().map(|row| (id_in(row.id(text)).into_owned(), row.tile().q, row.tile().r)).collect_vec();
-    assert_eq!(found, [("a".into(), 1, -2), ("b".into(), 3, 4), ("\u{e9}".into(), 5, 6)]);
+    let schema = schema(",name,q,r,s,id,", Some("name"));
+    let text =
+        "0,a,1,-2,1,x,\r\n1,\"b\",\"3\",4.0,-7,12,\n2,\u{e9}, 5, 6,-11,,\r3,a,1.5,0,0,x,\n4,d,7,8,0,x,\n\n\n\n\n\n\n\n"
+            .as_bytes();
+    let mut found = QuickRows::new(&schema, text.len() as u64).unwrap();
+    found.scan(text, &schema, b',', test_backends()[0]);
+    let serial = |nth: usize, row: usize| match found.serials(nth, row..row + 1).next().unwrap() {
+        SerialCell::Whole(number) => Cell::Whole(number),
+        SerialCell::Text { start, end } => Cell::Text(&text[start as usize..end as usize]),
+    };
+    let described = found.rows.iter().enumerate().map(|(number, row)| {
+        let [name, index, id] = [Cell::Text(row.id(text)), serial(0, number), serial(1, number)].map(Cell::text);
+        format!("{index} {name} {} {} {id}", row.tile().q, row.tile().r)
+    });
+    assert_eq!(described.collect_vec(), ["0 a 1 -2 x", "1 b 3 4 12", "2 \u{e9} 5 6 "]);
 }
 
 #[test]
 fn the_fast_path_takes_walks_of_any_length_and_no_walk_with_a_wrong_byte() {
-    let schema = row::Schema { delimiter: b',', columns: Columns::Walk(0), width: 1, id: None };
+    let schema = schema("walk", None);
+    let mut found = QuickRows::new(&schema, 300).unwrap();
     let mut random = fastrand::Rng::with_seed(2);
     for (backend, steps) in itertools::iproduct!(test_backends(), 1..100) {
-        let tile_of = |walk: &[u8]| {
-            let mut rows = Vec::new();
-            super::quick::scan(&[walk, &[b'\n'; 64]].concat(), schema, backend, &mut rows);
-            rows.first().filter(|row| (row.start, row.end as usize) == (0, walk.len())).map(|row| row.tile())
+        let mut tile_of = |walk: &[u8]| {
+            found.scan(&[walk, &[b'\n'; 64]].concat(), &schema, b',', backend);
+            found.rows.first().filter(|row| (row.start, row.end as usize) == (0, walk.len())).map(|row| row.tile())
         };
         let walk = (0..steps).map(|_| random.choice(["e", "W", "ne", "nw", "Se", "sw"]).unwrap()).join("");
         assert_eq!(tile_of(walk.as_bytes()), Some(Hex::from_walk(&walk).unwrap()));

@@ -1,0 +1,178 @@
+//! What a table's header says of its rows: where the tile is, and what each other column may hold.
+
+use itertools::Itertools;
+
+use super::cell::{BadCell, Cell, folded};
+use crate::geometry::Hex;
+use crate::text::quoted;
+
+/// The columns that a message lists.
+const MOST_LISTED: usize = 8;
+
+/// The columns that say which tile a row flips.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum TileColumns {
+    Coordinates { q: usize, r: usize },
+    Walk(usize),
+}
+
+impl TileColumns {
+    /// `names` are [folded].
+    pub fn among(names: &[String]) -> Option<TileColumns> {
+        let place = |wanted: &str| names.iter().position(|name| name == wanted);
+        let coordinates = place("q").zip(place("r")).map(|(q, r)| TileColumns::Coordinates { q, r });
+        coordinates.or_else(|| place("walk").map(TileColumns::Walk))
+    }
+
+    pub fn first(self) -> usize {
+        match self {
+            TileColumns::Coordinates { q, r } => q.min(r),
+            TileColumns::Walk(walk) => walk,
+        }
+    }
+
+    pub fn last(self) -> usize {
+        match self {
+            TileColumns::Coordinates { q, r } => q.max(r),
+            TileColumns::Walk(walk) => walk,
+        }
+    }
+
+    fn has(self, index: usize) -> bool {
+        match self {
+            TileColumns::Coordinates { q, r } => index == q || index == r,
+            TileColumns::Walk(walk) => index == walk,
+        }
+    }
+
+    /// The tile of the row that has these cells.
+    pub fn tile<'a>(self, cell: impl Fn(usize) -> Cell<'a>) -> Result<Hex, BadCell> {
+        let refuse = |index: usize, name: &str, cause: String| match cell(index).is_empty() {
+            true => BadCell::new(index, format!("this row has no `{name}`; fill that in, or remove the row")),
+            false => BadCell::new(index, cause),
+        };
+        let number = |index: usize, name: &str| {
+            let cause = |reason: &str| format!("the `{name}` of {} {reason}", quoted(&cell(index).start()));
+            cell(index).whole().map_err(|reason| refuse(index, name, cause(reason)))
+        };
+        match self {
+            TileColumns::Coordinates { q, r } => Ok(Hex::new(number(q, "q")?, number(r, "r")?)),
+            TileColumns::Walk(index) => cell(index).walk().map_err(|error| {
+                let within = error.line_and_column().map_or(0, |(_, column)| column - 1);
+                BadCell { within, ..refuse(index, "walk", error.message().to_owned()) }
+            }),
+        }
+    }
+}
+
+/// What a column may hold. Any but the tile's is passed over only while it cannot change a count.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Role {
+    Q,
+    R,
+    Walk,
+    /// Anything: it is a note, it names the floors, or the caller ignores it.
+    Free,
+    /// Whole numbers throughout, as a data frame's index has, or nothing.
+    Index,
+    /// One value throughout, or numbers that rise. So it cannot be what tells several floors apart.
+    Id,
+    /// The third of cube coordinates throughout, or nothing. A row that alone lacks it may have lost another cell.
+    Cube,
+    /// A walk to the row's `q` and `r`.
+    SameWalk,
+    /// Nothing.
+    Empty,
+}
+
+impl Role {
+    /// Whether what a cell may hold depends on the cells above it.
+    pub fn is_serial(self) -> bool {
+        matches!(self, Role::Index | Role::Id | Role::Cube)
+    }
+
+    /// Whether some valid row could have this `cell`.
+    pub fn admits(self, cell: Cell<'_>) -> bool {
+        match self {
+            Role::Q | Role::R | Role::Index | Role::Cube => cell.whole().is_ok(),
+            Role::Walk | Role::SameWalk => cell.walk().is_ok(),
+            Role::Free | Role::Id => true,
+            Role::Empty => cell.is_empty(),
+        }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct Schema {
+    pub names: Vec<String>,
+    pub roles: Vec<Role>,
+    pub tile: TileColumns,
+    /// The column that names each row's floor, if the table is grouped.
+    pub id: Option<usize>,
+}
+
+impl Schema {
+    /// `ignored` is as [`Options::ignore_columns`](crate::Options::ignore_columns) has it.
+    pub fn new(names: Vec<String>, group_by: Option<&str>, ignored: &[String]) -> Result<Schema, String> {
+        let ignored = ignored.iter().map(|name| folded(name)).collect_vec();
+        // The command splits its list of names at commas.
+        let is_listed =
+            |name: &String| ignored.contains(name) || name.split(',').all(|piece| ignored.contains(&folded(piece)));
+        let keys = names.iter().map(|name| folded(name)).collect_vec();
+        let kept = keys.iter().map(|key| if is_listed(key) { String::new() } else { key.clone() }).collect_vec();
+        let Some(tile) = TileColumns::among(&kept) else {
+            let which = if TileColumns::among(&keys).is_some() { ", which cannot be ignored" } else { "" };
+            let all = listed(&names);
+            return Err(format!(
+                "expected the axial columns `q` and `r` or a column `walk`{which}; the table has {all}"
+            ));
+        };
+        let is_twice = |&index: &usize| tile.has(index) && keys[index + 1..].contains(&keys[index]);
+        if let Some(index) = (0..keys.len()).find(is_twice) {
+            return Err(format!("two columns are named `{}`", keys[index]));
+        }
+        let id = group_by.map(|wanted| column_named(wanted, &names)).transpose()?;
+        // Of several columns without a name, as a data frame with several indexes has, the outer ones are groups.
+        let unnamed_index = keys[..tile.first()].iter().rposition(String::is_empty);
+        let ignores_all = ignored.iter().any(|name| name == "*");
+
+        let role = |(index, key): (usize, &String)| match key.as_str() {
+            "q" if tile.has(index) => Role::Q,
+            "r" if tile.has(index) => Role::R,
+            "walk" if tile.has(index) => Role::Walk,
+            _ if ignores_all || is_listed(key) || id == Some(index) => Role::Free,
+            "note" | "comment" => Role::Free,
+            "id" | "index" => Role::Id,
+            "s" => Role::Cube,
+            "walk" => Role::SameWalk,
+            // The second is what pandas calls an index that it has read back.
+            _ if unnamed_index == Some(index) || key == "unnamed: 0" => Role::Index,
+            _ => Role::Empty,
+        };
+        Ok(Schema { roles: keys.iter().enumerate().map(role).collect(), names, tile, id })
+    }
+
+    pub fn width(&self) -> usize {
+        self.names.len()
+    }
+}
+
+/// Letter case counts only where it tells two columns apart.
+fn column_named(wanted: &str, names: &[String]) -> Result<usize, String> {
+    let wanted = wanted.trim();
+    let exact = names.iter().positions(|name| name == wanted).collect_vec();
+    let loose = names.iter().positions(|name| folded(name) == folded(wanted)).collect_vec();
+    match if exact.is_empty() { &loose[..] } else { &exact[..] } {
+        &[index] => Ok(index),
+        [] => Err(format!("there is no column {} to group by; the table has {}", quoted(wanted), listed(names))),
+        _ => Err(format!("two columns are named {}", quoted(wanted))),
+    }
+}
+
+fn listed(names: &[String]) -> String {
+    let first = names.iter().take(MOST_LISTED).map(|name| quoted(name)).join(", ");
+    match names.len().saturating_sub(MOST_LISTED) {
+        0 => first,
+        others => format!("{first} and {others} more"),
+    }
+}

@@ -1,0 +1,91 @@
+//! Looks at cells eight bytes at a time. Cells are too short to be worth a call of memchr, and a loop over
+//! their bytes ends where the CPU does not foresee it. Each function needs some text after the cell.
+
+use std::ops::Range;
+
+const ONES: u64 = u64::from_le_bytes([1; 8]);
+const TOP_BITS: u64 = ONES << 7;
+
+const POWERS_OF_TEN: [u64; 9] = [1, 10, 100, 1000, 10_000, 100_000, 1_000_000, 10_000_000, 100_000_000];
+
+#[inline(always)]
+fn word_at(text: &[u8], at: usize) -> Option<u64> {
+    Some(u64::from_le_bytes(*text.get(at..)?.first_chunk()?))
+}
+
+/// Where the first `closing` byte or line end from `at` on is.
+#[inline(always)]
+pub(super) fn end_of_text(text: &[u8], mut at: usize, closing: u8) -> Option<usize> {
+    loop {
+        let word = word_at(text, at)?;
+        // Subtracting 1 sets the top bit of the lowest byte that is 0, and of none below it.
+        let matches = |wanted: u8| {
+            let differences = word ^ (ONES * u64::from(wanted));
+            differences.wrapping_sub(ONES) & !differences & TOP_BITS
+        };
+        let found = matches(closing) | matches(b'\n') | matches(b'\r');
+        if found != 0 {
+            return Some(at + found.trailing_zeros() as usize / 8);
+        }
+        at += 8;
+    }
+}
+
+/// Where the digits from `at` on end, and their value, which wraps round. There may be none.
+#[inline(always)]
+pub(super) fn digits(text: &[u8], mut at: usize) -> Option<(usize, u64)> {
+    let mut value = 0u64;
+    loop {
+        let word = word_at(text, at)? ^ (ONES * u64::from(b'0'));
+        // The sum reaches the top bit of a byte above 9.
+        let others = (word.wrapping_add(ONES * (0x80 - 10)) | word) & TOP_BITS;
+        let count = others.trailing_zeros() / 8;
+        // Zeros go before the digits. Then each step joins neighbours: into two digits, four, and eight.
+        let singles = word.unbounded_shl(64 - 8 * count);
+        let pairs = (singles * 10 + (singles >> 8)) & 0x00ff_00ff_00ff_00ff;
+        let fours = (pairs * 100 + (pairs >> 16)) & 0x0000_ffff_0000_ffff;
+        let eight = (fours * 10_000 + (fours >> 32)) & 0xffff_ffff;
+        value = value.wrapping_mul(POWERS_OF_TEN[count as usize]).wrapping_add(eight);
+        at += count as usize;
+        if count < 8 {
+            return Some((at, value));
+        }
+    }
+}
+
+/// The first eight bytes of `cell`, with zeros for those that it lacks.
+pub(super) fn first_word(cell: &[u8]) -> u64 {
+    cell.iter().take(8).rev().fold(0, |word, &byte| word << 8 | u64::from(byte))
+}
+
+/// Whether this `cell` of `text` is `value`, whose [`first_word`] is given.
+#[inline(always)]
+pub(super) fn is_same(text: &[u8], cell: Range<usize>, value: &[u8], first_word: u64) -> bool {
+    match word_at(text, cell.start) {
+        Some(word) if cell.len() <= 8 => {
+            cell.len() == value.len() && word & !u64::MAX.unbounded_shl(8 * cell.len() as u32) == first_word
+        }
+        _ => text[cell] == *value,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_cell_of_any_length_ends_at_any_byte() {
+        for (length, byte) in itertools::iproduct!(0..=18, 0..=u8::MAX) {
+            let number = &"987654321098765499"[..length];
+            let text = [b"x", number.as_bytes(), &[byte], b"1,\xff\xff\xff\xff\xff\xff\xff\xff"].concat();
+            if !byte.is_ascii_digit() {
+                assert_eq!(digits(&text, 1), Some((1 + length, number.parse().unwrap_or(0))));
+            }
+            assert_eq!(end_of_text(&text, 1, b','), text.iter().position(|byte| b",\r\n".contains(byte)));
+            let with_byte = &text[1..length + 2];
+            for value in [number.as_bytes(), &[number.as_bytes(), b"0"].concat()] {
+                assert_eq!(is_same(&text, 1..length + 2, value, first_word(value)), with_byte == value);
+            }
+        }
+    }
+}
