@@ -21,6 +21,8 @@ macro_rules! options_help {
     () => {
         r#"rule
     In Golly's notation, such as "B2/S12H" or "B2/S12H:T256,256". By default the input's own.
+ignore_columns
+    The columns of a table to pass over, which could else change its count: a name or several. "*" stands for all.
 threads
     The most threads to use. By default one for each CPU.
 memory_limit
@@ -41,11 +43,12 @@ pub fn options(keywords: Option<&Bound<'_, PyDict>>) -> PyResult<Options> {
     options.cancel = interrupt::cancel();
     for (key, value) in keywords.into_iter().flatten() {
         match key.extract()? {
-            "rule" | "threads" | "memory_limit" | "kernel" | "gpu" if value.is_none() => {}
+            "rule" | "ignore_columns" | "threads" | "memory_limit" | "kernel" | "gpu" if value.is_none() => {}
             "gpu" => {
                 options.gpu = Some(value.extract().or_else(|_| whole(&value, "gpu").map(|index| index.to_string()))?)
             }
             "rule" => options.rule = Some(value.extract::<&str>()?.parse().map_err(raised)?),
+            "ignore_columns" => options.ignore_columns = names(&value)?,
             "kernel" => options.kernel = value.extract::<&str>()?.parse().map_err(raised)?,
             "threads" => {
                 let threads = NonZeroUsize::new(whole(&value, "threads")? as usize);
@@ -74,6 +77,14 @@ pub fn options(keywords: Option<&Bound<'_, PyDict>>) -> PyResult<Options> {
         )?;
     }
     Ok(options)
+}
+
+/// The labels of columns, or a text as `--ignore-columns` takes it.
+pub fn names(value: &Bound<'_, PyAny>) -> PyResult<Vec<String>> {
+    match value.extract::<&str>() {
+        Ok(text) => Ok(text.split(',').map(str::to_owned).collect()),
+        Err(_) => value.try_iter()?.map(|label| Ok(label?.str()?.to_string())).collect(),
+    }
 }
 
 pub fn whole(value: &Bound<'_, PyAny>, name: &str) -> PyResult<u64> {

@@ -1,4 +1,4 @@
-//! What numpy and pandas hold, read without changing a value.
+//! What numpy holds, read without changing a value.
 
 use numpy::{PyReadonlyArray2, PyUntypedArray, PyUntypedArrayMethods};
 use pyo3::exceptions::{PyTypeError, PyValueError};
@@ -7,16 +7,19 @@ use pyo3::types::{PyFloat, PyList};
 
 const NOT_WHOLE: &str = "coordinates must be whole numbers within 2e18";
 
-/// The rows `(q, r)` of an array, a list of pairs or a data frame. `None` for an empty list.
+/// The rows `(q, r)` of an array, or of a list or a set of pairs. `None` if there are none.
 pub fn coordinates<'py>(value: &Bound<'py, PyAny>) -> PyResult<Option<PyReadonlyArray2<'py, i64>>> {
-    let numpy = value.py().import("numpy")?;
-    let pairs = match frame_columns(value)? {
-        Some(columns) => {
-            let columns = columns.iter().map(whole_numbers).collect::<PyResult<Vec<_>>>()?;
-            numpy.call_method1("column_stack", (columns,))?.cast_into()?
-        }
-        None if is_masked(value)? => whole_numbers(&unmasked_rows(value)?)?,
-        None => whole_numbers(value)?,
+    let kinds = value.py().import("collections.abc")?;
+    if value.is_instance(&kinds.getattr("Mapping")?)? {
+        let cause = "a mapping's values could say which tiles are black; give only those tiles, as a set or a list";
+        return Err(PyTypeError::new_err(cause));
+    }
+    let pairs = if value.is_instance(&kinds.getattr("Set")?)? {
+        whole_numbers(&value.py().get_type::<PyList>().call1((value,))?)?
+    } else if is_masked(value)? {
+        whole_numbers(&unmasked_rows(value)?)?
+    } else {
+        whole_numbers(value)?
     };
     match pairs.shape() {
         [0] => Ok(None),
@@ -42,27 +45,6 @@ pub fn tiles<'py>(value: &Bound<'py, PyAny>) -> PyResult<PyReadonlyArray2<'py, u
     bools.call_method1("view", ("uint8",))?.extract()
 }
 
-/// The columns `q` and `r` of a data frame, or else all. Taken one by one, they keep their own types.
-fn frame_columns<'py>(value: &Bound<'py, PyAny>) -> PyResult<Option<Vec<Bound<'py, PyAny>>>> {
-    let Some(labels) = value.getattr_opt("columns")? else { return Ok(None) };
-    let labels = labels.try_iter()?.collect::<PyResult<Vec<_>>>()?;
-    let labelled = |name: &str| -> Vec<_> {
-        labels.iter().filter(|label| label.to_string().trim().eq_ignore_ascii_case(name)).collect()
-    };
-    let chosen = match (&labelled("q")[..], &labelled("r")[..]) {
-        (&[q], &[r]) => vec![q, r],
-        _ if labels.len() != 2 => {
-            return Err(PyValueError::new_err("expected a data frame with the columns q and r, or an N x 2 one"));
-        }
-        // The one name says which is which.
-        (&[q], []) if q.is(&labels[1]) => labels.iter().rev().collect(),
-        ([], &[r]) if r.is(&labels[0]) => labels.iter().rev().collect(),
-        _ if labels[0].eq(&labels[1])? => return Ok(None),
-        _ => labels.iter().collect(),
-    };
-    chosen.into_iter().map(|label| value.get_item(label)).collect::<PyResult<_>>().map(Some)
-}
-
 fn is_masked(value: &Bound<'_, PyAny>) -> PyResult<bool> {
     value.py().import("numpy.ma")?.call_method1("is_masked", (value,))?.is_truthy()
 }
@@ -77,7 +59,7 @@ fn unmasked_rows<'py>(array: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyAny>> 
 }
 
 /// As an array of int64.
-fn whole_numbers<'py>(value: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyUntypedArray>> {
+pub fn whole_numbers<'py>(value: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyUntypedArray>> {
     let numpy = value.py().import("numpy")?;
     let array = numpy.call_method1("asarray", (value,))?;
     let may_be_rounded = kind_of(&array)? == 'f' && !value.hasattr("dtype")?;

@@ -15,7 +15,7 @@ use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyDict, PyList, PyString};
 
 use crate::arguments::{self, options_help};
-use crate::errors::{raised, raised_for_floor, warn_of_notes};
+use crate::errors::{advice, raised, raised_for_floor, warn_of_notes};
 use crate::floor::Floor;
 use crate::interrupt::{PATIENCE, Progress, detached, is_interrupted};
 use crate::state::{State, spelt_digest};
@@ -40,7 +40,7 @@ use crate::state::{State, spelt_digest};
 #[pyfunction]
 #[pyo3(
     signature = (paths, days = None, *, progress = None, group_by = None, time_limit = None, stats = false, digest = false, **options),
-    text_signature = "(paths, days=None, *, progress=None, group_by=None, time_limit=None, stats=False, digest=False, rule=None, threads=None, memory_limit=None, kernel=None, gpu=None, ignore_forecast=False)"
+    text_signature = "(paths, days=None, *, progress=None, group_by=None, time_limit=None, stats=False, digest=False, rule=None, ignore_columns=None, threads=None, memory_limit=None, kernel=None, gpu=None, ignore_forecast=False)"
 )]
 #[allow(clippy::too_many_arguments, reason = "they are Python's keywords")]
 pub fn batch<'py>(
@@ -78,7 +78,7 @@ pub fn batch<'py>(
             row.set_item(intern!(py, "file"), &file)?;
             row.set_item(intern!(py, "day"), count.map(|count| count.day))?;
             row.set_item(intern!(py, "black"), count.map(|count| count.black))?;
-            row.set_item(intern!(py, "error"), outcome.as_ref().err().map(Error::summary))?;
+            row.set_item(intern!(py, "error"), outcome.as_ref().err().map(summary_of))?;
             if stats {
                 add_stats(&row, outcome.as_ref().ok())?;
             }
@@ -96,6 +96,10 @@ pub fn batch<'py>(
         }
     }
     Ok(rows)
+}
+
+fn summary_of(error: &Error) -> String {
+    error.summary() + &advice(error).map(|advice| format!(" ({advice})")).unwrap_or_default()
 }
 
 fn add_stats(row: &Bound<'_, PyDict>, summary: Option<&Summary>) -> PyResult<()> {
@@ -128,7 +132,7 @@ fn add_stats(row: &Bound<'_, PyDict>, summary: Option<&Summary>) -> PyResult<()>
 #[pyfunction]
 #[pyo3(
     signature = (starts, days, *, errors = "raise", progress = None, time_limit = None, **options),
-    text_signature = "(starts, days, *, errors='raise', progress=None, time_limit=None, rule=None, threads=None, memory_limit=None, kernel=None, gpu=None, ignore_forecast=False)"
+    text_signature = "(starts, days, *, errors='raise', progress=None, time_limit=None, rule=None, ignore_columns=None, threads=None, memory_limit=None, kernel=None, gpu=None, ignore_forecast=False)"
 )]
 pub fn counts<'py>(
     starts: &Bound<'py, PyAny>,

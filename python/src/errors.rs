@@ -21,7 +21,8 @@ pub fn raised_for_floor(error: Error, index: usize) -> PyErr {
 fn raised_after(error: Error, lead: &str) -> PyErr {
     let text = error.to_string();
     // A floor in memory has an empty name.
-    let text = format!("{lead}{}", text.strip_prefix(": ").unwrap_or(&text));
+    let mut text = format!("{lead}{}", text.strip_prefix(": ").unwrap_or(&text));
+    text.extend(advice(&error).map(|advice| format!("\n{advice}")));
     match (error.kind(), error.io_error().and_then(std::io::Error::raw_os_error)) {
         // Given a number, OSError turns itself into FileNotFoundError and the like.
         (_, Some(number)) if cfg!(unix) => {
@@ -45,12 +46,17 @@ fn raised_after(error: Error, lead: &str) -> PyErr {
     }
 }
 
+/// The keywords that mend an error about columns.
+pub fn advice(error: &Error) -> Option<String> {
+    let columns = error.columns();
+    let first = columns.first()?;
+    Some(format!(
+        "in `batch`, group_by={first:?} makes a floor of each value; ignore_columns={columns:?} flips every row's tile"
+    ))
+}
+
 pub fn warn_of_notes(py: Python<'_>, input: &str, notes: &[LoadNote]) -> PyResult<()> {
-    notes.iter().try_for_each(|note| {
-        let is_about_columns = matches!(note, LoadNote::IgnoredColumns(_));
-        let advice = if is_about_columns { " (`batch` with `group_by` makes a floor of each value)" } else { "" };
-        warn(py, format_args!("{input} {note}{advice}"))
-    })
+    notes.iter().try_for_each(|note| warn(py, format_args!("{input} {note}")))
 }
 
 pub fn warn(py: Python<'_>, note: impl Display) -> PyResult<()> {

@@ -12,11 +12,11 @@ use pyo3::exceptions::PyMemoryError;
 use pyo3::prelude::*;
 use pyo3::types::{PyRange, PyType};
 
-use crate::arguments::{options, span, tile};
-use crate::arrays;
+use crate::arguments::{names, options, span, tile};
 use crate::errors::raised;
 use crate::interrupt::{detached, is_interrupted};
 use crate::state::{save, written};
+use crate::{arrays, frames};
 
 /// A set of black tiles, each at axial coordinates (q, r). It never changes.
 ///
@@ -71,13 +71,20 @@ impl Floor {
         detached(py, || walks.parse().map(Floor::of))
     }
 
-    /// Flips the tile of each row (q, r) of an N x 2 array, so a tile that is named twice is white.
+    /// Flips the tile of each axial (q, r) in an N x 2 array, a list or a set, so a tile that is named twice is white.
     ///
-    /// A data frame's columns q and r are found by name. The masked rows of a masked array are left out.
+    /// The masked rows of a masked array are left out. A data frame is read as a CSV table is, with its index: it
+    /// has the columns q and r, or walk. Any other that could change the count is refused, unless it is among
+    /// `ignore_columns`, where "*" stands for all.
     #[staticmethod]
-    fn from_coordinates(coordinates: &Bound<'_, PyAny>) -> PyResult<Floor> {
+    #[pyo3(signature = (coordinates, *, ignore_columns = None))]
+    fn from_coordinates(coordinates: &Bound<'_, PyAny>, ignore_columns: Option<&Bound<'_, PyAny>>) -> PyResult<Floor> {
+        let mut options = options(None)?;
+        options.ignore_columns = ignore_columns.map_or(Ok(Vec::new()), names)?;
+        if let Some(floor) = frames::floor_of(coordinates, &options)? {
+            return Ok(Floor::of(floor));
+        }
         let Some(array) = arrays::coordinates(coordinates)? else { return Ok(Floor::of(hexfloor::Floor::new())) };
-        let options = options(None)?;
         let rows = array.as_array();
         detached(coordinates.py(), || {
             hexfloor::Floor::from_tiles_with(rows.outer_iter().map(|row| (row[0], row[1])), &options).map(Floor::of)
@@ -102,7 +109,7 @@ impl Floor {
         Ok(String::from_utf8(written(py, &*self.bare(py)?, Format::TileList)?)?)
     }
 
-    /// An N x 2 array with the (q, r) of each black tile, row by row from the north.
+    /// An N x 2 array with the axial (q, r) of each black tile, row by row from the north.
     fn to_coordinates<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyArray2<i64>>> {
         let count = self.count(py) as usize;
         let mut tiles = Vec::new();
@@ -119,7 +126,7 @@ impl Floor {
         Ok(Array2::from(tiles).into_pyarray(py))
     }
 
-    /// The bounding box of the black tiles as a 2-D array of bools, and the (q, r) of its `[0, 0]`.
+    /// The bounding box of the black tiles as a 2-D array of bools, and the axial (q, r) of its `[0, 0]`.
     fn to_array<'py>(&self, py: Python<'py>) -> PyResult<ArrayAndOrigin<'py>> {
         let options = options(None)?;
         let array = detached(py, || self.0.floor.to_array_with(&options))?;
@@ -136,7 +143,7 @@ impl Floor {
         save(py, &*self.bare(py)?, &path, &options(None)?)
     }
 
-    /// The ranges of q and of r that hold black tiles, or None if none is black.
+    /// The ranges of the axial q and r that hold black tiles, or None if none is black.
     #[getter]
     fn extent<'py>(&self, py: Python<'py>) -> PyResult<Option<Ranges<'py>>> {
         ranges(py, self.0.floor.extent())
@@ -147,7 +154,7 @@ impl Floor {
         window(&self.0.floor, q, r)
     }
 
-    /// A new floor, on which the tile (q, r) is turned over.
+    /// A new floor, on which the tile at axial (q, r) is turned over.
     #[pyo3(signature = (tile))]
     fn flip(&self, tile: &Bound<'_, PyAny>) -> PyResult<Floor> {
         let flipped = hexfloor::Floor::from_tiles([self::tile(tile)?]).map_err(raised)?;

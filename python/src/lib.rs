@@ -5,6 +5,7 @@ mod arrays;
 mod batch;
 mod errors;
 mod floor;
+mod frames;
 mod interrupt;
 mod simulation;
 mod state;

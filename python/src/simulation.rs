@@ -24,7 +24,7 @@ use crate::state::{Start, State, load_with, save, spelt_digest};
 #[pyfunction]
 #[pyo3(
     signature = (path, days, **options),
-    text_signature = "(path, days, *, rule=None, threads=None, memory_limit=None, kernel=None, gpu=None, ignore_forecast=False)"
+    text_signature = "(path, days, *, rule=None, ignore_columns=None, threads=None, memory_limit=None, kernel=None, gpu=None, ignore_forecast=False)"
 )]
 pub fn black_tiles(path: PathBuf, days: &Bound<'_, PyAny>, options: Option<&Bound<'_, PyDict>>) -> PyResult<u64> {
     let py = days.py();
@@ -144,7 +144,7 @@ impl Simulation {
     #[new]
     #[pyo3(
         signature = (start, **options),
-        text_signature = "(start, *, rule=None, threads=None, memory_limit=None, kernel=None, gpu=None, ignore_forecast=False)"
+        text_signature = "(start, *, rule=None, ignore_columns=None, threads=None, memory_limit=None, kernel=None, gpu=None, ignore_forecast=False)"
     )]
     fn new(start: &Bound<'_, PyAny>, options: Option<&Bound<'_, PyDict>>) -> PyResult<Simulation> {
         let options = arguments::options(options)?;
@@ -171,7 +171,7 @@ impl Simulation {
         self.copy(_memo.py())
     }
 
-    /// Turns the tile (q, r) over on the present day. That closes its checkpoint, which is of another run from then on.
+    /// Turns the tile at axial (q, r) over on the present day. That closes its checkpoint, which is of another run from then on.
     fn flip(&self, tile: &Bound<'_, PyAny>) -> PyResult<()> {
         let flipped = arguments::tile(tile)?;
         self.change(tile.py(), |run| run.simulation.flip(flipped).map(|()| run.checkpoint = None))
@@ -221,7 +221,7 @@ impl Simulation {
         self.status().repeat.map(|repeat| repeat.period)
     }
 
-    /// The (q, r) by which it moves in one period.
+    /// The axial (q, r) by which it moves in one period.
     #[getter]
     fn shift(&self) -> Option<(i64, i64)> {
         self.status().repeat.map(|repeat| (repeat.shift.q, repeat.shift.r))

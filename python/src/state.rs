@@ -50,7 +50,7 @@ impl Start {
 #[pyfunction]
 #[pyo3(
     signature = (path, **options),
-    text_signature = "(path, *, rule=None, threads=None, memory_limit=None, kernel=None, gpu=None, ignore_forecast=False)"
+    text_signature = "(path, *, rule=None, ignore_columns=None, threads=None, memory_limit=None, kernel=None, gpu=None, ignore_forecast=False)"
 )]
 pub fn load(path: &Bound<'_, PyAny>, options: Option<&Bound<'_, PyDict>>) -> PyResult<State> {
     let py = path.py();

@@ -34,7 +34,7 @@ pub fn soup(py: Python<'_>, width: u64, height: u64, density: f64, seed: u64, ru
 #[pyfunction]
 #[pyo3(
     signature = (start, days, *, seconds = 3.0, **options),
-    text_signature = "(start, days, *, seconds=3.0, rule=None, threads=None, memory_limit=None, kernel=None, gpu=None, ignore_forecast=False)"
+    text_signature = "(start, days, *, seconds=3.0, rule=None, ignore_columns=None, threads=None, memory_limit=None, kernel=None, gpu=None, ignore_forecast=False)"
 )]
 pub fn estimate<'py>(
     start: &Bound<'py, PyAny>,
@@ -78,7 +78,7 @@ pub fn estimate<'py>(
 /// black, white, grout, mark
 ///     CSS colours: of the tiles, of the lines between them, and of a dot on the reference tile.
 /// width, centre
-///     Shows only so many tiles from west to east, around this (q, r).
+///     Shows only so many tiles from west to east, around this axial (q, r).
 /// caption
 ///     Puts the day and the count below the floor.
 /// fps
@@ -90,7 +90,7 @@ pub fn estimate<'py>(
         start, path, days = None, *, size = None, black = None, white = None, grout = None, mark = None, width = None,
         centre = None, caption = false, fps = 10, **options
     ),
-    text_signature = "(start, path, days=None, *, size=None, black=None, white=None, grout=None, mark=None, width=None, centre=None, caption=False, fps=10, rule=None, threads=None, memory_limit=None, kernel=None, gpu=None, ignore_forecast=False)"
+    text_signature = "(start, path, days=None, *, size=None, black=None, white=None, grout=None, mark=None, width=None, centre=None, caption=False, fps=10, rule=None, ignore_columns=None, threads=None, memory_limit=None, kernel=None, gpu=None, ignore_forecast=False)"
 )]
 #[expect(clippy::too_many_arguments, reason = "they are Python's keywords")]
 pub fn draw(

@@ -55,8 +55,18 @@ def test_a_floor_is_a_set_of_flipped_tiles():
         (Floor.from_coordinates, np.array([[1, 2**64 - 1]], np.uint64), ValueError, "whole"),
         (Floor.from_coordinates, [[1, 3 * 10**18]], ValueError, "limit"),
         (Floor.from_coordinates, [[1, 10**30]], ValueError, "whole"),
-        (Floor.from_coordinates, pandas.DataFrame({"q": [1, None], "r": [2, 3]}, dtype="Int64"), ValueError, "whole"),
-        (Floor.from_coordinates, pandas.DataFrame({"a": [1], "b": [2], "c": [3]}), ValueError, "q and r"),
+        (
+            Floor.from_coordinates,
+            pandas.DataFrame({"q": [1, None], "r": [2, 3]}, dtype="Int64"),
+            ValueError,
+            "row 1.*no `q`",
+        ),
+        (Floor.from_coordinates, pandas.DataFrame({"a": [1], "b": [2], "c": [3]}), ValueError, "`q` and `r`"),
+        (Floor.from_coordinates, pandas.DataFrame({"x": [1], "y": [2]}), ValueError, "axial"),
+        (Floor.from_coordinates, pandas.DataFrame({"r": [1], "id": [2]}), ValueError, "axial"),
+        (Floor.from_coordinates, pandas.DataFrame({"q": [1.5], "r": [2]}), ValueError, "fraction"),
+        (Floor.from_coordinates, pandas.DataFrame([[1, 2, 3]], columns=["q", "r", "q"]), ValueError, "two columns"),
+        (Floor.from_coordinates, {(1, 0): True, (2, 0): False}, TypeError, "which tiles are black"),
         (Floor.from_coordinates, np.ma.masked_equal([[1, 2], [3, 4]], 4), ValueError, "half masked"),
         (Floor.from_array, np.ma.masked_equal([[1, 0]], 1), ValueError, "masked"),
         (hexfloor.load, "missing.txt", FileNotFoundError, "missing.txt"),
@@ -97,13 +107,42 @@ FAR = 10**18 + 1
         [[FAR, 0.0], [np.float32(3), np.int8(5)]],
         pandas.DataFrame({"r": [0, 5], "q": [FAR, 3]}),
         pandas.DataFrame({"R": [0.0, 5.0], "note": ["a", "b"], "Q": [FAR, 3]}),
-        pandas.DataFrame({"r": [0, 5], "column": [FAR, 3]}),
+        pandas.DataFrame({"r": [0, 5], "q": [FAR, 3], "id": [7, 7]}).set_index("q"),
+        pandas.DataFrame({"r": [0, 5], "q": [FAR, 3], "s": [-FAR, -8], "gap": [None, np.nan]}).set_index(["r", "q"]),
+        pandas.DataFrame({"r": [0, 5], "q": [FAR, 3], "gap": pandas.array([None, None], "Int64")}, index=[9, 2]),
+        {(FAR, 0), (3, 5)},
         pandas.DataFrame([[FAR, 0], [3, 5]], dtype="Int64"),
         np.ma.masked_equal([[FAR, 0], [7, 7], [3, 5]], 7),
     ],
 )
 def test_coordinates_are_read_as_they_are_meant(coordinates):
     assert Floor.from_coordinates(coordinates).to_coordinates().tolist() == [[FAR, 0], [3, 5]]
+
+
+@pytest.mark.parametrize(
+    ("others", "column"),
+    [
+        ({"colour": ["black", "white"]}, "colour"),
+        ({"black": [True, False]}, "black"),
+        ({"id": ["a", "b"]}, "id"),
+        ({"s": [0, 0]}, "s"),
+        ({"pairs": [np.arange(2), np.arange(2)]}, "pairs"),
+    ],
+)
+def test_a_frame_and_its_csv_meet_one_rule(others, column):
+    frame = pandas.DataFrame({"q": [1, 2], "r": [0, 0], **others})
+    for read in [
+        lambda **options: Floor.from_coordinates(frame, **options),
+        lambda **options: Floor.from_coordinates(frame.set_index(column), **options),
+        lambda **options: hexfloor.load(frame.to_csv().encode(), **options).floor,
+    ]:
+        with pytest.raises(ValueError, match=rf'(?s)`{column}`.*group_by="{column}".*ignore_columns=\["{column}"\]'):
+            read()
+        assert read(ignore_columns=[column]) == read(ignore_columns="*") == Floor("e\nee")
+
+
+def test_a_frame_of_walks():
+    assert Floor.from_coordinates(pandas.DataFrame({"walk": ["e", "ee"]})) == Floor("e\nee")
 
 
 def test_a_state_wraps_round_its_torus():

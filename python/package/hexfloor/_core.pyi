@@ -1,4 +1,5 @@
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Set as AbstractSet
 from os import PathLike
 from typing import IO, ClassVar, Literal, SupportsIndex, TypeAlias, TypedDict, final
 
@@ -23,6 +24,7 @@ __all__ = [
 _Path: TypeAlias = str | PathLike[str]
 _Day: TypeAlias = SupportsIndex | float
 _Days: TypeAlias = _Day | Iterable[_Day] | str
+_Columns: TypeAlias = str | Iterable[Hashable]
 _Kernel: TypeAlias = Literal["auto", "avx512", "avx2", "neon", "portable", "gpu"]
 
 class _Row(TypedDict):
@@ -55,6 +57,7 @@ def black_tiles(
     days: _Day,
     *,
     rule: str | None = None,
+    ignore_columns: _Columns | None = None,
     threads: int | None = None,
     memory_limit: int | str | None = None,
     kernel: _Kernel | None = None,
@@ -65,6 +68,7 @@ def load(
     path: _Path | bytes | bytearray | IO[bytes] | IO[str],
     *,
     rule: str | None = None,
+    ignore_columns: _Columns | None = None,
     threads: int | None = None,
     memory_limit: int | str | None = None,
     kernel: _Kernel | None = None,
@@ -81,6 +85,7 @@ def batch(
     stats: bool = False,
     digest: bool = False,
     rule: str | None = None,
+    ignore_columns: _Columns | None = None,
     threads: int | None = None,
     memory_limit: int | str | None = None,
     kernel: _Kernel | None = None,
@@ -95,6 +100,7 @@ def counts(
     progress: Callable[[float], object] | None = None,
     time_limit: float | None = None,
     rule: str | None = None,
+    ignore_columns: _Columns | None = None,
     threads: int | None = None,
     memory_limit: int | str | None = None,
     kernel: _Kernel | None = None,
@@ -108,6 +114,7 @@ def estimate(
     *,
     seconds: float = 3.0,
     rule: str | None = None,
+    ignore_columns: _Columns | None = None,
     threads: int | None = None,
     memory_limit: int | str | None = None,
     kernel: _Kernel | None = None,
@@ -129,6 +136,7 @@ def draw(
     caption: bool = False,
     fps: int = 10,
     rule: str | None = None,
+    ignore_columns: _Columns | None = None,
     threads: int | None = None,
     memory_limit: int | str | None = None,
     kernel: _Kernel | None = None,
@@ -142,7 +150,9 @@ class Floor:
     @staticmethod
     def from_walks(walks: str) -> Floor: ...
     @staticmethod
-    def from_coordinates(coordinates: ArrayLike) -> Floor: ...
+    def from_coordinates(
+        coordinates: ArrayLike | AbstractSet[tuple[int, int]], *, ignore_columns: _Columns | None = None
+    ) -> Floor: ...
     @staticmethod
     def from_array(black: ArrayLike, origin: Iterable[SupportsIndex] | None = None) -> Floor: ...
     def to_walks(self) -> str: ...
@@ -184,6 +194,7 @@ class Simulation:
         start: State | Floor,
         *,
         rule: str | None = None,
+        ignore_columns: _Columns | None = None,
         threads: int | None = None,
         memory_limit: int | str | None = None,
         kernel: _Kernel | None = None,
