@@ -96,6 +96,8 @@ def test_pickles_files_and_pictures(example, folder):
     assert hexfloor.load("floor.hexf") == State(simulation.floor)
     with pytest.warns(UserWarning, match="neither the day nor the rule"):
         simulation.state.save("floor.csv")
+    with pytest.warns(UserWarning, match="holds no day"):
+        Simulation(State(example.floor, day=3)).save("floor.txt")
 
 
 FAR = 10**18 + 1

@@ -8,7 +8,6 @@ mod floor;
 mod groups;
 mod limits;
 mod lists;
-mod released;
 mod repeats;
 mod rle;
 mod snapshots;
