@@ -95,10 +95,14 @@ fn the_heap_stays_near_the_limit_on_every_path() {
     });
     stays_near_the_limit("a batch", |options| {
         let mut outcome = Ok(());
-        batch::run(&[path("fleet.rle"), path("fleet.rle")], &days, options, |_, counts| {
-            outcome = counts.map(drop);
-            Ok(())
-        })?;
+        batch::Batch::new(batch::Input::find([path("fleet.rle"), path("fleet.rle")])).run(
+            &days,
+            options,
+            |_, summary| {
+                outcome = summary.map(drop);
+                Ok(())
+            },
+        )?;
         outcome
     });
     stays_near_the_limit("an estimate", |options| {

@@ -223,7 +223,9 @@ fn an_svg_has_its_tiles_where_they_belong_and_its_title_as_text() {
 fn a_plot_has_labelled_axes_and_a_rising_line() {
     let folder = tempfile::tempdir().unwrap();
     let texts_and_line = |counts: &[Count], path: &Path| {
-        render::plot(counts, HOSTILE, path).unwrap();
+        let mut chart = render::Chart::new(counts.len());
+        chart.add(counts);
+        chart.save(HOSTILE, path).unwrap();
         let svg = std::fs::read_to_string(path).unwrap();
         let svg = roxmltree::Document::parse(&svg).unwrap();
         let texts: Vec<String> = svg

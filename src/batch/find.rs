@@ -6,21 +6,14 @@ use walkdir::{DirEntry, WalkDir};
 
 use crate::system::paths::{compare, is_clutter, with_slashes};
 
-/// `paths` in their order, with each folder replaced by the files below it, in byte order of their
-/// paths, with `/` between folders on every system. Within folders, links are followed, and hidden
-/// entries, pipes and devices are skipped. What cannot be read stays in the list, so that
-/// [`run`](super::run) reports it.
-pub fn find<P: AsRef<Path>>(paths: impl IntoIterator<Item = P>) -> Vec<PathBuf> {
-    find_each(paths).into_iter().map(|found| found.path).collect()
-}
-
 pub(super) struct Found {
     pub path: PathBuf,
     /// Whether it is known to be a regular file.
     pub is_regular: bool,
 }
 
-pub(super) fn find_each<P: AsRef<Path>>(paths: impl IntoIterator<Item = P>) -> Vec<Found> {
+/// As [`Input::find`](super::Input::find) says.
+pub(super) fn find<P: AsRef<Path>>(paths: impl IntoIterator<Item = P>) -> Vec<Found> {
     let mut files = Vec::new();
     for path in paths {
         let path = path.as_ref();

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::find::find_each;
+use super::find::find;
 use crate::floor::State;
 use crate::format::archive;
 use crate::rule::Rule;
@@ -51,9 +51,11 @@ impl Input {
         Input::new(path, kind)
     }
 
-    /// An [`Input::path`] for each that [`find`](super::find) gives, so folders are searched.
+    /// An [`Input::path`] for each of `paths`, with each folder replaced by the files below it, in byte order of
+    /// their paths and with `/` between folders on every system. Within folders, links are followed, and hidden
+    /// entries, pipes and devices are skipped. What cannot be read stays in the list, so that the batch reports it.
     pub fn find<P: AsRef<Path>>(paths: impl IntoIterator<Item = P>) -> Vec<Input> {
-        find_each(paths).into_iter().map(|found| Input::found(found.path, found.is_regular)).collect()
+        find(paths).into_iter().map(|found| Input::found(found.path, found.is_regular)).collect()
     }
 
     /// The content of a file that [`State::read`] reads, which is reported as `name`.

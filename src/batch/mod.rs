@@ -24,7 +24,6 @@
 
 mod find;
 mod input;
-mod inputs;
 mod job;
 mod listing;
 mod queue;
@@ -43,9 +42,7 @@ use crate::error::Result;
 use crate::format::LoadNote;
 use crate::geometry::Extent;
 use crate::simulation::Repeat;
-pub use find::find;
 pub use input::Input;
-pub use inputs::Inputs;
 use job::{Job, Task};
 use listing::{Listed, Listing};
 pub use shard::Shard;
@@ -179,26 +176,4 @@ impl Batch {
         let listed = Listing { engine, rule: options.rule, needs_tiles: true, visit }.list(self);
         outcome.and_then(|()| waves.flush()).and(listed)
     }
-}
-
-/// As [`Batch::run`] for [files](Input::file), and with only their counts.
-pub fn run<P, F>(files: &[P], days: &Days, options: &Options, mut report: F) -> Result<()>
-where
-    P: AsRef<Path> + Sync,
-    F: FnMut(&Path, Result<Vec<Count>>) -> io::Result<()> + Send,
-{
-    let batch = Batch::new(files.iter().map(|file| Input::file(file.as_ref())));
-    batch.run(days, options, |file, summary| report(file, summary.map(|summary| summary.counts)))
-}
-
-/// As [`Batch::run_some`]. `progress` hears only the share that is [done](Progress::done).
-pub fn summarise(
-    inputs: &Inputs,
-    wanted: impl Fn(usize) -> bool,
-    days: &Days,
-    options: &Options,
-    report: impl FnMut(&Path, Result<Summary>) -> io::Result<()> + Send,
-    progress: impl Fn(f64) + Sync,
-) -> Result<()> {
-    inputs.0.run_some(wanted, days, options, report, |heard| progress(heard.done))
 }

@@ -40,7 +40,7 @@ use crate::geometry::Hex;
 use crate::simulation::{Simulation, Stepper};
 use crate::system::paths;
 use caption::Caption;
-pub use plot::{Chart, check_plot, plot, plot_rates};
+pub use plot::{Chart, check_plot, plot_rates};
 pub use style::{Colour, Size, Style};
 
 const MOST_FRAMES: usize = 10_000;

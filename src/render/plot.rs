@@ -33,7 +33,7 @@ const INKS: [RGBColor; 7] = [
 /// Up to this many days get a dot each.
 const MOST_DOTS: usize = 60;
 
-/// Fails now if [`plot`] could not write to `path`.
+/// Fails now if a chart could not be written to `path`.
 pub fn check_plot(path: impl AsRef<Path>) -> Result<()> {
     let path = path.as_ref();
     if paths::extension(path) != "svg" {
@@ -42,14 +42,7 @@ pub fn check_plot(path: impl AsRef<Path>) -> Result<()> {
     output::check(path)
 }
 
-/// Replaces the `.svg` file at `path` with a chart of `counts`, which ascend by day.
-pub fn plot(counts: &[Count], title: &str, path: impl AsRef<Path>) -> Result<()> {
-    let mut chart = Chart::new(counts.len());
-    chart.add(counts);
-    chart.save(title, path)
-}
-
-/// What [`plot`] draws, for counts that come a few at a time. It keeps only as many as it can show.
+/// A chart of counts by day, which may come a few at a time. It keeps only as many as it can show.
 #[derive(Clone, Debug)]
 pub struct Chart {
     days_per_pixel: usize,

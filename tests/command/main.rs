@@ -100,14 +100,14 @@ impl Folder {
 fn the_manuals_examples_run() {
     let folder = Folder::new();
     let root = Path::new(env!("CARGO_MANIFEST_DIR"));
-    let data = hexfloor::batch::find([root.join("data")]);
+    let data = hexfloor::batch::Input::find([root.join("data")]);
     for page in ["README", "docs/solve-and-draw", "docs/long-runs", "docs/batches", "docs/commands"] {
         let text = std::fs::read_to_string(root.join(format!("{page}.md"))).unwrap();
         assert!(text.contains("```console"));
         let name = page.trim_start_matches("docs/");
         folder.write(&format!("{name}.md"), text);
         // trycmd runs a page's commands in the folder that is named after it.
-        for file in &data {
+        for file in data.iter().map(hexfloor::batch::Input::name) {
             let below_root = file.strip_prefix(root).unwrap().display();
             folder.write(&format!("{name}.in/{below_root}"), std::fs::read(file).unwrap());
         }

@@ -1,7 +1,7 @@
 use std::io::Read;
 use std::path::Path;
 
-use hexfloor::batch::{self, Inputs, Summary};
+use hexfloor::batch::{Batch, Input, Summary};
 use hexfloor::{Error, Options};
 
 use crate::support::*;
@@ -16,8 +16,8 @@ fn rows(name: &str, archive: &[u8], shard: &str) -> Vec<String> {
         rows.push(format!("{}: {outcome}", file.strip_prefix(folder.path().join(name)).unwrap().display()));
         Ok(())
     };
-    let inputs = Inputs::new(batch::find([folder.path()]), shard.parse().unwrap());
-    batch::summarise(&inputs, |_| true, &"0".parse().unwrap(), &Options::default(), report, |_| {}).unwrap();
+    let batch = Batch::new(Input::find([folder.path()])).shard(shard.parse().unwrap());
+    batch.run(&"0".parse().unwrap(), &Options::default(), report).unwrap();
     rows
 }
 

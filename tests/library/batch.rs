@@ -1,6 +1,7 @@
 use std::num::NonZeroUsize;
 
-use hexfloor::{ErrorKind, Options, batch};
+use hexfloor::batch::{Batch, Input};
+use hexfloor::{ErrorKind, Options};
 
 use crate::support::*;
 
@@ -19,12 +20,13 @@ fn big_floors_get_the_whole_limit_and_keep_their_place() {
         // Enough for one example floor at a time.
         (options.threads, options.memory_limit) = (NonZeroUsize::new(threads), Some(400_000));
         let mut reported = Vec::new();
-        batch::run(&files, &"1000".parse().unwrap(), &options, |file, counts| {
-            assert_eq!(file, files[reported.len()]);
-            reported.push(counts.map(|counts| counts[0].black).map_err(|error| error.kind()));
-            Ok(())
-        })
-        .unwrap();
+        Batch::new(files.iter().map(Input::file))
+            .run(&"1000".parse().unwrap(), &options, |file, summary| {
+                assert_eq!(file, files[reported.len()]);
+                reported.push(summary.map(|summary| summary.counts[0].black).map_err(|error| error.kind()));
+                Ok(())
+            })
+            .unwrap();
         assert_eq!(reported, expected, "{threads} threads");
     }
 }
@@ -33,14 +35,17 @@ fn big_floors_get_the_whole_limit_and_keep_their_place() {
 fn a_failed_report_or_a_cancellation_stops_the_batch() {
     let (files, days) = ([EXAMPLE; 500], "1".parse().unwrap());
     let mut reports = 0;
-    let failed = batch::run(&files, &days, &Options::default(), |_, _| {
+    let failed = Batch::new(files.iter().map(Input::file)).run(&days, &Options::default(), |_, _| {
         reports += 1;
         Err(std::io::Error::other("full"))
     });
     assert_eq!((failed.unwrap_err().kind(), reports), (ErrorKind::Io, 1));
     let options = Options::default();
     options.cancel.cancel();
-    assert_eq!(batch::run(&files, &days, &options, |_, _| Ok(())).unwrap_err().kind(), ErrorKind::Cancelled);
+    assert_eq!(
+        Batch::new(files.iter().map(Input::file)).run(&days, &options, |_, _| Ok(())).unwrap_err().kind(),
+        ErrorKind::Cancelled
+    );
 }
 
 #[test]
@@ -51,7 +56,8 @@ fn folders_give_their_visible_files_in_byte_order() {
         std::fs::create_dir_all(path.parent().unwrap()).unwrap();
         std::fs::write(path, "e").unwrap();
     }
-    let found = batch::find([&folder.path().join(".hidden"), folder.path()]);
+    let found = Input::find([&folder.path().join(".hidden"), folder.path()]);
+    let found: Vec<_> = found.iter().map(Input::name).collect();
     assert_eq!(found, [".hidden", "B", "a-1", "a.txt", "a/b", "a0"].map(|name| folder.path().join(name)));
 }
 
@@ -67,11 +73,12 @@ fn a_floor_whose_share_has_no_room_to_confirm_a_repeat_gets_the_whole_limit() {
             let mut options = Options::default();
             (options.threads, options.memory_limit) = (NonZeroUsize::new(threads), Some(limit));
             let mut results = Vec::new();
-            batch::run(&[&path, &path], &"1e18".parse().unwrap(), &options, |_, counts| {
-                results.push(counts.map(|counts| counts[0].black).map_err(|error| error.kind()));
-                Ok(())
-            })
-            .unwrap();
+            Batch::new([&path, &path].map(Input::file))
+                .run(&"1e18".parse().unwrap(), &options, |_, summary| {
+                    results.push(summary.map(|summary| summary.counts[0].black).map_err(|error| error.kind()));
+                    Ok(())
+                })
+                .unwrap();
             results
         });
         assert_eq!(results[0], results[1], "{limit}");
