@@ -41,37 +41,6 @@ fn a_row_says_what_was_timed() {
 }
 
 #[test]
-fn a_baseline_in_any_format_is_set_beside_the_run() {
-    let folder = Folder::new();
-    folder.write("other.txt", "e\n");
-    let verdict =
-        |more: &str| folder.json(&format!("{CASE} --baseline old --format jsonl {more}"))[0]["verdict"].clone();
-    for format in ["text", "csv", "jsonl"] {
-        folder.write("old", folder.output(&format!("{CASE} --format {format}")).repeat(2));
-        assert!(["faster", "slower", "within the spread"].contains(&verdict("").as_str().unwrap()));
-        assert_eq!([verdict("other.txt"), verdict("--rule B2/S3H")], ["input differs", "rule differs"], "{format}");
-    }
-    let first_release = "day,kernel,threads,black,repeats,median_seconds,spread,cell_updates_per_second,cpu";
-    for (row, expected) in [
-        ("100,portable,1,2208,5,1e6,0.1,1,x", "faster"),
-        ("100,portable,1,2208,5,1e6,1,1,x", "within the spread"),
-        ("100,portable,1,2208,5,1e-12,0.1,1,x", "slower"),
-        ("100,portable,1,2209,5,1e6,0.1,1,x", "count differs"),
-        ("100,portable,2,2208,5,1e6,0.1,1,x", "not in the baseline"),
-    ] {
-        folder.write("old", format!("{first_release}\n{row}\n"));
-        // A single run has no spread of its own.
-        let one_run = CASE.replace("--repeats 3", "--repeats 1");
-        assert_eq!(folder.json(&format!("{one_run} --baseline old --format jsonl"))[0]["verdict"], expected);
-    }
-    folder.write("old", format!("{first_release}\n100,Portable,1,2209,5,1,0,1,x\n").replace(',', ";"));
-    assert_eq!(verdict(""), "count differs");
-    folder.write("old", format!("{first_release}\n100,portable,1,many,5,1,0,1,x\n"));
-    folder.refuses("bench --baseline old", 1, "old: line 2: `many` is no value for `black`");
-    folder.refuses("bench --baseline tiles.txt", 1, "as `bench` wrote it");
-}
-
-#[test]
 fn a_table_says_where_and_when_it_was_measured_and_gives_no_rate_without_a_day() {
     let folder = Folder::new();
     let rows = folder.json("bench -d 0,1 --kernel auto --threads 1 --format jsonl");
@@ -90,26 +59,6 @@ fn a_table_says_where_and_when_it_was_measured_and_gives_no_rate_without_a_day()
 }
 
 #[test]
-fn a_gate_fails_only_on_what_it_names_or_cannot_judge() {
-    let folder = Folder::new();
-    let header = "day,kernel,threads,black,median_seconds,spread";
-    for (row, codes) in [
-        ("100,portable,1,2208,1e6", [0, 0]),
-        ("100,portable,1,2208,1e-12", [0, 1]),
-        ("100,portable,1,9,1e6", [1, 1]),
-        ("5,portable,1,9,1", [1, 1]),
-    ] {
-        folder.write("old", format!("{header}\n{row},0\n"));
-        let bench = CASE.replace("--repeats 3", "--repeats 1 --baseline old");
-        folder.run(&bench).success().stderr(contains("did not take turns"));
-        for (gate, code) in ["count", "count,slower"].into_iter().zip(codes) {
-            folder.run(&format!("{bench} --fail-on {gate}")).code(code);
-        }
-    }
-    folder.refuses("bench --fail-on count", 2, "--against");
-}
-
-#[test]
 fn a_build_takes_turns_with_itself() {
     let folder = Folder::new();
     let mut bench = folder.command(&format!("{CASE} --format jsonl --fail-on count --against"));
@@ -118,6 +67,7 @@ fn a_build_takes_turns_with_itself() {
     assert!(output.status.success() && row["black"] == 2208 && row["ratio"].as_f64() > Some(0.0), "{row}");
     assert!(row["verdict"] == "too few pairs" && row["ratio_low"].is_null(), "{row}");
     folder.refuses("bench --against no-such-program", 1, "no-such-program cannot be run");
+    folder.refuses("bench --fail-on count", 2, "--against");
 }
 
 #[cfg(unix)]
@@ -137,6 +87,7 @@ fn a_verdict_against_another_build_needs_an_interval_without_1() {
         std::fs::set_permissions(folder.path("other"), std::fs::Permissions::from_mode(0o755)).unwrap();
         let bench = CASE.replace("--repeats 3", "--repeats 7 --against other --fail-on slower");
         folder.run(&bench).code(code).stdout(contains(verdict));
+        folder.run(&bench.replace("slower", "count")).code(i32::from(black != 2208));
     }
 }
 

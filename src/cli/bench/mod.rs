@@ -1,7 +1,6 @@
 //! `hexfloor bench`.
 
 mod against;
-mod baseline;
 mod interval;
 mod machine;
 mod table;
@@ -13,7 +12,7 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::time::Instant;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use clap::Args;
 use hexfloor::{Adapter, Kernel, Options, State, render};
 use itertools::{Itertools, iproduct};
@@ -25,9 +24,8 @@ use super::files;
 use super::identity::{Identity, check_apart, check_not_input};
 use super::progress::ProgressArgument;
 use super::rows::{Digest, RowWriter};
-use super::terminal::{name, say};
+use super::terminal::name;
 use against::Rival;
-use baseline::Baseline;
 use machine::Machine;
 use table::{Setting, Timing, TimingRow};
 use timer::Timer;
@@ -62,15 +60,11 @@ pub struct BenchCommand {
     format: TableFormat,
 
     /// Another build of hexfloor, to take turns with
-    #[arg(long, value_name = "OTHER_HEXFLOOR", group = "other")]
+    #[arg(long, value_name = "OTHER_HEXFLOOR")]
     against: Option<PathBuf>,
 
-    /// A table that `bench` wrote earlier, in any format, to set beside this run
-    #[arg(long, value_name = "OLD", group = "other")]
-    baseline: Option<PathBuf>,
-
     /// Exit with status 1 if a count differs, or if this build is slower; a comma list
-    #[arg(long, value_enum, value_name = "WHAT", value_delimiter = ',', requires = "other")]
+    #[arg(long, value_enum, value_name = "WHAT", value_delimiter = ',', requires = "against")]
     fail_on: Vec<Gate>,
 
     /// Write a chart of the rate over the days as .svg
@@ -103,12 +97,6 @@ impl BenchCommand {
         let cases = self.cases(&options)?;
         let adapter = self.adapter(&options)?;
         note_on_gpu(&options, adapter.as_ref());
-        let baseline =
-            self.baseline.as_deref().map(|path| Baseline::read(path).with_context(|| name(path))).transpose()?;
-        if baseline.is_some() {
-            say("note: the baseline's runs did not take turns with these, so a ratio may be only the machine's load; \
-                 --against compares two builds fairly");
-        }
         let started = Instant::now();
         let start = match &self.file {
             Some(path) => files::load(path, &options)?,
@@ -121,15 +109,11 @@ impl BenchCommand {
             input: self.file.as_deref().map_or("the example".to_owned(), |path| name(files::input_name(path))),
             digest: Digest(start.digest()).to_string(),
             rule: start.rule.to_string(),
-            has_rival: self.against.is_some(),
             gpu: adapter.map(|adapter| adapter.name().to_owned()),
         };
         let all_cases = cases.len() * self.days.days.count();
         let rival = self.against.as_deref().map(|other| Rival::new(other, &start, &options, all_cases)).transpose()?;
-        let compare = |timing: &Timing| match (&rival, &baseline) {
-            (Some(rival), _) => Some(rival.compare(timing)),
-            (_, baseline) => Some(baseline.as_ref()?.compare(timing, &setting.digest, &setting.rule)),
-        };
+        let compare = |timing: &Timing| rival.as_ref().map(|rival| rival.compare(timing));
 
         let mut timer = Timer::new(&self, &start, &options, rival.as_ref(), &cases);
         let mut writer = RowWriter::new(self.format);
@@ -167,7 +151,7 @@ impl BenchCommand {
     }
 
     fn check_outputs(&self) -> Result<()> {
-        for input in [&self.file, &self.baseline, &self.against].into_iter().flatten() {
+        for input in [&self.file, &self.against].into_iter().flatten() {
             check_not_input("standard output", Identity::of_standard_output(), input)?;
             check_not_input("--plot", self.plot.as_deref().and_then(Identity::of), input)?;
         }

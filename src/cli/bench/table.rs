@@ -68,8 +68,6 @@ pub struct Setting {
     pub rule: String,
     /// For reading the input, once.
     pub read_time: Duration,
-    /// Whether the rows are set beside those of a build that took turns with this one.
-    pub has_rival: bool,
     /// If a case uses one.
     pub gpu: Option<String>,
 }
@@ -104,7 +102,7 @@ struct TimingFields<'a> {
     /// Not in CSV.
     #[serde(skip_serializing_if = "Option::is_none")]
     samples: Option<Vec<f64>>,
-    /// These three are there only with a baseline or another build.
+    /// These three are there only with another build.
     #[serde(skip_serializing_if = "Option::is_none")]
     baseline_seconds: Option<Option<Real>>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -113,7 +111,7 @@ struct TimingFields<'a> {
     verdict: Option<&'static str>,
     #[serde(skip_serializing_if = "Option::is_none")]
     gpu: Option<&'a str>,
-    /// These two only with another build.
+    /// So are these two.
     #[serde(skip_serializing_if = "Option::is_none")]
     ratio_low: Option<Option<Real>>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -145,9 +143,7 @@ impl TableRow for TimingRow<'_> {
     fn fields(&self, format: TableFormat) -> impl Serialize {
         let TimingRow { timing, setting, comparison, .. } = *self;
         let real = |number: f64| format.real(number);
-        let end_of_interval = |end: usize| {
-            comparison.filter(|_| setting.has_rival).map(|comparison| comparison.interval.map(|ends| real(ends[end])))
-        };
+        let end_of_interval = |end: usize| comparison.map(|comparison| comparison.interval.map(|ends| real(ends[end])));
         TimingFields {
             day: timing.day,
             kernel: timing.kernel.name(),
@@ -214,9 +210,8 @@ impl TimingRow<'_> {
                 ("baseline", 10, known(time.map(|time| format!("{time:.3?}")))),
                 ("ratio", 6, known(comparison.ratio.map(|ratio| format!("{ratio:.2}x")))),
                 ("verdict", 19, comparison.verdict.text().to_owned()),
+                ("interval", 10, known(comparison.interval.map(|[low, high]| format!("{low:.2}..{high:.2}")))),
             ]);
-            let interval = comparison.interval.map(|[low, high]| format!("{low:.2}..{high:.2}"));
-            columns.extend(self.setting.has_rival.then(|| ("interval", 10, known(interval))));
         }
         columns.push(("reading", 10, format!("{:.3?}", self.setting.read_time)));
         columns
