@@ -136,11 +136,11 @@ fn a_folder_named_xl_makes_no_workbook_and_windows_folders_are_no_floors() {
 #[test]
 fn other_programs_archives_are_read() {
     let both: &[&str] = &["a.txt: 2", "b.txt: 3"];
-    let sparse: &[&str] = &["s.txt.gz: 1", "b.txt: 3"];
+    let sparse: &[&str] = &["s.txt.gz: this is a sparse member", "b.txt: 3"];
     for (name, expected) in [
         ("v7.tar", both),
         ("no-end-blocks.tar", &["a.txt: 2", "b.txt: 3", ": the tar archive is truncated or damaged: it lacks its end"]),
-        ("labelled.tar", both),
+        ("labelled.tar", &[": this tar starts with a volume label"]),
         ("sparse-gnu.tar", sparse),
         ("sparse-pax-0.0.tar", sparse),
         ("sparse-pax-0.1.tar", sparse),

@@ -2,7 +2,6 @@
 //!
 //! A file with a floor's extension is never taken for an archive, nor is a pipe.
 
-mod sparse;
 mod tar;
 mod zip;
 
@@ -203,6 +202,9 @@ pub(crate) fn for_each_member(
     let mut is_packed = false;
     let visited = file::with_input(path, budget, |input| {
         let kind = kind_of(path, &input);
+        if kind == Some(Kind::Tar) {
+            tar::check_no_label(input.head())?;
+        }
         is_packed = !input.is_plain();
         // It may hold a zstd window.
         drop(input);

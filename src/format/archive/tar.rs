@@ -1,7 +1,7 @@
 //! Tar archives. In a plain one only the headers are read in turn; a packed one streams.
 //!
-//! V7, ustar, GNU and pax archives are read, with sparse members or a label. A hard link stands for its target,
-//! or in a packed tar for an error that names the target.
+//! V7, ustar, GNU and pax archives are read. A hard link stands for its target, or in a packed tar for an error that
+//! names the target.
 
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom};
@@ -12,7 +12,6 @@ use rawzip::{FileReader, ReaderAt};
 use tar::{Archive, Entries, Entry, EntryType, Header};
 use xxhash_rust::xxh3::xxh3_128;
 
-use super::sparse::Sparse;
 use super::{Content, Member, Stored, Visitor, damaged};
 use crate::error::{Error, ErrorKind, Result};
 use crate::format::input::Input;
@@ -41,9 +40,13 @@ pub(super) fn starts_with_header(head: &[u8]) -> bool {
     header.as_ustar().is_some() || header.as_gnu().is_some() || header.cksum().ok() == summed.cksum().ok()
 }
 
-/// The length of the label that `head` starts with. The tar crate cannot read one, as it has no size.
-fn label_bytes(head: &[u8]) -> usize {
-    if first_header(head).is_some_and(|header| header.entry_type().as_byte() == b'V') { BLOCK_BYTES } else { 0 }
+/// The tar crate cannot read past a label, as that has no size.
+pub(super) fn check_no_label(head: &[u8]) -> Result<()> {
+    if first_header(head).is_some_and(|header| header.entry_type().as_byte() == b'V') {
+        let cause = "this tar starts with a volume label, which is not supported; pack it again without --label";
+        return Err(Error::new(ErrorKind::Input, cause));
+    }
+    Ok(())
 }
 
 /// A reader with the bytes that it has yet to give.
@@ -67,15 +70,12 @@ impl<R: Read> Read for Exactly<R> {
 #[derive(Clone)]
 struct Plain {
     file: Arc<FileReader>,
-    /// Where its first member's header is.
-    start: u64,
-    /// Counted from there.
     position: u64,
 }
 
 impl Read for Plain {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let length = self.file.read_at(buffer, self.start.saturating_add(self.position))?;
+        let length = self.file.read_at(buffer, self.position)?;
         self.position += length as u64;
         Ok(length)
     }
@@ -105,8 +105,7 @@ struct Finder<'a> {
 
 impl Finder<'_> {
     fn stored(&self, content: &Range<u64>) -> Stored {
-        let in_file = |offset: u64| offset.saturating_add(self.archive.start);
-        Stored::InTar(self.archive.file.clone(), in_file(content.start)..in_file(content.end))
+        Stored::InTar(self.archive.file.clone(), content.clone())
     }
 
     /// The content of the last member with this `name` that starts before `position`.
@@ -126,7 +125,7 @@ fn index_of(archive: Plain, budget: &Budget) -> Result<BudgetVec<Placed>> {
     let mut index = BudgetVec::new(budget);
     // Any damage is reported when the members' turn comes to it.
     for mut entry in Archive::new(archive).entries_with_seek()?.map_while(io::Result::ok) {
-        if is_regular(&entry) && matches!(Sparse::of(&mut entry), Ok(None)) {
+        if is_regular(&entry) && sparse_name(&mut entry).is_none() {
             index.push(Placed { name_hash: xxh3_128(&entry.path_bytes()), content: content_of(&entry) })?;
         }
     }
@@ -138,22 +137,33 @@ fn is_regular(entry: &Entry<'_, impl Read>) -> bool {
     matches!(entry.header().entry_type(), EntryType::Regular | EntryType::Continuous)
 }
 
+/// The real name of a member that is stored without its holes. `None` for any other.
+fn sparse_name(entry: &mut Entry<'_, impl Read>) -> Option<Vec<u8>> {
+    let mut name = entry.path_bytes().into_owned();
+    let mut is_sparse = entry.header().entry_type().is_gnu_sparse();
+    for field in entry.pax_extensions().into_iter().flatten().flatten().flatten() {
+        is_sparse |= field.key_bytes().starts_with(b"GNU.sparse.");
+        if field.key_bytes() == b"GNU.sparse.name" {
+            name = field.value_bytes().to_vec();
+        }
+    }
+    is_sparse.then_some(name)
+}
+
 fn content_of(entry: &Entry<'_, impl Read>) -> Range<u64> {
     entry.raw_file_position()..entry.raw_file_position().saturating_add(entry.size())
 }
 
 pub(super) fn for_each_stored(file: File, budget: &Budget, visit: Visitor<'_>) -> Result<ControlFlow<()>> {
     let length = file.metadata()?.len();
-    let mut head = Vec::new();
-    (&file).take(BLOCK_BYTES as u64).read_to_end(&mut head)?;
-    let plain = Plain { file: Arc::new(file.into()), start: label_bytes(&head) as u64, position: 0 };
+    let plain = Plain { file: Arc::new(file.into()), position: 0 };
     let finder = Finder { archive: plain.clone(), index: None, budget };
     let mut archive = Archive::new(plain);
     if visit_all(archive.entries_with_seek()?, Some(finder), |end| end as f64 / length as f64, visit)?.is_break() {
         return Ok(ControlFlow::Break(()));
     }
     let tail = archive.into_inner();
-    if tail.start.saturating_add(tail.position) > length {
+    if tail.position > length {
         return Err(damaged(WHOLE, "it ends within a member, so later ones may be missing").into());
     }
     check_end(BufReader::new(tail))
@@ -161,9 +171,7 @@ pub(super) fn for_each_stored(file: File, budget: &Budget, visit: Visitor<'_>) -
 
 pub(super) fn for_each_passing(file: File, budget: &Budget, visit: Visitor<'_>) -> Result<ControlFlow<()>> {
     let length = file.metadata()?.len();
-    let mut input = Input::new(&file, budget)?;
-    input.consume(label_bytes(input.head()));
-    let mut archive = Archive::new(input);
+    let mut archive = Archive::new(Input::new(&file, budget)?);
     let share = |_| (&file).stream_position().unwrap_or(0) as f64 / length as f64;
     if visit_all(archive.entries()?, None, share, visit)?.is_break() {
         return Ok(ControlFlow::Break(()));
@@ -186,24 +194,22 @@ fn visit_all<R: Read>(
             continue;
         }
         let content = content_of(&entry);
-        let sparse = Sparse::of(&mut entry);
-        let sparse_name = sparse.as_ref().ok().and_then(|sparse| sparse.as_ref()?.name.as_deref());
-        let name = path_from(sparse_name.unwrap_or(&entry.path_bytes()));
+        let sparse_name = sparse_name(&mut entry);
+        let name = path_from(sparse_name.as_deref().unwrap_or(&entry.path_bytes()));
         let share = share(content.end).min(1.0);
         let offer = |bytes: u64, content: Content<'_>| visit(Member { name, bytes, share, content });
         let bytes = entry.size();
-        let flow = match (sparse, &mut finder) {
+        let flow = match &mut finder {
+            _ if sparse_name.is_some() => {
+                let cause = "this is a sparse member, which is not supported; pack it again without --sparse";
+                offer(0, Content::Stored(Stored::Refused(Error::new(ErrorKind::Input, cause))))
+            }
             _ if kind.is_hard_link() => {
                 let (bytes, stored) = follow_link(&entry, finder.as_mut());
                 offer(bytes, Content::Stored(stored))
             }
-            (Ok(None), Some(finder)) if is_regular(&entry) => offer(bytes, Content::Stored(finder.stored(&content))),
-            (Ok(None), _) => offer(bytes, Content::Passing(&mut Exactly { reader: entry, left: bytes })),
-            (Ok(Some(sparse)), _) => match (sparse.bytes, sparse.open(entry)) {
-                (left, Ok(reader)) => offer(left, Content::Passing(&mut Exactly { reader, left })),
-                (_, Err(error)) => offer(0, Content::Stored(Stored::refused(&error.into()))),
-            },
-            (Err(error), _) => offer(0, Content::Stored(Stored::refused(&error.into()))),
+            Some(finder) => offer(bytes, Content::Stored(finder.stored(&content))),
+            None => offer(bytes, Content::Passing(&mut Exactly { reader: entry, left: bytes })),
         };
         if flow.is_break() {
             return Ok(flow);
