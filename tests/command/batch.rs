@@ -199,16 +199,6 @@ fn failed_files_can_be_tried_again() {
     }
 }
 
-#[cfg(unix)]
-#[test]
-fn a_table_with_the_first_releases_backslashes_resumes() {
-    let folder = Folder::new();
-    folder.write(r"\xe9", "e");
-    folder.write("out", "\\xe9: Day 0: 1\n");
-    folder.run(r"batch \xe9 tiles.txt -d 0 -o out --resume").success();
-    assert_eq!(folder.read("out"), b"\\xe9: Day 0: 1\ntiles.txt: Day 0: 10\n");
-}
-
 #[test]
 fn empty_lists_and_misleading_names_get_a_note() {
     let folder = Folder::new();

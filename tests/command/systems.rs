@@ -21,17 +21,6 @@ fn a_folders_files_have_the_same_names_and_order_on_every_system() {
 }
 
 #[test]
-fn the_first_releases_names_resume_with_the_systems_own_separator() {
-    let folder = Folder::new();
-    folder.write("lists/a/b", "e");
-    folder.write("lists/c", "e");
-    let earlier = "lists/a/b: Day 0: 7\n".replace('/', std::path::MAIN_SEPARATOR_STR);
-    folder.write("out", &earlier);
-    folder.run("batch lists -d 0 -o out --resume").success();
-    assert_eq!(folder.read("out"), format!("{earlier}lists/c: Day 0: 1\n").as_bytes());
-}
-
-#[test]
 fn an_output_is_told_from_an_input_by_identity_and_not_by_name() {
     let folder = Folder::new();
     let content = folder.read("tiles.txt");

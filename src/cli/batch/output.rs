@@ -60,7 +60,6 @@ impl BatchCommand {
             shape: self.shape(),
             retry_failed: self.retry_failed,
             is_same_shard: earlier.as_ref().is_some_and(|earlier| earlier.settings.shard == receipt.settings.shard),
-            is_of_earlier_release: earlier.is_none(),
             file_of: &|input| receipt.file_of(input),
             has_changed: &|file| {
                 earlier.as_ref().map_or_else(|| is_newer(file), |earlier| receipt.differs_from(earlier, file))

@@ -41,8 +41,6 @@ pub struct Wanted<'a> {
     pub retry_failed: bool,
     /// Whether the output is known to be this shard's, so that other shards' rows are of inputs that have moved.
     pub is_same_shard: bool,
-    /// Whether it has no receipt.
-    pub is_of_earlier_release: bool,
     /// The file that an input is, or is a member of, unless that is missing.
     pub file_of: &'a dyn Fn(&Path) -> Option<PathBuf>,
     /// Whether such a file has changed since its rows were written.
@@ -52,8 +50,7 @@ pub struct Wanted<'a> {
 /// Fails unless all rows of the output are of these inputs, in their order.
 pub fn find(output: &File, wanted: &Wanted<'_>) -> Result<Done> {
     let table = StoredTable::open(output, wanted.shape)?;
-    let mut matcher =
-        Matcher { done: Done { bytes: table.position(), ..Done::default() }, table, wanted, number: 0, archive: None };
+    let mut matcher = Matcher { done: Done { bytes: table.position(), ..Done::default() }, table, wanted, number: 0 };
     let flow = wanted.inputs.for_each_name(|input, is_own| match matcher.take(input, is_own) {
         Ok(true) => ControlFlow::Continue(()),
         ended => ControlFlow::Break(ended),
@@ -61,7 +58,6 @@ pub fn find(output: &File, wanted: &Wanted<'_>) -> Result<Done> {
     if let ControlFlow::Break(Err(error)) = flow {
         return Err(error);
     }
-    matcher.leave_archive()?;
     let Matcher { mut done, table, .. } = matcher;
     ensure!(table.has_ended(), "it has a row that is not this batch's, at byte {}", table.position());
     // What comes after the last row that stays is simply written anew.
@@ -75,8 +71,6 @@ struct Matcher<'a> {
     done: Done,
     /// The next number of an input of this shard.
     number: usize,
-    /// The archive whose members came last.
-    archive: Option<PathBuf>,
 }
 
 impl Matcher<'_> {
@@ -85,10 +79,6 @@ impl Matcher<'_> {
         let Wanted { shape, has_changed, file_of, .. } = *self.wanted;
         let file = file_of(input);
         let file = file.as_deref();
-        if self.archive.as_deref() != file {
-            self.leave_archive()?;
-            self.archive = file.filter(|&file| file != input).map(Path::to_owned);
-        }
         if !is_own && !self.wanted.is_same_shard {
             return Ok(true);
         }
@@ -120,24 +110,12 @@ impl Matcher<'_> {
         Ok(true)
     }
 
-    /// Drops its rows that no member has matched, since an earlier release may have named the members otherwise.
-    fn leave_archive(&mut self) -> Result<()> {
-        let start = self.table.position();
-        if let Some(archive) = self.archive.take().filter(|_| self.wanted.is_of_earlier_release) {
-            self.table.skip_all_of(&self.wanted.shape.name(&archive))?;
-            self.done.gaps.extend(
-                (start < self.table.position()).then(|| Gap { old_rows: start..self.table.position(), input: None }),
-            );
-        }
-        Ok(())
-    }
-
     /// Returns what the last of them says, if they come next and are all there.
     fn pass_rows_of(&mut self, input: &Path) -> Result<Option<Verdict>> {
         let Wanted { shape, days, .. } = *self.wanted;
-        let names = [shape.name(input), shape.name_in_first_release(input)];
+        let printed = shape.name(input);
         for day in days.iter() {
-            match names.iter().find_map(|name| self.table.verdict_on(name)) {
+            match self.table.verdict_on(&printed) {
                 None if day == days.first() || self.table.has_ended() => return Ok(None),
                 Some(Verdict::Failed) if day == days.first() => {
                     return self.table.advance().map(|()| Some(Verdict::Failed));

@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use std::path::Path;
 
 use hexfloor::batch::Summary;
-use hexfloor::{Count, Error, escape, escape_path};
+use hexfloor::{Count, Error, escape_path};
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
@@ -30,12 +30,6 @@ impl TableShape {
     /// What its rows call the file at `path`.
     pub fn name(self, path: &Path) -> String {
         self.format.path(escape_path(path, self.kept_characters()))
-    }
-
-    /// The first release left every backslash as it was, and on Windows put one between folders.
-    pub fn name_in_first_release(self, path: &Path) -> String {
-        let name = escape(path.as_os_str().as_encoded_bytes(), self.kept_characters());
-        self.format.path(name.replace('/', std::path::MAIN_SEPARATOR_STR))
     }
 
     /// The control characters for which the format has a spelling of its own.
