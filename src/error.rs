@@ -3,12 +3,14 @@
 use std::path::{Path, PathBuf};
 use std::{fmt, io};
 
+use serde::{Deserialize, Serialize};
+
 use crate::text::{escape, printable_path};
 
 pub(crate) type Result<T> = std::result::Result<T, Error>;
 
 /// What went wrong, for programs. The wording of messages may change; the kinds stay.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum ErrorKind {
     /// Reading or writing failed, or a compressed stream is cut short or damaged.

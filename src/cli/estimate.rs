@@ -15,7 +15,7 @@ use serde::Serialize;
 use super::arguments::{DAYS_HELP, DayList, EngineArguments, FILE_HELP, TableFormat, check_kernel, parse_time_limit};
 use super::files;
 use super::identity::{Identity, check_not_input};
-use super::rows::{ROWS_AT_ONCE, Real, RowWriter, TableRow};
+use super::rows::{ROWS_AT_ONCE, RowWriter, TableRow};
 use super::terminal::{note_no_effect, say};
 
 /// How long reading and simulating may take together, and the least of that for simulating.
@@ -166,7 +166,7 @@ struct CostRow<'a> {
 #[derive(Serialize)]
 struct CostFields {
     day: u64,
-    seconds: Option<Real>,
+    seconds: Option<f64>,
     peak_memory_bytes: Option<u64>,
     snapshot_bytes: Option<u64>,
     fits: Option<bool>,
@@ -191,10 +191,10 @@ impl TableRow for CostRow<'_> {
         format!("{basis} Last day that fits in {limit}: {}.\n", about(last_days.in_memory))
     }
 
-    fn fields(&self, format: TableFormat) -> impl Serialize {
+    fn fields(&self, _: TableFormat) -> impl Serialize {
         CostFields {
             day: self.day,
-            seconds: self.cost.map(|cost| format.real(cost.seconds)),
+            seconds: self.cost.map(|cost| cost.seconds),
             peak_memory_bytes: self.cost.map(|cost| cost.memory_bytes),
             snapshot_bytes: self.cost.map(|cost| cost.snapshot_bytes),
             fits: self.cost.map(|cost| cost.fits),

@@ -102,20 +102,7 @@ impl Serialize for Digest {
     }
 }
 
-/// A number that need not be whole.
-#[derive(Serialize)]
-#[serde(untagged)]
-pub enum Real {
-    Json(f64),
-    /// With all its digits, and no exponent.
-    Csv(String),
-}
-
 impl TableFormat {
-    pub fn real(self, number: f64) -> Real {
-        if self == TableFormat::Csv { Real::Csv(number.to_string()) } else { Real::Json(number) }
-    }
-
     /// A spreadsheet would take some paths for the start of a formula.
     pub fn path(self, path: String) -> String {
         let is_formula = self == TableFormat::Csv && path.trim_ascii_start().starts_with(['=', '+', '-', '@']);

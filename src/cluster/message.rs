@@ -22,7 +22,6 @@ impl<T: Serialize + DeserializeOwned> Message for T {}
 /// What other ranks learn of an error.
 #[derive(Serialize, Deserialize)]
 pub(super) struct Failure {
-    #[serde(with = "Kinds")]
     kind: ErrorKind,
     cause: String,
 }
@@ -35,25 +34,6 @@ impl Failure {
     pub fn into_error(self) -> Error {
         Error::new(self.kind, self.cause)
     }
-}
-
-/// Public types do not derive serde's traits themselves, since that would have to stay for good.
-#[derive(Serialize, Deserialize)]
-#[serde(remote = "ErrorKind")]
-enum Kinds {
-    Io,
-    Input,
-    Rule,
-    Argument,
-    DayPassed,
-    OutOfRange,
-    Memory,
-    Forecast,
-    Kernel,
-    Checkpoint,
-    Cancelled,
-    Gpu,
-    TimeLimit,
 }
 
 /// For `#[serde(with)]`, on a rule or a kernel.

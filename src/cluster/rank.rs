@@ -29,10 +29,11 @@ const LEARNING_RATE: f64 = 0.125;
 const MOST_OVERHEAD: f64 = 4.0;
 
 /// What one rank has done so far.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct RankStats {
     /// Its instruction set.
+    #[serde(with = "as_text")]
     pub kernel: Kernel,
     /// The most of its threads that have worked at once.
     pub threads: usize,
@@ -45,22 +46,6 @@ pub struct RankStats {
     /// Its peak resident memory, where the system says.
     pub peak_memory_bytes: Option<u64>,
 }
-
-/// Lets [`RankStats`] be sent without deriving serde's traits in public.
-#[derive(Serialize, Deserialize)]
-#[serde(remote = "RankStats")]
-struct StatsFields {
-    #[serde(with = "as_text")]
-    kernel: Kernel,
-    threads: usize,
-    swept_cells: u64,
-    wait_time: Duration,
-    sent_bytes: u64,
-    peak_memory_bytes: Option<u64>,
-}
-
-#[derive(Serialize, Deserialize)]
-struct StatsMessage(#[serde(with = "StatsFields")] RankStats);
 
 pub(super) struct Rank {
     pub team: Team,
@@ -245,6 +230,6 @@ impl Rank {
             sent_bytes: self.team.sent_bytes.get(),
             peak_memory_bytes: memory::peak(),
         };
-        self.team.gather(&StatsMessage(own)).into_iter().map(|message| message.0).collect()
+        self.team.gather(&own)
     }
 }

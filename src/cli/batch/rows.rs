@@ -11,7 +11,7 @@ use serde_json::value::RawValue;
 
 use crate::cli::arguments::TableFormat;
 use crate::cli::exit::advice;
-use crate::cli::rows::{Digest, ROWS_AT_ONCE, Real, RowWriter, TableRow};
+use crate::cli::rows::{Digest, ROWS_AT_ONCE, RowWriter, TableRow};
 use crate::cli::stats::{ExtentColumns, Shift, Sides, extent_text, period_text};
 
 /// What a table looks like.
@@ -139,7 +139,7 @@ struct RepeatColumns {
 
 #[derive(Serialize)]
 struct TimeColumn {
-    seconds: Option<Real>,
+    seconds: Option<f64>,
 }
 
 impl TableRow for FileRow<'_> {
@@ -181,7 +181,7 @@ impl TableRow for FileRow<'_> {
             StatsColumns(
                 RepeatColumns { period, shift_q: shift.map(|shift| shift.q), shift_r: shift.map(|shift| shift.r) },
                 Sides::columns(extent),
-                TimeColumn { seconds: seconds.map(|seconds| format.real(seconds)) },
+                TimeColumn { seconds },
             )
         };
         FileFields::Csv(outcome, Vec::from_iter(self.shape.has_stats.then(columns)), Vec::from_iter(digest))

@@ -12,7 +12,7 @@ use super::machine::Machine;
 use super::verdict::Comparison;
 use crate::cli::arguments::TableFormat;
 use crate::cli::build::{COMMIT, COMPILER, VERSION};
-use crate::cli::rows::{Real, TableRow};
+use crate::cli::rows::TableRow;
 use crate::cli::stats::rate;
 
 /// One case on one day.
@@ -87,9 +87,9 @@ struct TimingFields<'a> {
     threads: usize,
     black: u64,
     repeats: usize,
-    median_seconds: Real,
-    spread: Real,
-    cell_updates_per_second: Option<Real>,
+    median_seconds: f64,
+    spread: f64,
+    cell_updates_per_second: Option<f64>,
     cpu: &'a str,
     version: &'static str,
     input: String,
@@ -97,26 +97,26 @@ struct TimingFields<'a> {
     rule: &'a str,
     threads_used: usize,
     peak_memory_bytes: Option<u64>,
-    fastest_seconds: Real,
-    share_of_limit: Option<Real>,
+    fastest_seconds: f64,
+    share_of_limit: Option<f64>,
     /// Not in CSV.
     #[serde(skip_serializing_if = "Option::is_none")]
     samples: Option<Vec<f64>>,
     /// These three are there only with another build.
     #[serde(skip_serializing_if = "Option::is_none")]
-    baseline_seconds: Option<Option<Real>>,
+    baseline_seconds: Option<Option<f64>>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    ratio: Option<Option<Real>>,
+    ratio: Option<Option<f64>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     verdict: Option<&'static str>,
     #[serde(skip_serializing_if = "Option::is_none")]
     gpu: Option<&'a str>,
     /// So are these two.
     #[serde(skip_serializing_if = "Option::is_none")]
-    ratio_low: Option<Option<Real>>,
+    ratio_low: Option<Option<f64>>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    ratio_high: Option<Option<Real>>,
-    read_seconds: Real,
+    ratio_high: Option<Option<f64>>,
+    read_seconds: f64,
     commit: Option<&'static str>,
     compiler: &'static str,
     system: &'a str,
@@ -142,17 +142,16 @@ impl TableRow for TimingRow<'_> {
 
     fn fields(&self, format: TableFormat) -> impl Serialize {
         let TimingRow { timing, setting, comparison, .. } = *self;
-        let real = |number: f64| format.real(number);
-        let end_of_interval = |end: usize| comparison.map(|comparison| comparison.interval.map(|ends| real(ends[end])));
+        let end_of_interval = |end: usize| comparison.map(|comparison| comparison.interval.map(|ends| ends[end]));
         TimingFields {
             day: timing.day,
             kernel: timing.kernel.name(),
             threads: timing.threads,
             black: timing.black,
             repeats: timing.times.len(),
-            median_seconds: real(timing.median().as_secs_f64()),
-            spread: real(timing.spread()),
-            cell_updates_per_second: timing.rate().map(real),
+            median_seconds: timing.median().as_secs_f64(),
+            spread: timing.spread(),
+            cell_updates_per_second: timing.rate(),
             cpu: &setting.machine.cpu,
             version: VERSION,
             input: format.path(setting.input.clone()),
@@ -160,16 +159,16 @@ impl TableRow for TimingRow<'_> {
             rule: &setting.rule,
             threads_used: timing.threads_used,
             peak_memory_bytes: timing.peak_memory,
-            fastest_seconds: real(timing.fastest().as_secs_f64()),
-            share_of_limit: self.share_of_limit().map(real),
+            fastest_seconds: timing.fastest().as_secs_f64(),
+            share_of_limit: self.share_of_limit(),
             samples: (format != TableFormat::Csv).then(|| timing.times.iter().map(Duration::as_secs_f64).collect()),
-            baseline_seconds: comparison.as_ref().map(|comparison| comparison.seconds.map(real)),
-            ratio: comparison.as_ref().map(|comparison| comparison.ratio.map(real)),
+            baseline_seconds: comparison.as_ref().map(|comparison| comparison.seconds),
+            ratio: comparison.as_ref().map(|comparison| comparison.ratio),
             verdict: comparison.map(|comparison| comparison.verdict.text()),
             gpu: setting.gpu.as_deref(),
             ratio_low: end_of_interval(0),
             ratio_high: end_of_interval(1),
-            read_seconds: real(setting.read_time.as_secs_f64()),
+            read_seconds: setting.read_time.as_secs_f64(),
             commit: COMMIT,
             compiler: COMPILER,
             system: &setting.machine.system,
