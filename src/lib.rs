@@ -34,6 +34,7 @@ mod geometry;
 mod gpu;
 mod grid;
 mod kernel;
+mod ranks;
 #[cfg(feature = "render")]
 pub mod render;
 mod rule;
@@ -67,7 +68,7 @@ struct ReadmeExamples;
 /// For this crate's own command, tests and benchmarks. It carries no promise.
 #[doc(hidden)]
 pub mod internal {
-    pub use crate::cluster::launch::Launch;
+    pub use crate::ranks::launch::Launch;
     pub use crate::rule::reference::next_day;
     pub use crate::runtime::prepare_for_threads;
     pub use crate::runtime::timeline::{Stage, Timeline};

@@ -3,7 +3,6 @@
 use std::path::Path;
 
 use super::forecast::Room;
-use super::growth::Footprint;
 use super::step::{Meter, Next, Stepper};
 use super::{Checkpoint, Simulation};
 use crate::engine::Engine;
@@ -12,6 +11,7 @@ use crate::floor::Patch;
 use crate::format::SaveNote;
 use crate::kernel::MOST_DAYS;
 use crate::rule::Rule;
+use crate::sweep::Footprint;
 use crate::sweep::{Schedule, Sweep};
 
 /// Cell updates that take a few seconds at most.

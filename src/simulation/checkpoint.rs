@@ -3,7 +3,6 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use super::growth::Footprint;
 use super::lock::Claim;
 use crate::days::{Count, Days, check_not_passed};
 use crate::engine::{Engine, Options};
@@ -13,6 +12,7 @@ use crate::format::snapshot::{self, History};
 use crate::format::{self, Preface, output};
 use crate::rule::Rule;
 use crate::runtime::{Budget, BudgetVec};
+use crate::sweep::Footprint;
 use crate::system::paths::target_of;
 
 const INTERVAL: Duration = Duration::from_mins(5);

@@ -3,12 +3,12 @@
 use std::time::{Duration, Instant};
 
 use super::Simulation;
-use super::growth::Growth;
 use super::step::{Goal, Stepper, step};
 use crate::days::{Days, check_day, check_not_passed, last_good_day};
 use crate::error::{ErrorKind, Result};
 use crate::format::snapshot::{self, Length};
 use crate::gpu::Adapter;
+use crate::sweep::Growth;
 
 /// What an [`Estimate`] rests on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

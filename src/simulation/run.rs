@@ -3,11 +3,11 @@
 use std::time::Instant;
 
 use super::Simulation;
-use super::growth::Footprint;
 use super::step::{Goal, Meter, Stepper, step};
 use crate::days::{Count, Days, check_not_passed};
 use crate::error::Result;
 use crate::runtime::BudgetVec;
+use crate::sweep::Footprint;
 
 /// A run that hands control back after every step, for printing, progress and checkpoints.
 ///

@@ -5,13 +5,13 @@ use std::time::{Duration, Instant};
 
 use super::Checkpoint;
 use super::forecast::{Forecast, Population, Room};
-use super::growth::Footprint;
 use crate::days::Count;
 use crate::engine::Engine;
 use crate::error::{ErrorKind, Result};
 use crate::format::SaveNote;
 use crate::kernel::MOST_DAYS;
 use crate::rule::Rule;
+use crate::sweep::Footprint;
 use crate::sweep::{Schedule, gpu_visit_days, unmeasured_seconds_a_day, visit_days};
 
 /// Days between two checks for patches that have drifted apart. A check costs about one day.

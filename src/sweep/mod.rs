@@ -4,6 +4,7 @@ mod aside;
 mod bands;
 #[cfg(feature = "gpu")]
 pub(crate) mod gpu;
+mod growth;
 mod halo;
 mod large;
 mod layout;
@@ -31,8 +32,8 @@ use crate::kernel::{Logic, Stack, Tally};
 use crate::rule::Rule;
 use crate::runtime::lock;
 use aside::Aside;
+pub(crate) use growth::{Footprint, Growth, Sides};
 pub(crate) use halo::{AcrossEdges, Halo};
-pub(crate) use memory::PatchSize;
 pub(crate) use patch::SweptPatch;
 pub(crate) use visit::{Schedule, Visit, gpu_visit_days, unmeasured_seconds_a_day, visit_days};
 use watch::Watch;

@@ -9,7 +9,7 @@ use crate::error::Result;
 use crate::floor::{Patch, group};
 use crate::geometry::Extent;
 use crate::runtime::Budget;
-use crate::simulation::Footprint;
+use crate::sweep::Footprint;
 use crate::sweep::Sweep;
 
 /// Beside its tiles, a row costs about this many for the white that is swept at its ends.

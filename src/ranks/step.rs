@@ -12,8 +12,8 @@ use crate::format::SaveNote;
 use crate::format::snapshot::History;
 use crate::kernel::MOST_DAYS;
 use crate::rule::Rule;
-use crate::simulation::{Checkpoint, Footprint, Meter, Next, Room, Simulation, Stepper};
-use crate::sweep::Schedule;
+use crate::simulation::{Checkpoint, Meter, Next, Room, Simulation, Stepper};
+use crate::sweep::{Footprint, Schedule};
 
 /// A shared floor goes back to the leader when it is this many times smaller than one that is shared out.
 const SHRUNK: u64 = 4;

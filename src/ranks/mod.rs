@@ -1,19 +1,4 @@
-//! One floor over the ranks of an MPI job. Joining one needs the `mpi` feature.
-//!
-//! Every rank calls [`Cluster::join`]. Rank 0 gets the [`Cluster`], and uses it as it would a
-//! [`Simulation`]. The others do their share within that call, until rank 0 drops it.
-//!
-//! ```no_run
-//! use hexfloor::cluster::Cluster;
-//!
-//! if let Some(mut cluster) = Cluster::join(b"", &Default::default())? {
-//!     cluster.load("data/tiles.txt")?;
-//!     let mut counts = Vec::new();
-//!     cluster.report(&"1e5".parse()?, None, &mut counts)?;
-//!     println!("{}", counts[0].black);
-//! }
-//! # Ok::<(), hexfloor::Error>(())
-//! ```
+//! One floor over the ranks of an MPI job.
 
 mod census;
 mod cuts;
@@ -49,7 +34,8 @@ use crate::geometry::Extent;
 use crate::gpu::GpuStats;
 use crate::rule::Rule;
 use crate::runtime::prepare_for_threads;
-use crate::simulation::{self, Checkpoint, Footprint, Listener, Simulation, Stepper};
+use crate::simulation::{self, Checkpoint, Listener, Simulation, Stepper};
+use crate::sweep::Footprint;
 use link::Link;
 use machine::Share;
 use order::Order;

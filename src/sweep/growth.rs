@@ -3,10 +3,11 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::memory::PatchSize;
+use super::patch::SweptPatch;
 use crate::geometry::{Extent, Span, Torus};
 use crate::gpu::Adapter;
 use crate::rule::Rule;
-use crate::sweep::{PatchSize, SweptPatch};
 
 /// A floor fills at least this share of what its boxes grow by, however thin it is now...
 const LEAST_FILL: f64 = 0.5;

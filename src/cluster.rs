@@ -1,0 +1,18 @@
+//! One floor over the ranks of an MPI job. Joining one needs the `mpi` feature.
+//!
+//! Every rank calls [`Cluster::join`]. Rank 0 gets the [`Cluster`], and uses it as it would a
+//! [`Simulation`](crate::Simulation). The others do their share within that call, until rank 0 drops it.
+//!
+//! ```no_run
+//! use hexfloor::cluster::Cluster;
+//!
+//! if let Some(mut cluster) = Cluster::join(b"", &Default::default())? {
+//!     cluster.load("data/tiles.txt")?;
+//!     let mut counts = Vec::new();
+//!     cluster.report(&"1e5".parse()?, None, &mut counts)?;
+//!     println!("{}", counts[0].black);
+//! }
+//! # Ok::<(), hexfloor::Error>(())
+//! ```
+
+pub use crate::ranks::{Cluster, RankStats};
