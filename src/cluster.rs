@@ -1,7 +1,7 @@
 //! One floor over the ranks of an MPI job. Joining one needs the `mpi` feature.
 //!
-//! Every rank calls [`Cluster::join`]. Rank 0 gets the [`Cluster`], and uses it as it would a
-//! [`Simulation`](crate::Simulation). The others do their share within that call, until rank 0 drops it.
+//! Every rank calls [`Cluster::join`]. Rank 0 gets a [`Simulation`] whose floor all ranks share. The others do their
+//! share within that call, until rank 0 drops it.
 //!
 //! ```no_run
 //! use hexfloor::cluster::Cluster;
@@ -15,4 +15,8 @@
 //! # Ok::<(), hexfloor::Error>(())
 //! ```
 
-pub use crate::ranks::{Cluster, RankStats};
+pub use crate::ranks::RankStats;
+use crate::simulation::Simulation;
+
+/// A simulation that has joined a job. An error on any rank is returned by it, and names that rank.
+pub type Cluster = Simulation;

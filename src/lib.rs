@@ -12,7 +12,8 @@
 //!
 //! - A [`Floor`] is a set of black tiles, each a [`Hex`]. A [`State`] adds its rule and day, and is
 //!   what is loaded and saved.
-//! - A [`Simulation`] advances a state under some [`Options`]. A [`Run`] does so step by step, and
+//! - A [`Simulation`] advances a state under some [`Options`], and shows its [`Present`] floor.
+//!   A [`Run`] does so step by step, and
 //!   [`Simulation::report`] tells a [`Listener`] and keeps a [`Checkpoint`].
 //! - [`batch`] counts many files and archives, [`generate`] makes random ones, and `render` draws a floor.
 //! - [`cluster`] shares one floor among the ranks of an MPI job.

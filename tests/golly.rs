@@ -45,7 +45,7 @@ fn golly_goes_on_from_our_files_and_we_from_its() {
         (0..40).map(|seed| random_state(seed, 150)).chain(lettered).chain([on_day(example(), 700)]).enumerate()
     {
         let path = folder.path().join(["ours.rle", "ours.rle.gz"][index % 2]);
-        start.save(&path).unwrap();
+        start.save(&path, &Default::default()).unwrap();
         let halfway = golly(&path, start.day + 40);
         assert_eq!(halfway.rule, start.rule);
         assert_eq!(halfway.floor, as_golly_writes_it(&on_day(start.clone(), start.day + 40).floor), "{start:?}");
@@ -62,7 +62,9 @@ fn golly_puts_our_tiles_in_the_same_place() {
     // In Golly's axes, a 10x10 plane covers -5 to 4.
     for (x, y, inside) in [(4, -5, true), (-5, 4, true), (5, -5, false), (4, -6, false), (-6, 4, false), (-5, 5, false)]
     {
-        State::new(Floor::from_tiles([(x - y, y)]).unwrap(), "B/S0H".parse().unwrap(), 0).save(&path).unwrap();
+        State::new(Floor::from_tiles([(x - y, y)]).unwrap(), "B/S0H".parse().unwrap(), 0)
+            .save(&path, &Default::default())
+            .unwrap();
         std::fs::write(&path, std::fs::read_to_string(&path).unwrap().replace("S0H", "S0H:P10,10")).unwrap();
         let run = Command::new("bgolly").args(["-a", "QuickLife", "-m", "1"]).arg(&path).output().unwrap();
         let population = format!("1: {}", u8::from(inside));
@@ -81,9 +83,9 @@ fn golly_goes_on_from_a_saved_torus() {
     for ((width, height), rule) in itertools::iproduct!(sides, ["B2/S12H", "B135/S0246H", "B2o3m4/S12-o3pH"]) {
         let start = on_day(soup(width.min(200), height, width, &format!("{rule}:T{width},{height}")), 3);
         let path = folder.path().join("torus.rle");
-        start.save(&path).unwrap();
+        start.save(&path, &Default::default()).unwrap();
         golly(&path, 153);
-        on_day(start.clone(), 153).save(&path).unwrap();
+        on_day(start.clone(), 153).save(&path, &Default::default()).unwrap();
         let [ours, gollys] =
             [path.clone(), path.with_file_name("from-golly.rle")].map(|path| State::load(path, &endless).unwrap());
         assert_eq!(as_golly_writes_it(&ours.floor), gollys.floor, "{start:?}");

@@ -74,7 +74,7 @@ fn the_heap_stays_near_the_limit_on_every_path() {
     let folder = tempfile::tempdir().unwrap();
     let path = |name: &str| folder.path().join(name);
     let days: Days = "9999".parse().unwrap();
-    fleet(55).save(path("fleet.rle")).unwrap();
+    fleet(55).save(path("fleet.rle"), &Default::default()).unwrap();
     let on_last_day = |options: &Options| -> Result<Simulation, Error> {
         let mut simulation = Simulation::new(State::load(path("fleet.rle"), options)?, options)?;
         simulation.advance_to(days.last())?;
@@ -82,10 +82,9 @@ fn the_heap_stays_near_the_limit_on_every_path() {
     };
 
     stays_near_the_limit("saving resting parts", |options| {
-        let simulation = on_last_day(options)?;
-        let state = simulation.try_state()?;
-        assert_eq!((state.floor.count(), state.digest() != 0), (simulation.count(), true));
-        ["a.hexf", "a.rle", "a.csv"].iter().try_for_each(|name| state.save_with(path(name), options).map(drop))
+        let mut simulation = on_last_day(options)?;
+        assert_ne!(simulation.floor().digest()?, 0);
+        ["a.hexf", "a.rle", "a.csv"].iter().try_for_each(|name| simulation.floor().save(path(name)).map(drop))
     });
     stays_near_the_limit("a checkpoint", |options| {
         let _ = std::fs::remove_file(path("run"));

@@ -111,8 +111,8 @@ fn wait_until(mut is_done: impl FnMut() -> bool) {
 #[test]
 fn any_number_of_ranks_prints_and_saves_what_one_process_does() {
     let job = Job::new();
-    soup(5000, 2000, 1, "B2o3/S12-mH:T5000,2000").save(job.path("torus.hexf")).unwrap();
-    spread(200, 1000, &[(0, 0), (1, 0), (3, 1)], "B2/S12H").save(job.path("groups.rle")).unwrap();
+    soup(5000, 2000, 1, "B2o3/S12-mH:T5000,2000").save(job.path("torus.hexf"), &Default::default()).unwrap();
+    spread(200, 1000, &[(0, 0), (1, 0), (3, 1)], "B2/S12H").save(job.path("groups.rle"), &Default::default()).unwrap();
     std::fs::write(job.path("row.rle"), "x = 0, y = 0, rule = B2/S12H\n9000000o!").unwrap();
     for arguments in ["tiles.txt -d 0..3000:250", "torus.hexf -d 0,1,99", "groups.rle -d 0..9", "row.rle -d 1,2"] {
         let expected = job.plain(&format!("run {arguments} --checkpoint plain --save plain.rle --plot plain.svg"));
@@ -233,7 +233,7 @@ fn a_failure_on_any_rank_ends_all_with_one_message() {
 #[test]
 fn sharing_does_not_lose_a_repeat() {
     let job = Job::new();
-    fleet(70).save(job.path("fleet.rle")).unwrap();
+    fleet(70).save(job.path("fleet.rle"), &Default::default()).unwrap();
     job.run(2, "exec $H run fleet.rle -d 1e9 --mpi").success().stdout(job.plain("run fleet.rle -d 1e9"));
 }
 
@@ -251,7 +251,7 @@ fn another_mpis_launcher_is_refused_and_standard_input_gets_advice() {
 #[test]
 fn ranks_on_gpus_give_the_same_counts_and_bytes() {
     let job = Job::new();
-    soup(2000, 2000, 1, "B2/S12H").save(job.path("soup.hexf")).unwrap();
+    soup(2000, 2000, 1, "B2/S12H").save(job.path("soup.hexf"), &Default::default()).unwrap();
     let counts = job.plain("run soup.hexf -d 0..200:9 --save plain.hexf");
     let run = job.run(2, "$H run soup.hexf -d 0..200:9 --mpi --kernel gpu --save shared.hexf --stats");
     run.success().stdout(counts).stderr(contains("gpu work:        8."));

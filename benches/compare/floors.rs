@@ -11,7 +11,7 @@ impl Bench {
         let (side, day, gollys_day) = self.size((4096, 2000, 50), (256, 100, 10));
         let [default, lettered] =
             ["B2/S12H", "B2-p/S12H"].map(|rule| soup(side, side, 1, &format!("{rule}:T{side},{side}")));
-        lettered.save(self.path("lettered.rle")).unwrap();
+        lettered.save(self.path("lettered.rle"), &Default::default()).unwrap();
         let gollys = on_day(lettered.clone(), gollys_day).floor.count();
         let mut cases = vec![case(
             "QuickLife",
@@ -20,7 +20,7 @@ impl Bench {
             gollys,
         )];
         let floors = [("default", default), ("lettered", lettered)].map(|(name, start)| {
-            start.save(self.path(format!("{name}.hexf"))).unwrap();
+            start.save(self.path(format!("{name}.hexf")), &Default::default()).unwrap();
             (name, on_day(start, day).floor.count())
         });
         for (kernel, (name, black)) in itertools::iproduct!(Kernel::available(), floors) {
@@ -48,7 +48,7 @@ impl Bench {
             let start = soup(side, side, 1, &format!("B2/S12H:T{side},{side}"));
             let file = format!("torus-{side}");
             for extension in ["rle", "hexf"] {
-                start.save(self.path(format!("{file}.{extension}"))).unwrap();
+                start.save(self.path(format!("{file}.{extension}")), &Default::default()).unwrap();
             }
             let [black, gollys] = [day, gollys_day].map(|day| on_day(start.clone(), day).floor.count());
             cases.push(case(&file, HEXFLOOR, &format!("run {file}.hexf --days {day} --threads 1 --stats=json"), black));
@@ -83,7 +83,7 @@ impl Bench {
             ("parting-ships", load("parting-ships.rle"), 22),
             ("field", field, 2 * side as u64 * side as u64 + 6),
         ] {
-            start.save(self.path("parts.rle")).unwrap();
+            start.save(self.path("parts.rle"), &Default::default()).unwrap();
             let ours = case(name, HEXFLOOR, &format!("run parts.rle --days {day}"), black);
             self.race(
                 11,

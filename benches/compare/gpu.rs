@@ -61,7 +61,7 @@ impl Bench {
             let started = Instant::now();
             simulation.advance(visit_days).unwrap();
             let rate = (simulation.cell_updates() - work_before) as f64 / started.elapsed().as_secs_f64();
-            assert!(*simulation.state() == expected, "{name}: the tiles differ from the CPU's");
+            assert!(simulation.floor().to_state().unwrap() == expected, "{name}: the tiles differ from the CPU's");
             println!("  {name:<28} {rate:.2e} cell updates/s, and all tiles agree");
         }
         let mut whole = run(last_day, "--kernel gpu");

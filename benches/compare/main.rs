@@ -27,7 +27,7 @@ use support::*;
 
 impl Bench {
     fn golly(&self) {
-        example().save(self.path("tiles.rle")).unwrap();
+        example().save(self.path("tiles.rle"), &Default::default()).unwrap();
         for (day, rounds) in self.size(vec![(3000, 5), (6000, 3)], vec![(100, 1)]) {
             let golly = case(
                 &format!("day {day} QuickLife"),
@@ -134,7 +134,7 @@ impl Bench {
 
     /// The same large floor under each rule. The counts are Golly's.
     fn rules(&self) {
-        on_day(example(), 6000).save(self.path("day-6000.hexf")).unwrap();
+        on_day(example(), 6000).save(self.path("day-6000.hexf"), &Default::default()).unwrap();
         let under = |(rule, black): (&str, u64)| {
             case(
                 rule,

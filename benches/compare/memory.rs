@@ -38,7 +38,7 @@ impl Bench {
 
         let side = self.size(32_768, 256);
         let torus = soup(side, side, 1, &format!("B2/S12H:T{side},{side}"));
-        torus.save(self.path("torus.hexf")).unwrap();
+        torus.save(self.path("torus.hexf"), &Default::default()).unwrap();
         report_memory(&measure("torus.hexf -d 200", on_day(torus, 200).floor.count()));
 
         // In a box, the longer line would take more memory than most machines have.
@@ -46,7 +46,7 @@ impl Bench {
         for tiles in [longer / 10].into_iter().chain((program == HEXFLOOR).then_some(longer)) {
             let line = Floor::from_tiles((0..tiles).map(|r| (-r, r))).unwrap();
             let name = format!("slant-{tiles}.rle");
-            State::new(line, "B/S12H".parse().unwrap(), 0).save(self.path(&name)).unwrap();
+            State::new(line, "B/S12H".parse().unwrap(), 0).save(self.path(&name), &Default::default()).unwrap();
             println!("  peak memory: {:.0} MiB", measure(&name, tiles as u64).stat("/peak_memory_bytes") / MIB);
         }
     }

@@ -52,7 +52,7 @@ impl Bench {
     pub fn write_pairs(&self) -> u64 {
         let side = self.size(4000, 100);
         let start = soup(side, side, 1, "B2/S12H");
-        start.save(self.path("pairs.csv")).unwrap();
+        start.save(self.path("pairs.csv"), &Default::default()).unwrap();
         start.floor.count()
     }
 

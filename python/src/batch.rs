@@ -67,7 +67,7 @@ pub fn batch<'py>(
         outcomes.push((path.to_owned(), outcome));
         Ok(())
     };
-    let find = || Batch::new(Input::find(&paths).into_iter().map(grouped)).digests(digest);
+    let find = || Batch::new(Input::find(&paths).into_iter().map(grouped)).digests(digest).stats(stats);
     detached(py, || run(find(), &days, &options, keep, Progress::new(progress)))?;
 
     let rows = PyList::empty(py);

@@ -33,16 +33,6 @@ pub fn ranges(py: Python<'_>, extent: Option<Extent>) -> PyResult<Option<Ranges<
     extent.map(|extent| Ok((range(extent.q())?, range(extent.r())?))).transpose()
 }
 
-pub fn window<'py>(
-    floor: &hexfloor::Floor,
-    q: &Bound<'py, PyRange>,
-    r: &Bound<'py, PyRange>,
-) -> PyResult<Bound<'py, PyArray2<bool>>> {
-    let options = options(None)?;
-    let [columns, rows] = [span(q)?, span(r)?];
-    Ok(detached(q.py(), || floor.window(columns, rows, &options))?.black.into_pyarray(q.py()))
-}
-
 impl Floor {
     fn of(floor: hexfloor::Floor) -> Floor {
         Floor(Arc::new(floor.into()))
@@ -52,7 +42,7 @@ impl Floor {
     pub fn bare(&self, py: Python<'_>) -> PyResult<Arc<hexfloor::State>> {
         match (self.0.rule, self.0.day) {
             (rule, 0) if rule == Rule::default() => Ok(self.0.clone()),
-            _ => detached(py, || Ok(Arc::new(self.0.floor.try_clone()?.into()))),
+            _ => detached(py, || Ok(Arc::new(self.0.floor.try_clone(&hexfloor::Options::default())?.into()))),
         }
     }
 }
@@ -87,7 +77,8 @@ impl Floor {
         let Some(array) = arrays::coordinates(coordinates)? else { return Ok(Floor::of(hexfloor::Floor::new())) };
         let rows = array.as_array();
         detached(coordinates.py(), || {
-            hexfloor::Floor::from_tiles_with(rows.outer_iter().map(|row| (row[0], row[1])), &options).map(Floor::of)
+            let tiles = rows.outer_iter().map(|row| (row[0], row[1]));
+            hexfloor::Floor::from_tiles(tiles.take_while(|_| !is_interrupted())).map(Floor::of)
         })
     }
 
@@ -99,9 +90,8 @@ impl Floor {
     fn from_array(black: &Bound<'_, PyAny>, origin: Option<&Bound<'_, PyAny>>) -> PyResult<Floor> {
         let bytes = arrays::tiles(black)?;
         let origin = origin.map_or(Ok(Hex::ORIGIN), tile)?;
-        let options = options(None)?;
         let bytes = bytes.as_array();
-        detached(black.py(), || hexfloor::Floor::from_array_with(bytes, origin, &options).map(Floor::of))
+        detached(black.py(), || hexfloor::Floor::from_array(bytes, origin).map(Floor::of))
     }
 
     /// A tile list with the shortest walk to each black tile.
@@ -128,8 +118,7 @@ impl Floor {
 
     /// The bounding box of the black tiles as a 2-D array of bools, and the axial (q, r) of its `[0, 0]`.
     fn to_array<'py>(&self, py: Python<'py>) -> PyResult<ArrayAndOrigin<'py>> {
-        let options = options(None)?;
-        let array = detached(py, || self.0.floor.to_array_with(&options))?;
+        let array = detached(py, || self.0.floor.to_array())?;
         Ok((array.black.into_pyarray(py), (array.origin.q, array.origin.r)))
     }
 
@@ -151,7 +140,9 @@ impl Floor {
 
     /// The tiles in two ranges as a 2-D array of bools, whose `[row, column]` is the tile `(q[column], r[row])`.
     fn window<'py>(&self, q: &Bound<'py, PyRange>, r: &Bound<'py, PyRange>) -> PyResult<Bound<'py, PyArray2<bool>>> {
-        window(&self.0.floor, q, r)
+        let options = options(None)?;
+        let [columns, rows] = [span(q)?, span(r)?];
+        Ok(detached(q.py(), || self.0.floor.window(columns, rows, &options))?.black.into_pyarray(q.py()))
     }
 
     /// A new floor, on which the tile at axial (q, r) is turned over.
@@ -163,7 +154,7 @@ impl Floor {
 
     fn __xor__(&self, py: Python<'_>, other: &Floor) -> PyResult<Floor> {
         let options = options(None)?;
-        detached(py, || self.0.floor.try_xor(&other.0.floor, &options).map(Floor::of))
+        detached(py, || self.0.floor.xor(&other.0.floor, &options).map(Floor::of))
     }
 
     fn __len__(&self, py: Python<'_>) -> usize {

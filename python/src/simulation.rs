@@ -2,9 +2,10 @@
 
 use std::io;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, PoisonError, RwLock, RwLockReadGuard, TryLockError, TryLockResult};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex, PoisonError};
 
-use hexfloor::{Checkpoint, Count, Days, Error, Listener, Options, Repeat, Rule};
+use hexfloor::{Checkpoint, Count, Days, Error, Listener, Options, Present, Repeat, Rule};
 use numpy::{IntoPyArray, PyArray1, PyArray2};
 use pyo3::exceptions::PyRuntimeError;
 use pyo3::prelude::*;
@@ -12,9 +13,9 @@ use pyo3::types::{PyDict, PyRange};
 
 use crate::arguments::{self, options_help};
 use crate::errors::raised;
-use crate::floor::{Floor, Ranges, ranges, window};
+use crate::floor::{Floor, Ranges, ranges};
 use crate::interrupt::{Progress, detached};
-use crate::state::{Start, State, load_with, save, spelt_digest};
+use crate::state::{Start, State, load_with, spelt_digest, warn_of_loss};
 
 /// How many tiles are black on day `days` of the floor in the file at `path`.
 ///
@@ -44,7 +45,9 @@ pub fn black_tiles(path: PathBuf, days: &Bound<'_, PyAny>, options: Option<&Boun
 #[doc = options_help!()]
 #[pyclass(frozen, module = "hexfloor")]
 pub struct Simulation {
-    run: RwLock<Run>,
+    run: Mutex<Run>,
+    /// A callback that waited for the lock then would hang for ever.
+    is_running: AtomicBool,
     status: Mutex<Status>,
     options: Options,
 }
@@ -87,30 +90,15 @@ impl Listener for Audience<'_> {
 }
 
 impl Run {
-    fn copy(&self) -> Result<hexfloor::State, Error> {
-        let state = self.simulation.try_state()?;
-        Ok(hexfloor::State::new(state.floor.try_clone()?, state.rule, state.day))
-    }
-
-    fn open_checkpoint(&mut self, path: &Path, days: &Days, options: &Options) -> Result<(), Error> {
+    fn open_checkpoint(&mut self, path: &Path, days: &Days) -> Result<(), Error> {
         if self.checkpoint.as_ref().is_some_and(|open| open.is_at(path)) {
             return Ok(());
         }
-        let (checkpoint, state) = Checkpoint::open(path, self.copy()?, days, options)?;
-        self.simulation = hexfloor::Simulation::new(state, options)?;
+        // A copy, so that a refusal leaves this simulation as it is.
+        let checkpoint;
+        (checkpoint, self.simulation) = self.simulation.try_clone()?.resume(path, days)?;
         self.checkpoint = Some(checkpoint);
         Ok(())
-    }
-}
-
-/// Waiting for the lock would hang a callback for ever.
-fn unless_running<Guard>(attempt: TryLockResult<Guard>) -> PyResult<Guard> {
-    match attempt {
-        Ok(guard) => Ok(guard),
-        Err(TryLockError::Poisoned(poisoned)) => Ok(poisoned.into_inner()),
-        Err(TryLockError::WouldBlock) => Err(PyRuntimeError::new_err(
-            "the simulation is running; until it stops, only its day, rule, period and shift can be read",
-        )),
     }
 }
 
@@ -118,23 +106,51 @@ impl Simulation {
     fn from_state(state: hexfloor::State, options: Options) -> Result<Simulation, Error> {
         let simulation = hexfloor::Simulation::new(state, &options)?;
         let status = Mutex::new(Status::of(&simulation));
-        Ok(Simulation { run: RwLock::new(Run { simulation, checkpoint: None }), status, options })
-    }
-
-    fn read(&self) -> PyResult<RwLockReadGuard<'_, Run>> {
-        unless_running(self.run.try_read())
+        Ok(Simulation {
+            run: Mutex::new(Run { simulation, checkpoint: None }),
+            is_running: false.into(),
+            status,
+            options,
+        })
     }
 
     fn status(&self) -> Status {
         *self.status.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    /// Runs `work` without the GIL.
+    fn check_idle(&self) -> PyResult<()> {
+        if self.is_running.load(Ordering::Relaxed) {
+            let cause = "the simulation is running; until it stops, only its day, rule, period and shift can be read";
+            return Err(PyRuntimeError::new_err(cause));
+        }
+        Ok(())
+    }
+
+    /// Runs `work` without the GIL, once other threads have finished their looks.
+    fn with_run<T: Send>(&self, py: Python<'_>, work: impl FnOnce(&mut Run) -> Result<T, Error> + Send) -> PyResult<T> {
+        detached(py, || {
+            let run = &mut *self.run.lock().unwrap_or_else(PoisonError::into_inner);
+            self.options.cancel.reset();
+            let outcome = work(run);
+            *self.status.lock().unwrap_or_else(PoisonError::into_inner) = Status::of(&run.simulation);
+            outcome
+        })
+    }
+
+    fn look<T: Send>(
+        &self,
+        py: Python<'_>,
+        look: impl FnOnce(&mut Present<'_>) -> Result<T, Error> + Send,
+    ) -> PyResult<T> {
+        self.check_idle()?;
+        self.with_run(py, |run| look(&mut run.simulation.floor().cancelled_by(&self.options.cancel)))
+    }
+
     fn change<T: Send>(&self, py: Python<'_>, work: impl FnOnce(&mut Run) -> Result<T, Error> + Send) -> PyResult<T> {
-        let run = &mut *unless_running(self.run.try_write())?;
-        self.options.cancel.reset();
-        let outcome = detached(py, || work(run));
-        *self.status.lock().unwrap_or_else(PoisonError::into_inner) = Status::of(&run.simulation);
+        self.check_idle()?;
+        self.is_running.store(true, Ordering::Relaxed);
+        let outcome = self.with_run(py, work);
+        self.is_running.store(false, Ordering::Relaxed);
         outcome
     }
 }
@@ -155,11 +171,11 @@ impl Simulation {
 
     /// A second simulation from the present day, with the same options and without the checkpoint.
     fn copy(&self, py: Python<'_>) -> PyResult<Simulation> {
-        let run = &*self.read()?;
+        let state = self.look(py, |floor| floor.to_state())?;
         let mut options = self.options.clone();
         // Ctrl-C in one must not stop the other.
         options.cancel = crate::interrupt::cancel();
-        detached(py, || Simulation::from_state(run.copy()?, options))
+        detached(py, || Simulation::from_state(state, options))
     }
 
     fn __copy__(&self, py: Python<'_>) -> PyResult<Simulation> {
@@ -180,14 +196,13 @@ impl Simulation {
     /// As `Floor.extent`, without a copy of the floor.
     #[getter]
     fn extent<'py>(&self, py: Python<'py>) -> PyResult<Option<Ranges<'py>>> {
-        let run = &*self.read()?;
-        ranges(py, detached(py, || Ok(run.simulation.try_floor()?.extent()))?)
+        ranges(py, self.look(py, |floor| floor.extent())?)
     }
 
     /// As `Floor.window`, without a copy of the floor.
     fn window<'py>(&self, q: &Bound<'py, PyRange>, r: &Bound<'py, PyRange>) -> PyResult<Bound<'py, PyArray2<bool>>> {
-        let run = &*self.read()?;
-        window(detached(q.py(), || run.simulation.try_floor())?, q, r)
+        let [columns, rows] = [arguments::span(q)?, arguments::span(r)?];
+        Ok(self.look(q.py(), |floor| floor.window(columns, rows))?.black.into_pyarray(q.py()))
     }
 
     /// A copy of the present day's floor.
@@ -199,8 +214,7 @@ impl Simulation {
     /// A copy of the present day's floor, with its rule and day.
     #[getter]
     fn state(&self, py: Python<'_>) -> PyResult<State> {
-        let run = &*self.read()?;
-        detached(py, || Ok(State(Arc::new(run.copy()?))))
+        self.look(py, |floor| Ok(State(Arc::new(floor.to_state()?))))
     }
 
     /// The rule, in Golly's notation.
@@ -229,14 +243,13 @@ impl Simulation {
 
     /// How many tiles are black on the present day.
     fn count(&self, py: Python<'_>) -> PyResult<u64> {
-        let run = &*self.read()?;
-        Ok(py.detach(|| run.simulation.count()))
+        self.check_idle()?;
+        self.with_run(py, |run| Ok(run.simulation.count()))
     }
 
     /// As `State.digest`, without a copy of the floor.
     fn digest(&self, py: Python<'_>) -> PyResult<String> {
-        let run = &*self.read()?;
-        detached(py, || run.simulation.digest()).map(spelt_digest)
+        self.look(py, |floor| floor.digest()).map(spelt_digest)
     }
 
     /// Goes to the latest of `days`, and returns an array with the count of each, in the order given.
@@ -263,7 +276,7 @@ impl Simulation {
             let days = Days::new(given.iter().copied())?;
             let mut audience = Audience { counts: Vec::new(), progress: Progress::new(progress), status: &self.status };
             if let Some(path) = &checkpoint {
-                run.open_checkpoint(path, &days, &self.options)?;
+                run.open_checkpoint(path, &days)?;
             }
             let mut kept = run.checkpoint.as_mut().filter(|_| checkpoint.is_some());
             if let Some(kept) = &mut kept {
@@ -293,9 +306,7 @@ impl Simulation {
 
     /// As `State.save`, without a copy of the floor.
     fn save(&self, py: Python<'_>, path: PathBuf) -> PyResult<()> {
-        let run = &*self.read()?;
-        self.options.cancel.reset();
-        save(py, detached(py, || run.simulation.try_state())?, &path, &self.options)
+        warn_of_loss(py, &path, self.look(py, |floor| floor.save(&path))?)
     }
 
     fn __repr__(&self) -> String {

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use hexfloor::{Error, Format, Loaded, Options, Rule, escape_path};
+use hexfloor::{Error, Format, Loaded, Options, Rule, SaveNote, escape_path};
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;
@@ -37,7 +37,7 @@ impl Start {
     }
 
     pub fn copy(&self, options: &Options) -> Result<hexfloor::State, Error> {
-        Ok(hexfloor::State::new(self.tiles.floor.try_clone_with(options)?, self.rule, self.day))
+        Ok(hexfloor::State::new(self.tiles.floor.try_clone(options)?, self.rule, self.day))
     }
 }
 
@@ -80,7 +80,10 @@ pub fn load_with(py: Python<'_>, path: &Path, options: &Options) -> PyResult<hex
 }
 
 pub fn save(py: Python<'_>, state: &hexfloor::State, path: &Path, options: &Options) -> PyResult<()> {
-    let note = detached(py, || state.save_with(path, options))?;
+    warn_of_loss(py, path, detached(py, || state.save(path, options))?)
+}
+
+pub fn warn_of_loss(py: Python<'_>, path: &Path, note: Option<SaveNote>) -> PyResult<()> {
     note.map_or(Ok(()), |note| warn(py, format_args!("{}: {note}", escape_path(path, |_| false))))
 }
 
@@ -106,10 +109,10 @@ impl State {
         let rule: Rule = rule.parse().map_err(raised)?;
         let options = options(None)?;
         detached(py, || {
-            let mut state = hexfloor::State::new(floor.0.floor.try_clone()?, rule, 0);
+            let mut state = hexfloor::State::new(floor.0.floor.try_clone(&options)?, rule, 0);
             if rule.torus().is_some() {
                 // A simulation wraps its floor round the torus, as saving does.
-                state = hexfloor::Simulation::new(state, &options)?.into_state();
+                state = hexfloor::Simulation::new(state, &options)?.into_state()?;
             }
             state.day = day;
             Ok(State(Arc::new(state)))

@@ -184,3 +184,13 @@ def test_the_gpu_kernel_agrees_or_says_how_to_get_it():
         assert "--features gpu" in outcome
     else:
         assert outcome == hexfloor.Simulation(soup).counts(range(100)).tolist()
+
+
+def test_copies_and_arrays_count_against_the_memory_limit(example):
+    grown = hexfloor.Simulation(example)
+    grown.advance(1000)
+    simulation = hexfloor.Simulation(grown.state, memory_limit=150_000)
+    for look in [lambda: simulation.floor, simulation.copy, lambda: simulation.window(range(999), range(999))]:
+        with pytest.raises(MemoryError):
+            look()
+    assert simulation.count() == 218903

@@ -94,6 +94,7 @@ fn big() -> Error {
 pub(super) struct Task<'a> {
     pub days: &'a Days,
     pub wants_digests: bool,
+    pub wants_extent: bool,
     pub time_limit: Option<Duration>,
     pub progress: &'a (dyn Fn(Progress<'_>) + Sync),
 }
@@ -112,9 +113,9 @@ impl Task<'_> {
         let Loaded { state, notes } = load(&engine).map_err(|error| placed(error, name, None))?;
         let mut digests = BudgetVec::new(&engine.budget);
         let mut simulation = Simulation::with_engine(state, engine);
-        let after_step = |run: &Run<'_>, has_counted: bool| {
+        let after_step = |run: &mut Run<'_>, has_counted: bool| {
             if self.wants_digests && has_counted {
-                digests.push(run.simulation().digest()?)?;
+                digests.push(run.floor().digest()?)?;
             }
             if is_awaited() && started.elapsed() > BRIEF {
                 let done = share.start + run.progress() * (share.end - share.start);
@@ -125,12 +126,13 @@ impl Task<'_> {
         };
         let run = simulation.run(self.days).map(|run| if self.wants_digests { run.pausing() } else { run });
         let counts = run.and_then(|run| run.collect(after_step));
-        let placed = |error: Error| placed(error, name, Some(simulation.day()));
+        let day = simulation.day();
+        let placed = |error: Error| placed(error, name, Some(day));
         Ok(Summary {
             counts: counts.map_err(placed)?,
             notes,
             repeat: simulation.repeat(),
-            extent: simulation.try_floor().map_err(placed)?.extent(),
+            extent: if self.wants_extent { simulation.floor().extent().map_err(placed)? } else { None },
             time: started.elapsed(),
             digests: digests.into_vec(),
         })

@@ -57,6 +57,7 @@ pub struct Batch {
     inputs: Arc<Vec<Input>>,
     shard: Shard,
     wants_digests: bool,
+    wants_stats: bool,
 }
 
 /// All that a batch has found out about one floor.
@@ -69,7 +70,7 @@ pub struct Summary {
     pub notes: Vec<LoadNote>,
     /// How the whole floor repeats, if that was seen.
     pub repeat: Option<Repeat>,
-    /// The extent of the last day's floor, unless it is all white.
+    /// The extent of the last day's floor, if the batch [wants it](Batch::stats) and it is not all white.
     pub extent: Option<Extent>,
     /// For reading and simulating.
     pub time: Duration,
@@ -110,6 +111,12 @@ impl Batch {
     #[must_use]
     pub fn digests(self, wants_digests: bool) -> Batch {
         Batch { wants_digests, ..self }
+    }
+
+    /// Whether each summary has its floor's extent. That takes time and memory where parts of the floor repeat.
+    #[must_use]
+    pub fn stats(self, wants_stats: bool) -> Batch {
+        Batch { wants_stats, ..self }
     }
 
     /// How many floors there are, unless archives or tables would have to be read for that.
@@ -158,8 +165,13 @@ impl Batch {
         progress: impl Fn(Progress<'_>) + Sync,
     ) -> Result<()> {
         let engine = &Engine::new(options)?;
-        let task =
-            Task { days, wants_digests: self.wants_digests, time_limit: options.time_limit, progress: &progress };
+        let task = Task {
+            days,
+            wants_digests: self.wants_digests,
+            wants_extent: self.wants_stats,
+            time_limit: options.time_limit,
+            progress: &progress,
+        };
         let mut waves = Waves::new(task, engine, &mut report);
         let mut outcome = Ok(());
         let visit = &mut |listed: Listed<'_>| {

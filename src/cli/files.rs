@@ -3,9 +3,8 @@
 use std::io::{self, Read};
 use std::path::Path;
 
-use hexfloor::cluster::Cluster;
 use hexfloor::internal::streams::StandardStream;
-use hexfloor::{Contents, LoadNote, Loaded, Options, State};
+use hexfloor::{Contents, LoadNote, Loaded, Options, Simulation, State};
 
 use super::terminal::{name, say};
 
@@ -38,7 +37,7 @@ pub fn contents(path: &Path, options: &Options) -> Result<Contents, hexfloor::Er
     Ok(contents)
 }
 
-pub fn load_on_cluster(path: &Path, cluster: &mut Cluster) -> Result<(), hexfloor::Error> {
+pub fn load_on_cluster(path: &Path, cluster: &mut Simulation) -> Result<(), hexfloor::Error> {
     let notes =
         if is_standard_input(path) { read_standard_input(|input| cluster.read(input)) } else { cluster.load(path) }?;
     say_notes(input_name(path), &notes);

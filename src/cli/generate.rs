@@ -75,7 +75,7 @@ impl GenerateCommand {
         let soup = Soup::new(width, height, self.density.unwrap_or(0.5), self.seed, rule)?;
         let Some(path) = &self.output else { return Ok(soup.write_rle(io::stdout().lock())?) };
         State::new(Default::default(), rule, 0).check_save(path)?;
-        if let Some(note) = soup.to_state(&Options::default())?.save(path)? {
+        if let Some(note) = soup.to_state(&Options::default())?.save(path, &Options::default())? {
             say(format_args!("warning: {}: {note}", name(path)));
         }
         Ok(())

@@ -6,7 +6,7 @@ use bytesize::ByteSize;
 use clap::ValueEnum;
 use hexfloor::cluster::RankStats;
 use hexfloor::internal::memory;
-use hexfloor::{Extent, GpuStats, Kernel, Parts, Repeat, Rule};
+use hexfloor::{Extent, GpuStats, Kernel, Parts, Repeat, Rule, Simulation};
 use itertools::Itertools;
 use serde::Serialize;
 use serde_json::{Value, json};
@@ -17,21 +17,21 @@ pub enum StatsFormat {
     Json,
 }
 
-/// What a simulation or a cluster says of itself.
+/// What a simulation says of itself.
 pub struct Figures {
-    pub run_time: Duration,
-    pub cell_updates: u64,
-    pub rule: Rule,
-    pub kernel: Kernel,
-    pub threads: usize,
-    pub day: u64,
-    pub extent: Option<Extent>,
-    pub repeat: Option<Repeat>,
-    pub parts: Parts,
+    run_time: Duration,
+    cell_updates: u64,
+    rule: Rule,
+    kernel: Kernel,
+    threads: usize,
+    day: u64,
+    extent: Option<Extent>,
+    repeat: Option<Repeat>,
+    parts: Parts,
     /// None without a cluster.
-    pub ranks: Vec<RankStats>,
+    ranks: Vec<RankStats>,
     /// One for each process.
-    pub gpus: Vec<Option<GpuStats>>,
+    gpus: Vec<Option<GpuStats>>,
 }
 
 /// What all GPUs of a run have done together.
@@ -44,6 +44,23 @@ struct GpuFields {
 }
 
 impl Figures {
+    pub fn of(simulation: &mut Simulation) -> Result<Figures, hexfloor::Error> {
+        let ranks = simulation.ranks();
+        Ok(Figures {
+            run_time: simulation.run_time(),
+            cell_updates: simulation.cell_updates(),
+            rule: simulation.rule(),
+            kernel: simulation.kernel(),
+            threads: simulation.threads() + ranks.iter().skip(1).map(|rank| rank.threads).sum::<usize>(),
+            day: simulation.day(),
+            extent: simulation.floor().extent()?,
+            repeat: simulation.repeat(),
+            parts: simulation.parts(),
+            ranks,
+            gpus: simulation.gpus(),
+        })
+    }
+
     fn gpu_fields(&self) -> Option<GpuFields> {
         let gpus = || self.gpus.iter().flatten();
         gpus().next().map(|_| GpuFields {
@@ -53,6 +70,7 @@ impl Figures {
             gpu_transfer_seconds: gpus().map(|gpu| gpu.transfer_time.as_secs_f64()).sum(),
         })
     }
+
     fn share_of(&self, rank: &RankStats) -> f64 {
         rank.swept_cells as f64 / self.ranks.iter().map(|rank| rank.swept_cells as f64).sum::<f64>().max(1.0)
     }

@@ -39,7 +39,7 @@ pub struct Options {
     /// Which adapter [`Kernel::Gpu`] uses: its index, or a part of its name. By default the most capable.
     pub gpu: Option<String>,
     /// The time after which a simulation stops as if cancelled, but with [`ErrorKind::TimeLimit`](crate::ErrorKind::TimeLimit).
-    /// It counts from when the simulation is made, or the cluster joined. In a batch, each floor has it, for
+    /// It counts from when the simulation is made. In a batch, each floor has it, for
     /// reading too.
     pub time_limit: Option<Duration>,
 }

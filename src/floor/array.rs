@@ -6,7 +6,7 @@ use ndarray::{Array2, ArrayView2, s};
 
 use super::{Floor, Patch, bools};
 use crate::engine::{Engine, Options};
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::Result;
 use crate::geometry::{Extent, Hex, Span, Window};
 use crate::grid::{Frame, Grid, Silhouette};
 use crate::runtime::zeroed;
@@ -22,7 +22,8 @@ pub struct FloorArray {
 }
 
 impl Floor {
-    /// The floor whose tile `(origin.q + column, origin.r + row)` is `black[[row, column]]`.
+    /// The floor whose tile `(origin.q + column, origin.r + row)` is `black[[row, column]]`. It takes bools, or bytes of
+    /// which all but 0 are black.
     ///
     /// ```
     /// use hexfloor::{Floor, Hex, ndarray::array};
@@ -33,18 +34,8 @@ impl Floor {
     /// assert_eq!(floor.to_array()?.black, black);
     /// # Ok::<(), hexfloor::Error>(())
     /// ```
-    pub fn from_array(black: ArrayView2<'_, bool>, origin: Hex) -> Result<Floor> {
-        Floor::from_array_with(black, origin, &Options::single())
-    }
-
-    /// As [`Floor::from_array`], with the threads and the memory limit of `options`. It also takes bytes, of which
-    /// all but 0 are black.
-    pub fn from_array_with<T: Copy + Into<u8> + Sync>(
-        black: ArrayView2<'_, T>,
-        origin: Hex,
-        options: &Options,
-    ) -> Result<Floor> {
-        let engine = Engine::new(options)?;
+    pub fn from_array<T: Copy + Into<u8> + Sync>(black: ArrayView2<'_, T>, origin: Hex) -> Result<Floor> {
+        let engine = Engine::new(&Options::default())?;
         // White tiles may lie past the limit.
         let within = |first: i64, len: usize| {
             let index = |limit: i64| (i128::from(limit) - i128::from(first)).clamp(0, len as i128) as usize;
@@ -71,7 +62,7 @@ impl Floor {
         engine.budget.check(silhouette.bytes())?;
         let mut grid = Grid::white(silhouette.frames(), &engine.budget)?;
         engine.pool.for_each(engine.threads_for(grid.words()), grid.slabs_mut().iter_mut(), |slab| {
-            for row in slab.frame().rows.range().take_while(|_| engine.cancel.check().is_ok()) {
+            for row in slab.frame().rows.range() {
                 let tiles = black.row((row - r.low) as usize);
                 let words = slab.row_mut(row, q.slots());
                 match tiles.as_slice() {
@@ -80,7 +71,6 @@ impl Floor {
                 }
             }
         });
-        engine.cancel.check()?;
         let Some(patch) = Patch::surveyed(grid, region) else { return Ok(Floor::new()) };
         // Far-apart groups get patches of their own, as from any other source.
         let patches = patch.may_have_parts(&engine).then(|| Floor::parts_of(&patch, &engine.budget).ok());
@@ -92,12 +82,7 @@ impl Floor {
     /// The bounding box of the black tiles, at a byte a tile. An all-white floor gives an empty
     /// array. Fails if the box does not fit in memory.
     pub fn to_array(&self) -> Result<FloorArray> {
-        self.array_on(&Engine::single())
-    }
-
-    /// As [`Floor::to_array`], if the array fits in the memory limit of `options`.
-    pub fn to_array_with(&self, options: &Options) -> Result<FloorArray> {
-        self.array_on(&Engine::new(options)?)
+        self.array_on(&Engine::new(&Options::default())?)
     }
 
     pub(crate) fn array_on(&self, engine: &Engine) -> Result<FloorArray> {
@@ -119,12 +104,7 @@ impl Floor {
     /// # Ok::<(), hexfloor::Error>(())
     /// ```
     pub fn window(&self, q: RangeInclusive<i64>, r: RangeInclusive<i64>, options: &Options) -> Result<FloorArray> {
-        if q.is_empty() || r.is_empty() {
-            return Err(Error::new(ErrorKind::Argument, format!("the window of q = {q:?}, r = {r:?} holds no tile")));
-        }
-        let first = Hex::checked(*q.start(), *r.start())?;
-        let last = Hex::checked(*q.end(), *r.end())?;
-        self.cropped(Window { q: Span::new(first.q, last.q), r: Span::new(first.r, last.r) }, &Engine::new(options)?)
+        self.cropped(Window::checked(q, r)?, &Engine::new(options)?)
     }
 
     pub(crate) fn cropped(&self, Window { q: columns, r: rows }: Window, engine: &Engine) -> Result<FloorArray> {

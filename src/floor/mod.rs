@@ -68,16 +68,8 @@ impl Floor {
 
     /// Flips each of `tiles` on a white floor, as a tile list does: a tile named twice is white.
     pub fn from_tiles<T: Into<Hex>>(tiles: impl IntoIterator<Item = T>) -> Result<Floor> {
-        Floor::from_tiles_with(tiles, &Options::default())
-    }
-
-    /// As [`Floor::from_tiles`], within the memory limit of `options`.
-    pub fn from_tiles_with<T: Into<Hex>>(tiles: impl IntoIterator<Item = T>, options: &Options) -> Result<Floor> {
-        let mut collector = Collector::new(&options.budget());
-        for tile in tiles {
-            options.cancel.check()?;
-            collector.flip_tile(tile.into())?;
-        }
+        let mut collector = Collector::new(&Budget::new(None));
+        tiles.into_iter().try_for_each(|tile| collector.flip_tile(tile.into()))?;
         collector.finish()
     }
 
@@ -109,12 +101,7 @@ impl Floor {
     /// Turns `tile` over. Fails past [`Hex::LIMIT`], or if the floor cannot grow to hold it.
     /// For many tiles, [`Floor::from_tiles`] is much faster.
     pub fn flip(&mut self, tile: Hex) -> Result<()> {
-        self.flip_with(tile, &Options::single())
-    }
-
-    /// As [`Floor::flip`], within the memory limit of `options`.
-    pub fn flip_with(&mut self, tile: Hex, options: &Options) -> Result<()> {
-        let engine = Engine::new(options)?;
+        let engine = Engine::single();
         self.charge_to(&engine.budget);
         self.flip_on(tile, &engine)
     }
@@ -188,24 +175,23 @@ impl Floor {
     /// assert_eq!(&first ^ &second, "e\nse".parse()?);
     /// # Ok::<(), hexfloor::Error>(())
     /// ```
-    pub fn try_xor(&self, other: &Floor, options: &Options) -> Result<Floor> {
-        let mut builder = Builder::new(&options.budget());
+    pub fn xor(&self, other: &Floor, options: &Options) -> Result<Floor> {
+        self.xor_on(other, &Engine::new(options)?)
+    }
+
+    pub(crate) fn xor_on(&self, other: &Floor, engine: &Engine) -> Result<Floor> {
+        let mut builder = Builder::new(&engine.budget);
         for (index, word) in words::differing(self.words(), other.words()).enumerate() {
             if index % WORDS_BETWEEN_CHECKS == 0 {
-                options.cancel.check()?;
+                engine.cancel.check()?;
             }
             builder.add(word)?;
         }
         builder.finish()
     }
 
-    /// A copy, or an error where there is no memory for one.
-    pub fn try_clone(&self) -> Result<Floor> {
-        self.try_clone_with(&Options::single())
-    }
-
-    /// As [`Floor::try_clone`], if the copy fits in the memory limit of `options`.
-    pub fn try_clone_with(&self, options: &Options) -> Result<Floor> {
+    /// A copy, if it fits in the memory limit of `options`.
+    pub fn try_clone(&self, options: &Options) -> Result<Floor> {
         Floor::copy_of(&self.patches, &Engine::new(options)?)
     }
 
@@ -227,25 +213,16 @@ impl Floor {
 /// Panics where [`Floor::try_clone`] fails.
 impl Clone for Floor {
     fn clone(&self) -> Floor {
-        self.try_clone().expect("there is memory for a copy of the floor")
+        self.try_clone(&Options::single()).expect("there is memory for a copy of the floor")
     }
 }
 
-/// Panics where [`Floor::try_xor`] fails.
+/// Panics where [`Floor::xor`] fails.
 impl BitXor for &Floor {
     type Output = Floor;
 
     fn bitxor(self, other: &Floor) -> Floor {
-        self.try_xor(other, &Options::default()).expect("there is memory for the floor")
-    }
-}
-
-/// As for references.
-impl BitXor for Floor {
-    type Output = Floor;
-
-    fn bitxor(self, other: Floor) -> Floor {
-        &self ^ &other
+        self.xor(other, &Options::default()).expect("there is memory for the floor")
     }
 }
 

@@ -56,13 +56,8 @@ impl<W: Write> Write for Cancellable<'_, W> {
 
 impl State {
     /// Replaces `path` atomically. Its extension chooses the format: `.hexf`, `.rle`, `.txt` or `.csv`,
-    /// perhaps followed by `.gz` or `.zst`.
-    pub fn save(&self, path: impl AsRef<Path>) -> Result<Option<SaveNote>> {
-        self.save_with(path, &Options::default())
-    }
-
-    /// As [`State::save`], on the threads of `options`. Those can also cancel it, which leaves `path` as it was.
-    pub fn save_with(&self, path: impl AsRef<Path>, options: &Options) -> Result<Option<SaveNote>> {
+    /// perhaps followed by `.gz` or `.zst`. If `options` cancel it, `path` stays as it was.
+    pub fn save(&self, path: impl AsRef<Path>, options: &Options) -> Result<Option<SaveNote>> {
         let engine = Engine::new(options)?;
         self.wrapped(&engine.budget)?.saved().save(path.as_ref(), &engine)
     }

@@ -1,6 +1,9 @@
 //! A rectangle of rows and columns.
 
+use std::ops::RangeInclusive;
+
 use super::{Hex, Span};
+use crate::error::{Error, ErrorKind, Result};
 
 /// The tiles in columns `q` of rows `r`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -10,6 +13,16 @@ pub(crate) struct Window {
 }
 
 impl Window {
+    /// Fails if a range is empty or past [`Hex::LIMIT`].
+    pub fn checked(q: RangeInclusive<i64>, r: RangeInclusive<i64>) -> Result<Window> {
+        if q.is_empty() || r.is_empty() {
+            return Err(Error::new(ErrorKind::Argument, format!("the window of q = {q:?}, r = {r:?} holds no tile")));
+        }
+        let first = Hex::checked(*q.start(), *r.start())?;
+        let last = Hex::checked(*q.end(), *r.end())?;
+        Ok(Window { q: Span::new(first.q, last.q), r: Span::new(first.r, last.r) })
+    }
+
     /// More than any tile can reach, and still far from overflowing.
     pub const ENDLESS: Window = {
         let all = Span { low: -2 * Hex::LIMIT, high: 2 * Hex::LIMIT };

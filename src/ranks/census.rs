@@ -9,8 +9,7 @@ use crate::error::Result;
 use crate::floor::{Patch, group};
 use crate::geometry::Extent;
 use crate::runtime::Budget;
-use crate::sweep::Footprint;
-use crate::sweep::Sweep;
+use crate::sweep::{Breadth, Footprint, Sweep};
 
 /// Beside its tiles, a row costs about this many for the white that is swept at its ends.
 const ROW_TILES: f64 = 256.0;
@@ -28,9 +27,7 @@ pub(super) fn loads(sweep: &Sweep) -> impl Iterator<Item = Load> {
 pub(super) struct Holding {
     pub is_cancelled: bool,
     pub words: u64,
-    pub has_gpu: bool,
-    /// As [`Sweep::gpu_width`].
-    gpu_width: Option<u64>,
+    pub breadth: Breadth,
     /// The largest patch may be a slice of one that all ranks share.
     largest_patch: Footprint,
     other_patches: Footprint,
@@ -48,12 +45,15 @@ impl Holding {
             let chosen = patches().enumerate().filter(|&(index, _)| of_largest == (Some(index) == largest));
             Footprint::of_swept(sweep.day(), chosen.map(|(_, swept)| swept))
         };
+        let largest_patch = footprint(true);
+        let mut breadth = sweep.breadth(engine);
+        // A stripe is flat, so it counts as a square of its size.
+        breadth.side = largest_patch.cells.sqrt() as u64;
         Holding {
             is_cancelled,
             words: Patch::words_of(sweep.patches()),
-            has_gpu: engine.gpu.is_some(),
-            gpu_width: sweep.gpu_width(engine),
-            largest_patch: footprint(true),
+            breadth,
+            largest_patch,
             other_patches: footprint(false),
             profile: Profile::of(loads(sweep).map(|(rows, tiles)| (rows, overhead * tiles))),
             black,
@@ -92,15 +92,8 @@ impl Census {
         self.stripes.iter().map(|stripe| stripe.black[index]).sum()
     }
 
-    /// The side of a square as large as the largest patch of any rank.
-    pub fn side(&self) -> u64 {
-        self.stripes.iter().map(|stripe| stripe.largest_patch.cells.sqrt() as u64).max().unwrap_or(0)
-    }
-
-    /// The greatest of any rank, if all can take a long visit.
-    pub fn gpu_width(&self) -> Option<u64> {
-        let widths = self.stripes.iter().filter_map(|stripe| stripe.gpu_width);
-        widths.max().filter(|_| self.stripes.iter().all(|stripe| stripe.has_gpu))
+    pub fn breadth(&self) -> Breadth {
+        self.stripes.iter().map(|stripe| stripe.breadth).reduce(Breadth::with).expect("a census has the leader")
     }
 
     pub fn is_balanced(&self) -> bool {

@@ -9,8 +9,8 @@ pub(super) const LEADER: usize = 0;
 /// Tiles on their way from one rank to another.
 pub(super) type Parcel = crate::runtime::BudgetVec<u64>;
 
-/// Every rank makes the same calls in the same order.
-pub(super) trait Link {
+/// Every rank makes the same calls in the same order, from one thread at a time.
+pub(super) trait Link: Send + Sync {
     fn rank(&self) -> usize;
     fn ranks(&self) -> usize;
     /// The same for ranks that share memory and cores.

@@ -69,11 +69,11 @@ impl Sink for Dispatcher<'_> {
 impl Rank {
     /// On the leader: lets `read` fill a sink, and shares out its tiles unless they are few. Returns
     /// what `read` does, and whether the tiles were shared out.
-    pub fn load_with(
+    pub fn load_from(
         &mut self,
         read: impl FnOnce(&mut dyn Sink, &Engine) -> Result<Preface> + Send,
     ) -> Result<(Preface, bool)> {
-        let engine = &Engine { cancel: self.cancel.clone(), ..self.engine.clone() };
+        let engine = &self.cancellable_engine();
         let is_alone = self.team.ranks == 1;
         let (sender, parcels) = mpsc::sync_channel(0);
         // Only this thread may call MPI, and it works on one parcel while the next is read.

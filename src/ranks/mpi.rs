@@ -1,7 +1,6 @@
 //! The link over MPI. A failed call ends the whole job, which is MPI's default.
 
 use mpi::environment::{Threading, Universe, processor_name};
-use mpi::topology::SimpleCommunicator;
 use mpi::traits::{Communicator, CommunicatorCollectives, Destination, Root, Source};
 
 use super::link::{LEADER, Link, Parcel};
@@ -11,15 +10,17 @@ use crate::error::{Error, ErrorKind, Result};
 const MOST_WORDS: usize = 1 << 27;
 
 struct Mpi {
-    world: SimpleCommunicator,
-    _universe: Universe,
+    universe: Universe,
 }
 
 pub(super) fn connect() -> Result<Box<dyn Link>> {
-    // Only this thread calls MPI, while others sweep.
-    let (universe, _) = mpi::initialize_with_threading(Threading::Funneled)
+    // A simulation may move to another thread.
+    let (universe, granted) = mpi::initialize_with_threading(Threading::Serialized)
         .ok_or_else(|| Error::new(ErrorKind::Argument, "MPI can be started only once in a process"))?;
-    Ok(Box::new(Mpi { world: universe.world(), _universe: universe }))
+    if granted < Threading::Serialized {
+        return Err(Error::new(ErrorKind::Argument, "this MPI library does not support MPI_THREAD_SERIALIZED"));
+    }
+    Ok(Box::new(Mpi { universe }))
 }
 
 /// Such as `Open MPI v4.1.4`.
@@ -30,11 +31,11 @@ pub(super) fn library_version() -> String {
 
 impl Link for Mpi {
     fn rank(&self) -> usize {
-        self.world.rank() as usize
+        self.universe.world().rank() as usize
     }
 
     fn ranks(&self) -> usize {
-        self.world.size() as usize
+        self.universe.world().size() as usize
     }
 
     fn machine(&self) -> String {
@@ -43,25 +44,26 @@ impl Link for Mpi {
 
     fn gather(&self, own: &[u64]) -> Vec<u64> {
         let mut all = vec![0; own.len() * self.ranks()];
-        self.world.all_gather_into(own, &mut all[..]);
+        self.universe.world().all_gather_into(own, &mut all[..]);
         all
     }
 
     fn broadcast(&self, numbers: &mut [u64]) {
-        self.world.process_at_rank(LEADER as i32).broadcast_into(numbers);
+        self.universe.world().process_at_rank(LEADER as i32).broadcast_into(numbers);
     }
 
     fn all_to_all(&self, numbers: &[u64]) -> Vec<u64> {
         let mut received = vec![0; numbers.len()];
-        self.world.all_to_all_into(numbers, &mut received[..]);
+        self.universe.world().all_to_all_into(numbers, &mut received[..]);
         received
     }
 
     fn transfer(&self, out: &[Parcel], into: &mut [Parcel]) {
+        let world = self.universe.world();
         mpi::request::scope(|scope| {
             let mut requests = Vec::new();
             for (rank, (out, into)) in (0..).zip(out.iter().zip(into)) {
-                let other = self.world.process_at_rank(rank);
+                let other = world.process_at_rank(rank);
                 requests.extend(into.chunks_mut(MOST_WORDS).map(|piece| other.immediate_receive_into(scope, piece)));
                 requests.extend(out.chunks(MOST_WORDS).map(|piece| other.immediate_send(scope, piece)));
             }
@@ -74,7 +76,7 @@ impl Drop for Mpi {
     /// Ending MPI in order would wait for ranks that wait for this one.
     fn drop(&mut self) {
         if std::thread::panicking() {
-            self.world.abort(101);
+            self.universe.world().abort(101);
         }
     }
 }

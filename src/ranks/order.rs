@@ -20,6 +20,8 @@ pub(super) enum Order {
         rule: Rule,
         day: u64,
     },
+    /// Tell all what you hold, and whether you are cancelled.
+    Census,
     /// Count the black tiles.
     Count,
     Visit(Schedule),

@@ -18,7 +18,7 @@ use crate::floor::{Floor, Patch, State, stripes};
 use crate::gpu::{Adapter, Class, GpuStats, GpuWork};
 use crate::kernel::Kernel;
 use crate::rule::Rule;
-use crate::runtime::Cancel;
+use crate::runtime::{Cancel, lock};
 use crate::sweep::{AcrossEdges, Schedule, Sweep};
 use crate::system::memory;
 
@@ -51,16 +51,16 @@ pub(super) struct Rank {
     pub team: Team,
     /// It is never cancelled, since all ranks must stop on the same day.
     pub engine: Engine,
-    pub cancel: Cancel,
+    cancel: Cancel,
     pub sweep: Sweep,
     pub cuts: Cuts,
     pub census: Census,
     /// Whether the ranks have been left without the whole floor of one day.
     pub is_torn: bool,
-    /// The failure of any rank's GPU, until the leader reports it.
-    pub gpu_failure: Option<Error>,
+    /// That of any rank's [`Sweep::check`], until the leader reports it.
+    pub failure: Option<Error>,
     /// By earlier sweeps than the present one.
-    pub swept_cells: f64,
+    swept_cells: f64,
     /// The tiles swept for each that is owned, lately. It is higher where the floor's edge is slanted.
     overhead: f64,
 }
@@ -75,10 +75,14 @@ impl Rank {
             sweep: Sweep::new(State::default()),
             census: Census::default(),
             is_torn: false,
-            gpu_failure: None,
+            failure: None,
             swept_cells: 0.0,
             overhead: 1.0,
         }
+    }
+
+    pub fn cancellable_engine(&self) -> Engine {
+        Engine { cancel: self.cancel.clone(), ..self.engine.clone() }
     }
 
     /// On the leader.
@@ -93,13 +97,17 @@ impl Rank {
                 Order::Load => self.load(std::iter::empty()),
                 Order::Read(address) => self.read_section(&address).map(drop),
                 Order::Begin { rule, day } => self.begin(rule, day),
-                Order::Count => self.count().map(drop),
+                Order::Census => self.take_census(Vec::new()),
                 Order::Visit(schedule) => self.visit(&schedule).map(drop),
                 Order::Split => self.split(),
                 Order::HandBack => self.hand_back(),
                 Order::Stream => self.stream(&mut |_| Ok(())),
                 Order::Open(draft) => self.open(&draft).map(drop),
                 Order::Write(draft) => self.write(&draft, None).map(drop),
+                Order::Count => {
+                    self.count();
+                    continue;
+                }
                 Order::Report => {
                     self.report();
                     continue;
@@ -125,12 +133,11 @@ impl Rank {
         self.take_census(Vec::new())
     }
 
-    pub fn count(&mut self) -> Result<u64> {
-        self.take_census(vec![Patch::count_all(self.sweep.patches(), &self.engine)])?;
-        Ok(self.census.black(0))
+    pub fn count(&self) -> u64 {
+        self.team.gather(&Patch::count_all(self.sweep.patches(), &self.engine)).into_iter().sum()
     }
 
-    fn take_census(&mut self, black: Vec<u64>) -> Result<()> {
+    pub fn take_census(&mut self, black: Vec<u64>) -> Result<()> {
         let own = Holding::of(&self.sweep, self.overhead, self.cancel.is_cancelled(), black, &self.engine);
         self.census = Census::of(self.team.gather(&own), self.sweep.day())?;
         Ok(())
@@ -179,8 +186,8 @@ impl Rank {
             let overhead = (self.sweep.swept_cells() - swept_before) / (schedule.days as f64 * load);
             self.overhead += LEARNING_RATE * (overhead.clamp(1.0, MOST_OVERHEAD) - self.overhead);
         }
-        if self.census.stripes.iter().any(|stripe| stripe.has_gpu) {
-            self.gpu_failure = self.team.agree(self.sweep.check_gpu()).err();
+        if self.census.stripes.iter().any(|stripe| stripe.breadth.may_fail()) {
+            self.failure = self.team.agree(self.sweep.check()).err();
         }
         self.take_census(own)?;
         Ok((0..schedule.counted.len()).map(|index| self.census.black(index)).collect())
@@ -226,8 +233,8 @@ impl Rank {
             kernel: self.engine.kernel,
             threads: self.engine.pool.threads_used(),
             swept_cells: (self.swept_cells + self.sweep.swept_cells()) as u64,
-            wait_time: self.team.waited.get(),
-            sent_bytes: self.team.sent_bytes.get(),
+            wait_time: *lock(&self.team.waited),
+            sent_bytes: *lock(&self.team.sent_bytes),
             peak_memory_bytes: memory::peak(),
         };
         self.team.gather(&own)

@@ -10,7 +10,6 @@ use super::cuts::Cuts;
 use super::message::as_text;
 use super::order::Order;
 use super::rank::Rank;
-use crate::engine::Engine;
 use crate::error::{ErrorKind, Result};
 use crate::floor::{Collector, State};
 use crate::format::snapshot::{self, PlainSnapshot, Section};
@@ -57,7 +56,7 @@ impl Rank {
         };
         let end = self.team.gather(&start).get(self.team.rank + 1).copied().unwrap_or(body.end);
 
-        let engine = &Engine { cancel: self.cancel.clone(), ..self.engine.clone() };
+        let engine = &self.cancellable_engine();
         let mut collector = Collector::new(&engine.budget);
         let section = snapshot::read_section(&file, start..end, address.rule, &mut collector, engine);
         let (section, floor) = self.team.agree(section.and_then(|section| Ok((section, collector.finish()?))))?;

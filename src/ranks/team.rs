@@ -1,6 +1,6 @@
 //! Steps that all ranks take together, and that succeed on all or fail on all.
 
-use std::cell::Cell;
+use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
 use itertools::Itertools;
@@ -8,20 +8,20 @@ use itertools::Itertools;
 use super::link::{LEADER, Link, Parcel};
 use super::message::{Failure, Message};
 use crate::error::Result;
-use crate::runtime::Budget;
+use crate::runtime::{Budget, lock};
 
 pub(super) struct Team {
     link: Box<dyn Link>,
     pub rank: usize,
     pub ranks: usize,
     /// The time spent on messages, most of it waiting for slower ranks.
-    pub waited: Cell<Duration>,
-    pub sent_bytes: Cell<u64>,
+    pub waited: Mutex<Duration>,
+    pub sent_bytes: Mutex<u64>,
 }
 
 impl Team {
     pub fn new(link: Box<dyn Link>) -> Team {
-        Team { rank: link.rank(), ranks: link.ranks(), link, waited: Cell::default(), sent_bytes: Cell::default() }
+        Team { rank: link.rank(), ranks: link.ranks(), link, waited: Mutex::default(), sent_bytes: Mutex::default() }
     }
 
     pub fn is_leader(&self) -> bool {
@@ -35,7 +35,7 @@ impl Team {
     fn timed<T>(&self, call: impl FnOnce(&dyn Link) -> T) -> T {
         let started = Instant::now();
         let result = call(&*self.link);
-        self.waited.update(|waited| waited + started.elapsed());
+        *lock(&self.waited) += started.elapsed();
         result
     }
 
@@ -92,7 +92,7 @@ impl Team {
         let (mut out, mut into) = self.agree(room)?;
         let own = std::mem::replace(&mut out[self.rank], Parcel::new(budget));
         self.timed(|link| link.transfer(&out, &mut into));
-        self.sent_bytes.update(|sent| sent + 8 * lengths.iter().sum::<u64>());
+        *lock(&self.sent_bytes) += 8 * lengths.iter().sum::<u64>();
         into[self.rank] = own;
         Ok(into)
     }

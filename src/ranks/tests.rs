@@ -1,34 +1,39 @@
 //! Whole jobs against the reference and against one process, with threads for ranks, channels for
 //! MPI, and sizes shrunk so that small floors are shared and handed over.
 
-use std::cell::RefCell;
 use std::collections::HashSet;
 use std::fs::File;
 use std::io::{Seek, SeekFrom, Write};
+use std::sync::Mutex;
 use std::sync::mpsc::{Receiver, Sender, channel};
+use std::time::Duration;
 
 use itertools::{Itertools, iproduct};
 
-use super::link::{LEADER, Parcel};
-use super::*;
+use super::link::{LEADER, Link, Parcel};
+use super::{Leader, RankStats, save};
+use crate::cluster::Cluster;
+use crate::engine::Tuning;
+use crate::error::Result;
 use crate::rule::reference::next_day;
+use crate::runtime::lock;
 use crate::sweep::testing::{by_blocks, by_stacks, soup};
-use crate::{Count, Format, Hex, State};
+use crate::{Checkpoint, Count, ErrorKind, Floor, Format, Hex, Options, Rule, Simulation, State};
 
 struct Channels {
     rank: usize,
     to: Vec<Sender<Vec<u64>>>,
-    from: Vec<Receiver<Vec<u64>>>,
+    from: Vec<Mutex<Receiver<Vec<u64>>>>,
     /// Like an NFS client, it widens each write to whole pages of this size.
     cache_page_bytes: usize,
     /// The file as this rank knows it, without what the others have written.
-    cache: RefCell<Vec<u8>>,
+    cache: Mutex<Vec<u8>>,
 }
 
 impl Channels {
     fn swap(&self, out: impl Fn(usize) -> Vec<u64>) -> impl Iterator<Item = Vec<u64>> {
         self.to.iter().enumerate().for_each(|(rank, to)| to.send(out(rank)).unwrap());
-        self.from.iter().map(|from| from.recv_timeout(Duration::from_mins(1)).unwrap())
+        self.from.iter().map(|from| lock(from).recv_timeout(Duration::from_mins(1)).unwrap())
     }
 }
 
@@ -67,7 +72,7 @@ impl Link for Channels {
         let start = written.start - written.start % self.cache_page_bytes;
         let end = written.end.next_multiple_of(self.cache_page_bytes).min(file.metadata()?.len() as usize);
         let end = end.max(written.end);
-        let mut cache = self.cache.borrow_mut();
+        let mut cache = lock(&self.cache);
         let length = cache.len().max(end);
         cache.resize(length, 0);
         cache[written].copy_from_slice(bytes);
@@ -101,17 +106,18 @@ fn job_with<T>(
         to: Vec::new(),
         from: Vec::new(),
         cache_page_bytes: PAGE_BYTES as usize,
-        cache: RefCell::default(),
+        cache: Mutex::default(),
     };
     let mut links = (0..ranks).map(link).collect_vec();
     for (from, to) in iproduct!(0..ranks, 0..ranks) {
         let (sender, receiver) = channel();
         links[from].to.push(sender);
-        links[to].from.push(receiver);
+        links[to].from.push(receiver.into());
     }
     let join = &|link: Channels| {
         let (arguments, options) = setting(link.rank);
-        Cluster::over(Box::new(link), &[arguments], &options, tuning)
+        Leader::over(Box::new(link), &[arguments], &options, tuning)
+            .map(|leader| Some(Simulation::of_leader(leader?, &options)))
     };
     std::thread::scope(|scope| {
         for link in links.drain(1..) {
@@ -140,6 +146,31 @@ fn counts(cluster: &mut Cluster, days: &str, checkpoint: Option<&mut Checkpoint>
     cluster.report(&days.parse()?, checkpoint, &mut counts).map(|()| counts)
 }
 
+/// It ends the job.
+fn counts_with_checkpoint(cluster: &mut Cluster, days: &str, path: &std::path::Path) -> Result<Vec<Count>> {
+    let cluster = std::mem::replace(cluster, Simulation::new(Floor::new(), &Options::default())?);
+    let (mut checkpoint, mut cluster) = cluster.resume(path, &days.parse()?)?;
+    counts(&mut cluster, days, Some(&mut checkpoint))
+}
+
+#[test]
+fn a_shared_floor_can_be_counted_copied_and_flipped() {
+    let mut tiles = soup(8, (0, 0), (200, 40), 30);
+    let rle = written(&state(&tiles, "B2/S12H"), Format::Rle);
+    job(3, by_blocks(3, 5), |cluster| {
+        cluster.read(&rle[..])?;
+        for tile in [Hex::new(500, 7), Hex::new(-300, 20)] {
+            cluster.advance(2)?;
+            tiles = next_day(&next_day(&tiles, Rule::default()), Rule::default());
+            assert!(cluster.shared().is_some() && cluster.count() == tiles.len() as u64);
+            cluster.flip(tile)?;
+            tiles.insert(tile);
+            assert_eq!(cluster.floor().to_state()?.floor, state(&tiles, "B2/S12H").floor);
+        }
+        Ok(())
+    });
+}
+
 /// Checks the count of every day, and the bytes of the last in each format. Returns the ranks' work.
 fn check(start: &HashSet<Hex>, rule: &str, days: u64, ranks: usize, tuning: Tuning) -> Vec<RankStats> {
     let first = state(start, rule);
@@ -156,9 +187,9 @@ fn check(start: &HashSet<Hex>, rule: &str, days: u64, ranks: usize, tuning: Tuni
         assert_eq!(counts(cluster, &days.to_string(), None)?, expected[days as usize..], "{rule} on {ranks} ranks");
         cluster.read(&written(&first, Format::Rle)[..])?;
         assert_eq!(counts(cluster, &format!("0..{days}"), None)?, expected, "{rule} on {ranks} ranks");
-        assert_eq!(cluster.extent(), last.floor.extent());
+        assert_eq!(cluster.floor().extent()?, last.floor.extent());
         for (name, format) in [("a.hexf", Format::Snapshot), ("a.rle", Format::Rle)] {
-            cluster.save(folder.path().join(name))?;
+            cluster.floor().save(folder.path().join(name))?;
             assert!(
                 std::fs::read(folder.path().join(name))? == written(&last, format),
                 "{rule} on {ranks} ranks: {name}"
@@ -212,7 +243,7 @@ fn a_cluster_that_any_rank_cancels_holds_a_whole_day_and_goes_on() {
             cancel.cancel();
             assert_eq!(counts(cluster, "30", None).unwrap_err().kind(), ErrorKind::Cancelled);
             let day = cluster.day();
-            assert!(day <= 9 && cluster.alone().is_none(), "day {day}");
+            assert!(day <= 9 && cluster.shared().is_some(), "day {day}");
             cancel.reset();
             assert_eq!(
                 counts(cluster, &format!("{day},30"), None)?,
@@ -275,8 +306,8 @@ fn flips_of_a_long_list_cancel_across_its_parts_and_round_a_torus() {
             shrunk(by_stacks()),
             |_| (0, options.clone()),
             |cluster| {
-                assert!(cluster.read(list.as_bytes())?.is_empty() && cluster.alone().is_none());
-                cluster.save(&file)
+                assert!(cluster.read(list.as_bytes())?.is_empty() && cluster.shared().is_some());
+                cluster.floor().save(&file)
             },
         )
         .unwrap();
@@ -300,8 +331,7 @@ fn a_checkpoint_is_that_of_one_process_and_any_number_of_ranks_goes_on() {
             .unwrap();
         let counted = job(ranks, by_stacks(), |cluster| {
             cluster.read(&written(&start, Format::TileList)[..])?;
-            let mut checkpoint = cluster.open_checkpoint(&ours, &days.parse()?)?;
-            counts(cluster, days, Some(&mut checkpoint))
+            counts_with_checkpoint(cluster, days, &ours)
         });
         assert!(
             counted == expected && std::fs::read(&ours).unwrap() == std::fs::read(&theirs).unwrap(),
@@ -338,8 +368,7 @@ fn an_error_on_one_rank_ends_all_and_names_it() {
         let error = job_with(3, shrunk(by_stacks()), with_limit(limit), |cluster| {
             cluster.read(&rle[..])?;
             assert!(is_loaded);
-            let mut checkpoint = cluster.open_checkpoint(folder.path().join("run"), &"1e4".parse()?)?;
-            counts(cluster, "1e4", Some(&mut checkpoint))
+            counts_with_checkpoint(cluster, "1e4", &folder.path().join("run"))
         });
         let error = error.unwrap_err();
         assert!(error.kind() == ErrorKind::Memory && error.to_string().starts_with("rank 2: "), "{error}");
@@ -348,7 +377,10 @@ fn an_error_on_one_rank_ends_all_and_names_it() {
     let mut simulation =
         Simulation::new(State::read(&rle[..], &Options::default()).unwrap(), &Options::default()).unwrap();
     simulation.advance_to(saved.day).unwrap();
-    assert!(saved.day > 0 && simulation.state() == &saved, "the checkpoint is not the last whole day");
+    assert!(
+        saved.day > 0 && simulation.floor().to_state().unwrap() == saved,
+        "the checkpoint is not the last whole day"
+    );
     let error = job_with(3, by_stacks(), |rank| (u8::from(rank == 1), Options::default()), |_| Ok(())).unwrap_err();
     assert!(error.to_string().starts_with("rank 1: its arguments differ"));
 }
@@ -388,7 +420,7 @@ fn what_a_file_system_with_larger_pages_loses_is_found_before_it_replaces_a_file
     let file = tempfile::NamedTempFile::with_suffix(".hexf").unwrap().into_temp_path();
     std::fs::write(&file, "the last good one").unwrap();
     let tuning = Tuning { page_bytes: PAGE_BYTES / 16, ..shrunk(by_stacks()) };
-    let save = |cluster: &mut Cluster| cluster.read(&rle[..]).and_then(|_| cluster.save(&file));
+    let save = |cluster: &mut Cluster| cluster.read(&rle[..]).and_then(|_| cluster.floor().save(&file));
     let error = job_with(5, tuning, |_| (0, Options::default()), save).unwrap_err();
     assert!(error.message().contains("has lost what a rank wrote"), "{error}");
     assert_eq!(std::fs::read(&file).unwrap(), b"the last good one");
@@ -411,8 +443,11 @@ fn each_rank_reads_its_own_part_of_a_snapshot() {
         job(ranks, by_stacks(), |cluster| {
             cluster.load(&file)?;
             assert!(cluster.ranks().iter().all(|rank| rank.sent_bytes == 0), "{rule} on {ranks} ranks");
-            let words = cluster.rank.census.stripes.iter().map(|stripe| stripe.words);
-            assert!(words.max() < Some(2 * cluster.rank.census.words() / ranks as u64), "{rule} on {ranks} ranks");
+            let words = cluster.shared().unwrap().rank.census.stripes.iter().map(|stripe| stripe.words);
+            assert!(
+                words.max() < Some(2 * cluster.shared().unwrap().rank.census.words() / ranks as u64),
+                "{rule} on {ranks} ranks"
+            );
             assert_eq!(
                 counts(cluster, "0,1", None)?,
                 [Count { day: 0, black: tiles.len() as u64 }, Count { day: 1, black: next }]
@@ -463,8 +498,8 @@ fn ranks_with_gpus_and_without_agree_with_one_process() {
             assert_eq!(error, fault.map(|_| (ErrorKind::Gpu, true)));
 
             let mut alone = Simulation::new(start.clone(), &Options::default())?;
-            assert_eq!(found, alone.counts(&Days::new(1..=cluster.day())?)?);
-            assert_eq!(Cluster::digest(cluster)?, alone.state().digest());
+            assert_eq!(found, alone.counts(&crate::Days::new(1..=cluster.day())?)?);
+            assert_eq!(cluster.floor().digest()?, alone.floor().to_state().unwrap().digest());
             let working = cluster
                 .gpus()
                 .iter()

@@ -37,7 +37,7 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::floor::{Floor, State};
 use crate::format::output;
 use crate::geometry::Hex;
-use crate::simulation::{Simulation, Stepper};
+use crate::simulation::{Run, Simulation};
 use crate::system::paths;
 use caption::Caption;
 pub use plot::{Chart, check_plot, plot_rates};
@@ -85,8 +85,10 @@ pub fn draw(
     while run.step()?.is_some() {
         progress(run.progress());
     }
-    let floor = simulation.try_floor()?;
-    output::replace(path, |out| write_still(floor, Some(simulation.day()), format, style, &engine, out))
+    let day = simulation.day();
+    simulation
+        .floor()
+        .look(|floor, _| output::replace(path, |out| write_still(floor, Some(day), format, style, &engine, out)))
 }
 
 /// A picture of `floor` as it is, as the bytes of a file. A GIF has a single frame, and a caption no day.
@@ -203,8 +205,8 @@ fn each_day(
     mut show: impl FnMut(usize, u64, &Floor) -> Result<()>,
 ) -> Result<()> {
     for (frame, day) in days.iter().enumerate() {
-        simulation.advance_on_the_way(day, days.last())?;
-        show(frame, day, simulation.try_floor()?)?;
+        Run::to(simulation, day, days.last())?.finish()?;
+        simulation.floor().look(|floor, _| show(frame, day, floor))?;
     }
     Ok(())
 }

@@ -75,11 +75,6 @@ impl Budget {
         Budget { ledger: self.ledger.clone(), overdraft: LEEWAY_BYTES }
     }
 
-    /// The same budget for a caller who has no way to report that it is short.
-    pub fn without_limit(&self) -> Budget {
-        Budget { ledger: self.ledger.clone(), overdraft: u64::MAX }
-    }
-
     /// The limit for each of so many `processes` that share this machine, and a `limit` if there is one.
     pub fn limit_for_each(limit: Option<u64>, processes: u64) -> u64 {
         let granted = |bytes: u64| bytes - headroom(bytes);

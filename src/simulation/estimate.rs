@@ -2,11 +2,9 @@
 
 use std::time::{Duration, Instant};
 
-use super::Simulation;
-use super::step::{Goal, Stepper, step};
+use super::{Run, Simulation};
 use crate::days::{Days, check_day, check_not_passed, last_good_day};
 use crate::error::{ErrorKind, Result};
-use crate::format::snapshot::{self, Length};
 use crate::gpu::Adapter;
 use crate::sweep::Growth;
 
@@ -96,18 +94,18 @@ impl Simulation {
             most_bytes: most_bytes.max(simulation.engine.budget.reserved()),
         };
         let mut marks = vec![mark(self, 0)];
-        let mut stepped = Ok(());
-        while let [.., before, last] | [before @ last] = marks[..]
-            && last.day < last_day
-            && (marks.len() == 1 || self.meter.is_at_rest() || goes_on(last.day, last.seconds - before.seconds))
-        {
-            stepped =
-                step(self, Goal::of(last_day), std::iter::empty(), &mut Vec::new()).and_then(|()| self.check_gpu());
-            if stepped.is_err() {
-                break;
+        let stepped = Run::to(self, last_day, last_day).and_then(|mut run| {
+            while run.step()?.is_some() {
+                let before = marks[marks.len() - 1];
+                let now = mark(run.simulation(), before.most_bytes);
+                marks.push(now);
+                if !run.simulation().meter.is_at_rest() && !goes_on(now.day, now.seconds - before.seconds) {
+                    break;
+                }
             }
-            marks.push(mark(self, last.most_bytes));
-        }
+            Ok(())
+        });
+        let stepped = stepped.and_then(|()| self.swept.check());
         self.engine.heed_forecast = heed_forecast;
 
         let outlook = match stepped {
@@ -121,17 +119,14 @@ impl Simulation {
         };
         let last = marks[marks.len() - 1];
         let halfway = marks[marks.partition_point(|mark| mark.seconds <= last.seconds / 2.0).saturating_sub(1)];
-        let mut length = Length(0);
-        self.make_room_to_look();
-        snapshot::write(self.try_state()?.saved(), None, &self.engine, &mut length)?;
         Ok(Estimate {
             outlook,
             growth: self.meter.forecast.trend(self.meter.footprint, None),
             rate: (last.work - halfway.work) / (last.seconds - halfway.seconds),
-            snapshot_bytes: length.0,
+            snapshot_bytes: self.floor().snapshot_bytes()?,
             memory_limit: self.engine.budget.limit(),
             threads: self.engine.pool.threads_for(u64::MAX),
-            gpu: self.gpu().map(|gpu| gpu.adapter),
+            gpu: self.engine.gpu.as_ref().map(|gpu| gpu.adapter.clone()),
             marks,
         })
     }
@@ -228,7 +223,7 @@ mod tests {
         assert_eq!(estimate.last_day_within(Duration::MAX), Some(last_day));
         simulation.advance_to(9000).unwrap();
         let mut snapshot = Vec::new();
-        simulation.state().write(Format::Snapshot, &mut snapshot).unwrap();
+        simulation.floor().to_state().unwrap().write(Format::Snapshot, &mut snapshot).unwrap();
         let real = [simulation.meter.work, simulation.sweep().bytes() as f64, snapshot.len() as f64];
         for (foreseen, real) in [work, cost.memory_bytes as f64, cost.snapshot_bytes as f64].into_iter().zip(real) {
             assert!((foreseen / real - 1.0).abs() < 0.1, "{foreseen} for {real}");

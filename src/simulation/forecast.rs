@@ -31,7 +31,7 @@ const DOUBT: f64 = 0.04;
 
 /// The memory that a floor can grow into.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Room {
+pub(super) struct Room {
     pub limit: u64,
     /// What resting parts and kept counts take of it.
     pub taken: u64,
@@ -50,7 +50,7 @@ pub(super) struct Population {
     pub resting: u64,
 }
 
-#[derive(Debug, Default)]
+#[derive(Debug)]
 pub(super) struct Forecast {
     start: Footprint,
     rule: Rule,

@@ -1,45 +1,47 @@
 //! Advances a floor to a day.
 
-mod alone;
 mod checkpoint;
 mod estimate;
+mod flips;
 mod forecast;
+mod load;
 mod lock;
+mod meter;
+mod present;
 mod repeat;
 mod report;
 mod run;
+mod sharing;
 mod step;
+mod swept;
 #[cfg(test)]
 mod tests;
-mod whole;
 
 use std::time::Duration;
 
-use crate::days::{Count, Days, check_day, check_not_passed};
+use crate::days::{Count, Days, check_day};
 use crate::engine::{Engine, Options};
 use crate::error::Result;
-use crate::floor::{Floor, Patch, State, Stream};
+use crate::floor::{Floor, State};
 use crate::geometry::Hex;
 use crate::gpu::{Gpu, GpuStats};
 use crate::kernel::Kernel;
+use crate::ranks::Leader;
 use crate::rule::Rule;
 use crate::runtime::Budget;
 use crate::sweep::Sweep;
-use alone::footprint_of;
 pub use checkpoint::Checkpoint;
-pub(crate) use checkpoint::Resumable;
 pub use estimate::{Cost, Estimate, Outlook};
-pub(crate) use forecast::Room;
-use repeat::Lookout;
+use flips::Flips;
+use meter::Meter;
+pub use present::Present;
+use repeat::{Lookout, Resting};
 pub use repeat::{Parts, Repeat};
-pub(crate) use report::report;
-pub use report::{Listener, Present};
+pub use report::Listener;
 pub use run::Run;
-use step::{Goal, step};
-pub(crate) use step::{Meter, Next, Stepper};
-use whole::WholeFloor;
+use swept::Swept;
 
-/// Takes a floor through the days.
+/// Takes a floor through the days, in this process or over the ranks of a [`cluster`](crate::cluster).
 ///
 /// After any error it still holds the whole floor of the last day that it reached.
 ///
@@ -56,9 +58,17 @@ use whole::WholeFloor;
 /// ```
 #[derive(Debug)]
 pub struct Simulation {
-    whole: WholeFloor,
+    /// Every black tile is either here or in `resting`, and is held once.
+    swept: Swept,
+    resting: Resting,
     lookout: Lookout,
+    /// While any wait, nothing rests and nothing is shared.
+    flips: Flips,
     meter: Meter,
+    /// The work at which a job's leader stops looking for a repeat in a large floor, once it has begun to.
+    trial_end: Option<f64>,
+    /// That of the options, for floors that are loaded later.
+    given_rule: Option<Rule>,
     engine: Engine,
 }
 
@@ -71,57 +81,64 @@ impl Simulation {
         state.floor.charge_to(&engine.budget);
         check_day(state.day)?;
         let rule = options.rule.unwrap_or(state.rule);
-        Ok(Simulation::with_engine(state.under(rule, &engine.budget)?, engine))
+        let state = state.under(rule, &engine.budget)?;
+        Ok(Simulation { given_rule: options.rule, ..Simulation::with_engine(state, engine) })
     }
 
     pub(crate) fn with_engine(mut state: State, engine: Engine) -> Simulation {
         state.floor.charge_to(&engine.budget);
-        Simulation::of_floor(WholeFloor::new(state), engine)
+        Simulation::of(Swept::Local(Box::new(Sweep::new(state))), engine)
     }
 
-    fn of_floor(whole: WholeFloor, engine: Engine) -> Simulation {
-        let meter = Meter::new(footprint_of(whole.sweep()), whole.sweep().rule());
-        Simulation { whole, lookout: Lookout::default(), meter, engine }
+    fn of(swept: Swept, engine: Engine) -> Simulation {
+        Simulation {
+            resting: Resting::default(),
+            lookout: Lookout::default(),
+            flips: Flips::new(&engine.budget),
+            meter: Meter::new(swept.footprint(), swept.sweep().rule()),
+            trial_end: None,
+            given_rule: None,
+            swept,
+            engine,
+        }
     }
 
-    /// The floor with its rule and day. It is no copy, but each part that repeats has to be brought to the
-    /// present day, which takes the memory for a few copies of the largest for a moment. This fails if the
-    /// limit has no room for that.
-    pub fn try_state(&self) -> Result<&State> {
-        self.whole.state(&self.engine.with_budget(self.engine.budget.with_leeway()))
+    /// For when all tiles are swept, and are no longer those that the days so far have led to.
+    fn start_afresh(&mut self) {
+        self.resting = Resting::default();
+        self.lookout = Lookout::default();
+        self.flips = Flips::new(&self.engine.budget);
+        self.trial_end = None;
+        self.meter.restart(self.swept.footprint(), self.rule());
     }
 
-    /// As [`Simulation::try_state`], but regardless of the memory limit. It panics if the system refuses.
-    pub fn state(&self) -> &State {
-        let engine = self.engine.with_budget(self.engine.budget.without_limit());
-        self.whole.state(&engine).expect("there is memory to bring the repeating parts to the present day")
+    /// Before a step or a look: fails unless there is a whole floor, and makes the flips that wait.
+    fn settle(&mut self) -> Result<()> {
+        self.swept.leader().map_or(Ok(()), Leader::check_whole)?;
+        if self.flips.is_empty() {
+            return Ok(());
+        }
+        let sweep = self.swept.sweep_mut();
+        let mut floor = sweep.take_floor();
+        let flipped = self.flips.apply_to(&mut floor, &self.engine.uncancelled());
+        sweep.add(floor.into_patches());
+        flipped.map(|()| self.start_afresh())
     }
 
-    /// The floor of [`Simulation::try_state`].
-    pub fn try_floor(&self) -> Result<&Floor> {
-        Ok(&self.try_state()?.floor)
+    /// Brings all tiles into this process's sweep.
+    fn wake_all(&mut self) -> Result<()> {
+        self.take_back()?;
+        self.catch_up()?;
+        self.swept.sweep_mut().add(std::mem::take(&mut self.resting).into_patches());
+        self.lookout = Lookout::default();
+        Ok(())
     }
 
-    /// The floor of [`Simulation::state`].
-    pub fn floor(&self) -> &Floor {
-        &self.state().floor
-    }
-
-    /// Ends the simulation and keeps its floor. It panics where [`Simulation::state`] does.
-    pub fn into_state(mut self) -> State {
-        self.make_room_to_look();
-        self.state();
-        let floor = self.take_floor().expect("all parts are on the present day");
-        State::new(floor, self.rule(), self.day())
-    }
-
-    /// Leaves all tiles white, unless it fails as [`Simulation::try_state`] does.
-    pub(crate) fn take_floor(&mut self) -> Result<Floor> {
-        self.whole.take_floor(&self.engine.with_budget(self.engine.budget.with_leeway()))
-    }
-
-    fn make_room_to_look(&mut self) {
-        self.whole.make_room_to_look(&self.engine);
+    /// Ends the simulation and keeps its floor, without a copy. It can fail as a [look](Present) can.
+    pub fn into_state(mut self) -> Result<State> {
+        self.settle()?;
+        self.wake_all()?;
+        Ok(State::new(self.swept.sweep_mut().take_floor(), self.rule(), self.day()))
     }
 
     /// The rule that the floor follows.
@@ -136,12 +153,8 @@ impl Simulation {
 
     /// How many tiles are black on the present day.
     pub fn count(&self) -> u64 {
-        Patch::count_all(self.sweep().patches(), &self.engine) + self.count_resting(self.day())
-    }
-
-    /// As [`State::digest`] for the present day, but on all threads. It fails where [`Simulation::try_state`] does.
-    pub fn digest(&self) -> Result<u128> {
-        self.try_floor()?.digest(self.day(), &self.engine.uncancelled())
+        let unflipped = self.swept.count(&self.engine) + self.resting.count_on(self.day());
+        unflipped.saturating_add_signed(self.flips.change_of_count(self.sweep()))
     }
 
     /// The work so far: the area of the black tiles' bounding hexagon, summed over the simulated
@@ -151,7 +164,7 @@ impl Simulation {
         self.meter.work as u64
     }
 
-    /// The time that [`Run`]s have taken so far, without what callers and listeners did in between.
+    /// The time that simulating has taken so far, without what callers and listeners did in between.
     pub fn run_time(&self) -> Duration {
         self.meter.time
     }
@@ -161,39 +174,43 @@ impl Simulation {
         self.engine.kernel
     }
 
-    /// What the GPU has done, if the kernel is [`Kernel::Gpu`].
-    pub fn gpu(&self) -> Option<GpuStats> {
-        self.engine.gpu.as_ref().map(Gpu::stats)
+    /// What the GPU of each process has done, if its kernel is [`Kernel::Gpu`].
+    pub fn gpus(&self) -> Vec<Option<GpuStats>> {
+        self.swept.leader().map_or_else(|| vec![self.engine.gpu.as_ref().map(Gpu::stats)], Leader::gpus)
     }
 
-    /// The most threads that have worked at once: 1 until the floor is large enough to share.
+    /// The most threads of this process that have worked at once: 1 until the floor is large enough to share.
     pub fn threads(&self) -> usize {
         self.engine.pool.threads_used()
     }
 
-    /// Turns `tile` over on the present day, within the memory limit. A repeat that was seen, and
-    /// the growth that was measured, no longer hold.
+    /// Turns `tile` over on the present day. A repeat that was seen, and the growth that was measured, no longer hold.
+    /// If the floor cannot grow to hold the tile, the next step or look fails.
     pub fn flip(&mut self, tile: Hex) -> Result<()> {
         let tile = self.rule().torus().map_or(tile, |torus| torus.wrap(tile));
-        let mut floor = self.take_floor()?;
-        let flipped = floor.flip_on(tile, &self.engine);
-        let (sweep, _) = self.whole.change();
-        sweep.add(floor.into_patches());
-        self.lookout = Lookout::default();
-        self.meter.restart(self.footprint(), self.rule());
-        flipped
+        let tile = Hex::checked(tile.q, tile.r)?;
+        if self.flips.is_empty() {
+            self.settle()?;
+            self.wake_all()?;
+        }
+        self.flips.add(tile)
     }
 
-    /// A second simulation from the present day, with the same threads and [`Cancel`](crate::Cancel).
-    /// Its work and time start from 0. Fails if the memory limit has no room for both floors.
-    pub fn try_clone(&self) -> Result<Simulation> {
-        self.engine.budget.check(self.whole.bytes_of_copy())?;
+    /// A second simulation from the present day, in this process, with the same threads and
+    /// [`Cancel`](crate::Cancel). Its work and time start from 0. Fails if the memory limit has no room for both floors.
+    pub fn try_clone(&mut self) -> Result<Simulation> {
         self.clone_within(self.engine.budget.twin())
     }
 
-    pub(crate) fn clone_within(&self, budget: Budget) -> Result<Simulation> {
+    pub(crate) fn clone_within(&mut self, budget: Budget) -> Result<Simulation> {
+        self.settle()?;
+        self.take_back()?;
+        let patches = self.sweep().patches();
+        self.engine.budget.check(Floor::bytes_of_copy(patches) + self.resting.bytes_of_copy())?;
         let engine = Engine { gpu: self.engine.gpu.as_ref().map(Gpu::afresh), ..self.engine.with_budget(budget) };
-        Ok(Simulation::of_floor(self.whole.try_clone(&engine)?, engine))
+        let state = State::new(Floor::copy_of(patches, &engine)?, self.rule(), self.day());
+        let resting = self.resting.try_clone(&engine)?;
+        Ok(Simulation { resting, given_rule: self.given_rule, ..Simulation::with_engine(state, engine) })
     }
 
     /// Goes `days` further.
@@ -203,19 +220,7 @@ impl Simulation {
 
     /// Goes to `day`, which must not lie before the present one.
     pub fn advance_to(&mut self, day: u64) -> Result<()> {
-        self.advance_on_the_way(day, day)
-    }
-
-    /// Goes to `day`, but fails early if `last_day` will not fit in memory.
-    pub(crate) fn advance_on_the_way(&mut self, day: u64, last_day: u64) -> Result<()> {
-        check_not_passed(self.day(), check_day(day)?)?;
-        let mut stepped = Ok(());
-        while stepped.is_ok() && self.day() < day {
-            stepped = step(self, Goal { stop_day: day, last_day }, std::iter::empty(), &mut Vec::new())
-                .and_then(|()| self.check_gpu());
-        }
-        self.make_room_to_look();
-        stepped
+        Run::to(self, day, day)?.finish()
     }
 
     /// Goes to the last of `days` and returns the count of each.
@@ -225,10 +230,15 @@ impl Simulation {
 
     /// Starts a run through `days`, none of which may lie before the present one.
     pub fn run<'a>(&'a mut self, days: &'a Days) -> Result<Run<'a>> {
-        Run::new(self, days)
+        Run::through(self, days, days.first())
     }
 
     pub(crate) fn sweep(&self) -> &Sweep {
-        self.whole.sweep()
+        self.swept.sweep()
+    }
+
+    #[cfg(feature = "render")]
+    pub(crate) fn engine(&self) -> &Engine {
+        &self.engine
     }
 }

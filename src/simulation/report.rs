@@ -1,17 +1,13 @@
 //! A whole run that reports as it goes and keeps a checkpoint.
 
-use std::path::Path;
+use std::io;
 use std::time::Instant;
-use std::{fmt, io};
 
 use itertools::Itertools;
 
-use super::run::Itinerary;
-use super::step::Stepper;
-use super::{Checkpoint, Simulation};
+use super::{Checkpoint, Present, Run, Simulation};
 use crate::days::{Count, Days};
 use crate::error::Result;
-use crate::format::SaveNote;
 
 /// How many of a checkpoint's counts a listener is told at a time.
 const COUNTS_AT_ONCE: usize = 4096;
@@ -44,32 +40,6 @@ pub trait Listener {
     fn checkpoint_saved(&mut self, _day: u64) {}
 }
 
-/// The floor of the day that a run has reached, in one process or on a cluster.
-pub struct Present<'a>(&'a mut dyn Stepper);
-
-impl Present<'_> {
-    /// The day that the floor shows.
-    pub fn day(&self) -> u64 {
-        self.0.day()
-    }
-
-    /// As [`State::digest`](crate::State::digest).
-    pub fn digest(&mut self) -> Result<u128> {
-        self.0.digest()
-    }
-
-    /// As [`State::save`](crate::State::save).
-    pub fn save(&mut self, path: impl AsRef<Path>) -> Result<Option<SaveNote>> {
-        self.0.save_floor(path.as_ref())
-    }
-}
-
-impl fmt::Debug for Present<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Present").field("day", &self.day()).finish()
-    }
-}
-
 /// Collects the counts.
 impl Listener for Vec<Count> {
     fn counts(&mut self, counts: &[Count]) -> io::Result<()> {
@@ -90,73 +60,52 @@ impl Simulation {
         checkpoint: Option<&mut Checkpoint>,
         listener: &mut impl Listener,
     ) -> Result<()> {
-        let outcome = report(self, days, checkpoint, listener);
-        self.make_room_to_look();
-        outcome
-    }
-}
-
-/// As [`Simulation::report`].
-pub(crate) fn report(
-    floor: &mut impl Stepper,
-    days: &Days,
-    checkpoint: Option<&mut Checkpoint>,
-    listener: &mut impl Listener,
-) -> Result<()> {
-    let Some(checkpoint) = checkpoint else {
-        let itinerary = Itinerary::new(floor, days, days.first())?;
-        return run_to_the_end(floor, itinerary, None, listener);
-    };
-    for known in &checkpoint.known(days).chunks(COUNTS_AT_ONCE) {
-        let known = known.collect_vec();
-        if listener.wants_floors() && known.last().is_some_and(|last| last.day == floor.day()) {
-            listener.floor(&mut Present(floor))?;
+        let Some(checkpoint) = checkpoint else { return run_to_the_end(self.run(days)?, None, listener) };
+        for known in &checkpoint.known(days).chunks(COUNTS_AT_ONCE) {
+            let known = known.collect_vec();
+            if listener.wants_floors() && known.last().is_some_and(|last| last.day == self.day()) {
+                listener.floor(&mut self.floor())?;
+            }
+            listener.counts(&known)?;
         }
-        listener.counts(&known)?;
+        let Some(next_day) = days.iter().nth(checkpoint.known(days).count()) else { return Ok(()) };
+        let mut run = Run::through(self, days, next_day)?;
+        if let Some(origin) = checkpoint.origin {
+            run = run.resumed(origin);
+        }
+        checkpoint.prepare(run.simulation().day(), days, &run.simulation().engine.budget)?;
+        let outcome = run_to_the_end(run, Some(checkpoint), listener);
+        save(self.floor(), checkpoint, listener).and(outcome)
     }
-    let Some(next_day) = days.iter().nth(checkpoint.known(days).count()) else { return Ok(()) };
-    let mut itinerary = Itinerary::new(floor, days, next_day)?;
-    if let Some(origin) = checkpoint.origin() {
-        itinerary = itinerary.resumed(origin, floor.footprint());
-    }
-    checkpoint.prepare(floor.day(), days, &floor.engine().budget)?;
-    let outcome = run_to_the_end(floor, itinerary, Some(checkpoint), listener);
-    save(floor, checkpoint, listener).and(outcome)
 }
 
-fn run_to_the_end(
-    floor: &mut impl Stepper,
-    mut itinerary: Itinerary<'_>,
-    mut checkpoint: Option<&mut Checkpoint>,
-    listener: &mut impl Listener,
-) -> Result<()> {
+fn run_to_the_end(run: Run<'_>, mut checkpoint: Option<&mut Checkpoint>, listener: &mut impl Listener) -> Result<()> {
     let mut last_save = Instant::now();
     let wants_floors = listener.wants_floors();
-    itinerary.pauses = wants_floors;
-    while let Some(counts) = itinerary.step(floor)? {
-        if wants_floors && !counts.is_empty() {
-            listener.floor(&mut Present(floor))?;
-        }
-        if let Some(checkpoint) = &mut checkpoint {
-            checkpoint.record(counts);
-        }
+    let mut run = if wants_floors { run.pausing() } else { run };
+    while let Some(counts) = run.step()? {
         if !counts.is_empty() {
-            listener.counts(counts)?;
+            if wants_floors {
+                listener.floor(&mut run.floor())?;
+            }
+            if let Some(checkpoint) = &mut checkpoint {
+                checkpoint.record(run.counts());
+            }
+            listener.counts(run.counts())?;
         }
-        listener.progress(floor.day(), itinerary.progress(floor.meter()));
+        listener.progress(run.simulation().day(), run.progress());
         if let Some(checkpoint) = &checkpoint
-            && (listener.wants_checkpoint() || last_save.elapsed() >= checkpoint.interval())
+            && (listener.wants_checkpoint() || last_save.elapsed() >= checkpoint.interval)
         {
-            save(floor, checkpoint, listener)?;
+            save(run.floor(), checkpoint, listener)?;
             last_save = Instant::now();
         }
     }
     Ok(())
 }
 
-fn save(floor: &mut impl Stepper, checkpoint: &Checkpoint, listener: &mut impl Listener) -> Result<()> {
-    if floor.save_checkpoint(checkpoint)? {
-        listener.checkpoint_saved(floor.day());
-    }
+fn save(mut floor: Present<'_>, checkpoint: &Checkpoint, listener: &mut impl Listener) -> Result<()> {
+    floor.save_to(checkpoint)?;
+    listener.checkpoint_saved(floor.day());
     Ok(())
 }

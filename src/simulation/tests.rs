@@ -41,13 +41,20 @@ fn check(start: &HashSet<Hex>, rule: Rule, days: u64, tunings: &[Tuning], thread
         let case = format!("{rule}, {} words, {tuning:?}", backend.block_words);
         let mut simulation = simulation(start, rule, backend, tuning, threads);
         assert_eq!(simulation.counts(&Days::new(0..=days).unwrap()).unwrap(), counts, "{case}");
-        assert!(simulation.floor().tiles().collect::<HashSet<_>>() == tiles, "tiles differ: {case}");
-        assert_eq!(simulation.floor().extent(), extent, "{case}");
+        assert!(
+            simulation.floor().to_state().unwrap().floor.tiles().collect::<HashSet<_>>() == tiles,
+            "tiles differ: {case}"
+        );
+        assert_eq!(simulation.floor().to_state().unwrap().floor.extent(), extent, "{case}");
         if rule.torus().is_some() {
             // Bands are packed more tightly where no day is counted.
             let mut uncounted = self::simulation(start, rule, backend, tuning, threads);
             uncounted.advance(days).unwrap();
-            assert_eq!(uncounted.floor(), simulation.floor(), "{case}");
+            assert_eq!(
+                uncounted.floor().to_state().unwrap().floor,
+                simulation.floor().to_state().unwrap().floor,
+                "{case}"
+            );
         }
     }
 }

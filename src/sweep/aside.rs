@@ -3,7 +3,8 @@
 //! They stay on the CPU, where they need many short visits. Any of those could fail, so they are taken by copies,
 //! before the long one begins.
 
-use super::{Schedule, Sweep, SweptPatch, Visit, visit_days};
+use super::visit::cpu_visit_days;
+use super::{Schedule, Sweep, SweptPatch, Visit};
 use crate::engine::Engine;
 use crate::error::Result;
 use crate::floor::{Floor, State, group};
@@ -49,7 +50,7 @@ impl Sweep {
         let mut black = Vec::with_capacity(visit.counted.len());
         while self.day < visit.days as u64 && !self.patches.is_empty() {
             let today = self.day as usize;
-            let days = visit_days(self.side(), (visit.days - today) as u64, 0.0, &engine.tuning);
+            let days = cpu_visit_days(self.breadth(engine).side, (visit.days - today) as u64, 0.0, &engine.tuning);
             let counted = visit.counted[black.len()..].iter().map(|day| day - today).take_while(|&day| day <= days);
             let schedule = Schedule { days_after: (visit.days - today - days) as u64, ..Schedule::new(days, counted) };
             black.extend(self.visit(&schedule, engine)?);

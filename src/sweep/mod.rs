@@ -35,7 +35,7 @@ use aside::Aside;
 pub(crate) use growth::{Footprint, Growth, Sides};
 pub(crate) use halo::{AcrossEdges, Halo};
 pub(crate) use patch::SweptPatch;
-pub(crate) use visit::{Schedule, Visit, gpu_visit_days, unmeasured_seconds_a_day, visit_days};
+pub(crate) use visit::{Breadth, Schedule, Visit, unmeasured_seconds_a_day};
 use watch::Watch;
 
 /// Small patches go to the threads in groups, enough of them to even out their sizes.
@@ -143,8 +143,9 @@ impl Sweep {
         bytes.sum()
     }
 
-    /// Fails, once, if a GPU has failed in a visit. The CPU has finished that visit, so the floor is whole.
-    pub fn check_gpu(&mut self) -> Result<()> {
+    /// Fails, once, if a visit had to be finished in another way than it was begun, as when a GPU fails. The floor
+    /// is whole.
+    pub fn check(&mut self) -> Result<()> {
         #[cfg(feature = "gpu")]
         if let Some(error) = self.outfit.failure.take() {
             return Err(error);
@@ -152,25 +153,27 @@ impl Sweep {
         Ok(())
     }
 
-    /// The mean width of the widest patch that is for the GPU, or its height if that is less.
-    pub fn gpu_width(&self, engine: &Engine) -> Option<u64> {
+    pub fn breadth(&self, engine: &Engine) -> Breadth {
         let width = |swept: &SweptPatch| {
             let height = swept.extent().r.len();
             height.min(64 * swept.patch.words() / height)
         };
-        engine.gpu.as_ref()?;
-        self.patches.iter().filter(|swept| swept.is_for_gpu(engine)).map(width).max()
+        let widest = || self.patches.iter().filter(|swept| swept.is_for_gpu(engine)).map(width).max();
+        let largest = self.patches.iter().max_by_key(|swept| swept.patch.words()).map(SweptPatch::extent);
+        Breadth {
+            side: largest.map_or(0, |extent| extent.q.len().min(extent.r.len())),
+            gpu_width: engine.gpu.as_ref().and_then(|_| widest()),
+            has_gpu: engine.gpu.is_some(),
+        }
+    }
+
+    pub fn footprint(&self) -> Footprint {
+        Footprint::of_swept(self.day, self.patches.iter())
     }
 
     /// For days after which the tiles are known to be what they are now.
     pub fn skip(&mut self, days: u64) {
         self.day += days;
-    }
-
-    /// The shorter side of the largest patch.
-    pub fn side(&self) -> u64 {
-        let largest = self.patches.iter().max_by_key(|swept| swept.patch.words()).map(SweptPatch::extent);
-        largest.map_or(0, |extent| extent.q.len().min(extent.r.len()))
     }
 
     /// The patches of the part that ends before patch number `end`.

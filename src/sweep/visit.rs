@@ -78,16 +78,51 @@ pub(crate) fn unmeasured_seconds_a_day(cells: f64, engine: &Engine) -> f64 {
     cells / CELLS_A_SECOND / engine.threads_for(cells as u64 / 64) as f64
 }
 
-/// How many days of those that are left a visit should last, where the largest patch has this `side`.
-pub(crate) fn visit_days(side: u64, days_left: u64, seconds_a_day: f64, tuning: &Tuning) -> usize {
+/// What the best length of a visit depends on.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub(crate) struct Breadth {
+    /// The shorter side of the largest patch.
+    pub side: u64,
+    /// The mean width of the widest patch that is for the GPU, or its height if that is less.
+    pub(super) gpu_width: Option<u64>,
+    pub(super) has_gpu: bool,
+}
+
+impl Breadth {
+    /// For two owners of one floor. A visit is long only if both can take it.
+    pub fn with(self, other: Breadth) -> Breadth {
+        Breadth {
+            side: self.side.max(other.side),
+            gpu_width: self.gpu_width.max(other.gpu_width),
+            has_gpu: self.has_gpu && other.has_gpu,
+        }
+    }
+
+    /// Whether [`Sweep::check`](super::Sweep::check) can fail.
+    pub fn may_fail(self) -> bool {
+        self.has_gpu
+    }
+
+    /// How many of the days that are left the next visit should last. No other tiles come near within `days_alone`,
+    /// or within [`MOST_DAYS`].
+    pub fn visit_days(self, days_left: u64, days_alone: u64, seconds_a_day: f64, engine: &Engine) -> usize {
+        match self.gpu_width.filter(|_| self.has_gpu) {
+            Some(width) => {
+                gpu_visit_days(width, days_left.min(days_alone.max(MOST_DAYS as u64)), seconds_a_day, engine)
+            }
+            None => cpu_visit_days(self.side, days_left, seconds_a_day, &engine.tuning),
+        }
+    }
+}
+
+pub(super) fn cpu_visit_days(side: u64, days_left: u64, seconds_a_day: f64, tuning: &Tuning) -> usize {
     // Halo and padding grow with the days, and the share of loading and storing shrinks.
     let best = (side.isqrt() as usize).next_multiple_of(4).clamp(LEAST_VISIT_DAYS, MOST_DAYS) as u64;
     let days = stretched(best, MOST_DAYS, days_left).min((LONGEST_SECONDS / seconds_a_day) as u64).max(1);
     tuning.visit_days.map_or(days, |days| days_left.min(days as u64)) as usize
 }
 
-/// As [`visit_days`] on a GPU, where the widest patch has this mean `width`.
-pub(crate) fn gpu_visit_days(width: u64, days_left: u64, seconds_a_day: f64, engine: &Engine) -> usize {
+fn gpu_visit_days(width: u64, days_left: u64, seconds_a_day: f64, engine: &Engine) -> usize {
     let tuning = &engine.tuning.gpu;
     let best = best_gpu_days(width, tuning);
     let has_bus = engine.gpu.as_ref().is_some_and(|gpu| !gpu.adapter.shares_memory());
@@ -113,7 +148,7 @@ mod tests {
 
     #[test]
     fn a_visit_is_shortened_to_five_seconds_but_lasts_a_day() {
-        let days = [0.0, 0.01, 0.25, 9.0].map(|seconds| visit_days(1_000_000, 5000, seconds, &Tuning::default()));
+        let days = [0.0, 0.01, 0.25, 9.0].map(|seconds| cpu_visit_days(1_000_000, 5000, seconds, &Tuning::default()));
         assert_eq!(days, [64, 64, 20, 1]);
     }
 }

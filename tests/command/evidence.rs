@@ -29,7 +29,7 @@ fn a_run_puts_the_digest_last_and_leaves_it_empty_where_a_resume_does_not_know_i
 #[test]
 fn parts_that_rest_are_in_the_digest_on_their_own_day() {
     let folder = Folder::new();
-    fleet(2).save(folder.path("fleet.rle")).unwrap();
+    fleet(2).save(folder.path("fleet.rle"), &Default::default()).unwrap();
     let rows = folder.json("run fleet.rle -d 1e6..1000003 --digest --format jsonl");
     assert_eq!(rows.len(), 4);
     for (day, row) in (1_000_000..).zip(rows) {

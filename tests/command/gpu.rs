@@ -26,7 +26,7 @@ mod with_the_feature {
     /// Just large enough for the GPU.
     fn folder_with_soup() -> Folder {
         let folder = Folder::new();
-        crate::support::soup(1100, 1100, 1, "B2/S12H").save(folder.path("soup.hexf")).unwrap();
+        crate::support::soup(1100, 1100, 1, "B2/S12H").save(folder.path("soup.hexf"), &Default::default()).unwrap();
         folder
     }
 

@@ -30,7 +30,7 @@ fn sweep_the_limit(
 #[test]
 fn many_small_groups() {
     let folder = Folder::new();
-    spread(140, 1000, &[(0, 0), (1, 0)], "B2/S2H").save(folder.path("lattice.rle")).unwrap();
+    spread(140, 1000, &[(0, 0), (1, 0)], "B2/S2H").save(folder.path("lattice.rle"), &Default::default()).unwrap();
     for arguments in ["run lattice.rle -d 2 --save out.hexf", "run lattice.rle -d 2 --memory-limit 1T --threads 8"] {
         assert_eq!(sweep_the_limit(&folder, (24..130).step_by(7), arguments, "39200"), [0, 1].into());
     }
@@ -39,7 +39,7 @@ fn many_small_groups() {
 #[test]
 fn every_command_while_parts_rest() {
     let folder = Folder::new();
-    fleet(70).save(folder.path("fleet.rle")).unwrap();
+    fleet(70).save(folder.path("fleet.rle"), &Default::default()).unwrap();
     for (arguments, last_line) in [
         ("run fleet.rle -d 9996 --checkpoint run --stats", "58800"),
         ("run fleet.rle -d 9996 --save out.rle", "58800"),

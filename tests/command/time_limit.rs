@@ -11,7 +11,7 @@ use crate::support::{on_day, soup};
 
 fn folder_with_soup() -> Folder {
     let folder = Folder::new();
-    soup(256, 256, 1, "B2/S12H:T256,256").save(folder.path("soup.rle")).unwrap();
+    soup(256, 256, 1, "B2/S12H:T256,256").save(folder.path("soup.rle"), &Default::default()).unwrap();
     folder.write("dies.txt", "e\n");
     folder
 }

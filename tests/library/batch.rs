@@ -65,7 +65,7 @@ fn folders_give_their_visible_files_in_byte_order() {
 fn a_floor_whose_share_has_no_room_to_confirm_a_repeat_gets_the_whole_limit() {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("oscillators.rle");
-    oscillators(8).save(&path).unwrap();
+    oscillators(8).save(&path, &Default::default()).unwrap();
     // At every limit, the result is that of the file alone.
     let mut outcomes = std::collections::HashSet::new();
     for limit in (100_000..900_000).step_by(40_000) {

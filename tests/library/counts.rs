@@ -35,7 +35,7 @@ fn known_digests_on_every_kernel() {
         let mut found = Vec::new();
         while let Some(counts) = run.step().unwrap() {
             if let &[Count { day, .. }] = counts {
-                found.push((day, run.simulation().digest().unwrap()));
+                found.push((day, run.floor().digest().unwrap()));
             }
         }
         assert_eq!(found, known, "{kernel}");
@@ -71,7 +71,7 @@ fn a_small_floor_starts_no_threads() {
 fn a_passed_day_is_an_error_that_names_the_inputs_day() {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("day-50.hexf");
-    on_day(example(), 50).save(&path).unwrap();
+    on_day(example(), 50).save(&path, &Default::default()).unwrap();
     assert_eq!(black_tiles(&path, 100).unwrap(), 2208);
     let error = black_tiles(&path, 49).unwrap_err();
     assert_eq!((error.kind(), error.path()), (ErrorKind::DayPassed, Some(path.as_path())));

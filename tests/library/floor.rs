@@ -33,15 +33,16 @@ fn a_floor_that_is_flipped_between_runs_goes_on_exactly() {
     for day in [20, 1600] {
         let mut simulation = Simulation::new(example(), &Options::default()).unwrap();
         simulation.advance_to(day).unwrap();
-        let extent = simulation.floor().extent().unwrap();
+        let extent = simulation.floor().to_state().unwrap().floor.extent().unwrap();
         // Near enough to join the floor's own grid.
         let near = Hex::new(*extent.q().end() + 120, -(day as i64) / 4);
         let flips: Vec<Hex> = example().floor.tiles().map(|tile| near + tile).chain([Hex::ORIGIN]).collect();
-        let flipped = Floor::from_tiles(simulation.floor().tiles().chain(flips.clone())).unwrap();
+        let flipped =
+            Floor::from_tiles(simulation.floor().to_state().unwrap().floor.tiles().chain(flips.clone())).unwrap();
         let expected = on_day(State::new(flipped, Rule::default(), day), day + 40);
         flips.into_iter().for_each(|tile| simulation.flip(tile).unwrap());
         simulation.advance(40).unwrap();
-        assert_eq!(simulation.state(), &expected, "day {day}");
+        assert_eq!(simulation.floor().to_state().unwrap(), expected, "day {day}");
     }
 }
 
@@ -135,4 +136,21 @@ fn a_walk_is_read_as_a_line_of_a_list() {
         assert!(Hex::from_walk(walk).unwrap_err().message().contains(cause), "{walk}");
     }
     assert_eq!(Hex::new(i64::MAX, i64::MIN) + Hex::new(1, 1) - Hex::new(0, 5), Hex::new(i64::MAX, i64::MIN));
+}
+
+#[test]
+fn a_simulations_flips_count_at_once_however_many_wait() {
+    let mut random = fastrand::Rng::with_seed(1);
+    for flips in [1, 2, 16, 17, 500] {
+        let mut simulation = Simulation::new(example(), &Options::default()).unwrap();
+        let mut expected = example().floor;
+        for _ in 0..flips {
+            let tile = Hex::new(random.i64(-9..9), random.i64(-9..9) + 1000 * random.i64(0..2));
+            simulation.flip(tile).unwrap();
+            expected.flip(tile).unwrap();
+            assert_eq!(simulation.count(), expected.count());
+        }
+        simulation.advance(3).unwrap();
+        assert_eq!(simulation.into_state().unwrap().floor, by_reference(&expected.into(), 3));
+    }
 }

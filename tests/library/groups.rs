@@ -161,6 +161,6 @@ fn two_floors_differ_where_flipping_both_leaves_a_tile_black() {
     for seed in 0..20 {
         let [first, second] = [seed, seed + 1].map(|seed| random_state(seed, 200).floor);
         assert_eq!(&first ^ &second, Floor::from_tiles(first.tiles().chain(second.tiles())).unwrap());
-        assert!((first.clone() ^ first).is_empty());
+        assert!((&first ^ &first).is_empty());
     }
 }

@@ -17,7 +17,7 @@ fn the_forecast_names_about_the_day_on_which_the_limit_is_reached() {
         assert_eq!(error.kind(), ErrorKind::Forecast);
         let forecast: f64 = error.message().rsplit(' ').next().unwrap().parse().unwrap();
 
-        let mut regardless = limited(refused.into_state(), bytes, true);
+        let mut regardless = limited(refused.into_state().unwrap(), bytes, true);
         assert_eq!(regardless.advance_to(1_000_000_000).unwrap_err().kind(), ErrorKind::Memory);
         assert!((0.93..=1.0).contains(&(forecast / regardless.day() as f64)), "{forecast}, {}", regardless.day());
     }
@@ -28,25 +28,25 @@ fn reaching_the_limit_keeps_a_whole_floor() {
     let mut simulation = limited(example(), 100_000, false);
     assert_eq!(simulation.advance_to(1000).unwrap_err().kind(), ErrorKind::Memory);
     assert!(simulation.day() > 400);
-    assert_eq!(on_day(simulation.into_state(), 1000).floor.count(), known_count(1000));
+    assert_eq!(on_day(simulation.into_state().unwrap(), 1000).floor.count(), known_count(1000));
 }
 
 #[test]
-fn every_way_to_build_or_copy_a_floor_takes_a_limit() {
+fn every_copy_of_a_simulations_floor_counts_against_its_limit() {
     let (floor, mut options) = (on_day(example(), 1000).floor, Options::default());
-    let array = floor.to_array().unwrap();
-    for (limit, expected) in [(50_000, Some(ErrorKind::Memory)), (5_000_000, None)] {
+    for (limit, expected) in [(150_000, Some(ErrorKind::Memory)), (5_000_000, None)] {
         options.memory_limit = Some(limit);
+        let simulation = || Simulation::new(floor.clone(), &options).unwrap();
+        let mut flipped = simulation();
         let errors = [
-            Floor::from_tiles_with(floor.tiles(), &options).err(),
-            Floor::from_array_with(array.black.view(), array.origin, &options).err(),
-            floor.to_array_with(&options).err(),
-            floor.try_clone_with(&options).err(),
-            floor.clone().flip_with((0, 600).into(), &options).err(),
-            floor.clone().flip_with((0, 60_000).into(), &options).err(),
-            Simulation::new(floor.clone(), &options).unwrap().try_clone().err(),
+            simulation().floor().to_array().err(),
+            simulation().floor().window(0..=999, 0..=999).err(),
+            simulation().floor().to_state().err(),
+            simulation().try_clone().err(),
+            (0..9999).try_for_each(|q| flipped.flip((q, 0).into())).err(),
         ];
-        assert_eq!(errors.map(|error| error.map(|error| error.kind())), [expected; 7]);
+        assert_eq!(errors.map(|error| error.map(|error| error.kind())), [expected; 5]);
+        assert_eq!(simulation().floor().extent().unwrap(), floor.extent());
     }
 }
 

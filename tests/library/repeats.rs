@@ -30,7 +30,7 @@ fn ships_and_oscillators_reach_the_last_day_in_the_right_place() {
         let repeat = simulation.repeat().unwrap();
         assert_eq!((repeat.period, repeat.shift), (period, shift));
         let (laps, phase) = ((Days::LIMIT / period) as i64, by_reference(&start, Days::LIMIT % period));
-        assert!(simulation.floor().tiles().eq(moved(&phase, laps * shift.q, laps * shift.r)));
+        assert!(simulation.floor().to_state().unwrap().floor.tiles().eq(moved(&phase, laps * shift.q, laps * shift.r)));
     }
 }
 
@@ -43,7 +43,7 @@ fn a_period_in_the_thousands_is_found() {
     let mut simulation = Simulation::new(start.clone(), &Options::default()).unwrap();
     simulation.advance_to(Days::LIMIT).unwrap();
     assert_eq!(simulation.repeat().unwrap().period, whole);
-    assert_eq!(simulation.floor(), &by_reference(&start, Days::LIMIT % whole));
+    assert_eq!(simulation.floor().to_state().unwrap().floor, by_reference(&start, Days::LIMIT % whole));
 }
 
 #[test]
@@ -59,8 +59,8 @@ fn ships_that_part_give_the_space_between_them_back() {
     simulation.advance_to(laps as u64 * period).unwrap();
     assert_eq!(simulation.repeat(), None);
     assert_eq!(
-        simulation.floor(),
-        &with_twin(moved(&ship.floor, (laps + 9) * shift.q, (laps + 9) * shift.r).collect())
+        simulation.floor().to_state().unwrap().floor,
+        with_twin(moved(&ship.floor, (laps + 9) * shift.q, (laps + 9) * shift.r).collect())
     );
 }
 
@@ -84,7 +84,7 @@ fn a_series_of_days_is_counted_without_sweeping_them() {
         let counts = simulation.counts(&days).unwrap().into_iter().map(|count| (count.day, count.black));
         assert!(counts.eq(days.iter().map(|day| (day, phases[(day % period) as usize].count()))), "{text}");
         let laps = (days.last() / period) as i64;
-        assert!(simulation.floor().tiles().eq(moved(
+        assert!(simulation.floor().to_state().unwrap().floor.tiles().eq(moved(
             &phases[(days.last() % period) as usize],
             laps * shift.q,
             laps * shift.r
@@ -104,7 +104,10 @@ fn ships_that_leave_debris_are_answered_on_any_day() {
         let mut simulation = Simulation::new(start, &Options::default()).unwrap();
         assert_eq!(simulation.counts(&Days::new([day, Days::LIMIT]).unwrap()).unwrap()[0].black, black);
         assert_eq!((simulation.parts().standing, simulation.parts().moving), parts);
-        assert_eq!((simulation.repeat(), simulation.floor().count()), (None, simulation.count()));
+        assert_eq!(
+            (simulation.repeat(), simulation.floor().to_state().unwrap().floor.count()),
+            (None, simulation.count())
+        );
     }
 }
 

@@ -16,6 +16,14 @@ fn version_1_opens_and_is_what_is_written() {
     assert_eq!(written, VERSION_1);
 }
 
+/// The counts of `days`, none of which lies after the `state` of the checkpoint.
+fn recorded(checkpoint: &mut Checkpoint, state: State, days: &str) -> Vec<Count> {
+    let mut counts = Vec::new();
+    let mut simulation = hexfloor::Simulation::new(state, &Options::default()).unwrap();
+    simulation.report(&days.parse().unwrap(), Some(checkpoint), &mut counts).unwrap();
+    counts
+}
+
 /// A soup on a torus on day 30, and a checkpoint of it with days 10 and 30.
 const VERSION_2: &[u8] = include_bytes!("../data/version-2.hexf");
 const VERSION_2_CHECKPOINT: &[u8] = include_bytes!("../data/version-2-checkpoint.hexf");
@@ -30,9 +38,12 @@ fn version_2_opens_resumes_and_is_what_is_written() {
 
     let (file, days) = (tempfile::NamedTempFile::new().unwrap(), "10,30,100".parse().unwrap());
     std::fs::write(&file, VERSION_2_CHECKPOINT).unwrap();
-    let (checkpoint, state) = Checkpoint::open(&file, start.clone(), &days, &Options::default()).unwrap();
+    let (mut checkpoint, state) = Checkpoint::open(&file, start.clone(), &days, &Options::default()).unwrap();
     assert_eq!(state, expected);
-    assert_eq!(checkpoint.split(&days).0, [10, 30].map(|day| Count { day, black: by_reference(&start, day).count() }));
+    assert_eq!(
+        recorded(&mut checkpoint, state, "10,30"),
+        [10, 30].map(|day| Count { day, black: by_reference(&start, day).count() })
+    );
 }
 
 #[test]
@@ -61,10 +72,10 @@ fn a_version_1_checkpoint_resumes() {
     let path = folder.path().join("run.hexf");
     std::fs::write(&path, VERSION_1_CHECKPOINT).unwrap();
     let days: Days = "10,30,100".parse().unwrap();
-    let (checkpoint, state) = Checkpoint::open(&path, example(), &days, &Options::default()).unwrap();
+    let (mut checkpoint, state) = Checkpoint::open(&path, example(), &days, &Options::default()).unwrap();
     assert!(checkpoint.is_resumed() && state.day == 30);
     let known = vec![Count { day: 10, black: 37 }, Count { day: 30, black: 259 }];
-    assert_eq!(checkpoint.split(&days), (known, Days::new([100]).ok()));
+    assert_eq!(recorded(&mut checkpoint, state, "10,30"), known);
 }
 
 #[test]
@@ -88,12 +99,12 @@ fn random_states_survive_every_format() {
         .chain([State::default(), long_row])
     {
         for name in ["a.hexf", "a.rle", "a.RLE.GZ", "a.hexf.zst"] {
-            state.save(folder.path().join(name)).unwrap();
+            state.save(folder.path().join(name), &Default::default()).unwrap();
             assert_eq!(State::load(folder.path().join(name), &Options::default()).unwrap(), state, "{name}");
         }
     }
     for state in (0..12).map(|seed| State::from(random_state(seed, 400).floor)) {
-        assert_eq!(state.save(folder.path().join("a.txt")).unwrap(), None);
+        assert_eq!(state.save(folder.path().join("a.txt"), &Default::default()).unwrap(), None);
         assert_eq!(State::load(folder.path().join("a.txt"), &Options::default()).unwrap(), state);
     }
     assert_eq!(folder.path().read_dir().unwrap().count(), 5);

@@ -22,13 +22,13 @@ fn walks_wrap_round_and_can_cancel() {
     let unwrapped = State::new(example().floor, state.rule, 0);
     let mut simulation = Simulation::new(unwrapped.clone(), &Options::default()).unwrap();
     let wrapped = example().floor.tiles().map(|tile| state.rule.torus().unwrap().wrap(tile)).collect::<Vec<_>>();
-    assert_eq!(simulation.floor(), &Floor::from_tiles(wrapped).unwrap());
+    assert_eq!(simulation.floor().to_state().unwrap().floor, Floor::from_tiles(wrapped).unwrap());
     for format in [Format::Rle, Format::Snapshot] {
-        assert_eq!(&read(written(&unwrapped, format)).unwrap(), simulation.state());
+        assert_eq!(read(written(&unwrapped, format)).unwrap(), simulation.floor().to_state().unwrap());
     }
-    let was_black = simulation.floor().is_black(Hex::ORIGIN);
+    let was_black = simulation.floor().to_state().unwrap().floor.is_black(Hex::ORIGIN);
     simulation.flip(Hex::new(400, 0)).unwrap();
-    assert_ne!(simulation.floor().is_black(Hex::ORIGIN), was_black);
+    assert_ne!(simulation.floor().to_state().unwrap().floor.is_black(Hex::ORIGIN), was_black);
 }
 
 #[test]

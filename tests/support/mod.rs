@@ -38,7 +38,7 @@ pub fn read(bytes: impl AsRef<[u8]>) -> Result<State, hexfloor::Error> {
 pub fn on_day(start: State, day: u64) -> State {
     let mut simulation = Simulation::new(start, &Options::default()).unwrap();
     simulation.advance_to(day).unwrap();
-    simulation.into_state()
+    simulation.into_state().unwrap()
 }
 
 pub fn by_reference(start: &State, days: u64) -> Floor {

@@ -217,7 +217,7 @@ impl BatchCommand {
         // The batch's own earlier table may lie in a searched folder. Any other input must stay.
         let has_file = output.is_some() || self.output.is_some();
         let own: Vec<Input> = if has_file { inputs.extract_if(.., is_output).collect() } else { Vec::new() };
-        let batch = Batch::new(inputs).shard(self.shard).digests(self.digest);
+        let batch = Batch::new(inputs).shard(self.shard).digests(self.digest).stats(self.stats);
         let is_foreign = |own: &&Path| !stored::is_table(own) && !self.starts_own_table(own, &batch);
         if let Some(input) = own.first().map(Input::name).filter(is_foreign) {
             bail!(overwrites_input(output_name, input));

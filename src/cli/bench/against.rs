@@ -56,7 +56,7 @@ impl Rival {
             options: options.clone(),
             risk: RISK / cases as f64,
         };
-        start.save(rival.floor())?;
+        start.save(rival.floor(), &Options::default())?;
         Ok(rival)
     }
 

@@ -88,7 +88,7 @@ impl<'a> Timer<'a> {
         options.kernel = row.kernel;
         options.threads = NonZeroUsize::new(row.threads);
         memory::forget_peak();
-        let start = State::new(self.start.floor.try_clone_with(&options)?, self.start.rule, self.start.day);
+        let start = State::new(self.start.floor.try_clone(&options)?, self.start.rule, self.start.day);
         let mut simulation = Simulation::new(start, &options)?;
         let mut run = simulation.run(&days)?;
         while let Some(counts) = run.step()? {

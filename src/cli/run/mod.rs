@@ -4,7 +4,6 @@ mod audience;
 mod outputs;
 mod printer;
 mod rescue;
-mod runner;
 mod save_each;
 mod start;
 
@@ -21,7 +20,7 @@ use super::exit::Stop;
 use super::files;
 use super::progress::ProgressArgument;
 use super::signals::Signals;
-use super::stats::{Stats, StatsFormat};
+use super::stats::{Figures, Stats, StatsFormat};
 use super::terminal::{name, say, say_if_read};
 use audience::Audience;
 use outputs::Ending;
@@ -98,20 +97,15 @@ pub struct RunCommand {
 
 impl RunCommand {
     pub fn execute(self) -> Result<()> {
-        let mut options = self.engine.options();
-        options.time_limit = self.time_limit;
         let days = &self.days.days;
         let signals = Signals::default();
         if self.checkpoint.is_some() || self.stats.is_some() {
             signals.catch(self.checkpoint.is_some())?;
         }
-        let start = match self.mpi {
-            true => self.start_on_cluster(&mut options, &signals),
-            false => self.start_here(&mut options, &signals).map(Some),
-        };
-        let start = start.map_err(|error| signals.stop().map_or(error, |signal| Stop::Signal(signal).into()))?;
-        let Some(Start { mut runner, mut checkpoint, parse_time }) = start else { return Ok(()) };
-        let first_day = runner.day();
+        let start =
+            self.start(&signals).map_err(|error| signals.stop().map_or(error, |signal| Stop::Signal(signal).into()))?;
+        let Some(Start { mut simulation, mut checkpoint, parse_time }) = start else { return Ok(()) };
+        let first_day = simulation.day();
         if let Some((checkpoint, path)) = checkpoint.as_mut().zip(self.checkpoint.as_ref()) {
             checkpoint.set_interval(self.checkpoint_every);
             if self.save.is_some() && days.last() < first_day {
@@ -138,35 +132,41 @@ impl RunCommand {
             is_resuming: checkpoint.as_ref().is_some_and(Checkpoint::is_resumed),
             checkpoint_day: checkpoint.as_ref().filter(|checkpoint| checkpoint.is_resumed()).map(|_| first_day),
         };
-        let reported = runner.report(days, checkpoint.as_mut(), &mut audience).map_err(|error| match error.kind() {
-            ErrorKind::DayPassed => error.in_file(files::input_name(&self.file)),
-            _ => error,
-        });
+        let reported =
+            simulation.report(days, checkpoint.as_mut(), &mut audience).map_err(|error| match error.kind() {
+                ErrorKind::DayPassed => error.in_file(files::input_name(&self.file)),
+                _ => error,
+            });
         let Audience { mut printer, chart, progress, checkpoint_day, .. } = audience;
         drop(progress);
 
-        let day = runner.day();
+        let day = simulation.day();
         let is_finished = reported.is_ok() || first_day < day && day == days.last();
         let reported = reported.and_then(|()| Ok(printer.print(|| signals.stop().is_some())?));
         let mut ending = Ending {
-            runner: &*runner,
+            simulation: &mut simulation,
             errors: reported.err().into_iter().collect(),
             wants_floor: first_day < day && self.checkpoint.is_some() || is_finished && self.save.is_some(),
             kept_in: self.checkpoint.as_ref().filter(|_| checkpoint_day == Some(day)),
         };
         if is_finished {
-            self.write_outputs(chart, &options, &mut ending);
+            self.write_outputs(chart, &signals.cancel(), &mut ending);
         }
         let ended = self.end(ending, signals.stop());
         let is_timed_out = ended.as_ref().is_err_and(|error| matches!(error.downcast_ref(), Some(Stop::TimeLimit)));
         if let Some(format) = self.stats_format().filter(|_| ended.is_ok() || is_timed_out || signals.stop().is_some())
         {
             let is_resumed = checkpoint.as_ref().is_some_and(Checkpoint::is_resumed);
-            let stats =
-                Stats { parse_time, figures: runner.figures()?, first_day, is_resumed, is_interrupted: !is_finished };
+            let stats = Stats {
+                parse_time,
+                figures: Figures::of(&mut simulation)?,
+                first_day,
+                is_resumed,
+                is_interrupted: !is_finished,
+            };
             if ended.is_ok() { say(stats.report(format)) } else { say_if_read(stats.report(format)) }
         }
-        drop(runner);
+        drop(simulation);
         if checkpoint.is_none() {
             signals.end_as_if_uncaught();
         }

@@ -4,10 +4,9 @@ use std::path::PathBuf;
 
 use anyhow::{Result, bail};
 use hexfloor::render::{self, Chart};
-use hexfloor::{Cancel, ErrorKind, Options, SaveNote, State};
+use hexfloor::{Cancel, ErrorKind, SaveNote, Simulation, State};
 use itertools::Itertools;
 
-use super::runner::Runner;
 use super::{RunCommand, rescue};
 use crate::cli::exit::Stop;
 use crate::cli::files;
@@ -16,7 +15,7 @@ use crate::cli::terminal::{name, say, say_if_read};
 
 /// How a run has ended, so far.
 pub struct Ending<'a> {
-    pub runner: &'a dyn Runner,
+    pub simulation: &'a mut Simulation,
     pub errors: Vec<hexfloor::Error>,
     /// Whether this floor was to be written.
     pub wants_floor: bool,
@@ -26,14 +25,11 @@ pub struct Ending<'a> {
 
 impl RunCommand {
     /// Tries each, whatever has failed before.
-    pub(super) fn write_outputs<'a>(&'a self, chart: Option<Chart>, options: &Options, ending: &mut Ending<'a>) {
+    pub(super) fn write_outputs<'a>(&'a self, chart: Option<Chart>, signalled: &Cancel, ending: &mut Ending<'a>) {
         if let Some(path) = &self.save {
             // A signal may cut the save short only if the floor is safe without it.
-            let mut options = options.clone();
-            if ending.kept_in.is_none() {
-                options.cancel = Cancel::new();
-            }
-            match ending.runner.save(path, &options) {
+            let cancel = if ending.kept_in.is_some() { signalled } else { &Cancel::new() };
+            match ending.simulation.floor().cancelled_by(cancel).save(path) {
                 Ok(note) => {
                     note.inspect(|note| say(format_args!("warning: {}: {note}", name(path))));
                     ending.kept_in = ending
@@ -44,7 +40,7 @@ impl RunCommand {
             }
         }
         if let Some((path, chart)) = self.plot.as_ref().zip(chart) {
-            let title = format!("{} under {}", name(files::input_name(&self.file)), ending.runner.rule());
+            let title = format!("{} under {}", name(files::input_name(&self.file)), ending.simulation.rule());
             ending.errors.extend(chart.save(&title, path).err());
         }
     }
@@ -52,13 +48,13 @@ impl RunCommand {
     /// Says what went wrong, and where the floor is in spite of that.
     pub(super) fn end(
         &self,
-        Ending { runner, mut errors, kept_in, wants_floor }: Ending<'_>,
+        Ending { simulation, mut errors, kept_in, wants_floor }: Ending<'_>,
         signal: Option<u8>,
     ) -> Result<()> {
         // Without a signal here, it was another rank that had one.
         errors.retain(|error| error.kind() != ErrorKind::Cancelled || signal.is_none());
         // Errors about a file name it; one about standard output may be what a hang-up leaves.
-        let todays = self.save_each.as_ref().map(|paths| paths.on(runner.day()));
+        let todays = self.save_each.as_ref().map(|paths| paths.on(simulation.day()));
         let is_about_todays = |error: &hexfloor::Error| todays.is_some() && error.path() == todays.as_deref();
         let is_about_output = |error: &hexfloor::Error| {
             is_about_todays(error) || self.outputs().any(|output| error.path() == Some(output))
@@ -68,7 +64,7 @@ impl RunCommand {
                 if self.checkpoint.is_some() {
                     say_if_read(format_args!(
                         "stopped at day {}; the same command goes on from the checkpoint",
-                        runner.day()
+                        simulation.day()
                     ));
                 }
                 bail!(Stop::Signal(signal));
@@ -76,17 +72,17 @@ impl RunCommand {
             if errors.last().is_some_and(|error| error.kind() == ErrorKind::TimeLimit) {
                 let again =
                     if self.checkpoint.is_some() { "; the same command goes on from the checkpoint" } else { "" };
-                say(format_args!("the time limit was reached on day {}{again}", runner.day()));
+                say(format_args!("the time limit was reached on day {}{again}", simulation.day()));
                 bail!(Stop::TimeLimit);
             }
             return errors.pop().map_or(Ok(()), |error| Err(error.into()));
         }
         let causes = errors.iter().join("; ");
-        let day = runner.day();
+        let day = simulation.day();
         if !wants_floor && !errors.iter().any(is_about_todays) {
             bail!(causes);
         }
-        match kept_in.cloned().or_else(|| rescue::rescue(runner, self.outputs())) {
+        match kept_in.cloned().or_else(|| rescue::rescue(simulation, self.outputs())) {
             Some(path) => bail!("{causes}; the floor of day {day} is safe in {}", name(&path)),
             None => bail!("{causes}; the floor of day {day} could not be saved anywhere else either"),
         }

@@ -7,10 +7,9 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 use hexfloor::cluster::Cluster;
 use hexfloor::internal::Launch;
-use hexfloor::{Adapter, Checkpoint, Options, Pool, Simulation, State};
+use hexfloor::{Adapter, Checkpoint, Options, Simulation, State};
 
 use super::RunCommand;
-use super::runner::Runner;
 use crate::cli::arguments::{check_kernel, note_on_gpu};
 use crate::cli::exit::Stop;
 use crate::cli::files;
@@ -18,34 +17,43 @@ use crate::cli::signals::Signals;
 use crate::cli::terminal::{name, say};
 
 pub struct Start {
-    pub runner: Box<dyn Runner>,
+    pub simulation: Simulation,
     pub checkpoint: Option<Checkpoint>,
     pub parse_time: Duration,
 }
 
 impl RunCommand {
-    pub(super) fn start_here(&self, options: &mut Options, signals: &Signals) -> Result<Start> {
+    /// On all ranks but the first, it returns only when the whole run is over, and with nothing.
+    pub(super) fn start(&self, signals: &Signals) -> Result<Option<Start>> {
+        let mut options = self.engine.options();
+        options.time_limit = self.time_limit;
+        options.cancel = signals.cancel();
+        let loaded =
+            if self.mpi { self.load_on_cluster(&options, signals)? } else { Some(self.load_here(options, signals)?) };
+        let Some((mut simulation, parse_time)) = loaded else { return Ok(None) };
+        self.floor_outputs().try_for_each(|path| simulation.floor().check_save(path))?;
+        let mut checkpoint = None;
+        if let Some(path) = &self.checkpoint {
+            let opened;
+            (opened, simulation) = simulation.resume(path, &self.days.days)?;
+            checkpoint = Some(opened);
+        }
+        Ok(Some(Start { simulation, checkpoint, parse_time }))
+    }
+
+    /// Also returns the time for reading.
+    fn load_here(&self, mut options: Options, signals: &Signals) -> Result<(Simulation, Duration)> {
         self.check_outputs()?;
-        check_kernel(options)?;
+        check_kernel(&options)?;
         if let Some(Launch { rank: 0, ranks: ranks @ 2.., .. }) = Launch::of_this_process() {
             say(format_args!("note: each of {ranks} processes does this whole run; --mpi shares it among them"));
         }
         let started = Instant::now();
-        let mut state = self.load_in_time(options)?;
+        let state = self.load_in_time(&options)?;
         let parse_time = started.elapsed();
-        self.floor_outputs().try_for_each(|path| state.check_save(path))?;
-        // Simulating and saving share their threads.
-        options.pool = Some(Pool::new(options.threads));
         signals.start_work();
-        let mut checkpoint = None;
-        if let Some(path) = &self.checkpoint {
-            let (opened, stored) = Checkpoint::open(path, state, &self.days.days, options)?;
-            checkpoint = Some(opened);
-            state = stored;
-        }
-        options.cancel = signals.cancel();
-        options.time_limit = options.time_limit.map(|limit| limit.saturating_sub(started.elapsed()));
-        Ok(Start { runner: Box::new(Simulation::new(state, options)?), checkpoint, parse_time })
+        options.time_limit = options.time_limit.map(|limit| limit.saturating_sub(parse_time));
+        Ok((Simulation::new(state, &options)?, parse_time))
     }
 
     /// A pipe can hold up a read for ever. So under a time limit a thread reads, which the process can leave behind.
@@ -64,9 +72,7 @@ impl RunCommand {
         }
     }
 
-    /// On all ranks but the first, it returns only when the whole run is over, and with nothing.
-    pub(super) fn start_on_cluster(&self, options: &mut Options, signals: &Signals) -> Result<Option<Start>> {
-        options.cancel = signals.cancel();
+    fn load_on_cluster(&self, options: &Options, signals: &Signals) -> Result<Option<(Simulation, Duration)>> {
         // A rank that ended by itself would take the others' last checkpoint with it.
         signals.start_work();
         let Some(mut cluster) = Cluster::join(&shared_arguments(), options)? else { return Ok(None) };
@@ -84,11 +90,7 @@ impl RunCommand {
         }
         let started = Instant::now();
         files::load_on_cluster(&self.file, &mut cluster)?;
-        let parse_time = started.elapsed();
-        self.floor_outputs().try_for_each(|path| cluster.check_save(path))?;
-        let checkpoint =
-            self.checkpoint.as_ref().map(|path| cluster.open_checkpoint(path, &self.days.days)).transpose()?;
-        Ok(Some(Start { runner: Box::new(cluster), checkpoint, parse_time }))
+        Ok(Some((cluster, started.elapsed())))
     }
 }
 

@@ -7,7 +7,7 @@ use crate::floor::{Floor, Patch, State, from_corner};
 use crate::geometry::{Extent, Hex};
 use crate::rule::Rule;
 use crate::runtime::{Budget, BudgetVec};
-use crate::sweep::{Schedule, Sweep, unmeasured_seconds_a_day, visit_days};
+use crate::sweep::{Schedule, Sweep, unmeasured_seconds_a_day};
 
 /// Where a part is within a visit is not known, so short ones give a closer hull.
 const VISIT_DAYS: u64 = 16;
@@ -100,7 +100,8 @@ impl Cycle {
         let mut sweep = Sweep::new(State::new(moved, rule, 0));
         while let left @ 1.. = days % period - sweep.day() {
             let seconds_a_day = unmeasured_seconds_a_day(64.0 * Patch::words_of(sweep.patches()) as f64, engine);
-            sweep.visit(&Schedule::new(visit_days(sweep.side(), left, seconds_a_day, &engine.tuning), []), engine)?;
+            let visit_days = sweep.breadth(engine).visit_days(left, left, seconds_a_day, engine);
+            sweep.visit(&Schedule::new(visit_days, []), engine)?;
         }
         *floor = sweep.take_floor();
         // Its padding would take many times what a small part does.

@@ -96,11 +96,11 @@ fn let_rest(
 impl Simulation {
     /// How the whole floor repeats, once that has been seen: all its parts do, and move alike.
     pub fn repeat(&self) -> Option<Repeat> {
-        self.whole.resting().repeat().filter(|_| self.whole.sweep().patches().is_empty())
+        self.resting.repeat().filter(|_| self.sweep().patches().is_empty())
     }
 
     /// The parts that repeat, and so are not swept.
     pub fn parts(&self) -> Parts {
-        self.whole.resting().parts()
+        self.resting.parts()
     }
 }

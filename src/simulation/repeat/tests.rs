@@ -72,12 +72,16 @@ fn seeded_fleets_and_debris_collide_as_if_every_day_were_swept() {
 
         let mut counting = simulation(start.clone());
         assert!(counting.counts(&Days::new(0..=DAYS).unwrap()).unwrap() == counts, "seed {seed}");
-        assert_eq!(counting.floor(), &floors[floors.len() - 1], "seed {seed}");
+        assert_eq!(counting.floor().to_state().unwrap().floor, floors[floors.len() - 1], "seed {seed}");
         swept_days += counting.sweep().days_swept();
         let mut stopping = simulation(start);
         for (day, floor) in (0..).step_by(50).zip(&floors).filter(|_| random.u8(..8) == 0) {
             stopping.advance_to(day).unwrap();
-            assert_eq!((stopping.floor(), stopping.count()), (floor, floor.count()), "seed {seed}, day {day}");
+            assert_eq!(
+                (&stopping.floor().to_state().unwrap().floor, stopping.count()),
+                (floor, floor.count()),
+                "seed {seed}, day {day}"
+            );
             stopping = stopping.try_clone().unwrap();
         }
     }
@@ -93,7 +97,7 @@ fn a_ship_meets_a_blinker_a_billion_days_on_as_it_does_nearby() {
         let expected = plainly(&with_laps(20), 600).1.pop().unwrap();
         let mut far = simulation(with_laps(20 + FAR));
         far.advance_to(3 * FAR as u64 + 600).unwrap();
-        assert_eq!(far.floor(), &expected, "turned by {sixths}, {aside} aside");
+        assert_eq!(far.floor().to_state().unwrap().floor, expected, "turned by {sixths}, {aside} aside");
         outcomes.push(expected.count());
     }
     assert!(outcomes.iter().unique().count() > 2, "{outcomes:?}");
@@ -113,11 +117,15 @@ fn a_growing_part_wakes_what_it_reaches() {
     let mut run = simulation.run(&days).unwrap();
     while let Some(new) = run.step().unwrap() {
         assert!(new.iter().all(|count| counts[count.day as usize] == *count));
+        let black = run.floor().to_state().unwrap().floor.count();
         let now = run.simulation();
-        assert_eq!([now.floor().count(), now.count()], [counts[now.day() as usize].black; 2]);
+        assert_eq!([black, now.count()], [counts[now.day() as usize].black; 2]);
         most_standing = most_standing.max(now.parts().standing);
     }
-    assert_eq!((simulation.floor(), most_standing >= 4, simulation.parts()), (&floors[24], true, Parts::default()));
+    assert_eq!(
+        (&simulation.floor().to_state().unwrap().floor, most_standing >= 4, simulation.parts()),
+        (&floors[24], true, Parts::default())
+    );
 }
 
 #[test]
@@ -136,5 +144,5 @@ fn ships_side_by_side_repeat_as_a_whole_and_a_flip_wakes_them() {
 fn a_ship_that_would_pass_the_coordinate_limit_is_an_error() {
     let mut simulation = simulation(state(ship_bound_for((Hex::LIMIT, 0), 1 << 40, 0)));
     assert_eq!(simulation.advance_to(Days::LIMIT).unwrap_err().kind(), ErrorKind::OutOfRange);
-    assert_eq!(simulation.floor().count(), simulation.count());
+    assert_eq!(simulation.floor().to_state().unwrap().floor.count(), simulation.count());
 }

@@ -10,7 +10,7 @@ use crate::floor::{Floor, Patch, State};
 use crate::geometry::{Extent, Span};
 use crate::gpu::{GpuTuning, GpuWork};
 use crate::grid::Grid;
-use crate::sweep::{Schedule, Sweep, SweptPatch, gpu_visit_days};
+use crate::sweep::{Schedule, Sweep, SweptPatch};
 
 /// What the last of three visits took, once all buffers were there.
 #[derive(Clone, Copy, Debug)]
@@ -32,7 +32,7 @@ pub fn dry_run(across: u64, options: &Options) -> Result<DryRun> {
     let disc = Patch::of_slices(&slices, &engine.budget, |words| words.fill(BUSY_WORD))?;
     let mut sweep = Sweep::new(State::from(Floor::of_patches(disc.into_iter().collect())));
     let extent = sweep.patches[0].extent();
-    let days = gpu_visit_days(sweep.gpu_width(&engine).unwrap_or(0), u64::MAX / 2, 0.0, &engine);
+    let days = sweep.breadth(&engine).visit_days(u64::MAX / 2, u64::MAX, 0.0, &engine);
     let mut time = Duration::ZERO;
     for _ in 0..3 {
         // The tiles that come back mean nothing, so the disc is drawn again. Its buffers stay.
@@ -48,7 +48,7 @@ pub fn dry_run(across: u64, options: &Options) -> Result<DryRun> {
         let started = Instant::now();
         sweep.visit(&Schedule::new(days, []), &engine)?;
         time = started.elapsed();
-        sweep.check_gpu()?;
+        sweep.check()?;
         engine.gpu.iter().for_each(|gpu| gpu.work().cell_updates = extent.area() as f64 * days as f64);
     }
     Ok(DryRun { days, work: engine.gpu.map(|gpu| *gpu.work()).unwrap_or_default(), time })

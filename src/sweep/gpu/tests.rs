@@ -51,7 +51,7 @@ fn state(tiles: HashSet<Hex>, rule: &str) -> State {
 fn on_cpu(start: &State, days: usize) -> (Floor, Vec<u64>) {
     let mut simulation = Simulation::with_engine(start.clone(), Engine::single());
     let counts = simulation.counts(&Days::new(1..=days as u64).unwrap()).unwrap();
-    (simulation.into_state().floor, counts.iter().map(|count| count.black).collect())
+    (simulation.into_state().unwrap().floor, counts.iter().map(|count| count.black).collect())
 }
 
 fn floor_of(sweep: &Sweep) -> Floor {
@@ -66,7 +66,7 @@ fn assert_agree(start: &State, visits: &[usize], engine: &Engine) {
     let mut black = Vec::new();
     for &days in visits {
         black.extend(sweep.visit(&Schedule::new(days, 1..=days), engine).unwrap());
-        sweep.check_gpu().unwrap();
+        sweep.check().unwrap();
     }
     let (floor, counts) = on_cpu(start, visits.iter().sum());
     assert!(floor_of(&sweep) == floor, "the tiles differ: {}, {visits:?}, {:?}", start.rule, engine.tuning.gpu);
@@ -150,7 +150,7 @@ fn all_128_neighbourhoods_of_seeded_rules_get_the_references_colour() {
         let rule = if index % 2 == 0 { lettered } else { totalistic };
         let mut sweep = Sweep::new(State::new(Floor::from_tiles(tiles.iter().copied()).unwrap(), rule, 0));
         sweep.visit(&Schedule::new(1, []), &engine).unwrap();
-        sweep.check_gpu().unwrap();
+        sweep.check().unwrap();
         assert!(floor_of(&sweep).tiles().collect::<HashSet<_>>() == next_day(&tiles, rule), "{rule}");
     }
     assert_eq!(engine.gpu.unwrap().work().checks, 40);
@@ -201,7 +201,7 @@ fn a_stripe_counts_and_keeps_only_its_own_rows() {
             .prepare(&schedule, Window { r: rows, ..Window::ENDLESS }, Vec::new(), &engine)
             .unwrap()
             .sweep(&engine);
-        assert_eq!(sweep.check_gpu().is_err(), fault.is_some());
+        assert_eq!(sweep.check().is_err(), fault.is_some());
         assert_eq!(black, [1, 64, 65].map(|day| owned_on(day).len() as u64));
         assert!(floor_of(&sweep).tiles().eq(owned_on(70)));
     }
@@ -236,7 +236,7 @@ fn a_gpu_that_fails_or_is_wrong_in_any_wave_leaves_the_right_floor_and_a_checkpo
             let mut simulation = Simulation::with_engine(state, engine);
             let mut counts: Vec<Count> = Vec::new();
             let outcome = simulation.report(&days, Some(&mut checkpoint), &mut counts);
-            (outcome, (simulation.into_state().floor, counts.iter().map(|count| count.black).collect_vec()))
+            (outcome, (simulation.into_state().unwrap().floor, counts.iter().map(|count| count.black).collect_vec()))
         };
 
         let (outcome, reached) = run(engine);
@@ -287,7 +287,7 @@ fn a_long_visit_stops_before_it_reaches_a_part_that_rests() {
     assert_eq!(simulation.parts().standing, 1);
     simulation.advance_to(1500).unwrap();
     assert_eq!(simulation.parts().standing, 0);
-    assert!(*simulation.floor() == on_cpu(&start, 1500).0);
+    assert!(simulation.floor().to_state().unwrap().floor == on_cpu(&start, 1500).0);
 }
 
 #[test]
@@ -308,5 +308,8 @@ fn where_memory_is_short_visits_shorten_and_stay_within_the_limit() {
     while run.step().unwrap().is_some() {
         assert!(engine.budget.reserved() <= limit);
     }
-    assert!(simulation.gpu().unwrap().cell_updates > 0 && *simulation.floor() == on_cpu(&start, 400).0);
+    assert!(
+        simulation.gpus()[0].clone().unwrap().cell_updates > 0
+            && simulation.floor().to_state().unwrap().floor == on_cpu(&start, 400).0
+    );
 }

@@ -1,0 +1,143 @@
+//! Replaces a simulation's floor by that of a file.
+
+use std::io::Read;
+use std::path::Path;
+
+use super::Simulation;
+use super::checkpoint::Checkpoint;
+use super::swept::Swept;
+use crate::days::{Days, check_not_passed};
+use crate::engine::{Engine, Options};
+use crate::error::{Error, ErrorKind, Result};
+use crate::floor::{Collector, Sink, State};
+use crate::format::snapshot::History;
+use crate::format::{self, LoadNote, Preface, output};
+use crate::rule::Rule;
+use crate::sweep::Sweep;
+
+impl Simulation {
+    /// Replaces the floor, the rule and the day with what [`State::load`] would give.
+    ///
+    /// Of a job's ranks only the first needs the file, and it holds little of it at a time. After an error they no
+    /// longer hold a whole floor, and it can be neither run nor saved.
+    pub fn load(&mut self, path: impl AsRef<Path>) -> Result<Vec<LoadNote>> {
+        let (path, rule) = (path.as_ref(), self.given_rule);
+        if let Some(leader) = self.swept.leader_mut()
+            && leader.load_in_sections(path, rule, false)?.is_some()
+        {
+            self.start_afresh();
+            return Ok(Vec::new());
+        }
+        self.load_from(|sink, engine| format::read_file(path, rule, sink, engine))
+    }
+
+    /// As [`Simulation::load`], from a stream.
+    pub fn read(&mut self, reader: impl Read + Send) -> Result<Vec<LoadNote>> {
+        let rule = self.given_rule;
+        self.load_from(|sink, engine| format::read_stream(reader, rule, sink, engine))
+    }
+
+    fn load_from(
+        &mut self,
+        read: impl FnOnce(&mut dyn Sink, &Engine) -> Result<Preface> + Send,
+    ) -> Result<Vec<LoadNote>> {
+        let mut notes = match &mut self.swept {
+            Swept::Ranks(leader) => leader.load(read)?.notes,
+            Swept::Local(sweep) => {
+                let mut collector = Collector::new(&self.engine.budget);
+                let Preface { rule, day, notes } = read(&mut collector, &self.engine)?;
+                **sweep = Sweep::new(State::new(collector.finish()?, rule, day));
+                notes
+            }
+        };
+        self.start_afresh();
+        notes.extend(self.swept.footprint().extent().is_none().then_some(LoadNote::NoBlackTiles));
+        Ok(notes)
+    }
+
+    /// Fails for any file but a snapshot. Only a checkpoint has a history.
+    fn load_checkpoint(&mut self, path: &Path) -> Result<Option<History>> {
+        // The two floors need not fit in memory together.
+        self.swept.sweep_mut().take_floor();
+        self.start_afresh();
+        if let Some(leader) = self.swept.leader_mut()
+            && let Some(file) = leader.load_in_sections(path, None, true)?
+        {
+            self.start_afresh();
+            return Ok(file.head.history);
+        }
+        let mut history = None;
+        self.load_from(|sink, engine| {
+            let preface;
+            (preface, history) = format::read_checkpoint(path, sink, engine)?;
+            Ok(preface)
+        })?;
+        Ok(history)
+    }
+
+    /// As [`Checkpoint::open`], for the run from the present floor. If the file exists, its floor takes that one's
+    /// place. All ranks of a job must be able to write to its folder.
+    pub fn resume(self, path: impl AsRef<Path>, days: &Days) -> Result<(Checkpoint, Simulation)> {
+        let rule = self.rule();
+        self.resume_under(rule, path.as_ref(), days)
+    }
+
+    fn resume_under(mut self, rule: Rule, path: &Path, days: &Days) -> Result<(Checkpoint, Simulation)> {
+        if !path.exists() {
+            check_not_passed(self.day(), days.first())?;
+        }
+        output::check(path)?;
+        let start_digest = self.floor().digest()?;
+        let mut open = || {
+            let mut checkpoint = Checkpoint::claim(path, start_digest, rule, &self.engine.budget)?;
+            if path.exists() {
+                self.go_on_from(&mut checkpoint, path, rule, days)?;
+            }
+            Ok(checkpoint)
+        };
+        let checkpoint = open().map_err(|error: Error| error.in_file(path))?;
+        // Only now that the checkpoint is locked, as this replaces the hidden file of a save.
+        self.swept.leader_mut().map_or(Ok(()), |leader| leader.check_folder(path))?;
+        Ok((checkpoint, self))
+    }
+
+    /// Takes the floor of the file at `path`, if that belongs to the run from the present one.
+    fn go_on_from(&mut self, checkpoint: &mut Checkpoint, path: &Path, rule: Rule, days: &Days) -> Result<()> {
+        let refuse = |cause: String| Err(Error::new(ErrorKind::Checkpoint, cause));
+        let start = self.swept.footprint();
+        let start_digest = checkpoint.history.start_digest;
+        let history = self.load_checkpoint(path)?;
+        let stored = self.swept.footprint();
+        let is_of_this_run = history.as_ref().is_some_and(|history| history.start_digest == start_digest);
+        let is_own_floor = !is_of_this_run && stored.day == start.day && self.floor().digest()? == start_digest;
+        match history {
+            None if !is_own_floor => return refuse("this file is not a checkpoint, but a plain snapshot".to_owned()),
+            _ if self.rule() != rule => {
+                return refuse(format!("the checkpoint is from another rule: {}, not {rule}", self.rule()));
+            }
+            Some(history) if is_of_this_run || is_own_floor => checkpoint.history = history,
+            Some(_) => return refuse("the checkpoint is from another input".to_owned()),
+            None => {}
+        }
+        if let Some(day) = days.iter().nth(checkpoint.known(days).count()).filter(|&day| day < stored.day) {
+            return refuse(format!("the checkpoint is at day {}, and did not record day {day}", stored.day));
+        }
+        checkpoint.origin = Some(if is_own_floor { stored.likely_origin(rule) } else { start });
+        Ok(())
+    }
+}
+
+impl Checkpoint {
+    /// Opens the checkpoint of the run from `start` through `days`, and returns it with the state to
+    /// go on from: its own, or `start` if the file does not exist yet. It does not write to it yet.
+    /// `start` may also be the file's own floor, and the file may then be any snapshot.
+    ///
+    /// Fails if the file is damaged, too new, from another floor or rule, or past one of `days`
+    /// whose count it does not hold, if `path` cannot be written, and if another run has it open.
+    pub fn open(path: impl AsRef<Path>, start: State, days: &Days, options: &Options) -> Result<(Checkpoint, State)> {
+        let rule = options.rule.unwrap_or(start.rule);
+        let simulation = Simulation::with_engine(start, Engine::new(options)?);
+        let (checkpoint, simulation) = simulation.resume_under(rule, path.as_ref(), days)?;
+        Ok((checkpoint, simulation.into_state()?))
+    }
+}

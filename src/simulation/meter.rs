@@ -1,0 +1,49 @@
+//! What a simulation has measured of its own work.
+
+use std::time::Duration;
+
+use super::forecast::Forecast;
+use crate::rule::Rule;
+use crate::sweep::Footprint;
+
+/// Days between two checks for patches that have drifted apart. A check costs about one day.
+pub(super) const DAYS_BETWEEN_SPLITS: u64 = 1024;
+
+/// What the steps have measured. It stays with the floor from one run to the next.
+#[derive(Debug)]
+pub(super) struct Meter {
+    /// Cell updates so far.
+    pub work: f64,
+    pub time: Duration,
+    /// The size of what is swept, after the last step.
+    pub footprint: Footprint,
+    pub forecast: Forecast,
+    /// What the last visit took for a day of each tile that the floor covered.
+    pub seconds_a_cell: Option<f64>,
+    pub next_split_day: u64,
+    pub has_reached_a_last_day: bool,
+}
+
+impl Meter {
+    pub fn new(footprint: Footprint, rule: Rule) -> Meter {
+        Meter {
+            work: 0.0,
+            time: Duration::ZERO,
+            footprint,
+            forecast: Forecast::new(footprint, rule),
+            seconds_a_cell: None,
+            next_split_day: footprint.day + DAYS_BETWEEN_SPLITS,
+            has_reached_a_last_day: false,
+        }
+    }
+
+    /// For a floor that has changed so that its growth so far means nothing. Work and time go on.
+    pub fn restart(&mut self, footprint: Footprint, rule: Rule) {
+        *self = Meter { work: self.work, time: self.time, ..Meter::new(footprint, rule) };
+    }
+
+    /// Whether the last step left nothing to sweep.
+    pub fn is_at_rest(&self) -> bool {
+        self.footprint.extent().is_none()
+    }
+}
