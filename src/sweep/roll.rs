@@ -1,8 +1,8 @@
-//! Works out, before a visit, which buffer each new slab will get.
+//! Works out, before a visit, which buffers it needs.
 //!
 //! The double buffer rolls. A visit goes from north to south in waves of blocks. A wave writes its bands
-//! into spare buffers, and after it the old slabs that no later block reads become spares. All that is
-//! rehearsed here, so that whatever is lacking can be allocated before the first slab is given up.
+//! into free buffers, and after it the old slabs that no later block reads become free. That is rehearsed with the
+//! buffers' sizes alone, so that whatever is lacking can be allocated before the first slab is given up.
 
 use std::collections::VecDeque;
 use std::ops::Range;
@@ -26,29 +26,39 @@ pub(super) fn wave_words(widest_band: u64, block: u64, threads: usize, is_torus:
 /// Blocks that are swept side by side.
 #[derive(Debug)]
 struct Wave {
-    /// How many new slabs there are while it is swept.
-    new_slabs: usize,
-    /// How many old slabs have become spares after it.
-    given_up: usize,
-}
-
-/// Where a new slab's buffer comes from.
-#[derive(Clone, Copy, Debug)]
-enum Origin {
-    /// The fresh buffers count on from the spares.
-    Spare(usize),
-    OldSlab(usize),
+    /// The slabs that it starts, from north to south, each with the words of its buffer.
+    new_slabs: Vec<(Frame, u64)>,
+    /// How many old slabs become free after it.
+    freed_slabs: usize,
 }
 
 #[derive(Debug)]
 pub(super) struct Roll {
     waves: Vec<Wave>,
-    /// From north to south.
-    new_slabs: Vec<(Frame, Origin)>,
-    /// The spares that it has no use for.
-    pub unused: Vec<usize>,
+    /// The words of each spare that it has no use for.
+    pub unused: Vec<u64>,
     /// The words of each buffer that must be allocated.
     pub fresh: Vec<u64>,
+}
+
+/// Buffers that no slab is using. Their words mean nothing.
+#[derive(Debug, Default)]
+pub(super) struct FreeList(Vec<Buffer>);
+
+impl FreeList {
+    pub fn bytes(&self) -> u64 {
+        self.0.iter().map(Buffer::bytes).sum()
+    }
+
+    pub fn add(&mut self, buffers: impl IntoIterator<Item = Buffer>) {
+        self.0.extend(buffers);
+    }
+
+    /// A buffer of the size that a rehearsal has found here.
+    pub fn take(&mut self, words: u64) -> Buffer {
+        let place = self.0.iter().rposition(|buffer| buffer.len() as u64 == words);
+        self.0.swap_remove(place.expect("the rehearsal has found one free"))
+    }
 }
 
 /// How a visit is to roll.
@@ -59,41 +69,48 @@ pub(super) struct Pace {
     pub is_roomy: bool,
 }
 
-/// The buffers that are free at some point of the rehearsal.
+/// A buffer in a rehearsal.
+#[derive(Clone, Copy)]
+struct Size {
+    words: u64,
+    /// Whether it was free before the visit.
+    is_spare: bool,
+}
+
+/// The buffers that are free at some point of a rehearsal.
 struct Stock<'a> {
     /// Sorted by their words.
-    free: Vec<(u64, Origin)>,
+    free: Vec<Size>,
     fresh: Vec<u64>,
-    spares: usize,
     is_roomy: bool,
     tuning: &'a Tuning,
 }
 
 impl Stock<'_> {
-    /// A buffer for as many as possible of the `left` words of `band`, and its words.
-    fn take(&mut self, band: Frame, left: u64) -> (u64, Origin) {
+    /// The words of a buffer for as many as possible of the `left` words of `band`.
+    fn take(&mut self, band: Frame, left: u64) -> u64 {
         let width = band.slots.len();
         let usual = (self.tuning.slab_rows * width).max(self.tuning.slab_words);
         let most_waste = (band.words() / 16).max(left.min(self.tuning.slab_words));
         let least = (usual / 4).max(width);
-        let too_small = self.free.partition_point(|&(words, _)| words < left);
-        if self.free.get(too_small).is_some_and(|(words, _)| words - left <= most_waste) {
-            return self.free.remove(too_small);
+        let too_small = self.free.partition_point(|size| size.words < left);
+        if self.free.get(too_small).is_some_and(|size| size.words - left <= most_waste) {
+            return self.free.remove(too_small).words;
         }
-        if self.free[..too_small].last().is_some_and(|&(words, _)| words >= least) {
-            return self.free.remove(too_small - 1);
+        if self.free[..too_small].last().is_some_and(|size| size.words >= least) {
+            return self.free.remove(too_small - 1).words;
         }
         let words = usual.min(if self.is_roomy { left + left / 4 } else { left });
         self.fresh.push(words);
-        (words, Origin::Spare(self.spares + self.fresh.len() - 1))
+        words
     }
 
-    fn fill(&mut self, band: Frame, slabs: &mut Vec<(Frame, Origin)>) {
+    fn fill(&mut self, band: Frame, slabs: &mut Vec<(Frame, u64)>) {
         let Frame { mut rows, slots } = band;
         while rows.low <= rows.high {
-            let (words, origin) = self.take(band, rows.len() * slots.len());
+            let words = self.take(band, rows.len() * slots.len());
             let last = rows.high.min(rows.low + (words / slots.len()) as i64 - 1);
-            slabs.push((Frame { rows: Span::new(rows.low, last), slots }, origin));
+            slabs.push((Frame { rows: Span::new(rows.low, last), slots }, words));
             rows.low = last + 1;
         }
     }
@@ -106,64 +123,41 @@ impl Roll {
         waves: impl Iterator<Item = Range<usize>>,
         pace: Pace,
         old: &[Slab],
-        spares: &[Option<Buffer>],
+        spares: &FreeList,
         tuning: &Tuning,
     ) -> Roll {
-        let sized =
-            |(index, spare): (usize, &Option<Buffer>)| Some((spare.as_ref()?.len() as u64, Origin::Spare(index)));
-        let free = spares.iter().enumerate().filter_map(sized).collect();
-        let mut stock = Stock { free, fresh: Vec::new(), spares: spares.len(), is_roomy: pace.is_roomy, tuning };
+        let free = spares.0.iter().map(|spare| Size { words: spare.len() as u64, is_spare: true }).collect();
+        let mut stock = Stock { free, fresh: Vec::new(), is_roomy: pace.is_roomy, tuning };
         let mut rehearsed = Vec::new();
-        let mut new_slabs = Vec::with_capacity(old.len() + bands.len());
         let mut filled_bands = 0;
-        let mut given_up = 0;
+        let mut old = old;
         let mut waves = waves.peekable();
         while let Some(wave) = waves.next() {
-            stock.free.sort_unstable_by_key(|&(words, _)| words);
+            let mut new_slabs = Vec::new();
+            stock.free.sort_unstable_by_key(|size| size.words);
             bands[filled_bands..wave.end].iter().for_each(|&band| stock.fill(band, &mut new_slabs));
             filled_bands = wave.end;
 
-            if let Some(next) = waves.peek() {
-                let first_read = bands[next.start].rows.low - pace.days as i64;
-                while let Some(slab) = old.get(given_up).filter(|slab| slab.frame().rows.high < first_read) {
-                    stock.free.push((slab.buffer().len() as u64, Origin::OldSlab(given_up)));
-                    given_up += 1;
-                }
-            }
-            rehearsed.push(Wave { new_slabs: new_slabs.len(), given_up });
+            let first_read = waves.peek().map_or(i64::MAX, |next| bands[next.start].rows.low - pace.days as i64);
+            let freed;
+            (freed, old) = old.split_at(old.partition_point(|slab| slab.frame().rows.high < first_read));
+            stock.free.extend(freed.iter().map(|slab| Size { words: slab.buffer().len() as u64, is_spare: false }));
+            rehearsed.push(Wave { new_slabs, freed_slabs: freed.len() });
         }
-        let unused = stock.free.iter().filter_map(|&(_, origin)| match origin {
-            Origin::Spare(index) => Some(index),
-            Origin::OldSlab(_) => None,
-        });
-        Roll { waves: rehearsed, new_slabs, unused: unused.collect(), fresh: stock.fresh }
+        let unused = stock.free.iter().filter(|size| size.is_spare).map(|size| size.words).collect();
+        Roll { waves: rehearsed, unused, fresh: stock.fresh }
     }
 
-    /// Replaces the slabs of `grid`. `spares` are those of the rehearsal and then the fresh ones, and afterwards
-    /// all that are left over. `sweep` is given a wave's number, the old slabs that are left, and the new ones so far.
-    pub fn carry_out(
-        &self,
-        grid: &mut Grid,
-        spares: &mut Vec<Option<Buffer>>,
-        mut sweep: impl FnMut(usize, &[Slab], &mut [Slab]),
-    ) {
-        let provided = spares.len();
+    /// Replaces the slabs of `grid`. `free` has the spares of the rehearsal and the fresh buffers. `sweep` is given a
+    /// wave's number, the old slabs that are left, and the new ones so far.
+    pub fn carry_out(&self, grid: &mut Grid, free: &mut FreeList, mut sweep: impl FnMut(usize, &[Slab], &mut [Slab])) {
         let mut old = VecDeque::from(std::mem::take(grid).into_slabs());
-        let mut new = Vec::with_capacity(self.new_slabs.len());
+        let mut new = Vec::new();
         for (number, wave) in self.waves.iter().enumerate() {
-            for &(frame, origin) in &self.new_slabs[new.len()..wave.new_slabs] {
-                let index = match origin {
-                    Origin::Spare(index) => index,
-                    Origin::OldSlab(index) => provided + index,
-                };
-                new.push(Slab::over(frame, spares[index].take().expect("the rehearsal has found it free")));
-            }
+            new.extend(wave.new_slabs.iter().map(|&(frame, words)| Slab::over(frame, free.take(words))));
             sweep(number, old.make_contiguous(), &mut new);
-            let given_up = old.drain(..provided + wave.given_up - spares.len());
-            spares.extend(given_up.map(|slab| Some(slab.into_buffer())));
+            free.add(old.drain(..wave.freed_slabs).map(Slab::into_buffer));
         }
         *grid = Grid::of_slabs(new);
-        spares.retain(Option::is_some);
-        spares.extend(old.into_iter().map(|slab| Some(slab.into_buffer())));
     }
 }

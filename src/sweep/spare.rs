@@ -5,7 +5,7 @@ use super::bands::{Cover, Plan};
 use super::gpu::{self, GpuSweeper};
 use super::large::{Sweeper, Waves};
 use super::outline::Outline;
-use super::roll::{Pace, Roll};
+use super::roll::{FreeList, Pace, Roll};
 use super::{Findings, Visit};
 use crate::engine::Engine;
 use crate::error::Result;
@@ -19,8 +19,7 @@ use crate::grid::{Buffer, Grid};
 /// because all patches take each of these steps before any takes the next.
 #[derive(Debug)]
 pub(super) struct Spare {
-    /// Their words mean nothing. One that is given back leaves a gap, since the roll knows them by their places.
-    buffers: Vec<Option<Buffer>>,
+    buffers: FreeList,
     pub outline: Outline,
     /// How the last visit was cut into bands.
     plan: Option<Plan>,
@@ -44,11 +43,11 @@ enum Way {
 
 impl Spare {
     pub fn new(patch: &Patch) -> Spare {
-        Spare { buffers: Vec::new(), outline: patch.slices().collect(), plan: None, next: None }
+        Spare { buffers: FreeList::default(), outline: patch.slices().collect(), plan: None, next: None }
     }
 
     pub fn bytes(&self) -> u64 {
-        self.buffers.iter().flatten().map(Buffer::bytes).sum()
+        self.buffers.bytes()
     }
 
     /// Returns the bytes that it would then hold. It is for the `gpu`, if there is one.
@@ -82,10 +81,10 @@ impl Spare {
                 (roll, Way::Cpu(waves))
             }
         };
-        let unused: u64 = roll.unused.iter().flat_map(|&index| &self.buffers[index]).map(Buffer::bytes).sum();
-        let fresh: u64 = roll.fresh.iter().map(|&words| Buffer::bytes_for(words)).sum();
+        let bytes_of = |sizes: &[u64]| sizes.iter().copied().map(Buffer::bytes_for).sum::<u64>();
+        let bytes = self.bytes() - bytes_of(&roll.unused) + bytes_of(&roll.fresh);
         self.next = Some(Rehearsed { roll, way });
-        self.bytes() - unused + fresh
+        bytes
     }
 
     /// If the rehearsed visit is for the GPU.
@@ -99,8 +98,8 @@ impl Spare {
 
     /// Gives back the buffers that the rehearsed visit has no use for.
     pub fn trim(&mut self) {
-        for &index in self.next.iter().flat_map(|next| &next.roll.unused) {
-            self.buffers[index] = None;
+        for &words in self.next.iter().flat_map(|next| &next.roll.unused) {
+            drop(self.buffers.take(words));
         }
     }
 
@@ -116,7 +115,7 @@ impl Spare {
         if threads > 1 {
             touch_pages(&mut fresh, threads, engine);
         }
-        self.buffers.extend(fresh.into_iter().map(Some));
+        self.buffers.add(fresh);
         Ok(())
     }
 

@@ -19,7 +19,7 @@ use itertools::Itertools;
 
 use super::Visit;
 use super::outline::Outline;
-use super::roll::Roll;
+use super::roll::{FreeList, Roll};
 use crate::engine::Engine;
 use crate::error::{Error, Result};
 use crate::geometry::Extent;
@@ -103,7 +103,7 @@ impl Outfit {
 
 impl GpuSweeper<'_> {
     /// As [`Roll::carry_out`]. Returns the new outline, and the tiles that the GPU worked out, kept or not.
-    pub fn carry_out(mut self, roll: &Roll, grid: &mut Grid, spares: &mut Vec<Option<Buffer>>) -> (Outline, f64) {
+    pub fn carry_out(mut self, roll: &Roll, grid: &mut Grid, spares: &mut FreeList) -> (Outline, f64) {
         let gpu = self.engine.gpu.as_ref().expect("there is no plan without one");
         let swept_before = gpu.work().swept_cells;
         let mut slices = Vec::new();
