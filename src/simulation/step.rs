@@ -89,7 +89,7 @@ impl Simulation {
         self.meter.forecast.check(last_day, Room { limit, taken: budget.reserved() - self.sweep().bytes() })
     }
 
-    /// A long visit is shortened until it fits in memory. If it needs the memory of other ranks, it waits for the
+    /// A visit is shortened until its padding fits in memory. If it needs the memory of other ranks, it waits for the
     /// next step.
     fn visit_what_fits(
         &mut self,
@@ -107,10 +107,12 @@ impl Simulation {
                     if self.share_out_for_room()? {
                         return Ok(());
                     }
-                    if days <= MOST_DAYS {
-                        return Err(error);
-                    }
-                    days = (days / 2).max(MOST_DAYS);
+                    days = match days {
+                        1 => return Err(error),
+                        // The padding of one visit stays through the next, which must fit beside it.
+                        ..=MOST_DAYS => days.div_ceil(4),
+                        _ => (days / 2).max(MOST_DAYS),
+                    };
                 }
                 visited => return visited,
             }
