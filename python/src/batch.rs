@@ -5,12 +5,12 @@ use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::mpsc::{self, RecvTimeoutError};
 
-use hexfloor::batch::{Batch, Input, Summary};
+use hexfloor::batch::{Batch, Column, Input, Row, Summary, Value};
 use hexfloor::ndarray::Array2;
-use hexfloor::{Count, Days, Error, LoadNote, Options, escape_path};
+use hexfloor::{Days, Error, LoadNote, Options, escape_path};
 use numpy::IntoPyArray;
+use pyo3::IntoPyObjectExt;
 use pyo3::exceptions::{PyMemoryError, PyTypeError, PyValueError};
-use pyo3::intern;
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyDict, PyList, PyString};
 
@@ -71,49 +71,34 @@ pub fn batch<'py>(
     detached(py, || run(find(), &days, &options, keep, Progress::new(progress)))?;
 
     let rows = PyList::empty(py);
+    let columns = Column::all(stats, digest);
+    let keys: Vec<_> = columns.iter().map(|column| PyString::intern(py, column.name)).collect();
     for (path, outcome) in outcomes {
-        let file = path.as_os_str().into_pyobject(py)?;
-        let add = |count: Option<&Count>, its_digest: Option<&u128>| {
-            let row = PyDict::new(py);
-            row.set_item(intern!(py, "file"), &file)?;
-            row.set_item(intern!(py, "day"), count.map(|count| count.day))?;
-            row.set_item(intern!(py, "black"), count.map(|count| count.black))?;
-            row.set_item(intern!(py, "error"), outcome.as_ref().err().map(summary_of))?;
-            if stats {
-                add_stats(&row, outcome.as_ref().ok())?;
+        if let Ok(Summary { notes, .. }) = &outcome {
+            warn_of_notes(py, &escape_path(&path, |_| false), notes)?;
+        }
+        for row in Row::all(&path, outcome.as_ref()) {
+            let cells = PyDict::new(py);
+            for (key, column) in keys.iter().zip(&columns) {
+                cells.set_item(key, (column.value)(&row).map(|value| object_of(py, value)).transpose()?)?;
             }
-            if digest {
-                row.set_item(intern!(py, "digest"), its_digest.copied().map(spelt_digest))?;
-            }
-            rows.append(row)
-        };
-        match &outcome {
-            Ok(Summary { counts, notes, digests, .. }) => {
-                warn_of_notes(py, &escape_path(&path, |_| false), notes)?;
-                counts.iter().enumerate().try_for_each(|(index, count)| add(Some(count), digests.get(index)))?;
-            }
-            Err(_) => add(None, None)?,
+            rows.append(cells)?;
         }
     }
     Ok(rows)
 }
 
-fn summary_of(error: &Error) -> String {
-    error.summary() + &advice(error).map(|advice| format!(" ({advice})")).unwrap_or_default()
-}
-
-fn add_stats(row: &Bound<'_, PyDict>, summary: Option<&Summary>) -> PyResult<()> {
-    let py = row.py();
-    let repeat = summary.and_then(|summary| summary.repeat);
-    let extent = summary.and_then(|summary| summary.extent);
-    row.set_item(intern!(py, "period"), repeat.map(|repeat| repeat.period))?;
-    row.set_item(intern!(py, "shift_q"), repeat.map(|repeat| repeat.shift.q))?;
-    row.set_item(intern!(py, "shift_r"), repeat.map(|repeat| repeat.shift.r))?;
-    row.set_item(intern!(py, "q_min"), extent.map(|extent| *extent.q().start()))?;
-    row.set_item(intern!(py, "q_max"), extent.map(|extent| *extent.q().end()))?;
-    row.set_item(intern!(py, "r_min"), extent.map(|extent| *extent.r().start()))?;
-    row.set_item(intern!(py, "r_max"), extent.map(|extent| *extent.r().end()))?;
-    row.set_item(intern!(py, "seconds"), summary.map(|summary| summary.time.as_secs_f64()))
+fn object_of(py: Python<'_>, value: Value<'_>) -> PyResult<Py<PyAny>> {
+    match value {
+        Value::File(path) => path.as_os_str().into_py_any(py),
+        Value::Error(error) => {
+            (error.summary() + &advice(error).map(|advice| format!(" ({advice})")).unwrap_or_default()).into_py_any(py)
+        }
+        Value::Natural(number) => number.into_py_any(py),
+        Value::Coordinate(number) => number.into_py_any(py),
+        Value::Seconds(seconds) => seconds.into_py_any(py),
+        Value::Digest(digest) => spelt_digest(digest).into_py_any(py),
+    }
 }
 
 /// Counts many floors side by side, and returns an integer array with a row for each floor and a column for each day.

@@ -27,6 +27,7 @@ mod input;
 mod job;
 mod listing;
 mod queue;
+mod row;
 mod shard;
 mod wave;
 
@@ -45,6 +46,7 @@ use crate::simulation::Repeat;
 pub use input::Input;
 use job::{Job, Task};
 use listing::{Listed, Listing};
+pub use row::{Column, Row, Value};
 pub use shard::Shard;
 use wave::Waves;
 

@@ -40,13 +40,6 @@ impl RowWriter {
         RowWriter { format, needs_header: false }
     }
 
-    /// What stands above rows such as `row`.
-    pub fn header(format: TableFormat, row: impl TableRow + Copy) -> io::Result<Vec<u8>> {
-        let mut with_header = RowWriter::new(format).bytes([row])?;
-        with_header.truncate(with_header.len() - RowWriter::below_header(format).bytes([row])?.len());
-        Ok(with_header)
-    }
-
     /// Whole rows, so that the caller can write none half.
     pub fn bytes(&mut self, rows: impl IntoIterator<Item = impl TableRow>) -> io::Result<Vec<u8>> {
         /// The csv crate's own size would cost a batch more than a small floor does.

@@ -152,7 +152,7 @@ impl Stats {
             "day": figures.day,
             "extent": figures.extent.map(Sides::of),
             "period": figures.repeat.map(|repeat| repeat.period),
-            "shift": figures.repeat.map(Shift::of),
+            "shift": figures.repeat.map(|repeat| json!({ "q": repeat.shift.q, "r": repeat.shift.r })),
             "peak_memory_bytes": memory::peak(),
             "standing_parts": figures.parts.standing,
             "moving_parts": figures.parts.moving,
@@ -233,17 +233,4 @@ pub struct ExtentColumns {
     q_max: Option<i64>,
     r_min: Option<i64>,
     r_max: Option<i64>,
-}
-
-/// A repeat's shift in JSON.
-#[derive(Serialize)]
-pub struct Shift {
-    q: i64,
-    r: i64,
-}
-
-impl Shift {
-    pub fn of(repeat: Repeat) -> Shift {
-        Shift { q: repeat.shift.q, r: repeat.shift.r }
-    }
 }

@@ -122,7 +122,7 @@ impl BatchCommand {
             None => (Box::new(io::stdout()), Done::default()),
         };
         if done.bytes == 0 {
-            out.write_all(&self.shape().header()?).with_context(out_name)?;
+            out.write_all(&self.shape().header()).with_context(out_name)?;
         }
         let later = self.count(&inputs, |number| number >= done.inputs, done.inputs, &options, &mut out, None);
         let later = later.map_err(|error| {
@@ -234,7 +234,7 @@ impl BatchCommand {
             false => ControlFlow::Continue(()),
         });
         first.break_value().is_some_and(|first| match table.has_ended() {
-            true => self.resume && table.could_start_rows_of(&first).is_ok_and(|could| could),
+            true => self.resume && table.could_start_rows_of(&first),
             false => table.verdict_on(&first).is_some(),
         })
     }

@@ -85,7 +85,7 @@ impl Matcher<'_> {
         let start = self.table.position();
         if self.table.has_ended() {
             // Without one whole row, this could be any file.
-            let is_ours = start > 0 || !is_own || self.table.could_start_rows_of(&shape.name(input))?;
+            let is_ours = start > 0 || !is_own || self.table.could_start_rows_of(&shape.name(input));
             ensure!(is_ours, "it does not start with the rows of {}", name(input));
             return Ok(start == 0 && !is_own);
         }

@@ -8,7 +8,7 @@ use anyhow::{Result, bail};
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
-use super::rows::{BaseFields, TableShape};
+use super::rows::TableShape;
 use crate::cli::arguments::TableFormat;
 use crate::cli::rows::Digest;
 
@@ -33,10 +33,19 @@ enum StoredRow {
     Foreign,
 }
 
+/// What every row has.
+#[derive(Deserialize)]
+struct BaseFields {
+    file: String,
+    day: Option<u64>,
+    black: Option<u64>,
+    error: Option<String>,
+}
+
 #[derive(Deserialize)]
 struct JsonRow {
     #[serde(flatten)]
-    outcome: BaseFields<'static>,
+    outcome: BaseFields,
     #[serde(flatten)]
     others: std::collections::BTreeMap<String, IgnoredAny>,
 }
@@ -59,7 +68,7 @@ impl<'a> StoredTable<'a> {
         let csv = csv::ReaderBuilder::new().has_headers(false).flexible(true).from_reader(io::Cursor::default());
         let mut table =
             StoredTable { input: BufReader::new(file), shape, csv, row: None, text: Vec::new(), position: 0 };
-        let header = shape.header()?;
+        let header = shape.header();
         table.input.by_ref().take(header.len() as u64).read_to_end(&mut table.text)?;
         if !header.starts_with(&table.text) {
             bail!("it does not start with this batch's header");
@@ -81,9 +90,9 @@ impl<'a> StoredTable<'a> {
     }
 
     /// Whether what is left could be a row of the file with this `name`, cut short.
-    pub fn could_start_rows_of(&self, name: &str) -> io::Result<bool> {
-        let start = [self.shape.header()?, self.shape.start_of_rows(name)?].concat();
-        Ok(start.iter().zip(&self.text).all(|(expected, found)| expected == found))
+    pub fn could_start_rows_of(&self, name: &str) -> bool {
+        let start = [self.shape.header(), self.shape.start_of_rows(name)].concat();
+        start.iter().zip(&self.text).all(|(expected, found)| expected == found)
     }
 
     /// What the next row says, if it is one of the file with this `name`.
@@ -128,7 +137,7 @@ impl<'a> StoredTable<'a> {
     }
 
     fn parse(&mut self) -> Option<StoredRow> {
-        let outcome: BaseFields<'_> = match self.shape.format {
+        let outcome: BaseFields = match self.shape.format {
             TableFormat::Text => return Some(StoredRow::Text(str::from_utf8(&self.text).ok()?.to_owned())),
             TableFormat::Csv => {
                 *self.csv.get_mut() = io::Cursor::new(self.text.clone());
@@ -145,7 +154,7 @@ impl<'a> StoredTable<'a> {
             (None, None, Some(_)) => Verdict::Failed,
             _ => return None,
         };
-        Some(StoredRow::Fields { file: outcome.file.into_owned(), verdict })
+        Some(StoredRow::Fields { file: outcome.file, verdict })
     }
 }
 
