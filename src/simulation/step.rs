@@ -19,6 +19,9 @@ const TELLING_SECONDS: f64 = 0.1;
 /// Cell updates that take a few seconds at most.
 const BRIEF_WORK: f64 = 1e11;
 
+/// The padding of one visit stays through the next, and the tiles need room too.
+const PADDINGS_IN_LIMIT: u64 = 3;
+
 /// Where a step is going.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Goal {
@@ -56,6 +59,7 @@ impl Simulation {
             };
             let breadth = self.swept.breadth(&self.engine);
             let days = breadth.visit_days(goal.stop_day - today, rest_until - today, seconds_a_day, &self.engine);
+            let days = self.days_with_room_for_padding(before, days);
             self.visit_what_fits(before, days, goal.last_day, wanted, counts)?;
         }
         self.meter.footprint = self.swept.footprint();
@@ -84,12 +88,25 @@ impl Simulation {
         if !self.meter.forecast.is_steady() {
             return Ok(());
         }
-        let budget = &self.engine.budget;
-        let limit = self.swept.leader().map_or_else(|| budget.limit(), |leader| leader.memory_limit);
-        self.meter.forecast.check(last_day, Room { limit, taken: budget.reserved() - self.sweep().bytes() })
+        let taken = self.engine.budget.reserved() - self.sweep().bytes();
+        self.meter.forecast.check(last_day, Room { limit: self.memory_limit(), taken })
     }
 
-    /// A visit is shortened until its padding fits in memory. If it needs the memory of other ranks, it waits for the
+    /// That of all ranks together.
+    fn memory_limit(&self) -> u64 {
+        self.swept.leader().map_or_else(|| self.engine.budget.limit(), |leader| leader.memory_limit)
+    }
+
+    /// At most `days`. The white that a visit lays round a thin floor can take many times what its tiles do.
+    fn days_with_room_for_padding(&self, now: Footprint, days: usize) -> usize {
+        let bytes_a_day = PADDINGS_IN_LIMIT * now.padding_bytes_a_day();
+        if self.engine.budget.allows(bytes_a_day.saturating_mul(days as u64)) {
+            return days;
+        }
+        (self.memory_limit() / bytes_a_day.max(1)).clamp(1, days as u64) as usize
+    }
+
+    /// A long visit is shortened until it fits in memory. If it needs the memory of other ranks, it waits for the
     /// next step.
     fn visit_what_fits(
         &mut self,
@@ -107,12 +124,10 @@ impl Simulation {
                     if self.share_out_for_room()? {
                         return Ok(());
                     }
-                    days = match days {
-                        1 => return Err(error),
-                        // The padding of one visit stays through the next, which must fit beside it.
-                        ..=MOST_DAYS => days.div_ceil(4),
-                        _ => (days / 2).max(MOST_DAYS),
-                    };
+                    if days <= MOST_DAYS {
+                        return Err(error);
+                    }
+                    days = (days / 2).max(MOST_DAYS);
                 }
                 visited => return visited,
             }

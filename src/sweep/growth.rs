@@ -101,6 +101,11 @@ impl Footprint {
         self.spans.map(Extent::of_spans)
     }
 
+    /// About what each day of a visit adds to the patches: a row or a column of white on each side.
+    pub fn padding_bytes_a_day(&self) -> u64 {
+        (2.0 * (self.widths + self.heights) / 8.0) as u64
+    }
+
     /// For a floor whose start is not known: each patch was a speck on day 0, unless it fills a torus.
     pub fn likely_origin(&self, rule: Rule) -> Footprint {
         if rule.torus().is_some() {

@@ -24,7 +24,7 @@ use crate::engine::Engine;
 use crate::error::{Error, Result};
 use crate::geometry::Extent;
 use crate::gpu::{Gpu, Sizes, Workspace};
-use crate::grid::{Buffer, Frame, Grid, Slab, slabs_in};
+use crate::grid::{Frame, Grid, Slab, slabs_in};
 use harvest::Harvest;
 pub(super) use plan::Plan;
 use relay::Relay;
