@@ -1,6 +1,7 @@
 //! On every path, the heap stays near the memory limit, whether the end is an answer or a refusal.
 //!
-//! There is one test, since all threads of this program share the count.
+//! There is one test, since all threads of this program share the count. Large buffers are mapped and so miss the heap;
+//! tests/command/limits.rs holds those to the limit, by the peak of the whole process.
 
 mod support;
 

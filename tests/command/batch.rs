@@ -178,8 +178,9 @@ fn changed_files_are_counted_again_and_new_ones_may_sort_anywhere() {
             // This shows which rows are kept.
             let mark = |table: &str| if shard == "0/1" { table.replace("2208", "7") } else { table.to_owned() };
             folder.write("out", mark(str::from_utf8(&folder.read("out")).unwrap()));
-            folder.run(&format!("{batch} -o out --resume"));
-            assert_eq!(str::from_utf8(&folder.read("out")).unwrap(), mark(&folder.output(&batch)), "{batch}: {name}");
+            let code = folder.run(&format!("{batch} -o out --resume")).get_output().status.code().unwrap();
+            let afresh = folder.output_with_status(code, &batch);
+            assert_eq!(str::from_utf8(&folder.read("out")).unwrap(), mark(&afresh), "{batch}: {name}");
         }
     }
 }
@@ -194,7 +195,7 @@ fn failed_files_can_be_tried_again() {
     for (mended, code) in [("lists/b/bad.txt", 1), ("gone", 1), ("missing", 0)] {
         folder.write(mended, "e");
         folder.run(&format!("{command} --resume --retry-failed")).code(code);
-        let afresh = folder.output(command.trim_end_matches(" -o out"));
+        let afresh = folder.output_with_status(code, command.trim_end_matches(" -o out"));
         assert_eq!(String::from_utf8(folder.read("out")).unwrap(), afresh.replace("2208", "7"));
     }
 }
@@ -215,14 +216,15 @@ fn statistics_follow_each_row_and_the_table_resumes() {
     let folder = Folder::new();
     folder.write("ship.rle", "x = 5, y = 3, rule = B2456/S245H\n2o$2b2o$2bobo!");
     let batch = "batch ship.rle missing tiles.txt -d 0,999 --stats";
-    let table = folder.output(&format!("{batch} --format csv"));
+    let table = folder.output_with_status(1, &format!("{batch} --format csv"));
     assert!(table.lines().nth(2).unwrap().starts_with("ship.rle,999,6,,3,1,-1,333,335,-333,-331,"), "{table}");
     assert!(table.lines().all(|row| row.split(',').count() == 12));
-    let rows = folder.json(&format!("{batch} --format jsonl"));
+    let rows = folder.output_with_status(1, &format!("{batch} --format jsonl"));
+    let rows: Vec<serde_json::Value> = rows.lines().map(|row| serde_json::from_str(row).unwrap()).collect();
     assert!(rows[0]["shift"]["r"] == -1 && rows[2]["seconds"].is_null() && rows[3]["period"].is_null());
     for format in ["text", "csv", "jsonl"] {
         let batch = format!("{batch} --format {format}");
-        let table = folder.output(&batch);
+        let table = folder.output_with_status(1, &batch);
         folder.write("out", &table[..table.len() - 9]);
         folder.run(&format!("{batch} -o out --resume")).stderr(contains("after 2 of 3"));
         assert_eq!(folder.read("out").split(|&byte| byte == b'\n').count(), table.lines().count() + 1);
@@ -235,7 +237,7 @@ fn an_archive_resumes_as_a_folder_does_and_run_points_to_batch() {
     let folder = Folder::new();
     folder.write("a.tar", crate::support::tar_of(&[("one", b"e\n"), ("two", b"x"), ("three", b"e\nw\n")]));
     let batch = "batch a.tar tiles.txt -d 0";
-    let table = folder.output(batch);
+    let table = folder.output_with_status(1, batch);
     assert!(table.starts_with("a.tar/one: Day 0: 1\na.tar/two: error: ") && table.lines().count() == 4);
     folder.write("out", &table[..table.len() - 30]);
     folder

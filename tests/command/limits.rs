@@ -2,23 +2,39 @@
 
 use std::collections::BTreeSet;
 
+use Success::{Impossible, Prints, Writes};
+
 use crate::Folder;
 use crate::support::{fleet, known_count, spread};
 
-/// Runs under each limit, and returns the exit statuses. A success's last line must end in `last_line`.
+/// What a success must leave.
+#[derive(Clone, Copy)]
+enum Success<'a> {
+    /// The last line ends so.
+    Prints(&'a str),
+    /// This file, with something in it.
+    Writes(&'a str),
+    Impossible,
+}
+
+/// Runs under each limit, and returns the exit statuses.
 fn sweep_the_limit(
     folder: &Folder,
     mebibytes: impl Iterator<Item = u64>,
     arguments: &str,
-    last_line: &str,
+    success: Success<'_>,
 ) -> BTreeSet<i32> {
     let status = |mebibytes: u64| {
-        let output = folder.after(&format!("rm -f run; ulimit -v {}", mebibytes << 10), arguments).output().unwrap();
+        let prelude = format!("rm -f run out.*; ulimit -v {}", mebibytes << 10);
+        let output = folder.after(&prelude, arguments).output().unwrap();
         let (stdout, stderr) = (String::from_utf8_lossy(&output.stdout), String::from_utf8_lossy(&output.stderr));
+        let has_succeeded = || match success {
+            Prints(end) => stdout.trim_end().ends_with(end),
+            Writes(name) => !folder.read(name).is_empty(),
+            Impossible => false,
+        };
         match output.status.code() {
-            Some(0) => {
-                assert!(stdout.lines().last().unwrap_or_default().ends_with(last_line), "{mebibytes} MiB: {stdout}")
-            }
+            Some(0) => assert!(has_succeeded(), "{mebibytes} MiB: {stdout}"),
             Some(1) => assert!(stderr.contains("memory") || stdout.contains("memory"), "{mebibytes} MiB: {stderr}"),
             _ => panic!("{mebibytes} MiB: {}: {stderr}", output.status),
         }
@@ -32,7 +48,7 @@ fn many_small_groups() {
     let folder = Folder::new();
     spread(140, 1000, &[(0, 0), (1, 0)], "B2/S2H").save(folder.path("lattice.rle"), &Default::default()).unwrap();
     for arguments in ["run lattice.rle -d 2 --save out.hexf", "run lattice.rle -d 2 --memory-limit 1T --threads 8"] {
-        assert_eq!(sweep_the_limit(&folder, (24..130).step_by(7), arguments, "39200"), [0, 1].into());
+        assert_eq!(sweep_the_limit(&folder, (24..130).step_by(7), arguments, Prints("39200")), [0, 1].into());
     }
 }
 
@@ -40,17 +56,17 @@ fn many_small_groups() {
 fn every_command_while_parts_rest() {
     let folder = Folder::new();
     fleet(70).save(folder.path("fleet.rle"), &Default::default()).unwrap();
-    for (arguments, last_line) in [
-        ("run fleet.rle -d 9996 --checkpoint run --stats", "58800"),
-        ("run fleet.rle -d 9996 --save out.rle", "58800"),
-        ("batch fleet.rle -d 9996 --stats", " s)"),
-        ("render fleet.rle -d 9996 --size 100 -o out.png", ""),
-        ("render fleet.rle -d 9995,9996 --size 100 -o out.gif", ""),
-        ("estimate fleet.rle -d 96", "MiB"),
-        ("bench fleet.rle -d 96 --repeats 1 --kernel auto --threads 2", ""),
-        ("generate --soup 50000000x1 --density 0.1 -o out.hexf", ""),
+    for (arguments, success) in [
+        ("run fleet.rle -d 9996 --checkpoint run --stats", Prints("58800")),
+        ("run fleet.rle -d 9996 --save out.rle", Prints("58800")),
+        ("batch fleet.rle -d 9996 --stats", Prints(" s)")),
+        ("render fleet.rle -d 9996 --size 100 -o out.png", Writes("out.png")),
+        ("render fleet.rle -d 9995,9996 --size 100 -o out.gif", Writes("out.gif")),
+        ("estimate fleet.rle -d 96", Prints("MiB")),
+        ("bench fleet.rle -d 96 --repeats 1 --kernel auto --threads 2 --format jsonl", Prints("Z\"}")),
+        ("generate --soup 50000000x1 --density 0.1 -o out.hexf", Writes("out.hexf")),
     ] {
-        let statuses = sweep_the_limit(&folder, [24, 32, 36, 40, 46, 54, 80].into_iter(), arguments, last_line);
+        let statuses = sweep_the_limit(&folder, [24, 32, 36, 40, 46, 54, 80].into_iter(), arguments, success);
         assert_eq!(statuses, [0, 1].into(), "{arguments}");
     }
 }
@@ -60,7 +76,7 @@ fn a_row_that_is_too_long_is_refused() {
     let folder = Folder::new();
     folder.write("wide.rle", "x = 1, y = 1, rule = B2/S12H:T2000000000,2000000000\n999999999o!");
     for arguments in ["run wide.rle -d 1", "generate --soup 2000000000x2 -o out.hexf"] {
-        assert_eq!(sweep_the_limit(&folder, [100, 293].into_iter(), arguments, ""), [1].into(), "{arguments}");
+        assert_eq!(sweep_the_limit(&folder, [100, 293].into_iter(), arguments, Impossible), [1].into(), "{arguments}");
     }
 }
 
@@ -96,16 +112,33 @@ fn many_days() {
     let folder = Folder::new();
     folder.write("lone.txt", "e");
     let arguments = "run lone.txt -d 0..1e6 --plot out.svg --checkpoint run";
-    assert_eq!(sweep_the_limit(&folder, (24..80).step_by(8), arguments, "Day 1000000: 0"), [0, 1].into());
+    assert_eq!(sweep_the_limit(&folder, (24..80).step_by(8), arguments, Prints("Day 1000000: 0")), [0, 1].into());
     let arguments = "batch lone.txt lone.txt -d 0..1e6:2";
-    assert_eq!(sweep_the_limit(&folder, (24..80).step_by(16), arguments, "lone.txt: Day 1000000: 0"), [0, 1].into());
+    assert_eq!(
+        sweep_the_limit(&folder, (24..80).step_by(16), arguments, Prints("lone.txt: Day 1000000: 0")),
+        [0, 1].into()
+    );
 }
 
 #[test]
 fn many_threads() {
     let (folder, black) = (Folder::new(), known_count(3000).to_string());
     assert_eq!(
-        sweep_the_limit(&folder, (40..600).step_by(70), "run tiles.txt -d 3000 --threads 32", &black),
+        sweep_the_limit(&folder, (40..600).step_by(70), "run tiles.txt -d 3000 --threads 32", Prints(&black)),
         [0].into()
     );
+}
+
+#[test]
+fn the_whole_process_stays_near_the_memory_limit() {
+    let folder = Folder::new();
+    let peak = |arguments: &str| {
+        let run = folder.run(&format!("run {arguments} --stats=json --threads 2")).success();
+        let stats: serde_json::Value = serde_json::from_slice(&run.get_output().stderr).unwrap();
+        stats["peak_memory_bytes"].as_u64().unwrap() >> 20
+    };
+    folder.write("line.rle", "x = 0, y = 0, rule = B/S12H\n10000000o!");
+    let program = peak("tiles.txt -d 1");
+    assert!(peak("line.rle -d 70") > program + 48);
+    assert!(peak("line.rle -d 70 --memory-limit 32MiB") <= program + 32 + 4);
 }

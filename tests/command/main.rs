@@ -81,10 +81,17 @@ impl Folder {
         assert_cmd::Command::from_std(self.command(arguments)).write_stdin(input).assert()
     }
 
+    #[track_caller]
     fn output(&self, arguments: &str) -> String {
-        String::from_utf8(self.run(arguments).get_output().stdout.clone()).unwrap()
+        self.output_with_status(0, arguments)
     }
 
+    #[track_caller]
+    fn output_with_status(&self, code: i32, arguments: &str) -> String {
+        String::from_utf8(self.run(arguments).code(code).get_output().stdout.clone()).unwrap()
+    }
+
+    #[track_caller]
     fn json(&self, arguments: &str) -> Vec<serde_json::Value> {
         self.output(arguments).lines().map(|line| serde_json::from_str(line).unwrap()).collect()
     }
