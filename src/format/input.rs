@@ -1,19 +1,11 @@
-//! A stream of bytes with its compression and text encoding undone, whose start can be looked at.
+//! A stream of bytes whose start can be looked at.
 
 use std::io::{self, BufRead, Read};
 
-use encoding_rs::Encoding;
-use encoding_rs_io::DecodeReaderBytesBuilder;
-
-use super::unpack::{Gunzip, Unzstd};
 use crate::error::Result;
-use crate::runtime::Budget;
 
 /// Enough for a puzzle-sized list to arrive whole with the first look.
-const LOOK_BYTES: usize = 32 << 10;
-
-/// More layers than this are a file that unpacks to itself, or an accident.
-const MOST_LAYERS: usize = 4;
+pub(super) const LOOK_BYTES: usize = 32 << 10;
 
 pub(super) struct Input<'a> {
     head: Vec<u8>,
@@ -21,41 +13,13 @@ pub(super) struct Input<'a> {
     used: usize,
     /// `None` once the stream has ended.
     tail: Option<Box<dyn Read + Send + 'a>>,
-    is_plain: bool,
+    pub(super) is_plain: bool,
     /// As [`Input::of_length`] was told.
-    length: u64,
+    pub(super) length: u64,
 }
 
 impl<'a> Input<'a> {
-    /// For a stream of unknown length, such as a pipe.
-    pub fn new(reader: impl Read + Send + 'a, budget: &Budget) -> Result<Input<'a>> {
-        Input::of_length(reader, u64::MAX, budget)
-    }
-
-    /// For a stream that is said to have `length` bytes.
-    pub fn of_length(reader: impl Read + Send + 'a, length: u64, budget: &Budget) -> Result<Input<'a>> {
-        // One more byte shows where the stream ends.
-        let first_look = (length.min(LOOK_BYTES as u64) as usize + 1).max(256);
-        let mut input = Input { is_plain: true, ..Input::raw(reader, first_look)? };
-        for _ in 0..MOST_LAYERS {
-            input = match input.head() {
-                [0x1f, 0x8b, ..] => Input::raw(Gunzip::new(input), LOOK_BYTES)?,
-                // The second is a skippable frame, with which pzstd starts.
-                [0x28, 0xb5, 0x2f, 0xfd, ..] | [0x50..=0x5f, 0x2a, 0x4d, 0x18, ..] => {
-                    Input::raw(Unzstd::new(input, budget)?, LOOK_BYTES)?
-                }
-                _ => break,
-            };
-        }
-        match Encoding::for_bom(input.head()) {
-            Some((encoding, length)) if encoding == encoding_rs::UTF_8 => input.used = length,
-            Some(_) => input = Input::raw(DecodeReaderBytesBuilder::new().strip_bom(true).build(input), LOOK_BYTES)?,
-            None => {}
-        }
-        Ok(Input { length, ..input })
-    }
-
-    fn raw(reader: impl Read + Send + 'a, first_look: usize) -> Result<Input<'a>> {
+    pub fn raw(reader: impl Read + Send + 'a, first_look: usize) -> Result<Input<'a>> {
         let mut input = Input { head: Vec::new(), used: 0, tail: Some(Box::new(reader)), is_plain: false, length: 0 };
         input.look_further(first_look)?;
         Ok(input)

@@ -1,12 +1,15 @@
-//! gzip and zstd, a member or frame at a time.
+//! Undoes a stream's gzip, zstd and text encoding.
 
 use std::io::{self, BufRead, Read};
 
+use encoding_rs::Encoding;
+use encoding_rs_io::DecodeReaderBytesBuilder;
 use flate2::bufread::GzDecoder;
 use zstd::stream::raw::{DParameter, Decoder, Operation};
 use zstd::zstd_safe::{FrameHeaderStatus, get_frame_header};
 
-use super::input::Input;
+use super::input::{Input, LOOK_BYTES};
+use crate::error::Result;
 use crate::runtime::{Budget, Reservation, size};
 
 /// A window that every level below `--ultra` and `--long` keeps to. It counts as the program's own memory.
@@ -17,11 +20,46 @@ const MOST_WINDOW_LOG: u32 = if cfg!(target_pointer_width = "64") { 31 } else { 
 
 const LONGEST_FRAME_HEADER: usize = 18;
 
+/// More layers than this are a file that unpacks to itself, or an accident.
+const MOST_LAYERS: usize = 4;
+
+impl<'a> Input<'a> {
+    /// For a stream of unknown length, such as a pipe.
+    pub fn new(reader: impl Read + Send + 'a, budget: &Budget) -> Result<Input<'a>> {
+        Input::of_length(reader, u64::MAX, budget)
+    }
+
+    /// For a stream that is said to have `length` bytes.
+    pub fn of_length(reader: impl Read + Send + 'a, length: u64, budget: &Budget) -> Result<Input<'a>> {
+        // One more byte shows where the stream ends.
+        let first_look = (length.min(LOOK_BYTES as u64) as usize + 1).max(256);
+        let mut input = Input::raw(reader, first_look)?;
+        input.is_plain = true;
+        for _ in 0..MOST_LAYERS {
+            input = match input.head() {
+                [0x1f, 0x8b, ..] => Input::raw(Gunzip::new(input), LOOK_BYTES)?,
+                // The second is a skippable frame, with which pzstd starts.
+                [0x28, 0xb5, 0x2f, 0xfd, ..] | [0x50..=0x5f, 0x2a, 0x4d, 0x18, ..] => {
+                    Input::raw(Unzstd::new(input, budget)?, LOOK_BYTES)?
+                }
+                _ => break,
+            };
+        }
+        match Encoding::for_bom(input.head()) {
+            Some((encoding, length)) if encoding == encoding_rs::UTF_8 => input.consume(length),
+            Some(_) => input = Input::raw(DecodeReaderBytesBuilder::new().strip_bom(true).build(input), LOOK_BYTES)?,
+            None => {}
+        }
+        input.length = length;
+        Ok(input)
+    }
+}
+
 /// `None` after the last member.
-pub(super) struct Gunzip<'a>(Option<GzDecoder<Input<'a>>>);
+struct Gunzip<'a>(Option<GzDecoder<Input<'a>>>);
 
 impl<'a> Gunzip<'a> {
-    pub fn new(input: Input<'a>) -> Gunzip<'a> {
+    fn new(input: Input<'a>) -> Gunzip<'a> {
         Gunzip(Some(GzDecoder::new(input)))
     }
 }
@@ -45,7 +83,7 @@ impl Read for Gunzip<'_> {
     }
 }
 
-pub(super) struct Unzstd<'a> {
+struct Unzstd<'a> {
     input: Input<'a>,
     decoder: Decoder<'static>,
     between_frames: bool,
@@ -54,7 +92,7 @@ pub(super) struct Unzstd<'a> {
 }
 
 impl<'a> Unzstd<'a> {
-    pub fn new(input: Input<'a>, budget: &Budget) -> io::Result<Unzstd<'a>> {
+    fn new(input: Input<'a>, budget: &Budget) -> io::Result<Unzstd<'a>> {
         let mut decoder = Decoder::new()?;
         decoder.set_parameter(DParameter::WindowLogMax(MOST_WINDOW_LOG))?;
         Ok(Unzstd { input, decoder, between_frames: true, window: Reservation::empty(budget) })

@@ -1,10 +1,10 @@
 //! What the leader can tell all ranks to do next.
 
+use std::ops::Range;
+
 use serde::{Deserialize, Serialize};
 
 use super::message::as_text;
-use super::read::BodyAddress;
-use super::save::DraftAddress;
 use crate::rule::Rule;
 use crate::sweep::Schedule;
 
@@ -38,4 +38,21 @@ pub(super) enum Order {
     Report,
     ReportGpu,
     Stop,
+}
+
+/// Where the ranks find a snapshot's stretches.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(super) struct BodyAddress {
+    pub path: Vec<u8>,
+    pub bytes: Range<u64>,
+    #[serde(with = "as_text")]
+    pub rule: Rule,
+}
+
+/// How the ranks find the leader's draft.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(super) struct DraftAddress {
+    pub path: Vec<u8>,
+    /// Its first bytes until it is finished, by which the other ranks know it.
+    pub token: u64,
 }

@@ -1,29 +1,16 @@
 //! Lets each rank read its own stripe of a snapshot.
 
 use std::fs::File;
-use std::ops::Range;
 use std::path::Path;
 
-use serde::{Deserialize, Serialize};
-
 use super::cuts::Cuts;
-use super::message::as_text;
-use super::order::Order;
+use super::order::{BodyAddress, Order};
 use super::rank::Rank;
 use crate::error::{ErrorKind, Result};
 use crate::floor::{Collector, State};
 use crate::format::snapshot::{self, PlainSnapshot, Section};
 use crate::rule::Rule;
 use crate::system::paths::path_from;
-
-/// Where the ranks find a snapshot's stretches.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub(super) struct BodyAddress {
-    path: Vec<u8>,
-    bytes: Range<u64>,
-    #[serde(with = "as_text")]
-    rule: Rule,
-}
 
 impl Rank {
     /// On the leader. Returns whether the ranks now hold its floor, under `rule`. They do not if one of them cannot

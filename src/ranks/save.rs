@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 
 use super::link::{LEADER, Parcel};
 use super::message::Message;
-use super::order::Order;
+use super::order::{DraftAddress, Order};
 use super::pages::{PageWriter, Probe, Rehearsal};
 use super::rank::Rank;
 use crate::error::{Error, Result};
@@ -23,14 +23,6 @@ use crate::system::paths::path_from;
 use crate::system::{Draft, files};
 
 const NOT_SHARED: &str = "this rank does not see the file that rank 0 made; all ranks must share the folder";
-
-/// How the ranks find the leader's draft.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub(super) struct DraftAddress {
-    path: Vec<u8>,
-    /// Its first bytes until it is finished, by which the other ranks know it.
-    token: u64,
-}
 
 /// What one rank adds to a snapshot, without the snapshot's end.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]

@@ -1,12 +1,13 @@
 //! What the sweep keeps beside a patch from one visit to the next.
 
 use super::bands::{Cover, Plan};
+use super::findings::Findings;
 #[cfg(feature = "gpu")]
 use super::gpu::{self, GpuSweeper};
 use super::large::{Sweeper, Waves};
 use super::outline::Outline;
 use super::roll::{FreeList, Pace, Roll};
-use super::{Findings, Visit};
+use super::visit::Visit;
 use crate::engine::Engine;
 use crate::error::Result;
 use crate::floor::Patch;

@@ -8,6 +8,7 @@ use super::testing::{by_blocks, by_stacks, soup};
 use super::*;
 use crate::engine::Tuning;
 use crate::geometry::Span;
+use crate::geometry::{Hex, Window};
 use crate::rule::reference::next_day;
 use crate::runtime::Budget;
 use crate::{Cancel, ErrorKind, Rule};
