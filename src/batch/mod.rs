@@ -26,7 +26,6 @@ mod find;
 mod input;
 mod job;
 mod listing;
-mod queue;
 mod row;
 mod shard;
 mod wave;

@@ -3,16 +3,14 @@
 use std::io::{self, Read};
 use std::num::NonZeroUsize;
 use std::path::Path;
-use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use super::job::{Job, Label, Source, Task};
-use super::queue::{Outcome, Queue};
 use super::{Progress, Summary};
 use crate::engine::Engine;
 use crate::error::{ErrorKind, Result};
 use crate::format::archive::{self, Stored};
-use crate::runtime::{Budget, Pool, lock, with_room};
+use crate::runtime::{Budget, InOrder, Pool, with_room};
 
 /// A floor that outgrows this is big. What was spent on it by then is small beside what is left.
 const SMALL_FLOOR_BYTES: u64 = 8 << 20;
@@ -86,39 +84,39 @@ impl<'a> Waves<'a> {
         let is_awaited = |index: usize| move || next_to_report.load(Ordering::Relaxed) == index;
         let count_big =
             |index: usize| task.count(&jobs[index].label, |engine| jobs[index].load(engine), engine, is_awaited(index));
-        let count_if_small = |index: usize, small_engine: &Engine| {
+        let count_if_small = |index: usize, small_engine: &mut Engine| {
             let load = |engine: &Engine| jobs[index].load_if_small(engine);
-            match task.count(&jobs[index].label, load, small_engine, is_awaited(index)) {
-                Err(error) if matches!(error.kind(), ErrorKind::Memory | ErrorKind::Forecast) => Outcome::Big,
-                summary => Outcome::Counted(summary),
-            }
+            let summary = task.count(&jobs[index].label, load, small_engine, is_awaited(index));
+            let is_big =
+                summary.as_ref().is_err_and(|error| matches!(error.kind(), ErrorKind::Memory | ErrorKind::Forecast));
+            (!is_big).then_some(summary)
         };
-        let queue = Mutex::new(Queue::new(jobs.len(), |index: usize, summary| {
-            let label = &jobs[index].label;
-            report(&label.name, summary)?;
-            next_to_report.store(index + 1, Ordering::Relaxed);
+        let mut take = |summary: Result<Summary>| {
+            let label = &jobs[next_to_report.load(Ordering::Relaxed)].label;
+            match summary {
+                Err(error) if error.kind() == ErrorKind::Cancelled => return Err(error),
+                summary => report(&label.name, summary)?,
+            }
+            next_to_report.fetch_add(1, Ordering::Relaxed);
             (task.progress)(Progress { done: label.share.end, held_up_by: None });
             Ok(())
-        }));
+        };
+        if threads == 1 {
+            return (0..jobs.len()).try_for_each(|index| take(count_big(index)));
+        }
 
+        let floors = InOrder::new(0..jobs.len(), take);
         let lookahead = (MOST_WAITING_COUNTS / task.days.count()).max(threads);
-        while !lock(&queue).is_done()? {
-            let big = lock(&queue).take_big(threads == 1);
-            match big {
-                Some(index) => lock(&queue).finish(index, Outcome::Counted(count_big(index))),
-                None => engine.pool.on_threads(threads, || {
-                    let share = engine.budget.reserve(small_bytes).expect("the threads' shares are what was left");
-                    let small_engine = small_engine(share.into_budget());
-                    let mut next = lock(&queue).take_small(lookahead);
-                    while let Some(index) = next {
-                        let outcome = count_if_small(index, &small_engine);
-                        let mut queue = lock(&queue);
-                        queue.finish(index, outcome);
-                        next = queue.take_small(lookahead);
-                    }
-                }),
+        while !floors.has_ended() {
+            engine.pool.on_threads(threads, || {
+                let share = engine.budget.reserve(small_bytes).expect("the threads' shares are what was left");
+                let mut small_engine = small_engine(share.into_budget());
+                while floors.work(lookahead, &mut small_engine, |indices, _| indices.next(), count_if_small) {}
+            });
+            while let Some(index) = floors.take_up() {
+                floors.finish(index, count_big(index));
             }
         }
-        Ok(())
+        floors.outcome()
     }
 }

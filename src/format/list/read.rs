@@ -3,17 +3,16 @@
 //! Threads take turns to read a chunk of whole lines, and parse it while the next one reads.
 //! Flips commute, so the order of chunks matters only for line numbers and the first error.
 
-use std::collections::BTreeMap;
-use std::sync::{Mutex, MutexGuard};
+use std::sync::Mutex;
 
 use super::grammar::Grammar;
 use crate::engine::Engine;
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::floor::Sink;
 use crate::format::flips::near_words;
 use crate::format::input::{Input, fill};
 use crate::kernel::{Backend, Flips};
-use crate::runtime::{filled, lock};
+use crate::runtime::{InOrder, filled, lock};
 
 /// After the fast scan gives up, the plain parser does at least this much: the 64 bytes at fault,
 /// and what the scan left of the line before them.
@@ -24,6 +23,9 @@ const UNSHARED_CHUNKS: usize = 4;
 
 /// More threads than this only wait for their turn to read.
 const MOST_THREADS: u64 = 16;
+
+/// The chunks that may be parsed while an earlier one is not. Only their numbers of lines wait.
+const LOOKAHEAD: usize = 1024;
 
 pub(in crate::format) fn read(input: Input<'_>, sink: &mut dyn Sink, engine: &Engine) -> Result<()> {
     if input.is_whole() && input.head().len() <= engine.tuning.chunk_bytes {
@@ -38,18 +40,39 @@ pub(in crate::format) fn read(input: Input<'_>, sink: &mut dyn Sink, engine: &En
         flip_far(sink, &mut flips)?;
         return flip_near(sink, &flips);
     }
-    let shared = Shared {
-        source: Mutex::new(Chunks { input, tail: Vec::new(), after_cr: false, chunks: 0, ended: false }),
-        outcomes: Mutex::default(),
-        sink: Mutex::new(sink),
-        engine,
+    let mut lines = 0;
+    let source = Chunks { input, tail: Vec::new(), after_cr: false, has_ended: false, engine };
+    let chunks = InOrder::new(source, |parsed: Result<u64>| {
+        lines += parsed.map_err(|error| error.after_lines(lines))?;
+        Ok(())
+    });
+    let sink = Mutex::new(sink);
+    // It returns the chunk's number of lines.
+    let parse_chunk = |(mut grammar, length): (Grammar, usize), Scratch { buffer, flips }: &mut Scratch| {
+        parse(&mut grammar, &buffer[..length], flips, engine.backend)?;
+        grammar.finish(&buffer[..length], flips)?;
+        if !flips.far.is_empty() {
+            flip_far(*lock(&sink), flips)?;
+        }
+        Ok(grammar.lines)
     };
-    shared.work(UNSHARED_CHUNKS);
-    if !lock(&shared.source).ended {
-        engine.pool.on_threads(engine.pool.threads_for(MOST_THREADS), || shared.work(usize::MAX));
+    let parse_chunks = |most: usize| {
+        let mut scratch = Scratch { buffer: filled(0, engine.tuning.chunk_bytes as u64)?, flips: Flips::new() };
+        let work = |chunk: Result<_>, scratch: &mut Scratch| Some(chunk.and_then(|chunk| parse_chunk(chunk, scratch)));
+        (0..most).take_while(|_| chunks.work(LOOKAHEAD, &mut scratch, Chunks::next, work)).for_each(drop);
+        flip_near(*lock(&sink), &scratch.flips)
+    };
+    // From a thread's buffer or its near flips, which belong to no one chunk.
+    let memory_error = Mutex::new(parse_chunks(UNSHARED_CHUNKS).err());
+    if !chunks.has_ended() {
+        engine.pool.on_threads(engine.pool.threads_for(MOST_THREADS), || {
+            if let Err(error) = parse_chunks(usize::MAX) {
+                *lock(&memory_error) = Some(error);
+            }
+        });
     }
-    let Outcomes { first_error, memory_error, .. } = std::mem::take(&mut *lock(&shared.outcomes));
-    first_error.or(memory_error).map_or(Ok(()), Err)
+    chunks.outcome()?;
+    lock(&memory_error).take().map_or(Ok(()), Err)
 }
 
 /// The fast scan wherever it applies, and the grammar for the rest.
@@ -78,102 +101,46 @@ fn flip_near(sink: &mut dyn Sink, flips: &Flips) -> Result<()> {
     near_words(flips).try_for_each(|word| sink.flip(word))
 }
 
-struct Chunks<'a> {
+/// One thread's.
+struct Scratch {
+    buffer: Vec<u8>,
+    flips: Flips,
+}
+
+struct Chunks<'a, 'b> {
     input: Input<'a>,
     /// The unfinished line at the end of the last chunk.
     tail: Vec<u8>,
     after_cr: bool,
-    chunks: u64,
-    ended: bool,
-}
-
-/// Each chunk's number of lines or its error, put back in the order of the file.
-#[derive(Default)]
-struct Outcomes {
-    early: BTreeMap<u64, Result<u64>>,
-    next_chunk: u64,
-    lines: u64,
-    first_error: Option<Error>,
-    /// From a thread's buffer or its near flips, which belong to no one chunk.
-    memory_error: Option<Error>,
-}
-
-impl Outcomes {
-    fn add(&mut self, chunk: u64, outcome: Result<u64>) {
-        self.early.insert(chunk, outcome);
-        while self.first_error.is_none()
-            && let Some(outcome) = self.early.remove(&self.next_chunk)
-        {
-            self.next_chunk += 1;
-            match outcome {
-                Ok(lines) => self.lines += lines,
-                Err(error) => self.first_error = Some(error.after_lines(self.lines)),
-            }
-        }
-    }
-}
-
-struct Shared<'a, 'b> {
-    source: Mutex<Chunks<'a>>,
-    outcomes: Mutex<Outcomes>,
-    sink: Mutex<&'b mut dyn Sink>,
+    has_ended: bool,
     engine: &'b Engine,
 }
 
-impl Shared<'_, '_> {
-    fn work(&self, most_chunks: usize) {
-        let mut buffer = match filled(0, self.engine.tuning.chunk_bytes as u64) {
-            Ok(buffer) => buffer,
-            Err(error) => return lock(&self.outcomes).memory_error = Some(error),
-        };
-        let mut flips = Flips::new();
-        for _ in 0..most_chunks {
-            let mut source = lock(&self.source);
-            if source.ended {
-                break;
-            }
-            let chunk = source.chunks;
-            source.chunks += 1;
-            let outcome = self.take_chunk(source, &mut buffer, &mut flips);
-            if outcome.is_err() {
-                lock(&self.source).ended = true;
-            }
-            lock(&self.outcomes).add(chunk, outcome);
-        }
-        if let Err(error) = flip_near(*lock(&self.sink), &flips) {
-            lock(&self.outcomes).memory_error = Some(error);
-        }
+impl Chunks<'_, '_> {
+    /// Puts whole lines into the buffer. Returns the grammar for them, and their length.
+    fn next(&mut self, scratch: &mut Scratch) -> Option<Result<(Grammar, usize)>> {
+        (!self.has_ended).then(|| self.read_lines(scratch).inspect_err(|_| self.has_ended = true))
     }
 
-    /// Parses the next chunk, and returns its number of lines.
-    fn take_chunk(&self, mut source: MutexGuard<'_, Chunks<'_>>, buffer: &mut [u8], flips: &mut Flips) -> Result<u64> {
-        let mut grammar = Grammar::new(source.after_cr);
-        let text = loop {
-            let filled =
-                self.engine.cancel.check().and_then(|()| source.refill(buffer)).inspect_err(|_| source.ended = true)?;
+    fn read_lines(&mut self, Scratch { buffer, flips }: &mut Scratch) -> Result<(Grammar, usize)> {
+        let mut grammar = Grammar::new(self.after_cr);
+        loop {
+            self.engine.cancel.check()?;
+            let filled = self.refill(buffer)?;
             if filled < buffer.len() {
-                source.ended = true;
-                break &buffer[..filled];
+                self.has_ended = true;
+                return Ok((grammar, filled));
             }
             if let Some(end) = memchr::memrchr2(b'\n', b'\r', buffer) {
-                source.tail.extend_from_slice(&buffer[end + 1..]);
-                source.after_cr = buffer[end] == b'\r';
-                break &buffer[..=end];
+                self.tail.extend_from_slice(&buffer[end + 1..]);
+                self.after_cr = buffer[end] == b'\r';
+                return Ok((grammar, end + 1));
             }
             // A line longer than a chunk: this thread keeps the source until the line ends.
-            parse(&mut grammar, buffer, flips, self.engine.backend).inspect_err(|_| source.ended = true)?;
-        };
-        drop(source);
-        parse(&mut grammar, text, flips, self.engine.backend)?;
-        grammar.finish(text, flips)?;
-        if !flips.far.is_empty() {
-            flip_far(*lock(&self.sink), flips)?;
+            parse(&mut grammar, buffer, flips, self.engine.backend)?;
         }
-        Ok(grammar.lines)
     }
-}
 
-impl Chunks<'_> {
     fn refill(&mut self, buffer: &mut [u8]) -> Result<usize> {
         let (tail, free) = buffer.split_at_mut(self.tail.len());
         tail.copy_from_slice(&self.tail);
