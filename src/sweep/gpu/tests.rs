@@ -310,6 +310,6 @@ fn where_memory_is_short_visits_shorten_and_stay_within_the_limit() {
     }
     assert!(
         simulation.gpus()[0].clone().unwrap().cell_updates > 0
-            && simulation.floor().to_state().unwrap().floor == on_cpu(&start, 400).0
+            && simulation.into_state().unwrap().floor == on_cpu(&start, 400).0
     );
 }
