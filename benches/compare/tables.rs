@@ -26,8 +26,8 @@ impl Bench {
         let forms = [
             ("list", "", list.clone()),
             ("walks", "walk\n", list.clone()),
-            ("with-others", "id,walk,name\n", with(&|index, walk| format!("{index},{walk},floor {}", index / 20))),
-            ("quoted", "id,walk\n", with(&|index, walk| format!("\"{index}\",\"{walk}\""))),
+            ("with-others", ",walk,note\n", with(&|index, walk| format!("{index},{walk},floor {}", index / 20))),
+            ("quoted", ",walk\n", with(&|index, walk| format!("\"{index}\",\"{walk}\""))),
         ];
         forms
             .iter()
