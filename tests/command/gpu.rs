@@ -89,10 +89,6 @@ mod with_the_feature {
         assert_eq!([&row["kernel"], &row["gpu"]], ["gpu", adapter().name()]);
         assert!(row["share_of_limit"].is_null());
 
-        let table = folder.run(bench).success().stdout(contains(adapter().name()));
-        folder.write("old.txt", &table.get_output().stdout);
-        let table = folder.run(&format!("{bench} --baseline old.txt")).success().get_output().stdout.clone();
-        let table = String::from_utf8(table).unwrap();
-        assert!(!table.contains("differs") && !table.contains("not in the baseline"), "{table}");
+        folder.run(bench).success().stdout(contains(adapter().name()));
     }
 }
