@@ -9,6 +9,8 @@ use crate::arrays::whole_numbers;
 use crate::errors::raised;
 use crate::interrupt::detached;
 
+type NameAndValues<'py> = (String, Bound<'py, PyAny>);
+
 enum Column {
     Whole(Vec<i64>),
     /// A missing value is empty.
@@ -19,7 +21,7 @@ enum Column {
 
 impl Column {
     fn of(values: &Bound<'_, PyAny>) -> PyResult<Column> {
-        if let Ok(numbers) = whole_numbers(values).and_then(|array| Ok(array.extract::<PyReadonlyArray1<i64>>()?)) {
+        if let Ok(numbers) = whole_numbers(values).and_then(|array| array.extract::<PyReadonlyArray1<i64>>()) {
             return Ok(Column::Whole(numbers.as_array().to_vec()));
         }
         // numpy would make floats of whole numbers beside a missing one.
@@ -43,7 +45,7 @@ fn text_of(value: &Bound<'_, PyAny>) -> PyResult<String> {
 }
 
 /// The name and the values of each column, and before them those of pandas's index. `None` for what is no frame.
-fn columns_of<'py>(frame: &Bound<'py, PyAny>) -> PyResult<Option<Vec<(String, Bound<'py, PyAny>)>>> {
+fn columns_of<'py>(frame: &Bound<'py, PyAny>) -> PyResult<Option<Vec<NameAndValues<'py>>>> {
     // pyarrow's `columns` are the values.
     let Some(labels) = frame.getattr_opt("column_names")?.or(frame.getattr_opt("columns")?) else { return Ok(None) };
     let labels = labels.try_iter()?.collect::<PyResult<Vec<_>>>()?;
