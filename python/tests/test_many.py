@@ -13,7 +13,7 @@ import hexfloor
 from hexfloor import Floor, Simulation, State
 
 EXAMPLE = "data/tiles.txt"
-OPTIONS = ["rule", "threads", "memory_limit", "kernel", "gpu", "ignore_forecast"]
+OPTIONS = ["rule", "ignore_columns", "threads", "memory_limit", "kernel", "gpu", "ignore_forecast"]
 
 
 def endless():
