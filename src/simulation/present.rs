@@ -25,20 +25,23 @@ pub struct Present<'a> {
 impl Simulation {
     /// The floor of the present day.
     pub fn floor(&mut self) -> Present<'_> {
-        // A run that was cancelled, or has reached its limit, must still be able to save its floor.
-        let engine = self.engine.uncancelled().with_budget(self.engine.budget.with_leeway());
-        Present { simulation: self, engine }
+        Present { engine: self.engine_for_looking(), simulation: self }
+    }
+
+    /// A run that was cancelled, or has reached its limit, must still be able to save its floor.
+    fn engine_for_looking(&self) -> Engine {
+        self.engine.uncancelled().with_budget(self.engine.budget.with_leeway())
     }
 
     /// Brings the resting parts to the present day.
     pub(super) fn catch_up(&mut self) -> Result<()> {
+        let engine = self.engine_for_looking();
         let budget = &self.engine.budget;
         let sweep = self.swept.sweep_mut();
         // Where memory is short, the second buffers make way.
         if !self.resting.is_empty() && !budget.allows(budget.reserved()) {
             sweep.drop_spares(0..sweep.patches().len());
         }
-        let engine = self.engine.uncancelled().with_budget(budget.with_leeway());
         self.resting.catch_up(sweep.day(), sweep.rule(), &engine)
     }
 }

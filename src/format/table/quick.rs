@@ -191,8 +191,7 @@ fn row_at(
 /// Takes the cell of this `column`, unless it could start a comment or has a byte order mark, and returns where it ends.
 #[inline(always)]
 fn any_text(text: &[u8], first: usize, closing: u8, column: usize) -> Option<usize> {
-    // Where cells keep their length, the CPU foresees the end of this loop, and starts on the next cell early.
-    let end = first + text[first..].iter().position(|&byte| byte == closing || is_line_end(byte))?;
+    let end = end_of_text(text, first, closing)?;
     (column > 0 || text[first].is_ascii_alphanumeric() || starts_plainly(&text[first..end])).then_some(end)
 }
 

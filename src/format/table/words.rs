@@ -1,7 +1,8 @@
-//! Looks at cells eight bytes at a time. Cells are too short to be worth a call of memchr, and a loop over
-//! their bytes ends where the CPU does not foresee it. Each function needs some text after the cell.
+//! Finds the ends and values of cells. Digits go eight bytes at a time, so they need some text after the cell.
 
 use std::ops::Range;
+
+use super::line::is_line_end;
 
 const ONES: u64 = u64::from_le_bytes([1; 8]);
 const TOP_BITS: u64 = ONES << 7;
@@ -13,22 +14,11 @@ fn word_at(text: &[u8], at: usize) -> Option<u64> {
     Some(u64::from_le_bytes(*text.get(at..)?.first_chunk()?))
 }
 
-/// Where the first `closing` byte or line end from `at` on is.
+/// Where the first `closing` byte or line end from `at` on is. It goes a byte at a time: where cells keep their
+/// length, the CPU foresees the end of this loop, and starts on the next cell early.
 #[inline(always)]
-pub(super) fn end_of_text(text: &[u8], mut at: usize, closing: u8) -> Option<usize> {
-    loop {
-        let word = word_at(text, at)?;
-        // Subtracting 1 sets the top bit of the lowest byte that is 0, and of none below it.
-        let matches = |wanted: u8| {
-            let differences = word ^ (ONES * u64::from(wanted));
-            differences.wrapping_sub(ONES) & !differences & TOP_BITS
-        };
-        let found = matches(closing) | matches(b'\n') | matches(b'\r');
-        if found != 0 {
-            return Some(at + found.trailing_zeros() as usize / 8);
-        }
-        at += 8;
-    }
+pub(super) fn end_of_text(text: &[u8], at: usize, closing: u8) -> Option<usize> {
+    Some(at + text[at..].iter().position(|&byte| byte == closing || is_line_end(byte))?)
 }
 
 /// Where the digits from `at` on end, and their value, which wraps round. There may be none.
