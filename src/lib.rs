@@ -72,7 +72,6 @@ pub mod internal {
     pub use crate::ranks::launch::Launch;
     pub use crate::rule::reference::next_day;
     pub use crate::runtime::prepare_for_threads;
-    pub use crate::runtime::timeline::{Stage, Timeline};
     #[cfg(feature = "cli")]
     pub use crate::system::signals;
     pub use crate::system::{Draft, identity, memory, paths, streams};

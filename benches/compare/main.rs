@@ -6,7 +6,6 @@
 mod against;
 #[cfg(target_arch = "x86_64")]
 mod bare;
-mod cores;
 mod floors;
 #[cfg(feature = "gpu")]
 mod gpu;
@@ -222,7 +221,6 @@ fn main() {
         ("tori", Bench::tori),
         ("parts", Bench::parts),
         ("threads", Bench::threads),
-        ("cores", Bench::cores),
         ("ranks", Bench::ranks),
         #[cfg(feature = "gpu")]
         ("gpu", Bench::gpu),

@@ -151,7 +151,7 @@ mod tests {
                 taken.push(job);
                 if job == last { Err(Error::new(ErrorKind::Io, "full")) } else { Ok(()) }
             });
-            let pool = Pool::exactly(4, None);
+            let pool = Pool::exactly(4);
             let work = |job: usize, (): &mut ()| (job % 97 != 5).then_some(job);
             while !jobs.has_ended() {
                 pool.on_threads(4, || while jobs.work(lookahead, &mut (), |source, ()| source.next(), work) {});

@@ -9,7 +9,6 @@ mod cgroup;
 mod crowding;
 mod in_order;
 mod pool;
-pub mod timeline;
 mod ulimit;
 
 pub(crate) use allocate::{filled, refused, with_room, zeroed};

@@ -9,7 +9,6 @@ use rayon::{ThreadPool, ThreadPoolBuilder};
 
 use super::budget::headroom;
 use super::crowding::{Crowding, Stint};
-use super::timeline::Timeline;
 use super::ulimit;
 use crate::system::cpus::leave_this_cpu;
 use crate::system::memory::left_under_ulimits;
@@ -45,7 +44,6 @@ struct Threads {
     helpers: Mutex<Option<Helpers>>,
     most_used: AtomicUsize,
     crowding: Mutex<Crowding>,
-    timeline: Option<Timeline>,
 }
 
 #[derive(Debug)]
@@ -76,9 +74,10 @@ impl Pool {
         Pool(Arc::new(Threads { wanted: threads, ..Threads::default() }))
     }
 
-    /// With however few CPUs. Given a `timeline`, it only pretends, and times the jobs one by one.
-    pub(crate) fn exactly(threads: usize, timeline: Option<Timeline>) -> Pool {
-        Pool(Arc::new(Threads { most: threads.into(), timeline, ..Threads::default() }))
+    /// With however few CPUs.
+    #[cfg(test)]
+    pub(crate) fn exactly(threads: usize) -> Pool {
+        Pool(Arc::new(Threads { most: threads.into(), ..Threads::default() }))
     }
 
     /// How many threads there can be for work that could feed `useful` of them.
@@ -120,7 +119,7 @@ impl Pool {
 
     /// Runs `work` once on each of at most `threads`.
     pub(crate) fn on_threads(&self, threads: usize, work: impl Fn() + Sync) {
-        let Some(helpers) = (threads > 1 && self.0.timeline.is_none()).then(|| self.helpers(threads)).flatten() else {
+        let Some(helpers) = (threads > 1).then(|| self.helpers(threads)).flatten() else {
             return work();
         };
         let helping = helpers.current_num_threads().min(threads - 1);
@@ -150,15 +149,12 @@ impl Pool {
         J: Send,
     {
         let threads = threads.min(jobs.size_hint().1.unwrap_or(usize::MAX));
-        match &self.0.timeline {
-            Some(timeline) if threads > 1 || self.0.most.get() == Some(&1) => timeline.record(threads, jobs, work),
-            _ if threads < 2 => jobs.for_each(work),
-            _ => {
-                let queue = Mutex::new(jobs);
-                let next = || lock(&queue).next();
-                self.on_threads(threads, || std::iter::from_fn(next).for_each(&work));
-            }
+        if threads < 2 {
+            return jobs.for_each(work);
         }
+        let queue = Mutex::new(jobs);
+        let next = || lock(&queue).next();
+        self.on_threads(threads, || std::iter::from_fn(next).for_each(&work));
     }
 
     /// As [`Pool::for_each`], for jobs that each return a weight which their time follows. For a while after
@@ -169,9 +165,8 @@ impl Pool {
         jobs: impl Iterator<Item = J> + Send,
         work: impl Fn(J) -> u64 + Sync,
     ) {
-        let is_modelled = self.0.timeline.is_some();
-        if threads < 2 || is_modelled || lock(&self.0.crowding).is_crowded() {
-            return self.for_each(if is_modelled { threads } else { 1 }, jobs, |job| _ = work(job));
+        if threads < 2 || lock(&self.0.crowding).is_crowded() {
+            return jobs.for_each(|job| _ = work(job));
         }
         // Starting the helpers is no loss.
         self.helpers(threads);
@@ -206,7 +201,7 @@ mod tests {
     fn only_as_many_threads_start_as_the_work_and_the_cpus_allow() {
         let cpus = std::thread::available_parallelism().unwrap().get();
         assert_eq!(Pool::new(NonZeroUsize::new(4096)).threads_for(u64::MAX), cpus);
-        let pool = Pool::exactly(20, None);
+        let pool = Pool::exactly(20);
         for (jobs, helpers) in [(1, 0), (2, 7), (8, 7), (9, 19), (3, 19)] {
             assert!(pool.map(20, (0..jobs).collect(), |job| job * job).into_iter().eq((0..jobs).map(|job| job * job)));
             assert_eq!(lock(&pool.0.helpers).as_ref().map_or(0, |helpers| helpers.pool.current_num_threads()), helpers);

@@ -24,7 +24,7 @@ fn simulation(
     let floor = Floor::from_tiles(tiles.iter().copied()).unwrap();
     Simulation::with_engine(
         State { floor, rule, day: 0 },
-        Engine { backend, tuning, pool: Pool::exactly(threads, None), ..Engine::single() },
+        Engine { backend, tuning, pool: Pool::exactly(threads), ..Engine::single() },
     )
 }
 

@@ -35,7 +35,7 @@ fn fast(text: &[u8], engine: &Engine, backend: &'static Backend, chunk_bytes: us
 }
 
 fn engine(threads: usize) -> Engine {
-    Engine { pool: crate::Pool::exactly(threads, None), ..Engine::single() }
+    Engine { pool: crate::Pool::exactly(threads), ..Engine::single() }
 }
 
 /// A list in which about one line in `untidy` has another style, and the tiles that it flips.

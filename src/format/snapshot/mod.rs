@@ -58,7 +58,7 @@ mod tests {
             let state = State::from(Floor::from_tiles((0..9).flat_map(&mut clump).chain([(5, Hex::LIMIT)])).unwrap());
             let engine = Engine {
                 tuning: Tuning { words_per_thread, ..Tuning::default() },
-                pool: Pool::exactly(3, None),
+                pool: Pool::exactly(3),
                 ..Engine::single()
             };
             let mut words = Vec::new();

@@ -106,7 +106,7 @@ fn the_fast_path_and_chunks_change_nothing() {
         for chunk_bytes in [4 * random.usize(1..200), 1 << 20] {
             let tuning = Tuning { chunk_bytes, ..Tuning::default() };
             let backend = random.choice(test_backends()).unwrap();
-            let engine = Engine { tuning, backend, pool: Pool::exactly(3, None), ..Engine::single() };
+            let engine = Engine { tuning, backend, pool: Pool::exactly(3), ..Engine::single() };
             let mut seen = Seen::new();
             let input = Input::new(text.as_bytes(), &engine.budget).unwrap();
             let error = read_rows(input, heading, Some("floor"), &mut seen, &engine).err();
