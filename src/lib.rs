@@ -78,8 +78,7 @@ pub mod internal {
 
     #[cfg(feature = "gpu")]
     pub mod gpu {
-        pub use crate::gpu::{GpuTuning, GpuWork, Program};
-        pub use crate::sweep::gpu::dry_run::{DryRun, dry_run};
+        pub use crate::gpu::{GpuTuning, Program};
 
         /// As [`Simulation::new`](crate::Simulation::new), with other sizes.
         pub fn tuned(

@@ -1,15 +1,12 @@
-//! The GPU kernel: what its plan costs on any adapter, and a real card's speed. It needs `--features gpu`.
+//! The GPU kernel: a real card's speed. It needs `--features gpu`.
 
 use std::time::Instant;
 
-use hexfloor::internal::gpu::{DryRun, GpuTuning, dry_run, tuned};
+use hexfloor::internal::gpu::{GpuTuning, tuned};
 use hexfloor::{Kernel, Options};
 
 use crate::race::{Bench, run};
 use crate::support::{on_day, soup};
-
-/// The example's bounding box grows by so many tiles a day.
-const TILES_A_DAY: f64 = 0.977;
 
 fn on_gpu() -> Options {
     let mut options = Options::default();
@@ -67,33 +64,5 @@ impl Bench {
         let mut whole = run(last_day, "--kernel gpu");
         whole.command.args(["--gpu", options.gpu.as_deref().unwrap_or_default()]);
         println!("  the whole process: {:.2e} cell updates/s", self.race(1, vec![whole])[0].rate());
-    }
-
-    /// A visit of a disc as large as the example, in which the host does all its work and the GPU none.
-    pub fn gpu_plan(&self) {
-        let mut options = on_gpu();
-        options.threads = std::num::NonZeroUsize::new(2);
-        for day in self.size(vec![100_000, 200_000], vec![3000]) {
-            let across = (TILES_A_DAY * f64::from(day)) as u64;
-            let mut runs: Vec<DryRun> = (0..self.size(3, 1)).map(|_| dry_run(across, &options).unwrap()).collect();
-            runs.sort_by_key(|run| run.time);
-            let DryRun { days, work, time } = runs[runs.len() / 2];
-            println!("  day {day}, in a visit of {days} days:");
-            println!(
-                "    {:.3} of the cells that are worked out are kept; the cell updates are {:.3} of them",
-                work.kept_cells / work.swept_cells,
-                work.cell_updates / work.swept_cells
-            );
-            println!(
-                "    {:.0} cell updates for each byte over the bus",
-                work.cell_updates / work.transfer_bytes as f64
-            );
-            println!(
-                "    the host allows {:.2e} cell updates/s: {time:.0?}, of which {:.0?} copy and survey, and {:.1?} check",
-                work.cell_updates / time.as_secs_f64(),
-                work.transfer_time,
-                work.check_time
-            );
-        }
     }
 }

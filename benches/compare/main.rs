@@ -225,11 +225,9 @@ fn main() {
         #[cfg(feature = "gpu")]
         ("gpu", Bench::gpu),
         #[cfg(feature = "gpu")]
-        ("gpu-plan", Bench::gpu_plan),
-        #[cfg(feature = "gpu")]
         ("h100", Bench::h100),
     ];
-    assert!(cfg!(feature = "gpu") || !["gpu", "gpu-plan", "h100"].into_iter().any(has), "that needs --features gpu");
+    assert!(cfg!(feature = "gpu") || !["gpu", "h100"].into_iter().any(has), "that needs --features gpu");
     let all = arguments.iter().all(|argument| argument.starts_with('-'));
     for (name, part) in parts.into_iter().filter(|(name, _)| all || has(name)) {
         println!("{name}");

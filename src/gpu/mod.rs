@@ -58,16 +58,12 @@ pub struct GpuWork {
     pub cell_updates: f64,
     /// The tiles that the shader has worked out.
     pub swept_cells: f64,
-    /// The cells that were no halo of a block, a band or a strip.
-    pub kept_cells: f64,
     /// As [`GpuStats::transfer_bytes`].
     pub transfer_bytes: u64,
     /// As [`GpuStats::transfer_time`].
     pub transfer_time: Duration,
     /// The waves of which the CPU has swept a window again.
     pub checks: u64,
-    /// What that took.
-    pub check_time: Duration,
 }
 
 /// What a GPU has done so far.

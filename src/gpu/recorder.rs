@@ -46,7 +46,7 @@ impl Recorder {
     /// The most tiles that a submission works out. A desktop resets a GPU that is busy for two seconds, and
     /// this takes a tenth of that at 3e11 a second on a card, or at 4e10 on any other adapter.
     pub fn most_swept_cells(&self) -> u64 {
-        if self.card.adapter.shares_memory() && !self.tuning.is_dry { 1 << 33 } else { 1 << 36 }
+        if self.card.adapter.shares_memory() { 1 << 33 } else { 1 << 36 }
     }
 
     pub fn encoder(&mut self) -> &mut wgpu::CommandEncoder {
@@ -54,7 +54,6 @@ impl Recorder {
     }
 
     pub fn copy(&mut self, from: &wgpu::Buffer, to: &wgpu::Buffer, bytes: u64) {
-        let bytes = if self.tuning.is_dry { 4 } else { bytes };
         self.encoder().copy_buffer_to_buffer(from, 0, to, 0, bytes);
     }
 
@@ -81,7 +80,7 @@ impl Recorder {
         self.tasks.resize(self.tasks.len().next_multiple_of(BINDING_ALIGNMENT), 0);
         self.swept_cells += swept_cells;
 
-        let workgroups = if self.tuning.is_dry { 0 } else { x.div_ceil(self.tuning.workgroup) };
+        let workgroups = x.div_ceil(self.tuning.workgroup);
         let mut pass = self.encoder().begin_compute_pass(&Default::default());
         pass.set_pipeline(&pipeline);
         pass.set_bind_group(0, &bind_group, &[]);

@@ -20,8 +20,6 @@ pub struct GpuTuning {
     /// A wave writes this many times the square of a visit's days, where memory is not short. Its check
     /// takes their cube, on a CPU that may be a hundred times slower.
     pub wave_tiles_per_square_day: u64,
-    /// For benchmarks: the host does all its work, the GPU does none, and so the tiles mean nothing.
-    pub is_dry: bool,
     #[cfg(test)]
     pub(crate) fault: Option<Fault>,
 }
@@ -54,7 +52,6 @@ impl Default for GpuTuning {
             least_words: 1 << 14,
             visit_days: None,
             wave_tiles_per_square_day: 8192,
-            is_dry: false,
             #[cfg(test)]
             fault: None,
         }

@@ -15,7 +15,7 @@ use itertools::Itertools;
 use ndarray::ArrayView2;
 use wgpu::{BufferUsages, MapMode};
 
-use super::layout::{Layout, STRIP_BYTES, SweepTask, TransferTask};
+use super::layout::{Layout, SweepTask, TransferTask};
 use super::recorder::{Dispatch, MOST_TASKS, Recorder};
 use super::sizes::{COUNT_BYTES, STAGING_EACH_WAY, Sizes};
 use super::{Gpu, GpuTuning, Program};
@@ -73,12 +73,11 @@ impl Workspace {
         let on_device =
             |bytes: u64| card.buffer(bytes, BufferUsages::STORAGE | BufferUsages::COPY_SRC | BufferUsages::COPY_DST);
         let readable = |bytes: u64| card.buffer(bytes, BufferUsages::MAP_READ | BufferUsages::COPY_DST);
-        let block_bytes = if tuning.is_dry { STRIP_BYTES } else { sizes.block_bytes };
         let mut workspace = Workspace {
             sizes,
             gpu: gpu.clone(),
             recorder: Recorder::new(card.clone(), *tuning),
-            free_blocks: (0..sizes.blocks).map(|_| on_device(block_bytes)).collect(),
+            free_blocks: (0..sizes.blocks).map(|_| on_device(sizes.block_bytes)).collect(),
             to_send: VecDeque::new(),
             to_receive: (0..STAGING_EACH_WAY).map(|_| readable(sizes.staging_bytes)).collect(),
             plain_sent: on_device(sizes.staging_bytes),
@@ -88,11 +87,6 @@ impl Workspace {
             counts_staging: readable(COUNT_BYTES),
             reservation,
         };
-        if tuning.is_dry {
-            // So that the host has black tiles to survey, as it would have.
-            let black = vec![0x49; sizes.staging_bytes as usize];
-            workspace.to_receive.iter().for_each(|buffer| card.queue.write_buffer(buffer, 0, &black));
-        }
         for _ in 0..STAGING_EACH_WAY {
             let buffer = card.buffer(sizes.staging_bytes, BufferUsages::MAP_WRITE | BufferUsages::COPY_SRC);
             let staging = workspace.submit_and_map(buffer, MapMode::Write);
@@ -122,7 +116,7 @@ impl Workspace {
     pub fn white_block(&mut self, layout: Layout) -> BlockBuffer {
         assert!(layout.bytes() <= self.sizes.block_bytes);
         let buffer = self.free_blocks.pop().expect("the plan has asked for enough buffers");
-        self.recorder.encoder().clear_buffer(&buffer, 0, Some(layout.bytes().min(buffer.size())));
+        self.recorder.encoder().clear_buffer(&buffer, 0, Some(layout.bytes()));
         BlockBuffer { buffer, layout }
     }
 

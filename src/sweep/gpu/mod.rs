@@ -5,15 +5,12 @@
 //! and the rest of the visit. So the floor is whole afterwards, and the error waits for the next step.
 
 mod check;
-pub mod dry_run;
 mod harvest;
 mod plan;
 mod relay;
 mod retrace;
 #[cfg(test)]
 pub(crate) mod tests;
-
-use std::time::Instant;
 
 use itertools::Itertools;
 
@@ -162,11 +159,8 @@ impl WaveWork<'_> {
         let window = check::window(blocks, outline, visit, &mut fastrand::Rng::new());
         let mut expected = Vec::new();
         workspace.reset_counts(visit.days);
-        let relayed = Relay { work: self, workspace, harvest }.run(blocks, || {
-            let started = Instant::now();
-            expected = retracer.retrace(window, old, visit, &mut [], engine);
-            gpu.work().check_time += started.elapsed();
-        });
+        let retrace = || expected = retracer.retrace(window, old, visit, &mut [], engine);
+        let relayed = Relay { work: self, workspace, harvest }.run(blocks, retrace);
         let difference = check::first_difference(window, visit, [harvest.slabs, &expected]);
         retracer.recycle(expected);
         relayed?;
@@ -175,7 +169,6 @@ impl WaveWork<'_> {
         gpu.work().checks += 1;
         let wrong = |what: String| gpu.adapter.error(format_args!("is not to be trusted: {what}"));
         match (difference, counts.last().copied(), *harvest.black.get_mut()) {
-            _ if engine.tuning.gpu.is_dry => {}
             (Some(tile), ..) => return Err(wrong(format!("it and the CPU differ on tile {},{}", tile.q, tile.r))),
             (_, Some(counted), black) if counted != black => {
                 return Err(wrong(format!("it counted {counted} black tiles where there are {black}")));

@@ -47,11 +47,8 @@ impl Room {
         let tuning = &engine.tuning.gpu;
         // All buffers together take at most a tenth of the limit, or a hundredth.
         let share = engine.budget.limit() / if is_roomy { 64 } else { 512 };
-        let mut block_bytes = tuning.block_bytes;
-        if !tuning.is_dry {
-            block_bytes = block_bytes.min(gpu.largest_binding());
-            block_bytes = block_bytes.min(if gpu.adapter.shares_memory() { share } else { u64::MAX });
-        }
+        let of_host = if gpu.adapter.shares_memory() { share } else { u64::MAX };
+        let block_bytes = tuning.block_bytes.min(gpu.largest_binding()).min(of_host);
         Room { block_bytes, staging_bytes: tuning.staging_bytes.min(share / 4).next_multiple_of(8) }
     }
 }

@@ -131,14 +131,10 @@ impl Relay<'_, '_> {
         let Some(wanted) = block.frame.window().intersection(visit.owned) else { return };
         for pass in block.passes.by_ref().take(most_passes) {
             let layout = block.buffers[0].layout;
-            let windows = || pass.windows(&block.reach, wanted, visit);
-            let tasks = windows().map(|window| layout.sweep_task(window, wanted, pass.days_before)).collect_vec();
+            let windows = pass.windows(&block.reach, wanted, visit);
+            let tasks = windows.map(|window| layout.sweep_task(window, wanted, pass.days_before)).collect_vec();
             self.workspace.sweep(&block.buffers, &tasks, visit.rule, pass.days, pass.counts);
-
-            let kept = windows().filter_map(|window| window.intersection(wanted));
-            let mut work = gpu.work();
-            work.kept_cells += kept.map(|kept| kept.q.len() * kept.r.len() * pass.days as u64).sum::<u64>() as f64;
-            work.swept_cells += tasks.iter().map(|task| task.swept_cells(pass.days)).sum::<u64>() as f64;
+            gpu.work().swept_cells += tasks.iter().map(|task| task.swept_cells(pass.days)).sum::<u64>() as f64;
             block.buffers.swap(0, 1);
         }
         self.workspace.submit();

@@ -168,8 +168,8 @@ fn small_patches_stay_on_the_cpu_through_a_long_visit() {
     let engine = on_gpu(GpuTuning { least_words: 200, block_bytes: 1 << 20, band_rows: 64, ..shrunk() });
     assert_agree(&large_and_small(), &[200], &engine);
     // A patch that reached to the small ones would be four times as wide.
-    let swept = engine.gpu.unwrap().work().kept_cells;
-    assert!(swept < 200.0 * 750.0 * 500.0, "{swept}");
+    let swept = engine.gpu.unwrap().work().swept_cells;
+    assert!(swept < 200.0 * 1500.0 * 750.0, "{swept}");
 }
 
 #[test]
