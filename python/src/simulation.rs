@@ -90,13 +90,14 @@ impl Listener for Audience<'_> {
 }
 
 impl Run {
-    fn open_checkpoint(&mut self, path: &Path, days: &Days) -> Result<(), Error> {
+    fn open_checkpoint(&mut self, path: &Path, days: &Days, options: &Options) -> Result<(), Error> {
         if self.checkpoint.as_ref().is_some_and(|open| open.is_at(path)) {
             return Ok(());
         }
         // A copy, so that a refusal leaves this simulation as it is.
+        let copy = hexfloor::Simulation::new(self.simulation.floor().to_state()?, options)?;
         let checkpoint;
-        (checkpoint, self.simulation) = self.simulation.try_clone()?.resume(path, days)?;
+        (checkpoint, self.simulation) = copy.resume(path, days)?;
         self.checkpoint = Some(checkpoint);
         Ok(())
     }
@@ -276,7 +277,7 @@ impl Simulation {
             let days = Days::new(given.iter().copied())?;
             let mut audience = Audience { counts: Vec::new(), progress: Progress::new(progress), status: &self.status };
             if let Some(path) = &checkpoint {
-                run.open_checkpoint(path, &days)?;
+                run.open_checkpoint(path, &days, &self.options)?;
             }
             let mut kept = run.checkpoint.as_mut().filter(|_| checkpoint.is_some());
             if let Some(kept) = &mut kept {

@@ -197,16 +197,12 @@ impl Floor {
 
     /// Without padding.
     pub(crate) fn copy_of(patches: &[impl AsRef<Patch>], engine: &Engine) -> Result<Floor> {
-        engine.budget.check(Floor::bytes_of_copy(patches))?;
+        engine.budget.check(patches.iter().map(|patch| patch.as_ref().bytes_of_copy()).sum())?;
         let mut copies = with_room(patches.len() as u64)?;
         for patch in patches {
             copies.push(patch.as_ref().try_clone(engine)?);
         }
         Ok(Floor { patches: copies })
-    }
-
-    pub(crate) fn bytes_of_copy(patches: &[impl AsRef<Patch>]) -> u64 {
-        patches.iter().map(|patch| patch.as_ref().bytes_of_copy()).sum()
     }
 }
 

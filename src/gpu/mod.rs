@@ -101,11 +101,6 @@ impl Gpu {
         Err(crate::error::Error::new(crate::error::ErrorKind::Kernel, cause))
     }
 
-    /// The same device, with no work on record.
-    pub fn afresh(&self) -> Gpu {
-        Gpu { work: Arc::default(), ..self.clone() }
-    }
-
     pub fn work(&self) -> MutexGuard<'_, GpuWork> {
         lock(&self.work)
     }

@@ -178,7 +178,8 @@ fn animate(
     let share = |frame: usize| (frame + 1) as f64 / days.count() as f64;
     let survey = if camera::needs_bounds(style) { SURVEY } else { 0.0 };
     if survey > 0.0 {
-        each_day(&mut simulation.clone_within(simulation.engine().budget.clone())?, days, |frame, _, floor| {
+        let mut copy = Simulation::with_engine(simulation.floor().to_state()?, simulation.engine().clone());
+        each_day(&mut copy, days, |frame, _, floor| {
             frames[frame] = camera::bounds(floor, style);
             progress(survey * share(frame));
             Ok(())

@@ -65,11 +65,6 @@ impl Budget {
         Budget { ledger: Arc::new(ledger), overdraft: 0 }
     }
 
-    /// Another budget as large as this one, with nothing reserved.
-    pub fn twin(&self) -> Budget {
-        Budget::new(self.ledger.chosen)
-    }
-
     /// The same budget for work that needs a little more for a moment, and must not fail for that.
     pub fn with_leeway(&self) -> Budget {
         Budget { ledger: self.ledger.clone(), overdraft: LEEWAY_BYTES }

@@ -73,10 +73,3 @@ impl Cancel {
         Ok(())
     }
 }
-
-/// Shares a flag with code that raises it, such as a signal handler.
-impl From<Arc<AtomicBool>> for Cancel {
-    fn from(flag: Arc<AtomicBool>) -> Cancel {
-        Cancel { flag, ..Cancel::new() }
-    }
-}

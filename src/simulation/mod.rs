@@ -22,13 +22,12 @@ use std::time::Duration;
 use crate::days::{Count, Days, check_day};
 use crate::engine::{Engine, Options};
 use crate::error::Result;
-use crate::floor::{Floor, State};
+use crate::floor::State;
 use crate::geometry::Hex;
 use crate::gpu::{Gpu, GpuStats};
 use crate::kernel::Kernel;
 use crate::ranks::Leader;
 use crate::rule::Rule;
-use crate::runtime::Budget;
 use crate::sweep::Sweep;
 pub use checkpoint::Checkpoint;
 pub use estimate::{Cost, Estimate, Outlook};
@@ -73,7 +72,7 @@ pub struct Simulation {
 }
 
 impl Simulation {
-    /// Starts from a [`State`], or from a [`Floor`] on day 0 under the default rule.
+    /// Starts from a [`State`], or from a [`Floor`](crate::Floor) on day 0 under the default rule.
     /// [`Options::rule`], if set, replaces the rule. Fails if the machine lacks the chosen kernel.
     pub fn new(start: impl Into<State>, options: &Options) -> Result<Simulation> {
         let mut state: State = start.into();
@@ -194,23 +193,6 @@ impl Simulation {
             self.wake_all()?;
         }
         self.flips.add(tile)
-    }
-
-    /// A second simulation from the present day, in this process, with the same threads and
-    /// [`Cancel`](crate::Cancel). Its work and time start from 0. Fails if the memory limit has no room for both floors.
-    pub fn try_clone(&mut self) -> Result<Simulation> {
-        self.clone_within(self.engine.budget.twin())
-    }
-
-    pub(crate) fn clone_within(&mut self, budget: Budget) -> Result<Simulation> {
-        self.settle()?;
-        self.take_back()?;
-        let patches = self.sweep().patches();
-        self.engine.budget.check(Floor::bytes_of_copy(patches) + self.resting.bytes_of_copy())?;
-        let engine = Engine { gpu: self.engine.gpu.as_ref().map(Gpu::afresh), ..self.engine.with_budget(budget) };
-        let state = State::new(Floor::copy_of(patches, &engine)?, self.rule(), self.day());
-        let resting = self.resting.try_clone(&engine)?;
-        Ok(Simulation { resting, given_rule: self.given_rule, ..Simulation::with_engine(state, engine) })
     }
 
     /// Goes `days` further.

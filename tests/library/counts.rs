@@ -130,15 +130,6 @@ fn a_cancelled_run_keeps_its_floor_and_goes_on() {
 }
 
 #[test]
-fn a_clone_goes_its_own_way() {
-    let mut simulation = Simulation::new(example(), &Options::default()).unwrap();
-    simulation.advance(30).unwrap();
-    let mut clone = simulation.try_clone().unwrap();
-    clone.advance_to(100).unwrap();
-    assert_eq!((simulation.count(), clone.count()), (259, 2208));
-}
-
-#[test]
 fn simulations_share_a_pool() {
     let mut options = Options::default();
     options.pool = Some(Pool::new(NonZeroUsize::new(2)));

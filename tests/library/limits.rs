@@ -42,10 +42,9 @@ fn every_copy_of_a_simulations_floor_counts_against_its_limit() {
             simulation().floor().to_array().err(),
             simulation().floor().window(0..=999, 0..=999).err(),
             simulation().floor().to_state().err(),
-            simulation().try_clone().err(),
             (0..9999).try_for_each(|q| flipped.flip((q, 0).into())).err(),
         ];
-        assert_eq!(errors.map(|error| error.map(|error| error.kind())), [expected; 5]);
+        assert_eq!(errors.map(|error| error.map(|error| error.kind())), [expected; 4]);
         assert_eq!(simulation().floor().extent().unwrap(), floor.extent());
     }
 }

@@ -6,7 +6,7 @@ use crate::error::Result;
 use crate::floor::{Floor, Patch, State, from_corner};
 use crate::geometry::{Extent, Hex};
 use crate::rule::Rule;
-use crate::runtime::{Budget, BudgetVec};
+use crate::runtime::BudgetVec;
 use crate::sweep::{Schedule, Sweep, unmeasured_seconds_a_day};
 
 /// Where a part is within a visit is not known, so short ones give a closer hull.
@@ -109,10 +109,6 @@ impl Cycle {
             *floor = trimmed;
         }
         Ok(())
-    }
-
-    pub fn try_clone(&self, budget: &Budget) -> Result<Cycle> {
-        Ok(Cycle { counts: BudgetVec::collect(self.counts.iter().copied(), budget)?, ..*self })
     }
 }
 

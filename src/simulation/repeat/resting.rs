@@ -36,7 +36,7 @@ struct Part {
     cycle: Cycle,
     /// The day of its entry among the meetings, if it has one.
     meeting_day: Option<u64>,
-    bookkeeping: Reservation,
+    _bookkeeping: Reservation,
 }
 
 impl Part {
@@ -117,7 +117,7 @@ impl Resting {
             }
             Entry::Vacant(sums) => drop(sums.insert(BudgetVec::collect(cycle.counts.iter().copied(), budget)?)),
         }
-        self.parts.insert(self.next_id, Part { floor, day, cycle, meeting_day: None, bookkeeping });
+        self.parts.insert(self.next_id, Part { floor, day, cycle, meeting_day: None, _bookkeeping: bookkeeping });
         self.newcomers.insert(self.next_id);
         self.next_id.0 += 1;
         self.reached_on = 0;
@@ -137,22 +137,6 @@ impl Resting {
     /// Their tiles, as [`Resting::patches`] gives them.
     pub fn into_patches(self) -> impl Iterator<Item = Patch> {
         self.parts.into_values().flat_map(|part| part.floor.into_patches())
-    }
-
-    pub fn bytes_of_copy(&self) -> u64 {
-        let of_part = |part: &Part| {
-            Floor::bytes_of_copy(part.floor.patches()) + part.bookkeeping.bytes() + 8 * part.cycle.repeat.period
-        };
-        self.parts.values().map(of_part).sum()
-    }
-
-    pub fn try_clone(&self, engine: &Engine) -> Result<Resting> {
-        let mut clone = Resting { has_died_out: self.has_died_out, ..Resting::default() };
-        for part in self.parts.values() {
-            let floor = Floor::copy_of(part.floor.patches(), engine)?;
-            clone.add(floor, part.day, part.cycle.try_clone(&engine.budget)?, &engine.budget)?;
-        }
-        Ok(clone)
     }
 
     /// Returns the parts to `sweep` that another could reach within a visit. Returns the day up to which

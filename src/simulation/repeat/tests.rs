@@ -82,7 +82,6 @@ fn seeded_fleets_and_debris_collide_as_if_every_day_were_swept() {
                 (floor, floor.count()),
                 "seed {seed}, day {day}"
             );
-            stopping = stopping.try_clone().unwrap();
         }
     }
     assert!(collisions > 15 && swept_days < 40 * DAYS / 2, "{collisions} collisions, {swept_days} days swept");
