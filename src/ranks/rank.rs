@@ -19,7 +19,7 @@ use crate::gpu::{Adapter, Class, GpuStats, GpuWork};
 use crate::kernel::Kernel;
 use crate::rule::Rule;
 use crate::runtime::{Cancel, lock};
-use crate::sweep::{AcrossEdges, Schedule, Sweep};
+use crate::sweep::{Schedule, Sweep};
 use crate::system::memory;
 
 /// Blocks are whole, so one visit's overhead says little; it counts for this much.
@@ -172,7 +172,7 @@ impl Rank {
         let swept_before = self.sweep.swept_cells();
         let own = match self.cuts.owned(self.team.rank, self.sweep.rule().torus()) {
             Some(owned) => {
-                let prepared = self.sweep.prepare(schedule, owned, (received, AcrossEdges), &self.engine);
+                let prepared = self.sweep.prepare(schedule, owned, received, &self.engine);
                 self.team.agree(prepared)?.sweep(&self.engine)
             }
             None => {

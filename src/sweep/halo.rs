@@ -3,40 +3,16 @@
 use super::{Sweep, Visit};
 use crate::engine::Engine;
 use crate::error::Result;
-use crate::floor::{Joinable, Patch};
+use crate::floor::Joinable;
 use crate::geometry::{Extent, Hex, Window};
 
-/// Where the tiles come from that lie within a visit's days of the owned ones.
-pub(crate) trait Halo {
-    /// Adds them to `sweep`, once, before the visit. If this or the visit fails, the sweep takes them away again.
-    fn supply(self, sweep: &mut Sweep, visit: &Visit, engine: &Engine) -> Result<()>;
-}
-
-/// Rows that other owners have sent.
-impl Halo for Vec<Patch> {
-    fn supply(self, sweep: &mut Sweep, _: &Visit, _: &Engine) -> Result<()> {
-        sweep.add(self);
-        Ok(())
-    }
-}
-
-/// One after the other.
-impl<A: Halo, B: Halo> Halo for (A, B) {
-    fn supply(self, sweep: &mut Sweep, visit: &Visit, engine: &Engine) -> Result<()> {
-        self.0.supply(sweep, visit, engine)?;
-        self.1.supply(sweep, visit, engine)
-    }
-}
-
-/// The sweep's own tiles, as they show across the edges of its rule's torus. An endless floor has none.
-pub(crate) struct AcrossEdges;
-
-impl Halo for AcrossEdges {
-    fn supply(self, sweep: &mut Sweep, visit: &Visit, engine: &Engine) -> Result<()> {
-        let Some(torus) = sweep.rule.torus() else { return Ok(()) };
+impl Sweep {
+    /// Adds its own tiles once more, as they show across the edges of its rule's torus. An endless floor has none.
+    pub(super) fn add_tiles_across_edges(&mut self, visit: &Visit, engine: &Engine) -> Result<()> {
+        let Some(torus) = self.rule.torus() else { return Ok(()) };
         let wanted = visit.owned.grown(visit.days);
-        for index in 0..sweep.patches.len() {
-            let extent = sweep.patches[index].extent();
+        for index in 0..self.patches.len() {
+            let extent = self.patches[index].extent();
             let laps = torus.laps(extent.window(), wanted).filter(|&lap| lap != Hex::ORIGIN);
             let images = laps.filter_map(|lap| Some((extent.moved(lap).within(wanted)?, lap)));
             // A patch that fills the torus is its own neighbour, and is copied within its grid.
@@ -44,18 +20,16 @@ impl Halo for AcrossEdges {
                 images.partition(|(image, _)| image.overlaps(&extent.grown(2 * visit.days)));
             let source = |(image, lap): (Extent, Hex)| (image.moved(Hex::ORIGIN - lap), lap);
             for (region, lap) in far.into_iter().map(source) {
-                let copy = sweep.patches[index].patch.cut_out(region.window(), lap, &engine.budget)?;
-                sweep.add(copy);
+                let copy = self.patches[index].patch.cut_out(region.window(), lap, &engine.budget)?;
+                self.add(copy);
             }
-            let swept = &mut sweep.patches[index];
+            let swept = &mut self.patches[index];
             let copies = swept.patch.repeat_moved(&near.into_iter().map(source).collect::<Vec<_>>(), &engine.budget)?;
             swept.expect(copies.into_iter());
         }
         Ok(())
     }
-}
 
-impl Sweep {
     /// Drops the patches that cannot reach an owned tile in this visit.
     pub(super) fn drop_far_halo(&mut self, visit: &Visit) {
         self.patches.retain(|swept| swept.extent().grown(visit.days).within(visit.owned).is_some());

@@ -31,7 +31,6 @@ use crate::geometry::Extent;
 use crate::kernel::Logic;
 use crate::rule::Rule;
 pub(crate) use growth::{Footprint, Growth, Sides};
-pub(crate) use halo::{AcrossEdges, Halo};
 pub(crate) use patch::SweptPatch;
 pub(crate) use visit::{Breadth, Schedule, Visit, unmeasured_seconds_a_day};
 use watch::Watch;

@@ -4,7 +4,7 @@ use std::sync::{Mutex, PoisonError};
 
 use super::aside::Aside;
 use super::findings::Findings;
-use super::{AcrossEdges, Halo, Schedule, Sweep, SweptPatch, Visit};
+use super::{Schedule, Sweep, SweptPatch, Visit};
 use crate::engine::Engine;
 use crate::error::Result;
 use crate::floor::Patch;
@@ -21,15 +21,15 @@ impl Sweep {
     /// day are as they were.
     pub fn visit(&mut self, schedule: &Schedule, engine: &Engine) -> Result<Vec<u64>> {
         let owned = self.rule.torus().map_or(Window::ENDLESS, Torus::window);
-        Ok(self.prepare(schedule, owned, AcrossEdges, engine)?.sweep(engine))
+        Ok(self.prepare(schedule, owned, Vec::new(), engine)?.sweep(engine))
     }
 
-    /// The first half of a visit, with all that can fail.
+    /// The first half of a visit, with all that can fail. `halo` has the rows that other owners have sent.
     pub fn prepare(
         &mut self,
         schedule: &Schedule,
         owned: Window,
-        halo: impl Halo,
+        halo: Vec<Patch>,
         engine: &Engine,
     ) -> Result<Prepared<'_>> {
         engine.cancel.check()?;
@@ -38,7 +38,8 @@ impl Sweep {
             Visit { days, days_after, rule: self.rule, logic: self.logic, owned, counted: schedule.counted.clone() };
         let mut prepared = Prepared { sweep: self, visit, has_halo: owned != Window::ENDLESS, aside: None };
         let Prepared { sweep, visit, has_halo, aside } = &mut prepared;
-        halo.supply(sweep, visit, engine)?;
+        sweep.add(halo);
+        sweep.add_tiles_across_edges(visit, engine)?;
         if *has_halo {
             sweep.drop_far_halo(visit);
         }
