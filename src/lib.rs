@@ -53,7 +53,7 @@ pub use error::{Error, ErrorKind};
 pub use floor::{Floor, FloorArray, State};
 pub use format::{Cell, Contents, DataFrame, Format, LoadNote, Loaded, SaveNote, generate};
 pub use geometry::{Direction, Extent, Hex, Torus};
-pub use gpu::{Adapter, GpuStats};
+pub use gpu::{Adapter, GpuWork};
 pub use kernel::{Kernel, logic_limit};
 /// The version of `ndarray` in which floors are exchanged.
 pub use ndarray;

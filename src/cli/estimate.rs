@@ -10,12 +10,11 @@ use clap::Args;
 use hexfloor::internal::memory;
 use hexfloor::{Cost, Days, Estimate, Outlook, Simulation};
 use itertools::Itertools;
-use serde::Serialize;
 
 use super::arguments::{DAYS_HELP, DayList, EngineArguments, FILE_HELP, TableFormat, check_kernel, parse_time_limit};
 use super::files;
 use super::identity::{Identity, check_not_input};
-use super::rows::{ROWS_AT_ONCE, RowWriter, TableRow};
+use super::rows::{Fields, ROWS_AT_ONCE, RowWriter, TableRow};
 use super::terminal::{note_no_effect, say};
 
 /// How long reading and simulating may take together, and the least of that for simulating.
@@ -163,22 +162,6 @@ struct CostRow<'a> {
     estimate: &'a Estimate,
 }
 
-#[derive(Serialize)]
-struct CostFields {
-    day: u64,
-    seconds: Option<f64>,
-    peak_memory_bytes: Option<u64>,
-    snapshot_bytes: Option<u64>,
-    fits: Option<bool>,
-    memory_limit_bytes: u64,
-    outlook: String,
-    period: Option<u64>,
-    kernel: &'static str,
-    threads: usize,
-    last_day_in_memory: Option<u64>,
-    last_day_in_time: Option<u64>,
-}
-
 impl TableRow for CostRow<'_> {
     fn write_text(&self, out: &mut Vec<u8>) -> io::Result<()> {
         write!(out, "Day {}: {}", self.day, describe(self.cost, self.estimate.memory_limit()))
@@ -191,21 +174,22 @@ impl TableRow for CostRow<'_> {
         format!("{basis} Last day that fits in {limit}: {}.\n", about(last_days.in_memory))
     }
 
-    fn fields(&self, _: TableFormat) -> impl Serialize {
-        CostFields {
-            day: self.day,
-            seconds: self.cost.map(|cost| cost.seconds),
-            peak_memory_bytes: self.cost.map(|cost| cost.memory_bytes),
-            snapshot_bytes: self.cost.map(|cost| cost.snapshot_bytes),
-            fits: self.cost.map(|cost| cost.fits),
-            memory_limit_bytes: self.estimate.memory_limit(),
-            outlook: format!("{:?}", self.estimate.outlook()).to_lowercase(),
-            period: self.findings.period,
-            kernel: self.findings.kernel,
-            threads: self.findings.threads,
-            last_day_in_memory: self.findings.last_days.in_memory,
-            last_day_in_time: self.findings.last_days.in_time,
-        }
+    fn fields(&self, _: TableFormat) -> Fields {
+        let CostRow { day, cost, findings, estimate } = *self;
+        vec![
+            ("day", day.into()),
+            ("seconds", cost.map(|cost| cost.seconds).into()),
+            ("peak_memory_bytes", cost.map(|cost| cost.memory_bytes).into()),
+            ("snapshot_bytes", cost.map(|cost| cost.snapshot_bytes).into()),
+            ("fits", cost.map(|cost| cost.fits).into()),
+            ("memory_limit_bytes", estimate.memory_limit().into()),
+            ("outlook", format!("{:?}", estimate.outlook()).to_lowercase().into()),
+            ("period", findings.period.into()),
+            ("kernel", findings.kernel.into()),
+            ("threads", findings.threads.into()),
+            ("last_day_in_memory", findings.last_days.in_memory.into()),
+            ("last_day_in_time", findings.last_days.in_time.into()),
+        ]
     }
 }
 

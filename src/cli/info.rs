@@ -7,13 +7,12 @@ use anyhow::Result;
 use clap::Args;
 use hexfloor::{Contents, Count, Format};
 use itertools::Itertools;
-use serde::Serialize;
+use serde_json::{Value, json};
 
 use super::arguments::{FILE_HELP, FloorArguments, TableFormat};
 use super::files;
 use super::identity::{Identity, check_not_input};
-use super::rows::{Digest, RowWriter, TableRow};
-use super::stats::{ExtentColumns, Sides, extent_text};
+use super::rows::{Digest, Fields, RowWriter, TableRow, extent_fields, extent_text};
 use super::terminal::note_no_effect;
 
 const EXAMPLES: &str = "\
@@ -48,78 +47,50 @@ impl InfoCommand {
 
 struct InfoRow(Contents);
 
-#[derive(Serialize)]
-struct InfoFields<Counts> {
-    format: &'static str,
-    rule: String,
-    day: u64,
-    black: u64,
-    digest: Digest,
-    start_digest: Option<Digest>,
-    counts: Option<Counts>,
-}
-
-#[derive(Serialize)]
-struct CountKeys {
-    day: u64,
-    black: u64,
-}
-
-#[derive(Serialize)]
-#[serde(untagged)]
-enum AllFields {
-    Csv(InfoFields<String>, ExtentColumns),
-    Json {
-        #[serde(flatten)]
-        fields: InfoFields<Vec<CountKeys>>,
-        extent: Option<Sides>,
-    },
-}
-
 impl InfoRow {
-    /// A checkpoint's `counts` are as the format can hold them.
-    fn with_counts<Counts>(&self, counts: Counts) -> InfoFields<Counts> {
-        let Contents { state, format, digest, start_digest, .. } = &self.0;
-        InfoFields {
-            format: match format {
-                _ if start_digest.is_some() => "checkpoint",
-                Format::TileList => "list",
-                Format::Table => "table",
-                Format::Rle => "rle",
-                _ => "snapshot",
-            },
-            rule: state.rule.to_string(),
-            day: state.day,
-            black: state.floor.count(),
-            digest: Digest(*digest),
-            start_digest: start_digest.map(Digest),
-            counts: start_digest.map(|_| counts),
+    fn format_name(&self) -> &'static str {
+        match self.0.format {
+            _ if self.0.start_digest.is_some() => "checkpoint",
+            Format::TileList => "list",
+            Format::Table => "table",
+            Format::Rle => "rle",
+            _ => "snapshot",
         }
     }
 }
 
 impl TableRow for InfoRow {
     fn write_text(&self, out: &mut Vec<u8>) -> io::Result<()> {
-        let InfoFields { format, rule, day, black, digest, start_digest, .. } = self.with_counts(());
-        let extent = extent_text(self.0.state.floor.extent());
-        write!(
-            out,
-            "format: {format}\nrule:   {rule}\nday:    {day}\nblack:  {black}\nextent: {extent}\ndigest: {digest}"
-        )?;
+        let Contents { state, digest, start_digest, counts, .. } = &self.0;
+        writeln!(out, "format: {}", self.format_name())?;
+        writeln!(out, "rule:   {}\nday:    {}\nblack:  {}", state.rule, state.day, state.floor.count())?;
+        write!(out, "extent: {}\ndigest: {}", extent_text(state.floor.extent()), Digest(*digest))?;
         if let Some(start_digest) = start_digest {
-            write!(out, "\nstart:  {start_digest}")?;
+            write!(out, "\nstart:  {}", Digest(*start_digest))?;
         }
-        self.0.counts.iter().try_for_each(|Count { day, black }| write!(out, "\nDay {day}: {black}"))
+        counts.iter().try_for_each(|Count { day, black }| write!(out, "\nDay {day}: {black}"))
     }
 
-    fn fields(&self, format: TableFormat) -> impl Serialize {
-        let extent = self.0.state.floor.extent().map(Sides::of);
-        let counts = self.0.counts.iter();
-        if format == TableFormat::Jsonl {
-            let counts = counts.map(|&Count { day, black }| CountKeys { day, black });
-            return AllFields::Json { fields: self.with_counts(counts.collect()), extent };
+    fn fields(&self, format: TableFormat) -> Fields {
+        let Contents { state, digest, start_digest, counts, .. } = &self.0;
+        let extent = state.floor.extent();
+        let counts: Value = match format {
+            TableFormat::Csv => counts.iter().map(|Count { day, black }| format!("{day}:{black}")).join(" ").into(),
+            _ => counts.iter().map(|Count { day, black }| json!({ "day": day, "black": black })).collect(),
+        };
+        let mut fields: Fields = vec![
+            ("format", self.format_name().into()),
+            ("rule", state.rule.to_string().into()),
+            ("day", state.day.into()),
+            ("black", state.floor.count().into()),
+            ("digest", Digest(*digest).into()),
+            ("start_digest", start_digest.map(Digest).into()),
+            ("counts", start_digest.and(Some(counts)).into()),
+        ];
+        match format {
+            TableFormat::Csv => fields.extend(extent_fields(extent)),
+            _ => fields.push(("extent", extent.map(|_| Value::from_iter(extent_fields(extent))).into())),
         }
-        let counts = counts.map(|Count { day, black }| format!("{day}:{black}")).join(" ");
-        AllFields::Csv(self.with_counts(counts), Sides::columns(extent))
+        fields
     }
 }

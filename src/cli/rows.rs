@@ -1,9 +1,11 @@
 //! The one writer of tables: any row, as text, CSV or JSON lines.
 
 use std::fmt;
-use std::io::{self, Write};
+use std::io;
 
-use serde::{Serialize, Serializer};
+use hexfloor::{Extent, Repeat};
+use serde::Serializer;
+use serde_json::Value;
 
 use super::arguments::TableFormat;
 
@@ -21,8 +23,11 @@ pub trait TableRow {
     }
 
     /// The columns of CSV, or the keys of JSON lines. CSV has no place for lists and objects.
-    fn fields(&self, format: TableFormat) -> impl Serialize;
+    fn fields(&self, format: TableFormat) -> Fields;
 }
+
+/// Names and values, in their order.
+pub type Fields = Vec<(&'static str, Value)>;
 
 pub struct RowWriter {
     format: TableFormat,
@@ -44,34 +49,31 @@ impl RowWriter {
     pub fn bytes(&mut self, rows: impl IntoIterator<Item = impl TableRow>) -> io::Result<Vec<u8>> {
         /// The csv crate's own size would cost a batch more than a small floor does.
         const CSV_BUFFER_BYTES: usize = 256;
-        let mut rows = rows.into_iter().peekable();
         let mut out = Vec::new();
-        let Some(first) = rows.peek() else { return Ok(out) };
-        let with_header = std::mem::take(&mut self.needs_header);
-        match self.format {
-            TableFormat::Text => {
-                if with_header {
-                    out.write_all(first.text_header().as_bytes())?;
+        if self.format == TableFormat::Csv {
+            let mut csv = csv::WriterBuilder::new().buffer_capacity(CSV_BUFFER_BYTES).from_writer(out);
+            rows.into_iter().try_for_each(|row| self.write_csv(row, &mut csv))?;
+            return csv.into_inner().map_err(|error| error.into_error());
+        }
+        for row in rows {
+            if self.format == TableFormat::Jsonl {
+                serde_json::Serializer::new(&mut out).collect_map(row.fields(self.format))?;
+            } else {
+                if std::mem::take(&mut self.needs_header) {
+                    out.extend(row.text_header().into_bytes());
                 }
-                for row in rows {
-                    row.write_text(&mut out)?;
-                    out.push(b'\n');
-                }
+                row.write_text(&mut out)?;
             }
-            TableFormat::Csv => {
-                let mut builder = csv::WriterBuilder::new();
-                let mut csv = builder.has_headers(with_header).buffer_capacity(CSV_BUFFER_BYTES).from_writer(&mut out);
-                rows.try_for_each(|row| csv.serialize(row.fields(self.format)))?;
-                csv.flush()?;
-            }
-            TableFormat::Jsonl => {
-                for row in rows {
-                    serde_json::to_writer(&mut out, &row.fields(self.format))?;
-                    out.push(b'\n');
-                }
-            }
+            out.push(b'\n');
         }
         Ok(out)
+    }
+
+    fn write_csv(&mut self, row: impl TableRow, csv: &mut csv::Writer<Vec<u8>>) -> csv::Result<()> {
+        if std::mem::take(&mut self.needs_header) {
+            csv.write_record(row.fields(self.format).into_iter().map(|(name, _)| name))?;
+        }
+        csv.serialize(row.fields(self.format).into_iter().map(|(_, value)| value).collect::<Vec<_>>())
     }
 }
 
@@ -89,9 +91,9 @@ impl fmt::Display for Digest {
     }
 }
 
-impl Serialize for Digest {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.collect_str(self)
+impl From<Digest> for Value {
+    fn from(digest: Digest) -> Value {
+        digest.to_string().into()
     }
 }
 
@@ -100,5 +102,27 @@ impl TableFormat {
     pub fn path(self, path: String) -> String {
         let is_formula = self == TableFormat::Csv && path.trim_ascii_start().starts_with(['=', '+', '-', '@']);
         if is_formula { format!("./{path}") } else { path }
+    }
+}
+
+/// All are null for a white floor.
+pub fn extent_fields(extent: Option<Extent>) -> Fields {
+    let (q_min, q_max) = extent.map(|extent| extent.q().into_inner()).unzip();
+    let (r_min, r_max) = extent.map(|extent| extent.r().into_inner()).unzip();
+    vec![("q_min", q_min.into()), ("q_max", q_max.into()), ("r_min", r_min.into()), ("r_max", r_max.into())]
+}
+
+pub fn extent_text(extent: Option<Extent>) -> String {
+    let Some(extent) = extent else { return "empty".to_owned() };
+    let (west, east) = extent.q().into_inner();
+    let (north, south) = extent.r().into_inner();
+    format!("q {west}..{east}, r {north}..{south}")
+}
+
+pub fn period_text(repeat: Option<Repeat>, extent: Option<Extent>) -> String {
+    match (repeat, extent) {
+        (None, _) => "none seen".to_owned(),
+        (Some(_), None) => "1 (died out)".to_owned(),
+        (Some(Repeat { period, shift, .. }), _) => format!("{period}, shifting by q {}, r {}", shift.q, shift.r),
     }
 }

@@ -5,11 +5,11 @@ use std::time::Duration;
 use bytesize::ByteSize;
 use clap::ValueEnum;
 use hexfloor::cluster::RankStats;
-use hexfloor::internal::memory;
-use hexfloor::{Extent, GpuStats, Kernel, Parts, Repeat, Rule, Simulation};
+use hexfloor::{Extent, GpuWork, Simulation};
 use itertools::Itertools;
-use serde::Serialize;
 use serde_json::{Value, json};
+
+use super::rows::{extent_fields, extent_text, period_text};
 
 #[derive(Clone, Copy, ValueEnum)]
 pub enum StatsFormat {
@@ -17,70 +17,14 @@ pub enum StatsFormat {
     Json,
 }
 
-/// What a simulation says of itself.
-pub struct Figures {
-    run_time: Duration,
-    cell_updates: u64,
-    rule: Rule,
-    kernel: Kernel,
-    threads: usize,
-    day: u64,
-    extent: Option<Extent>,
-    repeat: Option<Repeat>,
-    parts: Parts,
-    /// None without a cluster.
-    ranks: Vec<RankStats>,
-    /// One for each process.
-    gpus: Vec<Option<GpuStats>>,
-}
-
-/// What all GPUs of a run have done together.
-#[derive(Serialize)]
-struct GpuFields {
-    gpu: String,
-    gpu_cell_updates: u64,
-    gpu_transfer_bytes: u64,
-    gpu_transfer_seconds: f64,
-}
-
-impl Figures {
-    pub fn of(simulation: &mut Simulation) -> Result<Figures, hexfloor::Error> {
-        let ranks = simulation.ranks();
-        Ok(Figures {
-            run_time: simulation.run_time(),
-            cell_updates: simulation.cell_updates(),
-            rule: simulation.rule(),
-            kernel: simulation.kernel(),
-            threads: simulation.threads() + ranks.iter().skip(1).map(|rank| rank.threads).sum::<usize>(),
-            day: simulation.day(),
-            extent: simulation.floor().extent()?,
-            repeat: simulation.repeat(),
-            parts: simulation.parts(),
-            ranks,
-            gpus: simulation.gpus(),
-        })
-    }
-
-    fn gpu_fields(&self) -> Option<GpuFields> {
-        let gpus = || self.gpus.iter().flatten();
-        gpus().next().map(|_| GpuFields {
-            gpu: gpus().map(|gpu| gpu.adapter.name()).unique().join(", "),
-            gpu_cell_updates: gpus().map(|gpu| gpu.cell_updates).sum(),
-            gpu_transfer_bytes: gpus().map(|gpu| gpu.transfer_bytes).sum(),
-            gpu_transfer_seconds: gpus().map(|gpu| gpu.transfer_time.as_secs_f64()).sum(),
-        })
-    }
-
-    fn share_of(&self, rank: &RankStats) -> f64 {
-        rank.swept_cells as f64 / self.ranks.iter().map(|rank| rank.swept_cells as f64).sum::<f64>().max(1.0)
-    }
-}
-
-pub struct Stats {
+pub struct Stats<'a> {
+    pub extent: Option<Extent>,
+    pub ranks: Vec<RankStats>,
+    pub simulation: &'a Simulation,
     pub parse_time: Duration,
-    pub figures: Figures,
     /// The day from which this process went on.
     pub first_day: u64,
+    pub is_job: bool,
     pub is_resumed: bool,
     pub is_interrupted: bool,
 }
@@ -90,80 +34,96 @@ pub fn rate(cell_updates: u64, time: Duration) -> f64 {
     (cell_updates as f64 / time.as_secs_f64().max(1e-9)).round()
 }
 
-impl Stats {
+impl Stats<'_> {
     pub fn report(&self, format: StatsFormat) -> String {
         match format {
             StatsFormat::Text => self.text(),
-            StatsFormat::Json => self.json(),
+            StatsFormat::Json => self.json().to_string(),
         }
     }
 
-    fn text(&self) -> String {
-        let figures @ &Figures { extent, repeat, .. } = &self.figures;
-        let lines = [
-            ("parse time", format!("{:.3?}", self.parse_time)),
-            ("simulation time", format!("{:.3?}", figures.run_time)),
-            ("cell updates", format!("{:.4e}", figures.cell_updates as f64)),
-            ("cell updates/s", format!("{:.3e}", rate(figures.cell_updates, figures.run_time))),
-            ("rule", figures.rule.to_string()),
-            ("kernel", figures.kernel.to_string()),
-            ("threads", figures.threads.to_string()),
-            ("day", figures.day.to_string()),
-            ("extent", extent_text(extent)),
-            ("period", period_text(repeat, extent)),
-            ("peak memory", memory_text(memory::peak())),
-            ("repeating parts", format!("{} standing, {} moving", figures.parts.standing, figures.parts.moving)),
-        ];
-        let causes = [(self.is_resumed, "resumed"), (self.is_interrupted, "interrupted")];
-        let causes = causes.into_iter().filter_map(|(holds, cause)| holds.then_some(cause)).join(" and ");
-        let covered = format!("only days {} to {}, as the run was {causes}", self.first_day, figures.day);
-        let lines = lines.into_iter().chain((!causes.is_empty()).then_some(("covers", covered)));
-        let ranks = figures.ranks.iter().enumerate().map(|(number, rank)| {
-            let RankStats { kernel, threads, wait_time, .. } = rank;
-            let percent = 100.0 * figures.share_of(rank);
-            let sent = ByteSize(rank.sent_bytes);
-            let memory = memory_text(rank.peak_memory_bytes);
-            let text = format!(
-                "{percent:.1}% of the work, waited {wait_time:.3?}, sent {sent}, peak memory {memory}, {kernel}, \
-                 threads {threads}"
-            );
-            (format!("rank {number}"), text)
-        });
-        let gpu = figures.gpu_fields().into_iter().flat_map(|fields| {
-            let transfers = format!("{} in {:.3}s", ByteSize(fields.gpu_transfer_bytes), fields.gpu_transfer_seconds);
-            let updates = format!("{:.4e} cell updates", fields.gpu_cell_updates as f64);
-            [("gpu", fields.gpu), ("gpu work", updates), ("gpu transfers", transfers)]
-        });
-        let owned = |(name, value): (&str, String)| (name.to_owned(), value);
-        let lines = lines.map(owned).chain(ranks).chain(gpu.map(owned));
-        lines.map(|(name, value)| format!("{:<17}{value}", format!("{name}:"))).join("\n")
+    fn threads(&self) -> usize {
+        self.ranks.iter().map(|rank| rank.threads).sum()
     }
 
-    fn json(&self) -> String {
-        let figures = &self.figures;
+    fn share_of(&self, rank: &RankStats) -> f64 {
+        rank.swept_cells as f64 / self.ranks.iter().map(|rank| rank.swept_cells as f64).sum::<f64>().max(1.0)
+    }
+
+    /// The names of all GPUs, and what they have done together.
+    fn gpus(&self) -> Option<(String, GpuWork)> {
+        let gpus = || self.ranks.iter().filter_map(|rank| rank.gpu.as_ref());
+        let mut sum = GpuWork::default();
+        for (_, work) in gpus() {
+            sum.cell_updates += work.cell_updates;
+            sum.transfer_bytes += work.transfer_bytes;
+            sum.transfer_time += work.transfer_time;
+        }
+        gpus().next().map(|_| (gpus().map(|(adapter, _)| adapter.name()).unique().join(", "), sum))
+    }
+
+    fn text(&self) -> String {
+        let Stats { simulation, extent, .. } = *self;
+        let mut lines = Vec::new();
+        let mut add = |name: &str, value: String| lines.push(format!("{:<17}{value}", format!("{name}:")));
+        let parts = simulation.parts();
+        add("parse time", format!("{:.3?}", self.parse_time));
+        add("simulation time", format!("{:.3?}", simulation.run_time()));
+        add("cell updates", format!("{:.4e}", simulation.cell_updates() as f64));
+        add("cell updates/s", format!("{:.3e}", rate(simulation.cell_updates(), simulation.run_time())));
+        add("rule", simulation.rule().to_string());
+        add("kernel", simulation.kernel().to_string());
+        add("threads", self.threads().to_string());
+        add("day", simulation.day().to_string());
+        add("extent", extent_text(extent));
+        add("period", period_text(simulation.repeat(), extent));
+        add("peak memory", memory_text(self.ranks[0].peak_memory_bytes));
+        add("repeating parts", format!("{} standing, {} moving", parts.standing, parts.moving));
+        let causes = [(self.is_resumed, "resumed"), (self.is_interrupted, "interrupted")];
+        let causes = causes.into_iter().filter_map(|(holds, cause)| holds.then_some(cause)).join(" and ");
+        if !causes.is_empty() {
+            add("covers", format!("only days {} to {}, as the run was {causes}", self.first_day, simulation.day()));
+        }
+        for (number, rank) in self.ranks.iter().enumerate().filter(|_| self.is_job) {
+            let RankStats { kernel, threads, wait_time, .. } = rank;
+            let work = format!("{:.1}% of the work, waited {wait_time:.3?}", 100.0 * self.share_of(rank));
+            let bytes =
+                format!("sent {}, peak memory {}", ByteSize(rank.sent_bytes), memory_text(rank.peak_memory_bytes));
+            add(&format!("rank {number}"), format!("{work}, {bytes}, {kernel}, threads {threads}"));
+        }
+        if let Some((names, work)) = self.gpus() {
+            add("gpu", names);
+            add("gpu work", format!("{:.4e} cell updates", work.cell_updates));
+            add("gpu transfers", format!("{} in {:.3?}", ByteSize(work.transfer_bytes), work.transfer_time));
+        }
+        lines.join("\n")
+    }
+
+    fn json(&self) -> Value {
+        let Stats { simulation, extent, .. } = *self;
         let mut object = json!({
             "parse_seconds": self.parse_time.as_secs_f64(),
-            "simulation_seconds": figures.run_time.as_secs_f64(),
-            "cell_updates": figures.cell_updates,
-            "cell_updates_per_second": rate(figures.cell_updates, figures.run_time),
-            "rule": figures.rule.to_string(),
-            "kernel": figures.kernel.name(),
-            "threads": figures.threads,
-            "day": figures.day,
-            "extent": figures.extent.map(Sides::of),
-            "period": figures.repeat.map(|repeat| repeat.period),
-            "shift": figures.repeat.map(|repeat| json!({ "q": repeat.shift.q, "r": repeat.shift.r })),
-            "peak_memory_bytes": memory::peak(),
-            "standing_parts": figures.parts.standing,
-            "moving_parts": figures.parts.moving,
+            "simulation_seconds": simulation.run_time().as_secs_f64(),
+            "cell_updates": simulation.cell_updates(),
+            "cell_updates_per_second": rate(simulation.cell_updates(), simulation.run_time()),
+            "rule": simulation.rule().to_string(),
+            "kernel": simulation.kernel().name(),
+            "threads": self.threads(),
+            "day": simulation.day(),
+            "extent": extent.map(|_| Value::from_iter(extent_fields(extent))),
+            "period": simulation.repeat().map(|repeat| repeat.period),
+            "shift": simulation.repeat().map(|repeat| json!({ "q": repeat.shift.q, "r": repeat.shift.r })),
+            "peak_memory_bytes": self.ranks[0].peak_memory_bytes,
+            "standing_parts": simulation.parts().standing,
+            "moving_parts": simulation.parts().moving,
             "first_day": self.first_day,
             "resumed": self.is_resumed,
             "interrupted": self.is_interrupted,
         });
-        if !figures.ranks.is_empty() {
+        if self.is_job {
             let fields = |rank: &RankStats| {
                 json!({
-                    "share": figures.share_of(rank),
+                    "share": self.share_of(rank),
                     "swept_cells": rank.swept_cells,
                     "wait_seconds": rank.wait_time.as_secs_f64(),
                     "sent_bytes": rank.sent_bytes,
@@ -172,65 +132,18 @@ impl Stats {
                     "threads": rank.threads,
                 })
             };
-            object["ranks"] = figures.ranks.iter().map(fields).collect();
+            object["ranks"] = self.ranks.iter().map(fields).collect();
         }
-        if let (Value::Object(object), Value::Object(gpu)) = (&mut object, json!(figures.gpu_fields())) {
-            object.extend(gpu);
+        if let Some((names, work)) = self.gpus() {
+            object["gpu"] = names.into();
+            object["gpu_cell_updates"] = (work.cell_updates as u64).into();
+            object["gpu_transfer_bytes"] = work.transfer_bytes.into();
+            object["gpu_transfer_seconds"] = work.transfer_time.as_secs_f64().into();
         }
-        object.to_string()
+        object
     }
 }
 
 fn memory_text(bytes: Option<u64>) -> String {
     bytes.map_or_else(|| "unknown".to_owned(), |bytes| ByteSize(bytes).to_string())
-}
-
-pub fn extent_text(extent: Option<Extent>) -> String {
-    let Some(extent) = extent else { return "empty".to_owned() };
-    let (west, east) = extent.q().into_inner();
-    let (north, south) = extent.r().into_inner();
-    format!("q {west}..{east}, r {north}..{south}")
-}
-
-pub fn period_text(repeat: Option<Repeat>, extent: Option<Extent>) -> String {
-    match (repeat, extent) {
-        (None, _) => "none seen".to_owned(),
-        (Some(_), None) => "1 (died out)".to_owned(),
-        (Some(Repeat { period, shift, .. }), _) => format!("{period}, shifting by q {}, r {}", shift.q, shift.r),
-    }
-}
-
-/// An extent in JSON.
-#[derive(Clone, Copy, Serialize)]
-pub struct Sides {
-    pub q_min: i64,
-    pub q_max: i64,
-    pub r_min: i64,
-    pub r_max: i64,
-}
-
-impl Sides {
-    pub fn of(extent: Extent) -> Sides {
-        let (q_min, q_max) = extent.q().into_inner();
-        let (r_min, r_max) = extent.r().into_inner();
-        Sides { q_min, q_max, r_min, r_max }
-    }
-
-    pub fn columns(sides: Option<Sides>) -> ExtentColumns {
-        ExtentColumns {
-            q_min: sides.map(|sides| sides.q_min),
-            q_max: sides.map(|sides| sides.q_max),
-            r_min: sides.map(|sides| sides.r_min),
-            r_max: sides.map(|sides| sides.r_max),
-        }
-    }
-}
-
-/// An extent in CSV, where a white floor has empty cells.
-#[derive(Serialize)]
-pub struct ExtentColumns {
-    q_min: Option<i64>,
-    q_max: Option<i64>,
-    r_min: Option<i64>,
-    r_max: Option<i64>,
 }

@@ -26,7 +26,6 @@ use serde::{Deserialize, Serialize};
 use crate::error::Result;
 use crate::runtime::lock;
 pub use adapter::Adapter;
-pub(crate) use adapter::Class;
 #[cfg(feature = "gpu")]
 pub use shader::Program;
 pub(crate) use sizes::Sizes;
@@ -51,40 +50,20 @@ pub(crate) struct Gpu {
     work: Arc<Mutex<GpuWork>>,
 }
 
-/// All that is recorded of a GPU's work.
-#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+/// What a GPU has done so far.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct GpuWork {
-    /// As [`GpuStats::cell_updates`].
+    /// Its share of [`Simulation::cell_updates`](crate::Simulation::cell_updates).
     pub cell_updates: f64,
-    /// The tiles that the shader has worked out.
+    /// The tiles that the shader has worked out, with halos and padding.
     pub swept_cells: f64,
-    /// As [`GpuStats::transfer_bytes`].
+    /// The bytes that went to it and came back.
     pub transfer_bytes: u64,
-    /// As [`GpuStats::transfer_time`].
+    /// The time that the host has spent on copying them.
     pub transfer_time: Duration,
     /// The waves of which the CPU has swept a window again.
     pub checks: u64,
-}
-
-/// What a GPU has done so far.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct GpuStats {
-    /// The GPU.
-    pub adapter: Adapter,
-    /// Its share of [`Simulation::cell_updates`](crate::Simulation::cell_updates).
-    pub cell_updates: u64,
-    /// The bytes that went to it and came back.
-    pub transfer_bytes: u64,
-    /// The time that the host has spent on copying them, mostly while the GPU swept.
-    pub transfer_time: Duration,
-}
-
-impl GpuStats {
-    pub(crate) fn new(adapter: Adapter, work: &GpuWork) -> GpuStats {
-        let GpuWork { cell_updates, transfer_bytes, transfer_time, .. } = *work;
-        GpuStats { adapter, cell_updates: cell_updates as u64, transfer_bytes, transfer_time }
-    }
 }
 
 impl Gpu {
@@ -103,10 +82,6 @@ impl Gpu {
 
     pub fn work(&self) -> MutexGuard<'_, GpuWork> {
         lock(&self.work)
-    }
-
-    pub fn stats(&self) -> GpuStats {
-        GpuStats::new(self.adapter.clone(), &self.work())
     }
 
     /// The most bytes that a shader can be given in one buffer.

@@ -7,7 +7,8 @@ use super::launch::Launch;
 use super::link::{self, LEADER, Link};
 use super::machine::{self, Share};
 use super::order::Order;
-use super::rank::{Rank, RankStats};
+use super::rank::Rank;
+use super::stats::RankStats;
 use super::team::Team;
 use crate::engine::{Engine, Options, Tuning};
 use crate::error::{Error, ErrorKind, Result};
@@ -15,7 +16,6 @@ use crate::floor::{Floor, Patch, Sink, State, Stream};
 use crate::format::Preface;
 use crate::format::snapshot::{History, PlainSnapshot};
 use crate::geometry::Extent;
-use crate::gpu::GpuStats;
 use crate::rule::Rule;
 use crate::runtime::{lock, prepare_for_threads};
 use crate::sweep::{Breadth, Footprint, Schedule, Sweep};
@@ -171,12 +171,6 @@ impl Leader {
         let _turn = lock(&self.turn);
         self.rank.order(Order::Report);
         self.rank.report()
-    }
-
-    pub fn gpus(&self) -> Vec<Option<GpuStats>> {
-        let _turn = lock(&self.turn);
-        self.rank.order(Order::ReportGpu);
-        self.rank.report_gpu()
     }
 }
 

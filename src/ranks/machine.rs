@@ -18,7 +18,7 @@ use crate::system::cpus::{Binding, Cpus, binding};
 pub(super) fn check_same(team: &Team, arguments: &[u8]) -> Result<()> {
     const VERSION: &str = env!("CARGO_PKG_VERSION");
     /// Rises whenever the messages change, since builds of one version can differ in those.
-    const PROTOCOL: u64 = 3;
+    const PROTOCOL: u64 = 4;
     let all = team.gather_numbers([xxh3_64(VERSION.as_bytes()) ^ PROTOCOL, xxh3_64(arguments)]);
     let Some(rank) = all.iter().position(|its| *its != all[LEADER]) else { return Ok(()) };
     let cause = match all[rank][0] == all[LEADER][0] {

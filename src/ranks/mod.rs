@@ -16,9 +16,10 @@ mod parcel;
 mod rank;
 mod read;
 mod save;
+mod stats;
 mod team;
 #[cfg(test)]
 mod tests;
 
 pub(crate) use leader::Leader;
-pub use rank::RankStats;
+pub use stats::RankStats;

@@ -36,7 +36,6 @@ pub(super) enum Order {
     /// Write your stripe of a snapshot.
     Write(DraftAddress),
     Report,
-    ReportGpu,
     Stop,
 }
 

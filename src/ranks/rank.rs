@@ -1,51 +1,25 @@
 //! One rank, with its stripe of the floor. The leader gives an [`Order`], and then all ranks make
 //! the call that belongs to it.
 
-use std::time::Duration;
-
-use serde::{Deserialize, Serialize};
-
 use super::census::{Census, Holding, loads};
 use super::cuts::Cuts;
 use super::link::LEADER;
-use super::message::as_text;
 use super::order::Order;
 use super::parcel::{pack, unpack};
+use super::stats::RankStats;
 use super::team::Team;
 use crate::engine::Engine;
 use crate::error::{Error, ErrorKind, Result};
 use crate::floor::{Floor, Patch, State, stripes};
-use crate::gpu::{Adapter, Class, GpuStats, GpuWork};
-use crate::kernel::Kernel;
 use crate::rule::Rule;
 use crate::runtime::{Cancel, lock};
 use crate::sweep::{Schedule, Sweep};
-use crate::system::memory;
 
 /// Blocks are whole, so one visit's overhead says little; it counts for this much.
 const LEARNING_RATE: f64 = 0.125;
 
 /// More than this comes from tiles that have just died, or from a stripe too small to matter.
 const MOST_OVERHEAD: f64 = 4.0;
-
-/// What one rank has done so far.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct RankStats {
-    /// Its instruction set.
-    #[serde(with = "as_text")]
-    pub kernel: Kernel,
-    /// The most of its threads that have worked at once.
-    pub threads: usize,
-    /// The tiles that it has worked out, with halos and padding.
-    pub swept_cells: u64,
-    /// The time that it has spent on messages, most of it waiting for other ranks.
-    pub wait_time: Duration,
-    /// The bytes of tiles that it has sent.
-    pub sent_bytes: u64,
-    /// Its peak resident memory, where the system says.
-    pub peak_memory_bytes: Option<u64>,
-}
 
 pub(super) struct Rank {
     pub team: Team,
@@ -110,10 +84,6 @@ impl Rank {
                 }
                 Order::Report => {
                     self.report();
-                    continue;
-                }
-                Order::ReportGpu => {
-                    self.report_gpu();
                     continue;
                 }
                 Order::Stop => return,
@@ -222,21 +192,9 @@ impl Rank {
         Ok(())
     }
 
-    pub fn report_gpu(&self) -> Vec<Option<GpuStats>> {
-        let own = self.engine.gpu.as_ref().map(|gpu| (gpu.adapter.name.clone(), gpu.adapter.class, *gpu.work()));
-        let stats = |(name, class, work): (String, Class, GpuWork)| GpuStats::new(Adapter { name, class }, &work);
-        self.team.gather(&own).into_iter().map(|theirs| theirs.map(stats)).collect()
-    }
-
     pub fn report(&self) -> Vec<RankStats> {
-        let own = RankStats {
-            kernel: self.engine.kernel,
-            threads: self.engine.pool.threads_used(),
-            swept_cells: (self.swept_cells + self.sweep.swept_cells()) as u64,
-            wait_time: *lock(&self.team.waited),
-            sent_bytes: *lock(&self.team.sent_bytes),
-            peak_memory_bytes: memory::peak(),
-        };
-        self.team.gather(&own)
+        let own = RankStats::here(self.swept_cells + self.sweep.swept_cells(), &self.engine);
+        let (wait_time, sent_bytes) = (*lock(&self.team.waited), *lock(&self.team.sent_bytes));
+        self.team.gather(&RankStats { wait_time, sent_bytes, ..own })
     }
 }

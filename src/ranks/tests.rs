@@ -501,9 +501,9 @@ fn ranks_with_gpus_and_without_agree_with_one_process() {
             assert_eq!(found, alone.counts(&crate::Days::new(1..=cluster.day())?)?);
             assert_eq!(cluster.floor().digest()?, alone.floor().to_state().unwrap().digest());
             let working = cluster
-                .gpus()
+                .ranks()
                 .iter()
-                .positions(|gpu| gpu.as_ref().is_some_and(|it| it.transfer_bytes > 0))
+                .positions(|rank| rank.gpu.as_ref().is_some_and(|(_, work)| work.transfer_bytes > 0))
                 .collect_vec();
             assert_eq!(working, gpu_ranks.clone().collect_vec());
             Ok(())

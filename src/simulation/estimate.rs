@@ -4,8 +4,8 @@ use std::time::{Duration, Instant};
 
 use super::{Run, Simulation};
 use crate::days::{Days, check_day, check_not_passed, last_good_day};
+use crate::engine::Engine;
 use crate::error::{ErrorKind, Result};
-use crate::gpu::Adapter;
 use crate::sweep::Growth;
 
 /// What an [`Estimate`] rests on.
@@ -48,9 +48,7 @@ pub struct Estimate {
     /// Cell updates a second, in the later half of the time.
     rate: f64,
     snapshot_bytes: u64,
-    memory_limit: u64,
-    threads: usize,
-    gpu: Option<Adapter>,
+    engine: Engine,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -124,9 +122,7 @@ impl Simulation {
             growth: self.meter.forecast.trend(self.meter.footprint, None),
             rate: (last.work - halfway.work) / (last.seconds - halfway.seconds),
             snapshot_bytes: self.floor().snapshot_bytes()?,
-            memory_limit: self.engine.budget.limit(),
-            threads: self.engine.pool.threads_for(u64::MAX),
-            gpu: self.engine.gpu.as_ref().map(|gpu| gpu.adapter.clone()),
+            engine: self.engine.clone(),
             marks,
         })
     }
@@ -140,7 +136,7 @@ impl Estimate {
 
     /// The most memory that the floor may take.
     pub fn memory_limit(&self) -> u64 {
-        self.memory_limit
+        self.engine.budget.limit()
     }
 
     /// The last day whose floor fits in the memory limit, up to [`Days::LIMIT`]. `None` unless the floor's
@@ -185,12 +181,12 @@ impl Estimate {
                 let least = self.growth.least_bytes_on(day) as u64;
                 Some(Cost {
                     seconds: last.seconds + self.growth.work_until(day) / self.rate,
-                    memory_bytes: (self.growth.usual_bytes_on(day, self.threads, self.gpu.as_ref()) as u64)
+                    memory_bytes: (self.growth.usual_bytes_on(day, &self.engine) as u64)
                         .min(self.memory_limit())
                         .max(least)
                         .max(last.most_bytes),
                     snapshot_bytes: snapshot_bytes(self.growth.scale_on(day)),
-                    fits: least <= self.memory_limit,
+                    fits: least <= self.memory_limit(),
                 })
             }
             (None, Outlook::Reached | Outlook::Unsteady) => None,

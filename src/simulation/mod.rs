@@ -24,7 +24,6 @@ use crate::engine::{Engine, Options};
 use crate::error::Result;
 use crate::floor::State;
 use crate::geometry::Hex;
-use crate::gpu::{Gpu, GpuStats};
 use crate::kernel::Kernel;
 use crate::ranks::Leader;
 use crate::rule::Rule;
@@ -171,11 +170,6 @@ impl Simulation {
     /// The kernel in use; never [`Kernel::Auto`].
     pub fn kernel(&self) -> Kernel {
         self.engine.kernel
-    }
-
-    /// What the GPU of each process has done, if its kernel is [`Kernel::Gpu`].
-    pub fn gpus(&self) -> Vec<Option<GpuStats>> {
-        self.swept.leader().map_or_else(|| vec![self.engine.gpu.as_ref().map(Gpu::stats)], Leader::gpus)
     }
 
     /// The most threads of this process that have worked at once: 1 until the floor is large enough to share.

@@ -35,9 +35,10 @@ impl Simulation {
         Simulation { given_rule: options.rule, ..Simulation::of(Swept::Ranks(Box::new(leader)), engine) }
     }
 
-    /// What each rank has done, if this simulation has [joined](Simulation::join) a job.
+    /// What each rank has done. Without a [job](Simulation::join), this process is the only one.
     pub fn ranks(&self) -> Vec<RankStats> {
-        self.swept.leader().map(Leader::stats).unwrap_or_default()
+        let alone = || vec![RankStats::here(self.sweep().swept_cells(), &self.engine)];
+        self.swept.leader().map_or_else(alone, Leader::stats)
     }
 
     /// The CPUs, over all machines, that the job could use if its ranks were not bound to others.

@@ -9,6 +9,7 @@ use proptest::test_runner::{Config, RngSeed};
 
 use super::*;
 use crate::engine::Tuning;
+use crate::floor::Floor;
 use crate::kernel::{Backend, test_backends};
 use crate::rule::reference::next_day;
 use crate::runtime::Pool;

@@ -5,8 +5,8 @@ use serde::{Deserialize, Serialize};
 
 use super::memory::PatchSize;
 use super::patch::SweptPatch;
+use crate::engine::Engine;
 use crate::geometry::{Extent, Span, Torus};
-use crate::gpu::Adapter;
 use crate::rule::Rule;
 
 /// A floor fills at least this share of what its boxes grow by, however thin it is now...
@@ -213,10 +213,11 @@ impl Growth {
         self.now.patches * self.patch_on(day).least_bytes()
     }
 
-    /// What it takes on so many `threads` or on a `gpu`, where memory is not short.
-    pub fn usual_bytes_on(&self, day: u64, threads: usize, gpu: Option<&Adapter>) -> f64 {
+    /// What it takes where memory is not short.
+    pub fn usual_bytes_on(&self, day: u64, engine: &Engine) -> f64 {
         let patch = self.patch_on(day);
-        let on_gpu = gpu.and_then(|adapter| patch.usual_bytes_on_gpu(adapter));
-        self.now.patches * on_gpu.unwrap_or_else(|| patch.usual_bytes(threads, self.torus.is_some()))
+        let on_gpu = engine.gpu.as_ref().and_then(|gpu| patch.usual_bytes_on_gpu(&gpu.adapter));
+        let on_cpu = || patch.usual_bytes(engine.pool.threads_for(u64::MAX), self.torus.is_some());
+        self.now.patches * on_gpu.unwrap_or_else(on_cpu)
     }
 }

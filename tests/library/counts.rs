@@ -150,10 +150,9 @@ fn options_are_checked_alone() {
 
 #[test]
 fn a_flag_that_is_shared_with_other_code_cancels_a_simulation_on_another_thread() {
-    let flag = std::sync::Arc::new(std::sync::atomic::AtomicBool::new(true));
-    let mut options = Options::default();
-    options.cancel = flag.into();
+    let options = Options::default();
     let mut simulation = Simulation::new(example(), &options).unwrap();
+    options.cancel.cancel();
     let stopped = std::thread::spawn(move || simulation.advance(100)).join().unwrap();
     assert_eq!(stopped.unwrap_err().kind(), ErrorKind::Cancelled);
 }

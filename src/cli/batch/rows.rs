@@ -6,13 +6,10 @@ use std::path::Path;
 use hexfloor::batch::{Column, Row, Summary, Value};
 use hexfloor::{Count, Error, escape_path};
 use itertools::Itertools;
-use serde::ser::SerializeMap;
-use serde::{Serialize, Serializer};
 
 use crate::cli::arguments::TableFormat;
 use crate::cli::exit::advice;
-use crate::cli::rows::{Digest, ROWS_AT_ONCE, RowWriter, TableRow};
-use crate::cli::stats::{extent_text, period_text};
+use crate::cli::rows::{Digest, Fields, ROWS_AT_ONCE, RowWriter, TableRow, extent_text, period_text};
 
 /// What a table looks like.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -84,47 +81,16 @@ struct FileRow<'a> {
     columns: &'a [Column],
 }
 
-#[derive(Serialize)]
-#[serde(untagged)]
-enum Cell<'a> {
-    Name(&'a str),
-    Message(String),
-    Natural(u64),
-    Coordinate(i64),
-    Seconds(f64),
-    Digest(Digest),
-}
-
-impl<'a> FileRow<'a> {
-    fn cell(&self, column: &Column) -> Option<Cell<'a>> {
+impl FileRow<'_> {
+    fn cell(&self, column: &Column) -> Option<serde_json::Value> {
         Some(match (column.value)(&self.row)? {
-            Value::File(_) => Cell::Name(self.name),
-            Value::Error(error) => Cell::Message(message_of(error)),
-            Value::Natural(number) => Cell::Natural(number),
-            Value::Coordinate(number) => Cell::Coordinate(number),
-            Value::Seconds(seconds) => Cell::Seconds(seconds),
-            Value::Digest(digest) => Cell::Digest(Digest(digest)),
+            Value::File(_) => self.name.into(),
+            Value::Error(error) => message_of(error).into(),
+            Value::Natural(number) => number.into(),
+            Value::Coordinate(number) => number.into(),
+            Value::Seconds(seconds) => seconds.into(),
+            Value::Digest(digest) => Digest(digest).into(),
         })
-    }
-}
-
-impl Serialize for FileRow<'_> {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        if self.shape.format == TableFormat::Csv {
-            return serializer.collect_seq(self.columns.iter().map(|column| self.cell(column)));
-        }
-        let object_of = |column: &Column| column.nested.map(|(object, _)| object);
-        let mut keys = serializer.serialize_map(None)?;
-        for group in self.columns.chunk_by(|first, next| first.nested.is_some() && object_of(first) == object_of(next))
-        {
-            let Some(object) = object_of(&group[0]) else {
-                keys.serialize_entry(group[0].name, &self.cell(&group[0]))?;
-                continue;
-            };
-            let entry = |column: &Column| Some((column.nested?.1.to_owned(), serde_json::json!(self.cell(column)?)));
-            keys.serialize_entry(object, &group.iter().map(entry).collect::<Option<serde_json::Map<_, _>>>())?;
-        }
-        keys.end()
     }
 }
 
@@ -141,7 +107,15 @@ impl TableRow for FileRow<'_> {
         self.row.digest().map_or(Ok(()), |digest| write!(out, " {}", Digest(digest)))
     }
 
-    fn fields(&self, _: TableFormat) -> impl Serialize {
-        self
+    fn fields(&self, format: TableFormat) -> Fields {
+        let object_of = |column: &Column| Some(column.nested.filter(|_| format != TableFormat::Csv)?.0);
+        let entry = |column: &Column| Some((column.nested?.1, self.cell(column)?));
+        let field = |columns: &[Column]| match object_of(&columns[0]) {
+            Some(object) => (object, columns.iter().map(entry).collect::<Option<_>>().unwrap_or_default()),
+            None => (columns[0].name, self.cell(&columns[0]).into()),
+        };
+        let is_same_object =
+            |first: &Column, next: &Column| object_of(first).is_some_and(|it| Some(it) == object_of(next));
+        self.columns.chunk_by(is_same_object).map(field).collect()
     }
 }

@@ -35,13 +35,13 @@ pub struct Rival {
     risk: f64,
 }
 
-/// What a turn has printed. The first release had neither of the last two.
+/// What a turn has printed.
 #[derive(Deserialize)]
 struct Turn {
     black: u64,
     median_seconds: f64,
     cell_updates_per_second: Option<f64>,
-    threads_used: Option<usize>,
+    threads_used: usize,
     peak_memory_bytes: Option<u64>,
 }
 
@@ -83,7 +83,7 @@ impl Rival {
         row.black = own.black;
         row.times.push(Duration::try_from_secs_f64(own.median_seconds)?);
         row.cell_updates = (own.cell_updates_per_second.unwrap_or(0.0) * own.median_seconds) as u64;
-        row.threads_used = own.threads_used.unwrap_or(1);
+        row.threads_used = own.threads_used;
         row.peak_memory = row.peak_memory.max(own.peak_memory_bytes);
         row.rivals_seconds.push(other.median_seconds);
         row.rival_disagrees |= other.black != own.black;

@@ -107,8 +107,8 @@ impl BenchCommand {
             machine: Machine::here(),
             limit: hexfloor::logic_limit(),
             input: self.file.as_deref().map_or("the example".to_owned(), |path| name(files::input_name(path))),
-            digest: Digest(start.digest()).to_string(),
-            rule: start.rule.to_string(),
+            digest: Digest(start.digest()),
+            rule: start.rule,
             gpu: adapter.map(|adapter| adapter.name().to_owned()),
         };
         let all_cases = cases.len() * self.days.days.count();

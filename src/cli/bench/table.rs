@@ -4,15 +4,14 @@ use std::io::{self, Write};
 use std::time::Duration;
 
 use bytesize::ByteSize;
-use hexfloor::Kernel;
+use hexfloor::{Kernel, Rule};
 use itertools::Itertools;
-use serde::Serialize;
 
 use super::machine::Machine;
 use super::verdict::Comparison;
 use crate::cli::arguments::TableFormat;
 use crate::cli::build::{COMMIT, COMPILER, VERSION};
-use crate::cli::rows::TableRow;
+use crate::cli::rows::{Digest, Fields, TableRow};
 use crate::cli::stats::rate;
 
 /// One case on one day.
@@ -64,8 +63,8 @@ pub struct Setting {
     /// For one core.
     pub limit: Option<f64>,
     pub input: String,
-    pub digest: String,
-    pub rule: String,
+    pub digest: Digest,
+    pub rule: Rule,
     /// For reading the input, once.
     pub read_time: Duration,
     /// If a case uses one.
@@ -78,50 +77,6 @@ pub struct TimingRow<'a> {
     pub others: &'a [Timing],
     pub setting: &'a Setting,
     pub comparison: Option<Comparison>,
-}
-
-#[derive(Serialize)]
-struct TimingFields<'a> {
-    day: u64,
-    kernel: &'static str,
-    threads: usize,
-    black: u64,
-    repeats: usize,
-    median_seconds: f64,
-    spread: f64,
-    cell_updates_per_second: Option<f64>,
-    cpu: &'a str,
-    version: &'static str,
-    input: String,
-    digest: &'a str,
-    rule: &'a str,
-    threads_used: usize,
-    peak_memory_bytes: Option<u64>,
-    fastest_seconds: f64,
-    share_of_limit: Option<f64>,
-    /// Not in CSV.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    samples: Option<Vec<f64>>,
-    /// These three are there only with another build.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    baseline_seconds: Option<Option<f64>>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    ratio: Option<Option<f64>>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    verdict: Option<&'static str>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    gpu: Option<&'a str>,
-    /// So are these two.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    ratio_low: Option<Option<f64>>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    ratio_high: Option<Option<f64>>,
-    read_seconds: f64,
-    commit: Option<&'static str>,
-    compiler: &'static str,
-    system: &'a str,
-    cpus: usize,
-    date: &'a str,
 }
 
 impl TableRow for TimingRow<'_> {
@@ -140,41 +95,48 @@ impl TableRow for TimingRow<'_> {
         )
     }
 
-    fn fields(&self, format: TableFormat) -> impl Serialize {
+    fn fields(&self, format: TableFormat) -> Fields {
         let TimingRow { timing, setting, comparison, .. } = *self;
-        let end_of_interval = |end: usize| comparison.map(|comparison| comparison.interval.map(|ends| ends[end]));
-        TimingFields {
-            day: timing.day,
-            kernel: timing.kernel.name(),
-            threads: timing.threads,
-            black: timing.black,
-            repeats: timing.times.len(),
-            median_seconds: timing.median().as_secs_f64(),
-            spread: timing.spread(),
-            cell_updates_per_second: timing.rate(),
-            cpu: &setting.machine.cpu,
-            version: VERSION,
-            input: format.path(setting.input.clone()),
-            digest: &setting.digest,
-            rule: &setting.rule,
-            threads_used: timing.threads_used,
-            peak_memory_bytes: timing.peak_memory,
-            fastest_seconds: timing.fastest().as_secs_f64(),
-            share_of_limit: self.share_of_limit(),
-            samples: (format != TableFormat::Csv).then(|| timing.times.iter().map(Duration::as_secs_f64).collect()),
-            baseline_seconds: comparison.as_ref().map(|comparison| comparison.seconds),
-            ratio: comparison.as_ref().map(|comparison| comparison.ratio),
-            verdict: comparison.map(|comparison| comparison.verdict.text()),
-            gpu: setting.gpu.as_deref(),
-            ratio_low: end_of_interval(0),
-            ratio_high: end_of_interval(1),
-            read_seconds: setting.read_time.as_secs_f64(),
-            commit: COMMIT,
-            compiler: COMPILER,
-            system: &setting.machine.system,
-            cpus: setting.machine.cpus,
-            date: &setting.machine.date,
+        let mut fields: Fields = vec![
+            ("day", timing.day.into()),
+            ("kernel", timing.kernel.name().into()),
+            ("threads", timing.threads.into()),
+            ("black", timing.black.into()),
+            ("repeats", timing.times.len().into()),
+            ("median_seconds", timing.median().as_secs_f64().into()),
+            ("spread", timing.spread().into()),
+            ("cell_updates_per_second", timing.rate().into()),
+            ("cpu", setting.machine.cpu.as_str().into()),
+            ("version", VERSION.into()),
+            ("input", format.path(setting.input.clone()).into()),
+            ("digest", setting.digest.into()),
+            ("rule", setting.rule.to_string().into()),
+            ("threads_used", timing.threads_used.into()),
+            ("peak_memory_bytes", timing.peak_memory.into()),
+            ("fastest_seconds", timing.fastest().as_secs_f64().into()),
+            ("share_of_limit", self.share_of_limit().into()),
+        ];
+        if format != TableFormat::Csv {
+            fields.push(("samples", timing.times.iter().map(Duration::as_secs_f64).collect()));
         }
+        if let Some(Comparison { seconds, ratio, verdict, .. }) = comparison {
+            fields.push(("baseline_seconds", seconds.into()));
+            fields.extend([("ratio", ratio.into()), ("verdict", verdict.text().into())]);
+        }
+        fields.extend(setting.gpu.as_deref().map(|gpu| ("gpu", gpu.into())));
+        if let Some(Comparison { interval, .. }) = comparison {
+            let (low, high) = interval.map(<(f64, f64)>::from).unzip();
+            fields.extend([("ratio_low", low.into()), ("ratio_high", high.into())]);
+        }
+        fields.extend([
+            ("read_seconds", setting.read_time.as_secs_f64().into()),
+            ("commit", COMMIT.into()),
+            ("compiler", COMPILER.into()),
+            ("system", setting.machine.system.as_str().into()),
+            ("cpus", setting.machine.cpus.into()),
+            ("date", setting.machine.date.as_str().into()),
+        ]);
+        fields
     }
 }
 

@@ -20,7 +20,7 @@ use super::exit::Stop;
 use super::files;
 use super::progress::ProgressArgument;
 use super::signals::Signals;
-use super::stats::{Figures, Stats, StatsFormat};
+use super::stats::{Stats, StatsFormat};
 use super::terminal::{name, say, say_if_read};
 use audience::Audience;
 use outputs::Ending;
@@ -159,7 +159,10 @@ impl RunCommand {
             let is_resumed = checkpoint.as_ref().is_some_and(Checkpoint::is_resumed);
             let stats = Stats {
                 parse_time,
-                figures: Figures::of(&mut simulation)?,
+                extent: simulation.floor().extent()?,
+                ranks: simulation.ranks(),
+                simulation: &simulation,
+                is_job: self.mpi,
                 first_day,
                 is_resumed,
                 is_interrupted: !is_finished,

@@ -4,20 +4,16 @@ use std::io::{self, Write};
 
 use hexfloor::Count;
 use hexfloor::internal::streams::{PIPE_BYTES, has_room};
-use serde::Serialize;
 
 use crate::cli::arguments::TableFormat;
-use crate::cli::rows::{Digest, RowWriter, TableRow};
+use crate::cli::rows::{Digest, Fields, RowWriter, TableRow};
 
-#[derive(Serialize)]
 struct CountRow {
     day: u64,
     black: u64,
     /// The column is there only if it was asked for, and is empty where the digest is not known.
-    #[serde(skip_serializing_if = "Option::is_none")]
     digest: Option<Option<Digest>>,
     /// Whether just one day was asked for, so that the text needs only the count.
-    #[serde(skip)]
     is_lone: bool,
 }
 
@@ -31,8 +27,10 @@ impl TableRow for CountRow {
         digest.flatten().map_or(Ok(()), |digest| write!(out, " {digest}"))
     }
 
-    fn fields(&self, _: TableFormat) -> impl Serialize {
-        self
+    fn fields(&self, _: TableFormat) -> Fields {
+        let mut fields = vec![("day", self.day.into()), ("black", self.black.into())];
+        fields.extend(self.digest.map(|digest| ("digest", digest.into())));
+        fields
     }
 }
 

@@ -77,7 +77,7 @@ impl RunCommand {
         signals.start_work();
         let Some(mut cluster) = Cluster::join(&shared_arguments(), options)? else { return Ok(None) };
         self.check_outputs()?;
-        let adapters = cluster.gpus().into_iter().flatten().map(|gpu| gpu.adapter);
+        let adapters = cluster.ranks().into_iter().filter_map(|rank| Some(rank.gpu?.0));
         note_on_gpu(options, adapters.max_by_key(Adapter::is_software).as_ref());
         if files::is_standard_input(&self.file) {
             Launch::check_standard_input()?;

@@ -309,7 +309,7 @@ fn where_memory_is_short_visits_shorten_and_stay_within_the_limit() {
         assert!(engine.budget.reserved() <= limit);
     }
     assert!(
-        simulation.gpus()[0].clone().unwrap().cell_updates > 0
+        engine.gpu.unwrap().work().cell_updates > 0.0
             && simulation.into_state().unwrap().floor == on_cpu(&start, 400).0
     );
 }
