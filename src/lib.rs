@@ -51,7 +51,7 @@ pub use days::{Count, Days, parse_number};
 pub use engine::Options;
 pub use error::{Error, ErrorKind};
 pub use floor::{Floor, FloorArray, State};
-pub use format::{Cell, Contents, DataFrame, Format, LoadNote, Loaded, SaveNote, generate};
+pub use format::{Cell, Contents, DataFrame, Format, History, LoadNote, SaveNote, generate};
 pub use geometry::{Direction, Extent, Hex, Torus};
 pub use gpu::{Adapter, GpuWork};
 pub use kernel::{Kernel, logic_limit};

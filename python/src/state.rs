@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use hexfloor::{Error, Format, Loaded, Options, Rule, SaveNote, escape_path};
+use hexfloor::{Contents, Error, Format, Options, Rule, SaveNote, escape_path};
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;
@@ -58,7 +58,7 @@ pub fn load(path: &Bound<'_, PyAny>, options: Option<&Bound<'_, PyDict>>) -> PyR
     let Some(content) = content_of(path)? else {
         return Ok(State(Arc::new(load_with(py, &path.extract::<PathBuf>()?, &options)?)));
     };
-    let loaded = detached(py, || Loaded::from_reader(&*content, &options))?;
+    let loaded = detached(py, || Contents::from_reader(&*content, &options))?;
     warn_of_notes(py, "the input", &loaded.notes)?;
     Ok(State(Arc::new(loaded.state)))
 }
@@ -74,7 +74,7 @@ fn content_of(source: &Bound<'_, PyAny>) -> PyResult<Option<PyBackedBytes>> {
 }
 
 pub fn load_with(py: Python<'_>, path: &Path, options: &Options) -> PyResult<hexfloor::State> {
-    let loaded = detached(py, || Loaded::from_path(path, options))?;
+    let loaded = detached(py, || Contents::from_path(path, options))?;
     warn_of_notes(py, &escape_path(path, |_| false), &loaded.notes)?;
     Ok(loaded.state)
 }

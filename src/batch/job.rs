@@ -12,7 +12,7 @@ use crate::engine::Engine;
 use crate::error::{Error, ErrorKind, Result};
 use crate::floor::{Floor, Patch, State};
 use crate::format::archive::Stored;
-use crate::format::{self, Groups, Loaded};
+use crate::format::{self, Contents, Format, Groups};
 use crate::rule::Rule;
 use crate::runtime::BudgetVec;
 use crate::simulation::{Run, Simulation};
@@ -54,7 +54,7 @@ pub(super) struct Job {
 }
 
 impl Job {
-    pub fn load(&self, engine: &Engine) -> Result<Loaded> {
+    pub fn load(&self, engine: &Engine) -> Result<Contents> {
         let Label { name, rule, .. } = &self.label;
         match &self.source {
             Source::File { .. } => format::load(name, *rule, engine),
@@ -63,13 +63,14 @@ impl Job {
             Source::State(state) => {
                 let copy =
                     State::new(Floor::copy_of(state.floor.patches(), engine)?, state.rule, check_day(state.day)?);
-                Ok(Loaded { state: copy.under(rule.unwrap_or(state.rule), &engine.budget)?, notes: Vec::new() })
+                let state = copy.under(rule.unwrap_or(state.rule), &engine.budget)?;
+                Ok(Contents { state, notes: Vec::new(), format: Format::Snapshot, history: None })
             }
         }
     }
 
     /// Fails as if for lack of memory, unless it is worth reading on one thread.
-    pub fn load_if_small(&self, engine: &Engine) -> Result<Loaded> {
+    pub fn load_if_small(&self, engine: &Engine) -> Result<Contents> {
         let Label { name, rule, .. } = &self.label;
         let bytes = match &self.source {
             // A pipe must not even be opened twice.
@@ -104,13 +105,13 @@ impl Task<'_> {
     pub fn count(
         self,
         Label { name, share, .. }: &Label,
-        load: impl FnOnce(&Engine) -> Result<Loaded>,
+        load: impl FnOnce(&Engine) -> Result<Contents>,
         engine: &Engine,
         is_awaited: impl Fn() -> bool,
     ) -> Result<Summary> {
         let started = Instant::now();
         let engine = Engine { cancel: engine.cancel.with_time_limit(self.time_limit), ..engine.clone() };
-        let Loaded { state, notes } = load(&engine).map_err(|error| placed(error, name, None))?;
+        let Contents { state, notes, .. } = load(&engine).map_err(|error| placed(error, name, None))?;
         let mut digests = BudgetVec::new(&engine.budget);
         let mut simulation = Simulation::with_engine(state, engine);
         let after_step = |run: &mut Run<'_>, has_counted: bool| {

@@ -4,7 +4,7 @@ use std::io::{self, Read};
 use std::path::Path;
 
 use hexfloor::internal::streams::StandardStream;
-use hexfloor::{Contents, LoadNote, Loaded, Options, Simulation, State};
+use hexfloor::{Contents, LoadNote, Options, Simulation, State};
 
 use super::terminal::{name, say};
 
@@ -17,15 +17,19 @@ pub fn input_name(path: &Path) -> &Path {
     if is_standard_input(path) { Path::new("standard input") } else { path }
 }
 
-pub fn load(path: &Path, options: &Options) -> Result<State, hexfloor::Error> {
-    let loaded = if is_standard_input(path) {
-        options.check()?;
-        read_standard_input(|input| Loaded::from_reader(input, options))?
-    } else {
-        Loaded::from_path(path, options)?
+/// Replaces the floor of `simulation`.
+pub fn load(path: &Path, simulation: &mut Simulation) -> Result<(), hexfloor::Error> {
+    let notes = match is_standard_input(path) {
+        true => read_standard_input(|input| simulation.read(input))?,
+        false => simulation.load(path)?,
     };
-    say_notes(input_name(path), &loaded.notes);
-    Ok(loaded.state)
+    say_notes(input_name(path), &notes);
+    Ok(())
+}
+
+pub fn simulation_of(path: &Path, options: &Options) -> Result<Simulation, hexfloor::Error> {
+    let mut simulation = Simulation::new(State::default(), options)?;
+    load(path, &mut simulation).map(|()| simulation)
 }
 
 pub fn contents(path: &Path, options: &Options) -> Result<Contents, hexfloor::Error> {
@@ -35,13 +39,6 @@ pub fn contents(path: &Path, options: &Options) -> Result<Contents, hexfloor::Er
     };
     say_notes(input_name(path), &contents.notes);
     Ok(contents)
-}
-
-pub fn load_on_cluster(path: &Path, cluster: &mut Simulation) -> Result<(), hexfloor::Error> {
-    let notes =
-        if is_standard_input(path) { read_standard_input(|input| cluster.read(input)) } else { cluster.load(path) }?;
-    say_notes(input_name(path), &notes);
-    Ok(())
 }
 
 fn read_standard_input<T>(read: impl FnOnce(io::Stdin) -> Result<T, hexfloor::Error>) -> Result<T, hexfloor::Error> {

@@ -5,13 +5,13 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Args;
-use hexfloor::{Contents, Count, Format};
+use hexfloor::{Contents, Count, Format, History};
 use itertools::Itertools;
 use serde_json::{Value, json};
 
 use super::arguments::{FILE_HELP, FloorArguments, TableFormat};
 use super::files;
-use super::identity::{Identity, check_not_input};
+use super::identity::check_not_input;
 use super::rows::{Digest, Fields, RowWriter, TableRow, extent_fields, extent_text};
 use super::terminal::note_no_effect;
 
@@ -39,7 +39,7 @@ impl InfoCommand {
     pub fn execute(self) -> Result<()> {
         let options = self.floor.options();
         note_no_effect("--ignore-forecast", options.ignore_forecast, "where nothing is simulated");
-        check_not_input("standard output", Identity::of_standard_output(), &self.file)?;
+        check_not_input("standard output", crate::cli::identity::of_standard_output(), &self.file)?;
         let row = InfoRow(files::contents(&self.file, &options)?);
         Ok(io::stdout().write_all(&RowWriter::new(self.format).bytes([row])?)?)
     }
@@ -50,7 +50,7 @@ struct InfoRow(Contents);
 impl InfoRow {
     fn format_name(&self) -> &'static str {
         match self.0.format {
-            _ if self.0.start_digest.is_some() => "checkpoint",
+            _ if self.0.history.is_some() => "checkpoint",
             Format::TileList => "list",
             Format::Table => "table",
             Format::Rle => "rle",
@@ -61,18 +61,19 @@ impl InfoRow {
 
 impl TableRow for InfoRow {
     fn write_text(&self, out: &mut Vec<u8>) -> io::Result<()> {
-        let Contents { state, digest, start_digest, counts, .. } = &self.0;
+        let Contents { state, history, .. } = &self.0;
         writeln!(out, "format: {}", self.format_name())?;
         writeln!(out, "rule:   {}\nday:    {}\nblack:  {}", state.rule, state.day, state.floor.count())?;
-        write!(out, "extent: {}\ndigest: {}", extent_text(state.floor.extent()), Digest(*digest))?;
-        if let Some(start_digest) = start_digest {
-            write!(out, "\nstart:  {}", Digest(*start_digest))?;
-        }
-        counts.iter().try_for_each(|Count { day, black }| write!(out, "\nDay {day}: {black}"))
+        write!(out, "extent: {}\ndigest: {}", extent_text(state.floor.extent()), Digest(state.digest()))?;
+        let Some(history) = history else { return Ok(()) };
+        write!(out, "\nstart:  {}", Digest(history.start_digest()))?;
+        history.counts().iter().try_for_each(|Count { day, black }| write!(out, "\nDay {day}: {black}"))
     }
 
     fn fields(&self, format: TableFormat) -> Fields {
-        let Contents { state, digest, start_digest, counts, .. } = &self.0;
+        let Contents { state, history, .. } = &self.0;
+        let start_digest = history.as_ref().map(History::start_digest);
+        let counts = history.as_ref().map_or(&[][..], History::counts);
         let extent = state.floor.extent();
         let counts: Value = match format {
             TableFormat::Csv => counts.iter().map(|Count { day, black }| format!("{day}:{black}")).join(" ").into(),
@@ -83,7 +84,7 @@ impl TableRow for InfoRow {
             ("rule", state.rule.to_string().into()),
             ("day", state.day.into()),
             ("black", state.floor.count().into()),
-            ("digest", Digest(*digest).into()),
+            ("digest", Digest(state.digest()).into()),
             ("start_digest", start_digest.map(Digest).into()),
             ("counts", start_digest.and(Some(counts)).into()),
         ];

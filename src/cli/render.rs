@@ -114,7 +114,7 @@ impl RenderCommand {
         style.caption = self.caption;
         style.pause = self.pause;
         check_not_input("--output", Identity::of(&self.output), &self.file)?;
-        let start = files::load(&self.file, &options)?;
+        let start = files::simulation_of(&self.file, &options)?.into_state()?;
         let days = &self.days.map_or_else(|| Days::new([start.day.max(100)]), |list| Ok(list.days))?;
         if days.count() == 1 {
             if extension(&self.output) == "gif" {

@@ -22,6 +22,8 @@ pub(crate) struct Engine {
     pub budget: Budget,
     pub heed_forecast: bool,
     pub ignored_columns: Arc<[String]>,
+    /// Whether reading a checkpoint keeps its history, which can be larger than its floor.
+    pub keeps_history: bool,
     pub cancel: Cancel,
     pub tuning: Tuning,
 }
@@ -42,6 +44,7 @@ impl Engine {
             budget: options.budget(),
             heed_forecast: !options.ignore_forecast,
             ignored_columns: options.ignore_columns.as_slice().into(),
+            keeps_history: false,
             cancel: options.cancel.clone(),
             tuning: Tuning::default(),
         })

@@ -8,7 +8,7 @@ use std::str::FromStr;
 use super::input::Input;
 use super::snapshot::History;
 use super::sniff::{self, Detected};
-use super::{file, list, rle, snapshot, table};
+use super::{Format, file, list, rle, snapshot, table};
 use crate::engine::{Engine, Options};
 use crate::error::{Error, ErrorKind, Result};
 use crate::floor::{Collector, Floor, Sink, State, Wrapping};
@@ -43,25 +43,35 @@ impl fmt::Display for LoadNote {
     }
 }
 
-/// A [`State`] as it was read, with any notes about its input.
-#[derive(Clone, Debug)]
+/// A [`State`] as it was read, and what else its input says.
+///
+/// ```
+/// let contents = hexfloor::Contents::from_path("data/tiles.txt", &Default::default())?;
+/// assert_eq!((contents.format, contents.state.floor.count()), (hexfloor::Format::TileList, 10));
+/// # Ok::<(), hexfloor::Error>(())
+/// ```
+#[derive(Debug)]
 #[non_exhaustive]
-pub struct Loaded {
+pub struct Contents {
     /// What [`State::load`] gives.
     pub state: State,
     /// Most often none.
     pub notes: Vec<LoadNote>,
+    /// Below any packing.
+    pub format: Format,
+    /// That of a checkpoint.
+    pub history: Option<History>,
 }
 
-impl Loaded {
-    /// As [`State::load`].
-    pub fn from_path(path: impl AsRef<Path>, options: &Options) -> Result<Loaded> {
-        load(path.as_ref(), options.rule, &Engine::new(options)?)
+impl Contents {
+    /// As [`State::load`]. It takes no lock, so a run may have the file open as its checkpoint.
+    pub fn from_path(path: impl AsRef<Path>, options: &Options) -> Result<Contents> {
+        load(path.as_ref(), options.rule, &Engine { keeps_history: true, ..Engine::new(options)? })
     }
 
     /// As [`State::read`].
-    pub fn from_reader(reader: impl Read + Send, options: &Options) -> Result<Loaded> {
-        let engine = Engine::new(options)?;
+    pub fn from_reader(reader: impl Read + Send, options: &Options) -> Result<Contents> {
+        let engine = Engine { keeps_history: true, ..Engine::new(options)? };
         collect(&engine, |sink| read_stream(reader, options.rule, sink, &engine))
     }
 }
@@ -70,7 +80,7 @@ impl State {
     /// Reads a tile list, a table, an RLE or a snapshot, told apart by content and perhaps packed with gzip
     /// or zstd.
     pub fn load(path: impl AsRef<Path>, options: &Options) -> Result<State> {
-        Ok(Loaded::from_path(path, options)?.state)
+        Ok(load(path.as_ref(), options.rule, &Engine::new(options)?)?.state)
     }
 
     /// As [`State::load`], from a stream.
@@ -82,21 +92,20 @@ impl State {
     /// # Ok::<(), hexfloor::Error>(())
     /// ```
     pub fn read(reader: impl Read + Send, options: &Options) -> Result<State> {
-        Ok(Loaded::from_reader(reader, options)?.state)
+        let engine = Engine::new(options)?;
+        Ok(collect(&engine, |sink| read_stream(reader, options.rule, sink, &engine))?.state)
     }
 }
 
 impl Floor {
     /// Reads a tile list or a table. The other formats carry a rule and a day, so [`State::read`] reads them.
     pub fn from_reader(reader: impl Read + Send) -> Result<Floor> {
-        let engine = Engine::new(&Options::default())?;
-        let mut input = Input::new(reader, &engine.budget)?;
-        let format = sniff::format_of(&mut input)?;
-        if matches!(format, Detected::Rle | Detected::Snapshot) {
+        let Contents { state, format, .. } = Contents::from_reader(reader, &Options::default())?;
+        if matches!(format, Format::Rle | Format::Snapshot) {
             let cause = "this is an RLE or a snapshot, whose rule and day a Floor would lose; use State::read";
             return Err(Error::new(ErrorKind::Input, cause));
         }
-        Ok(collect(&engine, |sink| read_as(format, input, None, sink, &engine))?.state.floor)
+        Ok(state.floor)
     }
 }
 
@@ -110,28 +119,30 @@ impl FromStr for Floor {
 }
 
 /// What an input says beside its tiles.
-#[derive(Debug, Default)]
+#[derive(Debug)]
 pub(crate) struct Preface {
+    pub format: Format,
     pub rule: Rule,
     pub day: u64,
     pub notes: Vec<LoadNote>,
+    pub history: Option<History>,
 }
 
 /// The floor that `read` puts into a sink, in this process.
-pub(crate) fn collect(engine: &Engine, read: impl FnOnce(&mut dyn Sink) -> Result<Preface>) -> Result<Loaded> {
+pub(crate) fn collect(engine: &Engine, read: impl FnOnce(&mut dyn Sink) -> Result<Preface>) -> Result<Contents> {
     let mut collector = Collector::new(&engine.budget);
-    let Preface { rule, day, mut notes } = read(&mut collector)?;
+    let Preface { format, rule, day, mut notes, history } = read(&mut collector)?;
     let floor = collector.finish()?;
     notes.extend(floor.is_empty().then_some(LoadNote::NoBlackTiles));
-    Ok(Loaded { state: State { floor, rule, day }, notes })
+    Ok(Contents { state: State { floor, rule, day }, notes, format, history })
 }
 
-pub(crate) fn load(path: &Path, rule: Option<Rule>, engine: &Engine) -> Result<Loaded> {
+pub(crate) fn load(path: &Path, rule: Option<Rule>, engine: &Engine) -> Result<Contents> {
     collect(engine, |sink| read_file(path, rule, sink, engine)).map_err(|error| error.in_file(path))
 }
 
 /// As [`load`], but `None` for a file of more than `bytes`. It learns that without asking the system once more.
-pub(crate) fn load_if_short(path: &Path, bytes: u64, rule: Option<Rule>, engine: &Engine) -> Result<Option<Loaded>> {
+pub(crate) fn load_if_short(path: &Path, bytes: u64, rule: Option<Rule>, engine: &Engine) -> Result<Option<Contents>> {
     file::with_input(path, &engine.budget, |input| {
         (input.length() <= bytes).then(|| collect(engine, |sink| read(input, rule, sink, engine))).transpose()
     })
@@ -150,40 +161,32 @@ pub(crate) fn read_stream(
     read(Input::new(reader, &engine.budget)?, rule, sink, engine)
 }
 
-/// Fails for any file but a snapshot. Only a checkpoint has a history.
-pub(crate) fn read_checkpoint(path: &Path, sink: &mut dyn Sink, engine: &Engine) -> Result<(Preface, Option<History>)> {
-    file::with_input(path, &engine.budget, |input| {
-        if !snapshot::starts(input.head()) {
-            return Err(Error::new(ErrorKind::Checkpoint, "this file is not a checkpoint, or its start is damaged"));
-        }
-        let mut reader = snapshot::Reader::open(input)?;
-        let history = reader.history(&engine.budget)?;
-        Ok((reader.tiles(None, sink, &engine.cancel)?, history))
+/// Fails for any file but a snapshot.
+pub(crate) fn read_snapshot(path: &Path, sink: &mut dyn Sink, engine: &Engine) -> Result<Preface> {
+    file::with_input(path, &engine.budget, |input| match snapshot::starts(input.head()) {
+        true => snapshot::read(input, None, sink, engine),
+        false => Err(Error::new(ErrorKind::Checkpoint, "this file is not a checkpoint, or its start is damaged")),
     })
 }
 
 pub(super) fn read(mut input: Input<'_>, rule: Option<Rule>, sink: &mut dyn Sink, engine: &Engine) -> Result<Preface> {
-    read_as(sniff::format_of(&mut input)?, input, rule, sink, engine)
-}
-
-pub(super) fn read_as(
-    format: Detected,
-    input: Input<'_>,
-    rule: Option<Rule>,
-    sink: &mut dyn Sink,
-    engine: &Engine,
-) -> Result<Preface> {
-    match format {
-        Detected::TileList => read_flips(rule, sink, |sink| list::read(input, sink, engine).map(|()| Vec::new())),
-        Detected::LongComments => read_as(Detected::TileList, input, rule, sink, engine).map_err(sniff::name_the_limit),
-        Detected::Table(header) => read_flips(rule, sink, |sink| table::read(input, header, sink, engine)),
+    let read_list = |input: Input<'_>, sink: &mut dyn Sink| {
+        read_flips(Format::TileList, rule, sink, |sink| list::read(input, sink, engine).map(|()| Vec::new()))
+    };
+    match sniff::format_of(&mut input)? {
+        Detected::TileList => read_list(input, sink),
+        Detected::LongComments => read_list(input, sink).map_err(sniff::name_the_limit),
+        Detected::Table(header) => {
+            read_flips(Format::Table, rule, sink, |sink| table::read(input, header, sink, engine))
+        }
         Detected::Rle => rle::read(input, rule, sink, engine),
-        Detected::Snapshot => snapshot::Reader::open(input)?.tiles(rule, sink, &engine.cancel),
+        Detected::Snapshot => snapshot::read(input, rule, sink, engine),
     }
 }
 
 /// For the formats that have neither rule nor day, and whose tiles wrap round a torus.
 pub(super) fn read_flips(
+    format: Format,
     rule: Option<Rule>,
     sink: &mut dyn Sink,
     read: impl FnOnce(&mut dyn Sink) -> Result<Vec<LoadNote>>,
@@ -193,5 +196,5 @@ pub(super) fn read_flips(
         Some(torus) => read(&mut Wrapping { sink, torus }),
         None => read(sink),
     };
-    Ok(Preface { rule, day: 0, notes: notes? })
+    Ok(Preface { format, rule, day: 0, notes: notes?, history: None })
 }

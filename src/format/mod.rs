@@ -1,7 +1,6 @@
 //! Bytes to a floor with its rule and day, and back.
 
 pub(crate) mod archive;
-mod contents;
 mod file;
 mod flips;
 pub mod generate;
@@ -18,11 +17,11 @@ mod sniff;
 mod table;
 mod unpack;
 
-pub use contents::Contents;
-pub use load::{LoadNote, Loaded};
-pub(crate) use load::{Preface, load, load_if_short, read_checkpoint, read_file, read_stream};
+pub use load::{Contents, LoadNote};
+pub(crate) use load::{Preface, collect, load, load_if_short, read_file, read_snapshot, read_stream};
 pub use save::SaveNote;
 pub(crate) use save::{Saved, check_save, is_plain_snapshot};
+pub use snapshot::History;
 pub use table::{Cell, DataFrame};
 pub(crate) use table::{Grouping, Groups, no_table};
 

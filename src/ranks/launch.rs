@@ -1,6 +1,6 @@
 //! What the launcher says of the job, and what it is known to get wrong.
 
-use super::link::library_version;
+use super::mpi::library_version;
 use crate::error::{Error, ErrorKind, Result};
 
 const OPEN_MPI: &str = "OMPI_COMM_WORLD_SIZE";

@@ -4,8 +4,9 @@ use std::path::Path;
 use std::sync::Mutex;
 
 use super::launch::Launch;
-use super::link::{self, LEADER, Link};
+use super::link::{LEADER, Link};
 use super::machine::{self, Share};
+use super::mpi;
 use super::order::Order;
 use super::rank::Rank;
 use super::stats::RankStats;
@@ -14,7 +15,7 @@ use crate::engine::{Engine, Options, Tuning};
 use crate::error::{Error, ErrorKind, Result};
 use crate::floor::{Floor, Patch, Sink, State, Stream};
 use crate::format::Preface;
-use crate::format::snapshot::{History, PlainSnapshot};
+use crate::format::snapshot::{Head, History, PlainSnapshot};
 use crate::geometry::Extent;
 use crate::rule::Rule;
 use crate::runtime::{lock, prepare_for_threads};
@@ -36,7 +37,7 @@ impl Leader {
     /// On all ranks but the first, it returns only when the leader is dropped, and with nothing.
     pub fn join(arguments: &[u8], options: &Options) -> Result<Option<Leader>> {
         prepare_for_threads();
-        let link = link::connect()?;
+        let link = mpi::connect()?;
         Launch::check_ranks(link.ranks())?;
         Leader::over(link, arguments, options, Tuning::default())
     }
@@ -94,7 +95,7 @@ impl Leader {
     }
 
     /// Lets `read` fill a sink with a new floor. It holds little of that at a time.
-    pub fn load(&mut self, read: impl FnOnce(&mut dyn Sink, &Engine) -> Result<Preface> + Send) -> Result<Preface> {
+    pub fn load(&mut self, read: impl FnOnce(&mut dyn Sink) -> Result<Preface> + Send) -> Result<Preface> {
         let preface;
         (preface, self.is_shared) = self.rank.load_from(read)?;
         Ok(preface)
@@ -102,20 +103,15 @@ impl Leader {
 
     /// Lets each rank read its own part of a large snapshot that is not packed, if all can see it. `None` if the
     /// file has to go through [`Leader::load`].
-    pub fn load_in_sections(
-        &mut self,
-        path: &Path,
-        rule: Option<Rule>,
-        keeps_history: bool,
-    ) -> Result<Option<PlainSnapshot>> {
-        let Some(file) = PlainSnapshot::open(path, keeps_history, &self.rank.engine.budget) else { return Ok(None) };
+    pub fn load_in_sections(&mut self, path: &Path, rule: Option<Rule>, engine: &Engine) -> Result<Option<Head>> {
+        let Some(file) = PlainSnapshot::open(path, engine) else { return Ok(None) };
         let rule = rule.unwrap_or(file.head.rule);
-        let is_large = (file.body.end - file.body.start) / 8 > self.rank.engine.tuning.parcel_words as u64;
+        let is_large = (file.body.end - file.body.start) / 8 > engine.tuning.parcel_words as u64;
         if self.ranks() == 1 || !is_large || rule.torus() != file.head.rule.torus() {
             return Ok(None);
         }
         self.is_shared = self.rank.read_in_sections(path, &file, rule).map_err(|error| error.in_file(path))?;
-        Ok(self.is_shared.then_some(file))
+        Ok(self.is_shared.then_some(file.head))
     }
 
     /// Fails after an error in loading.

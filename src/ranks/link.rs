@@ -34,18 +34,3 @@ pub(super) trait Link: Send + Sync {
         file.write_all(bytes)
     }
 }
-
-#[cfg(feature = "mpi")]
-pub(super) use super::mpi::{connect, library_version};
-
-#[cfg(not(feature = "mpi"))]
-pub(super) fn library_version() -> String {
-    String::new()
-}
-
-#[cfg(not(feature = "mpi"))]
-pub(super) fn connect() -> crate::error::Result<Box<dyn Link>> {
-    let cause = "this build has no MPI; with an MPI library and libclang (Debian: openmpi-bin, libopenmpi-dev, \
-                 libclang-dev), `cargo install --locked --path . --features mpi` makes one that has";
-    Err(crate::Error::new(crate::ErrorKind::Argument, cause))
-}

@@ -69,10 +69,7 @@ impl Sink for Dispatcher<'_> {
 impl Rank {
     /// On the leader: lets `read` fill a sink, and shares out its tiles unless they are few. Returns
     /// what `read` does, and whether the tiles were shared out.
-    pub fn load_from(
-        &mut self,
-        read: impl FnOnce(&mut dyn Sink, &Engine) -> Result<Preface> + Send,
-    ) -> Result<(Preface, bool)> {
+    pub fn load_from(&mut self, read: impl FnOnce(&mut dyn Sink) -> Result<Preface> + Send) -> Result<(Preface, bool)> {
         let engine = &self.cancellable_engine();
         let is_alone = self.team.ranks == 1;
         let (sender, parcels) = mpsc::sync_channel(0);
@@ -80,10 +77,10 @@ impl Rank {
         let reader = move || {
             let mut collector = Collector::new(&engine.budget);
             if is_alone {
-                return Ok((read(&mut collector, engine)?, Some(collector.finish()?)));
+                return Ok((read(&mut collector)?, Some(collector.finish()?)));
             }
             let mut dispatcher = Dispatcher { collector, parcels: sender, has_sent: false, engine };
-            Ok((read(&mut dispatcher, engine)?, dispatcher.finish()?))
+            Ok((read(&mut dispatcher)?, dispatcher.finish()?))
         };
         self.hold(State::default());
         self.is_torn = true;

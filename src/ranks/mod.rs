@@ -8,7 +8,7 @@ mod link;
 mod load;
 mod machine;
 mod message;
-#[cfg(feature = "mpi")]
+#[cfg_attr(not(feature = "mpi"), path = "no_mpi.rs")]
 mod mpi;
 mod order;
 mod pages;

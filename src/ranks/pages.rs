@@ -115,22 +115,3 @@ impl Write for PageWriter<'_> {
         Ok(())
     }
 }
-
-/// Counts what is written to it, and keeps the first bytes.
-pub(super) struct Rehearsal {
-    pub bytes: u64,
-    pub first: Vec<u8>,
-    pub most_kept: usize,
-}
-
-impl Write for Rehearsal {
-    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.bytes += bytes.len() as u64;
-        self.first.extend_from_slice(&bytes[..bytes.len().min(self.most_kept - self.first.len())]);
-        Ok(bytes.len())
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        Ok(())
-    }
-}

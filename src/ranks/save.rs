@@ -9,27 +9,18 @@ use std::hash::BuildHasher;
 use std::io::{self, Read, Write};
 use std::path::Path;
 
-use serde::{Deserialize, Serialize};
-
 use super::link::{LEADER, Parcel};
 use super::message::Message;
 use super::order::{DraftAddress, Order};
-use super::pages::{PageWriter, Probe, Rehearsal};
+use super::pages::{PageWriter, Probe};
 use super::rank::Rank;
 use crate::error::{Error, Result};
-use crate::format::snapshot::{self, Checksum, History};
+use crate::format::snapshot::{self, Checksum, History, Rehearsal, Section};
 use crate::runtime::Budget;
 use crate::system::paths::path_from;
 use crate::system::{Draft, files};
 
 const NOT_SHARED: &str = "this rank does not see the file that rank 0 made; all ranks must share the folder";
-
-/// What one rank adds to a snapshot, without the snapshot's end.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-struct Section {
-    bytes: u64,
-    checksum: u32,
-}
 
 fn create_draft(path: &Path) -> io::Result<(Draft, DraftAddress)> {
     let draft = Draft::create_with_name(path)?;
@@ -73,17 +64,13 @@ impl Rank {
     pub fn write(&self, draft: &DraftAddress, history: Option<&History>) -> Result<Vec<Probe>> {
         let file = self.open(draft)?;
         let page_bytes = self.engine.tuning.page_bytes;
-        let mut rehearsal = Rehearsal { bytes: 0, first: Vec::new(), most_kept: page_bytes as usize };
+        let mut rehearsal = Rehearsal { most_kept: page_bytes as usize, ..Rehearsal::default() };
         let checksum = self.team.agree(self.write_section(history, &mut rehearsal))?.finalize();
-        let sections = self.team.gather(&Section { bytes: rehearsal.bytes, checksum });
+        let sections = self.team.gather(&Section { rows: None, bytes: rehearsal.bytes, checksum });
 
-        let mut whole = Checksum::new();
-        sections
-            .iter()
-            .for_each(|section| whole.combine(&Checksum::new_with_initial_len(section.checksum, section.bytes)));
         let mut end = Vec::new();
         if self.team.rank + 1 == self.team.ranks {
-            snapshot::write_end(whole, &mut end)?;
+            snapshot::write_end(Section::checksum_of(Checksum::new(), &sections), &mut end)?;
             rehearsal.write_all(&end)?;
         }
 

@@ -1,5 +1,5 @@
 //! The memory that Linux's control groups leave to this process. Every group above the process counts, with all
-//! that others hold in it.
+//! that others hold in it. sysinfo would count the page cache as taken, and does not know `memory.high`.
 
 use std::fs;
 use std::path::{Path, PathBuf};

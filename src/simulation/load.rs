@@ -9,11 +9,14 @@ use super::swept::Swept;
 use crate::days::{Days, check_not_passed};
 use crate::engine::{Engine, Options};
 use crate::error::{Error, ErrorKind, Result};
-use crate::floor::{Collector, Sink, State};
+use crate::floor::{Sink, State};
 use crate::format::snapshot::History;
-use crate::format::{self, LoadNote, Preface, output};
+use crate::format::{self, Contents, LoadNote, Preface, output};
 use crate::rule::Rule;
 use crate::sweep::Sweep;
+
+/// What an input says beside its floor, its rule and its day.
+type Remarks = (Vec<LoadNote>, Option<History>);
 
 impl Simulation {
     /// Replaces the floor, the rule and the day with what [`State::load`] would give.
@@ -21,38 +24,46 @@ impl Simulation {
     /// Of a job's ranks only the first needs the file, and it holds little of it at a time. After an error they no
     /// longer hold a whole floor, and it can be neither run nor saved.
     pub fn load(&mut self, path: impl AsRef<Path>) -> Result<Vec<LoadNote>> {
-        let (path, rule) = (path.as_ref(), self.given_rule);
-        if let Some(leader) = self.swept.leader_mut()
-            && leader.load_in_sections(path, rule, false)?.is_some()
-        {
-            self.start_afresh();
-            return Ok(Vec::new());
-        }
-        self.load_from(|sink, engine| format::read_file(path, rule, sink, engine))
+        let (path, rule, engine) = (path.as_ref(), self.given_rule, &self.engine.clone());
+        let loaded = self.load_file(path, rule, engine, |sink| format::read_file(path, rule, sink, engine));
+        Ok(loaded.map_err(|error| error.in_file(path))?.0)
     }
 
     /// As [`Simulation::load`], from a stream.
     pub fn read(&mut self, reader: impl Read + Send) -> Result<Vec<LoadNote>> {
-        let rule = self.given_rule;
-        self.load_from(|sink, engine| format::read_stream(reader, rule, sink, engine))
+        let (rule, engine) = (self.given_rule, &self.engine.clone());
+        Ok(self.load_from(|sink| format::read_stream(reader, rule, sink, engine))?.0)
     }
 
-    fn load_from(
+    /// `read` serves unless each rank can read its own part of the file.
+    fn load_file(
         &mut self,
-        read: impl FnOnce(&mut dyn Sink, &Engine) -> Result<Preface> + Send,
-    ) -> Result<Vec<LoadNote>> {
-        let mut notes = match &mut self.swept {
-            Swept::Ranks(leader) => leader.load(read)?.notes,
+        path: &Path,
+        rule: Option<Rule>,
+        engine: &Engine,
+        read: impl FnOnce(&mut dyn Sink) -> Result<Preface> + Send,
+    ) -> Result<Remarks> {
+        let sections = self.swept.leader_mut().map(|leader| leader.load_in_sections(path, rule, engine));
+        let Some(head) = sections.transpose()?.flatten() else { return self.load_from(read) };
+        self.start_afresh();
+        Ok((Vec::new(), head.history))
+    }
+
+    fn load_from(&mut self, read: impl FnOnce(&mut dyn Sink) -> Result<Preface> + Send) -> Result<Remarks> {
+        let remarks = match &mut self.swept {
+            Swept::Ranks(leader) => {
+                let Preface { mut notes, history, .. } = leader.load(read)?;
+                notes.extend((leader.words() == 0).then_some(LoadNote::NoBlackTiles));
+                (notes, history)
+            }
             Swept::Local(sweep) => {
-                let mut collector = Collector::new(&self.engine.budget);
-                let Preface { rule, day, notes } = read(&mut collector, &self.engine)?;
-                **sweep = Sweep::new(State::new(collector.finish()?, rule, day));
-                notes
+                let Contents { state, notes, history, .. } = format::collect(&self.engine, read)?;
+                **sweep = Sweep::new(state);
+                (notes, history)
             }
         };
         self.start_afresh();
-        notes.extend(self.swept.footprint().extent().is_none().then_some(LoadNote::NoBlackTiles));
-        Ok(notes)
+        Ok(remarks)
     }
 
     /// Fails for any file but a snapshot. Only a checkpoint has a history.
@@ -60,19 +71,8 @@ impl Simulation {
         // The two floors need not fit in memory together.
         self.swept.sweep_mut().take_floor();
         self.start_afresh();
-        if let Some(leader) = self.swept.leader_mut()
-            && let Some(file) = leader.load_in_sections(path, None, true)?
-        {
-            self.start_afresh();
-            return Ok(file.head.history);
-        }
-        let mut history = None;
-        self.load_from(|sink, engine| {
-            let preface;
-            (preface, history) = format::read_checkpoint(path, sink, engine)?;
-            Ok(preface)
-        })?;
-        Ok(history)
+        let engine = &Engine { keeps_history: true, ..self.engine.clone() };
+        Ok(self.load_file(path, None, engine, |sink| format::read_snapshot(path, sink, engine))?.1)
     }
 
     /// As [`Checkpoint::open`], for the run from the present floor. If the file exists, its floor takes that one's

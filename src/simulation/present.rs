@@ -118,9 +118,9 @@ impl Present<'_> {
 
     /// The size of its snapshot.
     pub(super) fn snapshot_bytes(&mut self) -> Result<u64> {
-        let mut length = snapshot::Length(0);
-        self.stream(|saved, engine| snapshot::write(saved, None, engine, &mut length))?;
-        Ok(length.0)
+        let mut rehearsal = snapshot::Rehearsal::default();
+        self.stream(|saved, engine| snapshot::write(saved, None, engine, &mut rehearsal))?;
+        Ok(rehearsal.bytes)
     }
 
     /// For what needs the tiles only some rows at a time, so that they can stay with their ranks.

@@ -1,4 +1,7 @@
 //! The one way to replace a file, so that it appears whole or not at all.
+//!
+//! atomic-write-file keeps its draft's name to itself. So ranks could not write to one together, and where a draft needs
+//! a name, as on NFS, no later save could remove what a killed one has left.
 
 use std::fs::{self, File};
 use std::io;

@@ -1,52 +1,53 @@
 //! Tells one file from another, whatever names lead to them.
+//!
+//! same-file compares open files. It cannot speak of a file that is yet to be made, and takes all files of some network
+//! drives on Windows for one. So places are compared too, and times.
 
-use std::fs::{File, Metadata};
-use std::path::Path;
+use std::fs::File;
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+
+use same_file::Handle;
+
+use super::paths::target_of;
 
 /// What all names of one file share.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct FileId {
-    device: u64,
-    index: u64,
+#[derive(Debug, PartialEq, Eq, Hash)]
+pub enum Identity {
+    /// With the time of its last change.
+    File(Option<SystemTime>, Handle),
+    /// Where a file would appear, or where one is that cannot be opened.
+    Place(PathBuf),
 }
 
-#[cfg(unix)]
-impl FileId {
-    /// `None` where the file system cannot say.
-    pub fn of_open(file: &File) -> Option<FileId> {
-        file.metadata().ok().as_ref().map(FileId::in_metadata)
+impl Identity {
+    /// `None` for what writing does not destroy, such as a terminal or a pipe.
+    pub fn of(path: &Path) -> Option<Identity> {
+        // Even opening a named pipe would disturb its writer.
+        if path.metadata().is_ok_and(|metadata| !metadata.is_file()) {
+            return None;
+        }
+        File::open(path).ok().and_then(Identity::of_open).or_else(|| target_of(path).ok().map(Identity::Place))
     }
 
-    /// The file at a path, whose `metadata` the caller has. Unix needs only those, and Windows only the path.
-    pub fn at(_: &Path, metadata: &Metadata) -> Option<FileId> {
-        Some(FileId::in_metadata(metadata))
+    /// For a regular file.
+    pub fn of_open(file: File) -> Option<Identity> {
+        Some(Identity::File(file.metadata().ok()?.modified().ok(), Handle::from_file(file).ok()?))
     }
 
-    fn in_metadata(metadata: &Metadata) -> FileId {
-        use std::os::unix::fs::MetadataExt;
-        FileId { device: metadata.dev(), index: metadata.ino() }
-    }
-}
-
-#[cfg(windows)]
-impl FileId {
-    /// `None` where the file system cannot say.
-    pub fn of_open(file: &File) -> Option<FileId> {
-        let information = winapi_util::file::information(file).ok()?;
-        let id = FileId { device: information.volume_serial_number(), index: information.file_index() };
-        // Some network drives give every file the index 0.
-        (id.index != 0).then_some(id)
-    }
-
-    /// The file at `path`, whose metadata the caller has. Unix needs only those, and Windows only the path.
-    pub fn at(path: &Path, _: &Metadata) -> Option<FileId> {
-        use std::os::windows::fs::OpenOptionsExt;
-        // Asking for no access succeeds even where another program keeps the file to itself.
-        FileId::of_open(&File::options().access_mode(0).open(path).ok()?)
+    /// Whether `path` leads to it. Few files have to be opened for that.
+    pub fn is_of(&self, path: &Path) -> bool {
+        let may_be = match (self, path.metadata()) {
+            (Identity::File(changed, _), Ok(metadata)) => *changed == metadata.modified().ok(),
+            (Identity::File(..), Err(_)) => false,
+            (Identity::Place(place), found) => found.is_ok() == place.exists(),
+        };
+        may_be && Identity::of(path).as_ref() == Some(self)
     }
 }
 
-/// Whether `path` names this very file. Where files cannot be told apart, any file there is taken for it.
+/// Whether `path` still names this very file.
 pub(crate) fn is_at(file: &File, path: &Path) -> bool {
-    path.symlink_metadata().is_ok_and(|there| FileId::at(path, &there) == FileId::of_open(file))
+    let own = file.try_clone().and_then(Handle::from_file);
+    own.is_ok_and(|own| Handle::from_path(path).is_ok_and(|there| there == own))
 }

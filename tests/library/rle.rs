@@ -1,4 +1,4 @@
-use hexfloor::{ErrorKind, Floor, Format, Hex, LoadNote, Loaded, Options, SaveNote, State};
+use hexfloor::{Contents, ErrorKind, Floor, Format, Hex, LoadNote, Options, SaveNote, State};
 
 use crate::support::*;
 
@@ -164,7 +164,8 @@ fn other_programs_headers_are_read() {
 
 #[test]
 fn a_position_that_golly_would_ignore_gets_a_note() {
-    let load = |before: &str| Loaded::from_reader(format!("{before}{CLEAN}").as_bytes(), &Options::default()).unwrap();
+    let load =
+        |before: &str| Contents::from_reader(format!("{before}{CLEAN}").as_bytes(), &Options::default()).unwrap();
     assert!(load("").notes.is_empty() && load("\n#CXRLE Gen=1\n").notes.is_empty());
     let late = load("#N name\r\n#C remark\r\n");
     assert_eq!((late.notes, late.state), (vec![LoadNote::LateCxrle(3)], read(CLEAN).unwrap()));

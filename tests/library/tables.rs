@@ -1,4 +1,4 @@
-use hexfloor::{ErrorKind, Floor, Format, LoadNote, Loaded, Options, SaveNote, State};
+use hexfloor::{Contents, ErrorKind, Floor, Format, LoadNote, Options, SaveNote, State};
 
 use crate::support::*;
 
@@ -109,7 +109,7 @@ fn a_floor_survives_a_table_and_what_is_lost_is_noted() {
 
 #[test]
 fn other_programs_tables_are_read_or_refused_for_the_real_cause() {
-    let load = |name: &str| Loaded::from_path(input(name), &Options::default());
+    let load = |name: &str| Contents::from_path(input(name), &Options::default());
     for (name, black) in [
         ("comment-between-rows.csv", 2),
         ("wide-header.csv", 2),
@@ -133,7 +133,7 @@ fn other_programs_tables_are_read_or_refused_for_the_real_cause() {
         let error = load(name).unwrap_err();
         assert!(error.line_and_column().unwrap().0 == line && error.message().contains(cause), "{error}");
     }
-    let commented = Loaded::from_path(input("commented-row.csv"), &ignoring(&["id"])).unwrap();
+    let commented = Contents::from_path(input("commented-row.csv"), &ignoring(&["id"])).unwrap();
     assert_eq!((commented.state.floor.count(), commented.notes), (3, vec![LoadNote::CommentedRow(3)]));
 }
 

@@ -25,7 +25,7 @@ impl BatchCommand {
                 "batch takes paths from standard input with --files-from -, and `run -` takes a list".to_owned()
             ));
         }
-        let output = || self.output.as_deref().map_or_else(Identity::of_standard_output, Identity::of);
+        let output = || self.output.as_deref().map_or_else(crate::cli::identity::of_standard_output, Identity::of);
         let output_name = if self.output.is_some() { "--output" } else { "standard output" };
         if let Some(list) = &self.files_from {
             check_not_input(output_name, output(), list)?;
@@ -39,7 +39,7 @@ impl BatchCommand {
         let mut stamps = Stamps::default();
         let is_output = |input: &mut Input| {
             let metadata = input.name().metadata();
-            let is_output = output.is_some() && Identity::with_metadata(input.name(), &metadata) == output;
+            let is_output = output.as_ref().is_some_and(|output| output.is_of(input.name()));
             if let Some(metadata) = metadata.ok().filter(|_| self.output.is_some() && !is_output) {
                 stamps.add(input.name(), &metadata);
             }

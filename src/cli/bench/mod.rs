@@ -99,7 +99,7 @@ impl BenchCommand {
         note_on_gpu(&options, adapter.as_ref());
         let started = Instant::now();
         let start = match &self.file {
-            Some(path) => files::load(path, &options)?,
+            Some(path) => files::simulation_of(path, &options)?.into_state()?,
             None => State::read(EXAMPLE_FLOOR.as_bytes(), &options)?,
         };
         let setting = Setting {
@@ -152,7 +152,7 @@ impl BenchCommand {
 
     fn check_outputs(&self) -> Result<()> {
         for input in [&self.file, &self.against].into_iter().flatten() {
-            check_not_input("standard output", Identity::of_standard_output(), input)?;
+            check_not_input("standard output", crate::cli::identity::of_standard_output(), input)?;
             check_not_input("--plot", self.plot.as_deref().and_then(Identity::of), input)?;
         }
         if let Some(path) = &self.plot {

@@ -112,7 +112,7 @@ impl RunCommand {
     /// What can be checked before the input is read. `--save` may replace the input with a later
     /// day, and a checkpoint refuses by itself to replace any file but a snapshot of its own run.
     pub(super) fn check_outputs(&self) -> Result<()> {
-        check_not_input("standard output", Identity::of_standard_output(), &self.file)?;
+        check_not_input("standard output", crate::cli::identity::of_standard_output(), &self.file)?;
         self.floor_outputs().try_for_each(|path| State::default().check_save(path))?;
         if let Some((paths, checkpoint)) = self.save_each.as_ref().zip(self.checkpoint.as_deref()) {
             for path in paths.like(checkpoint, &self.days.days) {

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 use hexfloor::cluster::Cluster;
 use hexfloor::internal::Launch;
-use hexfloor::{Adapter, Checkpoint, Options, Simulation, State};
+use hexfloor::{Adapter, Checkpoint, ErrorKind, Options, Simulation, State};
 
 use super::RunCommand;
 use crate::cli::arguments::{check_kernel, note_on_gpu};
@@ -28,9 +28,12 @@ impl RunCommand {
         let mut options = self.engine.options();
         options.time_limit = self.time_limit;
         options.cancel = signals.cancel();
-        let loaded =
-            if self.mpi { self.load_on_cluster(&options, signals)? } else { Some(self.load_here(options, signals)?) };
-        let Some((mut simulation, parse_time)) = loaded else { return Ok(None) };
+        let simulation = if self.mpi { self.join(&options, signals)? } else { Some(self.alone(&options)?) };
+        let Some(simulation) = simulation else { return Ok(None) };
+        let started = Instant::now();
+        let mut simulation = self.load_in_time(simulation)?;
+        let parse_time = started.elapsed();
+        signals.start_work();
         self.floor_outputs().try_for_each(|path| simulation.floor().check_save(path))?;
         let mut checkpoint = None;
         if let Some(path) = &self.checkpoint {
@@ -41,41 +44,37 @@ impl RunCommand {
         Ok(Some(Start { simulation, checkpoint, parse_time }))
     }
 
-    /// Also returns the time for reading.
-    fn load_here(&self, mut options: Options, signals: &Signals) -> Result<(Simulation, Duration)> {
+    fn alone(&self, options: &Options) -> Result<Simulation> {
         self.check_outputs()?;
-        check_kernel(&options)?;
+        check_kernel(options)?;
         if let Some(Launch { rank: 0, ranks: ranks @ 2.., .. }) = Launch::of_this_process() {
             say(format_args!("note: each of {ranks} processes does this whole run; --mpi shares it among them"));
         }
-        let started = Instant::now();
-        let state = self.load_in_time(&options)?;
-        let parse_time = started.elapsed();
-        signals.start_work();
-        options.time_limit = options.time_limit.map(|limit| limit.saturating_sub(parse_time));
-        Ok((Simulation::new(state, &options)?, parse_time))
+        Ok(Simulation::new(State::default(), options)?)
     }
 
     /// A pipe can hold up a read for ever. So under a time limit a thread reads, which the process can leave behind.
-    fn load_in_time(&self, options: &Options) -> Result<State> {
-        let Some(limit) = options.time_limit else { return Ok(files::load(&self.file, options)?) };
-        let (file, options) = (self.file.clone(), options.clone());
+    fn load_in_time(&self, mut simulation: Simulation) -> Result<Simulation> {
+        let file = self.file.clone();
+        let load = move || files::load(&file, &mut simulation).map(|()| simulation);
+        // Ranks cannot be left behind.
+        let Some(limit) = self.time_limit.filter(|_| !self.mpi) else { return Ok(load()?) };
         let (sender, loaded) = mpsc::channel();
-        let reader = std::thread::Builder::new().spawn(move || drop(sender.send(files::load(&file, &options))))?;
+        let reader = std::thread::Builder::new().spawn(move || drop(sender.send(load())))?;
         match loaded.recv_timeout(limit) {
-            Ok(state) => Ok(state?),
             Err(RecvTimeoutError::Disconnected) => resume_unwind(reader.join().expect_err("it ends by sending")),
-            Err(RecvTimeoutError::Timeout) => {
+            Ok(loaded) if !loaded.as_ref().is_err_and(|error| error.kind() == ErrorKind::TimeLimit) => Ok(loaded?),
+            _ => {
                 say(format_args!("the time limit was reached while reading {}", name(files::input_name(&self.file))));
                 Err(Stop::TimeLimit.into())
             }
         }
     }
 
-    fn load_on_cluster(&self, options: &Options, signals: &Signals) -> Result<Option<(Simulation, Duration)>> {
+    fn join(&self, options: &Options, signals: &Signals) -> Result<Option<Simulation>> {
         // A rank that ended by itself would take the others' last checkpoint with it.
         signals.start_work();
-        let Some(mut cluster) = Cluster::join(&shared_arguments(), options)? else { return Ok(None) };
+        let Some(cluster) = Cluster::join(&shared_arguments(), options)? else { return Ok(None) };
         self.check_outputs()?;
         let adapters = cluster.ranks().into_iter().filter_map(|rank| Some(rank.gpu?.0));
         note_on_gpu(options, adapters.max_by_key(Adapter::is_software).as_ref());
@@ -88,9 +87,7 @@ impl RunCommand {
                 "note: the ranks' binding leaves {unused} of the CPUs unused; with mpirun, add --bind-to none"
             ));
         }
-        let started = Instant::now();
-        files::load_on_cluster(&self.file, &mut cluster)?;
-        Ok(Some((cluster, started.elapsed())))
+        Ok(Some(cluster))
     }
 }
 

@@ -14,7 +14,7 @@ use std::sync::Arc;
 use rawzip::{FileReader, RangeReader};
 
 use super::input::{Input, fill};
-use super::{Grouping, Groups, Loaded, file, load, snapshot};
+use super::{Contents, Grouping, Groups, file, load, snapshot};
 use crate::engine::Engine;
 use crate::error::{Error, Result};
 use crate::rule::Rule;
@@ -115,7 +115,7 @@ impl Stored {
         Stored::Refused(error.duplicate())
     }
 
-    pub fn load(&self, bytes: u64, rule: Option<Rule>, engine: &Engine) -> Result<Loaded> {
+    pub fn load(&self, bytes: u64, rule: Option<Rule>, engine: &Engine) -> Result<Contents> {
         load_input(self.open(bytes, &engine.budget)?, rule, engine)
     }
 
@@ -143,11 +143,11 @@ impl Content<'_> {
     }
 }
 
-fn load_input(input: Input<'_>, rule: Option<Rule>, engine: &Engine) -> Result<Loaded> {
+fn load_input(input: Input<'_>, rule: Option<Rule>, engine: &Engine) -> Result<Contents> {
     load::collect(engine, |sink| load::read(input, rule, sink, engine))
 }
 
-pub(crate) fn load_passing(member: &mut dyn Read, bytes: u64, rule: Option<Rule>, engine: &Engine) -> Result<Loaded> {
+pub(crate) fn load_passing(member: &mut dyn Read, bytes: u64, rule: Option<Rule>, engine: &Engine) -> Result<Contents> {
     through_pipe(member, bytes, &engine.budget, |input| load_input(input, rule, engine))
 }
 

@@ -5,7 +5,7 @@ use crate::engine::Engine;
 use crate::error::{Error, ErrorKind, Result, Spot};
 use crate::floor::Sink;
 use crate::format::input::{Input, fill};
-use crate::format::{LoadNote, Preface, golly};
+use crate::format::{Format, LoadNote, Preface, golly};
 use crate::geometry::{Hex, Span};
 use crate::rule::Rule;
 use crate::runtime::filled;
@@ -262,7 +262,7 @@ impl<'a> Parser<'a> {
             return Err(invalid(fault).at(Spot::new(self.line, self.column + 1, text, text.len())));
         }
         let notes = self.late_cxrle.map(LoadNote::LateCxrle).into_iter().collect();
-        Ok(Preface { rule: self.rule()?, day: self.header.generation, notes })
+        Ok(Preface { format: Format::Rle, rule: self.rule()?, day: self.header.generation, notes, history: None })
     }
 }
 

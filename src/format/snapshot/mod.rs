@@ -6,9 +6,10 @@ mod write;
 
 use crate::days::Count;
 use crate::runtime::BudgetVec;
-pub(super) use read::Reader;
+pub(crate) use read::Head;
+pub(super) use read::read;
 pub(crate) use sections::{PlainSnapshot, Section, read_section, row_start_from};
-pub(crate) use write::{Checksum, Length, write, write_end, write_head, write_stretches};
+pub(crate) use write::{Checksum, Rehearsal, write, write_end, write_head, write_stretches};
 
 /// Like PNG's, it does not survive a transfer as text.
 const MAGIC: [u8; 8] = *b"\x89HEXF\r\n\x1a";
@@ -26,11 +27,21 @@ const CHECKSUM_BYTES: usize = 4;
 
 /// What a checkpoint holds beyond a snapshot.
 #[derive(Debug)]
-pub(crate) struct History {
-    /// Identifies the state that the run started from.
-    pub start_digest: u128,
-    /// Ascending by day.
-    pub counts: BudgetVec<Count>,
+pub struct History {
+    pub(crate) start_digest: u128,
+    pub(crate) counts: BudgetVec<Count>,
+}
+
+impl History {
+    /// The [digest](crate::State::digest) of the floor that the run started from.
+    pub fn start_digest(&self) -> u128 {
+        self.start_digest
+    }
+
+    /// The counts that it has recorded, ascending by day.
+    pub fn counts(&self) -> &[Count] {
+        &self.counts
+    }
 }
 
 /// Whether a file that starts with `head` is meant as a snapshot, even a mangled or very short one.

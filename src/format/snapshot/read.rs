@@ -5,11 +5,12 @@ use std::io::BufRead;
 
 use super::{CHECKSUM_BYTES, Checksum, History, LONGEST_STRETCH, MAGIC, VERSION};
 use crate::days::{Count, Days};
+use crate::engine::Engine;
 use crate::error::{Error, ErrorKind, Result};
 use crate::floor::Sink;
-use crate::format::Preface;
 use crate::format::golly::{self, OffTorus};
 use crate::format::input::Input;
+use crate::format::{Format, Preface};
 use crate::geometry::{Extent, Hex, Span, Torus};
 use crate::rule::Rule;
 use crate::runtime::{Budget, BudgetVec, Cancel};
@@ -23,141 +24,124 @@ pub(crate) struct Head {
     pub(super) checksum: Checksum,
 }
 
-/// A snapshot whose rule and day have been read.
-pub(in crate::format) struct Reader<'a> {
-    fields: Summed<'a>,
-    rule: Rule,
-    day: u64,
-    /// Whether a checkpoint's history comes next.
-    has_history: bool,
-}
+impl Head {
+    /// It keeps a checkpoint's history only with a `budget` for it.
+    pub(super) fn read(input: Input<'_>, budget: Option<&Budget>) -> Result<Head> {
+        Head::read_from(&mut Summed::new(input), budget)
+    }
 
-impl<'a> Reader<'a> {
-    pub fn open(input: Input<'a>) -> Result<Reader<'a>> {
-        let mut fields = Summed::new(input);
+    fn read_from(fields: &mut Summed<'_>, budget: Option<&Budget>) -> Result<Head> {
         if fields.bytes()? != MAGIC {
             return Err(damaged("its magic number is wrong, as after a transfer as text"));
         }
-        let rule = read_rule(&mut fields)?.ok_or_else(|| damaged("its rule is not valid"))?;
+        let rule = read_rule(fields)?.ok_or_else(|| damaged("its rule is not valid"))?;
         let flags = u16::from_le_bytes(fields.bytes()?);
         let day = fields.number()?;
         if flags > 1 || day > Days::LIMIT {
             return Err(damaged("its flags or its day are not valid"));
         }
-        Ok(Reader { fields, rule, day, has_history: flags == 1 })
+        let history = if flags == 1 { read_history(fields, day, budget)? } else { None };
+        Ok(Head { rule, day, history, bytes: fields.bytes, checksum: fields.checksum.clone() })
     }
+}
 
-    /// `None` unless it is a checkpoint.
-    pub fn history(&mut self, budget: &Budget) -> Result<Option<History>> {
-        let mut counts = BudgetVec::new(budget);
-        let start_digest = self.read_history(|count| counts.push(count))?;
-        Ok(start_digest.map(|start_digest| History { start_digest, counts }))
-    }
-
-    /// Reads up to the first stretch, and keeps the history only with a `budget` for it.
-    pub(super) fn into_head(mut self, budget: Option<&Budget>) -> Result<Head> {
-        let history = budget.map(|budget| self.history(budget)).transpose()?.flatten();
-        self.read_history(|_| Ok(()))?;
-        let Summed { checksum, bytes, .. } = self.fields;
-        Ok(Head { rule: self.rule, day: self.day, history, bytes, checksum })
-    }
-
-    /// Reads an input that is nothing but stretches. Returns their rows and their checksum.
-    pub(super) fn section(
-        input: Input<'a>,
-        rule: Rule,
-        sink: &mut dyn Sink,
-        cancel: &Cancel,
-    ) -> Result<(Option<Span>, u32)> {
-        let mut reader = Reader { fields: Summed::new(input), rule, day: 0, has_history: false };
-        let next_length = |fields: &mut Summed<'_>| match fields.input.peek(1)? {
-            [] => Ok(None),
-            _ => fields.number().map(Some),
-        };
-        let rows = reader.read_stretches_by(next_length, sink, cancel)?;
-        Ok((rows, reader.fields.checksum.finalize()))
-    }
-
-    /// Hands each count to `keep`, and returns the digest of the starting floor.
-    fn read_history(&mut self, mut keep: impl FnMut(Count) -> Result<()>) -> Result<Option<u128>> {
-        if !std::mem::take(&mut self.has_history) {
-            return Ok(None);
+fn read_history(fields: &mut Summed<'_>, today: u64, budget: Option<&Budget>) -> Result<Option<History>> {
+    let start_digest = u128::from_le_bytes(fields.bytes()?);
+    let mut counts = budget.map(BudgetVec::new);
+    let mut free_from = 0;
+    for _ in 0..fields.number()? {
+        let count = Count { day: fields.number()?, black: fields.number()? };
+        if !(free_from..=today).contains(&count.day) {
+            return Err(damaged("its counts are out of order"));
         }
-        let start_digest = u128::from_le_bytes(self.fields.bytes()?);
-        let mut free_from = 0;
-        for _ in 0..self.fields.number()? {
-            let count = Count { day: self.fields.number()?, black: self.fields.number()? };
-            if !(free_from..=self.day).contains(&count.day) {
-                return Err(damaged("its counts are out of order"));
-            }
-            free_from = count.day + 1;
-            keep(count)?;
+        free_from = count.day + 1;
+        counts.iter_mut().try_for_each(|counts| counts.push(count))?;
+    }
+    Ok(counts.map(|counts| History { start_digest, counts }))
+}
+
+/// Under another `rule`, tiles leave a torus and come onto one as they lie in Golly. The checksum comes last, so the
+/// sink's tiles count only if this succeeds.
+pub(in crate::format) fn read(
+    input: Input<'_>,
+    rule: Option<Rule>,
+    sink: &mut dyn Sink,
+    engine: &Engine,
+) -> Result<Preface> {
+    let mut fields = Summed::new(input);
+    let head = Head::read_from(&mut fields, engine.keeps_history.then_some(&engine.budget))?;
+    let rule = rule.unwrap_or(head.rule);
+    let torus = head.rule.torus();
+    let next_length = |fields: &mut Summed<'_>| Ok(Some(fields.number()?).filter(|&length| length > 0));
+    let mut read = |sink: &mut dyn Sink| read_stretches(&mut fields, torus, next_length, sink, &engine.cancel);
+    if rule.torus() == torus {
+        read(sink)?;
+    } else {
+        golly::as_in_golly(sink, rule.torus(), |sink| match torus {
+            Some(torus) => read(&mut OffTorus { sink, torus }),
+            None => read(sink),
+        })?;
+    }
+    fields.finish()?;
+    Ok(Preface { format: Format::Snapshot, rule, day: head.day, notes: Vec::new(), history: head.history })
+}
+
+/// Reads an input that is nothing but stretches. Returns their rows and their checksum.
+pub(super) fn section(
+    input: Input<'_>,
+    rule: Rule,
+    sink: &mut dyn Sink,
+    cancel: &Cancel,
+) -> Result<(Option<Span>, u32)> {
+    let mut fields = Summed::new(input);
+    let next_length = |fields: &mut Summed<'_>| match fields.input.peek(1)? {
+        [] => Ok(None),
+        _ => fields.number().map(Some),
+    };
+    let rows = read_stretches(&mut fields, rule.torus(), next_length, sink, cancel)?;
+    Ok((rows, fields.checksum.finalize()))
+}
+
+/// Returns the rows from the first to the last.
+fn read_stretches(
+    fields: &mut Summed<'_>,
+    torus: Option<Torus>,
+    next_length: impl Fn(&mut Summed<'_>) -> Result<Option<u64>>,
+    sink: &mut dyn Sink,
+    cancel: &Cancel,
+) -> Result<Option<Span>> {
+    let mut first_row = None;
+    let mut buffer = vec![0u64; LONGEST_STRETCH as usize];
+    // The row and slot before which no further stretch may start.
+    let mut free_from = (i64::MIN, i64::MIN);
+    while let Some(length) = next_length(fields)? {
+        cancel.check()?;
+        if length > LONGEST_STRETCH {
+            return Err(damaged("a stretch of tiles is too long"));
         }
-        Ok(Some(start_digest))
-    }
-
-    /// Under another `rule`, tiles leave a torus and come onto one as they lie in Golly. The checksum
-    /// comes last, so the sink's tiles count only if this succeeds.
-    pub fn tiles(mut self, rule: Option<Rule>, sink: &mut dyn Sink, cancel: &Cancel) -> Result<Preface> {
-        self.read_history(|_| Ok(()))?;
-        let rule = rule.unwrap_or(self.rule);
-        if rule.torus() == self.rule.torus() {
-            self.read_stretches(sink, cancel)?;
-        } else {
-            golly::as_in_golly(sink, rule.torus(), |sink| match self.rule.torus() {
-                Some(torus) => self.read_stretches(&mut OffTorus { sink, torus }, cancel),
-                None => self.read_stretches(sink, cancel),
-            })?;
+        let r = fields.number()?.cast_signed();
+        let first = fields.number()?.cast_signed();
+        let words = &mut buffer[..length as usize];
+        fields.fill(bytemuck::cast_slice_mut(words))?;
+        if (r, first) < free_from || !is_in_range(torus, r, first, words) {
+            return Err(damaged("its tiles are out of order or out of range"));
         }
-        self.fields.finish()?;
-        Ok(Preface { rule, day: self.day, notes: Vec::new() })
+        free_from = (r, first + words.len() as i64);
+        first_row.get_or_insert(r);
+        sink.add_words(r, first, words)?;
     }
+    Ok(first_row.map(|first_row| Span::new(first_row, free_from.0)))
+}
 
-    fn read_stretches(&mut self, sink: &mut dyn Sink, cancel: &Cancel) -> Result<()> {
-        let next_length = |fields: &mut Summed<'_>| Ok(Some(fields.number()?).filter(|&length| length > 0));
-        self.read_stretches_by(next_length, sink, cancel).map(drop)
-    }
-
-    /// Returns the rows from the first to the last.
-    fn read_stretches_by(
-        &mut self,
-        next_length: impl Fn(&mut Summed<'_>) -> Result<Option<u64>>,
-        sink: &mut dyn Sink,
-        cancel: &Cancel,
-    ) -> Result<Option<Span>> {
-        let mut first_row = None;
-        let mut buffer = vec![0u64; LONGEST_STRETCH as usize];
-        // The row and slot before which no further stretch may start.
-        let mut free_from = (i64::MIN, i64::MIN);
-        while let Some(length) = next_length(&mut self.fields)? {
-            cancel.check()?;
-            if length > LONGEST_STRETCH {
-                return Err(damaged("a stretch of tiles is too long"));
-            }
-            let r = self.fields.number()?.cast_signed();
-            let first = self.fields.number()?.cast_signed();
-            let words = &mut buffer[..length as usize];
-            self.fields.fill(bytemuck::cast_slice_mut(words))?;
-            if (r, first) < free_from || !self.is_in_range(r, first, words) {
-                return Err(damaged("its tiles are out of order or out of range"));
-            }
-            free_from = (r, first + words.len() as i64);
-            first_row.get_or_insert(r);
-            sink.add_words(r, first, words)?;
-        }
-        Ok(first_row.map(|first_row| Span::new(first_row, free_from.0)))
-    }
-
-    fn is_in_range(&self, r: i64, first: i64, words: &[u64]) -> bool {
-        let is_valid = |q: i64| Hex::checked(q, r).is_ok();
-        // The first test keeps the columns from overflowing.
-        is_valid(first.saturating_mul(32))
-            && words.iter().fold(true, |all_black, &word| all_black & (word != 0))
-            && Extent::of_words(r, first, words).is_some_and(|extent| match self.rule.torus() {
-                Some(torus) => torus.window().contains(extent.window()),
-                None => is_valid(extent.q.low) && is_valid(extent.q.high),
-            })
-    }
+fn is_in_range(torus: Option<Torus>, r: i64, first: i64, words: &[u64]) -> bool {
+    let is_valid = |q: i64| Hex::checked(q, r).is_ok();
+    // The first test keeps the columns from overflowing.
+    is_valid(first.saturating_mul(32))
+        && words.iter().fold(true, |all_black, &word| all_black & (word != 0))
+        && Extent::of_words(r, first, words).is_some_and(|extent| match torus {
+            Some(torus) => torus.window().contains(extent.window()),
+            None => is_valid(extent.q.low) && is_valid(extent.q.high),
+        })
 }
 
 /// Reads the version too. `None` if the rule is not valid.

@@ -10,7 +10,7 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-use super::read::{Head, Reader};
+use super::read::{Head, section};
 use super::{CHECKSUM_BYTES, Checksum, HEADER_WORDS, LONGEST_STRETCH, MAGIC, write_end};
 use crate::engine::Engine;
 use crate::error::Result;
@@ -18,7 +18,6 @@ use crate::floor::Sink;
 use crate::format::input::Input;
 use crate::geometry::{Hex, Span};
 use crate::rule::Rule;
-use crate::runtime::Budget;
 
 /// The word that ends the stretches, and the checksum.
 const END_BYTES: usize = 8 + CHECKSUM_BYTES;
@@ -38,8 +37,18 @@ pub(crate) struct PlainSnapshot {
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Section {
     pub rows: Option<Span>,
-    bytes: u64,
-    checksum: u32,
+    pub bytes: u64,
+    pub checksum: u32,
+}
+
+impl Section {
+    /// The checksum of what comes `before` some `sections`, and of those.
+    pub fn checksum_of(mut before: Checksum, sections: &[Section]) -> Checksum {
+        sections
+            .iter()
+            .for_each(|section| before.combine(&Checksum::new_with_initial_len(section.checksum, section.bytes)));
+        before
+    }
 }
 
 fn read_at<const N: usize>(mut file: &File, offset: u64) -> io::Result<[u8; N]> {
@@ -51,24 +60,21 @@ fn read_at<const N: usize>(mut file: &File, offset: u64) -> io::Result<[u8; N]> 
 
 impl PlainSnapshot {
     /// `None` for any other file, and for one that cannot be read. Reading that as a stream will say why.
-    pub fn open(path: &Path, keeps_history: bool, budget: &Budget) -> Option<PlainSnapshot> {
+    pub fn open(path: &Path, engine: &Engine) -> Option<PlainSnapshot> {
         // Even opening a named pipe would disturb its writer.
         let length = path.metadata().ok().filter(|file| file.is_file())?.len();
         let mut file = File::open(path).ok().filter(|file| read_at(file, 0).is_ok_and(|start| start == MAGIC))?;
         let body_end = length.checked_sub(END_BYTES as u64)?;
         let end = read_at(&file, body_end).ok()?;
         file.rewind().ok()?;
-        let reader = Reader::open(Input::new(file, budget).ok()?).ok()?;
-        let head = reader.into_head(keeps_history.then_some(budget)).ok()?;
+        let input = Input::new(file, &engine.budget).ok()?;
+        let head = Head::read(input, engine.keeps_history.then_some(&engine.budget)).ok()?;
         (head.bytes <= body_end).then(|| PlainSnapshot { body: head.bytes..body_end, head, end })
     }
 
     /// Whether these `sections`, which lie end to end, are all its stretches, each in rows of its own.
     pub fn consists_of(&self, sections: &[Section]) -> bool {
-        let mut checksum = self.head.checksum.clone();
-        for section in sections {
-            checksum.combine(&Checksum::new_with_initial_len(section.checksum, section.bytes));
-        }
+        let checksum = Section::checksum_of(self.head.checksum.clone(), sections);
         let mut end = Vec::new();
         sections.iter().map(|section| section.bytes).sum::<u64>() == self.body.end - self.body.start
             && sections.iter().filter_map(|section| section.rows).is_sorted_by(|north, south| north.high < south.low)
@@ -122,6 +128,6 @@ pub(crate) fn read_section(
     }
     file.seek(SeekFrom::Start(bytes.start))?;
     let bytes = bytes.end - bytes.start;
-    let (rows, checksum) = Reader::section(Input::new(file.take(bytes), &engine.budget)?, rule, sink, &engine.cancel)?;
+    let (rows, checksum) = section(Input::new(file.take(bytes), &engine.budget)?, rule, sink, &engine.cancel)?;
     Ok(Section { rows, bytes, checksum })
 }

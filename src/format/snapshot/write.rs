@@ -95,12 +95,18 @@ fn encode(stripe: &Stripe<'_>, emit: Emit<'_>) -> Result<Checksum> {
     Ok(checksum)
 }
 
-/// Counts what is written to it.
-pub(crate) struct Length(pub u64);
+/// Counts what is written to it, and keeps the first bytes.
+#[derive(Default)]
+pub(crate) struct Rehearsal {
+    pub bytes: u64,
+    pub first: Vec<u8>,
+    pub most_kept: usize,
+}
 
-impl Write for Length {
+impl Write for Rehearsal {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.0 += bytes.len() as u64;
+        self.bytes += bytes.len() as u64;
+        self.first.extend_from_slice(&bytes[..bytes.len().min(self.most_kept - self.first.len())]);
         Ok(bytes.len())
     }
 

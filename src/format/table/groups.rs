@@ -15,7 +15,7 @@ use crate::format::flips::FlipBuffer;
 use crate::format::input::Input;
 use crate::format::load::{collect, read_flips};
 use crate::format::sniff::{Detected, format_of};
-use crate::format::{LoadNote, Loaded, file};
+use crate::format::{Contents, Format, LoadNote, file};
 use crate::geometry::Hex;
 use crate::rule::Rule;
 use crate::runtime::{Budget, BudgetVec, Reservation, refused};
@@ -94,14 +94,14 @@ impl Groups {
     }
 
     /// A floor that was kept.
-    pub fn load(&self, index: usize, rule: Option<Rule>, engine: &Engine) -> Result<Loaded> {
+    pub fn load(&self, index: usize, rule: Option<Rule>, engine: &Engine) -> Result<Contents> {
         let bytes = match &self.floors[index] {
             Group::Flips { bytes, .. } => bytes,
             Group::Failed(error) => return Err(error.duplicate()),
             Group::Dropped => unreachable!("only floors that were wanted are loaded"),
         };
         collect(engine, |sink| {
-            read_flips(rule, sink, |sink| {
+            read_flips(Format::Table, rule, sink, |sink| {
                 let mut flips = FlipBuffer::new(sink);
                 tiles_in(bytes).try_for_each(|tile| flips.flip(tile))?;
                 flips.finish()?;
