@@ -84,15 +84,13 @@ impl Builder {
     #[inline]
     pub fn add_run(&mut self, r: i64, columns: Span) -> Result<()> {
         let slots = columns.slots();
-        let from_low = !0 << (columns.low & 63);
-        let to_high = !0 >> (63 - (columns.high & 63));
+        self.add(Word { r, slot: slots.low, bits: columns.bits_in(slots.low) })?;
         if slots.len() == 1 {
-            return self.add(Word { r, slot: slots.low, bits: from_low & to_high });
+            return Ok(());
         }
-        self.add(Word { r, slot: slots.low, bits: from_low })?;
         self.make_room(r, Span::new(slots.low + 1, slots.high))?;
         self.words.extend(std::iter::repeat_n(!0, slots.len() as usize - 2))?;
-        self.words.push(to_high)
+        self.words.push(columns.bits_in(slots.high))
     }
 
     /// Notes that the words of `slots` come next.

@@ -31,6 +31,8 @@ pub(crate) use buffer::Buffer;
 pub(crate) use frame::Frame;
 pub(crate) use silhouette::{SLAB_ROWS, Silhouette};
 pub(crate) use slab::Slab;
+#[cfg(feature = "gpu")]
+pub(crate) use slab::crop_row;
 
 #[derive(Debug, Default)]
 pub(crate) struct Grid {

@@ -2,6 +2,8 @@
 
 use std::cell::Cell;
 
+use bitvec::prelude::Lsb0;
+use bitvec::view::BitView;
 use ndarray::{ArrayView2, ArrayViewMut2, ShapeBuilder};
 
 use super::{Buffer, Frame};
@@ -109,11 +111,18 @@ impl Slab {
     pub(super) fn crop(&mut self, window: Window) {
         let Frame { rows, slots } = self.frame;
         for r in rows.range() {
-            for (word, slot) in self.row_mut(r, slots).iter_mut().zip(slots.low..) {
-                *word &= if window.r.range().contains(&r) { window.q.bits_in(slot) } else { 0 };
-            }
+            let words = self.row_mut(r, slots);
+            if window.r.range().contains(&r) { crop_row(words, slots.low, window.q) } else { words.fill(0) }
         }
     }
+}
+
+/// Makes the tiles white that lie outside `columns`. `words` start in slot `first`.
+pub(crate) fn crop_row(words: &mut [u64], first: i64, columns: Span) {
+    let tiles = words.view_bits_mut::<Lsb0>();
+    let [start, end] = [columns.low, columns.high + 1].map(|q| (q - 64 * first).clamp(0, tiles.len() as i64) as usize);
+    tiles[..start].fill(false);
+    tiles[end..].fill(false);
 }
 
 #[inline]

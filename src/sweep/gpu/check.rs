@@ -3,10 +3,12 @@
 //! Its last day depends on all tiles within the visit's days of it. So although it is small, it crosses the seams
 //! of many strips and bands, and tries the whole way over the bus and back.
 
+use bitvec::prelude::Lsb0;
+use bitvec::view::BitView;
 use itertools::Itertools;
 
 use crate::geometry::{Extent, Hex, Span};
-use crate::grid::{Frame, Slab, slabs_in};
+use crate::grid::{Frame, Slab, crop_row, slabs_in};
 use crate::sweep::Visit;
 use crate::sweep::outline::Outline;
 
@@ -48,7 +50,8 @@ pub(super) fn first_difference(window: Frame, visit: &Visit, slabs: [&[Slab]; 2]
             let slab = slabs[slabs_in(slabs, spot.rows)].first().filter(|slab| slab.frame().contains(&spot));
             slab.map_or(0, |slab| slab.row(r, spot.slots)[0])
         });
-        let differing = (first ^ second) & visit.owned.q.bits_in(slot);
-        (differing != 0).then(|| Hex::new(64 * slot + i64::from(differing.trailing_zeros()), r))
+        let mut differing = [first ^ second];
+        crop_row(&mut differing, slot, visit.owned.q);
+        Some(Hex::new(64 * slot + differing.view_bits::<Lsb0>().first_one()? as i64, r))
     })
 }

@@ -5,8 +5,8 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use ndarray::ArrayView2;
 
 use crate::engine::Engine;
-use crate::geometry::{Extent, Span};
-use crate::grid::{Frame, Slab, slabs_in};
+use crate::geometry::Extent;
+use crate::grid::{Frame, Slab, crop_row, slabs_in};
 use crate::sweep::Visit;
 
 pub(super) struct Harvest<'a> {
@@ -52,7 +52,7 @@ impl<'a> Harvest<'a> {
             for (r, row) in frame.rows.range().zip(words.rows()) {
                 let target = slab.row_mut(r, frame.slots);
                 target.copy_from_slice(row.to_slice().expect("a row is contiguous"));
-                keep_only(visit.owned.q, target, frame.slots);
+                crop_row(target, frame.slots.low, visit.owned.q);
                 if let Some(row) = Extent::of_words(r, frame.slots.low, target) {
                     found.add_row(r, row.q);
                 }
@@ -64,11 +64,4 @@ impl<'a> Harvest<'a> {
             black.fetch_add(count, Ordering::Relaxed);
         });
     }
-}
-
-/// Makes the tiles white that lie outside `columns`. `words` are those of `slots`.
-fn keep_only(columns: Span, words: &mut [u64], slots: Span) {
-    let mut crop = |slot: i64| words[(slot - slots.low) as usize] &= columns.bits_in(slot);
-    (slots.low..=slots.high.min(columns.slots().low)).for_each(&mut crop);
-    (slots.low.max(columns.slots().high)..=slots.high).for_each(crop);
 }
