@@ -26,9 +26,9 @@ mod find;
 mod input;
 mod job;
 mod listing;
+mod rounds;
 mod row;
 mod shard;
-mod wave;
 
 use std::io;
 use std::ops::ControlFlow;
@@ -45,9 +45,9 @@ use crate::simulation::Repeat;
 pub use input::Input;
 use job::{Job, Task};
 use listing::{Listed, Listing};
+use rounds::Rounds;
 pub use row::{Column, Row, Value};
 pub use shard::Shard;
-use wave::Waves;
 
 /// Some [`Input`]s, in their order. A clone shares them.
 ///
@@ -173,20 +173,20 @@ impl Batch {
             time_limit: options.time_limit,
             progress: &progress,
         };
-        let mut waves = Waves::new(task, engine, &mut report);
+        let mut rounds = Rounds::new(task, engine, &mut report);
         let mut outcome = Ok(());
         let visit = &mut |listed: Listed<'_>| {
             outcome = match listed {
-                Listed::Floor(number, job) if wanted(number) => waves.add(job),
+                Listed::Floor(number, job) if wanted(number) => rounds.add(job),
                 Listed::Passing(number, label, bytes, reader) if wanted(number) => {
-                    waves.add_passing(label, bytes, reader)
+                    rounds.add_passing(label, bytes, reader)
                 }
-                Listed::TableAhead => waves.make_room(),
+                Listed::TableAhead => rounds.make_room(),
                 _ => options.cancel.check(),
             };
             if outcome.is_ok() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
         };
         let listed = Listing { engine, rule: options.rule, needs_tiles: true, visit }.list(self);
-        outcome.and_then(|()| waves.flush()).and(listed)
+        outcome.and_then(|()| rounds.flush()).and(listed)
     }
 }

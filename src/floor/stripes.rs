@@ -74,8 +74,8 @@ pub(crate) fn for_each_stripe<'a, T: Send>(
 ) -> Result<()> {
     const STRIPES_PER_THREAD: usize = 4;
     let threads = engine.threads_for(Patch::words_of(patches));
-    for wave in &stripes(patches, stripe_words(engine)).chunks(STRIPES_PER_THREAD * threads) {
-        engine.pool.map(threads, wave.collect(), &work).into_iter().try_for_each(&mut take)?;
+    for few in &stripes(patches, stripe_words(engine)).chunks(STRIPES_PER_THREAD * threads) {
+        engine.pool.map(threads, few.collect(), &work).into_iter().try_for_each(&mut take)?;
     }
     Ok(())
 }

@@ -18,13 +18,13 @@ const MOST_GAIN: Duration = Duration::from_millis(200);
 
 /// Some jobs that threads have shared.
 #[derive(Debug, Default)]
-pub(super) struct Stint {
+pub(super) struct SharedJobs {
     weight: u64,
     /// The weight that each of them got through in a second.
     rates: Vec<f64>,
 }
 
-impl Stint {
+impl SharedJobs {
     pub fn add_job(&mut self, weight: u64, time: Duration) {
         self.weight += weight;
         self.rates.push(weight as f64 / time.as_secs_f64());
@@ -52,13 +52,13 @@ impl Crowding {
         self.alone_until.is_some_and(|end| Instant::now() < end)
     }
 
-    pub fn note(&mut self, stint: &mut Stint, started: Instant) {
-        self.alone_until = self.pause_after(stint, started.elapsed()).map(|pause| Instant::now() + pause);
+    pub fn note(&mut self, shared: &mut SharedJobs, started: Instant) {
+        self.alone_until = self.pause_after(shared, started.elapsed()).map(|pause| Instant::now() + pause);
     }
 
-    /// How long to do without helpers, after a `stint` that took this `time` in all.
-    fn pause_after(&mut self, stint: &mut Stint, time: Duration) -> Option<Duration> {
-        let allowed = self.gain + stint.time_alone()?;
+    /// How long to do without helpers, after `shared` jobs that took this `time` in all.
+    fn pause_after(&mut self, shared: &mut SharedJobs, time: Duration) -> Option<Duration> {
+        let allowed = self.gain + shared.time_alone()?;
         self.gain = allowed.saturating_sub(time).min(MOST_GAIN);
         let loss = time.checked_sub(allowed).filter(|&loss| loss >= LEAST_LOSS)?;
         Some((PAUSE_PER_LOSS * loss).min(LONGEST_PAUSE))
@@ -71,9 +71,9 @@ mod tests {
 
     /// In milliseconds, after `jobs` of so many microseconds each, and `all` for them together.
     fn pause_of(crowding: &mut Crowding, jobs: &[u64], all: u64) -> Option<u128> {
-        let mut stint = Stint::default();
-        jobs.iter().for_each(|&micros| stint.add_job(1000, Duration::from_micros(micros)));
-        crowding.pause_after(&mut stint, Duration::from_micros(all)).map(|pause| pause.as_millis())
+        let mut shared = SharedJobs::default();
+        jobs.iter().for_each(|&micros| shared.add_job(1000, Duration::from_micros(micros)));
+        crowding.pause_after(&mut shared, Duration::from_micros(all)).map(|pause| pause.as_millis())
     }
 
     #[test]

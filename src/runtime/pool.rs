@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
 use super::budget::headroom;
-use super::crowding::{Crowding, Stint};
+use super::crowding::{Crowding, SharedJobs};
 use super::ulimit;
 use crate::system::cpus::leave_this_cpu;
 use crate::system::memory::left_under_ulimits;
@@ -170,14 +170,14 @@ impl Pool {
         }
         // Starting the helpers is no loss.
         self.helpers(threads);
-        let stint = Mutex::new(Stint::default());
+        let shared = Mutex::new(SharedJobs::default());
         let started = Instant::now();
         self.for_each(threads, jobs, |job| {
             let started = Instant::now();
             let weight = work(job);
-            lock(&stint).add_job(weight, started.elapsed());
+            lock(&shared).add_job(weight, started.elapsed());
         });
-        lock(&self.0.crowding).note(&mut lock(&stint), started);
+        lock(&self.0.crowding).note(&mut lock(&shared), started);
     }
 
     /// As [`Pool::for_each`], with the results in order.

@@ -17,15 +17,15 @@ const TILE_BYTES: u64 = 64;
 const FEW: usize = 16;
 
 #[derive(Debug)]
-pub(super) struct Flips {
+pub(super) struct PendingFlips {
     /// Those that were turned an odd number of times.
     tiles: HashSet<Hex, foldhash::fast::RandomState>,
     reservation: Reservation,
 }
 
-impl Flips {
-    pub fn new(budget: &Budget) -> Flips {
-        Flips { tiles: HashSet::default(), reservation: Reservation::empty(budget) }
+impl PendingFlips {
+    pub fn new(budget: &Budget) -> PendingFlips {
+        PendingFlips { tiles: HashSet::default(), reservation: Reservation::empty(budget) }
     }
 
     pub fn is_empty(&self) -> bool {
@@ -69,6 +69,6 @@ impl Flips {
             }
             outcome.is_err()
         });
-        outcome.map(|()| *self = Flips::new(&engine.budget))
+        outcome.map(|()| *self = PendingFlips::new(&engine.budget))
     }
 }

@@ -30,7 +30,7 @@ use crate::rule::Rule;
 use crate::sweep::Sweep;
 pub use checkpoint::Checkpoint;
 pub use estimate::{Cost, Estimate, Outlook};
-use flips::Flips;
+use flips::PendingFlips;
 use meter::Meter;
 pub use present::Present;
 use repeat::{Lookout, Resting};
@@ -61,7 +61,7 @@ pub struct Simulation {
     resting: Resting,
     lookout: Lookout,
     /// While any wait, nothing rests and nothing is shared.
-    flips: Flips,
+    flips: PendingFlips,
     meter: Meter,
     /// The work at which a job's leader stops looking for a repeat in a large floor, once it has begun to.
     trial_end: Option<f64>,
@@ -92,7 +92,7 @@ impl Simulation {
         Simulation {
             resting: Resting::default(),
             lookout: Lookout::default(),
-            flips: Flips::new(&engine.budget),
+            flips: PendingFlips::new(&engine.budget),
             meter: Meter::new(swept.footprint(), swept.sweep().rule()),
             trial_end: None,
             given_rule: None,
@@ -105,7 +105,7 @@ impl Simulation {
     fn start_afresh(&mut self) {
         self.resting = Resting::default();
         self.lookout = Lookout::default();
-        self.flips = Flips::new(&self.engine.budget);
+        self.flips = PendingFlips::new(&self.engine.budget);
         self.trial_end = None;
         self.meter.restart(self.swept.footprint(), self.rule());
     }

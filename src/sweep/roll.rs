@@ -3,6 +3,9 @@
 //! The double buffer rolls. A visit goes from north to south in waves of blocks. A wave writes its bands
 //! into free buffers, and after it the old slabs that no later block reads become free. That is rehearsed with the
 //! buffers' sizes alone, so that whatever is lacking can be allocated before the first slab is given up.
+//!
+//! Buffers of one size would be as fast. But the slabs of a floor that was read or joined have any size, and could not
+//! be used again: such a floor would take up to twice its memory in its first visit.
 
 use std::collections::VecDeque;
 use std::ops::Range;

@@ -83,7 +83,12 @@ fn a_verdict_against_another_build_needs_an_interval_without_1() {
         (2208, in_turns, "no clear difference", 0),
         (9, "1e6", "count differs", 1),
     ] {
-        folder.write("other", format!("#!/bin/sh\necho '{{\"black\": {black}, \"median_seconds\":' {seconds} '}}'\n"));
+        folder.write(
+            "other",
+            format!(
+                "#!/bin/sh\necho '{{\"black\": {black}, \"threads_used\": 1, \"median_seconds\":' {seconds} '}}'\n"
+            ),
+        );
         std::fs::set_permissions(folder.path("other"), std::fs::Permissions::from_mode(0o755)).unwrap();
         let bench = CASE.replace("--repeats 3", "--repeats 7 --against other --fail-on slower");
         folder.run(&bench).code(code).stdout(contains(verdict));

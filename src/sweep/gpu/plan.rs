@@ -37,19 +37,19 @@ pub(in crate::sweep) struct Wave {
 }
 
 /// The most that a block and a staging buffer may take.
-struct Room {
+struct Allowance {
     block_bytes: u64,
     staging_bytes: u64,
 }
 
-impl Room {
-    fn of(gpu: &Gpu, is_roomy: bool, engine: &Engine) -> Room {
+impl Allowance {
+    fn of(gpu: &Gpu, is_roomy: bool, engine: &Engine) -> Allowance {
         let tuning = &engine.tuning.gpu;
         // All buffers together take at most a tenth of the limit, or a hundredth.
         let share = engine.budget.limit() / if is_roomy { 64 } else { 512 };
         let of_host = if gpu.adapter.shares_memory() { share } else { u64::MAX };
         let block_bytes = tuning.block_bytes.min(gpu.largest_binding()).min(of_host);
-        Room { block_bytes, staging_bytes: tuning.staging_bytes.min(share / 4).next_multiple_of(8) }
+        Allowance { block_bytes, staging_bytes: tuning.staging_bytes.min(share / 4).next_multiple_of(8) }
     }
 }
 
@@ -57,7 +57,7 @@ impl Plan {
     pub fn of(cover: &Cover<'_>, visit: &Visit, is_roomy: bool, gpu: &Gpu, engine: &Engine) -> Plan {
         let tuning = &engine.tuning.gpu;
         let days = visit.days as u64;
-        let room = Room::of(gpu, is_roomy, engine);
+        let room = Allowance::of(gpu, is_roomy, engine);
         // A torus keeps white words for its next halo.
         let stored = visit.owned.grown(visit.days).q.slots();
         let band =
@@ -112,7 +112,7 @@ fn blocks_of(tier: &[Frame], days: u64, block_bytes: u64, tuning: &GpuTuning) ->
 }
 
 /// They are rounded up, so that a growing floor seldom needs a new workspace.
-fn sizes(waves: &[Wave], days: usize, room: &Room, tuning: &GpuTuning) -> Sizes {
+fn sizes(waves: &[Wave], days: usize, room: &Allowance, tuning: &GpuTuning) -> Sizes {
     let read = || waves.iter().flat_map(|wave| &wave.blocks).map(|block| block.window().grown(days));
     let block_bytes = read().map(|window| Layout::of(window, tuning).bytes()).max().unwrap_or(STRIP_BYTES);
     let row_bytes = read().map(|window| 8 * window.q.slots().len()).max().unwrap_or(8);

@@ -1,4 +1,4 @@
-//! Counts a batch's floors in waves, so that only so many wait in memory.
+//! Counts a batch's floors in rounds, so that only so many wait in memory.
 
 use std::io::{self, Read};
 use std::num::NonZeroUsize;
@@ -18,16 +18,16 @@ const SMALL_FLOOR_BYTES: u64 = 8 << 20;
 /// How many counts may wait for an earlier, slower floor.
 const MOST_WAITING_COUNTS: usize = 1 << 18;
 
-/// A wave has at most this many floors, and about this many bytes of a packed tar's members.
-const WAVE_FLOORS: usize = 1 << 14;
-const WAVE_BYTES: u64 = 8 << 20;
+/// A round has at most this many floors, and about this many bytes of a packed tar's members.
+const ROUND_FLOORS: usize = 1 << 14;
+const ROUND_BYTES: u64 = 8 << 20;
 
-/// The earlier tables of a wave may take this much of the memory limit from the next.
-const WAVE_SHARE_OF_LIMIT: u64 = 64;
+/// The earlier tables of a round may take this much of the memory limit from the next.
+const ROUND_SHARE_OF_LIMIT: u64 = 64;
 
 type Report<'a> = &'a mut (dyn FnMut(&Path, Result<Summary>) -> io::Result<()> + Send);
 
-pub(super) struct Waves<'a> {
+pub(super) struct Rounds<'a> {
     task: Task<'a>,
     engine: &'a Engine,
     report: Report<'a>,
@@ -35,19 +35,19 @@ pub(super) struct Waves<'a> {
     bytes: u64,
 }
 
-impl<'a> Waves<'a> {
+impl<'a> Rounds<'a> {
     pub fn new(task: Task<'a>, engine: &'a Engine, report: Report<'a>) -> Self {
-        Waves { task, engine, report, jobs: Vec::new(), bytes: 0 }
+        Rounds { task, engine, report, jobs: Vec::new(), bytes: 0 }
     }
 
     pub fn add(&mut self, job: Job) -> Result<()> {
         self.jobs.push(job);
-        if self.jobs.len() == WAVE_FLOORS || self.bytes >= WAVE_BYTES { self.flush() } else { Ok(()) }
+        if self.jobs.len() == ROUND_FLOORS || self.bytes >= ROUND_BYTES { self.flush() } else { Ok(()) }
     }
 
     /// For a member of so many `bytes` that can be read only now.
     pub fn add_passing(&mut self, label: Label, bytes: u64, reader: &mut dyn Read) -> Result<()> {
-        if bytes <= WAVE_BYTES / 2 {
+        if bytes <= ROUND_BYTES / 2 {
             self.bytes += bytes;
             let read =
                 with_room(bytes).and_then(|mut content| Ok(reader.read_to_end(&mut content).map(|_| content)?));
@@ -64,14 +64,14 @@ impl<'a> Waves<'a> {
     /// Before a table is read. The floors that wait may hold the memory of others.
     pub fn make_room(&mut self) -> Result<()> {
         let budget = &self.engine.budget;
-        if budget.reserved() > WAVE_BYTES.min(budget.limit() / WAVE_SHARE_OF_LIMIT) { self.flush() } else { Ok(()) }
+        if budget.reserved() > ROUND_BYTES.min(budget.limit() / ROUND_SHARE_OF_LIMIT) { self.flush() } else { Ok(()) }
     }
 
     /// Counts and reports all that waits.
     pub fn flush(&mut self) -> Result<()> {
         let jobs = std::mem::take(&mut self.jobs);
         self.bytes = 0;
-        let Waves { task, engine, ref mut report, .. } = *self;
+        let Rounds { task, engine, ref mut report, .. } = *self;
         let threads = engine.pool.threads_for(jobs.len() as u64);
         let small_engine = |budget: Budget| Engine {
             pool: Pool::new(NonZeroUsize::new(1)),
