@@ -51,7 +51,7 @@ pub use days::{Count, Days, parse_number};
 pub use engine::Options;
 pub use error::{Error, ErrorKind};
 pub use floor::{Floor, FloorArray, State};
-pub use format::{Cell, Contents, DataFrame, Format, History, LoadNote, SaveNote, generate};
+pub use format::{Cell, Contents, DataFrame, Format, Gate, History, LoadNote, Output, SaveNote, generate};
 pub use geometry::{Direction, Extent, Hex, Torus};
 pub use gpu::{Adapter, GpuWork};
 pub use kernel::{Kernel, logic_limit};
@@ -74,7 +74,7 @@ pub mod internal {
     pub use crate::runtime::prepare_for_threads;
     #[cfg(feature = "cli")]
     pub use crate::system::signals;
-    pub use crate::system::{Draft, identity, memory, paths, streams};
+    pub use crate::system::{Draft, memory, paths, streams};
 
     #[cfg(feature = "gpu")]
     pub mod gpu {

@@ -13,7 +13,6 @@ use itertools::Itertools;
 
 use super::arguments::{DAYS_HELP, DayList, EngineArguments, FILE_HELP, TableFormat, check_kernel, parse_time_limit};
 use super::files;
-use super::identity::check_not_input;
 use super::rows::{Fields, ROWS_AT_ONCE, RowWriter, TableRow};
 use super::terminal::{note_no_effect, say};
 
@@ -59,7 +58,7 @@ impl EstimateCommand {
         let days = &self.days.days;
         let started = Instant::now();
         note_no_effect("--ignore-forecast", options.ignore_forecast, "on an estimate");
-        check_not_input("standard output", crate::cli::identity::of_standard_output(), &self.file)?;
+        files::printing_gate([(files::INPUT, &*self.file)])?;
         let mut simulation = files::simulation_of(&self.file, &options)?;
         let parse_time = started.elapsed();
         let parse_memory = memory::peak();

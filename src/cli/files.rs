@@ -4,9 +4,12 @@ use std::io::{self, Read};
 use std::path::Path;
 
 use hexfloor::internal::streams::StandardStream;
-use hexfloor::{Contents, LoadNote, Options, Simulation, State};
+use hexfloor::{Contents, Gate, LoadNote, Options, Simulation, State};
 
 use super::terminal::{name, say};
+
+/// The gate's label for a command's main input.
+pub const INPUT: &str = "the input";
 
 pub fn is_standard_input(path: &Path) -> bool {
     path.as_os_str() == "-"
@@ -15,6 +18,28 @@ pub fn is_standard_input(path: &Path) -> bool {
 /// What messages and titles call an input.
 pub fn input_name(path: &Path) -> &Path {
     if is_standard_input(path) { Path::new("standard input") } else { path }
+}
+
+/// The gate of a command that reads these files, each with its label.
+pub fn gate<'a>(inputs: impl IntoIterator<Item = (&'a str, &'a Path)>) -> Gate {
+    let mut gate = Gate::default();
+    for (label, path) in inputs {
+        if !is_standard_input(path) {
+            gate.reads(label, path);
+        } else if let Some(file) = StandardStream::Input.file() {
+            gate.reads_open(label, file);
+        }
+    }
+    gate
+}
+
+/// As [`gate`], for a command that prints.
+pub fn printing_gate<'a>(inputs: impl IntoIterator<Item = (&'a str, &'a Path)>) -> Result<Gate, hexfloor::Error> {
+    let mut gate = gate(inputs);
+    if let Some(file) = StandardStream::Output.file() {
+        gate.writes_open("standard output", file)?;
+    }
+    Ok(gate)
 }
 
 /// Replaces the floor of `simulation`.

@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use anyhow::{Context, Result};
 use clap::Args;
 use hexfloor::generate::{self, Soup};
-use hexfloor::{Options, Rule, State, parse_number};
+use hexfloor::{Gate, Options, Output, Rule, State, parse_number};
 
 use super::terminal::{name, note_no_effect, say};
 
@@ -63,6 +63,13 @@ fn parse_steps(text: &str) -> Result<RangeInclusive<u64>> {
 
 impl GenerateCommand {
     pub fn execute(self) -> Result<()> {
+        if let Some(path) = &self.output {
+            Gate::default().writes(
+                "--output",
+                path,
+                if self.soup.is_some() { Output::Floor } else { Output::Other },
+            )?;
+        }
         let Some((width, height)) = self.soup else {
             note_no_effect("--density", self.density.is_some(), "without --soup");
             note_no_effect("--rule", self.rule.is_some(), "without --soup");

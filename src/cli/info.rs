@@ -11,7 +11,6 @@ use serde_json::{Value, json};
 
 use super::arguments::{FILE_HELP, FloorArguments, TableFormat};
 use super::files;
-use super::identity::check_not_input;
 use super::rows::{Digest, Fields, RowWriter, TableRow, extent_fields, extent_text};
 use super::terminal::note_no_effect;
 
@@ -39,7 +38,7 @@ impl InfoCommand {
     pub fn execute(self) -> Result<()> {
         let options = self.floor.options();
         note_no_effect("--ignore-forecast", options.ignore_forecast, "where nothing is simulated");
-        check_not_input("standard output", crate::cli::identity::of_standard_output(), &self.file)?;
+        files::printing_gate([(files::INPUT, &*self.file)])?;
         let row = InfoRow(files::contents(&self.file, &options)?);
         Ok(io::stdout().write_all(&RowWriter::new(self.format).bytes([row])?)?)
     }

@@ -8,7 +8,6 @@ mod estimate;
 mod exit;
 mod files;
 mod generate;
-mod identity;
 mod info;
 mod progress;
 mod render;

@@ -7,11 +7,10 @@ use anyhow::{Context, Result};
 use clap::Args;
 use hexfloor::internal::paths::extension;
 use hexfloor::render::{self, Colour, Size, Style};
-use hexfloor::{Days, Hex, parse_number};
+use hexfloor::{Days, Hex, Output, parse_number};
 
 use super::arguments::{DAYS_HELP, DayList, EngineArguments, FILE_HELP, check_kernel};
 use super::files;
-use super::identity::{Identity, check_not_input};
 use super::progress::ProgressArgument;
 use super::terminal::{name, note_no_effect, say};
 
@@ -113,7 +112,7 @@ impl RenderCommand {
         style.follow = self.follow;
         style.caption = self.caption;
         style.pause = self.pause;
-        check_not_input("--output", Identity::of(&self.output), &self.file)?;
+        files::gate([(files::INPUT, &*self.file)]).writes("--output", &self.output, Output::Other)?;
         let start = files::simulation_of(&self.file, &options)?.into_state()?;
         let days = &self.days.map_or_else(|| Days::new([start.day.max(100)]), |list| Ok(list.days))?;
         if days.count() == 1 {

@@ -46,7 +46,7 @@ pub fn tile_list(lines: u64, steps: RangeInclusive<u64>, seed: u64, writer: impl
 /// Fails for the extension of another format.
 pub fn save_tile_list(lines: u64, steps: RangeInclusive<u64>, seed: u64, path: impl AsRef<Path>) -> Result<()> {
     let path = path.as_ref();
-    if save::kind_of(path).is_ok_and(|(format, _)| format != Format::TileList) {
+    if Format::of_name(path).is_ok_and(|(format, _)| format != Format::TileList) {
         let cause = "this extension is another format's; a list of walks is saved as .txt";
         return Err(Error::new(ErrorKind::Argument, cause).in_file(path));
     }

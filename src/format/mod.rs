@@ -3,6 +3,7 @@
 pub(crate) mod archive;
 mod file;
 mod flips;
+mod gate;
 pub mod generate;
 mod golly;
 mod input;
@@ -17,6 +18,11 @@ mod sniff;
 mod table;
 mod unpack;
 
+use std::path::Path;
+
+use crate::error::{Error, ErrorKind, Result};
+use crate::system::paths::{Packing, extension_and_packing};
+pub use gate::{Gate, Output};
 pub use load::{Contents, LoadNote};
 pub(crate) use load::{Preface, collect, load, load_if_short, read_file, read_snapshot, read_stream};
 pub use save::SaveNote;
@@ -37,4 +43,22 @@ pub enum Format {
     Snapshot,
     /// CSV with the axial columns `q` and `r`. It holds neither rule nor day.
     Table,
+}
+
+impl Format {
+    /// What the extension of `path` asks for.
+    fn of_name(path: &Path) -> Result<(Format, Option<Packing>)> {
+        let (extension, packing) = extension_and_packing(path);
+        let format = match extension.as_str() {
+            "hexf" => Format::Snapshot,
+            "rle" => Format::Rle,
+            "csv" => Format::Table,
+            "txt" => Format::TileList,
+            _ => {
+                let cause = "unknown extension; save as .hexf, .rle, .txt or .csv, perhaps followed by .gz or .zst";
+                return Err(Error::new(ErrorKind::Argument, cause).in_file(path));
+            }
+        };
+        Ok((format, packing))
+    }
 }

@@ -4,18 +4,29 @@ use std::fs::File;
 use std::io::{BufWriter, Write};
 use std::path::Path;
 
-use crate::error::{Error, ErrorKind, Result};
+use super::gate::{Gate, Output, check_no_checkpoint};
+use crate::error::{ErrorKind, Result};
 use crate::system::Draft;
 
 const BUFFER_BYTES: usize = 256 << 10;
 
-/// Fails now if `path` could not be written later. Leaves an existing file as it is.
-pub(crate) fn check(path: &Path) -> Result<()> {
-    Draft::check(path).map_err(|error| Error::from(error).in_file(path))
+/// What messages call the only output of a call.
+const LABEL: &str = "saving here";
+
+/// The gate, for a call that reads no file and writes only this one.
+pub(crate) fn check(path: &Path, output: Output) -> Result<()> {
+    Gate::default().writes(LABEL, path, output)
 }
 
-/// Replaces `path` with what `write` produces, if it succeeds.
+/// Replaces `path` with what `write` produces, if it succeeds. Another run may have put its checkpoint there since the
+/// gate was passed.
 pub(crate) fn replace(path: &Path, write: impl FnOnce(&mut BufWriter<&File>) -> Result<()>) -> Result<()> {
+    check_no_checkpoint(LABEL, path)?;
+    replace_checkpoint(path, write)
+}
+
+/// As [`replace`], for the run that holds the lock on `path`.
+pub(crate) fn replace_checkpoint(path: &Path, write: impl FnOnce(&mut BufWriter<&File>) -> Result<()>) -> Result<()> {
     let replace = || -> Result<()> {
         let draft = Draft::create(path)?;
         let mut out = BufWriter::with_capacity(BUFFER_BYTES, draft.file());

@@ -4,14 +4,14 @@ use std::fmt;
 use std::io::{self, BufWriter, Write};
 use std::path::Path;
 
-use super::{Format, list, rle, snapshot, table};
+use super::{Format, Output, list, rle, snapshot, table};
 use crate::engine::{Engine, Options};
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::{Error, Result};
 use crate::floor::{State, Stream};
 use crate::format::output;
 use crate::rule::Rule;
 use crate::runtime::Cancel;
-use crate::system::paths::{Packing, extension_and_packing};
+use crate::system::paths::Packing;
 
 /// What a user should know about a floor that was saved.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -92,15 +92,15 @@ impl State {
 }
 
 pub(crate) fn check_save(rule: Rule, path: &Path) -> Result<()> {
-    if kind_of(path)?.0 == Format::TileList {
+    if Format::of_name(path)?.0 == Format::TileList {
         list::check_rule(rule).map_err(|error| error.in_file(path))?;
     }
-    output::check(path)
+    output::check(path, Output::Floor)
 }
 
 /// Whether `path` names a snapshot that is not packed.
 pub(crate) fn is_plain_snapshot(path: &Path) -> bool {
-    matches!(kind_of(path), Ok((Format::Snapshot, None)))
+    matches!(Format::of_name(path), Ok((Format::Snapshot, None)))
 }
 
 /// A state as the writers take it. Its tiles lie on the rule's torus, if there is one.
@@ -113,7 +113,7 @@ pub(crate) struct Saved<'a> {
 
 impl Saved<'_> {
     pub fn save(self, path: &Path, engine: &Engine) -> Result<Option<SaveNote>> {
-        let (format, packing) = kind_of(path)?;
+        let (format, packing) = Format::of_name(path)?;
         let note = self.check_fits(format).map_err(|error| error.in_file(path))?;
         replace_packed(path, packing, &engine.cancel, |out| self.write_buffered(format, engine, out).map(drop))?;
         Ok(note)
@@ -175,19 +175,4 @@ pub(super) fn replace_packed(
         }
         Ok(())
     })
-}
-
-pub(super) fn kind_of(path: &Path) -> Result<(Format, Option<Packing>)> {
-    let (extension, packing) = extension_and_packing(path);
-    let format = match extension.as_str() {
-        "hexf" => Format::Snapshot,
-        "rle" => Format::Rle,
-        "csv" => Format::Table,
-        "txt" => Format::TileList,
-        _ => {
-            let cause = "unknown extension; save as .hexf, .rle, .txt or .csv, perhaps followed by .gz or .zst";
-            return Err(Error::new(ErrorKind::Argument, cause).in_file(path));
-        }
-    };
-    Ok((format, packing))
 }

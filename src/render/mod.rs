@@ -35,7 +35,7 @@ use crate::days::Days;
 use crate::engine::{Engine, Options};
 use crate::error::{Error, ErrorKind, Result};
 use crate::floor::{Floor, State};
-use crate::format::output;
+use crate::format::{Output, output};
 use crate::geometry::Hex;
 use crate::simulation::{Run, Simulation};
 use crate::system::paths;
@@ -146,7 +146,7 @@ fn check(days: &Days, style: &Style, path: &Path) -> Result<PictureFormat> {
         return refuse(&format!("an animation has at most {MOST_FRAMES} frames; thin the days out with A..B:STEP"));
     }
     check_style(style)?;
-    output::check(path)?;
+    output::check(path, Output::Other)?;
     Ok(format)
 }
 

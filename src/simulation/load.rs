@@ -11,7 +11,7 @@ use crate::engine::{Engine, Options};
 use crate::error::{Error, ErrorKind, Result};
 use crate::floor::{Sink, State};
 use crate::format::snapshot::History;
-use crate::format::{self, Contents, LoadNote, Preface, output};
+use crate::format::{self, Contents, LoadNote, Output, Preface, output};
 use crate::rule::Rule;
 use crate::sweep::Sweep;
 
@@ -86,7 +86,7 @@ impl Simulation {
         if !path.exists() {
             check_not_passed(self.day(), days.first())?;
         }
-        output::check(path)?;
+        output::check(path, Output::Checkpoint)?;
         let start_digest = self.floor().digest()?;
         let mut open = || {
             let mut checkpoint = Checkpoint::claim(path, start_digest, rule, &self.engine.budget)?;

@@ -8,7 +8,7 @@ use super::checkpoint::Checkpoint;
 use crate::engine::Engine;
 use crate::error::Result;
 use crate::floor::{Floor, FloorArray, Patch, State, Stream};
-use crate::format::{self, SaveNote, Saved, output, snapshot};
+use crate::format::{self, Output, SaveNote, Saved, output, snapshot};
 use crate::geometry::{Extent, Window};
 use crate::runtime::{Cancel, with_room};
 
@@ -99,6 +99,7 @@ impl Present<'_> {
         let path = path.as_ref();
         self.simulation.settle()?;
         if let Some(leader) = self.simulation.swept.shared_mut().filter(|_| format::is_plain_snapshot(path)) {
+            output::check(path, Output::Floor)?;
             return leader.save_snapshot(path, None).map(|()| None);
         }
         self.stream(|saved, engine| saved.save(path, engine).map_err(|error| error.in_file(path)))
@@ -111,7 +112,7 @@ impl Present<'_> {
         }
         self.stream(|saved, engine| {
             checkpoint.save(day, |path, history| {
-                output::replace(path, |out| snapshot::write(saved, Some(history), engine, out))
+                output::replace_checkpoint(path, |out| snapshot::write(saved, Some(history), engine, out))
             })
         })
     }

@@ -81,7 +81,7 @@ impl Draft {
             return Err(io::Error::other("another run is writing this file"));
         }
         // Unlike tempfile's own `persist`, this can replace a file that a reader has open on Windows.
-        fs::rename(&name, &self.target)?;
+        files::rename(&name, &self.target)?;
         name.disable_cleanup(true);
         // Not every file system can do this, and the file is whole without it.
         let _ = File::open(folder_of(&self.target)).and_then(|folder| files::sync(&folder));

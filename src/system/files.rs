@@ -52,6 +52,10 @@ pub(super) fn check_replaceable(target: &Path, metadata: &Metadata, folder: &Pat
     if metadata.permissions().readonly() {
         return refuse("the file is read-only");
     }
+    if is_mounted_by_itself(target, folder) {
+        let cause = "this file is mounted by itself, as into a container, so it cannot be replaced; mount its folder";
+        return Err(io::Error::new(io::ErrorKind::ResourceBusy, cause));
+    }
     #[cfg(unix)]
     {
         use std::os::unix::fs::MetadataExt;
@@ -69,6 +73,36 @@ pub(super) fn check_replaceable(target: &Path, metadata: &Metadata, folder: &Pat
         }
     }
     Ok(())
+}
+
+/// A bind mount may be of the folder's own device, so only the number of the mount tells.
+#[cfg(target_os = "linux")]
+fn is_mounted_by_itself(target: &Path, folder: &Path) -> bool {
+    use std::os::fd::AsRawFd;
+    use std::os::unix::fs::OpenOptionsExt;
+    let mount_of = |path: &Path| {
+        let file = File::options().read(true).custom_flags(nix::libc::O_PATH).open(path).ok()?;
+        let about = std::fs::read_to_string(format!("/proc/self/fdinfo/{}", file.as_raw_fd())).ok()?;
+        about.lines().find(|line| line.starts_with("mnt_id:")).map(str::to_owned)
+    };
+    mount_of(target).zip(mount_of(folder)).is_some_and(|(own, folders)| own != folders)
+}
+
+#[cfg(not(target_os = "linux"))]
+fn is_mounted_by_itself(_: &Path, _: &Path) -> bool {
+    false
+}
+
+/// On Windows, a reader or a virus scanner that holds either file makes this fail, mostly for a moment.
+pub(super) fn rename(from: &Path, to: &Path) -> io::Result<()> {
+    let retries = if cfg!(windows) { 20 } else { 0 };
+    for _ in 0..retries {
+        if std::fs::rename(from, to).is_ok() {
+            return Ok(());
+        }
+        std::thread::sleep(std::time::Duration::from_millis(100));
+    }
+    std::fs::rename(from, to)
 }
 
 /// Where a process finds its open files. A file without a name can get one only through this.
@@ -100,4 +134,16 @@ pub(super) fn create_unnamed(_: &Path) -> Option<File> {
 #[cfg(not(target_os = "linux"))]
 pub(super) fn give_name(_: &File, _: &Path) -> io::Result<()> {
     Err(io::ErrorKind::Unsupported.into())
+}
+
+#[cfg(all(test, target_os = "linux"))]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_mount_is_told_from_its_folder() {
+        assert!(is_mounted_by_itself("/proc".as_ref(), "/".as_ref()));
+        let file = tempfile::NamedTempFile::new().unwrap();
+        assert!(!is_mounted_by_itself(file.path(), file.path().parent().unwrap()));
+    }
 }

@@ -4,7 +4,7 @@
 pub(crate) mod cpus;
 mod draft;
 pub(crate) mod files;
-pub mod identity;
+pub(crate) mod identity;
 pub mod memory;
 pub mod paths;
 #[cfg(feature = "cli")]

@@ -74,13 +74,16 @@ fn each_day_is_saved_as_it_is_reached() {
 #[test]
 fn a_day_that_cannot_be_saved_is_tried_again_from_the_checkpoint() {
     let folder = Folder::new();
-    let run = "run tiles.txt -d 10,20,30 --save-each {day}.hexf --checkpoint c.hexf";
     folder.write("20.hexf/in-the-way", "");
-    folder.run(run).code(1).stdout("Day 10: 37\n").stderr(contains("the floor of day 20 is safe in c.hexf"));
-    std::fs::remove_dir_all(folder.path("20.hexf")).unwrap();
-    std::fs::remove_file(folder.path("10.hexf")).unwrap();
-    folder.run(run).success().stdout("Day 10: 37\nDay 20: 132\nDay 30: 259\n").stderr(contains("10.hexf is missing"));
-    folder.run("info 20.hexf").stdout(contains(digest(20)));
+    folder.refuses("run tiles.txt -d 10,20,30 --save-each {day}.hexf", 1, "20.hexf: this is a folder");
+
+    // As a list, this floor is refused once it has grown.
+    folder.write("far.rle", "#CXRLE Pos=100000000,0\nx = 2, y = 1, rule = B2/S12H\n2o!");
+    let run = "run far.rle -d 30,40 --checkpoint c.hexf --save-each {day}";
+    folder.refuses(&format!("{run}.txt"), 1, "the floor of day 30 is safe in c.hexf");
+    folder.run(&format!("{run}.rle")).success().stdout(folder.output("run far.rle -d 30,40"));
+    std::fs::remove_file(folder.path("30.rle")).unwrap();
+    folder.run(&format!("{run}.rle")).success().stderr(contains("30.rle is missing"));
 }
 
 #[test]

@@ -4,6 +4,8 @@ mod batch;
 mod bench;
 mod checkpoint;
 mod evidence;
+#[cfg(unix)]
+mod gate;
 mod gpu;
 mod groups;
 #[cfg(target_os = "linux")]

@@ -30,7 +30,7 @@ fn an_output_that_is_also_an_input_is_refused() {
                 format!("render {input} -o {output}"),
                 format!("bench {input} >> {output}"),
             ] {
-                folder.after(":", &command).assert().code(2).stderr(contains("would overwrite an input"));
+                folder.after(":", &command).assert().code(2).stderr(contains("would overwrite the "));
             }
         }
         assert_eq!(folder.read("lists/in.svg"), content.as_bytes());
@@ -45,8 +45,12 @@ fn a_batch_may_replace_its_own_table_and_a_run_its_own_input() {
     }
     folder.after(":", "batch . > out").assert().success();
     assert_eq!(folder.read("out"), b"./tiles.txt: Day 100: 2208\n");
-    folder.run("run tiles.txt --days 40 --save tiles.txt").success();
-    folder.run("run tiles.txt --days 60").stdout("2208\n");
+    for file in ["own.rle", "own.hexf"] {
+        folder.run(&format!("run tiles.txt --days 40 --save {file}")).success();
+        for _ in 0..2 {
+            folder.run(&format!("run {file} --save {file}")).success().stdout("2208\n");
+        }
+    }
 }
 
 #[test]
@@ -128,4 +132,13 @@ fn a_checkpoint_that_fails_does_not_keep_the_floor_from_being_saved() {
     for file in ["pair.rle", &snapshot] {
         assert_eq!(hexfloor::State::load(folder.path(file), &Default::default()).unwrap().day, 5000);
     }
+}
+
+#[test]
+fn a_replaced_file_keeps_its_permissions() {
+    let folder = Folder::new();
+    folder.write("private.rle", "");
+    fs::set_permissions(folder.path("private.rle"), Permissions::from_mode(0o640)).unwrap();
+    folder.run("run tiles.txt --save private.rle").success();
+    assert_eq!(folder.path("private.rle").metadata().unwrap().permissions().mode() & 0o777, 0o640);
 }

@@ -192,3 +192,37 @@ fn progress_after_a_resume_counts_the_earlier_work() {
         assert!((0.4..0.75).contains(&done), "{done}");
     }
 }
+
+#[test]
+fn no_call_saves_over_a_checkpoint() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("run.hexf");
+    for checkpoint in [VERSION_1_CHECKPOINT, VERSION_2_CHECKPOINT] {
+        std::fs::write(&path, checkpoint).unwrap();
+        let mut simulation = hexfloor::Simulation::new(example(), &Options::default()).unwrap();
+        for saved in [example().save(&path, &Options::default()), simulation.floor().save(&path)] {
+            assert!(saved.unwrap_err().message().contains("would replace a checkpoint"));
+        }
+        assert_eq!(std::fs::read(&path).unwrap(), checkpoint);
+    }
+    for snapshot in [VERSION_1, VERSION_2] {
+        std::fs::write(&path, snapshot).unwrap();
+        example().save(&path, &Options::default()).unwrap();
+    }
+}
+
+#[test]
+fn a_checkpoint_is_never_rolled_back() {
+    let folder = tempfile::tempdir().unwrap();
+    let options = Options::default();
+    let open = || Checkpoint::open(folder.path().join("run"), example(), &"50".parse().unwrap(), &options).unwrap().0;
+    let report = |checkpoint: &mut Checkpoint, days: &str| {
+        let mut simulation = hexfloor::Simulation::new(example(), &options).unwrap();
+        simulation.report(&days.parse().unwrap(), Some(checkpoint), &mut Vec::new())
+    };
+    let [mut first, mut second] = [open(), open()];
+    report(&mut first, "50").unwrap();
+    assert!(report(&mut second, "20").unwrap_err().message().contains("another simulation"));
+    assert!(report(&mut first, "20").unwrap_err().message().contains("day 50 is recorded"));
+    assert_eq!(State::load(folder.path().join("run"), &options).unwrap().day, 50);
+}

@@ -13,8 +13,7 @@ use super::BatchCommand;
 use super::receipt::Stamps;
 use super::stored::{self, StoredTable};
 use crate::cli::exit::Stop;
-use crate::cli::files::{input_name, is_standard_input, read_text};
-use crate::cli::identity::{Identity, check_not_input, overwrites_input};
+use crate::cli::files::{self, input_name, is_standard_input, read_text};
 use crate::cli::terminal::name;
 
 impl BatchCommand {
@@ -25,33 +24,35 @@ impl BatchCommand {
                 "batch takes paths from standard input with --files-from -, and `run -` takes a list".to_owned()
             ));
         }
-        let output = || self.output.as_deref().map_or_else(crate::cli::identity::of_standard_output, Identity::of);
-        let output_name = if self.output.is_some() { "--output" } else { "standard output" };
-        if let Some(list) = &self.files_from {
-            check_not_input(output_name, output(), list)?;
+        let list = self.files_from.as_deref().map(|list| ("the list of --files-from", list));
+        let mut gate = if self.output.is_some() { files::gate(list) } else { files::printing_gate(list)? };
+        if let Some(path) = &self.output {
+            gate.writes("--output", path, hexfloor::Output::Rows)?;
         }
+        let output_name = if self.output.is_some() { "--output" } else { "standard output" };
         let listed = self.files_from.as_deref().map(listed_in).transpose()?.unwrap_or_default();
         let mut inputs = Input::find(self.paths.iter().chain(&listed));
         if let Some(column) = self.group_by.as_deref().map(Arc::<str>::from) {
             inputs = inputs.into_iter().map(|input| input.group_by(column.clone())).collect();
         }
-        let output = output();
         let mut stamps = Stamps::default();
         let is_output = |input: &mut Input| {
             let metadata = input.name().metadata();
-            let is_output = output.as_ref().is_some_and(|output| output.is_of(input.name()));
+            let is_output = gate.output_at(input.name()).is_some();
             if let Some(metadata) = metadata.ok().filter(|_| self.output.is_some() && !is_output) {
                 stamps.add(input.name(), &metadata);
             }
             is_output
         };
         // The batch's own earlier table may lie in a searched folder. Any other input must stay.
-        let has_file = output.is_some() || self.output.is_some();
-        let own: Vec<Input> = if has_file { inputs.extract_if(.., is_output).collect() } else { Vec::new() };
+        let own: Vec<Input> = inputs.extract_if(.., is_output).collect();
         let batch = Batch::new(inputs).shard(self.shard).digests(self.digest).stats(self.stats);
         let is_foreign = |own: &&Path| !stored::is_table(own) && !self.starts_own_table(own, &batch);
         if let Some(input) = own.first().map(Input::name).filter(is_foreign) {
-            bail!(overwrites_input(output_name, input));
+            bail!(Stop::Usage(format!(
+                "{}: {output_name} would overwrite the input; give it another file",
+                name(input)
+            )));
         }
         Ok((batch, stamps))
     }

@@ -21,7 +21,6 @@ use super::arguments::{
     DAYS_HELP, DayList, FloorArguments, GPU_HELP, TableFormat, kernel_parser, note_on_gpu, parse_threads,
 };
 use super::files;
-use super::identity::{Identity, check_apart, check_not_input};
 use super::progress::ProgressArgument;
 use super::rows::{Digest, RowWriter};
 use super::terminal::name;
@@ -29,7 +28,7 @@ use against::Rival;
 use machine::Machine;
 use table::{Setting, Timing, TimingRow};
 use timer::Timer;
-use verdict::Gate;
+use verdict::FailOn;
 
 const EXAMPLE_FLOOR: &str = include_str!("../../../data/tiles.txt");
 
@@ -65,7 +64,7 @@ pub struct BenchCommand {
 
     /// Exit with status 1 if a count differs, or if this build is slower; a comma list
     #[arg(long, value_enum, value_name = "WHAT", value_delimiter = ',', requires = "against")]
-    fail_on: Vec<Gate>,
+    fail_on: Vec<FailOn>,
 
     /// Write a chart of the rate over the days as .svg
     #[arg(long, value_name = "FILE")]
@@ -132,11 +131,11 @@ impl BenchCommand {
                 );
                 points.extend(timing.rate().map(|rate| (day, rate)));
                 let verdict = comparison.map(|comparison| comparison.verdict);
-                let failed = verdict.filter(|verdict| self.fail_on.iter().any(|&gate| verdict.fails(gate)));
+                let failed = verdict.filter(|verdict| self.fail_on.iter().any(|&fail_on| verdict.fails(fail_on)));
                 failures.extend(failed.map(|verdict| format!("day {day}, {name}: {}", verdict.text())));
             }
             let text = writer.bytes(rows)?;
-            // The chart and the gate are still wanted when the table's reader has gone.
+            // The chart and the exit status are still wanted when the table's reader has gone.
             let outlives_reader = self.plot.is_some() || !self.fail_on.is_empty();
             match timer.progress.suspend(|| io::stdout().write_all(&text)) {
                 Err(error) if error.kind() == io::ErrorKind::BrokenPipe && outlives_reader => {}
@@ -151,12 +150,11 @@ impl BenchCommand {
     }
 
     fn check_outputs(&self) -> Result<()> {
-        for input in [&self.file, &self.against].into_iter().flatten() {
-            check_not_input("standard output", crate::cli::identity::of_standard_output(), input)?;
-            check_not_input("--plot", self.plot.as_deref().and_then(Identity::of), input)?;
-        }
+        let inputs = [(files::INPUT, &self.file), ("the build of --against", &self.against)];
+        let mut gate =
+            files::printing_gate(inputs.into_iter().filter_map(|(label, path)| Some((label, path.as_deref()?))))?;
         if let Some(path) = &self.plot {
-            check_apart(&[("--plot", Identity::of(path))])?;
+            gate.writes("--plot", path, hexfloor::Output::Other)?;
             render::check_plot(path)?;
         }
         Ok(())

@@ -1,4 +1,4 @@
-//! What a case comes to beside another build, and whether that passes a gate.
+//! What a case comes to beside another build, and whether that passes a fail_on.
 
 use clap::ValueEnum;
 
@@ -15,7 +15,7 @@ pub enum Verdict {
 
 /// What `--fail-on` takes.
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
-pub enum Gate {
+pub enum FailOn {
     Count,
     Slower,
 }
@@ -33,10 +33,10 @@ impl Verdict {
     }
 
     /// A case that could not be judged does not pass either.
-    pub fn fails(self, gate: Gate) -> bool {
+    pub fn fails(self, fail_on: FailOn) -> bool {
         match self {
             Verdict::Faster | Verdict::NoClearDifference | Verdict::NothingToSimulate => false,
-            Verdict::Slower | Verdict::TooFewPairs => gate == Gate::Slower,
+            Verdict::Slower | Verdict::TooFewPairs => fail_on == FailOn::Slower,
             Verdict::CountDiffers => true,
         }
     }

@@ -4,13 +4,12 @@ use std::path::PathBuf;
 
 use anyhow::{Result, bail};
 use hexfloor::render::{self, Chart};
-use hexfloor::{Cancel, ErrorKind, SaveNote, Simulation, State};
+use hexfloor::{Cancel, Days, ErrorKind, Output, SaveNote, Simulation};
 use itertools::Itertools;
 
 use super::{RunCommand, rescue};
 use crate::cli::exit::Stop;
 use crate::cli::files;
-use crate::cli::identity::{Identity, check_apart, check_not_input};
 use crate::cli::terminal::{name, say, say_if_read};
 
 /// How a run has ended, so far.
@@ -109,21 +108,19 @@ impl RunCommand {
         [&self.checkpoint, &self.save, &self.plot].into_iter().flatten()
     }
 
-    /// What can be checked before the input is read. `--save` may replace the input with a later
-    /// day, and a checkpoint refuses by itself to replace any file but a snapshot of its own run.
-    pub(super) fn check_outputs(&self) -> Result<()> {
-        check_not_input("standard output", crate::cli::identity::of_standard_output(), &self.file)?;
-        self.floor_outputs().try_for_each(|path| State::default().check_save(path))?;
-        if let Some((paths, checkpoint)) = self.save_each.as_ref().zip(self.checkpoint.as_deref()) {
-            for path in paths.like(checkpoint, &self.days.days) {
-                check_apart(&[("--checkpoint", Identity::of(checkpoint)), ("--save-each", Identity::of(&path))])?;
-            }
+    /// All that can be checked before the input is read. `days` are those of `--save-each`.
+    pub(super) fn check_outputs(&self, days: &Days) -> Result<(), hexfloor::Error> {
+        let mut gate = files::printing_gate([(files::INPUT, &*self.file)])?;
+        for (option, path, output) in [
+            ("--checkpoint", &self.checkpoint, Output::Checkpoint),
+            ("--save", &self.save, Output::Floor),
+            ("--plot", &self.plot, Output::Other),
+        ] {
+            path.iter().try_for_each(|path| gate.writes(option, path, output))?;
         }
-        if let Some(path) = &self.plot {
-            check_not_input("--plot", Identity::of(path), &self.file)?;
-            render::check_plot(path)?;
+        if let Some(paths) = &self.save_each {
+            gate.writes_each("--save-each", days.iter().map(|day| paths.on(day)))?;
         }
-        let options = [("--checkpoint", &self.checkpoint), ("--save", &self.save), ("--plot", &self.plot)];
-        check_apart(&options.map(|(option, path)| (option, path.as_deref().and_then(Identity::of))))
+        self.plot.iter().try_for_each(render::check_plot)
     }
 }

@@ -45,7 +45,7 @@ impl RunCommand {
     }
 
     fn alone(&self, options: &Options) -> Result<Simulation> {
-        self.check_outputs()?;
+        self.check_outputs(&self.days.days)?;
         check_kernel(options)?;
         if let Some(Launch { rank: 0, ranks: ranks @ 2.., .. }) = Launch::of_this_process() {
             say(format_args!("note: each of {ranks} processes does this whole run; --mpi shares it among them"));
@@ -75,7 +75,7 @@ impl RunCommand {
         // A rank that ended by itself would take the others' last checkpoint with it.
         signals.start_work();
         let Some(cluster) = Cluster::join(&shared_arguments(), options)? else { return Ok(None) };
-        self.check_outputs()?;
+        self.check_outputs(&self.days.days)?;
         let adapters = cluster.ranks().into_iter().filter_map(|rank| Some(rank.gpu?.0));
         note_on_gpu(options, adapters.max_by_key(Adapter::is_software).as_ref());
         if files::is_standard_input(&self.file) {

@@ -49,6 +49,17 @@ pub(super) fn starts(head: &[u8]) -> bool {
     !head.is_empty() && head.iter().zip(&MAGIC[..5]).all(|(a, b)| a == b)
 }
 
+/// Whether a file that starts with `head` is a checkpoint, or is of a later version and so could be one.
+pub(super) fn may_be_checkpoint(head: &[u8]) -> bool {
+    let Some((version, rest)) = head.strip_prefix(&MAGIC).and_then(<[u8]>::split_first_chunk) else { return false };
+    let rule_bytes = match u32::from_le_bytes(*version) {
+        1 => 2,
+        2 => 32,
+        version => return version > 2,
+    };
+    rest.get(rule_bytes) == Some(&1)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
