@@ -1,4 +1,4 @@
-//! Cargo's build script. It tells the command its commit and its compiler, for `--version` and for `bench`.
+//! Cargo's build script. It tells the crate its commit and its compiler, for `--version` and for the provenance of times.
 
 use std::env;
 use std::path::Path;
@@ -6,9 +6,6 @@ use std::process::Command;
 
 fn main() {
     println!("cargo::rerun-if-changed=src");
-    if env::var_os("CARGO_FEATURE_CLI").is_none() {
-        return;
-    }
     let compiler = env::var("RUSTC").ok().and_then(|rustc| output(&rustc, "--version")).unwrap_or("rustc".to_owned());
     println!("cargo::rustc-env=HEXFLOOR_COMPILER={compiler}");
     match commit() {

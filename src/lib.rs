@@ -48,10 +48,12 @@ mod text;
 use std::path::Path;
 
 pub use days::{Count, Days, parse_number};
-pub use engine::Options;
+pub use engine::{Options, Provenance};
 pub use error::{Error, ErrorKind};
 pub use floor::{Floor, FloorArray, State};
-pub use format::{Cell, Contents, DataFrame, Format, Gate, History, LoadNote, Output, SaveNote, generate};
+pub use format::{
+    Cell, Contents, DataFrame, Entry, Format, Gate, History, LoadNote, Output, SaveNote, Stint, generate,
+};
 pub use geometry::{Direction, Extent, Hex, Torus};
 pub use gpu::{Adapter, GpuWork};
 pub use kernel::{Kernel, logic_limit};
@@ -59,7 +61,7 @@ pub use kernel::{Kernel, logic_limit};
 pub use ndarray;
 pub use rule::Rule;
 pub use runtime::{Cancel, Pool};
-pub use simulation::{Checkpoint, Cost, Estimate, Listener, Outlook, Parts, Present, Repeat, Run, Simulation};
+pub use simulation::{Checkpoint, Cost, Estimate, Event, Listener, Outlook, Parts, Present, Repeat, Run, Simulation};
 pub use text::{escape, escape_path};
 
 #[cfg(doctest)]

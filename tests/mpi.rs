@@ -120,7 +120,11 @@ fn any_number_of_ranks_prints_and_saves_what_one_process_does() {
             let script =
                 format!("exec $H run {arguments} --mpi --checkpoint shared --save shared.rle --plot shared.svg");
             job.run(ranks, &script).success().stdout(expected.clone());
-            for end in ["", ".rle", ".svg"] {
+            assert!(
+                checkpoint_at(job.path("shared")) == checkpoint_at(job.path("plain")),
+                "{arguments} on {ranks} ranks"
+            );
+            for end in [".rle", ".svg"] {
                 assert!(
                     job.read(&format!("shared{end}")) == job.read(&format!("plain{end}")),
                     "{arguments} on {ranks} ranks"
@@ -207,6 +211,19 @@ fn the_time_limit_gives_a_checkpoint_and_status_124() {
     run.code(124).stdout("Day 100: 2208\n").stderr(contains("the time limit was reached on day"));
     let saved = hexfloor::State::load(job.path("run"), &Default::default()).unwrap();
     assert!(saved.day > 100 && saved == on_day(example(), saved.day), "day {}", saved.day);
+}
+
+#[test]
+fn max_ends_well_on_either_limit_and_records_the_ranks() {
+    let job = Job::new();
+    for limit in ["--memory-limit 3M", "--time-limit 2s"] {
+        let run =
+            job.run(2, &format!("exec $H run tiles.txt -d 100,max --mpi --checkpoint run --save last.hexf {limit}"));
+        let saved = hexfloor::State::load(job.path("last.hexf"), &Default::default()).unwrap();
+        run.success().stdout(format!("Day 100: 2208\nDay {}: {}\n", saved.day, saved.floor.count()));
+        assert!(saved == on_day(example(), saved.day) && saved == checkpoint_at(job.path("run")).0);
+    }
+    assert_eq!(String::from_utf8(job.plain("info run")).unwrap().matches("; ranks 2; ").count(), 2);
 }
 
 #[test]

@@ -224,7 +224,7 @@ fn a_plot_has_labelled_axes_and_a_rising_line() {
     let folder = tempfile::tempdir().unwrap();
     let texts_and_line = |counts: &[Count], path: &Path| {
         let mut chart = render::Chart::new(counts.len());
-        chart.add(counts);
+        chart.add(counts.iter().copied());
         chart.save(HOSTILE, path).unwrap();
         let svg = std::fs::read_to_string(path).unwrap();
         let svg = roxmltree::Document::parse(&svg).unwrap();

@@ -111,14 +111,29 @@ pub fn day(value: &Bound<'_, PyAny>, name: &str) -> PyResult<u64> {
 
 /// A number, an iterable of them, or a text as `--days` takes it. They stay in the order given.
 pub fn days(value: &Bound<'_, PyAny>) -> PyResult<Vec<u64>> {
+    match days_or_max(value)? {
+        (days, false) => Ok(days),
+        (_, true) => Err(PyValueError::new_err("\"max\" is only for `Simulation.counts`; name a last day")),
+    }
+}
+
+/// As [`days`], and whether "max" follows them.
+pub fn days_or_max(value: &Bound<'_, PyAny>) -> PyResult<(Vec<u64>, bool)> {
     if let Ok(text) = value.cast::<PyString>() {
-        return Ok(text.to_str()?.parse::<Days>().map_err(raised)?.iter().collect());
+        let days = text.to_str()?.parse::<Days>().map_err(raised)?;
+        return Ok((days.iter().take(days.count() - usize::from(days.is_open())).collect(), days.is_open()));
     }
-    match value.try_iter() {
-        // One too many, which is then refused.
-        Ok(days) => days.take(Days::MOST + 1).map(|given| day(&given?, "a day")).collect(),
-        Err(_) => Ok(vec![day(value, "a day")?]),
+    let Ok(items) = value.try_iter() else { return Ok((vec![day(value, "a day")?], false)) };
+    let mut days = Vec::new();
+    // One too many, which is then refused.
+    let mut items = items.take(Days::MOST + 1).peekable();
+    while let Some(item) = items.next().transpose()? {
+        if items.peek().is_none() && item.extract::<&str>().is_ok_and(|text| text == "max") {
+            return Ok((days, true));
+        }
+        days.push(day(&item, "a day")?);
     }
+    Ok((days, false))
 }
 
 pub fn seconds(seconds: f64, name: &str) -> PyResult<Duration> {

@@ -5,16 +5,16 @@ use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
 
-use hexfloor::{Checkpoint, Count, Days, Error, Listener, Options, Present, Repeat, Rule};
+use hexfloor::{Checkpoint, Count, Days, Entry, Error, Event, Listener, Options, Present, Repeat, Rule};
 use numpy::{IntoPyArray, PyArray1, PyArray2};
 use pyo3::exceptions::PyRuntimeError;
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyRange};
 
 use crate::arguments::{self, options_help};
-use crate::errors::raised;
+use crate::errors::{raised, warn};
 use crate::floor::{Floor, Ranges, ranges};
-use crate::interrupt::{Progress, detached};
+use crate::interrupt::{Progress, call_python, detached};
 use crate::state::{Start, State, load_with, spelt_digest, warn_of_loss};
 
 /// How many tiles are black on day `days` of the floor in the file at `path`.
@@ -79,8 +79,14 @@ struct Audience<'a> {
 }
 
 impl Listener for Audience<'_> {
-    fn counts(&mut self, counts: &[Count]) -> io::Result<()> {
-        self.counts.counts(counts)
+    fn entries(&mut self, entries: &[Entry]) -> io::Result<()> {
+        self.counts.entries(entries)
+    }
+
+    fn event(&mut self, event: Event<'_>) {
+        if let Event::NotSaved(error) = event {
+            call_python(|py| warn(py, format_args!("{error}; the run goes on, and will try to save again")));
+        }
     }
 
     fn progress(&mut self, day: u64, done: f64) {
@@ -258,23 +264,30 @@ impl Simulation {
     /// `days` is a number, an iterable such as a range, or a text such as "0..1e4:100". They count from
     /// day 0, and none may have passed. `progress` is called now and then with the share that is done,
     /// from 0 to 1. The run is saved to the file `checkpoint` every `checkpoint_every` seconds, on Ctrl-C
-    /// and at its end; the same call goes on from there, in this process or in another.
-    #[pyo3(signature = (days, *, progress = None, checkpoint = None, checkpoint_every = 300.0))]
+    /// and at its end; the same call goes on from there, in this process or in another. After
+    /// `time_limit` seconds it raises a TimeoutError.
+    ///
+    /// The last of `days` may be "max", which goes as far as the time and memory limits allow. Its count is that of
+    /// the `day` then reached, and days that were not reached are left out.
+    #[pyo3(signature = (days, *, progress = None, checkpoint = None, checkpoint_every = 300.0, time_limit = None))]
     fn counts<'py>(
         &self,
         days: &Bound<'py, PyAny>,
         progress: Option<Py<PyAny>>,
         checkpoint: Option<PathBuf>,
         checkpoint_every: f64,
+        time_limit: Option<f64>,
     ) -> PyResult<Bound<'py, PyArray1<i64>>> {
         let py = days.py();
-        let given = arguments::days(days)?;
+        let (given, ends_in_max) = arguments::days_or_max(days)?;
+        let time_limit = time_limit.map(|limit| arguments::seconds(limit, "time_limit")).transpose()?;
         let interval = arguments::seconds(checkpoint_every, "checkpoint_every")?;
-        if given.is_empty() {
+        if given.is_empty() && !ends_in_max {
             return Ok(Vec::new().into_pyarray(py));
         }
         let black = self.change(py, |run| {
-            let days = Days::new(given.iter().copied())?;
+            let named = given.iter().copied();
+            let days = if ends_in_max { Days::and_max(named) } else { Days::new(named) }?;
             let mut audience = Audience { counts: Vec::new(), progress: Progress::new(progress), status: &self.status };
             if let Some(path) = &checkpoint {
                 run.open_checkpoint(path, &days, &self.options)?;
@@ -283,10 +296,14 @@ impl Simulation {
             if let Some(kept) = &mut kept {
                 kept.set_interval(interval);
             }
-            run.simulation.report(&days, kept, &mut audience)?;
-            let count =
-                |day: &u64| audience.counts[audience.counts.partition_point(|count| count.day < *day)].black as i64;
-            Ok(given.iter().map(count).collect::<Vec<_>>())
+            run.simulation.set_time_limit(time_limit);
+            let reported = run.simulation.report(&days, kept, &mut audience);
+            run.simulation.set_time_limit(None);
+            reported?;
+            let counts = audience.counts;
+            let count_on = |day: &u64| Some(&counts[counts.binary_search_by_key(day, |count| count.day).ok()?]);
+            let wanted = given.iter().filter_map(count_on).chain(counts.last().filter(|_| ends_in_max));
+            Ok(wanted.map(|count| count.black as i64).collect::<Vec<_>>())
         })?;
         Ok(black.into_pyarray(py))
     }

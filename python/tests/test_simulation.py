@@ -194,3 +194,25 @@ def test_copies_and_arrays_count_against_the_memory_limit(example):
         with pytest.raises(MemoryError):
             look()
     assert simulation.count() == 218903
+
+
+def test_max_goes_as_far_as_the_limits_allow(example):
+    simulation = Simulation(example, memory_limit="1MB")
+    assert simulation.counts([100, FAR, "max"], checkpoint="run.hexf").tolist() == [2208, simulation.count()]
+    assert hexfloor.load("run.hexf").day == simulation.day > 100
+    timed = Simulation(example, ignore_forecast=True)
+    assert timed.counts("max", time_limit=0.1).tolist() == Simulation(example).counts(timed.day).tolist()
+    with pytest.raises(TimeoutError):
+        timed.counts(FAR, time_limit=0.1)
+    timed.advance(1)
+    with pytest.raises(ValueError, match="name a last day"):
+        hexfloor.counts([example], "max")
+
+
+def test_nothing_is_saved_over_a_checkpoint(example):
+    simulation = Simulation(example)
+    simulation.counts(10, checkpoint="run.hexf")
+    for saved in [simulation, example, example.floor]:
+        with pytest.raises(ValueError, match="would replace a checkpoint"):
+            saved.save("run.hexf")
+    assert hexfloor.load("run.hexf").day == 10

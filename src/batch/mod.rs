@@ -165,6 +165,7 @@ impl Batch {
         mut report: impl FnMut(&Path, Result<Summary>) -> io::Result<()> + Send,
         progress: impl Fn(Progress<'_>) + Sync,
     ) -> Result<()> {
+        days.check_closed()?;
         let engine = &Engine::new(options)?;
         let task = Task {
             days,

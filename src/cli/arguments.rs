@@ -15,6 +15,7 @@ pub const FILE_HELP: &str =
     "A tile list, CSV table, RLE or .hexf snapshot, plain or packed with gzip or zstd; - is standard input";
 pub const DAYS_HELP: &str =
     "A comma list of N, A..B (inclusive), A..B:STEP and A..B:xFACTOR, counted from day 0; 100_000 and 1e5 work too";
+pub const USUAL_DAY_HELP: &str = "[default: 100, or the input's own day if that is later]";
 
 pub const GPU_HELP: &str =
     "The adapter for --kernel gpu, by a part of its name or its index [default: the most capable]";
@@ -38,16 +39,30 @@ pub struct DayList {
     pub is_geometric: bool,
 }
 
+impl DayList {
+    /// It may end in `max`.
+    pub fn parse_open(text: &str) -> Result<DayList, hexfloor::Error> {
+        let days: Days = text.parse()?;
+        let series = || text.split(',').filter(|item| item.contains(".."));
+        Ok(DayList {
+            is_lone: !text.contains(',') && series().count() == 0 && !days.is_open(),
+            is_geometric: series().count() > 0 && series().all(|item| item.contains(['x', 'X'])),
+            days,
+        })
+    }
+
+    /// `given`, or else the usual day for an input that is on `own_day`.
+    pub fn or_usual(given: Option<&DayList>, own_day: u64) -> DayList {
+        given.cloned().unwrap_or_else(|| DayList { days: Days::usual(own_day), is_lone: true, is_geometric: false })
+    }
+}
+
 impl FromStr for DayList {
     type Err = hexfloor::Error;
 
     fn from_str(text: &str) -> Result<DayList, hexfloor::Error> {
-        let series = || text.split(',').filter(|item| item.contains(".."));
-        Ok(DayList {
-            days: text.parse()?,
-            is_lone: !text.contains(',') && series().count() == 0,
-            is_geometric: series().count() > 0 && series().all(|item| item.contains(['x', 'X'])),
-        })
+        let list = DayList::parse_open(text)?;
+        list.days.check_closed().map(|()| list)
     }
 }
 

@@ -36,8 +36,8 @@ pub struct EstimateCommand {
     #[arg(help = FILE_HELP)]
     file: PathBuf,
 
-    #[arg(long, short, default_value = "100", help = DAYS_HELP)]
-    days: DayList,
+    #[arg(long, short, help = format!("{DAYS_HELP} [default: the last day within --time-limit, or else as for run]"))]
+    days: Option<DayList>,
 
     /// Say which day a run would reach in this time, such as 8h
     #[arg(long, value_name = "TIME", value_parser = parse_time_limit)]
@@ -55,16 +55,18 @@ impl EstimateCommand {
     pub fn execute(self) -> Result<()> {
         let options = self.engine.options();
         check_kernel(&options)?;
-        let days = &self.days.days;
         let started = Instant::now();
         note_no_effect("--ignore-forecast", options.ignore_forecast, "on an estimate");
         files::printing_gate([(files::INPUT, &*self.file)])?;
         let mut simulation = files::simulation_of(&self.file, &options)?;
         let parse_time = started.elapsed();
         let parse_memory = memory::peak();
+        let mut days = DayList::or_usual(self.days.as_ref(), simulation.day()).days;
         // Starting a run refuses a day that has passed.
-        simulation.run(days).map_err(|error| error.in_file(files::input_name(&self.file)))?;
-        let estimate = simulation.estimate(days.last(), TIME.saturating_sub(parse_time).max(LEAST_TIME))?;
+        simulation.run(&days).map_err(|error| error.in_file(files::input_name(&self.file)))?;
+        let leads_with_limit = self.days.is_none() && self.time_limit.is_some();
+        let last_day = if leads_with_limit { Days::LIMIT } else { days.last() };
+        let estimate = simulation.estimate(last_day, TIME.saturating_sub(parse_time).max(LEAST_TIME))?;
         let findings = Findings {
             basis: basis(&simulation, &estimate),
             period: simulation.repeat().map(|repeat| repeat.period),
@@ -82,14 +84,17 @@ impl EstimateCommand {
             });
             CostRow { day, cost, findings: &findings, estimate: &estimate }
         };
+        let within = self.time_limit.filter(|_| self.format == TableFormat::Text);
+        let mut within = within.map(|limit| findings.last_days.describe_within(limit));
+        if leads_with_limit {
+            days = Days::new([findings.last_days.in_time.unwrap_or(simulation.day())])?;
+            within.take().map_or(Ok(()), |line| writeln!(io::stdout(), "{line}"))?;
+        }
         let mut writer = RowWriter::new(self.format);
         for days in &days.iter().chunks(ROWS_AT_ONCE) {
             io::stdout().write_all(&writer.bytes(days.map(row))?)?;
         }
-        if let Some(limit) = self.time_limit.filter(|_| self.format == TableFormat::Text) {
-            writeln!(io::stdout(), "{}", findings.last_days.describe_within(limit))?;
-        }
-        Ok(())
+        Ok(within.map_or(Ok(()), |line| writeln!(io::stdout(), "{line}"))?)
     }
 
     /// Where the days that were asked for are all reached, `estimate` knows nothing of later ones. Then the

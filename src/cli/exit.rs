@@ -5,7 +5,7 @@ use std::{fmt, io};
 
 use hexfloor::ErrorKind;
 
-use super::terminal::say;
+use super::terminal::{say, shell_word};
 
 const FAILURE: u8 = 1;
 const USAGE: u8 = 2;
@@ -74,22 +74,20 @@ pub fn after_running(outcome: anyhow::Result<()>) -> ExitCode {
 /// The flag that mends an error. The library knows no flags.
 pub fn advice(error: &hexfloor::Error) -> Option<String> {
     let Some(first) = error.columns().first() else { return advice_on(error.kind()).map(str::to_owned) };
-    let group_by = shell_word(first).unwrap_or_else(|| "NAME".to_owned());
-    let ignored = shell_word(&error.columns().join(",")).unwrap_or_else(|| "'*'".to_owned());
+    let group_by = column_word(first).unwrap_or_else(|| "NAME".to_owned());
+    let ignored = column_word(&error.columns().join(",")).unwrap_or_else(|| "'*'".to_owned());
     Some(format!(
         "in a batch, --group-by {group_by} makes a floor of each value; --ignore-columns {ignored} flips every row's tile"
     ))
 }
 
 /// `text` as it can be pasted into a shell, unless it is too long or not safe to print.
-fn shell_word(text: &str) -> Option<String> {
+fn column_word(text: &str) -> Option<String> {
     const LONGEST: usize = 200;
     if text.len() > LONGEST || text.starts_with('-') || hexfloor::escape(text.as_bytes(), |_| false) != text {
         return None;
     }
-    // shlex would quote a comma, which is special only within braces.
-    let is_plain = |name: &str| shlex::try_quote(name).is_ok_and(|word| word == name);
-    if text.split(',').all(is_plain) { Some(text.to_owned()) } else { Some(shlex::try_quote(text).ok()?.into()) }
+    Some(shell_word(text))
 }
 
 fn advice_on(kind: ErrorKind) -> Option<&'static str> {

@@ -1,17 +1,19 @@
 //! `hexfloor info`.
 
-use std::io::{self, Write};
+use std::io::{self, BufWriter, Write};
 use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Args;
-use hexfloor::{Contents, Count, Format, History};
+use hexfloor::{Contents, Count, Entry, Format, History};
 use itertools::Itertools;
+use serde::ser::{Serialize, SerializeMap, Serializer};
 use serde_json::{Value, json};
 
 use super::arguments::{FILE_HELP, FloorArguments, TableFormat};
 use super::files;
-use super::rows::{Digest, Fields, RowWriter, TableRow, extent_fields, extent_text};
+use super::record::{stint_json, stint_text};
+use super::rows::{Digest, Fields, extent_fields, extent_text};
 use super::terminal::note_no_effect;
 
 const EXAMPLES: &str = "\
@@ -39,58 +41,88 @@ impl InfoCommand {
         let options = self.floor.options();
         note_no_effect("--ignore-forecast", options.ignore_forecast, "where nothing is simulated");
         files::printing_gate([(files::INPUT, &*self.file)])?;
-        let row = InfoRow(files::contents(&self.file, &options)?);
-        Ok(io::stdout().write_all(&RowWriter::new(self.format).bytes([row])?)?)
+        let contents = files::contents(&self.file, &options)?;
+        // A checkpoint may have millions of counts, so they stream.
+        let mut out = BufWriter::new(io::stdout().lock());
+        match self.format {
+            TableFormat::Text => write_text(&contents, &mut out)?,
+            TableFormat::Csv => write_csv(&contents, &mut out)?,
+            TableFormat::Jsonl => write_json(&contents, &mut out)?,
+        }
+        Ok(out.flush()?)
     }
 }
 
-struct InfoRow(Contents);
-
-impl InfoRow {
-    fn format_name(&self) -> &'static str {
-        match self.0.format {
-            _ if self.0.history.is_some() => "checkpoint",
-            Format::TileList => "list",
-            Format::Table => "table",
-            Format::Rle => "rle",
-            _ => "snapshot",
-        }
+fn format_name(contents: &Contents) -> &'static str {
+    match contents.format {
+        _ if contents.history.is_some() => "checkpoint",
+        Format::TileList => "list",
+        Format::Table => "table",
+        Format::Rle => "rle",
+        _ => "snapshot",
     }
 }
 
-impl TableRow for InfoRow {
-    fn write_text(&self, out: &mut Vec<u8>) -> io::Result<()> {
-        let Contents { state, history, .. } = &self.0;
-        writeln!(out, "format: {}", self.format_name())?;
-        writeln!(out, "rule:   {}\nday:    {}\nblack:  {}", state.rule, state.day, state.floor.count())?;
-        write!(out, "extent: {}\ndigest: {}", extent_text(state.floor.extent()), Digest(state.digest()))?;
-        let Some(history) = history else { return Ok(()) };
-        write!(out, "\nstart:  {}", Digest(history.start_digest()))?;
-        history.counts().iter().try_for_each(|Count { day, black }| write!(out, "\nDay {day}: {black}"))
+fn write_text(contents: &Contents, out: &mut impl Write) -> io::Result<()> {
+    let Contents { state, history, .. } = contents;
+    writeln!(out, "format: {}", format_name(contents))?;
+    writeln!(out, "rule:   {}\nday:    {}\nblack:  {}", state.rule, state.day, state.floor.count())?;
+    writeln!(out, "extent: {}\ndigest: {}", extent_text(state.floor.extent()), Digest(state.digest()))?;
+    let Some(history) = history else { return Ok(()) };
+    writeln!(out, "start:  {}", Digest(history.start_digest()))?;
+    for Entry { count: Count { day, black }, digest, .. } in history.entries() {
+        let digest = digest.map(|digest| format!(" {}", Digest(digest)));
+        writeln!(out, "Day {day}: {black}{}", digest.unwrap_or_default())?;
     }
+    history.stints().iter().try_for_each(|stint| writeln!(out, "stint:  {}", stint_text(stint)))
+}
 
-    fn fields(&self, format: TableFormat) -> Fields {
-        let Contents { state, history, .. } = &self.0;
-        let start_digest = history.as_ref().map(History::start_digest);
-        let counts = history.as_ref().map_or(&[][..], History::counts);
-        let extent = state.floor.extent();
-        let counts: Value = match format {
-            TableFormat::Csv => counts.iter().map(|Count { day, black }| format!("{day}:{black}")).join(" ").into(),
-            _ => counts.iter().map(|Count { day, black }| json!({ "day": day, "black": black })).collect(),
-        };
-        let mut fields: Fields = vec![
-            ("format", self.format_name().into()),
-            ("rule", state.rule.to_string().into()),
-            ("day", state.day.into()),
-            ("black", state.floor.count().into()),
-            ("digest", Digest(state.digest()).into()),
-            ("start_digest", start_digest.map(Digest).into()),
-            ("counts", start_digest.and(Some(counts)).into()),
-        ];
-        match format {
-            TableFormat::Csv => fields.extend(extent_fields(extent)),
-            _ => fields.push(("extent", extent.map(|_| Value::from_iter(extent_fields(extent))).into())),
-        }
-        fields
+fn first_fields(contents: &Contents) -> Fields {
+    let Contents { state, history, .. } = contents;
+    vec![
+        ("format", format_name(contents).into()),
+        ("rule", state.rule.to_string().into()),
+        ("day", state.day.into()),
+        ("black", state.floor.count().into()),
+        ("digest", Digest(state.digest()).into()),
+        ("start_digest", history.as_ref().map(|history| Digest(history.start_digest())).into()),
+    ]
+}
+
+fn write_csv(contents: &Contents, out: &mut impl Write) -> csv::Result<()> {
+    let history = contents.history.as_ref();
+    let pair = |entry: Entry| format!("{}:{}", entry.count.day, entry.count.black);
+    let mut fields = first_fields(contents);
+    fields.push(("counts", history.map(|history| history.entries().map(pair).join(" ")).into()));
+    fields.extend(extent_fields(contents.state.floor.extent()));
+    fields.push(("stints", history.map(|history| history.stints().iter().map(stint_text).join(" | ")).into()));
+    let (names, values): (Vec<_>, Vec<_>) = fields.into_iter().unzip();
+    let mut csv = csv::Writer::from_writer(out);
+    csv.write_record(names)?;
+    csv.serialize(values)?;
+    Ok(csv.flush()?)
+}
+
+fn write_json(contents: &Contents, out: &mut impl Write) -> io::Result<()> {
+    let history = contents.history.as_ref();
+    let extent = contents.state.floor.extent();
+    let mut serializer = serde_json::Serializer::new(&mut *out);
+    let mut object = serializer.serialize_map(None)?;
+    first_fields(contents).iter().try_for_each(|(key, value)| object.serialize_entry(key, value))?;
+    object.serialize_entry("counts", &history.map(JsonCounts))?;
+    object.serialize_entry("extent", &extent.map(|_| Value::from_iter(extent_fields(extent))))?;
+    object.serialize_entry("stints", &history.map(|history| history.stints().iter().map(stint_json).collect_vec()))?;
+    object.end()?;
+    writeln!(out)
+}
+
+struct JsonCounts<'a>(&'a History);
+
+impl Serialize for JsonCounts<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_seq(self.0.entries().map(|Entry { count: Count { day, black }, digest, .. }| match digest {
+            Some(digest) => json!({ "day": day, "black": black, "digest": Value::from(Digest(digest)) }),
+            None => json!({ "day": day, "black": black }),
+        }))
     }
 }

@@ -3,13 +3,13 @@
 mod arguments;
 mod batch;
 mod bench;
-mod build;
 mod estimate;
 mod exit;
 mod files;
 mod generate;
 mod info;
 mod progress;
+mod record;
 mod render;
 mod rows;
 mod run;
@@ -24,6 +24,8 @@ use std::process::ExitCode;
 use clap::error::{ContextKind, ContextValue};
 use clap::{CommandFactory, Parser, Subcommand};
 
+const LONG_VERSION: &str = concat!(env!("CARGO_PKG_VERSION"), "\n", env!("HEXFLOOR_BUILT"));
+
 const EXAMPLES: &str = "\
 Examples:
   hexfloor run tiles.txt --days 0,100    (both answers of the puzzle)
@@ -36,7 +38,7 @@ Exit status: 0 on success, 1 for bad input or a failed run, 2 for bad usage.";
 
 /// Counts the black tiles of a hexagonal floor after n days (Advent of Code 2020 day 24, B2/S12H)
 #[derive(Parser)]
-#[command(name = "hexfloor", version, long_version = build::LONG_VERSION, after_help = EXAMPLES, max_term_width = 110)]
+#[command(name = "hexfloor", version, long_version = LONG_VERSION, after_help = EXAMPLES, max_term_width = 110)]
 struct Arguments {
     #[command(subcommand)]
     command: Command,

@@ -7,9 +7,9 @@ use anyhow::{Context, Result};
 use clap::Args;
 use hexfloor::internal::paths::extension;
 use hexfloor::render::{self, Colour, Size, Style};
-use hexfloor::{Days, Hex, Output, parse_number};
+use hexfloor::{Hex, Output, parse_number};
 
-use super::arguments::{DAYS_HELP, DayList, EngineArguments, FILE_HELP, check_kernel};
+use super::arguments::{DAYS_HELP, DayList, EngineArguments, FILE_HELP, USUAL_DAY_HELP, check_kernel};
 use super::files;
 use super::progress::ProgressArgument;
 use super::terminal::{name, note_no_effect, say};
@@ -29,7 +29,7 @@ pub struct RenderCommand {
     #[arg(help = FILE_HELP)]
     file: PathBuf,
 
-    #[arg(long, short, help = format!("{DAYS_HELP} [default: 100, or the input's own day if that is later]"))]
+    #[arg(long, short, help = format!("{DAYS_HELP} {USUAL_DAY_HELP}"))]
     days: Option<DayList>,
 
     /// A .png or .svg for one day, or a .gif for an animation
@@ -114,7 +114,7 @@ impl RenderCommand {
         style.pause = self.pause;
         files::gate([(files::INPUT, &*self.file)]).writes("--output", &self.output, Output::Other)?;
         let start = files::simulation_of(&self.file, &options)?.into_state()?;
-        let days = &self.days.map_or_else(|| Days::new([start.day.max(100)]), |list| Ok(list.days))?;
+        let days = &DayList::or_usual(self.days.as_ref(), start.day).days;
         if days.count() == 1 {
             if extension(&self.output) == "gif" {
                 let range = format!("{}..{}", start.day, days.last().max(start.day + 10));

@@ -5,11 +5,12 @@ use std::time::Duration;
 use bytesize::ByteSize;
 use clap::ValueEnum;
 use hexfloor::cluster::RankStats;
-use hexfloor::{Extent, GpuWork, Simulation};
+use hexfloor::{Checkpoint, Extent, GpuWork, Simulation, Stint};
 use itertools::Itertools;
 use serde_json::{Value, json};
 
-use super::rows::{extent_fields, extent_text, period_text};
+use super::record::{provenance_fields, stint_json, stint_text};
+use super::rows::{Digest, extent_fields, extent_text, period_text};
 
 #[derive(Clone, Copy, ValueEnum)]
 pub enum StatsFormat {
@@ -18,15 +19,26 @@ pub enum StatsFormat {
 }
 
 pub struct Stats<'a> {
+    pub simulation: &'a Simulation,
+    pub input: String,
+    pub start_digest: u128,
+    /// Of the floor that was reached.
+    pub digest: u128,
     pub extent: Option<Extent>,
     pub ranks: Vec<RankStats>,
-    pub simulation: &'a Simulation,
+    /// That of this process.
+    pub stint: Stint,
+    pub checkpoint: Option<&'a Checkpoint>,
     pub parse_time: Duration,
-    /// The day from which this process went on.
-    pub first_day: u64,
     pub is_job: bool,
-    pub is_resumed: bool,
     pub is_interrupted: bool,
+}
+
+/// Over the whole run.
+struct Totals {
+    time: Duration,
+    cpu_time: Duration,
+    cell_updates: u64,
 }
 
 /// Cell updates a second.
@@ -42,8 +54,26 @@ impl Stats<'_> {
         }
     }
 
-    fn threads(&self) -> usize {
-        self.ranks.iter().map(|rank| rank.threads).sum()
+    fn is_resumed(&self) -> bool {
+        self.checkpoint.is_some_and(Checkpoint::is_resumed)
+    }
+
+    fn start_day(&self) -> Option<u64> {
+        self.checkpoint.map_or(Some(self.stint.first_day), |checkpoint| checkpoint.history().start_day())
+    }
+
+    fn stints(&self) -> &[Stint] {
+        self.checkpoint.map_or(std::slice::from_ref(&self.stint), |checkpoint| checkpoint.history().stints())
+    }
+
+    /// `None` unless the stints cover the run.
+    fn totals(&self) -> Option<Totals> {
+        let time_until = |checkpoint: &Checkpoint| checkpoint.history().time_until(self.simulation.day());
+        Some(Totals {
+            time: self.checkpoint.map_or(Some(self.stint.time), time_until)?,
+            cpu_time: self.stints().iter().map(|stint| stint.cpu_time).fold(Duration::ZERO, Duration::saturating_add),
+            cell_updates: self.stints().iter().map(|stint| stint.cell_updates).fold(0, u64::saturating_add),
+        })
     }
 
     fn share_of(&self, rank: &RankStats) -> f64 {
@@ -52,14 +82,13 @@ impl Stats<'_> {
 
     /// The names of all GPUs, and what they have done together.
     fn gpus(&self) -> Option<(String, GpuWork)> {
-        let gpus = || self.ranks.iter().filter_map(|rank| rank.gpu.as_ref());
         let mut sum = GpuWork::default();
-        for (_, work) in gpus() {
+        for (_, work) in self.ranks.iter().filter_map(|rank| rank.gpu.as_ref()) {
             sum.cell_updates += work.cell_updates;
             sum.transfer_bytes += work.transfer_bytes;
             sum.transfer_time += work.transfer_time;
         }
-        gpus().next().map(|_| (gpus().map(|(adapter, _)| adapter.name()).unique().join(", "), sum))
+        Some((self.stint.adapter.clone()?, sum))
     }
 
     fn text(&self) -> String {
@@ -73,16 +102,19 @@ impl Stats<'_> {
         add("cell updates/s", format!("{:.3e}", rate(simulation.cell_updates(), simulation.run_time())));
         add("rule", simulation.rule().to_string());
         add("kernel", simulation.kernel().to_string());
-        add("threads", self.threads().to_string());
+        add("threads", self.stint.threads.to_string());
         add("day", simulation.day().to_string());
         add("extent", extent_text(extent));
         add("period", period_text(simulation.repeat(), extent));
         add("peak memory", memory_text(self.ranks[0].peak_memory_bytes));
         add("repeating parts", format!("{} standing, {} moving", parts.standing, parts.moving));
-        let causes = [(self.is_resumed, "resumed"), (self.is_interrupted, "interrupted")];
+        let causes = [(self.is_resumed(), "resumed"), (self.is_interrupted, "interrupted")];
         let causes = causes.into_iter().filter_map(|(holds, cause)| holds.then_some(cause)).join(" and ");
         if !causes.is_empty() {
-            add("covers", format!("only days {} to {}, as the run was {causes}", self.first_day, simulation.day()));
+            add(
+                "covers",
+                format!("only days {} to {}, as the run was {causes}", self.stint.first_day, simulation.day()),
+            );
         }
         for (number, rank) in self.ranks.iter().enumerate().filter(|_| self.is_job) {
             let RankStats { kernel, threads, wait_time, .. } = rank;
@@ -96,11 +128,21 @@ impl Stats<'_> {
             add("gpu work", format!("{:.4e} cell updates", work.cell_updates));
             add("gpu transfers", format!("{} in {:.3?}", ByteSize(work.transfer_bytes), work.transfer_time));
         }
+        add("input", self.input.clone());
+        add("start digest", Digest(self.start_digest).to_string());
+        add("black", simulation.count().to_string());
+        add("digest", Digest(self.digest).to_string());
+        let total = self.totals().map(|Totals { time, cpu_time, cell_updates }| {
+            format!("{time:.3?} (CPU {cpu_time:.3?}), {:.4e} cell updates", cell_updates as f64)
+        });
+        add("whole run", total.unwrap_or_else(|| "unknown, as the checkpoint lacks some of its stints".to_owned()));
+        self.stints().iter().for_each(|stint| add("stint", stint_text(stint)));
         lines.join("\n")
     }
 
     fn json(&self) -> Value {
         let Stats { simulation, extent, .. } = *self;
+        let totals = self.totals();
         let mut object = json!({
             "parse_seconds": self.parse_time.as_secs_f64(),
             "simulation_seconds": simulation.run_time().as_secs_f64(),
@@ -108,7 +150,7 @@ impl Stats<'_> {
             "cell_updates_per_second": rate(simulation.cell_updates(), simulation.run_time()),
             "rule": simulation.rule().to_string(),
             "kernel": simulation.kernel().name(),
-            "threads": self.threads(),
+            "threads": self.stint.threads,
             "day": simulation.day(),
             "extent": extent.map(|_| Value::from_iter(extent_fields(extent))),
             "period": simulation.repeat().map(|repeat| repeat.period),
@@ -116,10 +158,23 @@ impl Stats<'_> {
             "peak_memory_bytes": self.ranks[0].peak_memory_bytes,
             "standing_parts": simulation.parts().standing,
             "moving_parts": simulation.parts().moving,
-            "first_day": self.first_day,
-            "resumed": self.is_resumed,
+            "first_day": self.stint.first_day,
+            "resumed": self.is_resumed(),
             "interrupted": self.is_interrupted,
+            "cpu_seconds": self.stint.cpu_time.as_secs_f64(),
+            "input": self.input,
+            "start_day": self.start_day(),
+            "start_digest": Value::from(Digest(self.start_digest)),
+            "black": simulation.count(),
+            "digest": Value::from(Digest(self.digest)),
+            "total_seconds": totals.as_ref().map(|totals| totals.time.as_secs_f64()),
+            "total_cpu_seconds": totals.as_ref().map(|totals| totals.cpu_time.as_secs_f64()),
+            "total_cell_updates": totals.as_ref().map(|totals| totals.cell_updates),
+            "stints": self.stints().iter().map(stint_json).collect_vec(),
         });
+        for (key, value) in provenance_fields(&self.stint.provenance) {
+            object[key] = value;
+        }
         if self.is_job {
             let fields = |rank: &RankStats| {
                 json!({

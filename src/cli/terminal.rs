@@ -29,3 +29,10 @@ pub fn say_if_read(message: impl Display) {
         say(message);
     }
 }
+
+/// `text` as it can be pasted into a shell.
+pub fn shell_word(text: &str) -> String {
+    // shlex would quote a comma, which is special only within braces.
+    let is_plain = text.split(',').all(|part| shlex::try_quote(part).is_ok_and(|word| word == part));
+    shlex::try_quote(text).ok().filter(|_| !is_plain).map_or_else(|| text.to_owned(), String::from)
+}

@@ -3,6 +3,7 @@
 mod number;
 mod series;
 
+use std::fmt;
 use std::iter::successors;
 use std::str::FromStr;
 use std::sync::{Arc, OnceLock};
@@ -26,6 +27,7 @@ pub struct Count {
 ///
 /// As text it is a comma list of `N`, `A..B` (inclusive), `A..B:STEP`, and `A..B:xFACTOR` for a
 /// geometric series. A series ends at or before `B`. Numbers may be spelt `100_000` or `1e5`.
+/// The list may end in `max`, which makes it [open](Days::is_open).
 ///
 /// ```
 /// let days: hexfloor::Days = "1e3,0..20:10".parse()?;
@@ -37,6 +39,7 @@ pub struct Days {
     /// Ascending and apart, so that ten million days in a row take no memory.
     series: Arc<Vec<Series>>,
     spelt_out: OnceLock<Vec<u64>>,
+    is_open: bool,
 }
 
 impl Days {
@@ -58,7 +61,34 @@ impl Days {
     }
 
     fn of(series: Vec<Series>) -> Days {
-        Days { series: Arc::new(series), spelt_out: OnceLock::new() }
+        Days { series: Arc::new(series), spelt_out: OnceLock::new(), is_open: false }
+    }
+
+    /// For a caller who names none: the puzzle's day 100, or the floor's `own_day` if that is later.
+    pub fn usual(own_day: u64) -> Days {
+        let day = own_day.clamp(100, Days::LIMIT);
+        Days::of(vec![Series { first: day, last: day, step: 1 }])
+    }
+
+    /// These days, and then `max`.
+    pub fn and_max(days: impl IntoIterator<Item = u64>) -> Result<Days> {
+        Ok(Days { is_open: true, ..Days::new(days.into_iter().chain([Days::LIMIT]))? })
+    }
+
+    /// Whether it ends in `max`. The last day is then [`Days::LIMIT`], and a run that meets its time or memory limit
+    /// before that ends well, with the count of the day that it has reached. One that is cancelled gives that count too.
+    pub fn is_open(&self) -> bool {
+        self.is_open
+    }
+
+    /// Fails if it is open, for work that needs to know its last day.
+    pub fn check_closed(&self) -> Result<()> {
+        if self.is_open { Err(invalid("`max` is only for running one floor; name a last day")) } else { Ok(()) }
+    }
+
+    /// Those from `day` on, if there are any.
+    pub fn from_day(&self, day: u64) -> Option<Days> {
+        Some(Days { is_open: self.is_open, ..Days::new(self.starting_at(day)).ok()? })
     }
 
     /// The days, ascending.
@@ -95,11 +125,34 @@ impl Days {
 
 impl PartialEq for Days {
     fn eq(&self, other: &Days) -> bool {
-        self.iter().eq(other.iter())
+        self.is_open == other.is_open && self.iter().eq(other.iter())
     }
 }
 
 impl Eq for Days {}
+
+/// As it can be parsed.
+impl fmt::Display for Days {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut items = Vec::new();
+        for &Series { first, mut last, step } in self.series.iter() {
+            if self.is_open && last == Days::LIMIT {
+                if first == last {
+                    break;
+                }
+                last -= step;
+            }
+            items.push(match ((last - first) / step, step) {
+                (0, _) => first.to_string(),
+                (1, _) => format!("{first},{last}"),
+                (_, 1) => format!("{first}..{last}"),
+                _ => format!("{first}..{last}:{step}"),
+            });
+        }
+        items.extend(self.is_open.then(|| "max".to_owned()));
+        f.write_str(&items.join(","))
+    }
+}
 
 pub(crate) fn check_day(day: u64) -> Result<u64> {
     if day > Days::LIMIT {
@@ -146,7 +199,12 @@ impl FromStr for Days {
     fn from_str(text: &str) -> Result<Days> {
         let mut days = Vec::new();
         let mut number = 0;
+        let mut is_open = false;
         for item in text.split(',').map(str::trim) {
+            if is_open {
+                return Err(invalid("`max` must end the list"));
+            }
+            is_open = item.eq_ignore_ascii_case("max");
             if has_leading_zero(item) && !days.is_empty() {
                 let joined = text.replace(',', "_");
                 let example = if parse_number(&joined).is_ok() { &joined } else { "1_000" };
@@ -155,12 +213,12 @@ impl FromStr for Days {
                     "{item} has a leading zero; commas separate days, so write large ones as {example}"
                 )));
             }
-            let series = parse_item(item)?;
+            let series = parse_item(if is_open { "1e18" } else { item })?;
             number += series.iter().map(Series::len).sum::<u64>();
             check_number_of_days(number)?;
             days.extend(series);
         }
-        Ok(Days::of(series::merge(&days)?))
+        Ok(Days { is_open, ..Days::of(series::merge(&days)?) })
     }
 }
 
@@ -234,6 +292,9 @@ mod tests {
             let days = Days::new(all.clone()).unwrap();
             let sorted = all.collect::<std::collections::BTreeSet<_>>();
             assert_eq!((&days, days.count()), (&text.join(",").parse().unwrap(), sorted.len()));
+            for days in [days.clone(), Days::and_max(days.iter()).unwrap()] {
+                assert_eq!(days.to_string().parse::<Days>().unwrap(), days);
+            }
             let start = random.u64(..100);
             assert!(days.starting_at(start).eq(sorted.range(start..).copied()));
         }
@@ -259,6 +320,7 @@ mod tests {
             ("1..5:x1", "factor"),
             ("1..5:xnan", "factor"),
             ("2e18", "limit"),
+            ("max,5", "must end"),
             ("1e30", "too large"),
             ("0..1e18", "more than"),
         ] {

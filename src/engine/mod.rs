@@ -1,6 +1,7 @@
 //! [`Options`], resolved for this machine and handed down to whatever does the work.
 
 mod options;
+mod provenance;
 mod tuning;
 
 use std::sync::Arc;
@@ -10,6 +11,7 @@ use crate::gpu::Gpu;
 use crate::kernel::{Backend, Kernel};
 use crate::runtime::{Budget, Cancel, Pool};
 pub use options::Options;
+pub use provenance::Provenance;
 pub(crate) use tuning::Tuning;
 
 #[derive(Clone, Debug)]

@@ -27,7 +27,7 @@ pub use load::{Contents, LoadNote};
 pub(crate) use load::{Preface, collect, load, load_if_short, read_file, read_snapshot, read_stream};
 pub use save::SaveNote;
 pub(crate) use save::{Saved, check_save, is_plain_snapshot};
-pub use snapshot::History;
+pub use snapshot::{Entry, History, Stint};
 pub use table::{Cell, DataFrame};
 pub(crate) use table::{Grouping, Groups, no_table};
 

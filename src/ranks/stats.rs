@@ -8,7 +8,7 @@ use super::message::as_text;
 use crate::engine::Engine;
 use crate::gpu::{Adapter, GpuWork};
 use crate::kernel::Kernel;
-use crate::system::memory;
+use crate::system::{cpus, memory};
 
 /// What one process has done so far.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -21,6 +21,8 @@ pub struct RankStats {
     pub threads: usize,
     /// The tiles that it has worked out, with halos and padding.
     pub swept_cells: u64,
+    /// What all its threads have taken.
+    pub cpu_time: Duration,
     /// The time that it has spent on messages, most of it waiting for other ranks.
     pub wait_time: Duration,
     /// The bytes of tiles that it has sent.
@@ -38,6 +40,7 @@ impl RankStats {
             kernel: engine.kernel,
             threads: engine.pool.threads_used(),
             swept_cells: swept_cells as u64,
+            cpu_time: cpus::time_spent(),
             wait_time: Duration::ZERO,
             sent_bytes: 0,
             peak_memory_bytes: memory::peak(),

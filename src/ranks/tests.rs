@@ -333,10 +333,11 @@ fn a_checkpoint_is_that_of_one_process_and_any_number_of_ranks_goes_on() {
             cluster.read(&written(&start, Format::TileList)[..])?;
             counts_with_checkpoint(cluster, days, &ours)
         });
-        assert!(
-            counted == expected && std::fs::read(&ours).unwrap() == std::fs::read(&theirs).unwrap(),
-            "{ranks} ranks"
-        );
+        let [ours, theirs] = [&ours, &theirs].map(|path| crate::Contents::from_path(path, &options).unwrap());
+        assert!(counted == expected && ours.state == theirs.state, "{ranks} ranks");
+        let [ours, theirs] = [ours, theirs].map(|contents| contents.history.unwrap());
+        assert!(ours.entries().map(|entry| entry.count).eq(theirs.entries().map(|entry| entry.count)));
+        assert_eq!(ours.stints().last().unwrap().ranks, ranks);
     }
 }
 

@@ -145,6 +145,7 @@ fn check(days: &Days, style: &Style, path: &Path) -> Result<PictureFormat> {
     if days.count() > MOST_FRAMES {
         return refuse(&format!("an animation has at most {MOST_FRAMES} frames; thin the days out with A..B:STEP"));
     }
+    days.check_closed()?;
     check_style(style)?;
     output::check(path, Output::Other)?;
     Ok(format)

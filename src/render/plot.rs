@@ -67,8 +67,8 @@ impl Chart {
     }
 
     /// Adds the next counts, which ascend by day.
-    pub fn add(&mut self, counts: &[Count]) {
-        for &count in counts {
+    pub fn add(&mut self, counts: impl IntoIterator<Item = Count>) {
+        for count in counts {
             match self.extremes.last_mut().filter(|_| !self.added.is_multiple_of(self.days_per_pixel)) {
                 Some([low, _]) if count.black < low.black => *low = count,
                 Some([_, high]) if count.black >= high.black => *high = count,

@@ -58,10 +58,22 @@ impl<T> BudgetVec<T> {
         Ok(())
     }
 
-    /// For a caller who cannot fail. Unless room was made for it, this may go beyond the limit.
-    pub fn insert(&mut self, index: usize, value: T) {
-        self.values.insert(index, value);
+    /// For values that must be kept. Where the limit has no room it fails, but takes them all the same.
+    pub fn extend_regardless(&mut self, purpose: &str, values: &[T]) -> Result<()>
+    where
+        T: Copy,
+    {
+        let more = values.len() as u64;
+        let room = self.make_room(more).or_else(|_| self.make_exact_room_for(purpose, more));
+        self.values.reserve_exact(values.len());
+        self.values.extend_from_slice(values);
         self.reservation.set((self.values.capacity() * size_of::<T>()) as u64);
+        room
+    }
+
+    /// It keeps its room.
+    pub fn truncate(&mut self, length: usize) {
+        self.values.truncate(length);
     }
 
     #[inline]

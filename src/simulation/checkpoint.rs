@@ -4,17 +4,17 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use super::lock::Claim;
-use crate::days::{Count, Days};
+use crate::days::Days;
 use crate::error::{Error, ErrorKind, Result};
-use crate::format::snapshot::History;
+use crate::format::snapshot::{Entry, History};
 use crate::rule::Rule;
-use crate::runtime::{Budget, BudgetVec};
+use crate::runtime::Budget;
 use crate::sweep::Footprint;
 use crate::system::paths::target_of;
 
 const INTERVAL: Duration = Duration::from_mins(5);
 
-/// A snapshot that also holds the counts so far and a digest of the starting floor.
+/// A snapshot that also holds the run's [`History`].
 ///
 /// ```
 /// use hexfloor::{Checkpoint, Days, Options, Simulation, State};
@@ -43,21 +43,26 @@ pub struct Checkpoint {
 }
 
 impl Checkpoint {
-    /// Locks `path` for the run under `rule` from the floor with this digest.
-    pub(super) fn claim(path: &Path, start_digest: u128, rule: Rule, budget: &Budget) -> Result<Checkpoint> {
+    /// Locks `path` for the run under `rule` that `history` starts.
+    pub(super) fn claim(path: &Path, history: History, rule: Rule) -> Result<Checkpoint> {
         Ok(Checkpoint {
             path: path.to_owned(),
             target: target_of(path)?,
-            history: History { start_digest, counts: BudgetVec::new(budget) },
             origin: None,
             interval: INTERVAL,
-            claim: Claim::take(path, (start_digest, rule))?,
+            claim: Claim::take(path, (history.start_digest, rule))?,
+            history,
         })
     }
 
     /// Whether `path` leads to its file, however it is spelt. In a forked process, none does.
     pub fn is_at(&self, path: impl AsRef<Path>) -> bool {
         self.claim.is_on(path.as_ref())
+    }
+
+    /// As of the last save.
+    pub fn history(&self) -> &History {
+        &self.history
     }
 
     /// Whether the file existed.
@@ -71,36 +76,27 @@ impl Checkpoint {
         self.interval = interval;
     }
 
-    /// The recorded counts with which `days` start.
-    pub(super) fn known(&self, days: &Days) -> impl Iterator<Item = Count> {
-        let mut counts = self.history.counts.iter().copied();
-        days.iter().map_while(move |day| counts.find(|count| count.day >= day).filter(|count| count.day == day))
+    /// The recorded entries with which `days` start.
+    pub(super) fn known(&self, days: &Days) -> impl Iterator<Item = Entry> {
+        let mut entries = self.history.entries();
+        let entry_of = move |day| entries.find(|entry| entry.count.day >= day).filter(|entry| entry.count.day == day);
+        days.iter().map_while(entry_of).fuse()
     }
 
-    /// For a run from `today` through `days`. From now on, all its counts take from `budget`.
-    pub(super) fn prepare(&mut self, today: u64, days: &Days, budget: &Budget) -> Result<()> {
+    /// For a run from `today`. From now on, its entries take from `budget`.
+    pub(super) fn prepare(&mut self, today: u64, budget: &Budget) -> Result<()> {
+        self.history.log.move_to(budget);
         self.claim.check(today).map_err(|error| error.in_file(&self.path))?;
-        let more = days.count() - self.known(days).count();
-        self.history.counts.move_to(budget);
-        self.history.counts.make_exact_room_for("keeping a count for each day in the checkpoint", more as u64)
-    }
-
-    /// Remembers `counts` for the next save.
-    pub(super) fn record(&mut self, counts: &[Count]) {
-        for &count in counts {
-            if let Err(index) = self.history.counts.binary_search_by_key(&count.day, |known| known.day) {
-                self.history.counts.insert(index, count);
-            }
+        if let Some(last) = self.history.log.last_day().filter(|&last| last > today) {
+            let cause = format!("the count of day {last} is recorded, but the floor is only at day {today}");
+            return Err(Error::new(ErrorKind::Checkpoint, cause).in_file(&self.path));
         }
+        Ok(())
     }
 
     /// Lets `write` replace the file with the floor of `day` and this history. It fails if another opening of this
     /// checkpoint has saved a later day, and in a forked process.
     pub(super) fn save(&self, day: u64, write: impl FnOnce(&Path, &History) -> Result<()>) -> Result<()> {
-        if let Some(last) = self.history.counts.last().filter(|last| last.day > day) {
-            let cause = format!("the count of day {} is recorded, but the floor is only at day {day}", last.day);
-            return Err(Error::new(ErrorKind::Checkpoint, cause).in_file(&self.path));
-        }
         self.claim.save(day, || write(&self.target, &self.history)).map_err(|error| error.named(&self.path))
     }
 }

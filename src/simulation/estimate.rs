@@ -2,6 +2,7 @@
 
 use std::time::{Duration, Instant};
 
+use super::meter::Meter;
 use super::{Run, Simulation};
 use crate::days::{Days, check_day, check_not_passed, last_good_day};
 use crate::engine::Engine;
@@ -106,20 +107,22 @@ impl Simulation {
         let stepped = stepped.and_then(|()| self.swept.check());
         self.engine.heed_forecast = heed_forecast;
 
+        let Meter { forecast, footprint, .. } = &self.meter;
+        let lifelong = forecast.lifelong_growth(*footprint).filter(|_| !forecast.is_steady());
         let outlook = match stepped {
             Err(error) if error.kind() != ErrorKind::Memory || marks.len() == 1 => return Err(error),
             Err(_) => Outlook::Grows,
             Ok(()) if marks.len() > 1 && self.meter.is_at_rest() => Outlook::Repeats,
             Ok(()) if self.day() == last_day => Outlook::Reached,
             Ok(()) if self.rule().torus().is_some() => Outlook::Bounded,
-            Ok(()) if self.meter.forecast.is_steady() => Outlook::Grows,
+            Ok(()) if forecast.is_steady() || lifelong.is_some() => Outlook::Grows,
             Ok(()) => Outlook::Unsteady,
         };
         let last = marks[marks.len() - 1];
         let halfway = marks[marks.partition_point(|mark| mark.seconds <= last.seconds / 2.0).saturating_sub(1)];
         Ok(Estimate {
             outlook,
-            growth: self.meter.forecast.trend(self.meter.footprint, None),
+            growth: lifelong.unwrap_or_else(|| forecast.trend(*footprint, None)),
             rate: (last.work - halfway.work) / (last.seconds - halfway.seconds),
             snapshot_bytes: self.floor().snapshot_bytes()?,
             engine: self.engine.clone(),
@@ -224,6 +227,18 @@ mod tests {
         for (foreseen, real) in [work, cost.memory_bytes as f64, cost.snapshot_bytes as f64].into_iter().zip(real) {
             assert!((foreseen / real - 1.0).abs() < 0.1, "{foreseen} for {real}");
         }
+    }
+
+    #[test]
+    fn a_floor_that_is_far_on_is_foreseen_from_one_visit() {
+        let mut earlier = simulation(EXAMPLE, 100 << 20);
+        earlier.advance_to(3000).unwrap();
+        let mut simulation = Simulation::new(earlier.into_state().unwrap(), &Options::default()).unwrap();
+        let estimate = simulation.estimate_while(6000, |_, _| false).unwrap();
+        let work = simulation.meter.work + estimate.growth.work_until(6000);
+        simulation.advance_to(6000).unwrap();
+        assert_eq!(estimate.outlook(), Outlook::Grows);
+        assert!((work / simulation.meter.work - 1.0).abs() < 0.1, "{work} for {}", simulation.meter.work);
     }
 
     #[test]

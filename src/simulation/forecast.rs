@@ -96,6 +96,16 @@ impl Forecast {
         self.growth(now, now.rates_since(earlier))
     }
 
+    /// For a floor that started on a late day, and is too large to be sampled for long: its mean growth since day 0, if
+    /// it has kept that up.
+    pub fn lifelong_growth(&self, now: Footprint) -> Option<Growth> {
+        let origin = (self.start.day >= TRUSTED_DAYS && self.start.day < now.day)
+            .then(|| self.start.likely_origin(self.rule))?;
+        let rates = now.rates_since(&origin);
+        let has_grown = rates.sum() * now.day as f64 >= LEAST_GROWTH;
+        (has_grown && now.rates_since(&self.start).sum() >= SUSTAINED * rates.sum()).then(|| self.growth(now, rates))
+    }
+
     fn growth(&self, mut now: Footprint, rates: Sides) -> Growth {
         // Such a floor can be a few specks on one day, and fill its hexagon some days later.
         if self.rule.always_grows() {

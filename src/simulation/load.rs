@@ -5,6 +5,7 @@ use std::path::Path;
 
 use super::Simulation;
 use super::checkpoint::Checkpoint;
+use super::meter::Meter;
 use super::swept::Swept;
 use crate::days::{Days, check_not_passed};
 use crate::engine::{Engine, Options};
@@ -45,7 +46,7 @@ impl Simulation {
     ) -> Result<Remarks> {
         let sections = self.swept.leader_mut().map(|leader| leader.load_in_sections(path, rule, engine));
         let Some(head) = sections.transpose()?.flatten() else { return self.load_from(read) };
-        self.start_afresh();
+        self.start_loaded();
         Ok((Vec::new(), head.history))
     }
 
@@ -62,8 +63,13 @@ impl Simulation {
                 (notes, history)
             }
         };
-        self.start_afresh();
+        self.start_loaded();
         Ok(remarks)
+    }
+
+    fn start_loaded(&mut self) {
+        self.start_afresh();
+        self.meter = Meter::new(self.swept.footprint(), self.rule());
     }
 
     /// Fails for any file but a snapshot. Only a checkpoint has a history.
@@ -89,7 +95,8 @@ impl Simulation {
         output::check(path, Output::Checkpoint)?;
         let start_digest = self.floor().digest()?;
         let mut open = || {
-            let mut checkpoint = Checkpoint::claim(path, start_digest, rule, &self.engine.budget)?;
+            let mut checkpoint =
+                Checkpoint::claim(path, History::new(start_digest, Some(self.day()), &self.engine.budget), rule)?;
             if path.exists() {
                 self.go_on_from(&mut checkpoint, path, rule, days)?;
             }

@@ -12,6 +12,8 @@ pub(super) const DAYS_BETWEEN_SPLITS: u64 = 1024;
 /// What the steps have measured. It stays with the floor from one run to the next.
 #[derive(Debug)]
 pub(super) struct Meter {
+    /// The day on which the floor came into the simulation.
+    pub first_day: u64,
     /// Cell updates so far.
     pub work: f64,
     pub time: Duration,
@@ -27,6 +29,7 @@ pub(super) struct Meter {
 impl Meter {
     pub fn new(footprint: Footprint, rule: Rule) -> Meter {
         Meter {
+            first_day: footprint.day,
             work: 0.0,
             time: Duration::ZERO,
             footprint,
@@ -39,7 +42,7 @@ impl Meter {
 
     /// For a floor that has changed so that its growth so far means nothing. Work and time go on.
     pub fn restart(&mut self, footprint: Footprint, rule: Rule) {
-        *self = Meter { work: self.work, time: self.time, ..Meter::new(footprint, rule) };
+        *self = Meter { first_day: self.first_day, work: self.work, time: self.time, ..Meter::new(footprint, rule) };
     }
 
     /// Whether the last step left nothing to sweep.

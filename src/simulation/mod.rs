@@ -13,6 +13,7 @@ mod report;
 mod run;
 mod sharing;
 mod step;
+mod stint;
 mod swept;
 #[cfg(test)]
 mod tests;
@@ -28,6 +29,7 @@ use crate::kernel::Kernel;
 use crate::ranks::Leader;
 use crate::rule::Rule;
 use crate::sweep::Sweep;
+use crate::system::cpus;
 pub use checkpoint::Checkpoint;
 pub use estimate::{Cost, Estimate, Outlook};
 use flips::PendingFlips;
@@ -35,7 +37,7 @@ use meter::Meter;
 pub use present::Present;
 use repeat::{Lookout, Resting};
 pub use repeat::{Parts, Repeat};
-pub use report::Listener;
+pub use report::{Event, Listener};
 pub use run::Run;
 use swept::Swept;
 
@@ -63,6 +65,8 @@ pub struct Simulation {
     /// While any wait, nothing rests and nothing is shared.
     flips: PendingFlips,
     meter: Meter,
+    /// What the process had taken before the simulation was made.
+    cpu_time_before: Duration,
     /// The work at which a job's leader stops looking for a repeat in a large floor, once it has begun to.
     trial_end: Option<f64>,
     /// That of the options, for floors that are loaded later.
@@ -80,7 +84,11 @@ impl Simulation {
         check_day(state.day)?;
         let rule = options.rule.unwrap_or(state.rule);
         let state = state.under(rule, &engine.budget)?;
-        Ok(Simulation { given_rule: options.rule, ..Simulation::with_engine(state, engine) })
+        Ok(Simulation {
+            given_rule: options.rule,
+            cpu_time_before: cpus::time_spent(),
+            ..Simulation::with_engine(state, engine)
+        })
     }
 
     pub(crate) fn with_engine(mut state: State, engine: Engine) -> Simulation {
@@ -94,6 +102,7 @@ impl Simulation {
             lookout: Lookout::default(),
             flips: PendingFlips::new(&engine.budget),
             meter: Meter::new(swept.footprint(), swept.sweep().rule()),
+            cpu_time_before: Duration::ZERO,
             trial_end: None,
             given_rule: None,
             swept,
@@ -175,6 +184,11 @@ impl Simulation {
     /// The most threads of this process that have worked at once: 1 until the floor is large enough to share.
     pub fn threads(&self) -> usize {
         self.engine.pool.threads_used()
+    }
+
+    /// Sets [`Options::time_limit`] anew, counted from now.
+    pub fn set_time_limit(&mut self, limit: Option<Duration>) {
+        self.engine.cancel = self.engine.cancel.with_time_limit(limit);
     }
 
     /// Turns `tile` over on the present day. A repeat that was seen, and the growth that was measured, no longer hold.

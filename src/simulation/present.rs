@@ -105,7 +105,8 @@ impl Present<'_> {
         self.stream(|saved, engine| saved.save(path, engine).map_err(|error| error.in_file(path)))
     }
 
-    pub(super) fn save_to(&mut self, checkpoint: &Checkpoint) -> Result<()> {
+    pub(super) fn save_to(&mut self, checkpoint: &mut Checkpoint) -> Result<()> {
+        checkpoint.history.add_stint(self.simulation.stint());
         let day = self.day();
         if let Some(leader) = self.simulation.swept.shared_mut() {
             return checkpoint.save(day, |path, history| leader.save_snapshot(path, Some(history)));

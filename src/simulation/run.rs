@@ -5,7 +5,7 @@ use std::time::Instant;
 use super::step::Goal;
 use super::{Present, Simulation};
 use crate::days::{Count, Days, check_day, check_not_passed};
-use crate::error::Result;
+use crate::error::{Error, ErrorKind, Result};
 use crate::runtime::BudgetVec;
 use crate::sweep::Footprint;
 
@@ -42,6 +42,8 @@ pub struct Run<'a> {
     work_before: f64,
     /// Where the run began, if an earlier process did some of it.
     origin: Option<Footprint>,
+    /// What has ended a run through open days before their last.
+    cut_short_by: Option<Error>,
 }
 
 impl<'a> Run<'a> {
@@ -52,13 +54,14 @@ impl<'a> Run<'a> {
         check_not_passed(first_day, check_day(day)?)?;
         Ok(Run {
             days: None,
-            goal: Goal { stop_day: day, last_day },
+            goal: Goal { stop_day: day, last_day, is_open: false },
             next_day: (first_day < day).then_some(day),
             pauses: false,
             counts: Vec::new(),
             first_day,
             work_before: simulation.meter.work,
             origin: None,
+            cut_short_by: None,
             simulation,
         })
     }
@@ -66,7 +69,13 @@ impl<'a> Run<'a> {
     /// Through `days`, from `next_day` on.
     pub(super) fn through(simulation: &'a mut Simulation, days: &'a Days, next_day: u64) -> Result<Run<'a>> {
         check_not_passed(simulation.day(), next_day)?;
-        Ok(Run { days: Some(days), next_day: Some(next_day), ..Run::to(simulation, days.last(), days.last())? })
+        let run = Run::to(simulation, days.last(), days.last())?;
+        Ok(Run {
+            days: Some(days),
+            next_day: Some(next_day),
+            goal: Goal { is_open: days.is_open(), ..run.goal },
+            ..run
+        })
     }
 
     /// For a run that began with the floor at `origin`, and goes on from the present one.
@@ -88,7 +97,9 @@ impl<'a> Run<'a> {
         let simulation = &mut *self.simulation;
         // Only now, so that the counts of the step in which it failed are not lost.
         simulation.swept.check()?;
-        let Some(day) = self.next_day else { return Ok(None) };
+        let Some(day) = self.next_day else {
+            return self.cut_short_by.take_if(|cause| cause.kind() == ErrorKind::Cancelled).map_or(Ok(None), Err);
+        };
         let started = Instant::now();
         self.counts.clear();
         let stepped = if day == simulation.day() {
@@ -100,10 +111,21 @@ impl<'a> Run<'a> {
             simulation.step(goal, wanted.take_while(|&day| day <= goal.stop_day), &mut self.counts)
         };
         simulation.meter.time += started.elapsed();
-        stepped?;
-        self.next_day = match self.days {
-            Some(days) => days.starting_at(simulation.day() + 1).next(),
-            None => (simulation.day() < day).then_some(day),
+        let today = simulation.day();
+        self.next_day = match (stepped, self.days) {
+            (Ok(()), Some(days)) => days.starting_at(today + 1).next(),
+            (Ok(()), None) => (today < day).then_some(day),
+            (Err(error), Some(days))
+                if days.is_open()
+                    && matches!(error.kind(), ErrorKind::TimeLimit | ErrorKind::Memory | ErrorKind::Cancelled) =>
+            {
+                if days.starting_at(today).next() != Some(today) {
+                    self.counts.push(Count { day: today, black: simulation.count() });
+                }
+                self.cut_short_by = Some(error);
+                None
+            }
+            (Err(error), _) => return Err(error),
         };
         Ok(Some(&self.counts))
     }
@@ -126,6 +148,11 @@ impl<'a> Run<'a> {
             after_step(&mut self, has_counted)?;
         }
         Ok(all.into_vec())
+    }
+
+    /// The time or memory limit on which a run through [open](Days::is_open) days has ended.
+    pub fn limit_reached(&self) -> Option<&Error> {
+        self.cut_short_by.as_ref().filter(|cause| cause.kind() != ErrorKind::Cancelled)
     }
 
     /// Those of the last step.

@@ -29,6 +29,8 @@ pub(super) struct Goal {
     pub stop_day: u64,
     /// The day for which memory must last.
     pub last_day: u64,
+    /// Whether it goes only as far as it can, so that the forecast has nothing to refuse.
+    pub is_open: bool,
 }
 
 impl Simulation {
@@ -52,7 +54,7 @@ impl Simulation {
                 wanted.take_while(|&day| day <= end).map(|day| Count { day, black: self.resting.count_on(day) }),
             );
         } else {
-            self.check_room(before, goal.last_day)?;
+            self.check_room(before, goal)?;
             let seconds_a_day = match self.meter.seconds_a_cell {
                 Some(seconds) => seconds * before.covered,
                 None => unmeasured_seconds_a_day(before.covered, &self.engine),
@@ -67,11 +69,11 @@ impl Simulation {
     }
 
     /// Refuses a run that will not fit in memory, or would take ages for lack of it.
-    fn check_room(&mut self, now: Footprint, last_day: u64) -> Result<()> {
+    fn check_room(&mut self, now: Footprint, Goal { last_day, is_open, .. }: Goal) -> Result<()> {
         if self.meter.is_at_rest() {
             self.meter.forecast = Forecast::new(now, self.rule());
         }
-        if !self.engine.heed_forecast {
+        if is_open || !self.engine.heed_forecast {
             return Ok(());
         }
         if let Some(cause) = &self.lookout.unconfirmed

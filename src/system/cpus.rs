@@ -1,4 +1,6 @@
-//! Which CPUs a thread runs on. Only Linux is asked.
+//! The time that the CPUs have spent, and which of them a thread runs on. Only Linux is asked the second.
+
+use std::time::Duration;
 
 #[cfg(target_os = "linux")]
 use nix::sched::{CpuSet, sched_getaffinity, sched_getcpu, sched_setaffinity};
@@ -51,4 +53,24 @@ pub(crate) fn leave_this_cpu() -> impl Fn(usize) {
     }
     #[cfg(not(target_os = "linux"))]
     |_| {}
+}
+
+/// What all threads of this process have taken so far, with the system's work for them.
+#[cfg(unix)]
+pub(crate) fn time_spent() -> Duration {
+    use nix::sys::resource::{UsageWho, getrusage};
+    use nix::sys::time::TimeValLike;
+    let spent = getrusage(UsageWho::RUSAGE_SELF).map(|usage| usage.user_time() + usage.system_time());
+    Duration::from_micros(spent.map_or(0, |spent| spent.num_microseconds().unsigned_abs()))
+}
+
+#[cfg(windows)]
+pub(crate) fn time_spent() -> Duration {
+    use windows_sys::Win32::Foundation::FILETIME;
+    use windows_sys::Win32::System::Threading::{GetCurrentProcess, GetProcessTimes};
+    let [mut created, mut ended, mut system, mut user] = [FILETIME::default(); 4];
+    // SAFETY: the process's own handle is always valid, and the call writes one value through each pointer.
+    unsafe { GetProcessTimes(GetCurrentProcess(), &raw mut created, &raw mut ended, &raw mut system, &raw mut user) };
+    let ticks = |time: FILETIME| u64::from(time.dwHighDateTime) << 32 | u64::from(time.dwLowDateTime);
+    Duration::from_nanos(100 * (ticks(system) + ticks(user)))
 }

@@ -86,7 +86,7 @@ fn resuming_keeps_earlier_rows_and_refuses_anothers() {
         folder.refuses(&format!("batch {other} -o out --resume"), 1, "--resume needs");
     }
     assert_eq!(folder.read("out"), earlier.as_bytes());
-    folder.refuses("batch lists -o lists/a.txt", 2, "overwrite an input");
+    folder.refuses("batch lists -o lists/a.txt", 2, "overwrite the input");
     assert_eq!(folder.read("lists/a.txt"), folder.read("tiles.txt"));
 }
 

@@ -68,7 +68,7 @@ fn a_log_has_each_checkpoint_and_the_statistics_say_what_they_cover() {
         .stderr(contains("only days 10 to 20, as the run was resumed"));
     folder
         .run("run tiles.txt -d 30 --checkpoint run --stats=json")
-        .stderr(contains(r#""first_day":20,"resumed":true,"interrupted":false}"#));
+        .stderr(contains(r#""first_day":20,"resumed":true,"interrupted":false,"#));
 }
 
 #[test]

@@ -4,26 +4,64 @@ use hexfloor::State;
 use predicates::str::contains;
 use serde_json::{Value, json};
 
-use crate::Folder;
 use crate::support::{example, fleet, known_digests, on_day};
+use crate::{Folder, assert_stints_add_up, said, stats_of};
 
 fn digest(day: u64) -> String {
     format!("{:032x}", known_digests().into_iter().find(|known| known.0 == day).unwrap().1)
 }
 
 #[test]
-fn a_run_puts_the_digest_last_and_leaves_it_empty_where_a_resume_does_not_know_it() {
+fn a_run_puts_the_digest_last_and_its_checkpoint_keeps_it() {
     let folder = Folder::new();
-    let [ten, twenty, hundred] = [10, 20, 100].map(digest);
+    let [ten, twenty, thirty, hundred] = [10, 20, 30, 100].map(digest);
     folder.run("run tiles.txt --digest").stdout(format!("2208 {hundred}\n"));
-    folder
-        .run("run tiles.txt -d 10,20 --digest --checkpoint c.hexf")
-        .stdout(format!("Day 10: 37 {ten}\nDay 20: 132 {twenty}\n"));
+    folder.run("run tiles.txt -d 10,20 --digest --checkpoint c.hexf").success();
     folder
         .run("run tiles.txt -d 10,20,100 --digest --checkpoint c.hexf --format csv")
-        .stdout(format!("day,black,digest\n10,37,\n20,132,{twenty}\n100,2208,{hundred}\n"));
-    let rows = folder.json("run tiles.txt -d 10,100 --digest --checkpoint c.hexf --format jsonl");
-    assert_eq!([&rows[0]["digest"], &rows[1]["digest"]], [&Value::Null, &json!(hundred)]);
+        .stdout(format!("day,black,digest\n10,37,{ten}\n20,132,{twenty}\n100,2208,{hundred}\n"))
+        .stderr("resuming from day 20\n");
+    folder.run("run tiles.txt -d 10 --checkpoint c.hexf").stdout("37\n");
+
+    folder.write("old.hexf", include_bytes!("../data/version-1-checkpoint.hexf"));
+    for _ in 0..2 {
+        let run = folder.run("run tiles.txt -d 0,10,30,100 --digest --checkpoint old.hexf --stats=json");
+        let run = run.stdout(format!("Day 0: 10\nDay 10: 37\nDay 30: 259 {thirty}\nDay 100: 2208 {hundred}\n"));
+        assert_eq!(said(&run).matches("has no digest").count(), 1);
+        let stats = stats_of(&run);
+        assert!(stats["total_seconds"].is_null() && stats["stints"][0]["first_day"] == 30, "{stats}");
+    }
+}
+
+#[test]
+fn the_statistics_are_the_record_of_the_whole_run() {
+    let folder = Folder::new();
+    folder.run("run tiles.txt -d 0..20:10 --checkpoint c.hexf --kernel portable").success();
+    let run = folder.run("run tiles.txt -d 0..100:10 --checkpoint c.hexf --stats --format jsonl").success();
+    let stats = stats_of(&run);
+    for (key, value) in [
+        ("input", json!("tiles.txt")),
+        ("start_day", json!(0)),
+        ("start_digest", json!(digest(0))),
+        ("black", json!(2208)),
+        ("digest", json!(digest(100))),
+        ("version", json!(env!("CARGO_PKG_VERSION"))),
+    ] {
+        assert_eq!(stats[key], value);
+    }
+    assert_stints_add_up(&stats, 2);
+    assert!(stats["stints"][0]["kernel"] == "portable" && stats["stints"][1]["cpu"] == stats["cpu"]);
+    assert_eq!(folder.json("info c.hexf --format jsonl")[0]["stints"], stats["stints"]);
+    folder.run("info c.hexf").stdout(contains("stint:  days 20 to 100 in "));
+
+    let rows = serde_json::Deserializer::from_slice(&run.get_output().stdout).into_iter::<Value>();
+    let seconds: Vec<f64> = rows.map(|row| row.unwrap()["seconds"].as_f64().unwrap()).collect();
+    assert!(seconds.is_sorted_by(|earlier, later| earlier < later), "{seconds:?}");
+    assert_eq!(
+        [seconds[2], seconds[10]],
+        [&stats["stints"][0]["seconds"], &stats["total_seconds"]].map(|it| it.as_f64().unwrap())
+    );
+    assert_stints_add_up(&stats_of(&folder.run("run tiles.txt --stats=json")), 1);
 }
 
 #[test]
@@ -93,7 +131,7 @@ fn info_tells_what_any_input_is() {
         folder.run(&format!("run tiles.txt -d 0 --save {file}")).success();
         let expected = json!({
             "format": format, "rule": "B2/S12H", "day": 0, "black": 10, "digest": digest(0), "start_digest": null,
-            "counts": null, "extent": {"q_min": -3, "q_max": 3, "r_min": -3, "r_max": 3},
+            "counts": null, "stints": null, "extent": {"q_min": -3, "q_max": 3, "r_min": -3, "r_max": 3},
         });
         assert_eq!(folder.json(&format!("info {file} --format jsonl")), [expected]);
     }

@@ -49,9 +49,9 @@ mod with_the_feature {
             run.success().get_output().clone()
         });
         assert_eq!(on_cpu.stdout, on_gpu.stdout);
-        assert!(
-            folder.read("auto.rle") == folder.read("gpu.rle") && folder.read("auto.hexf") == folder.read("gpu.hexf")
-        );
+        assert!(folder.read("auto.rle") == folder.read("gpu.rle"));
+        let [cpus, gpus] = ["auto.hexf", "gpu.hexf"].map(|name| crate::support::checkpoint_at(folder.path(name)));
+        assert!(cpus == gpus);
 
         assert_eq!(last_json(&on_cpu.stderr).get("gpu"), None);
         let stats = last_json(&on_gpu.stderr);

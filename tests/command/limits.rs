@@ -111,8 +111,8 @@ fn the_default_limit_does_not_depend_on_which_thread_is_first() {
 fn many_days() {
     let folder = Folder::new();
     folder.write("lone.txt", "e");
-    let arguments = "run lone.txt -d 0..1e6 --plot out.svg --checkpoint run";
-    assert_eq!(sweep_the_limit(&folder, (24..80).step_by(8), arguments, Prints("Day 1000000: 0")), [0, 1].into());
+    let arguments = "run lone.txt -d 0..4e6 --plot out.svg --checkpoint run";
+    assert_eq!(sweep_the_limit(&folder, (24..80).step_by(16), arguments, Prints("Day 4000000: 0")), [0, 1].into());
     let arguments = "batch lone.txt lone.txt -d 0..1e6:2";
     assert_eq!(
         sweep_the_limit(&folder, (24..80).step_by(16), arguments, Prints("lone.txt: Day 1000000: 0")),

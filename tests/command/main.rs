@@ -3,6 +3,7 @@
 mod batch;
 mod bench;
 mod checkpoint;
+mod early_end;
 mod evidence;
 #[cfg(unix)]
 mod gate;
@@ -102,6 +103,26 @@ impl Folder {
     #[track_caller]
     fn refuses(&self, arguments: &str, code: i32, cause: &str) {
         self.run(arguments).code(code).stdout("").stderr(contains(cause));
+    }
+}
+
+fn said(run: &Assert) -> String {
+    String::from_utf8_lossy(&run.get_output().stderr).into_owned()
+}
+
+fn stats_of(run: &Assert) -> serde_json::Value {
+    serde_json::from_str(said(run).lines().last().unwrap()).unwrap()
+}
+
+#[track_caller]
+fn assert_stints_add_up(stats: &serde_json::Value, number: usize) {
+    let stints = stats["stints"].as_array().unwrap();
+    let firsts = stints.iter().map(|stint| &stint["first_day"]).chain([&stats["day"]]);
+    let lasts = [&stats["start_day"]].into_iter().chain(stints.iter().map(|stint| &stint["last_day"]));
+    assert!(stints.len() == number && firsts.eq(lasts), "{stats}");
+    for key in ["seconds", "cpu_seconds", "cell_updates"] {
+        let sum: f64 = stints.iter().map(|stint| stint[key].as_f64().unwrap()).sum();
+        assert!((sum - stats[format!("total_{key}")].as_f64().unwrap()).abs() < 1e-6, "{key}: {stats}");
     }
 }
 

@@ -4,7 +4,8 @@ use std::time::Duration;
 
 use predicates::str::contains;
 
-use crate::Folder;
+use crate::support::{example, on_day, soup};
+use crate::{Folder, assert_stints_add_up, stats_of};
 
 /// The last day is hours away, so a signal always arrives first.
 const ENDLESS: &str = "run tiles.txt --days 10,100,1e6 --ignore-forecast --checkpoint run";
@@ -132,5 +133,38 @@ fn an_interrupted_run_gives_its_statistics_and_ends_as_it_would_without() {
         let log = String::from_utf8(folder.read("log")).unwrap();
         let stats: serde_json::Value = serde_json::from_str(log.lines().last().unwrap()).unwrap();
         assert!(stats["interrupted"] == true && stats["day"].as_u64() >= Some(10), "{log}");
+    }
+}
+
+#[test]
+fn a_run_that_is_killed_three_times_gives_the_counts_and_digests_of_an_unbroken_one() {
+    let folder = Folder::new();
+    soup(256, 256, 1, "B2/S12H:T256,256").save(folder.path("soup.rle"), &Default::default()).unwrap();
+    let run = |last_day: u64| format!("run soup.rle --digest --days 0..{last_day}:100");
+    let mut reached = 0;
+    for _ in 0..3 {
+        let command = folder.command(&format!("{} --checkpoint run --checkpoint-every 0s", run(100_000_000)));
+        let mut running = Running::start(command);
+        wait_until(|| folder.path("run").exists() && saved_day(&folder) > reached + 200);
+        running.send("KILL");
+        assert_eq!(running.status(), None);
+        reached = saved_day(&folder);
+    }
+    let resumed = folder.run(&format!("{} --checkpoint run --stats=json", run(reached + 300))).success();
+    assert_stints_add_up(&stats_of(&resumed), 4);
+    resumed.stdout(folder.output(&run(reached + 300)));
+}
+
+#[test]
+fn a_signal_keeps_the_floor_of_a_run_without_a_checkpoint() {
+    for (days, is_rescued) in [("10,1e6", true), ("10,max", false)] {
+        let folder = Folder::new();
+        let arguments = format!("run tiles.txt --days {days} --ignore-forecast --save last.hexf");
+        let mut running = Running::start(folder.command(&arguments));
+        running.send("TERM");
+        assert_eq!(running.status(), None);
+        let [name, _input] = folder.names().try_into().unwrap();
+        let saved = hexfloor::State::load(folder.path(&name), &Default::default()).unwrap();
+        assert!(saved == on_day(example(), saved.day) && (name != "last.hexf") == is_rescued, "{name}");
     }
 }

@@ -32,7 +32,7 @@ fn an_output_is_told_from_an_input_by_identity_and_not_by_name() {
     redirected_output.stdout(File::options().read(true).append(true).open(&link).unwrap());
     let named = ["batch tiles.txt -o link.svg", "render tiles.txt -o link.svg"].map(|named| folder.command(named));
     for mut command in named.into_iter().chain([redirected_input, redirected_output]) {
-        command.assert().code(2).stderr(contains("would overwrite an input"));
+        command.assert().code(2).stderr(contains("would overwrite the input"));
     }
     assert_eq!(folder.read("tiles.txt"), content);
 }

@@ -75,7 +75,7 @@ fn counts_that_are_kept_count_against_the_limit() {
         let (mut checkpoint, state) = Checkpoint::open(&path, State::default(), &days, options)?;
         Simulation::new(state, options)?.report(&days, Some(&mut checkpoint), &mut Vec::new())
     };
-    options.memory_limit = Some(1_000_000);
+    options.memory_limit = Some(200_000);
     assert_eq!(limited(State::default(), 1_000_000, false).counts(&days).unwrap_err().kind(), ErrorKind::Memory);
     assert_eq!(report(&options).unwrap_err().kind(), ErrorKind::Memory);
     report(&Options::default()).unwrap();

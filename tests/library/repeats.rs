@@ -119,7 +119,7 @@ struct Inspector<'a> {
 }
 
 impl hexfloor::Listener for Inspector<'_> {
-    fn counts(&mut self, _: &[hexfloor::Count]) -> std::io::Result<()> {
+    fn entries(&mut self, _: &[hexfloor::Entry]) -> std::io::Result<()> {
         Ok(())
     }
 
@@ -127,7 +127,8 @@ impl hexfloor::Listener for Inspector<'_> {
         true
     }
 
-    fn checkpoint_saved(&mut self, day: u64) {
+    fn event(&mut self, event: hexfloor::Event<'_>) {
+        let hexfloor::Event::Saved(day) = event else { panic!("{event:?}") };
         self.expected = State::new(by_reference(&self.expected, day - self.expected.day), self.expected.rule, day);
         assert!(State::load(self.path, &Options::default()).unwrap() == self.expected, "day {day}");
         self.days_seen.push(day);

@@ -80,14 +80,17 @@ fn a_version_1_checkpoint_resumes() {
 
 #[test]
 fn any_damage_is_refused() {
-    for at in 0..VERSION_1_CHECKPOINT.len() {
-        let mut damaged = VERSION_1_CHECKPOINT.to_vec();
-        damaged[at] ^= 1 << (at % 8);
-        assert_eq!(read(&damaged).unwrap_err().kind(), ErrorKind::Input, "byte {at}");
-        assert!(read(&VERSION_1_CHECKPOINT[..at.max(1)]).unwrap_err().message().contains("cut short"), "length {at}");
+    for checkpoint in [VERSION_1_CHECKPOINT, VERSION_3_CHECKPOINT] {
+        let read = |bytes: &[u8]| hexfloor::Contents::from_reader(bytes, &Options::default());
+        for at in 0..checkpoint.len() {
+            let mut damaged = checkpoint.to_vec();
+            damaged[at] ^= 1 << (at % 8);
+            assert_eq!(read(&damaged).unwrap_err().kind(), ErrorKind::Input, "byte {at}");
+            assert!(read(&checkpoint[..at.max(1)]).unwrap_err().message().contains("cut short"), "length {at}");
+        }
     }
     assert!(read([VERSION_1, b"\n"].concat()).unwrap_err().message().contains("more bytes"));
-    assert!(read([&VERSION_1[..8], &[3], &VERSION_1[9..]].concat()).unwrap_err().message().contains("newer"));
+    assert!(read([&VERSION_1[..8], &[4], &VERSION_1[9..]].concat()).unwrap_err().message().contains("newer"));
 }
 
 #[test]
@@ -166,7 +169,7 @@ fn progress_after_a_resume_counts_the_earlier_work() {
     struct FirstProgress(Option<f64>);
 
     impl hexfloor::Listener for FirstProgress {
-        fn counts(&mut self, _: &[hexfloor::Count]) -> std::io::Result<()> {
+        fn entries(&mut self, _: &[hexfloor::Entry]) -> std::io::Result<()> {
             Ok(())
         }
 
@@ -197,7 +200,7 @@ fn progress_after_a_resume_counts_the_earlier_work() {
 fn no_call_saves_over_a_checkpoint() {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("run.hexf");
-    for checkpoint in [VERSION_1_CHECKPOINT, VERSION_2_CHECKPOINT] {
+    for checkpoint in [VERSION_1_CHECKPOINT, VERSION_2_CHECKPOINT, VERSION_3_CHECKPOINT] {
         std::fs::write(&path, checkpoint).unwrap();
         let mut simulation = hexfloor::Simulation::new(example(), &Options::default()).unwrap();
         for saved in [example().save(&path, &Options::default()), simulation.floor().save(&path)] {
@@ -225,4 +228,48 @@ fn a_checkpoint_is_never_rolled_back() {
     assert!(report(&mut second, "20").unwrap_err().message().contains("another simulation"));
     assert!(report(&mut first, "20").unwrap_err().message().contains("day 50 is recorded"));
     assert_eq!(State::load(folder.path().join("run"), &options).unwrap().day, 50);
+}
+
+/// The example on day 30. Its first stint has days 0 and 10 without digests, and its second days 20 and 30 with them.
+const VERSION_3_CHECKPOINT: &[u8] = include_bytes!("../data/version-3-checkpoint.hexf");
+
+#[test]
+fn version_3_opens_whole() {
+    let contents = hexfloor::Contents::from_reader(VERSION_3_CHECKPOINT, &Options::default()).unwrap();
+    assert_eq!(contents.state, read(VERSION_1).unwrap());
+    let history = contents.history.unwrap();
+    assert_eq!((history.start_digest(), history.start_day()), (example().digest(), Some(0)));
+    let expected =
+        [0, 10, 20, 30].map(|day| (day, known_count(day), (day > 10).then(|| on_day(example(), day).digest())));
+    assert!(history.entries().map(|entry| (entry.count.day, entry.count.black, entry.digest)).eq(expected));
+    let [first, second] = history.stints() else { panic!("{history:?}") };
+    assert_eq!([first.first_day, first.last_day, second.first_day, second.last_day], [0, 10, 10, 30]);
+    assert_eq!((&*first.kernel, first.threads, first.ranks, &*first.provenance.version), ("portable", 1, 1, "0.1.0"));
+    assert_eq!(history.entries().last().unwrap().time, Some(first.time + second.time));
+}
+
+#[test]
+fn a_periodic_save_that_fails_is_reported_and_tried_again() {
+    /// It keeps a folder in the checkpoint's place until a save has failed.
+    struct Obstacle<'a>(&'a std::path::Path, Vec<bool>);
+
+    impl hexfloor::Listener for Obstacle<'_> {
+        fn entries(&mut self, _: &[hexfloor::Entry]) -> std::io::Result<()> {
+            Ok(())
+        }
+
+        fn event(&mut self, event: hexfloor::Event<'_>) {
+            self.1.push(matches!(event, hexfloor::Event::Saved(_)));
+            let _ = std::fs::remove_dir(self.0);
+        }
+    }
+
+    let folder = tempfile::tempdir().unwrap();
+    let (path, days, options) = (folder.path().join("run"), "200".parse().unwrap(), Options::default());
+    let (mut checkpoint, state) = Checkpoint::open(&path, example(), &days, &options).unwrap();
+    checkpoint.set_interval(std::time::Duration::ZERO);
+    std::fs::create_dir(&path).unwrap();
+    let mut obstacle = Obstacle(&path, Vec::new());
+    hexfloor::Simulation::new(state, &options).unwrap().report(&days, Some(&mut checkpoint), &mut obstacle).unwrap();
+    assert_eq!((&obstacle.1[..3], State::load(&path, &options).unwrap().day), (&[false, true, true][..], 200));
 }

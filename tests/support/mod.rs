@@ -167,3 +167,10 @@ pub fn meetings(ships: i64) -> State {
     });
     State::new(Floor::from_tiles(tiles).unwrap(), "B2/S3H".parse().unwrap(), 0)
 }
+
+/// What a checkpoint holds, but for its times and machines.
+pub fn checkpoint_at(path: impl AsRef<std::path::Path>) -> (State, u128, Vec<hexfloor::Count>) {
+    let hexfloor::Contents { state, history, .. } = hexfloor::Contents::from_path(path, &Options::default()).unwrap();
+    let history = history.unwrap();
+    (state, history.start_digest(), history.entries().map(|entry| entry.count).collect())
+}

@@ -217,11 +217,12 @@ class Simulation:
     def digest(self) -> str: ...
     def counts(
         self,
-        days: _Days,
+        days: _Days | Iterable[_Day | Literal["max"]],
         *,
         progress: Callable[[float], object] | None = None,
         checkpoint: _Path | None = None,
         checkpoint_every: float = 300.0,
+        time_limit: float | None = None,
     ) -> NDArray[np.int64]: ...
     def advance(self, days: _Day) -> None: ...
     def advance_to(self, day: _Day) -> None: ...

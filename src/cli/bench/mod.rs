@@ -2,7 +2,6 @@
 
 mod against;
 mod interval;
-mod machine;
 mod table;
 mod timer;
 mod verdict;
@@ -25,7 +24,6 @@ use super::progress::ProgressArgument;
 use super::rows::{Digest, RowWriter};
 use super::terminal::name;
 use against::Rival;
-use machine::Machine;
 use table::{Setting, Timing, TimingRow};
 use timer::Timer;
 use verdict::FailOn;
@@ -103,7 +101,7 @@ impl BenchCommand {
         };
         let setting = Setting {
             read_time: started.elapsed(),
-            machine: Machine::here(),
+            provenance: hexfloor::Provenance::here(),
             limit: hexfloor::logic_limit(),
             input: self.file.as_deref().map_or("the example".to_owned(), |path| name(files::input_name(path))),
             digest: Digest(start.digest()),

@@ -4,13 +4,12 @@ use std::io::{self, Write};
 use std::time::Duration;
 
 use bytesize::ByteSize;
-use hexfloor::{Kernel, Rule};
+use hexfloor::{Kernel, Provenance, Rule};
 use itertools::Itertools;
 
-use super::machine::Machine;
 use super::verdict::Comparison;
 use crate::cli::arguments::TableFormat;
-use crate::cli::build::{COMMIT, COMPILER, VERSION};
+use crate::cli::record::spelt_date;
 use crate::cli::rows::{Digest, Fields, TableRow};
 use crate::cli::stats::rate;
 
@@ -59,7 +58,7 @@ pub fn rounded(share: f64) -> f64 {
 
 /// What all rows share.
 pub struct Setting {
-    pub machine: Machine,
+    pub provenance: Provenance,
     /// For one core.
     pub limit: Option<f64>,
     pub input: String,
@@ -85,13 +84,15 @@ impl TableRow for TimingRow<'_> {
     }
 
     fn text_header(&self) -> String {
-        let Setting { machine: Machine { cpu, cpus, system, date }, input, digest, rule, gpu, .. } = self.setting;
+        let Setting { provenance, input, digest, rule, gpu, .. } = self.setting;
+        let Provenance { version, commit, compiler, cpu, cpus, system, .. } = provenance;
+        let date = spelt_date(provenance.date);
         let gpu = gpu.as_ref().map(|name| format!("; GPU {name}")).unwrap_or_default();
-        let commit = COMMIT.map(|commit| format!("; commit {commit}")).unwrap_or_default();
+        let commit = commit.as_ref().map(|commit| format!("; commit {commit}")).unwrap_or_default();
         let names = self.columns().iter().map(|(name, width, _)| format!("{name:>width$}")).join("  ");
         format!(
-            "CPU: {cpu}; hexfloor {VERSION}; input {input}; digest {digest}; rule {rule}{gpu}{commit}; \
-             {COMPILER}; {system}; {cpus} CPUs; {date}\n{names}\n"
+            "CPU: {cpu}; hexfloor {version}; input {input}; digest {digest}; rule {rule}{gpu}{commit}; \
+             {compiler}; {system}; {cpus} CPUs; {date}\n{names}\n"
         )
     }
 
@@ -106,8 +107,8 @@ impl TableRow for TimingRow<'_> {
             ("median_seconds", timing.median().as_secs_f64().into()),
             ("spread", timing.spread().into()),
             ("cell_updates_per_second", timing.rate().into()),
-            ("cpu", setting.machine.cpu.as_str().into()),
-            ("version", VERSION.into()),
+            ("cpu", setting.provenance.cpu.as_str().into()),
+            ("version", setting.provenance.version.as_str().into()),
             ("input", format.path(setting.input.clone()).into()),
             ("digest", setting.digest.into()),
             ("rule", setting.rule.to_string().into()),
@@ -130,11 +131,11 @@ impl TableRow for TimingRow<'_> {
         }
         fields.extend([
             ("read_seconds", setting.read_time.as_secs_f64().into()),
-            ("commit", COMMIT.into()),
-            ("compiler", COMPILER.into()),
-            ("system", setting.machine.system.as_str().into()),
-            ("cpus", setting.machine.cpus.into()),
-            ("date", setting.machine.date.as_str().into()),
+            ("commit", setting.provenance.commit.clone().into()),
+            ("compiler", setting.provenance.compiler.as_str().into()),
+            ("system", setting.provenance.system.as_str().into()),
+            ("cpus", setting.provenance.cpus.into()),
+            ("date", spelt_date(setting.provenance.date).into()),
         ]);
         fields
     }

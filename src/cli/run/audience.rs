@@ -1,73 +1,141 @@
 //! Everything that hears of a run as it goes.
 
 use std::io;
+use std::time::Instant;
 
 use hexfloor::render::Chart;
-use hexfloor::{Count, Listener, Present};
+use hexfloor::{Checkpoint, Days, Entry, ErrorKind, Event, Listener, Present};
 
-use super::printer::Printer;
-use super::save_each::DayPaths;
+use super::RunCommand;
+use super::printer::{Columns, Printer};
+use crate::cli::arguments::DayList;
 use crate::cli::progress::Progress;
-use crate::cli::rows::Digest;
 use crate::cli::signals::Signals;
-use crate::cli::terminal::{name, say};
+use crate::cli::terminal::{name, say, say_if_read};
 
-pub struct Audience {
-    pub printer: Printer,
-    pub chart: Option<Chart>,
-    /// Where each day's floor goes.
-    pub save_each: Option<DayPaths>,
-    pub progress: Progress,
-    pub signals: Signals,
-    pub last_day: u64,
+pub struct Audience<'a> {
+    command: &'a RunCommand,
+    days: &'a Days,
+    signals: &'a Signals,
+    started: Instant,
+    printer: Printer,
+    chart: Option<Chart>,
+    progress: Progress,
     /// Whether the next progress is the first of a resumed run.
-    pub is_resuming: bool,
+    is_resuming: bool,
+    has_noted_missing_digests: bool,
+    /// The last that was reached.
+    day: u64,
     /// The day of the floor in the checkpoint's file.
     pub checkpoint_day: Option<u64>,
 }
 
-impl Listener for Audience {
-    fn counts(&mut self, counts: &[Count]) -> io::Result<()> {
-        if let Some(chart) = &mut self.chart {
-            chart.add(counts);
+impl<'a> Audience<'a> {
+    pub fn new(
+        command: &'a RunCommand,
+        list: &'a DayList,
+        signals: &'a Signals,
+        checkpoint: Option<&Checkpoint>,
+        first_day: u64,
+    ) -> Audience<'a> {
+        let is_resuming = checkpoint.is_some_and(Checkpoint::is_resumed);
+        let columns =
+            Columns { is_lone: list.is_lone, has_seconds: command.stats.is_some(), has_digests: command.digest };
+        let chart = || Chart::new(list.days.count());
+        Audience {
+            command,
+            days: &list.days,
+            signals,
+            started: Instant::now(),
+            printer: Printer::new(command.format, columns, command.keeps_floor() || command.plot.is_some()),
+            chart: command.plot.as_ref().map(|_| if list.is_geometric { chart().logarithmic() } else { chart() }),
+            progress: command.progress.start(),
+            is_resuming,
+            has_noted_missing_digests: false,
+            day: first_day,
+            checkpoint_day: is_resuming.then_some(first_day),
         }
-        if self.signals.stop().is_some() {
+    }
+
+    /// Takes the progress off the screen.
+    pub fn leave(self) -> (Printer, Option<Chart>) {
+        (self.printer, self.chart)
+    }
+}
+
+impl Listener for Audience<'_> {
+    fn entries(&mut self, entries: &[Entry]) -> io::Result<()> {
+        if let Some(chart) = &mut self.chart {
+            chart.add(entries.iter().map(|entry| entry.count));
+        }
+        if self.command.digest
+            && !self.has_noted_missing_digests
+            && let Some(entry) = entries.iter().find(|entry| entry.digest.is_none())
+        {
+            self.has_noted_missing_digests = true;
+            say(format_args!(
+                "note: the checkpoint has no digest for day {}, and perhaps for later ones: it was saved without \
+                 --digest, or by an earlier release",
+                entry.count.day
+            ));
+        }
+        if self.signals.stop().is_some() && self.printer.is_behind() {
             return Ok(());
         }
-        self.printer.add(counts)?;
+        self.printer.add(entries)?;
         self.progress.suspend(|| self.printer.print(|| self.signals.has_request()))
     }
 
+    fn wants_digests(&self) -> bool {
+        self.command.digest
+    }
+
     fn wants_floors(&self) -> bool {
-        self.printer.wants_digests || self.save_each.is_some()
+        self.command.save_each.is_some()
     }
 
     fn floor(&mut self, floor: &mut Present<'_>) -> Result<(), hexfloor::Error> {
-        if let Some(path) = self.save_each.as_ref().map(|paths| paths.on(floor.day())) {
-            if let Some(note) = floor.save(&path)? {
-                self.progress.suspend(|| say(format_args!("warning: {}: {note}", name(&path))));
-            }
-            self.progress.log(format_args!("{} saved", name(&path)));
+        let Some(path) = self.command.save_each.as_ref().map(|paths| paths.on(floor.day())) else { return Ok(()) };
+        // The gate could not know the day that `max` would come to.
+        if self.days.is_open() {
+            self.command.check_outputs(&Days::new([floor.day()])?)?;
         }
-        if self.printer.wants_digests {
-            self.printer.digest = Some((floor.day(), Digest(floor.digest()?)));
+        if let Some(note) = floor.save(&path)? {
+            self.progress.suspend(|| say(format_args!("warning: {}: {note}", name(&path))));
         }
+        self.progress.log(format_args!("{} saved", name(&path)));
         Ok(())
     }
 
     fn progress(&mut self, day: u64, done: f64) {
+        self.day = day;
+        if self.days.is_open() {
+            let share_of_time = || self.command.time_limit.map(|limit| self.started.elapsed().div_duration_f64(limit));
+            return self.progress.update(|| share_of_time().unwrap_or(0.0).min(1.0), format_args!("day {day}"));
+        }
         if std::mem::take(&mut self.is_resuming) {
             self.progress.resume_at(done);
         }
-        self.progress.update(|| done, format_args!("day {day} of {}", self.last_day));
+        self.progress.update(|| done, format_args!("day {day} of {}", self.days.last()));
     }
 
     fn wants_checkpoint(&mut self) -> bool {
         self.signals.take_save_request()
     }
 
-    fn checkpoint_saved(&mut self, day: u64) {
-        self.checkpoint_day = Some(day);
-        self.progress.log(format_args!("checkpoint of day {day} saved"));
+    fn event(&mut self, event: Event<'_>) {
+        let message = match event {
+            Event::Saved(day) => {
+                self.checkpoint_day = Some(day);
+                return self.progress.log(format_args!("checkpoint of day {day} saved"));
+            }
+            Event::NotSaved(error) => format!("warning: {error}; the run goes on, and will try to save again"),
+            Event::LimitReached(error) => {
+                let limit = if error.kind() == ErrorKind::Memory { "memory" } else { "time" };
+                format!("the {limit} limit was reached on day {}", self.day)
+            }
+            _ => return,
+        };
+        self.progress.suspend(|| say_if_read(message));
     }
 }

@@ -10,12 +10,11 @@ mod start;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use anyhow::{Result, bail};
+use anyhow::Result;
 use clap::Args;
-use hexfloor::render::Chart;
-use hexfloor::{Checkpoint, ErrorKind};
+use hexfloor::{Cancel, ErrorKind};
 
-use super::arguments::{DAYS_HELP, DayList, EngineArguments, FILE_HELP, TableFormat, parse_time_limit};
+use super::arguments::{DAYS_HELP, DayList, EngineArguments, FILE_HELP, TableFormat, USUAL_DAY_HELP, parse_time_limit};
 use super::exit::Stop;
 use super::files;
 use super::progress::ProgressArgument;
@@ -24,7 +23,6 @@ use super::stats::{Stats, StatsFormat};
 use super::terminal::{name, say, say_if_read};
 use audience::Audience;
 use outputs::Ending;
-use printer::Printer;
 use save_each::DayPaths;
 use start::Start;
 
@@ -34,6 +32,7 @@ Examples:
   hexfloor run tiles.txt --days 0..2,100 --format csv
   hexfloor run tiles.txt --days 1e5 --checkpoint run.hexf --stats=json
   hexfloor run tiles.txt --days 1e4..1e5:1e4 --digest --save-each 'day-{day}.hexf'
+  hexfloor run tiles.txt --days max --time-limit 1h --digest --stats
   hexfloor run pattern.rle --days 20_000 --save later.rle.gz
   hexfloor run tiles.txt --days 0..1000 --plot growth.svg
   mpirun -n 4 hexfloor run tiles.txt --days 1e5 --mpi --checkpoint run.hexf";
@@ -45,14 +44,15 @@ pub struct RunCommand {
     #[arg(help = FILE_HELP)]
     file: PathBuf,
 
-    #[arg(long, short, default_value = "100", help = DAYS_HELP)]
-    days: DayList,
+    #[arg(long, short, value_parser = DayList::parse_open)]
+    #[arg(help = format!("{DAYS_HELP}. It may end in max, which runs until a limit or a signal {USUAL_DAY_HELP}"))]
+    days: Option<DayList>,
 
     /// How to print the counts
     #[arg(long, value_enum, default_value = "text")]
     format: TableFormat,
 
-    /// Report times, work and memory on standard error [default: json with --format jsonl, else text]
+    /// Give the record of the whole run on standard error: times, work, memory and digests [default: json with --format jsonl, else text]
     #[arg(long, value_enum, value_name = "FORMAT", require_equals = true)]
     stats: Option<Option<StatsFormat>>,
 
@@ -80,7 +80,7 @@ pub struct RunCommand {
     #[arg(long, value_name = "TIME", default_value = "5m", requires = "checkpoint", value_parser = humantime::parse_duration)]
     checkpoint_every: Duration,
 
-    /// Stop after this long, such as 8h: save the checkpoint, and exit with status 124
+    /// Stop after this long, such as 8h: save the checkpoint, and exit with status 124, or 0 under --days max
     #[arg(long, value_name = "TIME", value_parser = parse_time_limit)]
     time_limit: Option<Duration>,
 
@@ -97,74 +97,60 @@ pub struct RunCommand {
 
 impl RunCommand {
     pub fn execute(self) -> Result<()> {
-        let days = &self.days.days;
         let signals = Signals::default();
-        if self.checkpoint.is_some() || self.stats.is_some() {
+        let is_open = self.days.as_ref().is_some_and(|list| list.days.is_open());
+        if self.checkpoint.is_some() || self.stats.is_some() || self.keeps_floor() || is_open {
             signals.catch(self.checkpoint.is_some())?;
         }
         let start =
             self.start(&signals).map_err(|error| signals.stop().map_or(error, |signal| Stop::Signal(signal).into()))?;
-        let Some(Start { mut simulation, mut checkpoint, parse_time }) = start else { return Ok(()) };
-        let first_day = simulation.day();
-        if let Some((checkpoint, path)) = checkpoint.as_mut().zip(self.checkpoint.as_ref()) {
-            checkpoint.set_interval(self.checkpoint_every);
-            if self.save.is_some() && days.last() < first_day {
-                bail!(
-                    "{}: the checkpoint is at day {first_day}, so --save cannot write day {}",
-                    name(path),
-                    days.last()
-                );
-            }
-            if checkpoint.is_resumed() {
-                say(format_args!("resuming from day {first_day}"));
-                self.note_unsaved_days(first_day);
-            }
-        }
-        let has_files = self.save.is_some() || self.save_each.is_some() || self.plot.is_some();
-        let chart = || Chart::new(days.count());
-        let mut audience = Audience {
-            printer: Printer::new(self.format, self.days.is_lone, self.digest, has_files),
-            chart: self.plot.as_ref().map(|_| if self.days.is_geometric { chart().logarithmic() } else { chart() }),
-            save_each: self.save_each.clone(),
-            progress: self.progress.start(),
-            signals: signals.clone(),
-            last_day: days.last(),
-            is_resuming: checkpoint.as_ref().is_some_and(Checkpoint::is_resumed),
-            checkpoint_day: checkpoint.as_ref().filter(|checkpoint| checkpoint.is_resumed()).map(|_| first_day),
+        let Some(Start { mut simulation, list, mut checkpoint, start_digest, parse_time }) = start else {
+            return Ok(());
         };
+        let first_day = simulation.day();
+        let mut audience = Audience::new(&self, &list, &signals, checkpoint.as_ref(), first_day);
         let reported =
-            simulation.report(days, checkpoint.as_mut(), &mut audience).map_err(|error| match error.kind() {
+            simulation.report(&list.days, checkpoint.as_mut(), &mut audience).map_err(|error| match error.kind() {
                 ErrorKind::DayPassed => error.in_file(files::input_name(&self.file)),
                 _ => error,
             });
-        let Audience { mut printer, chart, progress, checkpoint_day, .. } = audience;
-        drop(progress);
-
         let day = simulation.day();
-        let is_finished = reported.is_ok() || first_day < day && day == days.last();
+        let kept_in = self.checkpoint.as_ref().filter(|_| audience.checkpoint_day == Some(day));
+        let (mut printer, chart) = audience.leave();
+
+        let is_finished = match &reported {
+            Ok(()) => true,
+            Err(error) if is_open => error.kind() == ErrorKind::Cancelled,
+            Err(_) => first_day < day && day == list.days.last(),
+        };
         let reported = reported.and_then(|()| Ok(printer.print(|| signals.stop().is_some())?));
         let mut ending = Ending {
             simulation: &mut simulation,
             errors: reported.err().into_iter().collect(),
             wants_floor: first_day < day && self.checkpoint.is_some() || is_finished && self.save.is_some(),
-            kept_in: self.checkpoint.as_ref().filter(|_| checkpoint_day == Some(day)),
+            kept_in,
+            days_left: list.days.from_day(day).filter(|_| !is_finished && first_day < day),
         };
         if is_finished {
-            self.write_outputs(chart, &signals.cancel(), &mut ending);
+            // Under `max`, a signal is the way to ask for the outputs.
+            self.write_outputs(chart, &if is_open { Cancel::new() } else { signals.cancel() }, &mut ending);
         }
         let ended = self.end(ending, signals.stop());
         let is_timed_out = ended.as_ref().is_err_and(|error| matches!(error.downcast_ref(), Some(Stop::TimeLimit)));
-        if let Some(format) = self.stats_format().filter(|_| ended.is_ok() || is_timed_out || signals.stop().is_some())
+        if let Some((format, start_digest)) = self.stats_format().zip(start_digest)
+            && (ended.is_ok() || is_timed_out || signals.stop().is_some())
         {
-            let is_resumed = checkpoint.as_ref().is_some_and(Checkpoint::is_resumed);
             let stats = Stats {
-                parse_time,
+                input: name(files::input_name(&self.file)),
+                start_digest,
+                digest: simulation.floor().digest()?,
                 extent: simulation.floor().extent()?,
                 ranks: simulation.ranks(),
+                stint: simulation.stint(),
+                checkpoint: checkpoint.as_ref(),
                 simulation: &simulation,
+                parse_time,
                 is_job: self.mpi,
-                first_day,
-                is_resumed,
                 is_interrupted: !is_finished,
             };
             if ended.is_ok() { say(stats.report(format)) } else { say_if_read(stats.report(format)) }
@@ -174,6 +160,10 @@ impl RunCommand {
             signals.end_as_if_uncaught();
         }
         ended
+    }
+
+    fn keeps_floor(&self) -> bool {
+        self.save.is_some() || self.save_each.is_some()
     }
 
     fn stats_format(&self) -> Option<StatsFormat> {

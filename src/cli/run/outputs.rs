@@ -20,6 +20,8 @@ pub struct Ending<'a> {
     pub wants_floor: bool,
     /// A file that holds all of its state.
     pub kept_in: Option<&'a PathBuf>,
+    /// If it has stopped early, after some work.
+    pub days_left: Option<Days>,
 }
 
 impl RunCommand {
@@ -47,7 +49,7 @@ impl RunCommand {
     /// Says what went wrong, and where the floor is in spite of that.
     pub(super) fn end(
         &self,
-        Ending { simulation, mut errors, kept_in, wants_floor }: Ending<'_>,
+        Ending { simulation, mut errors, kept_in, wants_floor, days_left }: Ending<'_>,
         signal: Option<u8>,
     ) -> Result<()> {
         // Without a signal here, it was another rank that had one.
@@ -58,39 +60,45 @@ impl RunCommand {
         let is_about_output = |error: &hexfloor::Error| {
             is_about_todays(error) || self.outputs().any(|output| error.path() == Some(output))
         };
+        let day = simulation.day();
         if !errors.iter().any(is_about_output) {
-            if let Some(signal) = signal {
-                if self.checkpoint.is_some() {
-                    say_if_read(format_args!(
-                        "stopped at day {}; the same command goes on from the checkpoint",
-                        simulation.day()
-                    ));
-                }
-                bail!(Stop::Signal(signal));
+            let again = if self.checkpoint.is_some() { "; the same command goes on from the checkpoint" } else { "" };
+            let is_timed_out = errors.last().is_some_and(|error| error.kind() == ErrorKind::TimeLimit);
+            if signal.is_some() && self.checkpoint.is_some() {
+                say_if_read(format_args!("stopped at day {day}{again}"));
+            } else if signal.is_none() && is_timed_out {
+                say(format_args!("the time limit was reached on day {day}{again}"));
             }
-            if errors.last().is_some_and(|error| error.kind() == ErrorKind::TimeLimit) {
-                let again =
-                    if self.checkpoint.is_some() { "; the same command goes on from the checkpoint" } else { "" };
-                say(format_args!("the time limit was reached on day {}{again}", simulation.day()));
-                bail!(Stop::TimeLimit);
+            if let Some(days) = days_left.filter(|_| self.keeps_floor() && self.checkpoint.is_none()) {
+                say_if_read(match self.rescue(simulation) {
+                    Some(path) => format!(
+                        "the floor of day {day} is safe in {}; to go on:\n  {}",
+                        name(&path),
+                        rescue::command(&path, &days)
+                    ),
+                    None => format!("warning: the floor of day {day} could not be saved anywhere"),
+                });
             }
-            return errors.pop().map_or(Ok(()), |error| Err(error.into()));
+            return match signal {
+                Some(signal) => Err(Stop::Signal(signal).into()),
+                None if is_timed_out => Err(Stop::TimeLimit.into()),
+                None => errors.pop().map_or(Ok(()), |error| Err(error.into())),
+            };
         }
         let causes = errors.iter().join("; ");
-        let day = simulation.day();
         if !wants_floor && !errors.iter().any(is_about_todays) {
             bail!(causes);
         }
-        match kept_in.cloned().or_else(|| rescue::rescue(simulation, self.outputs())) {
+        match kept_in.cloned().or_else(|| self.rescue(simulation)) {
             Some(path) => bail!("{causes}; the floor of day {day} is safe in {}", name(&path)),
             None => bail!("{causes}; the floor of day {day} could not be saved anywhere else either"),
         }
     }
 
     /// For a run that goes on from `first_day`.
-    pub(super) fn note_unsaved_days(&self, first_day: u64) {
+    pub(super) fn note_unsaved_days(&self, days: &Days, first_day: u64) {
         let Some(paths) = &self.save_each else { return };
-        let passed = self.days.days.iter().take_while(|&day| day < first_day);
+        let passed = days.iter().take_while(|&day| day < first_day);
         if let Some(path) = passed.map(|day| paths.on(day)).find(|path| !path.exists()) {
             say(format_args!(
                 "note: {} is missing, and --save-each cannot write the days before the checkpoint's",
@@ -99,12 +107,12 @@ impl RunCommand {
         }
     }
 
-    /// The files of floors that can be checked before the run.
-    pub(super) fn floor_outputs(&self) -> impl Iterator<Item = PathBuf> {
-        self.save.clone().into_iter().chain(self.save_each.as_ref().map(|paths| paths.on(self.days.days.last())))
+    /// The files that the floor of the last `day` goes to.
+    pub(super) fn floor_outputs(&self, day: u64) -> impl Iterator<Item = PathBuf> {
+        self.save.clone().into_iter().chain(self.save_each.as_ref().map(|paths| paths.on(day)))
     }
 
-    fn outputs(&self) -> impl Iterator<Item = &PathBuf> {
+    pub(super) fn outputs(&self) -> impl Iterator<Item = &PathBuf> {
         [&self.checkpoint, &self.save, &self.plot].into_iter().flatten()
     }
 

@@ -2,34 +2,38 @@
 
 use std::io::{self, Write};
 
-use hexfloor::Count;
 use hexfloor::internal::streams::{PIPE_BYTES, has_room};
+use hexfloor::{Count, Entry};
 
 use crate::cli::arguments::TableFormat;
 use crate::cli::rows::{Digest, Fields, RowWriter, TableRow};
 
-struct CountRow {
-    day: u64,
-    black: u64,
-    /// The column is there only if it was asked for, and is empty where the digest is not known.
-    digest: Option<Option<Digest>>,
+/// What a run's table looks like.
+#[derive(Clone, Copy)]
+pub struct Columns {
     /// Whether just one day was asked for, so that the text needs only the count.
-    is_lone: bool,
+    pub is_lone: bool,
+    pub has_seconds: bool,
+    pub has_digests: bool,
 }
 
-impl TableRow for CountRow {
+struct CountRow<'a>(&'a Entry, Columns);
+
+impl TableRow for CountRow<'_> {
     fn write_text(&self, out: &mut Vec<u8>) -> io::Result<()> {
-        let CountRow { day, black, digest, is_lone } = self;
-        if !is_lone {
+        let CountRow(Entry { count: Count { day, black }, digest, .. }, columns) = self;
+        if !columns.is_lone {
             write!(out, "Day {day}: ")?;
         }
         write!(out, "{black}")?;
-        digest.flatten().map_or(Ok(()), |digest| write!(out, " {digest}"))
+        digest.filter(|_| columns.has_digests).map_or(Ok(()), |digest| write!(out, " {}", Digest(digest)))
     }
 
     fn fields(&self, _: TableFormat) -> Fields {
-        let mut fields = vec![("day", self.day.into()), ("black", self.black.into())];
-        fields.extend(self.digest.map(|digest| ("digest", digest.into())));
+        let CountRow(&Entry { count, digest, time, .. }, columns) = *self;
+        let mut fields = vec![("day", count.day.into()), ("black", count.black.into())];
+        fields.extend(columns.has_seconds.then(|| ("seconds", time.map(|time| time.as_secs_f64()).into())));
+        fields.extend(columns.has_digests.then(|| ("digest", digest.map(Digest).into())));
         fields
     }
 }
@@ -38,33 +42,24 @@ pub struct Printer {
     writer: RowWriter,
     /// What is not printed yet.
     rows: Vec<u8>,
-    is_lone: bool,
-    pub wants_digests: bool,
-    /// The digest of the latest floor, with its day.
-    pub digest: Option<(u64, Digest)>,
+    columns: Columns,
     /// Whether a closed pipe is to be ignored, because the run has files to write too.
     outlive_reader: bool,
 }
 
 impl Printer {
-    pub fn new(format: TableFormat, is_lone: bool, wants_digests: bool, outlive_reader: bool) -> Printer {
-        Printer {
-            writer: RowWriter::new(format),
-            rows: Vec::new(),
-            is_lone,
-            wants_digests,
-            digest: None,
-            outlive_reader,
-        }
+    pub fn new(format: TableFormat, columns: Columns, outlive_reader: bool) -> Printer {
+        Printer { writer: RowWriter::new(format), rows: Vec::new(), columns, outlive_reader }
     }
 
-    pub fn add(&mut self, counts: &[Count]) -> io::Result<()> {
-        let rows = counts.iter().map(|&Count { day, black }| {
-            let digest = self.digest.filter(|&(its_day, _)| its_day == day).map(|(_, digest)| digest);
-            CountRow { day, black, digest: self.wants_digests.then_some(digest), is_lone: self.is_lone }
-        });
-        self.rows.extend(self.writer.bytes(rows)?);
+    pub fn add(&mut self, entries: &[Entry]) -> io::Result<()> {
+        self.rows.extend(self.writer.bytes(entries.iter().map(|entry| CountRow(entry, self.columns)))?);
         Ok(())
+    }
+
+    /// Whether the reader has stalled.
+    pub fn is_behind(&self) -> bool {
+        !self.rows.is_empty()
     }
 
     /// Prints the rows. While the reader takes none, it leaves them for later if `is_called_away`.

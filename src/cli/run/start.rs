@@ -1,16 +1,17 @@
 //! Reads the input and opens the checkpoint, in one process or on a cluster.
 
 use std::panic::resume_unwind;
+use std::path::Path;
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use hexfloor::cluster::Cluster;
 use hexfloor::internal::Launch;
-use hexfloor::{Adapter, Checkpoint, ErrorKind, Options, Simulation, State};
+use hexfloor::{Adapter, Checkpoint, Days, ErrorKind, Options, Simulation, State};
 
 use super::RunCommand;
-use crate::cli::arguments::{check_kernel, note_on_gpu};
+use crate::cli::arguments::{DayList, check_kernel, note_on_gpu};
 use crate::cli::exit::Stop;
 use crate::cli::files;
 use crate::cli::signals::Signals;
@@ -18,7 +19,10 @@ use crate::cli::terminal::{name, say};
 
 pub struct Start {
     pub simulation: Simulation,
+    pub list: DayList,
     pub checkpoint: Option<Checkpoint>,
+    /// Only where it is needed.
+    pub start_digest: Option<u128>,
     pub parse_time: Duration,
 }
 
@@ -34,18 +38,36 @@ impl RunCommand {
         let mut simulation = self.load_in_time(simulation)?;
         let parse_time = started.elapsed();
         signals.start_work();
-        self.floor_outputs().try_for_each(|path| simulation.floor().check_save(path))?;
-        let mut checkpoint = None;
-        if let Some(path) = &self.checkpoint {
-            let opened;
-            (opened, simulation) = simulation.resume(path, &self.days.days)?;
-            checkpoint = Some(opened);
+        let list = DayList::or_usual(self.days.as_ref(), simulation.day());
+        if self.days.is_none() && self.save_each.is_some() {
+            self.check_outputs(&list.days)?;
         }
-        Ok(Some(Start { simulation, checkpoint, parse_time }))
+        self.floor_outputs(list.days.last()).try_for_each(|path| simulation.floor().check_save(path))?;
+        let Some(path) = &self.checkpoint else {
+            let start_digest = self.stats.map(|_| simulation.floor().digest()).transpose()?;
+            return Ok(Some(Start { simulation, list, checkpoint: None, start_digest, parse_time }));
+        };
+        let (checkpoint, simulation) = self.resume(simulation, path, &list.days)?;
+        let start_digest = Some(checkpoint.history().start_digest());
+        Ok(Some(Start { simulation, list, checkpoint: Some(checkpoint), start_digest, parse_time }))
+    }
+
+    fn resume(&self, simulation: Simulation, path: &Path, days: &Days) -> Result<(Checkpoint, Simulation)> {
+        let (mut checkpoint, simulation) = simulation.resume(path, days)?;
+        checkpoint.set_interval(self.checkpoint_every);
+        let day = simulation.day();
+        if self.save.is_some() && days.last() < day {
+            bail!("{}: the checkpoint is at day {day}, so --save cannot write day {}", name(path), days.last());
+        }
+        if checkpoint.is_resumed() {
+            say(format_args!("resuming from day {day}"));
+            self.note_unsaved_days(days, day);
+        }
+        Ok((checkpoint, simulation))
     }
 
     fn alone(&self, options: &Options) -> Result<Simulation> {
-        self.check_outputs(&self.days.days)?;
+        self.check_outputs(&DayList::or_usual(self.days.as_ref(), 0).days)?;
         check_kernel(options)?;
         if let Some(Launch { rank: 0, ranks: ranks @ 2.., .. }) = Launch::of_this_process() {
             say(format_args!("note: each of {ranks} processes does this whole run; --mpi shares it among them"));
@@ -75,7 +97,7 @@ impl RunCommand {
         // A rank that ended by itself would take the others' last checkpoint with it.
         signals.start_work();
         let Some(cluster) = Cluster::join(&shared_arguments(), options)? else { return Ok(None) };
-        self.check_outputs(&self.days.days)?;
+        self.check_outputs(&DayList::or_usual(self.days.as_ref(), 0).days)?;
         let adapters = cluster.ranks().into_iter().filter_map(|rank| Some(rank.gpu?.0));
         note_on_gpu(options, adapters.max_by_key(Adapter::is_software).as_ref());
         if files::is_standard_input(&self.file) {

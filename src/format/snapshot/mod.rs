@@ -1,11 +1,13 @@
 //! The `.hexf` snapshot, which docs/formats.md describes byte by byte.
 
+mod history;
+mod log;
 mod read;
 mod sections;
 mod write;
 
-use crate::days::Count;
-use crate::runtime::BudgetVec;
+pub use history::{History, Stint};
+pub use log::Entry;
 pub(crate) use read::Head;
 pub(super) use read::read;
 pub(crate) use sections::{PlainSnapshot, Section, read_section, row_start_from};
@@ -14,8 +16,8 @@ pub(crate) use write::{Checksum, Rehearsal, write, write_end, write_head, write_
 /// Like PNG's, it does not survive a transfer as text.
 const MAGIC: [u8; 8] = *b"\x89HEXF\r\n\x1a";
 
-/// The latest version. Whatever version 1 can hold is written as that.
-const VERSION: u32 = 2;
+/// The latest version, which is for checkpoints. A plain snapshot has the first version that can hold it.
+const VERSION: u32 = 3;
 
 /// The most words that the writer puts in one stretch.
 const LONGEST_STRETCH: u64 = 4096;
@@ -24,25 +26,6 @@ const LONGEST_STRETCH: u64 = 4096;
 const HEADER_WORDS: usize = 3;
 
 const CHECKSUM_BYTES: usize = 4;
-
-/// What a checkpoint holds beyond a snapshot.
-#[derive(Debug)]
-pub struct History {
-    pub(crate) start_digest: u128,
-    pub(crate) counts: BudgetVec<Count>,
-}
-
-impl History {
-    /// The [digest](crate::State::digest) of the floor that the run started from.
-    pub fn start_digest(&self) -> u128 {
-        self.start_digest
-    }
-
-    /// The counts that it has recorded, ascending by day.
-    pub fn counts(&self) -> &[Count] {
-        &self.counts
-    }
-}
 
 /// Whether a file that starts with `head` is meant as a snapshot, even a mangled or very short one.
 pub(super) fn starts(head: &[u8]) -> bool {

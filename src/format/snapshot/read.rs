@@ -3,6 +3,7 @@
 use std::cmp::Ordering;
 use std::io::BufRead;
 
+use super::log::{Entry, Log};
 use super::{CHECKSUM_BYTES, Checksum, History, LONGEST_STRETCH, MAGIC, VERSION};
 use crate::days::{Count, Days};
 use crate::engine::Engine;
@@ -34,30 +35,48 @@ impl Head {
         if fields.bytes()? != MAGIC {
             return Err(damaged("its magic number is wrong, as after a transfer as text"));
         }
-        let rule = read_rule(fields)?.ok_or_else(|| damaged("its rule is not valid"))?;
+        let version = u32::from_le_bytes(fields.bytes()?);
+        let rule = read_rule(fields, version)?.ok_or_else(|| damaged("its rule is not valid"))?;
         let flags = u16::from_le_bytes(fields.bytes()?);
         let day = fields.number()?;
-        if flags > 1 || day > Days::LIMIT {
+        if flags > 1 || (version, flags) == (3, 0) || day > Days::LIMIT {
             return Err(damaged("its flags or its day are not valid"));
         }
-        let history = if flags == 1 { read_history(fields, day, budget)? } else { None };
+        let history = match (flags, version) {
+            (0, _) => None,
+            (_, 3) => read_history(fields, day, budget)?,
+            _ => read_counts(fields, day, budget)?,
+        };
         Ok(Head { rule, day, history, bytes: fields.bytes, checksum: fields.checksum.clone() })
     }
 }
 
 fn read_history(fields: &mut Summed<'_>, today: u64, budget: Option<&Budget>) -> Result<Option<History>> {
     let start_digest = u128::from_le_bytes(fields.bytes()?);
-    let mut counts = budget.map(BudgetVec::new);
+    let Some((stints, log)) = fields.part(budget)?.zip(fields.part(budget)?) else { return Ok(None) };
+    let (start_day, stints) = postcard::from_bytes(&stints).map_err(|_| damaged("its stints are not valid"))?;
+    let log = Log::of_bytes(log).filter(|log| log.last_day() <= Some(today)).ok_or_else(out_of_order)?;
+    Ok(Some(History { start_digest, start_day, stints, log }))
+}
+
+/// The history of versions 1 and 2.
+fn read_counts(fields: &mut Summed<'_>, today: u64, budget: Option<&Budget>) -> Result<Option<History>> {
+    let start_digest = u128::from_le_bytes(fields.bytes()?);
+    let mut history = budget.map(|budget| History::new(start_digest, None, budget));
     let mut free_from = 0;
     for _ in 0..fields.number()? {
         let count = Count { day: fields.number()?, black: fields.number()? };
         if !(free_from..=today).contains(&count.day) {
-            return Err(damaged("its counts are out of order"));
+            return Err(out_of_order());
         }
         free_from = count.day + 1;
-        counts.iter_mut().try_for_each(|counts| counts.push(count))?;
+        history.iter_mut().try_for_each(|history| history.log.add(&[Entry { count, digest: None, time: None }]))?;
     }
-    Ok(counts.map(|counts| History { start_digest, counts }))
+    Ok(history)
+}
+
+fn out_of_order() -> Error {
+    damaged("its counts are out of order")
 }
 
 /// Under another `rule`, tiles leave a torus and come onto one as they lie in Golly. The checksum comes last, so the
@@ -144,12 +163,12 @@ fn is_in_range(torus: Option<Torus>, r: i64, first: i64, words: &[u64]) -> bool 
         })
 }
 
-/// Reads the version too. `None` if the rule is not valid.
-fn read_rule(fields: &mut Summed<'_>) -> Result<Option<Rule>> {
-    match u32::from_le_bytes(fields.bytes()?) {
+/// `None` if the rule is not valid.
+fn read_rule(fields: &mut Summed<'_>, version: u32) -> Result<Option<Rule>> {
+    match version {
         0 => Err(damaged("its version is 0")),
         1 => Ok(Rule::from_bits(fields.bytes()?)),
-        2 => {
+        2 | 3 => {
             let rule = Rule::from_table(u128::from_le_bytes(fields.bytes()?));
             Ok(match (fields.number()?, fields.number()?) {
                 (0, 0) => rule,
@@ -178,6 +197,7 @@ impl<'a> Summed<'a> {
     fn new(input: Input<'a>) -> Summed<'a> {
         Summed { input, checksum: Checksum::new(), bytes: 0 }
     }
+
     fn fill(&mut self, buffer: &mut [u8]) -> Result<()> {
         buffer.copy_from_slice(self.input.peek(buffer.len())?.get(..buffer.len()).ok_or_else(cut_short)?);
         self.input.consume(buffer.len());
@@ -194,6 +214,21 @@ impl<'a> Summed<'a> {
 
     fn number(&mut self) -> Result<u64> {
         self.bytes().map(u64::from_le_bytes)
+    }
+
+    /// Some bytes after their number. They are kept only with a `budget`, and only as they come, since that number may
+    /// be damaged.
+    fn part(&mut self, budget: Option<&Budget>) -> Result<Option<BudgetVec<u8>>> {
+        let mut kept = budget.map(BudgetVec::new);
+        let mut buffer = [0; 16 << 10];
+        let mut left = self.number()?;
+        while left > 0 {
+            let length = left.min(buffer.len() as u64) as usize;
+            self.fill(&mut buffer[..length])?;
+            kept.iter_mut().try_for_each(|kept| kept.extend(buffer[..length].iter().copied()))?;
+            left -= length as u64;
+        }
+        Ok(kept)
     }
 
     /// Only the checksum is left.

@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 pub(crate) use crc32fast::Hasher as Checksum;
 
-use super::{HEADER_WORDS, History, LONGEST_STRETCH, MAGIC};
+use super::{HEADER_WORDS, History, LONGEST_STRETCH, MAGIC, VERSION};
 use crate::engine::Engine;
 use crate::error::Result;
 use crate::floor::{Emit, Patch, Stripe, Word, encode_stripes};
@@ -31,21 +31,21 @@ pub(crate) fn write_head(
         out.write_all(bytes)
     };
     put(&MAGIC)?;
-    if rule.is_totalistic() && rule.torus().is_none() {
+    if rule.is_totalistic() && rule.torus().is_none() && history.is_none() {
         put(&1u32.to_le_bytes())?;
         put(&rule.to_bits())?;
     } else {
-        put(&2u32.to_le_bytes())?;
+        put(&if history.is_some() { VERSION } else { 2 }.to_le_bytes())?;
         put(&rule.to_table().to_le_bytes())?;
         put(bytemuck::cast_slice(&rule.torus().map_or([0; 2], |torus| [torus.width(), torus.height()])))?;
     }
     put(&u16::from(history.is_some()).to_le_bytes())?;
     put(&day.to_le_bytes())?;
-    if let Some(History { start_digest, counts }) = history {
+    if let Some(History { start_digest, start_day, stints, log }) = history {
         put(&start_digest.to_le_bytes())?;
-        put(&(counts.len() as u64).to_le_bytes())?;
-        for count in counts.iter() {
-            put(bytemuck::cast_slice(&[count.day, count.black]))?;
+        for part in [&postcard::to_allocvec(&(start_day, stints)).map_err(io::Error::other)?, log.bytes()] {
+            put(&(part.len() as u64).to_le_bytes())?;
+            put(part)?;
         }
     }
     Ok(checksum)

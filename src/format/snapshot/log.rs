@@ -1,0 +1,156 @@
+//! A checkpoint's entries. Each is held as its difference from the one before, in memory as in the file, so that ten
+//! million of them take little time to keep and to save.
+
+use std::time::Duration;
+
+use crate::days::Count;
+use crate::error::Result;
+use crate::runtime::{Budget, BudgetVec};
+
+/// What a run has found on one wanted day.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Entry {
+    /// The day and its black tiles.
+    pub count: Count,
+    /// That of the floor, if it was asked for.
+    pub digest: Option<u128>,
+    /// The time that simulating took up to that day, over all stints. Within a step it is shared evenly among the days.
+    /// It is unknown where the stints do not cover the run.
+    pub time: Option<Duration>,
+}
+
+/// What the differences are taken from.
+#[derive(Clone, Copy, Debug, Default)]
+struct Totals {
+    day: u64,
+    black: u64,
+    nanoseconds: u64,
+}
+
+/// Twice the days and 1 if a digest follows, the black tiles, and the nanoseconds.
+type Differences = (u64, i64, u64);
+
+/// Ascending by day.
+#[derive(Debug)]
+pub(crate) struct Log {
+    bytes: BudgetVec<u8>,
+    last: Totals,
+    /// Where the last entry starts, and what lies before it.
+    before_last: (usize, Totals),
+}
+
+impl Log {
+    pub fn new(budget: &Budget) -> Log {
+        Log { bytes: BudgetVec::new(budget), last: Totals::default(), before_last: Default::default() }
+    }
+
+    /// `None` unless `bytes` are whole entries whose days ascend.
+    pub fn of_bytes(bytes: BudgetVec<u8>) -> Option<Log> {
+        let mut last = Totals::default();
+        let mut before_last = Default::default();
+        let mut left: &[u8] = &bytes;
+        while !left.is_empty() {
+            before_last = (bytes.len() - left.len(), last);
+            take_entry(&mut left, &mut last)?;
+            (before_last.0 == 0 || last.day > before_last.1.day).then_some(())?;
+        }
+        Some(Log { bytes, last, before_last })
+    }
+
+    pub fn bytes(&self) -> &[u8] {
+        &self.bytes
+    }
+
+    pub fn last_day(&self) -> Option<u64> {
+        (!self.bytes.is_empty()).then_some(self.last.day)
+    }
+
+    pub fn entries(&self) -> impl Iterator<Item = Entry> {
+        let mut left = self.bytes();
+        let mut totals = Totals::default();
+        std::iter::from_fn(move || take_entry(&mut left, &mut totals))
+    }
+
+    /// An entry of the last day replaces that day's only if it has a digest, and earlier ones are left out. All others
+    /// are kept even if it fails, since the floor has passed their days.
+    pub fn add(&mut self, entries: &[Entry]) -> Result<()> {
+        let mut added = Vec::with_capacity(4 * entries.len());
+        let last_day = self.last_day();
+        for entry in
+            entries.iter().skip_while(|entry| Some(entry.count.day + u64::from(entry.digest.is_some())) <= last_day)
+        {
+            if Some(entry.count.day) == last_day {
+                self.bytes.truncate(self.before_last.0);
+                self.last = self.before_last.1;
+            }
+            self.before_last = (self.bytes.len() + added.len(), self.last);
+            added = put_entry(entry, &mut self.last, added);
+        }
+        self.bytes.extend_regardless("keeping a count for each day in the checkpoint", &added)
+    }
+
+    pub fn move_to(&mut self, budget: &Budget) {
+        self.bytes.move_to(budget);
+    }
+}
+
+fn put_entry(&Entry { count: Count { day, black }, digest, time }: &Entry, last: &mut Totals, out: Vec<u8>) -> Vec<u8> {
+    let nanoseconds = time.map_or(0, |time| time.as_nanos() as u64).max(last.nanoseconds);
+    let differences: Differences = (
+        2 * (day - last.day) + u64::from(digest.is_some()),
+        black.wrapping_sub(last.black).cast_signed(),
+        nanoseconds - last.nanoseconds,
+    );
+    *last = Totals { day, black, nanoseconds };
+    let mut out = postcard::to_extend(&differences, out).expect("a vector takes any numbers");
+    if let Some(digest) = digest {
+        out.extend(digest.to_le_bytes());
+    }
+    out
+}
+
+fn take_entry(bytes: &mut &[u8], last: &mut Totals) -> Option<Entry> {
+    let ((days, black, nanoseconds), rest): (Differences, _) = postcard::take_from_bytes(bytes).ok()?;
+    *bytes = rest;
+    *last = Totals {
+        day: last.day.checked_add(days / 2)?,
+        black: last.black.wrapping_add_signed(black),
+        nanoseconds: last.nanoseconds.checked_add(nanoseconds)?,
+    };
+    let digest = match days % 2 {
+        0 => None,
+        _ => Some(u128::from_le_bytes(*bytes.split_off(..size_of::<u128>())?.as_array()?)),
+    };
+    Some(Entry {
+        count: Count { day: last.day, black: last.black },
+        digest,
+        time: Some(Duration::from_nanos(last.nanoseconds)),
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn entries_come_back_as_they_were_added_and_the_last_can_gain_a_digest() {
+        let mut random = fastrand::Rng::with_seed(3);
+        let mut log = Log::new(&Budget::unlimited());
+        let mut expected: Vec<Entry> = Vec::new();
+        for _ in 0..300 {
+            let (last_day, last_time) = expected.last().map_or((0, None), |last| (last.count.day, last.time));
+            let count = Count { day: last_day + (random.u64(..1 << 50) >> random.u32(..64)), black: random.u64(..) };
+            let time = Some(last_time.unwrap_or_default() + Duration::from_nanos(random.u64(..1 << 40)));
+            let entry = Entry { count, digest: random.bool().then(|| random.u128(..)), time };
+            log.add(&[entry]).unwrap();
+            match expected.last_mut().filter(|last| last.count.day == count.day) {
+                Some(last) if entry.digest.is_some() => *last = entry,
+                Some(_) => {}
+                None => expected.push(entry),
+            }
+            log = Log::of_bytes(log.bytes).unwrap();
+            assert!(log.entries().eq(expected.iter().copied()));
+        }
+    }
+}
