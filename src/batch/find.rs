@@ -1,44 +1,82 @@
-//! Turns folders into their files.
+//! Turns a folder into its files, one folder at a time.
 
-use std::path::{Path, PathBuf};
+use std::ffi::OsString;
+use std::fs::FileType;
+use std::path::Path;
 
-use walkdir::{DirEntry, WalkDir};
+use crate::error::Result;
+use crate::format::file::leads_back;
+use crate::runtime::{Budget, Reservation, refused};
+use crate::system::paths::is_clutter;
 
-use crate::system::paths::{compare, is_clutter, with_slashes};
+/// So many names count as the program's own memory.
+const FREE_NAMES: usize = 1 << 15;
 
-pub(super) struct Found {
-    pub path: PathBuf,
-    /// Whether it is known to be a regular file.
-    pub is_regular: bool,
+/// What a name takes beside its bytes, while the list doubles.
+const NAME_BYTES: u64 = 96;
+
+/// What a path leads to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Sort {
+    File,
+    Folder,
+    /// A pipe or a device, or something that only reading it will tell more of.
+    Other,
 }
 
-/// As [`Input::find`](super::Input::find) says.
-pub(super) fn find<P: AsRef<Path>>(paths: impl IntoIterator<Item = P>) -> Vec<Found> {
-    let mut files = Vec::new();
-    for path in paths {
-        let path = path.as_ref();
-        let kind = path.metadata().ok().map(|metadata| metadata.file_type());
-        if !kind.is_some_and(|kind| kind.is_dir()) {
-            files.push(Found { path: path.to_owned(), is_regular: kind.is_some_and(|kind| kind.is_file()) });
-            continue;
-        }
-        let start = files.len();
-        let is_visible = |entry: &DirEntry| entry.depth() == 0 || !is_skipped(entry.path());
-        let found = |file: PathBuf, is_regular: bool| Found { path: with_slashes(file, path), is_regular };
-        files.extend(WalkDir::new(path).follow_links(true).into_iter().filter_entry(is_visible).filter_map(|entry| {
-            match entry {
-                Ok(entry) => entry.file_type().is_file().then(|| found(entry.into_path(), true)),
-                Err(error) => {
-                    let path = error.path().unwrap_or(path);
-                    (error.depth() == 0 || !is_skipped(path)).then(|| found(path.to_owned(), false))
-                }
-            }
-        }));
-        files[start..].sort_unstable_by(|first, second| compare(&first.path, &second.path));
+impl Sort {
+    pub fn at(path: &Path) -> Sort {
+        path.metadata().map_or(Sort::Other, |metadata| Sort::of(metadata.file_type()))
     }
-    files
+
+    fn of(kind: FileType) -> Sort {
+        match (kind.is_file(), kind.is_dir()) {
+            (true, _) => Sort::File,
+            (_, true) => Sort::Folder,
+            _ => Sort::Other,
+        }
+    }
 }
 
-fn is_skipped(path: &Path) -> bool {
-    path.file_name().is_some_and(|name| is_clutter(name.as_encoded_bytes()))
+/// What a batch takes of one folder, in the byte order of the paths below it.
+pub(super) struct Entries {
+    pub names: Vec<(OsString, Sort)>,
+    _reservation: Reservation,
+}
+
+impl Entries {
+    pub fn of(folder: &Path, budget: &Budget) -> Result<Entries> {
+        let mut names = Vec::new();
+        let mut reservation = Reservation::empty(budget);
+        for entry in folder.read_dir()? {
+            let entry = entry?;
+            let name = entry.file_name();
+            let sort = match entry.file_type()? {
+                _ if is_clutter(name.as_encoded_bytes()) => continue,
+                kind if kind.is_symlink() => behind_link(&entry.path()),
+                kind => Some(Sort::of(kind)).filter(|&sort| sort != Sort::Other),
+            };
+            if names.len() >= FREE_NAMES {
+                reservation.grow_for("sorting the folder's names", NAME_BYTES + name.len() as u64)?;
+            }
+            names.try_reserve(1).map_err(|_| refused(reservation.bytes()))?;
+            names.extend(sort.map(|sort| (name, sort)));
+        }
+        names.sort_unstable_by(|first, second| path_start(first).cmp(path_start(second)));
+        Ok(Entries { names, _reservation: reservation })
+    }
+}
+
+/// A link that is broken, or that leads back, stays so that reading it says why.
+fn behind_link(link: &Path) -> Option<Sort> {
+    match link.metadata().map(|metadata| Sort::of(metadata.file_type())) {
+        Ok(Sort::Other) => None,
+        Ok(Sort::Folder) if leads_back(link) => Some(Sort::Other),
+        sort => Some(sort.unwrap_or(Sort::Other)),
+    }
+}
+
+/// What all paths of an entry start with.
+fn path_start((name, sort): &(OsString, Sort)) -> impl Iterator<Item = &u8> {
+    name.as_encoded_bytes().iter().chain((*sort == Sort::Folder).then_some(&b'/'))
 }

@@ -1,14 +1,16 @@
 //! What a batch is given.
 
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
+use std::{fmt, io};
 
-use super::find::find;
+use super::find::Sort;
+use crate::error::Result;
 use crate::floor::State;
-use crate::format::archive;
+use crate::format::{DataFrame, Groups, archive};
 use crate::rule::Rule;
 
-/// One floor of a [`Batch`](super::Batch), or a file that stands for several.
+/// One floor of a [`Batch`](super::Batch), or something that stands for several.
 #[derive(Clone, Debug)]
 pub struct Input {
     pub(super) name: PathBuf,
@@ -24,8 +26,33 @@ pub(super) enum Kind {
         is_regular: bool,
     },
     Archive,
+    Folder,
+    Paths(Paths),
     Bytes(Arc<[u8]>),
     State(Arc<State>),
+    Groups(Arc<Groups>),
+}
+
+/// A path, and the share of all that ends with it.
+type PathAndShare = (PathBuf, f64);
+
+#[derive(Clone)]
+pub(super) struct Paths(pub Arc<Mutex<dyn Iterator<Item = io::Result<PathAndShare>> + Send>>);
+
+impl fmt::Debug for Paths {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("..")
+    }
+}
+
+impl Kind {
+    pub fn of(path: &Path, sort: Sort) -> Kind {
+        match sort {
+            Sort::Folder => Kind::Folder,
+            Sort::File if archive::is_archive(path) => Kind::Archive,
+            _ => Kind::File { is_regular: sort == Sort::File },
+        }
+    }
 }
 
 impl Input {
@@ -38,24 +65,41 @@ impl Input {
         Input::new(path.into(), Kind::File { is_regular: false })
     }
 
-    /// A file, or a zip or tar archive, which stands for its members. Those are named `archive/member`, and come
-    /// in the archive's own order. Symbolic links and hidden members are skipped.
+    /// A file, an archive or a folder. What cannot be read is reported in its place.
     ///
-    /// An archive is told by its content, unless it has a floor's extension.
+    /// A zip or tar archive stands for its members. Those are named `archive/member`, and come in the archive's own
+    /// order. Symbolic links and hidden members are skipped. An archive is told by its content, unless it has a floor's
+    /// extension.
+    ///
+    /// A folder stands for the files and archives below it, in byte order of their paths and with `/` between folders on
+    /// every system. It is searched when its turn comes. Links are followed, and hidden entries, pipes and devices are
+    /// skipped.
     pub fn path(path: impl Into<PathBuf>) -> Input {
-        Input::found(path.into(), false)
-    }
-
-    fn found(path: PathBuf, is_regular: bool) -> Input {
-        let kind = if archive::is_archive(&path) { Kind::Archive } else { Kind::File { is_regular } };
+        let path = path.into();
+        let kind = Kind::of(&path, Sort::at(&path));
         Input::new(path, kind)
     }
 
-    /// An [`Input::path`] for each of `paths`, with each folder replaced by the files below it, in byte order of
-    /// their paths and with `/` between folders on every system. Within folders, links are followed, and hidden
-    /// entries, pipes and devices are skipped. What cannot be read stays in the list, so that the batch reports it.
+    /// An [`Input::path`] for each of `paths`.
     pub fn find<P: AsRef<Path>>(paths: impl IntoIterator<Item = P>) -> Vec<Input> {
-        find(paths).into_iter().map(|found| Input::found(found.path, found.is_regular)).collect()
+        paths.into_iter().map(|path| Input::path(path.as_ref())).collect()
+    }
+
+    /// As [`Input::find`], but each path is asked for only when its turn comes, and so they serve for one run. With each
+    /// comes the share of all that is then done, or 0. An error ends the batch, and is reported under `name`.
+    pub fn stream(
+        name: impl Into<PathBuf>,
+        paths: impl Iterator<Item = io::Result<(PathBuf, f64)>> + Send + 'static,
+    ) -> Input {
+        Input::new(name.into(), Kind::Paths(Paths(Arc::new(Mutex::new(paths)))))
+    }
+
+    /// The floor or the groups of a data frame, which is reported as `name`.
+    pub fn frame(name: impl Into<PathBuf>, frame: DataFrame) -> Result<Input> {
+        Ok(match frame.into_groups() {
+            Ok(groups) => Input::new(name.into(), Kind::Groups(Arc::new(groups))),
+            Err(frame) => Input::state(name, State::from(frame.into_floor()?)),
+        })
     }
 
     /// The content of a file that [`State::read`] reads, which is reported as `name`.
@@ -89,6 +133,6 @@ impl Input {
     }
 
     pub(super) fn is_one_floor(&self) -> bool {
-        self.group_by.is_none() && !matches!(self.kind, Kind::Archive)
+        self.group_by.is_none() && matches!(self.kind, Kind::File { .. } | Kind::Bytes(_) | Kind::State(_))
     }
 }

@@ -1,63 +1,55 @@
-//! Turns a batch's inputs into its floors, in their order. The floors of archives and tables are listed only when
-//! their turn comes.
+//! Turns a batch's inputs into its floors, in their order. What a folder, a list, an archive or a table holds is listed
+//! only when its turn comes.
 
 use std::io::Read;
 use std::ops::{ControlFlow, Range};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::input::{Input, Kind};
+use super::find::{Entries, Sort};
+use super::input::{Input, Kind, Paths};
 use super::job::{Job, Label, Source};
-use super::{Batch, Shard};
+use super::shard::Shard;
 use crate::engine::Engine;
 use crate::error::{Error, ErrorKind, Result};
 use crate::format::archive::{self, Content, Damage, Member, Stored};
 use crate::format::{Grouping, Groups, no_table};
 use crate::rule::Rule;
-use crate::system::paths::path_from;
+use crate::runtime::lock;
+use crate::system::paths::{below, path_from};
 
 pub(super) enum Listed<'a> {
-    /// With its number among this shard's floors.
-    Floor(usize, Job),
-    /// The same for a member of so many bytes that can be read only now.
-    Passing(usize, Label, u64, &'a mut dyn Read),
-    /// The name of another shard's floor, where floors are only named.
-    Foreign(PathBuf),
-    /// A table will be read next, and needs the memory for all its floors.
-    TableAhead,
+    Floor(Job),
+    /// A member of so many bytes that can be read only now.
+    Passing(Label, u64, &'a mut dyn Read),
+    /// A table or a folder will be read next, and needs the memory for all its floors or names.
+    NeedForRoom,
 }
 
 pub(super) struct Listing<'a> {
     pub engine: &'a Engine,
     /// The one of the options.
     pub rule: Option<Rule>,
-    /// Whether the floors will be loaded, and not only named.
-    pub needs_tiles: bool,
-    pub visit: &'a mut dyn FnMut(Listed<'_>) -> ControlFlow<()>,
+    pub shard: Shard,
+    pub is_skipped: &'a dyn Fn(&Path) -> bool,
+    pub visit: &'a mut dyn FnMut(Listed<'_>) -> Result<()>,
 }
 
 struct Lister<'a> {
     listing: Listing<'a>,
-    shard: Shard,
     /// The floors of all shards so far.
     places: usize,
-    /// This shard's floors so far.
-    own: usize,
     /// The share of the batch that this shard's floors so far stand for.
     done: f64,
-    /// What has ended the listing.
-    failure: Option<Error>,
 }
 
 impl Listing<'_> {
-    /// Fails if it is cancelled, or if a table's floors do not fit in memory. That depends on the shard, so an
-    /// error row in their place would make the shards disagree on whose all later floors are.
-    pub fn list(self, batch: &Batch) -> Result<()> {
-        let mut lister = Lister { listing: self, shard: batch.shard, places: 0, own: 0, done: 0.0, failure: None };
-        let share_of = |index: usize| index as f64 / batch.inputs.len() as f64;
-        let mut inputs = batch.inputs.iter().enumerate();
-        let _ = inputs.try_for_each(|(index, input)| lister.input(input, share_of(index)..share_of(index + 1)));
-        lister.failure.map_or(Ok(()), Err)
+    /// Fails if it is cancelled, or if a table's floors or a folder's names do not fit in memory. That depends on the
+    /// shard, so an error row in their place would make the shards disagree on whose all later floors are.
+    pub fn list(self, inputs: &[Input]) -> Result<()> {
+        let mut lister = Lister { listing: self, places: 0, done: 0.0 };
+        let mut inputs = inputs.iter().zip(parts(0.0..1.0, inputs.len()));
+        inputs.try_for_each(|(input, share)| lister.any(input, &input.name, &input.kind, share))
     }
 }
 
@@ -65,54 +57,93 @@ fn within(share: &Range<f64>, part: f64) -> f64 {
     share.start + part * (share.end - share.start)
 }
 
+fn parts(share: Range<f64>, number: usize) -> impl Iterator<Item = Range<f64>> {
+    let start_of = move |part: usize| within(&share, part as f64 / number as f64);
+    (0..number).map(move |part| start_of(part)..start_of(part + 1))
+}
+
+fn ends_the_batch(error: &Error) -> bool {
+    matches!(error.kind(), ErrorKind::Memory | ErrorKind::Cancelled)
+}
+
 impl Lister<'_> {
-    fn input(&mut self, input: &Input, share: Range<f64>) -> ControlFlow<()> {
+    /// `name` is `input` itself, or was found in it.
+    fn any(&mut self, input: &Input, name: &Path, kind: &Kind, share: Range<f64>) -> Result<()> {
         let engine = self.listing.engine;
-        let name = &input.name;
-        match (&input.kind, input.group_by.as_deref()) {
-            (Kind::Archive, _) => self.archive(input, share),
+        engine.cancel.check()?;
+        match (kind, input.group_by.as_deref()) {
+            (Kind::File { .. } | Kind::Archive, _) if (self.listing.is_skipped)(name) => Ok(()),
+            (Kind::Folder, _) => self.folder(input, name, share),
+            (Kind::Paths(paths), _) => self.paths(input, paths, share),
+            (Kind::Archive, _) => self.archive(input, name, share),
+            (Kind::Groups(groups), _) => self.groups(input, name, groups, share.end),
             (Kind::Bytes(bytes), _) => {
                 let content = Content::Stored(Stored::InMemory(bytes.clone()));
-                self.member(input, Member { name: name.clone(), bytes: bytes.len() as u64, share: share.end, content })
+                self.member(input, Member { name: name.into(), bytes: bytes.len() as u64, share: share.end, content })
             }
             (Kind::File { .. }, Some(column)) => {
                 self.table(input, name, column, share.end, |grouping| Groups::of_file(name, grouping, engine))
             }
-            (Kind::State(_), Some(column)) => self.table(input, name, column, share.end, |_| Err(no_table(column))),
-            (&Kind::File { is_regular }, None) => {
-                self.floor(input, || name.clone(), share.end, Source::File { is_regular })
-            }
-            (Kind::State(state), None) => self.floor(input, || name.clone(), share.end, Source::State(state.clone())),
+            (Kind::State(_), Some(column)) => self.failure(input, name, share.end, &no_table(column)),
+            (&Kind::File { is_regular }, None) => self.floor(input, name, share.end, Source::File { is_regular }),
+            (Kind::State(state), None) => self.floor(input, name, share.end, Source::State(state.clone())),
         }
     }
 
-    fn archive(&mut self, input: &Input, share: Range<f64>) -> ControlFlow<()> {
-        let listed = archive::for_each_member(&input.name, &self.listing.engine.budget, &mut |member| {
-            self.member(input, Member { share: within(&share, member.share), ..member })
-        });
-        listed.unwrap_or_else(|Damage { error, taints_members }| {
-            let source = Source::Member(0, Stored::refused(&error));
-            if !taints_members {
-                return self.floor(input, || input.name.clone(), share.end, source);
-            }
-            // Every shard has counted members of it, so every shard gets the row.
-            self.places += 1;
-            let (number, label) = self.label(input, input.name.clone(), share.end);
-            (self.listing.visit)(Listed::Floor(number, Job { label, source }))
+    fn folder(&mut self, input: &Input, folder: &Path, share: Range<f64>) -> Result<()> {
+        (self.listing.visit)(Listed::NeedForRoom)?;
+        let entries = match Entries::of(folder, &self.listing.engine.budget) {
+            Ok(entries) => entries,
+            Err(error) if ends_the_batch(&error) => return Err(error.in_file(folder)),
+            Err(error) => return self.failure(input, folder, share.end, &error),
+        };
+        entries.names.iter().zip(parts(share, entries.names.len())).try_for_each(|((name, sort), share)| {
+            let path = below(folder, name);
+            self.any(input, &path, &Kind::of(&path, *sort), share)
         })
     }
 
+    fn paths(&mut self, input: &Input, Paths(paths): &Paths, share: Range<f64>) -> Result<()> {
+        let mut start = share.start;
+        while let Some(listed) = lock(paths).next() {
+            let (path, part) = listed.map_err(|error| Error::from(error).in_file(&input.name))?;
+            let end = within(&share, part);
+            self.any(input, &path, &Kind::of(&path, Sort::at(&path)), start..end)?;
+            start = end;
+        }
+        Ok(())
+    }
+
+    fn archive(&mut self, input: &Input, name: &Path, share: Range<f64>) -> Result<()> {
+        let mut outcome = Ok(());
+        let listed = archive::for_each_member(name, &self.listing.engine.budget, &mut |member| {
+            outcome = self.member(input, Member { share: within(&share, member.share), ..member });
+            if outcome.is_ok() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
+        });
+        outcome?;
+        let Err(Damage { error, taints_members }) = listed else { return Ok(()) };
+        if !taints_members {
+            return self.failure(input, name, share.end, &error);
+        }
+        // Every shard has counted members of it, so every shard gets the row.
+        self.places += 1;
+        let label = self.label(input, name.into(), share.end);
+        (self.listing.visit)(Listed::Floor(Job { label, source: Source::Member(0, Stored::refused(&error)) }))
+    }
+
     /// Its `share` is of the whole batch.
-    fn member(&mut self, input: &Input, Member { name, bytes, share, content }: Member<'_>) -> ControlFlow<()> {
+    fn member(&mut self, input: &Input, Member { name, bytes, share, content }: Member<'_>) -> Result<()> {
         let engine = self.listing.engine;
         match (content, input.group_by.as_deref()) {
             (content, Some(column)) => {
                 self.table(input, &name, column, share, |grouping| content.groups(bytes, grouping, engine))
             }
-            (Content::Stored(stored), None) => self.floor(input, || name, share, Source::Member(bytes, stored)),
-            (Content::Passing(reader), None) => {
-                self.offer(input, || name, share, |number, label| Listed::Passing(number, label, bytes, reader))
+            (Content::Stored(stored), None) => self.floor(input, &name, share, Source::Member(bytes, stored)),
+            (Content::Passing(reader), None) if self.takes_next() => {
+                let label = self.label(input, name, share);
+                (self.listing.visit)(Listed::Passing(label, bytes, reader))
             }
+            (Content::Passing(_), None) => engine.cancel.check(),
         }
     }
 
@@ -123,55 +154,53 @@ impl Lister<'_> {
         column: &str,
         end: f64,
         read: impl FnOnce(Grouping<'_>) -> Result<Groups>,
-    ) -> ControlFlow<()> {
-        (self.listing.visit)(Listed::TableAhead)?;
-        let Lister { shard, places, listing: Listing { needs_tiles, .. }, .. } = *self;
-        let is_kept = |index: usize| needs_tiles && shard.has(places + index);
-        let groups = match read(Grouping { column, is_kept: &is_kept }) {
-            Ok(groups) => Arc::new(groups),
-            Err(error) if matches!(error.kind(), ErrorKind::Memory | ErrorKind::Cancelled) => {
-                self.failure = Some(error.in_file(name));
-                return ControlFlow::Break(());
-            }
-            Err(error) => {
-                return self.floor(input, || name.to_owned(), end, Source::Member(0, Stored::refused(&error)));
-            }
-        };
-        let share = self.done..end;
-        let floors = groups.names().len() as f64;
-        groups.names().enumerate().try_for_each(|(index, id)| {
-            let name = || path_from(&[name.as_os_str().as_encoded_bytes(), b"/", &id].concat());
-            self.floor(input, name, within(&share, (index + 1) as f64 / floors), Source::Group(groups.clone(), index))
-        })
-    }
-
-    fn floor(&mut self, input: &Input, name: impl FnOnce() -> PathBuf, end: f64, source: Source) -> ControlFlow<()> {
-        self.offer(input, name, end, |number, label| Listed::Floor(number, Job { label, source }))
-    }
-
-    /// Gives the next place to a floor, and shows it as `listed` if it is this shard's.
-    fn offer<'a>(
-        &mut self,
-        input: &Input,
-        name: impl FnOnce() -> PathBuf,
-        end: f64,
-        listed: impl FnOnce(usize, Label) -> Listed<'a>,
-    ) -> ControlFlow<()> {
-        self.places += 1;
-        if self.shard.has(self.places - 1) {
-            let (number, label) = self.label(input, name(), end);
-            (self.listing.visit)(listed(number, label))
-        } else if self.listing.needs_tiles {
-            ControlFlow::Continue(())
-        } else {
-            (self.listing.visit)(Listed::Foreign(name()))
+    ) -> Result<()> {
+        (self.listing.visit)(Listed::NeedForRoom)?;
+        let Lister { places, listing: Listing { shard, .. }, .. } = *self;
+        match read(Grouping { column, is_kept: &|index| shard.has(places + index) }) {
+            Ok(groups) => self.groups(input, name, &Arc::new(groups), end),
+            Err(error) if ends_the_batch(&error) => Err(error.in_file(name)),
+            Err(error) => self.failure(input, name, end, &error),
         }
     }
 
-    /// The number and the label of this shard's next floor, whose share of the batch goes up to `end`.
-    fn label(&mut self, input: &Input, name: PathBuf, end: f64) -> (usize, Label) {
-        self.own += 1;
+    fn groups(&mut self, input: &Input, table: &Path, groups: &Arc<Groups>, end: f64) -> Result<()> {
+        // A table without a name leaves its floors only their ids.
+        let mut name = table.as_os_str().as_encoded_bytes().to_vec();
+        name.extend((!name.is_empty()).then_some(b'/'));
+        let id_start = name.len();
+        for (index, (id, share)) in groups.names().zip(parts(self.done..end, groups.names().len())).enumerate() {
+            if self.takes_next() {
+                name.truncate(id_start);
+                name.extend_from_slice(&id);
+                let label = Label { id_start: Some(id_start), ..self.label(input, path_from(&name), share.end) };
+                (self.listing.visit)(Listed::Floor(Job { label, source: Source::Group(groups.clone(), index) }))?;
+            }
+        }
+        Ok(())
+    }
+
+    fn failure(&mut self, input: &Input, name: &Path, end: f64, error: &Error) -> Result<()> {
+        self.floor(input, name, end, Source::Member(0, Stored::refused(error)))
+    }
+
+    fn floor(&mut self, input: &Input, name: &Path, end: f64, source: Source) -> Result<()> {
+        if !self.takes_next() {
+            return Ok(());
+        }
+        let label = self.label(input, name.into(), end);
+        (self.listing.visit)(Listed::Floor(Job { label, source }))
+    }
+
+    /// Gives the next place to a floor, and says whether it is this shard's.
+    fn takes_next(&mut self) -> bool {
+        self.places += 1;
+        self.listing.shard.has(self.places - 1)
+    }
+
+    /// For this shard's next floor, whose share of the batch goes up to `end`.
+    fn label(&mut self, input: &Input, name: PathBuf, end: f64) -> Label {
         let share = std::mem::replace(&mut self.done, end)..end;
-        (self.own - 1, Label { name, share, rule: input.rule.or(self.listing.rule) })
+        Label { name, id_start: None, share, rule: input.rule.or(self.listing.rule) }
     }
 }

@@ -25,34 +25,35 @@
 mod find;
 mod input;
 mod job;
+mod journal;
 mod listing;
+mod outcome;
 mod rounds;
 mod row;
 mod shard;
+mod task;
 
 use std::io;
-use std::ops::ControlFlow;
 use std::path::Path;
 use std::sync::Arc;
-use std::time::Duration;
 
-use crate::days::{Count, Days};
+use crate::days::Days;
 use crate::engine::{Engine, Options};
 use crate::error::Result;
-use crate::format::LoadNote;
-use crate::geometry::Extent;
-use crate::simulation::Repeat;
 pub use input::Input;
-use job::{Job, Task};
+use journal::Limits;
+pub use journal::{Journal, Recall};
 use listing::{Listed, Listing};
+pub use outcome::{DayStats, Name, Outcome, Progress, Summary};
 use rounds::Rounds;
-pub use row::{Column, Row, Value};
+pub use row::{Column, Row, Value, ValueKind};
 pub use shard::Shard;
+use task::Task;
 
 /// Some [`Input`]s, in their order. A clone shares them.
 ///
-/// Small floors run side by side, one on each thread. A big one runs alone, with all threads and
-/// the whole memory limit, so no count depends on what else is in the batch.
+/// Small floors run side by side. A big one runs alone, with all threads and the whole memory limit, so no count depends
+/// on what else is in the batch.
 #[derive(Clone, Debug, Default)]
 pub struct Batch {
     inputs: Arc<Vec<Input>>,
@@ -61,32 +62,16 @@ pub struct Batch {
     wants_stats: bool,
 }
 
-/// All that a batch has found out about one floor.
-#[derive(Clone, Debug)]
+/// What [`Batch::report`] can do beyond [`Batch::run`].
+#[derive(Clone, Copy, Default)]
 #[non_exhaustive]
-pub struct Summary {
-    /// One for each day.
-    pub counts: Vec<Count>,
-    /// From reading the file.
-    pub notes: Vec<LoadNote>,
-    /// How the whole floor repeats, if that was seen.
-    pub repeat: Option<Repeat>,
-    /// The extent of the last day's floor, if the batch [wants it](Batch::stats) and it is not all white.
-    pub extent: Option<Extent>,
-    /// For reading and simulating.
-    pub time: Duration,
-    /// One for each day if the batch [wants them](Batch::digests), and else none.
-    pub digests: Vec<u128>,
-}
-
-/// How far a batch has come.
-#[derive(Clone, Copy, Debug)]
-#[non_exhaustive]
-pub struct Progress<'a> {
-    /// The share of all inputs that is done, from 0 to 1.
-    pub done: f64,
-    /// The floor whose turn it is to be reported, and the day that it has reached, if it has taken over a second.
-    pub held_up_by: Option<(&'a Path, u64)>,
+pub struct Extras<'a> {
+    /// It is asked before a floor is simulated, and told after.
+    pub journal: Option<&'a Journal>,
+    /// The files and archives for which this holds are left out, as if they were not there.
+    pub is_skipped: Option<&'a dyn Fn(&Path) -> bool>,
+    /// It is called on any of the threads.
+    pub progress: Option<&'a (dyn Fn(Progress<'_>) + Sync)>,
 }
 
 impl Batch {
@@ -114,80 +99,69 @@ impl Batch {
         Batch { wants_digests, ..self }
     }
 
-    /// Whether each summary has its floor's extent. That takes time and memory where parts of the floor repeat.
+    /// Whether each summary has [each day's statistics](DayStats) and the floor's period. That takes more time.
     #[must_use]
     pub fn stats(self, wants_stats: bool) -> Batch {
         Batch { wants_stats, ..self }
     }
 
-    /// How many floors there are, unless archives or tables would have to be read for that.
+    /// How many floors there are, unless something would have to be read for that.
     pub fn count(&self) -> Option<usize> {
         self.inputs.iter().all(Input::is_one_floor).then(|| self.shard.take(self.inputs.iter()).count())
-    }
-
-    /// Shows `visit` the name of each floor of all shards, and whether it is this shard's. It ends when `visit`
-    /// breaks off, or a table has more names than fit in memory.
-    pub fn for_each_name<B>(&self, mut visit: impl FnMut(&Path, bool) -> ControlFlow<B>) -> ControlFlow<B> {
-        let mut flow = ControlFlow::Continue(());
-        let visit = &mut |listed: Listed<'_>| {
-            flow = match listed {
-                Listed::Floor(_, Job { label, .. }) | Listed::Passing(_, label, ..) => visit(&label.name, true),
-                Listed::Foreign(name) => visit(&name, false),
-                Listed::TableAhead => ControlFlow::Continue(()),
-            };
-            if flow.is_break() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
-        };
-        let _ = Listing { engine: &Engine::single(), rule: None, needs_tiles: false, visit }.list(self);
-        flow
     }
 
     /// Counts `days` for each floor, and hands `report` its name with its summary or its error: in the order
     /// of the floors, as soon as all before it are done.
     ///
     /// A bad floor does not stop the batch, nor does one that reaches [`Options::time_limit`]. An error from
-    /// `report` does, as do a cancellation and a grouped table whose tiles do not fit in memory.
+    /// `report` does, as do a cancellation and a grouped table or a folder that does not fit in memory.
     pub fn run(
         &self,
         days: &Days,
         options: &Options,
-        report: impl FnMut(&Path, Result<Summary>) -> io::Result<()> + Send,
+        mut report: impl FnMut(&Path, Result<Summary>) -> io::Result<()> + Send,
     ) -> Result<()> {
-        self.run_some(|_| true, days, options, report, |_| {})
+        self.report(Some(days), options, Extras::default(), |name, Outcome { summary, error, .. }| {
+            report(name.path, error.map_or(Ok(summary), Err))
+        })
     }
 
-    /// As [`Batch::run`], but without the floors whose number, counted from 0, is not `wanted`. `progress` is
-    /// called on any of the threads.
-    pub fn run_some(
+    /// As [`Batch::run`], but `report` hears all of each floor. Without `days`, each is taken on its
+    /// [usual](Days::usual) one.
+    pub fn report(
         &self,
-        wanted: impl Fn(usize) -> bool,
-        days: &Days,
+        days: Option<&Days>,
         options: &Options,
-        mut report: impl FnMut(&Path, Result<Summary>) -> io::Result<()> + Send,
-        progress: impl Fn(Progress<'_>) + Sync,
+        extras: Extras<'_>,
+        mut report: impl FnMut(Name<'_>, Outcome) -> io::Result<()> + Send,
     ) -> Result<()> {
-        days.check_closed()?;
+        days.map_or(Ok(()), Days::check_closed)?;
         let engine = &Engine::new(options)?;
+        let limits = Limits {
+            time: options.time_limit,
+            memory: engine.budget.limit(),
+            is_memory_chosen: options.memory_limit.is_some(),
+            heeds_forecast: engine.heed_forecast,
+        };
+        let usual = Days::usual(0);
         let task = Task {
-            days,
+            days: days.unwrap_or(&usual),
+            has_usual_days: days.is_none(),
             wants_digests: self.wants_digests,
-            wants_extent: self.wants_stats,
-            time_limit: options.time_limit,
-            progress: &progress,
+            wants_stats: self.wants_stats,
+            limits,
+            journal: extras.journal,
+            progress: extras.progress.unwrap_or(&|_| {}),
         };
         let mut rounds = Rounds::new(task, engine, &mut report);
-        let mut outcome = Ok(());
-        let visit = &mut |listed: Listed<'_>| {
-            outcome = match listed {
-                Listed::Floor(number, job) if wanted(number) => rounds.add(job),
-                Listed::Passing(number, label, bytes, reader) if wanted(number) => {
-                    rounds.add_passing(label, bytes, reader)
-                }
-                Listed::TableAhead => rounds.make_room(),
-                _ => options.cancel.check(),
-            };
-            if outcome.is_ok() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
+        let visit = &mut |listed: Listed<'_>| match listed {
+            Listed::Floor(job) => rounds.add(job),
+            Listed::Passing(label, bytes, reader) => rounds.add_passing(label, bytes, reader),
+            Listed::NeedForRoom => rounds.make_room(),
         };
-        let listed = Listing { engine, rule: options.rule, needs_tiles: true, visit }.list(self);
-        outcome.and_then(|()| rounds.flush()).and(listed)
+        let is_skipped = extras.is_skipped.unwrap_or(&|_| false);
+        let listed = Listing { engine, rule: options.rule, shard: self.shard, is_skipped, visit }.list(&self.inputs);
+        // The floors that were listed before an error still get their rows.
+        rounds.flush().and(listed)
     }
 }

@@ -2,11 +2,11 @@
 
 use std::io::{self, Read};
 use std::num::NonZeroUsize;
-use std::path::Path;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use super::job::{Job, Label, Source, Task};
-use super::{Progress, Summary};
+use super::job::{Job, Label, Source};
+use super::outcome::{Name, Outcome, Progress};
+use super::task::{Task, Turn, lacks_memory};
 use crate::engine::Engine;
 use crate::error::{ErrorKind, Result};
 use crate::format::archive::{self, Stored};
@@ -14,6 +14,9 @@ use crate::runtime::{Budget, InOrder, Pool, with_room};
 
 /// A floor that outgrows this is big. What was spent on it by then is small beside what is left.
 const SMALL_FLOOR_BYTES: u64 = 8 << 20;
+
+/// A larger file is worth parsing on all threads.
+const SMALL_FILE_BYTES: u64 = 8 << 20;
 
 /// How many counts may wait for an earlier, slower floor.
 const MOST_WAITING_COUNTS: usize = 1 << 18;
@@ -25,7 +28,7 @@ const ROUND_BYTES: u64 = 8 << 20;
 /// The earlier tables of a round may take this much of the memory limit from the next.
 const ROUND_SHARE_OF_LIMIT: u64 = 64;
 
-type Report<'a> = &'a mut (dyn FnMut(&Path, Result<Summary>) -> io::Result<()> + Send);
+type Report<'a> = &'a mut (dyn FnMut(Name<'_>, Outcome) -> io::Result<()> + Send);
 
 pub(super) struct Rounds<'a> {
     task: Task<'a>,
@@ -56,12 +59,11 @@ impl<'a> Rounds<'a> {
         }
         self.flush()?;
         let load = |engine: &Engine| archive::load_passing(reader, bytes, label.rule, engine);
-        let summary = self.task.count(&label, load, self.engine, || true);
-        self.engine.cancel.check()?;
-        Ok((self.report)(&label.name, summary)?)
+        let turn = Turn { label: &label, engine: self.engine, has_whole_limit: true, is_awaited: &|| true };
+        hand_on(&label, self.task.count(load, turn), self.report, &self.task)
     }
 
-    /// Before a table is read. The floors that wait may hold the memory of others.
+    /// Before a table or a folder is read. The floors that wait may hold the memory of others.
     pub fn make_room(&mut self) -> Result<()> {
         let budget = &self.engine.budget;
         if budget.reserved() > ROUND_BYTES.min(budget.limit() / ROUND_SHARE_OF_LIMIT) { self.flush() } else { Ok(()) }
@@ -81,24 +83,18 @@ impl<'a> Rounds<'a> {
         };
         let small_bytes = SMALL_FLOOR_BYTES.min(engine.budget.left() / threads as u64);
         let next_to_report = &AtomicUsize::new(0);
-        let is_awaited = |index: usize| move || next_to_report.load(Ordering::Relaxed) == index;
-        let count_big =
-            |index: usize| task.count(&jobs[index].label, |engine| jobs[index].load(engine), engine, is_awaited(index));
-        let count_if_small = |index: usize, small_engine: &mut Engine| {
-            let load = |engine: &Engine| jobs[index].load_if_small(engine);
-            let summary = task.count(&jobs[index].label, load, small_engine, is_awaited(index));
-            let is_big =
-                summary.as_ref().is_err_and(|error| matches!(error.kind(), ErrorKind::Memory | ErrorKind::Forecast));
-            (!is_big).then_some(summary)
+        let count = |index: usize, most_bytes: Option<u64>, engine: &Engine| {
+            let is_awaited = &|| next_to_report.load(Ordering::Relaxed) == index;
+            let turn = Turn { label: &jobs[index].label, engine, has_whole_limit: most_bytes.is_none(), is_awaited };
+            task.count(|engine| jobs[index].load(most_bytes, engine), turn)
         };
-        let mut take = |summary: Result<Summary>| {
-            let label = &jobs[next_to_report.load(Ordering::Relaxed)].label;
-            match summary {
-                Err(error) if error.kind() == ErrorKind::Cancelled => return Err(error),
-                summary => report(&label.name, summary)?,
-            }
+        let count_big = |index: usize| count(index, None, engine);
+        let count_if_small = |index: usize, small_engine: &mut Engine| {
+            Some(count(index, Some(SMALL_FILE_BYTES), small_engine)).filter(|outcome| !lacks_memory(outcome))
+        };
+        let mut take = |outcome: Outcome| {
+            hand_on(&jobs[next_to_report.load(Ordering::Relaxed)].label, outcome, *report, &task)?;
             next_to_report.fetch_add(1, Ordering::Relaxed);
-            (task.progress)(Progress { done: label.share.end, held_up_by: None });
             Ok(())
         };
         if threads == 1 {
@@ -119,4 +115,14 @@ impl<'a> Rounds<'a> {
         }
         floors.outcome()
     }
+}
+
+fn hand_on(label: &Label, mut outcome: Outcome, report: Report<'_>, task: &Task<'_>) -> Result<()> {
+    if let Some(cancelled) = outcome.error.take_if(|error| error.kind() == ErrorKind::Cancelled) {
+        return Err(cancelled);
+    }
+    let id = label.id_start.and_then(|start| label.name.as_os_str().as_encoded_bytes().get(start..));
+    report(Name { path: &label.name, id }, outcome)?;
+    (task.progress)(Progress { done: label.share.end, held_up_by: None });
+    Ok(())
 }

@@ -2,38 +2,54 @@
 
 use std::path::Path;
 
-use super::Summary;
+use super::outcome::{DayStats, Name, Outcome};
 use crate::days::Count;
 use crate::error::Error;
+use crate::geometry::Extent;
+use crate::simulation::Repeat;
 
 /// One day of a floor, or the floor's error.
 #[derive(Clone, Copy, Debug)]
 pub struct Row<'a> {
-    file: &'a Path,
-    outcome: Result<&'a Summary, &'a Error>,
-    /// Which of the summary's days it is.
+    name: Name<'a>,
+    outcome: &'a Outcome,
+    /// Which of the counts it has. The error comes after them.
     index: usize,
 }
 
 impl<'a> Row<'a> {
-    /// The rows of what [`Batch::run`](super::Batch::run) reports: one for each day, or one for the error.
-    pub fn all(file: &'a Path, outcome: Result<&'a Summary, &'a Error>) -> impl Iterator<Item = Row<'a>> {
-        (0..outcome.map_or(1, |summary| summary.counts.len())).map(move |index| Row { file, outcome, index })
+    /// The rows of one floor: one for each day that it has reached, and then one for any error.
+    pub fn all(name: Name<'a>, outcome: &'a Outcome) -> impl Iterator<Item = Row<'a>> {
+        let rows = outcome.summary.counts.len() + usize::from(outcome.error.is_some());
+        (0..rows).map(move |index| Row { name, outcome, index })
     }
 
-    /// Its day's count, or else the error.
-    pub fn count(&self) -> Result<Count, &'a Error> {
-        self.outcome.map(|summary| summary.counts[self.index])
+    /// That of its day, unless it is the error's row.
+    pub fn count(&self) -> Option<Count> {
+        self.outcome.summary.counts.get(self.index).copied()
     }
 
-    /// What its floor's rows share, unless that has failed.
-    pub fn summary(&self) -> Option<&'a Summary> {
-        self.outcome.ok()
+    /// If it is the error's row.
+    pub fn error(&self) -> Option<&'a Error> {
+        self.outcome.error.as_ref().filter(|_| self.count().is_none())
+    }
+
+    /// Those of its day, if the batch wants them.
+    pub fn stats(&self) -> Option<DayStats> {
+        self.outcome.summary.stats.get(self.index).copied()
     }
 
     /// That of its day's floor, if the batch wants them.
     pub fn digest(&self) -> Option<u128> {
-        self.summary()?.digests.get(self.index).copied()
+        self.outcome.summary.digests.get(self.index).copied()
+    }
+
+    fn repeat(&self) -> Option<Repeat> {
+        self.outcome.summary.repeat
+    }
+
+    fn extent(&self) -> Option<Extent> {
+        self.stats()?.extent
     }
 }
 
@@ -42,16 +58,29 @@ impl<'a> Row<'a> {
 pub enum Value<'a> {
     /// A floor's name.
     File(&'a Path),
-    /// Why it has no counts.
+    /// The value that a table's group has in the column that it is grouped by.
+    Id(&'a [u8]),
+    /// Why it has no more counts.
     Error(&'a Error),
-    /// A day, a count or a period.
-    Natural(u64),
-    /// An axial coordinate, or a difference of two.
-    Coordinate(i64),
+    /// A day, a count, a period, or an axial coordinate or a difference of two.
+    Whole(i64),
     /// A time.
     Seconds(f64),
     /// A floor's [digest](crate::State::digest).
     Digest(u128),
+}
+
+/// What the values of a column are, for a format that has types.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ValueKind {
+    /// Names, errors and digests.
+    Text,
+    /// [`Value::Id`].
+    Id,
+    /// [`Value::Whole`].
+    Whole,
+    /// [`Value::Seconds`].
+    Seconds,
 }
 
 /// A column of a batch's table.
@@ -59,41 +88,55 @@ pub enum Value<'a> {
 pub struct Column {
     /// Its name in a flat table.
     pub name: &'static str,
+    /// That of its values.
+    pub kind: ValueKind,
     /// In a format that can nest, the object that it belongs to and its key there.
     pub nested: Option<(&'static str, &'static str)>,
     /// `None` for an empty cell.
     pub value: for<'a> fn(&Row<'a>) -> Option<Value<'a>>,
 }
 
+/// Days end at 1e18, and no floor in memory has as many tiles.
+fn whole(number: u64) -> Value<'static> {
+    Value::Whole(number.cast_signed())
+}
+
 const BASE: [Column; 4] = [
-    Column::new("file", |row| Some(Value::File(row.file))),
-    Column::new("day", |row| Some(Value::Natural(row.count().ok()?.day))),
-    Column::new("black", |row| Some(Value::Natural(row.count().ok()?.black))),
-    Column::new("error", |row| row.count().err().map(Value::Error)),
+    Column::new("file", ValueKind::Text, |row| Some(Value::File(row.name.path))),
+    Column::whole("day", |row| Some(whole(row.count()?.day))),
+    Column::whole("black", |row| Some(whole(row.count()?.black))),
+    Column::new("error", ValueKind::Text, |row| row.error().map(Value::Error)),
 ];
 
 const STATS: [Column; 8] = [
-    Column::new("period", |row| Some(Value::Natural(row.summary()?.repeat?.period))),
-    Column::new("shift_q", |row| Some(Value::Coordinate(row.summary()?.repeat?.shift.q))).within("shift", "q"),
-    Column::new("shift_r", |row| Some(Value::Coordinate(row.summary()?.repeat?.shift.r))).within("shift", "r"),
-    Column::new("q_min", |row| Some(Value::Coordinate(row.summary()?.extent?.q.low))).within("extent", "q_min"),
-    Column::new("q_max", |row| Some(Value::Coordinate(row.summary()?.extent?.q.high))).within("extent", "q_max"),
-    Column::new("r_min", |row| Some(Value::Coordinate(row.summary()?.extent?.r.low))).within("extent", "r_min"),
-    Column::new("r_max", |row| Some(Value::Coordinate(row.summary()?.extent?.r.high))).within("extent", "r_max"),
-    Column::new("seconds", |row| Some(Value::Seconds(row.summary()?.time.as_secs_f64()))),
+    Column::whole("period", |row| Some(whole(row.repeat()?.period))),
+    Column::whole("shift_q", |row| Some(Value::Whole(row.repeat()?.shift.q))).within("shift", "q"),
+    Column::whole("shift_r", |row| Some(Value::Whole(row.repeat()?.shift.r))).within("shift", "r"),
+    Column::whole("q_min", |row| Some(Value::Whole(row.extent()?.q.low))).within("extent", "q_min"),
+    Column::whole("q_max", |row| Some(Value::Whole(row.extent()?.q.high))).within("extent", "q_max"),
+    Column::whole("r_min", |row| Some(Value::Whole(row.extent()?.r.low))).within("extent", "r_min"),
+    Column::whole("r_max", |row| Some(Value::Whole(row.extent()?.r.high))).within("extent", "r_max"),
+    Column::new("seconds", ValueKind::Seconds, |row| Some(Value::Seconds(row.stats()?.time.as_secs_f64()))),
 ];
 
-const DIGEST: Column = Column::new("digest", |row| row.digest().map(Value::Digest));
+const DIGEST: Column = Column::new("digest", ValueKind::Text, |row| row.digest().map(Value::Digest));
+
+const ID: Column = Column::new("id", ValueKind::Id, |row| row.name.id.map(Value::Id));
 
 impl Column {
-    /// Those of a batch with or without [statistics](super::Batch::stats) and [digests](super::Batch::digests).
-    pub fn all(has_stats: bool, has_digests: bool) -> Vec<Column> {
+    /// Those of a batch with or without [statistics](super::Batch::stats), [digests](super::Batch::digests) and
+    /// [groups](super::Input::group_by).
+    pub fn all(has_stats: bool, has_digests: bool, has_groups: bool) -> Vec<Column> {
         let stats = STATS.into_iter().filter(|_| has_stats);
-        BASE.into_iter().chain(stats).chain(has_digests.then_some(DIGEST)).collect()
+        BASE.into_iter().chain(stats).chain(has_digests.then_some(DIGEST)).chain(has_groups.then_some(ID)).collect()
     }
 
-    const fn new(name: &'static str, value: for<'a> fn(&Row<'a>) -> Option<Value<'a>>) -> Column {
-        Column { name, nested: None, value }
+    const fn new(name: &'static str, kind: ValueKind, value: for<'a> fn(&Row<'a>) -> Option<Value<'a>>) -> Column {
+        Column { name, kind, nested: None, value }
+    }
+
+    const fn whole(name: &'static str, value: for<'a> fn(&Row<'a>) -> Option<Value<'a>>) -> Column {
+        Column::new(name, ValueKind::Whole, value)
     }
 
     const fn within(self, object: &'static str, key: &'static str) -> Column {

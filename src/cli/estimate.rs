@@ -13,7 +13,7 @@ use itertools::Itertools;
 
 use super::arguments::{DAYS_HELP, DayList, EngineArguments, FILE_HELP, TableFormat, check_kernel, parse_time_limit};
 use super::files;
-use super::rows::{Fields, ROWS_AT_ONCE, RowWriter, TableRow};
+use super::rows::{Field, ROWS_AT_ONCE, RowWriter, TableRow};
 use super::terminal::{note_no_effect, say};
 
 /// How long reading and simulating may take together, and the least of that for simulating.
@@ -178,7 +178,7 @@ impl TableRow for CostRow<'_> {
         format!("{basis} Last day that fits in {limit}: {}.\n", about(last_days.in_memory))
     }
 
-    fn fields(&self, _: TableFormat) -> Fields {
+    fn fields(&self, _: TableFormat) -> impl IntoIterator<Item = Field> {
         let CostRow { day, cost, findings, estimate } = *self;
         vec![
             ("day", day.into()),

@@ -76,17 +76,9 @@ fn read_standard_input<T>(read: impl FnOnce(io::Stdin) -> Result<T, hexfloor::Er
     loaded.map_err(|error| error.in_file(input_name("-".as_ref())))
 }
 
-/// A small file, or standard input, as UTF-8 without a BOM.
-pub fn read_text(path: &Path) -> io::Result<Vec<u8>> {
-    let input: Box<dyn Read> =
-        if is_standard_input(path) { Box::new(io::stdin()) } else { Box::new(std::fs::File::open(path)?) };
-    let mut bytes = Vec::new();
-    encoding_rs_io::DecodeReaderBytesBuilder::new()
-        .utf8_passthru(true)
-        .strip_bom(true)
-        .build(input)
-        .read_to_end(&mut bytes)?;
-    Ok(bytes)
+/// As UTF-8 without a BOM.
+pub fn as_text(input: impl Read) -> impl Read {
+    encoding_rs_io::DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(input)
 }
 
 pub fn say_notes(input: &Path, notes: &[LoadNote]) {

@@ -13,7 +13,7 @@ use serde_json::{Value, json};
 use super::arguments::{FILE_HELP, FloorArguments, TableFormat};
 use super::files;
 use super::record::{stint_json, stint_text};
-use super::rows::{Digest, Fields, extent_fields, extent_text};
+use super::rows::{self, Digest, Fields, extent_fields, extent_text};
 use super::terminal::note_no_effect;
 
 const EXAMPLES: &str = "\
@@ -89,18 +89,16 @@ fn first_fields(contents: &Contents) -> Fields {
     ]
 }
 
-fn write_csv(contents: &Contents, out: &mut impl Write) -> csv::Result<()> {
+fn write_csv(contents: &Contents, out: &mut impl Write) -> io::Result<()> {
     let history = contents.history.as_ref();
     let pair = |entry: Entry| format!("{}:{}", entry.count.day, entry.count.black);
     let mut fields = first_fields(contents);
     fields.push(("counts", history.map(|history| history.entries().map(pair).join(" ")).into()));
     fields.extend(extent_fields(contents.state.floor.extent()));
     fields.push(("stints", history.map(|history| history.stints().iter().map(stint_text).join(" | ")).into()));
-    let (names, values): (Vec<_>, Vec<_>) = fields.into_iter().unzip();
-    let mut csv = csv::Writer::from_writer(out);
-    csv.write_record(names)?;
-    csv.serialize(values)?;
-    Ok(csv.flush()?)
+    writeln!(out, "{}", fields.iter().map(|(name, _)| name).join(","))?;
+    rows::write_csv(fields, out)?;
+    writeln!(out)
 }
 
 fn write_json(contents: &Contents, out: &mut impl Write) -> io::Result<()> {

@@ -1,9 +1,10 @@
 //! The one writer of tables: any row, as text, CSV or JSON lines.
 
 use std::fmt;
-use std::io;
+use std::io::{self, Write};
 
-use hexfloor::{Extent, Repeat};
+use hexfloor::{Count, Extent, Repeat};
+use itertools::Itertools;
 use serde::Serializer;
 use serde_json::Value;
 
@@ -23,11 +24,13 @@ pub trait TableRow {
     }
 
     /// The columns of CSV, or the keys of JSON lines. CSV has no place for lists and objects.
-    fn fields(&self, format: TableFormat) -> Fields;
+    fn fields(&self, format: TableFormat) -> impl IntoIterator<Item = Field>;
 }
 
-/// Names and values, in their order.
-pub type Fields = Vec<(&'static str, Value)>;
+/// A name and its value.
+pub type Field = (&'static str, Value);
+
+pub type Fields = Vec<Field>;
 
 pub struct RowWriter {
     format: TableFormat,
@@ -47,33 +50,53 @@ impl RowWriter {
 
     /// Whole rows, so that the caller can write none half.
     pub fn bytes(&mut self, rows: impl IntoIterator<Item = impl TableRow>) -> io::Result<Vec<u8>> {
-        /// The csv crate's own size would cost a batch more than a small floor does.
-        const CSV_BUFFER_BYTES: usize = 256;
         let mut out = Vec::new();
-        if self.format == TableFormat::Csv {
-            let mut csv = csv::WriterBuilder::new().buffer_capacity(CSV_BUFFER_BYTES).from_writer(out);
-            rows.into_iter().try_for_each(|row| self.write_csv(row, &mut csv))?;
-            return csv.into_inner().map_err(|error| error.into_error());
-        }
-        for row in rows {
-            if self.format == TableFormat::Jsonl {
-                serde_json::Serializer::new(&mut out).collect_map(row.fields(self.format))?;
-            } else {
-                if std::mem::take(&mut self.needs_header) {
-                    out.extend(row.text_header().into_bytes());
-                }
-                row.write_text(&mut out)?;
-            }
-            out.push(b'\n');
-        }
+        rows.into_iter().try_for_each(|row| self.write(&row, &mut out))?;
         Ok(out)
     }
 
-    fn write_csv(&mut self, row: impl TableRow, csv: &mut csv::Writer<Vec<u8>>) -> csv::Result<()> {
+    pub fn write(&mut self, row: &impl TableRow, out: &mut Vec<u8>) -> io::Result<()> {
         if std::mem::take(&mut self.needs_header) {
-            csv.write_record(row.fields(self.format).into_iter().map(|(name, _)| name))?;
+            match self.format {
+                TableFormat::Text => out.extend(row.text_header().into_bytes()),
+                TableFormat::Csv => {
+                    writeln!(out, "{}", row.fields(self.format).into_iter().map(|(name, _)| name).join(","))?
+                }
+                TableFormat::Jsonl => {}
+            }
         }
-        csv.serialize(row.fields(self.format).into_iter().map(|(_, value)| value).collect::<Vec<_>>())
+        match self.format {
+            TableFormat::Text => row.write_text(out)?,
+            TableFormat::Csv => write_csv(row.fields(self.format), out)?,
+            TableFormat::Jsonl => serde_json::Serializer::new(&mut *out).collect_map(row.fields(self.format))?,
+        }
+        out.push(b'\n');
+        Ok(())
+    }
+}
+
+/// The csv crate's writer takes longer over a row than a small floor's day does.
+pub fn write_csv(fields: impl IntoIterator<Item = Field>, out: &mut impl Write) -> io::Result<()> {
+    for (index, (_, value)) in fields.into_iter().enumerate() {
+        if index > 0 {
+            out.write_all(b",")?;
+        }
+        match value {
+            Value::Null => {}
+            Value::String(text) if text.bytes().any(|byte| matches!(byte, b',' | b'"' | b'\n' | b'\r')) => {
+                write!(out, "\"{}\"", text.replace('"', "\"\""))?;
+            }
+            Value::String(text) => out.write_all(text.as_bytes())?,
+            other => serde_json::to_writer(&mut *out, &other)?,
+        }
+    }
+    Ok(())
+}
+
+/// As `Day 10: 37`, for millions of days.
+pub fn write_count(Count { day, black }: Count, out: &mut Vec<u8>) {
+    for text in ["Day ", itoa::Buffer::new().format(day), ": ", itoa::Buffer::new().format(black)] {
+        out.extend_from_slice(text.as_bytes());
     }
 }
 
@@ -81,13 +104,9 @@ impl RowWriter {
 #[derive(Clone, Copy)]
 pub struct Digest(pub u128);
 
-impl Digest {
-    pub const DIGITS: usize = 32;
-}
-
 impl fmt::Display for Digest {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{:01$x}", self.0, Digest::DIGITS)
+        write!(f, "{:032x}", self.0)
     }
 }
 
@@ -98,10 +117,19 @@ impl From<Digest> for Value {
 }
 
 impl TableFormat {
-    /// A spreadsheet would take some paths for the start of a formula.
     pub fn path(self, path: String) -> String {
-        let is_formula = self == TableFormat::Csv && path.trim_ascii_start().starts_with(['=', '+', '-', '@']);
-        if is_formula { format!("./{path}") } else { path }
+        if self.takes_for_formula(&path) { format!("./{path}") } else { path }
+    }
+
+    /// A spreadsheet shows a cell after an apostrophe as it is. A negative number needs none.
+    pub fn text(self, text: String) -> String {
+        let is_negative =
+            || text.strip_prefix('-').is_some_and(|digits| digits.parse::<f64>().is_ok_and(f64::is_finite));
+        if self.takes_for_formula(&text) && !is_negative() { format!("'{text}") } else { text }
+    }
+
+    fn takes_for_formula(self, cell: &str) -> bool {
+        self == TableFormat::Csv && cell.trim_ascii_start().starts_with(['=', '+', '-', '@'])
     }
 }
 
@@ -119,10 +147,11 @@ pub fn extent_text(extent: Option<Extent>) -> String {
     format!("q {west}..{east}, r {north}..{south}")
 }
 
-pub fn period_text(repeat: Option<Repeat>, extent: Option<Extent>) -> String {
-    match (repeat, extent) {
+/// For a floor that has so many `black` tiles on its last day.
+pub fn period_text(repeat: Option<Repeat>, black: u64) -> String {
+    match (repeat, black) {
         (None, _) => "none seen".to_owned(),
-        (Some(_), None) => "1 (died out)".to_owned(),
+        (Some(_), 0) => "1 (died out)".to_owned(),
         (Some(Repeat { period, shift, .. }), _) => format!("{period}, shifting by q {}, r {}", shift.q, shift.r),
     }
 }

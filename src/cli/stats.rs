@@ -5,7 +5,7 @@ use std::time::Duration;
 use bytesize::ByteSize;
 use clap::ValueEnum;
 use hexfloor::cluster::RankStats;
-use hexfloor::{Checkpoint, Extent, GpuWork, Simulation, Stint};
+use hexfloor::{Checkpoint, Extent, GpuWork, Kernel, Parts, Repeat, Rule, Stint};
 use itertools::Itertools;
 use serde_json::{Value, json};
 
@@ -19,7 +19,11 @@ pub enum StatsFormat {
 }
 
 pub struct Stats<'a> {
-    pub simulation: &'a Simulation,
+    pub rule: Rule,
+    pub kernel: Kernel,
+    pub black: u64,
+    pub parts: Parts,
+    pub repeat: Option<Repeat>,
     pub input: String,
     pub start_digest: u128,
     /// Of the floor that was reached.
@@ -68,7 +72,7 @@ impl Stats<'_> {
 
     /// `None` unless the stints cover the run.
     fn totals(&self) -> Option<Totals> {
-        let time_until = |checkpoint: &Checkpoint| checkpoint.history().time_until(self.simulation.day());
+        let time_until = |checkpoint: &Checkpoint| checkpoint.history().time_until(self.stint.last_day);
         Some(Totals {
             time: self.checkpoint.map_or(Some(self.stint.time), time_until)?,
             cpu_time: self.stints().iter().map(|stint| stint.cpu_time).fold(Duration::ZERO, Duration::saturating_add),
@@ -92,29 +96,25 @@ impl Stats<'_> {
     }
 
     fn text(&self) -> String {
-        let Stats { simulation, extent, .. } = *self;
+        let Stats { stint, extent, parts, repeat, .. } = self;
         let mut lines = Vec::new();
         let mut add = |name: &str, value: String| lines.push(format!("{:<17}{value}", format!("{name}:")));
-        let parts = simulation.parts();
         add("parse time", format!("{:.3?}", self.parse_time));
-        add("simulation time", format!("{:.3?}", simulation.run_time()));
-        add("cell updates", format!("{:.4e}", simulation.cell_updates() as f64));
-        add("cell updates/s", format!("{:.3e}", rate(simulation.cell_updates(), simulation.run_time())));
-        add("rule", simulation.rule().to_string());
-        add("kernel", simulation.kernel().to_string());
-        add("threads", self.stint.threads.to_string());
-        add("day", simulation.day().to_string());
-        add("extent", extent_text(extent));
-        add("period", period_text(simulation.repeat(), extent));
+        add("simulation time", format!("{:.3?}", stint.time));
+        add("cell updates", format!("{:.4e}", stint.cell_updates as f64));
+        add("cell updates/s", format!("{:.3e}", rate(stint.cell_updates, stint.time)));
+        add("rule", self.rule.to_string());
+        add("kernel", self.kernel.to_string());
+        add("threads", stint.threads.to_string());
+        add("day", stint.last_day.to_string());
+        add("extent", extent_text(*extent));
+        add("period", period_text(*repeat, self.black));
         add("peak memory", memory_text(self.ranks[0].peak_memory_bytes));
         add("repeating parts", format!("{} standing, {} moving", parts.standing, parts.moving));
         let causes = [(self.is_resumed(), "resumed"), (self.is_interrupted, "interrupted")];
         let causes = causes.into_iter().filter_map(|(holds, cause)| holds.then_some(cause)).join(" and ");
         if !causes.is_empty() {
-            add(
-                "covers",
-                format!("only days {} to {}, as the run was {causes}", self.stint.first_day, simulation.day()),
-            );
+            add("covers", format!("only days {} to {}, as the run was {causes}", self.stint.first_day, stint.last_day));
         }
         for (number, rank) in self.ranks.iter().enumerate().filter(|_| self.is_job) {
             let RankStats { kernel, threads, wait_time, .. } = rank;
@@ -130,7 +130,7 @@ impl Stats<'_> {
         }
         add("input", self.input.clone());
         add("start digest", Digest(self.start_digest).to_string());
-        add("black", simulation.count().to_string());
+        add("black", self.black.to_string());
         add("digest", Digest(self.digest).to_string());
         let total = self.totals().map(|Totals { time, cpu_time, cell_updates }| {
             format!("{time:.3?} (CPU {cpu_time:.3?}), {:.4e} cell updates", cell_updates as f64)
@@ -141,31 +141,31 @@ impl Stats<'_> {
     }
 
     fn json(&self) -> Value {
-        let Stats { simulation, extent, .. } = *self;
+        let Stats { stint, extent, parts, repeat, .. } = self;
         let totals = self.totals();
         let mut object = json!({
             "parse_seconds": self.parse_time.as_secs_f64(),
-            "simulation_seconds": simulation.run_time().as_secs_f64(),
-            "cell_updates": simulation.cell_updates(),
-            "cell_updates_per_second": rate(simulation.cell_updates(), simulation.run_time()),
-            "rule": simulation.rule().to_string(),
-            "kernel": simulation.kernel().name(),
-            "threads": self.stint.threads,
-            "day": simulation.day(),
-            "extent": extent.map(|_| Value::from_iter(extent_fields(extent))),
-            "period": simulation.repeat().map(|repeat| repeat.period),
-            "shift": simulation.repeat().map(|repeat| json!({ "q": repeat.shift.q, "r": repeat.shift.r })),
+            "simulation_seconds": stint.time.as_secs_f64(),
+            "cell_updates": stint.cell_updates,
+            "cell_updates_per_second": rate(stint.cell_updates, stint.time),
+            "rule": self.rule.to_string(),
+            "kernel": self.kernel.name(),
+            "threads": stint.threads,
+            "day": stint.last_day,
+            "extent": extent.map(|_| Value::from_iter(extent_fields(*extent))),
+            "period": repeat.map(|repeat| repeat.period),
+            "shift": repeat.map(|repeat| json!({ "q": repeat.shift.q, "r": repeat.shift.r })),
             "peak_memory_bytes": self.ranks[0].peak_memory_bytes,
-            "standing_parts": simulation.parts().standing,
-            "moving_parts": simulation.parts().moving,
-            "first_day": self.stint.first_day,
+            "standing_parts": parts.standing,
+            "moving_parts": parts.moving,
+            "first_day": stint.first_day,
             "resumed": self.is_resumed(),
             "interrupted": self.is_interrupted,
-            "cpu_seconds": self.stint.cpu_time.as_secs_f64(),
+            "cpu_seconds": stint.cpu_time.as_secs_f64(),
             "input": self.input,
             "start_day": self.start_day(),
             "start_digest": Value::from(Digest(self.start_digest)),
-            "black": simulation.count(),
+            "black": self.black,
             "digest": Value::from(Digest(self.digest)),
             "total_seconds": totals.as_ref().map(|totals| totals.time.as_secs_f64()),
             "total_cpu_seconds": totals.as_ref().map(|totals| totals.cpu_time.as_secs_f64()),

@@ -141,10 +141,16 @@ pub(crate) fn load(path: &Path, rule: Option<Rule>, engine: &Engine) -> Result<C
     collect(engine, |sink| read_file(path, rule, sink, engine)).map_err(|error| error.in_file(path))
 }
 
-/// As [`load`], but `None` for a file of more than `bytes`. It learns that without asking the system once more.
-pub(crate) fn load_if_short(path: &Path, bytes: u64, rule: Option<Rule>, engine: &Engine) -> Result<Option<Contents>> {
+/// As [`read_file`], but `None` for a file of more than `bytes`. It learns that without asking the system once more.
+pub(crate) fn read_if_short(
+    path: &Path,
+    bytes: u64,
+    rule: Option<Rule>,
+    sink: &mut dyn Sink,
+    engine: &Engine,
+) -> Result<Option<Preface>> {
     file::with_input(path, &engine.budget, |input| {
-        (input.length() <= bytes).then(|| collect(engine, |sink| read(input, rule, sink, engine))).transpose()
+        (input.length() <= bytes).then(|| read(input, rule, sink, engine)).transpose()
     })
 }
 

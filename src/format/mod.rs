@@ -1,7 +1,7 @@
 //! Bytes to a floor with its rule and day, and back.
 
 pub(crate) mod archive;
-mod file;
+pub(crate) mod file;
 mod flips;
 mod gate;
 pub mod generate;
@@ -24,7 +24,7 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::system::paths::{Packing, extension_and_packing};
 pub use gate::{Gate, Output};
 pub use load::{Contents, LoadNote};
-pub(crate) use load::{Preface, collect, load, load_if_short, read_file, read_snapshot, read_stream};
+pub(crate) use load::{Preface, collect, load, read_file, read_if_short, read_snapshot, read_stream};
 pub use save::SaveNote;
 pub(crate) use save::{Saved, check_save, is_plain_snapshot};
 pub use snapshot::{Entry, History, Stint};

@@ -189,7 +189,7 @@ impl Pool {
 }
 
 /// A panic on another thread reaches the caller through rayon, so poison needs no handling.
-pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+pub(crate) fn lock<T: ?Sized>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 

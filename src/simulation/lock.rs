@@ -113,14 +113,7 @@ impl Lock {
 
 fn locked_file(path: &Path) -> io::Result<File> {
     loop {
-        let mut options = files::options_without_links();
-        // Another user's leftover can be locked without being writable.
-        let file = options
-            .clone()
-            .write(true)
-            .create(true)
-            .open(path)
-            .or_else(|error| options.read(true).open(path).or(Err(error)))?;
+        let file = files::open_for_locking(path)?;
         match file.try_lock() {
             Err(TryLockError::WouldBlock) => {
                 let cause = "another run is using this checkpoint; wait for it to end, or choose another file";

@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use super::forecast::Forecast;
+use crate::kernel::MOST_DAYS;
 use crate::rule::Rule;
 use crate::sweep::Footprint;
 
@@ -19,6 +20,8 @@ pub(super) struct Meter {
     pub time: Duration,
     /// The size of what is swept, after the last step.
     pub footprint: Footprint,
+    /// No day so far has had a greater [size](Meter::size).
+    pub size_bound: u64,
     pub forecast: Forecast,
     /// What the last visit took for a day of each tile that the floor covered.
     pub seconds_a_cell: Option<f64>,
@@ -33,6 +36,8 @@ impl Meter {
             work: 0.0,
             time: Duration::ZERO,
             footprint,
+            // Of the days before a late start nothing is known, so they count as one visit.
+            size_bound: size_within(footprint, footprint.day.min(MOST_DAYS as u64)),
             forecast: Forecast::new(footprint, rule),
             seconds_a_cell: None,
             next_split_day: footprint.day + DAYS_BETWEEN_SPLITS,
@@ -45,8 +50,26 @@ impl Meter {
         *self = Meter { first_day: self.first_day, work: self.work, time: self.time, ..Meter::new(footprint, rule) };
     }
 
+    /// The width and the height of what is swept, together.
+    pub fn size(&self) -> u64 {
+        size_within(self.footprint, 0)
+    }
+
+    /// For a visit from the floor `before` to the one `after`.
+    pub fn note_visit(&mut self, before: Footprint, after: Footprint) {
+        let days = after.day - before.day;
+        self.work += days as f64 * (before.cells + after.cells) / 2.0;
+        self.size_bound = self.size_bound.max(size_within(before, days));
+        self.footprint = after;
+    }
+
     /// Whether the last step left nothing to sweep.
     pub fn is_at_rest(&self) -> bool {
         self.footprint.extent().is_none()
     }
+}
+
+/// Each of the four sides moves by at most a tile a day.
+fn size_within(footprint: Footprint, days: u64) -> u64 {
+    footprint.extent().map_or(0, |extent| extent.q.len() + extent.r.len() + 4 * days)
 }

@@ -215,7 +215,7 @@ impl Simulation {
 
     /// Goes to the last of `days` and returns the count of each.
     pub fn counts(&mut self, days: &Days) -> Result<Vec<Count>> {
-        self.run(days)?.collect(|_, _| Ok(()))
+        self.run(days)?.collect()
     }
 
     /// Starts a run through `days`, none of which may lie before the present one.

@@ -135,19 +135,19 @@ impl<'a> Run<'a> {
         Ok(())
     }
 
-    /// All counts. `after_step` is told whether the step has counted any.
-    pub(crate) fn collect(
-        mut self,
-        mut after_step: impl FnMut(&mut Run<'_>, bool) -> Result<()>,
-    ) -> Result<Vec<Count>> {
-        let mut all = BudgetVec::new(&self.simulation.engine.budget);
-        all.make_exact_room_for("keeping a count for each day", self.days.map_or(0, Days::count) as u64)?;
+    /// All counts.
+    pub(super) fn collect(mut self) -> Result<Vec<Count>> {
+        let mut all = self.room_for_counts()?;
         while let Some(counts) = self.step()? {
-            let has_counted = !counts.is_empty();
             all.extend(counts.iter().copied())?;
-            after_step(&mut self, has_counted)?;
         }
         Ok(all.into_vec())
+    }
+
+    pub(crate) fn room_for_counts(&self) -> Result<BudgetVec<Count>> {
+        let mut all = BudgetVec::new(&self.simulation.engine.budget);
+        all.make_exact_room_for("keeping a count for each day", self.days.map_or(0, Days::count) as u64)?;
+        Ok(all)
     }
 
     /// The time or memory limit on which a run through [open](Days::is_open) days has ended.
@@ -156,7 +156,7 @@ impl<'a> Run<'a> {
     }
 
     /// Those of the last step.
-    pub(super) fn counts(&self) -> &[Count] {
+    pub(crate) fn counts(&self) -> &[Count] {
         &self.counts
     }
 

@@ -154,8 +154,7 @@ impl Simulation {
         let after = self.swept.footprint();
         let meter = &mut self.meter;
         meter.has_reached_a_last_day |= end == last_day;
-        meter.work += schedule.days as f64 * (before.cells + after.cells) / 2.0;
-        meter.footprint = after;
+        meter.note_visit(before, after);
         // The pace of a small floor says nothing of a large one that may wake next.
         let seconds = started.elapsed().as_secs_f64();
         let cells = schedule.days as f64 * before.covered.max(after.covered);

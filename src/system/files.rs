@@ -26,6 +26,12 @@ pub(crate) fn options_without_links() -> OpenOptions {
     options
 }
 
+/// Another user's leftover can be locked without being writable.
+pub(crate) fn open_for_locking(path: &Path) -> io::Result<File> {
+    let mut options = options_without_links();
+    options.read(true).clone().write(true).create(true).open(path).or_else(|error| options.open(path).or(Err(error)))
+}
+
 #[cfg_attr(not(unix), allow(unused_variables))]
 pub(crate) fn is_link_loop(error: &io::Error) -> bool {
     #[cfg(unix)]

@@ -14,7 +14,7 @@ use super::paths::target_of;
 /// What all names of one file share.
 #[derive(Debug, PartialEq, Eq, Hash)]
 pub enum Identity {
-    /// With the time of its last change.
+    /// With the time when it was made, where the system knows that.
     File(Option<SystemTime>, Handle),
     /// Where a file would appear, or where one is that cannot be opened.
     Place(PathBuf),
@@ -32,17 +32,21 @@ impl Identity {
 
     /// For a regular file.
     pub fn of_open(file: File) -> Option<Identity> {
-        Some(Identity::File(file.metadata().ok()?.modified().ok(), Handle::from_file(file).ok()?))
+        Some(Identity::File(file.metadata().ok()?.created().ok(), Handle::from_file(file).ok()?))
     }
 
     /// Whether `path` leads to it. Few files have to be opened for that.
     pub fn is_of(&self, path: &Path) -> bool {
-        let may_be = match (self, path.metadata()) {
-            (Identity::File(changed, _), Ok(metadata)) => *changed == metadata.modified().ok(),
-            (Identity::File(..), Err(_)) => false,
-            (Identity::Place(place), found) => found.is_ok() == place.exists(),
-        };
-        may_be && Identity::of(path).as_ref() == Some(self)
+        match self {
+            Identity::File(made, _) => {
+                path.metadata().is_ok_and(|metadata| *made == metadata.created().ok())
+                    && Identity::of(path).as_ref() == Some(self)
+            }
+            Identity::Place(place) => {
+                (path.file_name() == place.file_name() || path.is_symlink())
+                    && target_of(path).is_ok_and(|it| it == *place)
+            }
+        }
     }
 }
 

@@ -1,7 +1,6 @@
 //! What a path says, and where it leads.
 
-use std::cmp::Ordering;
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::fs;
 use std::io;
 use std::path::{Path, PathBuf};
@@ -14,35 +13,18 @@ const MOST_LINKS: usize = 40;
 /// Only Unix has a path for any bytes.
 pub fn path_from(bytes: &[u8]) -> PathBuf {
     #[cfg(unix)]
-    return <std::ffi::OsStr as std::os::unix::ffi::OsStrExt>::from_bytes(bytes).into();
+    return <OsStr as std::os::unix::ffi::OsStrExt>::from_bytes(bytes).into();
     #[cfg(not(unix))]
     String::from_utf8_lossy(bytes).into_owned().into()
 }
 
-/// `found`, with `/` between its steps below the `folder` that was searched, so that it prints alike on all systems.
-pub(crate) fn with_slashes(found: PathBuf, folder: &Path) -> PathBuf {
+/// `name` within `folder`, with `/` between them so that it prints alike on all systems.
+pub(crate) fn below(folder: &Path, name: &OsStr) -> PathBuf {
     // Windows takes `/` as a separator, except in a path that starts with `\\?\`.
-    if !cfg!(windows) || folder.as_os_str().as_encoded_bytes().starts_with(br"\\?\") {
-        return found;
+    if !cfg!(windows) || ends_in_separator(folder) || folder.as_os_str().as_encoded_bytes().starts_with(br"\\?\") {
+        return folder.join(name);
     }
-    let mut slashed = folder.as_os_str().to_owned();
-    for step in found.strip_prefix(folder).into_iter().flatten() {
-        if !ends_in_separator(slashed.as_ref()) {
-            slashed.push("/");
-        }
-        slashed.push(step);
-    }
-    slashed.into()
-}
-
-/// The byte order of two paths, with `/` for any separator, so that it is the same on all systems.
-pub(crate) fn compare(first: &Path, second: &Path) -> Ordering {
-    let [first, second] = [first, second].map(|path| path.as_os_str().as_encoded_bytes());
-    if !cfg!(windows) {
-        return first.cmp(second);
-    }
-    let slashed = |&byte: &u8| if byte == b'\\' { b'/' } else { byte };
-    first.iter().map(slashed).cmp(second.iter().map(slashed))
+    OsString::from_iter([folder.as_os_str(), "/".as_ref(), name]).into()
 }
 
 fn ends_in_separator(path: &Path) -> bool {

@@ -50,46 +50,6 @@ fn paths_come_from_a_list_and_shards_take_every_nth() {
     }
 }
 
-#[test]
-fn resuming_from_any_prefix_gives_the_whole_output() {
-    let folder = with_lists();
-    #[cfg(unix)]
-    folder.write("lists/b/two\nlines, \"quoted\"", "e");
-    for format in ["text", "csv", "jsonl"] {
-        // The output lies in the searched folder, and must not become an input.
-        let command = format!("batch lists --days 0,100 --format {format} --output lists/b/out");
-        folder.run(&command).code(1).stdout("");
-        let whole = folder.read("lists/b/out");
-        for length in (0..=whole.len()).filter(|&length| length % 13 == 0 || whole[length - 1] == b'\n') {
-            folder.write("lists/b/out", &whole[..length]);
-            folder.run(&format!("{command} --resume")).code(1).stderr(contains("error: 1 of"));
-            assert_eq!(folder.read("lists/b/out"), whole, "{format} from {length}");
-        }
-    }
-}
-
-#[test]
-fn resuming_keeps_earlier_rows_and_refuses_anothers() {
-    let folder = with_lists();
-    let earlier = CSV.replace("2208", "7");
-    folder.write("out", &earlier[..earlier.len() - 5]);
-    folder
-        .run("batch lists --days 0,100 --format csv -o out --resume")
-        .code(1)
-        .stderr(contains("resuming after 2 of 3"));
-    for other in [
-        "lists --days 0 --format csv",
-        "lists --days 0,100",
-        "lists/a.txt --days 0,100 --format csv",
-        "tiles.txt --format csv",
-    ] {
-        folder.refuses(&format!("batch {other} -o out --resume"), 1, "--resume needs");
-    }
-    assert_eq!(folder.read("out"), earlier.as_bytes());
-    folder.refuses("batch lists -o lists/a.txt", 2, "overwrite the input");
-    assert_eq!(folder.read("lists/a.txt"), folder.read("tiles.txt"));
-}
-
 #[cfg(target_os = "linux")]
 #[test]
 fn file_names_stay_text() {
@@ -123,84 +83,6 @@ fn file_names_stay_text() {
 }
 
 #[test]
-fn resuming_under_another_rule_is_refused() {
-    let folder = with_lists();
-    for day in [0, 100] {
-        let batch = format!("batch lists/a.txt tiles.txt -d {day} -o out --resume");
-        folder.run(&format!("batch lists/a.txt -d {day} -o out")).success();
-        let rows = folder.read("out");
-        folder.refuses(&format!("{batch} --rule B2/S1H"), 1, "needs the rule");
-        assert_eq!(folder.read("out"), rows);
-        folder.run(&format!("batch lists/a.txt -d {day} -o out --rule B2/S1H")).success();
-        folder.refuses(&batch, 1, "written with --rule B2/S1H");
-        folder.run(&format!("{batch} --rule 1/2H")).success();
-    }
-}
-
-#[test]
-fn a_table_of_an_earlier_release_resumes() {
-    let folder = with_lists();
-    folder.write("out", CSV[..CSV.len() - 5].replace("2208", "7"));
-    let batch = "batch lists --days 0,100 --format csv -o out --resume";
-    folder.run(batch).code(1).stderr(contains("nothing says which rule wrote out"));
-    assert_eq!(folder.read("out"), CSV.replace("2208", "7").as_bytes());
-
-    // A file that is newer than such a table has changed.
-    std::fs::remove_file(folder.path(".out.resume")).unwrap();
-    set_age(&folder, "out", 10);
-    folder.run(batch).code(1);
-    assert_eq!(folder.read("out"), CSV.as_bytes());
-}
-
-fn set_age(folder: &Folder, name: &str, seconds: u64) {
-    let time = std::time::SystemTime::now() - std::time::Duration::from_secs(seconds);
-    std::fs::File::options().write(true).open(folder.path(name)).unwrap().set_modified(time).unwrap();
-}
-
-#[test]
-fn changed_files_are_counted_again_and_new_ones_may_sort_anywhere() {
-    for (format, shard) in itertools::iproduct!(["text", "csv", "jsonl"], ["0/1", "0/2"]) {
-        let folder = with_lists();
-        folder.write("lists/b.tar", crate::support::tar_of(&[("one", b"e\n"), ("two", b"e\n")]));
-        folder.write("lists/d.txt", "e\nw\n");
-        folder.write("lists/z.txt", folder.read("tiles.txt"));
-        let batch = format!("batch lists --days 0,100 --format {format} --shard {shard}");
-        folder.run(&format!("{batch} -o out"));
-        for (name, content) in [
-            // As long as before, so that only its time tells.
-            ("lists/d.txt", b"e\ne\n".to_vec()),
-            ("lists/0.txt", b"e".to_vec()),
-            ("lists/b.tar", crate::support::tar_of(&[("two", b"e\nw\n"), ("three", b"e\n"), ("four", b"e\n")])),
-            ("lists/cc.txt", b"e".to_vec()),
-        ] {
-            folder.write(name, content);
-            set_age(&folder, name, 1000);
-            // This shows which rows are kept.
-            let mark = |table: &str| if shard == "0/1" { table.replace("2208", "7") } else { table.to_owned() };
-            folder.write("out", mark(str::from_utf8(&folder.read("out")).unwrap()));
-            let code = folder.run(&format!("{batch} -o out --resume")).get_output().status.code().unwrap();
-            let afresh = folder.output_with_status(code, &batch);
-            assert_eq!(str::from_utf8(&folder.read("out")).unwrap(), mark(&afresh), "{batch}: {name}");
-        }
-    }
-}
-
-#[test]
-fn failed_files_can_be_tried_again() {
-    let folder = with_lists();
-    let command = "batch missing lists gone --days 0,100 --format csv -o out";
-    folder.run(command).code(1).stderr(contains("3 of 5 files failed"));
-    // Rows that are kept are not counted again.
-    folder.write("out", String::from_utf8(folder.read("out")).unwrap().replace("2208", "7"));
-    for (mended, code) in [("lists/b/bad.txt", 1), ("gone", 1), ("missing", 0)] {
-        folder.write(mended, "e");
-        folder.run(&format!("{command} --resume --retry-failed")).code(code);
-        let afresh = folder.output_with_status(code, command.trim_end_matches(" -o out"));
-        assert_eq!(String::from_utf8(folder.read("out")).unwrap(), afresh.replace("2208", "7"));
-    }
-}
-
-#[test]
 fn empty_lists_and_misleading_names_get_a_note() {
     let folder = Folder::new();
     folder.write("empty.txt", "# nothing yet\n");
@@ -212,43 +94,53 @@ fn empty_lists_and_misleading_names_get_a_note() {
 }
 
 #[test]
-fn statistics_follow_each_row_and_the_table_resumes() {
+fn each_row_has_the_statistics_of_its_own_day() {
     let folder = Folder::new();
     folder.write("ship.rle", "x = 5, y = 3, rule = B2456/S245H\n2o$2b2o$2bobo!");
     let batch = "batch ship.rle missing tiles.txt -d 0,999 --stats";
     let table = folder.output_with_status(1, &format!("{batch} --format csv"));
+    assert!(table.lines().nth(1).unwrap().starts_with("ship.rle,0,6,,3,1,-1,0,2,0,2,"), "{table}");
     assert!(table.lines().nth(2).unwrap().starts_with("ship.rle,999,6,,3,1,-1,333,335,-333,-331,"), "{table}");
     assert!(table.lines().all(|row| row.split(',').count() == 12));
     let rows = folder.output_with_status(1, &format!("{batch} --format jsonl"));
     let rows: Vec<serde_json::Value> = rows.lines().map(|row| serde_json::from_str(row).unwrap()).collect();
     assert!(rows[0]["shift"]["r"] == -1 && rows[2]["seconds"].is_null() && rows[3]["period"].is_null());
-    for format in ["text", "csv", "jsonl"] {
-        let batch = format!("{batch} --format {format}");
-        let table = folder.output_with_status(1, &batch);
-        folder.write("out", &table[..table.len() - 9]);
-        folder.run(&format!("{batch} -o out --resume")).stderr(contains("after 2 of 3"));
-        assert_eq!(folder.read("out").split(|&byte| byte == b'\n').count(), table.lines().count() + 1);
-        folder.refuses(&format!("{} -o out --resume", batch.replace(" --stats", "")), 1, "--stats");
+    assert!(rows[3]["seconds"].as_f64() < rows[4]["seconds"].as_f64());
+}
+
+#[test]
+fn a_floor_that_has_repeated_by_its_last_day_has_its_period() {
+    let folder = Folder::new();
+    folder.write("pair.txt", "e\new\n");
+    for (day, period) in [(1, None), (2, Some(2)), (20, Some(2))] {
+        let arguments = format!("pair.txt --rule B2/SH -d {day} --stats --format jsonl");
+        assert_eq!(folder.json(&format!("batch {arguments}"))[0]["period"].as_u64(), period);
+        assert_eq!(crate::stats_of(&folder.run(&format!("run {arguments}")))["period"].as_u64(), period);
     }
 }
 
 #[test]
-fn an_archive_resumes_as_a_folder_does_and_run_points_to_batch() {
+fn a_floor_keeps_the_counts_that_it_reached_before_its_limit() {
+    let folder = Folder::new();
+    for limit in ["--time-limit 200ms", "--memory-limit 1MB"] {
+        let table = folder.output_with_status(1, &format!("batch tiles.txt -d 10,100,1e6 --ignore-forecast {limit}"));
+        assert!(table.starts_with("tiles.txt: Day 10: 37\ntiles.txt: Day 100: 2208\ntiles.txt: error: "), "{table}");
+    }
+}
+
+#[test]
+fn without_days_each_late_floor_is_taken_on_its_own() {
+    let folder = Folder::new();
+    folder.run("run tiles.txt -d 1000 --save late.rle").success();
+    folder.run("batch late.rle tiles.txt").success().stdout("late.rle: Day 1000: 218903\ntiles.txt: Day 100: 2208\n");
+}
+
+#[test]
+fn an_archive_stands_for_its_members_and_run_points_to_batch() {
     let folder = Folder::new();
     folder.write("a.tar", crate::support::tar_of(&[("one", b"e\n"), ("two", b"x"), ("three", b"e\nw\n")]));
-    let batch = "batch a.tar tiles.txt -d 0";
-    let table = folder.output_with_status(1, batch);
+    let table = folder.output_with_status(1, "batch a.tar tiles.txt -d 0");
     assert!(table.starts_with("a.tar/one: Day 0: 1\na.tar/two: error: ") && table.lines().count() == 4);
-    folder.write("out", &table[..table.len() - 30]);
-    folder
-        .run(&format!("{batch} -o out --resume"))
-        .code(1)
-        .stderr(contains("after 2 files"))
-        .stderr(contains("1 of 4 files failed"));
-    assert_eq!(folder.read("out"), table.as_bytes());
-    folder.write("a.tar", crate::support::tar_of(&[("one", b"e\n"), ("two", b"e"), ("three", b"e\nw\n")]));
-    folder.run(&format!("{batch} -o out --resume --retry-failed")).success();
-    assert_eq!(folder.read("out"), folder.output(batch).as_bytes());
     folder.refuses("run a.tar", 1, "`batch` counts");
 }
 
@@ -267,7 +159,7 @@ fn every_shard_fails_on_a_packed_tar_with_a_bad_checksum_and_can_resume() {
         folder.run(&batch).code(1);
         let whole = folder.read(&format!("{shard}.out"));
         assert!(String::from_utf8_lossy(&whole).contains("a.tgz: error: the gzip stream"));
-        folder.run(&format!("{batch} --resume")).code(1).stderr(contains("resuming"));
+        folder.run(&format!("{batch} --resume")).code(1).stderr(contains("the journal had"));
         assert_eq!(folder.read(&format!("{shard}.out")), whole);
     }
 }

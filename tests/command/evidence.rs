@@ -76,7 +76,7 @@ fn parts_that_rest_are_in_the_digest_on_their_own_day() {
 }
 
 #[test]
-fn a_batch_puts_the_digest_last_and_resumes_only_with_it() {
+fn a_batch_puts_the_digest_last() {
     let folder = Folder::new();
     let hundred = digest(100);
     for (format, end) in [
@@ -88,9 +88,6 @@ fn a_batch_puts_the_digest_last_and_resumes_only_with_it() {
         folder.run(&format!("{batch} --digest")).code(1);
         let table = String::from_utf8(folder.read("out")).unwrap();
         assert!(table.lines().nth_back(1).unwrap().ends_with(&end) && table.contains(&digest(10)), "{table}");
-        folder.run(&format!("{batch} --digest --resume")).stderr(contains("resuming after 2 of 2"));
-        folder.refuses(&format!("{batch} --resume"), 1, "--digest");
-        assert_eq!(folder.read("out"), table.as_bytes());
     }
 }
 

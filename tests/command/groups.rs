@@ -6,11 +6,11 @@ use crate::Folder;
 
 const TABLE: &str = "id,walk\n007,e\n7,w\n=x,e\n.,e\n007,ee\nbad,nx\n7,e\n7,ne\n";
 const BATCH: &str = "batch t.csv --group-by id -d 0 --format csv";
-const ROWS: &str = "file,day,black,error
-t.csv/007,0,2,
-t.csv/7,0,3,
-t.csv/=x,0,1,
-t.csv/.,0,1,
+const ROWS: &str = "file,day,black,error,id
+t.csv/007,0,2,,007
+t.csv/7,0,3,,7
+t.csv/=x,0,1,,'=x
+t.csv/.,0,1,,.
 t.csv/bad,,,\"line 7, column 6: ";
 
 fn text_of(folder: &Folder, name: &str) -> String {
@@ -18,26 +18,13 @@ fn text_of(folder: &Folder, name: &str) -> String {
 }
 
 #[test]
-fn a_grouped_batch_resumes_from_any_byte() {
+fn each_row_ends_in_its_id_which_stays_text() {
     let folder = Folder::new();
-    folder.write("t.csv", TABLE);
-    folder.run(&format!("{BATCH} -o out.csv")).code(1).stderr(contains("1 of 5 files failed"));
-    let whole = text_of(&folder, "out.csv");
-    assert!(whole.starts_with(ROWS), "{whole}");
-    for length in (0..whole.len()).step_by(11) {
-        folder.write("out.csv", &whole[..length]);
-        folder.run(&format!("{BATCH} -o out.csv --resume")).code(1);
-        assert_eq!(text_of(&folder, "out.csv"), whole);
-    }
-    folder
-        .run("batch t.csv --group-by walk -d 0 --format csv -o out.csv --resume")
-        .code(1)
-        .stderr(contains("--group-by"));
-    assert_eq!(text_of(&folder, "out.csv"), whole);
-
-    folder.write("t.csv", "id,walk\n.,e\n.,w\nnew,e\n");
-    folder.run(&format!("{BATCH} -o out.csv --resume")).success();
-    assert_eq!(text_of(&folder, "out.csv"), "file,day,black,error\nt.csv/.,0,2,\nt.csv/new,0,1,\n");
+    folder.write("t.csv", format!("{TABLE}-5,e\n"));
+    let table = folder.output_with_status(1, BATCH);
+    assert!(table.starts_with(ROWS) && table.ends_with("\",bad\nt.csv/-5,0,1,,-5\n"), "{table}");
+    let rows = folder.output_with_status(1, "batch t.csv missing --group-by id -d 0 --format jsonl");
+    assert!(rows.contains(r#""error":null,"id":"=x"}"#) && rows.ends_with("\"id\":null}\n"), "{rows}");
 }
 
 #[test]

@@ -142,3 +142,17 @@ fn the_whole_process_stays_near_the_memory_limit() {
     assert!(peak("line.rle -d 70") > program + 48);
     assert!(peak("line.rle -d 70 --memory-limit 32MiB") <= program + 32 + 4);
 }
+
+#[test]
+fn the_names_of_a_list_stream_and_those_of_a_folder_count_against_the_limit() {
+    let folder = Folder::new();
+    folder.write("lone.txt", "e");
+    folder.write("list", "lone.txt\n".repeat(1_000_000));
+    let batch = folder.after("ulimit -v 100000", "batch --files-from list -d 0 --shard 0/1000").output().unwrap();
+    assert!(batch.status.success() && batch.stdout == "lone.txt: Day 0: 1\n".repeat(1000).as_bytes(), "{batch:?}");
+
+    std::fs::create_dir(folder.path("many")).unwrap();
+    (0..40_000)
+        .for_each(|name| std::fs::hard_link(folder.path("lone.txt"), folder.path(&format!("many/{name}"))).unwrap());
+    folder.refuses("batch many --memory-limit 500kB", 1, "many: sorting the folder's names needs");
+}

@@ -9,6 +9,7 @@ mod evidence;
 mod gate;
 mod gpu;
 mod groups;
+mod journal;
 #[cfg(target_os = "linux")]
 mod limits;
 mod others;
@@ -130,14 +131,15 @@ fn assert_stints_add_up(stats: &serde_json::Value, number: usize) {
 fn the_manuals_examples_run() {
     let folder = Folder::new();
     let root = Path::new(env!("CARGO_MANIFEST_DIR"));
-    let data = hexfloor::batch::Input::find([root.join("data")]);
+    let entries = ["data", "data/lists"].into_iter().flat_map(|folder| root.join(folder).read_dir().unwrap());
+    let data: Vec<PathBuf> = entries.map(|entry| entry.unwrap().path()).filter(|path| path.is_file()).collect();
     for page in ["README", "docs/solve-and-draw", "docs/long-runs", "docs/batches", "docs/commands"] {
         let text = std::fs::read_to_string(root.join(format!("{page}.md"))).unwrap();
         assert!(text.contains("```console"));
         let name = page.trim_start_matches("docs/");
         folder.write(&format!("{name}.md"), text);
         // trycmd runs a page's commands in the folder that is named after it.
-        for file in data.iter().map(hexfloor::batch::Input::name) {
+        for file in &data {
             let below_root = file.strip_prefix(root).unwrap().display();
             folder.write(&format!("{name}.in/{below_root}"), std::fs::read(file).unwrap());
         }

@@ -25,7 +25,10 @@ fn a_batch_names_the_floor_that_holds_it_up_and_goes_on_after_the_limit() {
     let rows = String::from_utf8(folder.read("out.txt")).unwrap();
     assert!(rows.starts_with("soup.rle: error: the time limit was reached on day "), "{rows}");
     assert!(rows.ends_with("(--time-limit sets the limit)\ndies.txt: Day 1000000000000000000: 0\n"), "{rows}");
-    folder.run(batch).code(1).stderr(contains("resuming after 2 of 2 files"));
+    folder.run(&format!("{batch} --time-limit 2s")).code(1).stderr(contains("the journal had 2 of 2"));
+    assert_eq!(folder.read("out.txt"), rows.as_bytes());
+    folder.run(&format!("{batch} --time-limit 50ms --retry-failed")).code(1).stderr(contains("the journal had 1 of 2"));
+    folder.run(&format!("{batch} --time-limit 2600ms")).code(1).stderr(contains("the journal had 1 of 2"));
     folder.run(&format!("{batch} --time-limit 0s")).code(2);
 }
 

@@ -56,8 +56,13 @@ fn folders_give_their_visible_files_in_byte_order() {
         std::fs::create_dir_all(path.parent().unwrap()).unwrap();
         std::fs::write(path, "e").unwrap();
     }
-    let found = Input::find([&folder.path().join(".hidden"), folder.path()]);
-    let found: Vec<_> = found.iter().map(Input::name).collect();
+    let mut found = Vec::new();
+    Batch::new(Input::find([&folder.path().join(".hidden"), folder.path()]))
+        .run(&"0".parse().unwrap(), &Options::default(), |name, _| {
+            found.push(name.to_owned());
+            Ok(())
+        })
+        .unwrap();
     assert_eq!(found, [".hidden", "B", "a-1", "a.txt", "a/b", "a0"].map(|name| folder.path().join(name)));
 }
 
@@ -85,4 +90,36 @@ fn a_floor_whose_share_has_no_room_to_confirm_a_repeat_gets_the_whole_limit() {
         outcomes.insert(results[0][0]);
     }
     assert!(outcomes.contains(&Ok(64 * 12)) && outcomes.contains(&Err(ErrorKind::Forecast)), "{outcomes:?}");
+}
+
+#[test]
+fn the_period_is_known_from_the_day_on_which_a_floor_first_repeats() {
+    let mut periods = std::collections::BTreeSet::new();
+    for seed in 0..60 {
+        let start = soup(5, 4, seed, ["B2/S3H", "B24/S35H", "B2/S12H:T5,4"][seed as usize % 3]);
+        let mut days = vec![start.floor.clone()];
+        let repeat = (1..60).find_map(|day| {
+            days.push(by_reference(&hexfloor::State::new(days[day - 1].clone(), start.rule, 0), 1));
+            days[..day]
+                .iter()
+                .position(|earlier| *earlier == days[day])
+                .map(|earlier| (day as u64, (day - earlier) as u64))
+        });
+        let Some((day, period)) = repeat.filter(|_| !days.last().unwrap().is_empty()) else { continue };
+        let found = |day: u64| {
+            let mut found = None;
+            let batch = Batch::new([Input::state("", start.clone())]).stats(true);
+            let days = hexfloor::Days::new([day]).unwrap();
+            let note = |_: &std::path::Path, summary: Result<hexfloor::batch::Summary, _>| {
+                found = summary.unwrap().repeat;
+                Ok(())
+            };
+            batch.run(&days, &Options::default(), note).unwrap();
+            found.map(|repeat| (repeat.period, repeat.shift == hexfloor::Hex::ORIGIN))
+        };
+        // On a torus, it may have moved into its own shape before that.
+        assert!(found(day).is_some_and(|(found, stands)| found == period || !stands && period % found == 0), "{seed}");
+        periods.insert(period);
+    }
+    assert!(periods.len() >= 3, "{periods:?}");
 }

@@ -1,80 +1,84 @@
 //! Which files a batch takes.
 
+use std::cell::OnceCell;
 use std::fs::File;
-use std::ops::ControlFlow;
-use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::io::Read;
+use std::path::Path;
 
 use anyhow::{Context, Result, bail};
-use hexfloor::batch::{Batch, Input};
-use hexfloor::internal::paths::path_from;
+use hexfloor::batch::{Batch, Extras, Input};
+use hexfloor::internal::streams::StandardStream;
+use hexfloor::{Gate, Options, Output};
 
 use super::BatchCommand;
-use super::receipt::Stamps;
-use super::stored::{self, StoredTable};
+use super::list::List;
 use crate::cli::exit::Stop;
-use crate::cli::files::{self, input_name, is_standard_input, read_text};
+use crate::cli::files::{self, input_name, is_standard_input};
 use crate::cli::terminal::name;
 
 impl BatchCommand {
-    /// This shard's floors, and with `--output` the stamps of all files.
-    pub(super) fn inputs(&self) -> Result<(Batch, Stamps)> {
+    /// The batch, and the gate that knows its output. The batch's own earlier table may lie among the inputs, and is
+    /// then to be skipped. Any other input must stay.
+    pub(super) fn inputs(&self, options: &Options) -> Result<(Batch, Gate)> {
         if self.paths.iter().any(|path| is_standard_input(path)) {
             bail!(Stop::Usage(
                 "batch takes paths from standard input with --files-from -, and `run -` takes a list".to_owned()
             ));
         }
-        let list = self.files_from.as_deref().map(|list| ("the list of --files-from", list));
-        let mut gate = if self.output.is_some() { files::gate(list) } else { files::printing_gate(list)? };
-        if let Some(path) = &self.output {
-            gate.writes("--output", path, hexfloor::Output::Rows)?;
-        }
-        let output_name = if self.output.is_some() { "--output" } else { "standard output" };
-        let listed = self.files_from.as_deref().map(listed_in).transpose()?.unwrap_or_default();
-        let mut inputs = Input::find(self.paths.iter().chain(&listed));
-        if let Some(column) = self.group_by.as_deref().map(Arc::<str>::from) {
-            inputs = inputs.into_iter().map(|input| input.group_by(column.clone())).collect();
-        }
-        let mut stamps = Stamps::default();
-        let is_output = |input: &mut Input| {
-            let metadata = input.name().metadata();
-            let is_output = gate.output_at(input.name()).is_some();
-            if let Some(metadata) = metadata.ok().filter(|_| self.output.is_some() && !is_output) {
-                stamps.add(input.name(), &metadata);
-            }
-            is_output
+        let listed = self.files_from.as_deref().map(|list| ("the list of --files-from", list));
+        let mut gate = if self.output.is_some() { files::gate(listed) } else { files::printing_gate(listed)? };
+        let may_be_input = match &self.output {
+            Some(path) => gate.writes("--output", path, Output::Rows).map(|()| path.is_file() && !is_table(path))?,
+            None => StandardStream::Output.file().is_some_and(|file| file.metadata().is_ok_and(|it| it.len() > 0)),
         };
-        // The batch's own earlier table may lie in a searched folder. Any other input must stay.
-        let own: Vec<Input> = inputs.extract_if(.., is_output).collect();
-        let batch = Batch::new(inputs).shard(self.shard).digests(self.digest).stats(self.stats);
-        let is_foreign = |own: &&Path| !stored::is_table(own) && !self.starts_own_table(own, &batch);
-        if let Some(input) = own.first().map(Input::name).filter(is_foreign) {
-            bail!(Stop::Usage(format!(
-                "{}: {output_name} would overwrite the input; give it another file",
-                name(input)
-            )));
+        let mut list = self.files_from.as_deref().map(List::at);
+        if may_be_input {
+            list.iter_mut().try_for_each(List::keep).with_context(|| self.list_name())?;
+            check_not_among(&self.batch(list.as_ref())?, &gate, options)?;
         }
-        Ok((batch, stamps))
+        Ok((self.batch(list.as_ref())?, gate))
     }
 
-    /// For a table that was cut short within its first line, or whose first name is an odd one.
-    fn starts_own_table(&self, path: &Path, batch: &Batch) -> bool {
-        let Ok(file) = File::open(path) else { return false };
-        let Ok(table) = StoredTable::open(&file, self.shape()) else { return false };
-        let first = batch.for_each_name(|input, is_own| match is_own {
-            true => ControlFlow::Break(self.shape().name(input)),
-            false => ControlFlow::Continue(()),
-        });
-        first.break_value().is_some_and(|first| match table.has_ended() {
-            true => self.resume && table.could_start_rows_of(&first),
-            false => table.verdict_on(&first).is_some(),
-        })
+    fn batch(&self, list: Option<&List>) -> Result<Batch> {
+        let listed = list.map(List::input).transpose().with_context(|| self.list_name())?;
+        let grouped = |input: Input| self.group_by.as_deref().into_iter().fold(input, Input::group_by);
+        let inputs = Input::find(&self.paths).into_iter().chain(listed).map(grouped);
+        Ok(Batch::new(inputs).shard(self.shard).digests(self.digest).stats(self.stats))
+    }
+
+    fn list_name(&self) -> String {
+        self.files_from.as_deref().map(|list| name(input_name(list))).unwrap_or_default()
     }
 }
 
-/// The paths in a list: one a line, or ended by NUL bytes as `find -print0` writes them.
-fn listed_in(list: &Path) -> Result<Vec<PathBuf>> {
-    let bytes = read_text(list).with_context(|| name(input_name(list)))?;
-    let ends: &[u8] = if bytes.contains(&0) { b"\0" } else { b"\r\n" };
-    Ok(bytes.split(|byte| ends.contains(byte)).filter(|path| !path.is_empty()).map(path_from).collect())
+/// Goes through the names of all inputs, without reading any.
+fn check_not_among(batch: &Batch, gate: &Gate, options: &Options) -> Result<()> {
+    let refusal = OnceCell::new();
+    let note = |path: &Path| {
+        if let Some(output) = gate.output_at(path).filter(|_| !is_table(path)) {
+            refusal.get_or_init(|| format!("{}: {output} would overwrite the input; give it another file", name(path)));
+        }
+        true
+    };
+    let mut extras = Extras::default();
+    extras.is_skipped = Some(&note);
+    batch.report(None, options, extras, |_, _| Ok(()))?;
+    refusal.into_inner().map_or(Ok(()), |cause| Err(Stop::Usage(cause).into()))
+}
+
+/// Whether the file is empty or starts as a batch's table does, which no floor's file can.
+fn is_table(path: &Path) -> bool {
+    const LOOK_BYTES: u64 = 64 << 10;
+    let mut head = Vec::new();
+    let is_read = File::open(path).and_then(|file| file.take(LOOK_BYTES).read_to_end(&mut head)).is_ok();
+    let head = String::from_utf8_lossy(&head);
+    let line = head.lines().next().unwrap_or_default();
+    // A comment in a tile list may say anything.
+    let is_text_row =
+        [": Day ", ": error: "].iter().any(|mark| line.split_once(mark).is_some_and(|(file, _)| !file.contains('#')));
+    is_read
+        && (head.is_empty()
+            || line.starts_with("file,day,black,error")
+            || line.starts_with("{\"file\":")
+            || is_text_row)
 }

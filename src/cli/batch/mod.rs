@@ -1,30 +1,29 @@
 //! `hexfloor batch`.
 
 mod inputs;
+mod list;
 mod outlet;
 mod output;
-mod receipt;
-mod resume;
 mod rows;
-mod stored;
 
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
-use std::sync::Once;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
 use anyhow::{Context, Error, Result, bail};
 use clap::Args;
-use hexfloor::Options;
-use hexfloor::batch::{self, Batch};
+use hexfloor::batch::{self, Batch, Column, Extras, Journal, Name, Outcome};
+use hexfloor::{Gate, Options};
 
-use super::arguments::{DAYS_HELP, DayList, EngineArguments, TableFormat, check_kernel, parse_time_limit};
+use super::arguments::{
+    DAYS_HELP, DayList, EngineArguments, TableFormat, USUAL_DAY_HELP, check_kernel, parse_time_limit,
+};
 use super::files::say_notes;
 use super::progress::ProgressArgument;
 use super::terminal::{name, say};
 use outlet::SharedOutlet;
-use resume::Done;
+use output::Table;
 use rows::TableShape;
 
 const EXAMPLES: &str = "\
@@ -52,22 +51,22 @@ pub struct BatchCommand {
     #[arg(long, value_name = "COLUMN")]
     group_by: Option<String>,
 
-    #[arg(long, short, default_value = "100", help = DAYS_HELP)]
-    days: DayList,
+    #[arg(long, short, help = format!("{DAYS_HELP} {USUAL_DAY_HELP}"))]
+    days: Option<DayList>,
 
     /// How to write the rows
     #[arg(long, value_enum, default_value = "text")]
     format: TableFormat,
 
-    /// Write the rows here instead of to standard output
+    /// Write the rows here instead of to standard output, and keep a hidden journal of the results beside it
     #[arg(long, short, value_name = "FILE")]
     output: Option<PathBuf>,
 
-    /// Keep the rows that the output already has, and count only the files that are new or have changed
+    /// Read all inputs, and simulate only the floors and days that the journal lacks
     #[arg(long, requires = "output")]
     resume: bool,
 
-    /// With --resume, try the files that failed again, and replace their rows
+    /// With --resume, try again the floors that have met a time or memory limit, even if it is no higher now
     #[arg(long, requires = "resume")]
     retry_failed: bool,
 
@@ -75,7 +74,7 @@ pub struct BatchCommand {
     #[arg(long, value_name = "I/N", default_value = "0/1")]
     shard: batch::Shard,
 
-    /// Add each floor's period, shift, extent and seconds to its rows
+    /// Add each floor's period and shift, and each day's extent and seconds
     #[arg(long)]
     stats: bool,
 
@@ -94,95 +93,118 @@ pub struct BatchCommand {
     engine: EngineArguments,
 }
 
-/// The files that have been given rows.
+/// Of the floors that have been given rows.
+#[derive(Default)]
 struct Totals {
-    files: usize,
+    floors: usize,
+    read: usize,
+    recalled: usize,
     failed: usize,
+    first_error: Option<String>,
 }
 
 impl BatchCommand {
     pub fn execute(self) -> Result<()> {
         let mut options = self.engine.options();
         options.time_limit = self.time_limit;
-        // A kernel that the CPU lacks must be refused before the output is emptied.
         check_kernel(&options)?;
-        let (inputs, stamps) = self.inputs()?;
-        let out_name = || self.output.as_deref().map_or("standard output".to_owned(), name);
-        let (mut out, done): (Box<dyn Write + Send>, Done) = match &self.output {
-            Some(path) => self
-                .open_output(path, &inputs, stamps, &options)
-                .map(|(file, done)| (Box::new(file) as _, done))
-                .with_context(out_name)?,
-            None => (Box::new(io::stdout()), Done::default()),
+        let (batch, gate) = self.inputs(&options)?;
+        let totals = match &self.output {
+            Some(path) => self.count_into(path, &batch, &gate, &options)?,
+            None => self.count(&batch, &gate, None, &options, &mut io::stdout())?,
         };
-        if done.bytes == 0 {
-            out.write_all(&self.shape().header()).with_context(out_name)?;
-        }
-        let later = self.count(&inputs, |number| number >= done.inputs, done.inputs, &options, &mut out, None);
-        let later = later.map_err(|error| {
-            if error.path().is_some() { error.into() } else { Error::from(error).context(out_name()) }
-        })?;
-        let total = done.inputs + later.files;
-        let failed = done.failed + later.failed;
-        if total == 0 {
+        let Totals { floors, recalled, failed, .. } = totals;
+        if floors == 0 {
             say("note: the batch has no files");
+        } else if self.resume {
+            say(format_args!("the journal had {recalled} of {floors} floors"));
         }
         if failed > 0 {
-            let again = if self.output.is_some() { ", and --resume --retry-failed tries them again" } else { "" };
-            bail!("{failed} of {total} files failed; their rows say why{again}");
+            bail!("{failed} of {floors} files failed; their rows say why");
         }
         Ok(())
     }
 
-    /// Writes the rows of the `wanted` floors. `earlier` ones have their rows already. `before_each` may write to
-    /// the same file.
+    fn count_into(&self, path: &Path, batch: &Batch, gate: &Gate, options: &Options) -> Result<Totals> {
+        self.note_extension(path);
+        let journal = self.open_journal(path);
+        let write_table = || {
+            let is_shared = journal.as_ref().is_some_and(|journal| !journal.was_alone());
+            let table = Table::open(path, is_shared).with_context(|| name(path))?;
+            let totals = self.count(batch, gate, journal.as_ref(), options, &mut table.file())?;
+            // A shard can be empty for good reason.
+            let is_suspect = totals.read == 0 && (totals.floors > 0 || self.shard == batch::Shard::default());
+            if is_suspect && !matches!(table, Table::InPlace(_)) {
+                let cause = totals.first_error.unwrap_or_else(|| "the batch has no files".to_owned());
+                bail!("no input could be read, so {} stays as it was: {cause}", name(path));
+            }
+            table.finish().with_context(|| name(path))?;
+            Ok(totals)
+        };
+        let totals = write_table();
+        let is_finished = totals.as_ref().is_ok_and(|totals| totals.read > 0);
+        if let Some(Err(error)) = journal.map(|journal| journal.close(is_finished)) {
+            say(format_args!("warning: {error}; --resume may count some floors again"));
+        }
+        totals
+    }
+
     fn count(
         &self,
         batch: &Batch,
-        wanted: impl Fn(usize) -> bool,
-        earlier: usize,
+        gate: &Gate,
+        journal: Option<&Journal>,
         options: &Options,
         out: &mut (dyn Write + Send),
-        mut before_each: Option<&mut (dyn FnMut() -> io::Result<()> + Send)>,
-    ) -> Result<Totals, hexfloor::Error> {
-        let counted = AtomicUsize::new(0);
-        let mut failed = 0;
-        let of_all = of_all(batch);
-        let resumed = Once::new();
-        SharedOutlet::with(out, self.progress.start(), |outlet| {
-            let report = |file: &Path, summary: Result<batch::Summary, hexfloor::Error>| {
-                let mut outlet = outlet.lock();
-                if let Some(before_each) = &mut before_each {
-                    outlet.flush()?;
-                    before_each()?;
-                }
-                failed += usize::from(summary.is_err());
-                counted.fetch_add(1, Ordering::Relaxed);
-                if let Some(summary) = summary.as_ref().ok().filter(|summary| !summary.notes.is_empty()) {
-                    outlet.flush()?;
-                    outlet.progress.suspend(|| say_notes(file, &summary.notes));
-                }
-                self.shape().write(file, summary.as_ref(), &mut *outlet)
-            };
-            batch.run_some(wanted, &self.days.days, options, report, |batch::Progress { done, held_up_by, .. }| {
-                let progress = &mut outlet.lock().progress;
-                if earlier > 0 {
-                    resumed.call_once(|| progress.resume_at(done));
-                }
-                let place = earlier + counted.load(Ordering::Relaxed);
+    ) -> Result<Totals> {
+        let shape =
+            TableShape { format: self.format, columns: Column::all(self.stats, self.digest, self.group_by.is_some()) };
+        let out_name = || self.output.as_deref().map_or("standard output".to_owned(), name);
+        out.write_all(&shape.header()).with_context(out_name)?;
+        let mut totals = Totals::default();
+        let floors = AtomicUsize::new(0);
+        let of_all = batch.count().map(|total| format!(" of {total}")).unwrap_or_default();
+        let is_output = |path: &Path| gate.output_at(path).is_some();
+        let counted = SharedOutlet::with(out, shape.writer(), self.progress.start(), |outlet| {
+            let progress = |batch::Progress { done, held_up_by, .. }: batch::Progress<'_>| {
+                let floors = floors.load(Ordering::Relaxed);
                 let slow = held_up_by.map(|(file, day)| format!(", waiting for {} on day {day}", name(file)));
-                progress.update(|| done, format_args!("{place}{of_all} files{}", slow.unwrap_or_default()));
+                outlet
+                    .lock()
+                    .progress
+                    .update(|| done, format_args!("{floors}{of_all} files{}", slow.unwrap_or_default()));
+            };
+            let mut extras = Extras::default();
+            extras.journal = journal;
+            extras.is_skipped = Some(&is_output);
+            extras.progress = Some(&progress);
+            batch.report(self.days.as_ref().map(|list| &list.days), options, extras, |name: Name<'_>, outcome| {
+                totals.add(&outcome);
+                floors.store(totals.floors, Ordering::Relaxed);
+                let mut outlet = outlet.lock();
+                if !outcome.summary.notes.is_empty() {
+                    outlet.flush()?;
+                    outlet.progress.suspend(|| say_notes(name.path, &outcome.summary.notes));
+                }
+                shape.rows(name, &outcome).try_for_each(|row| outlet.add(&row))
             })
-        })??;
-        Ok(Totals { files: counted.into_inner(), failed })
-    }
-
-    fn shape(&self) -> TableShape {
-        TableShape { format: self.format, has_stats: self.stats, has_digests: self.digest }
+        });
+        match counted.map_err(hexfloor::Error::from).flatten() {
+            Ok(()) => Ok(totals),
+            Err(error) if error.path().is_some() => Err(error.into()),
+            Err(error) => Err(Error::from(error).context(out_name())),
+        }
     }
 }
 
-/// What follows a number of files, if their total is known.
-fn of_all(batch: &Batch) -> String {
-    batch.count().map(|total| format!(" of {total}")).unwrap_or_default()
+impl Totals {
+    fn add(&mut self, outcome: &Outcome) {
+        self.floors += 1;
+        self.read += usize::from(outcome.was_read);
+        self.recalled += usize::from(outcome.is_recalled);
+        if let Some(error) = &outcome.error {
+            self.failed += 1;
+            self.first_error.get_or_insert_with(|| error.to_string());
+        }
+    }
 }

@@ -9,6 +9,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use crate::cli::progress::Progress;
+use crate::cli::rows::{RowWriter, TableRow};
 
 /// The longest that a row waits.
 const PATIENCE: Duration = Duration::from_millis(20);
@@ -20,6 +21,7 @@ const MOST_WAITING_BYTES: usize = 64 << 10;
 pub struct Outlet<'a> {
     pub progress: Progress,
     out: &'a mut (dyn Write + Send),
+    writer: RowWriter,
     waiting: Vec<u8>,
     most_waiting_bytes: usize,
     /// What a write in the background has met.
@@ -32,11 +34,18 @@ impl<'a> SharedOutlet<'a> {
     /// All rows that `work` has given the outlet are written when this returns, whatever `work` does.
     pub fn with<T>(
         out: &'a mut (dyn Write + Send),
+        writer: RowWriter,
         progress: Progress,
         work: impl FnOnce(&Self) -> T,
     ) -> io::Result<T> {
-        let outlet =
-            Outlet { progress, out, waiting: Vec::new(), most_waiting_bytes: MOST_WAITING_BYTES, failure: None };
+        let outlet = Outlet {
+            progress,
+            out,
+            writer,
+            waiting: Vec::new(),
+            most_waiting_bytes: MOST_WAITING_BYTES,
+            failure: None,
+        };
         let shared = &SharedOutlet(Mutex::new(outlet));
         let outcome = std::thread::scope(|scope| {
             let (_running, ended) = mpsc::channel::<()>();
@@ -59,17 +68,14 @@ impl<'a> SharedOutlet<'a> {
     }
 }
 
-impl Write for Outlet<'_> {
-    fn write(&mut self, rows: &[u8]) -> io::Result<usize> {
-        self.waiting.extend_from_slice(rows);
-        if self.waiting.len() > self.most_waiting_bytes || self.failure.is_some() {
-            self.flush()?;
-        }
-        Ok(rows.len())
+impl Outlet<'_> {
+    pub fn add(&mut self, row: &impl TableRow) -> io::Result<()> {
+        self.writer.write(row, &mut self.waiting)?;
+        if self.waiting.len() > self.most_waiting_bytes || self.failure.is_some() { self.flush() } else { Ok(()) }
     }
 
     /// The rows are dropped if it fails, so that none is written after a gap.
-    fn flush(&mut self) -> io::Result<()> {
+    pub fn flush(&mut self) -> io::Result<()> {
         let Outlet { progress, out, waiting, failure, .. } = self;
         let written = match failure.take() {
             Some(error) => Err(error),

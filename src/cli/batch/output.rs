@@ -1,124 +1,87 @@
-//! Opens a batch's `--output`: afresh, or to resume it.
+//! A batch's `--output`, and the journal beside it.
 
-use std::fs::File;
-use std::io::{self, Read, Seek};
-use std::ops::Range;
-use std::path::Path;
+use std::fs::{self, File};
+use std::io::{self, Seek};
+use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail};
-use hexfloor::Options;
-use hexfloor::batch::Batch;
+use anyhow::{Result, bail};
+use hexfloor::batch::{Journal, Recall};
 use hexfloor::internal::Draft;
-use hexfloor::internal::paths::{Packing, extension_and_packing};
+use hexfloor::internal::paths::{Packing, extension_and_packing, hidden_beside, target_of};
 
-use super::receipt::{Receipt, Settings, Stamps};
-use super::resume::{self, Done, Wanted};
-use super::{BatchCommand, of_all};
+use super::BatchCommand;
 use crate::cli::arguments::TableFormat;
 use crate::cli::terminal::{name, say};
 
-impl BatchCommand {
-    pub(super) fn open_output(
-        &self,
-        path: &Path,
-        inputs: &Batch,
-        stamps: Stamps,
-        options: &Options,
-    ) -> Result<(File, Done)> {
-        if path.metadata().is_ok_and(|metadata| metadata.is_file() && metadata.permissions().readonly()) {
+/// Where the rows go.
+pub enum Table {
+    /// There is no old table to keep, so the rows appear as they come.
+    InPlace(File),
+    Replacing(Draft),
+    /// An old table that cannot be replaced, as it is mounted by itself or its folder is closed to us, is overwritten.
+    Overwriting {
+        rows: File,
+        path: PathBuf,
+    },
+}
+
+impl Table {
+    /// `is_shared` says that another batch may be writing it.
+    pub fn open(path: &Path, is_shared: bool) -> Result<Table> {
+        let old = path.metadata().ok();
+        if old.as_ref().is_some_and(|old| old.is_file() && old.permissions().readonly()) {
             bail!("the file is read-only");
         }
-        self.note_extension(path);
-        let receipt = Receipt::new(Settings::of(options, self.shard, self.group_by.clone()), stamps);
-        let (file, done) = match self.resume {
-            true => self.open_to_resume(path, inputs, &receipt, options)?,
-            false => (File::create(path)?, Done::default()),
-        };
-        // Only now that no row is older than it says.
-        if file.metadata()?.is_file()
-            && let Err(error) = receipt.write(path)
-        {
-            say(format_args!("note: --resume will not know the rule and the inputs' times of {}: {error}", name(path)));
+        if old.as_ref().map_or(!is_shared, |old| !old.is_file() || old.len() == 0 && !is_shared) {
+            return Ok(Table::InPlace(File::create(path)?));
         }
-        Ok((file, done))
-    }
-
-    fn open_to_resume(
-        &self,
-        path: &Path,
-        inputs: &Batch,
-        receipt: &Receipt,
-        options: &Options,
-    ) -> Result<(File, Done)> {
-        let open = || File::options().read(true).write(true).create(true).truncate(false).open(path);
-        let mut file = open()?;
-        let earlier = Receipt::read(path)?;
-        let is_newer = receipt.is_newer_than(path);
-        let wanted = Wanted {
-            inputs,
-            days: &self.days.days,
-            shape: self.shape(),
-            retry_failed: self.retry_failed,
-            is_same_shard: earlier.as_ref().is_some_and(|earlier| earlier.settings.shard == receipt.settings.shard),
-            file_of: &|input| receipt.file_of(input),
-            has_changed: &|file| {
-                earlier.as_ref().map_or_else(|| is_newer(file), |earlier| receipt.differs_from(earlier, file))
-            },
-        };
-        let mut done = resume::find(&file, &wanted).context(
-            "--resume needs the paths, days, shard, format, --group-by, --digest and --stats that wrote this file",
-        )?;
-        if done.inputs > 0 {
-            check_rule(path, earlier.as_ref(), receipt)?;
-            let again = done.gaps.iter().filter(|gap| gap.input.is_some()).count();
-            let among =
-                if again > 0 { format!(", of which {again} are new, changed or tried again") } else { String::new() };
-            say(format_args!("resuming after {}{} files{among}", done.inputs, of_all(inputs)));
-        }
-        if done.gaps.is_empty() {
-            file.set_len(done.bytes)?;
-        } else {
-            done.failed += self.fill_gaps(path, file, inputs, &done, options)?;
-            file = open()?;
-        }
-        done.bytes = file.seek(io::SeekFrom::End(0))?;
-        Ok((file, done))
-    }
-
-    /// Replaces the table at `path` with one that has new rows in its gaps, and returns how many of those
-    /// are errors. Until that table is whole, the old one stays.
-    fn fill_gaps(&self, path: &Path, mut old: File, inputs: &Batch, done: &Done, options: &Options) -> Result<usize> {
-        let draft = Draft::create(path)?;
-        let mut copied = 0;
-        let mut copy_up_to = |skipped: &Range<u64>| {
-            old.seek(io::SeekFrom::Start(copied))?;
-            let length = skipped.start - std::mem::replace(&mut copied, skipped.end);
-            io::copy(&mut (&old).take(length), &mut draft.file()).map(drop)
-        };
-        let mut gaps = done.gaps.iter();
-        let mut copy_up_to_next_input = || {
-            for gap in gaps.by_ref() {
-                copy_up_to(&gap.old_rows)?;
-                if gap.input.is_some() {
-                    return Ok(());
-                }
+        Ok(match Draft::create(path) {
+            Ok(draft) => Table::Replacing(draft),
+            Err(_) => {
+                File::options().append(true).open(path)?;
+                Table::Overwriting { rows: tempfile::tempfile()?, path: path.to_owned() }
             }
-            copy_up_to(&(done.bytes..done.bytes))
-        };
-        let numbers: Vec<usize> = done.gaps.iter().filter_map(|gap| gap.input).collect();
-        let is_wanted = |number: usize| numbers.binary_search(&number).is_ok();
-        let totals = self.count(inputs, is_wanted, 0, options, &mut draft.file(), Some(&mut copy_up_to_next_input))?;
-        if totals.files < numbers.len() {
-            bail!("an archive or a table has changed while it was read");
-        }
-        copy_up_to_next_input()?;
-        // Some of Windows's file systems cannot replace a file that is open.
-        drop(old);
-        draft.commit()?;
-        Ok(totals.failed)
+        })
     }
 
-    fn note_extension(&self, path: &Path) {
+    pub fn file(&self) -> &File {
+        match self {
+            Table::InPlace(file) | Table::Overwriting { rows: file, .. } => file,
+            Table::Replacing(draft) => draft.file(),
+        }
+    }
+
+    pub fn finish(self) -> io::Result<()> {
+        match self {
+            Table::InPlace(_) => Ok(()),
+            Table::Replacing(draft) => draft.commit(),
+            Table::Overwriting { mut rows, path } => {
+                rows.rewind()?;
+                io::copy(&mut rows, &mut File::create(path)?).map(drop)
+            }
+        }
+    }
+}
+
+impl BatchCommand {
+    /// A batch goes on without one.
+    pub(super) fn open_journal(&self, output: &Path) -> Option<Journal> {
+        let recall = match (self.resume, self.retry_failed) {
+            (false, _) => Recall::Nothing,
+            (true, true) => Recall::Counts,
+            (true, false) => Recall::CountsAndFailures,
+        };
+        // A pipe or a device has no folder of its own, and a missing folder is the output's error.
+        let target = target_of(output).ok().filter(|_| output.is_file() || !output.exists())?;
+        // What earlier releases kept in a journal's place.
+        let _ = fs::remove_file(hidden_beside(&target, "resume"));
+        let warn = |error: &_| {
+            say(format_args!("warning: {} has no journal, so --resume counts all floors: {error}", name(output)))
+        };
+        Journal::beside(output, recall).inspect_err(warn).ok()
+    }
+
+    pub(super) fn note_extension(&self, path: &Path) {
         let (extension, packing) = extension_and_packing(path);
         if let Some(packing) = packing {
             let packer = if packing == Packing::Gzip { "gzip" } else { "zstd" };
@@ -134,22 +97,4 @@ impl BatchCommand {
         };
         say(format_args!("note: {} will not be what its name says; --format {format} makes it so", name(path)));
     }
-}
-
-/// Keeps a table from mixing two rules, or two groupings.
-fn check_rule(output: &Path, earlier: Option<&Receipt>, now: &Receipt) -> Result<()> {
-    match earlier {
-        Some(earlier) if earlier.settings.spelt() != now.settings.spelt() => bail!(
-            "--resume needs the rule and the grouping that wrote this file: it was written with {}, and this batch has {}",
-            earlier.settings.spelt(),
-            now.settings.spelt()
-        ),
-        Some(_) => {}
-        None => say(format_args!(
-            "note: nothing says which rule wrote {}; its rows are taken to be those of {}",
-            name(output),
-            now.settings.spelt()
-        )),
-    }
-    Ok(())
 }

@@ -10,7 +10,7 @@ use itertools::Itertools;
 use super::verdict::Comparison;
 use crate::cli::arguments::TableFormat;
 use crate::cli::record::spelt_date;
-use crate::cli::rows::{Digest, Fields, TableRow};
+use crate::cli::rows::{Digest, Field, Fields, TableRow};
 use crate::cli::stats::rate;
 
 /// One case on one day.
@@ -96,7 +96,7 @@ impl TableRow for TimingRow<'_> {
         )
     }
 
-    fn fields(&self, format: TableFormat) -> Fields {
+    fn fields(&self, format: TableFormat) -> impl IntoIterator<Item = Field> {
         let TimingRow { timing, setting, comparison, .. } = *self;
         let mut fields: Fields = vec![
             ("day", timing.day.into()),

@@ -148,14 +148,21 @@ impl RunCommand {
                 ranks: simulation.ranks(),
                 stint: simulation.stint(),
                 checkpoint: checkpoint.as_ref(),
-                simulation: &simulation,
+                rule: simulation.rule(),
+                kernel: simulation.kernel(),
+                black: simulation.count(),
+                parts: simulation.parts(),
                 parse_time,
                 is_job: self.mpi,
                 is_interrupted: !is_finished,
+                // Last, as it simulates on. A limit or a signal only leaves the period unknown.
+                repeat: simulation.into_repeat().unwrap_or(None),
             };
             if ended.is_ok() { say(stats.report(format)) } else { say_if_read(stats.report(format)) }
+        } else {
+            // The ranks of a job end with it.
+            drop(simulation);
         }
-        drop(simulation);
         if checkpoint.is_none() {
             signals.end_as_if_uncaught();
         }

@@ -2,11 +2,11 @@
 
 use std::io::{self, Write};
 
+use hexfloor::Entry;
 use hexfloor::internal::streams::{PIPE_BYTES, has_room};
-use hexfloor::{Count, Entry};
 
 use crate::cli::arguments::TableFormat;
-use crate::cli::rows::{Digest, Fields, RowWriter, TableRow};
+use crate::cli::rows::{Digest, Field, RowWriter, TableRow, write_count};
 
 /// What a run's table looks like.
 #[derive(Clone, Copy)]
@@ -21,20 +21,20 @@ struct CountRow<'a>(&'a Entry, Columns);
 
 impl TableRow for CountRow<'_> {
     fn write_text(&self, out: &mut Vec<u8>) -> io::Result<()> {
-        let CountRow(Entry { count: Count { day, black }, digest, .. }, columns) = self;
-        if !columns.is_lone {
-            write!(out, "Day {day}: ")?;
+        let CountRow(&Entry { count, digest, .. }, columns) = *self;
+        if columns.is_lone {
+            write!(out, "{}", count.black)?
+        } else {
+            write_count(count, out)
         }
-        write!(out, "{black}")?;
         digest.filter(|_| columns.has_digests).map_or(Ok(()), |digest| write!(out, " {}", Digest(digest)))
     }
 
-    fn fields(&self, _: TableFormat) -> Fields {
+    fn fields(&self, _: TableFormat) -> impl IntoIterator<Item = Field> {
         let CountRow(&Entry { count, digest, time, .. }, columns) = *self;
-        let mut fields = vec![("day", count.day.into()), ("black", count.black.into())];
-        fields.extend(columns.has_seconds.then(|| ("seconds", time.map(|time| time.as_secs_f64()).into())));
-        fields.extend(columns.has_digests.then(|| ("digest", digest.map(Digest).into())));
-        fields
+        let seconds = columns.has_seconds.then(|| ("seconds", time.map(|time| time.as_secs_f64()).into()));
+        let digest = columns.has_digests.then(|| ("digest", digest.map(Digest).into()));
+        [("day", count.day.into()), ("black", count.black.into())].into_iter().chain(seconds).chain(digest)
     }
 }
 
@@ -53,8 +53,7 @@ impl Printer {
     }
 
     pub fn add(&mut self, entries: &[Entry]) -> io::Result<()> {
-        self.rows.extend(self.writer.bytes(entries.iter().map(|entry| CountRow(entry, self.columns)))?);
-        Ok(())
+        entries.iter().try_for_each(|entry| self.writer.write(&CountRow(entry, self.columns), &mut self.rows))
     }
 
     /// Whether the reader has stalled.

@@ -14,9 +14,10 @@ use std::sync::Arc;
 use rawzip::{FileReader, RangeReader};
 
 use super::input::{Input, fill};
-use super::{Contents, Grouping, Groups, file, load, snapshot};
+use super::{Contents, Grouping, Groups, Preface, file, load, snapshot};
 use crate::engine::Engine;
 use crate::error::{Error, Result};
+use crate::floor::Sink;
 use crate::rule::Rule;
 use crate::runtime::Budget;
 use crate::system::paths::{extension_and_packing, is_clutter, path_from};
@@ -115,8 +116,8 @@ impl Stored {
         Stored::Refused(error.duplicate())
     }
 
-    pub fn load(&self, bytes: u64, rule: Option<Rule>, engine: &Engine) -> Result<Contents> {
-        load_input(self.open(bytes, &engine.budget)?, rule, engine)
+    pub fn read(&self, bytes: u64, rule: Option<Rule>, sink: &mut dyn Sink, engine: &Engine) -> Result<Preface> {
+        load::read(self.open(bytes, &engine.budget)?, rule, sink, engine)
     }
 
     fn open(&self, bytes: u64, budget: &Budget) -> Result<Input<'_>> {
@@ -143,12 +144,10 @@ impl Content<'_> {
     }
 }
 
-fn load_input(input: Input<'_>, rule: Option<Rule>, engine: &Engine) -> Result<Contents> {
-    load::collect(engine, |sink| load::read(input, rule, sink, engine))
-}
-
 pub(crate) fn load_passing(member: &mut dyn Read, bytes: u64, rule: Option<Rule>, engine: &Engine) -> Result<Contents> {
-    through_pipe(member, bytes, &engine.budget, |input| load_input(input, rule, engine))
+    through_pipe(member, bytes, &engine.budget, |input| {
+        load::collect(engine, |sink| load::read(input, rule, sink, engine))
+    })
 }
 
 /// The readers share their input among threads, which a tar's entry does not allow. So they get a pipe.

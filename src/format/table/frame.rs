@@ -2,44 +2,105 @@
 
 use super::audit::Audit;
 use super::cell::{BadCell, Cell};
+use super::groups::{Groups, Sorter};
+use super::reader::Rows;
 use super::schema::{Role, Schema};
 use crate::engine::Options;
 use crate::error::{Error, ErrorKind, Result};
 use crate::floor::{Collector, Floor, Sink};
+use crate::runtime::Cancel;
+use crate::text::quoted;
 
-/// The columns of a table in memory. They are held to the same rule as those of a CSV file.
-#[derive(Clone, Debug)]
+/// Takes the rows of a table in memory, and holds them to the same rules as those of a CSV file. It gives a
+/// [`Floor`], or a batch's [`Input`](crate::batch::Input::frame).
 pub struct DataFrame {
     schema: Schema,
-    options: Options,
+    audit: Audit,
+    floors: Floors,
+    rows: usize,
+    cancel: Cancel,
+}
+
+enum Floors {
+    One(Collector),
+    /// With the column that names them.
+    Grouped(Sorter<'static>, usize),
 }
 
 impl DataFrame {
     /// Fails unless `names` has the axial `q` and `r`, or `walk`. An index without a name comes first, with an empty one.
-    pub fn new(names: Vec<String>, options: &Options) -> Result<DataFrame> {
-        let schema = Schema::new(names, None, &options.ignore_columns);
-        Ok(DataFrame { schema: schema.map_err(|cause| Error::new(ErrorKind::Input, cause))?, options: options.clone() })
+    pub fn new(names: Vec<String>, group_by: Option<&str>, options: &Options) -> Result<DataFrame> {
+        let schema = Schema::new(names, group_by, &options.ignore_columns);
+        let schema = schema.map_err(|cause| Error::new(ErrorKind::Input, cause))?;
+        let floors = match schema.id {
+            Some(id) => Floors::Grouped(Sorter::new(&|_| true, &options.budget()), id),
+            None => Floors::One(Collector::new(&options.budget())),
+        };
+        Ok(DataFrame { audit: Audit::new(&schema), schema, floors, rows: 0, cancel: options.cancel.clone() })
+    }
+
+    /// The column that it is grouped by.
+    pub fn id_column(&self) -> Option<usize> {
+        self.schema.id
     }
 
     /// Whether the cells of this column matter. Those of the others may be given as empty.
     pub fn reads(&self, column: usize) -> bool {
-        self.schema.roles[column] != Role::Free
+        self.schema.roles[column] != Role::Free || self.schema.id == Some(column)
     }
 
-    /// Flips the tile of each of so many `rows`. `cell` is given a row and a column, both counted from 0.
-    pub fn floor<'a>(&self, rows: usize, cell: impl Fn(usize, usize) -> Cell<'a>) -> Result<Floor> {
-        let mut audit = Audit::new(&self.schema);
-        let mut collector = Collector::new(&self.options.budget());
-        for row in 0..rows {
-            self.options.cancel.check()?;
-            let cell = |column: usize| cell(row, column);
-            let refuse = |BadCell { cause, columns, .. }| {
-                Error::new(ErrorKind::Input, format!("row {row}: {cause}")).about_columns(columns)
-            };
-            let tile = self.schema.tile.tile(cell).map_err(refuse)?;
-            audit.check(&self.schema, tile, self.schema.width(), cell).map_err(refuse)?;
-            collector.flip_tile(tile)?;
+    /// Takes the next row, whose cells are asked for by their columns. Returns whether it is the first of a group.
+    /// After an error, no floor is known to be whole.
+    pub fn add_row<'a>(&mut self, cell: impl Fn(usize) -> Cell<'a>) -> Result<bool> {
+        const ROWS_BETWEEN_CHECKS: usize = 1024;
+        let DataFrame { schema, audit, floors, rows, cancel } = self;
+        let row = std::mem::replace(rows, *rows + 1);
+        if row.is_multiple_of(ROWS_BETWEEN_CHECKS) {
+            cancel.check()?;
         }
-        collector.finish()
+        let refuse = |BadCell { cause, columns, .. }| {
+            Error::new(ErrorKind::Input, format!("row {row}: {cause}")).about_columns(columns)
+        };
+        let tile = schema.tile.tile(&cell).map_err(refuse);
+        if let Ok(tile) = tile {
+            audit.check(schema, tile, schema.width(), &cell).map_err(refuse)?;
+        }
+        let (sorter, id) = match floors {
+            Floors::One(collector) => return collector.flip_tile(tile?).map(|()| false),
+            Floors::Grouped(sorter, id) => (sorter, *id),
+        };
+        let mut digits = itoa::Buffer::new();
+        let id = match cell(id) {
+            Cell::Whole(number) => digits.format(number).as_bytes(),
+            text @ Cell::Text(bytes) if !text.is_empty() => bytes,
+            Cell::Text(_) => {
+                let cause = format!("this row has no {}; any of the floors could lack it", quoted(&schema.names[id]));
+                return Err(refuse(BadCell::new(id, cause)));
+            }
+        };
+        let floors_before = sorter.groups.names().len();
+        match tile {
+            Ok(tile) => sorter.add(id, tile)?,
+            Err(error) => sorter.refuse(id, error)?,
+        }
+        Ok(sorter.groups.names().len() > floors_before)
+    }
+
+    /// The floor that its rows have flipped. Fails if it is grouped.
+    pub fn into_floor(self) -> Result<Floor> {
+        match self.floors {
+            Floors::One(collector) => collector.finish(),
+            Floors::Grouped(..) => {
+                Err(Error::new(ErrorKind::Argument, "a grouped table has many floors; put it in a batch"))
+            }
+        }
+    }
+
+    /// Its groups, or else itself.
+    pub(crate) fn into_groups(self) -> std::result::Result<Groups, Box<DataFrame>> {
+        match self.floors {
+            Floors::Grouped(sorter, _) => Ok(sorter.groups),
+            Floors::One(_) => Err(Box::new(self)),
+        }
     }
 }

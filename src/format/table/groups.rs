@@ -11,11 +11,12 @@ use super::read::read_rows;
 use super::reader::Rows;
 use crate::engine::Engine;
 use crate::error::{Error, ErrorKind, Result};
+use crate::floor::Sink;
 use crate::format::flips::FlipBuffer;
 use crate::format::input::Input;
-use crate::format::load::{collect, read_flips};
+use crate::format::load::read_flips;
 use crate::format::sniff::{Detected, format_of};
-use crate::format::{Contents, Format, LoadNote, file};
+use crate::format::{Format, LoadNote, Preface, file};
 use crate::geometry::Hex;
 use crate::rule::Rule;
 use crate::runtime::{Budget, BudgetVec, Reservation, refused};
@@ -70,9 +71,7 @@ impl Groups {
 
     pub(in crate::format) fn read(mut input: Input<'_>, grouping: Grouping<'_>, engine: &Engine) -> Result<Groups> {
         let Detected::Table(heading) = format_of(&mut input)? else { return Err(no_table(grouping.column)) };
-        let reservation = Reservation::empty(&engine.budget);
-        let groups = Groups { floors: IndexMap::default(), commented: None, reservation };
-        let mut sorter = Sorter { groups, grouping, last_id: Vec::new(), last: None, budget: &engine.budget };
+        let mut sorter = Sorter::new(grouping.is_kept, &engine.budget);
         read_rows(input, heading, Some(grouping.column), &mut sorter, engine)?;
         Ok(sorter.groups)
     }
@@ -94,20 +93,18 @@ impl Groups {
     }
 
     /// A floor that was kept.
-    pub fn load(&self, index: usize, rule: Option<Rule>, engine: &Engine) -> Result<Contents> {
+    pub fn read_floor(&self, index: usize, rule: Option<Rule>, sink: &mut dyn Sink) -> Result<Preface> {
         let bytes = match &self.floors[index] {
             Group::Flips { bytes, .. } => bytes,
             Group::Failed(error) => return Err(error.duplicate()),
             Group::Dropped => unreachable!("only floors that were wanted are loaded"),
         };
-        collect(engine, |sink| {
-            read_flips(Format::Table, rule, sink, |sink| {
-                let mut flips = FlipBuffer::new(sink);
-                tiles_in(bytes).try_for_each(|tile| flips.flip(tile))?;
-                flips.finish()?;
-                let commented = self.commented.filter(|&(floor, _)| floor == index);
-                Ok(Vec::from_iter(commented.map(|(_, line)| LoadNote::CommentedRow(line))))
-            })
+        read_flips(Format::Table, rule, sink, |sink| {
+            let mut flips = FlipBuffer::new(sink);
+            tiles_in(bytes).try_for_each(|tile| flips.flip(tile))?;
+            flips.finish()?;
+            let commented = self.commented.filter(|&(floor, _)| floor == index);
+            Ok(Vec::from_iter(commented.map(|(_, line)| LoadNote::CommentedRow(line))))
         })
     }
 }
@@ -145,16 +142,21 @@ fn compact(bytes: &mut Vec<u8>, budget: &Budget) -> Result<()> {
 }
 
 /// Sorts rows into their floors.
-struct Sorter<'a> {
-    groups: Groups,
-    grouping: Grouping<'a>,
+pub(super) struct Sorter<'a> {
+    pub groups: Groups,
+    is_kept: &'a (dyn Fn(usize) -> bool + Sync),
     /// The cell of the last row, which is most often that of the next too, and its floor.
     last_id: Vec<u8>,
     last: Option<usize>,
-    budget: &'a Budget,
+    budget: Budget,
 }
 
-impl Sorter<'_> {
+impl<'a> Sorter<'a> {
+    pub fn new(is_kept: &'a (dyn Fn(usize) -> bool + Sync), budget: &Budget) -> Self {
+        let groups = Groups { floors: IndexMap::default(), commented: None, reservation: Reservation::empty(budget) };
+        Sorter { groups, is_kept, last_id: Vec::new(), last: None, budget: budget.clone() }
+    }
+
     fn floor_of(&mut self, cell: &[u8]) -> Result<usize> {
         if let Some(last) = self.last.filter(|_| self.last_id == cell) {
             return Ok(last);
@@ -166,7 +168,7 @@ impl Sorter<'_> {
             None => {
                 reservation.grow_for(PURPOSE, FLOOR_BYTES + id.len() as u64)?;
                 floors.try_reserve(1).map_err(|_| refused(reservation.bytes()))?;
-                let is_kept = (self.grouping.is_kept)(floors.len());
+                let is_kept = (self.is_kept)(floors.len());
                 let group =
                     if is_kept { Group::Flips { bytes: Vec::new(), after_compacting: 0 } } else { Group::Dropped };
                 floors.insert_full(id.into(), group).0
@@ -183,7 +185,7 @@ impl Rows for Sorter<'_> {
         let Groups { floors, reservation, .. } = &mut self.groups;
         let Group::Flips { bytes, after_compacting } = &mut floors[index] else { return Ok(()) };
         if bytes.len() >= LEAST_COMPACTED.max(4 * *after_compacting) {
-            compact(bytes, self.budget)?;
+            compact(bytes, &self.budget)?;
             *after_compacting = bytes.len();
         }
         if bytes.capacity() - bytes.len() < LONGEST_FLIP {

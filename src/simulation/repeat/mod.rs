@@ -8,6 +8,7 @@ mod course;
 mod cycle;
 mod fleets;
 mod resting;
+mod search;
 #[cfg(test)]
 mod tests;
 

@@ -1,0 +1,101 @@
+//! A journal's file. Any number of batches may add to it, and only one that has it alone may shorten it.
+
+use std::fs::{self, File, TryLockError};
+use std::io::{self, BufWriter, Read, Seek, SeekFrom, Write};
+use std::path::{Path, PathBuf};
+
+use super::record::END;
+use crate::system::identity::is_at;
+use crate::system::paths::{hidden_beside, target_of};
+use crate::system::{Draft, files};
+
+#[derive(Debug)]
+pub(super) struct JournalFile {
+    pub path: PathBuf,
+    file: File,
+    /// What it held when it was opened.
+    pub old_bytes: u64,
+    lock: SharedLock,
+}
+
+impl JournalFile {
+    pub fn beside(output: &Path) -> io::Result<JournalFile> {
+        let target = target_of(output)?;
+        // On Windows, a shared lock on the journal itself would keep everyone from writing to it.
+        let lock = SharedLock::take(hidden_beside(&target, "batch"))?;
+        let path = hidden_beside(&target, "journal");
+        let file = files::options_without_links().read(true).append(true).create(true).open(&path)?;
+        Ok(JournalFile { old_bytes: file.metadata()?.len(), path, file, lock })
+    }
+
+    pub fn was_alone(&self) -> bool {
+        self.lock.was_alone
+    }
+
+    /// `bytes` has room for them.
+    pub fn read_old(&self, bytes: &mut Vec<u8>) -> io::Result<()> {
+        (&self.file).take(self.old_bytes).read_to_end(bytes).map(drop)
+    }
+
+    /// `records` start with an end, which closes whatever a killed batch has left unfinished.
+    pub fn append(&self, records: &[u8]) -> io::Result<()> {
+        debug_assert_eq!(records.first(), Some(&END));
+        (&self.file).write_all(records)
+    }
+
+    /// Keeps only the `used` of its old records, if the others outweigh all else and no other batch has it open.
+    pub fn shorten<'a>(self, used: impl Iterator<Item = &'a [u8]> + Clone) -> io::Result<()> {
+        let JournalFile { path, mut file, old_bytes, lock } = self;
+        let unused_bytes = old_bytes - used.clone().map(|frame| frame.len() as u64).sum::<u64>();
+        if 2 * unused_bytes <= file.metadata()?.len() || !lock.take_alone() {
+            return Ok(());
+        }
+        let draft = Draft::create(&path)?;
+        let mut out = BufWriter::new(draft.file());
+        for frame in used {
+            out.write_all(&[END])?;
+            out.write_all(frame)?;
+        }
+        file.seek(SeekFrom::Start(old_bytes))?;
+        io::copy(&mut file, &mut out)?;
+        out.flush()?;
+        // Some of Windows's file systems cannot replace a file that is open.
+        drop((out, file));
+        draft.commit()
+    }
+}
+
+/// The system releases it however the process ends. Where there are no locks, no batch counts as alone at its end.
+#[derive(Debug)]
+struct SharedLock {
+    path: PathBuf,
+    file: File,
+    was_alone: bool,
+}
+
+impl SharedLock {
+    fn take(path: PathBuf) -> io::Result<SharedLock> {
+        loop {
+            let file = files::open_for_locking(&path)?;
+            let was_alone = !matches!(file.try_lock(), Err(TryLockError::WouldBlock));
+            let _ = file.unlock();
+            // The batch before may have removed the file between our opening and locking it.
+            if file.lock_shared().is_err() || is_at(&file, &path) {
+                return Ok(SharedLock { path, file, was_alone });
+            }
+        }
+    }
+
+    fn take_alone(&self) -> bool {
+        let _ = self.file.unlock();
+        self.file.try_lock().is_ok() && is_at(&self.file, &self.path)
+    }
+}
+
+impl Drop for SharedLock {
+    fn drop(&mut self) {
+        if self.take_alone() {
+            let _ = fs::remove_file(&self.path);
+        }
+    }
+}

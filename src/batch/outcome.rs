@@ -1,0 +1,75 @@
+//! What a batch tells of its floors.
+
+use std::path::Path;
+use std::time::Duration;
+
+use crate::days::Count;
+use crate::error::Error;
+use crate::format::LoadNote;
+use crate::geometry::Extent;
+use crate::simulation::Repeat;
+
+/// All that a batch has found out about one floor.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Summary {
+    /// One for each day.
+    pub counts: Vec<Count>,
+    /// One for each count if the batch [wants them](super::Batch::digests), and else none.
+    pub digests: Vec<u128>,
+    /// One for each count if the batch [wants them](super::Batch::stats), and else none.
+    pub stats: Vec<DayStats>,
+    /// With those statistics: how the whole floor repeats, if it has done so by its last day.
+    pub repeat: Option<Repeat>,
+    /// From reading the file.
+    pub notes: Vec<LoadNote>,
+}
+
+/// The statistics of one day of a floor.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct DayStats {
+    /// `None` if the floor is all white.
+    pub extent: Option<Extent>,
+    /// For reading the floor, and simulating it up to that day.
+    pub time: Duration,
+}
+
+/// How one floor has fared.
+#[derive(Debug, Default)]
+#[non_exhaustive]
+pub struct Outcome {
+    /// After an error, it has the days that were reached before.
+    pub summary: Summary,
+    /// Why it lacks some days.
+    pub error: Option<Error>,
+    /// Whether its tiles could be read.
+    pub was_read: bool,
+    /// Whether the [journal](super::Journal) had all of it, so that nothing was simulated.
+    pub is_recalled: bool,
+}
+
+impl Outcome {
+    pub(super) fn unread(error: Error) -> Outcome {
+        Outcome { error: Some(error), ..Outcome::default() }
+    }
+}
+
+/// What a floor is called.
+#[derive(Clone, Copy, Debug)]
+pub struct Name<'a> {
+    /// Its file, and its place in that.
+    pub path: &'a Path,
+    /// The end of that path, if it is a group of a table.
+    pub id: Option<&'a [u8]>,
+}
+
+/// How far a batch has come.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Progress<'a> {
+    /// The share of all inputs that is done, from 0 to 1.
+    pub done: f64,
+    /// The floor whose turn it is to be reported, and the day that it has reached, if it has taken over a second.
+    pub held_up_by: Option<(&'a Path, u64)>,
+}

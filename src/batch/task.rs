@@ -1,0 +1,165 @@
+//! Takes one floor of a batch through its days, as a simulation of its own.
+
+use std::borrow::Cow;
+use std::time::{Duration, Instant};
+
+use super::job::Label;
+use super::journal::{Journal, Key, Limits, Recalled, Wanted};
+use super::outcome::{DayStats, Outcome, Progress, Summary};
+use crate::days::Days;
+use crate::engine::Engine;
+use crate::error::{Error, ErrorKind, Result};
+use crate::floor::{Floor, Patch, State, Stream};
+use crate::format::Contents;
+use crate::runtime::BudgetVec;
+use crate::simulation::{Repeat, Run, Simulation};
+
+/// A floor that has taken less time than this tells nothing of its progress.
+pub(super) const BRIEF: Duration = Duration::from_millis(10);
+
+/// One that has taken more is named.
+const SLOW: Duration = Duration::from_secs(1);
+
+/// A start of up to so many words is kept, to tell whether a period was complete by the last day.
+const MOST_KEPT_WORDS: u64 = 1 << 16;
+
+/// What a batch wants of each floor.
+#[derive(Clone, Copy)]
+pub(super) struct Task<'a> {
+    pub days: &'a Days,
+    /// Whether a floor that is past those days is taken on its own.
+    pub has_usual_days: bool,
+    pub wants_digests: bool,
+    pub wants_stats: bool,
+    pub limits: Limits,
+    pub journal: Option<&'a Journal>,
+    pub progress: &'a (dyn Fn(Progress<'_>) + Sync),
+}
+
+/// How a floor is counted.
+#[derive(Clone, Copy)]
+pub(super) struct Turn<'a> {
+    pub label: &'a Label,
+    pub engine: &'a Engine,
+    /// If not, a floor that runs out of memory gets another turn.
+    pub has_whole_limit: bool,
+    /// It tells of its progress only while this holds.
+    pub is_awaited: &'a dyn Fn() -> bool,
+}
+
+pub(super) fn lacks_memory(outcome: &Outcome) -> bool {
+    outcome.error.as_ref().is_some_and(|error| matches!(error.kind(), ErrorKind::Memory | ErrorKind::Forecast))
+}
+
+impl<'a> Task<'a> {
+    /// For a floor that starts on `own_day`.
+    pub fn days_from(&self, own_day: u64) -> Cow<'a, Days> {
+        let is_late = self.has_usual_days && own_day > self.days.last();
+        if is_late { Cow::Owned(Days::usual(own_day)) } else { Cow::Borrowed(self.days) }
+    }
+
+    pub fn wanted<'b>(&self, days: &'b Days) -> Wanted<'b> {
+        Wanted { days, digests: self.wants_digests, stats: self.wants_stats, limits: self.limits }
+    }
+
+    pub fn count(&self, load: impl FnOnce(&Engine) -> Result<Contents>, turn: Turn<'_>) -> Outcome {
+        let started = Instant::now();
+        let engine = &Engine { cancel: turn.engine.cancel.with_time_limit(self.limits.time), ..turn.engine.clone() };
+        let turn = Turn { engine, ..turn };
+        let counted = load(engine).and_then(|Contents { state, notes, .. }| {
+            let mut outcome = self.recall_or_simulate(state, turn, started)?;
+            outcome.summary.notes = notes;
+            Ok(outcome)
+        });
+        let mut outcome = counted.unwrap_or_else(|error| Outcome::unread(if_timed_out(error, "while reading")));
+        outcome.error = outcome.error.map(|error| error.in_file(&turn.label.name));
+        outcome
+    }
+
+    fn recall_or_simulate(&self, state: State, turn: Turn<'_>, started: Instant) -> Result<Outcome> {
+        let days = self.days_from(state.day);
+        let Some(journal) = self.journal else { return Ok(self.simulate(state, &days, days.last(), turn, started)) };
+        let key = Key::new(state.floor.digest(state.day, turn.engine)?, state.rule);
+        let wanted = self.wanted(&days);
+        let (known, missing) = match journal.recall(key, wanted) {
+            Recalled::All(outcome) => return Ok(outcome),
+            Recalled::Part { known, missing } => (known, missing),
+        };
+        let found = self.simulate(state, &missing, days.last(), turn, started);
+        if turn.has_whole_limit || !lacks_memory(&found) {
+            journal.add(key, wanted, &missing, &found, started.elapsed());
+        }
+        Ok(known.with(found, wanted))
+    }
+
+    /// Through `days`, which are some of those up to `last_day`.
+    pub fn simulate(&self, state: State, days: &Days, last_day: u64, turn: Turn<'_>, started: Instant) -> Outcome {
+        let mut summary = Summary::default();
+        let wants_period = self.wants_stats && days.last() == last_day;
+        let is_kept = wants_period && Patch::words_of(state.floor.patches()) <= MOST_KEPT_WORDS;
+        let copy = is_kept.then(|| Floor::copy_of(state.floor.patches(), turn.engine).ok()).flatten();
+        let start = copy.map(|floor| State { floor, ..state });
+        let mut simulation = Simulation::with_engine(state, turn.engine.clone());
+        let mut ended = simulation.run(days).and_then(|run| self.run(run, &mut summary, turn, started));
+        let day = simulation.day();
+        if ended.is_ok() && wants_period {
+            ended = repeat_of(simulation, start, turn.engine).map(|repeat| summary.repeat = repeat);
+        }
+        let error = ended.err().map(|error| if_timed_out(error, &format!("on day {day}")));
+        Outcome { summary, error, was_read: true, is_recalled: false }
+    }
+
+    /// `summary` gets the days that are reached, even if it fails.
+    fn run(&self, run: Run<'_>, summary: &mut Summary, turn: Turn<'_>, started: Instant) -> Result<()> {
+        let mut run = if self.wants_digests || self.wants_stats { run.pausing() } else { run };
+        let mut counts = run.room_for_counts()?;
+        let mut digests = BudgetVec::new(&turn.engine.budget);
+        let mut stats = BudgetVec::new(&turn.engine.budget);
+        let mut take_steps = || {
+            while run.step()?.is_some() {
+                if self.wants_digests && !run.counts().is_empty() {
+                    digests.push(run.floor().digest()?)?;
+                }
+                if self.wants_stats && !run.counts().is_empty() {
+                    stats.push(DayStats { time: started.elapsed(), extent: run.floor().extent()? })?;
+                }
+                counts.extend(run.counts().iter().copied())?;
+                if (turn.is_awaited)() && started.elapsed() > BRIEF {
+                    let Label { name, share, .. } = turn.label;
+                    let done = share.start + run.progress() * (share.end - share.start);
+                    let held_up_by = (started.elapsed() > SLOW).then(|| (name.as_path(), run.simulation().day()));
+                    (self.progress)(Progress { done, held_up_by });
+                }
+            }
+            Ok(())
+        };
+        let ended = take_steps();
+        digests.truncate(counts.len());
+        *summary = Summary {
+            counts: counts.into_vec(),
+            digests: digests.into_vec(),
+            stats: stats.into_vec(),
+            ..Summary::default()
+        };
+        ended
+    }
+}
+
+/// A search also finds the period of a floor that is only on its way into the cycle. From the `start`, that can be told.
+fn repeat_of(simulation: Simulation, start: Option<State>, engine: &Engine) -> Result<Option<Repeat>> {
+    let (last_day, black) = (simulation.day(), simulation.count());
+    let was_seen = simulation.repeat().is_some() || black == 0;
+    let repeat = simulation.into_repeat()?;
+    let Some((Repeat { period, .. }, start)) = repeat.zip(start).filter(|_| !was_seen) else { return Ok(repeat) };
+    let Some(earlier_day) = last_day.checked_sub(period).filter(|&day| day >= start.day) else { return Ok(None) };
+    let mut again = Simulation::with_engine(start, engine.clone());
+    again.advance_to(earlier_day)?;
+    Ok(repeat.filter(|_| again.count() == black))
+}
+
+fn if_timed_out(error: Error, when: &str) -> Error {
+    match error.kind() {
+        kind @ ErrorKind::TimeLimit => Error::new(kind, format!("{} {when}", error.message())),
+        _ => error,
+    }
+}
