@@ -2,6 +2,7 @@
 
 use std::num::NonZeroUsize;
 use std::ops::RangeInclusive;
+use std::path::PathBuf;
 use std::time::Duration;
 
 use hexfloor::{Adapter, Days, Hex, Options};
@@ -138,6 +139,16 @@ pub fn days_or_max(value: &Bound<'_, PyAny>) -> PyResult<(Vec<u64>, bool)> {
 
 pub fn seconds(seconds: f64, name: &str) -> PyResult<Duration> {
     Duration::try_from_secs_f64(seconds).map_err(|error| PyValueError::new_err(format!("{name}: {error}")))
+}
+
+/// A file's name may have a line end, but a text that has one and names no file is a tile list.
+pub fn path(value: &Bound<'_, PyAny>) -> PyResult<PathBuf> {
+    let path: PathBuf = value.extract()?;
+    if path.as_os_str().as_encoded_bytes().iter().any(|byte| b"\r\n".contains(byte)) && !path.exists() {
+        let cause = "this text has line ends, where a path belongs; `Floor.from_walks` makes a floor of a tile list";
+        return Err(PyValueError::new_err(cause));
+    }
+    Ok(path)
 }
 
 /// Those of `bytes` or a `bytearray`.

@@ -1,11 +1,11 @@
 //! `batch` and `counts`.
 
 use std::io;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::mpsc::{self, RecvTimeoutError};
 
-use hexfloor::batch::{Batch, Column, Input, Row, Summary, Value};
+use hexfloor::batch::{Batch, Column, Extras, Input, Name, Outcome, Row, Summary, Value};
 use hexfloor::ndarray::Array2;
 use hexfloor::{Days, Error, LoadNote, Options, escape_path};
 use numpy::IntoPyArray;
@@ -15,21 +15,28 @@ use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyDict, PyList, PyString};
 
 use crate::arguments::{self, options_help};
+use crate::cells;
 use crate::errors::{advice, raised, raised_for_floor, warn_of_notes};
 use crate::floor::Floor;
+use crate::frames::Frame;
 use crate::interrupt::{PATIENCE, Progress, detached, is_interrupted};
+use crate::rows::Rows;
 use crate::state::{State, spelt_digest};
 
-/// Counts many files side by side, and returns a dict for each floor and day, as `pandas.DataFrame` takes them.
+/// Counts many floors side by side, and returns `Rows`: a dict for each floor and day, which data frames are made of.
 ///
 /// `paths` are files, folders, and zip or tar archives. `days` are as for `Simulation.counts`, but come
-/// out ascending; the default is day 100. The keys are file, day, black and error. A bad file raises
-/// nothing: it gets one row, with its error and neither day nor count.
+/// out ascending; the default is day 100, or a floor's own if that is later. The keys are file, day, black and error.
+/// A bad file raises nothing: after any counts that it reached it gets a row with its error, and neither day nor count.
+///
+/// In place of paths it takes one table: a data frame, any other Arrow stream, or a mapping of columns. That is held to
+/// the rules of a CSV table. What would fail such a table as a whole raises a ValueError.
 ///
 /// progress
 ///     It is called now and then with the share that is done.
 /// group_by
-///     Each file is a table, with a floor for each value of this column. Those are named "file/value".
+///     Each input is a table, with a floor for each value of this column. Those are named "file/value",
+///     and their rows have the value under the key id.
 /// time_limit
 ///     The seconds after which a floor gets an error.
 /// stats
@@ -52,50 +59,66 @@ pub fn batch<'py>(
     stats: bool,
     digest: bool,
     options: Option<&Bound<'py, PyDict>>,
-) -> PyResult<Bound<'py, PyList>> {
+) -> PyResult<Rows> {
     let py = paths.py();
     let mut options = arguments::options(options)?;
     options.time_limit = time_limit.map(|limit| arguments::seconds(limit, "time_limit")).transpose()?;
-    let days = Days::new(days.map_or(Ok(vec![100]), arguments::days)?).map_err(raised)?;
-    let paths: Vec<PathBuf> = match paths.extract() {
-        Ok(path) => vec![path],
-        Err(_) => paths.try_iter()?.map(|path| path?.extract()).collect::<PyResult<_>>()?,
+    let days = days.map(|days| Days::new(arguments::days(days)?).map_err(raised)).transpose()?;
+    let (inputs, ids) = match Frame::read(paths, group_by, &options)? {
+        Some(Frame { table, ids }) => (vec![detached(py, || Input::frame("", table))?], ids),
+        None => {
+            let paths = paths_of(paths)?;
+            let grouped = |input: Input| group_by.into_iter().fold(input, Input::group_by);
+            (py.detach(|| Input::find(paths).into_iter().map(grouped).collect()), None)
+        }
     };
-    let grouped = |input: Input| group_by.into_iter().fold(input, Input::group_by);
+    let batch = Batch::new(inputs).digests(digest).stats(stats);
     let mut outcomes = Vec::new();
-    let keep = |path: &Path, outcome| {
-        outcomes.push((path.to_owned(), outcome));
+    let keep = |name: Name<'_>, outcome| {
+        outcomes.push((name.path.to_owned(), name.id.map(<[u8]>::len), outcome));
         Ok(())
     };
-    let find = || Batch::new(Input::find(&paths).into_iter().map(grouped)).digests(digest).stats(stats);
-    detached(py, || run(find(), &days, &options, keep, Progress::new(progress)))?;
+    detached(py, || run(batch, days.as_ref(), &options, keep, Progress::new(progress)))?;
 
-    let rows = PyList::empty(py);
-    let columns = Column::all(stats, digest);
+    let list = PyList::empty(py);
+    let columns = Column::all(stats, digest, group_by.is_some());
     let keys: Vec<_> = columns.iter().map(|column| PyString::intern(py, column.name)).collect();
-    for (path, outcome) in outcomes {
-        if let Ok(Summary { notes, .. }) = &outcome {
-            warn_of_notes(py, &escape_path(&path, |_| false), notes)?;
+    for (floor, (path, id_bytes, outcome)) in outcomes.into_iter().enumerate() {
+        if !outcome.summary.notes.is_empty() {
+            warn_of_notes(py, &escape_path(&path, |_| false), &outcome.summary.notes)?;
         }
-        for row in Row::all(&path, outcome.as_ref()) {
+        let bytes = path.as_os_str().as_encoded_bytes();
+        let name = Name { path: &path, id: id_bytes.map(|length| &bytes[bytes.len() - length..]) };
+        let object = |value: Value<'_>| match (value, &ids) {
+            (Value::Id(_), Some(ids)) => cells::object(py, ids, floor).map(Bound::unbind),
+            _ => object_of(py, value),
+        };
+        for row in Row::all(name, &outcome) {
             let cells = PyDict::new(py);
             for (key, column) in keys.iter().zip(&columns) {
-                cells.set_item(key, (column.value)(&row).map(|value| object_of(py, value)).transpose()?)?;
+                cells.set_item(key, (column.value)(&row).map(object).transpose()?)?;
             }
-            rows.append(cells)?;
+            list.append(cells)?;
         }
     }
-    Ok(rows)
+    Ok(Rows { list: list.unbind(), columns, ids })
+}
+
+fn paths_of(paths: &Bound<'_, PyAny>) -> PyResult<Vec<PathBuf>> {
+    match paths.extract::<PathBuf>() {
+        Ok(_) => Ok(vec![arguments::path(paths)?]),
+        Err(_) => paths.try_iter()?.map(|path| arguments::path(&path?)).collect(),
+    }
 }
 
 fn object_of(py: Python<'_>, value: Value<'_>) -> PyResult<Py<PyAny>> {
     match value {
         Value::File(path) => path.as_os_str().into_py_any(py),
+        Value::Id(id) => hexfloor::internal::paths::path_from(id).as_os_str().into_py_any(py),
         Value::Error(error) => {
             (error.summary() + &advice(error).map(|advice| format!(" ({advice})")).unwrap_or_default()).into_py_any(py)
         }
-        Value::Natural(number) => number.into_py_any(py),
-        Value::Coordinate(number) => number.into_py_any(py),
+        Value::Whole(number) => number.into_py_any(py),
         Value::Seconds(seconds) => seconds.into_py_any(py),
         Value::Digest(digest) => spelt_digest(digest).into_py_any(py),
     }
@@ -108,7 +131,7 @@ fn object_of(py: Python<'_>, value: Value<'_>) -> PyResult<Py<PyAny>> {
 ///
 /// errors
 ///     With "raise", the first floor that fails raises its error, whose `index` says which it is. With "mask",
-///     the result is a masked array in which the rows of such floors are masked.
+///     the result is a masked array in which the rows of such floors are masked, as are those of a None among `starts`.
 /// progress
 ///     It is called now and then with the share that is done.
 /// time_limit
@@ -137,15 +160,18 @@ pub fn counts<'py>(
         return Err(PyTypeError::new_err("starts is an iterable of floors; put a single one in a list"));
     }
     let given = arguments::days(days)?;
-    let inputs =
-        starts.try_iter()?.enumerate().map(|(index, start)| input(&start?, index)).collect::<PyResult<Vec<_>>>()?;
+    let inputs = starts
+        .try_iter()?
+        .enumerate()
+        .map(|(index, start)| input(&start?, index, errors == "mask"))
+        .collect::<PyResult<Vec<_>>>()?;
     let shape = (inputs.len(), given.len());
     let mut table = Table::new(shape, errors == "mask")?;
     if !given.is_empty() {
         let days = Days::new(given.iter().copied()).map_err(raised)?;
         let places: Vec<usize> = given.iter().map(|day| days.as_slice().partition_point(|other| other < day)).collect();
-        let keep = |_: &Path, outcome| table.add(outcome, &places);
-        let ended = detached(py, || run(Batch::new(inputs), &days, &options, keep, Progress::new(progress)));
+        let keep = |_: Name<'_>, outcome| table.add(outcome, &places);
+        let ended = detached(py, || run(Batch::new(inputs), Some(&days), &options, keep, Progress::new(progress)));
         if let Some(error) = table.first_error.take() {
             return Err(raised_for_floor(error, table.failed.len()));
         }
@@ -162,7 +188,11 @@ pub fn counts<'py>(
     py.import("numpy.ma")?.call_method1("MaskedArray", (black, mask))
 }
 
-fn input(start: &Bound<'_, PyAny>, index: usize) -> PyResult<Input> {
+fn input(start: &Bound<'_, PyAny>, index: usize, masks: bool) -> PyResult<Input> {
+    if start.is_none() && masks {
+        // No file has an empty name, so it fails and is masked.
+        return Ok(Input::file(""));
+    }
     if let Ok(state) = start.cast::<State>() {
         return Ok(Input::state("", state.get().0.clone()));
     }
@@ -174,7 +204,8 @@ fn input(start: &Bound<'_, PyAny>, index: usize) -> PyResult<Input> {
     }
     let refusal =
         |_| PyTypeError::new_err(format!("floor {index} is no Floor, State, path or bytes, but {}", start.get_type()));
-    start.extract::<PathBuf>().map(Input::file).map_err(refusal)
+    start.extract::<PathBuf>().map_err(refusal)?;
+    arguments::path(start).map(Input::file)
 }
 
 /// The counts of the floors so far.
@@ -199,9 +230,9 @@ impl Table {
     }
 
     /// `places` says which of a floor's counts each column has.
-    fn add(&mut self, outcome: Result<Summary, Error>, places: &[usize]) -> io::Result<()> {
-        let has_failed = outcome.is_err();
-        match outcome {
+    fn add(&mut self, Outcome { summary, error, .. }: Outcome, places: &[usize]) -> io::Result<()> {
+        let has_failed = error.is_some();
+        match error.map_or(Ok(summary), Err) {
             Ok(Summary { counts, notes, .. }) => {
                 self.black.extend(places.iter().map(|&place| counts[place].black as i64));
                 self.notes.extend((!notes.is_empty()).then_some((self.failed.len(), notes)));
@@ -220,16 +251,19 @@ impl Table {
 /// The batch gets a thread of its own. This one might have no floor left, and then would not see Ctrl-C.
 fn run(
     batch: Batch,
-    days: &Days,
+    days: Option<&Days>,
     options: &Options,
-    report: impl FnMut(&Path, Result<Summary, Error>) -> io::Result<()> + Send,
+    report: impl FnMut(Name<'_>, Outcome) -> io::Result<()> + Send,
     mut progress: Progress,
 ) -> Result<(), Error> {
     let done = &AtomicU64::new(0);
     let (running, ended) = mpsc::channel::<()>();
     let work = move || {
         let _running = running;
-        batch.run_some(|_| true, days, options, report, |heard| done.store(heard.done.to_bits(), Ordering::Relaxed))
+        let note = |heard: hexfloor::batch::Progress<'_>| done.store(heard.done.to_bits(), Ordering::Relaxed);
+        let mut extras = Extras::default();
+        extras.progress = Some(&note);
+        batch.report(days, options, extras, report)
     };
     hexfloor::internal::prepare_for_threads();
     std::thread::scope(|scope| {

@@ -10,13 +10,14 @@ use hexfloor::{Extent, Format, Hex, Rule};
 use numpy::{IntoPyArray, PyArray2};
 use pyo3::exceptions::PyMemoryError;
 use pyo3::prelude::*;
-use pyo3::types::{PyRange, PyType};
+use pyo3::types::{PyMapping, PyRange, PyType};
 
 use crate::arguments::{names, options, span, tile};
+use crate::arrays;
 use crate::errors::raised;
+use crate::frames::Frame;
 use crate::interrupt::{detached, is_interrupted};
 use crate::state::{save, written};
-use crate::{arrays, frames};
 
 /// A set of black tiles, each at axial coordinates (q, r). It never changes.
 ///
@@ -71,8 +72,10 @@ impl Floor {
     fn from_coordinates(coordinates: &Bound<'_, PyAny>, ignore_columns: Option<&Bound<'_, PyAny>>) -> PyResult<Floor> {
         let mut options = options(None)?;
         options.ignore_columns = ignore_columns.map_or(Ok(Vec::new()), names)?;
-        if let Some(floor) = frames::floor_of(coordinates, &options)? {
-            return Ok(Floor::of(floor));
+        if coordinates.cast::<PyMapping>().is_err()
+            && let Some(frame) = Frame::read(coordinates, None, &options)?
+        {
+            return detached(coordinates.py(), || frame.table.into_floor().map(Floor::of));
         }
         let Some(array) = arrays::coordinates(coordinates)? else { return Ok(Floor::of(hexfloor::Floor::new())) };
         let rows = array.as_array();

@@ -3,10 +3,12 @@
 mod arguments;
 mod arrays;
 mod batch;
+mod cells;
 mod errors;
 mod floor;
 mod frames;
 mod interrupt;
+mod rows;
 mod simulation;
 mod state;
 mod tools;
@@ -20,6 +22,7 @@ fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.py().import("numpy")?;
     drop(PyArray1::<u8>::zeros(module.py(), 0, false).try_readonly()?);
     module.add_class::<floor::Floor>()?;
+    module.add_class::<rows::Rows>()?;
     module.add_class::<state::State>()?;
     module.add_class::<simulation::Simulation>()?;
     module.add_function(wrap_pyfunction!(simulation::black_tiles, module)?)?;

@@ -27,7 +27,11 @@ use crate::state::{Start, State, load_with, spelt_digest, warn_of_loss};
     signature = (path, days, **options),
     text_signature = "(path, days, *, rule=None, ignore_columns=None, threads=None, memory_limit=None, kernel=None, gpu=None, ignore_forecast=False)"
 )]
-pub fn black_tiles(path: PathBuf, days: &Bound<'_, PyAny>, options: Option<&Bound<'_, PyDict>>) -> PyResult<u64> {
+pub fn black_tiles(
+    #[pyo3(from_py_with = arguments::path)] path: PathBuf,
+    days: &Bound<'_, PyAny>,
+    options: Option<&Bound<'_, PyDict>>,
+) -> PyResult<u64> {
     let py = days.py();
     let options = arguments::options(options)?;
     let days = Days::new([arguments::day(days, "a day")?]).map_err(raised)?;

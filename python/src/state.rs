@@ -56,7 +56,7 @@ pub fn load(path: &Bound<'_, PyAny>, options: Option<&Bound<'_, PyDict>>) -> PyR
     let py = path.py();
     let options = self::options(options)?;
     let Some(content) = content_of(path)? else {
-        return Ok(State(Arc::new(load_with(py, &path.extract::<PathBuf>()?, &options)?)));
+        return Ok(State(Arc::new(load_with(py, &crate::arguments::path(path)?, &options)?)));
     };
     let loaded = detached(py, || Contents::from_reader(&*content, &options))?;
     warn_of_notes(py, "the input", &loaded.notes)?;

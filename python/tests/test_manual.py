@@ -2,16 +2,19 @@ import doctest
 import shutil
 from pathlib import Path
 
+import pytest
+
 import hexfloor
 
 
-def test_the_manuals_examples(folder):
+@pytest.mark.parametrize("name", ["python.md", "batches.md"])
+def test_the_manuals_examples(folder, name):
     (folder / "lists").mkdir()
     shutil.copy("data/tiles.txt", "lists/a.txt")
-    page = (Path(__file__).parents[2] / "docs" / "python.md").read_text().replace("```", "")
-    examples = doctest.DocTestParser().get_doctest(page, {}, "python.md", None, 0)
+    page = (Path(__file__).parents[2] / "docs" / name).read_text().replace("```", "")
+    examples = doctest.DocTestParser().get_doctest(page, {}, name, None, 0)
     failed, attempted = doctest.DocTestRunner().run(examples)
-    assert (failed, attempted > 10) == (0, True)
+    assert (failed, attempted > 3) == (0, True)
 
 
 def test_everything_has_a_docstring():

@@ -6,10 +6,11 @@ the days. `load` reads a state, `soup` makes a random one, `draw` saves a pictur
 run would cost.
 """
 
-from ._core import Floor, Simulation, State, __version__, batch, black_tiles, counts, draw, estimate, load, soup
+from ._core import Floor, Rows, Simulation, State, __version__, batch, black_tiles, counts, draw, estimate, load, soup
 
 __all__ = [
     "Floor",
+    "Rows",
     "Simulation",
     "State",
     "__version__",

@@ -1,7 +1,7 @@
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from collections.abc import Set as AbstractSet
 from os import PathLike
-from typing import IO, ClassVar, Literal, SupportsIndex, TypeAlias, TypedDict, final
+from typing import IO, Any, ClassVar, Literal, Protocol, SupportsIndex, TypeAlias, TypedDict, final, overload
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -9,6 +9,7 @@ from typing_extensions import NotRequired, Self
 
 __all__ = [
     "Floor",
+    "Rows",
     "Simulation",
     "State",
     "__version__",
@@ -41,6 +42,10 @@ class _Row(TypedDict):
     r_max: NotRequired[int | None]
     seconds: NotRequired[float | None]
     digest: NotRequired[str | None]
+    id: NotRequired[Any]
+
+class _ArrowStream(Protocol):
+    def __arrow_c_stream__(self) -> object: ...
 
 class _Cost(TypedDict):
     day: int
@@ -76,7 +81,7 @@ def load(
     ignore_forecast: bool = False,
 ) -> State: ...
 def batch(
-    paths: _Path | Iterable[_Path],
+    paths: _Path | Iterable[_Path] | _ArrowStream | Mapping[str, Any],
     days: _Days | None = None,
     *,
     progress: Callable[[float], object] | None = None,
@@ -91,9 +96,9 @@ def batch(
     kernel: _Kernel | None = None,
     gpu: str | int | None = None,
     ignore_forecast: bool = False,
-) -> list[_Row]: ...
+) -> Rows: ...
 def counts(
-    starts: Iterable[Floor | State | _Path | bytes | bytearray],
+    starts: Iterable[Floor | State | _Path | bytes | bytearray | None],
     days: _Days,
     *,
     errors: Literal["raise", "mask"] = "raise",
@@ -171,6 +176,23 @@ class Floor:
     def __eq__(self, other: object, /) -> bool: ...
     __hash__: ClassVar[None]  # type: ignore[assignment]
     def _repr_png_(self) -> bytes: ...
+
+@final
+class Rows:
+    def __arrow_c_stream__(self, requested_schema: object | None = None) -> object: ...
+    def __len__(self) -> int: ...
+    @overload
+    def __getitem__(self, index: SupportsIndex, /) -> _Row: ...
+    @overload
+    def __getitem__(self, index: slice, /) -> list[_Row]: ...
+    def __setitem__(self, index: SupportsIndex, row: _Row, /) -> None: ...
+    def __delitem__(self, index: SupportsIndex | slice, /) -> None: ...
+    def __iter__(self) -> Iterator[_Row]: ...
+    def __getattr__(self, name: str, /) -> Any: ...
+    def __eq__(self, other: object, /) -> bool: ...
+    def __add__(self, other: Rows | list[_Row], /) -> list[_Row]: ...
+    def __radd__(self, other: list[_Row], /) -> list[_Row]: ...
+    __hash__: ClassVar[None]  # type: ignore[assignment]
 
 @final
 class State:
