@@ -3,6 +3,7 @@
 use super::block::Block;
 use super::flips::Flips;
 use super::logic::Logic;
+use super::pack::{PackVisit, Ring};
 use super::scan::{ScanStart, Scanned, Steps};
 use super::stack::Stack;
 use super::tally::Tally;
@@ -13,8 +14,12 @@ use crate::geometry::Extent;
 pub(crate) struct Backend {
     /// Words in a block's row.
     pub block_words: usize,
+    /// Words in a vector.
+    pub vector_words: usize,
     pub(super) sweep_stack: unsafe fn(Logic, Stack<'_>, usize, &mut Tally) -> Option<Extent>,
     pub(super) sweep_block: unsafe fn(Logic, &mut Block<'_, '_>, usize, &mut Tally),
+    pub(super) sweep_pack: unsafe fn(Logic, Ring<'_>, PackVisit),
+    pub(super) count_pack: unsafe fn(Ring<'_>, usize, usize, &mut [u32]),
     pub(super) count: unsafe fn(&[u64]) -> u64,
     pub(super) scan: unsafe fn(&[u8], ScanStart, &mut Flips) -> Scanned,
     pub(super) steps: unsafe fn(&[u8; 64]) -> Steps,
@@ -30,6 +35,15 @@ impl Backend {
     /// Sweeps `block` through 1 to [`MOST_DAYS`](super::MOST_DAYS) days.
     pub fn sweep_block(&self, logic: Logic, block: &mut Block<'_, '_>, days: usize, tally: &mut Tally) {
         unsafe { (self.sweep_block)(logic, block, days, tally) }
+    }
+
+    pub fn sweep_pack(&self, logic: Logic, ring: Ring<'_>, visit: PackVisit) {
+        unsafe { (self.sweep_pack)(logic, ring, visit) }
+    }
+
+    /// As [`pack::count`](super::pack::count).
+    pub fn count_pack(&self, ring: Ring<'_>, west: usize, columns: usize, black: &mut [u32]) {
+        unsafe { (self.count_pack)(ring, west, columns, black) }
     }
 
     pub fn count(&self, words: &[u64]) -> u64 {
@@ -65,6 +79,7 @@ macro_rules! backend {
         use $crate::geometry::Extent;
         use $crate::kernel::Logic;
         use $crate::kernel::circuit::{B2S12, Circuit};
+        use $crate::kernel::pack::{self, PackVisit, Ring};
         use $crate::kernel::{Backend, Block, Flips, ScanStart, Scanned, Stack, Tally, block, classify, lane, scan, stack};
 
         const _: () = {
@@ -104,6 +119,26 @@ macro_rules! backend {
             }
         }
 
+        #[inline(never)]
+        $(#[target_feature(enable = $feature)])*
+        fn pack_with(circuit: impl Circuit, ring: Ring<'_>, visit: PackVisit) {
+            pack::sweep::<$lane>(circuit, ring, visit)
+        }
+
+        $(#[target_feature(enable = $feature)])*
+        fn sweep_pack(logic: Logic, ring: Ring<'_>, visit: PackVisit) {
+            match logic {
+                Logic::Default => pack_with(B2S12, ring, visit),
+                Logic::Totalistic(table) => pack_with(table, ring, visit),
+                Logic::Lettered(letters) => pack_with(letters, ring, visit),
+            }
+        }
+
+        $(#[target_feature(enable = $feature)])*
+        fn count_pack(ring: Ring<'_>, west: usize, columns: usize, black: &mut [u32]) {
+            pack::count::<$lane>(ring, west, columns, black)
+        }
+
         $(#[target_feature(enable = $feature)])*
         fn count(words: &[u64]) -> u64 {
             words.iter().map(|word| u64::from(word.count_ones())).sum()
@@ -119,8 +154,17 @@ macro_rules! backend {
             scan::steps::<$bytes>(text)
         }
 
-        const BLOCK_WORDS: usize = $strands * <$lane as lane::Lane>::WORDS;
-        static BACKEND: Backend = Backend { block_words: BLOCK_WORDS, sweep_stack, sweep_block, count, scan, steps };
+        static BACKEND: Backend = Backend {
+            block_words: $strands * <$lane as lane::Lane>::WORDS,
+            vector_words: <$lane as lane::Lane>::WORDS,
+            sweep_stack,
+            sweep_block,
+            sweep_pack,
+            count_pack,
+            count,
+            scan,
+            steps,
+        };
         (true $(&& std::arch::$detect!($feature))*).then_some(&BACKEND)
     }};
 }

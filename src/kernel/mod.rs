@@ -14,6 +14,7 @@ mod limit;
 mod logic;
 #[cfg(target_arch = "aarch64")]
 mod neon;
+pub(crate) mod pack;
 mod piece;
 mod scan;
 mod stack;
