@@ -32,6 +32,10 @@ pub(crate) struct Tuning {
     /// No two ranks write within the same so many bytes of a file. It is the largest page in which Linux
     /// caches one on common machines.
     pub page_bytes: u64,
+    /// Days in a visit of a pack. More of them spare the memory, and sweep more white.
+    pub pack_days: usize,
+    /// The floors of a larger pack are as fast by themselves.
+    pub pack_bytes: u64,
     pub gpu: GpuTuning,
 }
 
@@ -50,6 +54,8 @@ impl Default for Tuning {
             shared_words: 1 << 15,
             parcel_words: 1 << 17,
             page_bytes: 2 << 20,
+            pack_days: 8,
+            pack_bytes: 64 << 20,
             gpu: GpuTuning::default(),
         }
     }

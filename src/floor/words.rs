@@ -18,6 +18,7 @@ impl Word {
     pub fn of_tile(tile: Hex) -> Word {
         Word { r: tile.r, slot: tile.q >> 6, bits: 1 << (tile.q & 63) }
     }
+
     pub fn tiles(self) -> impl Iterator<Item = Hex> {
         let without_first = |bits: &u64| Some(bits & (bits - 1)).filter(|&later| later != 0);
         std::iter::successors(Some(self.bits), without_first)
@@ -26,11 +27,16 @@ impl Word {
 
     /// The one or two words that its tiles lie in when they are moved.
     pub fn moved(self, by: Hex) -> impl Iterator<Item = Word> {
+        self.halves_moved(by).into_iter().filter(|word| word.bits != 0)
+    }
+
+    /// As [`Word::moved`], but one of them may be white, which saves a branch that no CPU can foresee.
+    #[inline]
+    pub fn halves_moved(self, by: Hex) -> [Word; 2] {
         let wide = u128::from(self.bits) << (by.q & 63);
         let r = self.r + by.r;
         let slot = self.slot + (by.q >> 6);
-        let halves = [Word { r, slot, bits: wide as u64 }, Word { r, slot: slot + 1, bits: (wide >> 64) as u64 }];
-        halves.into_iter().filter(|word| word.bits != 0)
+        [Word { r, slot, bits: wide as u64 }, Word { r, slot: slot + 1, bits: (wide >> 64) as u64 }]
     }
 
     /// From its first black tile to its last.
