@@ -8,9 +8,10 @@ use std::sync::Arc;
 use crate::days::check_day;
 use crate::engine::Engine;
 use crate::error::{Error, ErrorKind, Result};
-use crate::floor::{Floor, Patch, Sink, State};
+use crate::floor::{Floor, Patch, Sink, SmallFloor, SmallSink, State};
 use crate::format::archive::Stored;
-use crate::format::{self, Contents, Format, Groups, Preface};
+use crate::format::{self, Contents, Format, Groups, LoadNote, Preface};
+use crate::geometry::Torus;
 use crate::rule::Rule;
 
 /// What all floors are told apart by.
@@ -54,8 +55,33 @@ impl Job {
         Ok(Contents { state, notes: Vec::new(), format: Format::Snapshot, history: None })
     }
 
-    /// As [`Job::load`], into `sink`.
-    pub fn read(&self, most_bytes: Option<u64>, sink: &mut dyn Sink, engine: &Engine) -> Result<Preface> {
+    /// As [`Job::load`], with the help of `sink`.
+    pub fn read_small(&self, most_bytes: u64, sink: &mut SmallSink, engine: &Engine) -> Result<(SmallFloor, Preface)> {
+        let Source::State(state) = &self.source else {
+            let read = self.read(Some(most_bytes), sink, engine);
+            let floor = sink.take_floor();
+            let mut preface = read?;
+            preface.notes.extend((floor.bytes() == 0).then_some(LoadNote::NoBlackTiles));
+            return Ok((floor, preface));
+        };
+        self.check_length(Some(most_bytes))?;
+        let rule = self.label.rule.unwrap_or(state.rule);
+        let lies_within =
+            |torus: Torus| state.floor.extent().is_none_or(|extent| torus.window().contains(extent.window()));
+        let is_in_place = rule.torus() == state.rule.torus() && rule.torus().is_none_or(lies_within);
+        // Wrapping it round a torus takes a grid, which is then kept only as its words.
+        let floor = match is_in_place {
+            true => SmallFloor::Shared(state.clone()),
+            false => SmallFloor::Words(self.load(None, engine)?.state.floor.words().collect()),
+        };
+        Ok((
+            floor,
+            Preface { format: Format::Snapshot, rule, day: check_day(state.day)?, notes: Vec::new(), history: None },
+        ))
+    }
+
+    /// For any source but a state.
+    fn read(&self, most_bytes: Option<u64>, sink: &mut dyn Sink, engine: &Engine) -> Result<Preface> {
         self.check_length(most_bytes)?;
         let Label { name, rule, .. } = &self.label;
         match &self.source {
@@ -64,11 +90,7 @@ impl Job {
             }
             Source::Member(bytes, stored) => stored.read(*bytes, *rule, sink, engine),
             Source::Group(groups, index) => groups.read_floor(*index, *rule, sink),
-            Source::State(_) => {
-                let State { floor, rule, day } = self.load(most_bytes, engine)?.state;
-                floor.words().try_for_each(|word| sink.add(word))?;
-                Ok(Preface { format: Format::Snapshot, rule, day, notes: Vec::new(), history: None })
-            }
+            Source::State(_) => unreachable!("a state is copied or shared"),
         }
     }
 
@@ -89,6 +111,6 @@ impl Job {
     }
 }
 
-pub(super) fn too_large() -> Error {
+fn too_large() -> Error {
     Error::new(ErrorKind::Memory, "the floor is too large to run beside others")
 }

@@ -28,14 +28,17 @@ mod job;
 mod journal;
 mod listing;
 mod outcome;
+mod packing;
 mod rounds;
 mod row;
 mod shard;
 mod task;
+mod turns;
 
 use std::io;
 use std::path::Path;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use crate::days::Days;
 use crate::engine::{Engine, Options};
@@ -143,6 +146,12 @@ impl Batch {
             is_memory_chosen: options.memory_limit.is_some(),
             heeds_forecast: engine.heed_forecast,
         };
+        // Threads tell of their own floors, and so not always in order.
+        let most_done = AtomicU64::new(0);
+        let progress = |heard: Progress<'_>| {
+            let done = f64::from_bits(most_done.fetch_max(heard.done.to_bits(), Ordering::Relaxed)).max(heard.done);
+            extras.progress.inspect(|progress| progress(Progress { done, ..heard }));
+        };
         let usual = Days::usual(0);
         let task = Task {
             days: days.unwrap_or(&usual),
@@ -151,7 +160,7 @@ impl Batch {
             wants_stats: self.wants_stats,
             limits,
             journal: extras.journal,
-            progress: extras.progress.unwrap_or(&|_| {}),
+            progress: &progress,
         };
         let mut rounds = Rounds::new(task, engine, &mut report);
         let visit = &mut |listed: Listed<'_>| match listed {

@@ -1,25 +1,16 @@
 //! Counts a batch's floors in rounds, so that only so many wait in memory.
 
-use std::io::{self, Read};
+use std::io::Read;
 use std::num::NonZeroUsize;
-use std::sync::atomic::{AtomicUsize, Ordering};
 
 use super::job::{Job, Label, Source};
-use super::outcome::{Name, Outcome, Progress};
-use super::task::{Task, Turn, lacks_memory};
-use crate::engine::Engine;
-use crate::error::{ErrorKind, Result};
+use super::packing::Packer;
+use super::task::{Task, Turn};
+use super::turns::{Report, Turns, hand_on};
+use crate::engine::{Engine, Tuning};
+use crate::error::Result;
 use crate::format::archive::{self, Stored};
-use crate::runtime::{Budget, InOrder, Pool, with_room};
-
-/// A floor that outgrows this is big. What was spent on it by then is small beside what is left.
-const SMALL_FLOOR_BYTES: u64 = 8 << 20;
-
-/// A larger file is worth parsing on all threads.
-const SMALL_FILE_BYTES: u64 = 8 << 20;
-
-/// How many counts may wait for an earlier, slower floor.
-const MOST_WAITING_COUNTS: usize = 1 << 18;
+use crate::runtime::{Pool, with_room};
 
 /// A round has at most this many floors, and about this many bytes of a packed tar's members.
 const ROUND_FLOORS: usize = 1 << 14;
@@ -28,7 +19,9 @@ const ROUND_BYTES: u64 = 8 << 20;
 /// The earlier tables of a round may take this much of the memory limit from the next.
 const ROUND_SHARE_OF_LIMIT: u64 = 64;
 
-type Report<'a> = &'a mut (dyn FnMut(Name<'_>, Outcome) -> io::Result<()> + Send);
+/// Threads share the memory's bandwidth, so with many of them each pack stays about as small as a core's part of the cache.
+const BYTES_OF_ALL_PACKS: u64 = 128 << 20;
+const LEAST_PACK_BYTES: u64 = 8 << 20;
 
 pub(super) struct Rounds<'a> {
     task: Task<'a>,
@@ -36,11 +29,12 @@ pub(super) struct Rounds<'a> {
     report: Report<'a>,
     jobs: Vec<Job>,
     bytes: u64,
+    patience: Patience,
 }
 
 impl<'a> Rounds<'a> {
     pub fn new(task: Task<'a>, engine: &'a Engine, report: Report<'a>) -> Self {
-        Rounds { task, engine, report, jobs: Vec::new(), bytes: 0 }
+        Rounds { task, engine, report, jobs: Vec::new(), bytes: 0, patience: Patience::default() }
     }
 
     pub fn add(&mut self, job: Job) -> Result<()> {
@@ -73,56 +67,48 @@ impl<'a> Rounds<'a> {
     pub fn flush(&mut self) -> Result<()> {
         let jobs = std::mem::take(&mut self.jobs);
         self.bytes = 0;
-        let Rounds { task, engine, ref mut report, .. } = *self;
+        let Rounds { task, engine, .. } = *self;
         let threads = engine.pool.threads_for(jobs.len() as u64);
-        let small_engine = |budget: Budget| Engine {
-            pool: Pool::new(NonZeroUsize::new(1)),
-            // A floor that is refused here gets its turn with the whole limit and the caller's choice.
-            heed_forecast: true,
-            ..engine.with_budget(budget)
-        };
-        let small_bytes = SMALL_FLOOR_BYTES.min(engine.budget.left() / threads as u64);
-        let next_to_report = &AtomicUsize::new(0);
-        let count = |index: usize, most_bytes: Option<u64>, engine: &Engine| {
-            let is_awaited = &|| next_to_report.load(Ordering::Relaxed) == index;
-            let turn = Turn { label: &jobs[index].label, engine, has_whole_limit: most_bytes.is_none(), is_awaited };
-            task.count(|engine| jobs[index].load(most_bytes, engine), turn)
-        };
-        let count_big = |index: usize| count(index, None, engine);
-        let count_if_small = |index: usize, small_engine: &mut Engine| {
-            Some(count(index, Some(SMALL_FILE_BYTES), small_engine)).filter(|outcome| !lacks_memory(outcome))
-        };
-        let mut take = |outcome: Outcome| {
-            hand_on(&jobs[next_to_report.load(Ordering::Relaxed)].label, outcome, *report, &task)?;
-            next_to_report.fetch_add(1, Ordering::Relaxed);
-            Ok(())
-        };
-        if threads == 1 {
-            return (0..jobs.len()).try_for_each(|index| take(count_big(index)));
-        }
-
-        let floors = InOrder::new(0..jobs.len(), take);
-        let lookahead = (MOST_WAITING_COUNTS / task.days.count()).max(threads);
-        while !floors.has_ended() {
-            engine.pool.on_threads(threads, || {
-                let share = engine.budget.reserve(small_bytes).expect("the threads' shares are what was left");
-                let mut small_engine = small_engine(share.into_budget());
-                while floors.work(lookahead, &mut small_engine, |indices, _| indices.next(), count_if_small) {}
-            });
-            while let Some(index) = floors.take_up() {
-                floors.finish(index, count_big(index));
+        let pack_bytes = (BYTES_OF_ALL_PACKS / threads as u64).max(LEAST_PACK_BYTES).min(engine.tuning.pack_bytes);
+        let tuning = Tuning { pack_bytes, ..engine.tuning };
+        let one_thread = Engine { pool: Pool::new(NonZeroUsize::new(1)), tuning, ..engine.clone() };
+        let on_threads = &|work: &(dyn Fn() + Sync)| engine.pool.on_threads(threads, work);
+        let packer = Packer { task: &task, engine: &one_thread, threads, on_threads, spare_packs: Default::default() };
+        let floors_at_once = packer.floors_at_once();
+        for jobs in jobs.chunks(floors_at_once.unwrap_or(ROUND_FLOORS)) {
+            let tries_packs = floors_at_once.is_some() && self.patience.is_due();
+            let prepared = packer.prepare(jobs, tries_packs)?;
+            if tries_packs {
+                self.patience.note(prepared.gains, jobs.len());
             }
+            Turns { task: &task, engine, one_thread: &one_thread, threads, jobs, prepared }.take(self.report)?;
         }
-        floors.outcome()
+        Ok(())
     }
 }
 
-fn hand_on(label: &Label, mut outcome: Outcome, report: Report<'_>, task: &Task<'_>) -> Result<()> {
-    if let Some(cancelled) = outcome.error.take_if(|error| error.kind() == ErrorKind::Cancelled) {
-        return Err(cancelled);
+/// Keeps a batch whose floors do not gain by packs from trying them all the time.
+#[derive(Default)]
+struct Patience {
+    tries_to_skip: u32,
+    last_skipped: u32,
+}
+
+impl Patience {
+    const MOST_SKIPPED: u32 = 16;
+
+    /// A try has paid if one in so many floors has gained.
+    const FLOORS_A_GAIN: usize = 16;
+
+    fn is_due(&mut self) -> bool {
+        let is_due = self.tries_to_skip == 0;
+        self.tries_to_skip = self.tries_to_skip.saturating_sub(1);
+        is_due
     }
-    let id = label.id_start.and_then(|start| label.name.as_os_str().as_encoded_bytes().get(start..));
-    report(Name { path: &label.name, id }, outcome)?;
-    (task.progress)(Progress { done: label.share.end, held_up_by: None });
-    Ok(())
+
+    fn note(&mut self, gains: usize, floors: usize) {
+        let has_paid = gains >= floors / Patience::FLOORS_A_GAIN;
+        self.last_skipped = if has_paid { 0 } else { (2 * self.last_skipped + 1).min(Patience::MOST_SKIPPED) };
+        self.tries_to_skip = self.last_skipped;
+    }
 }

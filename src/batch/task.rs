@@ -15,7 +15,7 @@ use crate::runtime::BudgetVec;
 use crate::simulation::{Repeat, Run, Simulation};
 
 /// A floor that has taken less time than this tells nothing of its progress.
-pub(super) const BRIEF: Duration = Duration::from_millis(10);
+const BRIEF: Duration = Duration::from_millis(10);
 
 /// One that has taken more is named.
 const SLOW: Duration = Duration::from_secs(1);
@@ -47,6 +47,15 @@ pub(super) struct Turn<'a> {
     pub is_awaited: &'a dyn Fn() -> bool,
 }
 
+/// A floor that a pack has taken some of its way.
+pub(super) struct Begun {
+    pub state: State,
+    pub first_day: u64,
+    pub key: Option<Key>,
+    /// Up to the day of its state.
+    pub summary: Summary,
+}
+
 pub(super) fn lacks_memory(outcome: &Outcome) -> bool {
     outcome.error.as_ref().is_some_and(|error| matches!(error.kind(), ErrorKind::Memory | ErrorKind::Forecast))
 }
@@ -76,6 +85,22 @@ impl<'a> Task<'a> {
         outcome
     }
 
+    /// For a floor whose statistics are not wanted.
+    pub fn go_on(&self, Begun { state, first_day, key, mut summary }: Begun, turn: Turn<'_>) -> Outcome {
+        let started = Instant::now();
+        let engine = &Engine { cancel: turn.engine.cancel.with_time_limit(self.limits.time), ..turn.engine.clone() };
+        let days = self.days_from(first_day);
+        let later = days.from_day(state.day + 1).expect("a pack hands floors over only before their last day");
+        let mut found = self.simulate(state, &later, days.last(), Turn { engine, ..turn }, started);
+        summary.counts.append(&mut found.summary.counts);
+        summary.digests.append(&mut found.summary.digests);
+        let outcome = Outcome { summary, error: found.error.map(|error| error.in_file(&turn.label.name)), ..found };
+        if let Some((journal, key)) = self.journal.zip(key).filter(|_| !lacks_memory(&outcome)) {
+            journal.add(key, self.wanted(&days), &days, &outcome, started.elapsed());
+        }
+        outcome
+    }
+
     fn recall_or_simulate(&self, state: State, turn: Turn<'_>, started: Instant) -> Result<Outcome> {
         let days = self.days_from(state.day);
         let Some(journal) = self.journal else { return Ok(self.simulate(state, &days, days.last(), turn, started)) };
@@ -93,7 +118,7 @@ impl<'a> Task<'a> {
     }
 
     /// Through `days`, which are some of those up to `last_day`.
-    pub fn simulate(&self, state: State, days: &Days, last_day: u64, turn: Turn<'_>, started: Instant) -> Outcome {
+    fn simulate(&self, state: State, days: &Days, last_day: u64, turn: Turn<'_>, started: Instant) -> Outcome {
         let mut summary = Summary::default();
         let wants_period = self.wants_stats && days.last() == last_day;
         let is_kept = wants_period && Patch::words_of(state.floor.patches()) <= MOST_KEPT_WORDS;

@@ -8,6 +8,7 @@ mod floor;
 mod groups;
 mod limits;
 mod lists;
+mod packs;
 mod repeats;
 mod rle;
 mod snapshots;

@@ -1,0 +1,78 @@
+//! When floors are faster in a pack than each by itself. All costs are in the time that a pack takes for one tile on one
+//! day under the default rule, which is about 1.3 ns with AVX2 on Zen 3, where they were measured.
+
+use crate::kernel::Logic;
+use crate::rule::Rule;
+
+/// Making a floor's own simulation.
+const SETTING_UP: f64 = 3000.0;
+
+/// By itself, a floor of this side is swept at half the rate of a large one, or of a pack.
+const HALF_RATE_SIDE: f64 = 450.0;
+
+/// The same with 512 bits. It follows from a sketch of the layout on Zen 5.
+const HALF_RATE_SIDE_OF_WIDEST: f64 = 250.0;
+
+/// The same for a torus, which by itself is mostly halo.
+const HALF_RATE_SIDE_OF_TORUS: f64 = 3500.0;
+
+/// What other circuits take beside the default rule's. They slow a pack more than they do the work around a lone floor.
+const TOTALISTIC_COST: f64 = 1.7;
+const LETTERED_COST: f64 = 4.0;
+
+/// Where fewer of a hexagon's tiles are black, they are taken to be ships or debris, which are swept apart.
+const LEAST_DENSITY: f64 = 0.1;
+
+/// A floor that repeats is seen to do so by itself within about so many days, and then costs nothing.
+const DAYS_TO_REST: f64 = 100.0;
+
+#[derive(Clone, Copy)]
+pub(super) struct Worth {
+    pub rule: Rule,
+    pub most_floors: usize,
+    /// Above 1 where there are too few packs to keep all threads busy.
+    pub idleness: f64,
+}
+
+/// What is known of one floor's future.
+pub(super) struct Prospect {
+    /// Its tiles of either colour.
+    pub area: f64,
+    pub seems_to_repeat: bool,
+}
+
+impl Prospect {
+    /// For a floor of `black` tiles in a pack of so many `cells`, whose fullest floor has `most_black`.
+    pub fn area_of(black: u32, most_black: u32, cells: u64) -> f64 {
+        f64::from(black) * (cells as f64 / f64::from(most_black.max(1))).min(1.0 / LEAST_DENSITY)
+    }
+}
+
+impl Worth {
+    /// Whether a pack of so many `cells` should take these floors through more `days`.
+    pub fn pays(&self, cells: f64, days: u64, floors: impl Iterator<Item = Prospect>) -> bool {
+        let circuit_cost = self.circuit_cost();
+        let alone = |Prospect { area, seems_to_repeat }| {
+            let days = if seems_to_repeat { DAYS_TO_REST.min(days as f64) } else { days as f64 };
+            SETTING_UP + days * self.day_alone(area, circuit_cost)
+        };
+        cells * circuit_cost * days as f64 * self.idleness <= floors.map(alone).sum()
+    }
+
+    fn circuit_cost(&self) -> f64 {
+        match Logic::of(self.rule) {
+            Logic::Default => 1.0,
+            Logic::Totalistic(_) => TOTALISTIC_COST,
+            Logic::Lettered(_) => LETTERED_COST,
+        }
+    }
+
+    fn day_alone(&self, area: f64, circuit_cost: f64) -> f64 {
+        let half_rate_side = match self.rule.torus() {
+            Some(_) => HALF_RATE_SIDE_OF_TORUS,
+            None if self.most_floors > 256 => HALF_RATE_SIDE_OF_WIDEST,
+            None => HALF_RATE_SIDE,
+        };
+        (area * circuit_cost + half_rate_side * (area * circuit_cost).sqrt()) / self.most_floors as f64
+    }
+}

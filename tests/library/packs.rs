@@ -1,0 +1,148 @@
+//! Batches of many small floors, which share the bits of a vector. The sweep's own tests hold that to the reference.
+
+use std::num::NonZeroUsize;
+
+use hexfloor::batch::{Batch, Extras, Input, Journal, Outcome, Recall};
+use hexfloor::{Count, Days, ErrorKind, Extent, Floor, Kernel, Options, Repeat, State};
+use itertools::{Itertools, iproduct};
+
+use crate::support::*;
+
+/// All of an outcome but its times.
+type Found = (Vec<Count>, Vec<u128>, Vec<Option<Extent>>, Option<Repeat>, usize, Option<ErrorKind>);
+
+fn outcomes(batch: &Batch, days: &str, options: &Options, journal: Option<&Journal>) -> Vec<Outcome> {
+    let mut all = Vec::new();
+    let mut extras = Extras::default();
+    extras.journal = journal;
+    let keep = |_: hexfloor::batch::Name<'_>, outcome| {
+        all.push(outcome);
+        Ok(())
+    };
+    batch.report(Some(&days.parse().unwrap()), options, extras, keep).unwrap();
+    all
+}
+
+fn found(Outcome { summary, error, .. }: Outcome) -> Found {
+    let extents = summary.stats.iter().map(|stats| stats.extent).collect();
+    (summary.counts, summary.digests, extents, summary.repeat, summary.notes.len(), error.map(|error| error.kind()))
+}
+
+/// Holds a batch of so many `floors`, which go round `inputs`, to batches of one.
+#[track_caller]
+fn assert_as_alone(inputs: &[Input], floors: &[usize], days: &str, has_stats: bool, options: &Options) {
+    let run = |inputs: Vec<Input>| {
+        let batch = Batch::new(inputs).digests(true).stats(has_stats);
+        outcomes(&batch, days, options, None).into_iter().map(found).collect_vec()
+    };
+    let alone = inputs.iter().flat_map(|input| run(vec![input.clone()])).collect_vec();
+    for &floors in floors {
+        let together = run(inputs.iter().cycle().take(floors).cloned().collect());
+        assert_eq!(together.len(), floors);
+        for (index, (together, alone)) in together.iter().zip(alone.iter().cycle()).enumerate() {
+            assert_eq!(together, alone, "floor {index} of {floors} on days {days}");
+        }
+    }
+}
+
+fn lists(number: u64) -> impl Iterator<Item = Input> {
+    (0..number).map(|seed| Input::bytes("", random_list(seed, 20).0.into_bytes()))
+}
+
+#[test]
+fn every_kernel_gives_the_references_tiles_for_any_number_of_floors() {
+    let starts = (0..40).map(|seed| State::from(random_list(seed, seed as usize % 20).1)).collect_vec();
+    let digests = starts.iter().map(|start| State::new(by_reference(start, 12), start.rule, 12).digest()).collect_vec();
+    for (kernel, floors) in iproduct!(Kernel::available(), [1, 255, 256, 257, 513]) {
+        let mut options = Options::default();
+        options.kernel = kernel;
+        let batch = Batch::new(starts.iter().cycle().take(floors).map(|start| Input::state("", start.clone())));
+        let found = outcomes(&batch.digests(true), "12", &options, None);
+        assert!(
+            found.iter().map(|it| it.summary.digests[0]).eq(digests.iter().copied().cycle().take(floors)),
+            "{kernel}"
+        );
+    }
+}
+
+#[test]
+fn bad_empty_far_late_and_large_floors_keep_their_places_among_the_others() {
+    let far = State::from(Floor::from_tiles(moved(&example().floor, 1 << 60, -(1 << 59))).unwrap());
+    let odd = [
+        Input::bytes("", &b"e\nnx"[..]),
+        Input::bytes("", &b""[..]),
+        Input::file("no such file"),
+        Input::state("", far),
+        Input::state("", on_day(example(), 5)),
+        Input::state("", on_day(example(), 50)),
+        Input::state("", soup(300, 300, 1, "B2/S12H")),
+        Input::state("", spread(2, 5000, &[(0, 0), (1, 0)], "B2/S12H")),
+        Input::state("", example()).under("B2/S12H:T9,7".parse().unwrap()),
+    ];
+    let inputs = lists(40).chain(odd).collect_vec();
+    assert_as_alone(&inputs, &[255, 256, 257, 513], "10,11,70", false, &Options::default());
+    assert_as_alone(&inputs, &[513], "10,30", true, &Options::default());
+}
+
+#[test]
+fn each_rule_and_torus_has_packs_of_its_own() {
+    let rules = ["B2/S3H", "B24/S35H", "B2o/S2m34H", "B2/S12H:T20,13", "B2-p/S12H:T64,64"];
+    let inputs = iproduct!(0..30, rules).map(|(seed, rule)| Input::state("", soup(9, 8, seed, rule))).collect_vec();
+    assert_as_alone(&inputs, &[1300], "0,1,250", false, &Options::default());
+    assert_as_alone(&inputs, &[1300], "2,9", true, &Options::default());
+}
+
+#[test]
+fn floors_leave_their_pack_when_one_outgrows_the_rest_or_memory_is_short() {
+    let dying = (0..50).map(|seed| Input::state("", State::from(Floor::from_tiles([(seed, 0)]).unwrap())));
+    let inputs = dying.chain([Input::state("", example())]).collect_vec();
+    assert_as_alone(&inputs, &[257], "5,100,400", false, &Options::default());
+    for (threads, limit) in iproduct!([1, 2], [60_000, 400_000, 2_000_000]) {
+        let mut options = Options::default();
+        (options.threads, options.memory_limit) = (NonZeroUsize::new(threads), Some(limit));
+        assert_as_alone(&lists(30).collect_vec(), &[300], "20,200", false, &options);
+    }
+}
+
+#[test]
+fn a_time_limit_costs_only_the_slow_floors_and_a_cancellation_ends_a_pack() {
+    let rule = "B2/S12H:T64,64";
+    let inputs =
+        (0..64).map(|seed| Input::state("", if seed < 62 { State::default() } else { soup(64, 64, seed, rule) }));
+    let batch = Batch::new(inputs.map(|input| input.under(rule.parse().unwrap())));
+    let mut options = Options::default();
+    options.time_limit = Some(std::time::Duration::from_millis(100));
+    let kinds = outcomes(&batch, "1e6", &options, None).into_iter().map(|outcome| found(outcome).5).collect_vec();
+    assert_eq!(kinds, [[None; 62].as_slice(), &[Some(ErrorKind::TimeLimit); 2]].concat());
+
+    let options = Options::default();
+    let cancel = |_: hexfloor::batch::Progress<'_>| options.cancel.cancel();
+    let mut extras = Extras::default();
+    extras.progress = Some(&cancel);
+    let batch = Batch::new((0..256).map(|seed| Input::state("", soup(64, 64, seed, rule))));
+    let ended = batch.report(Some(&Days::new([1_000_000]).unwrap()), &options, extras, |_, _| Ok(()));
+    assert_eq!(ended.unwrap_err().kind(), ErrorKind::Cancelled);
+}
+
+#[test]
+fn a_packs_floors_go_into_the_journal_under_their_own_digests() {
+    let folder = tempfile::tempdir().unwrap();
+    let run = |inputs: Vec<Input>| {
+        let journal = Journal::beside(folder.path().join("out"), Recall::Counts).unwrap();
+        let found = outcomes(&Batch::new(inputs), "7,40", &Options::default(), Some(&journal));
+        journal.close(false).unwrap();
+        found
+    };
+    let first = run(lists(300).collect());
+    assert!(first.iter().all(|outcome| !outcome.is_recalled));
+    for (again, number) in [(run(lists(300).collect()), 300), (run(lists(3).collect()), 3)] {
+        assert_eq!(
+            again
+                .iter()
+                .zip(&first)
+                .filter(|(it, first)| it.is_recalled && it.summary.counts == first.summary.counts)
+                .count(),
+            number
+        );
+    }
+}
