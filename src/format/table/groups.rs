@@ -7,6 +7,7 @@ use indexmap::IndexMap;
 use itertools::Itertools;
 
 use super::cell::Cell;
+use super::quick::QuickRow;
 use super::read::read_rows;
 use super::reader::Rows;
 use crate::engine::Engine;
@@ -31,8 +32,9 @@ const FLOOR_BYTES: u64 = 200;
 /// About the most that an error takes.
 const ERROR_BYTES: u64 = 768;
 
-/// Two coordinates, in as many bytes as each needs.
-const LONGEST_FLIP: usize = 20;
+/// A flip is one byte for each coordinate. Where that is too little, it is this byte and then the tile as postcard writes it.
+const FAR: u8 = 0x80;
+const LONGEST_FLIP: usize = 21;
 
 /// Fewer bytes of flips are not worth cancelling out.
 const LEAST_COMPACTED: usize = 1 << 10;
@@ -48,8 +50,10 @@ pub(crate) struct Groups {
 
 #[derive(Debug)]
 enum Group {
-    /// Tiles as postcard writes them.
-    Flips { bytes: Vec<u8>, after_compacting: usize },
+    Flips {
+        bytes: Vec<u8>,
+        after_compacting: usize,
+    },
     /// For its first bad row.
     Failed(Error),
     /// No one wants it.
@@ -118,16 +122,24 @@ pub(crate) fn no_table(column: &str) -> Error {
 
 fn tiles_in(mut bytes: &[u8]) -> impl Iterator<Item = Hex> {
     std::iter::from_fn(move || {
-        let (tile, later) = postcard::take_from_bytes::<(i64, i64)>(bytes).ok()?;
-        bytes = later;
+        let tile;
+        (tile, bytes) = match *bytes {
+            [FAR, ref far @ ..] => postcard::take_from_bytes(far).ok()?,
+            [q, r, ref later @ ..] => ((q.cast_signed().into(), r.cast_signed().into()), later),
+            _ => return None,
+        };
         Some(Hex::from(tile))
     })
 }
 
 /// `bytes` has room for it.
+#[inline]
 fn push(bytes: &mut Vec<u8>, tile: Hex) {
-    let mut buffer = [0; LONGEST_FLIP];
-    bytes.extend_from_slice(postcard::to_slice(&(tile.q, tile.r), &mut buffer).expect("no flip is longer"));
+    if tile.q.unsigned_abs().max(tile.r.unsigned_abs()) < FAR.into() {
+        bytes.extend_from_slice(&[tile.q as u8, tile.r as u8]);
+    } else {
+        *bytes = postcard::to_extend(&(FAR, tile.q, tile.r), std::mem::take(bytes)).expect("a vector takes any tile");
+    }
 }
 
 /// Cancels flips in pairs, so that a floor's memory follows its tiles and not its rows.
@@ -177,10 +189,9 @@ impl<'a> Sorter<'a> {
         cell.clone_into(&mut self.last_id);
         Ok(*self.last.insert(index))
     }
-}
 
-impl Rows for Sorter<'_> {
-    fn add(&mut self, id: &[u8], tile: Hex) -> Result<()> {
+    #[inline]
+    fn add_to_floor(&mut self, id: &[u8], tiles: impl ExactSizeIterator<Item = Hex>) -> Result<()> {
         let index = self.floor_of(id)?;
         let Groups { floors, reservation, .. } = &mut self.groups;
         let Group::Flips { bytes, after_compacting } = &mut floors[index] else { return Ok(()) };
@@ -188,13 +199,29 @@ impl Rows for Sorter<'_> {
             compact(bytes, &self.budget)?;
             *after_compacting = bytes.len();
         }
-        if bytes.capacity() - bytes.len() < LONGEST_FLIP {
-            let more = (bytes.capacity() / 2).max(3 * LONGEST_FLIP);
-            reservation.grow_for(PURPOSE, more as u64)?;
-            bytes.try_reserve_exact(bytes.capacity() + more - bytes.len()).map_err(|_| refused(reservation.bytes()))?;
+        let least_more = 2 * tiles.len() + LONGEST_FLIP;
+        for tile in tiles {
+            if bytes.capacity() - bytes.len() < LONGEST_FLIP {
+                let more = (bytes.capacity() / 2).max(least_more);
+                reservation.grow_for(PURPOSE, more as u64)?;
+                bytes
+                    .try_reserve_exact(bytes.capacity() + more - bytes.len())
+                    .map_err(|_| refused(reservation.bytes()))?;
+            }
+            push(bytes, tile);
         }
-        push(bytes, tile);
         Ok(())
+    }
+}
+
+impl Rows for Sorter<'_> {
+    fn add(&mut self, id: &[u8], tile: Hex) -> Result<()> {
+        self.add_to_floor(id, [tile].into_iter())
+    }
+
+    fn add_all(&mut self, rows: &[QuickRow], text: &[u8]) -> Result<()> {
+        let mut floors = rows.chunk_by(|row, next| row.has_id_of(next, text));
+        floors.try_for_each(|rows| self.add_to_floor(rows[0].id(text), rows.iter().map(QuickRow::tile)))
     }
 
     fn refuse(&mut self, id: &[u8], error: Error) -> Result<()> {

@@ -43,6 +43,13 @@ impl QuickRow {
     pub fn id<'a>(&self, text: &'a [u8]) -> &'a [u8] {
         &text[self.id_start as usize..self.id_end as usize]
     }
+
+    #[inline]
+    pub fn has_id_of(&self, other: &QuickRow, text: &[u8]) -> bool {
+        // A call to compare them would take longer than short ids do.
+        let (own, others) = (self.id(text), other.id(text));
+        own.len() == others.len() && own.iter().zip(others).all(|(own, others)| own == others)
+    }
 }
 
 /// A cell of an index or an id. Whether it keeps to its role depends on the cells above it.

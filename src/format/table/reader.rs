@@ -6,7 +6,7 @@ use super::audit::Audit;
 use super::cell::{BadCell, folded};
 use super::header::Heading;
 use super::line::{is_border, is_line_end, is_separators};
-use super::quick::QuickRows;
+use super::quick::{QuickRow, QuickRows};
 use super::records::Records;
 use super::row::SPACES;
 use super::schema::{Schema, TileColumns};
@@ -20,6 +20,10 @@ use crate::text::{quoted, trim_start};
 /// `id` is the cell that names a row's floor. It is empty unless the table is grouped.
 pub(super) trait Rows: Send {
     fn add(&mut self, id: &[u8], tile: Hex) -> Result<()>;
+    /// For `rows` that the fast path has found in `text`.
+    fn add_all(&mut self, rows: &[QuickRow], text: &[u8]) -> Result<()> {
+        rows.iter().try_for_each(|row| self.add(row.id(text), row.tile()))
+    }
     /// For a bad row that is known to be of this floor.
     fn refuse(&mut self, id: &[u8], error: Error) -> Result<()>;
     /// Called at most once, just after the first row was added that starts with `#`.
@@ -116,7 +120,7 @@ impl<'a, R: Rows> Reader<'a, R> {
                 }
                 if quick.rows.get(next).is_some_and(|row| row.start as usize == at) {
                     let passed = &quick.rows[next..][..self.audit.pass(quick, quick.adjacent(next), text)];
-                    passed.iter().try_for_each(|row| self.rows.add(row.id(text), row.tile()))?;
+                    self.rows.add_all(passed, text)?;
                     if let Some(last) = passed.last() {
                         at = last.end as usize + 1;
                         next += passed.len();
