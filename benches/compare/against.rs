@@ -3,6 +3,9 @@
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use hexfloor::Kernel;
+use itertools::{Itertools, iproduct};
+
 use crate::race::{Bench, HEXFLOOR, case};
 use crate::support::random_list;
 
@@ -30,8 +33,8 @@ fn build(commit: &str) -> PathBuf {
 impl Bench {
     pub fn against(&self, commit: &str) {
         let old = build(commit).to_string_lossy().into_owned();
-        let has_avx2 = hexfloor::Kernel::available().any(|kernel| kernel == hexfloor::Kernel::Avx2);
-        let vectors = if has_avx2 { "auto,avx2" } else { "auto" };
+        let avx2 = Kernel::available().find(|&kernel| kernel == Kernel::Avx2);
+        let vectors = if avx2.is_some() { "auto,avx2" } else { "auto" };
         for cases in [
             format!("--days 100,300,1000,3000 --kernel {vectors},portable --threads 1,2"),
             format!("--days 20000 --kernel {vectors} --threads 1,2 --repeats 9"),
@@ -53,9 +56,13 @@ impl Bench {
         let (list, floor) = random_list(1, 100_000);
         self.write_list("big.txt", &list, 361);
         race(21, "a 1 GB list", "run big.txt --days 0", floor.count());
-        race(21, "10,000 lists", "batch lists", self.write_lists().1);
         race(9, "a table of q and r", "run pairs.csv --days 0 --threads 2", self.write_pairs());
         race(9, "200,000 short lists", "batch short --format csv", self.write_short_lists());
+        let kernels = [hexfloor::Options::default().check().unwrap()].into_iter().chain(avx2).dedup().collect_vec();
+        for (work, kernel) in iproduct!(&self.write_workloads(), &kernels) {
+            let arguments = format!("{} --threads 2 --kernel {kernel}", work.arguments);
+            race(5, &format!("{}, {kernel}", work.name), &arguments, work.last_count);
+        }
         println!("  {commit} alone, as in the parts `memory` and `crowded`");
         self.memory_of(&old);
         self.crowded_of(&old);

@@ -12,6 +12,7 @@ mod gpu;
 #[cfg(feature = "gpu")]
 mod h100;
 mod memory;
+mod packs;
 mod probe;
 mod race;
 mod ranks;
@@ -215,7 +216,7 @@ fn main() {
         ("batch", Bench::batch),
         ("forms", Bench::forms),
         ("tables", Bench::tables),
-        ("groups", Bench::groups),
+        ("packs", Bench::packs),
         ("rules", Bench::rules),
         ("letters", Bench::letters),
         ("tori", Bench::tori),

@@ -1,10 +1,6 @@
-//! Tables beside lists, and many small floors beside their simulation alone.
+//! Tables beside lists.
 
-use std::fmt::Write;
-use std::time::Instant;
-
-use hexfloor::batch::{Batch, Input};
-use hexfloor::{Floor, Options, State};
+use hexfloor::Floor;
 use itertools::Itertools;
 
 use crate::race::{Bench, HEXFLOOR, case};
@@ -64,35 +60,5 @@ impl Bench {
             std::fs::write(self.path(format!("short/{seed:06}.txt")), random_list(seed, WALKS_A_FLOOR).0).unwrap();
         }
         count_on_day_100(&random_list(files - 1, WALKS_A_FLOOR).0)
-    }
-
-    /// The whole process on one table, beside a batch of the same floors in memory.
-    pub fn groups(&self) {
-        let floors = self.size(1_000_000, 100);
-        let mut table = "id,walk\n".to_owned();
-        let mut inputs = Vec::new();
-        for seed in 0..floors {
-            let (list, floor) = random_list(seed, WALKS_A_FLOOR);
-            list.lines().for_each(|walk| writeln!(table, "{seed},{walk}").unwrap());
-            inputs.push(Input::state("", State::from(floor)));
-        }
-        self.write_list("long.csv", &table, 1);
-        let last = count_on_day_100(&random_list(floors - 1, WALKS_A_FLOOR).0);
-        let batch = Batch::new(inputs);
-        let ratios = (0..self.size(3, 1)).map(|_| {
-            let started = Instant::now();
-            let mut black = 0;
-            let note = |_: &std::path::Path, summary: Result<hexfloor::batch::Summary, _>| {
-                black = summary.unwrap().counts[0].black;
-                Ok(())
-            };
-            batch.run(&"100".parse().unwrap(), &Options::default(), note).unwrap();
-            let alone = started.elapsed().as_secs_f64();
-            assert_eq!(black, last);
-            let grouped =
-                self.race(1, vec![case("grouped", HEXFLOOR, "batch long.csv --group-by id --format csv", last)]);
-            format!("{:.2}x of {alone:.2} s", grouped[0].seconds / alone)
-        });
-        println!("  against the floors alone: {}", ratios.collect_vec().join(", "));
     }
 }
