@@ -1,6 +1,6 @@
 """The package beside Rust, the command and numpy: `python python/benches/compare.py [--test]`.
 
-It needs the package installed, and cargo. Peers take turns, each figure is a median, and every count is checked.
+It needs the package, polars and cargo. Peers take turns, each figure is a median, and every count is checked.
 """
 
 import json
@@ -12,6 +12,7 @@ import time
 from pathlib import Path
 
 import numpy as np
+import polars
 
 import hexfloor
 
@@ -66,6 +67,22 @@ def many_files(command):
             lambda: timed(lambda: hexfloor.batch(folder)[-1]["black"]),
         )
     print(f"{files} files: {ours:.3f} s, {ours / theirs:.2f}x the command's time")
+
+
+def frame(command):
+    floors = 40 if SMOKE else 1_000_000
+    walks = polars.read_csv(subprocess.check_output([command, "generate", "--lines", str(20 * floors)]), has_header=False)
+    table = walks.select(id=polars.int_range(polars.len()) // 20, walk=polars.first())
+
+    def counts(start):
+        return polars.DataFrame(hexfloor.batch(start, group_by="id"))["black"].to_numpy()
+
+    with tempfile.TemporaryDirectory() as folder:
+        table.write_csv(Path(folder, "floors.csv"))
+        theirs, ours = race(
+            3, lambda: timed(lambda: counts(Path(folder, "floors.csv"))), lambda: timed(lambda: counts(table))
+        )
+    print(f"a frame of {floors} floors: {ours:.2f} s, {ours / theirs:.2f}x the time of its CSV")
 
 
 def resident_bytes(key):
@@ -138,5 +155,6 @@ if __name__ == "__main__":
     many_floors()
     one_call(probe)
     many_files(command)
+    frame(command)
     arrays()
     plain_numpy()

@@ -61,15 +61,20 @@ impl Hex {
     }
 
     /// The tile at `(q, r)`, or an error if that is past [`Hex::LIMIT`].
+    #[inline]
     pub(crate) fn checked(q: impl Into<i128>, r: impl Into<i128>) -> Result<Hex> {
         let q = q.into();
         let r = r.into();
         if q.abs().max(r.abs()) > Hex::LIMIT.into() {
-            let cause = format!("the tile at q = {q}, r = {r} is past the coordinate limit of 2e18");
-            return Err(Error::new(ErrorKind::OutOfRange, cause));
+            return Err(past_limit(q, r));
         }
         Ok(Hex::new(q as i64, r as i64))
     }
+}
+
+#[cold]
+fn past_limit(q: i128, r: i128) -> Error {
+    Error::new(ErrorKind::OutOfRange, format!("the tile at q = {q}, r = {r} is past the coordinate limit of 2e18"))
 }
 
 impl From<(i64, i64)> for Hex {

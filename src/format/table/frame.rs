@@ -4,10 +4,12 @@ use super::audit::Audit;
 use super::cell::{BadCell, Cell};
 use super::groups::{Groups, Sorter};
 use super::reader::Rows;
-use super::schema::{Role, Schema};
+use super::schema::{Role, Schema, TileColumns};
 use crate::engine::Options;
 use crate::error::{Error, ErrorKind, Result};
 use crate::floor::{Collector, Floor, Sink};
+use crate::geometry::Hex;
+use crate::kernel::Backend;
 use crate::runtime::Cancel;
 use crate::text::quoted;
 
@@ -19,6 +21,7 @@ pub struct DataFrame {
     floors: Floors,
     rows: usize,
     cancel: Cancel,
+    backend: &'static Backend,
 }
 
 enum Floors {
@@ -36,7 +39,8 @@ impl DataFrame {
             Some(id) => Floors::Grouped(Sorter::new(&|_| true, &options.budget()), id),
             None => Floors::One(Collector::new(&options.budget())),
         };
-        Ok(DataFrame { audit: Audit::new(&schema), schema, floors, rows: 0, cancel: options.cancel.clone() })
+        let (_, backend) = options.kernel.resolve()?;
+        Ok(DataFrame { audit: Audit::new(&schema), schema, floors, rows: 0, cancel: options.cancel.clone(), backend })
     }
 
     /// The column that it is grouped by.
@@ -53,7 +57,7 @@ impl DataFrame {
     /// After an error, no floor is known to be whole.
     pub fn add_row<'a>(&mut self, cell: impl Fn(usize) -> Cell<'a>) -> Result<bool> {
         const ROWS_BETWEEN_CHECKS: usize = 1024;
-        let DataFrame { schema, audit, floors, rows, cancel } = self;
+        let DataFrame { schema, audit, floors, rows, cancel, backend } = self;
         let row = std::mem::replace(rows, *rows + 1);
         if row.is_multiple_of(ROWS_BETWEEN_CHECKS) {
             cancel.check()?;
@@ -61,7 +65,11 @@ impl DataFrame {
         let refuse = |BadCell { cause, columns, .. }| {
             Error::new(ErrorKind::Input, format!("row {row}: {cause}")).about_columns(columns)
         };
-        let tile = schema.tile.tile(&cell).map_err(refuse);
+        let quick = match schema.tile {
+            TileColumns::Walk(walk) => end_of_plain_walk(cell(walk), backend),
+            TileColumns::Coordinates { .. } => None,
+        };
+        let tile = quick.map_or_else(|| schema.tile.tile(&cell), Ok).map_err(refuse);
         if let Ok(tile) = tile {
             audit.check(schema, tile, schema.width(), &cell).map_err(refuse)?;
         }
@@ -101,6 +109,41 @@ impl DataFrame {
         match self.floors {
             Floors::Grouped(sorter, _) => Ok(sorter.groups),
             Floors::One(_) => Err(Box::new(self)),
+        }
+    }
+}
+
+/// For a short walk that is nothing but steps. The grammar reads all others.
+fn end_of_plain_walk(cell: Cell<'_>, backend: &Backend) -> Option<Hex> {
+    let Cell::Text(walk) = cell else { return None };
+    let mut padded = [0; 64];
+    padded.get_mut(..walk.len())?.copy_from_slice(walk);
+    let steps = backend.steps(&padded);
+    (!walk.is_empty() && steps.bytes as usize == walk.len()).then(|| Hex::new(steps.q.into(), steps.r.into()))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::kernel::Kernel;
+
+    #[test]
+    fn a_walk_that_is_read_quickly_ends_where_the_grammar_says() {
+        let mut random = fastrand::Rng::with_seed(1);
+        for kernel in Kernel::available() {
+            let mut quick = 0;
+            for _ in 0..5000 {
+                let steps = (0..random.usize(..45)).map(|_| match random.u8(..60) {
+                    0 => random.choice(["n", "s", " ", ",", "x", "\0", "\n", "E", "Nw"]).unwrap(),
+                    _ => random.choice(["e", "se", "sw", "w", "nw", "ne"]).unwrap(),
+                });
+                let walk: String = steps.collect();
+                if let Some(end) = end_of_plain_walk(Cell::Text(walk.as_bytes()), kernel.resolve().unwrap().1) {
+                    assert_eq!(Hex::from_walk(&walk).ok(), Some(end), "{walk:?}");
+                    quick += 1;
+                }
+            }
+            assert!(quick > 2500, "{kernel}: {quick}");
         }
     }
 }
