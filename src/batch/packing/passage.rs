@@ -18,6 +18,9 @@ use crate::sweep::Pack;
 /// A multiple of the commonest periods, so that a floor that repeats has the same count at each review.
 const DAYS_BETWEEN_REVIEWS: u64 = 60;
 
+/// Floors that fall apart into debris show it early.
+const DAYS_TO_FIRST_REVIEW: u64 = 16;
+
 /// Floors that are handed over sooner have not made up for the trouble.
 pub(super) const GAINFUL_DAYS: u64 = 4 * DAYS_BETWEEN_REVIEWS;
 
@@ -80,7 +83,7 @@ impl Passage<'_, '_> {
         }
         self.pack.fill(&starts.iter().map(|start| (&start.floor, start.extent)).collect_vec(), self.worth.rule)?;
         let first_day = findings.day;
-        let mut next_review = first_day + DAYS_BETWEEN_REVIEWS;
+        let mut next_review = first_day + DAYS_TO_FIRST_REVIEW;
         for wanted_day in days.iter() {
             while findings.day < wanted_day {
                 self.engine.cancel.check()?;
