@@ -80,16 +80,22 @@ pub mod internal {
 
     #[cfg(feature = "gpu")]
     pub mod gpu {
-        pub use crate::gpu::{GpuTuning, Program};
+        use std::sync::{Arc, Mutex};
 
-        /// As [`Simulation::new`](crate::Simulation::new), with other sizes.
+        pub use crate::gpu::{GpuTuning, Lap, Program, Stopwatch};
+
+        /// As [`Simulation::new`](crate::Simulation::new), with other sizes and a stopwatch.
         pub fn tuned(
             start: crate::State,
             options: &crate::Options,
             tuning: GpuTuning,
+            stopwatch: &Arc<Mutex<Stopwatch>>,
         ) -> Result<crate::Simulation, crate::Error> {
             let mut engine = crate::engine::Engine::new(options)?;
             engine.tuning.gpu = tuning;
+            if let Some(gpu) = &mut engine.gpu {
+                gpu.stopwatch = stopwatch.clone();
+            }
             Ok(crate::Simulation::with_engine(start, engine))
         }
     }

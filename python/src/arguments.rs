@@ -31,7 +31,7 @@ memory_limit
 kernel
     "auto", "avx512", "avx2", "neon" or "portable"; or "gpu", in a package that was built with that feature.
 gpu
-    The adapter for that kernel, by a part of its name or its index. By default the most capable.
+    The adapter for that kernel, by a part of its name, its index or its bus id. By default the most capable.
 ignore_forecast
     Go on even if the floor's measured growth will not fit in memory."#
     };

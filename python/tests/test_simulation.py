@@ -186,6 +186,27 @@ def test_the_gpu_kernel_agrees_or_says_how_to_get_it():
         assert outcome == hexfloor.Simulation(soup).counts(range(100)).tolist()
 
 
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning", "ignore:.*runs on the CPU")
+def test_a_worker_that_is_forked_after_the_gpu_was_used_gets_an_error():
+    soup = hexfloor.Floor.from_array(np.random.default_rng(1).random((1100, 1100)) < 0.3)
+    try:
+        inherited = Simulation(soup, kernel="gpu")
+    except ValueError:
+        pytest.skip("this build has no gpu kernel")
+    inherited.advance(100)
+
+    def child():
+        for use in [lambda: inherited.advance(100), lambda: Simulation(soup, kernel="gpu")]:
+            with pytest.raises(RuntimeError, match="forked"):
+                use()
+
+    process = multiprocessing.get_context("fork").Process(target=child, daemon=True)
+    process.start()
+    process.join(timeout=60)
+    assert process.exitcode == 0
+    assert inherited.counts(200)[0] == Simulation(soup).counts(200)[0]
+
+
 def test_copies_and_arrays_count_against_the_memory_limit(example):
     grown = hexfloor.Simulation(example)
     grown.advance(1000)

@@ -18,7 +18,7 @@ pub const DAYS_HELP: &str =
 pub const USUAL_DAY_HELP: &str = "[default: 100, or the input's own day if that is later]";
 
 pub const GPU_HELP: &str =
-    "The adapter for --kernel gpu, by a part of its name or its index [default: the most capable]";
+    "The adapter for --kernel gpu, by a part of its name, its index or its bus id [default: the most capable]";
 
 /// More threads than any machine has cores are surely a slip.
 const MOST_THREADS: usize = 4096;

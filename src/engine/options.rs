@@ -36,7 +36,7 @@ pub struct Options {
     pub cancel: Cancel,
     /// Threads to share with other simulations. With a pool, `threads` is not used.
     pub pool: Option<Pool>,
-    /// Which adapter [`Kernel::Gpu`] uses: its index, or a part of its name. By default the most capable.
+    /// Which adapter [`Kernel::Gpu`] uses: its index, its bus id, or a part of its name. By default the most capable.
     pub gpu: Option<String>,
     /// The time after which a simulation stops as if cancelled, but with [`ErrorKind::TimeLimit`](crate::ErrorKind::TimeLimit).
     /// It counts from when the simulation is made. In a batch, each floor has it, for

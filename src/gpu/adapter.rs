@@ -1,18 +1,17 @@
-//! The GPUs of a machine, and the choice among them.
+//! What is known of a GPU before it is opened.
 
 use std::fmt;
 
-use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
-use crate::error::{Error, ErrorKind, Result};
-use crate::text::quoted;
+use crate::error::{Error, ErrorKind};
 
 /// A GPU, as one of its drivers offers it.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Adapter {
     pub(crate) name: String,
     pub(crate) class: Class,
+    pub(crate) bus_id: Option<String>,
 }
 
 /// From the most capable.
@@ -42,7 +41,18 @@ impl Adapter {
     }
 
     pub(crate) fn error(&self, cause: impl fmt::Display) -> Error {
-        Error::new(ErrorKind::Gpu, format!("the GPU \"{}\" {cause}", self.name))
+        Error::new(ErrorKind::Gpu, format!("the GPU {self} {cause}"))
+    }
+}
+
+/// Its name, and its bus id if that is known, since equal cards have equal names.
+impl fmt::Display for Adapter {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "\"{}\"", self.name)?;
+        match &self.bus_id {
+            Some(bus_id) => write!(formatter, " at {bus_id}"),
+            None => Ok(()),
+        }
     }
 }
 
@@ -51,76 +61,15 @@ impl Adapter {
 pub(super) struct Offer {
     pub adapter: Adapter,
     /// Vulkan, Metal or DirectX 12. One card may be offered through several.
-    pub interface: String,
-}
-
-/// Which of `offers` a process takes that has `place` among those on its machine. `wish` is an index, or a
-/// part of a name.
-pub(super) fn choose(offers: &[Offer], wish: Option<&str>, place: usize) -> Result<usize> {
-    if offers.is_empty() {
-        let cause = "no GPU was found: it needs a driver for Vulkan, Metal or DirectX 12";
-        return Err(Error::new(ErrorKind::Gpu, cause));
-    }
-    let wish = wish.unwrap_or_default().trim();
-    let is_wanted = |&index: &usize| match wish.parse::<usize>() {
-        // A longer number, such as 4090, is part of a name.
-        Ok(wanted) if wish.len() <= 2 => index == wanted,
-        _ => offers[index].adapter.name.to_lowercase().contains(&wish.to_lowercase()),
-    };
-    let best = (0..offers.len()).filter(is_wanted).min_set_by_key(|&index| offers[index].adapter.class);
-    let Some(&first) = best.first() else {
-        let list = offers
-            .iter()
-            .enumerate()
-            .map(|(index, offer)| format!("{index}: \"{}\" through {}", offer.adapter.name, offer.interface));
-        let cause = format!("no GPU is {}: choose from {}", quoted(wish), list.format(", "));
-        return Err(Error::new(ErrorKind::Gpu, cause));
-    };
-    let cards = best.into_iter().filter(|&index| offers[index].interface == offers[first].interface).collect_vec();
-    Ok(cards[place % cards.len()])
+    pub interface: &'static str,
+    pub is_nvidia: bool,
 }
 
 #[cfg(test)]
-mod tests {
-    use super::*;
-
-    fn offers() -> Vec<Offer> {
-        let offer = |(name, class, interface): (&str, Class, &str)| Offer {
-            adapter: Adapter { name: name.to_owned(), class },
-            interface: interface.to_owned(),
-        };
-        Vec::from(
-            [
-                ("llvmpipe", Class::Software, "vulkan"),
-                ("Intel UHD 770", Class::Integrated, "vulkan"),
-                ("NVIDIA RTX 4090", Class::Discrete, "vulkan"),
-                ("NVIDIA H100", Class::Discrete, "vulkan"),
-                ("NVIDIA RTX 4090", Class::Discrete, "dx12"),
-            ]
-            .map(offer),
-        )
-    }
-
-    #[test]
-    fn the_ranks_of_a_machine_take_turns_among_the_best_cards_that_are_wanted() {
-        for (wish, chosen) in [
-            (None, [2, 3, 2]),
-            (Some("nvidia"), [2, 3, 2]),
-            (Some(" h100 "), [3; 3]),
-            (Some("4090"), [2; 3]),
-            (Some("4"), [4; 3]),
-            (Some("LLVM"), [0; 3]),
-        ] {
-            assert_eq!([0, 1, 2].map(|place| choose(&offers(), wish, place).unwrap()), chosen, "{wish:?}");
-        }
-    }
-
-    #[test]
-    fn a_wrong_choice_lists_the_adapters() {
-        for wish in ["radeon", "7"] {
-            let error = choose(&offers()[..2], Some(wish), 0).unwrap_err();
-            assert!(error.message().ends_with(r#"0: "llvmpipe" through vulkan, 1: "Intel UHD 770" through vulkan"#));
-        }
-        assert!(choose(&[], None, 0).unwrap_err().message().starts_with("no GPU was found"));
+impl Offer {
+    /// Through Vulkan.
+    pub fn example(name: &str, class: Class, bus: Option<u8>) -> Offer {
+        let adapter = Adapter { name: name.to_owned(), class, bus_id: bus.map(|bus| format!("0000:{bus:02x}:00.0")) };
+        Offer { adapter, interface: "vulkan", is_nvidia: name.starts_with("NVIDIA") }
     }
 }

@@ -5,7 +5,9 @@
 
 use bytemuck::{Pod, Zeroable};
 
-use super::GpuTuning;
+use super::evidence::STAMP_BYTES;
+use super::shader::TRANSFER_ROWS;
+use super::{GpuTuning, Program};
 use crate::geometry::{Hex, Span, Window};
 
 pub(crate) const STRIP_BYTES: u64 = 16;
@@ -45,7 +47,7 @@ pub(super) struct TransferTask {
     pub area: Area,
     /// In words of 32 tiles.
     plain_first: u32,
-    pub plain_words: u32,
+    plain_words: u32,
     /// The kept bits of each strand of the first strip that lie west of the plain rows.
     lead_bits: u32,
 }
@@ -57,7 +59,21 @@ pub(super) struct Area {
     first: u32,
     stride: u32,
     pub strips: u32,
-    pub rows: u32,
+    rows: u32,
+}
+
+impl Area {
+    pub fn bytes(&self) -> u64 {
+        STRIP_BYTES * u64::from(self.strips) * u64::from(self.rows)
+    }
+}
+
+impl TransferTask {
+    /// Those that it needs, across and down.
+    pub fn threads(&self, program: Program) -> [u32; 2] {
+        let across = if program == Program::Deal { self.area.strips } else { self.plain_words };
+        [across, self.area.rows.div_ceil(TRANSFER_ROWS)]
+    }
 }
 
 impl SweepTask {
@@ -119,9 +135,24 @@ impl Layout {
         }
     }
 
+    /// They deal no words into all of its strips.
+    pub(super) fn whitening_tasks(&self) -> Vec<TransferTask> {
+        /// Their threads fit in one dimension of a dispatch.
+        const MOST_ROWS: u64 = 1 << 20;
+        let stride = self.stride as u32;
+        let task = |top: u64| {
+            let rows = (self.rows - top).min(MOST_ROWS) as u32;
+            TransferTask {
+                area: Area { first: top as u32 * stride, stride, strips: stride, rows },
+                ..Zeroable::zeroed()
+            }
+        };
+        (0..self.rows).step_by(MOST_ROWS as usize).map(task).collect()
+    }
+
     /// For `windows` of whole words, whose plain rows follow each other.
     pub(super) fn transfer_tasks(&self, windows: impl Iterator<Item = Window>) -> Vec<TransferTask> {
-        let mut plain_first = 0;
+        let mut plain_first = STAMP_BYTES as u32 / 4;
         let task = |window: Window| {
             let (area, west) = self.area(window);
             let plain_words = (window.q.len() / 32) as u32;

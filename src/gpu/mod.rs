@@ -3,10 +3,18 @@
 #![cfg_attr(not(feature = "gpu"), allow(dead_code, reason = "without the feature, there is never a GPU"))]
 
 mod adapter;
+mod allotment;
 #[cfg(feature = "gpu")]
 mod card;
+mod choice;
 #[cfg(feature = "gpu")]
 mod circuit;
+#[cfg(feature = "gpu")]
+mod drivers;
+#[cfg(feature = "gpu")]
+mod evidence;
+#[cfg(all(test, feature = "gpu"))]
+mod fault;
 #[cfg(feature = "gpu")]
 mod layout;
 #[cfg(feature = "gpu")]
@@ -14,6 +22,8 @@ mod recorder;
 #[cfg(feature = "gpu")]
 mod shader;
 mod sizes;
+#[cfg(feature = "gpu")]
+mod stopwatch;
 mod tuning;
 #[cfg(feature = "gpu")]
 mod workspace;
@@ -26,27 +36,35 @@ use serde::{Deserialize, Serialize};
 use crate::error::Result;
 use crate::runtime::lock;
 pub use adapter::Adapter;
-#[cfg(feature = "gpu")]
-pub use shader::Program;
+#[cfg(all(test, feature = "gpu"))]
+pub(crate) use fault::{Fault, FaultKind};
 pub(crate) use sizes::Sizes;
 pub use tuning::GpuTuning;
-#[cfg(all(test, feature = "gpu"))]
-pub(crate) use tuning::{Fault, FaultKind};
 #[cfg(feature = "gpu")]
 pub(crate) use {
+    drivers::check_not_forked,
     layout::{Layout, STRIP_BYTES},
     workspace::{BlockBuffer, Fetch, Workspace},
+};
+#[cfg(feature = "gpu")]
+pub use {
+    shader::Program,
+    stopwatch::{Lap, Stopwatch},
 };
 
 /// The longest visit on a GPU. The bus is idle for most of one already.
 pub(crate) const MOST_GPU_DAYS: usize = 4096;
 
-/// The chosen adapter. Clones share its device and the record of its work.
+/// The chosen adapter. The whole process shares its device, and clones share the record of its work.
 #[derive(Clone, Debug)]
 pub(crate) struct Gpu {
     pub adapter: Adapter,
     #[cfg(feature = "gpu")]
-    slot: Arc<card::Slot>,
+    slot: Arc<drivers::Slot>,
+    #[cfg(feature = "gpu")]
+    pub stopwatch: Arc<Mutex<Stopwatch>>,
+    #[cfg(all(test, feature = "gpu"))]
+    pub commands: fault::Commands,
     work: Arc<Mutex<GpuWork>>,
 }
 
@@ -67,11 +85,33 @@ pub struct GpuWork {
 }
 
 impl Gpu {
-    /// As [`adapter::choose`]. The device is not opened until a floor needs it.
+    /// As [`choice::choose`]. The device is not opened until a floor needs it.
     #[cfg(feature = "gpu")]
     pub fn choose(wish: Option<&str>, place: usize) -> Result<Gpu> {
-        let slot = card::Slot::choose(wish, place)?;
-        Ok(Gpu { adapter: slot.adapter.clone(), slot: Arc::new(slot), work: Arc::default() })
+        drivers::Slot::choose(wish, place).map(Gpu::in_slot)
+    }
+
+    #[cfg(feature = "gpu")]
+    fn in_slot(slot: Arc<drivers::Slot>) -> Gpu {
+        Gpu {
+            adapter: slot.offer.adapter.clone(),
+            slot,
+            stopwatch: Arc::default(),
+            #[cfg(test)]
+            commands: fault::Commands::default(),
+            work: Arc::default(),
+        }
+    }
+
+    /// With a device of its own, which a test may break.
+    #[cfg(all(test, feature = "gpu"))]
+    pub fn apart(&self) -> Gpu {
+        Gpu::in_slot(self.slot.apart())
+    }
+
+    #[cfg(all(test, feature = "gpu"))]
+    pub fn shares_card_with(&self, other: &Gpu) -> bool {
+        Arc::ptr_eq(&self.slot.card().unwrap(), &other.slot.card().unwrap())
     }
 
     #[cfg(not(feature = "gpu"))]
@@ -87,6 +127,6 @@ impl Gpu {
     /// The most bytes that a shader can be given in one buffer.
     #[cfg(feature = "gpu")]
     pub fn largest_binding(&self) -> u64 {
-        self.slot.largest_binding()
+        self.slot.largest_binding
     }
 }

@@ -6,6 +6,9 @@ use super::GpuTuning;
 use super::circuit::circuit;
 use crate::rule::Rule;
 
+/// The rows that a thread deals or gathers. It adds to the tally once for all of them.
+pub(super) const TRANSFER_ROWS: u32 = 32;
+
 /// What a shader does.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Program {
@@ -37,9 +40,12 @@ impl Program {
     /// In WGSL.
     pub fn source(self, tuning: &GpuTuning) -> String {
         let constants = format!("const HALO = {}u;\nconst WORKGROUP = {}u;\n", tuning.halo_bits(), tuning.workgroup);
-        let start = constants + include_str!("strip.wgsl");
+        let start = [&constants, include_str!("strip.wgsl"), include_str!("evidence.wgsl")].join("\n");
         match self {
-            Program::Deal | Program::Gather => [&start, include_str!("transfer.wgsl")].join("\n"),
+            Program::Deal | Program::Gather => {
+                let constants = format!("const ROWS = {TRANSFER_ROWS}u;\n");
+                [&start, &constants, include_str!("transfer.wgsl")].join("\n")
+            }
             Program::Sweep { rule, days, counts } => {
                 let constants = format!("const DAYS = {days}u;\nconst COUNTS = {counts};\n");
                 [&start, &constants, include_str!("sweep.wgsl"), &circuit(rule), &each_day(days)].join("\n")

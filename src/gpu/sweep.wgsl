@@ -24,22 +24,15 @@ struct Task {
     counted_end: i32,
 }
 
-// WGSL has no 64-bit numbers.
-struct Count {
-    low: atomic<u32>,
-    high: atomic<u32>,
-}
-
-@group(0) @binding(0) var<storage, read> tasks: array<Task>;
-@group(0) @binding(1) var<storage, read> before: array<Strip>;
-@group(0) @binding(2) var<storage, read_write> after: array<Strip>;
-@group(0) @binding(3) var<storage, read_write> counts: array<Count>;
+@group(0) @binding(2) var<storage, read> before: array<Strip>;
+@group(0) @binding(3) var<storage, read_write> after: array<Strip>;
 
 var<private> task: Task;
 // For each day, what the rule's circuit keeps of the rows above.
 var<private> carried: array<Above, DAYS>;
 var<private> black: array<u32, DAYS>;
 var<private> counted_bits: Strip;
+var<private> checksum: u32;
 
 fn east(row: Strip) -> Strip {
     return Strip(row.y, row.z, row.w, row.x >> 1u);
@@ -95,16 +88,17 @@ fn one_row(top: u32, loaded: u32) {
 
 fn add_count(day: u32) {
     if black[day] > 0u {
-        let low = atomicAdd(&counts[task.days_before + day].low, black[day]);
+        checksum += weight(task.days_before + day) * black[day];
+        let low = atomicAdd(&report.counts[task.days_before + day].low, black[day]);
         if low + black[day] < low {
-            atomicAdd(&counts[task.days_before + day].high, 1u);
+            atomicAdd(&report.counts[task.days_before + day].high, 1u);
         }
     }
 }
 
 @compute @workgroup_size(WORKGROUP)
 fn sweep(@builtin(global_invocation_id) id: vec3<u32>) {
-    task = tasks[id.y];
+    task = slots[id.y].task;
     if id.x >= task.strips {
         return;
     }
@@ -120,4 +114,5 @@ fn sweep(@builtin(global_invocation_id) id: vec3<u32>) {
     if COUNTS {
         add_counts();
     }
+    sign_off(id.y, checksum);
 }

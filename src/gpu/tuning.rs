@@ -1,5 +1,7 @@
 //! The sizes at which a GPU's work is cut up.
 
+use std::time::Duration;
+
 /// Sizes that change the speed and never the answer. They are chosen on paper for an H100.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct GpuTuning {
@@ -11,7 +13,7 @@ pub struct GpuTuning {
     pub workgroup: u32,
     /// The most bytes of a block with its halo. The GPU holds up to four such buffers.
     pub block_bytes: u64,
-    /// The most bytes that cross the bus at a time. The host holds four such buffers.
+    /// The most bytes that cross the bus at a time. There are four such staging buffers.
     pub staging_bytes: u64,
     /// A patch of more words than this goes to the GPU.
     pub least_words: u64,
@@ -20,25 +22,11 @@ pub struct GpuTuning {
     /// A wave writes this many times the square of a visit's days, where memory is not short. Its check
     /// takes their cube, on a CPU that may be a hundred times slower.
     pub wave_tiles_per_square_day: u64,
-    #[cfg(test)]
-    pub(crate) fault: Option<Fault>,
-}
-
-/// Something that goes wrong once so many waves have been checked.
-#[cfg(test)]
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Fault {
-    pub kind: FaultKind,
-    pub after_waves: u64,
-}
-
-#[cfg(test)]
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum FaultKind {
-    WrongTiles,
-    WrongCounts,
-    Lost,
-    OutOfMemory,
+    /// A GPU counts as lost if it finishes nothing for this much longer than its work allows. It leaves time for a
+    /// driver that compiles a shader only when that first runs, and for other programs on the card.
+    pub patience: Duration,
+    #[cfg(all(test, feature = "gpu"))]
+    pub(crate) fault: Option<super::Fault>,
 }
 
 impl Default for GpuTuning {
@@ -52,7 +40,8 @@ impl Default for GpuTuning {
             least_words: 1 << 14,
             visit_days: None,
             wave_tiles_per_square_day: 8192,
-            #[cfg(test)]
+            patience: Duration::from_secs(15),
+            #[cfg(all(test, feature = "gpu"))]
             fault: None,
         }
     }

@@ -29,15 +29,6 @@ impl<'a> Harvest<'a> {
         self.slabs[slabs_in(self.slabs, frame.rows)].iter().filter_map(move |slab| slab.frame().intersection(frame))
     }
 
-    /// `words` are the rows of one parcel after the other.
-    pub fn take_load(&mut self, parcels: &[Frame], mut words: &[u64], threads: usize) {
-        let view = |&frame: &Frame| {
-            let own = words.split_off(..frame.words() as usize).expect("the load has all its words");
-            (frame, ArrayView2::from_shape(frame.shape(), own).expect("the words have the frame's size"))
-        };
-        self.take(parcels.iter().map(view).collect(), threads);
-    }
-
     /// The `parcels` go from north to south, and each lies within a slab of its own.
     pub fn take(&mut self, parcels: Vec<(Frame, ArrayView2<'_, u64>)>, threads: usize) {
         let Harvest { visit, engine, ref black, .. } = *self;

@@ -1,7 +1,9 @@
 //! Sweeps a patch on a GPU, and does not take its word for it.
 //!
-//! The host keeps the floor, and its double buffer rolls as ever. No old slab is given up until the CPU has
-//! confirmed a window of the wave that replaces it. If the GPU fails, or is wrong, the CPU sweeps that whole wave
+//! The host keeps the floor, and its double buffer rolls as ever. No old slab is given up until all work
+//! on the wave that replaces it is accounted for, and the CPU has confirmed a window of it.
+//!
+//! If the GPU fails, or is wrong, the CPU sweeps that whole wave
 //! and the rest of the visit. So the floor is whole afterwards, and the error waits for the next step.
 
 mod check;
@@ -20,7 +22,7 @@ use super::roll::{FreeList, Roll};
 use crate::engine::Engine;
 use crate::error::{Error, Result};
 use crate::geometry::Extent;
-use crate::gpu::{Gpu, Sizes, Workspace};
+use crate::gpu::{Gpu, Sizes, Workspace, check_not_forked};
 use crate::grid::{Frame, Grid, Slab, slabs_in};
 use harvest::Harvest;
 pub(super) use plan::Plan;
@@ -88,6 +90,7 @@ impl Outfit {
     /// After [`Outfit::trim`]: allocates what is lacking.
     pub fn provide(&mut self, sizes: Option<Sizes>, days: usize, engine: &Engine) -> Result<()> {
         let Some((sizes, gpu)) = sizes.zip(engine.gpu.as_ref()) else { return Ok(()) };
+        check_not_forked()?;
         if self.retracer.is_none() {
             self.retracer = Some(Retracer::new(days, &engine.budget)?);
         }
@@ -158,14 +161,14 @@ impl WaveWork<'_> {
         let WaveWork { visit, outline, old, gpu, engine } = self;
         let window = check::window(blocks, outline, visit, &mut fastrand::Rng::new());
         let mut expected = Vec::new();
-        workspace.reset_counts(visit.days);
+        workspace.start_wave(visit.days);
         let retrace = || expected = retracer.retrace(window, old, visit, &mut [], engine);
         let relayed = Relay { work: self, workspace, harvest }.run(blocks, retrace);
         let difference = check::first_difference(window, visit, [harvest.slabs, &expected]);
         retracer.recycle(expected);
         relayed?;
 
-        let counts = if visit.counted.is_empty() { Vec::new() } else { workspace.counts(visit.days)? };
+        let counts = workspace.end_wave(visit.days)?;
         gpu.work().checks += 1;
         let wrong = |what: String| gpu.adapter.error(format_args!("is not to be trusted: {what}"));
         match (difference, counts.last().copied(), *harvest.black.get_mut()) {

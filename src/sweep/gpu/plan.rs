@@ -163,7 +163,7 @@ impl Pass {
 /// Cuts `frames`, which go from north to south, into loads of at most `bytes`. That is at least a row of each.
 /// Where a frame is cut for the sake of its bytes, the parts go into different loads.
 pub(super) fn loads(frames: impl Iterator<Item = Frame>, bytes: u64) -> Vec<Vec<Frame>> {
-    /// Fewer than a dispatch can have in one dimension.
+    /// Their threads fit in one dimension of a dispatch.
     const MOST_ROWS: u64 = 1 << 15;
     let mut loads: Vec<Vec<Frame>> = Vec::new();
     let mut words_left = 0;

@@ -1,6 +1,7 @@
 //! Takes a wave's blocks over the bus, through their passes, and back.
 //!
-//! While one block is swept, the one before comes down and the next goes up, a load of each between some passes:
+//! While one block is swept, the one before comes down and the next goes up, a load of each between some passes. wgpu chains
+//! its submissions, so the bus rests during a pass. What overlaps the passes is the host's copying and surveying.
 //!
 //! ```text
 //! stage    0    1    2    3    4
@@ -127,27 +128,29 @@ impl Relay<'_, '_> {
     }
 
     fn sweep(&mut self, block: &mut Sweeping, most_passes: usize) {
-        let WaveWork { visit, gpu, .. } = self.work;
+        let visit = self.work.visit;
         let Some(wanted) = block.frame.window().intersection(visit.owned) else { return };
+        let mut swept_cells = 0;
         for pass in block.passes.by_ref().take(most_passes) {
             let layout = block.buffers[0].layout;
             let windows = pass.windows(&block.reach, wanted, visit);
             let tasks = windows.map(|window| layout.sweep_task(window, wanted, pass.days_before)).collect_vec();
             self.workspace.sweep(&block.buffers, &tasks, visit.rule, pass.days, pass.counts);
-            gpu.work().swept_cells += tasks.iter().map(|task| task.swept_cells(pass.days)).sum::<u64>() as f64;
+            swept_cells += tasks.iter().map(|task| task.swept_cells(pass.days)).sum::<u64>();
             block.buffers.swap(0, 1);
         }
-        self.workspace.submit();
+        self.workspace.submit_passes(swept_cells);
     }
 
     fn fetch(&mut self, down: &mut Moving) -> Option<(Fetch, Vec<Frame>)> {
         let load = down.loads.next()?;
-        Some((self.workspace.fetch(&down.buffer, &load.iter().map(Frame::window).collect_vec()), load))
+        Some((self.workspace.fetch(&down.buffer, load.iter().map(Frame::window).collect()), load))
     }
 
     fn receive(&mut self, awaited: Option<(Fetch, Vec<Frame>)>) -> Result<()> {
         let Some((fetch, load)) = awaited else { return Ok(()) };
-        self.workspace
-            .receive(fetch, &self.work.engine.pool, |words, threads| self.harvest.take_load(&load, words, threads))
+        self.workspace.receive(fetch, &self.work.engine.pool, |parcels, threads| {
+            self.harvest.take(load.into_iter().zip(parcels.iter().copied()).collect(), threads)
+        })
     }
 }

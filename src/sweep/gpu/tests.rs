@@ -1,13 +1,14 @@
 //! The GPU against the CPU, tile for tile, with everything shrunk so that small floors cross every seam.
 
 use std::collections::HashSet;
+use std::time::Duration;
 
 use itertools::{Itertools, iproduct};
 
 use crate::engine::{Engine, Options, Tuning};
 use crate::floor::{Floor, State};
 use crate::geometry::{Hex, Span, Window};
-use crate::gpu::{Fault, FaultKind, GpuTuning};
+use crate::gpu::{Fault, FaultKind, Gpu, GpuTuning};
 use crate::rule::reference::next_day;
 use crate::rule::{CLASSES, Rule};
 use crate::runtime::Budget;
@@ -29,17 +30,11 @@ pub fn shrunk() -> GpuTuning {
 
 /// It fails if the machine has no adapter.
 fn on_gpu(gpu: GpuTuning) -> Engine {
-    let engine = Engine::new(&Options { kernel: Kernel::Gpu, ..Options::default() }).unwrap();
-    Engine { tuning: Tuning { gpu, slab_rows: 5, slab_words: 1, ..Tuning::default() }, ..engine }
-}
-
-/// The same device and shaders.
-fn retuned(engine: &Engine, gpu: GpuTuning) -> Engine {
-    Engine {
-        tuning: Tuning { gpu, ..engine.tuning },
-        gpu: engine.gpu.as_ref().map(|gpu| gpu.afresh()),
-        ..engine.clone()
+    let mut engine = Engine::new(&Options { kernel: Kernel::Gpu, ..Options::default() }).unwrap();
+    if let Some(Fault { kind: FaultKind::Lost | FaultKind::OutOfMemory | FaultKind::Hang, .. }) = gpu.fault {
+        engine.gpu = engine.gpu.map(|shared| shared.apart());
     }
+    Engine { tuning: Tuning { gpu, slab_rows: 5, slab_words: 1, ..Tuning::default() }, ..engine }
 }
 
 fn state(tiles: HashSet<Hex>, rule: &str) -> State {
@@ -83,7 +78,7 @@ fn around(edge: i64) -> [i64; 3] {
 #[test]
 fn floors_that_end_at_a_word_a_strip_a_band_or_a_workgroup_agree() {
     let engine = on_gpu(GpuTuning { workgroup: 4, ..shrunk() });
-    let whole = retuned(&engine, GpuTuning { block_bytes: 1 << 20, ..engine.tuning.gpu });
+    let whole = on_gpu(GpuTuning { block_bytes: 1 << 20, ..engine.tuning.gpu });
     for (edge, height) in iproduct!([32, 64, 112, 224, 4 * 112], [16, 32]) {
         for (width, height) in around(edge).into_iter().zip(around(height)) {
             // With B1 the floor grows by a tile a day, so it fills all that the plan allows for.
@@ -107,7 +102,6 @@ fn visits_that_end_at_a_pass_or_at_the_cpus_longest_agree() {
 
 #[test]
 fn blocks_loads_and_waves_of_any_size_agree() {
-    let engine = on_gpu(shrunk());
     let mut random = fastrand::Rng::with_seed(2);
     for seed in 0..30 {
         let tuning = GpuTuning {
@@ -121,7 +115,7 @@ fn blocks_loads_and_waves_of_any_size_agree() {
         let tiles =
             &soup(seed, (random.i64(-99..99), 7), (random.i64(1..500), random.i64(1..70)), 35) | &slant.collect();
         let start = state(tiles, ["B2/S12H", "B13/S25H"][seed as usize % 2]);
-        assert_agree(&start, &[random.usize(1..20), random.usize(1..20)], &retuned(&engine, tuning));
+        assert_agree(&start, &[random.usize(1..20), random.usize(1..20)], &on_gpu(tuning));
     }
 }
 
@@ -216,6 +210,7 @@ fn a_gpu_that_fails_or_is_wrong_in_any_wave_leaves_the_right_floor_and_a_checkpo
         (FaultKind::WrongCounts, "it counted 0 black tiles"),
         (FaultKind::Lost, "was lost"),
         (FaultKind::OutOfMemory, "is out of memory"),
+        (FaultKind::Hang, "was lost: it finished no work in"),
     ];
     for ((kind, cause), (after_waves, rule)) in
         iproduct!(faults, [(0, "B2/S12H"), (2, "B2/S12H"), (1, "B2/S12H:T333,410")])
@@ -224,6 +219,7 @@ fn a_gpu_that_fails_or_is_wrong_in_any_wave_leaves_the_right_floor_and_a_checkpo
         let fault = Some(Fault { kind, after_waves });
         let engine = on_gpu(GpuTuning {
             fault,
+            patience: if kind == FaultKind::Hang { Duration::from_millis(50) } else { shrunk().patience },
             visit_days: Some(72),
             block_bytes: 20 << 10,
             staging_bytes: 1 << 15,
@@ -248,6 +244,51 @@ fn a_gpu_that_fails_or_is_wrong_in_any_wave_leaves_the_right_floor_and_a_checkpo
         let (outcome, reached) = run(Engine::single());
         assert!(outcome.is_ok() && reached == on_cpu(&start, 150));
     }
+}
+
+/// Two visits of several waves, blocks and loads. It returns the first error, once it has compared tiles and counts.
+fn error_of_small_run(kind: Option<FaultKind>, counts: bool) -> (Option<crate::Error>, Gpu) {
+    let start = state(soup(3, (0, 0), (200, 130), 50), "B2/S12H");
+    let fault = kind.map(|kind| Fault { kind, after_waves: 0 });
+    let engine = on_gpu(GpuTuning { fault, block_bytes: 3 << 10, staging_bytes: 2 << 10, ..shrunk() });
+    let mut sweep = Sweep::new(start.clone());
+    let mut black = Vec::new();
+    let mut error = None;
+    for days in [9, 2] {
+        black.extend(sweep.visit(&Schedule::new(days, (1..=days).filter(|_| counts)), &engine).unwrap());
+        error = error.or(sweep.check().err());
+    }
+    let (floor, all_counts) = on_cpu(&start, 11);
+    assert!(floor_of(&sweep) == floor, "the tiles differ: {kind:?}");
+    assert!(!counts || black == all_counts, "the counts differ: {kind:?}");
+    (error, engine.gpu.unwrap())
+}
+
+#[test]
+fn whichever_dispatch_or_copy_is_dropped_the_floor_is_right_and_the_error_names_the_adapter() {
+    for counts in [false, true] {
+        let (error, gpu) = error_of_small_run(None, counts);
+        assert!(error.is_none() && gpu.work().checks > 2);
+        for number in 0..gpu.commands.next_number() {
+            let error = error_of_small_run(Some(FaultKind::Dropped(number)), counts).0;
+            let error = error.unwrap_or_else(|| panic!("command {number} was not missed"));
+            assert!(error.message().contains(gpu.adapter.name()) && error.message().ends_with("is missing"), "{error}");
+        }
+    }
+}
+
+#[test]
+fn a_copy_that_is_cut_short_does_no_harm() {
+    let commands = error_of_small_run(None, true).1.commands.next_number();
+    // Where the missing word is what the buffer had anyway, there is nothing to find.
+    let errors = (0..commands).filter_map(|number| error_of_small_run(Some(FaultKind::CutShort(number)), true).0);
+    assert!(errors.inspect(|error| assert!(error.message().ends_with("is missing"), "{error}")).count() > 5);
+}
+
+#[test]
+fn simulations_share_one_device() {
+    let [first, second] = [shrunk(), GpuTuning::default()].map(|tuning| on_gpu(tuning).gpu.unwrap());
+    assert!(first.shares_card_with(&second) && !first.shares_card_with(&second.apart()));
 }
 
 #[test]
