@@ -8,8 +8,6 @@ mod against;
 mod bare;
 mod floors;
 #[cfg(feature = "gpu")]
-mod gpu;
-#[cfg(feature = "gpu")]
 mod h100;
 mod memory;
 mod packs;
@@ -224,11 +222,9 @@ fn main() {
         ("threads", Bench::threads),
         ("ranks", Bench::ranks),
         #[cfg(feature = "gpu")]
-        ("gpu", Bench::gpu),
-        #[cfg(feature = "gpu")]
         ("h100", Bench::h100),
     ];
-    assert!(cfg!(feature = "gpu") || !["gpu", "h100"].into_iter().any(has), "that needs --features gpu");
+    assert!(cfg!(feature = "gpu") || !has("h100"), "that needs --features gpu");
     let all = arguments.iter().all(|argument| argument.starts_with('-'));
     for (name, part) in parts.into_iter().filter(|(name, _)| all || has(name)) {
         println!("{name}");

@@ -44,8 +44,8 @@ template <typename To, typename From> INLINE To as_type(From bits) { return To(b
 // The shader.
 
 extern "C" __global__ void __launch_bounds__(WORKGROUP)
-entry(const Task* __restrict__ tasks, const metal::uint4* __restrict__ before, metal::uint4* __restrict__ after, Count* counts) {
+entry(const Slot* __restrict__ slots, Report* report, const metal::uint4* __restrict__ before, metal::uint4* __restrict__ after) {
     metal::uint3 id = {blockIdx.x * WORKGROUP + threadIdx.x, blockIdx.y, 0};
-    sweep(id, *(const Task(*)[1])tasks, *(const metal::uint4(*)[1])before, *(metal::uint4(*)[1])after, *(Count(*)[1])counts, {});
+    sweep(id, *(const Slot(*)[1])slots, *report, *(const metal::uint4(*)[1])before, *(metal::uint4(*)[1])after, {});
 }
 }
