@@ -13,6 +13,11 @@ fn columns_of(torus: Torus, r: i64) -> Span {
     torus.window().q.moved(-r)
 }
 
+/// Whether Golly keeps all these `columns` of row `r`.
+pub(super) fn fits(torus: Torus, r: i64, columns: Span) -> bool {
+    torus.window().r.range().contains(&r) && columns_of(torus, r).contains(columns)
+}
+
 /// The words of `floor`, which lies on `torus`, with the tiles where Golly keeps them.
 pub(super) fn words_of(floor: &Floor, torus: Torus) -> impl Iterator<Item = Word> {
     // The two sides of Golly's cut each keep their order, so no row has to wait in memory.
@@ -36,11 +41,11 @@ pub(super) struct OntoTorus<'a> {
 impl OntoTorus<'_> {
     /// Refuses `columns` of row `r` where Golly would drop a tile of them.
     fn check_fits(&self, r: i64, columns: Span) -> Result<()> {
-        let window = self.torus.window();
-        let gollys = columns_of(self.torus, r);
-        if window.r.range().contains(&r) && gollys.contains(columns) {
+        if fits(self.torus, r, columns) {
             return Ok(());
         }
+        let window = self.torus.window();
+        let gollys = columns_of(self.torus, r);
         let x = r + if columns.high > gollys.high { columns.low.max(gollys.high + 1) } else { columns.low };
         let cause = format!(
             "the tile at x = {x}, y = {r} lies outside the torus {}, which has x = {:?} and y = {:?}",

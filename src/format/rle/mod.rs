@@ -3,6 +3,7 @@
 
 mod header;
 mod read;
+mod runs;
 mod write;
 
 pub(super) use header::{is_runs, starts_header};

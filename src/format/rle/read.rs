@@ -1,9 +1,10 @@
 //! Reads RLE as a stream.
 
 use super::header::{Header, is_runs, starts_header};
+use super::runs::ShortRuns;
 use crate::engine::Engine;
 use crate::error::{Error, ErrorKind, Result, Spot};
-use crate::floor::Sink;
+use crate::floor::{Sink, Word};
 use crate::format::input::{Input, fill};
 use crate::format::{Format, LoadNote, Preface, golly};
 use crate::geometry::{Hex, Span};
@@ -92,24 +93,59 @@ impl<'a> Parser<'a> {
     }
 
     fn read(&mut self, text: &[u8]) -> Result<()> {
-        for (at, &byte) in text.iter().enumerate() {
-            let after_cr = std::mem::replace(&mut self.after_cr, byte == b'\r');
-            if matches!(byte, b'\n' | b'\r') {
-                self.end_text_line()?;
-                self.line += u64::from(!(after_cr && byte == b'\n'));
-                self.column = 0;
-                continue;
+        let mut at = 0;
+        while at < text.len() {
+            let placed = |error: Error, parser: &Self| error.at(Spot::new(parser.line, parser.column.max(1), text, at));
+            at += match self.read_short_runs(&text[at..]).map_err(|error| placed(error, self))? {
+                0 => self.read_byte(text, at).map(|()| 1)?,
+                bytes => bytes,
+            };
+        }
+        Ok(())
+    }
+
+    /// Returns how many bytes it has taken.
+    fn read_short_runs(&mut self, text: &[u8]) -> Result<usize> {
+        let is_between_runs = self.has_data && !self.ended && self.count.is_none() && self.text_line.is_none();
+        let is_far_from_limit = self.q.abs().max(self.r.abs()) < i128::from(Hex::LIMIT - 64);
+        if !is_between_runs || !is_far_from_limit || self.decoder.waiting_bytes() > 0 {
+            return Ok(0);
+        }
+        let runs = ShortRuns::of(text);
+        if runs.black != 0 {
+            let first = Hex::new(self.q as i64, self.r as i64);
+            let tiles = Word { r: 0, slot: 0, bits: runs.black };
+            let torus = self.header.rule.and_then(Rule::torus);
+            if torus.is_some_and(|torus| !golly::fits(torus, first.r, tiles.columns().moved(first.q))) {
+                return Ok(0);
             }
-            self.column += u64::from(byte & 0xc0 != 0x80);
-            match &mut self.text_line {
-                Some((line, _)) if line.len() <= LONGEST_HEADER => line.push(byte),
-                // The line may never end.
-                Some((line, _)) if !self.ended && !line.starts_with(b"#") => self.end_text_line()?,
-                Some(_) => {}
-                None if self.ended => self.text_line = Some((vec![byte], self.column)),
-                None => self
-                    .read_data(byte)
-                    .map_err(|error| error.at(Spot::new(self.line, self.column.max(1), text, at)))?,
+            golly::as_in_golly(self.sink, torus, |sink| tiles.moved(first).try_for_each(|word| sink.add(word)))?;
+            self.row_has_begun = true;
+        }
+        self.q += i128::from(runs.tiles);
+        self.column += runs.bytes as u64;
+        self.after_cr &= runs.bytes == 0;
+        Ok(runs.bytes)
+    }
+
+    fn read_byte(&mut self, text: &[u8], at: usize) -> Result<()> {
+        let byte = text[at];
+        let after_cr = std::mem::replace(&mut self.after_cr, byte == b'\r');
+        if matches!(byte, b'\n' | b'\r') {
+            self.end_text_line()?;
+            self.line += u64::from(!(after_cr && byte == b'\n'));
+            self.column = 0;
+            return Ok(());
+        }
+        self.column += u64::from(byte & 0xc0 != 0x80);
+        match &mut self.text_line {
+            Some((line, _)) if line.len() <= LONGEST_HEADER => line.push(byte),
+            // The line may never end.
+            Some((line, _)) if !self.ended && !line.starts_with(b"#") => self.end_text_line()?,
+            Some(_) => {}
+            None if self.ended => self.text_line = Some((vec![byte], self.column)),
+            None => {
+                self.read_data(byte).map_err(|error| error.at(Spot::new(self.line, self.column.max(1), text, at)))?
             }
         }
         Ok(())
