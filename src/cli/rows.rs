@@ -77,20 +77,29 @@ impl RowWriter {
 
 /// The csv crate's writer takes longer over a row than a small floor's day does.
 pub fn write_csv(fields: impl IntoIterator<Item = Field>, out: &mut impl Write) -> io::Result<()> {
-    for (index, (_, value)) in fields.into_iter().enumerate() {
-        if index > 0 {
+    let mut is_first = true;
+    // A `for` loop over a chain of fields would copy what is left of it for each.
+    fields.into_iter().try_for_each(|(_, value)| {
+        if !std::mem::take(&mut is_first) {
             out.write_all(b",")?;
         }
-        match value {
-            Value::Null => {}
-            Value::String(text) if text.bytes().any(|byte| matches!(byte, b',' | b'"' | b'\n' | b'\r')) => {
-                write!(out, "\"{}\"", text.replace('"', "\"\""))?;
-            }
-            Value::String(text) => out.write_all(text.as_bytes())?,
-            other => serde_json::to_writer(&mut *out, &other)?,
-        }
+        write_cell(&value, out)
+    })
+}
+
+#[inline]
+fn write_cell(value: &Value, out: &mut impl Write) -> io::Result<()> {
+    if let Some(number) = value.as_u64() {
+        return out.write_all(itoa::Buffer::new().format(number).as_bytes());
     }
-    Ok(())
+    match value {
+        Value::Null => Ok(()),
+        Value::String(text) if text.bytes().any(|byte| matches!(byte, b',' | b'"' | b'\n' | b'\r')) => {
+            write!(out, "\"{}\"", text.replace('"', "\"\""))
+        }
+        Value::String(text) => out.write_all(text.as_bytes()),
+        other => Ok(serde_json::to_writer(out, other)?),
+    }
 }
 
 /// As `Day 10: 37`, for millions of days.
