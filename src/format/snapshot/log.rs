@@ -85,7 +85,7 @@ impl Log {
                 self.last = self.before_last.1;
             }
             self.before_last = (self.bytes.len() + added.len(), self.last);
-            added = put_entry(entry, &mut self.last, added);
+            put_entry(entry, &mut self.last, &mut added);
         }
         self.bytes.extend_regardless("keeping a count for each day in the checkpoint", &added)
     }
@@ -95,7 +95,8 @@ impl Log {
     }
 }
 
-fn put_entry(&Entry { count: Count { day, black }, digest, time }: &Entry, last: &mut Totals, out: Vec<u8>) -> Vec<u8> {
+#[inline]
+fn put_entry(&Entry { count: Count { day, black }, digest, time }: &Entry, last: &mut Totals, out: &mut Vec<u8>) {
     let nanoseconds = time.map_or(0, |time| time.as_nanos() as u64).max(last.nanoseconds);
     let differences: Differences = (
         2 * (day - last.day) + u64::from(digest.is_some()),
@@ -103,11 +104,17 @@ fn put_entry(&Entry { count: Count { day, black }, digest, time }: &Entry, last:
         nanoseconds - last.nanoseconds,
     );
     *last = Totals { day, black, nanoseconds };
-    let mut out = postcard::to_extend(&differences, out).expect("a vector takes any numbers");
+    match differences {
+        // Postcard gives each of these one byte, but would take longer than a day of a floor that repeats.
+        (days @ ..128, black @ -64..64, nanoseconds @ ..128) => {
+            let zigzag = (black << 1) ^ (black >> 63);
+            out.extend([days as u8, zigzag as u8, nanoseconds as u8]);
+        }
+        _ => *out = postcard::to_extend(&differences, std::mem::take(out)).expect("a vector takes any numbers"),
+    }
     if let Some(digest) = digest {
         out.extend(digest.to_le_bytes());
     }
-    out
 }
 
 fn take_entry(bytes: &mut &[u8], last: &mut Totals) -> Option<Entry> {
@@ -132,6 +139,21 @@ fn take_entry(bytes: &mut &[u8], last: &mut Totals) -> Option<Entry> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn differences_around_one_byte_come_back() {
+        for (days, black, nanoseconds) in itertools::iproduct!([1, 63, 64], [-65, -64, -1, 0, 63, 64], [0, 127, 128]) {
+            let entry = |day: u64, black: i64, nanoseconds: u64| Entry {
+                count: Count { day, black: black as u64 },
+                digest: None,
+                time: Some(Duration::from_nanos(nanoseconds)),
+            };
+            let entries = [entry(0, 100, 0), entry(days, 100 + black, nanoseconds)];
+            let mut log = Log::new(&Budget::unlimited());
+            log.add(&entries).unwrap();
+            assert!(log.entries().eq(entries));
+        }
+    }
 
     #[test]
     fn entries_come_back_as_they_were_added_and_the_last_can_gain_a_digest() {
