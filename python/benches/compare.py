@@ -71,7 +71,9 @@ def many_files(command):
 
 def frame(command):
     floors = 40 if SMOKE else 1_000_000
-    walks = polars.read_csv(subprocess.check_output([command, "generate", "--lines", str(20 * floors)]), has_header=False)
+    walks = polars.read_csv(
+        subprocess.check_output([command, "generate", "--lines", str(20 * floors)]), has_header=False
+    )
     table = walks.select(id=polars.int_range(polars.len()) // 20, walk=polars.first())
 
     def counts(start):

@@ -103,14 +103,21 @@ def test_the_rows_are_a_list_and_a_stream_with_whole_numbers():
     assert (len(rows + rows), rows[-1]["file"]) == (402, "missing")
 
 
-@pytest.mark.parametrize("series", [pandas.Series, polars.Series, lambda names: pyarrow.chunked_array([names]).to_pylist()])
+@pytest.mark.parametrize(
+    "series", [pandas.Series, polars.Series, lambda names: pyarrow.chunked_array([names]).to_pylist()]
+)
 def test_a_series_of_names_is_still_a_list_of_files(series):
     assert hexfloor.batch(series(["data/tiles.txt"]))[0]["black"] == 2208
 
 
 def test_a_tile_list_is_not_taken_for_a_path_and_none_is_masked():
     walks = Path("data/tiles.txt").read_text()
-    for call in [hexfloor.batch, hexfloor.load, lambda text: hexfloor.counts([text], 0), lambda text: hexfloor.black_tiles(text, 0)]:
+    for call in [
+        hexfloor.batch,
+        hexfloor.load,
+        lambda text: hexfloor.counts([text], 0),
+        lambda text: hexfloor.black_tiles(text, 0),
+    ]:
         with pytest.raises(ValueError, match=r"Floor\.from_walks"):
             call(walks)
     assert hexfloor.counts([None, Floor("e")], 0, errors="mask").tolist() == [[None], [1]]
