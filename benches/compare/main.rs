@@ -33,8 +33,13 @@ impl Bench {
                 &format!("-a QuickLife -m {day} -i {day} tiles.rle"),
                 known_count(day),
             );
-            let alone = Kernel::available().map(|kernel| run(day, &format!("--threads 1 --kernel {kernel}")));
-            let times = self.race(rounds, [golly, run(day, "")].into_iter().chain(alone).collect());
+            // With `--stats`, the process would also search for a period.
+            let ours = |options: &str| {
+                let arguments = format!("run tiles.txt --days {day} {options}");
+                case(&format!("day {day} {options}"), HEXFLOOR, &arguments, known_count(day))
+            };
+            let alone = Kernel::available().map(|kernel| ours(&format!("--threads 1 --kernel {kernel}")));
+            let times = self.race(rounds, [golly, ours("")].into_iter().chain(alone).collect());
             let ratios: Vec<String> =
                 times[1..].iter().map(|ours| format!("{:.1}x", times[0].seconds / ours.seconds)).collect();
             println!("  faster than QuickLife, in that order: {}", ratios.join(", "));

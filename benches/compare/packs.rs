@@ -77,7 +77,8 @@ impl Bench {
             "  {floors} floors in memory, days {days_text}: {seconds:.3} s ({:.3}), {rate:.2e} cell updates/s",
             times[0]
         );
-        match hexfloor::logic_limit() {
+        // A busy neighbour only ever lowers it.
+        match (0..self.size(10, 1)).filter_map(|_| hexfloor::logic_limit()).reduce(f64::max) {
             Some(limit) => {
                 println!(", {:.0}% of the limit", 100.0 * rate / limit / rayon::current_num_threads() as f64)
             }
