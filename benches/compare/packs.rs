@@ -56,15 +56,25 @@ impl Bench {
     pub fn packs(&self) {
         let starts =
             (0..self.size(10_000, 40)).map(|seed| Arc::new(floor_of_walks(seed, WALKS_OF_PUZZLE))).collect_vec();
+        let mut rates = Vec::new();
+        let mut limits = Vec::new();
         for (days, copies) in self.size(vec![("100", 10), ("0..100", 10), ("300", 1), ("1000", 1)], vec![("100", 2)]) {
-            self.in_memory(&starts, copies, days);
+            rates.push(self.rate_in_memory(&starts, copies, days));
+            limits.extend((0..self.size(30, 1)).filter_map(|_| hexfloor::logic_limit()));
+        }
+        // A busy neighbour only ever lowers the limit.
+        if let Some(limit_of_core) = limits.into_iter().reduce(f64::max) {
+            let limit = limit_of_core * rayon::current_num_threads() as f64;
+            let shares = rates.iter().map(|rate| format!("{:.0}%", 100.0 * rate / limit)).join(", ");
+            println!("  of the limit, {limit:.2e}, in that order: {shares}");
         }
         let workloads = self.write_workloads();
         let cases = workloads.iter().map(|work| case(&work.name, HEXFLOOR, &work.arguments, work.last_count));
         self.race(3, cases.collect());
     }
 
-    fn in_memory(&self, starts: &[Arc<State>], copies: usize, days_text: &str) {
+    /// In cell updates a second.
+    fn rate_in_memory(&self, starts: &[Arc<State>], copies: usize, days_text: &str) -> f64 {
         let days: Days = days_text.parse().unwrap();
         let (expected, cell_updates) = count_apart(starts, &days);
         let floors = copies * starts.len();
@@ -73,17 +83,11 @@ impl Bench {
             (0..self.size(5, 1)).map(|_| check_batch(&batch, &days, &expected)).sorted_by(f64::total_cmp).collect_vec();
         let seconds = times[times.len() / 2];
         let rate = copies as f64 * cell_updates / seconds;
-        print!(
+        println!(
             "  {floors} floors in memory, days {days_text}: {seconds:.3} s ({:.3}), {rate:.2e} cell updates/s",
             times[0]
         );
-        // A busy neighbour only ever lowers it.
-        match (0..self.size(10, 1)).filter_map(|_| hexfloor::logic_limit()).reduce(f64::max) {
-            Some(limit) => {
-                println!(", {:.0}% of the limit", 100.0 * rate / limit / rayon::current_num_threads() as f64)
-            }
-            None => println!(),
-        }
+        rate
     }
 
     /// The last three must not lose by packs.
