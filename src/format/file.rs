@@ -12,7 +12,7 @@ use crate::system::paths::LINK_LOOP;
 /// Hands the file's content to `read`, and names the file in any error.
 pub(super) fn with_input<T>(path: &Path, budget: &Budget, read: impl FnOnce(Input<'_>) -> Result<T>) -> Result<T> {
     let open = || {
-        let file = File::open(path)?;
+        let file = File::open(path).map_err(|error| unopened(path, error))?;
         let length = Some(file.metadata()?).filter(|metadata| metadata.is_file()).map(|metadata| metadata.len());
         let watched = WatchedFile { file, left: length.unwrap_or(0), has_ended: false };
         read(Input::of_length(watched, length.unwrap_or(u64::MAX), budget)?)
@@ -23,6 +23,15 @@ pub(super) fn with_input<T>(path: &Path, budget: &Budget, read: impl FnOnce(Inpu
         let cause = || if leads_back(path) { LINK_LOOP } else { "this is a folder, where a file is expected" };
         if is_folder { Error::new(ErrorKind::Input, cause()) } else { error }.in_file(path)
     })
+}
+
+/// Names a cause that cannot be seen in the printed name.
+fn unopened(path: &Path, error: io::Error) -> Error {
+    let name = path.to_string_lossy();
+    if error.kind() == io::ErrorKind::NotFound && name.trim() != name {
+        return Error::from(error).with_hint("the name starts or ends with a space");
+    }
+    error.into()
 }
 
 /// A file that must not end before the length that it had when it was opened.

@@ -39,12 +39,16 @@ fn a_bad_file_gets_one_row_and_the_rest_go_on() {
 fn paths_come_from_a_list_and_shards_take_every_nth() {
     let folder = with_lists();
     let utf16: Vec<u8> = "\u{feff}tiles.txt\r\nlists\r\n".encode_utf16().flat_map(u16::to_le_bytes).collect();
-    for list in [&b"tiles.txt\r\n\nlists"[..], b"tiles.txt\0lists\0", &utf16] {
+    for list in [&b"tiles.txt\r\n\n \t\nlists\n "[..], b"tiles.txt\0lists\0", &utf16] {
         folder
             .run_with_input("batch --files-from - --days 0 --shard 1/2", list)
             .success()
             .stdout("lists/a.txt: Day 0: 10\nlists/c.rle: Day 0: 2\n");
     }
+    folder
+        .run_with_input("batch --files-from -", b" tiles.txt\n")
+        .code(1)
+        .stdout(contains("starts or ends with a space"));
     for shard in ["2/2", "0/0", "1"] {
         folder.refuses(&format!("batch lists --shard {shard}"), 2, "0 <= I < N");
     }

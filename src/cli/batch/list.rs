@@ -59,18 +59,20 @@ impl List {
     }
 }
 
-/// Empty ones are passed over.
+/// Blank ones are passed over.
 fn next_path(text: &mut impl BufRead, ends: &[u8]) -> io::Result<Option<Vec<u8>>> {
+    // Where names end with NUL, nobody has typed them, and spaces are a name.
+    let is_blank = |path: &[u8]| if ends == b"\0" { path.is_empty() } else { path.trim_ascii().is_empty() };
     let mut path = Vec::new();
     for byte in text.bytes() {
         match byte? {
             byte if !ends.contains(&byte) => path.push(byte),
-            _ if path.is_empty() => {}
+            _ if is_blank(&path) => path.clear(),
             _ => break,
         }
         if path.len() > LONGEST_PATH {
             return Err(io::Error::other("this is no list of paths: one of them is longer than 64 KiB"));
         }
     }
-    Ok((!path.is_empty()).then_some(path))
+    Ok((!is_blank(&path)).then_some(path))
 }
