@@ -7,7 +7,7 @@ use xxhash_rust::xxh3::xxh3_128;
 use super::{Builder, Floor, Sink, State, Word};
 use crate::engine::Engine;
 use crate::error::{Error, ErrorKind, Result};
-use crate::geometry::Extent;
+use crate::geometry::{Extent, Window};
 
 #[derive(Debug)]
 pub(crate) enum SmallFloor {
@@ -27,10 +27,9 @@ impl SmallFloor {
         };
         // Merging the words of patches takes several times as long.
         let [patch] = floor.patches() else { return floor.words().for_each(take) };
-        for r in patch.extent().r.range() {
-            let (first, row) = patch.row(r).unwrap_or_default();
+        patch.rows_in(Window::ENDLESS).for_each(|(r, first, row)| {
             (first..).zip(row).filter(|&(_, &bits)| bits != 0).for_each(|(slot, &bits)| take(Word { r, slot, bits }));
-        }
+        });
     }
 
     /// What it takes beside a shared floor.
