@@ -3,6 +3,7 @@
 //! It looks at each line as if a row started there, and passes over any of which it is not sure. The csv crate
 //! alone says where rows do start, reads all others, and finds what is wrong with them.
 
+use std::hint::cold_path;
 use std::ops::Range;
 
 use super::cell::Cell;
@@ -147,8 +148,8 @@ fn row_at(
     let mut same_walk = None;
     let mut at = start;
     for (index, role) in schema.roles.iter().enumerate() {
-        let is_quoted = *text.get(at)? == b'"';
-        let first = at + usize::from(is_quoted);
+        let first = past(b'"', text, at)?;
+        let is_quoted = first > at;
         let closing = if is_quoted { b'"' } else { delimiter };
         at = match role {
             Role::Q => number(text, first, &mut row.q)?,
@@ -211,22 +212,37 @@ fn starts_plainly(cell: &[u8]) -> bool {
 #[inline(always)]
 fn serial_number(text: &[u8], first: usize, closing: u8) -> Option<(usize, i64)> {
     let leading = text.get(first).filter(|byte| byte.is_ascii_digit())?;
-    let (end, value) = digits(text, first)?;
+    let (end, value) = digits(text, first, false)?;
     let is_as_printed = end - first <= MOST_SERIAL_DIGITS && (*leading != b'0' || end == first + 1);
     (is_as_printed && (text[end] == closing || is_line_end(text[end]))).then_some((end, value as i64))
 }
 
 /// Takes ` -12` and `3.0`, and returns where it ends.
 #[inline(always)]
-fn number(text: &[u8], mut at: usize, number: &mut i32) -> Option<usize> {
-    if *text.get(at)? == b' ' {
-        at += 1;
-    }
-    let is_negative = *text.get(at)? == b'-';
-    at += usize::from(is_negative);
-    let (end, value) = digits(text, at)?;
+fn number(text: &[u8], first: usize, number: &mut i32) -> Option<usize> {
+    let first = past(b' ', text, first)?;
+    let is_negative = *text.get(first)? == b'-';
+    let (end, value) = digits(text, first, is_negative)?;
     *number = if is_negative { (value as i32).wrapping_neg() } else { value as i32 };
-    (1..=MOST_DIGITS).contains(&(end - at)).then(|| end + if text[end..].starts_with(b".0") { 2 } else { 0 })
+    if !(1..=MOST_DIGITS).contains(&(end - first - usize::from(is_negative))) {
+        return None;
+    }
+    if text[end..].starts_with(b".0") {
+        cold_path();
+        return Some(end + 2);
+    }
+    Some(end)
+}
+
+/// `at`, or the next place if `byte` is there. A column mostly has that byte in all rows or in none. So this is to be a
+/// branch, which the CPU foresees, and not a sum, for which all later cells would wait.
+#[inline(always)]
+fn past(byte: u8, text: &[u8], at: usize) -> Option<usize> {
+    if *text.get(at)? == byte {
+        cold_path();
+        return Some(at + 1);
+    }
+    Some(at)
 }
 
 /// Takes steps without separators, and returns where they end. It needs some text after them.

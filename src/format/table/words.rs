@@ -21,12 +21,14 @@ pub(super) fn end_of_text(text: &[u8], at: usize, closing: u8) -> Option<usize> 
     Some(at + text[at..].iter().position(|&byte| byte == closing || is_line_end(byte))?)
 }
 
-/// Where the digits from `at` on end, and their value, which wraps round. There may be none.
+/// Where the digits from `at` on end, and their value, which wraps round. There may be none. If it `has_sign`, the first
+/// byte is taken for a zero, so that the word can be loaded before that is known.
 #[inline(always)]
-pub(super) fn digits(text: &[u8], mut at: usize) -> Option<(usize, u64)> {
+pub(super) fn digits(text: &[u8], mut at: usize, has_sign: bool) -> Option<(usize, u64)> {
     let mut value = 0u64;
+    let mut sign = 0xff * u64::from(has_sign);
     loop {
-        let word = word_at(text, at)? ^ (ONES * u64::from(b'0'));
+        let word = (word_at(text, at)? ^ (ONES * u64::from(b'0'))) & !std::mem::take(&mut sign);
         // The sum reaches the top bit of a byte above 9.
         let others = (word.wrapping_add(ONES * (0x80 - 10)) | word) & TOP_BITS;
         let count = others.trailing_zeros() / 8;
@@ -69,7 +71,8 @@ mod tests {
             let number = &"987654321098765499"[..length];
             let text = [b"x", number.as_bytes(), &[byte], b"1,\xff\xff\xff\xff\xff\xff\xff\xff"].concat();
             if !byte.is_ascii_digit() {
-                assert_eq!(digits(&text, 1), Some((1 + length, number.parse().unwrap_or(0))));
+                assert_eq!(digits(&text, 1, false), Some((1 + length, number.parse().unwrap_or(0))));
+                assert_eq!(digits(&text, 0, true), digits(&text, 1, false));
             }
             assert_eq!(end_of_text(&text, 1, b','), text.iter().position(|byte| b",\r\n".contains(byte)));
             let with_byte = &text[1..length + 2];
