@@ -58,6 +58,11 @@ impl Arena {
         self.rows[self.place(column)]
     }
 
+    /// From the first row that any of `columns` has to the last.
+    pub fn rows_across(&self, columns: Range<usize>) -> Rows {
+        columns.map(|column| self.rows_of(column)).fold(Rows::NONE, Rows::union)
+    }
+
     /// Where these `rows` of a column lie in the buffer.
     fn range(&self, column: usize, rows: Rows) -> Range<usize> {
         if rows.is_empty() {

@@ -139,16 +139,21 @@ impl<'a> Pack<'a> {
         let is_used = |&column: &usize| !arena.rows_of(column).is_empty();
         let first = (0..self.columns).find(is_used).unwrap_or(self.columns);
         let end = (first..self.columns).rfind(is_used).map_or(first, |last| last + 1);
-        self.rows = (first..end).map(|column| arena.rows_of(column)).fold(Rows::NONE, Rows::union);
+        self.rows = arena.rows_across(first..end);
         self.columns = end - first;
         self.corner.q += first as i64;
         arena.turn(first as isize);
     }
 
-    /// The tiles that a day sweeps.
+    /// The tiles that a day sweeps halfway through a visit. Around a few ships, that is many times what their rows hold.
     pub fn cells(&self) -> u64 {
-        let rows = self.arena.iter().flat_map(|arena| (0..self.columns).map(|column| arena.rows_of(column)));
-        rows.map(|rows| (rows.last - rows.first + 1).max(0) as u64).sum()
+        let Some(arena) = &self.arena else { return 0 };
+        let reach = if self.torus.is_some() { 0 } else { self.engine.tuning.pack_days / 2 };
+        let swept_in = |column: usize| {
+            let rows = arena.rows_across(column.saturating_sub(2 * reach)..self.columns.min(column + 1));
+            if rows.is_empty() { 0 } else { (rows.last - rows.first) as usize + 1 + 2 * reach }
+        };
+        (0..self.columns + 2 * reach).map(swept_in).sum::<usize>() as u64
     }
 
     /// Takes a visit of at most `days`, and returns how many it has. After an error, the floors are as they were.
@@ -219,6 +224,9 @@ impl<'a> Pack<'a> {
         for (word, centres) in self.centres.chunks(64).enumerate() {
             for (row, first) in self.squares() {
                 let mut square = arena.row(row, first..self.columns.min(first + 64), word);
+                if square == [0; 64] {
+                    continue;
+                }
                 transpose_words(&mut square);
                 for (floor, (sink, bits)) in sinks.iter_mut().zip(square).take(centres.len()).enumerate() {
                     let in_pack = Word { r: row as i64, slot: first as i64 / 64, bits };
