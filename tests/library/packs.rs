@@ -3,7 +3,7 @@
 use std::num::NonZeroUsize;
 
 use hexfloor::batch::{Batch, Extras, Input, Journal, Outcome, Recall};
-use hexfloor::{Count, Days, ErrorKind, Extent, Floor, Kernel, Options, Repeat, State};
+use hexfloor::{Count, Days, ErrorKind, Extent, Floor, Hex, Kernel, Options, Repeat, State};
 use itertools::{Itertools, iproduct};
 
 use crate::support::*;
@@ -82,6 +82,14 @@ fn bad_empty_far_late_and_large_floors_keep_their_places_among_the_others() {
     let inputs = lists(40).chain(odd).collect_vec();
     assert_as_alone(&inputs, &[255, 256, 257, 513], "10,11,70", false, &Options::default());
     assert_as_alone(&inputs, &[513], "10,30", true, &Options::default());
+}
+
+#[test]
+fn floors_that_reach_the_limit_of_coordinates_fail_as_they_do_alone() {
+    let at_edge = |(q, r)| Input::state("", State::from(Floor::from_tiles(moved(&example().floor, q, r)).unwrap()));
+    let edge = Hex::LIMIT - 20;
+    let inputs = [(edge, 0), (-edge, 0), (0, edge), (0, -edge)].map(at_edge);
+    assert_as_alone(&inputs, &[257], "5,100", false, &Options::default());
 }
 
 #[test]

@@ -19,7 +19,7 @@ use crate::engine::Engine;
 use crate::error::{ErrorKind, Result};
 use crate::floor::{SmallFloor, SmallSink};
 use crate::format::{LoadNote, Preface};
-use crate::geometry::Extent;
+use crate::geometry::{Extent, Hex, Span};
 use crate::rule::Rule;
 use crate::runtime::{Reservation, lock};
 use crate::sweep::Pack;
@@ -54,6 +54,9 @@ const MOST_DAYS_ON_TORUS: u64 = 1 << 20;
 
 /// For their periods, the floors' counts of all days are kept.
 const MOST_DAYS_WITH_STATS: u64 = 1024;
+
+/// A floor further out might reach the limit of the coordinates, which only a simulation of its own would notice.
+const FAR_FROM_LIMIT: Span = Span { low: -Hex::LIMIT / 4 * 3, high: Hex::LIMIT / 4 * 3 };
 
 /// The sides of the floors in a pack differ by at most this factor, halfway through their days.
 const LIKENESS: f64 = 1.3;
@@ -280,6 +283,11 @@ fn candidate(index: usize, start: &Start, days: u64, task: &Task<'_>, engine: &E
         // Every count of a torus has been seen before, so a pack could rule out no period.
         Some(_) if task.wants_stats => return None,
         Some(torus) => (torus.width(), torus.height(), MOST_DAYS_ON_TORUS),
+        None if extent
+            .is_some_and(|extent| !FAR_FROM_LIMIT.contains(extent.q) || !FAR_FROM_LIMIT.contains(extent.r)) =>
+        {
+            return None;
+        }
         None => {
             let side = extent.map_or(0, |extent| extent.q.len().max(extent.r.len())).saturating_add(days / 2) + 1;
             (side, side, if task.wants_stats { MOST_DAYS_WITH_STATS } else { MOST_DAYS })
