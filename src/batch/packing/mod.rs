@@ -90,7 +90,7 @@ pub(super) struct Prepared {
     pub reservation: Mutex<Reservation>,
     /// If not, all slots are untouched.
     pub has_tried: bool,
-    /// How many of the floors have gained by it.
+    /// How many more of the floors have gained by it than have lost.
     pub gains: usize,
 }
 
@@ -141,11 +141,12 @@ impl Packer<'_> {
         if has_tried {
             let candidates = self.read(jobs, &prepared);
             self.run_packs(jobs, candidates, &prepared.slots)?;
-            let has_gained = |slot: &&Mutex<Slot>| match &*lock(slot) {
-                Slot::Begun(begun) => begun.state.day - begun.first_day >= passage::GAINFUL_DAYS,
-                slot => matches!(slot, Slot::Done(_)),
+            let gain = |slot: &Mutex<Slot>| match &*lock(slot) {
+                Slot::Begun(begun) if begun.state.day - begun.first_day < passage::GAINFUL_DAYS => -1,
+                Slot::Begun(_) | Slot::Done(_) => 1,
+                Slot::Untouched | Slot::Read(_) => 0,
             };
-            prepared.gains = prepared.slots.iter().filter(has_gained).count();
+            prepared.gains = prepared.slots.iter().map(gain).sum::<isize>().max(0) as usize;
         }
         let has_turns = prepared.slots.iter().any(|slot| !matches!(*lock(slot), Slot::Done(_)));
         if has_turns && self.engine.budget.reserved() > self.engine.budget.limit() / SHARE_KEPT_FROM_BIG {

@@ -11,7 +11,7 @@ use crate::batch::task::{Begun, Task};
 use crate::days::{Count, Days};
 use crate::engine::Engine;
 use crate::error::{ErrorKind, Result};
-use crate::floor::State;
+use crate::floor::{Floor, SmallFloor, State};
 use crate::runtime::with_room;
 use crate::sweep::Pack;
 
@@ -72,7 +72,7 @@ impl Passage<'_, '_> {
             _ if findings.day == starts[0].day || self.task.wants_stats => {
                 Ok(starts.into_iter().map(Slot::Read).collect())
             }
-            _ => Ok(self.hand_over(starts, findings)),
+            _ => Ok(self.hand_over(starts, &days, findings)),
         }
     }
 
@@ -151,23 +151,36 @@ impl Passage<'_, '_> {
             if self.task.wants_stats && (black == 0 || findings.has_had(floor, black)) {
                 return Slot::Read(start);
             }
-            let outcome =
-                Outcome { summary: Summary { notes: start.notes, ..summary }, was_read: true, ..Outcome::default() };
-            if let Some((journal, key)) = self.task.journal.zip(start.key) {
-                journal.add(key, self.task.wanted(days), days, &outcome, time);
-            }
-            Slot::Done(outcome)
+            self.done(start, summary, days, time)
         };
         starts.into_iter().zip(summaries).enumerate().map(slot).collect()
     }
 
-    /// A floor for which there is no room starts again.
-    fn hand_over(&mut self, starts: Vec<Start>, findings: Findings) -> Vec<Slot> {
+    fn done(&self, start: Start, summary: Summary, days: &Days, time: Duration) -> Slot {
+        let outcome =
+            Outcome { summary: Summary { notes: start.notes, ..summary }, was_read: true, ..Outcome::default() };
+        if let Some((journal, key)) = self.task.journal.zip(start.key) {
+            journal.add(key, self.task.wanted(days), days, &outcome, time);
+        }
+        Slot::Done(outcome)
+    }
+
+    /// A floor that has died out needs no simulation. One for which there is no room starts again.
+    fn hand_over(&mut self, starts: Vec<Start>, days: &Days, findings: Findings) -> Vec<Slot> {
+        let (today, time) = (findings.day, findings.time_of_each());
         let mut floors = starts.iter().map(|_| None).collect_vec();
         let _ = self.pack.for_each_floor(|floor, tiles| floors[floor] = tiles.to_floor(self.engine).ok());
-        let slot = |(start, summary, floor): (Start, Summary, Option<_>)| match floor {
+        let slot = |(start, mut summary, floor): (Start, Summary, Option<Floor>)| match floor {
+            Some(floor) if floor.is_empty() => {
+                let white = SmallFloor::Words(Box::default());
+                for day in days.iter().skip(summary.counts.len()) {
+                    summary.counts.push(Count { day, black: 0 });
+                    summary.digests.extend(self.task.wants_digests.then(|| white.digest(day)));
+                }
+                self.done(start, summary, days, time)
+            }
             Some(floor) => Slot::Begun(Box::new(Begun {
-                state: State::new(floor, start.rule, findings.day),
+                state: State::new(floor, start.rule, today),
                 first_day: start.day,
                 key: start.key,
                 summary: Summary { notes: start.notes, ..summary },

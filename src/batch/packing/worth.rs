@@ -36,7 +36,7 @@ pub(super) struct Worth {
 
 /// What is known of one floor's future.
 pub(super) struct Prospect {
-    /// Its tiles of either colour.
+    /// Its tiles of either colour. A floor that has died out has none, and costs nothing by itself.
     pub area: f64,
     pub seems_to_repeat: bool,
 }
@@ -56,7 +56,7 @@ impl Worth {
             let days = if seems_to_repeat { DAYS_TO_REST.min(days as f64) } else { days as f64 };
             SETTING_UP + days * self.day_alone(area, circuit_cost)
         };
-        cells * circuit_cost * days as f64 * self.idleness <= floors.map(alone).sum()
+        cells * circuit_cost * days as f64 * self.idleness <= floors.filter(|floor| floor.area > 0.0).map(alone).sum()
     }
 
     fn circuit_cost(&self) -> f64 {
