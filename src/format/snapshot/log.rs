@@ -75,18 +75,22 @@ impl Log {
     /// An entry of the last day replaces that day's only if it has a digest, and earlier ones are left out. All others
     /// are kept even if it fails, since the floor has passed their days.
     pub fn add(&mut self, entries: &[Entry]) -> Result<()> {
-        let mut added = Vec::with_capacity(4 * entries.len());
         let last_day = self.last_day();
-        for entry in
-            entries.iter().skip_while(|entry| Some(entry.count.day + u64::from(entry.digest.is_some())) <= last_day)
-        {
-            if Some(entry.count.day) == last_day {
-                self.bytes.truncate(self.before_last.0);
-                self.last = self.before_last.1;
-            }
-            self.before_last = (self.bytes.len() + added.len(), self.last);
-            put_entry(entry, &mut self.last, &mut added);
+        let is_known = |entry: &Entry| Some(entry.count.day + u64::from(entry.digest.is_some())) <= last_day;
+        let news = &entries[entries.partition_point(is_known)..];
+        let Some((newest, others)) = news.split_last() else { return Ok(()) };
+        if Some(news[0].count.day) == last_day {
+            self.bytes.truncate(self.before_last.0);
+            self.last = self.before_last.1;
         }
+        let mut added = Vec::with_capacity(4 * news.len());
+        let mut totals = self.last;
+        for entry in others {
+            put_entry(entry, &mut totals, &mut added);
+        }
+        self.before_last = (self.bytes.len() + added.len(), totals);
+        put_entry(newest, &mut totals, &mut added);
+        self.last = totals;
         self.bytes.extend_regardless("keeping a count for each day in the checkpoint", &added)
     }
 
@@ -95,7 +99,7 @@ impl Log {
     }
 }
 
-#[inline]
+#[inline(always)]
 fn put_entry(&Entry { count: Count { day, black }, digest, time }: &Entry, last: &mut Totals, out: &mut Vec<u8>) {
     let nanoseconds = time.map_or(0, |time| time.as_nanos() as u64).max(last.nanoseconds);
     let differences: Differences = (
@@ -108,7 +112,7 @@ fn put_entry(&Entry { count: Count { day, black }, digest, time }: &Entry, last:
         // Postcard gives each of these one byte, but would take longer than a day of a floor that repeats.
         (days @ ..128, black @ -64..64, nanoseconds @ ..128) => {
             let zigzag = (black << 1) ^ (black >> 63);
-            out.extend([days as u8, zigzag as u8, nanoseconds as u8]);
+            out.extend_from_slice(&[days as u8, zigzag as u8, nanoseconds as u8]);
         }
         _ => *out = postcard::to_extend(&differences, std::mem::take(out)).expect("a vector takes any numbers"),
     }
