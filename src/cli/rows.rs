@@ -5,7 +5,6 @@ use std::io::{self, Write};
 
 use hexfloor::{Count, Extent, Repeat};
 use itertools::Itertools;
-use serde::Serializer;
 use serde_json::Value;
 
 use super::arguments::TableFormat;
@@ -68,7 +67,7 @@ impl RowWriter {
         match self.format {
             TableFormat::Text => row.write_text(out)?,
             TableFormat::Csv => write_csv(row.fields(self.format), out)?,
-            TableFormat::Jsonl => serde_json::Serializer::new(&mut *out).collect_map(row.fields(self.format))?,
+            TableFormat::Jsonl => write_json(row.fields(self.format), out)?,
         }
         out.push(b'\n');
         Ok(())
@@ -85,6 +84,18 @@ pub fn write_csv(fields: impl IntoIterator<Item = Field>, out: &mut impl Write) 
         }
         write_cell(&value, out)
     })
+}
+
+/// The names are our own and need no escaping, which would take longer than the values do.
+fn write_json(fields: impl IntoIterator<Item = Field>, out: &mut Vec<u8>) -> io::Result<()> {
+    let mut opening = b'{';
+    fields.into_iter().try_for_each(|(name, value)| {
+        out.extend([std::mem::replace(&mut opening, b','), b'"']);
+        out.extend_from_slice(name.as_bytes());
+        out.extend_from_slice(b"\":");
+        serde_json::to_writer(&mut *out, &value)
+    })?;
+    out.write_all(b"}")
 }
 
 #[inline]

@@ -17,6 +17,13 @@ pub struct Columns {
     pub has_digests: bool,
 }
 
+enum Column {
+    Day,
+    Black,
+    Seconds,
+    Digest,
+}
+
 struct CountRow<'a>(&'a Entry, Columns);
 
 impl TableRow for CountRow<'_> {
@@ -32,9 +39,14 @@ impl TableRow for CountRow<'_> {
 
     fn fields(&self, _: TableFormat) -> impl IntoIterator<Item = Field> {
         let CountRow(&Entry { count, digest, time, .. }, columns) = *self;
-        let seconds = columns.has_seconds.then(|| ("seconds", time.map(|time| time.as_secs_f64()).into()));
-        let digest = columns.has_digests.then(|| ("digest", digest.map(Digest).into()));
-        [("day", count.day.into()), ("black", count.black.into())].into_iter().chain(seconds).chain(digest)
+        // Each value is made only when its turn comes. Moving them all about would take longer than printing them.
+        let field = move |column: Column| match column {
+            Column::Day => Some(("day", count.day.into())),
+            Column::Black => Some(("black", count.black.into())),
+            Column::Seconds => columns.has_seconds.then(|| ("seconds", time.map(|time| time.as_secs_f64()).into())),
+            Column::Digest => columns.has_digests.then(|| ("digest", digest.map(Digest).into())),
+        };
+        [Column::Day, Column::Black, Column::Seconds, Column::Digest].into_iter().filter_map(field)
     }
 }
 
