@@ -186,7 +186,7 @@ impl BatchCommand {
                     outlet.flush()?;
                     outlet.progress.suspend(|| say_notes(name.path, &outcome.summary.notes));
                 }
-                shape.rows(name, &outcome).try_for_each(|row| outlet.add(&row))
+                shape.add_rows(name, &outcome, &mut outlet)
             })
         });
         match counted.map_err(hexfloor::Error::from).flatten() {

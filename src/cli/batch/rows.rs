@@ -7,6 +7,7 @@ use hexfloor::internal::paths::path_from;
 use hexfloor::{Error, escape_path};
 use itertools::Itertools;
 
+use super::outlet::Outlet;
 use crate::cli::arguments::TableFormat;
 use crate::cli::exit::advice;
 use crate::cli::rows::{Digest, Field, RowWriter, TableRow, extent_text, period_text, write_count};
@@ -32,9 +33,11 @@ impl TableShape {
         }
     }
 
-    /// Those of one floor.
-    pub fn rows<'a>(&'a self, name: Name<'a>, outcome: &'a Outcome) -> impl Iterator<Item = impl TableRow> {
-        Row::all(name, outcome).map(move |row| FileRow { row, name, outcome, shape: self })
+    /// Hands those of one floor to `outlet`.
+    pub fn add_rows(&self, name: Name<'_>, outcome: &Outcome, outlet: &mut Outlet<'_>) -> io::Result<()> {
+        // Spelling the name takes longer than all the rest of a row.
+        let file = &self.format.path(escape_path(name.path, self.kept_characters()));
+        Row::all(name, outcome).try_for_each(|row| outlet.add(&FileRow { row, file, outcome, shape: self }))
     }
 
     pub fn writer(&self) -> RowWriter {
@@ -49,7 +52,7 @@ fn message_of(error: &Error) -> String {
 
 struct FileRow<'a> {
     row: Row<'a>,
-    name: Name<'a>,
+    file: &'a str,
     outcome: &'a Outcome,
     shape: &'a TableShape,
 }
@@ -58,7 +61,7 @@ impl FileRow<'_> {
     fn cell(&self, column: &Column) -> Option<serde_json::Value> {
         let TableShape { format, .. } = self.shape;
         Some(match (column.value)(&self.row)? {
-            Value::File(path) => format.path(escape_path(path, self.shape.kept_characters())).into(),
+            Value::File(_) => self.file.into(),
             Value::Id(id) => format.text(escape_path(&path_from(id), self.shape.kept_characters())).into(),
             Value::Error(error) => message_of(error).into(),
             Value::Whole(number) => number.into(),
@@ -70,7 +73,7 @@ impl FileRow<'_> {
 
 impl TableRow for FileRow<'_> {
     fn write_text(&self, out: &mut Vec<u8>) -> io::Result<()> {
-        out.extend(escape_path(self.name.path, self.shape.kept_characters()).into_bytes());
+        out.extend(self.file.as_bytes());
         out.extend(b": ");
         if let Some(error) = self.row.error() {
             return write!(out, "error: {}", message_of(error));
