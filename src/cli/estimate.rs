@@ -12,8 +12,9 @@ use hexfloor::{Cost, Days, Estimate, Outlook, Simulation};
 use itertools::Itertools;
 
 use super::arguments::{DAYS_HELP, DayList, EngineArguments, FILE_HELP, TableFormat, check_kernel, parse_time_limit};
+use super::cells::Cells;
 use super::files;
-use super::rows::{Field, ROWS_AT_ONCE, RowWriter, TableRow};
+use super::rows::{ROWS_AT_ONCE, RowWriter, TableRow};
 use super::terminal::{note_no_effect, say};
 
 /// How long reading and simulating may take together, and the least of that for simulating.
@@ -178,22 +179,20 @@ impl TableRow for CostRow<'_> {
         format!("{basis} Last day that fits in {limit}: {}.\n", about(last_days.in_memory))
     }
 
-    fn fields(&self, _: TableFormat) -> impl IntoIterator<Item = Field> {
+    fn write_cells(&self, cells: &mut Cells<'_>) {
         let CostRow { day, cost, findings, estimate } = *self;
-        vec![
-            ("day", day.into()),
-            ("seconds", cost.map(|cost| cost.seconds).into()),
-            ("peak_memory_bytes", cost.map(|cost| cost.memory_bytes).into()),
-            ("snapshot_bytes", cost.map(|cost| cost.snapshot_bytes).into()),
-            ("fits", cost.map(|cost| cost.fits).into()),
-            ("memory_limit_bytes", estimate.memory_limit().into()),
-            ("outlook", format!("{:?}", estimate.outlook()).to_lowercase().into()),
-            ("period", findings.period.into()),
-            ("kernel", findings.kernel.into()),
-            ("threads", findings.threads.into()),
-            ("last_day_in_memory", findings.last_days.in_memory.into()),
-            ("last_day_in_time", findings.last_days.in_time.into()),
-        ]
+        cells.any("day", day);
+        cells.any("seconds", cost.map(|cost| cost.seconds));
+        cells.any("peak_memory_bytes", cost.map(|cost| cost.memory_bytes));
+        cells.any("snapshot_bytes", cost.map(|cost| cost.snapshot_bytes));
+        cells.any("fits", cost.map(|cost| cost.fits));
+        cells.any("memory_limit_bytes", estimate.memory_limit());
+        cells.any("outlook", format!("{:?}", estimate.outlook()).to_lowercase());
+        cells.any("period", findings.period);
+        cells.any("kernel", findings.kernel);
+        cells.any("threads", findings.threads);
+        cells.any("last_day_in_memory", findings.last_days.in_memory);
+        cells.any("last_day_in_time", findings.last_days.in_time);
     }
 }
 

@@ -11,9 +11,10 @@ use serde::ser::{Serialize, SerializeMap, Serializer};
 use serde_json::{Value, json};
 
 use super::arguments::{FILE_HELP, FloorArguments, TableFormat};
+use super::cells::Cells;
 use super::files;
 use super::record::{stint_json, stint_text};
-use super::rows::{self, Digest, Fields, extent_fields, extent_text};
+use super::rows::{Digest, Fields, extent_fields, extent_text};
 use super::terminal::note_no_effect;
 
 const EXAMPLES: &str = "\
@@ -96,9 +97,11 @@ fn write_csv(contents: &Contents, out: &mut impl Write) -> io::Result<()> {
     fields.push(("counts", history.map(|history| history.entries().map(pair).join(" ")).into()));
     fields.extend(extent_fields(contents.state.floor.extent()));
     fields.push(("stints", history.map(|history| history.stints().iter().map(stint_text).join(" | ")).into()));
-    writeln!(out, "{}", fields.iter().map(|(name, _)| name).join(","))?;
-    rows::write_csv(fields, out)?;
-    writeln!(out)
+    let mut table = Vec::new();
+    Cells::write_row(TableFormat::Csv, true, &mut table, |cells| {
+        fields.into_iter().for_each(|(name, value)| cells.any(name, value));
+    });
+    out.write_all(&table)
 }
 
 fn write_json(contents: &Contents, out: &mut impl Write) -> io::Result<()> {

@@ -3,6 +3,7 @@
 mod arguments;
 mod batch;
 mod bench;
+mod cells;
 mod estimate;
 mod exit;
 mod files;

@@ -1,13 +1,13 @@
 //! The one writer of tables: any row, as text, CSV or JSON lines.
 
 use std::fmt;
-use std::io::{self, Write};
+use std::io;
 
 use hexfloor::{Count, Extent, Repeat};
-use itertools::Itertools;
 use serde_json::Value;
 
 use super::arguments::TableFormat;
+use super::cells::Cells;
 
 /// How many rows of a long table are worth holding in memory before they are written.
 pub const ROWS_AT_ONCE: usize = 1024;
@@ -22,14 +22,12 @@ pub trait TableRow {
         String::new()
     }
 
-    /// The columns of CSV, or the keys of JSON lines. CSV has no place for lists and objects.
-    fn fields(&self, format: TableFormat) -> impl IntoIterator<Item = Field>;
+    /// The columns of CSV, or the keys of JSON lines.
+    fn write_cells(&self, cells: &mut Cells<'_>);
 }
 
-/// A name and its value.
-pub type Field = (&'static str, Value);
-
-pub type Fields = Vec<Field>;
+/// Names and their values.
+pub type Fields = Vec<(&'static str, Value)>;
 
 pub struct RowWriter {
     format: TableFormat,
@@ -55,61 +53,17 @@ impl RowWriter {
     }
 
     pub fn write(&mut self, row: &impl TableRow, out: &mut Vec<u8>) -> io::Result<()> {
-        if std::mem::take(&mut self.needs_header) {
-            match self.format {
-                TableFormat::Text => out.extend(row.text_header().into_bytes()),
-                TableFormat::Csv => {
-                    writeln!(out, "{}", row.fields(self.format).into_iter().map(|(name, _)| name).join(","))?
-                }
-                TableFormat::Jsonl => {}
+        let needs_header = std::mem::take(&mut self.needs_header);
+        if self.format == TableFormat::Text {
+            if needs_header {
+                out.extend(row.text_header().into_bytes());
             }
+            row.write_text(out)?;
+            out.push(b'\n');
+        } else {
+            Cells::write_row(self.format, needs_header, out, |cells| row.write_cells(cells));
         }
-        match self.format {
-            TableFormat::Text => row.write_text(out)?,
-            TableFormat::Csv => write_csv(row.fields(self.format), out)?,
-            TableFormat::Jsonl => write_json(row.fields(self.format), out)?,
-        }
-        out.push(b'\n');
         Ok(())
-    }
-}
-
-/// The csv crate's writer takes longer over a row than a small floor's day does.
-pub fn write_csv(fields: impl IntoIterator<Item = Field>, out: &mut impl Write) -> io::Result<()> {
-    let mut is_first = true;
-    // A `for` loop over a chain of fields would copy what is left of it for each.
-    fields.into_iter().try_for_each(|(_, value)| {
-        if !std::mem::take(&mut is_first) {
-            out.write_all(b",")?;
-        }
-        write_cell(&value, out)
-    })
-}
-
-/// The names are our own and need no escaping, which would take longer than the values do.
-fn write_json(fields: impl IntoIterator<Item = Field>, out: &mut Vec<u8>) -> io::Result<()> {
-    let mut opening = b'{';
-    fields.into_iter().try_for_each(|(name, value)| {
-        out.extend([std::mem::replace(&mut opening, b','), b'"']);
-        out.extend_from_slice(name.as_bytes());
-        out.extend_from_slice(b"\":");
-        serde_json::to_writer(&mut *out, &value)
-    })?;
-    out.write_all(b"}")
-}
-
-#[inline]
-fn write_cell(value: &Value, out: &mut impl Write) -> io::Result<()> {
-    if let Some(number) = value.as_u64() {
-        return out.write_all(itoa::Buffer::new().format(number).as_bytes());
-    }
-    match value {
-        Value::Null => Ok(()),
-        Value::String(text) if text.bytes().any(|byte| matches!(byte, b',' | b'"' | b'\n' | b'\r')) => {
-            write!(out, "\"{}\"", text.replace('"', "\"\""))
-        }
-        Value::String(text) => out.write_all(text.as_bytes()),
-        other => Ok(serde_json::to_writer(out, other)?),
     }
 }
 

@@ -9,8 +9,9 @@ use itertools::Itertools;
 
 use super::outlet::Outlet;
 use crate::cli::arguments::TableFormat;
+use crate::cli::cells::Cells;
 use crate::cli::exit::advice;
-use crate::cli::rows::{Digest, Field, RowWriter, TableRow, extent_text, period_text, write_count};
+use crate::cli::rows::{Digest, RowWriter, TableRow, extent_text, period_text, write_count};
 
 /// What a table looks like.
 pub struct TableShape {
@@ -57,20 +58,6 @@ struct FileRow<'a> {
     shape: &'a TableShape,
 }
 
-impl FileRow<'_> {
-    fn cell(&self, column: &Column) -> Option<serde_json::Value> {
-        let TableShape { format, .. } = self.shape;
-        Some(match (column.value)(&self.row)? {
-            Value::File(_) => self.file.into(),
-            Value::Id(id) => format.text(escape_path(&path_from(id), self.shape.kept_characters())).into(),
-            Value::Error(error) => message_of(error).into(),
-            Value::Whole(number) => number.into(),
-            Value::Seconds(seconds) => seconds.into(),
-            Value::Digest(digest) => Digest(digest).into(),
-        })
-    }
-}
-
 impl TableRow for FileRow<'_> {
     fn write_text(&self, out: &mut Vec<u8>) -> io::Result<()> {
         out.extend(self.file.as_bytes());
@@ -87,15 +74,41 @@ impl TableRow for FileRow<'_> {
         self.row.digest().map_or(Ok(()), |digest| write!(out, " {}", Digest(digest)))
     }
 
-    fn fields(&self, format: TableFormat) -> impl IntoIterator<Item = Field> {
-        let object_of = move |column: &Column| Some(column.nested.filter(|_| format != TableFormat::Csv)?.0);
-        let entry = |column: &Column| Some((column.nested?.1, self.cell(column)?));
-        let field = move |columns: &[Column]| match object_of(&columns[0]) {
-            Some(object) => (object, columns.iter().map(entry).collect::<Option<_>>().unwrap_or_default()),
-            None => (columns[0].name, self.cell(&columns[0]).into()),
-        };
+    fn write_cells(&self, cells: &mut Cells<'_>) {
+        let format = cells.format;
+        let object_of = |column: &Column| Some(column.nested.filter(|_| format != TableFormat::Csv)?.0);
         let is_same_object =
-            move |first: &Column, next: &Column| object_of(first).is_some_and(|it| Some(it) == object_of(next));
-        self.shape.columns.chunk_by(is_same_object).map(field)
+            |first: &Column, next: &Column| object_of(first).is_some_and(|it| Some(it) == object_of(next));
+        for columns in self.shape.columns.chunk_by(is_same_object) {
+            match object_of(&columns[0]) {
+                Some(object) => cells.any(object, self.object(columns)),
+                None => self.write_cell(&columns[0], cells),
+            }
+        }
+    }
+}
+
+impl FileRow<'_> {
+    fn write_cell(&self, &Column { name, value, .. }: &Column, cells: &mut Cells<'_>) {
+        match value(&self.row) {
+            None => cells.any(name, ()),
+            Some(Value::File(_)) => cells.text(name, self.file),
+            Some(Value::Id(id)) => {
+                cells.text(name, &cells.format.text(escape_path(&path_from(id), self.shape.kept_characters())));
+            }
+            Some(Value::Error(error)) => cells.text(name, &message_of(error)),
+            Some(Value::Whole(number)) => cells.whole(name, number),
+            Some(Value::Seconds(seconds)) => cells.any(name, seconds),
+            Some(Value::Digest(digest)) => cells.any(name, Digest(digest)),
+        }
+    }
+
+    /// Of nested `columns`, which all hold whole numbers or are all empty.
+    fn object(&self, columns: &[Column]) -> Option<serde_json::Value> {
+        let entry = |column: &Column| match (column.value)(&self.row)? {
+            Value::Whole(number) => Some((column.nested?.1, number)),
+            _ => None,
+        };
+        columns.iter().map(entry).collect()
     }
 }

@@ -9,8 +9,9 @@ use itertools::Itertools;
 
 use super::verdict::Comparison;
 use crate::cli::arguments::TableFormat;
+use crate::cli::cells::Cells;
 use crate::cli::record::spelt_date;
-use crate::cli::rows::{Digest, Field, Fields, TableRow};
+use crate::cli::rows::{Digest, TableRow};
 use crate::cli::stats::rate;
 
 /// One case on one day.
@@ -96,48 +97,46 @@ impl TableRow for TimingRow<'_> {
         )
     }
 
-    fn fields(&self, format: TableFormat) -> impl IntoIterator<Item = Field> {
+    fn write_cells(&self, cells: &mut Cells<'_>) {
         let TimingRow { timing, setting, comparison, .. } = *self;
-        let mut fields: Fields = vec![
-            ("day", timing.day.into()),
-            ("kernel", timing.kernel.name().into()),
-            ("threads", timing.threads.into()),
-            ("black", timing.black.into()),
-            ("repeats", timing.times.len().into()),
-            ("median_seconds", timing.median().as_secs_f64().into()),
-            ("spread", timing.spread().into()),
-            ("cell_updates_per_second", timing.rate().into()),
-            ("cpu", setting.provenance.cpu.as_str().into()),
-            ("version", setting.provenance.version.as_str().into()),
-            ("input", format.path(setting.input.clone()).into()),
-            ("digest", setting.digest.into()),
-            ("rule", setting.rule.to_string().into()),
-            ("threads_used", timing.threads_used.into()),
-            ("peak_memory_bytes", timing.peak_memory.into()),
-            ("fastest_seconds", timing.fastest().as_secs_f64().into()),
-            ("share_of_limit", self.share_of_limit().into()),
-        ];
-        if format != TableFormat::Csv {
-            fields.push(("samples", timing.times.iter().map(Duration::as_secs_f64).collect()));
+        cells.any("day", timing.day);
+        cells.any("kernel", timing.kernel.name());
+        cells.any("threads", timing.threads);
+        cells.any("black", timing.black);
+        cells.any("repeats", timing.times.len());
+        cells.any("median_seconds", timing.median().as_secs_f64());
+        cells.any("spread", timing.spread());
+        cells.any("cell_updates_per_second", timing.rate());
+        cells.any("cpu", setting.provenance.cpu.as_str());
+        cells.any("version", setting.provenance.version.as_str());
+        cells.any("input", cells.format.path(setting.input.clone()));
+        cells.any("digest", setting.digest);
+        cells.any("rule", setting.rule.to_string());
+        cells.any("threads_used", timing.threads_used);
+        cells.any("peak_memory_bytes", timing.peak_memory);
+        cells.any("fastest_seconds", timing.fastest().as_secs_f64());
+        cells.any("share_of_limit", self.share_of_limit());
+        if cells.format != TableFormat::Csv {
+            cells.any("samples", timing.times.iter().map(Duration::as_secs_f64).collect_vec());
         }
         if let Some(Comparison { seconds, ratio, verdict, .. }) = comparison {
-            fields.push(("baseline_seconds", seconds.into()));
-            fields.extend([("ratio", ratio.into()), ("verdict", verdict.text().into())]);
+            cells.any("baseline_seconds", seconds);
+            cells.any("ratio", ratio);
+            cells.any("verdict", verdict.text());
         }
-        fields.extend(setting.gpu.as_deref().map(|gpu| ("gpu", gpu.into())));
+        if let Some(gpu) = &setting.gpu {
+            cells.text("gpu", gpu);
+        }
         if let Some(Comparison { interval, .. }) = comparison {
-            let (low, high) = interval.map(<(f64, f64)>::from).unzip();
-            fields.extend([("ratio_low", low.into()), ("ratio_high", high.into())]);
+            cells.any("ratio_low", interval.map(|[low, _]| low));
+            cells.any("ratio_high", interval.map(|[_, high]| high));
         }
-        fields.extend([
-            ("read_seconds", setting.read_time.as_secs_f64().into()),
-            ("commit", setting.provenance.commit.clone().into()),
-            ("compiler", setting.provenance.compiler.as_str().into()),
-            ("system", setting.provenance.system.as_str().into()),
-            ("cpus", setting.provenance.cpus.into()),
-            ("date", spelt_date(setting.provenance.date).into()),
-        ]);
-        fields
+        cells.any("read_seconds", setting.read_time.as_secs_f64());
+        cells.any("commit", setting.provenance.commit.clone());
+        cells.any("compiler", setting.provenance.compiler.as_str());
+        cells.any("system", setting.provenance.system.as_str());
+        cells.any("cpus", setting.provenance.cpus);
+        cells.any("date", spelt_date(setting.provenance.date));
     }
 }
 

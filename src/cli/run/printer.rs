@@ -6,7 +6,8 @@ use hexfloor::Entry;
 use hexfloor::internal::streams::{PIPE_BYTES, has_room};
 
 use crate::cli::arguments::TableFormat;
-use crate::cli::rows::{Digest, Field, RowWriter, TableRow, write_count};
+use crate::cli::cells::Cells;
+use crate::cli::rows::{Digest, RowWriter, TableRow, write_count};
 
 /// What a run's table looks like.
 #[derive(Clone, Copy)]
@@ -15,13 +16,6 @@ pub struct Columns {
     pub is_lone: bool,
     pub has_seconds: bool,
     pub has_digests: bool,
-}
-
-enum Column {
-    Day,
-    Black,
-    Seconds,
-    Digest,
 }
 
 struct CountRow<'a>(&'a Entry, Columns);
@@ -37,16 +31,16 @@ impl TableRow for CountRow<'_> {
         digest.filter(|_| columns.has_digests).map_or(Ok(()), |digest| write!(out, " {}", Digest(digest)))
     }
 
-    fn fields(&self, _: TableFormat) -> impl IntoIterator<Item = Field> {
+    fn write_cells(&self, cells: &mut Cells<'_>) {
         let CountRow(&Entry { count, digest, time, .. }, columns) = *self;
-        // Each value is made only when its turn comes. Moving them all about would take longer than printing them.
-        let field = move |column: Column| match column {
-            Column::Day => Some(("day", count.day.into())),
-            Column::Black => Some(("black", count.black.into())),
-            Column::Seconds => columns.has_seconds.then(|| ("seconds", time.map(|time| time.as_secs_f64()).into())),
-            Column::Digest => columns.has_digests.then(|| ("digest", digest.map(Digest).into())),
-        };
-        [Column::Day, Column::Black, Column::Seconds, Column::Digest].into_iter().filter_map(field)
+        cells.whole("day", count.day);
+        cells.whole("black", count.black);
+        if columns.has_seconds {
+            cells.any("seconds", time.map(|time| time.as_secs_f64()));
+        }
+        if columns.has_digests {
+            cells.any("digest", digest.map(Digest));
+        }
     }
 }
 
