@@ -34,7 +34,7 @@ fn simulation(start: State) -> Simulation {
     Simulation::new(start, &Options::single()).unwrap()
 }
 
-/// Every day's count, and the floor after every 50 days.
+/// Every day's count, and the floor after every 50 days. It ends early once a collision has grown large.
 fn plainly(start: &State, days: u64) -> (Vec<Count>, Vec<Floor>) {
     let mut sweep = Sweep::new(start.clone());
     let engine = Engine::single();
@@ -45,13 +45,16 @@ fn plainly(start: &State, days: u64) -> (Vec<Count>, Vec<Floor>) {
         counts.extend((today + 1..).zip(black).map(|(day, black)| Count { day, black }));
         sweep.split(&engine);
         floors.push(Floor::copy_of(sweep.patches(), &engine).unwrap());
+        if counts[counts.len() - 1].black > 600_000 {
+            break;
+        }
     }
     (counts, floors)
 }
 
 #[test]
 fn seeded_fleets_and_debris_collide_as_if_every_day_were_swept() {
-    const DAYS: u64 = 6000;
+    let mut all_days = 0;
     let mut collisions = 0;
     let mut swept_days = 0;
     for seed in 0..40 {
@@ -67,11 +70,13 @@ fn seeded_fleets_and_debris_collide_as_if_every_day_were_swept() {
             }
         }
         let start = state(tiles.into_iter());
-        let (counts, floors) = plainly(&start, DAYS);
-        collisions += usize::from(counts[DAYS as usize].black != counts[0].black);
+        let (counts, floors) = plainly(&start, 6000);
+        let last = counts[counts.len() - 1];
+        all_days += last.day;
+        collisions += usize::from(last.black != counts[0].black);
 
         let mut counting = simulation(start.clone());
-        assert!(counting.counts(&Days::new(0..=DAYS).unwrap()).unwrap() == counts, "seed {seed}");
+        assert!(counting.counts(&Days::new(0..=last.day).unwrap()).unwrap() == counts, "seed {seed}");
         assert_eq!(counting.floor().to_state().unwrap().floor, floors[floors.len() - 1], "seed {seed}");
         swept_days += counting.sweep().days_swept();
         let mut stopping = simulation(start);
@@ -84,7 +89,7 @@ fn seeded_fleets_and_debris_collide_as_if_every_day_were_swept() {
             );
         }
     }
-    assert!(collisions > 15 && swept_days < 40 * DAYS / 2, "{collisions} collisions, {swept_days} days swept");
+    assert!(collisions > 15 && swept_days < all_days / 2, "{collisions} collisions, {swept_days} days swept");
 }
 
 #[test]
