@@ -6,7 +6,7 @@ use super::aside::Aside;
 use super::findings::Findings;
 use super::{Schedule, Sweep, SweptPatch, Visit};
 use crate::engine::Engine;
-use crate::error::Result;
+use crate::error::{Error, ErrorKind, Result};
 use crate::floor::Patch;
 use crate::geometry::{Hex, Torus, Window};
 use crate::grid::Frame;
@@ -44,8 +44,10 @@ impl Sweep {
             sweep.drop_far_halo(visit);
         }
         if let Some(reach) = Patch::extent_of(&sweep.patches).map(|extent| extent.grown(days)) {
-            Hex::checked(reach.q.low, reach.r.low)?;
-            Hex::checked(reach.q.high, reach.r.high)?;
+            // These corners need not be black, and move with the visit's length, so the message names no tile.
+            Hex::checked(reach.q.low, reach.r.low).and_then(|_| Hex::checked(reach.q.high, reach.r.high)).map_err(
+                |_| Error::new(ErrorKind::OutOfRange, "the floor could grow past the coordinate limit of 2e18"),
+            )?;
         }
         if visit.is_long() {
             *aside = Some(Box::new(sweep.set_aside(visit, engine)?));

@@ -90,6 +90,12 @@ fn floors_that_reach_the_limit_of_coordinates_fail_as_they_do_alone() {
     let edge = Hex::LIMIT - 20;
     let inputs = [(edge, 0), (-edge, 0), (0, edge), (0, -edge)].map(at_edge);
     assert_as_alone(&inputs, &[257], "5,100", false, &Options::default());
+    // A resumed batch asks for other days, and must give the same error row.
+    let message = |days: &str| {
+        let outcome = outcomes(&Batch::new([at_edge((edge, 0))]), days, &Options::default(), None).remove(0);
+        outcome.error.unwrap().to_string()
+    };
+    assert_eq!(message("30"), message("50"));
 }
 
 #[test]
