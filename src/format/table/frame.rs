@@ -20,6 +20,8 @@ pub struct DataFrame {
     audit: Audit,
     floors: Floors,
     rows: usize,
+    /// The last id that was a number, and its floor. Most rows share it, and need not spell it.
+    last_number: Option<(i64, usize)>,
     cancel: Cancel,
     backend: &'static Backend,
 }
@@ -40,7 +42,15 @@ impl DataFrame {
             None => Floors::One(Collector::new(&options.budget())),
         };
         let (_, backend) = options.kernel.resolve()?;
-        Ok(DataFrame { audit: Audit::new(&schema), schema, floors, rows: 0, cancel: options.cancel.clone(), backend })
+        Ok(DataFrame {
+            audit: Audit::new(&schema),
+            schema,
+            floors,
+            rows: 0,
+            last_number: None,
+            cancel: options.cancel.clone(),
+            backend,
+        })
     }
 
     /// The column that it is grouped by.
@@ -57,7 +67,7 @@ impl DataFrame {
     /// After an error, no floor is known to be whole.
     pub fn add_row<'a>(&mut self, cell: impl Fn(usize) -> Cell<'a>) -> Result<bool> {
         const ROWS_BETWEEN_CHECKS: usize = 1024;
-        let DataFrame { schema, audit, floors, rows, cancel, backend } = self;
+        let DataFrame { schema, audit, floors, rows, last_number, cancel, backend } = self;
         let row = std::mem::replace(rows, *rows + 1);
         if row.is_multiple_of(ROWS_BETWEEN_CHECKS) {
             cancel.check()?;
@@ -77,16 +87,25 @@ impl DataFrame {
             Floors::One(collector) => return collector.flip_tile(tile?).map(|()| false),
             Floors::Grouped(sorter, id) => (sorter, *id),
         };
+        if let (Cell::Whole(number), Some((last, floor)), Ok(tile)) = (cell(id), *last_number, &tile)
+            && number == last
+        {
+            return sorter.add_to_floor(floor, [*tile].into_iter()).map(|()| false);
+        }
+        let floors_before = sorter.groups.names().len();
         let mut digits = itoa::Buffer::new();
         let id = match cell(id) {
-            Cell::Whole(number) => digits.format(number).as_bytes(),
+            Cell::Whole(number) => {
+                let id = digits.format(number).as_bytes();
+                *last_number = Some((number, sorter.floor_of(id)?));
+                id
+            }
             text @ Cell::Text(bytes) if !text.is_empty() => bytes,
             Cell::Text(_) => {
                 let cause = format!("this row has no {}; any of the floors could lack it", quoted(&schema.names[id]));
                 return Err(refuse(BadCell::new(id, cause)));
             }
         };
-        let floors_before = sorter.groups.names().len();
         match tile {
             Ok(tile) => sorter.add(id, tile)?,
             Err(error) => sorter.refuse(id, error)?,

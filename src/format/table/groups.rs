@@ -36,6 +36,9 @@ const ERROR_BYTES: u64 = 768;
 const FAR: u8 = 0x80;
 const LONGEST_FLIP: usize = 21;
 
+/// Rows that come one at a time would else move a small floor several times.
+const LEAST_ADDED_FLIPS: usize = 24;
+
 /// Fewer bytes of flips are not worth cancelling out.
 const LEAST_COMPACTED: usize = 1 << 10;
 
@@ -169,7 +172,7 @@ impl<'a> Sorter<'a> {
         Sorter { groups, is_kept, last_id: Vec::new(), last: None, budget: budget.clone() }
     }
 
-    fn floor_of(&mut self, cell: &[u8]) -> Result<usize> {
+    pub fn floor_of(&mut self, cell: &[u8]) -> Result<usize> {
         if let Some(last) = self.last.filter(|_| self.last_id == cell) {
             return Ok(last);
         }
@@ -191,15 +194,14 @@ impl<'a> Sorter<'a> {
     }
 
     #[inline]
-    fn add_to_floor(&mut self, id: &[u8], tiles: impl ExactSizeIterator<Item = Hex>) -> Result<()> {
-        let index = self.floor_of(id)?;
+    pub fn add_to_floor(&mut self, index: usize, tiles: impl ExactSizeIterator<Item = Hex>) -> Result<()> {
         let Groups { floors, reservation, .. } = &mut self.groups;
         let Group::Flips { bytes, after_compacting } = &mut floors[index] else { return Ok(()) };
         if bytes.len() >= LEAST_COMPACTED.max(4 * *after_compacting) {
             compact(bytes, &self.budget)?;
             *after_compacting = bytes.len();
         }
-        let least_more = 2 * tiles.len() + LONGEST_FLIP;
+        let least_more = 2 * tiles.len().max(LEAST_ADDED_FLIPS) + LONGEST_FLIP;
         for tile in tiles {
             if bytes.capacity() - bytes.len() < LONGEST_FLIP {
                 let more = (bytes.capacity() / 2).max(least_more);
@@ -216,12 +218,16 @@ impl<'a> Sorter<'a> {
 
 impl Rows for Sorter<'_> {
     fn add(&mut self, id: &[u8], tile: Hex) -> Result<()> {
-        self.add_to_floor(id, [tile].into_iter())
+        let floor = self.floor_of(id)?;
+        self.add_to_floor(floor, [tile].into_iter())
     }
 
     fn add_all(&mut self, rows: &[QuickRow], text: &[u8]) -> Result<()> {
         let mut floors = rows.chunk_by(|row, next| row.has_id_of(next, text));
-        floors.try_for_each(|rows| self.add_to_floor(rows[0].id(text), rows.iter().map(QuickRow::tile)))
+        floors.try_for_each(|rows| {
+            let floor = self.floor_of(rows[0].id(text))?;
+            self.add_to_floor(floor, rows.iter().map(QuickRow::tile))
+        })
     }
 
     fn refuse(&mut self, id: &[u8], error: Error) -> Result<()> {
