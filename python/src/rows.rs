@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use arrow_array::ffi_stream::FFI_ArrowArrayStream;
 use arrow_array::{ArrayRef, Float64Array, Int64Array, LargeStringArray, RecordBatch, RecordBatchIterator};
+use arrow_schema::DataType;
 use hexfloor::batch::{Column, ValueKind};
 use pyo3::prelude::*;
 use pyo3::types::{PyCapsule, PyDict, PyIterator, PyList, PyString, PyType};
@@ -27,7 +28,10 @@ impl Rows {
     fn array(&self, py: Python<'_>, column: &Column) -> PyResult<ArrayRef> {
         let key = PyString::intern(py, column.name);
         let values = self.list.bind(py).iter().map(|row| row.get_item(&key));
-        Ok(match (column.kind, &self.ids) {
+        // Looking ids up takes longer than all other columns do, and the commonest type needs none of it.
+        let has_whole_ids = self.ids.as_ref().is_some_and(|ids| *ids.data_type() == DataType::Int64);
+        let kind = if column.kind == ValueKind::Id && has_whole_ids { ValueKind::Whole } else { column.kind };
+        Ok(match (kind, &self.ids) {
             (ValueKind::Whole, _) => {
                 Arc::new(values.map(|value| value?.extract::<Option<i64>>()).collect::<PyResult<Int64Array>>()?)
             }
