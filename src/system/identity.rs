@@ -4,18 +4,21 @@
 //! drives on Windows for one. So places are compared too, and times.
 
 use std::fs::File;
+use std::hash::BuildHasher;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use same_file::Handle;
+use xxhash_rust::xxh3::Xxh3DefaultBuilder;
 
 use super::paths::target_of;
 
 /// What all names of one file share.
 #[derive(Debug, PartialEq, Eq, Hash)]
 pub enum Identity {
-    /// With the time when it was made, where the system knows that.
-    File(Option<SystemTime>, Handle),
+    /// The time when it was made, where the system knows that, and a hash of its device and its number. The file is not
+    /// kept open, since some of Windows's file systems could then not replace it.
+    File(Option<SystemTime>, u64),
     /// Where a file would appear, or where one is that cannot be opened.
     Place(PathBuf),
 }
@@ -32,7 +35,8 @@ impl Identity {
 
     /// For a regular file.
     pub fn of_open(file: File) -> Option<Identity> {
-        Some(Identity::File(file.metadata().ok()?.created().ok(), Handle::from_file(file).ok()?))
+        let made = file.metadata().ok()?.created().ok();
+        Some(Identity::File(made, Xxh3DefaultBuilder.hash_one(Handle::from_file(file).ok()?)))
     }
 
     /// Whether `path` leads to it. Few files have to be opened for that.
