@@ -56,7 +56,7 @@ fn a_refused_column_comes_with_both_ways_out() {
         1,
         "--group-by 'Is black' makes a floor of each value; --ignore-columns 'Is black,n' ",
     );
-    folder.run("run t.csv -d 0 --ignore-columns *").success().stdout("1\n").stderr("");
+    folder.run("run t.csv -d 0 --ignore-columns=*").success().stdout("1\n").stderr("");
     folder.write("t.csv", "walk,\x1b[2J\ne,1\n");
     folder.refuses("run t.csv", 1, "--ignore-columns '*' ");
 }
