@@ -1,6 +1,8 @@
 //! What must hold alike on Linux, Windows and macOS, where each needs its own means.
 
 use std::fs::{self, File};
+use std::io::{Seek, Write};
+use std::process::Stdio;
 
 use assert_cmd::assert::OutputAssertExt;
 use predicates::str::contains;
@@ -51,4 +53,23 @@ fn wildcards_are_expanded() {
     folder.write("a.txt", "e");
     folder.write("b.rle", "");
     folder.run("batch *.txt -d 0").success().stdout("a.txt: Day 0: 1\ntiles.txt: Day 0: 10\n");
+}
+
+#[test]
+fn a_file_on_standard_input_that_shrinks_is_an_error() {
+    let folder = Folder::new();
+    let mut packer = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::best());
+    packer.write_all(&b"e\n".repeat(1 << 20)).unwrap();
+    // Ten megabytes that unpack to ten gigabytes, so that the run is still reading when they are cut.
+    folder.write("long.gz", packer.finish().unwrap().repeat(5000));
+    let mut file = File::options().read(true).write(true).open(folder.path("long.gz")).unwrap();
+    let mut command = folder.command("run -");
+    command.stdin(file.try_clone().unwrap()).stdout(Stdio::piped()).stderr(Stdio::piped());
+    let mut run = command.spawn().unwrap();
+    // The two handles share their position.
+    while file.stream_position().unwrap() == 0 && run.try_wait().unwrap().is_none() {
+        std::thread::yield_now();
+    }
+    file.set_len(0).unwrap();
+    run.wait_with_output().unwrap().assert().code(1).stdout("").stderr(contains("the file shrank while it was read"));
 }
