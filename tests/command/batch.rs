@@ -152,9 +152,7 @@ fn an_archive_stands_for_its_members_and_run_points_to_batch() {
 fn every_shard_fails_on_a_packed_tar_with_a_bad_checksum_and_can_resume() {
     let folder = Folder::new();
     let tar = crate::support::tar_of(&[("a", b"e"), ("b", b"e\nw"), ("padding", &b"# more\n".repeat(9999))]);
-    let mut packer = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
-    std::io::Write::write_all(&mut packer, &tar).unwrap();
-    let mut packed = packer.finish().unwrap();
+    let mut packed = crate::support::gzip(&tar);
     let checksum = packed.len() - 8;
     packed[checksum] ^= 1;
     folder.write("a.tgz", packed);

@@ -1,13 +1,14 @@
 //! What must hold alike on Linux, Windows and macOS, where each needs its own means.
 
 use std::fs::{self, File};
-use std::io::{Seek, Write};
+use std::io::Seek;
 use std::process::Stdio;
 
 use assert_cmd::assert::OutputAssertExt;
 use predicates::str::contains;
 
 use crate::Folder;
+use crate::support::gzip;
 
 #[test]
 fn a_folders_files_have_the_same_names_and_order_on_every_system() {
@@ -58,10 +59,8 @@ fn wildcards_are_expanded() {
 #[test]
 fn a_file_on_standard_input_that_shrinks_is_an_error() {
     let folder = Folder::new();
-    let mut packer = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::best());
-    packer.write_all(&b"e\n".repeat(1 << 20)).unwrap();
-    // Ten megabytes that unpack to ten gigabytes, so that the run is still reading when they are cut.
-    folder.write("long.gz", packer.finish().unwrap().repeat(5000));
+    // This unpacks to ten gigabytes, so that the run is still reading when it is cut.
+    folder.write("long.gz", gzip(&b"e\n".repeat(1 << 20)).repeat(5000));
     let mut file = File::options().read(true).write(true).open(folder.path("long.gz")).unwrap();
     let mut command = folder.command("run -");
     command.stdin(file.try_clone().unwrap()).stdout(Stdio::piped()).stderr(Stdio::piped());

@@ -1,4 +1,3 @@
-use std::io::Read;
 use std::path::Path;
 
 use hexfloor::batch::{Batch, Input, Summary};
@@ -19,12 +18,6 @@ fn rows(name: &str, archive: &[u8], shard: &str) -> Vec<String> {
     let batch = Batch::new(Input::find([folder.path()])).shard(shard.parse().unwrap());
     batch.run(&"0".parse().unwrap(), &Options::default(), report).unwrap();
     rows
-}
-
-fn gzip(bytes: &[u8]) -> Vec<u8> {
-    let mut packed = Vec::new();
-    flate2::read::GzEncoder::new(bytes, flate2::Compression::fast()).read_to_end(&mut packed).unwrap();
-    packed
 }
 
 /// A count must be just as `expected`. Of a cause, the start will do.

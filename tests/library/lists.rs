@@ -4,12 +4,6 @@ use hexfloor::{ErrorKind, Floor, Format, Hex, Options, SaveNote, State, black_ti
 
 use crate::support::*;
 
-fn gzip(bytes: &[u8]) -> Vec<u8> {
-    let mut encoder = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
-    encoder.write_all(bytes).unwrap();
-    encoder.finish().unwrap()
-}
-
 #[test]
 fn walks_end_where_the_puzzle_says() {
     for (walk, end) in [("esew", (0, 1)), ("nwwswee", (0, 0)), ("ne", (1, -1)), ("swsw", (-2, 2)), ("nwe", (1, -1))] {

@@ -3,6 +3,7 @@
 #![allow(dead_code, reason = "each test crate uses a part")]
 
 use std::collections::HashSet;
+use std::io::Write;
 
 use hexfloor::{Direction, Floor, Hex, Options, Rule, Simulation, State};
 
@@ -102,6 +103,12 @@ pub fn soup(width: u64, height: u64, seed: u64, rule: &str) -> State {
 
 /// Open MPI's options for a job that stays on this machine.
 pub const MPIRUN: &str = "--allow-run-as-root --oversubscribe --mca btl_tcp_if_include lo --mca oob_tcp_if_include lo";
+
+pub fn gzip(bytes: &[u8]) -> Vec<u8> {
+    let mut encoder = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
+    encoder.write_all(bytes).unwrap();
+    encoder.finish().unwrap()
+}
 
 /// A name such as `a -> b` makes a symbolic link, and `a = b` a hard one.
 pub fn tar_of(members: &[(&str, &[u8])]) -> Vec<u8> {
