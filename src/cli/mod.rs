@@ -69,7 +69,7 @@ pub fn main() -> ExitCode {
         Err(error) => return exit::after_parsing(&with_tip_for_a_path(error)),
     };
     hexfloor::internal::prepare_for_threads();
-    hexfloor::internal::signals::survive_file_size_limit();
+    hexfloor::internal::signals::survive_harmless_signals();
     exit::after_running(match arguments.command {
         Command::Run(run) => run.execute(),
         Command::Batch(batch) => batch.execute(),

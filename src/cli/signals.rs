@@ -26,7 +26,7 @@ struct Requests {
 }
 
 impl Signals {
-    /// SIGUSR1 asks for a save, if the run `can_save`. Ctrl-C, SIGTERM, SIGHUP and SIGXCPU ask for the end.
+    /// SIGUSR1 asks for a save, if the run `can_save`. The other signals ask for the end.
     pub fn catch(&self, can_save: bool) -> io::Result<()> {
         let requests = self.0.clone();
         let mut stopping_since: Option<Instant> = None;

@@ -7,7 +7,7 @@ pub const INTERRUPT: u8 = 2;
 
 /// What a signal asks for.
 pub enum Request {
-    /// Ctrl-C, SIGTERM, SIGHUP or SIGXCPU, with its number.
+    /// Ctrl-C, SIGTERM, SIGHUP, SIGXCPU or SIGUSR2, with its number.
     Stop(u8),
     /// SIGUSR1.
     Save,
@@ -16,8 +16,9 @@ pub enum Request {
 /// Calls `handle` for each signal, on a thread of its own. SIGUSR1 is caught only if the run `can_save`.
 #[cfg(unix)]
 pub fn listen(can_save: bool, mut handle: impl FnMut(Request) + Send + 'static) -> io::Result<()> {
-    use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM, SIGUSR1, SIGXCPU};
-    let wanted = [SIGINT, SIGTERM, SIGHUP, SIGXCPU].into_iter().chain(can_save.then_some(SIGUSR1));
+    use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM, SIGUSR1, SIGUSR2, SIGXCPU};
+    // Schedulers such as Grid Engine send SIGUSR2 shortly before they kill a job.
+    let wanted = [SIGINT, SIGTERM, SIGHUP, SIGXCPU, SIGUSR2].into_iter().chain(can_save.then_some(SIGUSR1));
     let mut signals = signal_hook::iterator::Signals::new(wanted.filter(|&signal| !is_ignored(signal)))?;
     let listen = move || {
         for signal in signals.forever() {
@@ -57,8 +58,11 @@ pub fn exit_at_once(signal: u8) -> ! {
     std::process::exit(status);
 }
 
-/// Makes a write past `ulimit -f` an error like any other, where it would end the process.
-pub fn survive_file_size_limit() {
+/// Keeps two signals from ending the process. SIGUSR1 only ever asks for a checkpoint, and without SIGXFSZ a write
+/// past `ulimit -f` is an error like any other.
+pub fn survive_harmless_signals() {
     #[cfg(unix)]
-    let _ = signal_hook::flag::register(signal_hook::consts::SIGXFSZ, std::sync::Arc::new(false.into()));
+    for signal in [signal_hook::consts::SIGUSR1, signal_hook::consts::SIGXFSZ] {
+        let _ = signal_hook::flag::register(signal, std::sync::Arc::new(false.into()));
+    }
 }

@@ -51,7 +51,7 @@ fn saved_day(folder: &Folder) -> u64 {
 
 #[test]
 fn signals_leave_a_checkpoint_that_goes_on_exactly() {
-    for (signal, code) in [("INT", 130), ("TERM", 143), ("HUP", 129), ("XCPU", 152), ("KILL", 0)] {
+    for (signal, code) in [("INT", 130), ("TERM", 143), ("HUP", 129), ("XCPU", 152), ("USR2", 140), ("KILL", 0)] {
         let folder = Folder::new();
         // A test runner in the background, or under `nohup`, passes these on as ignored.
         if signal == "INT" && is_ignored_here(2) || signal == "HUP" && is_ignored_here(1) {
@@ -71,6 +71,19 @@ fn signals_leave_a_checkpoint_that_goes_on_exactly() {
             .stdout(folder.output(&format!("run tiles.txt {days}")))
             .stderr(format!("resuming from day {reached}\n"));
         assert!(signal == "KILL" || folder.names() == ["run", "tiles.txt"]);
+    }
+}
+
+#[test]
+fn sigusr1_ends_no_command() {
+    let folder = Folder::new();
+    folder.write("lone.txt", "e");
+    // Each prints more than a pipe holds, so it is still running when the signal comes.
+    for arguments in ["run lone.txt -d 0..1e5", "batch lone.txt -d 0..1e5", "generate --lines 1e5"] {
+        let mut running = Running::start(folder.command(arguments));
+        running.send("USR1");
+        std::io::copy(running.0.stdout.as_mut().unwrap(), &mut std::io::sink()).unwrap();
+        assert_eq!(running.status(), Some(0), "{arguments}");
     }
 }
 
