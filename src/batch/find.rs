@@ -1,11 +1,13 @@
 //! Turns a folder into its files, one folder at a time.
 
+use std::collections::HashSet;
 use std::ffi::OsString;
 use std::fs::FileType;
-use std::path::Path;
+use std::path::{Path, PathBuf};
+
+use xxhash_rust::xxh3::xxh3_128;
 
 use crate::error::Result;
-use crate::format::file::leads_back;
 use crate::runtime::{Budget, Reservation, refused};
 use crate::system::paths::is_clutter;
 
@@ -38,6 +40,44 @@ impl Sort {
     }
 }
 
+/// The search below one folder. It enters each folder once, however many links lead there.
+pub(super) struct Search {
+    /// Without links, as are the paths below.
+    top: PathBuf,
+    /// Hashes of the paths of the folders that have been entered.
+    entered: HashSet<u128>,
+}
+
+impl Search {
+    pub fn below(top: &Path) -> Search {
+        Search { top: top.canonicalize().unwrap_or_else(|_| top.to_owned()), entered: HashSet::new() }
+    }
+
+    /// Returns whether this is the first time.
+    fn enter(&mut self, folder: &Path) -> bool {
+        let folder = folder.canonicalize().unwrap_or_else(|_| folder.to_owned());
+        self.entered.insert(xxh3_128(folder.as_os_str().as_encoded_bytes()))
+    }
+
+    /// Whether the search comes to the folder behind `link` without following any link. Its files keep those names.
+    fn reaches_directly(&self, link: &Path) -> bool {
+        let is_visible = |below: &Path| !below.iter().any(|name| is_clutter(name.as_encoded_bytes()));
+        link.canonicalize().is_ok_and(|folder| folder.strip_prefix(&self.top).is_ok_and(is_visible))
+    }
+
+    /// A link that is broken, or that leads to a folder above the search, stays so that reading it says why.
+    fn behind_link(&self, link: &Path) -> Option<Sort> {
+        match link.metadata().map(|metadata| Sort::of(metadata.file_type())) {
+            Ok(Sort::Other) => None,
+            Ok(Sort::Folder) if self.reaches_directly(link) => None,
+            Ok(Sort::Folder) if link.canonicalize().is_ok_and(|folder| self.top.starts_with(folder)) => {
+                Some(Sort::Other)
+            }
+            sort => Some(sort.unwrap_or(Sort::Other)),
+        }
+    }
+}
+
 /// What a batch takes of one folder, in the byte order of the paths below it.
 pub(super) struct Entries {
     pub names: Vec<(OsString, Sort)>,
@@ -45,15 +85,16 @@ pub(super) struct Entries {
 }
 
 impl Entries {
-    pub fn of(folder: &Path, budget: &Budget) -> Result<Entries> {
+    /// A folder that the `search` has entered before has none.
+    pub fn of(folder: &Path, search: &mut Search, budget: &Budget) -> Result<Entries> {
         let mut names = Vec::new();
         let mut reservation = Reservation::empty(budget);
-        for entry in folder.read_dir()? {
+        for entry in search.enter(folder).then(|| folder.read_dir()).transpose()?.into_iter().flatten() {
             let entry = entry?;
             let name = entry.file_name();
             let sort = match entry.file_type()? {
                 _ if is_clutter(name.as_encoded_bytes()) => continue,
-                kind if kind.is_symlink() => behind_link(&entry.path()),
+                kind if kind.is_symlink() => search.behind_link(&entry.path()),
                 kind => Some(Sort::of(kind)).filter(|&sort| sort != Sort::Other),
             };
             if names.len() >= FREE_NAMES {
@@ -64,15 +105,6 @@ impl Entries {
         }
         names.sort_unstable_by(|first, second| path_start(first).cmp(path_start(second)));
         Ok(Entries { names, _reservation: reservation })
-    }
-}
-
-/// A link that is broken, or that leads back, stays so that reading it says why.
-fn behind_link(link: &Path) -> Option<Sort> {
-    match link.metadata().map(|metadata| Sort::of(metadata.file_type())) {
-        Ok(Sort::Other) => None,
-        Ok(Sort::Folder) if leads_back(link) => Some(Sort::Other),
-        sort => Some(sort.unwrap_or(Sort::Other)),
     }
 }
 

@@ -6,7 +6,7 @@ use std::ops::{ControlFlow, Range};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::find::{Entries, Sort};
+use super::find::{Entries, Search, Sort};
 use super::input::{Input, Kind, Paths};
 use super::job::{Job, Label, Source};
 use super::shard::Shard;
@@ -17,6 +17,18 @@ use crate::format::{Grouping, Groups, no_table};
 use crate::rule::Rule;
 use crate::runtime::lock;
 use crate::system::paths::{below, path_from};
+
+/// How a batch has come by a file.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Origin {
+    /// The caller has named or listed it.
+    Named,
+    /// It lies in a folder that is searched.
+    Found,
+}
+
+/// Says whether a batch takes a file, or leaves it out as if it were not there.
+pub type Admits<'a> = &'a dyn Fn(&Path, Origin) -> Result<bool>;
 
 pub(super) enum Listed<'a> {
     Floor(Job),
@@ -31,7 +43,7 @@ pub(super) struct Listing<'a> {
     /// The one of the options.
     pub rule: Option<Rule>,
     pub shard: Shard,
-    pub is_skipped: &'a dyn Fn(&Path) -> bool,
+    pub admits: Admits<'a>,
     pub visit: &'a mut dyn FnMut(Listed<'_>) -> Result<()>,
 }
 
@@ -49,7 +61,7 @@ impl Listing<'_> {
     pub fn list(self, inputs: &[Input]) -> Result<()> {
         let mut lister = Lister { listing: self, places: 0, done: 0.0 };
         let mut inputs = inputs.iter().zip(parts(0.0..1.0, inputs.len()));
-        inputs.try_for_each(|(input, share)| lister.any(input, &input.name, &input.kind, share))
+        inputs.try_for_each(|(input, share)| lister.any(input, &input.name, &input.kind, Origin::Named, share))
     }
 }
 
@@ -68,12 +80,12 @@ fn ends_the_batch(error: &Error) -> bool {
 
 impl Lister<'_> {
     /// `name` is `input` itself, or was found in it.
-    fn any(&mut self, input: &Input, name: &Path, kind: &Kind, share: Range<f64>) -> Result<()> {
+    fn any(&mut self, input: &Input, name: &Path, kind: &Kind, origin: Origin, share: Range<f64>) -> Result<()> {
         let engine = self.listing.engine;
         engine.cancel.check()?;
         match (kind, input.group_by.as_deref()) {
-            (Kind::File { .. } | Kind::Archive, _) if (self.listing.is_skipped)(name) => Ok(()),
-            (Kind::Folder, _) => self.folder(input, name, share),
+            (Kind::File { .. } | Kind::Archive, _) if !(self.listing.admits)(name, origin)? => Ok(()),
+            (Kind::Folder, _) => self.folder(input, name, &mut Search::below(name), share),
             (Kind::Paths(paths), _) => self.paths(input, paths, share),
             (Kind::Archive, _) => self.archive(input, name, share),
             (Kind::Groups(groups), _) => self.groups(input, name, groups, share.end),
@@ -90,16 +102,20 @@ impl Lister<'_> {
         }
     }
 
-    fn folder(&mut self, input: &Input, folder: &Path, share: Range<f64>) -> Result<()> {
+    fn folder(&mut self, input: &Input, folder: &Path, search: &mut Search, share: Range<f64>) -> Result<()> {
+        self.listing.engine.cancel.check()?;
         (self.listing.visit)(Listed::NeedForRoom)?;
-        let entries = match Entries::of(folder, &self.listing.engine.budget) {
+        let entries = match Entries::of(folder, search, &self.listing.engine.budget) {
             Ok(entries) => entries,
             Err(error) if ends_the_batch(&error) => return Err(error.in_file(folder)),
             Err(error) => return self.failure(input, folder, share.end, &error),
         };
         entries.names.iter().zip(parts(share, entries.names.len())).try_for_each(|((name, sort), share)| {
             let path = below(folder, name);
-            self.any(input, &path, &Kind::of(&path, *sort), share)
+            match sort {
+                Sort::Folder => self.folder(input, &path, search, share),
+                _ => self.any(input, &path, &Kind::of(&path, *sort), Origin::Found, share),
+            }
         })
     }
 
@@ -108,7 +124,7 @@ impl Lister<'_> {
         while let Some(listed) = lock(paths).next() {
             let (path, part) = listed.map_err(|error| Error::from(error).in_file(&input.name))?;
             let end = within(&share, part);
-            self.any(input, &path, &Kind::of(&path, Sort::at(&path)), start..end)?;
+            self.any(input, &path, &Kind::of(&path, Sort::at(&path)), Origin::Named, start..end)?;
             start = end;
         }
         Ok(())

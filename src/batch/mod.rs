@@ -46,6 +46,7 @@ use crate::error::Result;
 pub use input::Input;
 use journal::Limits;
 pub use journal::{Journal, Recall};
+pub use listing::{Admits, Origin};
 use listing::{Listed, Listing};
 pub use outcome::{DayStats, Name, Outcome, Progress, Summary};
 use rounds::Rounds;
@@ -71,8 +72,8 @@ pub struct Batch {
 pub struct Extras<'a> {
     /// It is asked before a floor is simulated, and told after.
     pub journal: Option<&'a Journal>,
-    /// The files and archives for which this holds are left out, as if they were not there.
-    pub is_skipped: Option<&'a dyn Fn(&Path) -> bool>,
+    /// It is asked about each file and archive before that is read. An error from it ends the batch.
+    pub admits: Option<Admits<'a>>,
     /// It is called on any of the threads.
     pub progress: Option<&'a (dyn Fn(Progress<'_>) + Sync)>,
 }
@@ -168,8 +169,8 @@ impl Batch {
             Listed::Passing(label, bytes, reader) => rounds.add_passing(label, bytes, reader),
             Listed::NeedForRoom => rounds.make_room(),
         };
-        let is_skipped = extras.is_skipped.unwrap_or(&|_| false);
-        let listed = Listing { engine, rule: options.rule, shard: self.shard, is_skipped, visit }.list(&self.inputs);
+        let admits = extras.admits.unwrap_or(&|_, _| Ok(true));
+        let listed = Listing { engine, rule: options.rule, shard: self.shard, admits, visit }.list(&self.inputs);
         // The floors that were listed before an error still get their rows.
         rounds.flush().and(listed)
     }

@@ -58,7 +58,7 @@ impl EstimateCommand {
         check_kernel(&options)?;
         let started = Instant::now();
         note_no_effect("--ignore-forecast", options.ignore_forecast, "on an estimate");
-        files::printing_gate([(files::INPUT, &*self.file)])?;
+        files::gate([(files::INPUT, &*self.file)])?;
         let mut simulation = files::simulation_of(&self.file, &options)?;
         let parse_time = started.elapsed();
         let parse_memory = memory::peak();

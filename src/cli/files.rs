@@ -6,7 +6,7 @@ use std::path::Path;
 use hexfloor::internal::streams::StandardStream;
 use hexfloor::{Contents, Gate, LoadNote, Options, Simulation, State};
 
-use super::terminal::{name, say};
+use super::terminal::{self, name, say};
 
 /// The gate's label for a command's main input.
 pub const INPUT: &str = "the input";
@@ -20,8 +20,9 @@ pub fn input_name(path: &Path) -> &Path {
     if is_standard_input(path) { Path::new("standard input") } else { path }
 }
 
-/// The gate of a command that reads these files, each with its label.
-pub fn gate<'a>(inputs: impl IntoIterator<Item = (&'a str, &'a Path)>) -> Gate {
+/// The gate of a command that reads these files, each with its label. It fails if a standard stream is redirected to
+/// one of them, or to a checkpoint.
+pub fn gate<'a>(inputs: impl IntoIterator<Item = (&'a str, &'a Path)>) -> Result<Gate, hexfloor::Error> {
     let mut gate = Gate::default();
     for (label, path) in inputs {
         if !is_standard_input(path) {
@@ -30,12 +31,10 @@ pub fn gate<'a>(inputs: impl IntoIterator<Item = (&'a str, &'a Path)>) -> Gate {
             gate.reads_open(label, file);
         }
     }
-    gate
-}
-
-/// As [`gate`], for a command that prints.
-pub fn printing_gate<'a>(inputs: impl IntoIterator<Item = (&'a str, &'a Path)>) -> Result<Gate, hexfloor::Error> {
-    let mut gate = gate(inputs);
+    if let Some(file) = StandardStream::Error.file() {
+        // The message itself would damage that file.
+        gate.writes_open("standard error", file).inspect_err(|_| terminal::fall_silent())?;
+    }
     if let Some(file) = StandardStream::Output.file() {
         gate.writes_open("standard output", file)?;
     }

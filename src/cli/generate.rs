@@ -7,8 +7,9 @@ use std::path::PathBuf;
 use anyhow::{Context, Result};
 use clap::Args;
 use hexfloor::generate::{self, Soup};
-use hexfloor::{Gate, Options, Output, Rule, State, parse_number};
+use hexfloor::{Options, Output, Rule, State, parse_number};
 
+use super::files;
 use super::terminal::{name, note_no_effect, say};
 
 const EXAMPLES: &str = "\
@@ -64,7 +65,7 @@ fn parse_steps(text: &str) -> Result<RangeInclusive<u64>> {
 impl GenerateCommand {
     pub fn execute(self) -> Result<()> {
         if let Some(path) = &self.output {
-            Gate::default().writes(
+            files::gate([])?.writes(
                 "--output",
                 path,
                 if self.soup.is_some() { Output::Floor } else { Output::Other },

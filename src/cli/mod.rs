@@ -22,8 +22,10 @@ use std::io::Write;
 use std::path::Path;
 use std::process::ExitCode;
 
+use anyhow::Context;
 use clap::error::{ContextKind, ContextValue};
 use clap::{CommandFactory, Parser, Subcommand};
+use hexfloor::internal::streams::StandardStream;
 
 const LONG_VERSION: &str = concat!(env!("CARGO_PKG_VERSION"), "\n", env!("HEXFLOOR_BUILT"));
 
@@ -70,7 +72,13 @@ pub fn main() -> ExitCode {
     };
     hexfloor::internal::prepare_for_threads();
     hexfloor::internal::signals::survive_harmless_signals();
-    exit::after_running(match arguments.command {
+    exit::after_running(execute(arguments.command))
+}
+
+fn execute(command: Command) -> anyhow::Result<()> {
+    // Before any note is printed, and for the commands that have no input.
+    files::gate([])?;
+    match command {
         Command::Run(run) => run.execute(),
         Command::Batch(batch) => batch.execute(),
         Command::Render(render) => render.execute(),
@@ -79,7 +87,8 @@ pub fn main() -> ExitCode {
         Command::Bench(bench) => bench.execute(),
         Command::Generate(generate) => generate.execute(),
         Command::Completions { shell } => completions(shell),
-    })
+    }?;
+    std::io::stdout().flush().and_then(|()| StandardStream::Output.check_written()).context("standard output")
 }
 
 /// `hexfloor input.txt` is the first thing that many try.

@@ -112,7 +112,7 @@ impl RenderCommand {
         style.follow = self.follow;
         style.caption = self.caption;
         style.pause = self.pause;
-        files::gate([(files::INPUT, &*self.file)]).writes("--output", &self.output, Output::Other)?;
+        files::gate([(files::INPUT, &*self.file)])?.writes("--output", &self.output, Output::Other)?;
         let start = files::simulation_of(&self.file, &options)?.into_state()?;
         let days = &DayList::or_usual(self.days.as_ref(), start.day).days;
         if days.count() == 1 {

@@ -3,12 +3,22 @@
 use std::fmt::Display;
 use std::io::Write;
 use std::path::Path;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use hexfloor::internal::streams::has_room;
 
+static IS_SILENT: AtomicBool = AtomicBool::new(false);
+
+/// Writes nothing more to standard error, because it leads to a file that must not change.
+pub fn fall_silent() {
+    IS_SILENT.store(true, Ordering::Relaxed);
+}
+
 /// Unlike `eprintln!`, this does not panic when standard error is closed.
 pub fn say(message: impl Display) {
-    let _ = std::io::stderr().write_all(format!("{message}\n").as_bytes());
+    if !IS_SILENT.load(Ordering::Relaxed) {
+        let _ = std::io::stderr().write_all(format!("{message}\n").as_bytes());
+    }
 }
 
 /// For an `option` that would else be ignored without a word, if it `is_given`.

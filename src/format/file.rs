@@ -59,7 +59,7 @@ impl Read for WatchedFile {
 }
 
 /// Whether `path` is a link to a folder that lies on the way to it.
-pub(crate) fn leads_back(path: &Path) -> bool {
+fn leads_back(path: &Path) -> bool {
     let Ok(folder) = path.canonicalize() else { return false };
     let mut way = path.ancestors().skip(1).filter_map(|step| Path::new(".").join(step).canonicalize().ok());
     path.is_symlink() && way.any(|step| step.starts_with(&folder))

@@ -4,6 +4,7 @@ use std::collections::HashSet;
 use std::fs::File;
 use std::path::{Path, PathBuf};
 
+use filepath::FilePath;
 use xxhash_rust::xxh3::xxh3_128;
 
 use super::{Format, file, snapshot};
@@ -11,7 +12,7 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::runtime::Budget;
 use crate::system::Draft;
 use crate::system::identity::Identity;
-use crate::system::paths::target_of;
+use crate::system::paths::{names_open_stream, target_of};
 
 /// What an output will hold, which decides what it may replace.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -46,6 +47,8 @@ pub enum Output {
 pub struct Gate {
     inputs: Vec<(String, Identity)>,
     outputs: Vec<(String, Identity)>,
+    /// The files that standard output and standard error are redirected to. They may be one.
+    streams: Vec<(String, Identity)>,
 }
 
 impl Gate {
@@ -66,11 +69,13 @@ impl Gate {
         Ok(())
     }
 
-    /// An output that is open already, and gets rows.
+    /// A standard stream that is redirected to `file`. Streams come before all other outputs.
     pub fn writes_open(&mut self, label: &str, file: File) -> Result<()> {
+        let path = file.path();
         let Some(file) = Identity::of_open(file) else { return Ok(()) };
-        self.check_against_others(label, &file, Output::Rows, false)?;
-        self.outputs.push((label.to_owned(), file));
+        self.check_against_inputs(label, &file, Output::Rows, false)?;
+        path.iter().try_for_each(|path| check_no_checkpoint(label, path))?;
+        self.streams.push((label.to_owned(), file));
         Ok(())
     }
 
@@ -89,7 +94,18 @@ impl Gate {
 
     /// The label of the output that `path` leads to, if any. It is for inputs that are found only as the work goes on.
     pub fn output_at(&self, path: &Path) -> Option<&str> {
-        self.outputs.iter().find(|(_, file)| file.is_of(path)).map(|(label, _)| label.as_str())
+        self.outputs.iter().chain(&self.streams).find(|(_, file)| file.is_of(path)).map(|(label, _)| label.as_str())
+    }
+
+    /// Whether `path` leads to one of the inputs.
+    pub fn is_input(&self, path: &Path) -> bool {
+        self.inputs.iter().any(|(_, file)| file.is_of(path))
+    }
+
+    /// The refusal of the output with this `label`, for an input that [`Gate::output_at`] has found at `path`.
+    pub fn overwrites_input(label: &str, path: &Path) -> Error {
+        Error::new(ErrorKind::Argument, format!("{label} would overwrite the input; give it another file"))
+            .in_file(path)
     }
 
     fn admit(&self, label: &str, path: &Path, output: Output) -> Result<Option<Identity>> {
@@ -100,11 +116,18 @@ impl Gate {
                 Output::Other | Output::Rows => false,
             };
             let file = Identity::of(path);
-            file.iter().try_for_each(|file| self.check_against_others(label, file, output, keeps_state))?;
+            let is_stream = output == Output::Rows && (file.is_none() && path.exists() || names_open_stream(path));
+            if let Some(file) = &file {
+                let mut others = self.outputs.iter().chain(self.streams.iter().filter(|_| !is_stream));
+                if let Some((other, _)) = others.find(|(_, other)| other == file) {
+                    return Err(shared(label, other));
+                }
+                self.check_against_inputs(label, file, output, keeps_state)?;
+            }
             if output != Output::Checkpoint {
                 check_no_checkpoint(label, path)?;
             }
-            if output != Output::Rows {
+            if !is_stream {
                 Draft::check(path)?;
             }
             Ok(file)
@@ -112,10 +135,7 @@ impl Gate {
         admit().map_err(|error: Error| error.in_file(path))
     }
 
-    fn check_against_others(&self, label: &str, file: &Identity, output: Output, keeps_state: bool) -> Result<()> {
-        if let Some((other, _)) = self.outputs.iter().find(|(_, other)| other == file) {
-            return Err(shared(label, other));
-        }
+    fn check_against_inputs(&self, label: &str, file: &Identity, output: Output, keeps_state: bool) -> Result<()> {
         let Some((input, _)) = self.inputs.iter().find(|(_, input)| !keeps_state && input == file) else {
             return Ok(());
         };
@@ -143,7 +163,7 @@ pub(super) fn check_no_checkpoint(label: &str, path: &Path) -> Result<()> {
         return Ok(());
     }
     let cause = format!(
-        "{label} would replace a checkpoint, which only its own run may do; give it another file, or remove this one first"
+        "{label} would overwrite a checkpoint, which only its own run may do; give it another file, or remove this one first"
     );
     Err(Error::new(ErrorKind::Argument, cause).in_file(path))
 }

@@ -114,7 +114,7 @@ impl Lock {
 fn locked_file(path: &Path) -> io::Result<File> {
     loop {
         let file = files::open_for_locking(path)?;
-        match file.try_lock() {
+        match files::try_lock(&file) {
             Err(TryLockError::WouldBlock) => {
                 let cause = "another run is using this checkpoint; wait for it to end, or choose another file";
                 return Err(io::Error::new(io::ErrorKind::WouldBlock, cause));

@@ -3,21 +3,26 @@
 //! atomic-write-file keeps its draft's name to itself. So ranks could not write to one together, and where a draft needs
 //! a name, as on NFS, no later save could remove what a killed one has left.
 
-use std::fs::{self, File};
+use std::fs::{self, File, TryLockError};
 use std::io;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use tempfile::{NamedTempFile, TempPath};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::files::{self, create_unnamed};
 use super::identity::is_at;
-use super::paths::{not_a_file, target_of};
+use super::paths::{names_open_stream, not_a_file, target_of};
+
+/// A lock does not show whether a process on another machine still lives. Its draft counts as abandoned once nothing
+/// has been written to it for this long.
+const ABANDONED_AFTER: Duration = Duration::from_hours(24);
 
 /// The next version of a file, while it is written. Unless it is committed, it goes when it is dropped.
 ///
-/// Where Linux allows it, a draft has no name, so that a killed process leaves nothing. Elsewhere it is
-/// a hidden file beside its target, and the next draft for that target removes what was left.
+/// Where Linux allows it, a draft has no name until it is committed. Elsewhere it is a hidden file beside its target.
+/// Its writer holds a lock on it, so the next draft for that target can remove what a killed process has left.
 #[derive(Debug)]
 pub struct Draft {
     file: File,
@@ -39,7 +44,7 @@ impl Draft {
     pub fn create(path: &Path) -> io::Result<Draft> {
         let target = replaceable_target(path)?;
         match create_unnamed(folder_of(&target)) {
-            Some(file) => Draft { file, name: None, target }.with_old_permissions(),
+            Some(file) => Draft { file, name: None, target }.begun(),
             None => Draft::create_with_name(path),
         }
     }
@@ -48,12 +53,13 @@ impl Draft {
     /// remember for a minute which file a name led to.
     pub(crate) fn create_with_name(path: &Path) -> io::Result<Draft> {
         let target = replaceable_target(path)?;
-        remove_leftovers(&target);
         let (file, name) = create_named(&target)?.into_parts();
-        Draft { file, name: Some(name), target }.with_old_permissions()
+        Draft { file, name: Some(name), target }.begun()
     }
 
-    fn with_old_permissions(self) -> io::Result<Draft> {
+    fn begun(self) -> io::Result<Draft> {
+        let _ = self.file.try_lock();
+        remove_abandoned(&self.target);
         if let Ok(old) = self.target.metadata() {
             files::inherit(&self.file, &old)?;
         }
@@ -83,6 +89,8 @@ impl Draft {
         // Unlike tempfile's own `persist`, this can replace a file that a reader has open on Windows.
         files::rename(&name, &self.target)?;
         name.disable_cleanup(true);
+        // On Windows, the lock would keep readers out.
+        let _ = self.file.unlock();
         // Not every file system can do this, and the file is whole without it.
         let _ = File::open(folder_of(&self.target)).and_then(|folder| files::sync(&folder));
         Ok(())
@@ -98,25 +106,48 @@ fn prefix_for(target: &Path) -> String {
     format!(".hexfloor-draft-{:016x}-", xxh3_64(target.file_name().unwrap_or_default().as_encoded_bytes()))
 }
 
+/// How the names of the drafts start that this machine makes for a target.
+fn own_prefix_for(target: &Path) -> String {
+    let machine = xxh3_64(sysinfo::System::host_name().unwrap_or_default().as_bytes());
+    format!("{}{machine:016x}-", prefix_for(target))
+}
+
 fn with_hidden_name<F>(target: &Path, make: impl FnMut(&Path) -> io::Result<F>) -> io::Result<NamedTempFile<F>> {
-    tempfile::Builder::new().prefix(&prefix_for(target)).make_in(folder_of(target), make)
+    tempfile::Builder::new().prefix(&own_prefix_for(target)).make_in(folder_of(target), make)
 }
 
 fn create_named(target: &Path) -> io::Result<NamedTempFile> {
     with_hidden_name(target, |name| File::create_new(name))
 }
 
-fn remove_leftovers(target: &Path) {
-    let prefix = prefix_for(target);
+/// Removes the drafts of `target` whose writers have been killed.
+fn remove_abandoned(target: &Path) {
+    let [prefix, own_prefix] = [prefix_for(target), own_prefix_for(target)];
     for entry in folder_of(target).read_dir().into_iter().flatten().flatten() {
-        if entry.file_name().as_encoded_bytes().starts_with(prefix.as_bytes()) {
+        let name = entry.file_name();
+        let starts_with = |prefix: &str| name.as_encoded_bytes().starts_with(prefix.as_bytes());
+        if starts_with(&prefix) && is_abandoned(&entry.path(), starts_with(&own_prefix)) {
             let _ = fs::remove_file(entry.path());
         }
     }
 }
 
+fn is_abandoned(draft: &Path, is_of_this_machine: bool) -> bool {
+    let Some(metadata) = draft.symlink_metadata().ok().filter(fs::Metadata::is_file) else { return false };
+    let is_old = metadata.modified().is_ok_and(|time| time.elapsed().is_ok_and(|age| age > ABANDONED_AFTER));
+    match File::open(draft).map(|file| file.try_lock_shared()) {
+        Ok(Err(TryLockError::WouldBlock)) => false,
+        // The writer of an empty draft may be about to lock it.
+        Ok(Ok(())) if is_of_this_machine && metadata.len() > 0 => true,
+        _ => is_old,
+    }
+}
+
 /// Refuses all that would let the writing succeed and then the replacing fail.
 fn replaceable_target(path: &Path) -> io::Result<PathBuf> {
+    if names_open_stream(path) {
+        return Err(io::Error::other("this names an open stream, where a file is to be written; name the file itself"));
+    }
     let target = target_of(path)?;
     match fs::metadata(&target) {
         Ok(metadata) if metadata.is_file() => files::check_replaceable(&target, &metadata, folder_of(&target))?,
@@ -153,11 +184,43 @@ mod tests {
         for _ in 0..3 {
             let draft = Draft::create_with_name(&path).unwrap();
             assert!(names.insert(draft.name().unwrap().to_owned()));
-            // As when its process is killed, the file is closed and its name stays.
-            std::mem::forget(draft.name);
+            kill_writer_of(draft);
         }
         assert_eq!(folder.path().read_dir().unwrap().count(), 2);
-        Draft::check(&other_path).unwrap();
+        Draft::create(&path).unwrap().commit().unwrap();
+        assert!(names.iter().all(|name| !name.exists()));
         other.commit().unwrap();
+    }
+
+    /// The file is closed, and its name stays.
+    fn kill_writer_of(mut draft: Draft) {
+        io::Write::write_all(&mut draft.file, b"half").unwrap();
+        // A child process that another test starts holds the file too, for a moment.
+        draft.file.unlock().unwrap();
+        std::mem::forget(draft.name);
+    }
+
+    #[test]
+    fn a_second_writer_leaves_the_draft_of_the_first() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("out");
+        let first = Draft::create_with_name(&path).unwrap();
+        io::Write::write_all(&mut first.file(), b"first").unwrap();
+        Draft::create_with_name(&path).unwrap().commit().unwrap();
+        first.commit().unwrap();
+        assert_eq!(fs::read(path).unwrap(), b"first");
+    }
+
+    #[test]
+    fn the_draft_of_another_machine_stays_until_it_is_old() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("out");
+        let others = folder.path().join(prefix_for(&path) + "elsewhere");
+        fs::write(&others, "half").unwrap();
+        drop(Draft::create(&path).unwrap());
+        let long_ago = std::time::SystemTime::now() - 2 * ABANDONED_AFTER;
+        File::options().write(true).open(&others).unwrap().set_modified(long_ago).unwrap();
+        drop(Draft::create(&path).unwrap());
+        assert!(!others.exists());
     }
 }

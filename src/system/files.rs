@@ -1,11 +1,11 @@
 //! Syncing, permissions, links, and files without a name.
 
-use std::fs::{File, Metadata, OpenOptions};
+use std::fs::{File, Metadata, OpenOptions, TryLockError};
 use std::io;
 use std::path::Path;
 
 /// Waits until all that was written to `file` is on the disk.
-pub(crate) fn sync(file: &File) -> io::Result<()> {
+pub fn sync(file: &File) -> io::Result<()> {
     let synced = file.sync_all();
     // On macOS that asks the drive to empty its own cache too, which network shares cannot do.
     #[cfg(target_vendor = "apple")]
@@ -17,6 +17,15 @@ pub(crate) fn sync(file: &File) -> io::Result<()> {
     synced
 }
 
+/// Reports a write to `file` that has failed late, without waiting for a local disk. NFS sends what it has buffered
+/// whenever a handle is closed, and Rust drops the error of that.
+#[cfg_attr(not(unix), allow(unused_variables))]
+pub(crate) fn check_written(file: &File) -> io::Result<()> {
+    #[cfg(unix)]
+    nix::unistd::close(file.try_clone()?)?;
+    Ok(())
+}
+
 /// Options that do not open a symbolic link, on Unix.
 pub(crate) fn options_without_links() -> OpenOptions {
     #[cfg_attr(not(unix), allow(unused_mut))]
@@ -26,10 +35,39 @@ pub(crate) fn options_without_links() -> OpenOptions {
     options
 }
 
-/// Another user's leftover can be locked without being writable.
+/// Opens or makes an empty file that serves only as a lock. Another user's may be open only for reading.
 pub(crate) fn open_for_locking(path: &Path) -> io::Result<File> {
     let mut options = options_without_links();
-    options.read(true).clone().write(true).create(true).open(path).or_else(|error| options.open(path).or(Err(error)))
+    match options.read(true).clone().write(true).create(true).open(path) {
+        Ok(file) => {
+            share_with_folder(&file, path);
+            Ok(file)
+        }
+        Err(error) => options.open(path).or(Err(error)),
+    }
+}
+
+/// Lets all who may write to the folder of a lock's `file` open it for writing, which an exclusive lock needs on NFS.
+#[cfg_attr(not(unix), allow(unused_variables))]
+fn share_with_folder(file: &File, path: &Path) {
+    #[cfg(unix)]
+    if let Some(Ok(folder)) = path.parent().map(Path::metadata) {
+        use std::os::unix::fs::{MetadataExt, PermissionsExt, fchown};
+        // A hard link could lead to any other file of this user.
+        if file.metadata().is_ok_and(|own| own.nlink() == 1 && own.len() == 0) {
+            let _ = fchown(file, None, Some(folder.gid()));
+            let _ = file.set_permissions(PermissionsExt::from_mode(folder.mode() & 0o666 | 0o600));
+        }
+    }
+}
+
+/// Locks `file` unless another process has. NFS refuses an exclusive lock on a file that is open only for reading.
+/// A shared lock then still meets the exclusive one of the file's owner.
+pub(crate) fn try_lock(file: &File) -> Result<(), TryLockError> {
+    match file.try_lock() {
+        Err(TryLockError::Error(_)) => file.try_lock_shared(),
+        locked => locked,
+    }
 }
 
 #[cfg_attr(not(unix), allow(unused_variables))]
@@ -40,13 +78,14 @@ pub(crate) fn is_link_loop(error: &io::Error) -> bool {
     false
 }
 
-/// Gives `file` the permissions of an `old` one, and its owner where that is allowed.
+/// Gives `file` the permissions of an `old` one, and its group and owner where that is allowed.
 pub(super) fn inherit(file: &File, old: &Metadata) -> io::Result<()> {
     #[cfg(unix)]
     {
         use std::os::unix::fs::{MetadataExt, fchown};
-        // Only root can give a file away.
-        let _ = fchown(file, Some(old.uid()), Some(old.gid()));
+        // Any member of a group can give a file to it, but only root can give it to another owner.
+        let _ = fchown(file, None, Some(old.gid()));
+        let _ = fchown(file, Some(old.uid()), None);
     }
     file.set_permissions(old.permissions())
 }

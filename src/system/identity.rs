@@ -14,7 +14,7 @@ use xxhash_rust::xxh3::Xxh3DefaultBuilder;
 use super::paths::target_of;
 
 /// What all names of one file share.
-#[derive(Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Identity {
     /// The time when it was made, where the system knows that, and a hash of its device and its number. The file is not
     /// kept open, since some of Windows's file systems could then not replace it.

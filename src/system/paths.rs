@@ -71,6 +71,14 @@ pub fn target_of(path: &Path) -> io::Result<PathBuf> {
     Err(io::Error::other(LINK_LOOP))
 }
 
+/// Whether `path` is a name such as `/dev/stdout` or `/dev/fd/3`, which stands for a stream that the shell has opened.
+pub fn names_open_stream(path: &Path) -> bool {
+    let Ok(streams) = Path::new("/dev/fd").canonicalize() else { return false };
+    let next = |link: &PathBuf| Some(link.parent()?.join(fs::read_link(link).ok()?));
+    let mut links = std::iter::successors(std::path::absolute(path).ok(), next).take(MOST_LINKS);
+    links.any(|link| link.parent().is_some_and(|folder| folder.canonicalize().is_ok_and(|folder| folder == streams)))
+}
+
 pub(super) fn not_a_file() -> io::Error {
     io::Error::other("this is a folder or a device, where a file is to be written")
 }

@@ -1,6 +1,9 @@
 //! The standard streams.
 
 use std::fs::File;
+use std::path::Path;
+
+pub use super::files::sync;
 
 /// What a pipe takes without blocking once it has any room.
 pub const PIPE_BYTES: usize = if cfg!(target_os = "linux") { 4096 } else { 512 };
@@ -12,6 +15,8 @@ pub enum StandardStream {
     Input,
     /// Standard output.
     Output,
+    /// Standard error.
+    Error,
 }
 
 impl StandardStream {
@@ -20,8 +25,22 @@ impl StandardStream {
         match self {
             StandardStream::Input => regular_file_behind(&std::io::stdin()),
             StandardStream::Output => regular_file_behind(&std::io::stdout()),
+            StandardStream::Error => regular_file_behind(&std::io::stderr()),
         }
     }
+
+    /// Reports a write to the stream's file that has failed late, as on NFS.
+    pub fn check_written(self) -> std::io::Result<()> {
+        self.file().map_or(Ok(()), |file| super::files::check_written(&file))
+    }
+}
+
+/// Opens a pipe, a device or a name such as `/dev/stdout`, and keeps what its file holds already.
+pub fn open_to_append(path: &Path) -> std::io::Result<File> {
+    // A second handle would have a position of its own, and the shell's next command would write over our rows.
+    let leads_there = |file: &File| super::identity::is_at(file, path);
+    let mut own = [StandardStream::Output, StandardStream::Error].into_iter().filter_map(StandardStream::file);
+    own.find(|file| path.is_file() && leads_there(file)).map_or_else(|| File::options().append(true).open(path), Ok)
 }
 
 #[cfg(unix)]

@@ -87,14 +87,33 @@ fn file_names_stay_text() {
 }
 
 #[test]
-fn empty_lists_and_misleading_names_get_a_note() {
+fn an_empty_list_gets_a_note() {
     let folder = Folder::new();
-    folder.write("empty.txt", "# nothing yet\n");
+    folder.write("empty.txt", "\n");
     folder.run("batch tiles.txt empty.txt").success().stderr(contains("note: empty.txt has no black tiles"));
-    folder.run("batch tiles.txt -o out.csv").success().stderr(contains("--format csv"));
-    assert_eq!(folder.read("out.csv"), b"tiles.txt: Day 100: 2208\n");
-    folder.run("batch tiles.txt -o out.csv.gz --format csv").success().stderr(contains("gzip"));
-    folder.run("batch tiles.txt -o out.csv --format csv").success().stderr("");
+}
+
+#[test]
+fn the_outputs_name_chooses_its_format_unless_one_is_given() {
+    let folder = Folder::new();
+    for (output, start) in [
+        ("out.CSV", "file,day"),
+        ("out.jsonl", "{\"file\""),
+        ("out.log", "tiles.txt: Day"),
+        ("out.csv --format text", "tiles.txt: Day"),
+        ("out.json --format jsonl", "{\"file\""),
+    ] {
+        folder.run(&format!("batch tiles.txt -o {output}")).success().stderr("");
+        assert!(folder.read(output.split(' ').next().unwrap()).starts_with(start.as_bytes()), "{output}");
+    }
+    for (output, cause) in [
+        ("x.parquet", "cannot write"),
+        ("x.xlsx --format csv", "cannot write"),
+        ("x.json", ".jsonl"),
+        ("x.csv.gz", "gzip"),
+    ] {
+        folder.refuses(&format!("batch tiles.txt -o {output}"), 2, cause);
+    }
 }
 
 #[test]

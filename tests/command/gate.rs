@@ -111,10 +111,9 @@ fn a_checkpoint_is_replaced_only_by_its_own_run() {
         ("batch tiles.txt", ("--output", "-o @5.csv", "csv")),
         ("render tiles.txt", ("--output", "-o @5.png", "png")),
     ];
-    let reaches_it = |&(command, output): &(&str, Output)| {
-        if command.contains("IN") { output.0 != "--save-each" } else { output != PRINTED }
-    };
-    for (command, output) in runs.chain(generators).filter(reaches_it) {
+    let printers = ["batch tiles.txt", "generate", "info tiles.txt", "completions bash"].map(|it| (it, PRINTED));
+    let reaches_it = |&(command, output): &(&str, Output)| !command.contains("IN") || output.0 != "--save-each";
+    for (command, output) in runs.chain(generators).chain(printers).filter(reaches_it) {
         let folder = Folder::new();
         let target = format!("file5.{}", output.2);
         folder.run(&format!("run tiles.txt -d 30 --checkpoint {target}")).success();
@@ -123,4 +122,30 @@ fn a_checkpoint_is_replaced_only_by_its_own_run() {
             assert_refused(&folder, &command, [output.0, " would "], &target);
         }
     }
+}
+
+#[test]
+fn not_even_a_refusal_is_written_into_a_checkpoint_or_an_input() {
+    let folder = Folder::new();
+    folder.run("run tiles.txt -d 30 --checkpoint run").success();
+    let before = [folder.read("run"), folder.read("tiles.txt")];
+    for command in ["run tiles.txt >> run 2>&1", "run missing 2>> run", "run tiles.txt 2>> tiles.txt"] {
+        folder.after(":", command).assert().code(2);
+    }
+    folder.after(":", "batch tiles.txt 2>> tiles.txt").assert().code(2);
+    assert_eq!([folder.read("run"), folder.read("tiles.txt")], before);
+    folder.after(":", "run tiles.txt --stats > log 2>&1").assert().success();
+}
+
+#[test]
+fn a_stream_that_is_named_as_an_output_keeps_what_its_file_had() {
+    let folder = Folder::new();
+    folder.write("all.csv", "old\n");
+    for output in ["/dev/stdout >> all.csv", "/dev/fd/3 3>> all.csv"] {
+        folder.after(":", &format!("batch tiles.txt -o {output}")).assert().success();
+    }
+    folder.after(":", "generate -o /dev/stdout >> all.csv").assert().code(2);
+    folder.after(":", "batch tiles.txt -o all.csv >> all.csv").assert().code(2);
+    assert_eq!(folder.read("all.csv"), b"old\ntiles.txt: Day 100: 2208\ntiles.txt: Day 100: 2208\n");
+    assert_eq!(folder.names(), ["all.csv", "tiles.txt"]);
 }

@@ -10,7 +10,7 @@ use crate::Folder;
 
 #[test]
 fn an_output_that_is_also_an_input_is_refused() {
-    for content in ["esew\nnwx\n", "x = 1, y = 1\no!", "e\ne", "# list: Day 1: 2\ne\n"] {
+    for content in ["esew\nnwx\n", "x = 1, y = 1\no!", "e\ne", "Survey: Day 3\nq,r\n1,2\n", "file,day,black,error\n"] {
         let folder = Folder::new();
         folder.write("lists/in.svg", content);
         symlink("lists/in.svg", folder.path("soft.svg")).unwrap();
@@ -24,6 +24,7 @@ fn an_output_that_is_also_an_input_is_refused() {
                 format!("batch --files-from {input} -o {output}"),
                 format!("batch --files-from - -o {output} < {input}"),
                 format!("batch {input} >> {output}"),
+                format!("batch lists >> {output}"),
                 format!("run {input} --plot {output}"),
                 format!("run - --plot {output} < {input}"),
                 format!("run {input} >> {output}"),
@@ -51,6 +52,43 @@ fn a_batch_may_replace_its_own_table_and_a_run_its_own_input() {
             folder.run(&format!("run {file} --save {file}")).success().stdout("2208\n");
         }
     }
+}
+
+#[test]
+fn a_batchs_own_table_is_passed_over_only_where_a_search_finds_it() {
+    let folder = Folder::new();
+    folder.run("batch . -o out").success();
+    folder.refuses("batch tiles.txt out -o out", 2, "would overwrite the input");
+    folder.run_with_input("batch --files-from - -o out", "tiles.txt\nout\n").code(2);
+    folder.refuses("batch new -o new", 2, "would overwrite the input");
+    assert_eq!(folder.read("out"), b"./tiles.txt: Day 100: 2208\n");
+
+    // A batch that has left a file as it was has not made it its own.
+    folder.refuses("batch missing -o tiles.txt", 1, "stays as it was");
+    folder.refuses("batch . -o tiles.txt", 2, "would overwrite the input");
+}
+
+#[test]
+fn a_search_enters_each_folder_once() {
+    let folder = Folder::new();
+    for (from, to) in itertools::iproduct!(0..4, 0..4) {
+        for top in ["lists", "elsewhere"] {
+            folder.write(&format!("{top}/{from}/a.txt"), "e");
+            symlink(format!("../{to}"), folder.path(&format!("{top}/{from}/to-{to}"))).unwrap();
+        }
+    }
+    symlink("../elsewhere/0", folder.path("lists/out")).unwrap();
+    let rows = folder.output("batch lists -d 0");
+    assert!(rows.starts_with("lists/0/a.txt: Day 0: 1\nlists/1/a.txt") && rows.lines().count() == 8, "{rows}");
+}
+
+#[test]
+fn a_lock_can_be_opened_by_all_who_share_its_folder() {
+    let folder = Folder::new();
+    fs::set_permissions(folder.path(""), Permissions::from_mode(0o770)).unwrap();
+    let (days, options) = ("1".parse().unwrap(), Default::default());
+    let _held = hexfloor::Checkpoint::open(folder.path("run"), Default::default(), &days, &options).unwrap();
+    assert_eq!(folder.path(".run.lock").metadata().unwrap().permissions().mode() & 0o777, 0o660);
 }
 
 #[test]
@@ -95,7 +133,7 @@ fn a_loop_of_links_is_named() {
     let folder = Folder::new();
     folder.write("lists/a.txt", "e");
     symlink("loop.rle", folder.path("loop.rle")).unwrap();
-    symlink(".", folder.path("lists/again")).unwrap();
+    symlink("..", folder.path("lists/again")).unwrap();
     folder.refuses("run loop.rle", 1, "loop of symbolic links");
     folder.refuses("run tiles.txt --save loop.rle", 1, "loop of symbolic links");
     folder.run("batch lists").code(1).stdout(contains("lists/again: error: this is a loop of symbolic links"));

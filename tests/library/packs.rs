@@ -144,7 +144,7 @@ fn a_packs_floors_go_into_the_journal_under_their_own_digests() {
     let run = |inputs: Vec<Input>| {
         let journal = Journal::beside(folder.path().join("out"), Recall::Counts).unwrap();
         let found = outcomes(&Batch::new(inputs), "7,40", &Options::default(), Some(&journal));
-        journal.close(false).unwrap();
+        journal.close(false, true).unwrap();
         found
     };
     let first = run(lists(300).collect());

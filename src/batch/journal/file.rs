@@ -15,6 +15,7 @@ pub(super) struct JournalFile {
     file: File,
     /// What it held when it was opened.
     pub old_bytes: u64,
+    is_new: bool,
     lock: SharedLock,
 }
 
@@ -23,9 +24,21 @@ impl JournalFile {
         let target = target_of(output)?;
         // On Windows, a shared lock on the journal itself would keep everyone from writing to it.
         let lock = SharedLock::take(hidden_beside(&target, "batch"))?;
-        let path = hidden_beside(&target, "journal");
+        let path = JournalFile::path_beside(output)?;
+        let is_new = !path.exists();
         let file = files::options_without_links().read(true).append(true).create(true).open(&path)?;
-        Ok(JournalFile { old_bytes: file.metadata()?.len(), path, file, lock })
+        Ok(JournalFile { old_bytes: file.metadata()?.len(), is_new, path, file, lock })
+    }
+
+    pub fn path_beside(output: &Path) -> io::Result<PathBuf> {
+        Ok(hidden_beside(&target_of(output)?, "journal"))
+    }
+
+    /// Removes it if this batch has made it, and no batch has added to it or has it open.
+    pub fn remove_if_unused(self) -> io::Result<()> {
+        let is_unused = self.is_new && self.file.metadata()?.len() == 0 && self.lock.take_alone();
+        drop(self.file);
+        if is_unused { fs::remove_file(&self.path) } else { Ok(()) }
     }
 
     pub fn was_alone(&self) -> bool {
@@ -45,7 +58,8 @@ impl JournalFile {
 
     /// Keeps only the `used` of its old records, if the others outweigh all else and no other batch has it open.
     pub fn shorten<'a>(self, used: impl Iterator<Item = &'a [u8]> + Clone) -> io::Result<()> {
-        let JournalFile { path, mut file, old_bytes, lock } = self;
+        let JournalFile { path, mut file, old_bytes, lock, .. } = self;
+        files::check_written(&file)?;
         let unused_bytes = old_bytes - used.clone().map(|frame| frame.len() as u64).sum::<u64>();
         if 2 * unused_bytes <= file.metadata()?.len() || !lock.take_alone() {
             return Ok(());
@@ -77,7 +91,7 @@ impl SharedLock {
     fn take(path: PathBuf) -> io::Result<SharedLock> {
         loop {
             let file = files::open_for_locking(&path)?;
-            let was_alone = !matches!(file.try_lock(), Err(TryLockError::WouldBlock));
+            let was_alone = !matches!(files::try_lock(&file), Err(TryLockError::WouldBlock));
             let _ = file.unlock();
             // The batch before may have removed the file between our opening and locking it.
             if file.lock_shared().is_err() || is_at(&file, &path) {

@@ -93,6 +93,11 @@ impl Journal {
         Ok(Journal { file, recall, old, places, waiting: Mutex::default() })
     }
 
+    /// Whether `output` has a journal, which shows that a batch has written it.
+    pub fn is_beside(output: impl AsRef<Path>) -> bool {
+        JournalFile::path_beside(output.as_ref()).is_ok_and(|path| path.is_file())
+    }
+
     /// Whether no other batch had it open when this one came.
     pub fn was_alone(&self) -> bool {
         self.file.was_alone()
@@ -100,7 +105,10 @@ impl Journal {
 
     /// Ends it. If the batch `is_finished`, the records that it did not use are dropped once they outweigh the rest.
     /// An error says that some results could not be kept, which has cost the batch itself nothing.
-    pub fn close(self, is_finished: bool) -> Result<()> {
+    ///
+    /// A new journal that has no results goes again unless the batch `has_written` its output. It would else mark
+    /// another's file as a batch's own.
+    pub fn close(self, is_finished: bool, has_written: bool) -> Result<()> {
         let Journal { file, old, mut places, waiting, .. } = self;
         let path = file.path.clone();
         let mut waiting = lock(&waiting);
@@ -110,7 +118,8 @@ impl Journal {
         let closed = match waiting.first_failure.take() {
             Some(error) => Err(error),
             None if is_finished => file.shorten(used.map(|place| &old[place.frame.clone()])),
-            None => Ok(()),
+            None if has_written => Ok(()),
+            None => file.remove_if_unused(),
         };
         closed.map_err(|error| Error::from(error).in_file(path))
     }

@@ -1,12 +1,10 @@
-//! Which files a batch takes.
+//! Which files a batch takes, and what keeps its outputs from being among them.
 
-use std::cell::OnceCell;
-use std::fs::File;
-use std::io::Read;
+use std::io;
 use std::path::Path;
 
 use anyhow::{Context, Result, bail};
-use hexfloor::batch::{Batch, Extras, Input};
+use hexfloor::batch::{Batch, Extras, Input, Journal, Origin};
 use hexfloor::internal::streams::StandardStream;
 use hexfloor::{Gate, Options, Output};
 
@@ -16,27 +14,67 @@ use crate::cli::exit::Stop;
 use crate::cli::files::{self, input_name, is_standard_input};
 use crate::cli::terminal::name;
 
+/// The files that a batch writes to, which it may meet among its inputs.
+pub struct Outputs {
+    gate: Gate,
+    /// Those that were new or empty, or have a journal. Nothing is lost where a search passes over them.
+    own: Gate,
+    /// Whether there is any other.
+    has_foreign: bool,
+}
+
+impl Outputs {
+    /// Whether the batch takes `path` as an input. It fails for an output that is, or may be, meant as one.
+    pub fn admit(&self, path: &Path, origin: Origin) -> Result<bool, hexfloor::Error> {
+        match self.gate.output_at(path) {
+            None => Ok(true),
+            Some(_) if origin == Origin::Found && self.own.is_input(path) => Ok(false),
+            Some(output) => Err(Gate::overwrites_input(output, path)),
+        }
+    }
+}
+
 impl BatchCommand {
-    /// The batch, and the gate that knows its output. The batch's own earlier table may lie among the inputs, and is
-    /// then to be skipped. Any other input must stay.
-    pub(super) fn inputs(&self, options: &Options) -> Result<(Batch, Gate)> {
+    pub(super) fn inputs(&self, options: &Options) -> Result<(Batch, Outputs)> {
         if self.paths.iter().any(|path| is_standard_input(path)) {
             bail!(Stop::Usage(
                 "batch takes paths from standard input with --files-from -, and `run -` takes a list".to_owned()
             ));
         }
-        let listed = self.files_from.as_deref().map(|list| ("the list of --files-from", list));
-        let mut gate = if self.output.is_some() { files::gate(listed) } else { files::printing_gate(listed)? };
-        let may_be_input = match &self.output {
-            Some(path) => gate.writes("--output", path, Output::Rows).map(|()| path.is_file() && !is_table(path))?,
-            None => StandardStream::Output.file().is_some_and(|file| file.metadata().is_ok_and(|it| it.len() > 0)),
-        };
+        let outputs = self.outputs()?;
         let mut list = self.files_from.as_deref().map(List::at);
-        if may_be_input {
+        if outputs.has_foreign {
             list.iter_mut().try_for_each(List::keep).with_context(|| self.list_name())?;
-            check_not_among(&self.batch(list.as_ref())?, &gate, options)?;
+            check_not_among(&self.batch(list.as_ref())?, &outputs, options)?;
         }
-        Ok((self.batch(list.as_ref())?, gate))
+        Ok((self.batch(list.as_ref())?, outputs))
+    }
+
+    fn outputs(&self) -> Result<Outputs> {
+        let listed = self.files_from.as_deref().map(|list| ("the list of --files-from", list));
+        let mut outputs = Outputs { gate: files::gate(listed)?, own: Gate::default(), has_foreign: false };
+        for file in [StandardStream::Output, StandardStream::Error].into_iter().filter_map(StandardStream::file) {
+            if file.metadata()?.len() == 0 {
+                outputs.own.reads_open("", file);
+            } else {
+                outputs.has_foreign = true;
+            }
+        }
+        if let Some(path) = &self.output {
+            outputs.gate.writes("--output", path, Output::Rows)?;
+            if path.metadata().is_ok_and(|old| old.is_file() && old.len() > 0) && !Journal::is_beside(path) {
+                outputs.has_foreign = true;
+            } else {
+                outputs.own.reads("", path);
+            }
+        }
+        for path in &self.paths {
+            if outputs.gate.output_at(path) == Some("standard error") {
+                crate::cli::terminal::fall_silent();
+            }
+            outputs.admit(path, Origin::Named)?;
+        }
+        Ok(outputs)
     }
 
     fn batch(&self, list: Option<&List>) -> Result<Batch> {
@@ -52,33 +90,9 @@ impl BatchCommand {
 }
 
 /// Goes through the names of all inputs, without reading any.
-fn check_not_among(batch: &Batch, gate: &Gate, options: &Options) -> Result<()> {
-    let refusal = OnceCell::new();
-    let note = |path: &Path| {
-        if let Some(output) = gate.output_at(path).filter(|_| !is_table(path)) {
-            refusal.get_or_init(|| format!("{}: {output} would overwrite the input; give it another file", name(path)));
-        }
-        true
-    };
+fn check_not_among(batch: &Batch, outputs: &Outputs, options: &Options) -> Result<()> {
+    let admits = |path: &Path, origin: Origin| outputs.admit(path, origin).map(|_| false);
     let mut extras = Extras::default();
-    extras.is_skipped = Some(&note);
-    batch.report(None, options, extras, |_, _| Ok(()))?;
-    refusal.into_inner().map_or(Ok(()), |cause| Err(Stop::Usage(cause).into()))
-}
-
-/// Whether the file is empty or starts as a batch's table does, which no floor's file can.
-fn is_table(path: &Path) -> bool {
-    const LOOK_BYTES: u64 = 64 << 10;
-    let mut head = Vec::new();
-    let is_read = File::open(path).and_then(|file| file.take(LOOK_BYTES).read_to_end(&mut head)).is_ok();
-    let head = String::from_utf8_lossy(&head);
-    let line = head.lines().next().unwrap_or_default();
-    // A comment in a tile list may say anything.
-    let is_text_row =
-        [": Day ", ": error: "].iter().any(|mark| line.split_once(mark).is_some_and(|(file, _)| !file.contains('#')));
-    is_read
-        && (head.is_empty()
-            || line.starts_with("file,day,black,error")
-            || line.starts_with("{\"file\":")
-            || is_text_row)
+    extras.admits = Some(&admits);
+    Ok(batch.report(None, options, extras, |_, _| io::Result::Ok(()))?)
 }

@@ -13,8 +13,8 @@ use std::time::Duration;
 
 use anyhow::{Context, Error, Result, bail};
 use clap::Args;
+use hexfloor::Options;
 use hexfloor::batch::{self, Batch, Column, Extras, Journal, Name, Outcome};
-use hexfloor::{Gate, Options};
 
 use super::arguments::{
     DAYS_HELP, DayList, EngineArguments, TableFormat, USUAL_DAY_HELP, check_kernel, parse_time_limit,
@@ -22,6 +22,7 @@ use super::arguments::{
 use super::files::say_notes;
 use super::progress::ProgressArgument;
 use super::terminal::{name, say};
+use inputs::Outputs;
 use outlet::SharedOutlet;
 use output::Table;
 use rows::TableShape;
@@ -54,9 +55,9 @@ pub struct BatchCommand {
     #[arg(long, short, help = format!("{DAYS_HELP} {USUAL_DAY_HELP}"))]
     days: Option<DayList>,
 
-    /// How to write the rows
-    #[arg(long, value_enum, default_value = "text")]
-    format: TableFormat,
+    /// How to write the rows [default: csv or jsonl if --output ends so, else text]
+    #[arg(long, value_enum)]
+    format: Option<TableFormat>,
 
     /// Write the rows here instead of to standard output, and keep a hidden journal of the results beside it
     #[arg(long, short, value_name = "FILE")]
@@ -108,14 +109,15 @@ impl BatchCommand {
         let mut options = self.engine.options();
         options.time_limit = self.time_limit;
         check_kernel(&options)?;
-        let (batch, gate) = self.inputs(&options)?;
+        self.table_format()?;
+        let (batch, outputs) = self.inputs(&options)?;
         let totals = match &self.output {
-            Some(path) => self.count_into(path, &batch, &gate, &options)?,
-            None => self.count(&batch, &gate, None, &options, &mut io::stdout())?,
+            Some(path) => self.count_into(path, &batch, &outputs, &options)?,
+            None => self.count(&batch, &outputs, None, &options, &mut io::stdout())?,
         };
         let Totals { floors, recalled, failed, .. } = totals;
         if floors == 0 {
-            say("note: the batch has no files");
+            say(format_args!("note: {}", self.why_no_floors()));
         } else if self.resume {
             say(format_args!("the journal had {recalled} of {floors} floors"));
         }
@@ -125,17 +127,24 @@ impl BatchCommand {
         Ok(())
     }
 
-    fn count_into(&self, path: &Path, batch: &Batch, gate: &Gate, options: &Options) -> Result<Totals> {
-        self.note_extension(path);
+    fn why_no_floors(&self) -> &'static str {
+        match self.group_by {
+            _ if self.shard != batch::Shard::default() => "this shard has no floors",
+            Some(_) => "the batch has no floors, since it found no table with rows below its header",
+            None => "the batch has no files",
+        }
+    }
+
+    fn count_into(&self, path: &Path, batch: &Batch, outputs: &Outputs, options: &Options) -> Result<Totals> {
         let journal = self.open_journal(path);
         let write_table = || {
             let is_shared = journal.as_ref().is_some_and(|journal| !journal.was_alone());
             let table = Table::open(path, is_shared).with_context(|| name(path))?;
-            let totals = self.count(batch, gate, journal.as_ref(), options, &mut table.file())?;
+            let totals = self.count(batch, outputs, journal.as_ref(), options, &mut table.file())?;
             // A shard can be empty for good reason.
             let is_suspect = totals.read == 0 && (totals.floors > 0 || self.shard == batch::Shard::default());
             if is_suspect && !matches!(table, Table::InPlace(_)) {
-                let cause = totals.first_error.unwrap_or_else(|| "the batch has no files".to_owned());
+                let cause = totals.first_error.unwrap_or_else(|| self.why_no_floors().to_owned());
                 bail!("no input could be read, so {} stays as it was: {cause}", name(path));
             }
             table.finish().with_context(|| name(path))?;
@@ -143,7 +152,7 @@ impl BatchCommand {
         };
         let totals = write_table();
         let is_finished = totals.as_ref().is_ok_and(|totals| totals.read > 0);
-        if let Some(Err(error)) = journal.map(|journal| journal.close(is_finished)) {
+        if let Some(Err(error)) = journal.map(|journal| journal.close(is_finished, totals.is_ok())) {
             say(format_args!("warning: {error}; --resume may count some floors again"));
         }
         totals
@@ -152,19 +161,21 @@ impl BatchCommand {
     fn count(
         &self,
         batch: &Batch,
-        gate: &Gate,
+        outputs: &Outputs,
         journal: Option<&Journal>,
         options: &Options,
         out: &mut (dyn Write + Send),
     ) -> Result<Totals> {
-        let shape =
-            TableShape { format: self.format, columns: Column::all(self.stats, self.digest, self.group_by.is_some()) };
+        let shape = TableShape {
+            format: self.table_format()?,
+            columns: Column::all(self.stats, self.digest, self.group_by.is_some()),
+        };
         let out_name = || self.output.as_deref().map_or("standard output".to_owned(), name);
         out.write_all(&shape.header()).with_context(out_name)?;
         let mut totals = Totals::default();
         let floors = AtomicUsize::new(0);
         let of_all = batch.count().map(|total| format!(" of {total}")).unwrap_or_default();
-        let is_output = |path: &Path| gate.output_at(path).is_some();
+        let admits = |path: &Path, origin| outputs.admit(path, origin);
         let counted = SharedOutlet::with(out, shape.writer(), self.progress.start(), |outlet| {
             let progress = |batch::Progress { done, held_up_by, .. }: batch::Progress<'_>| {
                 let floors = floors.load(Ordering::Relaxed);
@@ -176,7 +187,7 @@ impl BatchCommand {
             };
             let mut extras = Extras::default();
             extras.journal = journal;
-            extras.is_skipped = Some(&is_output);
+            extras.admits = Some(&admits);
             extras.progress = Some(&progress);
             batch.report(self.days.as_ref().map(|list| &list.days), options, extras, |name: Name<'_>, outcome| {
                 totals.add(&outcome);

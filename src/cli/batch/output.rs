@@ -1,66 +1,68 @@
 //! A batch's `--output`, and the journal beside it.
 
-use std::fs::{self, File};
-use std::io::{self, Seek};
-use std::path::{Path, PathBuf};
+use std::fs::File;
+use std::io;
+use std::path::Path;
 
 use anyhow::{Result, bail};
 use hexfloor::batch::{Journal, Recall};
 use hexfloor::internal::Draft;
-use hexfloor::internal::paths::{Packing, extension_and_packing, hidden_beside, target_of};
+use hexfloor::internal::paths::{extension_and_packing, names_open_stream};
+use hexfloor::internal::streams::{open_to_append, sync};
 
 use super::BatchCommand;
 use crate::cli::arguments::TableFormat;
+use crate::cli::exit::Stop;
 use crate::cli::terminal::{name, say};
+
+/// The extensions of formats that a batch cannot write, and that no program would open if they held its rows.
+const FOREIGN_EXTENSIONS: [&str; 27] = [
+    "arrow", "avro", "bz2", "db", "duckdb", "feather", "h5", "hdf5", "hexf", "ipc", "npy", "npz", "ods", "orc",
+    "parquet", "pickle", "pkl", "pq", "rds", "sqlite", "sqlite3", "tar", "tgz", "xls", "xlsx", "xz", "zip",
+];
+
+/// The extensions of other text formats. A user who gives `--format` may use such a name all the same.
+const FOREIGN_TEXT_EXTENSIONS: [&str; 6] = ["html", "json", "tsv", "xml", "yaml", "yml"];
 
 /// Where the rows go.
 pub enum Table {
-    /// There is no old table to keep, so the rows appear as they come.
+    /// A stream, or a file without an old table to keep. The rows appear as they come.
     InPlace(File),
     Replacing(Draft),
-    /// An old table that cannot be replaced, as it is mounted by itself or its folder is closed to us, is overwritten.
-    Overwriting {
-        rows: File,
-        path: PathBuf,
-    },
 }
 
 impl Table {
     /// `is_shared` says that another batch may be writing it.
-    pub fn open(path: &Path, is_shared: bool) -> Result<Table> {
-        let old = path.metadata().ok();
-        if old.as_ref().is_some_and(|old| old.is_file() && old.permissions().readonly()) {
-            bail!("the file is read-only");
-        }
-        if old.as_ref().map_or(!is_shared, |old| !old.is_file() || old.len() == 0 && !is_shared) {
-            return Ok(Table::InPlace(File::create(path)?));
-        }
-        Ok(match Draft::create(path) {
-            Ok(draft) => Table::Replacing(draft),
-            Err(_) => {
-                File::options().append(true).open(path)?;
-                Table::Overwriting { rows: tempfile::tempfile()?, path: path.to_owned() }
-            }
+    pub fn open(path: &Path, is_shared: bool) -> io::Result<Table> {
+        Ok(if is_stream(path) {
+            Table::InPlace(open_to_append(path)?)
+        } else if is_shared || path.metadata().is_ok_and(|old| old.len() > 0) {
+            Table::Replacing(Draft::create(path)?)
+        } else {
+            Table::InPlace(File::create(path)?)
         })
     }
 
     pub fn file(&self) -> &File {
         match self {
-            Table::InPlace(file) | Table::Overwriting { rows: file, .. } => file,
+            Table::InPlace(file) => file,
             Table::Replacing(draft) => draft.file(),
         }
     }
 
+    /// Puts the rows on the disk. NFS may report a failed write only now.
     pub fn finish(self) -> io::Result<()> {
         match self {
+            Table::InPlace(file) if file.metadata().is_ok_and(|metadata| metadata.is_file()) => sync(&file),
             Table::InPlace(_) => Ok(()),
             Table::Replacing(draft) => draft.commit(),
-            Table::Overwriting { mut rows, path } => {
-                rows.rewind()?;
-                io::copy(&mut rows, &mut File::create(path)?).map(drop)
-            }
         }
     }
+}
+
+/// Whether `path` is a pipe, a device, or a name such as `/dev/stdout`.
+fn is_stream(path: &Path) -> bool {
+    names_open_stream(path) || path.metadata().is_ok_and(|metadata| !metadata.is_file())
 }
 
 impl BatchCommand {
@@ -71,30 +73,34 @@ impl BatchCommand {
             (true, true) => Recall::Counts,
             (true, false) => Recall::CountsAndFailures,
         };
-        // A pipe or a device has no folder of its own, and a missing folder is the output's error.
-        let target = target_of(output).ok().filter(|_| output.is_file() || !output.exists())?;
-        // What earlier releases kept in a journal's place.
-        let _ = fs::remove_file(hidden_beside(&target, "resume"));
+        if is_stream(output) {
+            return None;
+        }
         let warn = |error: &_| {
             say(format_args!("warning: {} has no journal, so --resume counts all floors: {error}", name(output)))
         };
         Journal::beside(output, recall).inspect_err(warn).ok()
     }
 
-    pub(super) fn note_extension(&self, path: &Path) {
+    /// That of `--format`, or else the one that the output's name asks for.
+    pub(super) fn table_format(&self) -> Result<TableFormat> {
+        let Some(path) = &self.output else { return Ok(self.format.unwrap_or(TableFormat::Text)) };
         let (extension, packing) = extension_and_packing(path);
-        if let Some(packing) = packing {
-            let packer = if packing == Packing::Gzip { "gzip" } else { "zstd" };
-            say(format_args!(
-                "note: {} will not be packed; for that, leave out --output and pipe the rows to {packer}",
-                name(path)
-            ));
+        if packing.is_some() {
+            let cause = "a batch does not compress its rows; leave out --output, and pipe them to gzip or zstd";
+            bail!(Stop::Usage(format!("{}: {cause}", name(path))));
         }
-        let format = match extension.as_str() {
-            "csv" if self.format != TableFormat::Csv => "csv",
-            "jsonl" | "ndjson" | "json" if self.format != TableFormat::Jsonl => "jsonl",
-            _ => return,
-        };
-        say(format_args!("note: {} will not be what its name says; --format {format} makes it so", name(path)));
+        let extension = extension.as_str();
+        if FOREIGN_EXTENSIONS.contains(&extension)
+            || self.format.is_none() && FOREIGN_TEXT_EXTENSIONS.contains(&extension)
+        {
+            let cause = format!("a batch cannot write .{extension}; end the name in .csv, .jsonl or .txt");
+            bail!(Stop::Usage(format!("{}: {cause}", name(path))));
+        }
+        Ok(self.format.unwrap_or(match extension {
+            "csv" => TableFormat::Csv,
+            "jsonl" | "ndjson" => TableFormat::Jsonl,
+            _ => TableFormat::Text,
+        }))
     }
 }

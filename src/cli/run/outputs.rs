@@ -118,7 +118,7 @@ impl RunCommand {
 
     /// All that can be checked before the input is read. `days` are those of `--save-each`.
     pub(super) fn check_outputs(&self, days: &Days) -> Result<(), hexfloor::Error> {
-        let mut gate = files::printing_gate([(files::INPUT, &*self.file)])?;
+        let mut gate = files::gate([(files::INPUT, &*self.file)])?;
         for (option, path, output) in [
             ("--checkpoint", &self.checkpoint, Output::Checkpoint),
             ("--save", &self.save, Output::Floor),
