@@ -50,8 +50,16 @@ impl Allotment {
         }
     }
 
+    /// Whether the job has been given slices of cards, which NVIDIA calls MIG instances.
+    pub fn is_of_mig_instances(&self) -> bool {
+        self.list.as_ref().is_some_and(|list| list.split(',').any(|entry| entry.trim().starts_with("MIG-")))
+    }
+
     /// `offer` is one of `offers`.
     pub fn access(&self, offer: &Offer, offers: &[Offer]) -> Access {
+        if offer.is_nvidia && self.is_of_mig_instances() {
+            return Access::Hidden;
+        }
         let Some(list) = self.list.as_deref().filter(|_| offer.is_nvidia) else { return Access::Open };
         // As CUDA reads it, a negative number ends the list. Older versions of Slurm have a word for no card.
         let entries = list.split(',').map(str::trim);
@@ -161,7 +169,7 @@ mod tests {
             ("GPU-c0ffee00-2222", "+--"),
             ("GPU-893,GPU-C0", "++-"),
             ("GPU-89", "???"),
-            ("MIG-8932f937", "???"),
+            ("MIG-8932f937", "---"),
             ("3", "???"),
         ] {
             assert_eq!(signs(&allotment(list), &equal_cards()), expected, "{list}");

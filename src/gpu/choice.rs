@@ -11,6 +11,9 @@ const NO_DRIVER: &str = "no GPU was found: it needs a driver for Vulkan or Metal
     WGPU_BACKEND does not rule out; a CUDA container has NVIDIA's Vulkan driver only with \
     NVIDIA_DRIVER_CAPABILITIES=compute,utility,graphics";
 
+const MIG: &str =
+    "CUDA_VISIBLE_DEVICES gives this job MIG instances, which mostly have no Vulkan; ask for a whole card";
+
 /// What a user has asked for.
 enum Wish {
     Index(usize),
@@ -45,12 +48,16 @@ impl Wish {
 /// Which of `offers` a process takes that has `place` among those on its machine. `wish` is an index, a bus id or a
 /// part of a name.
 pub(super) fn choose(offers: &[Offer], allotment: &Allotment, wish: &str, place: usize) -> Result<usize> {
+    let wanted = Wish::of(wish.trim());
+    let is_other_makers = |(index, offer): (usize, &Offer)| !offer.is_nvidia && wanted.matches(index, offer);
+    if allotment.is_of_mig_instances() && (wish.is_empty() || !offers.iter().enumerate().any(is_other_makers)) {
+        return Err(Error::new(ErrorKind::Gpu, MIG));
+    }
     if offers.is_empty() {
         return Err(Error::new(ErrorKind::Gpu, NO_DRIVER));
     }
     let access = offers.iter().map(|offer| allotment.access(offer, offers)).collect_vec();
     let refusal = |cause: String| Error::new(ErrorKind::Gpu, format!("{cause} {}", list(offers, &access)));
-    let wanted = Wish::of(wish.trim());
     let best = (0..offers.len())
         .filter(|&index| wanted.matches(index, &offers[index]) && access[index] != Access::Hidden)
         // Vulkan's drivers tell the bus ids, and need no compiler beside them.
@@ -61,11 +68,25 @@ pub(super) fn choose(offers: &[Offer], allotment: &Allotment, wish: &str, place:
     }
     let index = best[place % best.len()];
     match (&access[index], wanted) {
+        // wgpu gives no bus id to a card whose bus and device are 0, as on Azure, and its order is not CUDA's.
+        (Access::Unknown(reason), _) if has_twin(&offers[index], offers) => Err(Error::new(
+            ErrorKind::Gpu,
+            format!(
+                "{reason}, so nothing tells this job's card from others of its model; ask for all cards of the \
+                 machine, or for a container or a control group that holds only this job's"
+            ),
+        )),
         (Access::Unknown(reason), Wish::PartOfName(_)) => {
             Err(refusal(format!("{reason}; give --gpu the index or the bus id of this job's card, from")))
         }
         _ => Ok(index),
     }
+}
+
+/// Whether another card looks just like this one in the list that users choose from.
+fn has_twin(offer: &Offer, offers: &[Offer]) -> bool {
+    let is_alike = |other: &&Offer| other.adapter == offer.adapter && other.interface == offer.interface;
+    offer.adapter.bus_id.is_none() && offers.iter().filter(is_alike).count() > 1
 }
 
 fn list(offers: &[Offer], access: &[Access]) -> String {
@@ -132,6 +153,25 @@ mod tests {
             let error = choose(&offers(), &allotment, wish, 0).unwrap_err();
             assert!(error.message().contains("3b:00.0 through vulkan (hidden by CUDA_VISIBLE_DEVICES)"), "{error}");
         }
+    }
+
+    #[test]
+    fn no_index_takes_one_of_equal_cards_without_bus_ids_unless_the_job_has_them_all() {
+        let twins = [(); 2].map(|()| Offer::example("NVIDIA H100", Class::Discrete, None));
+        for wish in ["", "0", "1"] {
+            let error = choose(&twins, &allotted("1", true), wish, 0).unwrap_err();
+            assert!(error.message().contains("nothing tells this job's card"), "{error}");
+        }
+        assert_eq!(choose(&twins, &allotted("0,1", true), "1", 0).unwrap(), 1);
+    }
+
+    #[test]
+    fn a_job_with_mig_instances_is_offered_no_other_card() {
+        let allotment = allotted("MIG-8932f937", true);
+        for (offers, wish) in [(offers(), ""), (offers(), "4"), (offers(), "list"), (Vec::new(), "")] {
+            assert_eq!(choose(&offers, &allotment, wish, 0).unwrap_err().message(), MIG);
+        }
+        assert_eq!(choose(&offers(), &allotment, "intel", 0).unwrap(), 1);
     }
 
     #[test]
