@@ -9,19 +9,16 @@ use super::outcome::{DayStats, Outcome, Progress, Summary};
 use crate::days::Days;
 use crate::engine::Engine;
 use crate::error::{Error, ErrorKind, Result};
-use crate::floor::{Floor, Patch, State, Stream};
+use crate::floor::{State, Stream};
 use crate::format::Contents;
 use crate::runtime::BudgetVec;
-use crate::simulation::{Repeat, Run, Simulation};
+use crate::simulation::{Run, Simulation};
 
 /// A floor that has taken less time than this tells nothing of its progress.
 const BRIEF: Duration = Duration::from_millis(10);
 
 /// One that has taken more is named.
 const SLOW: Duration = Duration::from_secs(1);
-
-/// A start of up to so many words is kept, to tell whether a period was complete by the last day.
-const MOST_KEPT_WORDS: u64 = 1 << 16;
 
 /// What a batch wants of each floor.
 #[derive(Clone, Copy)]
@@ -121,14 +118,14 @@ impl<'a> Task<'a> {
     fn simulate(&self, state: State, days: &Days, last_day: u64, turn: Turn<'_>, started: Instant) -> Outcome {
         let mut summary = Summary::default();
         let wants_period = self.wants_stats && days.last() == last_day;
-        let is_kept = wants_period && Patch::words_of(state.floor.patches()) <= MOST_KEPT_WORDS;
-        let copy = is_kept.then(|| Floor::copy_of(state.floor.patches(), turn.engine).ok()).flatten();
-        let start = copy.map(|floor| State { floor, ..state });
         let mut simulation = Simulation::with_engine(state, turn.engine.clone());
+        if wants_period {
+            simulation.keep_start();
+        }
         let mut ended = simulation.run(days).and_then(|run| self.run(run, &mut summary, turn, started));
         let day = simulation.day();
         if ended.is_ok() && wants_period {
-            ended = repeat_of(simulation, start, turn.engine).map(|repeat| summary.repeat = repeat);
+            ended = simulation.into_repeat().map(|repeat| summary.repeat = repeat);
         }
         let error = ended.err().map(|error| if_timed_out(error, &format!("on day {day}")));
         Outcome { summary, error, was_read: true, is_recalled: false }
@@ -168,18 +165,6 @@ impl<'a> Task<'a> {
         };
         ended
     }
-}
-
-/// A search also finds the period of a floor that is only on its way into the cycle. From the `start`, that can be told.
-fn repeat_of(simulation: Simulation, start: Option<State>, engine: &Engine) -> Result<Option<Repeat>> {
-    let (last_day, black) = (simulation.day(), simulation.count());
-    let was_seen = simulation.repeat().is_some() || black == 0;
-    let repeat = simulation.into_repeat()?;
-    let Some((Repeat { period, .. }, start)) = repeat.zip(start).filter(|_| !was_seen) else { return Ok(repeat) };
-    let Some(earlier_day) = last_day.checked_sub(period).filter(|&day| day >= start.day) else { return Ok(None) };
-    let mut again = Simulation::with_engine(start, engine.clone());
-    again.advance_to(earlier_day)?;
-    Ok(repeat.filter(|_| again.count() == black))
 }
 
 fn if_timed_out(error: Error, when: &str) -> Error {

@@ -113,7 +113,9 @@ impl Simulation {
         let refuse = |cause: String| Err(Error::new(ErrorKind::Checkpoint, cause));
         let start = self.swept.footprint();
         let start_digest = checkpoint.history.start_digest;
+        let kept_start = self.start.take();
         let history = self.load_checkpoint(path)?;
+        self.start = kept_start;
         let stored = self.swept.footprint();
         let is_of_this_run = history.as_ref().is_some_and(|history| history.start_digest == start_digest);
         let is_own_floor = !is_of_this_run && stored.day == start.day && self.floor().digest()? == start_digest;

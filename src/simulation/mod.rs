@@ -69,6 +69,8 @@ pub struct Simulation {
     cpu_time_before: Duration,
     /// The work at which a job's leader stops looking for a repeat in a large floor, once it has begun to.
     trial_end: Option<f64>,
+    /// An earlier floor of this run, if it [was kept](Simulation::keep_start).
+    start: Option<State>,
     /// That of the options, for floors that are loaded later.
     given_rule: Option<Rule>,
     engine: Engine,
@@ -104,6 +106,7 @@ impl Simulation {
             meter: Meter::new(swept.footprint(), swept.sweep().rule()),
             cpu_time_before: Duration::ZERO,
             trial_end: None,
+            start: None,
             given_rule: None,
             swept,
             engine,
@@ -116,6 +119,7 @@ impl Simulation {
         self.lookout = Lookout::default();
         self.flips = PendingFlips::new(&self.engine.budget);
         self.trial_end = None;
+        self.start = None;
         self.meter.restart(self.swept.footprint(), self.rule());
     }
 

@@ -143,6 +143,20 @@ fn a_floor_that_has_repeated_by_its_last_day_has_its_period() {
 }
 
 #[test]
+fn a_floor_that_settles_later_has_no_period_yet() {
+    let folder = Folder::new();
+    folder.write("late.rle", std::fs::read(crate::support::input("late-period.rle")).unwrap());
+    for (day, period) in [(20, None), (47, None), (49, Some(1)), (49, Some(1)), (500, Some(1))] {
+        let arguments = format!("late.rle -d {day} --stats --format jsonl");
+        assert_eq!(folder.json(&format!("batch {arguments}"))[0]["period"].as_u64(), period, "day {day}");
+        for checkpoint in ["", " --checkpoint run"] {
+            let run = folder.run(&format!("run {arguments}{checkpoint}"));
+            assert_eq!(crate::stats_of(&run)["period"].as_u64(), period, "day {day}{checkpoint}");
+        }
+    }
+}
+
+#[test]
 fn a_floor_keeps_the_counts_that_it_reached_before_its_limit() {
     let folder = Folder::new();
     for limit in ["--time-limit 200ms", "--memory-limit 1MB"] {

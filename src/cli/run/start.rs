@@ -43,6 +43,9 @@ impl RunCommand {
             self.check_outputs(&list.days)?;
         }
         self.floor_outputs(list.days.last()).try_for_each(|path| simulation.floor().check_save(path))?;
+        if self.stats.is_some() {
+            simulation.keep_start();
+        }
         let Some(path) = &self.checkpoint else {
             let start_digest = self.stats.map(|_| simulation.floor().digest()).transpose()?;
             return Ok(Some(Start { simulation, list, checkpoint: None, start_digest, parse_time }));

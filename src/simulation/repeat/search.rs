@@ -2,6 +2,9 @@
 //!
 //! If it has repeated by now, it goes on repeating. So the search goes on for as many days again, and looks for a period
 //! in their counts. Only then does it compare tiles. A floor that outgrows all its past ends the search early.
+//!
+//! That also finds the period of a floor which is only on its way into a cycle. So a copy of the starting floor is then
+//! taken to one period before the present day, and must have the present shape there.
 
 use super::Repeat;
 use crate::days::Days;
@@ -9,7 +12,7 @@ use crate::error::Result;
 use crate::floor::{Floor, from_corner};
 use crate::geometry::Hex;
 use crate::runtime::BudgetVec;
-use crate::simulation::Simulation;
+use crate::simulation::{Run, Simulation};
 
 /// So many counts must come again, for a period to be worth comparing tiles.
 const OVERLAP: u64 = 16;
@@ -24,12 +27,60 @@ const SHARE_OF_WORK: f64 = 1.0 / 16.0;
 /// A day of the smallest floor takes as long as this many cell updates.
 const LEAST_WORK_A_DAY: f64 = 4096.0;
 
+/// A larger starting floor is not kept, since its copy would take more than a few megabytes.
+const MOST_KEPT_CELLS: f64 = (1 << 24) as f64;
+
 impl Simulation {
-    /// As [`Simulation::repeat`], but it simulates on to make sure. It finds any period that is no longer than the days
-    /// so far, unless that would take over a second and over a sixteenth of the work so far.
+    /// Keeps a copy of the present floor, if that is small, for [`Simulation::into_repeat`].
+    pub fn keep_start(&mut self) {
+        let is_small = self.swept.footprint().covered <= MOST_KEPT_CELLS;
+        self.start = is_small.then(|| self.floor().to_state().ok()).flatten();
+    }
+
+    /// How the whole floor repeats, if it has done so by the present day.
+    ///
+    /// Unlike [`Simulation::repeat`], this also finds a period that the sweep has not noticed yet, provided that the
+    /// [start was kept](Simulation::keep_start). It simulates on for about a second or a sixteenth of the work so
+    /// far, and may then simulate the days so far again.
     pub fn into_repeat(mut self) -> Result<Option<Repeat>> {
         self.settle()?;
+        if self.count() == 0 {
+            return Ok(Some(Repeat { period: 1, shift: Hex::ORIGIN }));
+        }
+        let Some(start) = self.start.take().filter(|_| self.repeat().is_none()) else { return Ok(self.repeat()) };
         self.engine.heed_forecast = false;
+        let (today, black, work) = (self.day(), self.count(), self.meter.work);
+        let Some(repeat) = self.search_for_period()? else { return Ok(None) };
+        let Some(earlier_day) = today.checked_sub(repeat.period).filter(|&day| day >= start.day) else {
+            return Ok(None);
+        };
+        let engine = self.engine.clone();
+        drop(self);
+        let mut again = Simulation::with_engine(start, engine);
+        // After a checkpoint, the days so far may have taken other processes weeks.
+        let has_repeated = again.advance_within(earlier_day, BRIEF_WORK.max(work))?
+            && again.count() == black
+            && again.comes_round(repeat)?;
+        Ok(has_repeated.then_some(repeat))
+    }
+
+    /// Returns whether `day` was reached within about this much `work`.
+    fn advance_within(&mut self, day: u64, work: f64) -> Result<bool> {
+        let mut run = Run::to(self, day, day)?;
+        while run.simulation().meter.work <= work && run.step()?.is_some() {}
+        Ok(self.day() == day)
+    }
+
+    /// Whether the present floor comes again after one period.
+    fn comes_round(&mut self, Repeat { period, shift }: Repeat) -> Result<bool> {
+        let torus = self.rule().torus();
+        let expected = self.floor().look(|floor, engine| floor.moved(shift, 1, torus, &engine.budget))?;
+        self.advance(period)?;
+        self.floor().look(|floor, _| Ok(*floor == expected))
+    }
+
+    /// The period of the cycle that the floor is in, or is about to enter.
+    fn search_for_period(&mut self) -> Result<Option<Repeat>> {
         let largest = self.meter.size_bound;
         let affordable =
             BRIEF_WORK.max(SHARE_OF_WORK * self.meter.work) / self.meter.footprint.cells.max(LEAST_WORK_A_DAY);
