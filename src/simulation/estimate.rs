@@ -15,7 +15,7 @@ use crate::sweep::Growth;
 pub enum Outlook {
     /// The last day was reached, so all is measured.
     Reached,
-    /// All parts of the floor repeat, so any day is answered at once.
+    /// All parts of the floor repeat and never meet, so any day is answered at once.
     Repeats,
     /// The floor grows steadily, and is taken to go on so.
     Grows,
@@ -106,13 +106,16 @@ impl Simulation {
         });
         let stepped = stepped.and_then(|()| self.swept.check());
         self.engine.heed_forecast = heed_forecast;
+        let rests_for_ever = stepped.is_ok()
+            && self.meter.is_at_rest()
+            && self.resting.wake_due(self.swept.sweep_mut(), &self.engine).is_ok_and(|until| until >= Days::LIMIT);
 
         let Meter { forecast, footprint, .. } = &self.meter;
         let lifelong = forecast.lifelong_growth(*footprint).filter(|_| !forecast.is_steady());
         let outlook = match stepped {
             Err(error) if error.kind() != ErrorKind::Memory || marks.len() == 1 => return Err(error),
             Err(_) => Outlook::Grows,
-            Ok(()) if marks.len() > 1 && self.meter.is_at_rest() => Outlook::Repeats,
+            Ok(()) if marks.len() > 1 && rests_for_ever => Outlook::Repeats,
             Ok(()) if self.day() == last_day => Outlook::Reached,
             Ok(()) if self.rule().torus().is_some() => Outlook::Bounded,
             Ok(()) if forecast.is_steady() || lifelong.is_some() => Outlook::Grows,
@@ -239,6 +242,19 @@ mod tests {
         simulation.advance_to(6000).unwrap();
         assert_eq!(estimate.outlook(), Outlook::Grows);
         assert!((work / simulation.meter.work - 1.0).abs() < 0.1, "{work} for {}", simulation.meter.work);
+    }
+
+    #[test]
+    fn parts_that_will_meet_do_not_repeat_for_ever() {
+        let options = Options { rule: "B2456/S245H".parse().ok(), ..Options::default() };
+        let start = State::read(&include_bytes!("../../tests/data/inputs/ship-meets-blinker.csv")[..], &options);
+        let mut simulation = Simulation::new(start.unwrap(), &options).unwrap();
+        let before = simulation.estimate_while(100_000, |_, _| true).unwrap();
+        assert!(simulation.meter.is_at_rest());
+        assert_eq!(
+            (before.outlook(), before.cost(1 << 50), before.last_day_in_memory()),
+            (Outlook::Reached, None, None)
+        );
     }
 
     #[test]
