@@ -100,12 +100,18 @@ impl Stats<'_> {
         let mut lines = Vec::new();
         let mut add = |name: &str, value: String| lines.push(format!("{:<17}{value}", format!("{name}:")));
         add("parse time", format!("{:.3?}", self.parse_time));
-        add("simulation time", format!("{:.3?}", stint.time));
-        add("cell updates", format!("{:.4e}", stint.cell_updates as f64));
-        add("cell updates/s", format!("{:.3e}", rate(stint.cell_updates, stint.time)));
+        // A process that only repeats a finished run has no figures of its own.
+        let finished = self.totals().zip(self.stints().last()).filter(|_| stint.first_day == stint.last_day);
+        let (time, cell_updates, last_stint) = match &finished {
+            Some((totals, last_stint)) => (totals.time, totals.cell_updates, *last_stint),
+            None => (stint.time, stint.cell_updates, stint),
+        };
+        add("simulation time", format!("{time:.3?}"));
+        add("cell updates", format!("{:.4e}", cell_updates as f64));
+        add("cell updates/s", format!("{:.3e}", rate(cell_updates, time)));
         add("rule", self.rule.to_string());
-        add("kernel", self.kernel.to_string());
-        add("threads", stint.threads.to_string());
+        add("kernel", hexfloor::escape(last_stint.kernel.as_bytes(), |_| false));
+        add("threads", last_stint.threads.to_string());
         add("day", stint.last_day.to_string());
         add("extent", extent_text(*extent));
         add("period", period_text(*repeat, self.black));
@@ -113,7 +119,7 @@ impl Stats<'_> {
         add("repeating parts", format!("{} standing, {} moving", parts.standing, parts.moving));
         let causes = [(self.is_resumed(), "resumed"), (self.is_interrupted, "interrupted")];
         let causes = causes.into_iter().filter_map(|(holds, cause)| holds.then_some(cause)).join(" and ");
-        if !causes.is_empty() {
+        if !causes.is_empty() && (finished.is_none() || self.is_interrupted) {
             add("covers", format!("only days {} to {}, as the run was {causes}", self.stint.first_day, stint.last_day));
         }
         for (number, rank) in self.ranks.iter().enumerate().filter(|_| self.is_job) {
@@ -133,7 +139,8 @@ impl Stats<'_> {
         add("black", self.black.to_string());
         add("digest", Digest(self.digest).to_string());
         let total = self.totals().map(|Totals { time, cpu_time, cell_updates }| {
-            format!("{time:.3?} (CPU {cpu_time:.3?}), {:.4e} cell updates", cell_updates as f64)
+            let work = format!("{:.4e} cell updates, {:.3e} a second", cell_updates as f64, rate(cell_updates, time));
+            format!("{time:.3?} (CPU {cpu_time:.3?}), {work}")
         });
         add("whole run", total.unwrap_or_else(|| "unknown, as the checkpoint lacks some of its stints".to_owned()));
         self.stints().iter().for_each(|stint| add("stint", stint_text(stint)));
@@ -170,6 +177,7 @@ impl Stats<'_> {
             "total_seconds": totals.as_ref().map(|totals| totals.time.as_secs_f64()),
             "total_cpu_seconds": totals.as_ref().map(|totals| totals.cpu_time.as_secs_f64()),
             "total_cell_updates": totals.as_ref().map(|totals| totals.cell_updates),
+            "total_cell_updates_per_second": totals.as_ref().map(|totals| rate(totals.cell_updates, totals.time)),
             "stints": self.stints().iter().map(stint_json).collect_vec(),
         });
         for (key, value) in provenance_fields(&self.stint.provenance) {

@@ -154,3 +154,15 @@ fn info_gives_the_counts_of_a_checkpoint_that_is_locked() {
     )));
     assert_eq!(folder.json("info c.hexf --format jsonl")[0]["counts"][1], json!({"day": 20, "black": 132}));
 }
+
+#[test]
+fn repeating_a_finished_run_shows_the_time_and_rate_of_the_whole() {
+    let folder = Folder::new();
+    let run = "run tiles.txt -d 300 --checkpoint run --stats";
+    let figures = || said(&folder.run(run)).lines().filter(|line| line.starts_with("cell up")).collect::<String>();
+    assert_eq!(figures(), figures());
+    let stats = stats_of(&folder.run(&format!("{run}=json")));
+    let number = |key: &str| stats[key].as_f64().unwrap();
+    let rate = number("total_cell_updates") / number("total_seconds");
+    assert!(rate > 0.0 && (number("total_cell_updates_per_second") - rate).abs() <= 1.0, "{stats}");
+}
