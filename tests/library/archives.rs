@@ -169,3 +169,19 @@ fn a_plain_tar_is_listed_while_its_earlier_members_are_read() {
     let expected = (0..names.len()).map(|number| format!("{number}: {}", number % 3 + 1));
     assert!(rows("a.tar", &tar_of(&members), "0/1").into_iter().eq(expected));
 }
+
+#[test]
+fn a_member_of_an_unknown_type_gets_an_error_row() {
+    let mut tar = tar::Builder::new(Vec::new());
+    for (name, kind) in [("odd", b'Z'), ("pipe", b'6'), ("plain", b'0')] {
+        let mut header = tar::Header::new_gnu();
+        header.set_entry_type(tar::EntryType::new(kind));
+        header.set_size(2);
+        tar.append_data(&mut header, name, &b"e\n"[..]).unwrap();
+    }
+    let tar = tar.into_inner().unwrap();
+    for archive in [gzip(&tar), tar] {
+        let rows = rows("a.tar", &archive, "0/1");
+        assert!(rows.len() == 2 && rows[0].contains("unknown type `Z`") && rows[1].contains("plain"), "{rows:?}");
+    }
+}

@@ -137,6 +137,12 @@ fn is_regular(entry: &Entry<'_, impl Read>) -> bool {
     matches!(entry.header().entry_type(), EntryType::Regular | EntryType::Continuous)
 }
 
+/// Folders, symbolic links, pipes and devices are skipped, as is a header about the whole archive.
+fn holds_no_file(kind: EntryType) -> bool {
+    use EntryType::{Block, Char, Directory, Fifo, Symlink, XGlobalHeader};
+    matches!(kind, Directory | Symlink | Fifo | Char | Block | XGlobalHeader)
+}
+
 /// The real name of a member that is stored without its holes. `None` for any other.
 fn sparse_name(entry: &mut Entry<'_, impl Read>) -> Option<Vec<u8>> {
     let mut name = entry.path_bytes().into_owned();
@@ -189,8 +195,7 @@ fn visit_all<R: Read>(
     for entry in entries {
         let mut entry = entry.map_err(|error| damaged(WHOLE, error))?;
         let kind = entry.header().entry_type();
-        let is_file = is_regular(&entry) || kind.is_gnu_sparse() || kind.is_hard_link();
-        if !is_file || entry.path_bytes().ends_with(b"/") {
+        if holds_no_file(kind) || entry.path_bytes().ends_with(b"/") {
             continue;
         }
         let content = content_of(&entry);
@@ -207,6 +212,12 @@ fn visit_all<R: Read>(
             _ if kind.is_hard_link() => {
                 let (bytes, stored) = follow_link(&entry, finder.as_mut());
                 offer(bytes, Content::Stored(stored))
+            }
+            _ if !is_regular(&entry) => {
+                let kind = quoted(&decode(&[kind.as_byte()]));
+                let cause =
+                    format!("this member has the unknown type {kind}; unpack it with the program that packed it");
+                offer(0, Content::Stored(Stored::Refused(Error::new(ErrorKind::Input, cause))))
             }
             Some(finder) => offer(bytes, Content::Stored(finder.stored(&content))),
             None => offer(bytes, Content::Passing(&mut Exactly { reader: entry, left: bytes })),
