@@ -226,6 +226,10 @@ fn parse_item(item: &str) -> Result<Vec<Series>> {
     let (first, after) = item.split_once("..").unwrap_or((item, item));
     let first = check_day(parse_number(first)?)?;
     let (last, step) = after.split_once(':').unwrap_or((after, "1"));
+    if last.trim().eq_ignore_ascii_case("max") {
+        let cause = "a series needs a last day, and `max` stands by itself at the end, as in 1000..1e6:1000,max";
+        return Err(invalid(cause));
+    }
     let last = check_day(parse_number(last)?)?;
     if last < first {
         return Err(invalid(format!("{} runs backwards; put the earlier day first", quoted(item))));
@@ -321,6 +325,7 @@ mod tests {
             ("1..5:xnan", "factor"),
             ("2e18", "limit"),
             ("max,5", "must end"),
+            ("1000..max:1000", "needs a last day"),
             ("1e30", "too large"),
             ("0..1e18", "more than"),
         ] {

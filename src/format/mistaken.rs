@@ -80,7 +80,9 @@ pub(super) fn by_text(text: &[u8]) -> Option<&'static str> {
     let is_picture = |line: &str| line.starts_with('!') || line.trim().chars().all(|c| ".o*".contains(c));
     let has_extension =
         text.rsplit_once('.').is_some_and(|(_, end)| ["txt", "rle", "hexf", "gz", "zst"].contains(&end));
-    if text.lines().all(is_picture) {
+    if text.lines().next().is_some_and(has_checksum) {
+        Some("a list of checksums, and no floor; keep it out of the folders that a batch searches")
+    } else if text.lines().all(is_picture) {
         Some("a plaintext pattern (.cells), which names no hexagonal rule; save it from Golly as RLE")
     } else if SERVER_WORDS.iter().any(|words| text.contains(words)) {
         Some("a web page or a server's error message, as after a failed download; fetch the file again")
@@ -89,4 +91,11 @@ pub(super) fn by_text(text: &[u8]) -> Option<&'static str> {
     } else {
         None
     }
+}
+
+/// Whether `line` is one that `sha256sum` or its like writes, in GNU's form or in BSD's.
+fn has_checksum(line: &str) -> bool {
+    let is_checksum = |word: &str| word.len() >= 32 && word.bytes().all(|byte| byte.is_ascii_hexdigit());
+    let mut words = line.split_whitespace();
+    [words.next(), words.next_back()].into_iter().flatten().any(is_checksum)
 }

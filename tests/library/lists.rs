@@ -167,3 +167,22 @@ fn a_no_break_space_is_a_space_in_every_format_and_encoding() {
         }
     }
 }
+
+#[test]
+fn a_file_of_only_comments_is_refused_and_an_empty_one_is_white() {
+    let long = "#..#\n".repeat(100_000);
+    for text in [&std::fs::read_to_string(input("hash-picture.txt")).unwrap(), "\n  # to do\n,,\n", &long] {
+        assert!(read(text).unwrap_err().message().contains("only comments"));
+    }
+    for (text, black) in [("", 0), ("\n \n", 0), ("# twice\ne\ne\n", 0), (&format!("{long}e\n{long}"), 1)] {
+        assert_eq!(read(text).unwrap().floor.count(), black);
+    }
+}
+
+#[test]
+fn a_list_of_checksums_is_named() {
+    let sum = "e3b0c442".repeat(8);
+    for text in [format!("{sum}  a.txt\n"), format!("{sum} *a.txt\n{sum} *b.txt\n"), format!("SHA256 (a) = {sum}\n")] {
+        assert!(read(text).unwrap_err().message().contains("checksums"));
+    }
+}

@@ -43,11 +43,36 @@ enum Token {
     Other,
 }
 
+/// The kinds of line that a text has had.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Seen {
+    walk: bool,
+    comment: bool,
+}
+
+impl Seen {
+    pub fn add(&mut self, other: Seen) {
+        self.walk |= other.walk;
+        self.comment |= other.comment;
+    }
+
+    /// Refuses a whole file that has only comments. It may be a picture, whose black tiles are drawn as `#`.
+    pub fn check(self) -> Result<()> {
+        if self.walk || !self.comment {
+            return Ok(());
+        }
+        let cause = "this file has only comments, since all its lines start with `#`; if it is a picture, save it as \
+                     RLE, and if it is meant to have no tiles, leave it empty";
+        Err(Error::new(ErrorKind::Input, cause).at(Spot::within(b"", 0)))
+    }
+}
+
 /// The state between two bytes, so that text can arrive in pieces cut anywhere.
 #[derive(Debug, Default)]
 pub(super) struct Grammar {
     /// Line ends so far.
     pub lines: u64,
+    pub seen: Seen,
     /// Characters so far in this line.
     column: u64,
     line: Line,
@@ -89,8 +114,10 @@ impl Grammar {
         let text = &text[..scanned.bytes];
         let Some(last) = text.last().map(u8::to_ascii_lowercase) else { return 0 };
         let line_start = memchr::memrchr2(b'\n', b'\r', text).map(|end| end + 1);
+        self.seen.walk = self.seen.walk || text.iter().any(u8::is_ascii_alphabetic);
         if let Some(start) = line_start {
-            *self = Grammar { lines: self.lines + scanned.line_ends, ..Grammar::new(text[start - 1] == b'\r') };
+            let lines = self.lines + scanned.line_ends;
+            *self = Grammar { lines, seen: self.seen, ..Grammar::new(text[start - 1] == b'\r') };
             if text.len() - start < SURELY_JOINED {
                 return start;
             }
@@ -177,7 +204,10 @@ impl Grammar {
             (Token::Quote { .. } | Token::Comment, _) if self.quote.is_some() => return Err(Fault::OpenQuote),
             (Token::Quote { .. }, Line::Closed | Line::Separated) => return Err(Fault::SeveralWalks),
             (Token::Quote { .. }, _) => return Err(Fault::Unexpected(character)),
-            (Token::Comment, _) => self.in_comment = true,
+            (Token::Comment, _) => {
+                self.in_comment = true;
+                self.seen.comment = true;
+            }
         }
         self.column += 1;
         Ok(())
@@ -210,6 +240,7 @@ impl Grammar {
         }
         if self.line != Line::Blank {
             flips.flip(self.at);
+            self.seen.walk = true;
         }
         self.line = Line::Blank;
         self.at = Hex::ORIGIN;

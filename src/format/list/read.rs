@@ -5,7 +5,7 @@
 
 use std::sync::Mutex;
 
-use super::grammar::Grammar;
+use super::grammar::{Grammar, Seen};
 use crate::engine::Engine;
 use crate::error::Result;
 use crate::floor::Sink;
@@ -33,6 +33,7 @@ pub(in crate::format) fn read(input: Input<'_>, sink: &mut dyn Sink, engine: &En
         let mut flips = Flips::new();
         parse(&mut grammar, input.head(), &mut flips, engine.backend)?;
         grammar.finish(input.head(), &mut flips)?;
+        grammar.seen.check()?;
         if flips.far.is_empty() {
             // They are in order, which spares a puzzle-sized list the sorting.
             return near_words(&flips).try_for_each(|word| sink.add(word));
@@ -41,20 +42,22 @@ pub(in crate::format) fn read(input: Input<'_>, sink: &mut dyn Sink, engine: &En
         return flip_near(sink, &flips);
     }
     let mut lines = 0;
+    let mut seen = Seen::default();
     let source = Chunks { input, tail: Vec::new(), after_cr: false, has_ended: false, engine };
-    let chunks = InOrder::new(source, |parsed: Result<u64>| {
-        lines += parsed.map_err(|error| error.after_lines(lines))?;
+    let chunks = InOrder::new(source, |parsed: Result<Grammar>| {
+        let grammar = parsed.map_err(|error| error.after_lines(lines))?;
+        lines += grammar.lines;
+        seen.add(grammar.seen);
         Ok(())
     });
     let sink = Mutex::new(sink);
-    // It returns the chunk's number of lines.
     let parse_chunk = |(mut grammar, length): (Grammar, usize), Scratch { buffer, flips }: &mut Scratch| {
         parse(&mut grammar, &buffer[..length], flips, engine.backend)?;
         grammar.finish(&buffer[..length], flips)?;
         if !flips.far.is_empty() {
             flip_far(*lock(&sink), flips)?;
         }
-        Ok(grammar.lines)
+        Ok(grammar)
     };
     let parse_chunks = |most: usize| {
         let mut scratch = Scratch { buffer: filled(0, engine.tuning.chunk_bytes as u64)?, flips: Flips::new() };
@@ -72,7 +75,7 @@ pub(in crate::format) fn read(input: Input<'_>, sink: &mut dyn Sink, engine: &En
         });
     }
     chunks.outcome()?;
-    lock(&memory_error).take().map_or(Ok(()), Err)
+    lock(&memory_error).take().map_or_else(|| seen.check(), Err)
 }
 
 /// The fast scan wherever it applies, and the grammar for the rest.
