@@ -134,6 +134,12 @@ impl Error {
         self
     }
 
+    /// Places it where `other` is.
+    pub(crate) fn at_place_of(mut self, other: &Error) -> Error {
+        self.0.spot.clone_from(&other.0.spot);
+        self
+    }
+
     pub(crate) fn about_columns(mut self, columns: Vec<String>) -> Error {
         self.0.columns = columns;
         self
@@ -207,7 +213,8 @@ impl Error {
 
     /// The columns of a table that were refused since they could change a count. The ways out are
     /// [`Options::ignore_columns`](crate::Options::ignore_columns) and [`group_by`](crate::batch::Input::group_by).
-    /// The names are as the table has them, and so need [escaping](crate::escape) for a terminal.
+    /// The names are as the table has them, and so need [escaping](crate::escape) for a terminal. A column without a
+    /// name has its number, counted from 1.
     pub fn columns(&self) -> &[String] {
         &self.0.columns
     }

@@ -234,6 +234,6 @@ def test_nothing_is_saved_over_a_checkpoint(example):
     simulation = Simulation(example)
     simulation.counts(10, checkpoint="run.hexf")
     for saved in [simulation, example, example.floor]:
-        with pytest.raises(ValueError, match="would replace a checkpoint"):
+        with pytest.raises(ValueError, match="would overwrite a checkpoint"):
             saved.save("run.hexf")
     assert hexfloor.load("run.hexf").day == 10

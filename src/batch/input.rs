@@ -4,6 +4,8 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 use std::{fmt, io};
 
+use itertools::Either;
+
 use super::find::Sort;
 use crate::error::Result;
 use crate::floor::State;
@@ -96,9 +98,9 @@ impl Input {
 
     /// The floor or the groups of a data frame, which is reported as `name`.
     pub fn frame(name: impl Into<PathBuf>, frame: DataFrame) -> Result<Input> {
-        Ok(match frame.into_groups() {
-            Ok(groups) => Input::new(name.into(), Kind::Groups(Arc::new(groups))),
-            Err(frame) => Input::state(name, State::from(frame.into_floor()?)),
+        Ok(match frame.finish()? {
+            Either::Left(floor) => Input::state(name, State::from(floor)),
+            Either::Right(groups) => Input::new(name.into(), Kind::Groups(Arc::new(groups))),
         })
     }
 

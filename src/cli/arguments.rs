@@ -73,7 +73,7 @@ pub struct FloorArguments {
     #[arg(long)]
     rule: Option<Rule>,
 
-    /// Pass over these columns of a table, which could else change its count; '*' stands for all
+    /// Pass over these columns of a table, which could else change its count; one without a name goes by its number, and '*' stands for all
     #[arg(long, value_name = "NAME,...", value_delimiter = ',')]
     ignore_columns: Vec<String>,
 

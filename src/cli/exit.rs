@@ -5,7 +5,7 @@ use std::{fmt, io};
 
 use hexfloor::ErrorKind;
 
-use super::terminal::{say, shell_word};
+use super::terminal::{name, say, shell_word};
 
 const FAILURE: u8 = 1;
 const USAGE: u8 = 2;
@@ -34,6 +34,21 @@ impl fmt::Display for Stop {
 
 impl std::error::Error for Stop {}
 
+/// A batch's failure, with all columns that were refused in its tables.
+#[derive(Debug)]
+pub struct RefusedColumns {
+    pub message: String,
+    pub columns: Vec<String>,
+}
+
+impl fmt::Display for RefusedColumns {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.message)
+    }
+}
+
+impl std::error::Error for RefusedColumns {}
+
 /// Also prints `--help` and `--version`, which clap treats as errors.
 pub fn after_parsing(error: &clap::Error) -> ExitCode {
     // clap quotes arguments as they are, and a file name can hold terminal escapes.
@@ -60,7 +75,10 @@ pub fn after_running(outcome: anyhow::Result<()>) -> ExitCode {
     }
     say(format_args!("error: {error:#}"));
     let kind = library.map(hexfloor::Error::kind);
-    if let Some(advice) = library.and_then(advice) {
+    let refused = error.downcast_ref::<RefusedColumns>().map(|refused| &refused.columns[..]);
+    if let Some(columns @ [_, ..]) = refused.or(library.map(hexfloor::Error::columns)) {
+        say(help_for_columns(columns));
+    } else if let Some(advice) = kind.and_then(advice_on) {
         say(format_args!("help: {advice}"));
     }
     ExitCode::from(match kind {
@@ -71,14 +89,38 @@ pub fn after_running(outcome: anyhow::Result<()>) -> ExitCode {
     })
 }
 
-/// The flag that mends an error. The library knows no flags.
+/// The flag that mends an error, for a batch's row. The library knows no flags.
 pub fn advice(error: &hexfloor::Error) -> Option<String> {
-    let Some(first) = error.columns().first() else { return advice_on(error.kind()).map(str::to_owned) };
-    let group_by = column_word(first).unwrap_or_else(|| "NAME".to_owned());
-    let ignored = column_word(&error.columns().join(",")).unwrap_or_else(|| "'*'".to_owned());
-    Some(format!(
-        "in a batch, --group-by {group_by} makes a floor of each value; --ignore-columns {ignored} flips every row's tile"
-    ))
+    match error.columns() {
+        [] => advice_on(error.kind()).map(str::to_owned),
+        columns => Some(format!("{}{} flips every row's tile", how_to_group(columns), how_to_ignore(columns))),
+    }
+}
+
+/// The ways out for refused `columns`. It ends in this process's own command, with those columns ignored.
+fn help_for_columns(columns: &[String]) -> String {
+    let mut words = std::env::args_os().map(|word| shell_word(&name(word.as_ref()))).collect::<Vec<_>>();
+    // What follows `--` is no option.
+    let end = words.iter().position(|word| word == "--").unwrap_or(words.len());
+    words.insert(end, how_to_ignore(columns));
+    format!(
+        "help: {}to flip every row's tile whatever else it holds, run:\n  {}",
+        how_to_group(columns),
+        words.join(" ")
+    )
+}
+
+fn how_to_group(columns: &[String]) -> String {
+    if std::env::args_os().any(|word| word.as_encoded_bytes().starts_with(b"--group-by")) {
+        return String::new();
+    }
+    let column = column_word(&columns[0]).unwrap_or_else(|| "NAME".to_owned());
+    format!("in a batch, --group-by {column} makes a floor of each value; ")
+}
+
+fn how_to_ignore(columns: &[String]) -> String {
+    // Windows would expand a star that stood alone.
+    column_word(&columns.join(",")).map_or("--ignore-columns='*'".to_owned(), |list| format!("--ignore-columns {list}"))
 }
 
 /// `text` as it can be pasted into a shell, unless it is too long or not safe to print.

@@ -1,6 +1,6 @@
 //! Tells the formats apart by their content.
 
-use super::input::Input;
+use super::input::{Input, LOOK_BYTES};
 use super::table::Search;
 use super::{mistaken, rle, snapshot, table};
 use crate::error::{Error, ErrorKind, Result, Spot};
@@ -34,8 +34,8 @@ pub(super) fn format_of(input: &mut Input<'_>) -> Result<Detected> {
     }
 }
 
-/// `None` if that takes more of the input.
-fn decide(input: &Input<'_>) -> Result<Option<Detected>> {
+/// `None` if that takes more of the input. A table in a box of Unicode's lines is read in ASCII from then on.
+fn decide(input: &mut Input<'_>) -> Result<Option<Detected>> {
     let head = input.head();
     let refuse =
         |what: &str, at: usize| Error::new(ErrorKind::Input, format!("this is {what}")).at(Spot::within(head, at));
@@ -64,6 +64,17 @@ fn decide(input: &Input<'_>) -> Result<Option<Detected>> {
     }
     match search? {
         Search::Found(header) => Ok(Some(Detected::Table(header))),
+        Search::Boxed => {
+            let boxed = std::mem::replace(input, Input::raw(std::io::empty(), 1)?);
+            *input = Input::raw(table::InAscii(boxed), LOOK_BYTES)?;
+            Ok(Some(match format_of(input)? {
+                Detected::Table(mut heading) => {
+                    heading.is_boxed = true;
+                    Detected::Table(heading)
+                }
+                other => other,
+            }))
+        }
         Search::NeedsMore => Ok(None),
         Search::NoTable => match mistaken::by_text(content) {
             Some(what) => Err(refuse(what, head.len() - content.len())),

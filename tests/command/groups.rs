@@ -41,24 +41,38 @@ fn shards_and_statistics_go_by_floors() {
 #[test]
 fn a_refused_column_comes_with_both_ways_out() {
     let folder = Folder::new();
-    folder.write("t.csv", "id,walk\na,e\nb,e\n");
+    folder.write("t.csv", "id,walk\na,e\nb,e\na,w\nb,w\n");
     let advice = "--group-by id makes a floor of each value; --ignore-columns id flips";
-    folder.refuses("run t.csv", 1, advice);
     folder.run("batch t.csv -d 0 -o out.txt").code(1);
     assert!(text_of(&folder, "out.txt").contains(advice));
     folder.run("batch t.csv -d 0 -o out.txt --resume --ignore-columns id").success();
     assert_eq!(text_of(&folder, "out.txt"), "t.csv: Day 0: 0\n");
     folder.run("batch t.csv --group-by id").success().stderr("");
+}
 
-    folder.write("t.csv", "walk,Is black,n\ne,1,1\n");
-    folder.refuses(
-        "info t.csv",
-        1,
-        "--group-by 'Is black' makes a floor of each value; --ignore-columns 'Is black,n' ",
-    );
-    folder.run("run t.csv -d 0 --ignore-columns=*").success().stdout("1\n").stderr("");
-    folder.write("t.csv", "walk,\x1b[2J\ne,1\n");
-    folder.refuses("run t.csv", 1, "--ignore-columns '*' ");
+#[cfg(unix)]
+#[test]
+fn a_refusal_of_columns_ends_in_a_command_that_works() {
+    let folder = Folder::new();
+    for (header, arguments) in [
+        (",,walk", "run t.csv -d 0"),
+        ("Is black,\"it's $a, b\",walk", "info -- t.csv"),
+        ("\x1b[2J,-x,walk", "batch t.csv"),
+        ("id,,walk", "batch t.csv --group-by walk"),
+        ("a,b,walk", "run t.csv --ignore-columns b"),
+    ] {
+        folder.write("t.csv", format!("{header}\n1,a,e\n1,b,e\n2,a,e\n"));
+        let help = crate::said(&folder.run(arguments).code(1));
+        let pasted = folder.after(help.lines().last().unwrap(), "--version").output().unwrap();
+        assert!(pasted.stderr.is_empty() || pasted.stderr.starts_with(b"note: "), "{help}{pasted:?}");
+    }
+}
+
+#[test]
+fn a_table_with_only_a_header_is_said_to_have_no_rows() {
+    let folder = Folder::new();
+    folder.write("t.csv", "id,walk\n");
+    folder.run("batch t.csv --group-by id").success().stdout("").stderr(contains("no table with rows"));
 }
 
 #[test]

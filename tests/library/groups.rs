@@ -26,8 +26,8 @@ fn table(text: impl AsRef<[u8]>) -> Batch {
 
 #[test]
 fn ids_stay_text_and_floors_come_in_the_order_of_their_first_rows() {
-    let text = b"walk,ID\ne,7\nw,007\nee, 7\ne,7.0\n,\nwalk,ID\ne,\"a,b\"\ne,caf\xe9\ne,..\ne,7.0\n";
-    let expected = ["t/7: 2", "t/007: 1", "t/7.0: 0", "t/a,b: 1", "t/caf\u{e9}: 1", "t/..: 1"];
+    let text = b"walk,ID\ne,7\nw,007\nee, 7\ne,8.0\n,\nwalk,ID\ne,\"a,b\"\ne,caf\xe9\ne,..\ne,8.0\n";
+    let expected = ["t/7: 2", "t/007: 1", "t/8.0: 0", "t/a,b: 1", "t/caf\u{e9}: 1", "t/..: 1"];
     assert_eq!(rows(&table(text), "0", &Options::default()), expected);
 }
 
@@ -55,6 +55,32 @@ fn a_bad_row_costs_only_its_own_floor() {
 }
 
 #[test]
+fn other_columns_are_judged_within_each_floor() {
+    let text = "id,row,site,walk\na,0,north,e\nb,0,south,e\na,1,north,w\nb,1,south,w\nb,2,south,se\n";
+    assert_eq!(rows(&table(text), "0", &Options::default()), ["t/a: 2", "t/b: 3"]);
+    let by_number = Batch::new([Input::file(input("concat-keys.csv")).group_by("1")]);
+    assert!(rows(&by_number, "0", &Options::default()).iter().map(|row| &row[row.len() - 4..]).eq(["a: 2", "b: 2"]));
+}
+
+#[test]
+fn a_subtotal_is_no_tile_and_no_floor() {
+    let outcomes = |text: &str| {
+        let rows = rows(&table(text), "0", &Options::default());
+        rows.iter().map(|row| if row.contains("may be a total") { "total" } else { &row[2..] }).join(", ")
+    };
+    let tiles = "a,1,0\na,0,1\na,2,2\n";
+    let more = "b,1,1\nb,5,0\nb,0,7\n";
+    assert_eq!(
+        outcomes(&format!("id,q,r\n{tiles}a Summe,3,3\n{more}b Summe,6,8\nAlle,9,11\n")),
+        "a: 3, total, b: 3, total, total"
+    );
+    assert_eq!(outcomes(&format!("id,q,r,note\n{tiles}{more}a,3,3,Σ\n")), "total, b: 3");
+    // By chance, a floor's first tile is the sum of the floor before, or a tile is the sum of its own.
+    assert_eq!(outcomes(&format!("id,q,r\n{tiles}b,3,3\n{more}")), "a: 3, b: 4");
+    assert_eq!(outcomes(&format!("id,q,r\n{tiles}a,3,3\n")), "a: 4");
+}
+
+#[test]
 fn what_casts_doubt_on_all_floors_fails_the_table() {
     let packed = zstd::encode_all(&b"id,walk\na,e\nb,w\n"[..], 1).unwrap();
     for (text, cause) in [
@@ -69,7 +95,10 @@ fn what_casts_doubt_on_all_floors_fails_the_table() {
         (b"id,walk\na,e\nw,\n", "any of the floors"),
         (b"id,walk\na,e\nSecond part\n", "any of the floors"),
         (b"id,walk\na,e\nwalk,id\nw,a\n", "any of the floors"),
-        (b"id,walk,rule\na,e,B2/SH\n", "the column `rule` could change the count"),
+        (b"id,walk,rule\na,e,B2/SH\n", "column `rule` has `B2/SH`"),
+        (&std::fs::read(input("id-as-float.csv")).unwrap(), "line 4, column 1: the id `1.0` and the earlier `1` are"),
+        (b"id,walk\n1e+05,e\n100000,w\n", "the id `100000` and the earlier `1e+05` are"),
+        ("│ id │ walk │\n│ ab… │ e │\n".as_bytes(), "cut short"),
         (b"e\nw\n", "this is no table"),
         (&packed[..packed.len() - 3], "truncated"),
     ] {

@@ -9,7 +9,7 @@ fn walks_end_where_the_puzzle_says() {
     for (walk, end) in [("esew", (0, 1)), ("nwwswee", (0, 0)), ("ne", (1, -1)), ("swsw", (-2, 2)), ("nwe", (1, -1))] {
         assert_eq!(walk.parse::<Floor>().unwrap().tiles().collect::<Vec<_>>(), [Hex::from(end)], "{walk}");
     }
-    for empty in ["", "\n\n", "# nothing\n", " ,;\n", "e\ne\n", "\u{feff}"] {
+    for empty in ["", "\n\n", " ,;\n", "e\ne\n", "\u{feff}"] {
         assert!(empty.parse::<Floor>().unwrap().is_empty(), "{empty:?}");
     }
 }

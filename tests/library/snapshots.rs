@@ -204,7 +204,7 @@ fn no_call_saves_over_a_checkpoint() {
         std::fs::write(&path, checkpoint).unwrap();
         let mut simulation = hexfloor::Simulation::new(example(), &Options::default()).unwrap();
         for saved in [example().save(&path, &Options::default()), simulation.floor().save(&path)] {
-            assert!(saved.unwrap_err().message().contains("would replace a checkpoint"));
+            assert!(saved.unwrap_err().message().contains("would overwrite a checkpoint"));
         }
         assert_eq!(std::fs::read(&path).unwrap(), checkpoint);
     }

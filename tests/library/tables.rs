@@ -27,6 +27,12 @@ fn tables_are_read_as_spreadsheets_and_pandas_save_them() {
         "q  r \n-  --\n3  -1\n0  2 \n(2 rows)\n",
         "\"q\"\t\"r\"\t\"note\"\n\"7\"\t3\t-1\t\"\"\n\"2\"\t0\t2\t\"x\"\n",
         "\"walk\"\n\"1\" \"eene\"\n\"2\" \"sese\"\n",
+        "NW\nq,r\n3,-1\n0,2\n",
+        "news\nwalk\neene\nsese\n",
+        "┌───────┬───────┐\n│   q   │   r   │\n│ int32 │ int64 │\n├───────┼───────┤\n│     3 │    -1 │\n│     0 │     2 │\n\
+         ├───────┴───────┤\n│ 2 rows  2 columns │\n└───────────────┘\n",
+        " q │ r  │ at\n═══╪════╪══\n 3 │ -1 │ 1 May\n 0 │  2 │ 2 May\n(2 rows)\n",
+        " walk\n──────\n eene\n sese\n(2 rows)\n",
         "\"id\" \"walk\"\n\"1\" \"a\" \"eene\"\n\"2\" \"a\" \"sese\"\n",
     ] {
         assert_eq!(text.parse::<Floor>().map_err(|error| error.to_string()), Ok(expected.clone()), "{text}");
@@ -37,9 +43,13 @@ fn tables_are_read_as_spreadsheets_and_pandas_save_them() {
 
 #[test]
 fn a_list_stays_a_list() {
-    for (text, black) in
-        [("# walk\ne\nw\n", 2), ("# q,r\n", 0), (",#,q,r\ne # 1,2\n", 1), ("e # walk\nw,\n", 2), ("# x,y\n# 1,2\ne", 1)]
-    {
+    for (text, black) in [
+        ("# walk\ne\nw\n", 2),
+        ("NW\n# q,r\n", 1),
+        (",#,q,r\ne # 1,2\n", 1),
+        ("e # walk\nw,\n", 2),
+        ("# x,y\n# 1,2\ne", 1),
+    ] {
         assert_eq!(text.parse::<Floor>().unwrap().count(), black, "{text}");
     }
 }
@@ -61,7 +71,13 @@ fn what_could_be_misread_is_refused_with_its_place() {
         ("X,Y\n1,2\n", (1, 1), "coordinate systems"),
         ("q,s\n1,2\n", (1, 1), "only one of"),
         ("Title\n1,2,a\nq,r,name\n3,4,b\n", (2, 1), "above the header"),
-        ("note,q,r\na,3,-1\nb,0,2\nGrand Total,3,1\n", (4, 1), "total of those above"),
+        ("note,q,r\na,3,-1\nb,0,2\nc,1,1\nИтого,4,2\n", (5, 1), "may be a total"),
+        (",q,r\n0,3,-1\n1,0,2\n2,1,1\nAll,4.0,2.0\n3,9,9\n", (5, 1), "may be a total"),
+        ("esew\nq,r\n1,2\n", (2, 1), "unexpected 'q'"),
+        ("NW\nSE\nq,r\n1,2\n", (3, 1), "unexpected 'q'"),
+        ("New\nwalk\ne\n", (1, 1), "above the header"),
+        ("│ q │ r │\n│ 1 │ 0 │\n│ · │ · │\n", (3, 3), "not a whole number"),
+        ("│ q │ r │\n│ 1 │ 0 │\n│ 9 rows (1 shown) │\n", (3, 3), "not a whole number"),
         (",q,r\n0,1,2\n1,,\n", (3, 3), "has no `q`"),
         ("id,walk\n1,e\n2,\n", (3, 3), "has no `walk`"),
         ("q,r\n1,2\n#remark\n", (3, 1), "start it with `# `"),
@@ -119,6 +135,7 @@ fn other_programs_tables_are_read_or_refused_for_the_real_cause() {
         ("psql.txt", 2),
         ("markdown.md", 2),
         ("r-write-table.txt", 3),
+        ("not-a-total.csv", 3),
     ] {
         assert_eq!(load(name).unwrap().state.floor.count(), black, "{name}");
     }
@@ -129,12 +146,56 @@ fn other_programs_tables_are_read_or_refused_for_the_real_cause() {
         ("short-row.csv", 3, "2 of the header's 3 cells"),
         ("hash-id.csv", 3, "more cells"),
         ("backslash-quote.csv", 3, "would be a valid row"),
+        ("sum-row.csv", 6, "may be a total"),
+        ("flip-counts.csv", 4, "`n` has `2` on line 3 and `1` on line 4, and repeats `1`"),
+        ("all-white.csv", 2, "`colour` has `white` on line 2"),
+        ("index-is-floor.csv", 4, "column 1, which has no name, has `0` on line 3 and `1` on line 4"),
+        ("concat-keys.csv", 4, "column 2, which has no name"),
     ] {
         let error = load(name).unwrap_err();
         assert!(error.line_and_column().unwrap().0 == line && error.message().contains(cause), "{error}");
     }
     let commented = Contents::from_path(input("commented-row.csv"), &ignoring(&["id"])).unwrap();
     assert_eq!((commented.state.floor.count(), commented.notes), (3, vec![LoadNote::CommentedRow(3)]));
+}
+
+#[test]
+fn ordinary_exports_need_no_option() {
+    for name in ["arrow-index", "r-saved-twice", "ids-out-of-order", "site-export", "title-of-steps"] {
+        let path = input(&format!("{name}.csv"));
+        assert_eq!([0, 10].map(|day| hexfloor::black_tiles(&path, day).unwrap()), [4, 66], "{name}");
+    }
+}
+
+/// A table whose column `x` has these values, and whose tiles cancel in pairs.
+fn with_column(values: impl Iterator<Item = impl std::fmt::Display>) -> String {
+    values.fold("x,q,r\n".to_owned(), |text, value| text + &format!("{value},1,0\n"))
+}
+
+#[test]
+fn a_column_that_rises_needs_no_memory_and_others_are_remembered_within_the_limit() {
+    const ROWS: u64 = 100_000;
+    let mut small = Options::default();
+    small.memory_limit = Some(100_000);
+    let rows = || 0..ROWS;
+    for text in [
+        with_column(rows()),
+        with_column(rows().map(|row| row * row)),
+        with_column(rows().map(|row| format!("tile{row}"))),
+        with_column(rows().map(|row| row as f64 / 8.0 + 0.0625)),
+    ] {
+        assert!(State::read(text.as_bytes(), &small).unwrap().floor.is_empty());
+    }
+    let evens_then_odds = || rows().map(|row| 2 * row % ROWS + 2 * row / ROWS);
+    for text in [with_column(rows().rev()), with_column(evens_then_odds())] {
+        assert!(read(&text).unwrap().floor.is_empty());
+        let error = State::read(text.as_bytes(), &small).unwrap_err();
+        assert!(error.kind() == ErrorKind::Memory && error.columns() == ["x"], "{error}");
+    }
+    // The repeated value came while the column was still rising.
+    for text in [with_column(rows().chain([777])), with_column(evens_then_odds().chain([778]))] {
+        assert_eq!(read(text).unwrap_err().line_and_column(), Some((ROWS + 2, 1)));
+    }
 }
 
 fn ignoring(columns: &[&str]) -> Options {
@@ -148,17 +209,15 @@ fn a_column_that_could_matter_is_refused_by_name_until_it_is_ignored() {
     for (text, line, columns) in [
         ("q,r,n\n1,0,1\n2,0,2\n", 2, &["n"][..]),
         ("q,r,Colour,rule\n1,0,white,B2/SH\n2,0,white,B2/SH\n", 2, &["Colour", "rule"]),
-        ("q,r,late\n1,0,\n2,0,x\n", 3, &["late"]),
-        ("id,walk\nnorth,ne\nsouth,se\n", 3, &["id"]),
+        ("q,r,late\n1,0,\n2,0,\n3,0,\n3,0,x\n", 5, &["late"]),
+        ("id,walk,lot\nnorth,ne,1\nsouth,se,2\nnorth,e,3\nsouth,e,3.0\n", 4, &["id", "lot"]),
         ("index,walk\n1,e\n1,w\n2,se\n2,se\n", 4, &["index"]),
         ("id,walk\n1,e\n2,w\n2,se\n3,se\n", 4, &["id"]),
-        ("q,r,id\n1,0,a\n2,0\n", 3, &["id"]),
+        ("q,r,id\n1,0,7\n2,0\n", 3, &["id"]),
         ("q,r,s\n1,0,-1\n0,1,0\n", 3, &["s"]),
         ("q,r,walk\n1,0,e\n2,0,w\n", 3, &["walk"]),
-        (",q,r\na,1,0\nb,2,0\n", 2, &[""]),
-        (",,q,r\n0,0,1,0\n1,0,2,0\n", 2, &[""]),
-        ("q,r,\n1,0,1\n2,0,2\n", 2, &[""]),
-        ("q;r;a, b\n1;0;1\n2;0;2\n", 2, &["a, b"]),
+        (",,q,r\n0,0,1,0\n1,0,2,0\n2,1,3,0\n3,1,3,0\n", 4, &["2"]),
+        ("q;r;a, b\n1;0;1\n2;0;2\n3;0;1\n3;0;1\n", 4, &["a, b"]),
     ] {
         let error = read(text).unwrap_err();
         assert!(error.line_and_column().unwrap().0 == line && error.columns() == columns, "{text}: {error}");

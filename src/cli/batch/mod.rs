@@ -15,10 +15,12 @@ use anyhow::{Context, Error, Result, bail};
 use clap::Args;
 use hexfloor::Options;
 use hexfloor::batch::{self, Batch, Column, Extras, Journal, Name, Outcome};
+use indexmap::IndexSet;
 
 use super::arguments::{
     DAYS_HELP, DayList, EngineArguments, TableFormat, USUAL_DAY_HELP, check_kernel, parse_time_limit,
 };
+use super::exit::RefusedColumns;
 use super::files::say_notes;
 use super::progress::ProgressArgument;
 use super::terminal::{name, say};
@@ -48,7 +50,7 @@ pub struct BatchCommand {
     #[arg(long, value_name = "FILE")]
     files_from: Option<PathBuf>,
 
-    /// Take each input as a table of many floors, one for each value of this column
+    /// Take each input as a table of many floors, one for each value of this column; one without a name goes by its number
     #[arg(long, value_name = "COLUMN")]
     group_by: Option<String>,
 
@@ -102,6 +104,8 @@ struct Totals {
     recalled: usize,
     failed: usize,
     first_error: Option<String>,
+    /// The first of those that could change a count.
+    refused_columns: IndexSet<String>,
 }
 
 impl BatchCommand {
@@ -122,7 +126,7 @@ impl BatchCommand {
             say(format_args!("the journal had {recalled} of {floors} floors"));
         }
         if failed > 0 {
-            bail!("{failed} of {floors} files failed; their rows say why");
+            bail!(totals.failure(format!("{failed} of {floors} files failed; their rows say why")));
         }
         Ok(())
     }
@@ -144,8 +148,9 @@ impl BatchCommand {
             // A shard can be empty for good reason.
             let is_suspect = totals.read == 0 && (totals.floors > 0 || self.shard == batch::Shard::default());
             if is_suspect && !matches!(table, Table::InPlace(_)) {
-                let cause = totals.first_error.unwrap_or_else(|| self.why_no_floors().to_owned());
-                bail!("no input could be read, so {} stays as it was: {cause}", name(path));
+                let cause = totals.first_error.as_deref().unwrap_or(self.why_no_floors());
+                let message = format!("no input could be read, so {} stays as it was: {cause}", name(path));
+                bail!(totals.failure(message));
             }
             table.finish().with_context(|| name(path))?;
             Ok(totals)
@@ -216,6 +221,15 @@ impl Totals {
         if let Some(error) = &outcome.error {
             self.failed += 1;
             self.first_error.get_or_insert_with(|| error.to_string());
+            // No command line could name more.
+            const MAX_COLUMNS: usize = 256;
+            if self.refused_columns.len() < MAX_COLUMNS {
+                self.refused_columns.extend(error.columns().iter().cloned());
+            }
         }
+    }
+
+    fn failure(self, message: String) -> RefusedColumns {
+        RefusedColumns { message, columns: self.refused_columns.into_iter().collect() }
     }
 }

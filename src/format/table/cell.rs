@@ -20,6 +20,8 @@ pub enum Cell<'a> {
     Whole(i64),
     /// Text as a CSV file would have it, without quotes.
     Text(&'a [u8]),
+    /// The text of a float that is too large for its type to hold every whole number.
+    Rounded(&'a [u8]),
 }
 
 impl<'a> Cell<'a> {
@@ -27,7 +29,7 @@ impl<'a> Cell<'a> {
     pub(super) fn text(self) -> Cow<'a, str> {
         match self {
             Cell::Whole(number) => number.to_string().into(),
-            Cell::Text(bytes) => match decode(bytes) {
+            Cell::Text(bytes) | Cell::Rounded(bytes) => match decode(bytes) {
                 Cow::Borrowed(text) => trimmed(text).into(),
                 Cow::Owned(text) => trimmed(&text).to_owned().into(),
             },
@@ -41,6 +43,7 @@ impl<'a> Cell<'a> {
     pub(super) fn whole(self) -> Result<i64, Reason> {
         match self {
             Cell::Whole(number) => within_limit(number),
+            Cell::Rounded(_) => Err("is a float that may have been rounded; keep the column as integers"),
             Cell::Text(bytes) if bytes.len() > LONGEST_NUMBER => Err("is too long for a number"),
             Cell::Text(_) => coordinate(&self.text()),
         }
@@ -49,7 +52,7 @@ impl<'a> Cell<'a> {
     /// Where it leads as a walk.
     pub(super) fn walk(self) -> Result<Hex, Error> {
         match self {
-            Cell::Whole(_) => Hex::from_walk(&self.text()),
+            Cell::Whole(_) | Cell::Rounded(_) => Hex::from_walk(&self.text()),
             Cell::Text(bytes) => list::end_of_walk(bytes),
         }
     }
@@ -93,12 +96,10 @@ pub(super) struct BadCell {
     /// The characters of the cell before the fault.
     pub within: u64,
     pub cause: String,
-    /// The columns that the row would be valid without.
-    pub columns: Vec<String>,
 }
 
 impl BadCell {
     pub fn new(index: usize, cause: impl Into<String>) -> BadCell {
-        BadCell { index, within: 0, cause: cause.into(), columns: Vec::new() }
+        BadCell { index, within: 0, cause: cause.into() }
     }
 }

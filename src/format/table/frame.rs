@@ -1,9 +1,11 @@
 //! A table that is in memory already, such as a data frame.
 
-use super::audit::Audit;
+use itertools::Either;
+
+use super::audit::{Audit, Floors, ValidRow};
 use super::cell::{BadCell, Cell};
 use super::groups::{Groups, Sorter};
-use super::reader::Rows;
+use super::read::OneFloor;
 use super::schema::{Role, Schema, TileColumns};
 use crate::engine::Options;
 use crate::error::{Error, ErrorKind, Result};
@@ -18,7 +20,7 @@ use crate::text::quoted;
 pub struct DataFrame {
     schema: Schema,
     audit: Audit,
-    floors: Floors,
+    floors: Tiles,
     rows: usize,
     /// The last id that was a number, and its floor. Most rows share it, and need not spell it.
     last_number: Option<(i64, usize)>,
@@ -26,7 +28,7 @@ pub struct DataFrame {
     backend: &'static Backend,
 }
 
-enum Floors {
+enum Tiles {
     One(Collector),
     /// With the column that names them.
     Grouped(Sorter<'static>, usize),
@@ -37,13 +39,14 @@ impl DataFrame {
     pub fn new(names: Vec<String>, group_by: Option<&str>, options: &Options) -> Result<DataFrame> {
         let schema = Schema::new(names, group_by, &options.ignore_columns);
         let schema = schema.map_err(|cause| Error::new(ErrorKind::Input, cause))?;
+        let budget = options.budget();
         let floors = match schema.id {
-            Some(id) => Floors::Grouped(Sorter::new(&|_| true, &options.budget()), id),
-            None => Floors::One(Collector::new(&options.budget())),
+            Some(id) => Tiles::Grouped(Sorter::new(&|_| true, &budget), id),
+            None => Tiles::One(Collector::new(&budget)),
         };
         let (_, backend) = options.kernel.resolve()?;
         Ok(DataFrame {
-            audit: Audit::new(&schema),
+            audit: Audit::new(&schema, "row", &budget),
             schema,
             floors,
             rows: 0,
@@ -60,7 +63,8 @@ impl DataFrame {
 
     /// Whether the cells of this column matter. Those of the others may be given as empty.
     pub fn reads(&self, column: usize) -> bool {
-        self.schema.roles[column] != Role::Free || self.schema.id == Some(column)
+        let is_free = matches!(self.schema.roles[column], Role::Note | Role::Ignored);
+        !is_free || self.audit.looks_for_labels() || self.schema.id == Some(column)
     }
 
     /// Takes the next row, whose cells are asked for by their columns. Returns whether it is the first of a group.
@@ -72,62 +76,62 @@ impl DataFrame {
         if row.is_multiple_of(ROWS_BETWEEN_CHECKS) {
             cancel.check()?;
         }
-        let refuse = |BadCell { cause, columns, .. }| {
-            Error::new(ErrorKind::Input, format!("row {row}: {cause}")).about_columns(columns)
-        };
+        let refuse = |BadCell { cause, .. }| Error::new(ErrorKind::Input, format!("row {row}: {cause}"));
         let quick = match schema.tile {
             TileColumns::Walk(walk) => end_of_plain_walk(cell(walk), backend),
             TileColumns::Coordinates { .. } => None,
         };
         let tile = quick.map_or_else(|| schema.tile.tile(&cell), Ok).map_err(refuse);
-        if let Ok(tile) = tile {
-            audit.check(schema, tile, schema.width(), &cell).map_err(refuse)?;
-        }
+        let valid_row =
+            |floor, tile| ValidRow { floor, tile, line: row as u64, is_ragged: false, cell: &cell, place: refuse };
         let (sorter, id) = match floors {
-            Floors::One(collector) => return collector.flip_tile(tile?).map(|()| false),
-            Floors::Grouped(sorter, id) => (sorter, *id),
+            Tiles::One(collector) => {
+                let mut floor = OneFloor(|tile| collector.flip_tile(tile));
+                return audit.add_row(schema, valid_row(0, tile?), &mut floor).map(|()| false);
+            }
+            Tiles::Grouped(sorter, id) => (sorter, *id),
         };
-        if let (Cell::Whole(number), Some((last, floor)), Ok(tile)) = (cell(id), *last_number, &tile)
-            && number == last
-        {
-            return sorter.add_to_floor(floor, [*tile].into_iter()).map(|()| false);
-        }
         let floors_before = sorter.groups.names().len();
-        let mut digits = itoa::Buffer::new();
-        let id = match cell(id) {
-            Cell::Whole(number) => {
-                let id = digits.format(number).as_bytes();
-                *last_number = Some((number, sorter.floor_of(id)?));
-                id
+        let floor = match (cell(id), *last_number) {
+            (Cell::Whole(number), Some((last, floor))) if number == last => Ok(floor),
+            (Cell::Whole(number), _) => {
+                let floor = sorter.floor_of(itoa::Buffer::new().format(number).as_bytes());
+                floor.inspect(|&floor| *last_number = Some((number, floor)))
             }
-            text @ Cell::Text(bytes) if !text.is_empty() => bytes,
-            Cell::Text(_) => {
+            (text @ (Cell::Text(bytes) | Cell::Rounded(bytes)), _) if !text.is_empty() => sorter.floor_of(bytes),
+            _ => {
                 let cause = format!("this row has no {}; any of the floors could lack it", quoted(&schema.names[id]));
-                return Err(refuse(BadCell::new(id, cause)));
+                Err(Error::new(ErrorKind::Input, cause))
             }
         };
+        let placed = |error: Error| {
+            if error.kind() == ErrorKind::Input { refuse(BadCell::new(id, error.message())) } else { error }
+        };
+        let floor = floor.map_err(placed)?;
         match tile {
-            Ok(tile) => sorter.add(id, tile)?,
-            Err(error) => sorter.refuse(id, error)?,
+            Ok(tile) => audit.add_row(schema, valid_row(floor, tile), sorter)?,
+            Err(error) => sorter.refuse(floor, error)?,
         }
         Ok(sorter.groups.names().len() > floors_before)
     }
 
     /// The floor that its rows have flipped. Fails if it is grouped.
     pub fn into_floor(self) -> Result<Floor> {
-        match self.floors {
-            Floors::One(collector) => collector.finish(),
-            Floors::Grouped(..) => {
-                Err(Error::new(ErrorKind::Argument, "a grouped table has many floors; put it in a batch"))
-            }
-        }
+        let cause = "a grouped table has many floors; put it in a batch";
+        self.finish()?.left().ok_or_else(|| Error::new(ErrorKind::Argument, cause))
     }
 
-    /// Its groups, or else itself.
-    pub(crate) fn into_groups(self) -> std::result::Result<Groups, Box<DataFrame>> {
+    /// Its one floor, or its groups. Fails if any of its columns could change a count.
+    pub(crate) fn finish(self) -> Result<Either<Floor, Groups>> {
         match self.floors {
-            Floors::Grouped(sorter, _) => Ok(sorter.groups),
-            Floors::One(_) => Err(Box::new(self)),
+            Tiles::One(collector) => {
+                self.audit.finish(&self.schema, &mut OneFloor(|_| Ok(())))?;
+                collector.finish().map(Either::Left)
+            }
+            Tiles::Grouped(mut sorter, _) => {
+                self.audit.finish(&self.schema, &mut sorter)?;
+                Ok(Either::Right(sorter.groups))
+            }
         }
     }
 }

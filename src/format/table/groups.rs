@@ -1,15 +1,17 @@
 //! The floors of a table that has one for each value of a column.
 
 use std::borrow::Cow;
+use std::collections::HashMap;
 use std::path::Path;
 
 use indexmap::IndexMap;
 use itertools::Itertools;
 
+use super::audit::Floors;
 use super::cell::Cell;
-use super::quick::QuickRow;
+use super::number::{coordinate, plain_whole};
 use super::read::read_rows;
-use super::reader::Rows;
+use super::reader::CommentedRow;
 use crate::engine::Engine;
 use crate::error::{Error, ErrorKind, Result};
 use crate::floor::Sink;
@@ -29,6 +31,9 @@ const PURPOSE: &str = "keeping the table's floors apart";
 /// The most that a floor takes beside its id and its flips, while the index doubles.
 const FLOOR_BYTES: u64 = 200;
 
+/// What it takes more if its id is a float.
+const FLOAT_ID_BYTES: u64 = 64;
+
 /// About the most that an error takes.
 const ERROR_BYTES: u64 = 768;
 
@@ -46,8 +51,7 @@ const LEAST_COMPACTED: usize = 1 << 10;
 #[derive(Debug)]
 pub(crate) struct Groups {
     floors: IndexMap<Box<[u8]>, Group, foldhash::fast::RandomState>,
-    /// The first row that starts with `#`: its floor, and its line.
-    commented: Option<(usize, u64)>,
+    commented: Option<CommentedRow>,
     reservation: Reservation,
 }
 
@@ -79,7 +83,7 @@ impl Groups {
     pub(in crate::format) fn read(mut input: Input<'_>, grouping: Grouping<'_>, engine: &Engine) -> Result<Groups> {
         let Detected::Table(heading) = format_of(&mut input)? else { return Err(no_table(grouping.column)) };
         let mut sorter = Sorter::new(grouping.is_kept, &engine.budget);
-        read_rows(input, heading, Some(grouping.column), &mut sorter, engine)?;
+        sorter.groups.commented = read_rows(input, heading, Some(grouping.column), &mut sorter, engine)?;
         Ok(sorter.groups)
     }
 
@@ -110,8 +114,8 @@ impl Groups {
             let mut flips = FlipBuffer::new(sink);
             tiles_in(bytes).try_for_each(|tile| flips.flip(tile))?;
             flips.finish()?;
-            let commented = self.commented.filter(|&(floor, _)| floor == index);
-            Ok(Vec::from_iter(commented.map(|(_, line)| LoadNote::CommentedRow(line))))
+            let commented = self.commented.filter(|row| row.floor == index);
+            Ok(Vec::from_iter(commented.map(|row| LoadNote::CommentedRow(row.line))))
         })
     }
 }
@@ -163,38 +167,71 @@ pub(super) struct Sorter<'a> {
     /// The cell of the last row, which is most often that of the next too, and its floor.
     last_id: Vec<u8>,
     last: Option<usize>,
+    /// The floors whose ids are whole numbers written as floats, by those numbers.
+    floats: HashMap<i64, usize, foldhash::fast::RandomState>,
     budget: Budget,
 }
 
 impl<'a> Sorter<'a> {
     pub fn new(is_kept: &'a (dyn Fn(usize) -> bool + Sync), budget: &Budget) -> Self {
         let groups = Groups { floors: IndexMap::default(), commented: None, reservation: Reservation::empty(budget) };
-        Sorter { groups, is_kept, last_id: Vec::new(), last: None, budget: budget.clone() }
+        Sorter { groups, is_kept, last_id: Vec::new(), last: None, floats: HashMap::default(), budget: budget.clone() }
     }
 
-    pub fn floor_of(&mut self, cell: &[u8]) -> Result<usize> {
+    fn new_floor(&mut self, id: &[u8]) -> Result<usize> {
+        let as_float = whole_as_float(id);
+        self.check_one_spelling(id, as_float)?;
+        let Groups { floors, reservation, .. } = &mut self.groups;
+        reservation.grow_for(PURPOSE, FLOOR_BYTES + id.len() as u64 + as_float.map_or(0, |_| FLOAT_ID_BYTES))?;
+        floors.try_reserve(1).map_err(|_| refused(reservation.bytes()))?;
+        self.floats.extend(as_float.map(|number| (number, floors.len())));
+        let is_kept = (self.is_kept)(floors.len());
+        let group = if is_kept { Group::Flips { bytes: Vec::new(), after_compacting: 0 } } else { Group::Dropped };
+        Ok(floors.insert_full(id.into(), group).0)
+    }
+
+    /// Tools write `1` as `1.0` wherever a column has a gap. So the two may be one floor, or may not.
+    fn check_one_spelling(&self, id: &[u8], as_float: Option<i64>) -> Result<()> {
+        let Some(number) = as_float.or_else(|| plain_whole(id).filter(|_| !self.floats.is_empty())) else {
+            return Ok(());
+        };
+        let floors = &self.groups.floors;
+        let plain = || floors.get_index_of(itoa::Buffer::new().format(number).as_bytes());
+        let Some((other, _)) = self.floats.get(&number).copied().or_else(plain).and_then(|it| floors.get_index(it))
+        else {
+            return Ok(());
+        };
+        let [id, other] = [id, other].map(|id| quoted(&decode(id)));
+        let cause =
+            format!("the id {id} and the earlier {other} are one number, and may be one floor; write them alike");
+        Err(Error::new(ErrorKind::Input, cause))
+    }
+}
+
+/// The whole number that `id` is, if it is written as a float: `1.0`, or R's `1e+05`.
+fn whole_as_float(id: &[u8]) -> Option<i64> {
+    match id.iter().rfind(|byte| b".+".contains(byte))? {
+        b'.' => plain_whole(id),
+        _ => coordinate(str::from_utf8(id).ok().filter(|id| !id.starts_with('+'))?).ok(),
+    }
+}
+
+impl Floors for Sorter<'_> {
+    fn floor_of(&mut self, cell: &[u8]) -> Result<usize> {
         if let Some(last) = self.last.filter(|_| self.last_id == cell) {
             return Ok(last);
         }
-        let Groups { floors, reservation, .. } = &mut self.groups;
         let id = Cell::Text(cell).id();
-        let index = match floors.get_index_of(&*id) {
+        let index = match self.groups.floors.get_index_of(&*id) {
             Some(index) => index,
-            None => {
-                reservation.grow_for(PURPOSE, FLOOR_BYTES + id.len() as u64)?;
-                floors.try_reserve(1).map_err(|_| refused(reservation.bytes()))?;
-                let is_kept = (self.is_kept)(floors.len());
-                let group =
-                    if is_kept { Group::Flips { bytes: Vec::new(), after_compacting: 0 } } else { Group::Dropped };
-                floors.insert_full(id.into(), group).0
-            }
+            None => self.new_floor(&id)?,
         };
         cell.clone_into(&mut self.last_id);
         Ok(*self.last.insert(index))
     }
 
     #[inline]
-    pub fn add_to_floor(&mut self, index: usize, tiles: impl ExactSizeIterator<Item = Hex>) -> Result<()> {
+    fn add(&mut self, index: usize, tiles: impl ExactSizeIterator<Item = Hex>) -> Result<()> {
         let Groups { floors, reservation, .. } = &mut self.groups;
         let Group::Flips { bytes, after_compacting } = &mut floors[index] else { return Ok(()) };
         if bytes.len() >= LEAST_COMPACTED.max(4 * *after_compacting) {
@@ -214,24 +251,8 @@ impl<'a> Sorter<'a> {
         }
         Ok(())
     }
-}
 
-impl Rows for Sorter<'_> {
-    fn add(&mut self, id: &[u8], tile: Hex) -> Result<()> {
-        let floor = self.floor_of(id)?;
-        self.add_to_floor(floor, [tile].into_iter())
-    }
-
-    fn add_all(&mut self, rows: &[QuickRow], text: &[u8]) -> Result<()> {
-        let mut floors = rows.chunk_by(|row, next| row.has_id_of(next, text));
-        floors.try_for_each(|rows| {
-            let floor = self.floor_of(rows[0].id(text))?;
-            self.add_to_floor(floor, rows.iter().map(QuickRow::tile))
-        })
-    }
-
-    fn refuse(&mut self, id: &[u8], error: Error) -> Result<()> {
-        let index = self.floor_of(id)?;
+    fn refuse(&mut self, index: usize, error: Error) -> Result<()> {
         let Groups { floors, reservation, .. } = &mut self.groups;
         if let Group::Flips { bytes, .. } = &floors[index] {
             reservation.set(reservation.bytes() - bytes.capacity() as u64);
@@ -239,9 +260,5 @@ impl Rows for Sorter<'_> {
             reservation.grow_for(PURPOSE, ERROR_BYTES)?;
         }
         Ok(())
-    }
-
-    fn note_comment(&mut self, line: u64) {
-        self.groups.commented = self.last.map(|floor| (floor, line));
     }
 }

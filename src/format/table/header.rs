@@ -4,12 +4,14 @@ use std::cmp::Reverse;
 
 use itertools::Itertools;
 
+use super::boxes::in_ascii;
 use super::cell::folded;
 use super::line::{is_border, is_comment, is_line_end};
 use super::number::is_number;
 use super::row::{Row, SPACES};
 use super::schema::TileColumns;
 use crate::error::{Error, ErrorKind, Result, Spot};
+use crate::format::list::end_of_walk;
 use crate::text::{decode, trim_start};
 
 /// For a table of one column, whose walks may have separators in them.
@@ -28,10 +30,14 @@ pub(in crate::format) struct Heading {
     pub(super) delimiter: u8,
     /// Whether each row starts with a cell that the header has none for, as R's `write.table` has it.
     pub(super) has_row_names: bool,
+    /// Whether it was drawn with Unicode's lines, and is now read in ASCII.
+    pub(in crate::format) is_boxed: bool,
 }
 
 pub(in crate::format) enum Search {
     Found(Heading),
+    /// It is drawn with Unicode's lines, and must be read [in ASCII](super::InAscii).
+    Boxed,
     NoTable,
     /// The text ends within a line that could be the header.
     NeedsMore,
@@ -53,6 +59,18 @@ fn is_walk(text: &[u8]) -> bool {
     !is_blank(text) && text.iter().all(|byte| b"ewnsEWNS".contains(byte) || is_filler(byte))
 }
 
+/// Whether a line that has only the letters of steps could be a title, such as `News` or `NW`.
+fn could_be_title(line: &[u8]) -> bool {
+    line.iter().any(u8::is_ascii_uppercase) || end_of_walk(line).is_err()
+}
+
+fn is_boxed_header(line: &[u8]) -> bool {
+    let is_header = |(delimiter, names): (u8, Vec<String>)| delimiter == b'|' && TileColumns::among(&names).is_some();
+    !line.is_ascii()
+        && !line.contains(&b'|')
+        && split_names(&in_ascii(start_of(line)).collect_vec()).is_ok_and(is_header)
+}
+
 /// The header of the text that starts with `head`, if it is a table and no list. `is_all` says that no more
 /// of the text can be had.
 pub(in crate::format) fn find_header(head: &[u8], is_all: bool) -> Result<Search> {
@@ -62,19 +80,26 @@ pub(in crate::format) fn find_header(head: &[u8], is_all: bool) -> Result<Search
         .filter(|(_, line)| !is_blank(line));
     let all_lines = lines.clone();
     let is_uncommented = |(_, line): &(usize, &[u8])| !is_blank(before_comment(line));
-    // If the first is a walk, any header is in a comment of a list.
-    let Some((start, _)) = all_lines.clone().find(is_uncommented).filter(|(_, line)| !is_walk(before_comment(line)))
-    else {
+    let Some((start, first_line)) = all_lines.clone().find(is_uncommented) else { return Ok(Search::NoTable) };
+    let starts_with_steps = is_walk(before_comment(first_line));
+    if starts_with_steps && !could_be_title(before_comment(first_line)) {
         return Ok(Search::NoTable);
-    };
+    }
 
     while let Some((offset, line)) = lines.next() {
+        // In a list, what looks like a header is a comment.
+        if starts_with_steps && (offset == start || !is_uncommented(&(offset, line))) {
+            continue;
+        }
         // A header further down would turn these tiles into a title.
         if offset > start + LONGEST_TITLE || is_walk(before_comment(line)) || line.contains(&0) {
             break;
         }
         if offset + line.len() == head.len() && !is_all {
             return Ok(Search::NeedsMore);
+        }
+        if !is_comment(line) && is_boxed_header(line) {
+            return Ok(Search::Boxed);
         }
         let next_row = || {
             lines
@@ -132,7 +157,8 @@ fn read_header<'a>(
         && let Some(&delimiter) = delimiters.iter().find(|&&it| has_row_name(next_row(), it, &names, tile))
     {
         names.insert(0, String::new());
-        return Ok(TileColumns::among(&names).map(|tile| (Heading { offset, delimiter, has_row_names: true }, tile)));
+        return Ok(TileColumns::among(&names)
+            .map(|tile| (Heading { offset, delimiter, has_row_names: true, is_boxed: false }, tile)));
     }
     // numpy writes its header as a comment, and with spaces. So can anyone write a remark.
     if (starts_with_hash && !names[0].is_empty() || delimiter == SPACES) && !next_row().is_empty() {
@@ -145,7 +171,7 @@ fn read_header<'a>(
             return Ok(None);
         }
     }
-    Ok(Some((Heading { offset, delimiter, has_row_names: false }, tile)))
+    Ok(Some((Heading { offset, delimiter, has_row_names: false, is_boxed: false }, tile)))
 }
 
 /// What is wrong with the `names` of a line that has no tile's columns, unless it can be a title.

@@ -1,5 +1,7 @@
 //! The kinds of line that cannot hold a tile.
 
+use super::boxes::in_ascii;
+
 pub(super) fn is_line_end(byte: u8) -> bool {
     matches!(byte, b'\n' | b'\r')
 }
@@ -24,5 +26,5 @@ pub(super) fn is_border(line: &[u8]) -> bool {
         &inner[digits..]
     });
     // Markdown aligns a column by colons, and fences a block by backticks.
-    line.iter().all(|byte| b"-|+:` ".contains(byte)) || matches!(after_number, Some(b" row)" | b" rows)"))
+    in_ascii(line).all(|byte| b"-|+:` ".contains(&byte)) || matches!(after_number, Some(b" row)" | b" rows)"))
 }

@@ -1,7 +1,9 @@
 //! Tables as spreadsheets and pandas save them: the axial columns `q` and `r`, or a column `walk`.
 
 mod audit;
+mod boxes;
 mod cell;
+mod column;
 mod frame;
 mod groups;
 mod header;
@@ -13,13 +15,17 @@ mod reader;
 mod records;
 mod row;
 mod schema;
+mod seen;
 #[cfg(test)]
 mod tests;
+mod totals;
+mod value;
 mod words;
 
 use std::io::{self, Write};
 
 use crate::floor::Floor;
+pub(super) use boxes::InAscii;
 pub use cell::Cell;
 pub use frame::DataFrame;
 pub(crate) use groups::{Grouping, Groups, no_table};

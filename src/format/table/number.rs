@@ -16,6 +16,18 @@ pub(super) fn coordinate(text: &str) -> Result<i64, Reason> {
     within_limit(text.parse().or_else(|_| spelt_otherwise(text))?)
 }
 
+/// The number that `text` is, if it is written as programs print whole numbers, perhaps as floats: `-12` or `-12.0`.
+#[inline]
+pub(super) fn plain_whole(text: &[u8]) -> Option<i64> {
+    let digits = text.strip_prefix(b"-").unwrap_or(text);
+    let (digits, decimals) = digits.split_at(digits.iter().take_while(|byte| byte.is_ascii_digit()).count());
+    let is_whole = decimals.strip_prefix(b".").map_or(decimals.is_empty(), |zeros| zeros.iter().all(|&it| it == b'0'));
+    if !is_whole || matches!(digits, [] | [b'0', _, ..]) {
+        return None;
+    }
+    str::from_utf8(&text[..text.len() - decimals.len()]).ok()?.parse().ok()
+}
+
 pub(super) fn within_limit(number: i64) -> Result<i64, Reason> {
     if number.unsigned_abs() > Hex::LIMIT as u64 { Err(TOO_LARGE) } else { Ok(number) }
 }

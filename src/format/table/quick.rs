@@ -7,6 +7,7 @@ use std::hint::cold_path;
 use std::ops::Range;
 
 use super::cell::Cell;
+use super::header::Heading;
 use super::line::is_line_end;
 use super::row::SPACES;
 use super::schema::{Role, Schema};
@@ -53,9 +54,9 @@ impl QuickRow {
     }
 }
 
-/// A cell of an index or an id. Whether it keeps to its role depends on the cells above it.
+/// A cell of a column with [`Role::Other`]. Whether it is harmless depends on the cells above it.
 #[derive(Clone, Copy, Debug)]
-pub(super) enum SerialCell {
+enum OtherCell {
     Whole(i64),
     Text { start: u32, end: u32 },
 }
@@ -69,8 +70,10 @@ pub(super) struct QuickRows {
     /// The numbers of those that follow a line which the scan has passed over.
     gaps: Vec<u32>,
     /// Row after row.
-    serials: Vec<SerialCell>,
-    serials_in_row: usize,
+    others: Vec<OtherCell>,
+    others_in_row: usize,
+    /// The line of each row within the text, counted from 1. Only a table with such cells needs them.
+    lines: Vec<u32>,
 }
 
 impl QuickRows {
@@ -78,37 +81,45 @@ impl QuickRows {
     pub fn new(schema: &Schema, bytes: u64) -> Result<QuickRows> {
         // Each cell has at least the byte that ends it, and each row a letter or a digit.
         let most_rows = bytes / (schema.width() as u64 + 1) + 1;
-        let serials_in_row = schema.roles.iter().filter(|role| matches!(role, Role::Index | Role::Id)).count();
-        let serials = with_room(most_rows * serials_in_row as u64)?;
+        let others_in_row = schema.roles.iter().filter(|&&role| role == Role::Other).count();
         Ok(QuickRows {
             rows: with_room(most_rows)?,
             line_ends: 0,
             gaps: with_room(most_rows + 1)?,
-            serials,
-            serials_in_row,
+            others: with_room((most_rows + 1) * others_in_row as u64)?,
+            others_in_row,
+            lines: with_room(if others_in_row > 0 { most_rows } else { 0 })?,
         })
     }
 
-    /// The cells of the `nth` index or id column in these `rows`.
-    pub fn serials(&self, nth: usize, rows: Range<usize>) -> impl DoubleEndedIterator<Item = SerialCell> {
-        let cells = &self.serials[rows.start * self.serials_in_row..rows.end * self.serials_in_row];
-        cells.chunks_exact(self.serials_in_row).map(move |row| row[nth])
+    /// The cells that these `rows` of `text` have in the `nth` column with [`Role::Other`].
+    #[inline]
+    pub fn others<'a>(&self, nth: usize, rows: Range<usize>, text: &'a [u8]) -> impl Iterator<Item = Cell<'a>> {
+        rows.map(move |row| match self.others[row * self.others_in_row + nth] {
+            OtherCell::Whole(number) => Cell::Whole(number),
+            OtherCell::Text { start, end } => Cell::Text(&text[start as usize..end as usize]),
+        })
     }
 
-    /// The rows from `first` on that have no other line between them. They are few, so that little work is lost
-    /// where one of them turns out to need the long way.
+    /// For a table that has a column with [`Role::Other`].
+    pub fn line_of(&self, row: usize) -> u64 {
+        self.lines[row].into()
+    }
+
+    /// The rows from `first` on that have no other line between them.
     pub fn adjacent(&self, first: usize) -> Range<usize> {
-        const MOST_ROWS: usize = 128;
         let next_gap = self.gaps.get(self.gaps.partition_point(|&row| row as usize <= first));
-        first..next_gap.map_or(self.rows.len(), |&row| row as usize).min(first + MOST_ROWS)
+        first..next_gap.map_or(self.rows.len(), |&row| row as usize)
     }
 
     /// Replaces the rows by those of a `text` that may start and end anywhere in a table.
-    pub fn scan(&mut self, text: &[u8], schema: &Schema, delimiter: u8, backend: &Backend) {
+    pub fn scan(&mut self, text: &[u8], schema: &Schema, heading: Heading, backend: &Backend) {
+        let delimiter = heading.delimiter;
         self.rows.clear();
         self.gaps.clear();
-        self.serials.clear();
-        if delimiter == SPACES {
+        self.others.clear();
+        self.lines.clear();
+        if delimiter == SPACES || heading.is_boxed {
             self.line_ends = Spot::lines_in(text);
             return;
         }
@@ -118,15 +129,18 @@ impl QuickRows {
             if is_line_end(text[at]) {
                 other_ends += u64::from(text[at] == b'\r' || text[..at].last() != Some(&b'\r'));
                 at += 1;
-            } else if let Some(row) = row_at(text, at, schema, delimiter, backend, &mut self.serials) {
+            } else if let Some(row) = row_at(text, at, schema, delimiter, backend, &mut self.others) {
                 at = row.end as usize + 1;
                 self.rows.push(row);
+                if self.others_in_row > 0 {
+                    self.lines.push(self.rows.len() as u32 + other_ends as u32);
+                }
             } else {
                 let next = self.rows.len() as u32;
                 if self.gaps.last() != Some(&next) {
                     self.gaps.push(next);
                 }
-                self.serials.truncate(self.rows.len() * self.serials_in_row);
+                self.others.truncate(self.rows.len() * self.others_in_row);
                 at += memchr::memchr2(b'\n', b'\r', &text[at..]).unwrap_or(text.len());
             }
         }
@@ -141,7 +155,7 @@ fn row_at(
     schema: &Schema,
     delimiter: u8,
     backend: &Backend,
-    serials: &mut Vec<SerialCell>,
+    others: &mut Vec<OtherCell>,
 ) -> Option<QuickRow> {
     let mut row = QuickRow { start: start as u32, ..QuickRow::default() };
     let mut cube = None;
@@ -155,7 +169,7 @@ fn row_at(
             Role::Q => number(text, first, &mut row.q)?,
             Role::R => number(text, first, &mut row.r)?,
             Role::Walk => walk(text, first, backend, &mut row)?,
-            Role::Free => {
+            Role::Note | Role::Ignored => {
                 let mut end = any_text(text, first, closing, index)?;
                 // An id's bytes must be those that the csv crate gives.
                 while is_quoted && schema.id != Some(index) && text[end..].starts_with(b"\"\"") {
@@ -163,21 +177,21 @@ fn row_at(
                 }
                 end
             }
-            Role::Index | Role::Id => match serial_number(text, first, closing) {
+            Role::Other => match serial_number(text, first, closing) {
                 Some((end, number)) => {
-                    serials.push(SerialCell::Whole(number));
+                    others.push(OtherCell::Whole(number));
                     end
                 }
                 None => {
                     let end = any_text(text, first, closing, index)?;
-                    serials.push(SerialCell::Text { start: first as u32, end: end as u32 });
+                    others.push(OtherCell::Text { start: first as u32, end: end as u32 });
                     end
                 }
             },
             Role::Cube if cube.is_none() => number(text, first, cube.insert(0))?,
             Role::Cube => return None,
             Role::SameWalk if same_walk.is_none() => walk(text, first, backend, same_walk.insert(QuickRow::default()))?,
-            Role::Empty | Role::SameWalk => first,
+            Role::SameWalk => first,
         };
         if schema.id == Some(index) {
             if !text.get(first)?.is_ascii_alphanumeric() && Cell::Text(&text[first..at]).is_empty() {

@@ -5,9 +5,10 @@
 
 use std::sync::Mutex;
 
+use super::audit::Floors;
 use super::header::Heading;
 use super::quick::QuickRows;
-use super::reader::{Reader, Rows};
+use super::reader::{CommentedRow, Reader};
 use crate::engine::Engine;
 use crate::error::{Error, Result};
 use crate::floor::Sink;
@@ -33,29 +34,27 @@ pub(in crate::format) fn read(
     sink: &mut dyn Sink,
     engine: &Engine,
 ) -> Result<Vec<LoadNote>> {
-    let mut floor = OneFloor { flips: FlipBuffer::new(sink), notes: Vec::new() };
-    read_rows(input, heading, None, &mut floor, engine)?;
-    floor.flips.finish()?;
-    Ok(floor.notes)
+    let mut flips = FlipBuffer::new(sink);
+    let commented = read_rows(input, heading, None, &mut OneFloor(|tile| flips.flip(tile)), engine)?;
+    flips.finish()?;
+    Ok(Vec::from_iter(commented.map(|row| LoadNote::CommentedRow(row.line))))
 }
 
-struct OneFloor<'a> {
-    flips: FlipBuffer<'a>,
-    notes: Vec<LoadNote>,
-}
+/// The floor of a table that is not grouped, as a function that flips a tile.
+pub(super) struct OneFloor<F>(pub F);
 
-impl Rows for OneFloor<'_> {
+impl<F: FnMut(Hex) -> Result<()> + Send> Floors for OneFloor<F> {
+    fn floor_of(&mut self, _: &[u8]) -> Result<usize> {
+        Ok(0)
+    }
+
     #[inline]
-    fn add(&mut self, _: &[u8], tile: Hex) -> Result<()> {
-        self.flips.flip(tile)
+    fn add(&mut self, _: usize, mut tiles: impl ExactSizeIterator<Item = Hex>) -> Result<()> {
+        tiles.try_for_each(&mut self.0)
     }
 
-    fn refuse(&mut self, _: &[u8], error: Error) -> Result<()> {
+    fn refuse(&mut self, _: usize, error: Error) -> Result<()> {
         Err(error)
-    }
-
-    fn note_comment(&mut self, line: u64) {
-        self.notes.push(LoadNote::CommentedRow(line));
     }
 }
 
@@ -63,10 +62,10 @@ pub(super) fn read_rows(
     mut input: Input<'_>,
     heading: Heading,
     group_by: Option<&str>,
-    rows: &mut impl Rows,
+    floors: &mut impl Floors,
     engine: &Engine,
-) -> Result<()> {
-    let mut reader = Reader::new(&mut input, heading, group_by, &engine.ignored_columns, rows)?;
+) -> Result<Option<CommentedRow>> {
+    let mut reader = Reader::new(&mut input, heading, group_by, floors, engine)?;
     let schema = reader.schema.clone();
     // A chunk's rows can take twelve times its bytes.
     let most_bytes = if input.is_whole() { input.head().len() + 1 } else { usize::MAX };
@@ -90,7 +89,7 @@ pub(super) fn read_rows(
     };
     let scan = |mut chunk: Result<Chunk>, (): &mut ()| {
         if let Ok(Chunk { text, rows }) = &mut chunk {
-            rows.scan(text, &schema, heading.delimiter, engine.backend);
+            rows.scan(text, &schema, heading, engine.backend);
         }
         Some(chunk)
     };

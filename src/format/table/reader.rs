@@ -2,44 +2,44 @@
 
 use std::io::{BufRead, Read};
 
-use super::audit::Audit;
+use super::audit::{Audit, Floors, QuickRun, ValidRow};
+use super::boxes;
 use super::cell::{BadCell, folded};
 use super::header::Heading;
 use super::line::{is_border, is_line_end, is_separators};
-use super::quick::{QuickRow, QuickRows};
+use super::quick::QuickRows;
 use super::records::Records;
-use super::row::SPACES;
-use super::schema::{Schema, TileColumns};
-use crate::error::{Error, Result, Spot};
+use super::row::{Row, SPACES};
+use super::schema::{Role, Schema, TileColumns};
+use crate::engine::Engine;
+use crate::error::{Error, ErrorKind, Result, Spot};
 use crate::format::input::Input;
 use crate::geometry::Hex;
 use crate::text::{quoted, trim_start};
 
-/// Takes the rows of a table, in their order but on any thread. An error that it returns ends the reading.
-///
-/// `id` is the cell that names a row's floor. It is empty unless the table is grouped.
-pub(super) trait Rows: Send {
-    fn add(&mut self, id: &[u8], tile: Hex) -> Result<()>;
-    /// For `rows` that the fast path has found in `text`.
-    fn add_all(&mut self, rows: &[QuickRow], text: &[u8]) -> Result<()> {
-        rows.iter().try_for_each(|row| self.add(row.id(text), row.tile()))
-    }
-    /// For a bad row that is known to be of this floor.
-    fn refuse(&mut self, id: &[u8], error: Error) -> Result<()>;
-    /// Called at most once, just after the first row was added that starts with `#`.
-    fn note_comment(&mut self, line: u64);
+/// Ids are compared for so many rows at a time, so that little work is lost where one row needs the long way.
+const MAX_RUN_ROWS: usize = 128;
+
+/// The first valid row that starts with `#`, which its writer may have meant as a comment.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct CommentedRow {
+    pub floor: usize,
+    pub line: u64,
 }
 
-pub(super) struct Reader<'a, R> {
+pub(super) struct Reader<'a, F> {
     pub schema: Schema,
     heading: Heading,
     /// The names in the header's line, [folded].
     header: Vec<String>,
-    rows: &'a mut R,
+    floors: &'a mut F,
     records: Records,
+    /// For a second look at a row that the fast path has taken.
+    spare_row: Option<Row>,
     audit: Audit,
     lines: Lines,
-    has_noted_comment: bool,
+    has_had_row: bool,
+    commented: Option<CommentedRow>,
 }
 
 /// Counts the line ends of a text that comes in pieces.
@@ -61,14 +61,14 @@ impl Lines {
     }
 }
 
-impl<'a, R: Rows> Reader<'a, R> {
+impl<'a, F: Floors> Reader<'a, F> {
     /// Reads `input` up to the end of the header.
     pub fn new(
         input: &mut Input<'_>,
         heading: Heading,
         group_by: Option<&str>,
-        ignored: &[String],
-        rows: &'a mut R,
+        floors: &'a mut F,
+        engine: &Engine,
     ) -> Result<Self> {
         let mut title = vec![0; heading.offset];
         input.read_exact(&mut title)?;
@@ -95,16 +95,29 @@ impl<'a, R: Rows> Reader<'a, R> {
         if heading.has_row_names {
             names.insert(0, String::new());
         }
-        let schema = Schema::new(names, group_by, ignored).map_err(|cause| records.error(BadCell::new(0, cause)))?;
+        let schema = Schema::new(names, group_by, &engine.ignored_columns)
+            .map_err(|cause| records.error(BadCell::new(0, cause)))?;
         records.check_quotes(&schema)?;
-        let audit = Audit::new(&schema);
-        Ok(Reader { schema, heading, header, rows, records, audit, lines, has_noted_comment: false })
+        let audit = Audit::new(&schema, "line", &engine.budget);
+        Ok(Reader {
+            schema,
+            heading,
+            header,
+            floors,
+            records,
+            spare_row: None,
+            audit,
+            lines,
+            has_had_row: false,
+            commented: None,
+        })
     }
 
     /// Reads the next `text`. `quick` is what the fast path has found in it.
     pub fn read(&mut self, text: &[u8], quick: &QuickRows) -> Result<()> {
         let mut lines = self.lines;
         self.lines.add_counted(text, quick.line_ends);
+        let lines_before = self.lines.ends - quick.line_ends;
         let mut at = 0;
         let mut counted = 0;
         let mut next = 0;
@@ -118,14 +131,13 @@ impl<'a, R: Rows> Reader<'a, R> {
                 while quick.rows.get(next).is_some_and(|row| (row.start as usize) < at) {
                     next += 1;
                 }
-                if quick.rows.get(next).is_some_and(|row| row.start as usize == at) {
-                    let passed = &quick.rows[next..][..self.audit.pass(quick, quick.adjacent(next), text)];
-                    self.rows.add_all(passed, text)?;
-                    if let Some(last) = passed.last() {
-                        at = last.end as usize + 1;
-                        next += passed.len();
-                        continue;
-                    }
+                if quick.rows.get(next).is_some_and(|row| row.start as usize == at)
+                    && let end = self.take_quick_rows(quick, next, text, lines_before)?
+                    && end > next
+                {
+                    at = quick.rows[end - 1].end as usize + 1;
+                    next = end;
+                    continue;
                 }
                 // Most often only the first and the last row come here, and those between need no second count.
                 if at - counted <= text.len() - at {
@@ -144,32 +156,91 @@ impl<'a, R: Rows> Reader<'a, R> {
         Ok(())
     }
 
-    pub fn finish(mut self) -> Result<()> {
+    /// Takes the rows that the fast path has found from number `first` on, as far as they follow each other and need
+    /// no closer look. Returns the number of the next.
+    fn take_quick_rows(&mut self, found: &QuickRows, first: usize, text: &[u8], lines_before: u64) -> Result<usize> {
+        let line_of = |row: usize| &text[found.rows[row].start as usize..=found.rows[row].end as usize];
+        let place = |row: usize, fault: BadCell| {
+            let mut records = Records::new(self.heading.delimiter);
+            records.lines_before = lines_before + found.line_of(row) - 1;
+            records.read(line_of(row), false).map_or_else(|error| error, |_| records.error(fault))
+        };
+        let adjacent = found.adjacent(first);
+        let mut next = first;
+        while next < adjacent.end {
+            let row = &found.rows[next];
+            let mut rows = next..adjacent.end;
+            if self.schema.id.is_some() {
+                rows.end = rows.end.min(next + MAX_RUN_ROWS);
+                rows.end = rows.clone().skip(1).find(|&it| !found.rows[it].has_id_of(row, text)).unwrap_or(rows.end);
+            }
+            // The long way meets any error again, and gives it its place.
+            let Ok(floor) = self.floors.floor_of(row.id(text)) else { break };
+            let run = QuickRun { floor, found, rows: rows.clone(), text, lines_before, place };
+            next += self.audit.add_run(run, self.floors)?;
+            if next < rows.end {
+                break;
+            }
+        }
+        self.has_had_row |= next > first;
+        if next > first && self.audit.looks_for_labels() {
+            let row = self.spare_row.get_or_insert_with(|| Row::new(self.heading.delimiter));
+            row.clear();
+            row.add(line_of(next - 1))?;
+            self.audit.note_last_row(|index| row.cell(index));
+        }
+        Ok(next)
+    }
+
+    pub fn finish(mut self) -> Result<Option<CommentedRow>> {
         if self.records.is_within_row() {
             self.records.finish(false)?;
             self.take_row()?;
         }
-        Ok(())
+        self.audit.finish(&self.schema, self.floors).map(|()| self.commented)
     }
 
     fn take_row(&mut self) -> Result<()> {
-        let row = &self.records.row;
         self.records.check_quotes(&self.schema)?;
-        let id = self.schema.id.map_or(&[][..], |index| row.bytes(index));
         let tile = match self.tile() {
             Ok(tile) => tile,
             Err(_) if self.is_harmless() => return Ok(()),
             Err(fault) if self.schema.id.is_none() => return Err(self.records.error(fault)),
-            Err(fault) if self.trusts_id() => return self.rows.refuse(id, self.records.error(fault)),
+            Err(fault) if self.trusts_id() => {
+                let floor = self.floor()?;
+                return self.floors.refuse(floor, self.records.error(fault));
+            }
             Err(fault) => return Err(self.records.error(fault).with_hint("any of the floors could lack this row")),
         };
-        let audited = self.audit.check(&self.schema, tile, row.len(), |index| row.cell(index));
-        audited.map_err(|fault| self.records.error(fault))?;
-        self.rows.add(id, tile)?;
-        if trim_start(self.records.text()).starts_with(b"#") && !std::mem::replace(&mut self.has_noted_comment, true) {
-            self.rows.note_comment(self.records.lines_before + 1);
+        let floor = self.floor()?;
+        let Reader { records, schema, .. } = self;
+        let line = records.lines_before + 1;
+        let row = ValidRow {
+            floor,
+            tile,
+            line,
+            is_ragged: records.row.len() != schema.width(),
+            cell: |index| records.row.cell(index),
+            place: |fault| records.error(fault),
+        };
+        self.audit.add_row(schema, row, self.floors)?;
+        self.has_had_row = true;
+        if trim_start(records.text()).starts_with(b"#") {
+            self.commented.get_or_insert(CommentedRow { floor, line });
         }
         Ok(())
+    }
+
+    /// The floor that the present row names.
+    fn floor(&mut self) -> Result<usize> {
+        let Some(index) = self.schema.id else { return self.floors.floor_of(b"") };
+        let refuse = |cause: &str| self.records.error(BadCell::new(index, cause));
+        let id = self.records.row.bytes(index);
+        if self.heading.is_boxed && id.trim_ascii_end().ends_with("…".as_bytes()) {
+            return Err(refuse("this id has been cut short to fit the box; save the table as CSV"));
+        }
+        let placed = |error: Error| if error.kind() == ErrorKind::Input { refuse(error.message()) } else { error };
+        self.floors.floor_of(id).map_err(placed)
     }
 
     /// The tile of the present row, if that is valid.
@@ -179,7 +250,9 @@ impl<'a, R: Rows> Reader<'a, R> {
             let cause = "this row has more cells than the header; a cell with a delimiter in it needs quotes";
             return Err(BadCell::new(index, cause));
         }
-        let hides_gaps = self.heading.delimiter == SPACES || self.heading.has_row_names;
+        // Any text can pass for an id, so it would not show that a cell before it is missing.
+        let id_may_move = schema.id.is_some_and(|id| schema.roles[..id].contains(&Role::Other));
+        let hides_gaps = self.heading.delimiter == SPACES || self.heading.has_row_names || id_may_move;
         if hides_gaps && row.len() < schema.width() {
             return Err(BadCell::new(0, "this row has fewer cells than the others, and nothing shows which it lacks"));
         }
@@ -206,8 +279,10 @@ impl<'a, R: Rows> Reader<'a, R> {
     fn is_harmless(&self) -> bool {
         let row = &self.records.row;
         let is_blank = row.first_filled(0).is_none() || is_separators(self.records.text());
+        let is_types = || !self.has_had_row && boxes::is_type(&row.cell(self.schema.tile.first()).start());
+        let is_of_box = self.heading.is_boxed && (is_types() || boxes::is_footer(self.records.text()));
         // Tables that were joined repeat their header.
-        is_blank || is_border(self.records.text()) || self.as_header() == self.header
+        is_blank || is_of_box || is_border(self.records.text()) || self.as_header() == self.header
     }
 
     fn as_header(&self) -> Vec<String> {

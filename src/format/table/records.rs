@@ -188,13 +188,13 @@ impl Records {
         Starts { runaway: runaway.or(of_cells.last().copied().filter(|_| is_quoted)), of_cells }
     }
 
-    pub fn error(&self, BadCell { index, within, cause, columns }: BadCell) -> Error {
+    pub fn error(&self, BadCell { index, within, cause }: BadCell) -> Error {
         let line_end = self.text.len() - 1;
         let start = self.starts(None).of_cells.get(index).copied().unwrap_or(line_end);
         // The characters before a fault include the spaces.
         let is_padding = |byte: &&u8| **byte == b'"' || **byte == b' ' && within == 0;
         let padding = self.text[start..].iter().take_while(is_padding).count();
-        self.error_at(cause, (start + padding + within as usize).min(line_end)).about_columns(columns)
+        self.error_at(cause, (start + padding + within as usize).min(line_end))
     }
 
     fn error_at(&self, cause: String, at: usize) -> Error {

@@ -9,6 +9,11 @@ use crate::text::quoted;
 /// The columns that a message lists.
 const MOST_LISTED: usize = 8;
 
+/// What a column holds cannot tell in a table of a few rows, or where all tiles are white. So a column with one of
+/// these names is refused unless it is empty.
+const TELLING_NAMES: [&str; 11] =
+    ["colour", "color", "black", "white", "state", "value", "n", "count", "flips", "day", "rule"];
+
 /// The columns that say which tile a row flips.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum TileColumns {
@@ -71,33 +76,25 @@ pub(super) enum Role {
     Q,
     R,
     Walk,
-    /// Anything: it is a note, it names the floors, or the caller ignores it.
-    Free,
-    /// Whole numbers throughout, as a data frame's index has, or nothing.
-    Index,
-    /// One value throughout, or numbers that rise. So it cannot be what tells several floors apart.
-    Id,
+    /// Any text, in a column named `note` or `comment`.
+    Note,
+    /// Anything: it names the floors, or the caller ignores it.
+    Ignored,
     /// The third of cube coordinates throughout, or nothing. A row that alone lacks it may have lost another cell.
     Cube,
     /// A walk to the row's `q` and `r`.
     SameWalk,
-    /// Nothing.
-    Empty,
+    /// Within each floor, one value or none twice.
+    Other,
 }
 
 impl Role {
-    /// Whether what a cell may hold depends on the cells above it.
-    pub fn is_serial(self) -> bool {
-        matches!(self, Role::Index | Role::Id | Role::Cube)
-    }
-
     /// Whether some valid row could have this `cell`.
     pub fn admits(self, cell: Cell<'_>) -> bool {
         match self {
-            Role::Q | Role::R | Role::Index | Role::Cube => cell.whole().is_ok(),
+            Role::Q | Role::R | Role::Cube => cell.whole().is_ok(),
             Role::Walk | Role::SameWalk => cell.walk().is_ok(),
-            Role::Free | Role::Id => true,
-            Role::Empty => cell.is_empty(),
+            Role::Note | Role::Ignored | Role::Other => true,
         }
     }
 }
@@ -132,28 +129,33 @@ impl Schema {
             return Err(format!("two columns are named `{}`", keys[index]));
         }
         let id = group_by.map(|wanted| column_named(wanted, &names)).transpose()?;
-        // Of several columns without a name, as a data frame with several indexes has, the outer ones are groups.
-        let unnamed_index = keys[..tile.first()].iter().rposition(String::is_empty);
+        let is_listed_by_number = |index: usize| keys[index].is_empty() && ignored.contains(&(index + 1).to_string());
         let ignores_all = ignored.iter().any(|name| name == "*");
 
         let role = |(index, key): (usize, &String)| match key.as_str() {
             "q" if tile.has(index) => Role::Q,
             "r" if tile.has(index) => Role::R,
             "walk" if tile.has(index) => Role::Walk,
-            _ if ignores_all || is_listed(key) || id == Some(index) => Role::Free,
-            "note" | "comment" => Role::Free,
-            "id" | "index" => Role::Id,
+            _ if ignores_all || is_listed(key) || is_listed_by_number(index) || id == Some(index) => Role::Ignored,
+            "note" | "comment" => Role::Note,
             "s" => Role::Cube,
             "walk" => Role::SameWalk,
-            // The second is what pandas calls an index that it has read back.
-            _ if unnamed_index == Some(index) || key == "unnamed: 0" => Role::Index,
-            _ => Role::Empty,
+            _ => Role::Other,
         };
         Ok(Schema { roles: keys.iter().enumerate().map(role).collect(), names, tile, id })
     }
 
     pub fn width(&self) -> usize {
         self.names.len()
+    }
+
+    pub fn has_telling_name(&self, column: usize) -> bool {
+        TELLING_NAMES.contains(&folded(&self.names[column]).as_str())
+    }
+
+    /// What a user calls a column. One without a name goes by its number, counted from 1.
+    pub fn name_or_number(&self, column: usize) -> String {
+        if self.names[column].is_empty() { (column + 1).to_string() } else { self.names[column].clone() }
     }
 }
 
@@ -162,7 +164,9 @@ fn column_named(wanted: &str, names: &[String]) -> Result<usize, String> {
     let wanted = wanted.trim();
     let exact = names.iter().positions(|name| name == wanted).collect_vec();
     let loose = names.iter().positions(|name| folded(name) == folded(wanted)).collect_vec();
-    match if exact.is_empty() { &loose[..] } else { &exact[..] } {
+    let unnamed = names.iter().positions(String::is_empty);
+    let by_number = unnamed.filter(|index| (index + 1).to_string() == wanted).collect_vec();
+    match &[exact, loose, by_number].into_iter().find(|found| !found.is_empty()).unwrap_or_default()[..] {
         &[index] => Ok(index),
         [] => Err(format!("there is no column {} to group by; the table has {}", quoted(wanted), listed(names))),
         _ => Err(format!("two columns are named {}", quoted(wanted))),

@@ -2,11 +2,12 @@
 
 use itertools::Itertools;
 
+use super::audit::Floors;
 use super::cell::Cell;
 use super::header::Heading;
-use super::quick::{QuickRows, SerialCell};
+use super::quick::QuickRows;
 use super::read::read_rows;
-use super::reader::{Reader, Rows};
+use super::reader::Reader;
 use super::schema::Schema;
 use crate::engine::{Engine, Tuning};
 use crate::error::{Error, Result, Spot};
@@ -16,42 +17,54 @@ use crate::kernel::test_backends;
 use crate::runtime::Pool;
 
 /// Each row's id, with its tile or its error.
-type Seen = Vec<(String, std::result::Result<Hex, String>)>;
+type Rows = Vec<(String, std::result::Result<Hex, String>)>;
 
-impl Rows for Seen {
-    fn add(&mut self, id: &[u8], tile: Hex) -> Result<()> {
-        self.push((Cell::Text(id).text().into_owned(), Ok(tile)));
-        Ok(())
-    }
-
-    fn refuse(&mut self, id: &[u8], error: Error) -> Result<()> {
-        self.push((Cell::Text(id).text().into_owned(), Err(error.to_string())));
-        Ok(())
-    }
-
-    fn note_comment(&mut self, _: u64) {}
+#[derive(Default)]
+struct Seen {
+    ids: indexmap::IndexSet<String>,
+    rows: Rows,
 }
+
+impl Floors for Seen {
+    fn floor_of(&mut self, id: &[u8]) -> Result<usize> {
+        Ok(self.ids.insert_full(Cell::Text(id).text().into_owned()).0)
+    }
+
+    fn add(&mut self, floor: usize, tiles: impl ExactSizeIterator<Item = Hex>) -> Result<()> {
+        self.rows.extend(tiles.map(|tile| (self.ids[floor].clone(), Ok(tile))));
+        Ok(())
+    }
+
+    fn refuse(&mut self, floor: usize, error: Error) -> Result<()> {
+        self.rows.push((self.ids[floor].clone(), Err(error.to_string())));
+        Ok(())
+    }
+}
+
+const COMMAS: Heading = Heading { offset: 0, delimiter: b',', has_row_names: false, is_boxed: false };
 
 fn schema(header: &str, group_by: Option<&str>) -> Schema {
     Schema::new(header.split(',').map(str::to_owned).collect(), group_by, &[]).unwrap()
 }
 
 /// The rows of a table that is grouped by `floor`, and the error that ends it.
-fn the_long_way(text: &str, heading: Heading) -> (Seen, Option<String>) {
-    let mut seen = Seen::new();
+fn the_long_way(text: &str, heading: Heading) -> (Rows, Option<String>) {
+    let mut seen = Seen::default();
     let mut input = Input::new(text.as_bytes(), &Engine::single().budget).unwrap();
-    let mut reader = Reader::new(&mut input, heading, Some("floor"), &[], &mut seen).unwrap();
+    let mut reader = Reader::new(&mut input, heading, Some("floor"), &mut seen, &Engine::single()).unwrap();
     let mut none = QuickRows::new(&reader.schema, 0).unwrap();
     none.line_ends = Spot::lines_in(input.head());
     let outcome = reader.read(input.head(), &none).and_then(|()| reader.finish());
-    (seen, outcome.err().map(|error| error.to_string()))
+    (seen.rows, outcome.err().map(|error| error.to_string()))
 }
 
 /// A cell of the column `name` in the row of `tile` that has this `number`. An odd one may not be valid.
 fn cell(name: &str, number: usize, tile: Hex, is_odd: bool, random: &mut fastrand::Rng) -> String {
     let walk = "e".repeat(tile.q as usize) + &"se".repeat(tile.r as usize) + "ew";
     let (plain, odd): (String, &[&str]) = match name {
-        "floor" => (format!("f{}", number % 3), &[" a", "\u{e9}", "\"x,y\"", "", "\u{a0}", "#1", "# 1", "\u{feff}a"]),
+        "floor" => {
+            (format!("f{}", number / 4 % 3), &[" a", "\u{e9}", "\"x,y\"", "", "\u{a0}", "#1", "# 1", "\u{feff}a"])
+        }
         "q" => (tile.q.to_string(), &[" 3", "4.0", "4294967297", "1.5", "2.000", "", "-", "+1", "1e1"]),
         "r" => (tile.r.to_string(), &["-17", "999999999", "x"]),
         "s" => ((-tile.q - tile.r).to_string(), &["", "0", "-1.0"]),
@@ -86,19 +99,21 @@ fn the_fast_path_and_chunks_change_nothing() {
         let mut text = names.join(",") + "\n";
         let mut expected = Vec::new();
         for number in 0..random.usize(..60) {
-            let tile = Hex::new(random.i64(0..9), random.i64(0..9));
+            // Many tiles near the origin are the sums of rows above them.
+            let reach = if is_clean || round % 2 == 0 { 9 } else { 1 + i64::from(number % 3 == 0) };
+            let tile = Hex::new(random.i64(0..reach), random.i64(0..reach));
             let mut cells = names.iter().map(|name| {
                 let is_odd = !is_clean && random.u8(..60) == 0;
                 cell(name, number, tile, is_odd, &mut random)
             });
             text += &cells.join(",");
             text += random.choice(["\n", "\n", "\r\n", "\r", "\n\n", "\r\r\n", "\n# say \"hi\n"]).unwrap();
-            expected.push((format!("f{}", number % 3), Ok(tile)));
+            expected.push((format!("f{}", number / 4 % 3), Ok(tile)));
         }
         let delimiter = *random.choice(b",;\t").unwrap();
         let text = text[..text.len() - random.usize(..2)].replace(',', &char::from(delimiter).to_string());
 
-        let heading = Heading { offset: 0, delimiter, has_row_names: false };
+        let heading = Heading { delimiter, ..COMMAS };
         let long_way = the_long_way(&text, heading);
         assert!(!is_clean || long_way == (expected, None), "{text:?}: {long_way:?}");
         tiles += long_way.0.len();
@@ -107,10 +122,14 @@ fn the_fast_path_and_chunks_change_nothing() {
             let tuning = Tuning { chunk_bytes, ..Tuning::default() };
             let backend = random.choice(test_backends()).unwrap();
             let engine = Engine { tuning, backend, pool: Pool::exactly(3), ..Engine::single() };
-            let mut seen = Seen::new();
+            let mut seen = Seen::default();
             let input = Input::new(text.as_bytes(), &engine.budget).unwrap();
             let error = read_rows(input, heading, Some("floor"), &mut seen, &engine).err();
-            assert_eq!((seen, error.map(|error| error.to_string())), long_way, "{text:?} in chunks of {chunk_bytes}");
+            assert_eq!(
+                (seen.rows, error.map(|error| error.to_string())),
+                long_way,
+                "{text:?} in chunks of {chunk_bytes}"
+            );
         }
     }
     assert!(tiles > 20_000 && refusals > 300, "{tiles}, {refusals}");
@@ -123,11 +142,8 @@ fn the_fast_path_takes_the_rows_that_programs_write() {
         "0,a,1,-2,1,x,\r\n1,\"b\",\"3\",4.0,-7,12,\n2,\u{e9}, 5, 6,-11,,\r3,a,1.5,0,0,x,\n4,d,7,8,0,x,\n\n\n\n\n\n\n\n"
             .as_bytes();
     let mut found = QuickRows::new(&schema, text.len() as u64).unwrap();
-    found.scan(text, &schema, b',', test_backends()[0]);
-    let serial = |nth: usize, row: usize| match found.serials(nth, row..row + 1).next().unwrap() {
-        SerialCell::Whole(number) => Cell::Whole(number),
-        SerialCell::Text { start, end } => Cell::Text(&text[start as usize..end as usize]),
-    };
+    found.scan(text, &schema, COMMAS, test_backends()[0]);
+    let serial = |nth: usize, row: usize| found.others(nth, row..row + 1, text).next().unwrap();
     let described = found.rows.iter().enumerate().map(|(number, row)| {
         let [name, index, id] = [Cell::Text(row.id(text)), serial(0, number), serial(1, number)].map(Cell::text);
         format!("{index} {name} {} {} {id}", row.tile().q, row.tile().r)
@@ -142,7 +158,7 @@ fn the_fast_path_takes_walks_of_any_length_and_no_walk_with_a_wrong_byte() {
     let mut random = fastrand::Rng::with_seed(2);
     for (backend, steps) in itertools::iproduct!(test_backends(), 1..100) {
         let mut tile_of = |walk: &[u8]| {
-            found.scan(&[walk, &[b'\n'; 64]].concat(), &schema, b',', backend);
+            found.scan(&[walk, &[b'\n'; 64]].concat(), &schema, COMMAS, backend);
             found.rows.first().filter(|row| (row.start, row.end as usize) == (0, walk.len())).map(|row| row.tile())
         };
         let walk = (0..steps).map(|_| random.choice(["e", "W", "ne", "nw", "Se", "sw"]).unwrap()).join("");

@@ -1,7 +1,5 @@
 //! Finds the ends and values of cells. Digits go eight bytes at a time, so they need some text after the cell.
 
-use std::ops::Range;
-
 use super::line::is_line_end;
 
 const ONES: u64 = u64::from_le_bytes([1; 8]);
@@ -45,22 +43,6 @@ pub(super) fn digits(text: &[u8], mut at: usize, has_sign: bool) -> Option<(usiz
     }
 }
 
-/// The first eight bytes of `cell`, with zeros for those that it lacks.
-pub(super) fn first_word(cell: &[u8]) -> u64 {
-    cell.iter().take(8).rev().fold(0, |word, &byte| word << 8 | u64::from(byte))
-}
-
-/// Whether this `cell` of `text` is `value`, whose [`first_word`] is given.
-#[inline(always)]
-pub(super) fn is_same(text: &[u8], cell: Range<usize>, value: &[u8], first_word: u64) -> bool {
-    match word_at(text, cell.start) {
-        Some(word) if cell.len() <= 8 => {
-            cell.len() == value.len() && word & !u64::MAX.unbounded_shl(8 * cell.len() as u32) == first_word
-        }
-        _ => text[cell] == *value,
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -75,10 +57,6 @@ mod tests {
                 assert_eq!(digits(&text, 0, true), digits(&text, 1, false));
             }
             assert_eq!(end_of_text(&text, 1, b','), text.iter().position(|byte| b",\r\n".contains(byte)));
-            let with_byte = &text[1..length + 2];
-            for value in [number.as_bytes(), &[number.as_bytes(), b"0"].concat()] {
-                assert_eq!(is_same(&text, 1..length + 2, value, first_word(value)), with_byte == value);
-            }
         }
     }
 }

@@ -1,0 +1,145 @@
+//! The rule for a column that is no part of the tile.
+//!
+//! A column changes the count if it tells floors apart, or gives a colour or a number of flips. Such a column has
+//! several values, and repeats some. So a column is harmless if, within each floor, it has one value or never repeats one.
+
+use super::cell::Cell;
+use super::seen::Seen;
+use super::value::{MAX_TEXT_BYTES, Orders, Value};
+use crate::error::{Error, ErrorKind, Result};
+use crate::runtime::{Budget, BudgetVec, Reservation};
+
+/// Why a column could change the count.
+pub(super) struct Objection {
+    /// The line that has shown it, or the row of a data frame.
+    pub line: u64,
+    /// What the column has, as the end of a sentence.
+    pub evidence: String,
+    /// [`ErrorKind::Memory`] if the column could not be checked.
+    pub kind: ErrorKind,
+}
+
+/// What a column has held so far, in each floor.
+pub(super) struct Column {
+    floors: BudgetVec<Values>,
+    /// For the texts in `floors`.
+    texts: Reservation,
+    seen: Seen,
+    /// What messages call a line: a data frame has rows.
+    unit: &'static str,
+}
+
+/// The values of one column in one floor.
+struct Values {
+    trend: Trend,
+    last: Value<'static>,
+    last_line: u64,
+    has_had_text: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Trend {
+    NoRow,
+    OneRow,
+    Constant,
+    Rising(Orders),
+    /// They have not risen, and none has come twice.
+    Scattered,
+}
+
+impl Column {
+    pub fn new(unit: &'static str, budget: &Budget) -> Column {
+        Column { floors: BudgetVec::new(budget), texts: Reservation::empty(budget), seen: Seen::new(budget), unit }
+    }
+
+    /// Takes as many of a floor's next `cells` as plainly go on as the column has, and returns their number. It is a
+    /// shortcut for [`Column::add`]. `line_of` gives the line of the cell at some place.
+    #[inline]
+    pub fn add_while_plain<'a>(
+        &mut self,
+        floor: usize,
+        cells: impl Iterator<Item = Cell<'a>>,
+        line_of: impl Fn(usize) -> u64,
+    ) -> usize {
+        let Some(values) = self.floors.get_mut(floor) else { return 0 };
+        let taken = match (values.trend, &mut values.last) {
+            (Trend::Constant, Value::Whole(last)) => {
+                cells.take_while(|cell| matches!(cell, Cell::Whole(number) if number == last)).count()
+            }
+            (Trend::Constant, Value::Text(last)) => {
+                // A call to compare them would take longer than short texts do.
+                let is_same = |text: &[u8]| text.len() == last.len() && text.iter().zip(&**last).all(|(a, b)| a == b);
+                cells.take_while(|cell| matches!(cell, Cell::Text(text) if is_same(text))).count()
+            }
+            (Trend::Rising(_), Value::Whole(last)) => {
+                let rises = |cell: &Cell<'_>| match *cell {
+                    Cell::Whole(number) if number > *last => {
+                        self.seen.add_rising(floor, &Value::Whole(number)).inspect(|()| *last = number).is_ok()
+                    }
+                    _ => false,
+                };
+                cells.take_while(rises).count()
+            }
+            _ => 0,
+        };
+        if taken > 0 {
+            values.last_line = line_of(taken - 1);
+        }
+        taken
+    }
+
+    /// Takes the next `value` of `floor`. An error means that there is no memory for one more floor.
+    pub fn add(&mut self, floor: usize, value: &Value<'_>, line: u64) -> Result<Option<Objection>> {
+        while self.floors.len() <= floor {
+            self.floors.push(Values { trend: Trend::NoRow, last: Value::EMPTY, last_line: 0, has_had_text: false })?;
+        }
+        let Column { floors, texts, seen, unit } = self;
+        let Values { trend, last, last_line, has_had_text } = &mut floors[floor];
+        let object = |kind: ErrorKind, evidence: String| Ok(Some(Objection { line, evidence, kind }));
+        let repeating = |repeated: &Value<'_>| {
+            let [last, value, repeated] = [last.shown(), value.shown(), repeated.shown()];
+            let evidence =
+                format!("has {last} on {unit} {last_line} and {value} on {unit} {line}, and repeats {repeated}");
+            object(ErrorKind::Input, evidence)
+        };
+        *trend = match (*trend, &*last as &Value<'_> == value) {
+            (Trend::NoRow, _) => Trend::OneRow,
+            (Trend::OneRow | Trend::Constant, true) => Trend::Constant,
+            (Trend::Constant, false) => return repeating(last),
+            (_, true) => {
+                let evidence = format!("has {} on {unit}s {last_line} and {line}, and other values too", value.shown());
+                return object(ErrorKind::Input, evidence);
+            }
+            (trend, false) => match trend.after(last, value, floor, seen) {
+                Ok(Some(trend)) => trend,
+                Ok(None) => return repeating(value),
+                Err(error) => return object(ErrorKind::Memory, unchecked(&error, unit, line)),
+            },
+        };
+        if matches!(value, Value::Text(_)) && !std::mem::replace(has_had_text, true) {
+            texts.grow(2 * MAX_TEXT_BYTES as u64)?;
+        }
+        last.set(value);
+        *last_line = line;
+        Ok(None)
+    }
+}
+
+impl Trend {
+    /// For a `value` that differs from the `last`. `None` if `floor` has had it before.
+    fn after(self, last: &Value<'_>, value: &Value<'_>, floor: usize, seen: &mut Seen) -> Result<Option<Trend>> {
+        let orders = match self {
+            Trend::OneRow => seen.add_rising(floor, last).map(|()| Some(Orders::BOTH))?,
+            Trend::Rising(orders) => Some(orders),
+            _ => None,
+        };
+        match orders.and_then(|orders| orders.after(last, value)) {
+            Some(orders) => seen.add_rising(floor, value).map(|()| Some(Trend::Rising(orders))),
+            None => Ok(seen.insert(floor, value)?.then_some(Trend::Scattered)),
+        }
+    }
+}
+
+fn unchecked(error: &Error, unit: &str, line: u64) -> String {
+    format!("does not rise throughout, and cannot be checked for repeats from {unit} {line} on: {}", error.message())
+}

@@ -1,0 +1,148 @@
+//! The values that a column has had in each floor, kept to notice one that comes again.
+
+use std::collections::HashSet;
+use std::ops::Range;
+
+use super::value::Value;
+use crate::error::{Error, ErrorKind, Result};
+use crate::runtime::{Budget, Reservation, refused};
+
+/// The subject of an error's sentence.
+const PURPOSE: &str = "remembering its values";
+
+/// While a column rises, its values are kept only in case it stops rising. They may take this much memory...
+const MAX_LOG_BYTES: u64 = 8 << 20;
+
+/// ...and at most one part in so many of the memory that is left.
+const LOG_SHARE_OF_LIMIT: u64 = 8;
+
+/// Shorter runs of consecutive numbers take less memory as hashes.
+const MIN_RUN: i64 = 4;
+
+/// What a hash set takes for each value that it has room for, with its old table while it grows.
+const SET_BYTES_A_VALUE: u64 = 16;
+
+pub(super) struct Seen {
+    store: Store,
+    reservation: Reservation,
+    budget: Budget,
+}
+
+enum Store {
+    /// While the values of every floor rise, none has to be looked up.
+    Log(Log),
+    /// They still rise, and have become too many to keep.
+    Forgotten,
+    Set(HashSet<u64, foldhash::fast::RandomState>),
+}
+
+#[derive(Default)]
+struct Log {
+    hashes: Vec<u64>,
+    runs: Vec<Run>,
+    /// The run that the next number may extend.
+    open: Run,
+}
+
+/// Consecutive numbers in one floor.
+#[derive(Clone, Default)]
+struct Run {
+    floor: usize,
+    numbers: Range<i64>,
+}
+
+impl Run {
+    fn hashes(self) -> impl Iterator<Item = u64> {
+        self.numbers.map(move |number| Value::Whole(number).hash_in(self.floor))
+    }
+}
+
+impl Log {
+    fn bytes(&self) -> u64 {
+        (size_of_val(&self.hashes[..]) + size_of_val(&self.runs[..])) as u64
+    }
+
+    fn add(&mut self, floor: usize, value: &Value<'_>) {
+        let number = match *value {
+            Value::Whole(number) if number < i64::MAX => number,
+            _ => return self.hashes.push(value.hash_in(floor)),
+        };
+        let closed = std::mem::replace(&mut self.open, Run { floor, numbers: number..number + 1 });
+        if closed.numbers.end - closed.numbers.start >= MIN_RUN {
+            self.runs.push(closed);
+        } else {
+            self.hashes.extend(closed.hashes());
+        }
+    }
+}
+
+impl Seen {
+    pub fn new(budget: &Budget) -> Seen {
+        Seen { store: Store::Log(Log::default()), reservation: Reservation::empty(budget), budget: budget.clone() }
+    }
+
+    /// Adds a `value` that is greater than all others of its `floor`.
+    #[inline]
+    pub fn add_rising(&mut self, floor: usize, value: &Value<'_>) -> Result<()> {
+        match (&mut self.store, value) {
+            (Store::Forgotten, _) => {}
+            (Store::Log(Log { open, .. }), &Value::Whole(number))
+                if open.floor == floor && open.numbers.end == number && number < i64::MAX =>
+            {
+                open.numbers.end += 1;
+            }
+            (Store::Log(log), _) => {
+                log.add(floor, value);
+                // A vector may have room for twice what it holds.
+                if 2 * log.bytes() > self.reservation.bytes() {
+                    self.reserve_more_or_forget();
+                }
+            }
+            (Store::Set(_), _) => _ = self.insert(floor, value)?,
+        }
+        Ok(())
+    }
+
+    #[cold]
+    fn reserve_more_or_forget(&mut self) {
+        let more = self.reservation.bytes().max(256);
+        let is_affordable = more <= MAX_LOG_BYTES && self.budget.allows(LOG_SHARE_OF_LIMIT * more);
+        if !is_affordable || self.reservation.grow_for(PURPOSE, more).is_err() {
+            self.forget();
+        }
+    }
+
+    pub fn forget(&mut self) {
+        self.store = Store::Forgotten;
+        self.reservation.set(0);
+    }
+
+    /// Adds any `value`, and returns whether it is new to its `floor`.
+    pub fn insert(&mut self, floor: usize, value: &Value<'_>) -> Result<bool> {
+        match &mut self.store {
+            Store::Set(set) => {
+                if set.len() == set.capacity() {
+                    let more = (set.len() as u64).max(8);
+                    self.reservation.grow_for(PURPOSE, SET_BYTES_A_VALUE * more)?;
+                    set.try_reserve(more as usize).map_err(|_| refused(self.reservation.bytes()))?;
+                }
+                Ok(set.insert(value.hash_in(floor)))
+            }
+            Store::Log(log) => {
+                let Log { hashes, runs, open } = std::mem::take(log);
+                let runs = runs.into_iter().chain([open]);
+                let values = hashes.len() as u64 + runs.clone().map(|run| run.numbers.count() as u64).sum::<u64>();
+                self.reservation.grow_for(PURPOSE, 2 * SET_BYTES_A_VALUE * values)?;
+                let mut set = HashSet::default();
+                set.try_reserve(values as usize).map_err(|_| refused(self.reservation.bytes()))?;
+                set.extend(hashes.into_iter().chain(runs.flat_map(Run::hashes)));
+                self.reservation.set(SET_BYTES_A_VALUE * set.capacity() as u64);
+                self.store = Store::Set(set);
+                self.insert(floor, value)
+            }
+            Store::Forgotten => {
+                Err(Error::new(ErrorKind::Memory, "it rose for so long that its values were not kept in memory"))
+            }
+        }
+    }
+}
