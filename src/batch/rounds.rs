@@ -10,14 +10,21 @@ use super::turns::{Report, Turns, hand_on};
 use crate::engine::{Engine, Tuning};
 use crate::error::Result;
 use crate::format::archive::{self, Stored};
-use crate::runtime::{Pool, with_room};
+use crate::runtime::{Pool, Reservation, with_room};
 
 /// A round has at most this many floors, and about this many bytes of a packed tar's members.
 const ROUND_FLOORS: usize = 1 << 14;
 const ROUND_BYTES: u64 = 8 << 20;
 
-/// The earlier tables of a round may take this much of the memory limit from the next.
+/// A round's floors, and its earlier tables, may take one part in so many of the memory limit.
 const ROUND_SHARE_OF_LIMIT: u64 = 64;
+
+/// About what a floor takes while it waits for its row, beside its name and its counts.
+const FLOOR_BYTES: u64 = 448;
+
+/// A pack is copied when it grows. All threads' packs stay within a quarter of the memory that is left, since the heap
+/// keeps what their floors have taken.
+const PACK_SHARE_OF_LIMIT: u64 = 8;
 
 /// Threads share the memory's bandwidth, so with many of them each pack stays about as small as a core's part of the cache.
 const BYTES_OF_ALL_PACKS: u64 = 128 << 20;
@@ -29,22 +36,29 @@ pub(super) struct Rounds<'a> {
     report: Report<'a>,
     jobs: Vec<Job>,
     bytes: u64,
+    /// For `jobs`.
+    reservation: Reservation,
     patience: Patience,
 }
 
 impl<'a> Rounds<'a> {
     pub fn new(task: Task<'a>, engine: &'a Engine, report: Report<'a>) -> Self {
-        Rounds { task, engine, report, jobs: Vec::new(), bytes: 0, patience: Patience::default() }
+        let reservation = Reservation::empty(&engine.budget);
+        Rounds { task, engine, report, jobs: Vec::new(), bytes: 0, reservation, patience: Patience::default() }
     }
 
     pub fn add(&mut self, job: Job) -> Result<()> {
+        self.reservation.set(self.reservation.bytes() + FLOOR_BYTES + job.label.name.as_os_str().len() as u64);
         self.jobs.push(job);
-        if self.jobs.len() == ROUND_FLOORS || self.bytes >= ROUND_BYTES { self.flush() } else { Ok(()) }
+        let is_full = self.jobs.len() == ROUND_FLOORS
+            || self.bytes >= ROUND_BYTES
+            || self.bytes + self.reservation.bytes() >= self.task.limits.memory / ROUND_SHARE_OF_LIMIT;
+        if is_full { self.flush() } else { Ok(()) }
     }
 
     /// For a member of so many `bytes` that can be read only now.
     pub fn add_passing(&mut self, label: Label, bytes: u64, reader: &mut dyn Read) -> Result<()> {
-        if bytes <= ROUND_BYTES / 2 {
+        if bytes <= (ROUND_BYTES / 2).min(self.task.limits.memory / ROUND_SHARE_OF_LIMIT) {
             self.bytes += bytes;
             let read =
                 with_room(bytes).and_then(|mut content| Ok(reader.read_to_end(&mut content).map(|_| content)?));
@@ -66,10 +80,12 @@ impl<'a> Rounds<'a> {
     /// Counts and reports all that waits.
     pub fn flush(&mut self) -> Result<()> {
         let jobs = std::mem::take(&mut self.jobs);
+        let _reservation = std::mem::replace(&mut self.reservation, Reservation::empty(&self.engine.budget));
         self.bytes = 0;
         let Rounds { task, engine, .. } = *self;
         let threads = engine.pool.threads_for(jobs.len() as u64);
         let pack_bytes = (BYTES_OF_ALL_PACKS / threads as u64).max(LEAST_PACK_BYTES).min(engine.tuning.pack_bytes);
+        let pack_bytes = pack_bytes.min(engine.budget.left() / PACK_SHARE_OF_LIMIT / threads as u64);
         let tuning = Tuning { pack_bytes, ..engine.tuning };
         let one_thread = Engine { pool: Pool::new(NonZeroUsize::new(1)), tuning, ..engine.clone() };
         let on_threads = &|work: &(dyn Fn() + Sync)| engine.pool.on_threads(threads, work);

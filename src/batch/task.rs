@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use super::job::Label;
 use super::journal::{Journal, Key, Limits, Recalled, Wanted};
 use super::outcome::{DayStats, Outcome, Progress, Summary};
-use crate::days::Days;
+use crate::days::{Count, Days};
 use crate::engine::Engine;
 use crate::error::{Error, ErrorKind, Result};
 use crate::floor::{State, Stream};
@@ -62,6 +62,14 @@ impl<'a> Task<'a> {
     pub fn days_from(&self, own_day: u64) -> Cow<'a, Days> {
         let is_late = self.has_usual_days && own_day > self.days.last();
         if is_late { Cow::Owned(Days::usual(own_day)) } else { Cow::Borrowed(self.days) }
+    }
+
+    /// The memory that one floor's results take while they wait to be reported.
+    pub fn bytes_of_rows(&self) -> usize {
+        let bytes_a_day = size_of::<Count>()
+            + usize::from(self.wants_digests) * size_of::<u128>()
+            + usize::from(self.wants_stats) * size_of::<DayStats>();
+        bytes_a_day * self.days.count()
     }
 
     pub fn wanted<'b>(&self, days: &'b Days) -> Wanted<'b> {

@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use super::job::{Job, Label};
 use super::outcome::{Name, Outcome, Progress};
-use super::packing::{Prepared, SHARE_KEPT_FROM_BIG, Slot, Start};
+use super::packing::{Prepared, SHARE_KEPT_FROM_BIG, SHARE_OF_LIMIT, Slot, Start};
 use super::task::{Task, Turn, lacks_memory};
 use crate::engine::Engine;
 use crate::error::{ErrorKind, Result};
@@ -20,8 +20,8 @@ const SMALL_FLOOR_BYTES: u64 = 8 << 20;
 /// A larger file is worth parsing on all threads.
 const SMALL_FILE_BYTES: u64 = 8 << 20;
 
-/// How many counts may wait for an earlier, slower floor.
-const MOST_WAITING_COUNTS: usize = 1 << 18;
+/// So many bytes of results may wait for an earlier, slower floor.
+const MOST_WAITING_BYTES: u64 = 4 << 20;
 
 pub(super) type Report<'a> = &'a mut (dyn FnMut(Name<'_>, Outcome) -> io::Result<()> + Send);
 
@@ -70,9 +70,11 @@ impl Turns<'_> {
         }
 
         let floors = InOrder::new(turns, take);
-        let lookahead = (MOST_WAITING_COUNTS / task.days.count()).max(threads);
+        let waiting_bytes = MOST_WAITING_BYTES.min(engine.budget.left() / SHARE_OF_LIMIT);
+        let lookahead = (waiting_bytes as usize / task.bytes_of_rows()).max(threads);
         while !floors.has_ended() {
-            let small_bytes = SMALL_FLOOR_BYTES.min(engine.budget.left() / threads as u64);
+            let small_bytes =
+                SMALL_FLOOR_BYTES.min(engine.budget.left().saturating_sub(waiting_bytes) / threads as u64);
             engine.pool.on_threads(threads, || {
                 let share =
                     engine.budget.reserve(small_bytes).map_or_else(|_| Budget::new(Some(0)), Reservation::into_budget);

@@ -121,6 +121,20 @@ fn many_days() {
 }
 
 #[test]
+fn many_floors_and_long_ids_in_a_batch() {
+    let folder = Folder::new();
+    let table = |floors: usize, padding: usize| {
+        let rows = (0..floors).map(|id| format!("{id:0padding$},e\n{id:0padding$},se\n"));
+        "id,walk\n".to_owned() + &rows.collect::<String>()
+    };
+    folder.write("many.csv", table(10_000, 1));
+    folder.write("long.csv", table(3000, 10_000));
+    let statuses = |mebibytes, arguments| sweep_the_limit(&folder, mebibytes, arguments, Writes("out.csv"));
+    assert!(statuses((28..46).step_by(4), "batch many.csv --group-by id -d 0..50:5 -o out.csv").contains(&0));
+    assert_eq!(statuses((50..100).step_by(12), "batch long.csv --group-by id -d 1 -o out.csv"), [0, 1].into());
+}
+
+#[test]
 fn many_threads() {
     let (folder, black) = (Folder::new(), known_count(3000).to_string());
     assert_eq!(

@@ -12,9 +12,8 @@ use itertools::Itertools;
 
 use super::job::Job;
 use super::journal::{Key, Recalled};
-use super::outcome::{DayStats, Outcome, Progress};
+use super::outcome::{Outcome, Progress};
 use super::task::{Begun, Task};
-use crate::days::Count;
 use crate::engine::Engine;
 use crate::error::{ErrorKind, Result};
 use crate::floor::{SmallFloor, SmallSink};
@@ -38,7 +37,7 @@ const MOST_READ_BYTES: u64 = 64 << 20;
 const MOST_COUNT_BYTES: u64 = 4 << 20;
 
 /// Each of the two may take this part of the memory limit.
-const SHARE_OF_LIMIT: u64 = 8;
+pub(super) const SHARE_OF_LIMIT: u64 = 16;
 
 /// What waits in packs and slots may keep this part of the memory limit from a big floor.
 pub(super) const SHARE_KEPT_FROM_BIG: u64 = 64;
@@ -88,6 +87,8 @@ pub(super) struct Start {
 pub(super) struct Prepared {
     pub slots: Vec<Mutex<Slot>>,
     pub reservation: Mutex<Reservation>,
+    /// For the counts of those that are done.
+    _rows: Reservation,
     /// If not, all slots are untouched.
     pub has_tried: bool,
     /// How many more of the floors have gained by it than have lost.
@@ -122,11 +123,8 @@ impl Packer<'_> {
         let Packer { task, engine, threads, .. } = *self;
         let days = task.days.last().min(MOST_DAYS) + 32;
         let packs_a_thread = (CELL_DAYS / days.pow(3)).clamp(2, 16) as usize;
-        let bytes_a_day = size_of::<Count>()
-            + usize::from(task.wants_digests) * size_of::<u128>()
-            + usize::from(task.wants_stats) * size_of::<DayStats>();
         let most_bytes = (MOST_COUNT_BYTES * threads as u64).min(engine.budget.left() / SHARE_OF_LIMIT);
-        let with_room = most_bytes as usize / (bytes_a_day * task.days.count());
+        let with_room = most_bytes as usize / task.bytes_of_rows();
         let turn = threads * Pack::most_floors(engine);
         let floors = if with_room < turn { with_room } else { turn * packs_a_thread.min(with_room / turn) };
         (floors >= LEAST_FLOORS).then_some(floors)
@@ -136,8 +134,9 @@ impl Packer<'_> {
     pub fn prepare(&self, jobs: &[Job], tries_packs: bool) -> Result<Prepared> {
         let has_tried = tries_packs && jobs.len() >= LEAST_FLOORS;
         let slots = jobs.iter().map(|_| Mutex::default()).collect();
-        let mut prepared =
-            Prepared { slots, reservation: Reservation::empty(&self.engine.budget).into(), has_tried, gains: 0 };
+        let [reservation, mut rows] = [(); 2].map(|()| Reservation::empty(&self.engine.budget));
+        rows.set(if has_tried { (jobs.len() * self.task.bytes_of_rows()) as u64 } else { 0 });
+        let mut prepared = Prepared { slots, reservation: reservation.into(), _rows: rows, has_tried, gains: 0 };
         if has_tried {
             let candidates = self.read(jobs, &prepared);
             self.run_packs(jobs, candidates, &prepared.slots)?;

@@ -169,7 +169,11 @@ impl Passage<'_, '_> {
     fn hand_over(&mut self, starts: Vec<Start>, days: &Days, findings: Findings) -> Vec<Slot> {
         let (today, time) = (findings.day, findings.time_of_each());
         let mut floors = starts.iter().map(|_| None).collect_vec();
-        let _ = self.pack.for_each_floor(|floor, tiles| floors[floor] = tiles.to_floor(self.engine).ok());
+        let budget = &self.engine.budget;
+        // The heap keeps what these floors take, so that the packs that follow could not have it.
+        if budget.reserved() < budget.limit() / 2 {
+            let _ = self.pack.for_each_floor(|floor, tiles| floors[floor] = tiles.to_floor(self.engine).ok());
+        }
         let slot = |(start, mut summary, floor): (Start, Summary, Option<Floor>)| match floor {
             Some(floor) if floor.is_empty() => {
                 let white = SmallFloor::Words(Box::default());
