@@ -23,7 +23,8 @@ macro_rules! options_help {
         r#"rule
     In Golly's notation, such as "B2/S12H" or "B2/S12H:T256,256". By default the input's own.
 ignore_columns
-    The columns of a table to pass over, which could else change its count: a name or several. "*" stands for all.
+    The columns of a table to pass over, which could else change its count: a name or several. "*" stands for all,
+    and a column without a name goes by its number, counted from 1.
 threads
     The most threads to use. By default one for each CPU.
 memory_limit

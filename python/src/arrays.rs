@@ -3,9 +3,12 @@
 use numpy::{PyReadonlyArray2, PyUntypedArray, PyUntypedArrayMethods};
 use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
-use pyo3::types::{PyFloat, PyList};
+use pyo3::types::{PyFloat, PyInt, PyList, PyString};
+
+use crate::cells::may_be_rounded;
 
 const NOT_WHOLE: &str = "coordinates must be whole numbers within 2e18";
+const ROUNDED: &str = "a float as large as this may have been rounded; give coordinates as integers";
 
 /// The rows `(q, r)` of an array, or of a list or a set of pairs. `None` if there are none.
 pub fn coordinates<'py>(value: &Bound<'py, PyAny>) -> PyResult<Option<PyReadonlyArray2<'py, i64>>> {
@@ -45,7 +48,7 @@ pub fn tiles<'py>(value: &Bound<'py, PyAny>) -> PyResult<PyReadonlyArray2<'py, u
     bools.call_method1("view", ("uint8",))?.extract()
 }
 
-fn is_masked(value: &Bound<'_, PyAny>) -> PyResult<bool> {
+pub fn is_masked(value: &Bound<'_, PyAny>) -> PyResult<bool> {
     value.py().import("numpy.ma")?.call_method1("is_masked", (value,))?.is_truthy()
 }
 
@@ -62,9 +65,13 @@ fn unmasked_rows<'py>(array: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyAny>> 
 pub fn whole_numbers<'py>(value: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyUntypedArray>> {
     let numpy = value.py().import("numpy")?;
     let array = numpy.call_method1("asarray", (value,))?;
-    let may_be_rounded = kind_of(&array)? == 'f' && !value.hasattr("dtype")?;
-    if !may_be_rounded && kind_of(&array)? != 'O' {
-        return exactly(&numbers(&array)?, "int64", NOT_WHOLE);
+    let has_made_floats = kind_of(&array)? == 'f' && !value.hasattr("dtype")?;
+    if !has_made_floats && kind_of(&array)? != 'O' {
+        let whole = exactly(&numbers(&array)?, "int64", NOT_WHOLE)?;
+        if kind_of(&array)? == 'f' && !whole.is_empty() {
+            check_not_rounded(&numpy.call_method1("abs", (&array,))?.call_method0("max")?)?;
+        }
+        return Ok(whole);
     }
     // One float in a list has made floats of all, so they are taken one by one.
     let objects = numpy.call_method1("asarray", (value, "object"))?;
@@ -74,13 +81,34 @@ pub fn whole_numbers<'py>(value: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyUn
     Ok(flat.call_method1("reshape", (objects.getattr("shape")?,))?.cast_into()?)
 }
 
+/// Whether `value` is a float, of Python or of numpy, that is too large to tell neighbouring whole numbers apart.
+pub fn is_rounded(value: &Bound<'_, PyAny>) -> PyResult<bool> {
+    if let Ok(float) = value.cast::<PyFloat>() {
+        return Ok(may_be_rounded(float.value(), f64::MANTISSA_DIGITS));
+    }
+    if value.is_instance_of::<PyInt>() || value.is_instance_of::<PyString>() {
+        return Ok(false);
+    }
+    let numpy = value.py().import("numpy")?;
+    if !value.is_instance(&numpy.getattr("floating")?)? {
+        return Ok(false);
+    }
+    let stored_digits: u32 = numpy.call_method1("finfo", (value.get_type(),))?.getattr("nmant")?.extract()?;
+    Ok(may_be_rounded(value.extract()?, stored_digits + 1))
+}
+
+fn check_not_rounded(value: &Bound<'_, PyAny>) -> PyResult<()> {
+    if is_rounded(value)? { Err(PyValueError::new_err(format!("{value}: {ROUNDED}"))) } else { Ok(()) }
+}
+
 fn whole_number(number: &Bound<'_, PyAny>) -> PyResult<i64> {
     let of_float = || {
         let whole = number.extract::<f64>().ok()? as i64;
         (PyFloat::new(number.py(), whole as f64).as_any().eq(number).ok()? && whole != i64::MAX).then_some(whole)
     };
     let refusal = || PyValueError::new_err(format!("{NOT_WHOLE}, and {number:?} is not"));
-    number.extract().ok().or_else(of_float).ok_or_else(refusal)
+    let whole = number.extract().ok().or_else(of_float).ok_or_else(refusal)?;
+    check_not_rounded(number).map(|()| whole)
 }
 
 fn kind_of(array: &Bound<'_, PyAny>) -> PyResult<char> {

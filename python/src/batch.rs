@@ -15,7 +15,6 @@ use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyDict, PyList, PyString};
 
 use crate::arguments::{self, options_help};
-use crate::cells;
 use crate::errors::{advice, raised, raised_for_floor, warn_of_notes};
 use crate::floor::Floor;
 use crate::frames::Frame;
@@ -36,7 +35,7 @@ use crate::state::{State, spelt_digest};
 ///     It is called now and then with the share that is done.
 /// group_by
 ///     Each input is a table, with a floor for each value of this column. Those are named "file/value",
-///     and their rows have the value under the key id.
+///     and their rows have the value under the key id. A column without a name goes by its number, counted from 1.
 /// time_limit
 ///     The seconds after which a floor gets an error.
 /// stats
@@ -54,7 +53,7 @@ pub fn batch<'py>(
     paths: &Bound<'py, PyAny>,
     days: Option<&Bound<'py, PyAny>>,
     progress: Option<Py<PyAny>>,
-    group_by: Option<&str>,
+    group_by: Option<&Bound<'py, PyAny>>,
     time_limit: Option<f64>,
     stats: bool,
     digest: bool,
@@ -64,6 +63,8 @@ pub fn batch<'py>(
     let mut options = arguments::options(options)?;
     options.time_limit = time_limit.map(|limit| arguments::seconds(limit, "time_limit")).transpose()?;
     let days = days.map(|days| Days::new(arguments::days(days)?).map_err(raised)).transpose()?;
+    let group_by = group_by.map(|label| label.str().map(|name| name.to_string())).transpose()?;
+    let group_by = group_by.as_deref();
     let (inputs, ids) = match Frame::read(paths, group_by, &options)? {
         Some(Frame { table, ids }) => (vec![detached(py, || Input::frame("", table))?], ids),
         None => {
@@ -90,7 +91,7 @@ pub fn batch<'py>(
         let bytes = path.as_os_str().as_encoded_bytes();
         let name = Name { path: &path, id: id_bytes.map(|length| &bytes[bytes.len() - length..]) };
         let object = |value: Value<'_>| match (value, &ids) {
-            (Value::Id(_), Some(ids)) => cells::object(py, ids, floor).map(Bound::unbind),
+            (Value::Id(_), Some(ids)) => Ok(ids.objects[floor].clone_ref(py)),
             _ => object_of(py, value),
         };
         for row in Row::all(name, &outcome) {

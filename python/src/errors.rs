@@ -46,6 +46,10 @@ fn raised_after(error: Error, lead: &str) -> PyErr {
     }
 }
 
+pub fn arrow_error(error: arrow_schema::ArrowError) -> PyErr {
+    PyValueError::new_err(error.to_string())
+}
+
 /// The keywords that mend an error about columns.
 pub fn advice(error: &Error) -> Option<String> {
     let columns = error.columns();

@@ -1,20 +1,20 @@
 //! Data frames, Arrow streams and mappings of columns, as tables.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use arrow_array::ffi_stream::{FFI_ArrowArrayStream, RecordBatchStreamReader};
-use arrow_array::{Array, ArrayRef, Int64Array, LargeStringArray, NullArray, RecordBatchReader, make_array};
-use arrow_data::transform::MutableArrayData;
-use arrow_schema::ArrowError;
-use hexfloor::{DataFrame, Options};
+use arrow_array::{Array, ArrayRef, Int64Array, LargeStringArray, NullArray, RecordBatchReader};
+use hexfloor::{Cell, DataFrame, Options};
 use numpy::PyReadonlyArray1;
 use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
-use pyo3::types::{PyCapsule, PyDict, PyMapping, PySlice, PyString};
+use pyo3::types::{PyCapsule, PyDict, PyList, PyMapping, PySlice, PyString};
 
-use crate::arrays::whole_numbers;
-use crate::cells::{self, Value};
-use crate::errors::raised;
+use crate::arrays::{is_masked, is_rounded, whole_numbers};
+use crate::cells::{self, Value, Values};
+use crate::errors::{arrow_error, raised};
+use crate::ids::{self, Ids};
 use crate::interrupt::detached;
 
 pub const STREAM: &str = "__arrow_c_stream__";
@@ -25,17 +25,42 @@ type NameAndValues<'py> = (String, Bound<'py, PyAny>);
 /// A frame, with all its rows read.
 pub struct Frame {
     pub table: DataFrame,
-    /// That of each floor, if it is grouped.
-    pub ids: Option<ArrayRef>,
+    /// Those of its floors, if it is grouped.
+    pub ids: Option<Ids>,
 }
 
-pub fn arrow_error(error: ArrowError) -> PyErr {
-    PyValueError::new_err(error.to_string())
+/// Some rows of one column.
+struct Column {
+    array: ArrayRef,
+    /// The rows whose texts stand for floats that may have been rounded.
+    rounded: BTreeSet<usize>,
+}
+
+impl From<ArrayRef> for Column {
+    fn from(array: ArrayRef) -> Column {
+        Column { array, rounded: BTreeSet::new() }
+    }
+}
+
+impl Column {
+    fn values(&self) -> PyResult<Values<'_>> {
+        let values = cells::values(&self.array).map_err(arrow_error)?;
+        if self.rounded.is_empty() {
+            return Ok(values);
+        }
+        Ok(Box::new(move |row| match values(row) {
+            Value::Plain(Cell::Text(text)) if self.rounded.contains(&row) => Value::Plain(Cell::Rounded(text)),
+            value => value,
+        }))
+    }
 }
 
 impl Frame {
     /// `None` for what is no frame. A series of values is none.
     pub fn read(frame: &Bound<'_, PyAny>, group_by: Option<&str>, options: &Options) -> PyResult<Option<Frame>> {
+        if frame.get_type().name()? == "LazyFrame" {
+            return Err(PyTypeError::new_err("a LazyFrame has no rows yet; pass `frame.collect()`"));
+        }
         let is_series = frame.hasattr("dtype")? && !frame.hasattr("columns")? || frame.hasattr("chunks")?;
         let table_of = |names: Vec<String>| DataFrame::new(names, group_by, options).map_err(raised);
         if frame.hasattr(STREAM)? && !frame.hasattr("iloc")? && !is_series {
@@ -45,7 +70,7 @@ impl Frame {
         }
         let Some(columns) = columns_of(frame)?.filter(|_| !is_series) else { return Ok(None) };
         let (names, values): (Vec<_>, Vec<_>) = columns.into_iter().unzip();
-        let table = table_of(names)?;
+        let mut table = table_of(names)?;
         // pandas has a stream only with pyarrow, and only if no column mixes types.
         if frame.hasattr("iloc")?
             && let Ok(stream) = pandas_stream(frame, &values)
@@ -57,71 +82,76 @@ impl Frame {
             length if length != rows || values.is_instance_of::<PyString>() => {
                 Err(PyValueError::new_err("each column needs one value for each row"))
             }
-            _ if table.reads(place) => array_of(values),
-            _ => Ok(Arc::new(NullArray::new(rows)) as ArrayRef),
+            _ if table.reads(place) => column_of(values),
+            _ => Ok(Column::from(Arc::new(NullArray::new(rows)) as ArrayRef)),
         };
-        let arrays = values.iter().enumerate().map(array).collect::<PyResult<_>>()?;
-        Frame::of_pieces(frame.py(), table, [Ok(arrays)].into_iter()).map(Some)
+        let columns = values.iter().enumerate().map(array).collect::<PyResult<Vec<_>>>()?;
+        let first_rows = add_rows(frame.py(), &mut table, &columns)?;
+        let ids = table.id_column().map(|place| Ids::of_objects(frame.py(), objects_at(&values[place], &first_rows)?));
+        Ok(Some(Frame { ids: ids.transpose()?, table }))
     }
 
-    fn of_stream(py: Python<'_>, table: DataFrame, stream: RecordBatchStreamReader) -> PyResult<Frame> {
-        Frame::of_pieces(py, table, stream.map(|piece| Ok(piece.map_err(arrow_error)?.columns().to_vec())))
-    }
-
-    /// Each piece has some rows of all columns.
-    fn of_pieces(
-        py: Python<'_>,
-        mut table: DataFrame,
-        mut pieces: impl Iterator<Item = PyResult<Vec<ArrayRef>>> + Send,
-    ) -> PyResult<Frame> {
-        let mut id_columns = Vec::new();
-        let mut first_rows = Vec::new();
+    fn of_stream(py: Python<'_>, mut table: DataFrame, mut stream: RecordBatchStreamReader) -> PyResult<Frame> {
+        let id_kind = table.id_column().map(|place| stream.schema().field(place).data_type().clone());
+        if let Some(kind) = id_kind.as_ref().filter(|kind| !ids::can_be_id(kind)) {
+            return Err(PyTypeError::new_err(format!("values of the type {kind} cannot name floors")));
+        }
+        let mut id_pieces = Vec::new();
         // A producer's own threads may need the GIL to make the next piece.
-        while let Some(columns) = py.detach(|| pieces.next()).transpose()? {
-            let id_column = table.id_column().map(|place| columns[place].clone());
-            if let Some(kind) = id_column.as_ref().map(Array::data_type).filter(|kind| !cells::can_be_id(kind)) {
-                return Err(PyTypeError::new_err(format!("values of the type {kind} cannot name floors")));
+        while let Some(piece) = py.detach(|| stream.next()).transpose().map_err(arrow_error)? {
+            let columns: Vec<Column> = piece.columns().iter().cloned().map(Column::from).collect();
+            let first_rows = add_rows(py, &mut table, &columns)?;
+            let ids = table.id_column().map(|place| ids::pick(piece.column(place), &first_rows));
+            id_pieces.extend(ids.transpose().map_err(arrow_error)?);
+        }
+        let ids = id_kind.filter(|_| !id_pieces.is_empty()).map(|kind| Ids::of_arrays(py, &id_pieces, &kind));
+        Ok(Frame { table, ids: ids.transpose()? })
+    }
+}
+
+/// Returns the rows that are the first of their floors.
+fn add_rows(py: Python<'_>, table: &mut DataFrame, columns: &[Column]) -> PyResult<Vec<usize>> {
+    let add = || {
+        let read = (0..columns.len()).filter(|&place| table.reads(place));
+        let read = match read.map(|place| Ok((place, columns[place].values()?))).collect::<PyResult<Vec<_>>>() {
+            Ok(read) => read,
+            Err(error) => return Ok(Err(error)),
+        };
+        let mut cells: Vec<Value<'_>> = columns.iter().map(|_| Value::MISSING).collect();
+        let mut first_rows = Vec::new();
+        for row in 0..columns[0].array.len() {
+            for (place, values) in &read {
+                cells[*place] = values(row);
             }
-            let found = detached(py, || add_rows(&mut table, &columns))?;
-            first_rows.extend(found.into_iter().map(|row| (id_columns.len(), Some(row))));
-            id_columns.extend(id_column);
+            if table.add_row(|place| cells[place].cell())? {
+                first_rows.push(row);
+            }
         }
-        Ok(Frame {
-            table,
-            ids: (!id_columns.is_empty()).then(|| gather(&id_columns, first_rows.into_iter())).transpose()?,
-        })
-    }
+        Ok(Ok(first_rows))
+    };
+    detached(py, add)?
 }
 
-/// Returns those that are the first of their floors.
-fn add_rows(table: &mut DataFrame, columns: &[ArrayRef]) -> Result<Vec<usize>, hexfloor::Error> {
-    let read = (0..columns.len()).filter(|&place| table.reads(place));
-    let read: Vec<_> = read.map(|place| (place, cells::values(&columns[place]))).collect();
-    let mut cells: Vec<Value<'_>> = columns.iter().map(|_| Value::MISSING).collect();
-    let mut first_rows = Vec::new();
-    for row in 0..columns[0].len() {
-        for (place, values) in &read {
-            cells[*place] = values(row);
-        }
-        if table.add_row(|place| cells[place].cell())? {
-            first_rows.push(row);
-        }
-    }
-    Ok(first_rows)
+/// The objects in these `rows` of a mapping's column, with Python's own numbers in place of numpy's.
+fn objects_at<'py>(values: &Bound<'py, PyAny>, rows: &[usize]) -> PyResult<Vec<Bound<'py, PyAny>>> {
+    let numpy = values.py().import("numpy")?;
+    let values = match values.is_instance(&numpy.getattr("ndarray")?)? {
+        true => values.clone(),
+        false => values.py().get_type::<PyList>().call1((as_objects(values)?,))?,
+    };
+    let scalar = numpy.getattr("generic")?;
+    let time = numpy.getattr("datetime64")?;
+    let object = |&row: &usize| {
+        let value = values.get_item(row)?;
+        // A time in nanoseconds would turn into a number.
+        if value.is_instance(&scalar)? && !value.is_instance(&time)? { value.call_method0("item") } else { Ok(value) }
+    };
+    rows.iter().map(object).collect()
 }
 
-/// The values at these places: one of the `arrays`, and a row of it or `None` for a null.
-pub fn gather(arrays: &[ArrayRef], places: impl Iterator<Item = (usize, Option<usize>)>) -> PyResult<ArrayRef> {
-    let data: Vec<_> = arrays.iter().map(Array::to_data).collect();
-    let mut gathered = MutableArrayData::new(data.iter().collect(), true, 0);
-    for (array, row) in places {
-        match row {
-            Some(row) => gathered.try_extend(array, row, row + 1),
-            None => gathered.try_extend_nulls(1),
-        }
-        .map_err(arrow_error)?;
-    }
-    Ok(make_array(gathered.freeze()))
+/// pyarrow's arrays give scalars of their own, and numpy would make floats of whole numbers beside a missing one.
+fn as_objects<'py>(values: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyAny>> {
+    if values.hasattr("to_pylist")? { values.call_method0("to_pylist") } else { Ok(values.clone()) }
 }
 
 fn stream_of(frame: &Bound<'_, PyAny>) -> PyResult<RecordBatchStreamReader> {
@@ -142,17 +172,26 @@ fn pandas_stream(frame: &Bound<'_, PyAny>, columns: &[Bound<'_, PyAny>]) -> PyRe
     stream_of(&frame.py().import("pandas")?.getattr("DataFrame")?.call((by_place,), Some(&without_copy))?)
 }
 
-fn array_of(values: &Bound<'_, PyAny>) -> PyResult<ArrayRef> {
+fn column_of(values: &Bound<'_, PyAny>) -> PyResult<Column> {
     // numpy would make numbers of some texts, and a vast array of the longest.
     let has_texts = values.try_iter()?.next().transpose()?.is_some_and(|first| first.is_instance_of::<PyString>());
-    if !has_texts && let Ok(numbers) = whole_numbers(values).and_then(|array| array.extract::<PyReadonlyArray1<i64>>())
+    if !has_texts
+        && !is_masked(values)?
+        && let Ok(numbers) = whole_numbers(values).and_then(|array| array.extract::<PyReadonlyArray1<i64>>())
     {
-        return Ok(Arc::new(Int64Array::from_iter_values(numbers.as_array().iter().copied())));
+        return Ok(
+            Column::from(Arc::new(Int64Array::from_iter_values(numbers.as_array().iter().copied())) as ArrayRef),
+        );
     }
-    // numpy would make floats of whole numbers beside a missing one.
-    let values = if values.hasattr("to_pylist")? { &values.call_method0("to_pylist")? } else { values };
-    let texts = values.try_iter()?.map(|value| text_of(&value?).map(Some));
-    Ok(Arc::new(texts.collect::<PyResult<LargeStringArray>>()?))
+    let masked = values.py().import("numpy.ma")?.getattr("masked")?;
+    let mut rounded = BTreeSet::new();
+    let text = |(row, value): (usize, PyResult<Bound<'_, PyAny>>)| {
+        let value = value?;
+        rounded.extend(is_rounded(&value)?.then_some(row));
+        (!value.is(&masked)).then(|| text_of(&value)).transpose()
+    };
+    let texts = as_objects(values)?.try_iter()?.enumerate().map(text).collect::<PyResult<LargeStringArray>>()?;
+    Ok(Column { array: Arc::new(texts), rounded })
 }
 
 fn text_of(value: &Bound<'_, PyAny>) -> PyResult<String> {

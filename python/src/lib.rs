@@ -7,6 +7,7 @@ mod cells;
 mod errors;
 mod floor;
 mod frames;
+mod ids;
 mod interrupt;
 mod rows;
 mod simulation;

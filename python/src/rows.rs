@@ -3,14 +3,17 @@
 use std::sync::Arc;
 
 use arrow_array::ffi_stream::FFI_ArrowArrayStream;
-use arrow_array::{ArrayRef, Float64Array, Int64Array, LargeStringArray, RecordBatch, RecordBatchIterator};
+use arrow_array::{
+    ArrayRef, Float64Array, Int64Array, LargeStringArray, RecordBatch, RecordBatchIterator, UInt64Array,
+};
 use arrow_schema::DataType;
 use hexfloor::batch::{Column, ValueKind};
 use pyo3::prelude::*;
 use pyo3::types::{PyCapsule, PyDict, PyIterator, PyList, PyString, PyType};
 
-use crate::cells;
-use crate::frames::{CAPSULE_NAME, arrow_error, gather};
+use crate::errors::arrow_error;
+use crate::frames::CAPSULE_NAME;
+use crate::ids::Ids;
 
 /// A list of dicts that is also an Arrow stream, as `polars.DataFrame` and `pyarrow.table` take it.
 ///
@@ -21,7 +24,7 @@ pub struct Rows {
     pub list: Py<PyList>,
     pub columns: Vec<Column>,
     /// Those of a frame's floors. A file's are texts.
-    pub ids: Option<ArrayRef>,
+    pub ids: Option<Ids>,
 }
 
 impl Rows {
@@ -29,7 +32,7 @@ impl Rows {
         let key = PyString::intern(py, column.name);
         let values = self.list.bind(py).iter().map(|row| row.get_item(&key));
         // Looking ids up takes longer than all other columns do, and the commonest type needs none of it.
-        let has_whole_ids = self.ids.as_ref().is_some_and(|ids| *ids.data_type() == DataType::Int64);
+        let has_whole_ids = self.ids.as_ref().is_some_and(|ids| *ids.array.data_type() == DataType::Int64);
         let kind = if column.kind == ValueKind::Id && has_whole_ids { ValueKind::Whole } else { column.kind };
         Ok(match (kind, &self.ids) {
             (ValueKind::Whole, _) => {
@@ -41,11 +44,11 @@ impl Rows {
             (ValueKind::Id, Some(ids)) => {
                 // The rows may have been sorted or thinned out since.
                 let floors = PyDict::new(py);
-                (0..ids.len()).try_for_each(|floor| floors.set_item(cells::object(py, ids, floor)?, floor))?;
-                let place = |id: PyResult<Bound<'_, PyAny>>| {
-                    Ok((0, floors.get_item(id?)?.map(|floor| floor.extract()).transpose()?))
-                };
-                gather(std::slice::from_ref(ids), values.map(place).collect::<PyResult<Vec<_>>>()?.into_iter())?
+                ids.objects.iter().enumerate().try_for_each(|(floor, id)| floors.set_item(id, floor))?;
+                let floor =
+                    |id: PyResult<Bound<'_, PyAny>>| floors.get_item(id?)?.map(|it| it.extract::<u64>()).transpose();
+                let floors = values.map(floor).collect::<PyResult<UInt64Array>>()?;
+                arrow_select::take::take(&ids.array, &floors, None).map_err(arrow_error)?
             }
             (ValueKind::Id | ValueKind::Text, _) => {
                 let text =
@@ -97,6 +100,20 @@ impl Rows {
 
     fn __getattr__<'py>(&self, name: &Bound<'py, PyString>) -> PyResult<Bound<'py, PyAny>> {
         self.list.bind(name.py()).getattr(name)
+    }
+
+    fn __mul__<'py>(&self, times: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyAny>> {
+        self.list.bind(times.py()).mul(times)
+    }
+
+    fn __rmul__<'py>(&self, times: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyAny>> {
+        self.__mul__(times)
+    }
+
+    fn __iadd__(&self, other: &Bound<'_, PyAny>) -> PyResult<()> {
+        let list = self.list.bind(other.py());
+        // `rows += rows` would else never come to their end.
+        list.call_method1("extend", (other.py().get_type::<PyList>().call1((other,))?,)).map(drop)
     }
 
     fn __eq__(&self, other: &Bound<'_, PyAny>) -> PyResult<bool> {

@@ -124,15 +124,15 @@ def test_coordinates_are_read_as_they_are_meant(coordinates):
 @pytest.mark.parametrize(
     ("others", "column"),
     [
-        ({"colour": ["black", "white"]}, "colour"),
-        ({"black": [True, False]}, "black"),
-        ({"id": ["a", "b"]}, "id"),
-        ({"s": [0, 0]}, "s"),
-        ({"pairs": [np.arange(2), np.arange(2)]}, "pairs"),
+        ({"colour": ["white"] * 3}, "colour"),
+        ({"black": [True, False, True]}, "black"),
+        ({"id": ["a", "b", "b"]}, "id"),
+        ({"s": [0, 0, 0]}, "s"),
+        ({"pairs": [np.arange(2), np.arange(2), np.arange(3)]}, "pairs"),
     ],
 )
 def test_a_frame_and_its_csv_meet_one_rule(others, column):
-    frame = pandas.DataFrame({"q": [1, 2], "r": [0, 0], **others})
+    frame = pandas.DataFrame({"q": [1, 2, 3], "r": 0, **others})
     for read in [
         lambda **options: Floor.from_coordinates(frame, **options),
         lambda **options: Floor.from_coordinates(frame.set_index(column), **options),
@@ -140,7 +140,7 @@ def test_a_frame_and_its_csv_meet_one_rule(others, column):
     ]:
         with pytest.raises(ValueError, match=rf'(?s)`{column}`.*group_by="{column}".*ignore_columns=\["{column}"\]'):
             read()
-        assert read(ignore_columns=[column]) == read(ignore_columns="*") == Floor("e\nee")
+        assert read(ignore_columns=[column]) == read(ignore_columns="*") == Floor("e\nee\neee")
 
 
 def test_a_frame_of_walks():
