@@ -177,18 +177,19 @@ impl Audit {
             }
         }
         let line_of = |row: usize| lines_before + found.line_of(row);
-        for (nth, other) in self.others.iter_mut().enumerate() {
-            let mut row = rows.start;
-            while let Some(column) = &mut other.column {
-                let cells = found.others(nth, row..rows.end, text);
-                row += column.add_while_plain(floor, cells, |taken| line_of(row + taken));
-                let Some(cell) = found.others(nth, row..rows.end, text).next() else { break };
-                let at = other.index;
-                let place = || place(row, BadCell::new(at, ""));
-                if let Some(objection) = other.add(floor, &Value::of(cell), line_of(row), place)? {
-                    self.objections.insert(at, (objection, place()));
+        for (other, stretches) in self.others.iter_mut().zip(&found.others) {
+            for mut stretch in stretches.within(rows.clone(), text) {
+                while let Some(column) = &mut other.column
+                    && !stretch.rows.is_empty()
+                    && !column.add_stretch(floor, &stretch, line_of(stretch.rows.end - 1))
+                {
+                    let (row, at) = (stretch.rows.start, other.index);
+                    let place = || place(row, BadCell::new(at, ""));
+                    if let Some(objection) = other.add(floor, &Value::of(stretch.first), line_of(row), place)? {
+                        self.objections.insert(at, (objection, place()));
+                    }
+                    stretch.start_at(row + 1);
                 }
-                row += 1;
             }
         }
         floors.add(floor, found.rows[rows.clone()].iter().map(QuickRow::tile))?;

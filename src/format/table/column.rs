@@ -5,6 +5,7 @@
 
 use super::cell::Cell;
 use super::seen::Seen;
+use super::stretches::Stretch;
 use super::value::{MAX_TEXT_BYTES, Orders, Value};
 use crate::error::{Error, ErrorKind, Result};
 use crate::runtime::{Budget, BudgetVec, Reservation};
@@ -52,40 +53,29 @@ impl Column {
         Column { floors: BudgetVec::new(budget), texts: Reservation::empty(budget), seen: Seen::new(budget), unit }
     }
 
-    /// Takes as many of a floor's next `cells` as plainly go on as the column has, and returns their number. It is a
-    /// shortcut for [`Column::add`]. `line_of` gives the line of the cell at some place.
+    /// Takes a whole `stretch` of a floor's cells if it plainly goes on as the column has, and returns whether it has.
+    /// It is a shortcut for [`Column::add`].
     #[inline]
-    pub fn add_while_plain<'a>(
-        &mut self,
-        floor: usize,
-        cells: impl Iterator<Item = Cell<'a>>,
-        line_of: impl Fn(usize) -> u64,
-    ) -> usize {
-        let Some(values) = self.floors.get_mut(floor) else { return 0 };
-        let taken = match (values.trend, &mut values.last) {
-            (Trend::Constant, Value::Whole(last)) => {
-                cells.take_while(|cell| matches!(cell, Cell::Whole(number) if number == last)).count()
+    pub fn add_stretch(&mut self, floor: usize, stretch: &Stretch<'_>, last_line: u64) -> bool {
+        let Some(values) = self.floors.get_mut(floor) else { return false };
+        let rows = stretch.rows.len() as i64;
+        let is_taken = match (values.trend, &mut values.last, stretch.first) {
+            (Trend::Constant, Value::Whole(last), Cell::Whole(first)) => first == *last && !stretch.counts_up,
+            (Trend::Constant, Value::Text(last), Cell::Text(text)) => **last == *text,
+            (Trend::Rising(_), Value::Whole(last), Cell::Whole(first)) => {
+                let rises = first > *last && (stretch.counts_up || rows == 1);
+                let is_logged = rises && self.seen.log_run(floor, first..first + rows);
+                if is_logged {
+                    *last = first + rows - 1;
+                }
+                is_logged
             }
-            (Trend::Constant, Value::Text(last)) => {
-                // A call to compare them would take longer than short texts do.
-                let is_same = |text: &[u8]| text.len() == last.len() && text.iter().zip(&**last).all(|(a, b)| a == b);
-                cells.take_while(|cell| matches!(cell, Cell::Text(text) if is_same(text))).count()
-            }
-            (Trend::Rising(_), Value::Whole(last)) => {
-                let rises = |cell: &Cell<'_>| match *cell {
-                    Cell::Whole(number) if number > *last => {
-                        self.seen.add_rising(floor, &Value::Whole(number)).inspect(|()| *last = number).is_ok()
-                    }
-                    _ => false,
-                };
-                cells.take_while(rises).count()
-            }
-            _ => 0,
+            _ => false,
         };
-        if taken > 0 {
-            values.last_line = line_of(taken - 1);
+        if is_taken {
+            values.last_line = last_line;
         }
-        taken
+        is_taken
     }
 
     /// Takes the next `value` of `floor`. An error means that there is no memory for one more floor.

@@ -16,6 +16,7 @@ mod records;
 mod row;
 mod schema;
 mod seen;
+mod stretches;
 #[cfg(test)]
 mod tests;
 mod totals;

@@ -11,6 +11,7 @@ use super::header::Heading;
 use super::line::is_line_end;
 use super::row::SPACES;
 use super::schema::{Role, Schema};
+use super::stretches::{FoundCell, Stretches};
 use super::words::{digits, end_of_text};
 use crate::error::{Result, Spot};
 use crate::geometry::Hex;
@@ -54,13 +55,6 @@ impl QuickRow {
     }
 }
 
-/// A cell of a column with [`Role::Other`]. Whether it is harmless depends on the cells above it.
-#[derive(Clone, Copy, Debug)]
-enum OtherCell {
-    Whole(i64),
-    Text { start: u32, end: u32 },
-}
-
 /// What a scan has found. Each row keeps to the roles of all other columns, and has its cube coordinate if any.
 #[derive(Debug)]
 pub(super) struct QuickRows {
@@ -69,11 +63,10 @@ pub(super) struct QuickRows {
     pub line_ends: u64,
     /// The numbers of those that follow a line which the scan has passed over.
     gaps: Vec<u32>,
-    /// Row after row.
-    others: Vec<OtherCell>,
-    others_in_row: usize,
-    /// The line of each row within the text, counted from 1. Only a table with such cells needs them.
-    lines: Vec<u32>,
+    /// For each column with [`Role::Other`].
+    pub others: Vec<Stretches>,
+    /// The rows that follow other lines, each with the number of all such lines before it.
+    other_lines: Vec<(u32, u32)>,
 }
 
 impl QuickRows {
@@ -81,29 +74,20 @@ impl QuickRows {
     pub fn new(schema: &Schema, bytes: u64) -> Result<QuickRows> {
         // Each cell has at least the byte that ends it, and each row a letter or a digit.
         let most_rows = bytes / (schema.width() as u64 + 1) + 1;
-        let others_in_row = schema.roles.iter().filter(|&&role| role == Role::Other).count();
+        let others = schema.roles.iter().filter(|&&role| role == Role::Other).map(|_| Stretches::new(most_rows));
         Ok(QuickRows {
             rows: with_room(most_rows)?,
             line_ends: 0,
             gaps: with_room(most_rows + 1)?,
-            others: with_room((most_rows + 1) * others_in_row as u64)?,
-            others_in_row,
-            lines: with_room(if others_in_row > 0 { most_rows } else { 0 })?,
+            others: others.collect::<Result<_>>()?,
+            other_lines: with_room(most_rows + 1)?,
         })
     }
 
-    /// The cells that these `rows` of `text` have in the `nth` column with [`Role::Other`].
-    #[inline]
-    pub fn others<'a>(&self, nth: usize, rows: Range<usize>, text: &'a [u8]) -> impl Iterator<Item = Cell<'a>> {
-        rows.map(move |row| match self.others[row * self.others_in_row + nth] {
-            OtherCell::Whole(number) => Cell::Whole(number),
-            OtherCell::Text { start, end } => Cell::Text(&text[start as usize..end as usize]),
-        })
-    }
-
-    /// For a table that has a column with [`Role::Other`].
+    /// The line of a `row` within the text, counted from 1.
     pub fn line_of(&self, row: usize) -> u64 {
-        self.lines[row].into()
+        let earlier = &self.other_lines[..self.other_lines.partition_point(|&(first, _)| first as usize <= row)];
+        row as u64 + 1 + earlier.last().map_or(0, |&(_, lines)| u64::from(lines))
     }
 
     /// The rows from `first` on that have no other line between them.
@@ -117,51 +101,73 @@ impl QuickRows {
         let delimiter = heading.delimiter;
         self.rows.clear();
         self.gaps.clear();
-        self.others.clear();
-        self.lines.clear();
+        self.others.iter_mut().for_each(|column| column.truncate(0));
+        self.other_lines.clear();
         if delimiter == SPACES || heading.is_boxed {
             self.line_ends = Spot::lines_in(text);
-            return;
+        } else if self.others.is_empty() {
+            self.scan_lines::<false>(text, schema, delimiter, backend);
+        } else {
+            self.scan_lines::<true>(text, schema, delimiter, backend);
         }
+    }
+
+    /// A table without extra columns gets a loop of its own, which is a tenth faster.
+    #[inline(never)]
+    fn scan_lines<const HAS_OTHERS: bool>(&mut self, text: &[u8], schema: &Schema, delimiter: u8, backend: &Backend) {
         let mut other_ends = 0;
         let mut at = 0;
         while at < text.len() {
             if is_line_end(text[at]) {
-                other_ends += u64::from(text[at] == b'\r' || text[..at].last() != Some(&b'\r'));
+                if text[at] == b'\r' || text[..at].last() != Some(&b'\r') {
+                    other_ends += 1;
+                    let next = self.rows.len() as u32;
+                    self.other_lines.pop_if(|&mut (row, _)| row == next);
+                    self.other_lines.push((next, other_ends));
+                }
                 at += 1;
-            } else if let Some(row) = row_at(text, at, schema, delimiter, backend, &mut self.others) {
+            } else if let Some(row) =
+                row_at::<HAS_OTHERS>(text, at, schema, delimiter, backend, self.rows.len(), &mut self.others)
+            {
                 at = row.end as usize + 1;
                 self.rows.push(row);
-                if self.others_in_row > 0 {
-                    self.lines.push(self.rows.len() as u32 + other_ends as u32);
-                }
             } else {
                 let next = self.rows.len() as u32;
                 if self.gaps.last() != Some(&next) {
                     self.gaps.push(next);
                 }
-                self.others.truncate(self.rows.len() * self.others_in_row);
+                self.others.iter_mut().for_each(|column| column.truncate(self.rows.len()));
                 at += memchr::memchr2(b'\n', b'\r', &text[at..]).unwrap_or(text.len());
             }
         }
-        self.line_ends = self.rows.len() as u64 + other_ends;
+        self.line_ends = self.rows.len() as u64 + u64::from(other_ends);
     }
 }
 
 #[inline(always)]
-fn row_at(
+fn row_at<const HAS_OTHERS: bool>(
     text: &[u8],
     start: usize,
     schema: &Schema,
     delimiter: u8,
     backend: &Backend,
-    others: &mut Vec<OtherCell>,
+    row_number: usize,
+    others: &mut [Stretches],
 ) -> Option<QuickRow> {
+    let mut others = others.iter_mut();
     let mut row = QuickRow { start: start as u32, ..QuickRow::default() };
     let mut cube = None;
     let mut same_walk = None;
     let mut at = start;
     for (index, role) in schema.roles.iter().enumerate() {
+        if HAS_OTHERS && *role == Role::Other {
+            let column = others.next()?;
+            at = match column.take_expected(text, at) {
+                Some(next) => next,
+                None => other_cell(text, at, index, schema, delimiter, row_number, column)?,
+            };
+            continue;
+        }
         let first = past(b'"', text, at)?;
         let is_quoted = first > at;
         let closing = if is_quoted { b'"' } else { delimiter };
@@ -177,17 +183,7 @@ fn row_at(
                 }
                 end
             }
-            Role::Other => match serial_number(text, first, closing) {
-                Some((end, number)) => {
-                    others.push(OtherCell::Whole(number));
-                    end
-                }
-                None => {
-                    let end = any_text(text, first, closing, index)?;
-                    others.push(OtherCell::Text { start: first as u32, end: end as u32 });
-                    end
-                }
-            },
+            Role::Other => unreachable!("it has been taken above"),
             Role::Cube if cube.is_none() => number(text, first, cube.insert(0))?,
             Role::Cube => return None,
             Role::SameWalk if same_walk.is_none() => walk(text, first, backend, same_walk.insert(QuickRow::default()))?,
@@ -199,15 +195,45 @@ fn row_at(
             }
             (row.id_start, row.id_end) = (first as u32, at as u32);
         }
-        if is_quoted {
-            at = (*text.get(at)? == b'"').then_some(at + 1)?;
-        }
-        let after = *text.get(at)?;
-        let is_as_expected = if index + 1 < schema.roles.len() { after == delimiter } else { is_line_end(after) };
-        at = is_as_expected.then_some(at + 1)?;
+        at = past_end_of_cell(text, at, is_quoted, index + 1 == schema.roles.len(), delimiter)?;
     }
     let agrees = cube.is_none_or(|s| s == -row.q - row.r) && same_walk.is_none_or(|walk| walk.tile() == row.tile());
     agrees.then_some(QuickRow { end: at as u32 - 1, ..row })
+}
+
+/// Where the next cell or line starts, if a cell that ends at `at` is closed as it should be.
+#[inline(always)]
+fn past_end_of_cell(text: &[u8], mut at: usize, is_quoted: bool, is_last: bool, delimiter: u8) -> Option<usize> {
+    if is_quoted {
+        at = (*text.get(at)? == b'"').then_some(at + 1)?;
+    }
+    let after = *text.get(at)?;
+    (if is_last { is_line_end(after) } else { after == delimiter }).then_some(at + 1)
+}
+
+/// Takes a cell with [`Role::Other`] that was not the expected one, and returns where the next cell or line starts.
+#[inline(never)]
+fn other_cell(
+    text: &[u8],
+    at: usize,
+    index: usize,
+    schema: &Schema,
+    delimiter: u8,
+    row: usize,
+    column: &mut Stretches,
+) -> Option<usize> {
+    let first = past(b'"', text, at)?;
+    let closing = if first > at { b'"' } else { delimiter };
+    let (end, cell) = match serial_number(text, first, closing) {
+        Some((end, number)) => (end, FoundCell::Whole(number)),
+        None => {
+            let end = any_text(text, first, closing, index)?;
+            (end, FoundCell::Text { start: first as u32, end: end as u32 })
+        }
+    };
+    let next = past_end_of_cell(text, end, first > at, index + 1 == schema.width(), delimiter)?;
+    column.take(row, cell, text, at..next);
+    Some(next)
 }
 
 /// Takes the cell of this `column`, unless it could start a comment or has a byte order mark, and returns where it ends.

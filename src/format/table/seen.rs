@@ -62,12 +62,12 @@ impl Log {
         (size_of_val(&self.hashes[..]) + size_of_val(&self.runs[..])) as u64
     }
 
-    fn add(&mut self, floor: usize, value: &Value<'_>) {
-        let number = match *value {
-            Value::Whole(number) if number < i64::MAX => number,
-            _ => return self.hashes.push(value.hash_in(floor)),
-        };
-        let closed = std::mem::replace(&mut self.open, Run { floor, numbers: number..number + 1 });
+    fn add_run(&mut self, run: Run) {
+        if (self.open.floor, self.open.numbers.end) == (run.floor, run.numbers.start) {
+            self.open.numbers.end = run.numbers.end;
+            return;
+        }
+        let closed = std::mem::replace(&mut self.open, run);
         if closed.numbers.end - closed.numbers.start >= MIN_RUN {
             self.runs.push(closed);
         } else {
@@ -86,21 +86,32 @@ impl Seen {
     pub fn add_rising(&mut self, floor: usize, value: &Value<'_>) -> Result<()> {
         match (&mut self.store, value) {
             (Store::Forgotten, _) => {}
-            (Store::Log(Log { open, .. }), &Value::Whole(number))
-                if open.floor == floor && open.numbers.end == number && number < i64::MAX =>
-            {
-                open.numbers.end += 1;
-            }
+            (Store::Log(_), &Value::Whole(number)) if number < i64::MAX => _ = self.log_run(floor, number..number + 1),
             (Store::Log(log), _) => {
-                log.add(floor, value);
-                // A vector may have room for twice what it holds.
-                if 2 * log.bytes() > self.reservation.bytes() {
-                    self.reserve_more_or_forget();
-                }
+                log.hashes.push(value.hash_in(floor));
+                self.account_for_log();
             }
             (Store::Set(_), _) => _ = self.insert(floor, value)?,
         }
         Ok(())
+    }
+
+    /// As [`Seen::add_rising`] for each of `numbers`, unless they would have to be looked up. Returns whether it has.
+    #[inline]
+    pub fn log_run(&mut self, floor: usize, numbers: Range<i64>) -> bool {
+        if let Store::Log(log) = &mut self.store {
+            log.add_run(Run { floor, numbers });
+            self.account_for_log();
+        }
+        !matches!(self.store, Store::Set(_))
+    }
+
+    #[inline]
+    fn account_for_log(&mut self) {
+        // A vector may have room for twice what it holds.
+        if matches!(&self.store, Store::Log(log) if 2 * log.bytes() > self.reservation.bytes()) {
+            self.reserve_more_or_forget();
+        }
     }
 
     #[cold]
@@ -108,13 +119,9 @@ impl Seen {
         let more = self.reservation.bytes().max(256);
         let is_affordable = more <= MAX_LOG_BYTES && self.budget.allows(LOG_SHARE_OF_LIMIT * more);
         if !is_affordable || self.reservation.grow_for(PURPOSE, more).is_err() {
-            self.forget();
+            self.store = Store::Forgotten;
+            self.reservation.set(0);
         }
-    }
-
-    pub fn forget(&mut self) {
-        self.store = Store::Forgotten;
-        self.reservation.set(0);
     }
 
     /// Adds any `value`, and returns whether it is new to its `floor`.

@@ -143,12 +143,26 @@ fn the_fast_path_takes_the_rows_that_programs_write() {
             .as_bytes();
     let mut found = QuickRows::new(&schema, text.len() as u64).unwrap();
     found.scan(text, &schema, COMMAS, test_backends()[0]);
-    let serial = |nth: usize, row: usize| found.others(nth, row..row + 1, text).next().unwrap();
+    let serial = |nth: usize, row: usize| found.others[nth].within(row..row + 1, text).next().unwrap().first;
     let described = found.rows.iter().enumerate().map(|(number, row)| {
         let [name, index, id] = [Cell::Text(row.id(text)), serial(0, number), serial(1, number)].map(Cell::text);
         format!("{index} {name} {} {} {id}", row.tile().q, row.tile().r)
     });
     assert_eq!(described.collect_vec(), ["0 a 1 -2 x", "1 b 3 4 12", "2 \u{e9} 5 6 "]);
+}
+
+#[test]
+fn a_constant_column_and_a_row_number_are_one_stretch_each() {
+    let text =
+        (95..1200).map(|row| format!("\"{row}\",north,1,2\r\n")).join("") + "119:,north,1,2\n" + &"\n".repeat(16);
+    let schema = schema("row,site,q,r", None);
+    let mut found = QuickRows::new(&schema, text.len() as u64).unwrap();
+    found.scan(text.as_bytes(), &schema, COMMAS, test_backends()[0]);
+    let stretches = |column: usize| {
+        let all = found.others[column].within(5..found.rows.len(), text.as_bytes());
+        all.map(|stretch| format!("{} x {}", stretch.first.text(), stretch.rows.len())).collect_vec()
+    };
+    assert_eq!([stretches(0), stretches(1)], [&["100 x 1100", "119: x 1"][..], &["north x 1101"]]);
 }
 
 #[test]
