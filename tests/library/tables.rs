@@ -28,6 +28,7 @@ fn tables_are_read_as_spreadsheets_and_pandas_save_them() {
         "\"q\"\t\"r\"\t\"note\"\n\"7\"\t3\t-1\t\"\"\n\"2\"\t0\t2\t\"x\"\n",
         "\"walk\"\n\"1\" \"eene\"\n\"2\" \"sese\"\n",
         "NW\nq,r\n3,-1\n0,2\n",
+        "q,r,site\n3,-1,Café\n0,2,Café\n5,5,Cafe\u{301}\n5,5,Café\n",
         "news\nwalk\neene\nsese\n",
         "┌───────┬───────┐\n│   q   │   r   │\n│ int32 │ int64 │\n├───────┼───────┤\n│     3 │    -1 │\n│     0 │     2 │\n\
          ├───────┴───────┤\n│ 2 rows  2 columns │\n└───────────────┘\n",

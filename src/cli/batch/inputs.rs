@@ -19,7 +19,7 @@ pub struct Outputs {
     gate: Gate,
     /// Those that were new or empty, or have a journal. Nothing is lost where a search passes over them.
     own: Gate,
-    /// Whether there is any other.
+    /// Whether the rows go to any other. No row is then written until all inputs are known to differ from it.
     has_foreign: bool,
 }
 
@@ -53,11 +53,11 @@ impl BatchCommand {
     fn outputs(&self) -> Result<Outputs> {
         let listed = self.files_from.as_deref().map(|list| ("the list of --files-from", list));
         let mut outputs = Outputs { gate: files::gate(listed)?, own: Gate::default(), has_foreign: false };
-        for file in [StandardStream::Output, StandardStream::Error].into_iter().filter_map(StandardStream::file) {
-            if file.metadata()?.len() == 0 {
-                outputs.own.reads_open("", file);
-            } else {
-                outputs.has_foreign = true;
+        for (stream, gets_rows) in [(StandardStream::Output, self.output.is_none()), (StandardStream::Error, false)] {
+            match stream.file() {
+                Some(file) if file.metadata()?.len() == 0 => outputs.own.reads_open("", file),
+                Some(_) => outputs.has_foreign |= gets_rows,
+                None => {}
             }
         }
         if let Some(path) = &self.output {

@@ -59,6 +59,8 @@ impl<'a> Value<'a> {
         match plain_whole(text) {
             Some(number) => Value::Whole(number),
             None if !text.first().is_some_and(u8::is_ascii_alphanumeric) && cell.is_empty() => Value::EMPTY,
+            // Composed and decomposed letters are the same.
+            None if text.len() <= MAX_TEXT_BYTES && !text.is_ascii() => Value::Text(Cell::Text(text).id()),
             None if text.len() <= MAX_TEXT_BYTES => Value::Text(text.into()),
             None => Value::Text([&text[..MAX_TEXT_BYTES], &xxh3_64(text).to_le_bytes()].concat().into()),
         }
