@@ -24,44 +24,38 @@
 
 #![warn(missing_docs)]
 
+mod backends;
 pub mod batch;
 pub mod cluster;
-mod days;
-mod engine;
 mod error;
-mod floor;
 mod format;
 mod geometry;
-mod gpu;
-mod grid;
-mod kernel;
-mod ranks;
 #[cfg(feature = "render")]
 pub mod render;
 mod rule;
-mod runtime;
 mod simulation;
-mod sweep;
-mod system;
+mod stencil;
+mod support;
 mod text;
 
 use std::path::Path;
 
-pub use days::{Count, Days, parse_number};
-pub use engine::{Options, Provenance};
+pub use backends::gpu::{Adapter, GpuWork};
 pub use error::{Error, ErrorKind};
-pub use floor::{Floor, FloorArray, State};
 pub use format::{
     Cell, Contents, DataFrame, Entry, Format, Gate, History, LoadNote, Output, SaveNote, Stint, generate,
 };
 pub use geometry::{Direction, Extent, Hex, Torus};
-pub use gpu::{Adapter, GpuWork};
-pub use kernel::{Kernel, logic_limit};
 /// The version of `ndarray` in which floors are exchanged.
 pub use ndarray;
 pub use rule::Rule;
-pub use runtime::{Cancel, Pool};
 pub use simulation::{Checkpoint, Cost, Estimate, Event, Listener, Outlook, Parts, Present, Repeat, Run, Simulation};
+pub use stencil::floor::{Floor, FloorArray, State};
+pub use stencil::kernel::{Kernel, logic_limit};
+pub use support::days::{Count, Days, parse_number};
+pub use support::options::Options;
+pub use support::provenance::Provenance;
+pub use support::threads::{Cancel, Pool};
 pub use text::{escape, escape_path};
 
 #[cfg(doctest)]
@@ -71,18 +65,18 @@ struct ReadmeExamples;
 /// For this crate's own command, tests and benchmarks. It carries no promise.
 #[doc(hidden)]
 pub mod internal {
-    pub use crate::ranks::launch::Launch;
+    pub use crate::backends::cluster::launch::Launch;
     pub use crate::rule::reference::next_day;
-    pub use crate::runtime::prepare_for_threads;
+    pub use crate::support::memory::prepare_for_threads;
     #[cfg(feature = "cli")]
-    pub use crate::system::signals;
-    pub use crate::system::{Draft, memory, paths, streams};
+    pub use crate::support::system::signals;
+    pub use crate::support::system::{Draft, memory, paths, streams};
 
     #[cfg(feature = "gpu")]
     pub mod gpu {
         use std::sync::{Arc, Mutex};
 
-        pub use crate::gpu::{GpuTuning, Lap, Program, Stopwatch};
+        pub use crate::backends::gpu::{GpuTuning, Lap, Program, Stopwatch};
 
         /// As [`Simulation::new`](crate::Simulation::new), with other sizes and a stopwatch.
         pub fn tuned(
@@ -91,7 +85,7 @@ pub mod internal {
             tuning: GpuTuning,
             stopwatch: &Arc<Mutex<Stopwatch>>,
         ) -> Result<crate::Simulation, crate::Error> {
-            let mut engine = crate::engine::Engine::new(options)?;
+            let mut engine = crate::stencil::engine::Engine::new(options)?;
             engine.tuning.gpu = tuning;
             if let Some(gpu) = &mut engine.gpu {
                 gpu.stopwatch = stopwatch.clone();
@@ -108,7 +102,7 @@ pub mod internal {
 #[doc(alias = "blackTiles")]
 pub fn black_tiles(path: impl AsRef<Path>, days: u64) -> Result<u64, Error> {
     let path = path.as_ref();
-    let engine = engine::Engine::new(&Options::default())?;
+    let engine = stencil::engine::Engine::new(&Options::default())?;
     let mut simulation = Simulation::with_engine(format::load(path, None, &engine)?.state, engine);
     // Counting within the last visit uses the kernel's population count, which `count` lacks.
     Ok(simulation.counts(&Days::new([days])?).map_err(|error| error.in_file(path))?[0].black)

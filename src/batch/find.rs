@@ -8,8 +8,8 @@ use std::path::{Path, PathBuf};
 use xxhash_rust::xxh3::xxh3_128;
 
 use crate::error::Result;
-use crate::runtime::{Budget, Reservation, refused};
-use crate::system::paths::is_clutter;
+use crate::support::memory::{Budget, Reservation, refused};
+use crate::support::system::paths::is_clutter;
 
 /// So many names count as the program's own memory.
 const FREE_NAMES: usize = 1 << 15;

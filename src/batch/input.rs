@@ -8,9 +8,9 @@ use itertools::Either;
 
 use super::find::Sort;
 use crate::error::Result;
-use crate::floor::State;
 use crate::format::{DataFrame, Groups, archive};
 use crate::rule::Rule;
+use crate::stencil::floor::State;
 
 /// One floor of a [`Batch`](super::Batch), or something that stands for several.
 #[derive(Clone, Debug)]

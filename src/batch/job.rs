@@ -5,14 +5,14 @@ use std::ops::Range;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use crate::days::check_day;
-use crate::engine::Engine;
 use crate::error::{Error, ErrorKind, Result};
-use crate::floor::{Floor, Patch, Sink, SmallFloor, SmallSink, State};
 use crate::format::archive::Stored;
 use crate::format::{self, Contents, Format, Groups, LoadNote, Preface};
 use crate::geometry::Torus;
 use crate::rule::Rule;
+use crate::stencil::engine::Engine;
+use crate::stencil::floor::{Floor, Patch, Sink, SmallFloor, SmallSink, State};
+use crate::support::days::check_day;
 
 /// What all floors are told apart by.
 pub(super) struct Label {

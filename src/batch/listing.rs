@@ -10,13 +10,13 @@ use super::find::{Entries, Search, Sort};
 use super::input::{Input, Kind, Paths};
 use super::job::{Job, Label, Source};
 use super::shard::Shard;
-use crate::engine::Engine;
 use crate::error::{Error, ErrorKind, Result};
 use crate::format::archive::{self, Content, Damage, Member, Stored};
 use crate::format::{Grouping, Groups, no_table};
 use crate::rule::Rule;
-use crate::runtime::lock;
-use crate::system::paths::{below, path_from};
+use crate::stencil::engine::Engine;
+use crate::support::system::paths::{below, path_from};
+use crate::support::threads::lock;
 
 /// How a batch has come by a file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

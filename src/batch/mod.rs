@@ -40,9 +40,10 @@ use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use crate::days::Days;
-use crate::engine::{Engine, Options};
 use crate::error::Result;
+use crate::stencil::engine::Engine;
+use crate::support::days::Days;
+use crate::support::options::Options;
 pub use input::Input;
 use journal::Limits;
 pub use journal::{Journal, Recall};

@@ -3,11 +3,11 @@
 use std::path::Path;
 use std::time::Duration;
 
-use crate::days::Count;
 use crate::error::Error;
 use crate::format::LoadNote;
 use crate::geometry::Extent;
 use crate::simulation::Repeat;
+use crate::support::days::Count;
 
 /// All that a batch has found out about one floor.
 #[derive(Clone, Debug, Default)]

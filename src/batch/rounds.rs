@@ -7,10 +7,12 @@ use super::job::{Job, Label, Source};
 use super::packing::Packer;
 use super::task::{Task, Turn};
 use super::turns::{Report, Turns, hand_on};
-use crate::engine::{Engine, Tuning};
 use crate::error::Result;
 use crate::format::archive::{self, Stored};
-use crate::runtime::{Pool, Reservation, with_room};
+use crate::stencil::engine::Engine;
+use crate::stencil::tuning::Tuning;
+use crate::support::memory::{Reservation, with_room};
+use crate::support::threads::Pool;
 
 /// A round has at most this many floors, and about this many bytes of a packed tar's members.
 const ROUND_FLOORS: usize = 1 << 14;

@@ -3,10 +3,10 @@
 use std::path::Path;
 
 use super::outcome::{DayStats, Name, Outcome};
-use crate::days::Count;
 use crate::error::Error;
 use crate::geometry::Extent;
 use crate::simulation::Repeat;
+use crate::support::days::Count;
 
 /// One day of a floor, or the floor's error.
 #[derive(Clone, Copy, Debug)]

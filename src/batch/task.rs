@@ -6,13 +6,13 @@ use std::time::{Duration, Instant};
 use super::job::Label;
 use super::journal::{Journal, Key, Limits, Recalled, Wanted};
 use super::outcome::{DayStats, Outcome, Progress, Summary};
-use crate::days::{Count, Days};
-use crate::engine::Engine;
 use crate::error::{Error, ErrorKind, Result};
-use crate::floor::{State, Stream};
 use crate::format::Contents;
-use crate::runtime::BudgetVec;
 use crate::simulation::{Run, Simulation};
+use crate::stencil::engine::Engine;
+use crate::stencil::floor::{State, Stream};
+use crate::support::days::{Count, Days};
+use crate::support::memory::BudgetVec;
 
 /// A floor that has taken less time than this tells nothing of its progress.
 const BRIEF: Duration = Duration::from_millis(10);

@@ -8,11 +8,12 @@ use super::job::{Job, Label};
 use super::outcome::{Name, Outcome, Progress};
 use super::packing::{Prepared, SHARE_KEPT_FROM_BIG, SHARE_OF_LIMIT, Slot, Start};
 use super::task::{Task, Turn, lacks_memory};
-use crate::engine::Engine;
 use crate::error::{ErrorKind, Result};
-use crate::floor::State;
 use crate::format::{Contents, Format};
-use crate::runtime::{Budget, InOrder, Reservation, lock};
+use crate::stencil::engine::Engine;
+use crate::stencil::floor::State;
+use crate::support::memory::{Budget, Reservation};
+use crate::support::threads::{InOrder, lock};
 
 /// A floor that outgrows this is big. What was spent on it by then is small beside what is left.
 const SMALL_FLOOR_BYTES: u64 = 8 << 20;

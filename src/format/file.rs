@@ -6,8 +6,8 @@ use std::path::Path;
 
 use super::input::Input;
 use crate::error::{Error, ErrorKind, Result};
-use crate::runtime::Budget;
-use crate::system::paths::LINK_LOOP;
+use crate::support::memory::Budget;
+use crate::support::system::paths::LINK_LOOP;
 
 /// Hands the file's content to `read`, and names the file in any error.
 pub(super) fn with_input<T>(path: &Path, budget: &Budget, read: impl FnOnce(Input<'_>) -> Result<T>) -> Result<T> {

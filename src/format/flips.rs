@@ -1,9 +1,9 @@
 //! Takes single tiles to a sink. Most lie near the reference tile, where a flip needs no search.
 
 use crate::error::Result;
-use crate::floor::{Sink, Word};
 use crate::geometry::Hex;
-use crate::kernel::Flips;
+use crate::stencil::floor::{Sink, Word};
+use crate::stencil::kernel::Flips;
 
 pub(super) struct FlipBuffer<'a> {
     flips: Flips,

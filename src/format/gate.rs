@@ -9,10 +9,10 @@ use xxhash_rust::xxh3::xxh3_128;
 
 use super::{Format, file, snapshot};
 use crate::error::{Error, ErrorKind, Result};
-use crate::runtime::Budget;
-use crate::system::Draft;
-use crate::system::identity::Identity;
-use crate::system::paths::{names_open_stream, target_of};
+use crate::support::memory::Budget;
+use crate::support::system::Draft;
+use crate::support::system::identity::Identity;
+use crate::support::system::paths::{names_open_stream, target_of};
 
 /// What an output will hold, which decides what it may replace.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

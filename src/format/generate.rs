@@ -8,13 +8,13 @@ use rand_xoshiro::SplitMix64;
 use rand_xoshiro::rand_core::{Rng, SeedableRng};
 
 use super::{Format, golly, rle, save};
-use crate::engine::Options;
 use crate::error::{Error, ErrorKind, Result};
-use crate::floor::{Collector, State, Word};
 use crate::geometry::{Direction, Span, Torus};
 use crate::rule::Rule;
-use crate::runtime::Cancel;
-use crate::system::paths::extension_and_packing;
+use crate::stencil::floor::{Collector, State, Word};
+use crate::support::options::Options;
+use crate::support::system::paths::extension_and_packing;
+use crate::support::threads::Cancel;
 
 /// Writes `lines` random walks, each with a number of `steps` that is at least 1.
 ///

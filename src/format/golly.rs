@@ -3,10 +3,10 @@
 use itertools::Itertools;
 
 use crate::error::{Error, ErrorKind, Result};
-use crate::floor::{Builder, Floor, Sink, State, Word, joined};
 use crate::geometry::{Span, Torus};
 use crate::rule::Rule;
-use crate::runtime::Budget;
+use crate::stencil::floor::{Builder, Floor, Sink, State, Word, joined};
+use crate::support::memory::Budget;
 
 /// The columns in which Golly keeps row `r`.
 fn columns_of(torus: Torus, r: i64) -> Span {

@@ -9,10 +9,11 @@ use super::input::Input;
 use super::snapshot::History;
 use super::sniff::{self, Detected};
 use super::{Format, file, list, rle, snapshot, table};
-use crate::engine::{Engine, Options};
 use crate::error::{Error, ErrorKind, Result};
-use crate::floor::{Collector, Floor, Sink, State, Wrapping};
 use crate::rule::Rule;
+use crate::stencil::engine::Engine;
+use crate::stencil::floor::{Collector, Floor, Sink, State, Wrapping};
+use crate::support::options::Options;
 
 /// What a user should know about a floor that was read. It displays as a sentence without its
 /// subject, which is the input.

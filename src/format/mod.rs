@@ -21,7 +21,7 @@ mod unpack;
 use std::path::Path;
 
 use crate::error::{Error, ErrorKind, Result};
-use crate::system::paths::{Packing, extension_and_packing};
+use crate::support::system::paths::{Packing, extension_and_packing};
 pub use gate::{Gate, Output};
 pub use load::{Contents, LoadNote};
 pub(crate) use load::{Preface, collect, load, read_file, read_if_short, read_snapshot, read_stream};

@@ -6,7 +6,7 @@ use std::path::Path;
 
 use super::gate::{Gate, Output, check_no_checkpoint};
 use crate::error::{ErrorKind, Result};
-use crate::system::Draft;
+use crate::support::system::Draft;
 
 const BUFFER_BYTES: usize = 256 << 10;
 

@@ -5,13 +5,14 @@ use std::io::{self, BufWriter, Write};
 use std::path::Path;
 
 use super::{Format, Output, list, rle, snapshot, table};
-use crate::engine::{Engine, Options};
 use crate::error::{Error, Result};
-use crate::floor::{State, Stream};
 use crate::format::output;
 use crate::rule::Rule;
-use crate::runtime::Cancel;
-use crate::system::paths::Packing;
+use crate::stencil::engine::Engine;
+use crate::stencil::floor::{State, Stream};
+use crate::support::options::Options;
+use crate::support::system::paths::Packing;
+use crate::support::threads::Cancel;
 
 /// What a user should know about a floor that was saved.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -120,7 +121,7 @@ impl Saved<'_> {
     }
 
     fn check_fits(self, format: Format) -> Result<Option<SaveNote>> {
-        crate::days::check_day(self.day)?;
+        crate::support::days::check_day(self.day)?;
         Ok(match format {
             Format::TileList => {
                 list::check_rule(self.rule)?;

@@ -10,7 +10,7 @@ use zstd::zstd_safe::{FrameHeaderStatus, get_frame_header};
 
 use super::input::{Input, LOOK_BYTES};
 use crate::error::Result;
-use crate::runtime::{Budget, Reservation, size};
+use crate::support::memory::{Budget, Reservation, size};
 
 /// A window that every level below `--ultra` and `--long` keeps to. It counts as the program's own memory.
 const ORDINARY_WINDOW_BYTES: u64 = 8 << 20;

@@ -4,7 +4,6 @@ mod extent;
 mod hex;
 mod span;
 mod torus;
-mod tree;
 mod window;
 
 pub use extent::Extent;
@@ -12,5 +11,4 @@ pub(crate) use hex::MASK;
 pub use hex::{Direction, Hex};
 pub(crate) use span::Span;
 pub use torus::Torus;
-pub(crate) use tree::Tree;
 pub(crate) use window::Window;

@@ -1,7 +1,7 @@
 //! Where a floor's tiles lie in the plane of a picture. East is to the right and north is up.
 
-use crate::floor::Floor;
 use crate::geometry::{Extent, Hex, Span, Window};
+use crate::stencil::floor::Floor;
 
 /// From one row to the next, in tile widths.
 pub(super) const ROW_HEIGHT: f64 = 0.866_025_403_784_438_6;

@@ -4,8 +4,8 @@ use super::bounds::{Bounds, Vector};
 use super::follow;
 use super::style::{Size, Style};
 use super::view::{Canvas, View};
-use crate::floor::Floor;
 use crate::geometry::Hex;
+use crate::stencil::floor::Floor;
 
 /// Whether the views depend on where the floor is.
 pub(super) fn needs_bounds(style: &Style) -> bool {

@@ -3,7 +3,7 @@
 use itertools::{Itertools, iproduct};
 use noto_sans_mono_bitmap::{FontWeight, RasterHeight, get_raster, get_raster_width};
 
-use crate::floor::Floor;
+use crate::stencil::floor::Floor;
 
 const GLYPH_HEIGHT: usize = 32;
 const GLYPH_WIDTH: usize = get_raster_width(FontWeight::Regular, RasterHeight::Size32);

@@ -6,9 +6,9 @@
 use super::bounds::ROW_HEIGHT;
 use super::view::View;
 use crate::error::Result;
-use crate::floor::Floor;
 use crate::geometry::Hex;
-use crate::runtime::filled;
+use crate::stencil::floor::Floor;
+use crate::support::memory::filled;
 
 /// If no pixel is darker than this, all are darkened in proportion: far-flung tiles would vanish.
 const FAINT: f32 = 0.25;

@@ -7,10 +7,10 @@ use super::caption::Caption;
 use super::raster::{self, UNUSED};
 use super::style::Style;
 use super::view::{Crop, View};
-use crate::engine::Engine;
 use crate::error::Result;
-use crate::floor::Floor;
-use crate::runtime::filled;
+use crate::stencil::engine::Engine;
+use crate::stencil::floor::Floor;
+use crate::support::memory::filled;
 
 pub(super) struct Animation<'a, W: Write> {
     encoder: gif::Encoder<W>,

@@ -8,10 +8,10 @@ use plotters::prelude::*;
 
 use super::axis::{Axis, Pixels};
 use super::style::{Colour, Style};
-use crate::days::Count;
 use crate::error::{Error, ErrorKind, Result};
 use crate::format::{Output, output};
-use crate::system::paths;
+use crate::support::days::Count;
+use crate::support::system::paths;
 use crate::text::printable;
 
 const SIZE: (u32, u32) = (800, 500);

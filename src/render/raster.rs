@@ -5,11 +5,11 @@ use super::caption::Caption;
 use super::density;
 use super::style::{Colour, Style};
 use super::view::View;
-use crate::engine::Engine;
 use crate::error::Result;
-use crate::floor::{Floor, FloorArray};
 use crate::geometry::Hex;
-use crate::runtime::filled;
+use crate::stencil::engine::Engine;
+use crate::stencil::floor::{Floor, FloorArray};
+use crate::support::memory::filled;
 
 /// Where hexagons show, an index is `grout * BLACK_LEVELS + black`; else it is the density.
 const BLACK_LEVELS: usize = 16;

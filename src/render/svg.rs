@@ -9,10 +9,10 @@ use super::caption::Caption;
 use super::style::Style;
 use super::view::View;
 use super::{png, raster};
-use crate::engine::Engine;
 use crate::error::Result;
-use crate::floor::Floor;
 use crate::geometry::Hex;
+use crate::stencil::engine::Engine;
+use crate::stencil::floor::Floor;
 use crate::text::printable;
 
 /// More shapes than this stall a browser, so such a floor goes in as a bitmap.

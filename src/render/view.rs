@@ -2,9 +2,9 @@
 
 use super::bounds::{Bounds, ROW_HEIGHT, Vector};
 use crate::error::Result;
-use crate::floor::Floor;
 use crate::geometry::{Hex, Span, Window};
-use crate::runtime::Budget;
+use crate::stencil::floor::Floor;
+use crate::support::memory::Budget;
 
 /// Below this many pixels a tile, its shape cannot be seen and only density is drawn.
 const LEAST_HEXAGON_PIXELS: f64 = 2.0;

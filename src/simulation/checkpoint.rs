@@ -4,13 +4,13 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use super::lock::Claim;
-use crate::days::Days;
 use crate::error::{Error, ErrorKind, Result};
 use crate::format::snapshot::{Entry, History};
 use crate::rule::Rule;
-use crate::runtime::Budget;
-use crate::sweep::Footprint;
-use crate::system::paths::target_of;
+use crate::stencil::sweep::Footprint;
+use crate::support::days::Days;
+use crate::support::memory::Budget;
+use crate::support::system::paths::target_of;
 
 const INTERVAL: Duration = Duration::from_mins(5);
 

@@ -4,10 +4,10 @@ use std::time::{Duration, Instant};
 
 use super::meter::Meter;
 use super::{Run, Simulation};
-use crate::days::{Days, check_day, check_not_passed, last_good_day};
-use crate::engine::Engine;
 use crate::error::{ErrorKind, Result};
-use crate::sweep::Growth;
+use crate::stencil::engine::Engine;
+use crate::stencil::sweep::Growth;
+use crate::support::days::{Days, check_day, check_not_passed, last_good_day};
 
 /// What an [`Estimate`] rests on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -3,12 +3,12 @@
 
 use std::collections::HashSet;
 
-use crate::engine::Engine;
 use crate::error::Result;
-use crate::floor::{Collector, Floor, Sink};
 use crate::geometry::Hex;
-use crate::runtime::{Budget, Reservation, refused};
-use crate::sweep::Sweep;
+use crate::stencil::engine::Engine;
+use crate::stencil::floor::{Collector, Floor, Sink};
+use crate::stencil::sweep::Sweep;
+use crate::support::memory::{Budget, Reservation, refused};
 
 /// The most that a tile takes in the set, while that doubles.
 const TILE_BYTES: u64 = 64;

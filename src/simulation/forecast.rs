@@ -1,10 +1,10 @@
 //! Measures a floor's growth, to refuse early a run that will not fit in memory.
 
-use crate::days::last_good_day;
 use crate::error::{Error, ErrorKind, Result};
 use crate::rule::Rule;
-use crate::runtime::size;
-use crate::sweep::{Footprint, Growth, Sides};
+use crate::stencil::sweep::{Footprint, Growth, Sides};
+use crate::support::days::last_good_day;
+use crate::support::memory::size;
 
 /// The first sample is taken after this many days, and each later one after twice as many.
 const FIRST_SAMPLE_DAYS: u64 = 64;

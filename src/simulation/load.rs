@@ -7,14 +7,15 @@ use super::Simulation;
 use super::checkpoint::Checkpoint;
 use super::meter::Meter;
 use super::swept::Swept;
-use crate::days::{Days, check_not_passed};
-use crate::engine::{Engine, Options};
 use crate::error::{Error, ErrorKind, Result};
-use crate::floor::{Sink, State};
 use crate::format::snapshot::History;
 use crate::format::{self, Contents, LoadNote, Output, Preface, output};
 use crate::rule::Rule;
-use crate::sweep::Sweep;
+use crate::stencil::engine::Engine;
+use crate::stencil::floor::{Sink, State};
+use crate::stencil::sweep::Sweep;
+use crate::support::days::{Days, check_not_passed};
+use crate::support::options::Options;
 
 /// What an input says beside its floor, its rule and its day.
 type Remarks = (Vec<LoadNote>, Option<History>);

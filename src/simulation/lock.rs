@@ -10,9 +10,9 @@ use std::sync::{Arc, Mutex, Weak};
 
 use crate::error::{Error, ErrorKind, Result};
 use crate::rule::Rule;
-use crate::runtime::lock;
-use crate::system::identity::is_at;
-use crate::system::{files, paths};
+use crate::support::system::identity::is_at;
+use crate::support::system::{files, paths};
+use crate::support::threads::lock;
 
 /// The digest of a run's starting floor, and its rule.
 type RunIdentity = (u128, Rule);

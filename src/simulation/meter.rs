@@ -3,9 +3,9 @@
 use std::time::Duration;
 
 use super::forecast::Forecast;
-use crate::kernel::MOST_DAYS;
 use crate::rule::Rule;
-use crate::sweep::Footprint;
+use crate::stencil::kernel::MOST_DAYS;
+use crate::stencil::sweep::Footprint;
 
 /// Days between two checks for patches that have drifted apart. A check costs about one day.
 pub(super) const DAYS_BETWEEN_SPLITS: u64 = 1024;

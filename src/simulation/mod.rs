@@ -20,16 +20,17 @@ mod tests;
 
 use std::time::Duration;
 
-use crate::days::{Count, Days, check_day};
-use crate::engine::{Engine, Options};
+use crate::backends::cluster::Leader;
 use crate::error::Result;
-use crate::floor::State;
 use crate::geometry::Hex;
-use crate::kernel::Kernel;
-use crate::ranks::Leader;
 use crate::rule::Rule;
-use crate::sweep::Sweep;
-use crate::system::cpus;
+use crate::stencil::engine::Engine;
+use crate::stencil::floor::State;
+use crate::stencil::kernel::Kernel;
+use crate::stencil::sweep::Sweep;
+use crate::support::days::{Count, Days, check_day};
+use crate::support::options::Options;
+use crate::support::system::cpus;
 pub use checkpoint::Checkpoint;
 pub use estimate::{Cost, Estimate, Outlook};
 use flips::PendingFlips;

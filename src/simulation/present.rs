@@ -5,12 +5,13 @@ use std::path::Path;
 
 use super::Simulation;
 use super::checkpoint::Checkpoint;
-use crate::engine::Engine;
 use crate::error::Result;
-use crate::floor::{Floor, FloorArray, Patch, State, Stream};
 use crate::format::{self, Output, SaveNote, Saved, output, snapshot};
 use crate::geometry::{Extent, Window};
-use crate::runtime::{Cancel, with_room};
+use crate::stencil::engine::Engine;
+use crate::stencil::floor::{Floor, FloorArray, Patch, State, Stream};
+use crate::support::memory::with_room;
+use crate::support::threads::Cancel;
 
 /// The floor of the day that a simulation has reached.
 ///

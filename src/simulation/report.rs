@@ -4,9 +4,9 @@ use std::io;
 use std::time::{Duration, Instant};
 
 use super::{Checkpoint, Present, Run, Simulation};
-use crate::days::{Count, Days};
 use crate::error::{Error, ErrorKind, Result};
 use crate::format::Entry;
+use crate::support::days::{Count, Days};
 
 /// How many of a checkpoint's entries a listener is told at a time.
 const ENTRIES_AT_ONCE: usize = 4096;

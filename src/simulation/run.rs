@@ -4,10 +4,10 @@ use std::time::Instant;
 
 use super::step::Goal;
 use super::{Present, Simulation};
-use crate::days::{Count, Days, check_day, check_not_passed};
 use crate::error::{Error, ErrorKind, Result};
-use crate::runtime::BudgetVec;
-use crate::sweep::Footprint;
+use crate::stencil::sweep::Footprint;
+use crate::support::days::{Count, Days, check_day, check_not_passed};
+use crate::support::memory::BudgetVec;
 
 /// A run that hands control back after every step, for printing, progress and checkpoints.
 ///

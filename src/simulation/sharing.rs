@@ -2,9 +2,9 @@
 
 use super::Simulation;
 use super::swept::Swept;
-use crate::engine::Options;
+use crate::backends::cluster::{Leader, RankStats};
 use crate::error::Result;
-use crate::ranks::{Leader, RankStats};
+use crate::support::options::Options;
 
 /// A shared floor goes back to the leader when it is this many times smaller than one that is shared out.
 const SHRUNK: u64 = 4;

@@ -5,10 +5,10 @@ use std::time::Instant;
 use super::Simulation;
 use super::forecast::{Forecast, Population, Room};
 use super::meter::DAYS_BETWEEN_SPLITS;
-use crate::days::Count;
 use crate::error::{Error, ErrorKind, Result};
-use crate::kernel::MOST_DAYS;
-use crate::sweep::{Footprint, Schedule, unmeasured_seconds_a_day};
+use crate::stencil::kernel::MOST_DAYS;
+use crate::stencil::sweep::{Footprint, Schedule, unmeasured_seconds_a_day};
+use crate::support::days::Count;
 
 /// The most counts that one leap gives, so that they can be printed as they come.
 const COUNTS_PER_LEAP: usize = 1 << 14;

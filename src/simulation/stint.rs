@@ -5,8 +5,8 @@ use std::time::Duration;
 use itertools::Itertools;
 
 use super::Simulation;
-use crate::engine::Provenance;
 use crate::format::Stint;
+use crate::support::provenance::Provenance;
 
 impl Simulation {
     /// What it has done since it was made, or since it last loaded a floor.

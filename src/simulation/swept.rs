@@ -1,10 +1,10 @@
 //! The tiles that are swept, in this process or among ranks.
 
-use crate::engine::Engine;
+use crate::backends::cluster::Leader;
 use crate::error::Result;
-use crate::floor::Patch;
-use crate::ranks::Leader;
-use crate::sweep::{Breadth, Footprint, Schedule, Sweep};
+use crate::stencil::engine::Engine;
+use crate::stencil::floor::Patch;
+use crate::stencil::sweep::{Breadth, Footprint, Schedule, Sweep};
 
 #[derive(Debug)]
 pub(super) enum Swept {

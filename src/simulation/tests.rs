@@ -8,12 +8,12 @@ use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 
 use super::*;
-use crate::engine::Tuning;
-use crate::floor::Floor;
-use crate::kernel::{Backend, test_backends};
 use crate::rule::reference::next_day;
-use crate::runtime::Pool;
-use crate::sweep::testing::{by_blocks, by_stacks, soup};
+use crate::stencil::floor::Floor;
+use crate::stencil::kernel::{Backend, test_backends};
+use crate::stencil::sweep::testing::{by_blocks, by_stacks, soup};
+use crate::stencil::tuning::Tuning;
+use crate::support::threads::Pool;
 
 fn simulation(
     tiles: &HashSet<Hex>,

@@ -5,9 +5,9 @@ use std::io::{self, BufWriter, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 
 use super::record::END;
-use crate::system::identity::is_at;
-use crate::system::paths::{hidden_beside, target_of};
-use crate::system::{Draft, files};
+use crate::support::system::identity::is_at;
+use crate::support::system::paths::{hidden_beside, target_of};
+use crate::support::system::{Draft, files};
 
 #[derive(Debug)]
 pub(super) struct JournalFile {

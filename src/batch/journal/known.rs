@@ -5,10 +5,10 @@ use std::time::Duration;
 
 use super::record::{Day, Failure, Key, Limit, Record, Repetition, Stats};
 use crate::batch::outcome::{DayStats, Outcome, Summary};
-use crate::days::{Count, Days};
 use crate::error::{Error, ErrorKind};
 use crate::geometry::{Extent, Hex};
 use crate::simulation::Repeat;
+use crate::support::days::{Count, Days};
 
 /// The default memory limit moves with the machine's load. It counts as higher only by more than this factor.
 const DEFAULT_LIMIT_NOISE: f64 = 1.1;

@@ -13,9 +13,10 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use super::outcome::Outcome;
-use crate::days::Days;
 use crate::error::{Error, Result};
-use crate::runtime::{Budget, BudgetVec, lock, with_room};
+use crate::support::days::Days;
+use crate::support::memory::{Budget, BudgetVec, with_room};
+use crate::support::threads::lock;
 use file::JournalFile;
 use known::{Known, record_of};
 pub(super) use known::{Limits, Wanted};

@@ -8,12 +8,12 @@ use super::worth::{Prospect, Worth};
 use super::{Slot, Start};
 use crate::batch::outcome::{DayStats, Outcome, Summary};
 use crate::batch::task::{Begun, Task};
-use crate::days::{Count, Days};
-use crate::engine::Engine;
 use crate::error::{ErrorKind, Result};
-use crate::floor::{Floor, SmallFloor, State};
-use crate::runtime::with_room;
-use crate::sweep::Pack;
+use crate::stencil::engine::Engine;
+use crate::stencil::floor::{Floor, SmallFloor, State};
+use crate::stencil::sweep::Pack;
+use crate::support::days::{Count, Days};
+use crate::support::memory::with_room;
 
 /// A multiple of the commonest periods, so that a floor that repeats has the same count at each review.
 const DAYS_BETWEEN_REVIEWS: u64 = 60;

@@ -1,8 +1,8 @@
 //! When floors are faster in a pack than each by itself. All costs are in the time that a pack takes for one tile on one
 //! day under the default rule, which is about 1.3 ns with AVX2 on Zen 3, where they were measured.
 
-use crate::kernel::Logic;
 use crate::rule::Rule;
+use crate::stencil::kernel::Logic;
 
 /// Making a floor's own simulation.
 const SETTING_UP: f64 = 3000.0;

@@ -15,12 +15,12 @@ use rawzip::{FileReader, RangeReader};
 
 use super::input::{Input, fill};
 use super::{Contents, Grouping, Groups, Preface, file, load, snapshot};
-use crate::engine::Engine;
 use crate::error::{Error, Result};
-use crate::floor::Sink;
 use crate::rule::Rule;
-use crate::runtime::Budget;
-use crate::system::paths::{extension_and_packing, is_clutter, path_from};
+use crate::stencil::engine::Engine;
+use crate::stencil::floor::Sink;
+use crate::support::memory::Budget;
+use crate::support::system::paths::{extension_and_packing, is_clutter, path_from};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Kind {

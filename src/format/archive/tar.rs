@@ -15,8 +15,8 @@ use xxhash_rust::xxh3::xxh3_128;
 use super::{Content, Member, Stored, Visitor, damaged};
 use crate::error::{Error, ErrorKind, Result};
 use crate::format::input::Input;
-use crate::runtime::{Budget, BudgetVec};
-use crate::system::paths::path_from;
+use crate::support::memory::{Budget, BudgetVec};
+use crate::support::system::paths::path_from;
 use crate::text::{decode, quoted};
 
 pub(super) const BLOCK_BYTES: usize = 512;

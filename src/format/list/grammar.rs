@@ -5,7 +5,7 @@
 
 use crate::error::{Error, ErrorKind, Result, Spot};
 use crate::geometry::Hex;
-use crate::kernel::{Flips, ScanStart, Scanned};
+use crate::stencil::kernel::{Flips, ScanStart, Scanned};
 use crate::text::{Decoder, decode};
 
 const EXPECTED: &str = "expected a step: e, se, sw, w, nw or ne";

@@ -6,13 +6,14 @@
 use std::sync::Mutex;
 
 use super::grammar::{Grammar, Seen};
-use crate::engine::Engine;
 use crate::error::Result;
-use crate::floor::Sink;
 use crate::format::flips::near_words;
 use crate::format::input::{Input, fill};
-use crate::kernel::{Backend, Flips};
-use crate::runtime::{InOrder, filled, lock};
+use crate::stencil::engine::Engine;
+use crate::stencil::floor::Sink;
+use crate::stencil::kernel::{Backend, Flips};
+use crate::support::memory::filled;
+use crate::support::threads::{InOrder, lock};
 
 /// After the fast scan gives up, the plain parser does at least this much: the 64 bytes at fault,
 /// and what the scan left of the line before them.

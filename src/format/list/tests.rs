@@ -6,9 +6,10 @@ use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 
 use super::grammar::Grammar;
-use crate::engine::{Engine, Tuning};
 use crate::format::input::Input;
-use crate::kernel::{Backend, Flips, test_backends};
+use crate::stencil::engine::Engine;
+use crate::stencil::kernel::{Backend, Flips, test_backends};
+use crate::stencil::tuning::Tuning;
 use crate::{Direction, Error, Floor, Hex};
 
 /// The floor, or the place of the first error.
@@ -22,13 +23,13 @@ fn plain(text: &[u8]) -> Outcome {
     let near = flips
         .near()
         .filter(|word| word.2 != 0)
-        .flat_map(|(r, slot, bits)| crate::floor::Word { r, slot, bits }.tiles());
+        .flat_map(|(r, slot, bits)| crate::stencil::floor::Word { r, slot, bits }.tiles());
     Ok(Floor::from_tiles(near.chain(flips.far.iter().copied())).unwrap())
 }
 
 fn fast(text: &[u8], engine: &Engine, backend: &'static Backend, chunk_bytes: usize) -> Outcome {
     let engine = Engine { backend, tuning: Tuning { chunk_bytes, ..Tuning::default() }, ..engine.clone() };
-    let mut collector = crate::floor::Collector::new(&engine.budget);
+    let mut collector = crate::stencil::floor::Collector::new(&engine.budget);
     super::read(Input::new(text, &engine.budget).unwrap(), &mut collector, &engine)
         .and_then(|()| collector.finish())
         .map_err(|error: Error| error.line_and_column())
@@ -110,7 +111,7 @@ fn every_short_line_is_read_as_the_grammar_reads_it_and_without_its_help() {
     for line in (0..=6).flat_map(|length| std::iter::repeat_n("en \"'".chars(), length).multi_cartesian_product()) {
         // The line lies across two vectors.
         let text = format!("{padding}{}\n{padding}{padding}", line.iter().join("")).into_bytes();
-        let scanned = backend.scan(&text, crate::kernel::ScanStart::Line, &mut Flips::new());
+        let scanned = backend.scan(&text, crate::stencil::kernel::ScanStart::Line, &mut Flips::new());
         assert_eq!(scanned.bytes > 100, plain(&text).is_ok(), "{line:?}");
     }
 }

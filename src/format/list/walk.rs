@@ -3,7 +3,7 @@
 use super::grammar::Grammar;
 use crate::error::{Error, ErrorKind, Result};
 use crate::geometry::Hex;
-use crate::kernel::Flips;
+use crate::stencil::kernel::Flips;
 
 impl Hex {
     /// The tile at which a walk ends. It is written as a line of a tile list is.

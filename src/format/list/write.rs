@@ -3,9 +3,9 @@
 use std::io::{self, Write};
 
 use crate::error::{Error, ErrorKind, Result};
-use crate::floor::{Floor, Stream};
 use crate::geometry::{Direction, Hex};
 use crate::rule::Rule;
+use crate::stencil::floor::{Floor, Stream};
 
 /// A list grows with the cube of the floor's radius.
 const MOST_BYTES: u64 = 1 << 30;

@@ -1,9 +1,9 @@
 //! The lines of an RLE that say where, when and under which rule the pattern is.
 
-use crate::days::check_day;
 use crate::error::{Error, ErrorKind, Result};
 use crate::geometry::{Span, Torus};
 use crate::rule::Rule;
+use crate::support::days::check_day;
 use crate::text::{quoted, trim_start};
 
 #[derive(Debug, Default)]

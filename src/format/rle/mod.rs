@@ -12,8 +12,9 @@ pub(super) use write::{Writer, is_beyond_golly, write};
 
 #[cfg(test)]
 mod tests {
-    use crate::engine::{Engine, Tuning};
     use crate::format::input::Input;
+    use crate::stencil::engine::Engine;
+    use crate::stencil::tuning::Tuning;
     use crate::{Floor, Options, State};
 
     #[test]

@@ -2,14 +2,14 @@
 
 use super::header::{Header, is_runs, starts_header};
 use super::runs::ShortRuns;
-use crate::engine::Engine;
 use crate::error::{Error, ErrorKind, Result, Spot};
-use crate::floor::{Sink, Word};
 use crate::format::input::{Input, fill};
 use crate::format::{Format, LoadNote, Preface, golly};
 use crate::geometry::{Hex, Span};
 use crate::rule::Rule;
-use crate::runtime::filled;
+use crate::stencil::engine::Engine;
+use crate::stencil::floor::{Sink, Word};
+use crate::support::memory::filled;
 use crate::text::{Decoder, printable, trim_start, without_bom};
 
 /// A header line longer than this is refused. Comments may be of any length.

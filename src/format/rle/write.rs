@@ -3,10 +3,10 @@
 use std::io::{self, Write};
 
 use crate::error::Result;
-use crate::floor::{Stream, Word};
 use crate::format::golly;
 use crate::geometry::{Extent, Span};
 use crate::rule::Rule;
+use crate::stencil::floor::{Stream, Word};
 
 const LONGEST_LINE: usize = 70;
 

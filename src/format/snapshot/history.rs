@@ -5,8 +5,8 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use super::log::{Entry, Log};
-use crate::engine::Provenance;
-use crate::runtime::Budget;
+use crate::support::memory::Budget;
+use crate::support::provenance::Provenance;
 
 /// What one simulation has done of a run, from its start or a resume to its last save. Checkpoints hold these fields,
 /// in this order. Its texts need [escaping](crate::escape) for a terminal.

@@ -3,9 +3,9 @@
 
 use std::time::Duration;
 
-use crate::days::Count;
 use crate::error::Result;
-use crate::runtime::{Budget, BudgetVec};
+use crate::support::days::Count;
+use crate::support::memory::{Budget, BudgetVec};
 
 /// What a run has found on one wanted day.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

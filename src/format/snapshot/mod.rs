@@ -46,8 +46,9 @@ pub(super) fn may_be_checkpoint(head: &[u8]) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::engine::{Engine, Tuning};
-    use crate::floor::{Floor, State, Word, for_each_stripe};
+    use crate::stencil::engine::Engine;
+    use crate::stencil::floor::{Floor, State, Word, for_each_stripe};
+    use crate::stencil::tuning::Tuning;
     use crate::{Format, Hex, Pool};
     use itertools::Itertools;
 
@@ -74,7 +75,7 @@ mod tests {
             for_each_stripe(state.floor.patches(), &engine, |stripe| stripe.words().collect(), take).unwrap();
             assert!(words.into_iter().eq(state.floor.words()));
             assert_eq!(
-                crate::floor::Patch::count_all(state.floor.patches(), &engine),
+                crate::stencil::floor::Patch::count_all(state.floor.patches(), &engine),
                 state.floor.tiles().count() as u64
             );
 

@@ -5,16 +5,17 @@ use std::io::BufRead;
 
 use super::log::{Entry, Log};
 use super::{CHECKSUM_BYTES, Checksum, History, LONGEST_STRETCH, MAGIC, VERSION};
-use crate::days::{Count, Days};
-use crate::engine::Engine;
 use crate::error::{Error, ErrorKind, Result};
-use crate::floor::Sink;
 use crate::format::golly::{self, OffTorus};
 use crate::format::input::Input;
 use crate::format::{Format, Preface};
 use crate::geometry::{Extent, Hex, Span, Torus};
 use crate::rule::Rule;
-use crate::runtime::{Budget, BudgetVec, Cancel};
+use crate::stencil::engine::Engine;
+use crate::stencil::floor::Sink;
+use crate::support::days::{Count, Days};
+use crate::support::memory::{Budget, BudgetVec};
+use crate::support::threads::Cancel;
 
 /// All that comes before a snapshot's stretches.
 pub(crate) struct Head {

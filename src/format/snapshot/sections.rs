@@ -12,12 +12,12 @@ use serde::{Deserialize, Serialize};
 
 use super::read::{Head, section};
 use super::{CHECKSUM_BYTES, Checksum, HEADER_WORDS, LONGEST_STRETCH, MAGIC, write_end};
-use crate::engine::Engine;
 use crate::error::Result;
-use crate::floor::Sink;
 use crate::format::input::Input;
 use crate::geometry::{Hex, Span};
 use crate::rule::Rule;
+use crate::stencil::engine::Engine;
+use crate::stencil::floor::Sink;
 
 /// The word that ends the stretches, and the checksum.
 const END_BYTES: usize = 8 + CHECKSUM_BYTES;

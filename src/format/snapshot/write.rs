@@ -5,11 +5,11 @@ use std::io::{self, Write};
 pub(crate) use crc32fast::Hasher as Checksum;
 
 use super::{HEADER_WORDS, History, LONGEST_STRETCH, MAGIC, VERSION};
-use crate::engine::Engine;
 use crate::error::Result;
-use crate::floor::{Emit, Patch, Stripe, Word, encode_stripes};
 use crate::format::Saved;
 use crate::rule::Rule;
+use crate::stencil::engine::Engine;
+use crate::stencil::floor::{Emit, Patch, Stripe, Word, encode_stripes};
 
 pub(crate) fn write(state: Saved<'_>, history: Option<&History>, engine: &Engine, out: &mut impl Write) -> Result<()> {
     let mut checksum = write_head(state.rule, state.day, history, out)?;

@@ -13,7 +13,7 @@ use super::totals::{Sums, Wording};
 use super::value::Value;
 use crate::error::{Error, ErrorKind, Result};
 use crate::geometry::Hex;
-use crate::runtime::Budget;
+use crate::support::memory::Budget;
 use crate::text::quoted;
 
 /// A message gives the evidence against at most so many columns.

@@ -8,7 +8,7 @@ use super::seen::Seen;
 use super::stretches::Stretch;
 use super::value::{MAX_TEXT_BYTES, Orders, Value};
 use crate::error::{Error, ErrorKind, Result};
-use crate::runtime::{Budget, BudgetVec, Reservation};
+use crate::support::memory::{Budget, BudgetVec, Reservation};
 
 /// Why a column could change the count.
 pub(super) struct Objection {

@@ -7,12 +7,12 @@ use super::cell::{BadCell, Cell};
 use super::groups::{Groups, Sorter};
 use super::read::OneFloor;
 use super::schema::{Role, Schema, TileColumns};
-use crate::engine::Options;
 use crate::error::{Error, ErrorKind, Result};
-use crate::floor::{Collector, Floor, Sink};
 use crate::geometry::Hex;
-use crate::kernel::Backend;
-use crate::runtime::Cancel;
+use crate::stencil::floor::{Collector, Floor, Sink};
+use crate::stencil::kernel::Backend;
+use crate::support::options::Options;
+use crate::support::threads::Cancel;
 use crate::text::quoted;
 
 /// Takes the rows of a table in memory, and holds them to the same rules as those of a CSV file. It gives a
@@ -148,7 +148,7 @@ fn end_of_plain_walk(cell: Cell<'_>, backend: &Backend) -> Option<Hex> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::kernel::Kernel;
+    use crate::stencil::kernel::Kernel;
 
     #[test]
     fn a_walk_that_is_read_quickly_ends_where_the_grammar_says() {

@@ -12,9 +12,7 @@ use super::cell::Cell;
 use super::number::{coordinate, plain_whole};
 use super::read::read_rows;
 use super::reader::CommentedRow;
-use crate::engine::Engine;
 use crate::error::{Error, ErrorKind, Result};
-use crate::floor::Sink;
 use crate::format::flips::FlipBuffer;
 use crate::format::input::Input;
 use crate::format::load::read_flips;
@@ -22,7 +20,9 @@ use crate::format::sniff::{Detected, format_of};
 use crate::format::{Format, LoadNote, Preface, file};
 use crate::geometry::Hex;
 use crate::rule::Rule;
-use crate::runtime::{Budget, BudgetVec, Reservation, refused};
+use crate::stencil::engine::Engine;
+use crate::stencil::floor::Sink;
+use crate::support::memory::{Budget, BudgetVec, Reservation, refused};
 use crate::text::{decode, quoted};
 
 /// The subject of an error's sentence.

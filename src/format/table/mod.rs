@@ -25,7 +25,7 @@ mod words;
 
 use std::io::{self, Write};
 
-use crate::floor::Floor;
+use crate::stencil::floor::Floor;
 pub(super) use boxes::InAscii;
 pub use cell::Cell;
 pub use frame::DataFrame;

@@ -15,8 +15,8 @@ use super::stretches::{FoundCell, Stretches};
 use super::words::{digits, end_of_text};
 use crate::error::{Result, Spot};
 use crate::geometry::Hex;
-use crate::kernel::Backend;
-use crate::runtime::with_room;
+use crate::stencil::kernel::Backend;
+use crate::support::memory::with_room;
 use crate::text::{trim_start, without_bom};
 
 /// So many always fit in 32 bits.

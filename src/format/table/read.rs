@@ -9,14 +9,15 @@ use super::audit::Floors;
 use super::header::Heading;
 use super::quick::QuickRows;
 use super::reader::{CommentedRow, Reader};
-use crate::engine::Engine;
 use crate::error::{Error, Result};
-use crate::floor::Sink;
 use crate::format::LoadNote;
 use crate::format::flips::FlipBuffer;
 use crate::format::input::{Input, fill};
 use crate::geometry::Hex;
-use crate::runtime::{InOrder, filled, lock};
+use crate::stencil::engine::Engine;
+use crate::stencil::floor::Sink;
+use crate::support::memory::filled;
+use crate::support::threads::{InOrder, lock};
 
 /// Chunks that the calling thread reads alone, so that a short table starts no threads.
 const UNSHARED_CHUNKS: usize = 8;

@@ -11,10 +11,10 @@ use super::quick::QuickRows;
 use super::records::Records;
 use super::row::{Row, SPACES};
 use super::schema::{Role, Schema, TileColumns};
-use crate::engine::Engine;
 use crate::error::{Error, ErrorKind, Result, Spot};
 use crate::format::input::Input;
 use crate::geometry::Hex;
+use crate::stencil::engine::Engine;
 use crate::text::{quoted, trim_start};
 
 /// Ids are compared for so many rows at a time, so that little work is lost where one row needs the long way.

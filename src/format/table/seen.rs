@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use super::value::Value;
 use crate::error::{Error, ErrorKind, Result};
-use crate::runtime::{Budget, Reservation, refused};
+use crate::support::memory::{Budget, Reservation, refused};
 
 /// The subject of an error's sentence.
 const PURPOSE: &str = "remembering its values";

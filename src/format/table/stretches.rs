@@ -7,7 +7,7 @@ use std::ops::Range;
 
 use super::cell::Cell;
 use crate::error::Result;
-use crate::runtime::with_room;
+use crate::support::memory::with_room;
 
 /// A cell, with a text as its place in the chunk.
 #[derive(Clone, Copy, Debug)]

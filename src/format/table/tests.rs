@@ -9,12 +9,13 @@ use super::quick::QuickRows;
 use super::read::read_rows;
 use super::reader::Reader;
 use super::schema::Schema;
-use crate::engine::{Engine, Tuning};
 use crate::error::{Error, Result, Spot};
 use crate::format::input::Input;
 use crate::geometry::Hex;
-use crate::kernel::test_backends;
-use crate::runtime::Pool;
+use crate::stencil::engine::Engine;
+use crate::stencil::kernel::test_backends;
+use crate::stencil::tuning::Tuning;
+use crate::support::threads::Pool;
 
 /// Each row's id, with its tile or its error.
 type Rows = Vec<(String, std::result::Result<Hex, String>)>;

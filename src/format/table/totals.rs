@@ -3,7 +3,7 @@
 use super::cell::Cell;
 use crate::error::Result;
 use crate::geometry::Hex;
-use crate::runtime::{Budget, BudgetVec};
+use crate::support::memory::{Budget, BudgetVec};
 
 /// The sum of fewer rows is too often a tile by chance.
 const MIN_ROWS: u64 = 3;

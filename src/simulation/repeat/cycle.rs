@@ -1,13 +1,13 @@
 //! One round of a part that repeats, confirmed tile for tile.
 
 use super::Repeat;
-use crate::engine::Engine;
 use crate::error::Result;
-use crate::floor::{Floor, Patch, State, from_corner};
 use crate::geometry::{Extent, Hex};
 use crate::rule::Rule;
-use crate::runtime::BudgetVec;
-use crate::sweep::{Schedule, Sweep, unmeasured_seconds_a_day};
+use crate::stencil::engine::Engine;
+use crate::stencil::floor::{Floor, Patch, State, from_corner};
+use crate::stencil::sweep::{Schedule, Sweep, unmeasured_seconds_a_day};
+use crate::support::memory::BudgetVec;
 
 /// Where a part is within a visit is not known, so short ones give a closer hull.
 const VISIT_DAYS: u64 = 16;

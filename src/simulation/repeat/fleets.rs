@@ -8,8 +8,9 @@ use std::collections::BTreeMap;
 
 use super::course::{Course, Velocity};
 use crate::error::Result;
-use crate::geometry::{Extent, Tree};
-use crate::runtime::Budget;
+use crate::geometry::Extent;
+use crate::stencil::floor::Tree;
+use crate::support::memory::Budget;
 
 /// Stands for one resting part, and is never given twice.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]

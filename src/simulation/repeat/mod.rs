@@ -15,10 +15,10 @@ mod tests;
 use std::ops::Range;
 
 use super::Simulation;
-use crate::engine::Engine;
 use crate::error::{Error, ErrorKind, Result};
 use crate::geometry::Hex;
-use crate::sweep::Sweep;
+use crate::stencil::engine::Engine;
+use crate::stencil::sweep::Sweep;
 use cycle::Cycle;
 pub(super) use resting::Resting;
 

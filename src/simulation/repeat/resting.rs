@@ -9,15 +9,15 @@ use super::course::{Course, Velocity, gcd};
 use super::cycle::Cycle;
 use super::fleets::{Fleets, PartId};
 use super::{Parts, Repeat};
-use crate::days::Days;
-use crate::engine::Engine;
 use crate::error::Result;
-use crate::floor::{APART, Floor, Patch};
 use crate::geometry::Hex;
-use crate::kernel::MOST_DAYS;
 use crate::rule::Rule;
-use crate::runtime::{Budget, BudgetVec, Reservation};
-use crate::sweep::Sweep;
+use crate::stencil::engine::Engine;
+use crate::stencil::floor::{APART, Floor, Patch};
+use crate::stencil::kernel::MOST_DAYS;
+use crate::stencil::sweep::Sweep;
+use crate::support::days::Days;
+use crate::support::memory::{Budget, BudgetVec, Reservation};
 
 /// A part wakes this many days before it could be reached, so that no visit has to be cut short.
 const NOTICE: u64 = MOST_DAYS as u64;

@@ -7,12 +7,12 @@
 //! taken to one period before the present day, and must have the present shape there.
 
 use super::Repeat;
-use crate::days::Days;
 use crate::error::Result;
-use crate::floor::{Floor, from_corner};
 use crate::geometry::Hex;
-use crate::runtime::BudgetVec;
 use crate::simulation::{Run, Simulation};
+use crate::stencil::floor::{Floor, from_corner};
+use crate::support::days::Days;
+use crate::support::memory::BudgetVec;
 
 /// So many counts must come again, for a period to be worth comparing tiles.
 const OVERLAP: u64 = 16;

@@ -3,7 +3,7 @@
 use itertools::{Itertools, iproduct};
 
 use super::*;
-use crate::sweep::Schedule;
+use crate::stencil::sweep::Schedule;
 use crate::{Count, Days, Floor, Options, State};
 
 const RULE: &str = "B2456/S245H";

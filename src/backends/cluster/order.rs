@@ -1,0 +1,57 @@
+//! What the leader can tell all ranks to do next.
+
+use std::ops::Range;
+
+use serde::{Deserialize, Serialize};
+
+use super::message::as_text;
+use crate::rule::Rule;
+use crate::stencil::sweep::Schedule;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(super) enum Order {
+    /// Take a new floor's tiles from the leader.
+    Load,
+    /// Read your section of a snapshot.
+    Read(BodyAddress),
+    /// The tiles that the ranks hold are of this day and rule.
+    Begin {
+        #[serde(with = "as_text")]
+        rule: Rule,
+        day: u64,
+    },
+    /// Tell all what you hold, and whether you are cancelled.
+    Census,
+    /// Count the black tiles.
+    Count,
+    Visit(Schedule),
+    /// Give the groups that have drifted apart their own patches.
+    Split,
+    /// Give all rows to the leader.
+    HandBack,
+    /// Show the leader all rows, a few at a time.
+    Stream,
+    /// See that you could write to this file.
+    Open(DraftAddress),
+    /// Write your stripe of a snapshot.
+    Write(DraftAddress),
+    Report,
+    Stop,
+}
+
+/// Where the ranks find a snapshot's stretches.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(super) struct BodyAddress {
+    pub path: Vec<u8>,
+    pub bytes: Range<u64>,
+    #[serde(with = "as_text")]
+    pub rule: Rule,
+}
+
+/// How the ranks find the leader's draft.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(super) struct DraftAddress {
+    pub path: Vec<u8>,
+    /// Its first bytes until it is finished, by which the other ranks know it.
+    pub token: u64,
+}

@@ -1,0 +1,200 @@
+//! One rank, with its stripe of the floor. The leader gives an [`Order`], and then all ranks make
+//! the call that belongs to it.
+
+use super::census::{Census, Holding, loads};
+use super::cuts::Cuts;
+use super::link::LEADER;
+use super::order::Order;
+use super::parcel::{pack, unpack};
+use super::stats::RankStats;
+use super::team::Team;
+use crate::error::{Error, ErrorKind, Result};
+use crate::rule::Rule;
+use crate::stencil::engine::Engine;
+use crate::stencil::floor::{Floor, Patch, State, stripes};
+use crate::stencil::sweep::{Schedule, Sweep};
+use crate::support::threads::{Cancel, lock};
+
+/// Blocks are whole, so one visit's overhead says little; it counts for this much.
+const LEARNING_RATE: f64 = 0.125;
+
+/// More than this comes from tiles that have just died, or from a stripe too small to matter.
+const MOST_OVERHEAD: f64 = 4.0;
+
+pub(super) struct Rank {
+    pub team: Team,
+    /// It is never cancelled, since all ranks must stop on the same day.
+    pub engine: Engine,
+    cancel: Cancel,
+    pub sweep: Sweep,
+    pub cuts: Cuts,
+    pub census: Census,
+    /// Whether the ranks have been left without the whole floor of one day.
+    pub is_torn: bool,
+    /// That of any rank's [`Sweep::check`], until the leader reports it.
+    pub failure: Option<Error>,
+    /// By earlier sweeps than the present one.
+    swept_cells: f64,
+    /// The tiles swept for each that is owned, lately. It is higher where the floor's edge is slanted.
+    overhead: f64,
+}
+
+impl Rank {
+    pub fn new(team: Team, engine: Engine) -> Rank {
+        Rank {
+            cuts: Cuts::all_to_the_leader(team.ranks),
+            team,
+            cancel: engine.cancel.clone(),
+            engine: engine.uncancelled(),
+            sweep: Sweep::new(State::default()),
+            census: Census::default(),
+            is_torn: false,
+            failure: None,
+            swept_cells: 0.0,
+            overhead: 1.0,
+        }
+    }
+
+    pub fn cancellable_engine(&self) -> Engine {
+        Engine { cancel: self.cancel.clone(), ..self.engine.clone() }
+    }
+
+    /// On the leader.
+    pub fn order(&self, order: Order) {
+        self.team.announce(&order);
+    }
+
+    /// What all but the leader do. It hears of every error too, and is the one to report it.
+    pub fn follow(mut self) {
+        loop {
+            let _ = match self.team.listen() {
+                Order::Load => self.load(std::iter::empty()),
+                Order::Read(address) => self.read_section(&address).map(drop),
+                Order::Begin { rule, day } => self.begin(rule, day),
+                Order::Census => self.take_census(Vec::new()),
+                Order::Visit(schedule) => self.visit(&schedule).map(drop),
+                Order::Split => self.split(),
+                Order::HandBack => self.hand_back(),
+                Order::Stream => self.stream(&mut |_| Ok(())),
+                Order::Open(draft) => self.open(&draft).map(drop),
+                Order::Write(draft) => self.write(&draft, None).map(drop),
+                Order::Count => {
+                    self.count();
+                    continue;
+                }
+                Order::Report => {
+                    self.report();
+                    continue;
+                }
+                Order::Stop => return,
+            };
+        }
+    }
+
+    /// Returns what it held before.
+    pub fn hold(&mut self, state: State) -> State {
+        self.swept_cells += self.sweep.swept_cells();
+        std::mem::replace(&mut self.sweep, Sweep::new(state)).into_state()
+    }
+
+    pub fn begin(&mut self, rule: Rule, day: u64) -> Result<()> {
+        let floor = self.sweep.take_floor();
+        self.hold(State { floor, rule, day });
+        self.take_census(Vec::new())
+    }
+
+    pub fn count(&self) -> u64 {
+        self.team.gather(&Patch::count_all(self.sweep.patches(), &self.engine)).into_iter().sum()
+    }
+
+    pub fn take_census(&mut self, black: Vec<u64>) -> Result<()> {
+        let own = Holding::of(&self.sweep, self.overhead, self.cancel.is_cancelled(), black, &self.engine);
+        self.census = Census::of(self.team.gather(&own), self.sweep.day())?;
+        Ok(())
+    }
+
+    /// Makes `cuts` the present ones, and returns the rows that this rank lacks for a visit of `days`. Rows
+    /// that change their owner come the same way as halos. After an error, the old cuts still hold.
+    fn fetch_rows(&mut self, cuts: Cuts, days: usize) -> Result<Vec<Patch>> {
+        let torus = self.sweep.rule().torus();
+        let budget = &self.engine.budget;
+        let needed = |rank: usize| if rank == self.team.rank { Vec::new() } else { cuts.needed(rank, days, torus) };
+        let parcels = self.team.exchange(|rank| pack(self.sweep.patches(), &needed(rank), budget), budget)?;
+        let patches = self.team.agree(unpack(parcels, budget))?;
+        self.cuts = cuts;
+        Ok(patches)
+    }
+
+    /// Returns the counts of all ranks together. No rank sweeps until all have the memory for it.
+    pub fn visit(&mut self, schedule: &Schedule) -> Result<Vec<u64>> {
+        let cuts = match self.census.is_balanced() {
+            true => self.cuts.clone(),
+            false => Cuts::balanced(self.census.stripes.iter().map(|stripe| &stripe.profile)),
+        };
+        let received = match self.fetch_rows(cuts.clone(), schedule.days) {
+            // A rank may have spent its last memory on room to grow. It then does with less in this visit.
+            Err(error) if error.kind() == ErrorKind::Memory => {
+                self.sweep.drop_spares(0..self.sweep.patches().len());
+                self.fetch_rows(cuts, schedule.days)?
+            }
+            fetched => fetched?,
+        };
+        let swept_before = self.sweep.swept_cells();
+        let own = match self.cuts.owned(self.team.rank, self.sweep.rule().torus()) {
+            Some(owned) => {
+                let prepared = self.sweep.prepare(schedule, owned, received, &self.engine);
+                self.team.agree(prepared)?.sweep(&self.engine)
+            }
+            None => {
+                self.sweep.take_floor();
+                self.team.agree(Ok(()))?;
+                self.sweep.skip(schedule.days as u64);
+                vec![0; schedule.counted.len()]
+            }
+        };
+        if let load @ 1.0.. = loads(&self.sweep).map(|(_, tiles)| tiles).sum::<f64>() {
+            let overhead = (self.sweep.swept_cells() - swept_before) / (schedule.days as f64 * load);
+            self.overhead += LEARNING_RATE * (overhead.clamp(1.0, MOST_OVERHEAD) - self.overhead);
+        }
+        if self.census.stripes.iter().any(|stripe| stripe.breadth.may_fail()) {
+            self.failure = self.team.agree(self.sweep.check()).err();
+        }
+        self.take_census(own)?;
+        Ok((0..schedule.counted.len()).map(|index| self.census.black(index)).collect())
+    }
+
+    pub fn split(&mut self) -> Result<()> {
+        self.sweep.split(&self.engine);
+        self.take_census(Vec::new())
+    }
+
+    /// After an error, the floor is still shared as it was.
+    pub fn hand_back(&mut self) -> Result<()> {
+        let received = self.fetch_rows(Cuts::all_to_the_leader(self.team.ranks), 0)?;
+        if !self.team.is_leader() {
+            self.sweep.take_floor();
+        }
+        self.sweep.add(received);
+        Ok(())
+    }
+
+    /// Only the leader's `take` is called.
+    pub fn stream(&self, take: &mut dyn FnMut(&Floor) -> Result<()>) -> Result<()> {
+        let budget = &self.engine.budget;
+        let patches = self.sweep.patches();
+        let mut stripes = stripes(patches, self.engine.tuning.parcel_words as u64).map(|stripe| stripe.rows).peekable();
+        while let Some(northmost) = self.team.gather(&stripes.peek().is_some()).iter().position(|&has_more| has_more) {
+            let rows = stripes.next_if(|_| northmost == self.team.rank);
+            let parcels =
+                self.team.exchange(|rank| pack(patches, rows.filter(|_| rank == LEADER).as_slice(), budget), budget)?;
+            self.team.agree(unpack(parcels, budget).and_then(|patches| take(&Floor::of_patches(patches))))?;
+        }
+        Ok(())
+    }
+
+    pub fn report(&self) -> Vec<RankStats> {
+        let own = RankStats::here(self.swept_cells + self.sweep.swept_cells(), &self.engine);
+        let (wait_time, sent_bytes) = (*lock(&self.team.waited), *lock(&self.team.sent_bytes));
+        self.team.gather(&RankStats { wait_time, sent_bytes, ..own })
+    }
+}

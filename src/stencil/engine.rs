@@ -1,0 +1,74 @@
+//! [`Options`], resolved for this machine and handed down to whatever does the work.
+
+use std::sync::Arc;
+
+use super::tuning::Tuning;
+use crate::backends::gpu::Gpu;
+use crate::error::Result;
+use crate::stencil::kernel::{Backend, Kernel};
+use crate::support::memory::Budget;
+use crate::support::options::Options;
+use crate::support::threads::{Cancel, Pool};
+
+#[derive(Clone, Debug)]
+pub(crate) struct Engine {
+    pub kernel: Kernel,
+    /// With a GPU, the fastest of the CPU.
+    pub backend: &'static Backend,
+    pub gpu: Option<Gpu>,
+    pub pool: Pool,
+    pub budget: Budget,
+    pub heed_forecast: bool,
+    pub ignored_columns: Arc<[String]>,
+    /// Whether reading a checkpoint keeps its history, which can be larger than its floor.
+    pub keeps_history: bool,
+    pub cancel: Cancel,
+    pub tuning: Tuning,
+}
+
+impl Engine {
+    pub fn new(options: &Options) -> Result<Engine> {
+        Engine::in_place(options, 0)
+    }
+
+    /// For one of several processes on a machine, which share out its GPUs by their places.
+    pub fn in_place(options: &Options, place: usize) -> Result<Engine> {
+        let (kernel, backend) = options.kernel.resolve()?;
+        Ok(Engine {
+            kernel,
+            backend,
+            gpu: options.choose_gpu(place)?,
+            pool: options.pool.clone().unwrap_or_else(|| Pool::new(options.threads)),
+            budget: options.budget(),
+            heed_forecast: !options.ignore_forecast,
+            ignored_columns: options.ignore_columns.as_slice().into(),
+            keeps_history: false,
+            cancel: options.cancel.clone(),
+            tuning: Tuning::default(),
+        })
+    }
+
+    /// For work whose caller gives no options, and may not expect threads.
+    pub fn single() -> Engine {
+        Engine::new(&Options::single()).expect("every CPU has the portable kernel")
+    }
+
+    pub fn with_budget(&self, budget: Budget) -> Engine {
+        Engine { budget, ..self.clone() }
+    }
+
+    /// For work that a run must finish although it is cancelled.
+    pub fn uncancelled(&self) -> Engine {
+        Engine { cancel: Cancel::new(), ..self.clone() }
+    }
+
+    pub fn without_gpu(&self) -> Engine {
+        Engine { gpu: None, ..self.clone() }
+    }
+
+    /// The threads among which work on this many words of a floor is worth sharing.
+    pub fn threads_for(&self, words: u64) -> usize {
+        // Starting threads at all costs more than one more does.
+        self.pool.threads_for((words / self.tuning.words_per_thread).saturating_sub(2))
+    }
+}

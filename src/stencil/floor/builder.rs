@@ -1,0 +1,201 @@
+//! Takes black tiles in the order of their rows, and then lays them out on grids.
+
+use super::groups::group;
+use super::{APART, Floor, Patch, Word, join};
+use crate::error::Result;
+use crate::geometry::{Extent, Span};
+use crate::stencil::grid::{Frame, Grid, SLAB_ROWS, Silhouette};
+use crate::support::memory::{Budget, BudgetVec, with_room};
+
+/// Once this many words wait, they are laid out where the next slab begins. So a floor is never held twice.
+const WAITING_WORDS: usize = 1 << 16;
+
+/// Words in a row, none of them white.
+#[derive(Clone, Copy)]
+struct Stretch {
+    r: i64,
+    slots: Span,
+    /// Where its words are in the list of all.
+    start: usize,
+}
+
+impl Stretch {
+    fn words_in<'a>(&self, all: &'a [u64]) -> &'a [u64] {
+        &all[self.start..][..self.slots.len() as usize]
+    }
+}
+
+/// Stretches that follow each other and are known to belong on one grid. A dense floor is one clump.
+struct Clump {
+    extent: Extent,
+    stretches: usize,
+}
+
+/// Keeps only the words that have black tiles, so its memory follows those and not their bounding box.
+pub(crate) struct Builder {
+    words: BudgetVec<u64>,
+    stretches: BudgetVec<Stretch>,
+    /// The patches of the rows that are laid out already.
+    patches: Vec<Patch>,
+    words_in_patches: usize,
+    budget: Budget,
+}
+
+impl Builder {
+    pub fn new(budget: &Budget) -> Self {
+        Builder {
+            words: BudgetVec::new(budget),
+            stretches: BudgetVec::new(budget),
+            patches: Vec::new(),
+            words_in_patches: 0,
+            budget: budget.clone(),
+        }
+    }
+
+    /// The floor with these words black, which ascend by row.
+    pub fn floor_of(words: impl Iterator<Item = Word>, budget: &Budget) -> Result<Floor> {
+        let mut builder = Builder::new(budget);
+        for word in words {
+            builder.add(word)?;
+        }
+        builder.finish()
+    }
+
+    /// `word` must not lie in a row above the last one. The caller has checked the coordinates.
+    #[inline]
+    pub fn add(&mut self, word: Word) -> Result<()> {
+        match (self.stretches.last(), self.words.last_mut()) {
+            (Some(last), Some(bits)) if (last.r, last.slots.high) == (word.r, word.slot) => *bits |= word.bits,
+            _ => {
+                self.make_room(word.r, Span::new(word.slot, word.slot))?;
+                self.words.push(word.bits)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// As [`Builder::add`], for `words` of row `r` from slot `first` on. None of them is white.
+    pub fn add_words(&mut self, r: i64, first: i64, words: &[u64]) -> Result<()> {
+        self.make_room(r, Span::new(first, first + words.len() as i64 - 1))?;
+        self.words.extend(words.iter().copied())
+    }
+
+    /// As [`Builder::add`], for all `columns` of row `r`.
+    #[inline]
+    pub fn add_run(&mut self, r: i64, columns: Span) -> Result<()> {
+        let slots = columns.slots();
+        self.add(Word { r, slot: slots.low, bits: columns.bits_in(slots.low) })?;
+        if slots.len() == 1 {
+            return Ok(());
+        }
+        self.make_room(r, Span::new(slots.low + 1, slots.high))?;
+        self.words.extend(std::iter::repeat_n(!0, slots.len() as usize - 2))?;
+        self.words.push(columns.bits_in(slots.high))
+    }
+
+    /// Notes that the words of `slots` come next.
+    #[inline]
+    fn make_room(&mut self, r: i64, slots: Span) -> Result<()> {
+        debug_assert!(self.stretches.last().is_none_or(|last| last.r <= r));
+        let begins_slab = |last: &Stretch| last.r.div_euclid(SLAB_ROWS) < r.div_euclid(SLAB_ROWS);
+        if self.words.len() >= WAITING_WORDS && self.stretches.last().is_some_and(begins_slab) {
+            self.lay_out()?;
+        }
+        self.words.make_room(slots.len())?;
+        match self.stretches.last_mut() {
+            Some(last) if (last.r, last.slots.high + 1) == (r, slots.low) => last.slots.high = slots.high,
+            _ => self.stretches.push(Stretch { r, slots, start: self.words.len() })?,
+        }
+        Ok(())
+    }
+
+    pub fn words(&self) -> usize {
+        self.words_in_patches + self.words.len()
+    }
+
+    pub fn finish(mut self) -> Result<Floor> {
+        let has_portions = !self.patches.is_empty();
+        self.lay_out()?;
+        let Builder { mut patches, budget, words, stretches, .. } = self;
+        drop((words, stretches));
+        if has_portions {
+            join(&mut patches, APART, &budget, |_| {})?;
+        }
+        Ok(Floor { patches })
+    }
+
+    /// Moves the words that wait into patches.
+    #[inline(never)]
+    fn lay_out(&mut self) -> Result<()> {
+        let mut clumps = BudgetVec::<Clump>::new(&self.budget);
+        for stretch in self.stretches.iter() {
+            let extent = Extent::of_words(stretch.r, stretch.slots.low, stretch.words_in(&self.words))
+                .expect("no word is white");
+            match clumps.last_mut() {
+                Some(last) if last.extent.grown(APART).overlaps(&extent) => {
+                    *last = Clump { extent: last.extent.union(extent), stretches: last.stretches + 1 };
+                }
+                _ => clumps.push(Clump { extent, stretches: 1 })?,
+            }
+        }
+        let groups = group(clumps.iter().map(|clump| clump.extent), APART, &self.budget)?;
+
+        let stretches_by_group = || {
+            let group_of_each = clumps.iter().zip(groups.group_of.iter());
+            let group_of_each = group_of_each.flat_map(|(clump, &group)| std::iter::repeat_n(group, clump.stretches));
+            self.stretches.iter().zip(group_of_each)
+        };
+
+        let mut silhouettes = BudgetVec::new(&self.budget);
+        for &extent in groups.extents.iter() {
+            silhouettes.push(Silhouette::within(Frame::around(extent))?)?;
+        }
+        for (stretch, group) in stretches_by_group() {
+            silhouettes[group].add(Frame { rows: Span::new(stretch.r, stretch.r), slots: stretch.slots });
+        }
+        self.budget.check(silhouettes.iter().map(Silhouette::bytes).fold(0, u64::saturating_add))?;
+        let mut grids = with_room(silhouettes.len() as u64)?;
+        for silhouette in silhouettes.iter() {
+            grids.push(Grid::white(silhouette.frames(), &self.budget)?);
+        }
+        // The row and slot from which on all is still white.
+        let mut white_from = (i64::MIN, i64::MIN);
+        for (stretch, group) in stretches_by_group() {
+            let row = grids[group].row_mut(stretch.r, stretch.slots);
+            let words = stretch.words_in(&self.words);
+            if (stretch.r, stretch.slots.low) >= white_from {
+                // Reading a fresh page before it is written would make it fault twice.
+                row.copy_from_slice(words);
+            } else {
+                // The two ends of a torus's row can meet in one word.
+                row.iter_mut().zip(words).for_each(|(to, from)| *to |= from);
+            }
+            white_from = white_from.max((stretch.r, stretch.slots.high + 1));
+        }
+        self.patches
+            .extend(grids.into_iter().zip(groups.extents.iter()).map(|(grid, &extent)| Patch::new(grid, extent)));
+        self.words_in_patches += self.words.len();
+        self.words.clear();
+        self.stretches.clear();
+        Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use itertools::{Itertools, iproduct};
+
+    use super::*;
+
+    #[test]
+    fn a_floor_that_is_laid_out_in_portions_has_the_same_tiles_and_patches() {
+        // Two legs that meet only in the last rows, and a third that stays apart.
+        let is_black = |&(r, slot): &(i64, i64)| slot % 30 < 20 || r > 3990 && slot < 30;
+        let places = iproduct!(-9..4000, 0..80).filter(is_black);
+        let words = places.map(|(r, slot)| Word { r, slot, bits: (r * 977 + slot) as u64 | 1 << 63 }).collect_vec();
+        assert!(words.len() > 3 * WAITING_WORDS);
+        let floor = Builder::floor_of(words.iter().copied(), &Budget::unlimited()).unwrap();
+        assert!(floor.words().eq(words));
+        assert_eq!(floor.patches().len(), 2);
+    }
+}

@@ -1,0 +1,86 @@
+//! What the sweep of a patch takes, in round figures, for forecasts.
+
+use super::roll::wave_words;
+use super::visit::best_gpu_days;
+use crate::backends::gpu::{Adapter, GpuTuning, Sizes};
+use crate::stencil::kernel::MOST_DAYS;
+use crate::stencil::tuning::Tuning;
+
+/// The white around a large patch, in tiles across: a visit's days on either side, and what fills the words.
+const PADDING: f64 = 2.0 * MOST_DAYS as f64 + 64.0;
+
+/// Buffers are this much larger than their slabs.
+const LOOSENESS: f64 = 1.05;
+
+/// The bands of the new day that are held beside the old, where memory is short.
+const LEAST_SPARE_BANDS: f64 = 1.8;
+
+/// About the words in a row of a block.
+const BLOCK_WORDS: f64 = 30.0;
+
+/// The size of a patch, in tiles.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct PatchSize {
+    /// Within its outline.
+    pub area: f64,
+    pub width: f64,
+    pub height: f64,
+}
+
+impl PatchSize {
+    fn band_rows(&self) -> f64 {
+        (2.0 * MOST_DAYS as f64 * self.mean_width()).sqrt().min(self.height + PADDING)
+    }
+
+    fn mean_width(&self) -> f64 {
+        self.area / self.height.max(1.0) + PADDING
+    }
+
+    /// The tiles in its slabs.
+    fn stored(&self) -> f64 {
+        // A band is as wide as its widest row, which costs nothing only if the patch fills its box.
+        let unfilled = 1.0 - self.area / (self.width * self.height).max(1.0);
+        let beside_slants = self.band_rows() * self.width * (3.0 * unfilled).clamp(0.0, 1.0);
+        LOOSENESS * (self.mean_width() * (self.height + 2.0 * MOST_DAYS as f64) + beside_slants)
+    }
+
+    fn widest_band(&self) -> f64 {
+        self.band_rows() * (self.width + PADDING).min(1.5 * self.mean_width())
+    }
+
+    fn bytes_with(&self, spare_tiles: f64) -> f64 {
+        (self.stored() + spare_tiles.min(self.stored())) / 8.0
+    }
+
+    /// What it needs.
+    pub fn least_bytes(&self) -> f64 {
+        self.bytes_with(LEAST_SPARE_BANDS * self.widest_band())
+    }
+
+    /// What it takes on so many `threads`, where memory is not short.
+    pub fn usual_bytes(&self, threads: usize, is_torus: bool) -> f64 {
+        let [band, block] =
+            [self.widest_band() / 64.0, self.band_rows() * BLOCK_WORDS].map(|words| words.min(1e12) as u64);
+        let wave = 64.0 * wave_words(band, block, threads, is_torus, &Tuning::default()) as f64;
+        self.bytes_with(wave + self.widest_band())
+    }
+
+    /// What it takes of the host's memory on a GPU, where that is not short, unless it is too small for one.
+    pub fn usual_bytes_on_gpu(&self, adapter: &Adapter) -> Option<f64> {
+        let tuning = GpuTuning::default();
+        let days = best_gpu_days(self.mean_width().min(self.height) as u64, &tuning) as f64;
+        let padded = |side: f64| side + 2.0 * days;
+        let stored = LOOSENESS * padded(self.area / self.height.max(1.0)) * padded(self.height);
+        // A strip has 128 bits for so many tiles.
+        let tiles_a_byte = tuning.kept_tiles() as f64 / 16.0;
+        let tier = (tuning.block_bytes as f64 * tiles_a_byte).sqrt() * padded(self.width);
+        let wave = tier.max(tuning.wave_tiles_per_square_day as f64 * days * days);
+
+        let whole_bytes = padded(padded(self.width)) * padded(padded(self.height)) / tiles_a_byte;
+        let block_bytes = (whole_bytes.min(tuning.block_bytes as f64) as u64).next_power_of_two();
+        let blocks = Sizes::MOST_BLOCKS.min(1 + (whole_bytes / block_bytes as f64).ceil().min(1e3) as usize);
+        let sizes = Sizes { blocks, block_bytes, staging_bytes: tuning.staging_bytes.min(block_bytes / 2) };
+        let bytes = (stored + wave.min(stored)) / 8.0 + sizes.host_bytes(adapter) as f64;
+        (self.area / 64.0 > tuning.least_words as f64).then_some(bytes)
+    }
+}

@@ -1,0 +1,65 @@
+use std::collections::HashSet;
+
+use itertools::{Itertools, iproduct};
+
+use super::*;
+use crate::rule::reference::next_day;
+use crate::stencil::kernel::test_backends;
+use crate::stencil::sweep::testing::soup;
+use crate::stencil::tuning::Tuning;
+
+fn small(tiles: &HashSet<Hex>) -> SmallFloor {
+    let mut sink = SmallSink::new(usize::MAX);
+    tiles.iter().for_each(|&tile| sink.flip_tile(tile).unwrap());
+    sink.take_floor()
+}
+
+fn words(floor: &SmallFloor) -> Vec<Word> {
+    let mut words = Vec::new();
+    floor.for_each_word(|word| words.push(word));
+    words
+}
+
+/// Some are empty, all lie in different places, and one is far larger than the rest.
+fn starts(rule: Rule) -> Vec<HashSet<Hex>> {
+    let start = |seed: u64| {
+        let place = (seed as i64 % 7 * 1_000_003 - 64, -(seed as i64) * 37);
+        let tiles = soup(seed, place, if seed == 3 { (70, 9) } else { (seed as i64 % 6, 4) }, 45);
+        tiles.into_iter().map(|tile| rule.torus().map_or(tile, |torus| torus.wrap(tile))).collect()
+    };
+    (0..23).map(start).collect()
+}
+
+#[test]
+fn every_back_end_gives_each_floor_the_references_tiles_and_counts() {
+    const LAST_DAY: usize = 14;
+    let rules =
+        ["B2/S12H", "B1/S0H", "B/SH", "B2o/S2m34H", "B2/S12H:T7,5", "B24/S35H:T70,3", "B2-p/S12H:T1,2", "B13/S1H:T2,1"];
+    let rules = rules.map(|rule| rule.parse::<Rule>().unwrap()).map(|rule| {
+        let days = |start| std::iter::successors(Some(start), |tiles| Some(next_day(tiles, rule))).take(LAST_DAY + 1);
+        (rule, starts(rule).into_iter().map(|start| days(start).map(|tiles| small(&tiles)).collect_vec()).collect_vec())
+    });
+    for (backend, pack_days) in iproduct!(test_backends(), [1, 3, 8]) {
+        let engine = Engine { backend, tuning: Tuning { pack_days, ..Tuning::default() }, ..Engine::single() };
+        // One pack serves all, as in a batch.
+        let mut pack = Pack::new(&engine);
+        let most = Pack::most_floors(&engine);
+        for ((rule, floors), number) in rules.iter().zip([most, 1, 65, most - 1].into_iter().cycle().skip(pack_days)) {
+            let floors = floors.iter().cycle().skip(1).take(number).collect_vec();
+            pack.fill(&floors.iter().map(|days| (&days[0], days[0].extent())).collect_vec(), *rule).unwrap();
+            let mut day = 0;
+            for wanted in [0, 1, LAST_DAY] {
+                while day < wanted {
+                    day += pack.visit((wanted - day) as u64).unwrap() as usize;
+                }
+                let count =
+                    |days: &&Vec<SmallFloor>| words(&days[day]).iter().map(|word| word.bits.count_ones()).sum::<u32>();
+                assert_eq!(pack.counts(), floors.iter().map(count).collect_vec(), "{rule} on day {day}");
+                let mut shown = 0;
+                pack.for_each_floor(|floor, tiles| shown += usize::from(words(&tiles) == words(&floors[floor][day])))
+                    .unwrap();
+                assert_eq!(shown, number, "{rule} on day {day}");
+            }
+        }
+    }
+}

@@ -1,0 +1,166 @@
+//! Works out, before a visit, which buffers it needs.
+//!
+//! The double buffer rolls. A visit goes from north to south in waves of blocks. A wave writes its bands
+//! into free buffers, and after it the old slabs that no later block reads become free. That is rehearsed with the
+//! buffers' sizes alone, so that whatever is lacking can be allocated before the first slab is given up.
+//!
+//! Buffers of one size would be as fast. But the slabs of a floor that was read or joined have any size, and could not
+//! be used again: such a floor would take up to twice its memory in its first visit.
+
+use std::collections::VecDeque;
+use std::ops::Range;
+
+use crate::geometry::Span;
+use crate::stencil::grid::{Buffer, Frame, Grid, Slab};
+use crate::stencil::tuning::Tuning;
+
+/// The fewest blocks for each thread in a wave, where memory is not short.
+const LEAST_TURNS: u64 = 4;
+
+/// The words that a wave writes where memory is not short, given those of the widest band and of a block.
+pub(crate) fn wave_words(widest_band: u64, block: u64, threads: usize, is_torus: bool, tuning: &Tuning) -> u64 {
+    // A band is given up only as a whole, so a wave of most of one takes no more memory than a short one.
+    let free = widest_band * 3 / 4;
+    // Threads wait for each other after every wave. A full torus has no white corners to pay for long ones.
+    let least = if threads == 1 || is_torus { tuning.wave_words / 3 } else { tuning.wave_words };
+    free.max(least).max(LEAST_TURNS * threads as u64 * block)
+}
+
+/// Blocks that are swept side by side.
+#[derive(Debug)]
+struct Wave {
+    /// The slabs that it starts, from north to south, each with the words of its buffer.
+    new_slabs: Vec<(Frame, u64)>,
+    /// How many old slabs become free after it.
+    freed_slabs: usize,
+}
+
+#[derive(Debug)]
+pub(crate) struct Roll {
+    waves: Vec<Wave>,
+    /// The words of each spare that it has no use for.
+    pub unused: Vec<u64>,
+    /// The words of each buffer that must be allocated.
+    pub fresh: Vec<u64>,
+}
+
+/// Buffers that no slab is using. Their words mean nothing.
+#[derive(Debug, Default)]
+pub(crate) struct FreeList(Vec<Buffer>);
+
+impl FreeList {
+    pub fn bytes(&self) -> u64 {
+        self.0.iter().map(Buffer::bytes).sum()
+    }
+
+    pub fn add(&mut self, buffers: impl IntoIterator<Item = Buffer>) {
+        self.0.extend(buffers);
+    }
+
+    /// A buffer of the size that a rehearsal has found here.
+    pub fn take(&mut self, words: u64) -> Buffer {
+        let place = self.0.iter().rposition(|buffer| buffer.len() as u64 == words);
+        self.0.swap_remove(place.expect("the rehearsal has found one free"))
+    }
+}
+
+/// How a visit is to roll.
+#[derive(Clone, Copy)]
+pub(crate) struct Pace {
+    pub days: usize,
+    /// Whether fresh buffers get room for later visits.
+    pub is_roomy: bool,
+}
+
+/// A buffer in a rehearsal.
+#[derive(Clone, Copy)]
+struct Size {
+    words: u64,
+    /// Whether it was free before the visit.
+    is_spare: bool,
+}
+
+/// The buffers that are free at some point of a rehearsal.
+struct Stock<'a> {
+    /// Sorted by their words.
+    free: Vec<Size>,
+    fresh: Vec<u64>,
+    is_roomy: bool,
+    tuning: &'a Tuning,
+}
+
+impl Stock<'_> {
+    /// The words of a buffer for as many as possible of the `left` words of `band`.
+    fn take(&mut self, band: Frame, left: u64) -> u64 {
+        let width = band.slots.len();
+        let usual = (self.tuning.slab_rows * width).max(self.tuning.slab_words);
+        let most_waste = (band.words() / 16).max(left.min(self.tuning.slab_words));
+        let least = (usual / 4).max(width);
+        let too_small = self.free.partition_point(|size| size.words < left);
+        if self.free.get(too_small).is_some_and(|size| size.words - left <= most_waste) {
+            return self.free.remove(too_small).words;
+        }
+        if self.free[..too_small].last().is_some_and(|size| size.words >= least) {
+            return self.free.remove(too_small - 1).words;
+        }
+        let words = usual.min(if self.is_roomy { left + left / 4 } else { left });
+        self.fresh.push(words);
+        words
+    }
+
+    fn fill(&mut self, band: Frame, slabs: &mut Vec<(Frame, u64)>) {
+        let Frame { mut rows, slots } = band;
+        while rows.low <= rows.high {
+            let words = self.take(band, rows.len() * slots.len());
+            let last = rows.high.min(rows.low + (words / slots.len()) as i64 - 1);
+            slabs.push((Frame { rows: Span::new(rows.low, last), slots }, words));
+            rows.low = last + 1;
+        }
+    }
+}
+
+impl Roll {
+    /// `waves` says which of the `bands` each wave writes. One may go on with the last band of the wave before.
+    pub fn rehearse(
+        bands: &[Frame],
+        waves: impl Iterator<Item = Range<usize>>,
+        pace: Pace,
+        old: &[Slab],
+        spares: &FreeList,
+        tuning: &Tuning,
+    ) -> Roll {
+        let free = spares.0.iter().map(|spare| Size { words: spare.len() as u64, is_spare: true }).collect();
+        let mut stock = Stock { free, fresh: Vec::new(), is_roomy: pace.is_roomy, tuning };
+        let mut rehearsed = Vec::new();
+        let mut filled_bands = 0;
+        let mut old = old;
+        let mut waves = waves.peekable();
+        while let Some(wave) = waves.next() {
+            let mut new_slabs = Vec::new();
+            stock.free.sort_unstable_by_key(|size| size.words);
+            bands[filled_bands..wave.end].iter().for_each(|&band| stock.fill(band, &mut new_slabs));
+            filled_bands = wave.end;
+
+            let first_read = waves.peek().map_or(i64::MAX, |next| bands[next.start].rows.low - pace.days as i64);
+            let freed;
+            (freed, old) = old.split_at(old.partition_point(|slab| slab.frame().rows.high < first_read));
+            stock.free.extend(freed.iter().map(|slab| Size { words: slab.buffer().len() as u64, is_spare: false }));
+            rehearsed.push(Wave { new_slabs, freed_slabs: freed.len() });
+        }
+        let unused = stock.free.iter().filter(|size| size.is_spare).map(|size| size.words).collect();
+        Roll { waves: rehearsed, unused, fresh: stock.fresh }
+    }
+
+    /// Replaces the slabs of `grid`. `free` has the spares of the rehearsal and the fresh buffers. `sweep` is given a
+    /// wave's number, the old slabs that are left, and the new ones so far.
+    pub fn carry_out(&self, grid: &mut Grid, free: &mut FreeList, mut sweep: impl FnMut(usize, &[Slab], &mut [Slab])) {
+        let mut old = VecDeque::from(std::mem::take(grid).into_slabs());
+        let mut new = Vec::new();
+        for (number, wave) in self.waves.iter().enumerate() {
+            new.extend(wave.new_slabs.iter().map(|&(frame, words)| Slab::over(frame, free.take(words))));
+            sweep(number, old.make_contiguous(), &mut new);
+            free.add(old.drain(..wave.freed_slabs).map(Slab::into_buffer));
+        }
+        *grid = Grid::of_slabs(new);
+    }
+}

@@ -1,0 +1,76 @@
+//! Notices when a part seems to have come round again.
+//!
+//! A part is seen only between visits. One that is larger than ever costs nothing more. One that
+//! keeps changing seldom looks the same twice even at a glance. One that does is hashed.
+
+use std::hash::BuildHasher;
+
+use foldhash::quality::FixedState;
+
+use crate::geometry::{Extent, Hex};
+use crate::stencil::engine::Engine;
+use crate::stencil::floor::{Patch, Stripe, Word, for_each_stripe};
+
+#[derive(Clone, Debug, Default)]
+pub(super) struct Watch {
+    /// The largest size so far.
+    record: u64,
+    glances: Lows,
+    hashes: Lows,
+}
+
+/// Finds a cycle in a series of numbers with next to no memory, by Nivasch's method: it keeps only
+/// those that no later one has undercut. The least number of a cycle stays until it comes again.
+#[derive(Clone, Debug, Default)]
+struct Lows(Vec<(u64, u64)>);
+
+impl Lows {
+    /// Returns the earlier day of `number`, if it has come again.
+    fn add(&mut self, number: u64, day: u64) -> Option<u64> {
+        while self.0.pop_if(|last| last.0 > number).is_some() {}
+        let earlier = self.0.pop_if(|last| last.0 == number);
+        self.0.push((number, day));
+        earlier.map(|(_, day)| day)
+    }
+}
+
+/// Width and height together.
+pub(super) fn size(extent: Extent) -> u64 {
+    extent.q.len() + extent.r.len()
+}
+
+impl Watch {
+    /// Returns what is likely to be a multiple of the part's period.
+    pub fn look(&mut self, part: &[impl AsRef<Patch>], day: u64, engine: &Engine) -> Option<u64> {
+        let extent = Patch::extent_of(part)?;
+        if size(extent) > self.record {
+            self.record = size(extent);
+            return None;
+        }
+        self.glances.add(glance(part, extent, engine), day)?;
+        Some(day - self.hashes.add(hash(part, extent.corner(), engine), day)?)
+    }
+}
+
+/// The shape of the extent, and the counts of a few rows. Those tell the days of a full torus apart.
+fn glance(part: &[impl AsRef<Patch>], extent: Extent, engine: &Engine) -> u64 {
+    const ROWS: u64 = 8;
+    let counts: [u64; ROWS as usize] = std::array::from_fn(|row| {
+        let r = extent.r.low + (extent.r.len() / ROWS * row as u64) as i64;
+        part.iter().map(|patch| patch.as_ref().count_row(r, engine)).sum()
+    });
+    FixedState::default().hash_one((extent.shape(), counts))
+}
+
+/// The same wherever the part lies. A sum does not depend on how the stripes were cut.
+fn hash(part: &[impl AsRef<Patch>], corner: Hex, engine: &Engine) -> u64 {
+    let hash = |word: Word| FixedState::default().hash_one(word);
+    let of_stripe = |stripe: Stripe<'_>| stripe.words_moved(Hex::ORIGIN - corner).map(hash).fold(0, u64::wrapping_add);
+    let mut sum = 0u64;
+    // Only the adding could fail.
+    let _ = for_each_stripe(part, engine, of_stripe, |stripe| {
+        sum = sum.wrapping_add(stripe);
+        Ok(())
+    });
+    sum
+}

@@ -1,0 +1,62 @@
+//! The sizes at which work is cut up.
+
+use crate::backends::gpu::GpuTuning;
+
+/// Sizes that change the speed and never the answer. Tests shrink them, so that small inputs cross
+/// every seam.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Tuning {
+    /// Whether a floor that is small enough is swept as a stack, and not in blocks.
+    pub stacks: bool,
+    /// A thread's share of a floor is at least this many words, so that it outlasts the hand-off.
+    pub words_per_thread: u64,
+    /// Days in a visit, if not chosen from the floor's size.
+    pub visit_days: Option<usize>,
+    /// Rows in a band, if not chosen from the floor's size.
+    pub band_rows: Option<usize>,
+    /// The fewest rows in a slice of a floor's outline. A visit blurs anything finer.
+    pub outline_rows: usize,
+    /// The rows of a slab that a visit makes, unless that leaves it fewer than `slab_words`.
+    pub slab_rows: u64,
+    pub slab_words: u64,
+    /// The fewest words that the threads write in a wave, where memory is not short.
+    pub wave_words: u64,
+    /// Bytes of a file that a thread takes at once: they stay in its second-level cache between
+    /// the read and the parse.
+    pub chunk_bytes: usize,
+    /// A floor of more words than this is shared among a cluster's ranks. A visit of a smaller one
+    /// takes about as long as the messages would.
+    pub shared_words: u64,
+    /// The words of a floor that pass between ranks at a time, as it is read or written.
+    pub parcel_words: usize,
+    /// No two ranks write within the same so many bytes of a file. It is the largest page in which Linux
+    /// caches one on common machines.
+    pub page_bytes: u64,
+    /// Days in a visit of a pack. More of them spare the memory, and sweep more white.
+    pub pack_days: usize,
+    /// The floors of a larger pack are as fast by themselves.
+    pub pack_bytes: u64,
+    pub gpu: GpuTuning,
+}
+
+impl Default for Tuning {
+    fn default() -> Tuning {
+        Tuning {
+            stacks: true,
+            words_per_thread: 5000,
+            visit_days: None,
+            band_rows: None,
+            outline_rows: 32,
+            slab_rows: 256,
+            slab_words: 8 << 10,
+            wave_words: 1536 << 10,
+            chunk_bytes: 256 << 10,
+            shared_words: 1 << 15,
+            parcel_words: 1 << 17,
+            page_bytes: 2 << 20,
+            pack_days: 8,
+            pack_bytes: 64 << 20,
+            gpu: GpuTuning::default(),
+        }
+    }
+}

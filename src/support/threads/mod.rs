@@ -1,0 +1,11 @@
+//! The thread pool, a queue that keeps results in order, and cancellation.
+
+mod cancel;
+mod crowding;
+mod in_order;
+mod pool;
+
+pub use cancel::Cancel;
+pub(crate) use in_order::InOrder;
+pub use pool::Pool;
+pub(crate) use pool::lock;

@@ -1,0 +1,210 @@
+//! A rayon pool that grows only as far as there is work worth sharing.
+
+use std::num::NonZeroUsize;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::time::{Duration, Instant};
+
+use rayon::{ThreadPool, ThreadPoolBuilder};
+
+use super::crowding::{Crowding, SharedJobs};
+use crate::support::memory::{headroom, prepare_for_threads};
+use crate::support::system::cpus::leave_this_cpu;
+use crate::support::system::memory::left_under_ulimits;
+
+/// The address space that a thread takes with its stack and scratch. Under a ulimit, the threads
+/// get only a part of what the floor cannot have, so that their number changes no answer.
+const THREAD_BYTES: u64 = 3 << 20;
+
+/// A rayon pool cannot grow, so it is replaced by one that is this many times larger.
+const GROWTH: usize = 8;
+
+/// How long a thread stays awake for the others. Waking it for the next visit can take as long.
+const PATIENCE: Duration = Duration::from_micros(200);
+
+/// Threads that many simulations can share, through [`Options::pool`](crate::Options::pool). They
+/// start when a floor first needs them, and end when the last clone of the pool is dropped.
+///
+/// Under `ulimit -v` or `-d`, glibc is told to keep one heap for all threads, which affects the whole process.
+///
+/// ```
+/// let mut options = hexfloor::Options::default();
+/// options.pool = Some(hexfloor::Pool::new(std::num::NonZeroUsize::new(4)));
+/// ```
+#[derive(Clone, Debug)]
+pub struct Pool(Arc<Threads>);
+
+#[derive(Debug, Default)]
+struct Threads {
+    wanted: Option<NonZeroUsize>,
+    /// With the caller. Asking the system for it takes longer than a small run.
+    most: OnceLock<usize>,
+    /// The caller always works too: waking a sleeping thread can take as long as a small block.
+    helpers: Mutex<Option<Helpers>>,
+    most_used: AtomicUsize,
+    crowding: Mutex<Crowding>,
+}
+
+#[derive(Debug)]
+struct Helpers {
+    pool: Arc<ThreadPool>,
+    /// A forked process has the pool and not its threads, and would wait for them for ever.
+    process: u32,
+}
+
+impl Helpers {
+    fn are_ours(&self) -> bool {
+        self.process == std::process::id()
+    }
+}
+
+impl Drop for Helpers {
+    /// Ending the threads takes their locks, which a fork may have caught while they were held.
+    fn drop(&mut self) {
+        if !self.are_ours() {
+            std::mem::forget(self.pool.clone());
+        }
+    }
+}
+
+impl Pool {
+    /// At most `threads`, with the calling one, and never more than the process has CPUs.
+    pub fn new(threads: Option<NonZeroUsize>) -> Pool {
+        Pool(Arc::new(Threads { wanted: threads, ..Threads::default() }))
+    }
+
+    /// With however few CPUs.
+    #[cfg(test)]
+    pub(crate) fn exactly(threads: usize) -> Pool {
+        Pool(Arc::new(Threads { most: threads.into(), ..Threads::default() }))
+    }
+
+    /// How many threads there can be for work that could feed `useful` of them.
+    pub(crate) fn threads_for(&self, useful: u64) -> usize {
+        let most = || {
+            let cpus = std::thread::available_parallelism().ok();
+            let room = left_under_ulimits().map_or(u64::MAX, |left| 1 + headroom(left) / 2 / THREAD_BYTES);
+            (self.0.wanted.into_iter().chain(cpus).min().map_or(1, NonZeroUsize::get) as u64).min(room) as usize
+        };
+        if useful < 2 || self.0.wanted == Some(NonZeroUsize::MIN) {
+            1
+        } else {
+            useful.min(*self.0.most.get_or_init(most) as u64) as usize
+        }
+    }
+
+    /// The most threads that have worked at once.
+    pub(crate) fn threads_used(&self) -> usize {
+        self.0.most_used.load(Ordering::Relaxed).max(1)
+    }
+
+    /// Enough helpers for `threads`. Where the system grants none, the answer is the same, only later.
+    fn helpers(&self, threads: usize) -> Option<Arc<ThreadPool>> {
+        prepare_for_threads();
+        let mut helpers = lock(&self.0.helpers);
+        helpers.take_if(|helpers| !helpers.are_ours());
+        if helpers.as_ref().is_none_or(|helpers| helpers.pool.current_num_threads() + 1 < threads) {
+            let size = self.threads_for(GROWTH.pow((threads - 1).ilog(GROWTH) + 1) as u64);
+            *helpers = ThreadPoolBuilder::new()
+                .start_handler(leave_this_cpu())
+                .num_threads(size.max(threads) - 1)
+                .build()
+                .ok()
+                .map(|pool| Helpers { pool: Arc::new(pool), process: std::process::id() })
+                .or(helpers.take());
+        }
+        helpers.as_ref().map(|helpers| helpers.pool.clone())
+    }
+
+    /// Runs `work` once on each of at most `threads`.
+    pub(crate) fn on_threads(&self, threads: usize, work: impl Fn() + Sync) {
+        let Some(helpers) = (threads > 1).then(|| self.helpers(threads)).flatten() else {
+            return work();
+        };
+        let helping = helpers.current_num_threads().min(threads - 1);
+        self.0.most_used.fetch_max(1 + helping, Ordering::Relaxed);
+        let busy = AtomicUsize::new(1 + helping);
+        let work_and_wait = || {
+            work();
+            busy.fetch_sub(1, Ordering::Relaxed);
+            let done = Instant::now();
+            while busy.load(Ordering::Relaxed) > 0 && done.elapsed() < PATIENCE {
+                std::thread::yield_now();
+            }
+        };
+        helpers.in_place_scope(|scope| {
+            (0..helping).for_each(|_| scope.spawn(|_| work_and_wait()));
+            work_and_wait();
+        });
+    }
+
+    /// Does all `jobs`, on at most `threads`.
+    ///
+    /// Jobs are coarse and uneven, so each thread takes the next when it is free. Rayon's parallel
+    /// iterators would put the caller to sleep at every visit: on two threads, the example's day
+    /// 3,000 then takes 1.1 times as long.
+    pub(crate) fn for_each<J>(&self, threads: usize, jobs: impl Iterator<Item = J> + Send, work: impl Fn(J) + Sync)
+    where
+        J: Send,
+    {
+        let threads = threads.min(jobs.size_hint().1.unwrap_or(usize::MAX));
+        if threads < 2 {
+            return jobs.for_each(work);
+        }
+        let queue = Mutex::new(jobs);
+        let next = || lock(&queue).next();
+        self.on_threads(threads, || std::iter::from_fn(next).for_each(&work));
+    }
+
+    /// As [`Pool::for_each`], for jobs that each return a weight which their time follows. For a while after
+    /// sharing has been slower than one thread, the caller does them all.
+    pub(crate) fn for_each_weighed<J: Send>(
+        &self,
+        threads: usize,
+        jobs: impl Iterator<Item = J> + Send,
+        work: impl Fn(J) -> u64 + Sync,
+    ) {
+        if threads < 2 || lock(&self.0.crowding).is_crowded() {
+            return jobs.for_each(|job| _ = work(job));
+        }
+        // Starting the helpers is no loss.
+        self.helpers(threads);
+        let shared = Mutex::new(SharedJobs::default());
+        let started = Instant::now();
+        self.for_each(threads, jobs, |job| {
+            let started = Instant::now();
+            let weight = work(job);
+            lock(&shared).add_job(weight, started.elapsed());
+        });
+        lock(&self.0.crowding).note(&mut lock(&shared), started);
+    }
+
+    /// As [`Pool::for_each`], with the results in order.
+    pub(crate) fn map<J: Send, T: Send>(&self, threads: usize, jobs: Vec<J>, work: impl Fn(J) -> T + Sync) -> Vec<T> {
+        let mut results: Vec<Option<T>> = jobs.iter().map(|_| None).collect();
+        self.for_each(threads, jobs.into_iter().zip(&mut results), |(job, result)| *result = Some(work(job)));
+        results.into_iter().flatten().collect()
+    }
+}
+
+/// A panic on another thread reaches the caller through rayon, so poison needs no handling.
+pub(crate) fn lock<T: ?Sized>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_as_many_threads_start_as_the_work_and_the_cpus_allow() {
+        let cpus = std::thread::available_parallelism().unwrap().get();
+        assert_eq!(Pool::new(NonZeroUsize::new(4096)).threads_for(u64::MAX), cpus);
+        let pool = Pool::exactly(20);
+        for (jobs, helpers) in [(1, 0), (2, 7), (8, 7), (9, 19), (3, 19)] {
+            assert!(pool.map(20, (0..jobs).collect(), |job| job * job).into_iter().eq((0..jobs).map(|job| job * job)));
+            assert_eq!(lock(&pool.0.helpers).as_ref().map_or(0, |helpers| helpers.pool.current_num_threads()), helpers);
+        }
+        assert_eq!(pool.threads_used(), 9);
+    }
+}
