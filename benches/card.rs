@@ -26,7 +26,7 @@ const LAST_DAYS: [u64; 8] = [3000, 6000, 10_000, 20_000, 30_000, 50_000, 100_000
 const WORK_OF_EXAMPLE: f64 = 0.24;
 
 /// The first compiles the shaders and allocates, the second runs freely, and the third has the stopwatch.
-const VISITS: u64 = 3;
+const STEPS: u64 = 3;
 
 #[derive(Parser)]
 #[command(about = "Checks and measures a GPU")]
@@ -53,7 +53,7 @@ struct Measurer {
 /// A soup, and the CPU's answer for it.
 struct Trial {
     start: State,
-    visit_days: u64,
+    step_days: u64,
     expected: State,
     cpu_seconds: f64,
 }
@@ -64,7 +64,7 @@ struct Finding {
     rate: f64,
     /// Cell updates a second of the passes alone.
     shader_rate: f64,
-    visit_seconds: f64,
+    step_seconds: f64,
     stopwatch: Stopwatch,
 }
 
@@ -72,11 +72,11 @@ impl Trial {
     fn new(side: u64) -> Result<Trial> {
         let start = Soup::new(side, side, 0.3, 1, Rule::default())?.to_state(&Options::default())?;
         // About what a run would choose, and a whole number of passes under each setting.
-        let visit_days = (5 * side.isqrt()).next_multiple_of(24);
+        let step_days = (5 * side.isqrt()).next_multiple_of(24);
         let mut simulation = Simulation::new(start.clone(), &Options::default())?;
-        simulation.advance(VISITS * visit_days)?;
+        simulation.advance(STEPS * step_days)?;
         let cpu_seconds = simulation.run_time().as_secs_f64();
-        Ok(Trial { start, visit_days, expected: simulation.into_state()?, cpu_seconds })
+        Ok(Trial { start, step_days, expected: simulation.into_state()?, cpu_seconds })
     }
 }
 
@@ -119,23 +119,23 @@ impl Measurer {
 
     /// It fails if any tile differs from the CPU's.
     fn measure(&self, trial: &Trial, tuning: GpuTuning) -> Result<Finding> {
-        let tuning = GpuTuning { visit_days: Some(trial.visit_days as usize), ..tuning };
+        let tuning = GpuTuning { step_days: Some(trial.step_days as usize), ..tuning };
         let stopwatch = Arc::new(Mutex::new(Stopwatch::default()));
         let mut simulation = tuned(trial.start.clone(), &self.options, tuning, &stopwatch)?;
-        let mut visit = || {
+        let mut step = || {
             let (work_before, started) = (simulation.cell_updates(), Instant::now());
-            simulation.advance(trial.visit_days)?;
+            simulation.advance(trial.step_days)?;
             anyhow::Ok(((simulation.cell_updates() - work_before) as f64, started.elapsed().as_secs_f64()))
         };
-        visit()?;
-        let (work, visit_seconds) = visit()?;
+        step()?;
+        let (work, step_seconds) = step()?;
         stopwatch.lock().unwrap().is_running = true;
-        let (timed_work, _) = visit()?;
+        let (timed_work, _) = step()?;
         ensure!(simulation.into_state()? == trial.expected, "the tiles differ from the CPU's");
         let stopwatch = *stopwatch.lock().unwrap();
         ensure!(stopwatch.passes.amount > 0, "the floor did not go to the GPU, for lack of memory");
         let shader_rate = timed_work / stopwatch.passes.time.as_secs_f64();
-        Ok(Finding { rate: work / visit_seconds, shader_rate, visit_seconds, stopwatch })
+        Ok(Finding { rate: work / step_seconds, shader_rate, step_seconds, stopwatch })
     }
 
     /// Takes ever larger soups, until the next would leave too little time for the settings.
@@ -146,9 +146,9 @@ impl Measurer {
         for side in SIDES {
             let trial = Trial::new(side)?;
             let finding = self.measure(&trial, GpuTuning::default())?;
-            let days = VISITS * trial.visit_days;
+            let days = STEPS * trial.step_days;
             println!("  {side:>6} a side, {days:>4} days: all tiles agree, at {:.2e} cell updates/s", finding.rate);
-            let all_settings = (settings().len() as u64 * VISITS) as f64 * finding.visit_seconds;
+            let all_settings = (settings().len() as u64 * STEPS) as f64 * finding.step_seconds;
             let next_fits = GROWTH * (trial.cpu_seconds + all_settings) < self.left_of(0.5);
             last = Some((trial, finding));
             if !next_fits {
@@ -165,7 +165,7 @@ impl Measurer {
         };
         println!(
             "\n{:<30} {:>10} {:>12} {:>12}",
-            "cell updates/s; all tiles agree", "the shader", "with halos", "whole visit"
+            "cell updates/s; all tiles agree", "the shader", "with halos", "whole step"
         );
         print("as built", usual);
         for (name, tuning) in settings() {
@@ -210,7 +210,7 @@ impl Measurer {
     }
 
     fn time_example(&self, rate: f64) -> Result<()> {
-        // The second run is the slower, and some time is kept for the end of its last visit.
+        // The second run is the slower, and some time is kept for the end of its last step.
         let limit = 0.4 * self.left_of(0.95);
         let fits = |&day: &u64| WORK_OF_EXAMPLE * (day as f64).powi(3) / rate < 0.9 * limit;
         let last_day = LAST_DAYS.into_iter().rfind(fits).unwrap_or(LAST_DAYS[0]);
@@ -222,10 +222,11 @@ impl Measurer {
         let started = Instant::now();
         self.run_example(last_day, self.left_of(0.95), &stopwatch)?;
         let whole = started.elapsed();
-        let Stopwatch { passes, up, down, dealing, .. } = *stopwatch.lock().unwrap();
+        let Stopwatch { passes, up, down, interleaving, .. } = *stopwatch.lock().unwrap();
         let copies = up.time + down.time;
-        let host = whole.saturating_sub(passes.time + copies + dealing.time);
-        for (name, time) in [("passes", passes.time), ("copies", copies), ("dealing", dealing.time), ("the host", host)]
+        let host = whole.saturating_sub(passes.time + copies + interleaving.time);
+        for (name, time) in
+            [("passes", passes.time), ("copies", copies), ("interleaving", interleaving.time), ("the host", host)]
         {
             println!("  {name:<10} {:>8.2} s {:>4.0}%", time.as_secs_f64(), 100.0 * time.div_duration_f64(whole));
         }

@@ -43,7 +43,7 @@ use std::path::Path;
 pub use backends::gpu::{Adapter, GpuWork};
 pub use error::{Error, ErrorKind};
 pub use format::{
-    Cell, Contents, DataFrame, Entry, Format, Gate, History, LoadNote, Output, SaveNote, Stint, generate,
+    Cell, Contents, DataFrame, Entry, Format, History, LoadNote, OutputCheck, OutputKind, SaveNote, Stint, generate,
 };
 pub use geometry::{Direction, Extent, Hex, Torus};
 /// The version of `ndarray` in which floors are exchanged.
@@ -70,7 +70,7 @@ pub mod internal {
     pub use crate::support::memory::prepare_for_threads;
     #[cfg(feature = "cli")]
     pub use crate::support::system::signals;
-    pub use crate::support::system::{Draft, memory, paths, streams};
+    pub use crate::support::system::{AtomicFile, memory, paths, streams};
 
     #[cfg(feature = "gpu")]
     pub mod gpu {
@@ -104,6 +104,6 @@ pub fn black_tiles(path: impl AsRef<Path>, days: u64) -> Result<u64, Error> {
     let path = path.as_ref();
     let engine = stencil::engine::Engine::new(&Options::default())?;
     let mut simulation = Simulation::with_engine(format::load(path, None, &engine)?.state, engine);
-    // Counting within the last visit uses the kernel's population count, which `count` lacks.
+    // Counting within the last step uses the kernel's population count, which `count` lacks.
     Ok(simulation.counts(&Days::new([days])?).map_err(|error| error.in_file(path))?[0].black)
 }

@@ -106,8 +106,8 @@ pub(crate) fn printable_path(path: &Path) -> String {
 
 /// The start of `text` in backticks, for a message.
 pub(crate) fn quoted(text: &str) -> String {
-    const LONGEST: usize = 48;
-    let end = text.floor_char_boundary(LONGEST);
+    const MAX_BYTES: usize = 48;
+    let end = text.floor_char_boundary(MAX_BYTES);
     let more = if end < text.len() { "..." } else { "" };
     format!("`{}{more}`", printable(&text[..end]))
 }

@@ -150,7 +150,7 @@ fn after_a_rank_is_killed_other_ranks_finish_the_table() {
     let job = Job::new();
     let expected = job.plain("run tiles.txt -d 100,2500,6000 --save plain.hexf");
     for (victim, ranks_after) in [(0, 2), (2, 7)] {
-        // Saving after every visit makes it likely that the rank dies within a save.
+        // Saving after every step makes it likely that the rank dies within a save.
         let endless =
             "run tiles.txt -d 100,2500,6000,1e6 --ignore-forecast --mpi --checkpoint run --checkpoint-every 0s";
         let mut running = job.start(3, endless, "Day 2500");

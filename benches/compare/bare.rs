@@ -1,7 +1,7 @@
 //! Bare AVX-512 loops of the default rule, which show how much of the limit any kernel could reach.
 //!
 //! They have no halo, no edge and no count, and their rows stay in the first-level cache. Each word of a vector is
-//! a tube of its own, whose tiles are dealt out over the `STRANDS` vectors of a row, so a shift is one rotation.
+//! a tube of its own, whose tiles are interleaved over the `PLANES` vectors of a row, so a shift is one rotation.
 //! The rows stream through `DAYS` days in registers, and what comes out takes the place of what went in.
 
 use std::arch::x86_64::{
@@ -20,31 +20,31 @@ const FIRST_AND_SECOND_IMPLIES_THIRD: i32 = 0xb0;
 
 /// What one day keeps from row to row.
 #[derive(Clone, Copy)]
-struct Day<const STRANDS: usize> {
-    row: [Vector; STRANDS],
+struct Day<const PLANES: usize> {
+    row: [Vector; PLANES],
     /// The sum of each tile's neighbours `nw`, `ne` and `w`.
-    ones: [Vector; STRANDS],
-    twos: [Vector; STRANDS],
+    ones: [Vector; PLANES],
+    twos: [Vector; PLANES],
 }
 
-impl<const STRANDS: usize> Day<STRANDS> {
+impl<const PLANES: usize> Day<PLANES> {
     /// The next day of the row above `below`, by the circuit of src/kernel/circuit.rs.
     #[inline]
     #[target_feature(enable = "avx512f")]
-    fn feed(&mut self, below: [Vector; STRANDS]) -> [Vector; STRANDS] {
+    fn feed(&mut self, below: [Vector; PLANES]) -> [Vector; PLANES] {
         let mut next = below;
-        for strand in 0..STRANDS {
-            let centre = self.row[strand];
-            let east = if strand + 1 < STRANDS { self.row[strand + 1] } else { _mm512_ror_epi64::<1>(self.row[0]) };
-            let south_west = if strand > 0 { below[strand - 1] } else { _mm512_rol_epi64::<1>(below[STRANDS - 1]) };
+        for plane in 0..PLANES {
+            let centre = self.row[plane];
+            let east = if plane + 1 < PLANES { self.row[plane + 1] } else { _mm512_ror_epi64::<1>(self.row[0]) };
+            let south_west = if plane > 0 { below[plane - 1] } else { _mm512_rol_epi64::<1>(below[PLANES - 1]) };
             let ones = _mm512_ternarylogic_epi64::<ODD>(centre, east, south_west);
             let twos = _mm512_ternarylogic_epi64::<MAJORITY>(centre, east, south_west);
-            let odd = _mm512_ternarylogic_epi64::<ODD>(self.ones[strand], ones, below[strand]);
-            let carry = _mm512_ternarylogic_epi64::<MAJORITY>(self.ones[strand], ones, below[strand]);
-            let two_or_three = _mm512_ternarylogic_epi64::<EXACTLY_ONE>(self.twos[strand], twos, carry);
-            next[strand] = _mm512_ternarylogic_epi64::<FIRST_AND_SECOND_IMPLIES_THIRD>(two_or_three, odd, centre);
-            self.ones[strand] = ones;
-            self.twos[strand] = twos;
+            let odd = _mm512_ternarylogic_epi64::<ODD>(self.ones[plane], ones, below[plane]);
+            let carry = _mm512_ternarylogic_epi64::<MAJORITY>(self.ones[plane], ones, below[plane]);
+            let two_or_three = _mm512_ternarylogic_epi64::<EXACTLY_ONE>(self.twos[plane], twos, carry);
+            next[plane] = _mm512_ternarylogic_epi64::<FIRST_AND_SECOND_IMPLIES_THIRD>(two_or_three, odd, centre);
+            self.ones[plane] = ones;
+            self.twos[plane] = twos;
         }
         self.row = below;
         next
@@ -52,12 +52,12 @@ impl<const STRANDS: usize> Day<STRANDS> {
 }
 
 #[target_feature(enable = "avx512f")]
-fn sweep<const STRANDS: usize, const DAYS: usize>(vectors: &mut [Vector; VECTORS], passes: usize) {
-    let white = [_mm512_setzero_si512(); STRANDS];
+fn sweep<const PLANES: usize, const DAYS: usize>(vectors: &mut [Vector; VECTORS], passes: usize) {
+    let white = [_mm512_setzero_si512(); PLANES];
     let mut days = [Day { row: white, ones: white, twos: white }; DAYS];
     for _ in 0..passes {
         // Two rows a turn let the registers swap their parts without being moved.
-        for pair in vectors.as_chunks_mut::<STRANDS>().0.as_chunks_mut::<2>().0 {
+        for pair in vectors.as_chunks_mut::<PLANES>().0.as_chunks_mut::<2>().0 {
             for row in pair {
                 for day in &mut days {
                     *row = day.feed(*row);
@@ -68,10 +68,10 @@ fn sweep<const STRANDS: usize, const DAYS: usize>(vectors: &mut [Vector; VECTORS
 }
 
 /// The tiles of the first tube.
-fn tiles_of(vectors: &[Vector], strands: usize) -> Vec<Vec<bool>> {
+fn tiles_of(vectors: &[Vector], planes: usize) -> Vec<Vec<bool>> {
     let word = |vector: Vector| bytemuck::cast::<Vector, [u64; 8]>(vector)[0];
-    let tiles = |row: &[Vector]| (0..64 * strands).map(|q| word(row[q % strands]) >> (q / strands) & 1 == 1).collect();
-    vectors.chunks(strands).map(tiles).collect()
+    let tiles = |row: &[Vector]| (0..64 * planes).map(|q| word(row[q % planes]) >> (q / planes) & 1 == 1).collect();
+    vectors.chunks(planes).map(tiles).collect()
 }
 
 /// As [`sweep`], tile by tile.
@@ -94,22 +94,22 @@ fn sweep_plainly(rows: &mut [Vec<bool>], days: usize, passes: usize) {
 
 /// The loop's shape, and its cell updates a second at its fastest.
 #[target_feature(enable = "avx512f")]
-fn measure<const STRANDS: usize, const DAYS: usize>() -> (String, f64) {
+fn measure<const PLANES: usize, const DAYS: usize>() -> (String, f64) {
     const CHECKED_PASSES: usize = 3;
     const TIMED_PASSES: usize = 4000;
     let mut random = fastrand::Rng::with_seed(1);
     let mut vectors = [(); VECTORS].map(|()| bytemuck::cast([(); 8].map(|()| random.u64(..) & random.u64(..))));
-    let mut expected = tiles_of(&vectors, STRANDS);
+    let mut expected = tiles_of(&vectors, PLANES);
     sweep_plainly(&mut expected, DAYS, CHECKED_PASSES);
-    sweep::<STRANDS, DAYS>(&mut vectors, CHECKED_PASSES);
-    assert!(tiles_of(&vectors, STRANDS) == expected, "the bare loop is wrong");
+    sweep::<PLANES, DAYS>(&mut vectors, CHECKED_PASSES);
+    assert!(tiles_of(&vectors, PLANES) == expected, "the bare loop is wrong");
 
     let rates = (0..32).map(|_| {
         let started = Instant::now();
-        sweep::<STRANDS, DAYS>(std::hint::black_box(&mut vectors), TIMED_PASSES);
+        sweep::<PLANES, DAYS>(std::hint::black_box(&mut vectors), TIMED_PASSES);
         (512 * VECTORS * DAYS * TIMED_PASSES) as f64 / started.elapsed().as_secs_f64()
     });
-    (format!("{STRANDS} strands, {DAYS} day(s) a pass"), rates.fold(0.0, f64::max))
+    (format!("{PLANES} planes, {DAYS} day(s) a pass"), rates.fold(0.0, f64::max))
 }
 
 /// Prints each loop's share of the `limit`.

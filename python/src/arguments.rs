@@ -128,7 +128,7 @@ pub fn days_or_max(value: &Bound<'_, PyAny>) -> PyResult<(Vec<u64>, bool)> {
     let Ok(items) = value.try_iter() else { return Ok((vec![day(value, "a day")?], false)) };
     let mut days = Vec::new();
     // One too many, which is then refused.
-    let mut items = items.take(Days::MOST + 1).peekable();
+    let mut items = items.take(Days::MAX_COUNT + 1).peekable();
     while let Some(item) = items.next().transpose()? {
         if items.peek().is_none() && item.extract::<&str>().is_ok_and(|text| text == "max") {
             return Ok((days, true));

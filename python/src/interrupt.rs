@@ -12,7 +12,7 @@ use pyo3::prelude::*;
 use crate::errors::raised;
 
 /// The time between two looks for a signal, and between two calls of a progress callback. Each takes the GIL.
-pub const PATIENCE: Duration = Duration::from_millis(50);
+pub const MAX_WAIT: Duration = Duration::from_millis(50);
 
 /// The call that this thread is in.
 struct Call {
@@ -31,7 +31,7 @@ pub fn cancel() -> Cancel {
 
 pub fn is_interrupted() -> bool {
     let look = |call: &mut Option<Call>| {
-        call.as_mut().filter(|call| call.last_look.elapsed() > PATIENCE).map(|call| call.last_look = Instant::now())
+        call.as_mut().filter(|call| call.last_look.elapsed() > MAX_WAIT).map(|call| call.last_look = Instant::now())
     };
     if CALL.with_borrow_mut(look).is_some() {
         call_python(|py| py.check_signals());
@@ -72,7 +72,7 @@ impl Progress {
     /// The first and the last are always told.
     pub fn tell(&mut self, done: f64) {
         let Some(callback) = &self.callback else { return };
-        if done == 1.0 || self.last_call.is_none_or(|last| last.elapsed() > PATIENCE) {
+        if done == 1.0 || self.last_call.is_none_or(|last| last.elapsed() > MAX_WAIT) {
             call_python(|py| callback.call1(py, (done,)).map(drop));
             self.last_call = Some(Instant::now());
         }

@@ -76,13 +76,13 @@ impl Status {
     }
 }
 
-struct Audience<'a> {
+struct RunReporter<'a> {
     counts: Vec<Count>,
     progress: Progress,
     status: &'a Mutex<Status>,
 }
 
-impl Listener for Audience<'_> {
+impl Listener for RunReporter<'_> {
     fn entries(&mut self, entries: &[Entry]) -> io::Result<()> {
         self.counts.entries(entries)
     }
@@ -292,7 +292,7 @@ impl Simulation {
         let black = self.change(py, |run| {
             let named = given.iter().copied();
             let days = if ends_in_max { Days::and_max(named) } else { Days::new(named) }?;
-            let mut audience = Audience { counts: Vec::new(), progress: Progress::new(progress), status: &self.status };
+            let mut reporter = RunReporter { counts: Vec::new(), progress: Progress::new(progress), status: &self.status };
             if let Some(path) = &checkpoint {
                 run.open_checkpoint(path, &days, &self.options)?;
             }
@@ -301,10 +301,10 @@ impl Simulation {
                 kept.set_interval(interval);
             }
             run.simulation.set_time_limit(time_limit);
-            let reported = run.simulation.report(&days, kept, &mut audience);
+            let reported = run.simulation.report(&days, kept, &mut reporter);
             run.simulation.set_time_limit(None);
             reported?;
-            let counts = audience.counts;
+            let counts = reporter.counts;
             let count_on = |day: &u64| Some(&counts[counts.binary_search_by_key(day, |count| count.day).ok()?]);
             let wanted = given.iter().filter_map(count_on).chain(counts.last().filter(|_| ends_in_max));
             Ok(wanted.map(|count| count.black as i64).collect::<Vec<_>>())

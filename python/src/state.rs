@@ -41,7 +41,7 @@ impl Start {
     }
 }
 
-/// Reads a tile list, a table, an RLE or a snapshot, perhaps packed with gzip or zstd.
+/// Reads a tile list, a table, an RLE or a snapshot, perhaps compressed with gzip or zstd.
 ///
 /// `path` may also be a file's content as bytes, or an open file, which is read to its end first.
 /// Bad input raises a ValueError, whose `line` and `column` say where.

@@ -41,16 +41,16 @@ impl Sort {
 }
 
 /// The search below one folder. It enters each folder once, however many links lead there.
-pub(super) struct Search {
+pub(super) struct FolderSearch {
     /// Without links, as are the paths below.
     top: PathBuf,
     /// Hashes of the paths of the folders that have been entered.
     entered: HashSet<u128>,
 }
 
-impl Search {
-    pub fn below(top: &Path) -> Search {
-        Search { top: top.canonicalize().unwrap_or_else(|_| top.to_owned()), entered: HashSet::new() }
+impl FolderSearch {
+    pub fn below(top: &Path) -> FolderSearch {
+        FolderSearch { top: top.canonicalize().unwrap_or_else(|_| top.to_owned()), entered: HashSet::new() }
     }
 
     /// Returns whether this is the first time.
@@ -86,7 +86,7 @@ pub(super) struct Entries {
 
 impl Entries {
     /// A folder that the `search` has entered before has none.
-    pub fn of(folder: &Path, search: &mut Search, budget: &Budget) -> Result<Entries> {
+    pub fn of(folder: &Path, search: &mut FolderSearch, budget: &Budget) -> Result<Entries> {
         let mut names = Vec::new();
         let mut reservation = Reservation::empty(budget);
         for entry in search.enter(folder).then(|| folder.read_dir()).transpose()?.into_iter().flatten() {

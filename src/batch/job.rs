@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use crate::error::{Error, ErrorKind, Result};
 use crate::format::archive::Stored;
-use crate::format::{self, Contents, Format, Groups, LoadNote, Preface};
+use crate::format::{self, Contents, Format, Groups, LoadNote, Metadata};
 use crate::geometry::Torus;
 use crate::rule::Rule;
 use crate::stencil::engine::Engine;
@@ -44,27 +44,27 @@ pub(super) struct Job {
 }
 
 impl Job {
-    /// With `most_bytes`, it fails as if for lack of memory where the source is longer, or could not be read again.
-    pub fn load(&self, most_bytes: Option<u64>, engine: &Engine) -> Result<Contents> {
+    /// With `max_bytes`, it fails as if for lack of memory where the source is longer, or could not be read again.
+    pub fn load(&self, max_bytes: Option<u64>, engine: &Engine) -> Result<Contents> {
         let Source::State(state) = &self.source else {
-            return format::collect(engine, |sink| self.read(most_bytes, sink, engine));
+            return format::collect(engine, |sink| self.read(max_bytes, sink, engine));
         };
-        self.check_length(most_bytes)?;
+        self.check_length(max_bytes)?;
         let copy = State::new(Floor::copy_of(state.floor.patches(), engine)?, state.rule, check_day(state.day)?);
         let state = copy.under(self.label.rule.unwrap_or(state.rule), &engine.budget)?;
         Ok(Contents { state, notes: Vec::new(), format: Format::Snapshot, history: None })
     }
 
     /// As [`Job::load`], with the help of `sink`.
-    pub fn read_small(&self, most_bytes: u64, sink: &mut SmallSink, engine: &Engine) -> Result<(SmallFloor, Preface)> {
+    pub fn read_small(&self, max_bytes: u64, sink: &mut SmallSink, engine: &Engine) -> Result<(SmallFloor, Metadata)> {
         let Source::State(state) = &self.source else {
-            let read = self.read(Some(most_bytes), sink, engine);
+            let read = self.read(Some(max_bytes), sink, engine);
             let floor = sink.take_floor();
-            let mut preface = read?;
-            preface.notes.extend((floor.bytes() == 0).then_some(LoadNote::NoBlackTiles));
-            return Ok((floor, preface));
+            let mut metadata = read?;
+            metadata.notes.extend((floor.bytes() == 0).then_some(LoadNote::NoBlackTiles));
+            return Ok((floor, metadata));
         };
-        self.check_length(Some(most_bytes))?;
+        self.check_length(Some(max_bytes))?;
         let rule = self.label.rule.unwrap_or(state.rule);
         let lies_within =
             |torus: Torus| state.floor.extent().is_none_or(|extent| torus.window().contains(extent.window()));
@@ -76,17 +76,17 @@ impl Job {
         };
         Ok((
             floor,
-            Preface { format: Format::Snapshot, rule, day: check_day(state.day)?, notes: Vec::new(), history: None },
+            Metadata { format: Format::Snapshot, rule, day: check_day(state.day)?, notes: Vec::new(), history: None },
         ))
     }
 
     /// For any source but a state.
-    fn read(&self, most_bytes: Option<u64>, sink: &mut dyn Sink, engine: &Engine) -> Result<Preface> {
-        self.check_length(most_bytes)?;
+    fn read(&self, max_bytes: Option<u64>, sink: &mut dyn Sink, engine: &Engine) -> Result<Metadata> {
+        self.check_length(max_bytes)?;
         let Label { name, rule, .. } = &self.label;
         match &self.source {
             Source::File { .. } => {
-                format::read_if_short(name, most_bytes.unwrap_or(u64::MAX), *rule, sink, engine)?.ok_or_else(too_large)
+                format::read_if_short(name, max_bytes.unwrap_or(u64::MAX), *rule, sink, engine)?.ok_or_else(too_large)
             }
             Source::Member(bytes, stored) => stored.read(*bytes, *rule, sink, engine),
             Source::Group(groups, index) => groups.read_floor(*index, *rule, sink),
@@ -94,8 +94,8 @@ impl Job {
         }
     }
 
-    fn check_length(&self, most_bytes: Option<u64>) -> Result<()> {
-        let Some(most_bytes) = most_bytes else { return Ok(()) };
+    fn check_length(&self, max_bytes: Option<u64>) -> Result<()> {
+        let Some(max_bytes) = max_bytes else { return Ok(()) };
         let bytes = match &self.source {
             // A pipe must not even be opened twice.
             Source::File { is_regular: false } if fs::metadata(&self.label.name).is_ok_and(|it| !it.is_file()) => {
@@ -107,7 +107,7 @@ impl Job {
             Source::Group(groups, index) => groups.bytes_of(*index),
             Source::State(state) => 8 * Patch::words_of(state.floor.patches()),
         };
-        if bytes <= most_bytes { Ok(()) } else { Err(too_large()) }
+        if bytes <= max_bytes { Ok(()) } else { Err(too_large()) }
     }
 }
 

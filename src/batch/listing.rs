@@ -6,7 +6,7 @@ use std::ops::{ControlFlow, Range};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::find::{Entries, Search, Sort};
+use super::find::{Entries, FolderSearch, Sort};
 use super::input::{Input, Kind, Paths};
 use super::job::{Job, Label, Source};
 use super::shard::Shard;
@@ -85,7 +85,7 @@ impl Lister<'_> {
         engine.cancel.check()?;
         match (kind, input.group_by.as_deref()) {
             (Kind::File { .. } | Kind::Archive, _) if !(self.listing.admits)(name, origin)? => Ok(()),
-            (Kind::Folder, _) => self.folder(input, name, &mut Search::below(name), share),
+            (Kind::Folder, _) => self.folder(input, name, &mut FolderSearch::below(name), share),
             (Kind::Paths(paths), _) => self.paths(input, paths, share),
             (Kind::Archive, _) => self.archive(input, name, share),
             (Kind::Groups(groups), _) => self.groups(input, name, groups, share.end),
@@ -102,7 +102,7 @@ impl Lister<'_> {
         }
     }
 
-    fn folder(&mut self, input: &Input, folder: &Path, search: &mut Search, share: Range<f64>) -> Result<()> {
+    fn folder(&mut self, input: &Input, folder: &Path, search: &mut FolderSearch, share: Range<f64>) -> Result<()> {
         self.listing.engine.cancel.check()?;
         (self.listing.visit)(Listed::NeedForRoom)?;
         let entries = match Entries::of(folder, search, &self.listing.engine.budget) {

@@ -149,9 +149,9 @@ impl Batch {
             heeds_forecast: engine.heed_forecast,
         };
         // Threads tell of their own floors, and so not always in order.
-        let most_done = AtomicU64::new(0);
+        let furthest = AtomicU64::new(0);
         let progress = |heard: Progress<'_>| {
-            let done = f64::from_bits(most_done.fetch_max(heard.done.to_bits(), Ordering::Relaxed)).max(heard.done);
+            let done = f64::from_bits(furthest.fetch_max(heard.done.to_bits(), Ordering::Relaxed)).max(heard.done);
             extras.progress.inspect(|progress| progress(Progress { done, ..heard }));
         };
         let usual = Days::usual(0);

@@ -30,7 +30,7 @@ const PACK_SHARE_OF_LIMIT: u64 = 8;
 
 /// Threads share the memory's bandwidth, so with many of them each pack stays about as small as a core's part of the cache.
 const BYTES_OF_ALL_PACKS: u64 = 128 << 20;
-const LEAST_PACK_BYTES: u64 = 8 << 20;
+const MIN_PACK_BYTES: u64 = 8 << 20;
 
 pub(super) struct Rounds<'a> {
     task: Task<'a>,
@@ -86,7 +86,7 @@ impl<'a> Rounds<'a> {
         self.bytes = 0;
         let Rounds { task, engine, .. } = *self;
         let threads = engine.pool.threads_for(jobs.len() as u64);
-        let pack_bytes = (BYTES_OF_ALL_PACKS / threads as u64).max(LEAST_PACK_BYTES).min(engine.tuning.pack_bytes);
+        let pack_bytes = (BYTES_OF_ALL_PACKS / threads as u64).max(MIN_PACK_BYTES).min(engine.tuning.pack_bytes);
         let pack_bytes = pack_bytes.min(engine.budget.left() / PACK_SHARE_OF_LIMIT / threads as u64);
         let tuning = Tuning { pack_bytes, ..engine.tuning };
         let one_thread = Engine { pool: Pool::new(NonZeroUsize::new(1)), tuning, ..engine.clone() };
@@ -113,7 +113,7 @@ struct Patience {
 }
 
 impl Patience {
-    const MOST_SKIPPED: u32 = 16;
+    const MAX_SKIPPED: u32 = 16;
 
     /// A try has paid if one in so many floors has gained.
     const FLOORS_A_GAIN: usize = 16;
@@ -126,7 +126,7 @@ impl Patience {
 
     fn note(&mut self, gains: usize, floors: usize) {
         let has_paid = gains >= floors / Patience::FLOORS_A_GAIN;
-        self.last_skipped = if has_paid { 0 } else { (2 * self.last_skipped + 1).min(Patience::MOST_SKIPPED) };
+        self.last_skipped = if has_paid { 0 } else { (2 * self.last_skipped + 1).min(Patience::MAX_SKIPPED) };
         self.tries_to_skip = self.last_skipped;
     }
 }

@@ -22,7 +22,7 @@ const SMALL_FLOOR_BYTES: u64 = 8 << 20;
 const SMALL_FILE_BYTES: u64 = 8 << 20;
 
 /// So many bytes of results may wait for an earlier, slower floor.
-const MOST_WAITING_BYTES: u64 = 4 << 20;
+const MAX_WAITING_BYTES: u64 = 4 << 20;
 
 pub(super) type Report<'a> = &'a mut (dyn FnMut(Name<'_>, Outcome) -> io::Result<()> + Send);
 
@@ -71,7 +71,7 @@ impl Turns<'_> {
         }
 
         let floors = InOrder::new(turns, take);
-        let waiting_bytes = MOST_WAITING_BYTES.min(engine.budget.left() / SHARE_OF_LIMIT);
+        let waiting_bytes = MAX_WAITING_BYTES.min(engine.budget.left() / SHARE_OF_LIMIT);
         let lookahead = (waiting_bytes as usize / task.bytes_of_rows()).max(threads);
         while !floors.has_ended() {
             let small_bytes =

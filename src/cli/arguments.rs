@@ -12,7 +12,7 @@ use hexfloor::{Adapter, Days, Kernel, Options, Rule};
 use super::terminal::{note_no_effect, say};
 
 pub const FILE_HELP: &str =
-    "A tile list, CSV table, RLE or .hexf snapshot, plain or packed with gzip or zstd; - is standard input";
+    "A tile list, CSV table, RLE or .hexf snapshot, plain or compressed with gzip or zstd; - is standard input";
 pub const DAYS_HELP: &str =
     "A comma list of N, A..B (inclusive), A..B:STEP and A..B:xFACTOR, counted from day 0; 100_000 and 1e5 work too";
 pub const USUAL_DAY_HELP: &str = "[default: 100, or the input's own day if that is later]";
@@ -21,7 +21,7 @@ pub const GPU_HELP: &str =
     "The adapter for --kernel gpu, by a part of its name, its index or its bus id [default: the most capable]";
 
 /// More threads than any machine has cores are surely a slip.
-const MOST_THREADS: usize = 4096;
+const MAX_THREADS: usize = 4096;
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
 pub enum TableFormat {
@@ -142,8 +142,8 @@ pub fn note_on_gpu(options: &Options, adapter: Option<&Adapter>) {
 }
 
 pub fn parse_threads(text: &str) -> Result<NonZeroUsize, String> {
-    let threads = text.parse().ok().filter(|threads: &NonZeroUsize| threads.get() <= MOST_THREADS);
-    threads.ok_or_else(|| format!("expected a number from 1 to {MOST_THREADS}"))
+    let threads = text.parse().ok().filter(|threads: &NonZeroUsize| threads.get() <= MAX_THREADS);
+    threads.ok_or_else(|| format!("expected a number from 1 to {MAX_THREADS}"))
 }
 
 pub fn parse_time_limit(text: &str) -> Result<Duration, String> {

@@ -19,7 +19,7 @@ use super::terminal::{note_no_effect, say};
 
 /// How long reading and simulating may take together, and the least of that for simulating.
 const TIME: Duration = Duration::from_secs(3);
-const LEAST_TIME: Duration = Duration::from_secs(1);
+const MIN_TIME: Duration = Duration::from_secs(1);
 
 /// How long it simulates beyond a last day that it has reached, to see how the floor grows.
 const TIME_BEYOND: Duration = Duration::from_millis(500);
@@ -58,7 +58,7 @@ impl EstimateCommand {
         check_kernel(&options)?;
         let started = Instant::now();
         note_no_effect("--ignore-forecast", options.ignore_forecast, "on an estimate");
-        files::gate([(files::INPUT, &*self.file)])?;
+        files::output_check([(files::INPUT, &*self.file)])?;
         let mut simulation = files::simulation_of(&self.file, &options)?;
         let parse_time = started.elapsed();
         let parse_memory = memory::peak();
@@ -67,8 +67,8 @@ impl EstimateCommand {
         simulation.run(&days).map_err(|error| error.in_file(files::input_name(&self.file)))?;
         let leads_with_limit = self.days.is_none() && self.time_limit.is_some();
         let last_day = if leads_with_limit { Days::LIMIT } else { days.last() };
-        let estimate = simulation.estimate(last_day, TIME.saturating_sub(parse_time).max(LEAST_TIME))?;
-        let findings = Findings {
+        let estimate = simulation.estimate(last_day, TIME.saturating_sub(parse_time).max(MIN_TIME))?;
+        let facts = SharedFacts {
             basis: basis(&simulation, &estimate),
             period: simulation.repeat().map(|repeat| repeat.period),
             kernel: simulation.kernel().name(),
@@ -83,12 +83,12 @@ impl EstimateCommand {
                 cost.memory_bytes = cost.memory_bytes.saturating_add(program).max(parse_memory.unwrap_or(0));
                 cost
             });
-            CostRow { day, cost, findings: &findings, estimate: &estimate }
+            CostRow { day, cost, facts: &facts, estimate: &estimate }
         };
         let within = self.time_limit.filter(|_| self.format == TableFormat::Text);
-        let mut within = within.map(|limit| findings.last_days.describe_within(limit));
+        let mut within = within.map(|limit| facts.last_days.describe_within(limit));
         if leads_with_limit {
-            days = Days::new([findings.last_days.in_time.unwrap_or(simulation.day())])?;
+            days = Days::new([facts.last_days.in_time.unwrap_or(simulation.day())])?;
             within.take().map_or(Ok(()), |line| writeln!(io::stdout(), "{line}"))?;
         }
         let mut writer = RowWriter::new(self.format);
@@ -110,7 +110,7 @@ impl EstimateCommand {
             return near;
         };
         let spent = parse_time + Duration::from_secs_f64(reached.seconds);
-        let time = if self.time_limit.is_some() { TIME.saturating_sub(spent).max(LEAST_TIME) } else { TIME_BEYOND };
+        let time = if self.time_limit.is_some() { TIME.saturating_sub(spent).max(MIN_TIME) } else { TIME_BEYOND };
         // What goes wrong on a day that no one has asked for only leaves the last days unknown.
         let Ok(beyond) = simulation.estimate(Days::LIMIT, time) else { return near };
         let far = read_off(&beyond, spent);
@@ -152,7 +152,7 @@ fn about(last_day: Option<u64>) -> String {
 }
 
 /// What all rows share.
-struct Findings {
+struct SharedFacts {
     basis: String,
     period: Option<u64>,
     kernel: &'static str,
@@ -163,7 +163,7 @@ struct Findings {
 struct CostRow<'a> {
     day: u64,
     cost: Option<Cost>,
-    findings: &'a Findings,
+    facts: &'a SharedFacts,
     estimate: &'a Estimate,
 }
 
@@ -173,14 +173,14 @@ impl TableRow for CostRow<'_> {
     }
 
     fn text_header(&self) -> String {
-        let Findings { basis, last_days, .. } = self.findings;
+        let SharedFacts { basis, last_days, .. } = self.facts;
         let limit = ByteSize(self.estimate.memory_limit());
         // Scripts take every later line for a day's.
         format!("{basis} Last day that fits in {limit}: {}.\n", about(last_days.in_memory))
     }
 
     fn write_cells(&self, cells: &mut Cells<'_>) {
-        let CostRow { day, cost, findings, estimate } = *self;
+        let CostRow { day, cost, facts, estimate } = *self;
         cells.any("day", day);
         cells.any("seconds", cost.map(|cost| cost.seconds));
         cells.any("peak_memory_bytes", cost.map(|cost| cost.memory_bytes));
@@ -188,11 +188,11 @@ impl TableRow for CostRow<'_> {
         cells.any("fits", cost.map(|cost| cost.fits));
         cells.any("memory_limit_bytes", estimate.memory_limit());
         cells.any("outlook", format!("{:?}", estimate.outlook()).to_lowercase());
-        cells.any("period", findings.period);
-        cells.any("kernel", findings.kernel);
-        cells.any("threads", findings.threads);
-        cells.any("last_day_in_memory", findings.last_days.in_memory);
-        cells.any("last_day_in_time", findings.last_days.in_time);
+        cells.any("period", facts.period);
+        cells.any("kernel", facts.kernel);
+        cells.any("threads", facts.threads);
+        cells.any("last_day_in_memory", facts.last_days.in_memory);
+        cells.any("last_day_in_time", facts.last_days.in_time);
     }
 }
 

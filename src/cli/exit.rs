@@ -125,8 +125,8 @@ fn how_to_ignore(columns: &[String]) -> String {
 
 /// `text` as it can be pasted into a shell, unless it is too long or not safe to print.
 fn column_word(text: &str) -> Option<String> {
-    const LONGEST: usize = 200;
-    if text.len() > LONGEST || text.starts_with('-') || hexfloor::escape(text.as_bytes(), |_| false) != text {
+    const MAX_BYTES: usize = 200;
+    if text.len() > MAX_BYTES || text.starts_with('-') || hexfloor::escape(text.as_bytes(), |_| false) != text {
         return None;
     }
     Some(shell_word(text))

@@ -4,11 +4,11 @@ use std::io::{self, Read};
 use std::path::Path;
 
 use hexfloor::internal::streams::StandardStream;
-use hexfloor::{Contents, Gate, LoadNote, Options, Simulation, State};
+use hexfloor::{Contents, LoadNote, Options, OutputCheck, Simulation, State};
 
 use super::terminal::{self, name, say};
 
-/// The gate's label for a command's main input.
+/// The output_check's label for a command's main input.
 pub const INPUT: &str = "the input";
 
 pub fn is_standard_input(path: &Path) -> bool {
@@ -20,25 +20,25 @@ pub fn input_name(path: &Path) -> &Path {
     if is_standard_input(path) { Path::new("standard input") } else { path }
 }
 
-/// The gate of a command that reads these files, each with its label. It fails if a standard stream is redirected to
+/// The output_check of a command that reads these files, each with its label. It fails if a standard stream is redirected to
 /// one of them, or to a checkpoint.
-pub fn gate<'a>(inputs: impl IntoIterator<Item = (&'a str, &'a Path)>) -> Result<Gate, hexfloor::Error> {
-    let mut gate = Gate::default();
+pub fn output_check<'a>(inputs: impl IntoIterator<Item = (&'a str, &'a Path)>) -> Result<OutputCheck, hexfloor::Error> {
+    let mut output_check = OutputCheck::default();
     for (label, path) in inputs {
         if !is_standard_input(path) {
-            gate.reads(label, path);
+            output_check.reads(label, path);
         } else if let Some(file) = StandardStream::Input.file() {
-            gate.reads_open(label, file);
+            output_check.reads_open(label, file);
         }
     }
     if let Some(file) = StandardStream::Error.file() {
         // The message itself would damage that file.
-        gate.writes_open("standard error", file).inspect_err(|_| terminal::fall_silent())?;
+        output_check.writes_open("standard error", file).inspect_err(|_| terminal::fall_silent())?;
     }
     if let Some(file) = StandardStream::Output.file() {
-        gate.writes_open("standard output", file)?;
+        output_check.writes_open("standard output", file)?;
     }
-    Ok(gate)
+    Ok(output_check)
 }
 
 /// Replaces the floor of `simulation`.

@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use anyhow::{Context, Result};
 use clap::Args;
 use hexfloor::generate::{self, Soup};
-use hexfloor::{Options, Output, Rule, State, parse_number};
+use hexfloor::{Options, OutputKind, Rule, State, parse_number};
 
 use super::files;
 use super::terminal::{name, note_no_effect, say};
@@ -65,10 +65,10 @@ fn parse_steps(text: &str) -> Result<RangeInclusive<u64>> {
 impl GenerateCommand {
     pub fn execute(self) -> Result<()> {
         if let Some(path) = &self.output {
-            files::gate([])?.writes(
+            files::output_check([])?.writes(
                 "--output",
                 path,
-                if self.soup.is_some() { Output::Floor } else { Output::Other },
+                if self.soup.is_some() { OutputKind::Floor } else { OutputKind::Other },
             )?;
         }
         let Some((width, height)) = self.soup else {

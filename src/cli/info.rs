@@ -41,7 +41,7 @@ impl InfoCommand {
     pub fn execute(self) -> Result<()> {
         let options = self.floor.options();
         note_no_effect("--ignore-forecast", options.ignore_forecast, "where nothing is simulated");
-        files::gate([(files::INPUT, &*self.file)])?;
+        files::output_check([(files::INPUT, &*self.file)])?;
         let contents = files::contents(&self.file, &options)?;
         // A checkpoint may have millions of counts, so they stream.
         let mut out = BufWriter::new(io::stdout().lock());

@@ -77,7 +77,7 @@ pub fn main() -> ExitCode {
 
 fn execute(command: Command) -> anyhow::Result<()> {
     // Before any note is printed, and for the commands that have no input.
-    files::gate([])?;
+    files::output_check([])?;
     match command {
         Command::Run(run) => run.execute(),
         Command::Batch(batch) => batch.execute(),

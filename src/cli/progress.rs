@@ -1,4 +1,4 @@
-//! Progress on standard error: a bar on a terminal, or lines for a log.
+//! ProgressDisplay on standard error: a bar on a terminal, or lines for a log.
 
 use std::fmt::Display;
 use std::io::IsTerminal;
@@ -16,7 +16,7 @@ const STEPS: u64 = 1000;
 
 /// Each line comes when the run has doubled in length, within these bounds.
 const FIRST_LINE: Duration = Duration::from_secs(1);
-const LONGEST_SILENCE: Duration = Duration::from_mins(1);
+const MAX_SILENCE: Duration = Duration::from_mins(1);
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
 enum Mode {
@@ -33,17 +33,17 @@ pub struct ProgressArgument {
 }
 
 impl ProgressArgument {
-    pub fn start(&self) -> Progress {
+    pub fn start(&self) -> ProgressDisplay {
         let next_draw = match self.progress {
             Mode::Auto => std::io::stderr().is_terminal().then_some(DELAY),
             Mode::Lines => Some(FIRST_LINE),
             Mode::Never => None,
         };
-        Progress { mode: self.progress, started: Instant::now(), next_draw, earlier: 0.0, bar: None }
+        ProgressDisplay { mode: self.progress, started: Instant::now(), next_draw, earlier: 0.0, bar: None }
     }
 }
 
-pub struct Progress {
+pub struct ProgressDisplay {
     mode: Mode,
     started: Instant,
     /// `None` if nothing is shown.
@@ -53,7 +53,7 @@ pub struct Progress {
     bar: Option<ProgressBar>,
 }
 
-impl Progress {
+impl ProgressDisplay {
     /// The time left then follows from what this process does beyond `share`.
     pub fn resume_at(&mut self, share: f64) {
         self.earlier = share;
@@ -76,7 +76,7 @@ impl Progress {
             _ => place.to_string(),
         };
         if self.mode == Mode::Lines {
-            self.next_draw = Some(elapsed + elapsed.min(LONGEST_SILENCE));
+            self.next_draw = Some(elapsed + elapsed.min(MAX_SILENCE));
             return self.log(format_args!("{:.1}%, {message}", 100.0 * done));
         }
         self.next_draw = Some(elapsed + REDRAW);

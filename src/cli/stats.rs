@@ -39,7 +39,7 @@ pub struct Stats<'a> {
 }
 
 /// Over the whole run.
-struct Totals {
+struct RunTotals {
     time: Duration,
     cpu_time: Duration,
     cell_updates: u64,
@@ -71,9 +71,9 @@ impl Stats<'_> {
     }
 
     /// `None` unless the stints cover the run.
-    fn totals(&self) -> Option<Totals> {
+    fn totals(&self) -> Option<RunTotals> {
         let time_until = |checkpoint: &Checkpoint| checkpoint.history().time_until(self.stint.last_day);
-        Some(Totals {
+        Some(RunTotals {
             time: self.checkpoint.map_or(Some(self.stint.time), time_until)?,
             cpu_time: self.stints().iter().map(|stint| stint.cpu_time).fold(Duration::ZERO, Duration::saturating_add),
             cell_updates: self.stints().iter().map(|stint| stint.cell_updates).fold(0, u64::saturating_add),
@@ -138,7 +138,7 @@ impl Stats<'_> {
         add("start digest", Digest(self.start_digest).to_string());
         add("black", self.black.to_string());
         add("digest", Digest(self.digest).to_string());
-        let total = self.totals().map(|Totals { time, cpu_time, cell_updates }| {
+        let total = self.totals().map(|RunTotals { time, cpu_time, cell_updates }| {
             let work = format!("{:.4e} cell updates, {:.3e} a second", cell_updates as f64, rate(cell_updates, time));
             format!("{time:.3?} (CPU {cpu_time:.3?}), {work}")
         });

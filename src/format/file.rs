@@ -4,18 +4,18 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
 
-use super::input::Input;
+use super::stream::ByteStream;
 use crate::error::{Error, ErrorKind, Result};
 use crate::support::memory::Budget;
 use crate::support::system::paths::LINK_LOOP;
 
 /// Hands the file's content to `read`, and names the file in any error.
-pub(super) fn with_input<T>(path: &Path, budget: &Budget, read: impl FnOnce(Input<'_>) -> Result<T>) -> Result<T> {
+pub(super) fn with_input<T>(path: &Path, budget: &Budget, read: impl FnOnce(ByteStream<'_>) -> Result<T>) -> Result<T> {
     let open = || {
         let file = File::open(path).map_err(|error| unopened(path, error))?;
         let length = Some(file.metadata()?).filter(|metadata| metadata.is_file()).map(|metadata| metadata.len());
         let watched = WatchedFile { file, left: length.unwrap_or(0), has_ended: false };
-        read(Input::of_length(watched, length.unwrap_or(u64::MAX), budget)?)
+        read(ByteStream::of_length(watched, length.unwrap_or(u64::MAX), budget)?)
     };
     open().map_err(|error: Error| {
         // Systems differ in whether opening or reading a folder fails, and in how they word it.

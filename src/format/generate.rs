@@ -13,7 +13,7 @@ use crate::geometry::{Direction, Span, Torus};
 use crate::rule::Rule;
 use crate::stencil::floor::{Collector, State, Word};
 use crate::support::options::Options;
-use crate::support::system::paths::extension_and_packing;
+use crate::support::system::paths::extension_and_compression;
 use crate::support::threads::Cancel;
 
 /// Writes `lines` random walks, each with a number of `steps` that is at least 1.
@@ -42,7 +42,7 @@ pub fn tile_list(lines: u64, steps: RangeInclusive<u64>, seed: u64, writer: impl
     Ok(out.flush()?)
 }
 
-/// As [`tile_list`], but it replaces the file at `path`, which is packed if its name ends in `.gz` or `.zst`.
+/// As [`tile_list`], but it replaces the file at `path`, which is compressed if its name ends in `.gz` or `.zst`.
 /// Fails for the extension of another format.
 pub fn save_tile_list(lines: u64, steps: RangeInclusive<u64>, seed: u64, path: impl AsRef<Path>) -> Result<()> {
     let path = path.as_ref();
@@ -50,8 +50,8 @@ pub fn save_tile_list(lines: u64, steps: RangeInclusive<u64>, seed: u64, path: i
         let cause = "this extension is another format's; a list of walks is saved as .txt";
         return Err(Error::new(ErrorKind::Argument, cause).in_file(path));
     }
-    let (_, packing) = extension_and_packing(path);
-    save::replace_packed(path, packing, &Cancel::new(), |out| tile_list(lines, steps, seed, out))
+    let (_, compression) = extension_and_compression(path);
+    save::replace_compressed(path, compression, &Cancel::new(), |out| tile_list(lines, steps, seed, out))
 }
 
 /// A rectangle of random tiles in Golly's axes, centred as a [`Torus`] is.
@@ -104,7 +104,7 @@ impl Soup {
     pub fn to_state(&self, options: &Options) -> Result<State> {
         let budget = options.budget();
         // Rather than after minutes of making it.
-        budget.check(self.least_bytes())?;
+        budget.check(self.min_bytes())?;
         let mut collector = Collector::new(&budget);
         golly::as_in_golly(&mut collector, self.rule.torus(), |sink| {
             self.words().try_for_each(|word| options.cancel.check().and_then(|()| sink.add(word)))
@@ -113,7 +113,7 @@ impl Soup {
     }
 
     /// Somewhat less than its words take that are likely to have a black tile.
-    fn least_bytes(&self) -> u64 {
+    fn min_bytes(&self) -> u64 {
         let tiles = self.sides[0].len() as f64 * self.sides[1].len() as f64;
         let density = self.threshold as f64 / 2f64.powi(64);
         (tiles / 8.0 * (1.0 - (1.0 - density).powi(32))) as u64

@@ -5,9 +5,9 @@ use std::io::Read;
 use std::path::Path;
 use std::str::FromStr;
 
-use super::input::Input;
 use super::snapshot::History;
 use super::sniff::{self, Detected};
+use super::stream::ByteStream;
 use super::{Format, file, list, rle, snapshot, table};
 use crate::error::{Error, ErrorKind, Result};
 use crate::rule::Rule;
@@ -58,7 +58,7 @@ pub struct Contents {
     pub state: State,
     /// Most often none.
     pub notes: Vec<LoadNote>,
-    /// Below any packing.
+    /// Below any compression.
     pub format: Format,
     /// That of a checkpoint.
     pub history: Option<History>,
@@ -78,7 +78,7 @@ impl Contents {
 }
 
 impl State {
-    /// Reads a tile list, a table, an RLE or a snapshot, told apart by content and perhaps packed with gzip
+    /// Reads a tile list, a table, an RLE or a snapshot, told apart by content and perhaps compressed with gzip
     /// or zstd.
     pub fn load(path: impl AsRef<Path>, options: &Options) -> Result<State> {
         Ok(load(path.as_ref(), options.rule, &Engine::new(options)?)?.state)
@@ -121,7 +121,7 @@ impl FromStr for Floor {
 
 /// What an input says beside its tiles.
 #[derive(Debug)]
-pub(crate) struct Preface {
+pub(crate) struct Metadata {
     pub format: Format,
     pub rule: Rule,
     pub day: u64,
@@ -130,9 +130,9 @@ pub(crate) struct Preface {
 }
 
 /// The floor that `read` puts into a sink, in this process.
-pub(crate) fn collect(engine: &Engine, read: impl FnOnce(&mut dyn Sink) -> Result<Preface>) -> Result<Contents> {
+pub(crate) fn collect(engine: &Engine, read: impl FnOnce(&mut dyn Sink) -> Result<Metadata>) -> Result<Contents> {
     let mut collector = Collector::new(&engine.budget);
-    let Preface { format, rule, day, mut notes, history } = read(&mut collector)?;
+    let Metadata { format, rule, day, mut notes, history } = read(&mut collector)?;
     let floor = collector.finish()?;
     notes.extend(floor.is_empty().then_some(LoadNote::NoBlackTiles));
     Ok(Contents { state: State { floor, rule, day }, notes, format, history })
@@ -149,13 +149,13 @@ pub(crate) fn read_if_short(
     rule: Option<Rule>,
     sink: &mut dyn Sink,
     engine: &Engine,
-) -> Result<Option<Preface>> {
+) -> Result<Option<Metadata>> {
     file::with_input(path, &engine.budget, |input| {
         (input.length() <= bytes).then(|| read(input, rule, sink, engine)).transpose()
     })
 }
 
-pub(crate) fn read_file(path: &Path, rule: Option<Rule>, sink: &mut dyn Sink, engine: &Engine) -> Result<Preface> {
+pub(crate) fn read_file(path: &Path, rule: Option<Rule>, sink: &mut dyn Sink, engine: &Engine) -> Result<Metadata> {
     file::with_input(path, &engine.budget, |input| read(input, rule, sink, engine))
 }
 
@@ -164,20 +164,25 @@ pub(crate) fn read_stream(
     rule: Option<Rule>,
     sink: &mut dyn Sink,
     engine: &Engine,
-) -> Result<Preface> {
-    read(Input::new(reader, &engine.budget)?, rule, sink, engine)
+) -> Result<Metadata> {
+    read(ByteStream::new(reader, &engine.budget)?, rule, sink, engine)
 }
 
 /// Fails for any file but a snapshot.
-pub(crate) fn read_snapshot(path: &Path, sink: &mut dyn Sink, engine: &Engine) -> Result<Preface> {
+pub(crate) fn read_snapshot(path: &Path, sink: &mut dyn Sink, engine: &Engine) -> Result<Metadata> {
     file::with_input(path, &engine.budget, |input| match snapshot::starts(input.head()) {
         true => snapshot::read(input, None, sink, engine),
         false => Err(Error::new(ErrorKind::Checkpoint, "this file is not a checkpoint, or its start is damaged")),
     })
 }
 
-pub(super) fn read(mut input: Input<'_>, rule: Option<Rule>, sink: &mut dyn Sink, engine: &Engine) -> Result<Preface> {
-    let read_list = |input: Input<'_>, sink: &mut dyn Sink| {
+pub(super) fn read(
+    mut input: ByteStream<'_>,
+    rule: Option<Rule>,
+    sink: &mut dyn Sink,
+    engine: &Engine,
+) -> Result<Metadata> {
+    let read_list = |input: ByteStream<'_>, sink: &mut dyn Sink| {
         read_flips(Format::TileList, rule, sink, |sink| list::read(input, sink, engine).map(|()| Vec::new()))
     };
     match sniff::format_of(&mut input)? {
@@ -197,11 +202,11 @@ pub(super) fn read_flips(
     rule: Option<Rule>,
     sink: &mut dyn Sink,
     read: impl FnOnce(&mut dyn Sink) -> Result<Vec<LoadNote>>,
-) -> Result<Preface> {
+) -> Result<Metadata> {
     let rule = rule.unwrap_or_default();
     let notes = match rule.torus() {
         Some(torus) => read(&mut Wrapping { sink, torus }),
         None => read(sink),
     };
-    Ok(Preface { format, rule, day: 0, notes: notes?, history: None })
+    Ok(Metadata { format, rule, day: 0, notes: notes?, history: None })
 }

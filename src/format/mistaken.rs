@@ -2,7 +2,7 @@
 
 use memchr::memmem;
 
-use super::archive::Kind;
+use super::archive::ArchiveKind;
 use super::list;
 
 const BY_START: [(&[u8], &str); 13] = [
@@ -36,10 +36,10 @@ const SERVER_WORDS: [&str; 9] = [
 
 /// What the file that starts with `head` is, if its first bytes give it away.
 pub(super) fn by_start(head: &[u8], is_piped: bool) -> Option<String> {
-    let archive = match Kind::of(head) {
-        Some(Kind::Zip) => "a zip archive",
-        Some(Kind::Tar) => "a tar archive",
-        Some(Kind::Workbook) => {
+    let archive = match ArchiveKind::of(head) {
+        Some(ArchiveKind::Zip) => "a zip archive",
+        Some(ArchiveKind::Tar) => "a tar archive",
+        Some(ArchiveKind::Workbook) => {
             return Some("a workbook (.xlsx or .ods) or another Office document; save it as CSV".into());
         }
         None => return BY_START.iter().find(|(start, _)| head.starts_with(start)).map(|&(_, what)| what.into()),

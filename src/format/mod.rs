@@ -1,30 +1,30 @@
 //! Bytes to a floor with its rule and day, and back.
 
 pub(crate) mod archive;
+mod decompress;
 pub(crate) mod file;
 mod flips;
-mod gate;
 pub mod generate;
 mod golly;
-mod input;
 mod list;
 mod load;
 mod mistaken;
 pub(crate) mod output;
+mod output_check;
 mod rle;
 mod save;
 pub(crate) mod snapshot;
 mod sniff;
+mod stream;
 mod table;
-mod unpack;
 
 use std::path::Path;
 
 use crate::error::{Error, ErrorKind, Result};
-use crate::support::system::paths::{Packing, extension_and_packing};
-pub use gate::{Gate, Output};
+use crate::support::system::paths::{Compression, extension_and_compression};
 pub use load::{Contents, LoadNote};
-pub(crate) use load::{Preface, collect, load, read_file, read_if_short, read_snapshot, read_stream};
+pub(crate) use load::{Metadata, collect, load, read_file, read_if_short, read_snapshot, read_stream};
+pub use output_check::{OutputCheck, OutputKind};
 pub use save::SaveNote;
 pub(crate) use save::{Saved, check_save, is_plain_snapshot};
 pub use snapshot::{Entry, History, Stint};
@@ -47,8 +47,8 @@ pub enum Format {
 
 impl Format {
     /// What the extension of `path` asks for.
-    fn of_name(path: &Path) -> Result<(Format, Option<Packing>)> {
-        let (extension, packing) = extension_and_packing(path);
+    fn of_name(path: &Path) -> Result<(Format, Option<Compression>)> {
+        let (extension, compression) = extension_and_compression(path);
         let format = match extension.as_str() {
             "hexf" => Format::Snapshot,
             "rle" => Format::Rle,
@@ -59,6 +59,6 @@ impl Format {
                 return Err(Error::new(ErrorKind::Argument, cause).in_file(path));
             }
         };
-        Ok((format, packing))
+        Ok((format, compression))
     }
 }

@@ -4,22 +4,22 @@ use std::fs::File;
 use std::io::{BufWriter, Write};
 use std::path::Path;
 
-use super::gate::{Gate, Output, check_no_checkpoint};
+use super::output_check::{OutputCheck, OutputKind, check_no_checkpoint};
 use crate::error::{ErrorKind, Result};
-use crate::support::system::Draft;
+use crate::support::system::AtomicFile;
 
 const BUFFER_BYTES: usize = 256 << 10;
 
 /// What messages call the only output of a call.
 const LABEL: &str = "saving here";
 
-/// The gate, for a call that reads no file and writes only this one.
-pub(crate) fn check(path: &Path, output: Output) -> Result<()> {
-    Gate::default().writes(LABEL, path, output)
+/// The output_check, for a call that reads no file and writes only this one.
+pub(crate) fn check(path: &Path, output: OutputKind) -> Result<()> {
+    OutputCheck::default().writes(LABEL, path, output)
 }
 
 /// Replaces `path` with what `write` produces, if it succeeds. Another run may have put its checkpoint there since the
-/// gate was passed.
+/// output_check was passed.
 pub(crate) fn replace(path: &Path, write: impl FnOnce(&mut BufWriter<&File>) -> Result<()>) -> Result<()> {
     check_no_checkpoint(LABEL, path)?;
     replace_checkpoint(path, write)
@@ -28,7 +28,7 @@ pub(crate) fn replace(path: &Path, write: impl FnOnce(&mut BufWriter<&File>) -> 
 /// As [`replace`], for the run that holds the lock on `path`.
 pub(crate) fn replace_checkpoint(path: &Path, write: impl FnOnce(&mut BufWriter<&File>) -> Result<()>) -> Result<()> {
     let replace = || -> Result<()> {
-        let draft = Draft::create(path)?;
+        let draft = AtomicFile::create(path)?;
         let mut out = BufWriter::with_capacity(BUFFER_BYTES, draft.file());
         write(&mut out)?;
         out.flush()?;

@@ -4,14 +4,14 @@ use std::fmt;
 use std::io::{self, BufWriter, Write};
 use std::path::Path;
 
-use super::{Format, Output, list, rle, snapshot, table};
+use super::{Format, OutputKind, list, rle, snapshot, table};
 use crate::error::{Error, Result};
 use crate::format::output;
 use crate::rule::Rule;
 use crate::stencil::engine::Engine;
 use crate::stencil::floor::{State, Stream};
 use crate::support::options::Options;
-use crate::support::system::paths::Packing;
+use crate::support::system::paths::Compression;
 use crate::support::threads::Cancel;
 
 /// What a user should know about a floor that was saved.
@@ -96,10 +96,10 @@ pub(crate) fn check_save(rule: Rule, path: &Path) -> Result<()> {
     if Format::of_name(path)?.0 == Format::TileList {
         list::check_rule(rule).map_err(|error| error.in_file(path))?;
     }
-    output::check(path, Output::Floor)
+    output::check(path, OutputKind::Floor)
 }
 
-/// Whether `path` names a snapshot that is not packed.
+/// Whether `path` names a snapshot that is not compressed.
 pub(crate) fn is_plain_snapshot(path: &Path) -> bool {
     matches!(Format::of_name(path), Ok((Format::Snapshot, None)))
 }
@@ -114,9 +114,11 @@ pub(crate) struct Saved<'a> {
 
 impl Saved<'_> {
     pub fn save(self, path: &Path, engine: &Engine) -> Result<Option<SaveNote>> {
-        let (format, packing) = Format::of_name(path)?;
+        let (format, compression) = Format::of_name(path)?;
         let note = self.check_fits(format).map_err(|error| error.in_file(path))?;
-        replace_packed(path, packing, &engine.cancel, |out| self.write_buffered(format, engine, out).map(drop))?;
+        replace_compressed(path, compression, &engine.cancel, |out| {
+            self.write_buffered(format, engine, out).map(drop)
+        })?;
         Ok(note)
     }
 
@@ -150,24 +152,24 @@ impl Saved<'_> {
     }
 }
 
-/// Replaces `path` with what `write` produces, packed as asked.
-pub(super) fn replace_packed(
+/// Replaces `path` with what `write` produces, compressed as asked.
+pub(super) fn replace_compressed(
     path: &Path,
-    packing: Option<Packing>,
+    compression: Option<Compression>,
     cancel: &Cancel,
     write: impl FnOnce(&mut dyn Write) -> Result<()>,
 ) -> Result<()> {
     output::replace(path, |out| {
         let mut out = Cancellable(out, cancel);
-        // The fastest levels: at the default ones, packing takes longer than simulating.
-        match packing {
+        // The fastest levels: at the default ones, compression takes longer than simulating.
+        match compression {
             None => write(&mut out)?,
-            Some(Packing::Gzip) => {
+            Some(Compression::Gzip) => {
                 let mut encoder = flate2::write::GzEncoder::new(out, flate2::Compression::new(2));
                 write(&mut encoder)?;
                 encoder.finish()?;
             }
-            Some(Packing::Zstd) => {
+            Some(Compression::Zstd) => {
                 let mut encoder = zstd::Encoder::new(out, 1)?;
                 encoder.include_checksum(true)?;
                 write(&mut encoder)?;

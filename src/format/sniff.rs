@@ -1,13 +1,13 @@
 //! Tells the formats apart by their content.
 
-use super::input::{Input, LOOK_BYTES};
+use super::stream::{ByteStream, LOOK_BYTES};
 use super::table::Search;
 use super::{mistaken, rle, snapshot, table};
 use crate::error::{Error, ErrorKind, Result, Spot};
 use crate::text::trim_start;
 
 /// How far to look for the first line that is not a comment, and for the end of a table's header.
-const MOST_HEAD_BYTES: usize = 16 << 20;
+const MAX_HEAD_BYTES: usize = 16 << 20;
 
 /// How much of that line decides.
 const DECIDING_BYTES: usize = 256;
@@ -22,7 +22,7 @@ pub(super) enum Detected {
     Snapshot,
 }
 
-pub(super) fn format_of(input: &mut Input<'_>) -> Result<Detected> {
+pub(super) fn format_of(input: &mut ByteStream<'_>) -> Result<Detected> {
     if snapshot::starts(input.head()) {
         return Ok(Detected::Snapshot);
     }
@@ -35,7 +35,7 @@ pub(super) fn format_of(input: &mut Input<'_>) -> Result<Detected> {
 }
 
 /// `None` if that takes more of the input. A table in a box of Unicode's lines is read in ASCII from then on.
-fn decide(input: &mut Input<'_>) -> Result<Option<Detected>> {
+fn decide(input: &mut ByteStream<'_>) -> Result<Option<Detected>> {
     let head = input.head();
     let refuse =
         |what: &str, at: usize| Error::new(ErrorKind::Input, format!("this is {what}")).at(Spot::within(head, at));
@@ -43,7 +43,7 @@ fn decide(input: &mut Input<'_>) -> Result<Option<Detected>> {
         return Err(refuse(&what, 0));
     }
     let (content, has_rle_comment) = skip_comments(head);
-    let is_all = input.is_whole() || head.len() >= MOST_HEAD_BYTES;
+    let is_all = input.is_whole() || head.len() >= MAX_HEAD_BYTES;
     if content.len() < DECIDING_BYTES && !is_all {
         return Ok(None);
     }
@@ -65,8 +65,8 @@ fn decide(input: &mut Input<'_>) -> Result<Option<Detected>> {
     match search? {
         Search::Found(header) => Ok(Some(Detected::Table(header))),
         Search::Boxed => {
-            let boxed = std::mem::replace(input, Input::raw(std::io::empty(), 1)?);
-            *input = Input::raw(table::InAscii(boxed), LOOK_BYTES)?;
+            let boxed = std::mem::replace(input, ByteStream::raw(std::io::empty(), 1)?);
+            *input = ByteStream::raw(table::InAscii(boxed), LOOK_BYTES)?;
             Ok(Some(match format_of(input)? {
                 Detected::Table(mut heading) => {
                     heading.is_boxed = true;

@@ -33,9 +33,9 @@ impl Pixels {
 
 impl Axis {
     pub fn linear(first: u64, last: u64, room: Pixels) -> Axis {
-        const MOST_TICKS: u64 = 12;
+        const MAX_TICKS: u64 = 12;
         let last = last.max(first.saturating_add(1));
-        let steps = round_numbers(&[1, 2, 5], 1).filter(|step| (last - first) / step < MOST_TICKS);
+        let steps = round_numbers(&[1, 2, 5], 1).filter(|step| (last - first) / step < MAX_TICKS);
         let mut ticks = steps.map(|step| (first.div_ceil(step)..=last / step).map(|tick| tick * step).collect_vec());
         Axis { first, last, is_logarithmic: false, ticks: ticks.find(|ticks| room.holds(ticks)).unwrap_or_default() }
     }

@@ -7,7 +7,7 @@ use crate::stencil::floor::Floor;
 pub(super) const ROW_HEIGHT: f64 = 0.866_025_403_784_438_6;
 
 /// A view is at least this many tiles across, so that a lone tile still looks like part of a floor.
-const LEAST_TILES: f64 = 8.0;
+const MIN_TILES: f64 = 8.0;
 
 /// A place, a distance or the sides of a rectangle, in tile widths or in pixels.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -20,7 +20,7 @@ impl Vector {
     /// What a view takes in, to show tiles that are spread this far.
     pub fn with_margin(self) -> Vector {
         let margin = 0.04 * self.across.max(self.down);
-        let widened = |side: f64| (side + 3.0 + margin).max(LEAST_TILES);
+        let widened = |side: f64| (side + 3.0 + margin).max(MIN_TILES);
         Vector { across: widened(self.across), down: widened(self.down) }
     }
 }

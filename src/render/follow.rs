@@ -59,8 +59,8 @@ fn smoothed_scales(largest: impl Iterator<Item = f64>) -> Vec<f64> {
     let largest = largest.map(f64::ln).collect_vec();
     let frames = 0..largest.len();
     let near = |frame: usize| frame.saturating_sub(SMOOTHED)..largest.len().min(frame + SMOOTHED + 1);
-    let least_near = |frame: usize| largest[near(frame)].iter().copied().fold(f64::INFINITY, f64::min);
-    let least = frames.clone().map(least_near).collect_vec();
+    let min_near = |frame: usize| largest[near(frame)].iter().copied().fold(f64::INFINITY, f64::min);
+    let least = frames.clone().map(min_near).collect_vec();
     let mean_near = |frame: usize| least[near(frame)].iter().sum::<f64>() / near(frame).len() as f64;
     frames.map(mean_near).map(f64::exp).collect()
 }

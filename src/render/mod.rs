@@ -32,7 +32,7 @@ use std::path::Path;
 use std::time::Duration;
 
 use crate::error::{Error, ErrorKind, Result};
-use crate::format::{Output, output};
+use crate::format::{OutputKind, output};
 use crate::geometry::Hex;
 use crate::simulation::{Run, Simulation};
 use crate::stencil::engine::Engine;
@@ -44,13 +44,13 @@ use caption::Caption;
 pub use plot::{Chart, check_plot, plot_rates};
 pub use style::{Colour, Size, Style};
 
-const MOST_FRAMES: usize = 10_000;
+const MAX_FRAMES: usize = 10_000;
 
 /// Viewers slow down a GIF that is faster than this.
-const MOST_FRAMES_PER_SECOND: u32 = 50;
+const MAX_FRAMES_PER_SECOND: u32 = 50;
 
 /// A GIF counts hundredths of a second in 16 bits.
-const LONGEST_PAUSE: Duration = Duration::from_mins(10);
+const MAX_PAUSE: Duration = Duration::from_mins(10);
 
 /// A kind of picture file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -143,20 +143,20 @@ fn check(days: &Days, style: &Style, path: &Path) -> Result<PictureFormat> {
     if format != PictureFormat::Gif && days.count() > 1 {
         return refuse("a still picture shows one day; name a single day, or write a .gif");
     }
-    if days.count() > MOST_FRAMES {
-        return refuse(&format!("an animation has at most {MOST_FRAMES} frames; thin the days out with A..B:STEP"));
+    if days.count() > MAX_FRAMES {
+        return refuse(&format!("an animation has at most {MAX_FRAMES} frames; thin the days out with A..B:STEP"));
     }
     days.check_closed()?;
     check_style(style)?;
-    output::check(path, Output::Other)?;
+    output::check(path, OutputKind::Other)?;
     Ok(format)
 }
 
 fn check_style(style: &Style) -> Result<()> {
-    if !(1..=MOST_FRAMES_PER_SECOND).contains(&style.frames_per_second) {
-        return Err(Error::new(ErrorKind::Argument, format!("choose 1 to {MOST_FRAMES_PER_SECOND} frames a second")));
+    if !(1..=MAX_FRAMES_PER_SECOND).contains(&style.frames_per_second) {
+        return Err(Error::new(ErrorKind::Argument, format!("choose 1 to {MAX_FRAMES_PER_SECOND} frames a second")));
     }
-    if style.pause > LONGEST_PAUSE {
+    if style.pause > MAX_PAUSE {
         return Err(Error::new(ErrorKind::Argument, "a pause lasts at most ten minutes"));
     }
     if style.width.is_some_and(|width| !(1..=2 * Hex::LIMIT as u64).contains(&width)) {

@@ -9,7 +9,7 @@ use plotters::prelude::*;
 use super::axis::{Axis, Pixels};
 use super::style::{Colour, Style};
 use crate::error::{Error, ErrorKind, Result};
-use crate::format::{Output, output};
+use crate::format::{OutputKind, output};
 use crate::support::days::Count;
 use crate::support::system::paths;
 use crate::text::printable;
@@ -31,7 +31,7 @@ const INKS: [RGBColor; 7] = [
 ];
 
 /// Up to this many days get a dot each.
-const MOST_DOTS: usize = 60;
+const MAX_DOTS: usize = 60;
 
 /// Fails now if a chart could not be written to `path`.
 pub fn check_plot(path: impl AsRef<Path>) -> Result<()> {
@@ -39,7 +39,7 @@ pub fn check_plot(path: impl AsRef<Path>) -> Result<()> {
     if paths::extension(path) != "svg" {
         return Err(Error::new(ErrorKind::Argument, "unknown extension; a plot is written as .svg").in_file(path));
     }
-    output::check(path, Output::Other)
+    output::check(path, OutputKind::Other)
 }
 
 /// A chart of counts by day, which may come a few at a time. It keeps only as many as it can show.
@@ -167,7 +167,7 @@ fn draw(
             area.draw(&Text::new(printable(name), (x + 16, y - 6), ("sans-serif", 15)))?;
         }
         chart.draw_series(LineSeries::new(points.iter().copied(), ink.stroke_width(2)))?;
-        if points.len() <= MOST_DOTS {
+        if points.len() <= MAX_DOTS {
             chart.draw_series(points.iter().map(|&point| Circle::new(point, 3, ink.filled())))?;
         }
     }

@@ -16,7 +16,7 @@ use crate::stencil::floor::Floor;
 use crate::text::printable;
 
 /// More shapes than this stall a browser, so such a floor goes in as a bitmap.
-const MOST_HEXAGONS: u64 = 100_000;
+const MAX_HEXAGONS: u64 = 100_000;
 
 pub(super) fn write(
     floor: &Floor,
@@ -36,7 +36,7 @@ pub(super) fn write(
         r#"<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" viewBox="0 0 {width} {height}">"#
     )?;
     writeln!(out, "<title>{title}</title>")?;
-    if view.shows_hexagons() && floor.count() <= MOST_HEXAGONS {
+    if view.shows_hexagons() && floor.count() <= MAX_HEXAGONS {
         write_hexagons(floor, view, style, out)?;
     } else {
         let mut bitmap = Vec::new();

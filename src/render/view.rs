@@ -7,7 +7,7 @@ use crate::stencil::floor::Floor;
 use crate::support::memory::Budget;
 
 /// Below this many pixels a tile, its shape cannot be seen and only density is drawn.
-const LEAST_HEXAGON_PIXELS: f64 = 2.0;
+const MIN_HEXAGON_PIXELS: f64 = 2.0;
 
 /// The pixels that a view fills.
 #[derive(Clone, Copy, Debug)]
@@ -106,7 +106,7 @@ impl View {
     }
 
     pub fn shows_hexagons(&self) -> bool {
-        self.scale >= LEAST_HEXAGON_PIXELS
+        self.scale >= MIN_HEXAGON_PIXELS
     }
 
     /// The pixel position of a tile's centre.

@@ -58,7 +58,7 @@ struct Mark {
     seconds: f64,
     work: f64,
     cells: f64,
-    most_bytes: u64,
+    max_bytes: u64,
 }
 
 impl Simulation {
@@ -85,20 +85,20 @@ impl Simulation {
     pub(super) fn estimate_while(&mut self, last_day: u64, goes_on: impl Fn(u64, f64) -> bool) -> Result<Estimate> {
         let started = Instant::now();
         let heed_forecast = std::mem::take(&mut self.engine.heed_forecast);
-        let mark = |simulation: &Simulation, most_bytes: u64| Mark {
+        let mark = |simulation: &Simulation, max_bytes: u64| Mark {
             day: simulation.day(),
             seconds: started.elapsed().as_secs_f64(),
             work: simulation.meter.work,
             cells: simulation.meter.footprint.cells,
-            most_bytes: most_bytes.max(simulation.engine.budget.reserved()),
+            max_bytes: max_bytes.max(simulation.engine.budget.reserved()),
         };
         let mut marks = vec![mark(self, 0)];
         let stepped = Run::to(self, last_day, last_day).and_then(|mut run| {
             while run.step()?.is_some() {
                 let before = marks[marks.len() - 1];
-                let now = mark(run.simulation(), before.most_bytes);
+                let now = mark(run.simulation(), before.max_bytes);
                 marks.push(now);
-                if !run.simulation().meter.is_at_rest() && !goes_on(now.day, now.seconds - before.seconds) {
+                if !run.simulation().meter.is_all_periodic() && !goes_on(now.day, now.seconds - before.seconds) {
                     break;
                 }
             }
@@ -107,8 +107,8 @@ impl Simulation {
         let stepped = stepped.and_then(|()| self.swept.check());
         self.engine.heed_forecast = heed_forecast;
         let rests_for_ever = stepped.is_ok()
-            && self.meter.is_at_rest()
-            && self.resting.wake_due(self.swept.sweep_mut(), &self.engine).is_ok_and(|until| until >= Days::LIMIT);
+            && self.meter.is_all_periodic()
+            && self.periodic.wake_due(self.swept.sweep_mut(), &self.engine).is_ok_and(|until| until >= Days::LIMIT);
 
         let Meter { forecast, footprint, .. } = &self.meter;
         let lifelong = forecast.lifelong_growth(*footprint).filter(|_| !forecast.is_steady());
@@ -171,7 +171,7 @@ impl Estimate {
         let snapshot_bytes = |scale: f64| (self.snapshot_bytes as f64 * scale) as u64;
         let measured = |seconds: f64, mark: &Mark| Cost {
             seconds,
-            memory_bytes: mark.most_bytes,
+            memory_bytes: mark.max_bytes,
             snapshot_bytes: snapshot_bytes(if last.cells > 0.0 { mark.cells / last.cells } else { 1.0 }),
             fits: true,
         };
@@ -184,13 +184,13 @@ impl Estimate {
             }
             (None, Outlook::Repeats) => Some(measured(last.seconds, &last)),
             (None, Outlook::Grows | Outlook::Bounded) => {
-                let least = self.growth.least_bytes_on(day) as u64;
+                let least = self.growth.min_bytes_on(day) as u64;
                 Some(Cost {
                     seconds: last.seconds + self.growth.work_until(day) / self.rate,
                     memory_bytes: (self.growth.usual_bytes_on(day, &self.engine) as u64)
                         .min(self.memory_limit())
                         .max(least)
-                        .max(last.most_bytes),
+                        .max(last.max_bytes),
                     snapshot_bytes: snapshot_bytes(self.growth.scale_on(day)),
                     fits: least <= self.memory_limit(),
                 })
@@ -233,7 +233,7 @@ mod tests {
     }
 
     #[test]
-    fn a_floor_that_is_far_on_is_foreseen_from_one_visit() {
+    fn a_floor_that_is_far_on_is_foreseen_from_one_step() {
         let mut earlier = simulation(EXAMPLE, 100 << 20);
         earlier.advance_to(3000).unwrap();
         let mut simulation = Simulation::new(earlier.into_state().unwrap(), &Options::default()).unwrap();
@@ -250,7 +250,7 @@ mod tests {
         let start = State::read(&include_bytes!("../../tests/data/inputs/ship-meets-blinker.csv")[..], &options);
         let mut simulation = Simulation::new(start.unwrap(), &options).unwrap();
         let before = simulation.estimate_while(100_000, |_, _| true).unwrap();
-        assert!(simulation.meter.is_at_rest());
+        assert!(simulation.meter.is_all_periodic());
         assert_eq!(
             (before.outlook(), before.cost(1 << 50), before.last_day_in_memory()),
             (Outlook::Reached, None, None)

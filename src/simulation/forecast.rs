@@ -20,10 +20,10 @@ const SUSTAINED: f64 = 0.75;
 
 /// Less growth than this, in tiles of width and height between two samples, may be a few ships
 /// drifting apart, which soon get patches of their own.
-const LEAST_GROWTH: f64 = 128.0;
+const MIN_GROWTH: f64 = 128.0;
 
 /// Fewer new black tiles than this between two samples may be the phases of some ships, or their collision.
-const LEAST_NEW_TILES: u64 = 64;
+const MIN_NEW_TILES: u64 = 64;
 
 /// How far one measurement of the growth may be from the next. A run is refused only if it would
 /// not fit at a rate this much lower, so that the day named as the last to fit is not refused later.
@@ -33,7 +33,7 @@ const DOUBT: f64 = 0.04;
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Room {
     pub limit: u64,
-    /// What resting parts and kept counts take of it.
+    /// What periodic parts and kept counts take of it.
     pub taken: u64,
 }
 
@@ -47,7 +47,7 @@ struct Sample {
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Population {
     pub swept: u64,
-    pub resting: u64,
+    pub periodic: u64,
 }
 
 #[derive(Debug)]
@@ -102,7 +102,7 @@ impl Forecast {
         let origin = (self.start.day >= TRUSTED_DAYS && self.start.day < now.day)
             .then(|| self.start.likely_origin(self.rule))?;
         let rates = now.rates_since(&origin);
-        let has_grown = rates.sum() * now.day as f64 >= LEAST_GROWTH;
+        let has_grown = rates.sum() * now.day as f64 >= MIN_GROWTH;
         (has_grown && now.rates_since(&self.start).sum() >= SUSTAINED * rates.sum()).then(|| self.growth(now, rates))
     }
 
@@ -116,7 +116,7 @@ impl Forecast {
 
     pub fn check(&self, last_day: u64, Room { limit, taken }: Room) -> Result<()> {
         let Some(growth) = self.steady else { return Ok(()) };
-        let bytes = |day: u64, pace: f64| growth.paced(pace).least_bytes_on(day);
+        let bytes = |day: u64, pace: f64| growth.paced(pace).min_bytes_on(day);
         let room = limit.saturating_sub(taken) as f64;
         if bytes(last_day, 1.0 - DOUBT) <= room {
             return Ok(());
@@ -137,9 +137,9 @@ impl Forecast {
 /// part that wakes adds no tiles.
 fn fills(from: Sample, to: Sample) -> bool {
     let sides = |sample: Sample| sample.size.mean().sum();
-    let [before, after] = [from, to].map(|sample| sample.black.swept + sample.black.resting);
+    let [before, after] = [from, to].map(|sample| sample.black.swept + sample.black.periodic);
     let added = after.saturating_sub(before);
-    added >= LEAST_NEW_TILES && 4.0 * added as f64 / from.black.swept as f64 >= sides(to) / sides(from) - 1.0
+    added >= MIN_NEW_TILES && 4.0 * added as f64 / from.black.swept as f64 >= sides(to) / sides(from) - 1.0
 }
 
 /// The lower of the two rates on each axis, if the later has kept up with the earlier.
@@ -147,7 +147,7 @@ fn sustained_growth(first: Footprint, second: Footprint, third: Footprint) -> Op
     let earlier = second.rates_since(&first);
     let later = third.rates_since(&second);
     let grown = later.sum() * (third.day - second.day) as f64;
-    (grown >= LEAST_GROWTH && later.sum() >= SUSTAINED * earlier.sum()).then(|| earlier.zip(later, f64::min))
+    (grown >= MIN_GROWTH && later.sum() >= SUSTAINED * earlier.sum()).then(|| earlier.zip(later, f64::min))
 }
 
 #[cfg(test)]
@@ -156,12 +156,12 @@ mod tests {
     use crate::geometry::{Extent, Hex};
 
     /// Whether one patch is refused that widens by a tile a day, and has so many black tiles by day.
-    fn is_refused(swept: impl Fn(u64) -> u64, resting: impl Fn(u64) -> u64) -> bool {
+    fn is_refused(swept: impl Fn(u64) -> u64, periodic: impl Fn(u64) -> u64) -> bool {
         let on = |day: u64| Footprint::of(day, [Extent::of_tile(Hex::ORIGIN).grown(day as usize / 2)].into_iter());
         let mut forecast = Forecast::new(on(0), Rule::default());
         for day in 1..=4096 {
             if forecast.is_due(day) {
-                forecast.look(on(day), Population { swept: swept(day), resting: resting(day) }, 0.0);
+                forecast.look(on(day), Population { swept: swept(day), periodic: periodic(day) }, 0.0);
             }
         }
         forecast.check(1 << 30, Room { limit: 1 << 30, taken: 0 }).is_err()

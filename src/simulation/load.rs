@@ -9,7 +9,7 @@ use super::meter::Meter;
 use super::swept::Swept;
 use crate::error::{Error, ErrorKind, Result};
 use crate::format::snapshot::History;
-use crate::format::{self, Contents, LoadNote, Output, Preface, output};
+use crate::format::{self, Contents, LoadNote, Metadata, OutputKind, output};
 use crate::rule::Rule;
 use crate::stencil::engine::Engine;
 use crate::stencil::floor::{Sink, State};
@@ -43,7 +43,7 @@ impl Simulation {
         path: &Path,
         rule: Option<Rule>,
         engine: &Engine,
-        read: impl FnOnce(&mut dyn Sink) -> Result<Preface> + Send,
+        read: impl FnOnce(&mut dyn Sink) -> Result<Metadata> + Send,
     ) -> Result<Remarks> {
         let sections = self.swept.leader_mut().map(|leader| leader.load_in_sections(path, rule, engine));
         let Some(head) = sections.transpose()?.flatten() else { return self.load_from(read) };
@@ -51,10 +51,10 @@ impl Simulation {
         Ok((Vec::new(), head.history))
     }
 
-    fn load_from(&mut self, read: impl FnOnce(&mut dyn Sink) -> Result<Preface> + Send) -> Result<Remarks> {
+    fn load_from(&mut self, read: impl FnOnce(&mut dyn Sink) -> Result<Metadata> + Send) -> Result<Remarks> {
         let remarks = match &mut self.swept {
             Swept::Ranks(leader) => {
-                let Preface { mut notes, history, .. } = leader.load(read)?;
+                let Metadata { mut notes, history, .. } = leader.load(read)?;
                 notes.extend((leader.words() == 0).then_some(LoadNote::NoBlackTiles));
                 (notes, history)
             }
@@ -93,7 +93,7 @@ impl Simulation {
         if !path.exists() {
             check_not_passed(self.day(), days.first())?;
         }
-        output::check(path, Output::Checkpoint)?;
+        output::check(path, OutputKind::Checkpoint)?;
         let start_digest = self.floor().digest()?;
         let mut open = || {
             let mut checkpoint =

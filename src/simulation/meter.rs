@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::forecast::Forecast;
 use crate::rule::Rule;
-use crate::stencil::kernel::MOST_DAYS;
+use crate::stencil::kernel::MAX_STEP_DAYS;
 use crate::stencil::sweep::Footprint;
 
 /// Days between two checks for patches that have drifted apart. A check costs about one day.
@@ -23,7 +23,7 @@ pub(super) struct Meter {
     /// No day so far has had a greater [size](Meter::size).
     pub size_bound: u64,
     pub forecast: Forecast,
-    /// What the last visit took for a day of each tile that the floor covered.
+    /// What the last step took for a day of each tile that the floor covered.
     pub seconds_a_cell: Option<f64>,
     pub next_split_day: u64,
     pub has_reached_a_last_day: bool,
@@ -36,8 +36,8 @@ impl Meter {
             work: 0.0,
             time: Duration::ZERO,
             footprint,
-            // Of the days before a late start nothing is known, so they count as one visit.
-            size_bound: size_within(footprint, footprint.day.min(MOST_DAYS as u64)),
+            // Of the days before a late start nothing is known, so they count as one step.
+            size_bound: size_within(footprint, footprint.day.min(MAX_STEP_DAYS as u64)),
             forecast: Forecast::new(footprint, rule),
             seconds_a_cell: None,
             next_split_day: footprint.day + DAYS_BETWEEN_SPLITS,
@@ -55,8 +55,8 @@ impl Meter {
         size_within(self.footprint, 0)
     }
 
-    /// For a visit from the floor `before` to the one `after`.
-    pub fn note_visit(&mut self, before: Footprint, after: Footprint) {
+    /// For a step from the floor `before` to the one `after`.
+    pub fn note_step(&mut self, before: Footprint, after: Footprint) {
         let days = after.day - before.day;
         self.work += days as f64 * (before.cells + after.cells) / 2.0;
         self.size_bound = self.size_bound.max(size_within(before, days));
@@ -64,7 +64,7 @@ impl Meter {
     }
 
     /// Whether the last step left nothing to sweep.
-    pub fn is_at_rest(&self) -> bool {
+    pub fn is_all_periodic(&self) -> bool {
         self.footprint.extent().is_none()
     }
 }

@@ -36,8 +36,8 @@ pub use estimate::{Cost, Estimate, Outlook};
 use flips::PendingFlips;
 use meter::Meter;
 pub use present::Present;
-use repeat::{Lookout, Resting};
 pub use repeat::{Parts, Repeat};
+use repeat::{PeriodSearch, PeriodicParts};
 pub use report::{Event, Listener};
 pub use run::Run;
 use swept::Swept;
@@ -59,10 +59,10 @@ use swept::Swept;
 /// ```
 #[derive(Debug)]
 pub struct Simulation {
-    /// Every black tile is either here or in `resting`, and is held once.
+    /// Every black tile is either here or in `periodic`, and is held once.
     swept: Swept,
-    resting: Resting,
-    lookout: Lookout,
+    periodic: PeriodicParts,
+    period_search: PeriodSearch,
     /// While any wait, nothing rests and nothing is shared.
     flips: PendingFlips,
     meter: Meter,
@@ -101,8 +101,8 @@ impl Simulation {
 
     fn of(swept: Swept, engine: Engine) -> Simulation {
         Simulation {
-            resting: Resting::default(),
-            lookout: Lookout::default(),
+            periodic: PeriodicParts::default(),
+            period_search: PeriodSearch::default(),
             flips: PendingFlips::new(&engine.budget),
             meter: Meter::new(swept.footprint(), swept.sweep().rule()),
             cpu_time_before: Duration::ZERO,
@@ -116,8 +116,8 @@ impl Simulation {
 
     /// For when all tiles are swept, and are no longer those that the days so far have led to.
     fn start_afresh(&mut self) {
-        self.resting = Resting::default();
-        self.lookout = Lookout::default();
+        self.periodic = PeriodicParts::default();
+        self.period_search = PeriodSearch::default();
         self.flips = PendingFlips::new(&self.engine.budget);
         self.trial_end = None;
         self.start = None;
@@ -141,8 +141,8 @@ impl Simulation {
     fn wake_all(&mut self) -> Result<()> {
         self.take_back()?;
         self.catch_up()?;
-        self.swept.sweep_mut().add(std::mem::take(&mut self.resting).into_patches());
-        self.lookout = Lookout::default();
+        self.swept.sweep_mut().add(std::mem::take(&mut self.periodic).into_patches());
+        self.period_search = PeriodSearch::default();
         Ok(())
     }
 
@@ -165,7 +165,7 @@ impl Simulation {
 
     /// How many tiles are black on the present day.
     pub fn count(&self) -> u64 {
-        let unflipped = self.swept.count(&self.engine) + self.resting.count_on(self.day());
+        let unflipped = self.swept.count(&self.engine) + self.periodic.count_on(self.day());
         unflipped.saturating_add_signed(self.flips.change_of_count(self.sweep()))
     }
 

@@ -6,7 +6,7 @@ use std::path::Path;
 use super::Simulation;
 use super::checkpoint::Checkpoint;
 use crate::error::Result;
-use crate::format::{self, Output, SaveNote, Saved, output, snapshot};
+use crate::format::{self, OutputKind, SaveNote, Saved, output, snapshot};
 use crate::geometry::{Extent, Window};
 use crate::stencil::engine::Engine;
 use crate::stencil::floor::{Floor, FloorArray, Patch, State, Stream};
@@ -34,16 +34,16 @@ impl Simulation {
         self.engine.uncancelled().with_budget(self.engine.budget.with_leeway())
     }
 
-    /// Brings the resting parts to the present day.
+    /// Brings the periodic parts to the present day.
     pub(super) fn catch_up(&mut self) -> Result<()> {
         let engine = self.engine_for_looking();
         let budget = &self.engine.budget;
         let sweep = self.swept.sweep_mut();
         // Where memory is short, the second buffers make way.
-        if !self.resting.is_empty() && !budget.allows(budget.reserved()) {
-            sweep.drop_spares(0..sweep.patches().len());
+        if !self.periodic.is_empty() && !budget.allows(budget.reserved()) {
+            sweep.drop_back_buffers(0..sweep.patches().len());
         }
-        self.resting.catch_up(sweep.day(), sweep.rule(), &engine)
+        self.periodic.catch_up(sweep.day(), sweep.rule(), &engine)
     }
 }
 
@@ -100,7 +100,7 @@ impl Present<'_> {
         let path = path.as_ref();
         self.simulation.settle()?;
         if let Some(leader) = self.simulation.swept.shared_mut().filter(|_| format::is_plain_snapshot(path)) {
-            output::check(path, Output::Floor)?;
+            output::check(path, OutputKind::Floor)?;
             return leader.save_snapshot(path, None).map(|()| None);
         }
         self.stream(|saved, engine| saved.save(path, engine).map_err(|error| error.in_file(path)))
@@ -121,9 +121,9 @@ impl Present<'_> {
 
     /// The size of its snapshot.
     pub(super) fn snapshot_bytes(&mut self) -> Result<u64> {
-        let mut rehearsal = snapshot::Rehearsal::default();
-        self.stream(|saved, engine| snapshot::write(saved, None, engine, &mut rehearsal))?;
-        Ok(rehearsal.bytes)
+        let mut dry_run = snapshot::DryRun::default();
+        self.stream(|saved, engine| snapshot::write(saved, None, engine, &mut dry_run))?;
+        Ok(dry_run.bytes)
     }
 
     /// For what needs the tiles only some rows at a time, so that they can stay with their ranks.
@@ -150,7 +150,7 @@ impl Present<'_> {
         simulation.settle()?;
         simulation.take_back()?;
         simulation.catch_up()?;
-        let all = || simulation.sweep().patches().iter().map(AsRef::as_ref).chain(simulation.resting.patches());
+        let all = || simulation.sweep().patches().iter().map(AsRef::as_ref).chain(simulation.periodic.patches());
         let mut patches = with_room(all().count() as u64)?;
         patches.extend(all().map(Patch::shared));
         look(&State::new(Floor::of_patches(patches), simulation.rule(), simulation.day()), &self.engine)

@@ -178,7 +178,7 @@ impl<'a> Run<'a> {
         }
         let meter = &self.simulation.meter;
         let done = meter.work - self.work_before;
-        if meter.is_at_rest() || done == 0.0 {
+        if meter.is_all_periodic() || done == 0.0 {
             let days_done = meter.footprint.day.saturating_sub(self.first_day);
             return days_done as f64 / (self.goal.stop_day - self.first_day).max(1) as f64;
         }

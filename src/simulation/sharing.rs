@@ -14,10 +14,10 @@ const SHRUNK: u64 = 4;
 const TRIAL_SHARE: f64 = 1.0 / 16.0;
 
 /// A trial lasts at most this many cell updates: some seconds, or a minute for small patches.
-const LONGEST_TRIAL: f64 = 5e11;
+const MAX_TRIAL_WORK: f64 = 5e11;
 
 /// In fewer days than this, hardly any repeat is found.
-const SHORTEST_TRIAL_DAYS: f64 = 128.0;
+const MIN_TRIAL_DAYS: f64 = 128.0;
 
 impl Simulation {
     /// Starts MPI, which a process can do once, with a white floor; see [`cluster`](crate::cluster). All ranks must
@@ -56,13 +56,13 @@ impl Simulation {
         let Some(leader) = self.swept.leader_mut() else { return Ok(()) };
         leader.check_cancelled()?;
         let (words, ranks) = (leader.words(), leader.ranks());
-        let most_words = self.engine.tuning.shared_words;
-        if words <= most_words / SHRUNK {
+        let max_words = self.engine.tuning.shared_words;
+        if words <= max_words / SHRUNK {
             self.trial_end = None;
             return self.take_back();
         }
         if self.swept.shared().is_none() {
-            let is_due = ranks > 1 && words > most_words && !self.is_on_trial(last_day, ranks);
+            let is_due = ranks > 1 && words > max_words && !self.is_on_trial(last_day, ranks);
             return if is_due { self.share_out() } else { Ok(()) };
         }
         // With its second buffer and a copy of both.
@@ -77,8 +77,8 @@ impl Simulation {
     /// Whether a large floor should be the leader's for now, in case it repeats.
     fn is_on_trial(&mut self, last_day: u64, ranks: usize) -> bool {
         let cells = self.swept.footprint().cells;
-        let length = (cells * (last_day - self.day()) as f64 / ranks as f64 * TRIAL_SHARE).min(LONGEST_TRIAL);
-        if self.trial_end.is_none() && length >= SHORTEST_TRIAL_DAYS * cells {
+        let length = (cells * (last_day - self.day()) as f64 / ranks as f64 * TRIAL_SHARE).min(MAX_TRIAL_WORK);
+        if self.trial_end.is_none() && length >= MIN_TRIAL_DAYS * cells {
             self.trial_end = Some(self.meter.work + length);
         }
         self.trial_end.is_some_and(|end| self.meter.work < end)

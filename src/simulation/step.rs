@@ -1,4 +1,4 @@
-//! One step towards a day: a visit, or a leap while all parts repeat.
+//! One step towards a day: a step, or a leap while all parts repeat.
 
 use std::time::Instant;
 
@@ -6,20 +6,20 @@ use super::Simulation;
 use super::forecast::{Forecast, Population, Room};
 use super::meter::DAYS_BETWEEN_SPLITS;
 use crate::error::{Error, ErrorKind, Result};
-use crate::stencil::kernel::MOST_DAYS;
+use crate::stencil::kernel::MAX_STEP_DAYS;
 use crate::stencil::sweep::{Footprint, Schedule, unmeasured_seconds_a_day};
 use crate::support::days::Count;
 
 /// The most counts that one leap gives, so that they can be printed as they come.
 const COUNTS_PER_LEAP: usize = 1 << 14;
 
-/// A shorter visit does not tell the pace of the next.
+/// A shorter step does not tell the pace of the next.
 const TELLING_SECONDS: f64 = 0.1;
 
 /// Cell updates that take a few seconds at most.
 const BRIEF_WORK: f64 = 1e11;
 
-/// The padding of one visit stays through the next, and the tiles need room too.
+/// The padding of one step stays through the next, and the tiles need room too.
 const PADDINGS_IN_LIMIT: u64 = 3;
 
 /// Where a step is going.
@@ -44,14 +44,14 @@ impl Simulation {
         self.engine.cancel.check()?;
         self.share_out_or_take_back(goal.last_day)?;
         let today = self.day();
-        let rest_until = self.resting.wake_due(self.swept.sweep_mut(), &self.engine)?;
+        let rest_until = self.periodic.wake_due(self.swept.sweep_mut(), &self.engine)?;
         let before = self.swept.footprint();
         if before.extent().is_none() && self.swept.shared().is_none() {
             let end = wanted.clone().nth(COUNTS_PER_LEAP).unwrap_or(goal.stop_day).min(rest_until);
             self.swept.sweep_mut().skip(end - today);
-            self.resting.note_if_all_white(self.swept.sweep());
+            self.periodic.note_if_all_white(self.swept.sweep());
             counts.extend(
-                wanted.take_while(|&day| day <= end).map(|day| Count { day, black: self.resting.count_on(day) }),
+                wanted.take_while(|&day| day <= end).map(|day| Count { day, black: self.periodic.count_on(day) }),
             );
         } else {
             self.check_room(before, goal)?;
@@ -60,9 +60,9 @@ impl Simulation {
                 None => unmeasured_seconds_a_day(before.covered, &self.engine),
             };
             let breadth = self.swept.breadth(&self.engine);
-            let days = breadth.visit_days(goal.stop_day - today, rest_until - today, seconds_a_day, &self.engine);
+            let days = breadth.step_days(goal.stop_day - today, rest_until - today, seconds_a_day, &self.engine);
             let days = self.days_with_room_for_padding(before, days);
-            self.visit_what_fits(before, days, goal.last_day, wanted, counts)?;
+            self.sweep_what_fits(before, days, goal.last_day, wanted, counts)?;
         }
         self.meter.footprint = self.swept.footprint();
         Ok(())
@@ -70,13 +70,13 @@ impl Simulation {
 
     /// Refuses a run that will not fit in memory, or would take ages for lack of it.
     fn check_room(&mut self, now: Footprint, Goal { last_day, is_open, .. }: Goal) -> Result<()> {
-        if self.meter.is_at_rest() {
+        if self.meter.is_all_periodic() {
             self.meter.forecast = Forecast::new(now, self.rule());
         }
         if is_open || !self.engine.heed_forecast {
             return Ok(());
         }
-        if let Some(cause) = &self.lookout.unconfirmed
+        if let Some(cause) = &self.period_search.unconfirmed
             && (last_day - now.day) as f64 * self.meter.footprint.cells > BRIEF_WORK.max(self.meter.work)
         {
             let cause = format!(
@@ -99,7 +99,7 @@ impl Simulation {
         self.swept.leader().map_or_else(|| self.engine.budget.limit(), |leader| leader.memory_limit)
     }
 
-    /// At most `days`. The white that a visit lays round a thin floor can take many times what its tiles do.
+    /// At most `days`. The white that a step lays round a thin floor can take many times what its tiles do.
     fn days_with_room_for_padding(&self, now: Footprint, days: usize) -> usize {
         let bytes_a_day = PADDINGS_IN_LIMIT * now.padding_bytes_a_day();
         if self.engine.budget.allows(bytes_a_day.saturating_mul(days as u64)) {
@@ -108,9 +108,9 @@ impl Simulation {
         (self.memory_limit() / bytes_a_day.max(1)).clamp(1, days as u64) as usize
     }
 
-    /// A long visit is shortened until it fits in memory. If it needs the memory of other ranks, it waits for the
+    /// A long step is shortened until it fits in memory. If it needs the memory of other ranks, it waits for the
     /// next step.
-    fn visit_what_fits(
+    fn sweep_what_fits(
         &mut self,
         before: Footprint,
         mut days: usize,
@@ -120,23 +120,24 @@ impl Simulation {
     ) -> Result<()> {
         loop {
             let counted = wanted.clone().map(|day| day - before.day).take_while(|&day| day <= days as u64);
-            let visited = self.visit(before, Schedule::new(days, counted.map(|day| day as usize)), last_day, counts);
-            match visited {
+            let stepped =
+                self.sweep_days(before, Schedule::new(days, counted.map(|day| day as usize)), last_day, counts);
+            match stepped {
                 Err(error) if error.kind() == ErrorKind::Memory && self.day() == before.day => {
                     if self.share_out_for_room()? {
                         return Ok(());
                     }
-                    if days <= MOST_DAYS {
+                    if days <= MAX_STEP_DAYS {
                         return Err(error);
                     }
-                    days = (days / 2).max(MOST_DAYS);
+                    days = (days / 2).max(MAX_STEP_DAYS);
                 }
-                visited => return visited,
+                stepped => return stepped,
             }
         }
     }
 
-    fn visit(
+    fn sweep_days(
         &mut self,
         before: Footprint,
         mut schedule: Schedule,
@@ -147,14 +148,14 @@ impl Simulation {
         // A caller who goes on after a last day may well do so again.
         schedule.days_after = (last_day - end).max(if self.meter.has_reached_a_last_day { before.day / 16 } else { 0 });
         let started = Instant::now();
-        for (&day, black) in schedule.counted.iter().zip(self.swept.visit(&schedule, &self.engine)?) {
+        for (&day, black) in schedule.counted.iter().zip(self.swept.step(&schedule, &self.engine)?) {
             let day = before.day + day as u64;
-            counts.push(Count { day, black: black + self.resting.count_on(day) });
+            counts.push(Count { day, black: black + self.periodic.count_on(day) });
         }
         let after = self.swept.footprint();
         let meter = &mut self.meter;
         meter.has_reached_a_last_day |= end == last_day;
-        meter.note_visit(before, after);
+        meter.note_step(before, after);
         // The pace of a small floor says nothing of a large one that may wake next.
         let seconds = started.elapsed().as_secs_f64();
         let cells = schedule.days as f64 * before.covered.max(after.covered);
@@ -169,7 +170,7 @@ impl Simulation {
         }
         self.tidy(split)?;
         if is_sample_due {
-            let black = Population { swept: self.swept.count(&self.engine), resting: self.resting.count_on(end) };
+            let black = Population { swept: self.swept.count(&self.engine), periodic: self.periodic.count_on(end) };
             self.meter.forecast.look(self.swept.footprint(), black, self.meter.work);
         }
         Ok(())
@@ -184,8 +185,8 @@ impl Simulation {
         if split {
             sweep.split(&self.engine);
         }
-        self.lookout.look(sweep, &mut self.resting, &self.engine);
-        self.resting.note_if_all_white(sweep);
+        self.period_search.look(sweep, &mut self.periodic, &self.engine);
+        self.periodic.note_if_all_white(sweep);
         Ok(())
     }
 }

@@ -57,12 +57,12 @@ impl Swept {
         self.shared().map_or_else(|| Patch::count_all(self.sweep().patches(), engine), Leader::count)
     }
 
-    /// As [`Sweep::visit`].
-    pub fn visit(&mut self, schedule: &Schedule, engine: &Engine) -> Result<Vec<u64>> {
+    /// As [`Sweep::step`].
+    pub fn step(&mut self, schedule: &Schedule, engine: &Engine) -> Result<Vec<u64>> {
         match self {
-            Swept::Local(sweep) => sweep.visit(schedule, engine),
-            Swept::Ranks(leader) if leader.is_shared() => leader.visit(schedule),
-            Swept::Ranks(leader) => leader.sweep_mut().visit(schedule, &engine.uncancelled()).map_err(Leader::blame),
+            Swept::Local(sweep) => sweep.step(schedule, engine),
+            Swept::Ranks(leader) if leader.is_shared() => leader.step(schedule),
+            Swept::Ranks(leader) => leader.sweep_mut().step(schedule, &engine.uncancelled()).map_err(Leader::blame),
         }
     }
 

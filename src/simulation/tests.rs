@@ -10,7 +10,7 @@ use proptest::test_runner::{Config, RngSeed};
 use super::*;
 use crate::rule::reference::next_day;
 use crate::stencil::floor::Floor;
-use crate::stencil::kernel::{Backend, test_backends};
+use crate::stencil::kernel::{SimdKernel, test_kernels};
 use crate::stencil::sweep::testing::{by_blocks, by_stacks, soup};
 use crate::stencil::tuning::Tuning;
 use crate::support::threads::Pool;
@@ -18,14 +18,14 @@ use crate::support::threads::Pool;
 fn simulation(
     tiles: &HashSet<Hex>,
     rule: Rule,
-    backend: &'static Backend,
+    simd: &'static SimdKernel,
     tuning: Tuning,
     threads: usize,
 ) -> Simulation {
     let floor = Floor::from_tiles(tiles.iter().copied()).unwrap();
     Simulation::with_engine(
         State { floor, rule, day: 0 },
-        Engine { backend, tuning, pool: Pool::exactly(threads), ..Engine::single() },
+        Engine { simd, tuning, pool: Pool::exactly(threads), ..Engine::single() },
     )
 }
 
@@ -38,9 +38,9 @@ fn check(start: &HashSet<Hex>, rule: Rule, days: u64, tunings: &[Tuning], thread
         counts.push(Count { day, black: tiles.len() as u64 });
     }
     let extent = Floor::from_tiles(tiles.iter().copied()).unwrap().extent();
-    for (backend, &tuning) in iproduct!(test_backends(), tunings) {
-        let case = format!("{rule}, {} words, {tuning:?}", backend.block_words);
-        let mut simulation = simulation(start, rule, backend, tuning, threads);
+    for (simd, &tuning) in iproduct!(test_kernels(), tunings) {
+        let case = format!("{rule}, {} words, {tuning:?}", simd.block_words);
+        let mut simulation = simulation(start, rule, simd, tuning, threads);
         assert_eq!(simulation.counts(&Days::new(0..=days).unwrap()).unwrap(), counts, "{case}");
         assert!(
             simulation.floor().to_state().unwrap().floor.tiles().collect::<HashSet<_>>() == tiles,
@@ -49,7 +49,7 @@ fn check(start: &HashSet<Hex>, rule: Rule, days: u64, tunings: &[Tuning], thread
         assert_eq!(simulation.floor().to_state().unwrap().floor.extent(), extent, "{case}");
         if rule.torus().is_some() {
             // Bands are packed more tightly where no day is counted.
-            let mut uncounted = self::simulation(start, rule, backend, tuning, threads);
+            let mut uncounted = self::simulation(start, rule, simd, tuning, threads);
             uncounted.advance(days).unwrap();
             assert_eq!(
                 uncounted.floor().to_state().unwrap().floor,
@@ -125,7 +125,7 @@ fn tall_blocks_cross_chunks() {
 }
 
 #[test]
-fn the_longest_visit_uses_the_whole_halo() {
+fn the_longest_step_uses_the_whole_halo() {
     // Under B1 a wrong tile would spread at full speed.
     let tiles: HashSet<Hex> =
         (0..9).flat_map(|clump| soup(clump, (250 * clump as i64 - 1000, 0), (3, 3), 50)).collect();
@@ -155,7 +155,7 @@ fn empty_and_dying_floors() {
 }
 
 #[test]
-fn the_default_rule_goes_through_the_longest_visits() {
+fn the_default_rule_goes_through_the_longest_steps() {
     // Wider than a block, with the cuts between blocks running through black tiles.
     let tiles: HashSet<Hex> =
         (0..36).flat_map(|clump| soup(clump, (120 * clump as i64 - 1984, 0), (5, 4), 50)).collect();
@@ -191,10 +191,10 @@ proptest! {
 
     #[test]
     fn random_floors_rules_and_sizes(
-        tiles in any_floor(), rule in any_rule(), days in 1..26u64, visit_days in 1..12usize, band_rows in 1..60usize, threads in 1..=7usize,
+        tiles in any_floor(), rule in any_rule(), days in 1..26u64, step_days in 1..12usize, band_rows in 1..60usize, threads in 1..=7usize,
     ) {
-        let mixed = Tuning { stacks: true, band_rows: None, ..by_blocks(visit_days, band_rows) };
-        check(&tiles, rule, days, &[by_stacks(), by_blocks(visit_days, band_rows), mixed], threads);
+        let mixed = Tuning { stacks: true, band_rows: None, ..by_blocks(step_days, band_rows) };
+        check(&tiles, rule, days, &[by_stacks(), by_blocks(step_days, band_rows), mixed], threads);
     }
 }
 
@@ -206,7 +206,7 @@ fn on_torus(seed: u64, rule: &str, (width, height): (i64, i64), percent: u8) -> 
 }
 
 #[test]
-fn tori_that_are_smaller_than_a_visit() {
+fn tori_that_are_smaller_than_a_step() {
     for (seed, sides) in (0..).zip(iproduct!([1, 2, 3, 5, 8], [1, 2, 3, 7])) {
         let (tiles, rule) = on_torus(seed, ["B2/S12H", "B135/S0246H", "B2o3m4/S12-o3pH"][seed as usize % 3], sides, 45);
         check(&tiles, rule, 12, &[by_stacks(), by_blocks(5, 2)], 1);

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::tuning::Tuning;
 use crate::backends::gpu::Gpu;
 use crate::error::Result;
-use crate::stencil::kernel::{Backend, Kernel};
+use crate::stencil::kernel::{Kernel, SimdKernel};
 use crate::support::memory::Budget;
 use crate::support::options::Options;
 use crate::support::threads::{Cancel, Pool};
@@ -14,7 +14,7 @@ use crate::support::threads::{Cancel, Pool};
 pub(crate) struct Engine {
     pub kernel: Kernel,
     /// With a GPU, the fastest of the CPU.
-    pub backend: &'static Backend,
+    pub simd: &'static SimdKernel,
     pub gpu: Option<Gpu>,
     pub pool: Pool,
     pub budget: Budget,
@@ -33,10 +33,10 @@ impl Engine {
 
     /// For one of several processes on a machine, which share out its GPUs by their places.
     pub fn in_place(options: &Options, place: usize) -> Result<Engine> {
-        let (kernel, backend) = options.kernel.resolve()?;
+        let (kernel, simd) = options.kernel.resolve()?;
         Ok(Engine {
             kernel,
-            backend,
+            simd,
             gpu: options.choose_gpu(place)?,
             pool: options.pool.clone().unwrap_or_else(|| Pool::new(options.threads)),
             budget: options.budget(),

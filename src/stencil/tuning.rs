@@ -10,13 +10,13 @@ pub(crate) struct Tuning {
     pub stacks: bool,
     /// A thread's share of a floor is at least this many words, so that it outlasts the hand-off.
     pub words_per_thread: u64,
-    /// Days in a visit, if not chosen from the floor's size.
-    pub visit_days: Option<usize>,
+    /// Days in a step, if not chosen from the floor's size.
+    pub step_days: Option<usize>,
     /// Rows in a band, if not chosen from the floor's size.
     pub band_rows: Option<usize>,
-    /// The fewest rows in a slice of a floor's outline. A visit blurs anything finer.
+    /// The fewest rows in a slice of a floor's outline. A step blurs anything finer.
     pub outline_rows: usize,
-    /// The rows of a slab that a visit makes, unless that leaves it fewer than `slab_words`.
+    /// The rows of a slab that a step makes, unless that leaves it fewer than `slab_words`.
     pub slab_rows: u64,
     pub slab_words: u64,
     /// The fewest words that the threads write in a wave, where memory is not short.
@@ -24,7 +24,7 @@ pub(crate) struct Tuning {
     /// Bytes of a file that a thread takes at once: they stay in its second-level cache between
     /// the read and the parse.
     pub chunk_bytes: usize,
-    /// A floor of more words than this is shared among a cluster's ranks. A visit of a smaller one
+    /// A floor of more words than this is shared among a cluster's ranks. A step of a smaller one
     /// takes about as long as the messages would.
     pub shared_words: u64,
     /// The words of a floor that pass between ranks at a time, as it is read or written.
@@ -32,7 +32,7 @@ pub(crate) struct Tuning {
     /// No two ranks write within the same so many bytes of a file. It is the largest page in which Linux
     /// caches one on common machines.
     pub page_bytes: u64,
-    /// Days in a visit of a pack. More of them spare the memory, and sweep more white.
+    /// Days in a step of a pack. More of them spare the memory, and sweep more white.
     pub pack_days: usize,
     /// The floors of a larger pack are as fast by themselves.
     pub pack_bytes: u64,
@@ -44,7 +44,7 @@ impl Default for Tuning {
         Tuning {
             stacks: true,
             words_per_thread: 5000,
-            visit_days: None,
+            step_days: None,
             band_rows: None,
             outline_rows: 32,
             slab_rows: 256,

@@ -185,10 +185,10 @@ fn an_archive_stands_for_its_members_and_run_points_to_batch() {
 fn every_shard_fails_on_a_packed_tar_with_a_bad_checksum_and_can_resume() {
     let folder = Folder::new();
     let tar = crate::support::tar_of(&[("a", b"e"), ("b", b"e\nw"), ("padding", &b"# more\n".repeat(9999))]);
-    let mut packed = crate::support::gzip(&tar);
-    let checksum = packed.len() - 8;
-    packed[checksum] ^= 1;
-    folder.write("a.tgz", packed);
+    let mut compressed = crate::support::gzip(&tar);
+    let checksum = compressed.len() - 8;
+    compressed[checksum] ^= 1;
+    folder.write("a.tgz", compressed);
     for shard in 0..3 {
         let batch = format!("batch a.tgz tiles.txt tiles.txt -d 0 --shard {shard}/3 -o {shard}.out");
         folder.run(&batch).code(1);

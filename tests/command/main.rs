@@ -5,14 +5,14 @@ mod bench;
 mod checkpoint;
 mod early_end;
 mod evidence;
-#[cfg(unix)]
-mod gate;
 mod gpu;
 mod groups;
 mod journal;
 #[cfg(target_os = "linux")]
 mod limits;
 mod others;
+#[cfg(unix)]
+mod output_check;
 #[cfg(unix)]
 mod outputs;
 mod run;

@@ -59,7 +59,7 @@ fn wildcards_are_expanded() {
 #[test]
 fn a_file_on_standard_input_that_shrinks_is_an_error() {
     let folder = Folder::new();
-    // This unpacks to ten gigabytes, so that the run is still reading when it is cut.
+    // This decompresses to ten gigabytes, so that the run is still reading when it is cut.
     folder.write("long.gz", gzip(&b"e\n".repeat(1 << 20)).repeat(5000));
     let mut file = File::options().read(true).write(true).open(folder.path("long.gz")).unwrap();
     let mut command = folder.command("run -");

@@ -35,7 +35,7 @@ fn every_kind_of_archive_gives_the_same_rows() {
     let (long_name, large) = (format!("{}/list", "deep".repeat(40)), "e\n".repeat(4_500_001));
     let members: &[(&str, &[u8])] = &[
         ("z.txt", b"e\nw\n"),
-        ("./a/packed.txt.gz", &gzip(b"q,r\n1,2\n")),
+        ("./a/compressed.txt.gz", &gzip(b"q,r\n1,2\n")),
         ("link -> z.txt", b""),
         ("__MACOSX/a", b"x"),
         ("a/_SUCCESS", b""),
@@ -49,7 +49,7 @@ fn every_kind_of_archive_gives_the_same_rows() {
     let last = format!("{long_name}: 3");
     let expected = [
         "z.txt: 2",
-        "a/packed.txt.gz: 1",
+        "a/compressed.txt.gz: 1",
         "bad: unexpected",
         "inner.zip: this is a zip archive",
         "inner.tgz: this is a tar archive",
@@ -99,12 +99,12 @@ fn a_tar_never_loses_a_member_without_a_word() {
         }
         assert_rows(&rows("a.tar", &pack(&tar[..514]), "0/1"), &[&format!("a{DAMAGED}"), DAMAGED]);
     }
-    let mut packed = gzip(&[&tar[..], &[0; 99_999]].concat());
-    let checksum = packed.len() - 8;
-    packed[checksum] ^= 1;
+    let mut compressed = gzip(&[&tar[..], &[0; 99_999]].concat());
+    let checksum = compressed.len() - 8;
+    compressed[checksum] ^= 1;
     for (shard, counted) in [("0/1", &["a: 2", "b: 1", "c: 3"][..]), ("0/2", &["a: 2", "c: 3"]), ("1/2", &["b: 1"])] {
         let expected = [counted, &[": the gzip stream is truncated or damaged"]].concat();
-        assert_rows(&rows("a.tgz", &packed, shard), &expected);
+        assert_rows(&rows("a.tgz", &compressed, shard), &expected);
     }
 }
 

@@ -82,7 +82,7 @@ fn a_subtotal_is_no_tile_and_no_floor() {
 
 #[test]
 fn what_casts_doubt_on_all_floors_fails_the_table() {
-    let packed = zstd::encode_all(&b"id,walk\na,e\nb,w\n"[..], 1).unwrap();
+    let compressed = zstd::encode_all(&b"id,walk\na,e\nb,w\n"[..], 1).unwrap();
     for (text, cause) in [
         (
             &b"name,walk\na,e\n"[..],
@@ -100,7 +100,7 @@ fn what_casts_doubt_on_all_floors_fails_the_table() {
         (b"id,walk\n1e+05,e\n100000,w\n", "the id `100000` and the earlier `1e+05` are"),
         ("│ id │ walk │\n│ ab… │ e │\n".as_bytes(), "cut short"),
         (b"e\nw\n", "this is no table"),
-        (&packed[..packed.len() - 3], "truncated"),
+        (&compressed[..compressed.len() - 3], "truncated"),
     ] {
         let found = rows(&table(text), "0", &Options::default());
         assert!(matches!(&found[..], [row] if row.starts_with("t: ") && row.contains(cause)), "{found:?}");

@@ -97,7 +97,7 @@ fn a_slanted_line_takes_the_memory_of_its_tiles_and_not_of_its_box() {
 }
 
 #[test]
-fn a_thin_line_takes_shorter_visits_where_its_padding_does_not_fit() {
+fn a_thin_line_takes_shorter_steps_where_its_padding_does_not_fit() {
     for (bytes, tiles) in [(32 << 20, 10_000_000), (1 << 20, 1_000_000), (3 << 20, 1_000_000), (6_200_000, 1_000_000)] {
         let line = read(format!("x = 0, y = 0, rule = B/S12H\n{tiles}o!")).unwrap();
         let mut simulation = limited(line, bytes, false);

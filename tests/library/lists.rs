@@ -93,10 +93,10 @@ fn a_long_line_is_read_and_quoted_only_in_part() {
 #[test]
 fn a_truncated_stream_is_never_a_count() {
     let (list, floor) = random_list(1, 60_000);
-    for packed in [gzip(list.as_bytes()), zstd::encode_all(list.as_bytes(), 1).unwrap()] {
-        assert_eq!(read(&packed).unwrap().floor, floor);
-        for length in [4, 20, packed.len() / 2, packed.len() - 5, packed.len() - 1] {
-            let error = read(&packed[..length]).unwrap_err();
+    for compressed in [gzip(list.as_bytes()), zstd::encode_all(list.as_bytes(), 1).unwrap()] {
+        assert_eq!(read(&compressed).unwrap().floor, floor);
+        for length in [4, 20, compressed.len() / 2, compressed.len() - 5, compressed.len() - 1] {
+            let error = read(&compressed[..length]).unwrap_err();
             assert!(error.message().contains("truncated"), "{length}: {error}");
         }
     }
@@ -139,7 +139,7 @@ fn what_is_no_list_is_named_and_not_told_to_become_an_empty_one() {
 
 #[test]
 fn a_long_zstd_window_is_read_within_the_limit_or_named() {
-    let packed = |window_log: u32| {
+    let compressed = |window_log: u32| {
         let mut encoder = zstd::Encoder::new(Vec::new(), 1).unwrap();
         encoder.write_all(&std::fs::read(EXAMPLE).unwrap()).unwrap();
         let mut frame = encoder.finish().unwrap();
@@ -149,8 +149,8 @@ fn a_long_zstd_window_is_read_within_the_limit_or_named() {
     };
     let mut options = Options::default();
     options.memory_limit = Some(300 << 20);
-    assert_eq!(State::read(&packed(28)[..], &options).unwrap(), example());
-    for stream in [packed(31), [packed(20), packed(31)].concat(), gzip(&packed(31))] {
+    assert_eq!(State::read(&compressed(28)[..], &options).unwrap(), example());
+    for stream in [compressed(31), [compressed(20), compressed(31)].concat(), gzip(&compressed(31))] {
         let error = State::read(&stream[..], &options).unwrap_err();
         assert!(error.kind() == ErrorKind::Memory && error.message().contains("window of 2.0 GiB"), "{error}");
     }

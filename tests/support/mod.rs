@@ -129,7 +129,7 @@ pub fn tar_of(members: &[(&str, &[u8])]) -> Vec<u8> {
     tar.into_inner().unwrap()
 }
 
-/// Every second member is packed.
+/// Every second member is compressed.
 pub fn zip_of(members: &[(&str, &[u8])]) -> Vec<u8> {
     use rawzip::CompressionMethod as Method;
     let mut zip = rawzip::ZipArchiveWriter::new(Vec::new());

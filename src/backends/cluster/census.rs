@@ -1,4 +1,4 @@
-//! What every rank knows of all, after each visit.
+//! What every rank knows of all, after each step.
 
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
@@ -43,7 +43,7 @@ impl Holding {
         let largest = patches().position_max_by_key(|swept| swept.as_ref().words());
         let footprint = |of_largest: bool| {
             let chosen = patches().enumerate().filter(|&(index, _)| of_largest == (Some(index) == largest));
-            Footprint::of_swept(sweep.day(), chosen.map(|(_, swept)| swept))
+            Footprint::of_active(sweep.day(), chosen.map(|(_, swept)| swept))
         };
         let largest_patch = footprint(true);
         let mut breadth = sweep.breadth(engine);

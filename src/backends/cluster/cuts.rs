@@ -99,7 +99,7 @@ impl Cuts {
         (low <= high).then_some(Window { r: Span::new(low, high), ..whole })
     }
 
-    /// The rows that a rank reads in a visit of `days`, each once, and as a floor keeps them.
+    /// The rows that a rank reads in a step of `days`, each once, and as a floor keeps them.
     pub fn needed(&self, rank: usize, days: usize, torus: Option<Torus>) -> Vec<Span> {
         let Some(rows) = self.owned(rank, torus).map(|owned| owned.grown(days).r) else { return Vec::new() };
         match torus.map(|torus| torus.window().r) {

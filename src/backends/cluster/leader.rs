@@ -12,7 +12,7 @@ use super::rank::Rank;
 use super::stats::RankStats;
 use super::team::Team;
 use crate::error::{Error, ErrorKind, Result};
-use crate::format::Preface;
+use crate::format::Metadata;
 use crate::format::snapshot::{Head, History, PlainSnapshot};
 use crate::geometry::Extent;
 use crate::rule::Rule;
@@ -98,10 +98,10 @@ impl Leader {
     }
 
     /// Lets `read` fill a sink with a new floor. It holds little of that at a time.
-    pub fn load(&mut self, read: impl FnOnce(&mut dyn Sink) -> Result<Preface> + Send) -> Result<Preface> {
-        let preface;
-        (preface, self.is_shared) = self.rank.load_from(read)?;
-        Ok(preface)
+    pub fn load(&mut self, read: impl FnOnce(&mut dyn Sink) -> Result<Metadata> + Send) -> Result<Metadata> {
+        let metadata;
+        (metadata, self.is_shared) = self.rank.load_from(read)?;
+        Ok(metadata)
     }
 
     /// Lets each rank read its own part of a large snapshot that is not packed, if all can see it. `None` if the
@@ -137,7 +137,7 @@ impl Leader {
         }
     }
 
-    /// The next visit deals the rows of the leader's sweep out.
+    /// The next step deals the rows of the leader's sweep out.
     pub fn share_out(&mut self) -> Result<()> {
         let (rule, day) = (self.sweep().rule(), self.sweep().day());
         self.is_shared = true;
@@ -189,9 +189,9 @@ impl Leader {
         self.rank.count()
     }
 
-    pub fn visit(&mut self, schedule: &Schedule) -> Result<Vec<u64>> {
-        self.rank.order(Order::Visit(schedule.clone()));
-        self.rank.visit(schedule)
+    pub fn step(&mut self, schedule: &Schedule) -> Result<Vec<u64>> {
+        self.rank.order(Order::Step(schedule.clone()));
+        self.rank.step(schedule)
     }
 
     pub fn check(&mut self) -> Result<()> {

@@ -13,7 +13,7 @@ use super::link::Parcel;
 use super::order::Order;
 use super::rank::Rank;
 use crate::error::{Error, ErrorKind, Result};
-use crate::format::Preface;
+use crate::format::Metadata;
 use crate::geometry::Span;
 use crate::stencil::engine::Engine;
 use crate::stencil::floor::{Builder, Collector, Flipper, Floor, Sink, State, Word};
@@ -69,7 +69,10 @@ impl Sink for Dispatcher<'_> {
 impl Rank {
     /// On the leader: lets `read` fill a sink, and shares out its tiles unless they are few. Returns
     /// what `read` does, and whether the tiles were shared out.
-    pub fn load_from(&mut self, read: impl FnOnce(&mut dyn Sink) -> Result<Preface> + Send) -> Result<(Preface, bool)> {
+    pub fn load_from(
+        &mut self,
+        read: impl FnOnce(&mut dyn Sink) -> Result<Metadata> + Send,
+    ) -> Result<(Metadata, bool)> {
         let engine = &self.cancellable_engine();
         let is_alone = self.team.ranks == 1;
         let (sender, parcels) = mpsc::sync_channel(0);
@@ -84,7 +87,7 @@ impl Rank {
         };
         self.hold(State::default());
         self.is_torn = true;
-        let (preface, kept) = std::thread::scope(|scope| {
+        let (metadata, kept) = std::thread::scope(|scope| {
             let reader = std::thread::Builder::new().spawn_scoped(scope, reader)?;
             self.order(Order::Load);
             let shared = self.load(parcels.into_iter().flat_map(|floor| floor.words().collect_vec()));
@@ -95,10 +98,10 @@ impl Rank {
         if let Some(floor) = kept {
             self.hold(floor.into());
         }
-        self.order(Order::Begin { rule: preface.rule, day: preface.day });
-        self.begin(preface.rule, preface.day)?;
+        self.order(Order::Begin { rule: metadata.rule, day: metadata.day });
+        self.begin(metadata.rule, metadata.day)?;
         self.is_torn = false;
-        Ok((preface, is_shared))
+        Ok((metadata, is_shared))
     }
 
     /// Each rank ends up with its stripe of what the `words` of all flip.

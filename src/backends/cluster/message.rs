@@ -21,14 +21,14 @@ impl<T: Serialize + DeserializeOwned> Message for T {}
 
 /// What other ranks learn of an error.
 #[derive(Serialize, Deserialize)]
-pub(super) struct Failure {
+pub(super) struct RankFailure {
     kind: ErrorKind,
     cause: String,
 }
 
-impl Failure {
-    pub fn of(error: &Error) -> Failure {
-        Failure { kind: error.kind(), cause: error.message().to_owned() }
+impl RankFailure {
+    pub fn of(error: &Error) -> RankFailure {
+        RankFailure { kind: error.kind(), cause: error.message().to_owned() }
     }
 
     pub fn into_error(self) -> Error {

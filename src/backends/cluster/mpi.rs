@@ -7,7 +7,7 @@ use super::link::{LEADER, Link, Parcel};
 use crate::error::{Error, ErrorKind, Result};
 
 /// MPI counts in 32 bits, so longer messages go in pieces. Those arrive in their order.
-const MOST_WORDS: usize = 1 << 27;
+const MAX_WORDS: usize = 1 << 27;
 
 struct Mpi {
     universe: Universe,
@@ -64,8 +64,8 @@ impl Link for Mpi {
             let mut requests = Vec::new();
             for (rank, (out, into)) in (0..).zip(out.iter().zip(into)) {
                 let other = world.process_at_rank(rank);
-                requests.extend(into.chunks_mut(MOST_WORDS).map(|piece| other.immediate_receive_into(scope, piece)));
-                requests.extend(out.chunks(MOST_WORDS).map(|piece| other.immediate_send(scope, piece)));
+                requests.extend(into.chunks_mut(MAX_WORDS).map(|piece| other.immediate_receive_into(scope, piece)));
+                requests.extend(out.chunks(MAX_WORDS).map(|piece| other.immediate_send(scope, piece)));
             }
             requests.into_iter().for_each(|request| request.wait_without_status());
         });

@@ -24,7 +24,7 @@ pub(super) enum Order {
     Census,
     /// Count the black tiles.
     Count,
-    Visit(Schedule),
+    Step(Schedule),
     /// Give the groups that have drifted apart their own patches.
     Split,
     /// Give all rows to the leader.

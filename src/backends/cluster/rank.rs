@@ -15,11 +15,11 @@ use crate::stencil::floor::{Floor, Patch, State, stripes};
 use crate::stencil::sweep::{Schedule, Sweep};
 use crate::support::threads::{Cancel, lock};
 
-/// Blocks are whole, so one visit's overhead says little; it counts for this much.
+/// Blocks are whole, so one step's overhead says little; it counts for this much.
 const LEARNING_RATE: f64 = 0.125;
 
 /// More than this comes from tiles that have just died, or from a stripe too small to matter.
-const MOST_OVERHEAD: f64 = 4.0;
+const MAX_OVERHEAD: f64 = 4.0;
 
 pub(super) struct Rank {
     pub team: Team,
@@ -72,7 +72,7 @@ impl Rank {
                 Order::Read(address) => self.read_section(&address).map(drop),
                 Order::Begin { rule, day } => self.begin(rule, day),
                 Order::Census => self.take_census(Vec::new()),
-                Order::Visit(schedule) => self.visit(&schedule).map(drop),
+                Order::Step(schedule) => self.step(&schedule).map(drop),
                 Order::Split => self.split(),
                 Order::HandBack => self.hand_back(),
                 Order::Stream => self.stream(&mut |_| Ok(())),
@@ -113,7 +113,7 @@ impl Rank {
         Ok(())
     }
 
-    /// Makes `cuts` the present ones, and returns the rows that this rank lacks for a visit of `days`. Rows
+    /// Makes `cuts` the present ones, and returns the rows that this rank lacks for a step of `days`. Rows
     /// that change their owner come the same way as halos. After an error, the old cuts still hold.
     fn fetch_rows(&mut self, cuts: Cuts, days: usize) -> Result<Vec<Patch>> {
         let torus = self.sweep.rule().torus();
@@ -126,15 +126,15 @@ impl Rank {
     }
 
     /// Returns the counts of all ranks together. No rank sweeps until all have the memory for it.
-    pub fn visit(&mut self, schedule: &Schedule) -> Result<Vec<u64>> {
+    pub fn step(&mut self, schedule: &Schedule) -> Result<Vec<u64>> {
         let cuts = match self.census.is_balanced() {
             true => self.cuts.clone(),
             false => Cuts::balanced(self.census.stripes.iter().map(|stripe| &stripe.profile)),
         };
         let received = match self.fetch_rows(cuts.clone(), schedule.days) {
-            // A rank may have spent its last memory on room to grow. It then does with less in this visit.
+            // A rank may have spent its last memory on room to grow. It then does with less in this step.
             Err(error) if error.kind() == ErrorKind::Memory => {
-                self.sweep.drop_spares(0..self.sweep.patches().len());
+                self.sweep.drop_back_buffers(0..self.sweep.patches().len());
                 self.fetch_rows(cuts, schedule.days)?
             }
             fetched => fetched?,
@@ -154,7 +154,7 @@ impl Rank {
         };
         if let load @ 1.0.. = loads(&self.sweep).map(|(_, tiles)| tiles).sum::<f64>() {
             let overhead = (self.sweep.swept_cells() - swept_before) / (schedule.days as f64 * load);
-            self.overhead += LEARNING_RATE * (overhead.clamp(1.0, MOST_OVERHEAD) - self.overhead);
+            self.overhead += LEARNING_RATE * (overhead.clamp(1.0, MAX_OVERHEAD) - self.overhead);
         }
         if self.census.stripes.iter().any(|stripe| stripe.breadth.may_fail()) {
             self.failure = self.team.agree(self.sweep.check()).err();

@@ -15,15 +15,15 @@ use super::order::{DraftAddress, Order};
 use super::pages::{PageWriter, Probe};
 use super::rank::Rank;
 use crate::error::{Error, Result};
-use crate::format::snapshot::{self, Checksum, History, Rehearsal, Section};
+use crate::format::snapshot::{self, Checksum, DryRun, History, Section};
 use crate::support::memory::Budget;
 use crate::support::system::paths::path_from;
-use crate::support::system::{Draft, files};
+use crate::support::system::{AtomicFile, files};
 
 const NOT_SHARED: &str = "this rank does not see the file that rank 0 made; all ranks must share the folder";
 
-fn create_draft(path: &Path) -> io::Result<(Draft, DraftAddress)> {
-    let draft = Draft::create_with_name(path)?;
+fn create_draft(path: &Path) -> io::Result<(AtomicFile, DraftAddress)> {
+    let draft = AtomicFile::create_with_name(path)?;
     let token = std::hash::RandomState::new().hash_one(path);
     draft.file().write_all(&token.to_le_bytes())?;
     files::sync(draft.file())?;
@@ -64,25 +64,25 @@ impl Rank {
     pub fn write(&self, draft: &DraftAddress, history: Option<&History>) -> Result<Vec<Probe>> {
         let file = self.open(draft)?;
         let page_bytes = self.engine.tuning.page_bytes;
-        let mut rehearsal = Rehearsal { most_kept: page_bytes as usize, ..Rehearsal::default() };
-        let checksum = self.team.agree(self.write_section(history, &mut rehearsal))?.finalize();
-        let sections = self.team.gather(&Section { rows: None, bytes: rehearsal.bytes, checksum });
+        let mut dry_run = DryRun { max_kept: page_bytes as usize, ..DryRun::default() };
+        let checksum = self.team.agree(self.write_section(history, &mut dry_run))?.finalize();
+        let sections = self.team.gather(&Section { rows: None, bytes: dry_run.bytes, checksum });
 
         let mut end = Vec::new();
         if self.team.rank + 1 == self.team.ranks {
             snapshot::write_end(Section::checksum_of(Checksum::new(), &sections), &mut end)?;
-            rehearsal.write_all(&end)?;
+            dry_run.write_all(&end)?;
         }
 
         let start_of = |rank: usize| sections[..rank].iter().map(|section| section.bytes).sum::<u64>();
         let start = start_of(self.team.rank);
         let page_start = start - start % page_bytes;
         let page_owner = (0..self.team.rank).rfind(|&rank| start_of(rank) <= page_start);
-        rehearsal.first.truncate((start.next_multiple_of(page_bytes) - start) as usize);
+        dry_run.first.truncate((start.next_multiple_of(page_bytes) - start) as usize);
         // A page or two count as the program's own memory.
         let budget = &Budget::unlimited();
         let pack = |rank: usize| {
-            let words = if Some(rank) == page_owner { rehearsal.first.to_words() } else { Vec::new() };
+            let words = if Some(rank) == page_owner { dry_run.first.to_words() } else { Vec::new() };
             Parcel::collect(words.into_iter(), budget)
         };
         let fillings = self.team.exchange(pack, budget)?;

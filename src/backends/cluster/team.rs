@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use itertools::Itertools;
 
 use super::link::{LEADER, Link, Parcel};
-use super::message::{Failure, Message};
+use super::message::{Message, RankFailure};
 use crate::error::Result;
 use crate::support::memory::Budget;
 use crate::support::threads::lock;
@@ -76,7 +76,7 @@ impl Team {
     pub fn agree<T>(&self, outcome: Result<T>) -> Result<T> {
         let has_failed = self.gather_numbers([outcome.is_err().into()]);
         let Some(first) = has_failed.iter().position(|&has_failed| has_failed == [1]) else { return outcome };
-        let failure = self.gather(&outcome.as_ref().err().map(Failure::of)).swap_remove(first);
+        let failure = self.gather(&outcome.as_ref().err().map(RankFailure::of)).swap_remove(first);
         let told = || failure.expect("that rank has failed").into_error();
         Err(outcome.err().filter(|_| first == self.rank).unwrap_or_else(told).on_rank(first))
     }

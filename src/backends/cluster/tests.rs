@@ -209,7 +209,7 @@ fn a_growing_floor_is_shared_out_and_stays_balanced() {
     // The floor grows to the south much more than to the north, as its first stripes are narrow there.
     let tiles = &soup(1, (0, 0), (2000, 60), 30) | &soup(2, (0, 60), (9, 600), 30);
     let rle = written(&state(&tiles, "B13/S25H"), Format::Rle);
-    let tuning = Tuning { visit_days: Some(8), ..Tuning::default() };
+    let tuning = Tuning { step_days: Some(8), ..Tuning::default() };
     let swept = job(3, tuning, |cluster| {
         cluster.read(&rle[..])?;
         counts(cluster, "400", None)?;
@@ -480,15 +480,15 @@ fn a_snapshot_that_is_read_in_sections_is_refused_for_any_damage() {
 #[test]
 fn ranks_with_gpus_and_without_agree_with_one_process() {
     use crate::Kernel;
-    use crate::backends::gpu::{Fault, FaultKind, GpuTuning};
+    use crate::backends::gpu::{FaultKind, GpuTuning, InjectedFault};
 
-    let wrong = Some(Fault { kind: FaultKind::WrongTiles, after_waves: 0 });
+    let wrong = Some(InjectedFault { kind: FaultKind::WrongTiles, after_waves: 0 });
     for (rule, gpu_ranks, fault) in
         [("B2/S12H", 0..3, None), ("B2/S12H:T300,200", 0..3, None), ("B2/S12H", 0..2, None), ("B2/S12H", 2..3, wrong)]
     {
         let start = state(&soup(1, (-150, -100), (300, 200), 30), rule);
         let gpu = GpuTuning {
-            visit_days: Some(70),
+            step_days: Some(70),
             block_bytes: 32 << 10,
             fault,
             ..crate::backends::gpu::offload::tests::shrunk()

@@ -10,13 +10,13 @@ use crate::error::{Error, ErrorKind};
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Adapter {
     pub(crate) name: String,
-    pub(crate) class: Class,
+    pub(crate) class: AdapterClass,
     pub(crate) bus_id: Option<String>,
 }
 
 /// From the most capable.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub(crate) enum Class {
+pub(crate) enum AdapterClass {
     /// A card with memory of its own.
     Discrete,
     Integrated,
@@ -32,12 +32,12 @@ impl Adapter {
 
     /// Whether it is only a driver that runs on the CPU, and so far slower than any other kernel.
     pub fn is_software(&self) -> bool {
-        self.class == Class::Software
+        self.class == AdapterClass::Software
     }
 
     /// Whether its buffers take the host's memory.
     pub(crate) fn shares_memory(&self) -> bool {
-        self.class != Class::Discrete
+        self.class != AdapterClass::Discrete
     }
 
     pub(crate) fn error(&self, cause: impl fmt::Display) -> Error {
@@ -68,7 +68,7 @@ pub(super) struct Offer {
 #[cfg(test)]
 impl Offer {
     /// Through Vulkan.
-    pub fn example(name: &str, class: Class, bus: Option<u8>) -> Offer {
+    pub fn example(name: &str, class: AdapterClass, bus: Option<u8>) -> Offer {
         let adapter = Adapter { name: name.to_owned(), class, bus_id: bus.map(|bus| format!("0000:{bus:02x}:00.0")) };
         Offer { adapter, interface: "vulkan", is_nvidia: name.starts_with("NVIDIA") }
     }

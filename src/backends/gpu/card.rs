@@ -13,7 +13,7 @@ use crate::error::Result;
 use crate::support::threads::lock;
 use crate::text::escape;
 
-/// The time that the largest submission is given, beside [`GpuTuning::patience`]. It should take a hundredth of that.
+/// The time that the largest submission is given, beside [`GpuTuning::timeout`]. It should take a hundredth of that.
 const TIME_FOR_LARGEST: Duration = Duration::from_secs(20);
 
 #[derive(Debug)]
@@ -22,7 +22,7 @@ pub(super) struct Card {
     pub device: wgpu::Device,
     pub queue: wgpu::Queue,
     /// The first thing that went wrong.
-    failure: Arc<OnceLock<Failure>>,
+    failure: Arc<OnceLock<DeviceFailure>>,
     hangs: AtomicBool,
     backlog: Arc<Mutex<Backlog>>,
     /// By the program, its halo and its workgroup.
@@ -42,7 +42,7 @@ pub(super) fn one_line(text: &str) -> String {
 }
 
 #[derive(Debug)]
-pub(super) enum Failure {
+pub(super) enum DeviceFailure {
     Lost,
     /// It has finished nothing for so long.
     Silent(Duration),
@@ -50,11 +50,11 @@ pub(super) enum Failure {
     Other(String),
 }
 
-impl From<wgpu::Error> for Failure {
-    fn from(error: wgpu::Error) -> Failure {
+impl From<wgpu::Error> for DeviceFailure {
+    fn from(error: wgpu::Error) -> DeviceFailure {
         match error {
-            wgpu::Error::OutOfMemory { .. } => Failure::OutOfMemory,
-            other => Failure::Other(one_line(&other.to_string())),
+            wgpu::Error::OutOfMemory { .. } => DeviceFailure::OutOfMemory,
+            other => DeviceFailure::Other(one_line(&other.to_string())),
         }
     }
 }
@@ -71,9 +71,9 @@ impl Card {
             .map_err(|error| adapter.error(format_args!("cannot be opened: {}", one_line(&error.to_string()))))?;
         let failure = Arc::new(OnceLock::new());
         let on_error = failure.clone();
-        device.on_uncaptured_error(Arc::new(move |error| drop(on_error.set(Failure::from(error)))));
+        device.on_uncaptured_error(Arc::new(move |error| drop(on_error.set(DeviceFailure::from(error)))));
         let on_loss = failure.clone();
-        device.set_device_lost_callback(move |_, _| drop(on_loss.set(Failure::Lost)));
+        device.set_device_lost_callback(move |_, _| drop(on_loss.set(DeviceFailure::Lost)));
         let hangs = AtomicBool::new(false);
         Ok(Card { adapter, device, queue, failure, hangs, backlog: Arc::default(), pipelines: Mutex::default() })
     }
@@ -82,16 +82,16 @@ impl Card {
     pub fn check(&self) -> Result<()> {
         let cause = match self.failure.get() {
             None => return Ok(()),
-            Some(Failure::OutOfMemory) => "is out of memory",
-            Some(Failure::Silent(time)) => &format!("was lost: it finished no work in {time:.0?}"),
+            Some(DeviceFailure::OutOfMemory) => "is out of memory",
+            Some(DeviceFailure::Silent(time)) => &format!("was lost: it finished no work in {time:.0?}"),
             // A lost device may first show as a complaint about something that was made on it.
-            Some(Failure::Other(cause)) if self.queue.submit([]).is_some() => &format!("has failed: {cause}"),
-            Some(Failure::Other(_) | Failure::Lost) => "was lost",
+            Some(DeviceFailure::Other(cause)) if self.queue.submit([]).is_some() => &format!("has failed: {cause}"),
+            Some(DeviceFailure::Other(_) | DeviceFailure::Lost) => "was lost",
         };
         Err(self.adapter.error(cause))
     }
 
-    pub fn fail(&self, failure: Failure) {
+    pub fn fail(&self, failure: DeviceFailure) {
         self.failure.get_or_init(|| failure);
     }
 
@@ -101,7 +101,7 @@ impl Card {
 
     /// The most tiles that a submission works out. A desktop resets a GPU that is busy for two seconds, and
     /// this takes a tenth of that at 3e11 a second on a card, or at 4e10 on any other adapter.
-    pub fn most_swept_cells(&self) -> u64 {
+    pub fn max_swept_cells(&self) -> u64 {
         if self.adapter.shares_memory() { 1 << 33 } else { 1 << 36 }
     }
 
@@ -133,14 +133,14 @@ impl Card {
 
     fn send(&self, commands: Option<wgpu::CommandBuffer>) {
         if self.queue.submit(commands).is_none() {
-            self.fail(Failure::Lost);
+            self.fail(DeviceFailure::Lost);
         }
     }
 
     /// Until a callback has given the `answer`, or the card has finished nothing for too long.
-    pub fn wait_for(&self, answer: &OnceLock<bool>, patience: Duration) -> Result<()> {
-        const SHORTEST_NAP: Duration = Duration::from_micros(50);
-        const LONGEST_NAP: Duration = Duration::from_millis(100);
+    pub fn wait_for(&self, answer: &OnceLock<bool>, timeout: Duration) -> Result<()> {
+        const MIN_NAP: Duration = Duration::from_micros(50);
+        const MAX_NAP: Duration = Duration::from_millis(100);
         let mut finished = lock(&self.backlog).finished;
         // The naps are added up, since a clock would also run while the process is suspended.
         let mut silence = Duration::ZERO;
@@ -152,18 +152,18 @@ impl Card {
             }
             match answer.get() {
                 Some(true) => return self.check(),
-                Some(false) => self.fail(Failure::Lost),
+                Some(false) => self.fail(DeviceFailure::Lost),
                 None => {}
             }
             let (now_finished, time_for_next) = self.progress();
             if now_finished != finished {
                 (finished, silence) = (now_finished, Duration::ZERO);
             }
-            if silence > patience + time_for_next {
+            if silence > timeout + time_for_next {
                 self.hangs.store(true, Ordering::Relaxed);
-                self.fail(Failure::Silent(silence));
+                self.fail(DeviceFailure::Silent(silence));
             }
-            let nap = (silence / 16).clamp(SHORTEST_NAP, LONGEST_NAP);
+            let nap = (silence / 16).clamp(MIN_NAP, MAX_NAP);
             std::thread::sleep(nap);
             silence += nap;
         }
@@ -174,6 +174,6 @@ impl Card {
         let backlog = lock(&self.backlog);
         // Threads may have noted theirs in another order than they sent them.
         let swept_cells = backlog.unfinished.iter().copied().max().unwrap_or(0);
-        (backlog.finished, TIME_FOR_LARGEST.mul_f64(swept_cells as f64 / self.most_swept_cells() as f64))
+        (backlog.finished, TIME_FOR_LARGEST.mul_f64(swept_cells as f64 / self.max_swept_cells() as f64))
     }
 }

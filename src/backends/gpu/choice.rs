@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::adapter::Offer;
-use super::allotment::{Access, Allotment, VARIABLE};
+use super::visible::{Access, VARIABLE, VisibleDevices};
 use crate::error::{Error, ErrorKind, Result};
 use crate::text::quoted;
 
@@ -47,16 +47,16 @@ impl Wish {
 
 /// Which of `offers` a process takes that has `place` among those on its machine. `wish` is an index, a bus id or a
 /// part of a name.
-pub(super) fn choose(offers: &[Offer], allotment: &Allotment, wish: &str, place: usize) -> Result<usize> {
+pub(super) fn choose(offers: &[Offer], visible: &VisibleDevices, wish: &str, place: usize) -> Result<usize> {
     let wanted = Wish::of(wish.trim());
     let is_other_makers = |(index, offer): (usize, &Offer)| !offer.is_nvidia && wanted.matches(index, offer);
-    if allotment.is_of_mig_instances() && (wish.is_empty() || !offers.iter().enumerate().any(is_other_makers)) {
+    if visible.is_of_mig_instances() && (wish.is_empty() || !offers.iter().enumerate().any(is_other_makers)) {
         return Err(Error::new(ErrorKind::Gpu, MIG));
     }
     if offers.is_empty() {
         return Err(Error::new(ErrorKind::Gpu, NO_DRIVER));
     }
-    let access = offers.iter().map(|offer| allotment.access(offer, offers)).collect_vec();
+    let access = offers.iter().map(|offer| visible.access(offer, offers)).collect_vec();
     let refusal = |cause: String| Error::new(ErrorKind::Gpu, format!("{cause} {}", list(offers, &access)));
     let best = (0..offers.len())
         .filter(|&index| wanted.matches(index, &offers[index]) && access[index] != Access::Hidden)
@@ -100,20 +100,20 @@ fn list(offers: &[Offer], access: &[Access]) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::backends::gpu::adapter::Class;
+    use crate::backends::gpu::adapter::AdapterClass;
 
     fn offers() -> Vec<Offer> {
         vec![
-            Offer::example("llvmpipe", Class::Software, None),
-            Offer::example("Intel UHD 770", Class::Integrated, None),
-            Offer { interface: "dx12", ..Offer::example("NVIDIA RTX 4090", Class::Discrete, None) },
-            Offer::example("NVIDIA RTX 4090", Class::Discrete, Some(0x3b)),
-            Offer::example("NVIDIA H100", Class::Discrete, Some(0x17)),
+            Offer::example("llvmpipe", AdapterClass::Software, None),
+            Offer::example("Intel UHD 770", AdapterClass::Integrated, None),
+            Offer { interface: "dx12", ..Offer::example("NVIDIA RTX 4090", AdapterClass::Discrete, None) },
+            Offer::example("NVIDIA RTX 4090", AdapterClass::Discrete, Some(0x3b)),
+            Offer::example("NVIDIA H100", AdapterClass::Discrete, Some(0x17)),
         ]
     }
 
-    fn allotted(list: &str, is_in_bus_order: bool) -> Allotment {
-        Allotment { list: Some(list.to_owned()), is_in_bus_order, listed: Vec::new() }
+    fn visible_as(list: &str, is_in_bus_order: bool) -> VisibleDevices {
+        VisibleDevices { list: Some(list.to_owned()), is_in_bus_order, listed: Vec::new() }
     }
 
     #[test]
@@ -129,7 +129,7 @@ mod tests {
             ("00000000:3B:00.0", [3; 3]),
             ("17:00.0", [4; 3]),
         ] {
-            let choose = |place| choose(&offers(), &Allotment::default(), wish, place).unwrap();
+            let choose = |place| choose(&offers(), &VisibleDevices::default(), wish, place).unwrap();
             assert_eq!([0, 1, 2].map(choose), chosen, "{wish:?}");
         }
     }
@@ -137,50 +137,50 @@ mod tests {
     #[test]
     fn a_wrong_choice_lists_the_adapters() {
         for wish in ["radeon", "7", "18:00.0"] {
-            let error = choose(&offers()[3..], &Allotment::default(), wish, 0).unwrap_err();
+            let error = choose(&offers()[3..], &VisibleDevices::default(), wish, 0).unwrap_err();
             let last = r#"through vulkan, 1: "NVIDIA H100" at 0000:17:00.0 through vulkan"#;
             assert!(error.message().ends_with(last), "{error}");
         }
-        let error = choose(&[], &Allotment::default(), "", 0).unwrap_err();
+        let error = choose(&[], &VisibleDevices::default(), "", 0).unwrap_err();
         assert!(error.message().contains("NVIDIA_DRIVER_CAPABILITIES"));
     }
 
     #[test]
     fn no_wish_takes_another_jobs_card() {
-        let allotment = allotted("0", true);
-        assert_eq!([0, 1].map(|place| choose(&offers(), &allotment, "", place).unwrap()), [4, 4]);
+        let visible = visible_as("0", true);
+        assert_eq!([0, 1].map(|place| choose(&offers(), &visible, "", place).unwrap()), [4, 4]);
         for wish in ["3", "3b:00.0"] {
-            let error = choose(&offers(), &allotment, wish, 0).unwrap_err();
+            let error = choose(&offers(), &visible, wish, 0).unwrap_err();
             assert!(error.message().contains("3b:00.0 through vulkan (hidden by CUDA_VISIBLE_DEVICES)"), "{error}");
         }
     }
 
     #[test]
     fn no_index_takes_one_of_equal_cards_without_bus_ids_unless_the_job_has_them_all() {
-        let twins = [(); 2].map(|()| Offer::example("NVIDIA H100", Class::Discrete, None));
+        let twins = [(); 2].map(|()| Offer::example("NVIDIA H100", AdapterClass::Discrete, None));
         for wish in ["", "0", "1"] {
-            let error = choose(&twins, &allotted("1", true), wish, 0).unwrap_err();
+            let error = choose(&twins, &visible_as("1", true), wish, 0).unwrap_err();
             assert!(error.message().contains("nothing tells this job's card"), "{error}");
         }
-        assert_eq!(choose(&twins, &allotted("0,1", true), "1", 0).unwrap(), 1);
+        assert_eq!(choose(&twins, &visible_as("0,1", true), "1", 0).unwrap(), 1);
     }
 
     #[test]
     fn a_job_with_mig_instances_is_offered_no_other_card() {
-        let allotment = allotted("MIG-8932f937", true);
+        let visible = visible_as("MIG-8932f937", true);
         for (offers, wish) in [(offers(), ""), (offers(), "4"), (offers(), "list"), (Vec::new(), "")] {
-            assert_eq!(choose(&offers, &allotment, wish, 0).unwrap_err().message(), MIG);
+            assert_eq!(choose(&offers, &visible, wish, 0).unwrap_err().message(), MIG);
         }
-        assert_eq!(choose(&offers(), &allotment, "intel", 0).unwrap(), 1);
+        assert_eq!(choose(&offers(), &visible, "intel", 0).unwrap(), 1);
     }
 
     #[test]
     fn where_the_jobs_card_is_in_doubt_the_user_must_point_to_it() {
-        let allotment = allotted("0", false);
+        let visible = visible_as("0", false);
         for wish in ["", "h100"] {
-            let error = choose(&offers(), &allotment, wish, 0).unwrap_err();
+            let error = choose(&offers(), &visible, wish, 0).unwrap_err();
             assert!(error.message().contains("CUDA_DEVICE_ORDER") && error.message().contains("--gpu"), "{error}");
         }
-        assert_eq!(["3", "17:00.0", "intel"].map(|wish| choose(&offers(), &allotment, wish, 0).unwrap()), [3, 4, 1]);
+        assert_eq!(["3", "17:00.0", "intel"].map(|wish| choose(&offers(), &visible, wish, 0).unwrap()), [3, 4, 1]);
     }
 }

@@ -5,7 +5,7 @@
 //! | work | what it adds | so this shows |
 //! |---|---|---|
 //! | any thread, as it ends | its dispatch's stamp | a dropped dispatch or workgroup, and old tasks |
-//! | dealing | the stamp in front of the load, and the checksum of its words | a copy to the GPU that was dropped or damaged |
+//! | interleaving | the stamp in front of the load, and the checksum of its words | a copy to the GPU that was dropped or damaged |
 //! | gathering | the checksum of its words; and it puts its stamp in front of them | the same on the way back |
 //! | counting | the checksum of its counts | counts that did not come back whole |
 //!

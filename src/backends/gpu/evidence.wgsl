@@ -2,7 +2,7 @@
 
 // As `Recorder::dispatch` writes it. All kinds of task start with their area and have slots of one size. So a shader
 // that is left with old tasks still has loops that end.
-struct Slot {
+struct AdapterEntry {
     stamp: u32,
     @size(60) task: Task,
 }
@@ -15,11 +15,11 @@ struct Count {
 
 struct Report {
     @size(8) tally: atomic<u32>,
-    // For each day of the visit.
+    // For each day of the step.
     counts: array<Count>,
 }
 
-@group(0) @binding(0) var<storage, read> slots: array<Slot>;
+@group(0) @binding(0) var<storage, read> slots: array<AdapterEntry>;
 @group(0) @binding(1) var<storage, read_write> report: Report;
 
 // It is odd, so no bit of what it multiplies is lost.

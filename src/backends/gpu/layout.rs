@@ -16,7 +16,7 @@ pub(crate) const STRIP_BYTES: u64 = 16;
 const STRIP_TILES: u64 = 128;
 
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Layout {
+pub(crate) struct BlockLayout {
     /// The first kept tile of the first strip.
     corner: Hex,
     /// Strips in a row.
@@ -31,7 +31,7 @@ pub(crate) struct Layout {
 #[repr(C)]
 pub(crate) struct SweepTask {
     pub(super) area: Area,
-    /// The days of the visit before this pass.
+    /// The days of the step before this pass.
     days_before: u32,
     /// The tiles to count, from the area's first kept tile.
     counted_top: u32,
@@ -48,7 +48,7 @@ pub(super) struct TransferTask {
     /// In words of 32 tiles.
     plain_first: u32,
     plain_words: u32,
-    /// The kept bits of each strand of the first strip that lie west of the plain rows.
+    /// The kept bits of each plane of the first strip that lie west of the plain rows.
     lead_bits: u32,
 }
 
@@ -71,7 +71,7 @@ impl Area {
 impl TransferTask {
     /// Those that it needs, across and down.
     pub fn threads(&self, program: Program) -> [u32; 2] {
-        let across = if program == Program::Deal { self.area.strips } else { self.plain_words };
+        let across = if program == Program::Interleave { self.area.strips } else { self.plain_words };
         [across, self.area.rows.div_ceil(TRANSFER_ROWS)]
     }
 }
@@ -84,12 +84,12 @@ impl SweepTask {
     }
 }
 
-impl Layout {
+impl BlockLayout {
     /// For all words that have a tile of `window`.
-    pub fn of(window: Window, tuning: &GpuTuning) -> Layout {
+    pub fn of(window: Window, tuning: &GpuTuning) -> BlockLayout {
         let kept_tiles = tuning.kept_tiles();
         let slots = window.q.slots();
-        Layout {
+        BlockLayout {
             corner: Hex::new(64 * slots.low - kept_tiles as i64, window.r.low),
             stride: (64 * slots.len()).div_ceil(kept_tiles) + 2,
             rows: window.r.len() + 1,
@@ -98,7 +98,7 @@ impl Layout {
     }
 
     /// About the most columns that a window of so many `rows` can have, if it is to fit in `bytes`.
-    pub fn most_columns(rows: u64, bytes: u64, tuning: &GpuTuning) -> u64 {
+    pub fn max_columns(rows: u64, bytes: u64, tuning: &GpuTuning) -> u64 {
         let strips = (bytes / STRIP_BYTES / (rows + 1)).saturating_sub(2);
         // The window may start and end within a word.
         (strips * tuning.kept_tiles()).saturating_sub(2 * 64)
@@ -135,19 +135,19 @@ impl Layout {
         }
     }
 
-    /// They deal no words into all of its strips.
+    /// They interleave no words into all of its strips.
     pub(super) fn whitening_tasks(&self) -> Vec<TransferTask> {
         /// Their threads fit in one dimension of a dispatch.
-        const MOST_ROWS: u64 = 1 << 20;
+        const MAX_ROWS: u64 = 1 << 20;
         let stride = self.stride as u32;
         let task = |top: u64| {
-            let rows = (self.rows - top).min(MOST_ROWS) as u32;
+            let rows = (self.rows - top).min(MAX_ROWS) as u32;
             TransferTask {
                 area: Area { first: top as u32 * stride, stride, strips: stride, rows },
                 ..Zeroable::zeroed()
             }
         };
-        (0..self.rows).step_by(MOST_ROWS as usize).map(task).collect()
+        (0..self.rows).step_by(MAX_ROWS as usize).map(task).collect()
     }
 
     /// For `windows` of whole words, whose plain rows follow each other.

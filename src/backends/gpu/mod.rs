@@ -3,7 +3,6 @@
 #![cfg_attr(not(feature = "gpu"), allow(dead_code, reason = "without the feature, there is never a GPU"))]
 
 mod adapter;
-mod allotment;
 #[cfg(feature = "gpu")]
 mod card;
 mod choice;
@@ -27,6 +26,7 @@ mod sizes;
 #[cfg(feature = "gpu")]
 mod stopwatch;
 mod tuning;
+mod visible;
 #[cfg(feature = "gpu")]
 mod workspace;
 
@@ -39,13 +39,13 @@ use crate::error::Result;
 use crate::support::threads::lock;
 pub use adapter::Adapter;
 #[cfg(all(test, feature = "gpu"))]
-pub(crate) use fault::{Fault, FaultKind};
+pub(crate) use fault::{FaultKind, InjectedFault};
 pub(crate) use sizes::Sizes;
 pub use tuning::GpuTuning;
 #[cfg(feature = "gpu")]
 pub(crate) use {
     drivers::check_not_forked,
-    layout::{Layout, STRIP_BYTES},
+    layout::{BlockLayout, STRIP_BYTES},
     workspace::{BlockBuffer, Fetch, Workspace},
 };
 #[cfg(feature = "gpu")]
@@ -54,15 +54,15 @@ pub use {
     stopwatch::{Lap, Stopwatch},
 };
 
-/// The longest visit on a GPU. The bus is idle for most of one already.
-pub(crate) const MOST_GPU_DAYS: usize = 4096;
+/// The longest step on a GPU. The bus is idle for most of one already.
+pub(crate) const MAX_GPU_STEP_DAYS: usize = 4096;
 
 /// The chosen adapter. The whole process shares its device, and clones share the record of its work.
 #[derive(Clone, Debug)]
 pub(crate) struct Gpu {
     pub adapter: Adapter,
     #[cfg(feature = "gpu")]
-    slot: Arc<drivers::Slot>,
+    slot: Arc<drivers::AdapterEntry>,
     #[cfg(feature = "gpu")]
     pub stopwatch: Arc<Mutex<Stopwatch>>,
     #[cfg(all(test, feature = "gpu"))]
@@ -90,11 +90,11 @@ impl Gpu {
     /// As [`choice::choose`]. The device is not opened until a floor needs it.
     #[cfg(feature = "gpu")]
     pub fn choose(wish: Option<&str>, place: usize) -> Result<Gpu> {
-        drivers::Slot::choose(wish, place).map(Gpu::in_slot)
+        drivers::AdapterEntry::choose(wish, place).map(Gpu::in_slot)
     }
 
     #[cfg(feature = "gpu")]
-    fn in_slot(slot: Arc<drivers::Slot>) -> Gpu {
+    fn in_slot(slot: Arc<drivers::AdapterEntry>) -> Gpu {
         Gpu {
             adapter: slot.offer.adapter.clone(),
             slot,

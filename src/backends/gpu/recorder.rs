@@ -16,11 +16,11 @@ use super::{Gpu, GpuTuning, Program};
 use crate::error::Result;
 use crate::support::threads::lock;
 
-/// As `Slot` in evidence.wgsl.
+/// As `AdapterEntry` in evidence.wgsl.
 const SLOT_BYTES: usize = 64;
 
 /// So many always fit in [`TASK_BYTES`], and in one dimension of a dispatch.
-pub(super) const MOST_TASKS: usize = TASK_BYTES as usize / SLOT_BYTES;
+pub(super) const MAX_TASKS: usize = TASK_BYTES as usize / SLOT_BYTES;
 
 /// Every adapter can bind a buffer from a multiple of this.
 const BINDING_ALIGNMENT: usize = 256;
@@ -46,7 +46,7 @@ pub(super) struct Recorder {
 /// One start of a shader.
 pub(super) struct Dispatch<'a, Task> {
     pub program: Program,
-    /// At most [`MOST_TASKS`].
+    /// At most [`MAX_TASKS`].
     pub tasks: &'a [Task],
     /// The shader's bindings after those of the tasks and the report.
     pub buffers: [&'a wgpu::Buffer; 2],
@@ -110,7 +110,7 @@ impl Recorder {
         let Dispatch { program, tasks, buffers, threads: [x, y, z], busy_threads, stamp, swept_cells } = dispatch;
         let bytes = SLOT_BYTES * tasks.len();
         if self.tasks.len() + bytes > TASK_BYTES as usize
-            || self.swept_cells + swept_cells > self.card.most_swept_cells()
+            || self.swept_cells + swept_cells > self.card.max_swept_cells()
         {
             self.submit();
         }
@@ -158,7 +158,7 @@ impl Recorder {
     pub fn wait_for(&self, answer: &OnceLock<bool>) -> Result<()> {
         #[cfg(test)]
         let answer = if self.fault() == Some(super::FaultKind::Hang) { &OnceLock::new() } else { answer };
-        self.card.wait_for(answer, self.tuning.patience)
+        self.card.wait_for(answer, self.tuning.timeout)
     }
 
     /// If the stopwatch runs, waits for all commands since the last lap, which were this `amount` of one `kind` of work.

@@ -6,14 +6,14 @@ use super::GpuTuning;
 use super::circuit::circuit;
 use crate::rule::Rule;
 
-/// The rows that a thread deals or gathers. It adds to the tally once for all of them.
+/// The rows that a thread interleaves or gathers. It adds to the tally once for all of them.
 pub(super) const TRANSFER_ROWS: u32 = 32;
 
 /// What a shader does.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Program {
     /// From plain rows to strips.
-    Deal,
+    Interleave,
     /// From strips to plain rows.
     Gather,
     /// One pass.
@@ -31,7 +31,7 @@ impl Program {
     /// The function at which it starts.
     pub fn entry_point(self) -> &'static str {
         match self {
-            Program::Deal => "deal",
+            Program::Interleave => "interleave",
             Program::Gather => "gather",
             Program::Sweep { .. } => "sweep",
         }
@@ -42,7 +42,7 @@ impl Program {
         let constants = format!("const HALO = {}u;\nconst WORKGROUP = {}u;\n", tuning.halo_bits(), tuning.workgroup);
         let start = [&constants, include_str!("strip.wgsl"), include_str!("evidence.wgsl")].join("\n");
         match self {
-            Program::Deal | Program::Gather => {
+            Program::Interleave | Program::Gather => {
                 let constants = format!("const ROWS = {TRANSFER_ROWS}u;\n");
                 [&start, &constants, include_str!("transfer.wgsl")].join("\n")
             }
@@ -75,7 +75,7 @@ mod tests {
     fn every_program_translates_for_metal_and_directx() {
         let sweeps = itertools::iproduct!(["B2/S12H", "B135/S0246H", "B2o/S2m34H"], [1, 8], [false, true])
             .map(|(rule, days, counts)| Program::Sweep { rule: rule.parse().unwrap(), days, counts });
-        for program in sweeps.chain([Program::Deal, Program::Gather]) {
+        for program in sweeps.chain([Program::Interleave, Program::Gather]) {
             let module = naga::front::wgsl::parse_str(&program.source(&GpuTuning::default())).unwrap();
             let info = Validator::new(ValidationFlags::all(), Capabilities::empty()).validate(&module).unwrap();
 

@@ -1,14 +1,14 @@
 //! How large a floor's buffers for the GPU are.
 
-use super::{Adapter, MOST_GPU_DAYS};
+use super::{Adapter, MAX_GPU_STEP_DAYS};
 
 pub(super) const STAGING_EACH_WAY: u64 = 2;
 
 /// For the tasks of one submission.
 pub(super) const TASK_BYTES: u64 = 256 << 10;
 
-/// For the tally, and the counts of a visit.
-pub(super) const REPORT_BYTES: u64 = 8 * (1 + MOST_GPU_DAYS as u64);
+/// For the tally, and the counts of a step.
+pub(super) const REPORT_BYTES: u64 = 8 * (1 + MAX_GPU_STEP_DAYS as u64);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Sizes {
@@ -19,7 +19,7 @@ pub(crate) struct Sizes {
 
 impl Sizes {
     /// One block comes down, one goes up, and the one between them has two.
-    pub const MOST_BLOCKS: usize = 4;
+    pub const MAX_BLOCKS: usize = 4;
 
     /// The most that a workspace takes of the host's memory. wgpu puts the staging buffers for sending into the card's own
     /// where the host can write to that.

@@ -14,7 +14,7 @@ pub struct Stopwatch {
     /// Of bytes on their way back.
     pub down: Lap,
     /// Of bytes that are turned from rows to strips and back, or made white.
-    pub dealing: Lap,
+    pub interleaving: Lap,
 }
 
 /// One kind of work.

@@ -1,4 +1,4 @@
-// Between the host's plain rows and strips. It runs once a visit, so the host has only to copy.
+// Between the host's plain rows and strips. It runs once a step, so the host has only to copy.
 
 // As `TransferTask` in layout.rs.
 struct Task {
@@ -15,17 +15,17 @@ struct Task {
 @group(0) @binding(2) var<storage, read_write> plain: array<u32>;
 @group(0) @binding(3) var<storage, read_write> strips: array<Strip>;
 
-// The 32 tiles of a plain word as 8 bits of each strand.
-fn dealt(word: u32) -> Strip {
+// The 32 tiles of a plain word as 8 bits of each plane.
+fn interleaved(word: u32) -> Strip {
     var bits = (Strip(word) >> Strip(0u, 1u, 2u, 3u)) & Strip(0x11111111u);
     bits = (bits | (bits >> Strip(3u))) & Strip(0x03030303u);
     bits = (bits | (bits >> Strip(6u))) & Strip(0x000f000fu);
     return (bits | (bits >> Strip(12u))) & Strip(0xffu);
 }
 
-// The other way, from the lowest 8 bits of each strand.
-fn gathered(strands: Strip) -> u32 {
-    var bits = strands & Strip(0xffu);
+// The other way, from the lowest 8 bits of each plane.
+fn gathered(planes: Strip) -> u32 {
+    var bits = planes & Strip(0xffu);
     bits = (bits | (bits << Strip(12u))) & Strip(0x000f000fu);
     bits = (bits | (bits << Strip(6u))) & Strip(0x03030303u);
     bits = (bits | (bits << Strip(3u))) & Strip(0x11111111u);
@@ -34,12 +34,12 @@ fn gathered(strands: Strip) -> u32 {
 
 // A thread takes one strip of ROWS rows. A task without plain words makes its strips white.
 @compute @workgroup_size(WORKGROUP)
-fn deal(@builtin(global_invocation_id) id: vec3<u32>) {
+fn interleave(@builtin(global_invocation_id) id: vec3<u32>) {
     let task = slots[id.z].task;
     if id.x >= task.strips || ROWS * id.y >= task.rows {
         return;
     }
-    // Where its kept bits start in the strands of the plain row.
+    // Where its kept bits start in the planes of the plain row.
     let start = i32(id.x * KEPT) - i32(task.lead_bits);
     let end = min(start + i32(KEPT), 8i * i32(task.plain_words));
     var checksum = plain[0];
@@ -50,7 +50,7 @@ fn deal(@builtin(global_invocation_id) id: vec3<u32>) {
         for (var word = max(start, 0i) / 8i; 8i * word < end; word++) {
             let tiles = plain[first + u32(word)];
             let shift = 8i * word - start;
-            strip |= (dealt(tiles) << Strip(u32(max(shift, 0i)))) >> Strip(u32(max(-shift, 0i)));
+            strip |= (interleaved(tiles) << Strip(u32(max(shift, 0i)))) >> Strip(u32(max(-shift, 0i)));
             // A word that two strips share is added by the one in which it starts.
             if shift >= 0i {
                 sum += tiles;

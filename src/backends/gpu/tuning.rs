@@ -16,17 +16,17 @@ pub struct GpuTuning {
     /// The most bytes that cross the bus at a time. There are four such staging buffers.
     pub staging_bytes: u64,
     /// A patch of more words than this goes to the GPU.
-    pub least_words: u64,
-    /// Days in a visit, if not chosen from the floor's size.
-    pub visit_days: Option<usize>,
-    /// A wave writes this many times the square of a visit's days, where memory is not short. Its check
+    pub min_words: u64,
+    /// Days in a step, if not chosen from the floor's size.
+    pub step_days: Option<usize>,
+    /// A wave writes this many times the square of a step's days, where memory is not short. Its check
     /// takes their cube, on a CPU that may be a hundred times slower.
     pub wave_tiles_per_square_day: u64,
     /// A GPU counts as lost if it finishes nothing for this much longer than its work allows. It leaves time for a
     /// driver that compiles a shader only when that first runs, and for other programs on the card.
-    pub patience: Duration,
+    pub timeout: Duration,
     #[cfg(all(test, feature = "gpu"))]
-    pub(crate) fault: Option<super::Fault>,
+    pub(crate) fault: Option<super::InjectedFault>,
 }
 
 impl Default for GpuTuning {
@@ -37,10 +37,10 @@ impl Default for GpuTuning {
             workgroup: 64,
             block_bytes: 256 << 20,
             staging_bytes: 16 << 20,
-            least_words: 1 << 14,
-            visit_days: None,
+            min_words: 1 << 14,
+            step_days: None,
             wave_tiles_per_square_day: 8192,
-            patience: Duration::from_secs(15),
+            timeout: Duration::from_secs(15),
             #[cfg(all(test, feature = "gpu"))]
             fault: None,
         }
@@ -48,7 +48,7 @@ impl Default for GpuTuning {
 }
 
 impl GpuTuning {
-    /// At each end of a strand, of which a strip has four.
+    /// At each end of a plane, of which a strip has four.
     pub(super) fn halo_bits(&self) -> u64 {
         self.pass_days.div_ceil(4) as u64
     }

@@ -1,7 +1,7 @@
 //! A floor's buffers on the GPU, and the way of its words there and back.
 //!
 //! ```text
-//! host's rows -> staging -> plain -> deal -> block <-> block -> gather -> plain -> staging -> host's rows
+//! host's rows -> staging -> plain -> interleave -> block <-> block -> gather -> plain -> staging -> host's rows
 //! ```
 //!
 //! Nothing waits for the GPU but [`Workspace::send`], until a staging buffer is free, and the two calls that
@@ -19,8 +19,8 @@ use ndarray::ArrayView2;
 use wgpu::{BufferUsages, MapMode};
 
 use super::evidence::{Checksum, STAMP_BYTES, checksum_of_row};
-use super::layout::{Layout, SweepTask, TransferTask};
-use super::recorder::{Dispatch, MOST_TASKS, ON_DEVICE, Recorder};
+use super::layout::{BlockLayout, SweepTask, TransferTask};
+use super::recorder::{Dispatch, MAX_TASKS, ON_DEVICE, Recorder};
 use super::sizes::{REPORT_BYTES, STAGING_EACH_WAY, Sizes};
 use super::{Gpu, GpuTuning, Program};
 use crate::error::{Error, Result};
@@ -36,7 +36,7 @@ const COUNT_START: u64 = u32::MAX as u64;
 #[derive(Debug)]
 pub(crate) struct BlockBuffer {
     buffer: wgpu::Buffer,
-    pub layout: Layout,
+    pub layout: BlockLayout,
 }
 
 /// A buffer that the GPU has, until its answer says that the host may use it.
@@ -67,7 +67,7 @@ pub(crate) struct Workspace {
     stamp_sent: u32,
     plain_fetched: wgpu::Buffer,
     /// The block that `plain_sent` is for, and where in it.
-    undealt: Option<(wgpu::Buffer, Vec<TransferTask>)>,
+    deinterleaved: Option<(wgpu::Buffer, Vec<TransferTask>)>,
     report_staging: wgpu::Buffer,
     reservation: Reservation,
 }
@@ -86,7 +86,7 @@ impl Workspace {
             plain_sent: recorder.buffer(load_bytes, ON_DEVICE),
             stamp_sent: 0,
             plain_fetched: recorder.buffer(load_bytes, ON_DEVICE),
-            undealt: None,
+            deinterleaved: None,
             report_staging: recorder.buffer(REPORT_BYTES, readable),
             recorder,
             reservation,
@@ -133,11 +133,11 @@ impl Workspace {
     }
 
     /// There must be a free one.
-    pub fn white_block(&mut self, layout: Layout) -> BlockBuffer {
+    pub fn white_block(&mut self, layout: BlockLayout) -> BlockBuffer {
         assert!(layout.bytes() <= self.sizes.block_bytes);
         let buffer = self.free_blocks.pop().expect("the plan has asked for enough buffers");
         // A plain clear would leave no evidence.
-        self.deal_into(&buffer, &layout.whitening_tasks());
+        self.interleave_into(&buffer, &layout.whitening_tasks());
         BlockBuffer { buffer, layout }
     }
 
@@ -145,10 +145,10 @@ impl Workspace {
         self.free_blocks.push(block.buffer);
     }
 
-    /// Starts `parcels` on their way into `block`, and [`Workspace::deal`] ends it. Each is some words and where
+    /// Starts `parcels` on their way into `block`, and [`Workspace::interleave`] ends it. Each is some words and where
     /// they lie. Together they fit in a staging buffer, and no two share a row.
     pub fn send(&mut self, block: &BlockBuffer, parcels: &[(Window, ArrayView2<'_, u64>)], pool: &Pool) -> Result<()> {
-        assert!(self.undealt.is_none());
+        assert!(self.deinterleaved.is_none());
         let Staging { buffer, answer } = self.to_send.pop_front().expect("each comes back");
         self.recorder.wait_for(&answer)?;
         let started = Instant::now();
@@ -177,19 +177,20 @@ impl Workspace {
         let staging = self.submit_and_map(buffer, MapMode::Write);
         self.recorder.lap(|stopwatch| &mut stopwatch.up, bytes);
         self.to_send.push_back(staging);
-        self.undealt = Some((block.buffer.clone(), block.layout.transfer_tasks(parcels.iter().map(|parcel| parcel.0))));
+        self.deinterleaved =
+            Some((block.buffer.clone(), block.layout.transfer_tasks(parcels.iter().map(|parcel| parcel.0))));
         Ok(())
     }
 
     /// Puts what was last sent into its block.
-    pub fn deal(&mut self) {
-        if let Some((block, tasks)) = self.undealt.take() {
-            self.deal_into(&block, &tasks);
+    pub fn interleave(&mut self) {
+        if let Some((block, tasks)) = self.deinterleaved.take() {
+            self.interleave_into(&block, &tasks);
         }
     }
 
-    fn deal_into(&mut self, block: &wgpu::Buffer, tasks: &[TransferTask]) {
-        let (_, threads) = transfer(&mut self.recorder, Program::Deal, tasks, [&self.plain_sent, block]);
+    fn interleave_into(&mut self, block: &wgpu::Buffer, tasks: &[TransferTask]) {
+        let (_, threads) = transfer(&mut self.recorder, Program::Interleave, tasks, [&self.plain_sent, block]);
         self.recorder.evidence.expect_stamps(self.stamp_sent, threads);
     }
 
@@ -199,7 +200,7 @@ impl Workspace {
         let (rule, counts) = self.inject_fault(rule, counts);
         let program = Program::Sweep { rule: rule.with_torus(None), days, counts };
         let largest = tasks.iter().map(|task| task.swept_cells(days)).max().unwrap_or(1);
-        let at_once = (self.recorder.card.most_swept_cells() / largest).clamp(1, MOST_TASKS as u64);
+        let at_once = (self.recorder.card.max_swept_cells() / largest).clamp(1, MAX_TASKS as u64);
         for tasks in tasks.chunks(at_once as usize) {
             let strips = tasks.iter().map(|task| task.area.strips);
             let stamp = self.recorder.evidence.new_stamp();
@@ -344,7 +345,7 @@ fn transfer(
 ) -> (u32, u64) {
     let stamp = recorder.evidence.new_stamp();
     let mut all_threads = 0;
-    for tasks in tasks.chunks(MOST_TASKS) {
+    for tasks in tasks.chunks(MAX_TASKS) {
         let mut threads = [0, 0, tasks.len() as u32];
         let mut busy_threads = 0;
         for [across, down] in tasks.iter().map(|task| task.threads(program)) {
@@ -354,6 +355,6 @@ fn transfer(
         recorder.dispatch(Dispatch { program, tasks, buffers, threads, busy_threads, stamp, swept_cells: 0 });
         all_threads += busy_threads;
     }
-    recorder.lap(|stopwatch| &mut stopwatch.dealing, tasks.iter().map(|task| task.area.bytes()).sum());
+    recorder.lap(|stopwatch| &mut stopwatch.interleaving, tasks.iter().map(|task| task.area.bytes()).sum());
     (stamp, all_threads)
 }

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use super::record::END;
 use crate::support::system::identity::is_at;
 use crate::support::system::paths::{hidden_beside, target_of};
-use crate::support::system::{Draft, files};
+use crate::support::system::{AtomicFile, files};
 
 #[derive(Debug)]
 pub(super) struct JournalFile {
@@ -64,7 +64,7 @@ impl JournalFile {
         if 2 * unused_bytes <= file.metadata()?.len() || !lock.take_alone() {
             return Ok(());
         }
-        let draft = Draft::create(&path)?;
+        let draft = AtomicFile::create(&path)?;
         let mut out = BufWriter::new(draft.file());
         for frame in used {
             out.write_all(&[END])?;

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use super::record::{Day, Failure, Key, Limit, Record, Repetition, Stats};
+use super::record::{Day, Failure, Key, Limit, Record, Repetition, StoredStats};
 use crate::batch::outcome::{DayStats, Outcome, Summary};
 use crate::error::{Error, ErrorKind};
 use crate::geometry::{Extent, Hex};
@@ -33,7 +33,7 @@ pub(in crate::batch) struct Wanted<'a> {
 
 impl Wanted<'_> {
     fn is_met_by(&self, day: &Day) -> bool {
-        let has_stats = |stats: Stats| day.day < self.days.last() || stats.repeat != Repetition::NotAsked;
+        let has_stats = |stats: StoredStats| day.day < self.days.last() || stats.repeat != Repetition::NotAsked;
         self.days.starting_at(day.day).next() == Some(day.day)
             && (day.digest.is_some() || !self.digests)
             && (day.stats.is_some_and(has_stats) || !self.stats)
@@ -100,7 +100,7 @@ impl Known {
         for &Day { day, black, digest, stats } in wanted.days.iter().map_while(|day| self.0.get(&day)) {
             summary.counts.push(Count { day, black });
             summary.digests.extend(digest.filter(|_| wanted.digests).map(u128::from_le_bytes));
-            let Some(Stats { extent, time, repeat }) = stats.filter(|_| wanted.stats) else { continue };
+            let Some(StoredStats { extent, time, repeat }) = stats.filter(|_| wanted.stats) else { continue };
             summary.stats.push(DayStats { extent: extent.map(Extent::of_spans), time });
             if let (Repetition::Every { period, shift_q, shift_r }, true) = (repeat, day == wanted.days.last()) {
                 summary.repeat = Some(Repeat { period, shift: Hex::new(shift_q, shift_r) });
@@ -117,7 +117,7 @@ fn days_of(Outcome { summary, error, .. }: &Outcome, wanted: Wanted<'_>) -> impl
         None => Repetition::Never,
     };
     summary.counts.iter().enumerate().map(move |(index, &Count { day, black })| {
-        let stats = |stats: &DayStats| Stats {
+        let stats = |stats: &DayStats| StoredStats {
             extent: stats.extent.map(Extent::spans),
             time: stats.time,
             repeat: repetition_by(day),

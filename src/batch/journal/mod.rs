@@ -24,8 +24,8 @@ pub(super) use record::Key;
 use record::{END, Record};
 
 /// Records wait until they stand for this much work, which is the most that a killed batch loses of finished floors.
-const MOST_WAITING_WORK: Duration = Duration::from_millis(20);
-const MOST_WAITING_BYTES: usize = 256 << 10;
+const MAX_WAITING_WORK: Duration = Duration::from_millis(20);
+const MAX_WAITING_BYTES: usize = 256 << 10;
 
 /// What a batch takes from its [`Journal`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -45,11 +45,11 @@ pub struct Journal {
     /// The file as it was opened, unless nothing is recalled.
     old: Vec<u8>,
     /// Its whole records, by their short keys and then the latest first.
-    places: BudgetVec<Place>,
+    places: BudgetVec<RecordPlace>,
     waiting: Mutex<Waiting>,
 }
 
-struct Place {
+struct RecordPlace {
     short_key: u64,
     frame: Range<usize>,
     is_used: AtomicBool,
@@ -82,7 +82,7 @@ impl Journal {
         let mut start = 0;
         for bytes in old.split(|&byte| byte == END) {
             if let Some(Record { key, .. }) = Record::read(bytes) {
-                places.push(Place {
+                places.push(RecordPlace {
                     short_key: key.short(),
                     frame: start..start + bytes.len(),
                     is_used: false.into(),
@@ -164,7 +164,7 @@ impl Journal {
         }
         record.write(&mut waiting.records);
         waiting.work += work;
-        if waiting.work > MOST_WAITING_WORK || waiting.records.len() > MOST_WAITING_BYTES {
+        if waiting.work > MAX_WAITING_WORK || waiting.records.len() > MAX_WAITING_BYTES {
             waiting.write_to(&self.file);
         }
     }

@@ -52,11 +52,11 @@ pub(super) struct Day {
     pub day: u64,
     pub black: u64,
     pub digest: Option<[u8; 16]>,
-    pub stats: Option<Stats>,
+    pub stats: Option<StoredStats>,
 }
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-pub(super) struct Stats {
+pub(super) struct StoredStats {
     /// The ranges of `q`, `r` and `q + r`.
     pub extent: Option<[Span; 3]>,
     pub time: Duration,

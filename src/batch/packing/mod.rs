@@ -15,7 +15,7 @@ use super::journal::{Key, Recalled};
 use super::outcome::{Outcome, Progress};
 use super::task::{Begun, Task};
 use crate::error::{ErrorKind, Result};
-use crate::format::{LoadNote, Preface};
+use crate::format::{LoadNote, Metadata};
 use crate::geometry::{Extent, Hex, Span};
 use crate::rule::Rule;
 use crate::stencil::engine::Engine;
@@ -24,18 +24,18 @@ use crate::stencil::sweep::Pack;
 use crate::support::memory::Reservation;
 use crate::support::threads::lock;
 use passage::Passage;
-use worth::{Prospect, Worth};
+use worth::{CostModel, Prospect};
 
 /// No pack of fewer floors pays.
-const LEAST_FLOORS: usize = 16;
+const MIN_FLOORS: usize = 16;
 
 /// A longer input waits for its turn, so that it holds up no earlier row.
-const MOST_INPUT_BYTES: u64 = 64 << 10;
-const MOST_WORDS: usize = 1 << 12;
+const MAX_INPUT_BYTES: u64 = 64 << 10;
+const MAX_WORDS: usize = 1 << 12;
 
 /// The floors that have been read may take this much, and their counts this much for each thread.
-const MOST_READ_BYTES: u64 = 64 << 20;
-const MOST_COUNT_BYTES: u64 = 4 << 20;
+const MAX_READ_BYTES: u64 = 64 << 20;
+const MAX_COUNT_BYTES: u64 = 4 << 20;
 
 /// Each of the two may take this part of the memory limit.
 pub(super) const SHARE_OF_LIMIT: u64 = 16;
@@ -47,13 +47,13 @@ pub(super) const SHARE_KEPT_FROM_BIG: u64 = 64;
 const FLOORS_AT_ONCE: usize = 64;
 
 /// A longer run on an endless floor would spend much of its time beyond any pack's size.
-const MOST_DAYS: u64 = 1280;
+const MAX_DAYS: u64 = 1280;
 
 /// A longer run on a torus could hide a period that only a floor by itself is seen to have.
-const MOST_DAYS_ON_TORUS: u64 = 1 << 20;
+const MAX_DAYS_ON_TORUS: u64 = 1 << 20;
 
 /// For their periods, the floors' counts of all days are kept.
-const MOST_DAYS_WITH_STATS: u64 = 1024;
+const MAX_DAYS_WITH_STATS: u64 = 1024;
 
 /// A floor further out might reach the limit of the coordinates, which only a simulation of its own would notice.
 const FAR_FROM_LIMIT: Span = Span { low: -Hex::LIMIT / 4 * 3, high: Hex::LIMIT / 4 * 3 };
@@ -122,18 +122,18 @@ impl Packer<'_> {
     pub fn floors_at_once(&self) -> Option<usize> {
         const CELL_DAYS: u64 = 1 << 28;
         let Packer { task, engine, threads, .. } = *self;
-        let days = task.days.last().min(MOST_DAYS) + 32;
+        let days = task.days.last().min(MAX_DAYS) + 32;
         let packs_a_thread = (CELL_DAYS / days.pow(3)).clamp(2, 16) as usize;
-        let most_bytes = (MOST_COUNT_BYTES * threads as u64).min(engine.budget.left() / SHARE_OF_LIMIT);
-        let with_room = most_bytes as usize / task.bytes_of_rows();
-        let turn = threads * Pack::most_floors(engine);
+        let max_bytes = (MAX_COUNT_BYTES * threads as u64).min(engine.budget.left() / SHARE_OF_LIMIT);
+        let with_room = max_bytes as usize / task.bytes_of_rows();
+        let turn = threads * Pack::max_floors(engine);
         let floors = if with_room < turn { with_room } else { turn * packs_a_thread.min(with_room / turn) };
-        (floors >= LEAST_FLOORS).then_some(floors)
+        (floors >= MIN_FLOORS).then_some(floors)
     }
 
     /// Fails only if it is cancelled.
     pub fn prepare(&self, jobs: &[Job], tries_packs: bool) -> Result<Prepared> {
-        let has_tried = tries_packs && jobs.len() >= LEAST_FLOORS;
+        let has_tried = tries_packs && jobs.len() >= MIN_FLOORS;
         let slots = jobs.iter().map(|_| Mutex::default()).collect();
         let [reservation, mut rows] = [(); 2].map(|()| Reservation::empty(&self.engine.budget));
         rows.set(if has_tried { (jobs.len() * self.task.bytes_of_rows()) as u64 } else { 0 });
@@ -157,15 +157,15 @@ impl Packer<'_> {
 
     fn read(&self, jobs: &[Job], Prepared { slots, reservation, .. }: &Prepared) -> Vec<Candidate> {
         let Packer { task, engine, .. } = *self;
-        let most_bytes = MOST_READ_BYTES.min(engine.budget.left() / SHARE_OF_LIMIT);
+        let max_bytes = MAX_READ_BYTES.min(engine.budget.left() / SHARE_OF_LIMIT);
         let next = AtomicUsize::new(0);
         let all = Mutex::new(Vec::new());
         (self.on_threads)(&|| {
-            let mut sink = SmallSink::new(MOST_WORDS);
+            let mut sink = SmallSink::new(MAX_WORDS);
             let mut candidates = Vec::new();
             while let first = next.fetch_add(FLOORS_AT_ONCE, Ordering::Relaxed)
                 && first < jobs.len()
-                && lock(reservation).bytes() < most_bytes
+                && lock(reservation).bytes() < max_bytes
                 && engine.cancel.check().is_ok()
             {
                 let mut bytes = 0;
@@ -188,17 +188,17 @@ impl Packer<'_> {
 
     fn run_packs(&self, jobs: &[Job], mut candidates: Vec<Candidate>, slots: &[Mutex<Slot>]) -> Result<()> {
         let Packer { task, engine, threads, ref spare_packs, .. } = *self;
-        let most_floors = Pack::most_floors(engine);
+        let max_floors = Pack::max_floors(engine);
         let torus_of = |rule: Rule| rule.torus().map(|torus| (torus.width(), torus.height()));
         candidates.sort_unstable_by_key(|it| (it.rule.to_table(), torus_of(it.rule), it.day, it.area as u64));
-        let worth = |floors: &[Candidate], idleness: f64| Worth { rule: floors[0].rule, most_floors, idleness };
+        let worth = |floors: &[Candidate], idleness: f64| CostModel { rule: floors[0].rule, max_floors, idleness };
         let pays = |floors: &[Candidate], idleness: f64| {
             let prospects = floors.iter().map(|floor| Prospect { area: floor.area, seems_to_repeat: false });
             let largest = &floors[floors.len() - 1];
-            floors.len() >= LEAST_FLOORS && worth(floors, idleness).pays(largest.area, largest.days, prospects)
+            floors.len() >= MIN_FLOORS && worth(floors, idleness).pays(largest.area, largest.days, prospects)
         };
         let mut packs = alike(&candidates)
-            .flat_map(|floors| floors.chunks(floors.len().div_ceil(floors.len().div_ceil(most_floors))))
+            .flat_map(|floors| floors.chunks(floors.len().div_ceil(floors.len().div_ceil(max_floors))))
             .collect_vec();
         packs.retain(|floors| pays(floors, 1.0));
         let idleness = (threads as f64 / packs.len() as f64).max(1.0);
@@ -255,7 +255,7 @@ fn read_one(
     engine: &Engine,
 ) -> (Slot, Option<Candidate>) {
     let started = task.wants_stats.then(Instant::now);
-    let (floor, Preface { rule, day, notes, .. }) = match job.read_small(MOST_INPUT_BYTES, sink, engine) {
+    let (floor, Metadata { rule, day, notes, .. }) = match job.read_small(MAX_INPUT_BYTES, sink, engine) {
         Ok(read) => read,
         Err(error) if error.kind() == ErrorKind::Memory => return (Slot::Untouched, None),
         Err(error) => return (Slot::Done(Outcome::unread(error.in_file(&job.label.name))), None),
@@ -280,10 +280,10 @@ fn read_one(
 
 fn candidate(index: usize, start: &Start, days: u64, task: &Task<'_>, engine: &Engine) -> Option<Candidate> {
     let Start { rule, day, extent, .. } = *start;
-    let (width, height, most_days) = match rule.torus() {
+    let (width, height, max_days) = match rule.torus() {
         // Every count of a torus has been seen before, so a pack could rule out no period.
         Some(_) if task.wants_stats => return None,
-        Some(torus) => (torus.width(), torus.height(), MOST_DAYS_ON_TORUS),
+        Some(torus) => (torus.width(), torus.height(), MAX_DAYS_ON_TORUS),
         None if extent
             .is_some_and(|extent| !FAR_FROM_LIMIT.contains(extent.q) || !FAR_FROM_LIMIT.contains(extent.r)) =>
         {
@@ -291,10 +291,10 @@ fn candidate(index: usize, start: &Start, days: u64, task: &Task<'_>, engine: &E
         }
         None => {
             let side = extent.map_or(0, |extent| extent.q.len().max(extent.r.len())).saturating_add(days / 2) + 1;
-            (side, side, if task.wants_stats { MOST_DAYS_WITH_STATS } else { MOST_DAYS })
+            (side, side, if task.wants_stats { MAX_DAYS_WITH_STATS } else { MAX_DAYS })
         }
     };
-    (days <= most_days && Pack::can_hold(width, height, engine)).then(|| Candidate {
+    (days <= max_days && Pack::can_hold(width, height, engine)).then(|| Candidate {
         index,
         rule,
         day,

@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use itertools::Itertools;
 
-use super::worth::{Prospect, Worth};
+use super::worth::{CostModel, Prospect};
 use super::{Slot, Start};
 use crate::batch::outcome::{DayStats, Outcome, Summary};
 use crate::batch::task::{Begun, Task};
@@ -34,7 +34,7 @@ pub(super) struct Passage<'a, 'b> {
     pub task: &'a Task<'a>,
     pub engine: &'a Engine,
     pub pack: &'a mut Pack<'b>,
-    pub worth: Worth,
+    pub worth: CostModel,
     /// It is told the share of the days that are done.
     pub progress: &'a dyn Fn(f64),
 }
@@ -99,7 +99,7 @@ impl Passage<'_, '_> {
                     findings.earlier_counts.push(self.pack.counts().to_vec());
                     stop_day = findings.day + 1;
                 }
-                findings.day += self.pack.visit(stop_day - findings.day)?;
+                findings.day += self.pack.step(stop_day - findings.day)?;
             }
             self.note_day(starts, findings)?;
         }
@@ -129,9 +129,9 @@ impl Passage<'_, '_> {
         }
         let cells = self.pack.cells();
         let counts = self.pack.counts().to_vec();
-        let most_black = counts.iter().copied().max().unwrap_or(0);
+        let max_black = counts.iter().copied().max().unwrap_or(0);
         let prospect = |(floor, &black): (usize, &u32)| Prospect {
-            area: Prospect::area_of(black, most_black, cells),
+            area: Prospect::area_of(black, max_black, cells),
             seems_to_repeat: findings.has_had(floor, black),
         };
         let pays = self.worth.pays(cells as f64, last_day - findings.day, counts.iter().enumerate().map(prospect));

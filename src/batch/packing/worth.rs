@@ -21,15 +21,15 @@ const TOTALISTIC_COST: f64 = 1.7;
 const LETTERED_COST: f64 = 4.0;
 
 /// Where fewer of a hexagon's tiles are black, they are taken to be ships or debris, which are swept apart.
-const LEAST_DENSITY: f64 = 0.1;
+const MIN_DENSITY: f64 = 0.1;
 
 /// A floor that repeats is seen to do so by itself within about so many days, and then costs nothing.
 const DAYS_TO_REST: f64 = 100.0;
 
 #[derive(Clone, Copy)]
-pub(super) struct Worth {
+pub(super) struct CostModel {
     pub rule: Rule,
-    pub most_floors: usize,
+    pub max_floors: usize,
     /// Above 1 where there are too few packs to keep all threads busy.
     pub idleness: f64,
 }
@@ -42,13 +42,13 @@ pub(super) struct Prospect {
 }
 
 impl Prospect {
-    /// For a floor of `black` tiles in a pack of so many `cells`, whose fullest floor has `most_black`.
-    pub fn area_of(black: u32, most_black: u32, cells: u64) -> f64 {
-        f64::from(black) * (cells as f64 / f64::from(most_black.max(1))).min(1.0 / LEAST_DENSITY)
+    /// For a floor of `black` tiles in a pack of so many `cells`, whose fullest floor has `max_black`.
+    pub fn area_of(black: u32, max_black: u32, cells: u64) -> f64 {
+        f64::from(black) * (cells as f64 / f64::from(max_black.max(1))).min(1.0 / MIN_DENSITY)
     }
 }
 
-impl Worth {
+impl CostModel {
     /// Whether a pack of so many `cells` should take these floors through more `days`.
     pub fn pays(&self, cells: f64, days: u64, floors: impl Iterator<Item = Prospect>) -> bool {
         let circuit_cost = self.circuit_cost();
@@ -70,9 +70,9 @@ impl Worth {
     fn day_alone(&self, area: f64, circuit_cost: f64) -> f64 {
         let half_rate_side = match self.rule.torus() {
             Some(_) => HALF_RATE_SIDE_OF_TORUS,
-            None if self.most_floors > 256 => HALF_RATE_SIDE_OF_WIDEST,
+            None if self.max_floors > 256 => HALF_RATE_SIDE_OF_WIDEST,
             None => HALF_RATE_SIDE,
         };
-        (area * circuit_cost + half_rate_side * (area * circuit_cost).sqrt()) / self.most_floors as f64
+        (area * circuit_cost + half_rate_side * (area * circuit_cost).sqrt()) / self.max_floors as f64
     }
 }

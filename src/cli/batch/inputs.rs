@@ -6,7 +6,7 @@ use std::path::Path;
 use anyhow::{Context, Result, bail};
 use hexfloor::batch::{Batch, Extras, Input, Journal, Origin};
 use hexfloor::internal::streams::StandardStream;
-use hexfloor::{Gate, Options, Output};
+use hexfloor::{Options, OutputCheck, OutputKind};
 
 use super::BatchCommand;
 use super::list::List;
@@ -16,9 +16,9 @@ use crate::cli::terminal::name;
 
 /// The files that a batch writes to, which it may meet among its inputs.
 pub struct Outputs {
-    gate: Gate,
+    output_check: OutputCheck,
     /// Those that were new or empty, or have a journal. Nothing is lost where a search passes over them.
-    own: Gate,
+    own: OutputCheck,
     /// Whether the rows go to any other. No row is then written until all inputs are known to differ from it.
     has_foreign: bool,
 }
@@ -26,10 +26,10 @@ pub struct Outputs {
 impl Outputs {
     /// Whether the batch takes `path` as an input. It fails for an output that is, or may be, meant as one.
     pub fn admit(&self, path: &Path, origin: Origin) -> Result<bool, hexfloor::Error> {
-        match self.gate.output_at(path) {
+        match self.output_check.output_at(path) {
             None => Ok(true),
             Some(_) if origin == Origin::Found && self.own.is_input(path) => Ok(false),
-            Some(output) => Err(Gate::overwrites_input(output, path)),
+            Some(output) => Err(OutputCheck::overwrites_input(output, path)),
         }
     }
 }
@@ -52,7 +52,8 @@ impl BatchCommand {
 
     fn outputs(&self) -> Result<Outputs> {
         let listed = self.files_from.as_deref().map(|list| ("the list of --files-from", list));
-        let mut outputs = Outputs { gate: files::gate(listed)?, own: Gate::default(), has_foreign: false };
+        let mut outputs =
+            Outputs { output_check: files::output_check(listed)?, own: OutputCheck::default(), has_foreign: false };
         for (stream, gets_rows) in [(StandardStream::Output, self.output.is_none()), (StandardStream::Error, false)] {
             match stream.file() {
                 Some(file) if file.metadata()?.len() == 0 => outputs.own.reads_open("", file),
@@ -61,7 +62,7 @@ impl BatchCommand {
             }
         }
         if let Some(path) = &self.output {
-            outputs.gate.writes("--output", path, Output::Rows)?;
+            outputs.output_check.writes("--output", path, OutputKind::Rows)?;
             if path.metadata().is_ok_and(|old| old.is_file() && old.len() > 0) && !Journal::is_beside(path) {
                 outputs.has_foreign = true;
             } else {
@@ -69,7 +70,7 @@ impl BatchCommand {
             }
         }
         for path in &self.paths {
-            if outputs.gate.output_at(path) == Some("standard error") {
+            if outputs.output_check.output_at(path) == Some("standard error") {
                 crate::cli::terminal::fall_silent();
             }
             outputs.admit(path, Origin::Named)?;

@@ -10,7 +10,7 @@ use hexfloor::internal::paths::path_from;
 use crate::cli::files::{as_text, input_name, is_standard_input};
 
 /// No system has a longer path. A list that has no NUL this early has lines.
-const LONGEST_PATH: usize = 64 << 10;
+const MAX_PATH_BYTES: usize = 64 << 10;
 
 pub struct List {
     path: PathBuf,
@@ -46,7 +46,7 @@ impl List {
         let (reader, length) = self.open()?;
         let mut text = as_text(reader);
         let mut head = Vec::new();
-        text.by_ref().take(LONGEST_PATH as u64).read_to_end(&mut head)?;
+        text.by_ref().take(MAX_PATH_BYTES as u64).read_to_end(&mut head)?;
         let ends: &[u8] = if head.contains(&0) { b"\0" } else { b"\r\n" };
         let mut text = BufReader::new(Cursor::new(head).chain(text));
         let mut done = 0;
@@ -70,7 +70,7 @@ fn next_path(text: &mut impl BufRead, ends: &[u8]) -> io::Result<Option<Vec<u8>>
             _ if is_blank(&path) => path.clear(),
             _ => break,
         }
-        if path.len() > LONGEST_PATH {
+        if path.len() > MAX_PATH_BYTES {
             return Err(io::Error::other("this is no list of paths: one of them is longer than 64 KiB"));
         }
     }

@@ -2,8 +2,8 @@
 
 mod inputs;
 mod list;
-mod outlet;
 mod output;
+mod row_buffer;
 mod rows;
 
 use std::io::{self, Write};
@@ -25,8 +25,8 @@ use super::files::say_notes;
 use super::progress::ProgressArgument;
 use super::terminal::{name, say};
 use inputs::Outputs;
-use outlet::SharedOutlet;
 use output::Table;
+use row_buffer::SharedRowBuffer;
 use rows::TableShape;
 
 const EXAMPLES: &str = "\
@@ -98,7 +98,7 @@ pub struct BatchCommand {
 
 /// Of the floors that have been given rows.
 #[derive(Default)]
-struct Totals {
+struct BatchTotals {
     floors: usize,
     read: usize,
     recalled: usize,
@@ -119,7 +119,7 @@ impl BatchCommand {
             Some(path) => self.count_into(path, &batch, &outputs, &options)?,
             None => self.count(&batch, &outputs, None, &options, &mut io::stdout())?,
         };
-        let Totals { floors, recalled, failed, .. } = totals;
+        let BatchTotals { floors, recalled, failed, .. } = totals;
         if floors == 0 {
             say(format_args!("note: {}", self.why_no_floors()));
         } else if self.resume {
@@ -139,7 +139,7 @@ impl BatchCommand {
         }
     }
 
-    fn count_into(&self, path: &Path, batch: &Batch, outputs: &Outputs, options: &Options) -> Result<Totals> {
+    fn count_into(&self, path: &Path, batch: &Batch, outputs: &Outputs, options: &Options) -> Result<BatchTotals> {
         let journal = self.open_journal(path);
         let write_table = || {
             let is_shared = journal.as_ref().is_some_and(|journal| !journal.was_alone());
@@ -170,22 +170,22 @@ impl BatchCommand {
         journal: Option<&Journal>,
         options: &Options,
         out: &mut (dyn Write + Send),
-    ) -> Result<Totals> {
+    ) -> Result<BatchTotals> {
         let shape = TableShape {
             format: self.table_format()?,
             columns: Column::all(self.stats, self.digest, self.group_by.is_some()),
         };
         let out_name = || self.output.as_deref().map_or("standard output".to_owned(), name);
         out.write_all(&shape.header()).with_context(out_name)?;
-        let mut totals = Totals::default();
+        let mut totals = BatchTotals::default();
         let floors = AtomicUsize::new(0);
         let of_all = batch.count().map(|total| format!(" of {total}")).unwrap_or_default();
         let admits = |path: &Path, origin| outputs.admit(path, origin);
-        let counted = SharedOutlet::with(out, shape.writer(), self.progress.start(), |outlet| {
+        let counted = SharedRowBuffer::with(out, shape.writer(), self.progress.start(), |row_buffer| {
             let progress = |batch::Progress { done, held_up_by, .. }: batch::Progress<'_>| {
                 let floors = floors.load(Ordering::Relaxed);
                 let slow = held_up_by.map(|(file, day)| format!(", waiting for {} on day {day}", name(file)));
-                outlet
+                row_buffer
                     .lock()
                     .progress
                     .update(|| done, format_args!("{floors}{of_all} files{}", slow.unwrap_or_default()));
@@ -197,12 +197,12 @@ impl BatchCommand {
             batch.report(self.days.as_ref().map(|list| &list.days), options, extras, |name: Name<'_>, outcome| {
                 totals.add(&outcome);
                 floors.store(totals.floors, Ordering::Relaxed);
-                let mut outlet = outlet.lock();
+                let mut row_buffer = row_buffer.lock();
                 if !outcome.summary.notes.is_empty() {
-                    outlet.flush()?;
-                    outlet.progress.suspend(|| say_notes(name.path, &outcome.summary.notes));
+                    row_buffer.flush()?;
+                    row_buffer.progress.suspend(|| say_notes(name.path, &outcome.summary.notes));
                 }
-                shape.add_rows(name, &outcome, &mut outlet)
+                shape.add_rows(name, &outcome, &mut row_buffer)
             })
         });
         match counted.map_err(hexfloor::Error::from).flatten() {
@@ -213,7 +213,7 @@ impl BatchCommand {
     }
 }
 
-impl Totals {
+impl BatchTotals {
     fn add(&mut self, outcome: &Outcome) {
         self.floors += 1;
         self.read += usize::from(outcome.was_read);

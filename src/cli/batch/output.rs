@@ -6,8 +6,8 @@ use std::path::Path;
 
 use anyhow::{Result, bail};
 use hexfloor::batch::{Journal, Recall};
-use hexfloor::internal::Draft;
-use hexfloor::internal::paths::{extension_and_packing, names_open_stream};
+use hexfloor::internal::AtomicFile;
+use hexfloor::internal::paths::{extension_and_compression, names_open_stream};
 use hexfloor::internal::streams::{open_to_append, sync};
 
 use super::BatchCommand;
@@ -28,7 +28,7 @@ const FOREIGN_TEXT_EXTENSIONS: [&str; 6] = ["html", "json", "tsv", "xml", "yaml"
 pub enum Table {
     /// A stream, or a file without an old table to keep. The rows appear as they come.
     InPlace(File),
-    Replacing(Draft),
+    Replacing(AtomicFile),
 }
 
 impl Table {
@@ -37,7 +37,7 @@ impl Table {
         Ok(if is_stream(path) {
             Table::InPlace(open_to_append(path)?)
         } else if is_shared || path.metadata().is_ok_and(|old| old.len() > 0) {
-            Table::Replacing(Draft::create(path)?)
+            Table::Replacing(AtomicFile::create(path)?)
         } else {
             Table::InPlace(File::create(path)?)
         })
@@ -85,8 +85,8 @@ impl BatchCommand {
     /// That of `--format`, or else the one that the output's name asks for.
     pub(super) fn table_format(&self) -> Result<TableFormat> {
         let Some(path) = &self.output else { return Ok(self.format.unwrap_or(TableFormat::Text)) };
-        let (extension, packing) = extension_and_packing(path);
-        if packing.is_some() {
+        let (extension, compression) = extension_and_compression(path);
+        if compression.is_some() {
             let cause = "a batch does not compress its rows; leave out --output, and pipe them to gzip or zstd";
             bail!(Stop::Usage(format!("{}: {cause}", name(path))));
         }

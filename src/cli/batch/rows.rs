@@ -7,7 +7,7 @@ use hexfloor::internal::paths::path_from;
 use hexfloor::{Error, escape_path};
 use itertools::Itertools;
 
-use super::outlet::Outlet;
+use super::row_buffer::RowBuffer;
 use crate::cli::arguments::TableFormat;
 use crate::cli::cells::Cells;
 use crate::cli::exit::advice;
@@ -34,11 +34,11 @@ impl TableShape {
         }
     }
 
-    /// Hands those of one floor to `outlet`.
-    pub fn add_rows(&self, name: Name<'_>, outcome: &Outcome, outlet: &mut Outlet<'_>) -> io::Result<()> {
+    /// Hands those of one floor to `row_buffer`.
+    pub fn add_rows(&self, name: Name<'_>, outcome: &Outcome, row_buffer: &mut RowBuffer<'_>) -> io::Result<()> {
         // Spelling the name takes longer than all the rest of a row.
         let file = &self.format.path(escape_path(name.path, self.kept_characters()));
-        Row::all(name, outcome).try_for_each(|row| outlet.add(&FileRow { row, file, outcome, shape: self }))
+        Row::all(name, outcome).try_for_each(|row| row_buffer.add(&FileRow { row, file, outcome, shape: self }))
     }
 
     pub fn writer(&self) -> RowWriter {

@@ -23,7 +23,7 @@ const RISK: f64 = 0.02;
 
 /// A side's turn repeats a short case for about this long, and counts with its median.
 const TURN: Duration = Duration::from_millis(20);
-const MOST_RUNS_IN_A_TURN: u32 = 501;
+const MAX_RUNS_IN_A_TURN: u32 = 501;
 
 pub struct Rival {
     /// This build, and the other.
@@ -37,7 +37,7 @@ pub struct Rival {
 
 /// What a turn has printed.
 #[derive(Deserialize)]
-struct Turn {
+struct TimedRun {
     black: u64,
     median_seconds: f64,
     cell_updates_per_second: Option<f64>,
@@ -75,7 +75,7 @@ impl Rival {
             Some(&first) => first,
             None => Duration::try_from_secs_f64(self.turn(0, row, 1)?.median_seconds)?,
         };
-        let runs = (TURN.div_duration_f64(runs) as u32).clamp(1, MOST_RUNS_IN_A_TURN);
+        let runs = (TURN.div_duration_f64(runs) as u32).clamp(1, MAX_RUNS_IN_A_TURN);
         let first_side = usize::from(fastrand::bool());
         let mut turns = [self.turn(first_side, row, runs)?, self.turn(1 - first_side, row, runs)?];
         turns.rotate_left(first_side);
@@ -90,7 +90,7 @@ impl Rival {
         Ok(())
     }
 
-    fn turn(&self, side: usize, row: &Timing, runs: u32) -> Result<Turn> {
+    fn turn(&self, side: usize, row: &Timing, runs: u32) -> Result<TimedRun> {
         let program = &self.programs[side];
         let Timing { day, kernel, threads, .. } = row;
         let case = format!("--days {day} --kernel {kernel} --threads {threads} --repeats {runs} --format jsonl");
@@ -104,7 +104,7 @@ impl Rival {
             let said = hexfloor::escape(output.stderr.trim_ascii(), |character| character == '\n');
             bail!("{} has failed on `bench {case}`:\n{said}", name(program));
         }
-        let turn: Option<Turn> = serde_json::from_slice(&output.stdout).ok();
+        let turn: Option<TimedRun> = serde_json::from_slice(&output.stdout).ok();
         let turn = turn.with_context(|| format!("{} prints no row as hexfloor's `bench` does", name(program)))?;
         ensure!(turn.median_seconds >= 0.0, "{} prints a time below 0", name(program));
         Ok(turn)

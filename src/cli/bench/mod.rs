@@ -149,9 +149,10 @@ impl BenchCommand {
 
     fn check_outputs(&self) -> Result<()> {
         let inputs = [(files::INPUT, &self.file), ("the build of --against", &self.against)];
-        let mut gate = files::gate(inputs.into_iter().filter_map(|(label, path)| Some((label, path.as_deref()?))))?;
+        let mut output_check =
+            files::output_check(inputs.into_iter().filter_map(|(label, path)| Some((label, path.as_deref()?))))?;
         if let Some(path) = &self.plot {
-            gate.writes("--plot", path, hexfloor::Output::Other)?;
+            output_check.writes("--plot", path, hexfloor::OutputKind::Other)?;
             render::check_plot(path)?;
         }
         Ok(())

@@ -10,12 +10,12 @@ use itertools::{Itertools, iproduct};
 use super::BenchCommand;
 use super::against::Rival;
 use super::table::Timing;
-use crate::cli::progress::Progress;
+use crate::cli::progress::ProgressDisplay;
 
 const USUAL_REPEATS: u32 = 5;
 
 pub struct Timer<'a> {
-    pub progress: Progress,
+    pub progress: ProgressDisplay,
     start: &'a State,
     options: &'a Options,
     rival: Option<&'a Rival>,

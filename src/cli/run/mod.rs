@@ -1,8 +1,8 @@
 //! `hexfloor run`.
 
-mod audience;
 mod outputs;
 mod printer;
+mod reporter;
 mod rescue;
 mod save_each;
 mod start;
@@ -21,10 +21,10 @@ use super::progress::ProgressArgument;
 use super::signals::Signals;
 use super::stats::{Stats, StatsFormat};
 use super::terminal::{name, say, say_if_read};
-use audience::Audience;
 use outputs::Ending;
+use reporter::RunReporter;
 use save_each::DayPaths;
-use start::Start;
+use start::StartedRun;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -104,19 +104,19 @@ impl RunCommand {
         }
         let start =
             self.start(&signals).map_err(|error| signals.stop().map_or(error, |signal| Stop::Signal(signal).into()))?;
-        let Some(Start { mut simulation, list, mut checkpoint, start_digest, parse_time }) = start else {
+        let Some(StartedRun { mut simulation, list, mut checkpoint, start_digest, parse_time }) = start else {
             return Ok(());
         };
         let first_day = simulation.day();
-        let mut audience = Audience::new(&self, &list, &signals, checkpoint.as_ref(), first_day);
+        let mut reporter = RunReporter::new(&self, &list, &signals, checkpoint.as_ref(), first_day);
         let reported =
-            simulation.report(&list.days, checkpoint.as_mut(), &mut audience).map_err(|error| match error.kind() {
+            simulation.report(&list.days, checkpoint.as_mut(), &mut reporter).map_err(|error| match error.kind() {
                 ErrorKind::DayPassed => error.in_file(files::input_name(&self.file)),
                 _ => error,
             });
         let day = simulation.day();
-        let kept_in = self.checkpoint.as_ref().filter(|_| audience.checkpoint_day == Some(day));
-        let (mut printer, chart) = audience.leave();
+        let kept_in = self.checkpoint.as_ref().filter(|_| reporter.checkpoint_day == Some(day));
+        let (mut printer, chart) = reporter.leave();
 
         let is_finished = match &reported {
             Ok(()) => true,

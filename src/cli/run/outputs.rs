@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::{Result, bail};
 use hexfloor::render::{self, Chart};
-use hexfloor::{Cancel, Days, ErrorKind, Output, SaveNote, Simulation};
+use hexfloor::{Cancel, Days, ErrorKind, OutputKind, SaveNote, Simulation};
 use itertools::Itertools;
 
 use super::{RunCommand, rescue};
@@ -118,16 +118,16 @@ impl RunCommand {
 
     /// All that can be checked before the input is read. `days` are those of `--save-each`.
     pub(super) fn check_outputs(&self, days: &Days) -> Result<(), hexfloor::Error> {
-        let mut gate = files::gate([(files::INPUT, &*self.file)])?;
+        let mut output_check = files::output_check([(files::INPUT, &*self.file)])?;
         for (option, path, output) in [
-            ("--checkpoint", &self.checkpoint, Output::Checkpoint),
-            ("--save", &self.save, Output::Floor),
-            ("--plot", &self.plot, Output::Other),
+            ("--checkpoint", &self.checkpoint, OutputKind::Checkpoint),
+            ("--save", &self.save, OutputKind::Floor),
+            ("--plot", &self.plot, OutputKind::Other),
         ] {
-            path.iter().try_for_each(|path| gate.writes(option, path, output))?;
+            path.iter().try_for_each(|path| output_check.writes(option, path, output))?;
         }
         if let Some(paths) = &self.save_each {
-            gate.writes_each("--save-each", days.iter().map(|day| paths.on(day)))?;
+            output_check.writes_each("--save-each", days.iter().map(|day| paths.on(day)))?;
         }
         self.plot.iter().try_for_each(render::check_plot)
     }

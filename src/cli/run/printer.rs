@@ -11,14 +11,14 @@ use crate::cli::rows::{Digest, RowWriter, TableRow, write_count};
 
 /// What a run's table looks like.
 #[derive(Clone, Copy)]
-pub struct Columns {
+pub struct RunColumns {
     /// Whether just one day was asked for, so that the text needs only the count.
     pub is_lone: bool,
     pub has_seconds: bool,
     pub has_digests: bool,
 }
 
-struct CountRow<'a>(&'a Entry, Columns);
+struct CountRow<'a>(&'a Entry, RunColumns);
 
 impl TableRow for CountRow<'_> {
     fn write_text(&self, out: &mut Vec<u8>) -> io::Result<()> {
@@ -48,13 +48,13 @@ pub struct Printer {
     writer: RowWriter,
     /// What is not printed yet.
     rows: Vec<u8>,
-    columns: Columns,
+    columns: RunColumns,
     /// Whether a closed pipe is to be ignored, because the run has files to write too.
     outlive_reader: bool,
 }
 
 impl Printer {
-    pub fn new(format: TableFormat, columns: Columns, outlive_reader: bool) -> Printer {
+    pub fn new(format: TableFormat, columns: RunColumns, outlive_reader: bool) -> Printer {
         Printer { writer: RowWriter::new(format), rows: Vec::new(), columns, outlive_reader }
     }
 

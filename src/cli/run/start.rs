@@ -17,7 +17,7 @@ use crate::cli::files;
 use crate::cli::signals::Signals;
 use crate::cli::terminal::{name, say};
 
-pub struct Start {
+pub struct StartedRun {
     pub simulation: Simulation,
     pub list: DayList,
     pub checkpoint: Option<Checkpoint>,
@@ -28,7 +28,7 @@ pub struct Start {
 
 impl RunCommand {
     /// On all ranks but the first, it returns only when the whole run is over, and with nothing.
-    pub(super) fn start(&self, signals: &Signals) -> Result<Option<Start>> {
+    pub(super) fn start(&self, signals: &Signals) -> Result<Option<StartedRun>> {
         let mut options = self.engine.options();
         options.time_limit = self.time_limit;
         options.cancel = signals.cancel();
@@ -48,11 +48,11 @@ impl RunCommand {
         }
         let Some(path) = &self.checkpoint else {
             let start_digest = self.stats.map(|_| simulation.floor().digest()).transpose()?;
-            return Ok(Some(Start { simulation, list, checkpoint: None, start_digest, parse_time }));
+            return Ok(Some(StartedRun { simulation, list, checkpoint: None, start_digest, parse_time }));
         };
         let (checkpoint, simulation) = self.resume(simulation, path, &list.days)?;
         let start_digest = Some(checkpoint.history().start_digest());
-        Ok(Some(Start { simulation, list, checkpoint: Some(checkpoint), start_digest, parse_time }))
+        Ok(Some(StartedRun { simulation, list, checkpoint: Some(checkpoint), start_digest, parse_time }))
     }
 
     fn resume(&self, simulation: Simulation, path: &Path, days: &Days) -> Result<(Checkpoint, Simulation)> {

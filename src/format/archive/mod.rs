@@ -1,4 +1,4 @@
-//! The members of zip and tar archives, one after the other and without unpacking them to disk.
+//! The members of zip and tar archives, one after the other and without decompressing them to disk.
 //!
 //! A file with a floor's extension is never taken for an archive, nor is a pipe.
 
@@ -13,30 +13,30 @@ use std::sync::Arc;
 
 use rawzip::{FileReader, RangeReader};
 
-use super::input::{Input, fill};
-use super::{Contents, Grouping, Groups, Preface, file, load, snapshot};
+use super::stream::{ByteStream, fill};
+use super::{Contents, Grouping, Groups, Metadata, file, load, snapshot};
 use crate::error::{Error, Result};
 use crate::rule::Rule;
 use crate::stencil::engine::Engine;
 use crate::stencil::floor::Sink;
 use crate::support::memory::Budget;
-use crate::support::system::paths::{extension_and_packing, is_clutter, path_from};
+use crate::support::system::paths::{extension_and_compression, is_clutter, path_from};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Kind {
+pub(crate) enum ArchiveKind {
     Zip,
     Tar,
     /// A zip too, but not of floors.
     Workbook,
 }
 
-impl Kind {
-    /// `head` is the start of a file, unpacked.
-    pub(super) fn of(head: &[u8]) -> Option<Kind> {
+impl ArchiveKind {
+    /// `head` is the start of a file, decompressed.
+    pub(super) fn of(head: &[u8]) -> Option<ArchiveKind> {
         match head {
-            [b'P', b'K', 3, 4, ..] if starts_workbook(head) => Some(Kind::Workbook),
-            [b'P', b'K', 3, 4, ..] | [b'P', b'K', 5, 6, ..] => Some(Kind::Zip),
-            _ => tar::starts_with_header(head).then_some(Kind::Tar),
+            [b'P', b'K', 3, 4, ..] if starts_workbook(head) => Some(ArchiveKind::Workbook),
+            [b'P', b'K', 3, 4, ..] | [b'P', b'K', 5, 6, ..] => Some(ArchiveKind::Zip),
+            _ => tar::starts_with_header(head).then_some(ArchiveKind::Tar),
         }
     }
 }
@@ -56,7 +56,7 @@ fn starts_workbook(head: &[u8]) -> bool {
 
 /// Whether `path` is an archive. Files with a floor's extension are not opened for this.
 pub(crate) fn is_archive(path: &Path) -> bool {
-    let (extension, _) = extension_and_packing(path);
+    let (extension, _) = extension_and_compression(path);
     // What is read from a pipe is gone.
     if matches!(extension.as_str(), "txt" | "csv" | "tsv" | "rle" | "hexf") || !path.is_file() {
         return false;
@@ -65,32 +65,32 @@ pub(crate) fn is_archive(path: &Path) -> bool {
     let length = File::open(path).and_then(|mut file| fill(&mut file, &mut head)).unwrap_or(0);
     let head = &head[..length];
     let is_text = !head.iter().any(|byte| byte.is_ascii_control() && !byte.is_ascii_whitespace());
-    match Kind::of(head) {
-        Some(kind) => kind != Kind::Workbook,
+    match ArchiveKind::of(head) {
+        Some(kind) => kind != ArchiveKind::Workbook,
         None if is_text && extension != "zip" => false,
         None => file::with_input(path, &Budget::new(None), |input| Ok(kind_of(path, &input)))
             .is_ok_and(|kind| kind.is_some()),
     }
 }
 
-/// What [`Kind::of`] says, or else what the file's end or its name does.
-fn kind_of(path: &Path, input: &Input<'_>) -> Option<Kind> {
+/// What [`ArchiveKind::of`] says, or else what the file's end or its name does.
+fn kind_of(path: &Path, input: &ByteStream<'_>) -> Option<ArchiveKind> {
     // A crash can leave any file full of zeros.
     let is_empty_tar = || {
-        matches!(extension_and_packing(path).0.as_str(), "tar" | "tgz" | "tzst")
+        matches!(extension_and_compression(path).0.as_str(), "tar" | "tgz" | "tzst")
             && input.head().first_chunk() == Some(&[0; tar::BLOCK_BYTES])
     };
     let ends_as_zip = || input.is_plain() && !snapshot::starts(input.head()) && zip::ends_with_directory(path);
-    Kind::of(input.head())
-        .filter(|&kind| kind == Kind::Tar || input.is_plain())
-        .or_else(|| is_empty_tar().then_some(Kind::Tar))
-        .or_else(|| ends_as_zip().then_some(Kind::Zip))
+    ArchiveKind::of(input.head())
+        .filter(|&kind| kind == ArchiveKind::Tar || input.is_plain())
+        .or_else(|| is_empty_tar().then_some(ArchiveKind::Tar))
+        .or_else(|| ends_as_zip().then_some(ArchiveKind::Zip))
 }
 
 pub(crate) struct Member<'a> {
     /// `archive/member`.
     pub name: PathBuf,
-    /// Unpacked.
+    /// Decompressed.
     pub bytes: u64,
     /// The share of the archive that ends with it.
     pub share: f64,
@@ -106,7 +106,7 @@ pub(crate) enum Content<'a> {
 /// A member that any thread can read, at any time.
 pub(crate) enum Stored {
     InTar(Arc<FileReader>, Range<u64>),
-    InZip(zip::Entry),
+    InZip(zip::ZipMember),
     InMemory(Arc<[u8]>),
     Refused(Error),
 }
@@ -116,11 +116,11 @@ impl Stored {
         Stored::Refused(error.duplicate())
     }
 
-    pub fn read(&self, bytes: u64, rule: Option<Rule>, sink: &mut dyn Sink, engine: &Engine) -> Result<Preface> {
+    pub fn read(&self, bytes: u64, rule: Option<Rule>, sink: &mut dyn Sink, engine: &Engine) -> Result<Metadata> {
         load::read(self.open(bytes, &engine.budget)?, rule, sink, engine)
     }
 
-    fn open(&self, bytes: u64, budget: &Budget) -> Result<Input<'_>> {
+    fn open(&self, bytes: u64, budget: &Budget) -> Result<ByteStream<'_>> {
         let reader: Box<dyn Read + Send> = match self {
             Stored::InTar(file, range) => {
                 Box::new(tar::Exactly { reader: RangeReader::new(file, range.clone()), left: bytes })
@@ -129,14 +129,14 @@ impl Stored {
             Stored::InMemory(bytes) => Box::new(&bytes[..]),
             Stored::Refused(error) => return Err(error.duplicate()),
         };
-        Input::of_length(reader, bytes, budget)
+        ByteStream::of_length(reader, bytes, budget)
     }
 }
 
 impl Content<'_> {
     /// As [`Groups::of_file`], for a member of so many `bytes`.
     pub fn groups(self, bytes: u64, grouping: Grouping<'_>, engine: &Engine) -> Result<Groups> {
-        let read = |input: Input<'_>| Groups::read(input, grouping, engine);
+        let read = |input: ByteStream<'_>| Groups::read(input, grouping, engine);
         match self {
             Content::Stored(stored) => read(stored.open(bytes, &engine.budget)?),
             Content::Passing(member) => through_pipe(member, bytes, &engine.budget, read),
@@ -155,11 +155,11 @@ fn through_pipe<T: Send>(
     member: &mut dyn Read,
     bytes: u64,
     budget: &Budget,
-    read: impl FnOnce(Input<'_>) -> Result<T> + Send,
+    read: impl FnOnce(ByteStream<'_>) -> Result<T> + Send,
 ) -> Result<T> {
     let (from_pipe, mut to_pipe) = io::pipe()?;
     std::thread::scope(|scope| {
-        let load = || read(Input::of_length(from_pipe, bytes, budget)?);
+        let load = || read(ByteStream::of_length(from_pipe, bytes, budget)?);
         let loading = std::thread::Builder::new().spawn_scoped(scope, load)?;
         let copied = io::copy(member, &mut to_pipe);
         drop(to_pipe);
@@ -177,7 +177,7 @@ type Visitor<'a> = &'a mut dyn FnMut(Member<'_>) -> ControlFlow<()>;
 /// Damage to an archive that is no member's.
 pub(crate) struct Damage {
     pub error: Error,
-    /// A packed stream's checksum comes last, and any of the members before it may be the one that is wrong.
+    /// A compressed stream's checksum comes last, and any of the members before it may be the one that is wrong.
     pub taints_members: bool,
 }
 
@@ -198,22 +198,22 @@ pub(crate) fn for_each_member(
             steps.fold(path.as_os_str().as_encoded_bytes().to_vec(), |name, step| [&name, &b"/"[..], step].concat());
         visit(Member { name: path_from(&name), ..member })
     };
-    let mut is_packed = false;
+    let mut is_compressed = false;
     let visited = file::with_input(path, budget, |input| {
         let kind = kind_of(path, &input);
-        if kind == Some(Kind::Tar) {
+        if kind == Some(ArchiveKind::Tar) {
             tar::check_no_label(input.head())?;
         }
-        is_packed = !input.is_plain();
+        is_compressed = !input.is_plain();
         // It may hold a zstd window.
         drop(input);
         match kind {
-            Some(Kind::Zip) => zip::for_each_member(File::open(path)?, &mut visit_visible),
-            _ if is_packed => tar::for_each_passing(File::open(path)?, budget, &mut visit_visible),
+            Some(ArchiveKind::Zip) => zip::for_each_member(File::open(path)?, &mut visit_visible),
+            _ if is_compressed => tar::for_each_passing(File::open(path)?, budget, &mut visit_visible),
             _ => tar::for_each_stored(File::open(path)?, budget, &mut visit_visible),
         }
     });
-    visited.map_err(|error| Damage { error, taints_members: is_packed })
+    visited.map_err(|error| Damage { error, taints_members: is_compressed })
 }
 
 fn damaged(what: &str, cause: impl std::fmt::Display) -> io::Error {

@@ -1,6 +1,6 @@
-//! Tar archives. In a plain one only the headers are read in turn; a packed one streams.
+//! Tar archives. In a plain one only the headers are read in turn; a compressed one streams.
 //!
-//! V7, ustar, GNU and pax archives are read. A hard link stands for its target, or in a packed tar for an error that
+//! V7, ustar, GNU and pax archives are read. A hard link stands for its target, or in a compressed tar for an error that
 //! names the target.
 
 use std::fs::File;
@@ -14,7 +14,7 @@ use xxhash_rust::xxh3::xxh3_128;
 
 use super::{Content, Member, Stored, Visitor, damaged};
 use crate::error::{Error, ErrorKind, Result};
-use crate::format::input::Input;
+use crate::format::stream::ByteStream;
 use crate::support::memory::{Budget, BudgetVec};
 use crate::support::system::paths::path_from;
 use crate::text::{decode, quoted};
@@ -68,12 +68,12 @@ impl<R: Read> Read for Exactly<R> {
 
 /// A plain archive, which any number of threads can read at once.
 #[derive(Clone)]
-struct Plain {
+struct PlainTar {
     file: Arc<FileReader>,
     position: u64,
 }
 
-impl Read for Plain {
+impl Read for PlainTar {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let length = self.file.read_at(buffer, self.position)?;
         self.position += length as u64;
@@ -81,7 +81,7 @@ impl Read for Plain {
     }
 }
 
-impl Seek for Plain {
+impl Seek for PlainTar {
     fn seek(&mut self, to: SeekFrom) -> io::Result<u64> {
         let SeekFrom::Current(offset) = to else { return Err(io::ErrorKind::Unsupported.into()) };
         self.position = self.position.saturating_add_signed(offset);
@@ -97,7 +97,7 @@ struct Placed {
 
 /// Finds the members of a plain archive.
 struct Finder<'a> {
-    archive: Plain,
+    archive: PlainTar,
     /// All members by name. Few archives have a hard link, so this waits for the first.
     index: Option<BudgetVec<Placed>>,
     budget: &'a Budget,
@@ -121,7 +121,7 @@ impl Finder<'_> {
     }
 }
 
-fn index_of(archive: Plain, budget: &Budget) -> Result<BudgetVec<Placed>> {
+fn index_of(archive: PlainTar, budget: &Budget) -> Result<BudgetVec<Placed>> {
     let mut index = BudgetVec::new(budget);
     // Any damage is reported when the members' turn comes to it.
     for mut entry in Archive::new(archive).entries_with_seek()?.map_while(io::Result::ok) {
@@ -162,7 +162,7 @@ fn content_of(entry: &Entry<'_, impl Read>) -> Range<u64> {
 
 pub(super) fn for_each_stored(file: File, budget: &Budget, visit: Visitor<'_>) -> Result<ControlFlow<()>> {
     let length = file.metadata()?.len();
-    let plain = Plain { file: Arc::new(file.into()), position: 0 };
+    let plain = PlainTar { file: Arc::new(file.into()), position: 0 };
     let finder = Finder { archive: plain.clone(), index: None, budget };
     let mut archive = Archive::new(plain);
     if visit_all(archive.entries_with_seek()?, Some(finder), |end| end as f64 / length as f64, visit)?.is_break() {
@@ -177,7 +177,7 @@ pub(super) fn for_each_stored(file: File, budget: &Budget, visit: Visitor<'_>) -
 
 pub(super) fn for_each_passing(file: File, budget: &Budget, visit: Visitor<'_>) -> Result<ControlFlow<()>> {
     let length = file.metadata()?.len();
-    let mut archive = Archive::new(Input::new(&file, budget)?);
+    let mut archive = Archive::new(ByteStream::new(&file, budget)?);
     let share = |_| (&file).stream_position().unwrap_or(0) as f64 / length as f64;
     if visit_all(archive.entries()?, None, share, visit)?.is_break() {
         return Ok(ControlFlow::Break(()));
@@ -185,7 +185,7 @@ pub(super) fn for_each_passing(file: File, budget: &Budget, visit: Visitor<'_>) 
     check_end(archive.into_inner())
 }
 
-/// `share` is given where a member ends in the unpacked archive.
+/// `share` is given where a member ends in the decompressed archive.
 fn visit_all<R: Read>(
     entries: Entries<'_, R>,
     mut finder: Option<Finder<'_>>,
@@ -216,7 +216,7 @@ fn visit_all<R: Read>(
             _ if !is_regular(&entry) => {
                 let kind = quoted(&decode(&[kind.as_byte()]));
                 let cause =
-                    format!("this member has the unknown type {kind}; unpack it with the program that packed it");
+                    format!("this member has the unknown type {kind}; unpack it with the program that compressed it");
                 offer(0, Content::Stored(Stored::Refused(Error::new(ErrorKind::Input, cause))))
             }
             Some(finder) => offer(bytes, Content::Stored(finder.stored(&content))),
@@ -242,7 +242,7 @@ fn follow_link(link: &Entry<'_, impl Read>, finder: Option<&mut Finder<'_>>) -> 
         )
     };
     let Some(finder) = finder else {
-        return refuse("which a packed tar cannot give twice; see that member's row, or unpack the tar");
+        return refuse("which a compressed tar cannot give twice; see that member's row, or unpack the tar");
     };
     match finder.find(&target, link.raw_header_position()) {
         Ok(Some(content)) => (content.end - content.start, finder.stored(&content)),
@@ -252,7 +252,7 @@ fn follow_link(link: &Entry<'_, impl Read>, finder: Option<&mut Finder<'_>>) -> 
 }
 
 /// The tar crate stops without a word at the end of the file, or after the first of the two blocks of zeros that
-/// end an archive. Only more zeros may follow that. A packed archive's checksum comes last too.
+/// end an archive. Only more zeros may follow that. A compressed archive's checksum comes last too.
 fn check_end(mut tail: impl BufRead) -> Result<ControlFlow<()>> {
     if tail.fill_buf()?.is_empty() {
         return Err(damaged(WHOLE, "it lacks its end blocks, so members may be missing; pack them again").into());

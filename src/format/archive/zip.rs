@@ -13,22 +13,22 @@ use rawzip::{CompressionMethod, FileReader, RECOMMENDED_BUFFER_SIZE, ZipArchive,
 use super::{Content, Member, Stored, Visitor, damaged};
 use crate::error::{Error, ErrorKind, Result};
 
-pub(crate) struct Entry {
+pub(crate) struct ZipMember {
     archive: Arc<ZipArchive<FileReader>>,
     place: ZipArchiveEntryWayfinder,
     method: CompressionMethod,
 }
 
-impl Entry {
+impl ZipMember {
     pub(super) fn open(&self) -> io::Result<Box<dyn Read + Send + '_>> {
         let entry = self.archive.get_entry(self.place).map_err(|error| damaged("this member", error))?;
-        let unpacked: Box<dyn Read + Send> = match self.method {
+        let decompressed: Box<dyn Read + Send> = match self.method {
             CompressionMethod::DEFLATE => Box::new(flate2::read::DeflateDecoder::new(entry.reader())),
             CompressionMethod::DEFLATE64 => Box::new(deflate64::Deflate64Decoder::new(entry.reader())),
             CompressionMethod::ZSTD => Box::new(zstd::Decoder::new(entry.reader())?),
             _ => Box::new(entry.reader()),
         };
-        Ok(Box::new(Named(entry.verifying_reader(unpacked))))
+        Ok(Box::new(Named(entry.verifying_reader(decompressed))))
     }
 }
 
@@ -43,7 +43,7 @@ impl<R: Read> Read for Named<R> {
     }
 }
 
-/// A zip may follow anything, such as the program that unpacks it.
+/// A zip may follow anything, such as the program that decompresses it.
 pub(super) fn ends_with_directory(path: &Path) -> bool {
     File::open(path).is_ok_and(|file| ZipArchive::from_file(file, &mut vec![0; RECOMMENDED_BUFFER_SIZE]).is_ok())
 }
@@ -74,10 +74,10 @@ pub(super) fn for_each_member(file: File, visit: Visitor<'_>) -> Result<ControlF
             | CompressionMethod::DEFLATE
             | CompressionMethod::DEFLATE64
             | CompressionMethod::ZSTD) => {
-                Stored::InZip(Entry { archive: archive.clone(), place: record.wayfinder(), method })
+                Stored::InZip(ZipMember { archive: archive.clone(), place: record.wayfinder(), method })
             }
             method => refuse(format!(
-                "this member is packed by method {method}, and only deflate, deflate64 and zstd are supported"
+                "this member is compressed by method {method}, and only deflate, deflate64 and zstd are supported"
             )),
         };
         let name = name_of(record.file_path().as_ref());

@@ -45,13 +45,13 @@ enum Token {
 
 /// The kinds of line that a text has had.
 #[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Seen {
+pub(super) struct LineKinds {
     walk: bool,
     comment: bool,
 }
 
-impl Seen {
-    pub fn add(&mut self, other: Seen) {
+impl LineKinds {
+    pub fn add(&mut self, other: LineKinds) {
         self.walk |= other.walk;
         self.comment |= other.comment;
     }
@@ -72,7 +72,7 @@ impl Seen {
 pub(super) struct Grammar {
     /// Line ends so far.
     pub lines: u64,
-    pub seen: Seen,
+    pub seen: LineKinds,
     /// Characters so far in this line.
     column: u64,
     line: Line,

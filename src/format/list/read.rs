@@ -5,13 +5,13 @@
 
 use std::sync::Mutex;
 
-use super::grammar::{Grammar, Seen};
+use super::grammar::{Grammar, LineKinds};
 use crate::error::Result;
 use crate::format::flips::near_words;
-use crate::format::input::{Input, fill};
+use crate::format::stream::{ByteStream, fill};
 use crate::stencil::engine::Engine;
 use crate::stencil::floor::Sink;
-use crate::stencil::kernel::{Backend, Flips};
+use crate::stencil::kernel::{Flips, SimdKernel};
 use crate::support::memory::filled;
 use crate::support::threads::{InOrder, lock};
 
@@ -23,16 +23,16 @@ const PLAIN_BYTES: usize = 72;
 const UNSHARED_CHUNKS: usize = 4;
 
 /// More threads than this only wait for their turn to read.
-const MOST_THREADS: u64 = 16;
+const MAX_THREADS: u64 = 16;
 
 /// The chunks that may be parsed while an earlier one is not. Only their numbers of lines wait.
 const LOOKAHEAD: usize = 1024;
 
-pub(in crate::format) fn read(input: Input<'_>, sink: &mut dyn Sink, engine: &Engine) -> Result<()> {
+pub(in crate::format) fn read(input: ByteStream<'_>, sink: &mut dyn Sink, engine: &Engine) -> Result<()> {
     if input.is_whole() && input.head().len() <= engine.tuning.chunk_bytes {
         let mut grammar = Grammar::new(false);
         let mut flips = Flips::new();
-        parse(&mut grammar, input.head(), &mut flips, engine.backend)?;
+        parse(&mut grammar, input.head(), &mut flips, engine.simd)?;
         grammar.finish(input.head(), &mut flips)?;
         grammar.seen.check()?;
         if flips.far.is_empty() {
@@ -43,7 +43,7 @@ pub(in crate::format) fn read(input: Input<'_>, sink: &mut dyn Sink, engine: &En
         return flip_near(sink, &flips);
     }
     let mut lines = 0;
-    let mut seen = Seen::default();
+    let mut seen = LineKinds::default();
     let source = Chunks { input, tail: Vec::new(), after_cr: false, has_ended: false, engine };
     let chunks = InOrder::new(source, |parsed: Result<Grammar>| {
         let grammar = parsed.map_err(|error| error.after_lines(lines))?;
@@ -53,7 +53,7 @@ pub(in crate::format) fn read(input: Input<'_>, sink: &mut dyn Sink, engine: &En
     });
     let sink = Mutex::new(sink);
     let parse_chunk = |(mut grammar, length): (Grammar, usize), Scratch { buffer, flips }: &mut Scratch| {
-        parse(&mut grammar, &buffer[..length], flips, engine.backend)?;
+        parse(&mut grammar, &buffer[..length], flips, engine.simd)?;
         grammar.finish(&buffer[..length], flips)?;
         if !flips.far.is_empty() {
             flip_far(*lock(&sink), flips)?;
@@ -69,7 +69,7 @@ pub(in crate::format) fn read(input: Input<'_>, sink: &mut dyn Sink, engine: &En
     // From a thread's buffer or its near flips, which belong to no one chunk.
     let memory_error = Mutex::new(parse_chunks(UNSHARED_CHUNKS).err());
     if !chunks.has_ended() {
-        engine.pool.on_threads(engine.pool.threads_for(MOST_THREADS), || {
+        engine.pool.on_threads(engine.pool.threads_for(MAX_THREADS), || {
             if let Err(error) = parse_chunks(usize::MAX) {
                 *lock(&memory_error) = Some(error);
             }
@@ -80,14 +80,14 @@ pub(in crate::format) fn read(input: Input<'_>, sink: &mut dyn Sink, engine: &En
 }
 
 /// The fast scan wherever it applies, and the grammar for the rest.
-fn parse(grammar: &mut Grammar, text: &[u8], flips: &mut Flips, backend: &Backend) -> Result<()> {
+fn parse(grammar: &mut Grammar, text: &[u8], flips: &mut Flips, simd: &SimdKernel) -> Result<()> {
     let mut at = 0;
     let mut scan_from = 0;
     while at < text.len() {
         if at >= scan_from
             && let Some(start) = grammar.hand_over(text[at])
         {
-            at += grammar.take_back(&text[at..], backend.scan(&text[at..], start, flips));
+            at += grammar.take_back(&text[at..], simd.scan(&text[at..], start, flips));
             scan_from = at + PLAIN_BYTES;
         } else {
             grammar.read(text, at, flips)?;
@@ -112,7 +112,7 @@ struct Scratch {
 }
 
 struct Chunks<'a, 'b> {
-    input: Input<'a>,
+    input: ByteStream<'a>,
     /// The unfinished line at the end of the last chunk.
     tail: Vec<u8>,
     after_cr: bool,
@@ -141,7 +141,7 @@ impl Chunks<'_, '_> {
                 return Ok((grammar, end + 1));
             }
             // A line longer than a chunk: this thread keeps the source until the line ends.
-            parse(&mut grammar, buffer, flips, self.engine.backend)?;
+            parse(&mut grammar, buffer, flips, self.engine.simd)?;
         }
     }
 

@@ -6,16 +6,16 @@ use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 
 use super::grammar::Grammar;
-use crate::format::input::Input;
+use crate::format::stream::ByteStream;
 use crate::stencil::engine::Engine;
-use crate::stencil::kernel::{Backend, Flips, test_backends};
+use crate::stencil::kernel::{Flips, SimdKernel, test_kernels};
 use crate::stencil::tuning::Tuning;
 use crate::{Direction, Error, Floor, Hex};
 
 /// The floor, or the place of the first error.
-type Outcome = Result<Floor, Option<(u64, u64)>>;
+type FloorOrPlace = Result<Floor, Option<(u64, u64)>>;
 
-fn plain(text: &[u8]) -> Outcome {
+fn plain(text: &[u8]) -> FloorOrPlace {
     let mut grammar = Grammar::new(false);
     let mut flips = Flips::new();
     let read = (0..text.len()).try_for_each(|at| grammar.read(text, at, &mut flips));
@@ -27,10 +27,10 @@ fn plain(text: &[u8]) -> Outcome {
     Ok(Floor::from_tiles(near.chain(flips.far.iter().copied())).unwrap())
 }
 
-fn fast(text: &[u8], engine: &Engine, backend: &'static Backend, chunk_bytes: usize) -> Outcome {
-    let engine = Engine { backend, tuning: Tuning { chunk_bytes, ..Tuning::default() }, ..engine.clone() };
+fn fast(text: &[u8], engine: &Engine, simd: &'static SimdKernel, chunk_bytes: usize) -> FloorOrPlace {
+    let engine = Engine { simd, tuning: Tuning { chunk_bytes, ..Tuning::default() }, ..engine.clone() };
     let mut collector = crate::stencil::floor::Collector::new(&engine.budget);
-    super::read(Input::new(text, &engine.budget).unwrap(), &mut collector, &engine)
+    super::read(ByteStream::new(text, &engine.budget).unwrap(), &mut collector, &engine)
         .and_then(|()| collector.finish())
         .map_err(|error: Error| error.line_and_column())
 }
@@ -83,8 +83,8 @@ fn every_chunk_size_gives_the_same_floor() {
     let (text, floor) = list(1, 40, 8);
     let expected = Ok(floor);
     let engine = engine(3);
-    for (backend, chunk_bytes) in iproduct!(test_backends(), 1..=330) {
-        assert_eq!(fast(&text, &engine, backend, chunk_bytes), expected, "chunks of {chunk_bytes}");
+    for (simd, chunk_bytes) in iproduct!(test_kernels(), 1..=330) {
+        assert_eq!(fast(&text, &engine, simd, chunk_bytes), expected, "chunks of {chunk_bytes}");
     }
 }
 
@@ -93,25 +93,25 @@ fn every_byte_is_validated_at_every_place_in_a_vector() {
     let forms =
         ["esewnwnesw\nsenw\r\n".repeat(9), "'e' \r\"SEw\",\r\n\t\n nw, e;W\n".repeat(7)].map(String::into_bytes);
     let engine = engine(1);
-    for (backend, clean, byte) in iproduct!(test_backends(), &forms, 0..=u8::MAX) {
+    for (simd, clean, byte) in iproduct!(test_kernels(), &forms, 0..=u8::MAX) {
         // The bytes that the grammar knows go everywhere, the others to a few places.
         let stride = if b"ewnS\r\n ,#x'\"".contains(&byte) { 1 } else { 31 };
         for at in (1..clean.len()).step_by(stride) {
             let mut text = clean.clone();
             text[at] = byte;
-            assert_eq!(fast(&text, &engine, backend, 4096), plain(&text), "byte {byte:#x} at {at}");
+            assert_eq!(fast(&text, &engine, simd, 4096), plain(&text), "byte {byte:#x} at {at}");
         }
     }
 }
 
 #[test]
 fn every_short_line_is_read_as_the_grammar_reads_it_and_without_its_help() {
-    let backend = test_backends()[0];
+    let simd = test_kernels()[0];
     let padding = " \n".repeat(30);
     for line in (0..=6).flat_map(|length| std::iter::repeat_n("en \"'".chars(), length).multi_cartesian_product()) {
         // The line lies across two vectors.
         let text = format!("{padding}{}\n{padding}{padding}", line.iter().join("")).into_bytes();
-        let scanned = backend.scan(&text, crate::stencil::kernel::ScanStart::Line, &mut Flips::new());
+        let scanned = simd.scan(&text, crate::stencil::kernel::ScanStart::Line, &mut Flips::new());
         assert_eq!(scanned.bytes > 100, plain(&text).is_ok(), "{line:?}");
     }
 }
@@ -128,14 +128,14 @@ proptest! {
         let expected = Ok(floor);
         let engine = engine(threads);
         prop_assert_eq!(&plain(&text), &expected);
-        for backend in test_backends() {
-            prop_assert_eq!(&fast(&text, &engine, backend, chunk_bytes), &expected);
+        for simd in test_kernels() {
+            prop_assert_eq!(&fast(&text, &engine, simd, chunk_bytes), &expected);
         }
         for (place, byte) in damage {
             *place.get_mut(&mut text) = byte;
         }
-        for backend in test_backends() {
-            prop_assert_eq!(fast(&text, &engine, backend, chunk_bytes), plain(&text));
+        for simd in test_kernels() {
+            prop_assert_eq!(fast(&text, &engine, simd, chunk_bytes), plain(&text));
         }
     }
 }

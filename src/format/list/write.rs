@@ -8,7 +8,7 @@ use crate::rule::Rule;
 use crate::stencil::floor::{Floor, Stream};
 
 /// A list grows with the cube of the floor's radius.
-const MOST_BYTES: u64 = 1 << 30;
+const MAX_BYTES: u64 = 1 << 30;
 
 pub(in crate::format) fn check_rule(rule: Rule) -> Result<()> {
     if rule != Rule::default() {
@@ -27,7 +27,7 @@ pub(in crate::format) fn check_size(floor: &dyn Stream) -> Result<()> {
     floor.for_each(&mut |floor| {
         let sum = floor
             .tiles()
-            .try_fold(bytes, |bytes, tile| Some(bytes + line_bytes(tile)).filter(|&bytes| bytes <= MOST_BYTES));
+            .try_fold(bytes, |bytes, tile| Some(bytes + line_bytes(tile)).filter(|&bytes| bytes <= MAX_BYTES));
         let cause = "as a tile list this floor would pass the limit of 1 GiB; save it as .hexf";
         bytes = sum.ok_or_else(|| Error::new(ErrorKind::OutOfRange, cause))?;
         Ok(())

@@ -12,7 +12,7 @@ pub(super) use write::{Writer, is_beyond_golly, write};
 
 #[cfg(test)]
 mod tests {
-    use crate::format::input::Input;
+    use crate::format::stream::ByteStream;
     use crate::stencil::engine::Engine;
     use crate::stencil::tuning::Tuning;
     use crate::{Floor, Options, State};
@@ -28,7 +28,7 @@ mod tests {
                 ..Engine::new(&Options::default()).unwrap()
             };
             let read = |text: &str| {
-                let input = Input::new(text.as_bytes(), &engine.budget).unwrap();
+                let input = ByteStream::new(text.as_bytes(), &engine.budget).unwrap();
                 crate::format::load::collect(&engine, |sink| super::read(input, None, sink, &engine))
                     .map(|loaded| loaded.state)
             };

@@ -3,8 +3,8 @@
 use super::header::{Header, is_runs, starts_header};
 use super::runs::ShortRuns;
 use crate::error::{Error, ErrorKind, Result, Spot};
-use crate::format::input::{Input, fill};
-use crate::format::{Format, LoadNote, Preface, golly};
+use crate::format::stream::{ByteStream, fill};
+use crate::format::{Format, LoadNote, Metadata, golly};
 use crate::geometry::{Hex, Span};
 use crate::rule::Rule;
 use crate::stencil::engine::Engine;
@@ -13,7 +13,7 @@ use crate::support::memory::filled;
 use crate::text::{Decoder, printable, trim_start, without_bom};
 
 /// A header line longer than this is refused. Comments may be of any length.
-const LONGEST_HEADER: usize = 4096;
+const MAX_HEADER_BYTES: usize = 4096;
 
 const DANGLING_COUNT: &str = "the pattern ends in a run count; expected `b`, `o` or `$` (is it cut short?)";
 
@@ -21,11 +21,11 @@ const LOOKS_CUT: &str = "the file looks cut: it has no `!`, and its rows do not 
                          if it is whole, a `!` at its end accepts it";
 
 pub(in crate::format) fn read(
-    mut input: Input<'_>,
+    mut input: ByteStream<'_>,
     rule: Option<Rule>,
     sink: &mut dyn Sink,
     engine: &Engine,
-) -> Result<Preface> {
+) -> Result<Metadata> {
     let mut reader = Parser::new(rule, sink);
     let mut buffer = filled(0, engine.tuning.chunk_bytes as u64)?;
     loop {
@@ -139,7 +139,7 @@ impl<'a> Parser<'a> {
         }
         self.column += u64::from(byte & 0xc0 != 0x80);
         match &mut self.text_line {
-            Some((line, _)) if line.len() <= LONGEST_HEADER => line.push(byte),
+            Some((line, _)) if line.len() <= MAX_HEADER_BYTES => line.push(byte),
             // The line may never end.
             Some((line, _)) if !self.ended && !line.starts_with(b"#") => self.end_text_line()?,
             Some(_) => {}
@@ -263,7 +263,7 @@ impl<'a> Parser<'a> {
         if self.has_data {
             return Err(placed(invalid("this line comes after pattern data; expected it above the header")));
         }
-        if line.len() > LONGEST_HEADER {
+        if line.len() > MAX_HEADER_BYTES {
             return Err(placed(invalid("the line is too long for a header, which has at most 4 KiB")));
         }
         let text = String::from_utf8_lossy(&line);
@@ -286,7 +286,7 @@ impl<'a> Parser<'a> {
     }
 
     /// `text` is the end of the file, for an error.
-    fn finish(mut self, text: &[u8]) -> Result<Preface> {
+    fn finish(mut self, text: &[u8]) -> Result<Metadata> {
         self.end_text_line()?;
         let fault = match self.count {
             Some(_) => Some(DANGLING_COUNT),
@@ -298,7 +298,7 @@ impl<'a> Parser<'a> {
             return Err(invalid(fault).at(Spot::new(self.line, self.column + 1, text, text.len())));
         }
         let notes = self.late_cxrle.map(LoadNote::LateCxrle).into_iter().collect();
-        Ok(Preface { format: Format::Rle, rule: self.rule()?, day: self.header.generation, notes, history: None })
+        Ok(Metadata { format: Format::Rle, rule: self.rule()?, day: self.header.generation, notes, history: None })
     }
 }
 

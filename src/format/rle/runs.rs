@@ -2,7 +2,7 @@
 //! branching on them. All else, and every fault, is left to the parser.
 
 /// The longest run that has a count of one digit.
-const LONGEST: u32 = 9;
+const MAX_BYTES: u32 = 9;
 
 /// Whole runs, from the start of a text.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -22,7 +22,7 @@ impl ShortRuns {
         let mut count = 0;
         for &byte in text {
             let digit = u32::from(byte.wrapping_sub(b'0'));
-            let is_count = (1..=LONGEST).contains(&digit) & (count == 0);
+            let is_count = (1..=MAX_BYTES).contains(&digit) & (count == 0);
             let is_black = byte == b'o';
             let is_letter = is_black | (byte == b'b');
             if !std::hint::select_unpredictable(is_count, true, is_letter) {
@@ -33,7 +33,7 @@ impl ShortRuns {
             runs.tiles += length;
             runs.bytes += 1;
             count = u32::from(is_count) * digit;
-            if runs.tiles + LONGEST > u64::BITS {
+            if runs.tiles + MAX_BYTES > u64::BITS {
                 break;
             }
         }

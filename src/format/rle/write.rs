@@ -8,7 +8,7 @@ use crate::geometry::{Extent, Span};
 use crate::rule::Rule;
 use crate::stencil::floor::{Stream, Word};
 
-const LONGEST_LINE: usize = 70;
+const MAX_LINE_BYTES: usize = 70;
 
 /// Golly reads and writes RLE only within this distance of its origin.
 const GOLLY_LIMIT: i64 = 1_000_000_000;
@@ -99,7 +99,7 @@ impl<W: Write> Lines<'_, W> {
             _ => self.line.extend_from_slice(itoa::Buffer::new().format(count).as_bytes()),
         }
         self.line.push(letter);
-        if self.line.len() > LONGEST_LINE {
+        if self.line.len() > MAX_LINE_BYTES {
             self.write_line(start)?;
         }
         Ok(())

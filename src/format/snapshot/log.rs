@@ -22,7 +22,7 @@ pub struct Entry {
 
 /// What the differences are taken from.
 #[derive(Clone, Copy, Debug, Default)]
-struct Totals {
+struct RunningSums {
     day: u64,
     black: u64,
     nanoseconds: u64,
@@ -35,19 +35,19 @@ type Differences = (u64, i64, u64);
 #[derive(Debug)]
 pub(crate) struct Log {
     bytes: BudgetVec<u8>,
-    last: Totals,
+    last: RunningSums,
     /// Where the last entry starts, and what lies before it.
-    before_last: (usize, Totals),
+    before_last: (usize, RunningSums),
 }
 
 impl Log {
     pub fn new(budget: &Budget) -> Log {
-        Log { bytes: BudgetVec::new(budget), last: Totals::default(), before_last: Default::default() }
+        Log { bytes: BudgetVec::new(budget), last: RunningSums::default(), before_last: Default::default() }
     }
 
     /// `None` unless `bytes` are whole entries whose days ascend.
     pub fn of_bytes(bytes: BudgetVec<u8>) -> Option<Log> {
-        let mut last = Totals::default();
+        let mut last = RunningSums::default();
         let mut before_last = Default::default();
         let mut left: &[u8] = &bytes;
         while !left.is_empty() {
@@ -68,7 +68,7 @@ impl Log {
 
     pub fn entries(&self) -> impl Iterator<Item = Entry> {
         let mut left = self.bytes();
-        let mut totals = Totals::default();
+        let mut totals = RunningSums::default();
         std::iter::from_fn(move || take_entry(&mut left, &mut totals))
     }
 
@@ -100,14 +100,14 @@ impl Log {
 }
 
 #[inline(always)]
-fn put_entry(&Entry { count: Count { day, black }, digest, time }: &Entry, last: &mut Totals, out: &mut Vec<u8>) {
+fn put_entry(&Entry { count: Count { day, black }, digest, time }: &Entry, last: &mut RunningSums, out: &mut Vec<u8>) {
     let nanoseconds = time.map_or(0, |time| time.as_nanos() as u64).max(last.nanoseconds);
     let differences: Differences = (
         2 * (day - last.day) + u64::from(digest.is_some()),
         black.wrapping_sub(last.black).cast_signed(),
         nanoseconds - last.nanoseconds,
     );
-    *last = Totals { day, black, nanoseconds };
+    *last = RunningSums { day, black, nanoseconds };
     match differences {
         // Postcard gives each of these one byte, but would take longer than a day of a floor that repeats.
         (days @ ..128, black @ -64..64, nanoseconds @ ..128) => {
@@ -121,10 +121,10 @@ fn put_entry(&Entry { count: Count { day, black }, digest, time }: &Entry, last:
     }
 }
 
-fn take_entry(bytes: &mut &[u8], last: &mut Totals) -> Option<Entry> {
+fn take_entry(bytes: &mut &[u8], last: &mut RunningSums) -> Option<Entry> {
     let ((days, black, nanoseconds), rest): (Differences, _) = postcard::take_from_bytes(bytes).ok()?;
     *bytes = rest;
-    *last = Totals {
+    *last = RunningSums {
         day: last.day.checked_add(days / 2)?,
         black: last.black.wrapping_add_signed(black),
         nanoseconds: last.nanoseconds.checked_add(nanoseconds)?,

@@ -11,7 +11,7 @@ pub use log::Entry;
 pub(crate) use read::Head;
 pub(super) use read::read;
 pub(crate) use sections::{PlainSnapshot, Section, read_section, row_start_from};
-pub(crate) use write::{Checksum, Rehearsal, write, write_end, write_head, write_stretches};
+pub(crate) use write::{Checksum, DryRun, write, write_end, write_head, write_stretches};
 
 /// Like PNG's, it does not survive a transfer as text.
 const MAGIC: [u8; 8] = *b"\x89HEXF\r\n\x1a";
@@ -20,7 +20,7 @@ const MAGIC: [u8; 8] = *b"\x89HEXF\r\n\x1a";
 const VERSION: u32 = 3;
 
 /// The most words that the writer puts in one stretch.
-const LONGEST_STRETCH: u64 = 4096;
+const MAX_STRETCH_WORDS: u64 = 4096;
 
 /// A stretch's length, row and first slot.
 const HEADER_WORDS: usize = 3;

@@ -4,11 +4,11 @@ use std::cmp::Ordering;
 use std::io::BufRead;
 
 use super::log::{Entry, Log};
-use super::{CHECKSUM_BYTES, Checksum, History, LONGEST_STRETCH, MAGIC, VERSION};
+use super::{CHECKSUM_BYTES, Checksum, History, MAGIC, MAX_STRETCH_WORDS, VERSION};
 use crate::error::{Error, ErrorKind, Result};
 use crate::format::golly::{self, OffTorus};
-use crate::format::input::Input;
-use crate::format::{Format, Preface};
+use crate::format::stream::ByteStream;
+use crate::format::{Format, Metadata};
 use crate::geometry::{Extent, Hex, Span, Torus};
 use crate::rule::Rule;
 use crate::stencil::engine::Engine;
@@ -28,7 +28,7 @@ pub(crate) struct Head {
 
 impl Head {
     /// It keeps a checkpoint's history only with a `budget` for it.
-    pub(super) fn read(input: Input<'_>, budget: Option<&Budget>) -> Result<Head> {
+    pub(super) fn read(input: ByteStream<'_>, budget: Option<&Budget>) -> Result<Head> {
         Head::read_from(&mut Summed::new(input), budget)
     }
 
@@ -83,11 +83,11 @@ fn out_of_order() -> Error {
 /// Under another `rule`, tiles leave a torus and come onto one as they lie in Golly. The checksum comes last, so the
 /// sink's tiles count only if this succeeds.
 pub(in crate::format) fn read(
-    input: Input<'_>,
+    input: ByteStream<'_>,
     rule: Option<Rule>,
     sink: &mut dyn Sink,
     engine: &Engine,
-) -> Result<Preface> {
+) -> Result<Metadata> {
     let mut fields = Summed::new(input);
     let head = Head::read_from(&mut fields, engine.keeps_history.then_some(&engine.budget))?;
     let rule = rule.unwrap_or(head.rule);
@@ -103,12 +103,12 @@ pub(in crate::format) fn read(
         })?;
     }
     fields.finish()?;
-    Ok(Preface { format: Format::Snapshot, rule, day: head.day, notes: Vec::new(), history: head.history })
+    Ok(Metadata { format: Format::Snapshot, rule, day: head.day, notes: Vec::new(), history: head.history })
 }
 
 /// Reads an input that is nothing but stretches. Returns their rows and their checksum.
 pub(super) fn section(
-    input: Input<'_>,
+    input: ByteStream<'_>,
     rule: Rule,
     sink: &mut dyn Sink,
     cancel: &Cancel,
@@ -131,12 +131,12 @@ fn read_stretches(
     cancel: &Cancel,
 ) -> Result<Option<Span>> {
     let mut first_row = None;
-    let mut buffer = vec![0u64; LONGEST_STRETCH as usize];
+    let mut buffer = vec![0u64; MAX_STRETCH_WORDS as usize];
     // The row and slot before which no further stretch may start.
     let mut free_from = (i64::MIN, i64::MIN);
     while let Some(length) = next_length(fields)? {
         cancel.check()?;
-        if length > LONGEST_STRETCH {
+        if length > MAX_STRETCH_WORDS {
             return Err(damaged("a stretch of tiles is too long"));
         }
         let r = fields.number()?.cast_signed();
@@ -189,13 +189,13 @@ fn read_rule(fields: &mut Summed<'_>, version: u32) -> Result<Option<Rule>> {
 
 /// An input, and the checksum of what has been read of it.
 struct Summed<'a> {
-    input: Input<'a>,
+    input: ByteStream<'a>,
     checksum: Checksum,
     bytes: u64,
 }
 
 impl<'a> Summed<'a> {
-    fn new(input: Input<'a>) -> Summed<'a> {
+    fn new(input: ByteStream<'a>) -> Summed<'a> {
         Summed { input, checksum: Checksum::new(), bytes: 0 }
     }
 

@@ -11,9 +11,9 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 
 use super::read::{Head, section};
-use super::{CHECKSUM_BYTES, Checksum, HEADER_WORDS, LONGEST_STRETCH, MAGIC, write_end};
+use super::{CHECKSUM_BYTES, Checksum, HEADER_WORDS, MAGIC, MAX_STRETCH_WORDS, write_end};
 use crate::error::Result;
-use crate::format::input::Input;
+use crate::format::stream::ByteStream;
 use crate::geometry::{Hex, Span};
 use crate::rule::Rule;
 use crate::stencil::engine::Engine;
@@ -67,7 +67,7 @@ impl PlainSnapshot {
         let body_end = length.checked_sub(END_BYTES as u64)?;
         let end = read_at(&file, body_end).ok()?;
         file.rewind().ok()?;
-        let input = Input::new(file, &engine.budget).ok()?;
+        let input = ByteStream::new(file, &engine.budget).ok()?;
         let head = Head::read(input, engine.keeps_history.then_some(&engine.budget)).ok()?;
         (head.bytes <= body_end).then(|| PlainSnapshot { body: head.bytes..body_end, head, end })
     }
@@ -85,33 +85,34 @@ impl PlainSnapshot {
 
 /// What may be a stretch's header.
 #[derive(Clone, Copy)]
-struct Sighting {
+struct HeaderGuess {
     offset: u64,
     r: i64,
     slots: Span,
 }
 
-impl Sighting {
-    fn at(file: &File, offset: u64) -> Option<Sighting> {
+impl HeaderGuess {
+    fn at(file: &File, offset: u64) -> Option<HeaderGuess> {
         let [length, r, first]: [i64; HEADER_WORDS] =
             bytemuck::cast(read_at::<{ 8 * HEADER_WORDS }>(file, offset).ok()?);
         let is_valid =
-            (1..=LONGEST_STRETCH as i64).contains(&length) && Hex::checked(first.saturating_mul(32), r).is_ok();
-        is_valid.then(|| Sighting { offset, r, slots: Span::new(first, first + length - 1) })
+            (1..=MAX_STRETCH_WORDS as i64).contains(&length) && Hex::checked(first.saturating_mul(32), r).is_ok();
+        is_valid.then(|| HeaderGuess { offset, r, slots: Span::new(first, first + length - 1) })
     }
 
-    fn next(&self, file: &File) -> Option<Sighting> {
-        let next = Sighting::at(file, self.offset + 8 * (HEADER_WORDS as u64 + self.slots.len()))?;
+    fn next(&self, file: &File) -> Option<HeaderGuess> {
+        let next = HeaderGuess::at(file, self.offset + 8 * (HEADER_WORDS as u64 + self.slots.len()))?;
         ((next.r, next.slots.low) > (self.r, self.slots.high)).then_some(next)
     }
 }
 
 /// Where a row is likely to start, soon after `offset`, which is a word's. `None` near the end of the stretches.
 pub(crate) fn row_start_from(file: &File, offset: u64) -> Option<u64> {
-    let words = (0..HEADER_WORDS as u64 + LONGEST_STRETCH).map(|word| offset + 8 * word);
+    let words = (0..HEADER_WORDS as u64 + MAX_STRETCH_WORDS).map(|word| offset + 8 * word);
     // A chain that starts at a false header and lasts has joined the true ones by then.
-    let chain_from = |first: Option<Sighting>| std::iter::successors(first, |stretch| stretch.next(file));
-    let known = words.filter_map(|offset| chain_from(Sighting::at(file, offset)).nth(CONVINCING_STRETCHES)).next()?;
+    let chain_from = |first: Option<HeaderGuess>| std::iter::successors(first, |stretch| stretch.next(file));
+    let known =
+        words.filter_map(|offset| chain_from(HeaderGuess::at(file, offset)).nth(CONVINCING_STRETCHES)).next()?;
     chain_from(Some(known)).find(|stretch| stretch.r > known.r).map(|stretch| stretch.offset)
 }
 
@@ -128,6 +129,6 @@ pub(crate) fn read_section(
     }
     file.seek(SeekFrom::Start(bytes.start))?;
     let bytes = bytes.end - bytes.start;
-    let (rows, checksum) = section(Input::new(file.take(bytes), &engine.budget)?, rule, sink, &engine.cancel)?;
+    let (rows, checksum) = section(ByteStream::new(file.take(bytes), &engine.budget)?, rule, sink, &engine.cancel)?;
     Ok(Section { rows, bytes, checksum })
 }

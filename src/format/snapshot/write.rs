@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 pub(crate) use crc32fast::Hasher as Checksum;
 
-use super::{HEADER_WORDS, History, LONGEST_STRETCH, MAGIC, VERSION};
+use super::{HEADER_WORDS, History, MAGIC, MAX_STRETCH_WORDS, VERSION};
 use crate::error::Result;
 use crate::format::Saved;
 use crate::rule::Rule;
@@ -75,13 +75,13 @@ fn encode(stripe: &Stripe<'_>, emit: Emit<'_>) -> Result<Checksum> {
         checksum.update(bytemuck::cast_slice(numbers));
         emit(numbers).map(|()| numbers.clear())
     };
-    let mut numbers = Vec::with_capacity(2 * LONGEST_STRETCH as usize + HEADER_WORDS);
+    let mut numbers = Vec::with_capacity(2 * MAX_STRETCH_WORDS as usize + HEADER_WORDS);
     // Where the open stretch has its length, and the word that would go on with it.
     let mut open = 0;
     let mut next = None;
     for Word { r, slot, bits } in stripe.words() {
-        if next != Some((r, slot)) || numbers[open] == LONGEST_STRETCH {
-            if numbers.len() >= LONGEST_STRETCH as usize {
+        if next != Some((r, slot)) || numbers[open] == MAX_STRETCH_WORDS {
+            if numbers.len() >= MAX_STRETCH_WORDS as usize {
                 flush(&mut numbers)?;
             }
             open = numbers.len();
@@ -97,16 +97,16 @@ fn encode(stripe: &Stripe<'_>, emit: Emit<'_>) -> Result<Checksum> {
 
 /// Counts what is written to it, and keeps the first bytes.
 #[derive(Default)]
-pub(crate) struct Rehearsal {
+pub(crate) struct DryRun {
     pub bytes: u64,
     pub first: Vec<u8>,
-    pub most_kept: usize,
+    pub max_kept: usize,
 }
 
-impl Write for Rehearsal {
+impl Write for DryRun {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         self.bytes += bytes.len() as u64;
-        self.first.extend_from_slice(&bytes[..bytes.len().min(self.most_kept - self.first.len())]);
+        self.first.extend_from_slice(&bytes[..bytes.len().min(self.max_kept - self.first.len())]);
         Ok(bytes.len())
     }
 

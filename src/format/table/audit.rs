@@ -6,11 +6,11 @@ use std::ops::Range;
 use itertools::Itertools;
 
 use super::cell::{BadCell, Cell};
-use super::column::{Column, Objection};
+use super::column::{ColumnHistory, Objection};
 use super::quick::{QuickRow, QuickRows};
 use super::schema::{Role, Schema, TileColumns};
 use super::totals::{Sums, Wording};
-use super::value::Value;
+use super::value::CellValue;
 use crate::error::{Error, ErrorKind, Result};
 use crate::geometry::Hex;
 use crate::support::memory::Budget;
@@ -75,9 +75,9 @@ pub(super) struct Audit {
 struct Other {
     index: usize,
     /// `None` once there is an objection to it.
-    column: Option<Column>,
+    column: Option<ColumnHistory>,
     /// Its first cell that is not empty.
-    first_filled: Option<(u64, Value<'static>, Error)>,
+    first_filled: Option<(u64, CellValue<'static>, Error)>,
     has_numbers: bool,
     /// The first ragged row in which it is empty.
     first_gap: Option<(u64, Error)>,
@@ -89,7 +89,7 @@ impl Audit {
         let with_role = |wanted: &'static [Role]| schema.roles.iter().positions(move |role| wanted.contains(role));
         let other = |index| Other {
             index,
-            column: Some(Column::new(unit, budget)),
+            column: Some(ColumnHistory::new(unit, budget)),
             first_filled: None,
             has_numbers: false,
             first_gap: None,
@@ -137,9 +137,9 @@ impl Audit {
 
         for other in &mut self.others {
             let at = other.index;
-            let value = Value::of(cell(at));
+            let value = CellValue::of(cell(at));
             let place = || place(BadCell::new(at, ""));
-            if is_ragged && value == Value::EMPTY && other.first_gap.is_none() {
+            if is_ragged && value == CellValue::EMPTY && other.first_gap.is_none() {
                 other.first_gap = Some((line, place()));
             }
             if let Some(objection) = other.add(floor, &value, line, place)? {
@@ -150,7 +150,7 @@ impl Audit {
             if !self.objections.contains_key(&at)
                 && let Some(mismatch) = mismatch(schema.roles[at], cell(at), tile, &mut self.has_cube)
             {
-                let evidence = format!("has {} on {} {line}, {mismatch}", Value::of(cell(at)).shown(), self.unit);
+                let evidence = format!("has {} on {} {line}, {mismatch}", CellValue::of(cell(at)).shown(), self.unit);
                 let objection = Objection { line, evidence, kind: ErrorKind::Input };
                 self.objections.insert(at, (objection, place(BadCell::new(at, ""))));
             }
@@ -185,7 +185,7 @@ impl Audit {
                 {
                     let (row, at) = (stretch.rows.start, other.index);
                     let place = || place(row, BadCell::new(at, ""));
-                    if let Some(objection) = other.add(floor, &Value::of(stretch.first), line_of(row), place)? {
+                    if let Some(objection) = other.add(floor, &CellValue::of(stretch.first), line_of(row), place)? {
                         self.objections.insert(at, (objection, place()));
                     }
                     stretch.start_at(row + 1);
@@ -235,14 +235,14 @@ impl Other {
     fn add(
         &mut self,
         floor: usize,
-        value: &Value<'_>,
+        value: &CellValue<'_>,
         line: u64,
         place: impl Fn() -> Error,
     ) -> Result<Option<Objection>> {
         let Some(column) = &mut self.column else { return Ok(None) };
-        self.has_numbers |= matches!(value, Value::Whole(_));
-        if self.first_filled.is_none() && *value != Value::EMPTY {
-            let mut kept = Value::EMPTY;
+        self.has_numbers |= matches!(value, CellValue::Whole(_));
+        if self.first_filled.is_none() && *value != CellValue::EMPTY {
+            let mut kept = CellValue::EMPTY;
             kept.set(value);
             self.first_filled = Some((line, kept, place()));
         }

@@ -2,7 +2,7 @@
 
 use std::io::{self, BufRead, Read};
 
-use crate::format::input::Input;
+use crate::format::stream::ByteStream;
 
 /// The ASCII character that stands for the line at the start of `text`, if there is one.
 fn plain_line(text: &[u8]) -> Option<u8> {
@@ -28,7 +28,7 @@ pub(super) fn in_ascii(mut text: &[u8]) -> impl Iterator<Item = u8> {
 }
 
 /// Reads a stream [in ASCII](in_ascii).
-pub(in crate::format) struct InAscii<'a>(pub Input<'a>);
+pub(in crate::format) struct InAscii<'a>(pub ByteStream<'a>);
 
 impl Read for InAscii<'_> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {

@@ -11,7 +11,7 @@ use crate::geometry::Hex;
 use crate::text::{decode, trim_start};
 
 /// With any padding. Reading a number copies it, and a cell may have megabytes.
-const LONGEST_NUMBER: usize = 4096;
+const MAX_NUMBER_BYTES: usize = 4096;
 
 /// One value of a table. A missing one is an empty text.
 #[derive(Clone, Copy, Debug)]
@@ -44,7 +44,7 @@ impl<'a> Cell<'a> {
         match self {
             Cell::Whole(number) => within_limit(number),
             Cell::Rounded(_) => Err("is a float that may have been rounded; keep the column as integers"),
-            Cell::Text(bytes) if bytes.len() > LONGEST_NUMBER => Err("is too long for a number"),
+            Cell::Text(bytes) if bytes.len() > MAX_NUMBER_BYTES => Err("is too long for a number"),
             Cell::Text(_) => coordinate(&self.text()),
         }
     }
@@ -60,7 +60,7 @@ impl<'a> Cell<'a> {
     /// Its start, which is enough for a message or a label.
     pub(super) fn start(self) -> Cow<'a, str> {
         match self {
-            Cell::Text(bytes) => Cell::Text(&bytes[..bytes.len().min(LONGEST_NUMBER)]).text(),
+            Cell::Text(bytes) => Cell::Text(&bytes[..bytes.len().min(MAX_NUMBER_BYTES)]).text(),
             whole => whole.text(),
         }
     }

@@ -4,9 +4,9 @@
 //! several values, and repeats some. So a column is harmless if, within each floor, it has one value or never repeats one.
 
 use super::cell::Cell;
-use super::seen::Seen;
+use super::seen::SeenValues;
 use super::stretches::Stretch;
-use super::value::{MAX_TEXT_BYTES, Orders, Value};
+use super::value::{CellValue, MAX_TEXT_BYTES, Orders};
 use crate::error::{Error, ErrorKind, Result};
 use crate::support::memory::{Budget, BudgetVec, Reservation};
 
@@ -21,11 +21,11 @@ pub(super) struct Objection {
 }
 
 /// What a column has held so far, in each floor.
-pub(super) struct Column {
+pub(super) struct ColumnHistory {
     floors: BudgetVec<Values>,
     /// For the texts in `floors`.
     texts: Reservation,
-    seen: Seen,
+    seen: SeenValues,
     /// What messages call a line: a data frame has rows.
     unit: &'static str,
 }
@@ -33,7 +33,7 @@ pub(super) struct Column {
 /// The values of one column in one floor.
 struct Values {
     trend: Trend,
-    last: Value<'static>,
+    last: CellValue<'static>,
     last_line: u64,
     has_had_text: bool,
 }
@@ -48,21 +48,26 @@ enum Trend {
     Scattered,
 }
 
-impl Column {
-    pub fn new(unit: &'static str, budget: &Budget) -> Column {
-        Column { floors: BudgetVec::new(budget), texts: Reservation::empty(budget), seen: Seen::new(budget), unit }
+impl ColumnHistory {
+    pub fn new(unit: &'static str, budget: &Budget) -> ColumnHistory {
+        ColumnHistory {
+            floors: BudgetVec::new(budget),
+            texts: Reservation::empty(budget),
+            seen: SeenValues::new(budget),
+            unit,
+        }
     }
 
     /// Takes a whole `stretch` of a floor's cells if it plainly goes on as the column has, and returns whether it has.
-    /// It is a shortcut for [`Column::add`].
+    /// It is a shortcut for [`ColumnHistory::add`].
     #[inline]
     pub fn add_stretch(&mut self, floor: usize, stretch: &Stretch<'_>, last_line: u64) -> bool {
         let Some(values) = self.floors.get_mut(floor) else { return false };
         let rows = stretch.rows.len() as i64;
         let is_taken = match (values.trend, &mut values.last, stretch.first) {
-            (Trend::Constant, Value::Whole(last), Cell::Whole(first)) => first == *last && !stretch.counts_up,
-            (Trend::Constant, Value::Text(last), Cell::Text(text)) => **last == *text,
-            (Trend::Rising(_), Value::Whole(last), Cell::Whole(first)) => {
+            (Trend::Constant, CellValue::Whole(last), Cell::Whole(first)) => first == *last && !stretch.counts_up,
+            (Trend::Constant, CellValue::Text(last), Cell::Text(text)) => **last == *text,
+            (Trend::Rising(_), CellValue::Whole(last), Cell::Whole(first)) => {
                 let rises = first > *last && (stretch.counts_up || rows == 1);
                 let is_logged = rises && self.seen.log_run(floor, first..first + rows);
                 if is_logged {
@@ -79,20 +84,25 @@ impl Column {
     }
 
     /// Takes the next `value` of `floor`. An error means that there is no memory for one more floor.
-    pub fn add(&mut self, floor: usize, value: &Value<'_>, line: u64) -> Result<Option<Objection>> {
+    pub fn add(&mut self, floor: usize, value: &CellValue<'_>, line: u64) -> Result<Option<Objection>> {
         while self.floors.len() <= floor {
-            self.floors.push(Values { trend: Trend::NoRow, last: Value::EMPTY, last_line: 0, has_had_text: false })?;
+            self.floors.push(Values {
+                trend: Trend::NoRow,
+                last: CellValue::EMPTY,
+                last_line: 0,
+                has_had_text: false,
+            })?;
         }
-        let Column { floors, texts, seen, unit } = self;
+        let ColumnHistory { floors, texts, seen, unit } = self;
         let Values { trend, last, last_line, has_had_text } = &mut floors[floor];
         let object = |kind: ErrorKind, evidence: String| Ok(Some(Objection { line, evidence, kind }));
-        let repeating = |repeated: &Value<'_>| {
+        let repeating = |repeated: &CellValue<'_>| {
             let [last, value, repeated] = [last.shown(), value.shown(), repeated.shown()];
             let evidence =
                 format!("has {last} on {unit} {last_line} and {value} on {unit} {line}, and repeats {repeated}");
             object(ErrorKind::Input, evidence)
         };
-        *trend = match (*trend, &*last as &Value<'_> == value) {
+        *trend = match (*trend, &*last as &CellValue<'_> == value) {
             (Trend::NoRow, _) => Trend::OneRow,
             (Trend::OneRow | Trend::Constant, true) => Trend::Constant,
             (Trend::Constant, false) => return repeating(last),
@@ -106,7 +116,7 @@ impl Column {
                 Err(error) => return object(ErrorKind::Memory, unchecked(&error, unit, line)),
             },
         };
-        if matches!(value, Value::Text(_)) && !std::mem::replace(has_had_text, true) {
+        if matches!(value, CellValue::Text(_)) && !std::mem::replace(has_had_text, true) {
             texts.grow(2 * MAX_TEXT_BYTES as u64)?;
         }
         last.set(value);
@@ -117,7 +127,13 @@ impl Column {
 
 impl Trend {
     /// For a `value` that differs from the `last`. `None` if `floor` has had it before.
-    fn after(self, last: &Value<'_>, value: &Value<'_>, floor: usize, seen: &mut Seen) -> Result<Option<Trend>> {
+    fn after(
+        self,
+        last: &CellValue<'_>,
+        value: &CellValue<'_>,
+        floor: usize,
+        seen: &mut SeenValues,
+    ) -> Result<Option<Trend>> {
         let orders = match self {
             Trend::OneRow => seen.add_rising(floor, last).map(|()| Some(Orders::BOTH))?,
             Trend::Rising(orders) => Some(orders),

@@ -10,25 +10,25 @@ use super::schema::{Role, Schema, TileColumns};
 use crate::error::{Error, ErrorKind, Result};
 use crate::geometry::Hex;
 use crate::stencil::floor::{Collector, Floor, Sink};
-use crate::stencil::kernel::Backend;
+use crate::stencil::kernel::SimdKernel;
 use crate::support::options::Options;
 use crate::support::threads::Cancel;
 use crate::text::quoted;
 
 /// Takes the rows of a table in memory, and holds them to the same rules as those of a CSV file. It gives a
-/// [`Floor`], or a batch's [`Input`](crate::batch::Input::frame).
+/// [`Floor`], or a batch's [`ByteStream`](crate::batch::Input::frame).
 pub struct DataFrame {
     schema: Schema,
     audit: Audit,
-    floors: Tiles,
+    floors: FrameFloors,
     rows: usize,
     /// The last id that was a number, and its floor. Most rows share it, and need not spell it.
     last_number: Option<(i64, usize)>,
     cancel: Cancel,
-    backend: &'static Backend,
+    simd: &'static SimdKernel,
 }
 
-enum Tiles {
+enum FrameFloors {
     One(Collector),
     /// With the column that names them.
     Grouped(Sorter<'static>, usize),
@@ -41,10 +41,10 @@ impl DataFrame {
         let schema = schema.map_err(|cause| Error::new(ErrorKind::Input, cause))?;
         let budget = options.budget();
         let floors = match schema.id {
-            Some(id) => Tiles::Grouped(Sorter::new(&|_| true, &budget), id),
-            None => Tiles::One(Collector::new(&budget)),
+            Some(id) => FrameFloors::Grouped(Sorter::new(&|_| true, &budget), id),
+            None => FrameFloors::One(Collector::new(&budget)),
         };
-        let (_, backend) = options.kernel.resolve()?;
+        let (_, simd) = options.kernel.resolve()?;
         Ok(DataFrame {
             audit: Audit::new(&schema, "row", &budget),
             schema,
@@ -52,7 +52,7 @@ impl DataFrame {
             rows: 0,
             last_number: None,
             cancel: options.cancel.clone(),
-            backend,
+            simd,
         })
     }
 
@@ -71,25 +71,25 @@ impl DataFrame {
     /// After an error, no floor is known to be whole.
     pub fn add_row<'a>(&mut self, cell: impl Fn(usize) -> Cell<'a>) -> Result<bool> {
         const ROWS_BETWEEN_CHECKS: usize = 1024;
-        let DataFrame { schema, audit, floors, rows, last_number, cancel, backend } = self;
+        let DataFrame { schema, audit, floors, rows, last_number, cancel, simd } = self;
         let row = std::mem::replace(rows, *rows + 1);
         if row.is_multiple_of(ROWS_BETWEEN_CHECKS) {
             cancel.check()?;
         }
         let refuse = |BadCell { cause, .. }| Error::new(ErrorKind::Input, format!("row {row}: {cause}"));
         let quick = match schema.tile {
-            TileColumns::Walk(walk) => end_of_plain_walk(cell(walk), backend),
+            TileColumns::Walk(walk) => end_of_plain_walk(cell(walk), simd),
             TileColumns::Coordinates { .. } => None,
         };
         let tile = quick.map_or_else(|| schema.tile.tile(&cell), Ok).map_err(refuse);
         let valid_row =
             |floor, tile| ValidRow { floor, tile, line: row as u64, is_ragged: false, cell: &cell, place: refuse };
         let (sorter, id) = match floors {
-            Tiles::One(collector) => {
+            FrameFloors::One(collector) => {
                 let mut floor = OneFloor(|tile| collector.flip_tile(tile));
                 return audit.add_row(schema, valid_row(0, tile?), &mut floor).map(|()| false);
             }
-            Tiles::Grouped(sorter, id) => (sorter, *id),
+            FrameFloors::Grouped(sorter, id) => (sorter, *id),
         };
         let floors_before = sorter.groups.names().len();
         let floor = match (cell(id), *last_number) {
@@ -124,11 +124,11 @@ impl DataFrame {
     /// Its one floor, or its groups. Fails if any of its columns could change a count.
     pub(crate) fn finish(self) -> Result<Either<Floor, Groups>> {
         match self.floors {
-            Tiles::One(collector) => {
+            FrameFloors::One(collector) => {
                 self.audit.finish(&self.schema, &mut OneFloor(|_| Ok(())))?;
                 collector.finish().map(Either::Left)
             }
-            Tiles::Grouped(mut sorter, _) => {
+            FrameFloors::Grouped(mut sorter, _) => {
                 self.audit.finish(&self.schema, &mut sorter)?;
                 Ok(Either::Right(sorter.groups))
             }
@@ -137,11 +137,11 @@ impl DataFrame {
 }
 
 /// For a short walk that is nothing but steps. The grammar reads all others.
-fn end_of_plain_walk(cell: Cell<'_>, backend: &Backend) -> Option<Hex> {
+fn end_of_plain_walk(cell: Cell<'_>, simd: &SimdKernel) -> Option<Hex> {
     let Cell::Text(walk) = cell else { return None };
     let mut padded = [0; 64];
     padded.get_mut(..walk.len())?.copy_from_slice(walk);
-    let steps = backend.steps(&padded);
+    let steps = simd.steps(&padded);
     (!walk.is_empty() && steps.bytes as usize == walk.len()).then(|| Hex::new(steps.q.into(), steps.r.into()))
 }
 

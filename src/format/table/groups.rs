@@ -14,10 +14,10 @@ use super::read::read_rows;
 use super::reader::CommentedRow;
 use crate::error::{Error, ErrorKind, Result};
 use crate::format::flips::FlipBuffer;
-use crate::format::input::Input;
 use crate::format::load::read_flips;
 use crate::format::sniff::{Detected, format_of};
-use crate::format::{Format, LoadNote, Preface, file};
+use crate::format::stream::ByteStream;
+use crate::format::{Format, LoadNote, Metadata, file};
 use crate::geometry::Hex;
 use crate::rule::Rule;
 use crate::stencil::engine::Engine;
@@ -39,13 +39,13 @@ const ERROR_BYTES: u64 = 768;
 
 /// A flip is one byte for each coordinate. Where that is too little, it is this byte and then the tile as postcard writes it.
 const FAR: u8 = 0x80;
-const LONGEST_FLIP: usize = 21;
+const MAX_FLIP_BYTES: usize = 21;
 
 /// Rows that come one at a time would else move a small floor several times.
-const LEAST_ADDED_FLIPS: usize = 24;
+const MIN_ADDED_FLIPS: usize = 24;
 
 /// Fewer bytes of flips are not worth cancelling out.
-const LEAST_COMPACTED: usize = 1 << 10;
+const MIN_COMPACTED: usize = 1 << 10;
 
 /// In the order of their first rows.
 #[derive(Debug)]
@@ -80,7 +80,11 @@ impl Groups {
         file::with_input(path, &engine.budget, |input| Groups::read(input, grouping, engine))
     }
 
-    pub(in crate::format) fn read(mut input: Input<'_>, grouping: Grouping<'_>, engine: &Engine) -> Result<Groups> {
+    pub(in crate::format) fn read(
+        mut input: ByteStream<'_>,
+        grouping: Grouping<'_>,
+        engine: &Engine,
+    ) -> Result<Groups> {
         let Detected::Table(heading) = format_of(&mut input)? else { return Err(no_table(grouping.column)) };
         let mut sorter = Sorter::new(grouping.is_kept, &engine.budget);
         sorter.groups.commented = read_rows(input, heading, Some(grouping.column), &mut sorter, engine)?;
@@ -104,7 +108,7 @@ impl Groups {
     }
 
     /// A floor that was kept.
-    pub fn read_floor(&self, index: usize, rule: Option<Rule>, sink: &mut dyn Sink) -> Result<Preface> {
+    pub fn read_floor(&self, index: usize, rule: Option<Rule>, sink: &mut dyn Sink) -> Result<Metadata> {
         let bytes = match &self.floors[index] {
             Group::Flips { bytes, .. } => bytes,
             Group::Failed(error) => return Err(error.duplicate()),
@@ -234,14 +238,14 @@ impl Floors for Sorter<'_> {
     fn add(&mut self, index: usize, tiles: impl ExactSizeIterator<Item = Hex>) -> Result<()> {
         let Groups { floors, reservation, .. } = &mut self.groups;
         let Group::Flips { bytes, after_compacting } = &mut floors[index] else { return Ok(()) };
-        if bytes.len() >= LEAST_COMPACTED.max(4 * *after_compacting) {
+        if bytes.len() >= MIN_COMPACTED.max(4 * *after_compacting) {
             compact(bytes, &self.budget)?;
             *after_compacting = bytes.len();
         }
-        let least_more = 2 * tiles.len().max(LEAST_ADDED_FLIPS) + LONGEST_FLIP;
+        let min_more = 2 * tiles.len().max(MIN_ADDED_FLIPS) + MAX_FLIP_BYTES;
         for tile in tiles {
-            if bytes.capacity() - bytes.len() < LONGEST_FLIP {
-                let more = (bytes.capacity() / 2).max(least_more);
+            if bytes.capacity() - bytes.len() < MAX_FLIP_BYTES {
+                let more = (bytes.capacity() / 2).max(min_more);
                 reservation.grow_for(PURPOSE, more as u64)?;
                 bytes
                     .try_reserve_exact(bytes.capacity() + more - bytes.len())

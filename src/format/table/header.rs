@@ -8,7 +8,7 @@ use super::boxes::in_ascii;
 use super::cell::folded;
 use super::line::{is_border, is_comment, is_line_end};
 use super::number::is_number;
-use super::row::{Row, SPACES};
+use super::row::{CsvRow, SPACES};
 use super::schema::TileColumns;
 use crate::error::{Error, ErrorKind, Result, Spot};
 use crate::format::list::end_of_walk;
@@ -18,10 +18,10 @@ use crate::text::{decode, trim_start};
 const NO_DELIMITER: u8 = 0x1f;
 
 /// A header starts within this many bytes of the first line that is no comment.
-const LONGEST_TITLE: usize = 32 << 10;
+const MAX_TITLE_BYTES: usize = 32 << 10;
 
 /// It bounds the memory for trying each delimiter on a line.
-const LONGEST_HEADER: usize = 1 << 20;
+const MAX_HEADER_BYTES: usize = 1 << 20;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(in crate::format) struct Heading {
@@ -92,7 +92,7 @@ pub(in crate::format) fn find_header(head: &[u8], is_all: bool) -> Result<Search
             continue;
         }
         // A header further down would turn these tiles into a title.
-        if offset > start + LONGEST_TITLE || is_walk(before_comment(line)) || line.contains(&0) {
+        if offset > start + MAX_TITLE_BYTES || is_walk(before_comment(line)) || line.contains(&0) {
             break;
         }
         if offset + line.len() == head.len() && !is_all {
@@ -113,12 +113,12 @@ pub(in crate::format) fn find_header(head: &[u8], is_all: bool) -> Result<Search
         else {
             continue;
         };
-        if line.len() > LONGEST_HEADER {
+        if line.len() > MAX_HEADER_BYTES {
             return Err(placed(offset, invalid("this header is longer than 1 MiB")));
         }
-        let has_tile = |row: Row| tile.tile(|index| row.cell(index)).is_ok();
+        let has_tile = |row: CsvRow| tile.tile(|index| row.cell(index)).is_ok();
         let is_row =
-            |line: &[u8]| !is_comment(line) && Row::of_line(start_of(line), heading.delimiter).is_ok_and(has_tile);
+            |line: &[u8]| !is_comment(line) && CsvRow::of_line(start_of(line), heading.delimiter).is_ok_and(has_tile);
         if let Some((above, _)) = all_lines.take_while(|&(above, _)| above < offset).find(|(_, line)| is_row(line)) {
             let cause =
                 "this row stands above the header, as when a table is sorted with it; move the header to the top";
@@ -130,7 +130,7 @@ pub(in crate::format) fn find_header(head: &[u8], is_all: bool) -> Result<Search
 }
 
 fn start_of(line: &[u8]) -> &[u8] {
-    &line[..line.len().min(LONGEST_HEADER)]
+    &line[..line.len().min(MAX_HEADER_BYTES)]
 }
 
 fn invalid(cause: &str) -> Error {
@@ -162,7 +162,7 @@ fn read_header<'a>(
     }
     // numpy writes its header as a comment, and with spaces. So can anyone write a remark.
     if (starts_with_hash && !names[0].is_empty() || delimiter == SPACES) && !next_row().is_empty() {
-        let Ok(row) = Row::of_line(next_row(), delimiter) else { return Ok(None) };
+        let Ok(row) = CsvRow::of_line(next_row(), delimiter) else { return Ok(None) };
         let fits = match tile {
             TileColumns::Coordinates { q, .. } => is_number(&row.cell(q).text()),
             TileColumns::Walk(walk) => is_walk(row.bytes(walk)),
@@ -189,11 +189,11 @@ fn why_no_table(names: &[String]) -> Option<&'static str> {
 
 /// Whether the first row's `line` starts as R writes it: with its number, in quotes, in a cell that has no name.
 fn has_row_name(line: &[u8], delimiter: u8, names: &[String], tile: TileColumns) -> bool {
-    let is_numbered = |row: Row| row.len() == names.len() + 1 && row.cell(0).whole().is_ok();
+    let is_numbered = |row: CsvRow| row.len() == names.len() + 1 && row.cell(0).whole().is_ok();
     // R quotes no other number. Where all are quoted, the cell too many could be the last.
     let has_bare_number = || line.split(|&byte| byte == delimiter).any(|cell| is_number(&decode(cell)));
     line.starts_with(b"\"")
-        && Row::of_line(line, delimiter).is_ok_and(is_numbered)
+        && CsvRow::of_line(line, delimiter).is_ok_and(is_numbered)
         && (matches!(tile, TileColumns::Walk(_)) || has_bare_number())
 }
 
@@ -204,7 +204,7 @@ fn has(names: &[String], wanted: &str) -> bool {
 /// The delimiter that gives most cells, and those [folded]. There is at least one.
 fn split_names(line: &[u8]) -> Result<(u8, Vec<String>)> {
     let split = |delimiter: u8| -> Result<_> {
-        let names = Row::of_line(line, delimiter)?.names();
+        let names = CsvRow::of_line(line, delimiter)?.names();
         Ok((delimiter, names.iter().map(|name| folded(name)).pad_using(1, |_| String::new()).collect_vec()))
     };
     // A name that is no use to us may hold any number of the other delimiters.

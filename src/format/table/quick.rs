@@ -15,15 +15,15 @@ use super::stretches::{FoundCell, Stretches};
 use super::words::{digits, end_of_text};
 use crate::error::{Result, Spot};
 use crate::geometry::Hex;
-use crate::stencil::kernel::Backend;
+use crate::stencil::kernel::SimdKernel;
 use crate::support::memory::with_room;
 use crate::text::{trim_start, without_bom};
 
 /// So many always fit in 32 bits.
-const MOST_DIGITS: usize = 9;
+const MAX_DIGITS: usize = 9;
 
 /// So many always lie within the limit of coordinates, which is that of all whole numbers in a table.
-const MOST_SERIAL_DIGITS: usize = 18;
+const MAX_SERIAL_DIGITS: usize = 18;
 
 /// Its places count from the start of the text.
 #[derive(Clone, Copy, Debug, Default)]
@@ -73,14 +73,14 @@ impl QuickRows {
     /// With room for all rows in so many `bytes` of text.
     pub fn new(schema: &Schema, bytes: u64) -> Result<QuickRows> {
         // Each cell has at least the byte that ends it, and each row a letter or a digit.
-        let most_rows = bytes / (schema.width() as u64 + 1) + 1;
-        let others = schema.roles.iter().filter(|&&role| role == Role::Other).map(|_| Stretches::new(most_rows));
+        let max_rows = bytes / (schema.width() as u64 + 1) + 1;
+        let others = schema.roles.iter().filter(|&&role| role == Role::Other).map(|_| Stretches::new(max_rows));
         Ok(QuickRows {
-            rows: with_room(most_rows)?,
+            rows: with_room(max_rows)?,
             line_ends: 0,
-            gaps: with_room(most_rows + 1)?,
+            gaps: with_room(max_rows + 1)?,
             others: others.collect::<Result<_>>()?,
-            other_lines: with_room(most_rows + 1)?,
+            other_lines: with_room(max_rows + 1)?,
         })
     }
 
@@ -97,7 +97,7 @@ impl QuickRows {
     }
 
     /// Replaces the rows by those of a `text` that may start and end anywhere in a table.
-    pub fn scan(&mut self, text: &[u8], schema: &Schema, heading: Heading, backend: &Backend) {
+    pub fn scan(&mut self, text: &[u8], schema: &Schema, heading: Heading, simd: &SimdKernel) {
         let delimiter = heading.delimiter;
         self.rows.clear();
         self.gaps.clear();
@@ -106,15 +106,15 @@ impl QuickRows {
         if delimiter == SPACES || heading.is_boxed {
             self.line_ends = Spot::lines_in(text);
         } else if self.others.is_empty() {
-            self.scan_lines::<false>(text, schema, delimiter, backend);
+            self.scan_lines::<false>(text, schema, delimiter, simd);
         } else {
-            self.scan_lines::<true>(text, schema, delimiter, backend);
+            self.scan_lines::<true>(text, schema, delimiter, simd);
         }
     }
 
     /// A table without extra columns gets a loop of its own, which is a tenth faster.
     #[inline(never)]
-    fn scan_lines<const HAS_OTHERS: bool>(&mut self, text: &[u8], schema: &Schema, delimiter: u8, backend: &Backend) {
+    fn scan_lines<const HAS_OTHERS: bool>(&mut self, text: &[u8], schema: &Schema, delimiter: u8, simd: &SimdKernel) {
         let mut other_ends = 0;
         let mut at = 0;
         while at < text.len() {
@@ -127,7 +127,7 @@ impl QuickRows {
                 }
                 at += 1;
             } else if let Some(row) =
-                row_at::<HAS_OTHERS>(text, at, schema, delimiter, backend, self.rows.len(), &mut self.others)
+                row_at::<HAS_OTHERS>(text, at, schema, delimiter, simd, self.rows.len(), &mut self.others)
             {
                 at = row.end as usize + 1;
                 self.rows.push(row);
@@ -150,7 +150,7 @@ fn row_at<const HAS_OTHERS: bool>(
     start: usize,
     schema: &Schema,
     delimiter: u8,
-    backend: &Backend,
+    simd: &SimdKernel,
     row_number: usize,
     others: &mut [Stretches],
 ) -> Option<QuickRow> {
@@ -174,7 +174,7 @@ fn row_at<const HAS_OTHERS: bool>(
         at = match role {
             Role::Q => number(text, first, &mut row.q)?,
             Role::R => number(text, first, &mut row.r)?,
-            Role::Walk => walk(text, first, backend, &mut row)?,
+            Role::Walk => walk(text, first, simd, &mut row)?,
             Role::Note | Role::Ignored => {
                 let mut end = any_text(text, first, closing, index)?;
                 // An id's bytes must be those that the csv crate gives.
@@ -186,7 +186,7 @@ fn row_at<const HAS_OTHERS: bool>(
             Role::Other => unreachable!("it has been taken above"),
             Role::Cube if cube.is_none() => number(text, first, cube.insert(0))?,
             Role::Cube => return None,
-            Role::SameWalk if same_walk.is_none() => walk(text, first, backend, same_walk.insert(QuickRow::default()))?,
+            Role::SameWalk if same_walk.is_none() => walk(text, first, simd, same_walk.insert(QuickRow::default()))?,
             Role::SameWalk => first,
         };
         if schema.id == Some(index) {
@@ -253,7 +253,7 @@ fn starts_plainly(cell: &[u8]) -> bool {
 fn serial_number(text: &[u8], first: usize, closing: u8) -> Option<(usize, i64)> {
     let leading = text.get(first).filter(|byte| byte.is_ascii_digit())?;
     let (end, value) = digits(text, first, false)?;
-    let is_as_printed = end - first <= MOST_SERIAL_DIGITS && (*leading != b'0' || end == first + 1);
+    let is_as_printed = end - first <= MAX_SERIAL_DIGITS && (*leading != b'0' || end == first + 1);
     (is_as_printed && (text[end] == closing || is_line_end(text[end]))).then_some((end, value as i64))
 }
 
@@ -264,7 +264,7 @@ fn number(text: &[u8], first: usize, number: &mut i32) -> Option<usize> {
     let is_negative = *text.get(first)? == b'-';
     let (end, value) = digits(text, first, is_negative)?;
     *number = if is_negative { (value as i32).wrapping_neg() } else { value as i32 };
-    if !(1..=MOST_DIGITS).contains(&(end - first - usize::from(is_negative))) {
+    if !(1..=MAX_DIGITS).contains(&(end - first - usize::from(is_negative))) {
         return None;
     }
     if text[end..].starts_with(b".0") {
@@ -287,12 +287,12 @@ fn past(byte: u8, text: &[u8], at: usize) -> Option<usize> {
 
 /// Takes steps without separators, and returns where they end. It needs some text after them.
 #[inline(always)]
-fn walk(text: &[u8], first: usize, backend: &Backend, row: &mut QuickRow) -> Option<usize> {
+fn walk(text: &[u8], first: usize, simd: &SimdKernel, row: &mut QuickRow) -> Option<usize> {
     /// The back end sees 64 bytes, whose last may be half a step.
     const MAY_GO_ON: u32 = 63;
     let mut at = first;
     loop {
-        let steps = backend.steps(text[at..].first_chunk()?);
+        let steps = simd.steps(text[at..].first_chunk()?);
         row.q += i32::from(steps.q);
         row.r += i32::from(steps.r);
         at += steps.bytes as usize;

@@ -12,7 +12,7 @@ use super::reader::{CommentedRow, Reader};
 use crate::error::{Error, Result};
 use crate::format::LoadNote;
 use crate::format::flips::FlipBuffer;
-use crate::format::input::{Input, fill};
+use crate::format::stream::{ByteStream, fill};
 use crate::geometry::Hex;
 use crate::stencil::engine::Engine;
 use crate::stencil::floor::Sink;
@@ -23,14 +23,14 @@ use crate::support::threads::{InOrder, lock};
 const UNSHARED_CHUNKS: usize = 8;
 
 /// More threads than this only wait for the reader.
-const MOST_THREADS: u64 = 6;
+const MAX_THREADS: u64 = 6;
 
 /// The most that wait for the reader.
 const CHUNKS_A_THREAD: usize = 2;
 
 /// All rows make one floor.
 pub(in crate::format) fn read(
-    input: Input<'_>,
+    input: ByteStream<'_>,
     heading: Heading,
     sink: &mut dyn Sink,
     engine: &Engine,
@@ -60,7 +60,7 @@ impl<F: FnMut(Hex) -> Result<()> + Send> Floors for OneFloor<F> {
 }
 
 pub(super) fn read_rows(
-    mut input: Input<'_>,
+    mut input: ByteStream<'_>,
     heading: Heading,
     group_by: Option<&str>,
     floors: &mut impl Floors,
@@ -69,11 +69,11 @@ pub(super) fn read_rows(
     let mut reader = Reader::new(&mut input, heading, group_by, floors, engine)?;
     let schema = reader.schema.clone();
     // A chunk's rows can take twelve times its bytes.
-    let most_bytes = if input.is_whole() { input.head().len() + 1 } else { usize::MAX };
-    let bytes = (engine.tuning.chunk_bytes / 4).clamp(1, most_bytes);
+    let max_bytes = if input.is_whole() { input.head().len() + 1 } else { usize::MAX };
+    let bytes = (engine.tuning.chunk_bytes / 4).clamp(1, max_bytes);
     let spare_chunks = Mutex::new(Vec::new());
 
-    let read_chunk = |input: &mut Input<'_>| -> Result<Chunk> {
+    let read_chunk = |input: &mut ByteStream<'_>| -> Result<Chunk> {
         engine.cancel.check()?;
         let fresh =
             || Ok::<_, Error>(Chunk { text: filled(0, bytes as u64)?, rows: QuickRows::new(&schema, bytes as u64)? });
@@ -83,14 +83,14 @@ pub(super) fn read_rows(
         chunk.text.truncate(length);
         Ok(chunk)
     };
-    let fetch = |source: &mut Option<Input<'_>>, (): &mut ()| {
+    let fetch = |source: &mut Option<ByteStream<'_>>, (): &mut ()| {
         let chunk = read_chunk(source.as_mut()?);
         source.take_if(|_| !chunk.as_ref().is_ok_and(|chunk| chunk.text.len() == bytes));
         Some(chunk)
     };
     let scan = |mut chunk: Result<Chunk>, (): &mut ()| {
         if let Ok(Chunk { text, rows }) = &mut chunk {
-            rows.scan(text, &schema, heading, engine.backend);
+            rows.scan(text, &schema, heading, engine.simd);
         }
         Some(chunk)
     };
@@ -101,7 +101,7 @@ pub(super) fn read_rows(
         Ok(())
     });
     if (0..UNSHARED_CHUNKS).all(|_| chunks.work(1, &mut (), fetch, scan)) {
-        let threads = engine.pool.threads_for(MOST_THREADS);
+        let threads = engine.pool.threads_for(MAX_THREADS);
         engine.pool.on_threads(threads, || while chunks.work(CHUNKS_A_THREAD * threads, &mut (), fetch, scan) {});
     }
     chunks.outcome()?;

@@ -9,10 +9,10 @@ use super::header::Heading;
 use super::line::{is_border, is_line_end, is_separators};
 use super::quick::QuickRows;
 use super::records::Records;
-use super::row::{Row, SPACES};
+use super::row::{CsvRow, SPACES};
 use super::schema::{Role, Schema, TileColumns};
 use crate::error::{Error, ErrorKind, Result, Spot};
-use crate::format::input::Input;
+use crate::format::stream::ByteStream;
 use crate::geometry::Hex;
 use crate::stencil::engine::Engine;
 use crate::text::{quoted, trim_start};
@@ -35,21 +35,21 @@ pub(super) struct Reader<'a, F> {
     floors: &'a mut F,
     records: Records,
     /// For a second look at a row that the fast path has taken.
-    spare_row: Option<Row>,
+    spare_row: Option<CsvRow>,
     audit: Audit,
-    lines: Lines,
+    lines: LineCounter,
     has_had_row: bool,
     commented: Option<CommentedRow>,
 }
 
 /// Counts the line ends of a text that comes in pieces.
 #[derive(Clone, Copy, Default)]
-struct Lines {
+struct LineCounter {
     ends: u64,
     is_after_cr: bool,
 }
 
-impl Lines {
+impl LineCounter {
     fn add(&mut self, text: &[u8]) {
         self.add_counted(text, Spot::lines_in(text));
     }
@@ -64,7 +64,7 @@ impl Lines {
 impl<'a, F: Floors> Reader<'a, F> {
     /// Reads `input` up to the end of the header.
     pub fn new(
-        input: &mut Input<'_>,
+        input: &mut ByteStream<'_>,
         heading: Heading,
         group_by: Option<&str>,
         floors: &'a mut F,
@@ -72,7 +72,7 @@ impl<'a, F: Floors> Reader<'a, F> {
     ) -> Result<Self> {
         let mut title = vec![0; heading.offset];
         input.read_exact(&mut title)?;
-        let mut lines = Lines::default();
+        let mut lines = LineCounter::default();
         lines.add(&title);
         let mut records = Records::new(heading.delimiter);
         records.lines_before = lines.ends;
@@ -143,7 +143,7 @@ impl<'a, F: Floors> Reader<'a, F> {
                 if at - counted <= text.len() - at {
                     lines.add(&text[counted..at]);
                 } else {
-                    lines = Lines { ends: self.lines.ends - Spot::lines_in(&text[at..]), is_after_cr: false };
+                    lines = LineCounter { ends: self.lines.ends - Spot::lines_in(&text[at..]), is_after_cr: false };
                 }
                 counted = at;
                 self.records.lines_before = lines.ends;
@@ -184,7 +184,7 @@ impl<'a, F: Floors> Reader<'a, F> {
         }
         self.has_had_row |= next > first;
         if next > first && self.audit.looks_for_labels() {
-            let row = self.spare_row.get_or_insert_with(|| Row::new(self.heading.delimiter));
+            let row = self.spare_row.get_or_insert_with(|| CsvRow::new(self.heading.delimiter));
             row.clear();
             row.add(line_of(next - 1))?;
             self.audit.note_last_row(|index| row.cell(index));

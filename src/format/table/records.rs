@@ -4,19 +4,19 @@ use std::ops::Range;
 
 use super::cell::{BadCell, Cell};
 use super::line::{is_comment, is_line_end};
-use super::row::{Row, SPACES};
+use super::row::{CsvRow, SPACES};
 use super::schema::Schema;
 use crate::error::{Error, ErrorKind, Result, Spot};
 use crate::text::without_bom;
 
-const LONGEST_ROW: usize = 16 << 20;
+const MAX_ROW_BYTES: usize = 16 << 20;
 
 const HOW_TO_QUOTE: &str = "a quote within a quoted cell is written `\"\"`";
 
 /// Reads one row at a time, from text that may come in pieces.
 pub(super) struct Records {
     /// The row that was last finished.
-    pub row: Row,
+    pub row: CsvRow,
     /// The line ends before the present row.
     pub lines_before: u64,
     delimiter: u8,
@@ -36,7 +36,7 @@ struct Starts {
 
 impl Records {
     pub fn new(delimiter: u8) -> Records {
-        let row = Row::new(delimiter);
+        let row = CsvRow::new(delimiter);
         Records {
             row,
             lines_before: 0,
@@ -67,7 +67,7 @@ impl Records {
         }
         let end = memchr::memchr2(b'\n', b'\r', text);
         let used = end.map_or(text.len(), |end| end + 1);
-        if self.text.len() + used > LONGEST_ROW {
+        if self.text.len() + used > MAX_ROW_BYTES {
             return Err(self.error_at("this row is longer than 16 MiB; is a quote not closed?".to_owned(), 0));
         }
         self.text.try_reserve(used).map_err(std::io::Error::from)?;

@@ -11,9 +11,9 @@ use crate::error::{Error, ErrorKind, Result};
 pub(super) const SPACES: u8 = b' ';
 
 /// A cell takes more memory than the one byte that it needs in a file. A spreadsheet has at most 16,384.
-const MOST_CELLS: usize = 1 << 16;
+const MAX_CELLS: usize = 1 << 16;
 
-pub(super) struct Row {
+pub(super) struct CsvRow {
     csv: csv_core::Reader,
     delimiter: u8,
     /// Where the csv crate puts the cells and their ends, and how much it has used of both.
@@ -23,15 +23,15 @@ pub(super) struct Row {
     cells: usize,
 }
 
-impl Row {
-    pub fn new(delimiter: u8) -> Row {
+impl CsvRow {
+    pub fn new(delimiter: u8) -> CsvRow {
         let csv = csv_core::ReaderBuilder::new().delimiter(delimiter).build();
-        Row { csv, delimiter, bytes: vec![0; 256], ends: vec![0; 16], bytes_used: 0, cells: 0 }
+        CsvRow { csv, delimiter, bytes: vec![0; 256], ends: vec![0; 16], bytes_used: 0, cells: 0 }
     }
 
     /// Of a `line` without its end. A quote that is open there is closed.
-    pub fn of_line(line: &[u8], delimiter: u8) -> Result<Row> {
-        let mut row = Row::new(delimiter);
+    pub fn of_line(line: &[u8], delimiter: u8) -> Result<CsvRow> {
+        let mut row = CsvRow::new(delimiter);
         if !line.is_empty() && !row.add(line)? && !row.add(b"\n")? {
             row.add(b"\"\n")?;
         }
@@ -55,7 +55,7 @@ impl Row {
             match outcome {
                 ReadRecordResult::InputEmpty => {}
                 ReadRecordResult::OutputFull => double(&mut self.bytes)?,
-                ReadRecordResult::OutputEndsFull if self.cells < MOST_CELLS => double(&mut self.ends)?,
+                ReadRecordResult::OutputEndsFull if self.cells < MAX_CELLS => double(&mut self.ends)?,
                 ReadRecordResult::OutputEndsFull => {
                     return Err(Error::new(ErrorKind::Input, "this row has more than 65,536 cells"));
                 }

@@ -7,7 +7,7 @@ use crate::geometry::Hex;
 use crate::text::quoted;
 
 /// The columns that a message lists.
-const MOST_LISTED: usize = 8;
+const MAX_LISTED: usize = 8;
 
 /// What a column holds cannot tell in a table of a few rows, or where all tiles are white. So a column with one of
 /// these names is refused unless it is empty.
@@ -174,8 +174,8 @@ fn column_named(wanted: &str, names: &[String]) -> Result<usize, String> {
 }
 
 fn listed(names: &[String]) -> String {
-    let first = names.iter().take(MOST_LISTED).map(|name| quoted(name)).join(", ");
-    match names.len().saturating_sub(MOST_LISTED) {
+    let first = names.iter().take(MAX_LISTED).map(|name| quoted(name)).join(", ");
+    match names.len().saturating_sub(MAX_LISTED) {
         0 => first,
         others => format!("{first} and {others} more"),
     }

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::ops::Range;
 
-use super::value::Value;
+use super::value::CellValue;
 use crate::error::{Error, ErrorKind, Result};
 use crate::support::memory::{Budget, Reservation, refused};
 
@@ -22,7 +22,7 @@ const MIN_RUN: i64 = 4;
 /// What a hash set takes for each value that it has room for, with its old table while it grows.
 const SET_BYTES_A_VALUE: u64 = 16;
 
-pub(super) struct Seen {
+pub(super) struct SeenValues {
     store: Store,
     reservation: Reservation,
     budget: Budget,
@@ -30,39 +30,39 @@ pub(super) struct Seen {
 
 enum Store {
     /// While the values of every floor rise, none has to be looked up.
-    Log(Log),
+    RisingLog(RisingLog),
     /// They still rise, and have become too many to keep.
     Forgotten,
     Set(HashSet<u64, foldhash::fast::RandomState>),
 }
 
 #[derive(Default)]
-struct Log {
+struct RisingLog {
     hashes: Vec<u64>,
-    runs: Vec<Run>,
+    runs: Vec<NumberRun>,
     /// The run that the next number may extend.
-    open: Run,
+    open: NumberRun,
 }
 
 /// Consecutive numbers in one floor.
 #[derive(Clone, Default)]
-struct Run {
+struct NumberRun {
     floor: usize,
     numbers: Range<i64>,
 }
 
-impl Run {
+impl NumberRun {
     fn hashes(self) -> impl Iterator<Item = u64> {
-        self.numbers.map(move |number| Value::Whole(number).hash_in(self.floor))
+        self.numbers.map(move |number| CellValue::Whole(number).hash_in(self.floor))
     }
 }
 
-impl Log {
+impl RisingLog {
     fn bytes(&self) -> u64 {
         (size_of_val(&self.hashes[..]) + size_of_val(&self.runs[..])) as u64
     }
 
-    fn add_run(&mut self, run: Run) {
+    fn add_run(&mut self, run: NumberRun) {
         if (self.open.floor, self.open.numbers.end) == (run.floor, run.numbers.start) {
             self.open.numbers.end = run.numbers.end;
             return;
@@ -76,18 +76,24 @@ impl Log {
     }
 }
 
-impl Seen {
-    pub fn new(budget: &Budget) -> Seen {
-        Seen { store: Store::Log(Log::default()), reservation: Reservation::empty(budget), budget: budget.clone() }
+impl SeenValues {
+    pub fn new(budget: &Budget) -> SeenValues {
+        SeenValues {
+            store: Store::RisingLog(RisingLog::default()),
+            reservation: Reservation::empty(budget),
+            budget: budget.clone(),
+        }
     }
 
     /// Adds a `value` that is greater than all others of its `floor`.
     #[inline]
-    pub fn add_rising(&mut self, floor: usize, value: &Value<'_>) -> Result<()> {
+    pub fn add_rising(&mut self, floor: usize, value: &CellValue<'_>) -> Result<()> {
         match (&mut self.store, value) {
             (Store::Forgotten, _) => {}
-            (Store::Log(_), &Value::Whole(number)) if number < i64::MAX => _ = self.log_run(floor, number..number + 1),
-            (Store::Log(log), _) => {
+            (Store::RisingLog(_), &CellValue::Whole(number)) if number < i64::MAX => {
+                _ = self.log_run(floor, number..number + 1)
+            }
+            (Store::RisingLog(log), _) => {
                 log.hashes.push(value.hash_in(floor));
                 self.account_for_log();
             }
@@ -96,11 +102,11 @@ impl Seen {
         Ok(())
     }
 
-    /// As [`Seen::add_rising`] for each of `numbers`, unless they would have to be looked up. Returns whether it has.
+    /// As [`SeenValues::add_rising`] for each of `numbers`, unless they would have to be looked up. Returns whether it has.
     #[inline]
     pub fn log_run(&mut self, floor: usize, numbers: Range<i64>) -> bool {
-        if let Store::Log(log) = &mut self.store {
-            log.add_run(Run { floor, numbers });
+        if let Store::RisingLog(log) = &mut self.store {
+            log.add_run(NumberRun { floor, numbers });
             self.account_for_log();
         }
         !matches!(self.store, Store::Set(_))
@@ -109,7 +115,7 @@ impl Seen {
     #[inline]
     fn account_for_log(&mut self) {
         // A vector may have room for twice what it holds.
-        if matches!(&self.store, Store::Log(log) if 2 * log.bytes() > self.reservation.bytes()) {
+        if matches!(&self.store, Store::RisingLog(log) if 2 * log.bytes() > self.reservation.bytes()) {
             self.reserve_more_or_forget();
         }
     }
@@ -125,7 +131,7 @@ impl Seen {
     }
 
     /// Adds any `value`, and returns whether it is new to its `floor`.
-    pub fn insert(&mut self, floor: usize, value: &Value<'_>) -> Result<bool> {
+    pub fn insert(&mut self, floor: usize, value: &CellValue<'_>) -> Result<bool> {
         match &mut self.store {
             Store::Set(set) => {
                 if set.len() == set.capacity() {
@@ -135,14 +141,14 @@ impl Seen {
                 }
                 Ok(set.insert(value.hash_in(floor)))
             }
-            Store::Log(log) => {
-                let Log { hashes, runs, open } = std::mem::take(log);
+            Store::RisingLog(log) => {
+                let RisingLog { hashes, runs, open } = std::mem::take(log);
                 let runs = runs.into_iter().chain([open]);
                 let values = hashes.len() as u64 + runs.clone().map(|run| run.numbers.count() as u64).sum::<u64>();
                 self.reservation.grow_for(PURPOSE, 2 * SET_BYTES_A_VALUE * values)?;
                 let mut set = HashSet::default();
                 set.try_reserve(values as usize).map_err(|_| refused(self.reservation.bytes()))?;
-                set.extend(hashes.into_iter().chain(runs.flat_map(Run::hashes)));
+                set.extend(hashes.into_iter().chain(runs.flat_map(NumberRun::hashes)));
                 self.reservation.set(SET_BYTES_A_VALUE * set.capacity() as u64);
                 self.store = Store::Set(set);
                 self.insert(floor, value)

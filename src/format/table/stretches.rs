@@ -37,7 +37,7 @@ impl Stretch<'_> {
 
 /// The start of a stretch, which ends where the next one starts.
 #[derive(Clone, Copy, Debug)]
-struct Entry {
+struct StretchStart {
     row: u32,
     cell: FoundCell,
     counts_up: bool,
@@ -57,7 +57,7 @@ struct Expected {
 
 #[derive(Debug)]
 pub(super) struct Stretches {
-    entries: Vec<Entry>,
+    entries: Vec<StretchStart>,
     expected: Expected,
 }
 
@@ -89,9 +89,9 @@ impl Stretches {
     #[inline]
     pub fn take(&mut self, row: usize, cell: FoundCell, text: &[u8], written: Range<usize>) {
         let entry = self.entries.last_mut().and_then(|entry| entry.extend_to(row, cell, text).then_some(*entry));
-        let Some(Entry { counts_up, .. }) = entry else {
+        let Some(StretchStart { counts_up, .. }) = entry else {
             self.expected.rows = 0;
-            return self.entries.push(Entry { row: row as u32, cell, counts_up: false });
+            return self.entries.push(StretchStart { row: row as u32, cell, counts_up: false });
         };
         let length = written.len();
         let Some(&bytes) = text[written.start..].first_chunk::<16>().filter(|_| length <= 16) else {
@@ -108,7 +108,7 @@ impl Stretches {
     pub fn within<'a>(&self, rows: Range<usize>, text: &'a [u8]) -> impl Iterator<Item = Stretch<'a>> {
         let first = self.entries.partition_point(|entry| entry.row as usize <= rows.start).saturating_sub(1);
         (first..self.entries.len()).map_while(move |index| {
-            let Entry { row, cell, counts_up } = self.entries[index];
+            let StretchStart { row, cell, counts_up } = self.entries[index];
             let end = self.entries.get(index + 1).map_or(rows.end, |next| rows.end.min(next.row as usize));
             let first = match cell {
                 FoundCell::Whole(number) => Cell::Whole(number),
@@ -121,7 +121,7 @@ impl Stretches {
     }
 }
 
-impl Entry {
+impl StretchStart {
     /// Returns whether the `cell` of `row` goes on with this stretch. Its second cell decides whether it counts up.
     #[inline]
     fn extend_to(&mut self, row: usize, cell: FoundCell, text: &[u8]) -> bool {

@@ -10,23 +10,23 @@ use super::read::read_rows;
 use super::reader::Reader;
 use super::schema::Schema;
 use crate::error::{Error, Result, Spot};
-use crate::format::input::Input;
+use crate::format::stream::ByteStream;
 use crate::geometry::Hex;
 use crate::stencil::engine::Engine;
-use crate::stencil::kernel::test_backends;
+use crate::stencil::kernel::test_kernels;
 use crate::stencil::tuning::Tuning;
 use crate::support::threads::Pool;
 
 /// Each row's id, with its tile or its error.
-type Rows = Vec<(String, std::result::Result<Hex, String>)>;
+type Recorded = Vec<(String, std::result::Result<Hex, String>)>;
 
 #[derive(Default)]
-struct Seen {
+struct Recorder {
     ids: indexmap::IndexSet<String>,
-    rows: Rows,
+    rows: Recorded,
 }
 
-impl Floors for Seen {
+impl Floors for Recorder {
     fn floor_of(&mut self, id: &[u8]) -> Result<usize> {
         Ok(self.ids.insert_full(Cell::Text(id).text().into_owned()).0)
     }
@@ -49,9 +49,9 @@ fn schema(header: &str, group_by: Option<&str>) -> Schema {
 }
 
 /// The rows of a table that is grouped by `floor`, and the error that ends it.
-fn the_long_way(text: &str, heading: Heading) -> (Rows, Option<String>) {
-    let mut seen = Seen::default();
-    let mut input = Input::new(text.as_bytes(), &Engine::single().budget).unwrap();
+fn the_long_way(text: &str, heading: Heading) -> (Recorded, Option<String>) {
+    let mut seen = Recorder::default();
+    let mut input = ByteStream::new(text.as_bytes(), &Engine::single().budget).unwrap();
     let mut reader = Reader::new(&mut input, heading, Some("floor"), &mut seen, &Engine::single()).unwrap();
     let mut none = QuickRows::new(&reader.schema, 0).unwrap();
     none.line_ends = Spot::lines_in(input.head());
@@ -121,10 +121,10 @@ fn the_fast_path_and_chunks_change_nothing() {
         refusals += usize::from(long_way.1.is_some());
         for chunk_bytes in [4 * random.usize(1..200), 1 << 20] {
             let tuning = Tuning { chunk_bytes, ..Tuning::default() };
-            let backend = random.choice(test_backends()).unwrap();
-            let engine = Engine { tuning, backend, pool: Pool::exactly(3), ..Engine::single() };
-            let mut seen = Seen::default();
-            let input = Input::new(text.as_bytes(), &engine.budget).unwrap();
+            let simd = random.choice(test_kernels()).unwrap();
+            let engine = Engine { tuning, simd, pool: Pool::exactly(3), ..Engine::single() };
+            let mut seen = Recorder::default();
+            let input = ByteStream::new(text.as_bytes(), &engine.budget).unwrap();
             let error = read_rows(input, heading, Some("floor"), &mut seen, &engine).err();
             assert_eq!(
                 (seen.rows, error.map(|error| error.to_string())),
@@ -143,7 +143,7 @@ fn the_fast_path_takes_the_rows_that_programs_write() {
         "0,a,1,-2,1,x,\r\n1,\"b\",\"3\",4.0,-7,12,\n2,\u{e9}, 5, 6,-11,,\r3,a,1.5,0,0,x,\n4,d,7,8,0,x,\n\n\n\n\n\n\n\n"
             .as_bytes();
     let mut found = QuickRows::new(&schema, text.len() as u64).unwrap();
-    found.scan(text, &schema, COMMAS, test_backends()[0]);
+    found.scan(text, &schema, COMMAS, test_kernels()[0]);
     let serial = |nth: usize, row: usize| found.others[nth].within(row..row + 1, text).next().unwrap().first;
     let described = found.rows.iter().enumerate().map(|(number, row)| {
         let [name, index, id] = [Cell::Text(row.id(text)), serial(0, number), serial(1, number)].map(Cell::text);
@@ -158,7 +158,7 @@ fn a_constant_column_and_a_row_number_are_one_stretch_each() {
         (95..1200).map(|row| format!("\"{row}\",north,1,2\r\n")).join("") + "119:,north,1,2\n" + &"\n".repeat(16);
     let schema = schema("row,site,q,r", None);
     let mut found = QuickRows::new(&schema, text.len() as u64).unwrap();
-    found.scan(text.as_bytes(), &schema, COMMAS, test_backends()[0]);
+    found.scan(text.as_bytes(), &schema, COMMAS, test_kernels()[0]);
     let stretches = |column: usize| {
         let all = found.others[column].within(5..found.rows.len(), text.as_bytes());
         all.map(|stretch| format!("{} x {}", stretch.first.text(), stretch.rows.len())).collect_vec()
@@ -171,9 +171,9 @@ fn the_fast_path_takes_walks_of_any_length_and_no_walk_with_a_wrong_byte() {
     let schema = schema("walk", None);
     let mut found = QuickRows::new(&schema, 300).unwrap();
     let mut random = fastrand::Rng::with_seed(2);
-    for (backend, steps) in itertools::iproduct!(test_backends(), 1..100) {
+    for (simd, steps) in itertools::iproduct!(test_kernels(), 1..100) {
         let mut tile_of = |walk: &[u8]| {
-            found.scan(&[walk, &[b'\n'; 64]].concat(), &schema, COMMAS, backend);
+            found.scan(&[walk, &[b'\n'; 64]].concat(), &schema, COMMAS, simd);
             found.rows.first().filter(|row| (row.start, row.end as usize) == (0, walk.len())).map(|row| row.tile())
         };
         let walk = (0..steps).map(|_| random.choice(["e", "W", "ne", "nw", "Se", "sw"]).unwrap()).join("");

@@ -14,7 +14,7 @@ pub(super) const MAX_TEXT_BYTES: usize = 64;
 
 /// `7`, ` 7` and `7.0` are one value. An empty cell is a value too.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(super) enum Value<'a> {
+pub(super) enum CellValue<'a> {
     Whole(i64),
     Text(Cow<'a, [u8]>),
 }
@@ -32,12 +32,12 @@ impl Orders {
     pub const BOTH: Orders = Orders { by_length: true, by_digits: true };
 
     /// Those that still hold if `next` follows `last`, unless none does. Numbers come before all texts.
-    pub fn after(self, last: &Value<'_>, next: &Value<'_>) -> Option<Orders> {
+    pub fn after(self, last: &CellValue<'_>, next: &CellValue<'_>) -> Option<Orders> {
         let (last, next) = match (last, next) {
-            (Value::Whole(last), Value::Whole(next)) => return (last < next).then_some(self),
-            (Value::Whole(_), Value::Text(_)) => return Some(self),
-            (Value::Text(_), Value::Whole(_)) => return None,
-            (Value::Text(last), Value::Text(next)) => (last, next),
+            (CellValue::Whole(last), CellValue::Whole(next)) => return (last < next).then_some(self),
+            (CellValue::Whole(_), CellValue::Text(_)) => return Some(self),
+            (CellValue::Text(_), CellValue::Whole(_)) => return None,
+            (CellValue::Text(last), CellValue::Text(next)) => (last, next),
         };
         let digits = |text: &[u8]| text.iter().take_while(|byte| byte.is_ascii_digit()).count();
         let by_bytes = last.cmp(next);
@@ -47,32 +47,32 @@ impl Orders {
     }
 }
 
-impl<'a> Value<'a> {
-    pub const EMPTY: Value<'static> = Value::Text(Cow::Borrowed(b""));
+impl<'a> CellValue<'a> {
+    pub const EMPTY: CellValue<'static> = CellValue::Text(Cow::Borrowed(b""));
 
     #[inline]
-    pub fn of(cell: Cell<'a>) -> Value<'a> {
+    pub fn of(cell: Cell<'a>) -> CellValue<'a> {
         let text = match cell {
-            Cell::Whole(number) => return Value::Whole(number),
+            Cell::Whole(number) => return CellValue::Whole(number),
             Cell::Text(text) | Cell::Rounded(text) => text.trim_ascii(),
         };
         match plain_whole(text) {
-            Some(number) => Value::Whole(number),
-            None if !text.first().is_some_and(u8::is_ascii_alphanumeric) && cell.is_empty() => Value::EMPTY,
+            Some(number) => CellValue::Whole(number),
+            None if !text.first().is_some_and(u8::is_ascii_alphanumeric) && cell.is_empty() => CellValue::EMPTY,
             // Composed and decomposed letters are the same.
-            None if text.len() <= MAX_TEXT_BYTES && !text.is_ascii() => Value::Text(Cell::Text(text).id()),
-            None if text.len() <= MAX_TEXT_BYTES => Value::Text(text.into()),
-            None => Value::Text([&text[..MAX_TEXT_BYTES], &xxh3_64(text).to_le_bytes()].concat().into()),
+            None if text.len() <= MAX_TEXT_BYTES && !text.is_ascii() => CellValue::Text(Cell::Text(text).id()),
+            None if text.len() <= MAX_TEXT_BYTES => CellValue::Text(text.into()),
+            None => CellValue::Text([&text[..MAX_TEXT_BYTES], &xxh3_64(text).to_le_bytes()].concat().into()),
         }
     }
 
     /// Becomes a copy of `other`, in the memory that it has if it can.
     #[inline]
-    pub fn set(&mut self, other: &Value<'_>) {
+    pub fn set(&mut self, other: &CellValue<'_>) {
         match (&mut *self, other) {
-            (Value::Text(Cow::Owned(own)), Value::Text(text)) => text[..].clone_into(own),
-            (_, Value::Text(text)) => *self = Value::Text(text.to_vec().into()),
-            (_, &Value::Whole(number)) => *self = Value::Whole(number),
+            (CellValue::Text(Cow::Owned(own)), CellValue::Text(text)) => text[..].clone_into(own),
+            (_, CellValue::Text(text)) => *self = CellValue::Text(text.to_vec().into()),
+            (_, &CellValue::Whole(number)) => *self = CellValue::Whole(number),
         }
     }
 
@@ -80,17 +80,17 @@ impl<'a> Value<'a> {
     #[inline]
     pub fn hash_in(&self, floor: usize) -> u64 {
         match self {
-            Value::Whole(number) => xxh3_64_with_seed(&number.to_le_bytes(), floor as u64),
-            Value::Text(text) => xxh3_64_with_seed(text, !(floor as u64)),
+            CellValue::Whole(number) => xxh3_64_with_seed(&number.to_le_bytes(), floor as u64),
+            CellValue::Text(text) => xxh3_64_with_seed(text, !(floor as u64)),
         }
     }
 
     /// For a message.
     pub fn shown(&self) -> String {
         match self {
-            Value::Whole(number) => format!("`{number}`"),
-            Value::Text(text) if text.is_empty() => "an empty cell".to_owned(),
-            Value::Text(text) => quoted(&decode(&text[..text.len().min(MAX_TEXT_BYTES)])),
+            CellValue::Whole(number) => format!("`{number}`"),
+            CellValue::Text(text) if text.is_empty() => "an empty cell".to_owned(),
+            CellValue::Text(text) => quoted(&decode(&text[..text.len().min(MAX_TEXT_BYTES)])),
         }
     }
 }

@@ -9,18 +9,18 @@ use crate::stencil::floor::{Floor, Patch, State, from_corner};
 use crate::stencil::sweep::{Schedule, Sweep, unmeasured_seconds_a_day};
 use crate::support::memory::BudgetVec;
 
-/// Where a part is within a visit is not known, so short ones give a closer hull.
-const VISIT_DAYS: u64 = 16;
+/// Where a part is within a step is not known, so short ones give a closer hull.
+const STEP_DAYS: u64 = 16;
 
 /// Two periods times a coordinate must fit in 128 bits.
-const LONGEST_PERIOD: u64 = 1 << 30;
+const MAX_PERIOD: u64 = 1 << 30;
 
-/// Where a part is at the start of a visit.
+/// Where a part is at the start of a step.
 #[derive(Clone, Copy)]
 struct Sighting {
     days_done: u64,
     extent: Extent,
-    visit_days: usize,
+    step_days: usize,
 }
 
 #[derive(Debug)]
@@ -43,8 +43,8 @@ impl Cycle {
         multiple: u64,
         engine: &Engine,
     ) -> Result<Option<(Cycle, Floor)>> {
-        let Some(start) = Patch::extent_of(part).filter(|_| multiple <= LONGEST_PERIOD) else { return Ok(None) };
-        // Its visits are far too short for a GPU.
+        let Some(start) = Patch::extent_of(part).filter(|_| multiple <= MAX_PERIOD) else { return Ok(None) };
+        // Its steps are far too short for a GPU.
         let engine = &engine.without_gpu();
         let mut sweep = Sweep::new(State::new(Floor::copy_of(part, engine)?, rule, 0));
         let mut counts = BudgetVec::new(&engine.budget);
@@ -53,9 +53,9 @@ impl Cycle {
             while let Some(extent) = Patch::extent_of(sweep.patches())
                 && sweep.day() < period
             {
-                let visit_days = (period - sweep.day()).min(VISIT_DAYS) as usize;
-                sightings.push(Sighting { days_done: sweep.day(), extent, visit_days })?;
-                let black = sweep.visit(&Schedule::new(visit_days, 1..=visit_days), engine)?;
+                let step_days = (period - sweep.day()).min(STEP_DAYS) as usize;
+                sightings.push(Sighting { days_done: sweep.day(), extent, step_days })?;
+                let black = sweep.step(&Schedule::new(step_days, 1..=step_days), engine)?;
                 counts.extend(black.into_iter())?;
             }
             let Some(end) = Patch::extent_of(sweep.patches()) else { return Ok(None) };
@@ -68,7 +68,7 @@ impl Cycle {
             // While the part grows by a tile a day at most, the hull moves by up to as much.
             let spread = |days: usize| if repeat.shift == Hex::ORIGIN { days } else { 2 * days + ROUNDING };
             let at_start = |seen: &Sighting| {
-                seen.extent.moved(Hex::ORIGIN - repeat.way_in(seen.days_done)).grown(spread(seen.visit_days))
+                seen.extent.moved(Hex::ORIGIN - repeat.way_in(seen.days_done)).grown(spread(seen.step_days))
             };
             let hull = sightings.iter().map(at_start).fold(start, Extent::union);
             drop(sightings);
@@ -100,8 +100,8 @@ impl Cycle {
         let mut sweep = Sweep::new(State::new(moved, rule, 0));
         while let left @ 1.. = days % period - sweep.day() {
             let seconds_a_day = unmeasured_seconds_a_day(64.0 * Patch::words_of(sweep.patches()) as f64, engine);
-            let visit_days = sweep.breadth(engine).visit_days(left, left, seconds_a_day, engine);
-            sweep.visit(&Schedule::new(visit_days, []), engine)?;
+            let step_days = sweep.breadth(engine).step_days(left, left, seconds_a_day, engine);
+            sweep.step(&Schedule::new(step_days, []), engine)?;
         }
         *floor = sweep.take_floor();
         // Its padding would take many times what a small part does.

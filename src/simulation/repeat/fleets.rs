@@ -1,4 +1,4 @@
-//! Finds the resting part that a course meets first.
+//! Finds the periodic part that a course meets first.
 //!
 //! Parts with one velocity make a fleet, within which nothing moves, so that a tree of their hexagons
 //! serves for all days. A tree cannot take more parts, so a fleet has several, each under half the size of
@@ -12,7 +12,7 @@ use crate::geometry::Extent;
 use crate::stencil::floor::Tree;
 use crate::support::memory::Budget;
 
-/// Stands for one resting part, and is never given twice.
+/// Stands for one periodic part, and is never given twice.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct PartId(pub u64);
 

@@ -2,12 +2,12 @@
 //!
 //! A part is a patch, or on a torus the whole floor. The sweep watches each one. When it thinks that it has
 //! seen the part before, a copy is run by itself to confirm the [`Cycle`]. The part then leaves the sweep
-//! and joins the [`Resting`], until shortly before another could reach it.
+//! and joins the [`PeriodicParts`], until shortly before another could reach it.
 
 mod course;
 mod cycle;
 mod fleets;
-mod resting;
+mod periodic;
 mod search;
 #[cfg(test)]
 mod tests;
@@ -20,10 +20,10 @@ use crate::geometry::Hex;
 use crate::stencil::engine::Engine;
 use crate::stencil::sweep::Sweep;
 use cycle::Cycle;
-pub(super) use resting::Resting;
+pub(super) use periodic::PeriodicParts;
 
 /// A caller who advances a day at a time does not pay for a look on each.
-const LEAST_DAYS_BETWEEN_LOOKS: u64 = 16;
+const MIN_DAYS_BETWEEN_LOOKS: u64 = 16;
 
 /// How a floor repeats. One that has died out has period 1.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -48,27 +48,27 @@ pub struct Parts {
 
 /// How the search for repeats stands.
 #[derive(Debug, Default)]
-pub(super) struct Lookout {
+pub(super) struct PeriodSearch {
     next_day: u64,
     /// Why there could be no copy of a part that seemed to repeat at the last look. By the next, it may not.
     pub unconfirmed: Option<Error>,
 }
 
-impl Lookout {
-    /// After a visit: lets the parts rest that turn out to repeat.
-    pub fn look(&mut self, sweep: &mut Sweep, resting: &mut Resting, engine: &Engine) {
+impl PeriodSearch {
+    /// After a step: lets the parts rest that turn out to repeat.
+    pub fn look(&mut self, sweep: &mut Sweep, periodic: &mut PeriodicParts, engine: &Engine) {
         if sweep.day() < self.next_day {
             return;
         }
-        self.next_day = sweep.day() + LEAST_DAYS_BETWEEN_LOOKS;
+        self.next_day = sweep.day() + MIN_DAYS_BETWEEN_LOOKS;
         self.unconfirmed = None;
         let mut end = sweep.patches().len();
         while end > 0 {
             let part = sweep.part_before(end);
             end = part.start;
-            let Some(multiple) = sweep.watch(part.clone(), engine) else { continue };
+            let Some(multiple) = sweep.likely_period(part.clone(), engine) else { continue };
             // The next step meets any other error again.
-            if let Err(error) = let_rest(part, multiple, sweep, resting, engine)
+            if let Err(error) = make_periodic(part, multiple, sweep, periodic, engine)
                 && error.kind() == ErrorKind::Memory
             {
                 self.unconfirmed = Some(error);
@@ -78,18 +78,18 @@ impl Lookout {
 }
 
 /// Does nothing unless `multiple` is indeed one of the part's period.
-fn let_rest(
+fn make_periodic(
     part: Range<usize>,
     multiple: u64,
     sweep: &mut Sweep,
-    resting: &mut Resting,
+    periodic: &mut PeriodicParts,
     engine: &Engine,
 ) -> Result<()> {
-    sweep.drop_spares(part.clone());
+    sweep.drop_back_buffers(part.clone());
     let confirmed = Cycle::confirm(&sweep.patches()[part.clone()], sweep.rule(), sweep.day(), multiple, engine)?;
     let Some((cycle, floor)) = confirmed else { return Ok(()) };
     // The copy takes the patches' place, and has no padding.
-    resting.add(floor, sweep.day(), cycle, &engine.budget)?;
+    periodic.add(floor, sweep.day(), cycle, &engine.budget)?;
     sweep.remove(part);
     Ok(())
 }
@@ -97,11 +97,11 @@ fn let_rest(
 impl Simulation {
     /// How the whole floor repeats, once that has been seen: all its parts do, and move alike.
     pub fn repeat(&self) -> Option<Repeat> {
-        self.resting.repeat().filter(|_| self.sweep().patches().is_empty())
+        self.periodic.repeat().filter(|_| self.sweep().patches().is_empty())
     }
 
     /// The parts that repeat, and so are not swept.
     pub fn parts(&self) -> Parts {
-        self.resting.parts()
+        self.periodic.parts()
     }
 }

@@ -18,22 +18,22 @@ use crate::support::memory::BudgetVec;
 const OVERLAP: u64 = 16;
 
 /// The days that are counted at a time double up to this.
-const MOST_DAYS_AT_ONCE: u64 = 1024;
+const MAX_DAYS_AT_ONCE: u64 = 1024;
 
 /// The search may take about a second, or else this share of the work so far.
 const BRIEF_WORK: f64 = 1e10;
 const SHARE_OF_WORK: f64 = 1.0 / 16.0;
 
 /// A day of the smallest floor takes as long as this many cell updates.
-const LEAST_WORK_A_DAY: f64 = 4096.0;
+const MIN_WORK_A_DAY: f64 = 4096.0;
 
 /// A larger starting floor is not kept, since its copy would take more than a few megabytes.
-const MOST_KEPT_CELLS: f64 = (1 << 24) as f64;
+const MAX_KEPT_CELLS: f64 = (1 << 24) as f64;
 
 impl Simulation {
     /// Keeps a copy of the present floor, if that is small, for [`Simulation::into_repeat`].
     pub fn keep_start(&mut self) {
-        let is_small = self.swept.footprint().covered <= MOST_KEPT_CELLS;
+        let is_small = self.swept.footprint().covered <= MAX_KEPT_CELLS;
         self.start = is_small.then(|| self.floor().to_state().ok()).flatten();
     }
 
@@ -83,20 +83,20 @@ impl Simulation {
     fn search_for_period(&mut self) -> Result<Option<Repeat>> {
         let largest = self.meter.size_bound;
         let affordable =
-            BRIEF_WORK.max(SHARE_OF_WORK * self.meter.work) / self.meter.footprint.cells.max(LEAST_WORK_A_DAY);
+            BRIEF_WORK.max(SHARE_OF_WORK * self.meter.work) / self.meter.footprint.cells.max(MIN_WORK_A_DAY);
         let longest = self.day().min(affordable as u64);
         let last_day = (self.day() + longest + OVERLAP).min(Days::LIMIT);
         let mut counts = BudgetVec::collect([self.count()].into_iter(), &self.engine.budget)?;
-        while longest > 0 && self.day() < last_day && !self.meter.is_at_rest() {
-            let more = (counts.len() as u64).clamp(OVERLAP, MOST_DAYS_AT_ONCE);
+        while longest > 0 && self.day() < last_day && !self.meter.is_all_periodic() {
+            let more = (counts.len() as u64).clamp(OVERLAP, MAX_DAYS_AT_ONCE);
             let days = Days::new(self.day() + 1..=last_day.min(self.day() + more))?;
             counts.extend(self.counts(&days)?.iter().map(|count| count.black))?;
             if self.meter.size() > largest {
                 return Ok(None);
             }
         }
-        if self.meter.is_at_rest() {
-            self.resting.note_if_all_white(self.swept.sweep());
+        if self.meter.is_all_periodic() {
+            self.periodic.note_if_all_white(self.swept.sweep());
             return Ok(self.repeat());
         }
         // Where the counts repeat only at first, their ends differ.

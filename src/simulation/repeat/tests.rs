@@ -41,7 +41,7 @@ fn plainly(start: &State, days: u64) -> (Vec<Count>, Vec<Floor>) {
     let mut counts = vec![Count { day: 0, black: start.floor.count() }];
     let mut floors = vec![start.floor.clone()];
     for today in (0..days).step_by(50) {
-        let black = sweep.visit(&Schedule::new(50, 1..=50), &engine).unwrap();
+        let black = sweep.step(&Schedule::new(50, 1..=50), &engine).unwrap();
         counts.extend((today + 1..).zip(black).map(|(day, black)| Count { day, black }));
         sweep.split(&engine);
         floors.push(Floor::copy_of(sweep.patches(), &engine).unwrap());
@@ -117,17 +117,17 @@ fn a_growing_part_wakes_what_it_reaches() {
     let (counts, floors) = plainly(&start, 1200);
     let days = Days::new((0..=1200).step_by(50)).unwrap();
     let mut simulation = simulation(start);
-    let mut most_standing = 0;
+    let mut max_standing = 0;
     let mut run = simulation.run(&days).unwrap();
     while let Some(new) = run.step().unwrap() {
         assert!(new.iter().all(|count| counts[count.day as usize] == *count));
         let black = run.floor().to_state().unwrap().floor.count();
         let now = run.simulation();
         assert_eq!([black, now.count()], [counts[now.day() as usize].black; 2]);
-        most_standing = most_standing.max(now.parts().standing);
+        max_standing = max_standing.max(now.parts().standing);
     }
     assert_eq!(
-        (&simulation.floor().to_state().unwrap().floor, most_standing >= 4, simulation.parts()),
+        (&simulation.floor().to_state().unwrap().floor, max_standing >= 4, simulation.parts()),
         (&floors[24], true, Parts::default())
     );
 }

@@ -12,14 +12,14 @@ const WAITING_WORDS: usize = 1 << 16;
 
 /// Words in a row, none of them white.
 #[derive(Clone, Copy)]
-struct Stretch {
+struct WordRun {
     r: i64,
     slots: Span,
     /// Where its words are in the list of all.
     start: usize,
 }
 
-impl Stretch {
+impl WordRun {
     fn words_in<'a>(&self, all: &'a [u64]) -> &'a [u64] {
         &all[self.start..][..self.slots.len() as usize]
     }
@@ -34,7 +34,7 @@ struct Clump {
 /// Keeps only the words that have black tiles, so its memory follows those and not their bounding box.
 pub(crate) struct Builder {
     words: BudgetVec<u64>,
-    stretches: BudgetVec<Stretch>,
+    stretches: BudgetVec<WordRun>,
     /// The patches of the rows that are laid out already.
     patches: Vec<Patch>,
     words_in_patches: usize,
@@ -97,14 +97,14 @@ impl Builder {
     #[inline]
     fn make_room(&mut self, r: i64, slots: Span) -> Result<()> {
         debug_assert!(self.stretches.last().is_none_or(|last| last.r <= r));
-        let begins_slab = |last: &Stretch| last.r.div_euclid(SLAB_ROWS) < r.div_euclid(SLAB_ROWS);
+        let begins_slab = |last: &WordRun| last.r.div_euclid(SLAB_ROWS) < r.div_euclid(SLAB_ROWS);
         if self.words.len() >= WAITING_WORDS && self.stretches.last().is_some_and(begins_slab) {
             self.lay_out()?;
         }
         self.words.make_room(slots.len())?;
         match self.stretches.last_mut() {
             Some(last) if (last.r, last.slots.high + 1) == (r, slots.low) => last.slots.high = slots.high,
-            _ => self.stretches.push(Stretch { r, slots, start: self.words.len() })?,
+            _ => self.stretches.push(WordRun { r, slots, start: self.words.len() })?,
         }
         Ok(())
     }

@@ -15,12 +15,12 @@ const SQUARE_ROWS: usize = 16;
 const INDEX_BYTES: u64 = 96;
 
 /// A square's first row, and its slot.
-type Place = (i64, i64);
+type SquarePlace = (i64, i64);
 
 pub(crate) struct Flipper {
-    index: HashMap<Place, usize>,
+    index: HashMap<SquarePlace, usize>,
     index_reservation: Reservation,
-    squares: BudgetVec<(Place, [u64; SQUARE_ROWS])>,
+    squares: BudgetVec<(SquarePlace, [u64; SQUARE_ROWS])>,
     /// The square that was used last, which is most often the next one too.
     last: usize,
 }
@@ -47,7 +47,7 @@ impl Flipper {
         Ok(())
     }
 
-    fn find_square(&mut self, place: Place) -> Result<usize> {
+    fn find_square(&mut self, place: SquarePlace) -> Result<usize> {
         if let Some(&square) = self.index.get(&place) {
             return Ok(square);
         }

@@ -7,7 +7,7 @@ use crate::support::memory::{Budget, BudgetVec};
 
 /// Hexagons, sorted into those that belong on one grid.
 #[derive(Debug)]
-pub(crate) struct Groups {
+pub(crate) struct Clusters {
     /// The hexagon around each group.
     pub extents: BudgetVec<Extent>,
     /// The group of each hexagon that was given.
@@ -21,7 +21,7 @@ const UNKNOWN: usize = usize::MAX;
 ///
 /// Each in turn swallows what is near it, until its grown hexagon reaches nothing new. What is
 /// swallowed leaves the tree, so even a group that grows by one at a time costs only a search each.
-pub(crate) fn group(extents: impl ExactSizeIterator<Item = Extent>, gap: usize, budget: &Budget) -> Result<Groups> {
+pub(crate) fn group(extents: impl ExactSizeIterator<Item = Extent>, gap: usize, budget: &Budget) -> Result<Clusters> {
     let count = extents.len();
     let mut tree = Tree::new(extents.enumerate(), budget)?;
     let mut swallowed_by = BudgetVec::collect(std::iter::repeat_n(UNKNOWN, count), budget)?;
@@ -41,7 +41,7 @@ pub(crate) fn group(extents: impl ExactSizeIterator<Item = Extent>, gap: usize, 
     }
 
     let group_of = BudgetVec::collect(std::iter::repeat_n(UNKNOWN, count), budget)?;
-    let mut groups = Groups { extents: BudgetVec::new(budget), group_of };
+    let mut groups = Clusters { extents: BudgetVec::new(budget), group_of };
     for (index, extent) in tree.items() {
         groups.group_of[index] = groups.extents.len();
         groups.extents.push(extent)?;
@@ -63,14 +63,14 @@ mod tests {
     use super::*;
     use crate::geometry::Hex;
 
-    struct Group {
+    struct Cluster {
         extent: Extent,
         members: Vec<usize>,
     }
 
-    fn by_brute_force(extents: &[Extent], gap: usize) -> Vec<Group> {
-        let mut groups: Vec<Group> =
-            (0..).zip(extents).map(|(index, &extent)| Group { extent, members: vec![index] }).collect();
+    fn by_brute_force(extents: &[Extent], gap: usize) -> Vec<Cluster> {
+        let mut groups: Vec<Cluster> =
+            (0..).zip(extents).map(|(index, &extent)| Cluster { extent, members: vec![index] }).collect();
         while let Some([a, b]) = (0..groups.len())
             .array_combinations()
             .find(|&[a, b]| groups[a].extent.grown(gap).overlaps(&groups[b].extent))
@@ -94,7 +94,7 @@ mod tests {
 
     #[test]
     fn groups_are_those_of_brute_force() {
-        let sorted = |groups: Vec<Group>| {
+        let sorted = |groups: Vec<Cluster>| {
             let groups =
                 groups.into_iter().map(|group| (group.members.into_iter().sorted().collect_vec(), group.extent));
             groups.sorted_by_key(|(members, _)| members[0]).collect_vec()
@@ -113,7 +113,7 @@ mod tests {
             let found = group(extents.iter().copied(), gap, &Budget::new(None)).unwrap();
             let members = |group: usize| found.group_of.iter().positions(|&its| its == group).collect();
             let groups =
-                (0..).zip(found.extents.iter()).map(|(group, &extent)| Group { extent, members: members(group) });
+                (0..).zip(found.extents.iter()).map(|(group, &extent)| Cluster { extent, members: members(group) });
             assert_eq!(sorted(groups.collect()), sorted(by_brute_force(&extents, gap)));
         }
     }

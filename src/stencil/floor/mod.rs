@@ -22,7 +22,7 @@ use std::ops::BitXor;
 use crate::error::Result;
 use crate::geometry::{Extent, Hex, Torus};
 use crate::stencil::engine::Engine;
-use crate::stencil::kernel::MOST_DAYS;
+use crate::stencil::kernel::MAX_STEP_DAYS;
 use crate::support::memory::{Budget, with_room};
 use crate::support::options::Options;
 pub use array::FloorArray;
@@ -39,8 +39,8 @@ pub(crate) use stripes::{Emit, Stripe, encode_stripes, for_each_stripe, stripes}
 pub(crate) use tree::Tree;
 pub(crate) use words::{Word, from_corner, joined};
 
-/// Tiles closer than this share a patch from the start: a long visit would join them anyway.
-pub(crate) const APART: usize = 2 * MOST_DAYS;
+/// Tiles closer than this share a patch from the start: a long step would join them anyway.
+pub(crate) const APART: usize = 2 * MAX_STEP_DAYS;
 
 /// Looking for a cancellation can take longer than a word does.
 const WORDS_BETWEEN_CHECKS: usize = 1 << 12;

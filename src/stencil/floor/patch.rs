@@ -16,7 +16,7 @@ use crate::support::memory::Budget;
 const SPARSE: u64 = 256;
 
 /// A patch with shorter sides costs too little to be worth splitting.
-const LEAST_SPLIT_SIDE: u64 = 256;
+const MIN_SPLIT_SIDE: u64 = 256;
 
 /// A grid with at least one black tile.
 #[derive(Debug)]
@@ -157,7 +157,7 @@ impl Patch {
 
     /// The black tiles in row `r`.
     pub fn count_row(&self, r: i64, engine: &Engine) -> u64 {
-        self.row(r).map_or(0, |(_, words)| engine.backend.count(words))
+        self.row(r).map_or(0, |(_, words)| engine.simd.count(words))
     }
 
     /// The black tiles of all `patches`, counted on all threads.
@@ -179,7 +179,7 @@ impl Patch {
         engine.pool.for_each(threads, bands, |rows| {
             let count = match step {
                 // Counting the white padding too is quicker than finding each row's ends.
-                1 => self.grid.words_in(rows).map(|words| engine.backend.count(words)).sum(),
+                1 => self.grid.words_in(rows).map(|words| engine.simd.count(words)).sum(),
                 _ => rows.range().step_by(step).map(|r| self.count_row(r, engine)).sum(),
             };
             black.fetch_add(count, Ordering::Relaxed);
@@ -189,7 +189,7 @@ impl Patch {
 
     /// Whether it is worth seeing if its tiles lie in groups that are far apart.
     pub fn may_have_parts(&self, engine: &Engine) -> bool {
-        if self.extent.q.len().max(self.extent.r.len()) < LEAST_SPLIT_SIDE {
+        if self.extent.q.len().max(self.extent.r.len()) < MIN_SPLIT_SIDE {
             return false;
         }
         let tiles_in_box = Frame::around(self.extent).words().saturating_mul(64);

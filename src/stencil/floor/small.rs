@@ -65,12 +65,12 @@ impl SmallFloor {
 /// Makes one small floor after another. It fails as if for lack of memory where a floor is not small.
 pub(crate) struct SmallSink {
     words: Vec<Word>,
-    most_words: usize,
+    max_words: usize,
 }
 
 impl SmallSink {
-    pub fn new(most_words: usize) -> SmallSink {
-        SmallSink { words: Vec::new(), most_words }
+    pub fn new(max_words: usize) -> SmallSink {
+        SmallSink { words: Vec::new(), max_words }
     }
 
     pub fn take_floor(&mut self) -> SmallFloor {
@@ -92,7 +92,7 @@ impl SmallSink {
 impl Sink for SmallSink {
     #[inline]
     fn flip(&mut self, word: Word) -> Result<()> {
-        let is_full = self.words.len() == self.most_words;
+        let is_full = self.words.len() == self.max_words;
         match self.words.last_mut() {
             Some(last) if last.place() == word.place() => last.bits ^= word.bits,
             _ if is_full => return Err(Error::new(ErrorKind::Memory, "the floor is not small")),

@@ -59,7 +59,7 @@ impl<T: Copy> Tree<T> {
         score: impl Fn(Extent) -> Option<u64>,
         eligible: impl Fn(T) -> bool,
     ) -> Option<(u64, T)> {
-        let mut search = Search { bound, best: None, score, eligible };
+        let mut search = TreeSearch { bound, best: None, score, eligible };
         search.descend([&self.nodes, &[]]);
         search.best.map(|item| (search.bound, item))
     }
@@ -110,7 +110,7 @@ fn refresh_hull<T>(nodes: &mut [Node<T>]) {
     nodes[middle].hull = within.into_iter().flatten().reduce(Extent::union);
 }
 
-struct Search<T, S, E> {
+struct TreeSearch<T, S, E> {
     /// The score of `best`, once there is one.
     bound: u64,
     best: Option<T>,
@@ -118,7 +118,7 @@ struct Search<T, S, E> {
     eligible: E,
 }
 
-impl<T: Copy, S: Fn(Extent) -> Option<u64>, E: Fn(T) -> bool> Search<T, S, E> {
+impl<T: Copy, S: Fn(Extent) -> Option<u64>, E: Fn(T) -> bool> TreeSearch<T, S, E> {
     /// The more promising subtree goes first, and most often rules out the other.
     fn descend(&mut self, subtrees: [&[Node<T>]; 2]) {
         let mut subtrees = subtrees.map(|nodes| (hull_of(nodes).and_then(&self.score).unwrap_or(u64::MAX), nodes));

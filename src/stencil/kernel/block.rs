@@ -1,8 +1,8 @@
 //! Many days of one block, in the first-level cache and almost without shifts.
 //!
-//! A block is W vectors wide, 4 or 8, and of any height. On the way in, each row's tiles are dealt
-//! out like cards: tile `x` goes to vector ("strand") `x mod W`. East and west neighbours are then
-//! the same bit of the next strand, and only the first and the last strand need a shift.
+//! A block is W vectors wide, 4 or 8, and of any height. On the way in, each row's tiles are interleaved
+//! out like cards: tile `x` goes to vector ("plane") `x mod W`. East and west neighbours are then
+//! the same bit of the next plane, and only the first and the last plane need a shift.
 //!
 //! Rows stream through in chunks. A chunk goes through all days before the next is loaded. Each day
 //! finishes one row above the last, and keeps two rows for the next chunk:
@@ -17,10 +17,10 @@
 //! first and the last word of a row are never kept.
 
 use super::circuit::Circuit;
-use super::counter::{count, count_by_strand};
-use super::day::{self, Layout, cells, get};
+use super::counter::{count, count_by_plane};
 use super::lane::{Gates, Lane};
 use super::piece::Piece;
+use super::rows::{self, RowLayout, cells, get};
 use super::tally::Tally;
 use crate::geometry::{Extent, Span};
 
@@ -32,7 +32,7 @@ const CHUNK_BYTES: usize = 24 << 10;
 pub(crate) struct Block<'a, 'b> {
     /// The first is the highest. If any day is counted, all must stay white below a lower one.
     pub pieces: &'b mut [Piece<'a>],
-    /// Tiles in other columns are halo: they are not counted, and end up white.
+    /// Neighbourhood in other columns are halo: they are not counted, and end up white.
     pub owned_columns: Span,
     /// Whether the grids are too large to stay in the cache.
     pub prefetch: bool,
@@ -42,29 +42,29 @@ pub(crate) struct Block<'a, 'b> {
     pub found: &'b mut Vec<Extent>,
 }
 
-struct Strands;
+struct Planes;
 
-/// Along a strand, tiles run through the lowest of every W bits, from one end of the vector to the
+/// Along a plane, tiles run through the lowest of every W bits, from one end of the vector to the
 /// other, then through the second lowest, and so on. So the next tile is W bits up, and after the
 /// end of the vector it is at its start, one bit higher.
-impl Layout for Strands {
+impl RowLayout for Planes {
     #[inline(always)]
-    fn east<L: Lane, const W: usize>(row: &[L; W], strand: usize) -> L {
+    fn east<L: Lane, const W: usize>(row: &[L; W], plane: usize) -> L {
         let first = row[0];
         let wrapped = row[0].shift_right(1);
         match W {
-            _ if strand + 1 < W => row[strand + 1],
+            _ if plane + 1 < W => row[plane + 1],
             8 => first.next_bytes(wrapped),
             _ => first.funnel_right(first.next_words(wrapped), W as u32),
         }
     }
 
     #[inline(always)]
-    fn west<L: Lane, const W: usize>(row: &[L; W], strand: usize) -> L {
+    fn west<L: Lane, const W: usize>(row: &[L; W], plane: usize) -> L {
         let last = row[W - 1];
         let wrapped = row[W - 1].shift_left(1);
         match W {
-            _ if strand > 0 => row[strand - 1],
+            _ if plane > 0 => row[plane - 1],
             8 => last.previous_bytes(wrapped),
             _ => last.funnel_left(last.previous_words(wrapped), W as u32),
         }
@@ -72,7 +72,7 @@ impl Layout for Strands {
 }
 
 #[inline(always)]
-pub(super) fn sweep<L: Lane, const W: usize, C: Circuit>(
+pub(super) fn sweep_block<L: Lane, const W: usize, C: Circuit>(
     circuit: C,
     block: &mut Block<'_, '_>,
     days: usize,
@@ -80,7 +80,7 @@ pub(super) fn sweep<L: Lane, const W: usize, C: Circuit>(
 ) {
     let block_words = W * L::WORDS;
     let height = block.pieces[0].height();
-    let buffers = if day::works_in_place::<W>() { 1 } else { 2 };
+    let buffers = if rows::works_in_place::<W>() { 1 } else { 2 };
     // Even numbers of rows suit the unrolled sweep, and no chunk is left with a single one.
     let rows = (height + 2 * days).next_multiple_of(2);
     let chunks = rows.div_ceil(CHUNK_BYTES / buffers / size_of::<[L; W]>());
@@ -97,9 +97,9 @@ pub(super) fn sweep<L: Lane, const W: usize, C: Circuit>(
             *word = block.owned_columns.bits_in(slot);
         }
     }
-    let kept_bits = deal(kept_bits);
-    // The strands differ only where the owned columns end within a group of W tiles.
-    let is_even = kept_bits.iter().all(|strand| strand.words() == kept_bits[0].words());
+    let kept_bits = interleave(kept_bits);
+    // The planes differ only where the owned columns end within a group of W tiles.
+    let is_even = kept_bits.iter().all(|plane| plane.words() == kept_bits[0].words());
     // Enough for the narrowest block, which has 16 words in each of two buffers.
     let mut black_words = [0; CHUNK_BYTES / (2 * 16 * 8)];
     let prefetched_a_day = chunk.div_ceil(days);
@@ -112,7 +112,7 @@ pub(super) fn sweep<L: Lane, const W: usize, C: Circuit>(
             piece.load(start, bytemuck::cast_slice_mut(scratch[..length].as_flattened_mut()), block_words);
         }
         for row in &mut scratch[..length] {
-            *row = deal(*row);
+            *row = interleave(*row);
         }
 
         let shared = cells(scratch);
@@ -133,16 +133,16 @@ pub(super) fn sweep<L: Lane, const W: usize, C: Circuit>(
                     piece.prefetch(from..to, days);
                 }
             }
-            if const { day::can_count::<L, W, C>() } && std::mem::take(&mut is_uncounted) {
-                tally.add(day - 1, day::sweep_and_count::<L, Strands, W>(&before, from, kept_bits[0]));
+            if const { rows::can_count::<L, W, C>() } && std::mem::take(&mut is_uncounted) {
+                tally.add(day - 1, rows::sweep_and_count_rows::<L, Planes, W>(&before, from, kept_bits[0]));
             } else {
-                day::sweep::<L, Strands, W>(circuit, &before, &from[first..], &to[first..]);
+                rows::sweep_rows::<L, Planes, W>(circuit, &before, &from[first..], &to[first..]);
             }
             if tally.wants(day) {
                 let [first, end] = [0, height].map(|row| (row + days + day).saturating_sub(start).min(length));
                 // The next day can count these rows on its way, if it sweeps just them.
                 is_uncounted =
-                    day < days && is_even && (first, end) == (0, length) && const { day::can_count::<L, W, C>() };
+                    day < days && is_even && (first, end) == (0, length) && const { rows::can_count::<L, W, C>() };
                 if !is_uncounted {
                     let rows = &to[first..end];
                     tally.add(
@@ -150,7 +150,7 @@ pub(super) fn sweep<L: Lane, const W: usize, C: Circuit>(
                         if is_even {
                             count(rows.as_flattened(), kept_bits[0])
                         } else {
-                            count_by_strand(rows, &kept_bits)
+                            count_by_plane(rows, &kept_bits)
                         },
                     );
                 }
@@ -160,10 +160,10 @@ pub(super) fn sweep<L: Lane, const W: usize, C: Circuit>(
 
         let finished = &mut scratch[days % buffers * chunk..][(2 * days).saturating_sub(start).min(length)..length];
         for (row, black_words) in finished.iter_mut().zip(&mut black_words) {
-            for strand in 0..W {
-                row[strand] = row[strand].and(kept_bits[strand]);
+            for plane in 0..W {
+                row[plane] = row[plane].and(kept_bits[plane]);
             }
-            *row = deal(*row);
+            *row = interleave(*row);
             *black_words = 0;
             for (index, vector) in row.iter().enumerate() {
                 *black_words |= vector.black_words() << (index * L::WORDS);
@@ -199,10 +199,10 @@ fn store(block: &mut Block<'_, '_>, row: usize, words: &[u64], black_words: &[u3
     }
 }
 
-/// From a plain row to strands, and back. In every group of W bits, it swaps bit `i` of vector `j`
+/// From a plain row to planes, and back. In every group of W bits, it swaps bit `i` of vector `j`
 /// with bit `j` of vector `i`.
 #[inline(always)]
-fn deal<L: Lane, const W: usize>(mut vectors: [L; W]) -> [L; W] {
+fn interleave<L: Lane, const W: usize>(mut vectors: [L; W]) -> [L; W] {
     swap_bits(&mut vectors, 1, 0x5555_5555_5555_5555);
     swap_bits(&mut vectors, 2, 0x3333_3333_3333_3333);
     if W == 8 {

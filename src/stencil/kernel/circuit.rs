@@ -28,7 +28,7 @@ pub(super) type Above<L> = [L; 3];
 
 /// A vector of tiles, and of their neighbours that are not [`Above`].
 #[derive(Clone, Copy)]
-pub(super) struct Tiles<L> {
+pub(super) struct Neighbourhood<L> {
     pub centre: L,
     pub e: L,
     pub sw: L,
@@ -40,21 +40,21 @@ pub(super) trait Circuit: Copy {
     const IS_DEFAULT: bool;
 
     /// What the row below `tiles` needs of them.
-    fn carry<L: Lane>(self, tiles: Tiles<L>) -> Above<L>;
+    fn carry<L: Lane>(self, tiles: Neighbourhood<L>) -> Above<L>;
 
     /// The next day of some vectors of a row, each from its tiles and what was carried to it.
-    fn next_day<L: Lane, const N: usize>(self, above: [Above<L>; N], tiles: [Tiles<L>; N]) -> [L; N];
+    fn next_day<L: Lane, const N: usize>(self, above: [Above<L>; N], tiles: [Neighbourhood<L>; N]) -> [L; N];
 }
 
 #[inline(always)]
-fn sum_of_triple<L: Lane>(Tiles { centre, e, sw, .. }: Tiles<L>) -> Above<L> {
+fn sum_of_triple<L: Lane>(Neighbourhood { centre, e, sw, .. }: Neighbourhood<L>) -> Above<L> {
     let (low, high) = L::full_add(e, centre, sw);
     [low, high, L::zeroed()]
 }
 
 /// The low bit of T, and three bits that are each worth two.
 #[inline(always)]
-fn sum_of_seven<L: Lane>([a0, a1, _]: Above<L>, tiles: Tiles<L>) -> (L, [L; 3]) {
+fn sum_of_seven<L: Lane>([a0, a1, _]: Above<L>, tiles: Neighbourhood<L>) -> (L, [L; 3]) {
     let [b0, b1, _] = sum_of_triple(tiles);
     let (odd, carry) = L::full_add(a0, b0, tiles.se);
     (odd, [a1, b1, carry])
@@ -67,8 +67,8 @@ pub(super) struct B2S12;
 impl B2S12 {
     /// It works out again what it carries to the next row, and the compiler keeps one of the two.
     #[inline(always)]
-    fn one_vector<L: Lane>(self, above: Above<L>, tiles: Tiles<L>) -> L {
-        let Tiles { centre, e, sw, se } = tiles;
+    fn one_vector<L: Lane>(self, above: Above<L>, tiles: Neighbourhood<L>) -> L {
+        let Neighbourhood { centre, e, sw, se } = tiles;
         let carried = self.carry(tiles);
         match L::GATES {
             Gates::Ternary => {
@@ -111,7 +111,7 @@ impl Circuit for B2S12 {
     const IS_DEFAULT: bool = true;
 
     #[inline(always)]
-    fn carry<L: Lane>(self, tiles @ Tiles { centre, e, sw, se }: Tiles<L>) -> Above<L> {
+    fn carry<L: Lane>(self, tiles @ Neighbourhood { centre, e, sw, se }: Neighbourhood<L>) -> Above<L> {
         match L::GATES {
             Gates::Ternary | Gates::Select => sum_of_triple(tiles),
             Gates::Sha3 => {
@@ -124,7 +124,7 @@ impl Circuit for B2S12 {
     }
 
     #[inline(always)]
-    fn next_day<L: Lane, const N: usize>(self, above: [Above<L>; N], tiles: [Tiles<L>; N]) -> [L; N] {
+    fn next_day<L: Lane, const N: usize>(self, above: [Above<L>; N], tiles: [Neighbourhood<L>; N]) -> [L; N] {
         let mut next = [L::zeroed(); N];
         for vector in 0..N {
             next[vector] = self.one_vector(above[vector], tiles[vector]);
@@ -171,12 +171,12 @@ impl Circuit for Totalistic {
     const IS_DEFAULT: bool = false;
 
     #[inline(always)]
-    fn carry<L: Lane>(self, tiles: Tiles<L>) -> Above<L> {
+    fn carry<L: Lane>(self, tiles: Neighbourhood<L>) -> Above<L> {
         sum_of_triple(tiles)
     }
 
     #[inline(always)]
-    fn next_day<L: Lane, const N: usize>(self, above: [Above<L>; N], tiles: [Tiles<L>; N]) -> [L; N] {
+    fn next_day<L: Lane, const N: usize>(self, above: [Above<L>; N], tiles: [Neighbourhood<L>; N]) -> [L; N] {
         let mut totals = [[L::zeroed(); 3]; N];
         for vector in 0..N {
             let (t0, [a1, b1, carry]) = sum_of_seven(above[vector], tiles[vector]);

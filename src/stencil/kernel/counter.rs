@@ -74,11 +74,11 @@ pub(super) fn count<L: Lane>(vectors: &[Cell<L>], mask: L) -> u64 {
 
 /// As [`count`], with a mask for each vector of a row.
 #[inline(always)]
-pub(super) fn count_by_strand<L: Lane, const W: usize>(rows: &[[Cell<L>; W]], masks: &[L; W]) -> u64 {
+pub(super) fn count_by_plane<L: Lane, const W: usize>(rows: &[[Cell<L>; W]], masks: &[L; W]) -> u64 {
     let mut totals = [0; 8];
     for row in rows {
-        for strand in 0..W {
-            tally(&mut totals, row[strand].get().and(masks[strand]), 0);
+        for plane in 0..W {
+            tally(&mut totals, row[plane].get().and(masks[plane]), 0);
         }
     }
     totals.iter().sum()

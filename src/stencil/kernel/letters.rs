@@ -11,7 +11,7 @@
 //! neither      o   m   o
 //! ```
 
-use super::circuit::{Above, Circuit, Tiles};
+use super::circuit::{Above, Circuit, Neighbourhood};
 use super::lane::{A, B, C, Gates, Lane};
 use crate::rule::{CLASSES, Rule};
 
@@ -26,7 +26,7 @@ impl Letters {
     }
 
     #[inline(always)]
-    fn one_vector<L: Lane>(self, [nw, ne, w]: Above<L>, Tiles { centre, e, sw, se }: Tiles<L>) -> L {
+    fn one_vector<L: Lane>(self, [nw, ne, w]: Above<L>, Neighbourhood { centre, e, sw, se }: Neighbourhood<L>) -> L {
         let (a0, a1) = L::full_add(e, sw, nw);
         let (b0, b1) = L::full_add(se, w, ne);
         let ones = a0.xor(b0);
@@ -61,12 +61,12 @@ impl Circuit for Letters {
     const IS_DEFAULT: bool = false;
 
     #[inline(always)]
-    fn carry<L: Lane>(self, Tiles { centre, e, sw, .. }: Tiles<L>) -> Above<L> {
+    fn carry<L: Lane>(self, Neighbourhood { centre, e, sw, .. }: Neighbourhood<L>) -> Above<L> {
         [centre, e, sw]
     }
 
     #[inline(always)]
-    fn next_day<L: Lane, const N: usize>(self, above: [Above<L>; N], tiles: [Tiles<L>; N]) -> [L; N] {
+    fn next_day<L: Lane, const N: usize>(self, above: [Above<L>; N], tiles: [Neighbourhood<L>; N]) -> [L; N] {
         let mut next = [L::zeroed(); N];
         for vector in 0..N {
             next[vector] = self.one_vector(above[vector], tiles[vector]);

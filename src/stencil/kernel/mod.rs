@@ -1,12 +1,10 @@
 //! Words in, words out. Each algorithm is written once over a lane type, compiled for every
 //! instruction set, and chosen at run time.
 
-mod backend;
 mod block;
 mod circuit;
 mod classify;
 mod counter;
-mod day;
 mod flips;
 mod lane;
 mod letters;
@@ -16,7 +14,9 @@ mod logic;
 mod neon;
 pub(crate) mod pack;
 mod piece;
+mod rows;
 mod scan;
+mod simd;
 mod stack;
 mod tally;
 #[cfg(target_arch = "x86_64")]
@@ -29,18 +29,18 @@ use itertools::Itertools;
 
 use crate::error::{Error, ErrorKind, Result};
 use crate::text::quoted;
-pub(crate) use backend::Backend;
-use backend::backend;
 pub(crate) use block::Block;
 use classify::PlainBytes;
 pub(crate) use flips::Flips;
 use lane::Plain;
 pub use limit::logic_limit;
 pub(crate) use logic::Logic;
-pub(crate) use piece::{Piece, Source, Target};
+pub(crate) use piece::{Piece, PieceSource, Target};
 pub(crate) use scan::{ScanStart, Scanned};
+pub(crate) use simd::SimdKernel;
+use simd::simd;
 pub(crate) use stack::Stack;
-pub(crate) use tally::{MOST_DAYS, Tally};
+pub(crate) use tally::{MAX_STEP_DAYS, Tally};
 
 #[cfg(target_endian = "big")]
 compile_error!("kernels and snapshots read words as bytes, and need a little-endian CPU");
@@ -70,7 +70,7 @@ impl Kernel {
 
     /// The kernels that this CPU can run, fastest first.
     pub fn available() -> impl Iterator<Item = Kernel> {
-        Kernel::FASTEST_FIRST.into_iter().filter(|kernel| kernel.backend().is_some())
+        Kernel::FASTEST_FIRST.into_iter().filter(|kernel| kernel.simd().is_some())
     }
 
     /// The name that `--kernel` and [`str::parse`] take.
@@ -85,7 +85,7 @@ impl Kernel {
         }
     }
 
-    fn backend(self) -> Option<&'static Backend> {
+    fn simd(self) -> Option<&'static SimdKernel> {
         match self {
             #[cfg(target_arch = "x86_64")]
             Kernel::Avx512 => x86::avx512(),
@@ -102,12 +102,12 @@ impl Kernel {
     }
 
     /// The kernel that this choice means here, with its back end.
-    pub(crate) fn resolve(self) -> Result<(Kernel, &'static Backend)> {
+    pub(crate) fn resolve(self) -> Result<(Kernel, &'static SimdKernel)> {
         if self == Kernel::Gpu {
             return Ok((self, Kernel::Auto.resolve()?.1));
         }
         let mut chosen = Kernel::FASTEST_FIRST.into_iter().filter(|&kernel| self == Kernel::Auto || self == kernel);
-        chosen.find_map(|kernel| Some((kernel, kernel.backend()?))).ok_or_else(|| {
+        chosen.find_map(|kernel| Some((kernel, kernel.simd()?))).ok_or_else(|| {
             let available = Kernel::available().join(", ");
             Error::new(ErrorKind::Kernel, format!("this CPU cannot run the {self} kernel; it has {available}"))
         })
@@ -135,13 +135,13 @@ impl FromStr for Kernel {
 }
 
 #[cfg_attr(target_arch = "x86_64", allow(dead_code, reason = "only the tests use it there"))]
-fn plain() -> Option<&'static Backend> {
-    backend!(none[], lane: Plain<2>, strands: 8, bytes: PlainBytes)
+fn plain() -> Option<&'static SimdKernel> {
+    simd!(none[], lane: Plain<2>, planes: 8, bytes: PlainBytes)
 }
 
 /// Every back end of this CPU, and plain-word models of the widths and circuits of the others.
 #[cfg(test)]
-pub(crate) fn test_backends() -> Vec<&'static Backend> {
+pub(crate) fn test_kernels() -> Vec<&'static SimdKernel> {
     let others = [
         #[cfg(target_arch = "x86_64")]
         x86::first_avx512(),
@@ -150,13 +150,13 @@ pub(crate) fn test_backends() -> Vec<&'static Backend> {
         #[cfg(target_arch = "aarch64")]
         neon::sha3_neon(),
         plain(),
-        backend!(none[], lane: Plain<2, 1>, strands: 8, bytes: PlainBytes),
-        backend!(none[], lane: Plain<2, 2>, strands: 8, bytes: PlainBytes),
-        backend!(none[], lane: Plain<8, 3>, strands: 4, bytes: PlainBytes),
+        simd!(none[], lane: Plain<2, 1>, planes: 8, bytes: PlainBytes),
+        simd!(none[], lane: Plain<2, 2>, planes: 8, bytes: PlainBytes),
+        simd!(none[], lane: Plain<8, 3>, planes: 4, bytes: PlainBytes),
     ];
     Kernel::available()
-        .filter_map(Kernel::backend)
+        .filter_map(Kernel::simd)
         .chain(others.into_iter().flatten())
-        .unique_by(|&backend| std::ptr::from_ref(backend))
+        .unique_by(|&simd| std::ptr::from_ref(simd))
         .collect()
 }

@@ -3,13 +3,13 @@
 use std::arch::aarch64::*;
 use std::sync::LazyLock;
 
-use super::backend::{Backend, backend};
 use super::classify::{Bytes, Classify, MASKS, classes, classifier, masks};
 use super::lane::{Gates, Lane, vector_lane};
+use super::simd::{SimdKernel, simd};
 
 /// With the SHA-3 operations where the CPU has them, unless it is one of Arm's own cores, such as
 /// Graviton 3's. Those run them on one pipe of four, which makes the shorter circuit the slower.
-pub(super) fn neon() -> Option<&'static Backend> {
+pub(super) fn neon() -> Option<&'static SimdKernel> {
     static IS_ARMS_OWN: LazyLock<bool> = LazyLock::new(|| {
         const ARM_LIMITED: u64 = 0x41;
         let identity = std::fs::read_to_string("/sys/devices/system/cpu/cpu0/regs/identification/midr_el1");
@@ -19,12 +19,12 @@ pub(super) fn neon() -> Option<&'static Backend> {
     sha3_neon().filter(|_| !*IS_ARMS_OWN).or_else(first_neon)
 }
 
-pub(super) fn sha3_neon() -> Option<&'static Backend> {
-    backend!(is_aarch64_feature_detected["neon", "sha3"], lane: Sha3Neon, strands: 8, bytes: NeonBytes)
+pub(super) fn sha3_neon() -> Option<&'static SimdKernel> {
+    simd!(is_aarch64_feature_detected["neon", "sha3"], lane: Sha3Neon, planes: 8, bytes: NeonBytes)
 }
 
-pub(super) fn first_neon() -> Option<&'static Backend> {
-    backend!(is_aarch64_feature_detected["neon"], lane: Neon, strands: 8, bytes: NeonBytes)
+pub(super) fn first_neon() -> Option<&'static SimdKernel> {
+    simd!(is_aarch64_feature_detected["neon"], lane: Neon, planes: 8, bytes: NeonBytes)
 }
 
 /// Given `vbslq_u8`, the compiler takes most selects apart into three operations.

@@ -13,16 +13,16 @@
 //! - A column's next day overwrites its western neighbour, which no later column reads. So one buffer is enough, and what
 //!   is written was just read. The floors drift a column a day through the buffer, whose columns form a ring.
 //! - Each column knows the rows in which any floor may be black, and only those are swept. They widen by a row a day,
-//!   and are trimmed once a visit.
-//! - The days of a visit follow each other two columns apart. So a pack that is larger than the cache passes through it
-//!   once a visit, and not once a day.
+//!   and are trimmed once a step.
+//! - The days of a step follow each other two columns apart. So a pack that is larger than the cache passes through it
+//!   once a step, and not once a day.
 //! - Counts are kept vertically: vector n holds bit n of every floor's count. They are turned round only at the end.
 
 use std::cell::Cell;
 
 use bytemuck::Zeroable;
 
-use super::circuit::{Circuit, Tiles};
+use super::circuit::{Circuit, Neighbourhood};
 use super::lane::{Lane, Plain};
 
 /// The vectors that are counted at a time. So many white rows lie below any black one.
@@ -39,7 +39,7 @@ pub(crate) struct Rows {
 }
 
 impl Rows {
-    /// A visit's widening leaves it empty.
+    /// A step's widening leaves it empty.
     pub const NONE: Rows = Rows { first: 1 << 29, last: -(1 << 29) };
 
     pub fn is_empty(self) -> bool {
@@ -70,10 +70,10 @@ pub(crate) struct Ring<'a> {
     pub rows: &'a mut [Rows],
 }
 
-/// What a visit does to a ring.
+/// What a step does to a ring.
 #[derive(Clone, Copy)]
-pub(crate) struct PackVisit {
-    /// The place in the ring of the floors' first column before the visit.
+pub(crate) struct PackStep {
+    /// The place in the ring of the floors' first column before the step.
     pub west: usize,
     /// From that one on. On an endless floor, the first and the last `days` of them are white.
     pub columns: usize,
@@ -82,16 +82,16 @@ pub(crate) struct PackVisit {
     pub torus_rows: Option<usize>,
 }
 
-struct Columns<'a, L> {
+struct RingColumns<'a, L> {
     vectors: &'a [Cell<L>],
     height: usize,
     rows: &'a mut [Rows],
 }
 
-impl<'a, L: Lane> Columns<'a, L> {
+impl<'a, L: Lane> RingColumns<'a, L> {
     #[inline(always)]
     fn of(Ring { words, height, rows }: Ring<'a>) -> Self {
-        Columns { vectors: Cell::from_mut(bytemuck::cast_slice_mut(words)).as_slice_of_cells(), height, rows }
+        RingColumns { vectors: Cell::from_mut(bytemuck::cast_slice_mut(words)).as_slice_of_cells(), height, rows }
     }
 
     /// For one that lies less than twice round the ring.
@@ -127,22 +127,22 @@ impl<'a, L: Lane> Columns<'a, L> {
 }
 
 #[inline(always)]
-pub(super) fn sweep<L: Lane>(circuit: impl Circuit, ring: Ring<'_>, visit: PackVisit) {
-    let mut ring = Columns::<L>::of(ring);
+pub(super) fn sweep_pack<L: Lane>(circuit: impl Circuit, ring: Ring<'_>, step: PackStep) {
+    let mut ring = RingColumns::<L>::of(ring);
     // Where the column west of the first lies on each day.
     let length = ring.rows.len();
-    let before_west = |day: usize| (visit.west + length - (day + 1) % length) % length;
-    if let Some(rows) = visit.torus_rows {
-        for day in 0..visit.days {
-            torus_day(circuit, &ring, before_west(day), visit.columns, rows);
+    let before_west = |day: usize| (step.west + length - (day + 1) % length) % length;
+    if let Some(rows) = step.torus_rows {
+        for day in 0..step.days {
+            torus_day(circuit, &ring, before_west(day), step.columns, rows);
         }
         return;
     }
-    let pairs = visit.columns.div_ceil(2);
-    let last_west = before_west(visit.days - 1);
-    for front in 0..pairs + visit.days - 1 {
-        for day in (front + 1).saturating_sub(pairs)..visit.days.min(front + 1) {
-            let places = ring.places(last_west + (visit.days - 1 - day) + 2 * (front - day));
+    let pairs = step.columns.div_ceil(2);
+    let last_west = before_west(step.days - 1);
+    for front in 0..pairs + step.days - 1 {
+        for day in (front + 1).saturating_sub(pairs)..step.days.min(front + 1) {
+            let places = ring.places(last_west + (step.days - 1 - day) + 2 * (front - day));
             let [west, left, right, east] = places;
             let new_left = Rows::next(ring.rows[west], ring.rows[left], ring.rows[right]);
             let new_right = Rows::next(ring.rows[left], ring.rows[right], ring.rows[east]);
@@ -153,7 +153,7 @@ pub(super) fn sweep<L: Lane>(circuit: impl Circuit, ring: Ring<'_>, visit: PackV
             sweep_pair(circuit, &ring, places, rows);
             ring.rows[west] = new_left;
             ring.rows[left] = new_right;
-            if day + 1 == visit.days {
+            if day + 1 == step.days {
                 ring.trim(west);
                 ring.trim(left);
             }
@@ -162,7 +162,13 @@ pub(super) fn sweep<L: Lane>(circuit: impl Circuit, ring: Ring<'_>, visit: PackV
 }
 
 #[inline(always)]
-fn torus_day<L: Lane>(circuit: impl Circuit, ring: &Columns<'_, L>, before_west: usize, columns: usize, rows: usize) {
+fn torus_day<L: Lane>(
+    circuit: impl Circuit,
+    ring: &RingColumns<'_, L>,
+    before_west: usize,
+    columns: usize,
+    rows: usize,
+) {
     let column = |offset: usize| ring.at(ring.place(before_west + offset));
     for own in 1..=columns {
         let own = column(own);
@@ -186,7 +192,7 @@ fn torus_day<L: Lane>(circuit: impl Circuit, ring: &Columns<'_, L>, before_west:
 /// Writes the next day of the middle two of four columns to the first two. It takes two rows a turn, which saves the
 /// moves of carried values, and so may write one row more.
 #[inline(always)]
-fn sweep_pair<L: Lane>(circuit: impl Circuit, ring: &Columns<'_, L>, places: [usize; 4], rows: Rows) {
+fn sweep_pair<L: Lane>(circuit: impl Circuit, ring: &RingColumns<'_, L>, places: [usize; 4], rows: Rows) {
     let (first, turns) = (rows.first as usize, (rows.last - rows.first) as usize / 2 + 1);
     let [west, left, right, east] = [ring.at(places[0]), ring.at(places[1]), ring.at(places[2]), ring.at(places[3])];
     let mut centres = [left[first - 1].get(), right[first - 1].get()];
@@ -215,18 +221,18 @@ fn in_turns<L>(column: &[Cell<L>], first_row: usize, turns: usize) -> &[[Cell<L>
 
 /// The tiles around two `centres`, which then move a row down. `below` starts a column west of them.
 #[inline(always)]
-fn pair_of_tiles<L: Lane>(centres: &mut [L; 2], below: [&Cell<L>; 3], east: &Cell<L>) -> [Tiles<L>; 2] {
+fn pair_of_tiles<L: Lane>(centres: &mut [L; 2], below: [&Cell<L>; 3], east: &Cell<L>) -> [Neighbourhood<L>; 2] {
     let [left, right] = std::mem::replace(centres, [below[1].get(), below[2].get()]);
     [
-        Tiles { centre: left, e: right, sw: below[0].get(), se: centres[0] },
-        Tiles { centre: right, e: east.get(), sw: centres[0], se: centres[1] },
+        Neighbourhood { centre: left, e: right, sw: below[0].get(), se: centres[0] },
+        Neighbourhood { centre: right, e: east.get(), sw: centres[0], se: centres[1] },
     ]
 }
 
 /// The black tiles of each floor in so many `columns` from the place `west` on. `black` has room for all floors.
 #[inline(always)]
 pub(super) fn count<L: Lane>(ring: Ring<'_>, west: usize, columns: usize, black: &mut [u32]) {
-    let ring = Columns::<L>::of(ring);
+    let ring = RingColumns::<L>::of(ring);
     let mut bits = [L::zeroed(); BITS];
     // From the eights up, a carry waits for the next of its worth, so that every addition takes two. Which of them wait
     // follows the binary digits of the number of eights so far.

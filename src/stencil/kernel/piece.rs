@@ -9,7 +9,7 @@ use crate::geometry::{Extent, Hex, Span};
 /// Some slots of a band.
 pub(crate) struct Piece<'a> {
     /// The words to read, from north to south, with as much of the halo on all four sides as the grid has.
-    sources: Vec<Source<'a>>,
+    sources: Vec<PieceSource<'a>>,
     /// Where the last day goes, from north to south and without a gap.
     targets: Vec<Target<'a>>,
     /// The block's word at which the targets start.
@@ -22,7 +22,7 @@ pub(crate) struct Piece<'a> {
 }
 
 /// Words of one slab that a piece reads.
-pub(crate) struct Source<'a> {
+pub(crate) struct PieceSource<'a> {
     pub words: ArrayView2<'a, u64>,
     /// The block's row at which they start.
     pub top: usize,
@@ -50,7 +50,7 @@ macro_rules! for_width {
     };
 }
 
-impl Source<'_> {
+impl PieceSource<'_> {
     fn end(&self) -> usize {
         self.top + self.words.nrows()
     }
@@ -85,7 +85,7 @@ impl Target<'_> {
 
 impl<'a> Piece<'a> {
     /// There is at least one target.
-    pub fn new(sources: Vec<Source<'a>>, targets: Vec<Target<'a>>, result_at: usize, corner: Hex) -> Piece<'a> {
+    pub fn new(sources: Vec<PieceSource<'a>>, targets: Vec<Target<'a>>, result_at: usize, corner: Hex) -> Piece<'a> {
         Piece { sources, targets, result_at, corner, next_source: 0, next_target: 0 }
     }
 

@@ -3,12 +3,12 @@
 //! Such rows would leave most of a vector empty. So the floor is cut into as many bands as a vector
 //! has words, and the bands are stacked: each word of a vector belongs to another band. Above the
 //! first row of a band lies the last row of the band before, one word along. The floor stays
-//! stacked for the whole visit, and needs no halos.
+//! stacked for the whole step, and needs no halos.
 
 use super::circuit::Circuit;
 use super::counter::count;
-use super::day::{self, Layout, cells, get, set};
 use super::lane::Lane;
+use super::rows::{self, RowLayout, cells, get, set};
 use super::tally::Tally;
 use crate::geometry::{Extent, Span};
 
@@ -25,11 +25,11 @@ pub(crate) struct Stack<'a> {
 }
 
 impl Stack<'_> {
-    const MOST_WORDS: usize = 4;
-    const MOST_ROWS: usize = 320;
+    const MAX_WORDS: usize = 4;
+    const MAX_ROWS: usize = 320;
 
     pub fn can_hold(reach: Extent) -> bool {
-        reach.q.len() <= 64 * Stack::MOST_WORDS as u64 && reach.r.len() <= Stack::MOST_ROWS as u64
+        reach.q.len() <= 64 * Stack::MAX_WORDS as u64 && reach.r.len() <= Stack::MAX_ROWS as u64
     }
 
     /// The slots that are read and written. A row is shifted to start at a word's edge, so it lies
@@ -40,9 +40,9 @@ impl Stack<'_> {
 }
 
 /// The words of a row in their order.
-struct InOrder;
+struct SideBySide;
 
-impl Layout for InOrder {
+impl RowLayout for SideBySide {
     #[inline(always)]
     fn east<L: Lane, const W: usize>(row: &[L; W], vector: usize) -> L {
         row[vector].funnel_right(if vector + 1 < W { row[vector + 1] } else { L::zeroed() }, 1)
@@ -56,16 +56,16 @@ impl Layout for InOrder {
 
 /// Room for the largest stack, and one more row of the widest vectors.
 #[repr(align(64))]
-struct Scratch([u64; Stack::MOST_WORDS * (Stack::MOST_ROWS + 8)]);
+struct StackScratch([u64; Stack::MAX_WORDS * (Stack::MAX_ROWS + 8)]);
 
 #[inline(always)]
-pub(super) fn sweep<L: Lane>(
+pub(super) fn sweep_stack<L: Lane>(
     circuit: impl Circuit,
     stack: Stack<'_>,
     days: usize,
     tally: &mut Tally,
 ) -> Option<Extent> {
-    let scratch = &mut Scratch([0; _]).0;
+    let scratch = &mut StackScratch([0; _]).0;
     match stack.reach.q.len().div_ceil(64) {
         1 => sweep_width::<L, 1>(circuit, stack, days, tally, scratch),
         2 => sweep_width::<L, 2>(circuit, stack, days, tally, scratch),
@@ -110,7 +110,7 @@ fn sweep_width<L: Lane, const W: usize>(
             below[word] = first[word].next_words(L::zeroed());
         }
         set(&stacked[band_rows], below);
-        day::sweep::<L, InOrder, W>(circuit, &[above, first], &stacked[1..], &stacked[..band_rows]);
+        rows::sweep_rows::<L, SideBySide, W>(circuit, &[above, first], &stacked[1..], &stacked[..band_rows]);
         if tally.wants(day) {
             tally.add(day, count(stacked[..band_rows].as_flattened(), L::splat(!0)));
         }

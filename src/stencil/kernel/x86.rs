@@ -2,36 +2,36 @@
 
 use std::arch::x86_64::*;
 
-use super::backend::{Backend, backend};
 use super::classify::{Bytes, Classify, MASKS, PlainBytes, classes, classifier, masks};
 use super::lane::{Gates, Lane, vector_lane};
+use super::simd::{SimdKernel, simd};
 
 /// Every x86-64 CPU has it. Left to plain words, the compiler uses it only for some loops, and which
 /// those are changes with the code around them.
-pub(super) fn sse2() -> Option<&'static Backend> {
-    backend!(is_x86_feature_detected["sse2"], lane: Xmm, strands: 8, bytes: PlainBytes)
+pub(super) fn sse2() -> Option<&'static SimdKernel> {
+    simd!(is_x86_feature_detected["sse2"], lane: Xmm, planes: 8, bytes: PlainBytes)
 }
 
-pub(super) fn avx2() -> Option<&'static Backend> {
-    backend!(is_x86_feature_detected["avx2", "bmi1", "bmi2", "lzcnt", "popcnt"], lane: Ymm, strands: 8, bytes: Avx2Bytes)
+pub(super) fn avx2() -> Option<&'static SimdKernel> {
+    simd!(is_x86_feature_detected["avx2", "bmi1", "bmi2", "lzcnt", "popcnt"], lane: Ymm, planes: 8, bytes: Avx2Bytes)
 }
 
 /// From Ice Lake and Zen 4 on, a funnel shift and a population count are one instruction each,
 /// which the compiler finds by itself.
-pub(super) fn avx512() -> Option<&'static Backend> {
-    let newer = backend!(
+pub(super) fn avx512() -> Option<&'static SimdKernel> {
+    let newer = simd!(
         is_x86_feature_detected[
             "avx512f", "avx512bw", "avx512vl", "avx512vbmi2", "avx512vpopcntdq", "avx2", "fma", "f16c", "bmi1", "bmi2", "lzcnt", "popcnt"
         ],
-        lane: Zmm, strands: 4, bytes: Avx512Bytes
+        lane: Zmm, planes: 4, bytes: Avx512Bytes
     );
     newer.or_else(first_avx512)
 }
 
-pub(super) fn first_avx512() -> Option<&'static Backend> {
-    backend!(
+pub(super) fn first_avx512() -> Option<&'static SimdKernel> {
+    simd!(
         is_x86_feature_detected["avx512f", "avx512bw", "avx512vl", "avx2", "fma", "f16c", "bmi1", "bmi2", "lzcnt", "popcnt"],
-        lane: Zmm, strands: 4, bytes: Avx512Bytes
+        lane: Zmm, planes: 4, bytes: Avx512Bytes
     )
 }
 

@@ -7,16 +7,16 @@
 //! all that its tiles can reach in its rows, so nothing crosses from one piece to its neighbour.
 
 use super::outline::Outline;
-use super::visit::LEAST_VISIT_DAYS;
+use super::step::MIN_STEP_DAYS;
 use crate::geometry::{Extent, Span};
 use crate::stencil::grid::Frame;
 
 /// The words of a block's row that are not kept: the first and the last.
 pub(crate) const MARGIN_WORDS: usize = 2;
 
-/// All that a visit must write: what can turn black.
+/// All that a step must write: what can turn black.
 pub(crate) struct Cover<'a> {
-    /// A hexagon around it all, cut to the rows that the visit owns.
+    /// A hexagon around it all, cut to the rows that the step owns.
     pub region: Extent,
     pub live: &'a Outline,
     pub days: usize,
@@ -24,9 +24,9 @@ pub(crate) struct Cover<'a> {
     pub is_counted: bool,
 }
 
-/// How a visit's region is cut up.
+/// How a step's region is cut up.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Plan {
+pub(crate) struct BandPlan {
     pub band_rows: usize,
     /// Blocks for each thread.
     turns: u64,
@@ -50,22 +50,22 @@ impl Cover<'_> {
 
     /// The bands with which `threads` are done soonest. They take the blocks in turns, so the bands
     /// should just fill a whole number of turns.
-    pub fn plan(&self, block_words: usize, threads: usize, last: Option<Plan>) -> Plan {
+    pub fn plan(&self, block_words: usize, threads: usize, last: Option<BandPlan>) -> BandPlan {
         let height = self.region.r.len();
         let days = self.days as u64;
         // A thin line that lies along no axis fills little of its hexagon.
         let area = (self.region.area() as u64).min((1.25 * self.live.area()) as u64 + 4 * days * height);
         // The halo adds `days` rows to a band and the slanted edge half its height in columns; this
         // height makes their sum least.
-        // A short visit gains little from low bands, and they would fill their buffers badly.
-        let cheapest = (2 * days.max(LEAST_VISIT_DAYS as u64) * (area / height)).isqrt().clamp(1, height);
+        // A short step gains little from low bands, and they would fill their buffers badly.
+        let cheapest = (2 * days.max(MIN_STEP_DAYS as u64) * (area / height)).isqrt().clamp(1, height);
         let turn_words = (threads * (block_words - MARGIN_WORDS)) as u64;
         // Other threads wait meanwhile, so the last plan is stretched while that gives a good one.
         if let Some(last) = last {
             let rows = (last.band_rows as f64 * area as f64 / last.area as f64).ceil() as u64;
             let room = last.turns * turn_words;
             if rows <= cheapest + cheapest / 3 && (room - room / 32..=room).contains(&self.width_in_bands_of(rows)) {
-                return Plan { band_rows: rows as usize, area, ..last };
+                return BandPlan { band_rows: rows as usize, area, ..last };
             }
         }
         let width = self.width_in_bands_of(cheapest);
@@ -73,7 +73,7 @@ impl Cover<'_> {
         let plans =
             plans.filter_map(|turns| Some((turns, self.lowest_bands_within(turns * turn_words, cheapest, width)?)));
         let (turns, rows) = plans.min_by_key(|(turns, rows)| turns * (rows + days)).unwrap_or((1, cheapest));
-        Plan { band_rows: rows as usize, turns, area }
+        BandPlan { band_rows: rows as usize, turns, area }
     }
 
     /// About the fewest rows in a band that make all bands together at most `room` wide. The search

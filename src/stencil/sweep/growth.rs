@@ -4,16 +4,16 @@
 use serde::{Deserialize, Serialize};
 
 use super::memory::PatchSize;
-use super::patch::SweptPatch;
+use super::patch::ActivePatch;
 use crate::geometry::{Extent, Span, Torus};
 use crate::rule::Rule;
 use crate::stencil::engine::Engine;
 
 /// A floor fills at least this share of what its boxes grow by, however thin it is now...
-const LEAST_FILL: f64 = 0.5;
+const MIN_FILL: f64 = 0.5;
 
 /// ...and of what its hexagons grow by, which is about a disc's share.
-const LEAST_FILL_OF_HEXAGONS: f64 = 0.85;
+const MIN_FILL_OF_HEXAGONS: f64 = 0.85;
 
 /// A width and a height in tiles, or what they grow by in a day.
 #[derive(Clone, Copy, Debug, Default)]
@@ -78,9 +78,9 @@ impl Footprint {
         patches.map(of_patch).fold(Footprint { day, ..Footprint::default() }, Footprint::with)
     }
 
-    pub fn of_swept<'a>(day: u64, patches: impl Iterator<Item = &'a SweptPatch> + Clone) -> Footprint {
-        let hexagons = Footprint::of(day, patches.clone().map(SweptPatch::extent));
-        Footprint { covered: hexagons.cells - patches.map(SweptPatch::white_corners).sum::<f64>(), ..hexagons }
+    pub fn of_active<'a>(day: u64, patches: impl Iterator<Item = &'a ActivePatch> + Clone) -> Footprint {
+        let hexagons = Footprint::of(day, patches.clone().map(ActivePatch::extent));
+        Footprint { covered: hexagons.cells - patches.map(ActivePatch::white_corners).sum::<f64>(), ..hexagons }
     }
 
     /// Together with the patches of `other`.
@@ -101,7 +101,7 @@ impl Footprint {
         self.spans.map(Extent::of_spans)
     }
 
-    /// About what each day of a visit adds to the patches: a row or a column of white on each side.
+    /// About what each day of a step adds to the patches: a row or a column of white on each side.
     pub fn padding_bytes_a_day(&self) -> u64 {
         (2.0 * (self.widths + self.heights) / 8.0) as u64
     }
@@ -199,8 +199,8 @@ impl Growth {
     fn patch_on(&self, day: u64) -> PatchSize {
         let days = (day - self.now.day) as f64;
         let patches = self.now.patches.max(1.0);
-        let covered = self.now.covered.max(LEAST_FILL_OF_HEXAGONS * self.now.cells);
-        let fill = (covered / self.now.boxes.max(1.0)).max(LEAST_FILL);
+        let covered = self.now.covered.max(MIN_FILL_OF_HEXAGONS * self.now.cells);
+        let fill = (covered / self.now.boxes.max(1.0)).max(MIN_FILL);
         let area = self.now.covered + fill * (self.boxes(days) - self.boxes(0.0));
         let Sides { width, height } = self.now.mean().zip(self.rates, |now, rate| now + rate * days);
         // Patches that would overlap, or outgrow their torus, do not get that large.
@@ -209,8 +209,8 @@ impl Growth {
     }
 
     /// What the floor needs on `day`.
-    pub fn least_bytes_on(&self, day: u64) -> f64 {
-        self.now.patches * self.patch_on(day).least_bytes()
+    pub fn min_bytes_on(&self, day: u64) -> f64 {
+        self.now.patches * self.patch_on(day).min_bytes()
     }
 
     /// What it takes where memory is not short.

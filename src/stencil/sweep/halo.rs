@@ -1,6 +1,6 @@
-//! Tiles that a visit reads and does not own: they come before it, and go with it.
+//! Tiles that a step reads and does not own: they come before it, and go with it.
 
-use super::{Sweep, Visit};
+use super::{Step, Sweep};
 use crate::error::Result;
 use crate::geometry::{Extent, Hex, Window};
 use crate::stencil::engine::Engine;
@@ -8,16 +8,16 @@ use crate::stencil::floor::Joinable;
 
 impl Sweep {
     /// Adds its own tiles once more, as they show across the edges of its rule's torus. An endless floor has none.
-    pub(super) fn add_tiles_across_edges(&mut self, visit: &Visit, engine: &Engine) -> Result<()> {
+    pub(super) fn add_tiles_across_edges(&mut self, step: &Step, engine: &Engine) -> Result<()> {
         let Some(torus) = self.rule.torus() else { return Ok(()) };
-        let wanted = visit.owned.grown(visit.days);
+        let wanted = step.owned.grown(step.days);
         for index in 0..self.patches.len() {
             let extent = self.patches[index].extent();
             let laps = torus.laps(extent.window(), wanted).filter(|&lap| lap != Hex::ORIGIN);
             let images = laps.filter_map(|lap| Some((extent.moved(lap).within(wanted)?, lap)));
             // A patch that fills the torus is its own neighbour, and is copied within its grid.
             let (near, far): (Vec<_>, Vec<_>) =
-                images.partition(|(image, _)| image.overlaps(&extent.grown(2 * visit.days)));
+                images.partition(|(image, _)| image.overlaps(&extent.grown(2 * step.days)));
             let source = |(image, lap): (Extent, Hex)| (image.moved(Hex::ORIGIN - lap), lap);
             for (region, lap) in far.into_iter().map(source) {
                 let copy = self.patches[index].patch.cut_out(region.window(), lap, &engine.budget)?;
@@ -30,14 +30,14 @@ impl Sweep {
         Ok(())
     }
 
-    /// Drops the patches that cannot reach an owned tile in this visit.
-    pub(super) fn drop_far_halo(&mut self, visit: &Visit) {
-        self.patches.retain(|swept| swept.extent().grown(visit.days).within(visit.owned).is_some());
+    /// Drops the patches that cannot reach an owned tile in this step.
+    pub(super) fn drop_far_halo(&mut self, step: &Step) {
+        self.patches.retain(|swept| swept.extent().grown(step.days).within(step.owned).is_some());
     }
 
     /// Drops all tiles that are not `owned`.
     pub(super) fn crop(&mut self, owned: Window) {
-        self.drop_spares(0..self.patches.len());
+        self.drop_back_buffers(0..self.patches.len());
         self.patches.retain_mut(|swept| swept.patch.crop(owned));
     }
 }

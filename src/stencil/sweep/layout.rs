@@ -1,8 +1,8 @@
 //! Keeps a floor's patches fit for the days ahead: joined before they can touch, split when they
-//! have drifted apart, and with the memory for a visit.
+//! have drifted apart, and with the memory for a step.
 
-use super::spare::Spare;
-use super::{Sweep, SweptPatch, Visit};
+use super::back_buffer::BackBuffer;
+use super::{ActivePatch, Step, Sweep};
 #[cfg(feature = "gpu")]
 use crate::backends::gpu::offload::{self as gpu, Outfit};
 use crate::error::Result;
@@ -13,7 +13,7 @@ use crate::stencil::grid::{Buffer, Frame};
 use crate::stencil::kernel::Stack;
 
 /// A stack's slab that is this many times larger than a fresh one would be is given back.
-const MOST_WASTE: u64 = 3;
+const MAX_WASTE: u64 = 3;
 
 impl Sweep {
     /// Joins the patches that are no more than `gap` steps apart, each group into its largest.
@@ -22,25 +22,25 @@ impl Sweep {
         join(&mut self.patches, gap, &engine.budget, |host| host.note_join(days_swept))
     }
 
-    /// Joins the patches that could touch in `visit`.
-    pub(super) fn join_for(&mut self, visit: &Visit, engine: &Engine) -> Result<()> {
-        let days_swept = self.days_swept + visit.days as u64;
-        // No tile is within the visit's days of two patches that are further apart than twice that.
-        join(&mut self.patches, 2 * visit.days, &engine.budget, |host| {
-            // A halo is joined before every visit, and makes no new part.
-            if visit.owned == Window::ENDLESS {
+    /// Joins the patches that could touch in `step`.
+    pub(super) fn join_for(&mut self, step: &Step, engine: &Engine) -> Result<()> {
+        let days_swept = self.days_swept + step.days as u64;
+        // No tile is within the step's days of two patches that are further apart than twice that.
+        join(&mut self.patches, 2 * step.days, &engine.budget, |host| {
+            // A halo is joined before every step, and makes no new part.
+            if step.owned == Window::ENDLESS {
                 host.note_join(days_swept);
             }
         })
     }
 
-    /// Gives each stack its padding, and every other patch its spares.
-    pub(super) fn make_room(&mut self, visit: &Visit, engine: &Engine) -> Result<()> {
+    /// Gives each stack its padding, and every other patch its back_buffers.
+    pub(super) fn make_room(&mut self, step: &Step, engine: &Engine) -> Result<()> {
         let mut more_bytes = |is_roomy: bool| {
-            let needed = self.patches.iter_mut().map(|swept| swept.rehearse(visit, is_roomy, engine));
+            let needed = self.patches.iter_mut().map(|swept| swept.plan(step, is_roomy, engine));
             let needed = needed.fold(0, u64::saturating_add);
             #[cfg(feature = "gpu")]
-            let needed = needed.saturating_add(Outfit::bytes_for(self.gpu_sizes(), visit, engine));
+            let needed = needed.saturating_add(Outfit::bytes_for(self.gpu_sizes(), step, engine));
             needed.saturating_sub(self.bytes())
         };
         let is_roomy = engine.budget.allows(more_bytes(true));
@@ -49,18 +49,18 @@ impl Sweep {
             engine.budget.check(more)?;
         }
         #[cfg(feature = "gpu")]
-        self.outfit.trim(self.gpu_sizes(), visit.days);
+        self.outfit.trim(self.gpu_sizes(), step.days);
         // A stack has two slabs while it moves.
         let budget = &engine.budget.with_leeway();
         // What shrinks goes first, so that no more is ever taken than before or afterwards.
         for is_shrinking in [true, false] {
-            for SweptPatch { patch, spare, .. } in &mut self.patches {
-                match spare {
-                    Some(spare) if is_shrinking => spare.trim(),
-                    Some(spare) => spare.provide(patch.words(), engine)?,
+            for ActivePatch { patch, back_buffer, .. } in &mut self.patches {
+                match back_buffer {
+                    Some(back_buffer) if is_shrinking => back_buffer.trim(),
+                    Some(back_buffer) => back_buffer.provide(patch.words(), engine)?,
                     None => {
                         let is_due = |frame: &Frame| !is_shrinking || Buffer::bytes_for(frame.words()) < patch.bytes();
-                        if let Some(frame) = new_frame_of_stack(patch, visit, is_roomy).filter(is_due) {
+                        if let Some(frame) = new_frame_of_stack(patch, step, is_roomy).filter(is_due) {
                             patch.move_to(frame, budget)?;
                         }
                     }
@@ -68,14 +68,14 @@ impl Sweep {
             }
         }
         #[cfg(feature = "gpu")]
-        self.outfit.provide(self.gpu_sizes(), visit.days, engine)?;
+        self.outfit.provide(self.gpu_sizes(), step.days, engine)?;
         Ok(())
     }
 
-    /// What the rehearsed visit needs on the GPU.
+    /// What the planned step needs on the GPU.
     #[cfg(feature = "gpu")]
     fn gpu_sizes(&self) -> Option<crate::backends::gpu::Sizes> {
-        gpu::sizes_for(self.patches.iter().filter_map(|swept| swept.spare.as_ref()?.gpu_plan()))
+        gpu::sizes_for(self.patches.iter().filter_map(|swept| swept.back_buffer.as_ref()?.gpu_plan()))
     }
 
     /// Gives the groups that lie far apart within a patch their own.
@@ -96,32 +96,32 @@ impl Sweep {
     }
 }
 
-impl SweptPatch {
+impl ActivePatch {
     /// Chooses how it is swept, and returns the bytes that it then needs.
-    fn rehearse(&mut self, visit: &Visit, is_roomy: bool, engine: &Engine) -> u64 {
+    fn plan(&mut self, step: &Step, is_roomy: bool, engine: &Engine) -> u64 {
         // The CPU needs less memory, so a floor reaches the same last day with a GPU as without.
-        let gpu = engine.gpu.as_ref().filter(|_| visit.is_long() || is_roomy && self.is_for_gpu(engine));
+        let gpu = engine.gpu.as_ref().filter(|_| step.is_long() || is_roomy && self.is_for_gpu(engine));
         let patch = &self.patch;
-        if gpu.is_none() && visit.can_stack(patch, &engine.tuning) {
-            self.spare = None;
-            let frame = new_frame_of_stack(patch, visit, is_roomy);
+        if gpu.is_none() && step.can_stack(patch, &engine.tuning) {
+            self.back_buffer = None;
+            let frame = new_frame_of_stack(patch, step, is_roomy);
             return frame.map_or_else(|| patch.bytes(), |frame| Buffer::bytes_for(frame.words()));
         }
-        let spare = self.spare.get_or_insert_with(|| Box::new(Spare::new(patch)));
-        patch.bytes() + spare.rehearse(patch, visit, is_roomy, gpu, engine)
+        let back_buffer = self.back_buffer.get_or_insert_with(|| Box::new(BackBuffer::new(patch)));
+        patch.bytes() + back_buffer.plan(patch, step, is_roomy, gpu, engine)
     }
 }
 
 /// A stack is swept within one slab. This is `None` if its present one will do, else a frame with room to
 /// grow if `is_roomy`, else the smallest.
-fn new_frame_of_stack(patch: &Patch, visit: &Visit, is_roomy: bool) -> Option<Frame> {
-    let reach = patch.extent().grown(visit.days);
+fn new_frame_of_stack(patch: &Patch, step: &Step, is_roomy: bool) -> Option<Frame> {
+    let reach = patch.extent().grown(step.days);
     let least = Frame { rows: reach.r, slots: Stack::slots(reach) };
     // Few rules grow by more than half a tile a day, and those only move once more.
-    let fresh = if is_roomy { Frame::with_slack(reach.window(), visit.days_after / 2).union(least) } else { least };
-    let most_waste = if is_roomy { MOST_WASTE } else { 1 };
+    let fresh = if is_roomy { Frame::with_slack(reach.window(), step.days_after / 2).union(least) } else { least };
+    let max_waste = if is_roomy { MAX_WASTE } else { 1 };
     match patch.grid().slabs() {
-        [slab] if slab.frame().contains(&least) && slab.buffer().len() as u64 / most_waste <= fresh.words() => None,
+        [slab] if slab.frame().contains(&least) && slab.buffer().len() as u64 / max_waste <= fresh.words() => None,
         _ => Some(fresh),
     }
 }

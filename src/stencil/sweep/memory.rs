@@ -1,19 +1,19 @@
 //! What the sweep of a patch takes, in round figures, for forecasts.
 
-use super::roll::wave_words;
-use super::visit::best_gpu_days;
+use super::rotation::wave_words;
+use super::step::best_gpu_days;
 use crate::backends::gpu::{Adapter, GpuTuning, Sizes};
-use crate::stencil::kernel::MOST_DAYS;
+use crate::stencil::kernel::MAX_STEP_DAYS;
 use crate::stencil::tuning::Tuning;
 
-/// The white around a large patch, in tiles across: a visit's days on either side, and what fills the words.
-const PADDING: f64 = 2.0 * MOST_DAYS as f64 + 64.0;
+/// The white around a large patch, in tiles across: a step's days on either side, and what fills the words.
+const PADDING: f64 = 2.0 * MAX_STEP_DAYS as f64 + 64.0;
 
 /// Buffers are this much larger than their slabs.
 const LOOSENESS: f64 = 1.05;
 
 /// The bands of the new day that are held beside the old, where memory is short.
-const LEAST_SPARE_BANDS: f64 = 1.8;
+const MIN_SPARE_BANDS: f64 = 1.8;
 
 /// About the words in a row of a block.
 const BLOCK_WORDS: f64 = 30.0;
@@ -29,7 +29,7 @@ pub(crate) struct PatchSize {
 
 impl PatchSize {
     fn band_rows(&self) -> f64 {
-        (2.0 * MOST_DAYS as f64 * self.mean_width()).sqrt().min(self.height + PADDING)
+        (2.0 * MAX_STEP_DAYS as f64 * self.mean_width()).sqrt().min(self.height + PADDING)
     }
 
     fn mean_width(&self) -> f64 {
@@ -41,20 +41,20 @@ impl PatchSize {
         // A band is as wide as its widest row, which costs nothing only if the patch fills its box.
         let unfilled = 1.0 - self.area / (self.width * self.height).max(1.0);
         let beside_slants = self.band_rows() * self.width * (3.0 * unfilled).clamp(0.0, 1.0);
-        LOOSENESS * (self.mean_width() * (self.height + 2.0 * MOST_DAYS as f64) + beside_slants)
+        LOOSENESS * (self.mean_width() * (self.height + 2.0 * MAX_STEP_DAYS as f64) + beside_slants)
     }
 
     fn widest_band(&self) -> f64 {
         self.band_rows() * (self.width + PADDING).min(1.5 * self.mean_width())
     }
 
-    fn bytes_with(&self, spare_tiles: f64) -> f64 {
-        (self.stored() + spare_tiles.min(self.stored())) / 8.0
+    fn bytes_with(&self, back_buffer_tiles: f64) -> f64 {
+        (self.stored() + back_buffer_tiles.min(self.stored())) / 8.0
     }
 
     /// What it needs.
-    pub fn least_bytes(&self) -> f64 {
-        self.bytes_with(LEAST_SPARE_BANDS * self.widest_band())
+    pub fn min_bytes(&self) -> f64 {
+        self.bytes_with(MIN_SPARE_BANDS * self.widest_band())
     }
 
     /// What it takes on so many `threads`, where memory is not short.
@@ -78,9 +78,9 @@ impl PatchSize {
 
         let whole_bytes = padded(padded(self.width)) * padded(padded(self.height)) / tiles_a_byte;
         let block_bytes = (whole_bytes.min(tuning.block_bytes as f64) as u64).next_power_of_two();
-        let blocks = Sizes::MOST_BLOCKS.min(1 + (whole_bytes / block_bytes as f64).ceil().min(1e3) as usize);
+        let blocks = Sizes::MAX_BLOCKS.min(1 + (whole_bytes / block_bytes as f64).ceil().min(1e3) as usize);
         let sizes = Sizes { blocks, block_bytes, staging_bytes: tuning.staging_bytes.min(block_bytes / 2) };
         let bytes = (stored + wave.min(stored)) / 8.0 + sizes.host_bytes(adapter) as f64;
-        (self.area / 64.0 > tuning.least_words as f64).then_some(bytes)
+        (self.area / 64.0 > tuning.min_words as f64).then_some(bytes)
     }
 }

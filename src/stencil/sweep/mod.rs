@@ -1,25 +1,25 @@
-//! Takes a floor through one visit: small patches as stacks, the others in blocks over threads or on a GPU.
+//! Takes a floor through one step: small patches as stacks, the others in blocks over threads or on a GPU.
 
 mod aside;
+mod back_buffer;
 pub(crate) mod bands;
-mod findings;
+pub(crate) mod blocks;
+mod detector;
 mod growth;
 mod halo;
-pub(crate) mod large;
 mod layout;
 mod memory;
 pub(crate) mod outline;
 mod pack;
 mod patch;
 mod prepared;
-pub(crate) mod roll;
-mod spare;
+mod results;
+pub(crate) mod rotation;
+mod step;
 #[cfg(test)]
 pub(crate) mod testing;
 #[cfg(test)]
 mod tests;
-mod visit;
-mod watch;
 
 use std::ops::Range;
 
@@ -31,11 +31,11 @@ use crate::rule::Rule;
 use crate::stencil::engine::Engine;
 use crate::stencil::floor::{Floor, Patch, State};
 use crate::stencil::kernel::Logic;
+use detector::CycleDetector;
 pub(crate) use growth::{Footprint, Growth, Sides};
 pub(crate) use pack::Pack;
-pub(crate) use patch::SweptPatch;
-pub(crate) use visit::{Breadth, Schedule, Visit, unmeasured_seconds_a_day};
-use watch::Watch;
+pub(crate) use patch::ActivePatch;
+pub(crate) use step::{Breadth, Schedule, Step, unmeasured_seconds_a_day};
 
 /// A floor with its second buffers. It owns the floor, so that no change can leave those untrue.
 #[derive(Debug)]
@@ -44,9 +44,9 @@ pub(crate) struct Sweep {
     logic: Logic,
     day: u64,
     /// No tile is black in two of them.
-    patches: Vec<SweptPatch>,
+    patches: Vec<ActivePatch>,
     /// On a torus all patches make one part, and their own watches are not used.
-    torus_watch: Watch,
+    torus_detector: CycleDetector,
     days_swept: u64,
     /// The tiles worked out so far, with halos and padding.
     swept_cells: f64,
@@ -60,8 +60,8 @@ impl Sweep {
             rule,
             logic: Logic::of(rule),
             day,
-            patches: floor.into_patches().into_iter().map(SweptPatch::from).collect(),
-            torus_watch: Watch::default(),
+            patches: floor.into_patches().into_iter().map(ActivePatch::from).collect(),
+            torus_detector: CycleDetector::default(),
             days_swept: 0,
             swept_cells: 0.0,
             #[cfg(feature = "gpu")]
@@ -75,7 +75,7 @@ impl Sweep {
 
     /// Leaves all tiles white.
     pub fn take_floor(&mut self) -> Floor {
-        self.torus_watch = Watch::default();
+        self.torus_detector = CycleDetector::default();
         Floor::of_patches(std::mem::take(&mut self.patches).into_iter().map(|swept| swept.patch).collect())
     }
 
@@ -97,13 +97,13 @@ impl Sweep {
         self.swept_cells
     }
 
-    pub fn patches(&self) -> &[SweptPatch] {
+    pub fn patches(&self) -> &[ActivePatch] {
         &self.patches
     }
 
     /// None of their tiles may be black already.
     pub fn add(&mut self, patches: impl IntoIterator<Item = Patch>) {
-        self.patches.extend(patches.into_iter().map(SweptPatch::from));
+        self.patches.extend(patches.into_iter().map(ActivePatch::from));
     }
 
     /// The last patches take their places.
@@ -111,24 +111,24 @@ impl Sweep {
         patches.rev().for_each(|index| drop(self.patches.swap_remove(index)));
     }
 
-    /// Gives the second buffers of these patches back, until their next visit.
-    pub fn drop_spares(&mut self, patches: Range<usize>) {
+    /// Gives the second buffers of these patches back, until their next step.
+    pub fn drop_back_buffers(&mut self, patches: Range<usize>) {
         #[cfg(feature = "gpu")]
         if patches.len() == self.patches.len() {
             self.outfit.trim(None, 0);
         }
-        self.patches[patches].iter_mut().for_each(|swept| swept.spare = None);
+        self.patches[patches].iter_mut().for_each(|swept| swept.back_buffer = None);
     }
 
     /// The memory that the floor and its second buffers take.
     pub fn bytes(&self) -> u64 {
-        let bytes = self.patches.iter().map(SweptPatch::bytes);
+        let bytes = self.patches.iter().map(ActivePatch::bytes);
         #[cfg(feature = "gpu")]
         let bytes = bytes.chain([self.outfit.bytes()]);
         bytes.sum()
     }
 
-    /// Fails, once, if a visit had to be finished in another way than it was begun, as when a GPU fails. The floor
+    /// Fails, once, if a step had to be finished in another way than it was begun, as when a GPU fails. The floor
     /// is whole.
     pub fn check(&mut self) -> Result<()> {
         #[cfg(feature = "gpu")]
@@ -139,12 +139,12 @@ impl Sweep {
     }
 
     pub fn breadth(&self, engine: &Engine) -> Breadth {
-        let width = |swept: &SweptPatch| {
+        let width = |swept: &ActivePatch| {
             let height = swept.extent().r.len();
             height.min(64 * swept.patch.words() / height)
         };
         let widest = || self.patches.iter().filter(|swept| swept.is_for_gpu(engine)).map(width).max();
-        let largest = self.patches.iter().max_by_key(|swept| swept.patch.words()).map(SweptPatch::extent);
+        let largest = self.patches.iter().max_by_key(|swept| swept.patch.words()).map(ActivePatch::extent);
         Breadth {
             side: largest.map_or(0, |extent| extent.q.len().min(extent.r.len())),
             gpu_width: engine.gpu.as_ref().and_then(|_| widest()),
@@ -153,7 +153,7 @@ impl Sweep {
     }
 
     pub fn footprint(&self) -> Footprint {
-        Footprint::of_swept(self.day, self.patches.iter())
+        Footprint::of_active(self.day, self.patches.iter())
     }
 
     /// For days after which the tiles are known to be what they are now.
@@ -167,19 +167,19 @@ impl Sweep {
     }
 
     /// Returns what is likely to be a multiple of the part's period, if it seems to have come round again.
-    pub fn watch(&mut self, part: Range<usize>, engine: &Engine) -> Option<u64> {
+    pub fn likely_period(&mut self, part: Range<usize>, engine: &Engine) -> Option<u64> {
         if self.rule.torus().is_some() {
-            return self.torus_watch.look(&self.patches, self.day, engine);
+            return self.torus_detector.look(&self.patches, self.day, engine);
         }
-        let SweptPatch { patch, watch, .. } = &mut self.patches[part.start];
-        watch.look(std::slice::from_ref(patch), self.day, engine)
+        let ActivePatch { patch, detector, .. } = &mut self.patches[part.start];
+        detector.look(std::slice::from_ref(patch), self.day, engine)
     }
 
     /// Hexagons around the black tiles, each of few rows, as far as those are known.
     pub fn outline(&self) -> impl Iterator<Item = Extent> {
         const SLICES: u64 = 32;
         let slices = self.patches.iter().flat_map(|swept| {
-            let known = swept.spare.as_ref().map_or(&[][..], |spare| spare.outline.slices());
+            let known = swept.back_buffer.as_ref().map_or(&[][..], |back_buffer| back_buffer.outline.slices());
             known.iter().copied().chain(swept.patch.slices().filter(|_| known.is_empty()))
         });
         slices.flat_map(|slice| {

@@ -1,17 +1,17 @@
 //! A patch with all that the sweep keeps beside it.
 
-use super::spare::Spare;
-use super::watch::{Watch, size};
+use super::back_buffer::BackBuffer;
+use super::detector::{CycleDetector, size};
 use crate::geometry::Extent;
 use crate::stencil::engine::Engine;
 use crate::stencil::floor::{APART, Joinable, Patch};
 
 #[derive(Debug)]
-pub(crate) struct SweptPatch {
+pub(crate) struct ActivePatch {
     pub(super) patch: Patch,
-    /// If the last visit swept it in blocks.
-    pub(super) spare: Option<Box<Spare>>,
-    pub(super) watch: Watch,
+    /// If the last step swept it in blocks.
+    pub(super) back_buffer: Option<Box<BackBuffer>>,
+    pub(super) detector: CycleDetector,
     joined: Option<Joined>,
 }
 
@@ -22,58 +22,60 @@ struct Joined {
     days_swept: u64,
 }
 
-impl From<Patch> for SweptPatch {
-    fn from(patch: Patch) -> SweptPatch {
-        SweptPatch { patch, spare: None, watch: Watch::default(), joined: None }
+impl From<Patch> for ActivePatch {
+    fn from(patch: Patch) -> ActivePatch {
+        ActivePatch { patch, back_buffer: None, detector: CycleDetector::default(), joined: None }
     }
 }
 
-impl AsRef<Patch> for SweptPatch {
+impl AsRef<Patch> for ActivePatch {
     fn as_ref(&self) -> &Patch {
         &self.patch
     }
 }
 
-impl Joinable for SweptPatch {
+impl Joinable for ActivePatch {
     fn patch_mut(&mut self) -> &mut Patch {
         &mut self.patch
     }
 
     fn expect(&mut self, slices: impl Iterator<Item = Extent>) {
-        if let Some(spare) = &mut self.spare {
-            slices.for_each(|slice| spare.outline.add(slice));
+        if let Some(back_buffer) = &mut self.back_buffer {
+            slices.for_each(|slice| back_buffer.outline.add(slice));
         }
     }
 }
 
-impl SweptPatch {
+impl ActivePatch {
     pub fn extent(&self) -> Extent {
         self.patch.extent()
     }
 
     /// Whether the engine has a GPU, and the patch is large enough for it.
     pub(super) fn is_for_gpu(&self, engine: &Engine) -> bool {
-        engine.gpu.is_some() && self.patch.words() > engine.tuning.gpu.least_words
+        engine.gpu.is_some() && self.patch.words() > engine.tuning.gpu.min_words
     }
 
     /// The same part, with a `copy` of its tiles.
-    pub(super) fn with_tiles(&self, copy: Patch) -> SweptPatch {
-        SweptPatch { patch: copy, spare: None, watch: self.watch.clone(), joined: self.joined }
+    pub(super) fn with_tiles(&self, copy: Patch) -> ActivePatch {
+        ActivePatch { patch: copy, back_buffer: None, detector: self.detector.clone(), joined: self.joined }
     }
 
-    /// With its spare.
+    /// With its back_buffer.
     pub(super) fn bytes(&self) -> u64 {
-        self.patch.bytes() + self.spare.as_ref().map_or(0, |spare| spare.bytes())
+        self.patch.bytes() + self.back_buffer.as_ref().map_or(0, |back_buffer| back_buffer.bytes())
     }
 
     /// The tiles of its extent that are known to lie outside its outline.
     pub fn white_corners(&self) -> f64 {
-        self.spare.as_ref().map_or(0.0, |spare| (self.extent().area() as u64 as f64 - spare.outline.area()).max(0.0))
+        self.back_buffer
+            .as_ref()
+            .map_or(0.0, |back_buffer| (self.extent().area() as u64 as f64 - back_buffer.outline.area()).max(0.0))
     }
 
     /// It is another part from now on.
     pub(super) fn note_join(&mut self, days_swept: u64) {
-        self.watch = Watch::default();
+        self.detector = CycleDetector::default();
         self.joined = Some(Joined { size: size(self.extent()), days_swept });
     }
 

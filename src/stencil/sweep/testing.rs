@@ -11,10 +11,10 @@ pub fn by_stacks() -> Tuning {
     Tuning { words_per_thread: 1, ..Tuning::default() }
 }
 
-pub fn by_blocks(visit_days: usize, band_rows: usize) -> Tuning {
+pub fn by_blocks(step_days: usize, band_rows: usize) -> Tuning {
     Tuning {
         stacks: false,
-        visit_days: Some(visit_days),
+        step_days: Some(step_days),
         band_rows: Some(band_rows),
         outline_rows: 1,
         slab_rows: 2,

@@ -1,4 +1,4 @@
-//! The sweep's seams: its second buffers, its halos, and a visit that is cut short.
+//! The sweep's seams: its second buffers, its halos, and a step that is cut short.
 
 use std::collections::HashSet;
 
@@ -26,7 +26,7 @@ fn counting(days: usize) -> Schedule {
 }
 
 /// For a sweep that has its halo already.
-fn visit_rows(sweep: &mut Sweep, rows: Span, schedule: Schedule, engine: &Engine) -> Vec<u64> {
+fn step_rows(sweep: &mut Sweep, rows: Span, schedule: Schedule, engine: &Engine) -> Vec<u64> {
     let owned = Window { r: rows, ..Window::ENDLESS };
     sweep.prepare(&schedule, owned, Vec::new(), engine).unwrap().sweep(engine)
 }
@@ -45,7 +45,7 @@ fn assert_holds(sweep: &Sweep, tiles: &HashSet<Hex>) {
 }
 
 #[test]
-fn a_spare_leaves_no_trace_whichever_sweep_comes_next() {
+fn a_back_buffer_leaves_no_trace_whichever_sweep_comes_next() {
     // Two solid blocks melt, and the smaller one goes first, so the outline changes its shape.
     let melting = &soup(0, (-150, 0), (300, 50), 100) | &soup(0, (200, -30), (40, 18), 100);
     for ((start, rule), seed) in iproduct!([(melting, "B/S6H"), (soup(1, (50, 0), (30, 30), 30), "B2/S12H")], 0..6) {
@@ -56,7 +56,7 @@ fn a_spare_leaves_no_trace_whichever_sweep_comes_next() {
         for _ in 0..8 {
             let days = [1, 1, 2, 9][random.usize(..4)];
             let tuning = if random.u8(..3) == 0 { by_stacks() } else { by_blocks(days, random.usize(1..9)) };
-            sweep.visit(&counting(days), &engine(tuning)).unwrap();
+            sweep.step(&counting(days), &engine(tuning)).unwrap();
             tiles = after(days, &tiles, rule);
             assert_holds(&sweep, &tiles);
         }
@@ -64,16 +64,16 @@ fn a_spare_leaves_no_trace_whichever_sweep_comes_next() {
 }
 
 #[test]
-fn a_spare_is_wiped_where_the_floor_has_left_a_hollow() {
+fn a_back_buffer_is_wiped_where_the_floor_has_left_a_hollow() {
     // The corners stay for ever, so the extent stays too, while the lone tiles between them die.
     let corners = [(0, 0), (500, 0), (0, 100), (500, 100)].into_iter().flat_map(|(q, r)| [(q, r), (q + 1, r)]);
     let lone = iproduct!((10..490).step_by(3), (10..90).step_by(3));
     let start = corners.chain(lone).map(Hex::from).collect();
     let rule = "B/S1H".parse().unwrap();
     let mut sweep = sweep_of(&start, rule);
-    for visits in 1..=4 {
-        sweep.visit(&counting(2), &engine(by_blocks(2, 4))).unwrap();
-        assert_holds(&sweep, &after(2 * visits, &start, rule));
+    for steps in 1..=4 {
+        sweep.step(&counting(2), &engine(by_blocks(2, 4))).unwrap();
+        assert_holds(&sweep, &after(2 * steps, &start, rule));
     }
 }
 
@@ -105,7 +105,7 @@ fn slabs_follow_a_floor_that_changes_its_shape() {
         let mut tiles = start.floor.tiles().collect();
         let mut sweep = Sweep::new(start);
         for days in [3, 1, 7, 2, 6] {
-            sweep.visit(&counting(days), &engine(by_blocks(days, band_rows))).unwrap();
+            sweep.step(&counting(days), &engine(by_blocks(days, band_rows))).unwrap();
             tiles = after(days, &tiles, rule);
             assert_holds(&sweep, &tiles);
         }
@@ -113,7 +113,7 @@ fn slabs_follow_a_floor_that_changes_its_shape() {
 }
 
 #[test]
-fn a_visit_that_is_refused_any_of_its_reservations_leaves_no_trace() {
+fn a_step_that_is_refused_any_of_its_reservations_leaves_no_trace() {
     for start in changing_states() {
         let rule = start.rule;
         let before = after(2, &start.floor.tiles().collect(), rule);
@@ -122,12 +122,12 @@ fn a_visit_that_is_refused_any_of_its_reservations_leaves_no_trace() {
         let mut refusals = 0;
         loop {
             let mut sweep = Sweep::new(start.clone());
-            sweep.visit(&counting(2), &roomy).unwrap();
-            if sweep.visit(&counting(9), &roomy.with_budget(Budget::refusing_after(refusals))).is_ok() {
+            sweep.step(&counting(2), &roomy).unwrap();
+            if sweep.step(&counting(9), &roomy.with_budget(Budget::refusing_after(refusals))).is_ok() {
                 break;
             }
             assert_holds(&sweep, &before);
-            sweep.visit(&counting(9), &roomy).unwrap();
+            sweep.step(&counting(9), &roomy).unwrap();
             assert_holds(&sweep, &expected);
             refusals += 1;
         }
@@ -136,15 +136,15 @@ fn a_visit_that_is_refused_any_of_its_reservations_leaves_no_trace() {
 }
 
 #[test]
-fn a_visit_that_is_cancelled_in_any_block_is_finished() {
+fn a_step_that_is_cancelled_in_any_block_is_finished() {
     let start = soup(5, (0, 0), (300, 150), 5);
     let rule = "B1/S1H".parse().unwrap();
-    // The first check is before the visit, and any further one would come after a block.
+    // The first check is before the step, and any further one would come after a block.
     for checks in 1..6 {
         let engine = Engine { cancel: Cancel::after_checks(checks), ..engine(by_blocks(2, 2)) };
         let mut sweep = sweep_of(&start, rule);
         while sweep
-            .visit(&counting(2), &engine)
+            .step(&counting(2), &engine)
             .inspect_err(|error| assert_eq!(error.kind(), ErrorKind::Cancelled))
             .is_ok()
         {}
@@ -160,7 +160,7 @@ fn the_second_buffer_is_a_small_share_of_a_large_floor() {
     let at_first = sweep.bytes();
     let engine = engine(Tuning { wave_words: 1, ..Tuning::default() });
     for days in [1, 3, 1, 2] {
-        sweep.visit(&counting(days), &engine).unwrap();
+        sweep.step(&counting(days), &engine).unwrap();
         assert!(sweep.bytes() < at_first * 3 / 2, "{} after {at_first}", sweep.bytes());
     }
     assert_holds(&sweep, &start);
@@ -179,7 +179,7 @@ fn stripes_that_are_given_their_halos_make_up_the_whole_floor() {
             };
             for owned_rows in stripes {
                 let mut sweep = sweep_of(&within(&tiles, owned_rows.grown(days as i64)), rule);
-                let counts = visit_rows(&mut sweep, owned_rows, counting(days), &engine(tuning));
+                let counts = step_rows(&mut sweep, owned_rows, counting(days), &engine(tuning));
                 let owned_after = |days: usize| within(&after(days, &tiles, rule), owned_rows);
                 assert_holds(&sweep, &owned_after(days));
                 assert!(counts.into_iter().eq((1..=days).map(|day| owned_after(day).len() as u64)));
@@ -199,7 +199,7 @@ fn the_halo_below_a_short_last_band_stays_out_of_the_band_beside_it() {
         let tiles: HashSet<Hex> = slant.collect();
         let mut sweep = sweep_of(&tiles, rule);
         let owned = Span::new(0, last_row);
-        visit_rows(&mut sweep, owned, Schedule::new(days, is_counted.then_some(days)), &engine(by_blocks(days, 30)));
+        step_rows(&mut sweep, owned, Schedule::new(days, is_counted.then_some(days)), &engine(by_blocks(days, 30)));
         assert_holds(
             &sweep,
             &after(days, &tiles, rule).into_iter().filter(|tile| owned.range().contains(&tile.r)).collect(),

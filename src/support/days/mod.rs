@@ -47,11 +47,11 @@ impl Days {
     pub const LIMIT: u64 = 1_000_000_000_000_000_000;
 
     /// How many days one list can name.
-    pub const MOST: usize = 10_000_000;
+    pub const MAX_COUNT: usize = 10_000_000;
 
     /// These days, given in any order. Fails for none, too many, or one past [`Days::LIMIT`].
     pub fn new(days: impl IntoIterator<Item = u64>) -> Result<Days> {
-        let mut series = series::gather(days.into_iter().take(Days::MOST + 1))?;
+        let mut series = series::gather(days.into_iter().take(Days::MAX_COUNT + 1))?;
         check_number_of_days(series.iter().map(Series::len).sum())?;
         if !series.is_sorted_by(|a, b| a.last < b.first) {
             series = series::merge(&series)?;
@@ -183,7 +183,7 @@ pub(crate) fn last_good_day(mut good: u64, mut too_late: u64, is_good: impl Fn(u
 }
 
 fn check_number_of_days(number: u64) -> Result<()> {
-    if number > Days::MOST as u64 {
+    if number > Days::MAX_COUNT as u64 {
         return Err(invalid("more than 10_000_000 days are named; thin them out with A..B:STEP"));
     }
     Ok(())

@@ -1,8 +1,8 @@
 //! All that differs between operating systems, and the plumbing for files that rests on it. The library and the
 //! command share it. No other module asks which system it runs on.
 
+mod atomic_file;
 pub(crate) mod cpus;
-mod draft;
 pub(crate) mod files;
 pub(crate) mod identity;
 pub mod memory;
@@ -12,4 +12,4 @@ pub mod signals;
 mod status;
 pub mod streams;
 
-pub use draft::Draft;
+pub use atomic_file::AtomicFile;

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 pub(crate) const LINK_LOOP: &str = "this is a loop of symbolic links";
 
 /// As many links as Linux follows.
-const MOST_LINKS: usize = 40;
+const MAX_LINKS: usize = 40;
 
 /// Only Unix has a path for any bytes.
 pub fn path_from(bytes: &[u8]) -> PathBuf {
@@ -38,7 +38,7 @@ pub fn extension(path: &Path) -> String {
 
 /// The compression that a name ends in.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Packing {
+pub enum Compression {
     /// `.gz`
     Gzip,
     /// `.zst`
@@ -46,19 +46,19 @@ pub enum Packing {
 }
 
 /// As [`extension`], but it looks behind `.gz` or `.zst`, and says so.
-pub fn extension_and_packing(path: &Path) -> (String, Option<Packing>) {
-    let packing = match extension(path).as_str() {
-        "gz" => Packing::Gzip,
-        "zst" => Packing::Zstd,
+pub fn extension_and_compression(path: &Path) -> (String, Option<Compression>) {
+    let compression = match extension(path).as_str() {
+        "gz" => Compression::Gzip,
+        "zst" => Compression::Zstd,
         other => return (other.to_owned(), None),
     };
-    (extension(&path.with_extension("")), Some(packing))
+    (extension(&path.with_extension("")), Some(compression))
 }
 
 /// The file that `path` leads to, which need not exist. Writing to that keeps the links to it.
 pub fn target_of(path: &Path) -> io::Result<PathBuf> {
     let mut target = std::path::absolute(path)?;
-    for _ in 0..MOST_LINKS {
+    for _ in 0..MAX_LINKS {
         let (Some(folder), Some(name), false) = (target.parent(), target.file_name(), ends_in_separator(&target))
         else {
             return Err(not_a_file());
@@ -75,7 +75,7 @@ pub fn target_of(path: &Path) -> io::Result<PathBuf> {
 pub fn names_open_stream(path: &Path) -> bool {
     let Ok(streams) = Path::new("/dev/fd").canonicalize() else { return false };
     let next = |link: &PathBuf| Some(link.parent()?.join(fs::read_link(link).ok()?));
-    let mut links = std::iter::successors(std::path::absolute(path).ok(), next).take(MOST_LINKS);
+    let mut links = std::iter::successors(std::path::absolute(path).ok(), next).take(MAX_LINKS);
     links.any(|link| link.parent().is_some_and(|folder| folder.canonicalize().is_ok_and(|folder| folder == streams)))
 }
 

@@ -1,20 +1,20 @@
 //! Notices when other processes keep the cores busy, so that one thread is faster than several.
 //!
 //! A thread that loses its core for some milliseconds keeps the others waiting. That is longer than a whole
-//! visit of a middling floor.
+//! step of a middling floor.
 
 use std::time::{Duration, Instant};
 
 /// A smaller loss is noise.
-const LEAST_LOSS: Duration = Duration::from_micros(500);
+const MIN_LOSS: Duration = Duration::from_micros(500);
 
 /// After a loss, one thread works alone for this many times as long. So trying again costs little.
 const PAUSE_PER_LOSS: u32 = 12;
 
-const LONGEST_PAUSE: Duration = Duration::from_millis(200);
+const MAX_PAUSE: Duration = Duration::from_millis(200);
 
 /// Older gains than these say nothing of how busy the machine is now.
-const MOST_GAIN: Duration = Duration::from_millis(200);
+const MAX_GAIN: Duration = Duration::from_millis(200);
 
 /// Some jobs that threads have shared.
 #[derive(Debug, Default)]
@@ -59,9 +59,9 @@ impl Crowding {
     /// How long to do without helpers, after `shared` jobs that took this `time` in all.
     fn pause_after(&mut self, shared: &mut SharedJobs, time: Duration) -> Option<Duration> {
         let allowed = self.gain + shared.time_alone()?;
-        self.gain = allowed.saturating_sub(time).min(MOST_GAIN);
-        let loss = time.checked_sub(allowed).filter(|&loss| loss >= LEAST_LOSS)?;
-        Some((PAUSE_PER_LOSS * loss).min(LONGEST_PAUSE))
+        self.gain = allowed.saturating_sub(time).min(MAX_GAIN);
+        let loss = time.checked_sub(allowed).filter(|&loss| loss >= MIN_LOSS)?;
+        Some((PAUSE_PER_LOSS * loss).min(MAX_PAUSE))
     }
 }
 

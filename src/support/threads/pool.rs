@@ -19,8 +19,8 @@ const THREAD_BYTES: u64 = 3 << 20;
 /// A rayon pool cannot grow, so it is replaced by one that is this many times larger.
 const GROWTH: usize = 8;
 
-/// How long a thread stays awake for the others. Waking it for the next visit can take as long.
-const PATIENCE: Duration = Duration::from_micros(200);
+/// How long a thread stays awake for the others. Waking it for the next step can take as long.
+const MAX_WAIT: Duration = Duration::from_micros(200);
 
 /// Threads that many simulations can share, through [`Options::pool`](crate::Options::pool). They
 /// start when a floor first needs them, and end when the last clone of the pool is dropped.
@@ -41,7 +41,7 @@ struct Threads {
     most: OnceLock<usize>,
     /// The caller always works too: waking a sleeping thread can take as long as a small block.
     helpers: Mutex<Option<Helpers>>,
-    most_used: AtomicUsize,
+    max_used: AtomicUsize,
     crowding: Mutex<Crowding>,
 }
 
@@ -95,7 +95,7 @@ impl Pool {
 
     /// The most threads that have worked at once.
     pub(crate) fn threads_used(&self) -> usize {
-        self.0.most_used.load(Ordering::Relaxed).max(1)
+        self.0.max_used.load(Ordering::Relaxed).max(1)
     }
 
     /// Enough helpers for `threads`. Where the system grants none, the answer is the same, only later.
@@ -122,13 +122,13 @@ impl Pool {
             return work();
         };
         let helping = helpers.current_num_threads().min(threads - 1);
-        self.0.most_used.fetch_max(1 + helping, Ordering::Relaxed);
+        self.0.max_used.fetch_max(1 + helping, Ordering::Relaxed);
         let busy = AtomicUsize::new(1 + helping);
         let work_and_wait = || {
             work();
             busy.fetch_sub(1, Ordering::Relaxed);
             let done = Instant::now();
-            while busy.load(Ordering::Relaxed) > 0 && done.elapsed() < PATIENCE {
+            while busy.load(Ordering::Relaxed) > 0 && done.elapsed() < MAX_WAIT {
                 std::thread::yield_now();
             }
         };
@@ -141,7 +141,7 @@ impl Pool {
     /// Does all `jobs`, on at most `threads`.
     ///
     /// Jobs are coarse and uneven, so each thread takes the next when it is free. Rayon's parallel
-    /// iterators would put the caller to sleep at every visit: on two threads, the example's day
+    /// iterators would put the caller to sleep at every step: on two threads, the example's day
     /// 3,000 then takes 1.1 times as long.
     pub(crate) fn for_each<J>(&self, threads: usize, jobs: impl Iterator<Item = J> + Send, work: impl Fn(J) + Sync)
     where

@@ -1,6 +1,6 @@
 //! Chooses the window of a wave that the CPU sweeps again, and compares the two results.
 //!
-//! Its last day depends on all tiles within the visit's days of it. So although it is small, it crosses the seams
+//! Its last day depends on all tiles within the step's days of it. So although it is small, it crosses the seams
 //! of many strips and bands, and tries the whole way over the bus and back.
 
 use bitvec::prelude::Lsb0;
@@ -9,23 +9,23 @@ use itertools::Itertools;
 
 use crate::geometry::{Extent, Hex, Span};
 use crate::stencil::grid::{Frame, Slab, crop_row, slabs_in};
-use crate::stencil::sweep::Visit;
+use crate::stencil::sweep::Step;
 use crate::stencil::sweep::outline::Outline;
 
 /// The window's size, unless the wave's edge cuts it. It is wider than a strip.
 const ROWS: u64 = 64;
-const SLOTS: u64 = 2;
+const ADAPTERS: u64 = 2;
 
 /// A window within the rows of `blocks`. It lies among the tiles of `outline`, and on the seams between two
 /// blocks where those cross them.
-pub(super) fn window(blocks: &[Frame], outline: &Outline, visit: &Visit, random: &mut fastrand::Rng) -> Frame {
+pub(super) fn window(blocks: &[Frame], outline: &Outline, step: &Step, random: &mut fastrand::Rng) -> Frame {
     let wave = blocks.iter().copied().reduce(Frame::union).expect("a wave has a block");
     // A white window would tell little. A wave at the floor's edge may have no tiles of its own yet.
     let tiles_within = |days: usize| {
-        let owned = wave.window().intersection(visit.owned);
+        let owned = wave.window().intersection(step.owned);
         outline.slices().iter().filter_map(|slice| slice.grown(days).within(owned?)).collect_vec()
     };
-    let slices = [0, visit.days / 4, visit.days].into_iter().map(tiles_within).find(|slices| !slices.is_empty());
+    let slices = [0, step.days / 4, step.days].into_iter().map(tiles_within).find(|slices| !slices.is_empty());
     let slices = slices.unwrap_or_else(|| vec![Extent::of_window(wave.window())]);
 
     let slice_with = |r: i64| slices.iter().find(|slice| slice.r().contains(&r));
@@ -39,11 +39,11 @@ pub(super) fn window(blocks: &[Frame], outline: &Outline, visit: &Visit, random:
     let q = random.choice(seams.collect_vec()).unwrap_or_else(|| random.i64(columns.range()));
 
     let rows = Span::centred(ROWS).moved(r).intersection(wave.rows).expect("the row is the wave's");
-    Frame { rows, slots: Span::centred(SLOTS).moved(q >> 6) }
+    Frame { rows, slots: Span::centred(ADAPTERS).moved(q >> 6) }
 }
 
 /// The first owned tile of `window` on which two runs of slabs differ.
-pub(super) fn first_difference(window: Frame, visit: &Visit, slabs: [&[Slab]; 2]) -> Option<Hex> {
+pub(super) fn first_difference(window: Frame, step: &Step, slabs: [&[Slab]; 2]) -> Option<Hex> {
     itertools::iproduct!(window.rows.range(), window.slots.range()).find_map(|(r, slot)| {
         let spot = Frame { rows: Span::new(r, r), slots: Span::new(slot, slot) };
         let [first, second] = slabs.map(|slabs| {
@@ -51,7 +51,7 @@ pub(super) fn first_difference(window: Frame, visit: &Visit, slabs: [&[Slab]; 2]
             slab.map_or(0, |slab| slab.row(r, spot.slots)[0])
         });
         let mut differing = [first ^ second];
-        crop_row(&mut differing, slot, visit.owned.q);
+        crop_row(&mut differing, slot, step.owned.q);
         Some(Hex::new(64 * slot + differing.view_bits::<Lsb0>().first_one()? as i64, r))
     })
 }

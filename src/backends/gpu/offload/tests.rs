@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use itertools::{Itertools, iproduct};
 
-use crate::backends::gpu::{Fault, FaultKind, Gpu, GpuTuning};
+use crate::backends::gpu::{FaultKind, Gpu, GpuTuning, InjectedFault};
 use crate::geometry::{Hex, Span, Window};
 use crate::rule::reference::next_day;
 use crate::rule::{CLASSES, Rule};
@@ -24,7 +24,7 @@ pub fn shrunk() -> GpuTuning {
         band_rows: 16,
         block_bytes: 8 << 10,
         staging_bytes: 1 << 10,
-        least_words: 0,
+        min_words: 0,
         wave_tiles_per_square_day: 0,
         ..GpuTuning::default()
     }
@@ -33,7 +33,7 @@ pub fn shrunk() -> GpuTuning {
 /// It fails if the machine has no adapter.
 fn on_gpu(gpu: GpuTuning) -> Engine {
     let mut engine = Engine::new(&Options { kernel: Kernel::Gpu, ..Options::default() }).unwrap();
-    if let Some(Fault { kind: FaultKind::Lost | FaultKind::OutOfMemory | FaultKind::Hang, .. }) = gpu.fault {
+    if let Some(InjectedFault { kind: FaultKind::Lost | FaultKind::OutOfMemory | FaultKind::Hang, .. }) = gpu.fault {
         engine.gpu = engine.gpu.map(|shared| shared.apart());
     }
     Engine { tuning: Tuning { gpu, slab_rows: 5, slab_words: 1, ..Tuning::default() }, ..engine }
@@ -55,18 +55,18 @@ fn floor_of(sweep: &Sweep) -> Floor {
     Floor::copy_of(sweep.patches(), &Engine::single()).unwrap()
 }
 
-/// Counts every day of each visit. The GPU must have done the work, and not the CPU in its place.
+/// Counts every day of each step. The GPU must have done the work, and not the CPU in its place.
 #[track_caller]
-fn assert_agree(start: &State, visits: &[usize], engine: &Engine) {
+fn assert_agree(start: &State, steps: &[usize], engine: &Engine) {
     let mut sweep = Sweep::new(start.clone());
     let checks_before = engine.gpu.as_ref().unwrap().work().checks;
     let mut black = Vec::new();
-    for &days in visits {
-        black.extend(sweep.visit(&Schedule::new(days, 1..=days), engine).unwrap());
+    for &days in steps {
+        black.extend(sweep.step(&Schedule::new(days, 1..=days), engine).unwrap());
         sweep.check().unwrap();
     }
-    let (floor, counts) = on_cpu(start, visits.iter().sum());
-    assert!(floor_of(&sweep) == floor, "the tiles differ: {}, {visits:?}, {:?}", start.rule, engine.tuning.gpu);
+    let (floor, counts) = on_cpu(start, steps.iter().sum());
+    assert!(floor_of(&sweep) == floor, "the tiles differ: {}, {steps:?}, {:?}", start.rule, engine.tuning.gpu);
     assert_eq!(black, counts);
     let stored = crate::stencil::floor::Patch::count_all(sweep.patches(), engine);
     assert_eq!(stored, floor.count(), "the padding is not white");
@@ -92,7 +92,7 @@ fn floors_that_end_at_a_word_a_strip_a_band_or_a_workgroup_agree() {
 }
 
 #[test]
-fn visits_that_end_at_a_pass_or_at_the_cpus_longest_agree() {
+fn steps_that_end_at_a_pass_or_at_the_cpus_longest_agree() {
     let start = state(soup(1, (-70, -20), (150, 60), 30), "B2/S12H");
     for pass_days in [4, 8, 12] {
         let engine = on_gpu(GpuTuning { pass_days, block_bytes: 32 << 10, ..shrunk() });
@@ -137,7 +137,7 @@ fn all_128_neighbourhoods_of_seeded_rules_get_the_references_colour() {
         crate::Direction::ALL.get(bit as usize).map_or(centre(index), |&direction| centre(index).step(direction))
     });
     let tiles: HashSet<Hex> = tiles.collect();
-    let engine = on_gpu(GpuTuning { least_words: 0, ..GpuTuning::default() });
+    let engine = on_gpu(GpuTuning { min_words: 0, ..GpuTuning::default() });
     let mut random = fastrand::Rng::with_seed(4);
     for index in 0..40 {
         let mut rings = || CLASSES.iter().filter(|_| random.bool()).map(|class| u128::from(class.rings)).sum::<u128>();
@@ -145,7 +145,7 @@ fn all_128_neighbourhoods_of_seeded_rules_get_the_references_colour() {
         let totalistic = Rule::from_bits([random.u8(..64) << 1, random.u8(..128)]).unwrap();
         let rule = if index % 2 == 0 { lettered } else { totalistic };
         let mut sweep = Sweep::new(State::new(Floor::from_tiles(tiles.iter().copied()).unwrap(), rule, 0));
-        sweep.visit(&Schedule::new(1, []), &engine).unwrap();
+        sweep.step(&Schedule::new(1, []), &engine).unwrap();
         sweep.check().unwrap();
         assert!(floor_of(&sweep).tiles().collect::<HashSet<_>>() == next_day(&tiles, rule), "{rule}");
     }
@@ -160,8 +160,8 @@ fn large_and_small() -> State {
 }
 
 #[test]
-fn small_patches_stay_on_the_cpu_through_a_long_visit() {
-    let engine = on_gpu(GpuTuning { least_words: 200, block_bytes: 1 << 20, band_rows: 64, ..shrunk() });
+fn small_patches_stay_on_the_cpu_through_a_long_step() {
+    let engine = on_gpu(GpuTuning { min_words: 200, block_bytes: 1 << 20, band_rows: 64, ..shrunk() });
     assert_agree(&large_and_small(), &[200], &engine);
     // A patch that reached to the small ones would be four times as wide.
     let swept = engine.gpu.unwrap().work().swept_cells;
@@ -169,17 +169,17 @@ fn small_patches_stay_on_the_cpu_through_a_long_visit() {
 }
 
 #[test]
-fn a_long_visit_that_is_refused_any_of_its_reservations_leaves_no_trace() {
-    let engine = on_gpu(GpuTuning { least_words: 200, block_bytes: 1 << 20, band_rows: 128, ..shrunk() });
+fn a_long_step_that_is_refused_any_of_its_reservations_leaves_no_trace() {
+    let engine = on_gpu(GpuTuning { min_words: 200, block_bytes: 1 << 20, band_rows: 128, ..shrunk() });
     let engine = Engine { tuning: Tuning { slab_rows: 128, ..engine.tuning }, ..engine };
     let start = large_and_small();
-    let visit = |sweep: &mut Sweep, budget: Budget| sweep.visit(&Schedule::new(90, []), &engine.with_budget(budget));
+    let step = |sweep: &mut Sweep, budget: Budget| sweep.step(&Schedule::new(90, []), &engine.with_budget(budget));
     let refused = (0..).map_while(|grants| {
         let mut sweep = Sweep::new(start.clone());
-        visit(&mut sweep, Budget::refusing_after(grants)).is_err().then_some(sweep)
+        step(&mut sweep, Budget::refusing_after(grants)).is_err().then_some(sweep)
     });
     let mut last = refused.inspect(|sweep| assert!(floor_of(sweep) == start.floor)).last().unwrap();
-    visit(&mut last, Budget::unlimited()).unwrap();
+    step(&mut last, Budget::unlimited()).unwrap();
     assert!(floor_of(&last) == on_cpu(&start, 90).0);
 }
 
@@ -189,7 +189,7 @@ fn a_stripe_counts_and_keeps_only_its_own_rows() {
     let rows = Span::new(75, 121);
     let owned_on =
         |day: usize| on_cpu(&start, day).0.tiles().filter(|tile| rows.range().contains(&tile.r)).collect_vec();
-    for fault in [None, Some(Fault { kind: FaultKind::WrongTiles, after_waves: 0 })] {
+    for fault in [None, Some(InjectedFault { kind: FaultKind::WrongTiles, after_waves: 0 })] {
         let engine = on_gpu(GpuTuning { fault, ..shrunk() });
         let mut sweep = Sweep::new(start.clone());
         let schedule = Schedule::new(70, [1, 64, 65]);
@@ -218,11 +218,11 @@ fn a_gpu_that_fails_or_is_wrong_in_any_wave_leaves_the_right_floor_and_a_checkpo
         iproduct!(faults, [(0, "B2/S12H"), (2, "B2/S12H"), (1, "B2/S12H:T333,410")])
     {
         let start = state(soup(9, (0, 0), (400, 400), 30), rule);
-        let fault = Some(Fault { kind, after_waves });
+        let fault = Some(InjectedFault { kind, after_waves });
         let engine = on_gpu(GpuTuning {
             fault,
-            patience: if kind == FaultKind::Hang { Duration::from_millis(50) } else { shrunk().patience },
-            visit_days: Some(72),
+            timeout: if kind == FaultKind::Hang { Duration::from_millis(50) } else { shrunk().timeout },
+            step_days: Some(72),
             block_bytes: 20 << 10,
             staging_bytes: 1 << 15,
             ..shrunk()
@@ -248,16 +248,16 @@ fn a_gpu_that_fails_or_is_wrong_in_any_wave_leaves_the_right_floor_and_a_checkpo
     }
 }
 
-/// Two visits of several waves, blocks and loads. It returns the first error, once it has compared tiles and counts.
+/// Two steps of several waves, blocks and loads. It returns the first error, once it has compared tiles and counts.
 fn error_of_small_run(kind: Option<FaultKind>, counts: bool) -> (Option<crate::Error>, Gpu) {
     let start = state(soup(3, (0, 0), (200, 130), 50), "B2/S12H");
-    let fault = kind.map(|kind| Fault { kind, after_waves: 0 });
+    let fault = kind.map(|kind| InjectedFault { kind, after_waves: 0 });
     let engine = on_gpu(GpuTuning { fault, block_bytes: 3 << 10, staging_bytes: 2 << 10, ..shrunk() });
     let mut sweep = Sweep::new(start.clone());
     let mut black = Vec::new();
     let mut error = None;
     for days in [9, 2] {
-        black.extend(sweep.visit(&Schedule::new(days, (1..=days).filter(|_| counts)), &engine).unwrap());
+        black.extend(sweep.step(&Schedule::new(days, (1..=days).filter(|_| counts)), &engine).unwrap());
         error = error.or(sweep.check().err());
     }
     let (floor, all_counts) = on_cpu(&start, 11);
@@ -294,8 +294,8 @@ fn simulations_share_one_device() {
 }
 
 #[test]
-fn a_failure_in_the_last_visit_is_an_error_too() {
-    let fault = Some(Fault { kind: FaultKind::WrongTiles, after_waves: 0 });
+fn a_failure_in_the_last_step_is_an_error_too() {
+    let fault = Some(InjectedFault { kind: FaultKind::WrongTiles, after_waves: 0 });
     let engine = on_gpu(GpuTuning { fault, ..shrunk() });
     let simulation = || Simulation::with_engine(state(soup(1, (0, 0), (90, 40), 30), "B2/S12H"), engine.clone());
     assert_eq!(simulation().advance(9).unwrap_err().kind(), ErrorKind::Gpu);
@@ -312,7 +312,7 @@ fn the_checked_window_lies_on_the_seams_of_blocks_among_the_tiles() {
     let tiles = crate::Extent::of_window(Window { q: Span::new(1000, 3000), r: Span::new(1500, 2900) });
     let rule = Rule::default();
     let logic = crate::stencil::kernel::Logic::of(rule);
-    let visit = crate::stencil::sweep::Visit {
+    let step = crate::stencil::sweep::Step {
         days: 99,
         days_after: 0,
         rule,
@@ -321,16 +321,16 @@ fn the_checked_window_lies_on_the_seams_of_blocks_among_the_tiles() {
         counted: Vec::new(),
     };
     let mut random = fastrand::Rng::with_seed(1);
-    let windows = (0..20).map(|_| super::check::window(&blocks, &[tiles].into_iter().collect(), &visit, &mut random));
+    let windows = (0..20).map(|_| super::check::window(&blocks, &[tiles].into_iter().collect(), &step, &mut random));
     let middles: HashSet<_> = windows.map(|window| (window.rows.low + 32, window.slots.low + 1)).collect();
     assert_eq!(middles, HashSet::from([(2000, 20), (2000, 40)]));
 }
 
 #[test]
-fn a_long_visit_stops_before_it_reaches_a_part_that_rests() {
+fn a_long_step_stops_before_it_reaches_a_part_that_rests() {
     let oscillator = [(1, 0), (-1, 1), (2, 1), (-2, 3), (1, 3), (-1, 4)].map(|(q, r)| Hex::new(600 + q, r));
     let start = state(soup(1, (0, 0), (90, 60), 30).into_iter().chain(oscillator).collect(), "B2/S12H");
-    let tuning = GpuTuning { least_words: 80, visit_days: Some(1300), ..GpuTuning::default() };
+    let tuning = GpuTuning { min_words: 80, step_days: Some(1300), ..GpuTuning::default() };
     let mut simulation = Simulation::with_engine(start.clone(), on_gpu(tuning));
     for _ in 0..12 {
         simulation.advance(16).unwrap();
@@ -342,10 +342,10 @@ fn a_long_visit_stops_before_it_reaches_a_part_that_rests() {
 }
 
 #[test]
-fn where_memory_is_short_visits_shorten_and_stay_within_the_limit() {
+fn where_memory_is_short_steps_shorten_and_stay_within_the_limit() {
     let start = state(soup(1, (0, 0), (1200, 1200), 30), "B2/S12H");
     let limit = 2 << 20;
-    let tuning = GpuTuning { visit_days: Some(400), ..GpuTuning::default() };
+    let tuning = GpuTuning { step_days: Some(400), ..GpuTuning::default() };
     let engine = Engine {
         tuning: Tuning { gpu: tuning, ..Tuning::default() },
         budget: Budget::new(Some(limit)),

@@ -11,7 +11,7 @@ use crate::rule::Rule;
 use crate::stencil::engine::Engine;
 use crate::stencil::floor::{Sink, SmallFloor, SmallSink, Word};
 use crate::stencil::kernel::Logic;
-use crate::stencil::kernel::pack::{COUNTED_ROWS, PackVisit, Rows, transpose_words};
+use crate::stencil::kernel::pack::{COUNTED_ROWS, PackStep, Rows, transpose_words};
 use crate::support::memory::filled;
 use arena::Arena;
 use placing::Placing;
@@ -42,24 +42,24 @@ impl<'a> Pack<'a> {
             rows: Rows::NONE,
             corner: Hex::ORIGIN,
             centres: Vec::new(),
-            counts: vec![0; Pack::most_floors(engine)],
+            counts: vec![0; Pack::max_floors(engine)],
         }
     }
 
-    pub fn most_floors(engine: &Engine) -> usize {
-        64 * engine.backend.vector_words
+    pub fn max_floors(engine: &Engine) -> usize {
+        64 * engine.simd.vector_words
     }
 
     /// Whether a pack may have so many tiles.
     pub fn can_hold(width: u64, height: u64, engine: &Engine) -> bool {
-        width.saturating_mul(height).saturating_mul(8 * engine.backend.vector_words as u64) <= engine.tuning.pack_bytes
+        width.saturating_mul(height).saturating_mul(8 * engine.simd.vector_words as u64) <= engine.tuning.pack_bytes
     }
 
     fn new_arena(&self, width: usize, height: usize) -> Result<Arena> {
         if !Pack::can_hold(width as u64, height as u64, self.engine) {
             return Err(Error::new(ErrorKind::Memory, "the floors are too large for a pack"));
         }
-        Arena::new(width, height, self.engine.backend.vector_words, &self.engine.budget)
+        Arena::new(width, height, self.engine.simd.vector_words, &self.engine.budget)
     }
 
     /// Replaces its floors. Each comes with its extent.
@@ -145,7 +145,7 @@ impl<'a> Pack<'a> {
         arena.turn(first as isize);
     }
 
-    /// The tiles that a day sweeps halfway through a visit. Around a few ships, that is many times what their rows hold.
+    /// The tiles that a day sweeps halfway through a step. Around a few ships, that is many times what their rows hold.
     pub fn cells(&self) -> u64 {
         let Some(arena) = &self.arena else { return 0 };
         let reach = if self.torus.is_some() { 0 } else { self.engine.tuning.pack_days / 2 };
@@ -156,8 +156,8 @@ impl<'a> Pack<'a> {
         (0..self.columns + 2 * reach).map(swept_in).sum::<usize>() as u64
     }
 
-    /// Takes a visit of at most `days`, and returns how many it has. After an error, the floors are as they were.
-    pub fn visit(&mut self, days: u64) -> Result<u64> {
+    /// Takes a step of at most `days`, and returns how many it has. After an error, the floors are as they were.
+    pub fn step(&mut self, days: u64) -> Result<u64> {
         if self.columns == 0 {
             return Ok(days);
         }
@@ -171,8 +171,8 @@ impl<'a> Pack<'a> {
         self.corner.q -= margin as i64;
         self.columns += 2 * margin;
         let torus_rows = self.torus.map(|torus| torus.height() as usize);
-        let visit = PackVisit { west: arena.west, columns: self.columns, days, torus_rows };
-        self.engine.backend.sweep_pack(self.logic, arena.ring(), visit);
+        let step = PackStep { west: arena.west, columns: self.columns, days, torus_rows };
+        self.engine.simd.sweep_pack(self.logic, arena.ring(), step);
         arena.turn(-(days as isize));
         if self.torus.is_none() {
             self.survey();
@@ -185,7 +185,7 @@ impl<'a> Pack<'a> {
         let Some(old) = &self.arena else { return Ok(()) };
         let Rows { first, last } = self.rows;
         let margin = days + COUNTED_ROWS;
-        // A pair of columns reads one more on either side, and the last pair may have one to spare.
+        // A pair of columns reads one more on either side, and the last pair may have one to back_buffer.
         let width = self.columns + 3 * days + 3;
         if width <= old.width() && first as usize >= margin && last as usize + margin < old.height {
             return Ok(());
@@ -212,7 +212,7 @@ impl<'a> Pack<'a> {
     pub fn counts(&mut self) -> &[u32] {
         if let Some(arena) = &mut self.arena {
             let west = arena.west;
-            self.engine.backend.count_pack(arena.ring(), west, self.columns, &mut self.counts);
+            self.engine.simd.count_pack(arena.ring(), west, self.columns, &mut self.counts);
         }
         &self.counts[..self.centres.len()]
     }

@@ -4,7 +4,7 @@ use itertools::{Itertools, iproduct};
 
 use super::*;
 use crate::rule::reference::next_day;
-use crate::stencil::kernel::test_backends;
+use crate::stencil::kernel::test_kernels;
 use crate::stencil::sweep::testing::soup;
 use crate::stencil::tuning::Tuning;
 
@@ -39,18 +39,18 @@ fn every_back_end_gives_each_floor_the_references_tiles_and_counts() {
         let days = |start| std::iter::successors(Some(start), |tiles| Some(next_day(tiles, rule))).take(LAST_DAY + 1);
         (rule, starts(rule).into_iter().map(|start| days(start).map(|tiles| small(&tiles)).collect_vec()).collect_vec())
     });
-    for (backend, pack_days) in iproduct!(test_backends(), [1, 3, 8]) {
-        let engine = Engine { backend, tuning: Tuning { pack_days, ..Tuning::default() }, ..Engine::single() };
+    for (simd, pack_days) in iproduct!(test_kernels(), [1, 3, 8]) {
+        let engine = Engine { simd, tuning: Tuning { pack_days, ..Tuning::default() }, ..Engine::single() };
         // One pack serves all, as in a batch.
         let mut pack = Pack::new(&engine);
-        let most = Pack::most_floors(&engine);
+        let most = Pack::max_floors(&engine);
         for ((rule, floors), number) in rules.iter().zip([most, 1, 65, most - 1].into_iter().cycle().skip(pack_days)) {
             let floors = floors.iter().cycle().skip(1).take(number).collect_vec();
             pack.fill(&floors.iter().map(|days| (&days[0], days[0].extent())).collect_vec(), *rule).unwrap();
             let mut day = 0;
             for wanted in [0, 1, LAST_DAY] {
                 while day < wanted {
-                    day += pack.visit((wanted - day) as u64).unwrap() as usize;
+                    day += pack.step((wanted - day) as u64).unwrap() as usize;
                 }
                 let count =
                     |days: &&Vec<SmallFloor>| words(&days[day]).iter().map(|word| word.bits.count_ones()).sum::<u32>();

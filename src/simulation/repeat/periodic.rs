@@ -14,13 +14,13 @@ use crate::geometry::Hex;
 use crate::rule::Rule;
 use crate::stencil::engine::Engine;
 use crate::stencil::floor::{APART, Floor, Patch};
-use crate::stencil::kernel::MOST_DAYS;
+use crate::stencil::kernel::MAX_STEP_DAYS;
 use crate::stencil::sweep::Sweep;
 use crate::support::days::Days;
 use crate::support::memory::{Budget, BudgetVec, Reservation};
 
-/// A part wakes this many days before it could be reached, so that no visit has to be cut short.
-const NOTICE: u64 = MOST_DAYS as u64;
+/// A part wakes this many days before it could be reached, so that no step has to be cut short.
+const NOTICE: u64 = MAX_STEP_DAYS as u64;
 
 /// Later than any day.
 const NEVER: u64 = 2 * Days::LIMIT;
@@ -59,7 +59,7 @@ impl Part {
 }
 
 #[derive(Debug, Default)]
-pub(in crate::simulation) struct Resting {
+pub(in crate::simulation) struct PeriodicParts {
     parts: BTreeMap<PartId, Part>,
     next_id: PartId,
     /// For each period, the sums of the parts' [`Cycle::counts`].
@@ -76,7 +76,7 @@ pub(in crate::simulation) struct Resting {
     reached_on: u64,
 }
 
-impl Resting {
+impl PeriodicParts {
     pub fn is_empty(&self) -> bool {
         self.parts.is_empty()
     }
@@ -124,7 +124,7 @@ impl Resting {
         Ok(())
     }
 
-    /// Their tiles on the day to which they were last [brought](Resting::catch_up).
+    /// Their tiles on the day to which they were last [brought](PeriodicParts::catch_up).
     pub fn patches(&self) -> impl Iterator<Item = &Patch> {
         self.parts.values().flat_map(|part| part.floor.patches())
     }
@@ -134,12 +134,12 @@ impl Resting {
         self.parts.values_mut().try_for_each(|part| part.catch_up(today, rule, engine))
     }
 
-    /// Their tiles, as [`Resting::patches`] gives them.
+    /// Their tiles, as [`PeriodicParts::patches`] gives them.
     pub fn into_patches(self) -> impl Iterator<Item = Patch> {
         self.parts.into_values().flat_map(|part| part.floor.into_patches())
     }
 
-    /// Returns the parts to `sweep` that another could reach within a visit. Returns the day up to which
+    /// Returns the parts to `sweep` that another could reach within a step. Returns the day up to which
     /// the others need no thought.
     pub fn wake_due(&mut self, sweep: &mut Sweep, engine: &Engine) -> Result<u64> {
         // On a torus, a part is the whole floor.

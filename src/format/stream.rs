@@ -7,20 +7,21 @@ use crate::error::Result;
 /// Enough for a puzzle-sized list to arrive whole with the first look.
 pub(super) const LOOK_BYTES: usize = 32 << 10;
 
-pub(super) struct Input<'a> {
+pub(super) struct ByteStream<'a> {
     head: Vec<u8>,
     /// How much of `head` has been read.
     used: usize,
     /// `None` once the stream has ended.
     tail: Option<Box<dyn Read + Send + 'a>>,
     pub(super) is_plain: bool,
-    /// As [`Input::of_length`] was told.
+    /// As [`ByteStream::of_length`] was told.
     pub(super) length: u64,
 }
 
-impl<'a> Input<'a> {
-    pub fn raw(reader: impl Read + Send + 'a, first_look: usize) -> Result<Input<'a>> {
-        let mut input = Input { head: Vec::new(), used: 0, tail: Some(Box::new(reader)), is_plain: false, length: 0 };
+impl<'a> ByteStream<'a> {
+    pub fn raw(reader: impl Read + Send + 'a, first_look: usize) -> Result<ByteStream<'a>> {
+        let mut input =
+            ByteStream { head: Vec::new(), used: 0, tail: Some(Box::new(reader)), is_plain: false, length: 0 };
         input.look_further(first_look)?;
         Ok(input)
     }
@@ -34,7 +35,7 @@ impl<'a> Input<'a> {
         Ok(self.head())
     }
 
-    /// Whether the stream is neither packed nor in another encoding.
+    /// Whether the stream is neither compressed nor in another encoding.
     pub fn is_plain(&self) -> bool {
         self.is_plain
     }
@@ -43,7 +44,7 @@ impl<'a> Input<'a> {
         self.length == u64::MAX
     }
 
-    /// Before it is unpacked.
+    /// Before it is decompressed.
     pub fn length(&self) -> u64 {
         self.length
     }
@@ -53,7 +54,7 @@ impl<'a> Input<'a> {
         &self.head[self.used..]
     }
 
-    /// Whether [`Input::head`] is all that is left.
+    /// Whether [`ByteStream::head`] is all that is left.
     pub fn is_whole(&self) -> bool {
         self.tail.is_none()
     }
@@ -73,7 +74,7 @@ impl<'a> Input<'a> {
     }
 }
 
-impl Read for Input<'_> {
+impl Read for ByteStream<'_> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         match &mut self.tail {
             Some(tail) if self.used == self.head.len() => tail.read(buffer),
@@ -86,7 +87,7 @@ impl Read for Input<'_> {
     }
 }
 
-impl BufRead for Input<'_> {
+impl BufRead for ByteStream<'_> {
     fn fill_buf(&mut self) -> io::Result<&[u8]> {
         self.peek(1)
     }

@@ -24,13 +24,13 @@ const ABANDONED_AFTER: Duration = Duration::from_hours(24);
 /// Where Linux allows it, a draft has no name until it is committed. Elsewhere it is a hidden file beside its target.
 /// Its writer holds a lock on it, so the next draft for that target can remove what a killed process has left.
 #[derive(Debug)]
-pub struct Draft {
+pub struct AtomicFile {
     file: File,
     name: Option<TempPath>,
     target: PathBuf,
 }
 
-impl Draft {
+impl AtomicFile {
     /// Fails now if `path` could not be replaced later. It touches no other file.
     pub fn check(path: &Path) -> io::Result<()> {
         let target = replaceable_target(path)?;
@@ -41,23 +41,23 @@ impl Draft {
     }
 
     /// An empty draft of the file that `path` leads to.
-    pub fn create(path: &Path) -> io::Result<Draft> {
+    pub fn create(path: &Path) -> io::Result<AtomicFile> {
         let target = replaceable_target(path)?;
         match create_unnamed(folder_of(&target)) {
-            Some(file) => Draft { file, name: None, target }.begun(),
-            None => Draft::create_with_name(path),
+            Some(file) => AtomicFile { file, name: None, target }.begun(),
+            None => AtomicFile::create_with_name(path),
         }
     }
 
     /// A draft that other processes can open. Its name is new each time, since other machines may
     /// remember for a minute which file a name led to.
-    pub(crate) fn create_with_name(path: &Path) -> io::Result<Draft> {
+    pub(crate) fn create_with_name(path: &Path) -> io::Result<AtomicFile> {
         let target = replaceable_target(path)?;
         let (file, name) = create_named(&target)?.into_parts();
-        Draft { file, name: Some(name), target }.begun()
+        AtomicFile { file, name: Some(name), target }.begun()
     }
 
-    fn begun(self) -> io::Result<Draft> {
+    fn begun(self) -> io::Result<AtomicFile> {
         let _ = self.file.try_lock();
         remove_abandoned(&self.target);
         if let Ok(old) = self.target.metadata() {
@@ -164,7 +164,7 @@ mod tests {
 
     #[test]
     fn a_commit_that_fails_leaves_no_file_of_its_own() {
-        for create in [Draft::create, Draft::create_with_name] {
+        for create in [AtomicFile::create, AtomicFile::create_with_name] {
             let folder = tempfile::tempdir().unwrap();
             let path = folder.path().join("out");
             fs::write(folder.path().join(".out.others"), "").unwrap();
@@ -179,21 +179,21 @@ mod tests {
     fn the_drafts_of_killed_runs_do_not_pile_up_and_no_name_comes_twice() {
         let folder = tempfile::tempdir().unwrap();
         let [path, other_path] = ["out", "other"].map(|name| folder.path().join(name));
-        let other = Draft::create_with_name(&other_path).unwrap();
+        let other = AtomicFile::create_with_name(&other_path).unwrap();
         let mut names = std::collections::HashSet::new();
         for _ in 0..3 {
-            let draft = Draft::create_with_name(&path).unwrap();
+            let draft = AtomicFile::create_with_name(&path).unwrap();
             assert!(names.insert(draft.name().unwrap().to_owned()));
             kill_writer_of(draft);
         }
         assert_eq!(folder.path().read_dir().unwrap().count(), 2);
-        Draft::create(&path).unwrap().commit().unwrap();
+        AtomicFile::create(&path).unwrap().commit().unwrap();
         assert!(names.iter().all(|name| !name.exists()));
         other.commit().unwrap();
     }
 
     /// The file is closed, and its name stays.
-    fn kill_writer_of(mut draft: Draft) {
+    fn kill_writer_of(mut draft: AtomicFile) {
         io::Write::write_all(&mut draft.file, b"half").unwrap();
         // A child process that another test starts holds the file too, for a moment.
         draft.file.unlock().unwrap();
@@ -204,9 +204,9 @@ mod tests {
     fn a_second_writer_leaves_the_draft_of_the_first() {
         let folder = tempfile::tempdir().unwrap();
         let path = folder.path().join("out");
-        let first = Draft::create_with_name(&path).unwrap();
+        let first = AtomicFile::create_with_name(&path).unwrap();
         io::Write::write_all(&mut first.file(), b"first").unwrap();
-        Draft::create_with_name(&path).unwrap().commit().unwrap();
+        AtomicFile::create_with_name(&path).unwrap().commit().unwrap();
         first.commit().unwrap();
         assert_eq!(fs::read(path).unwrap(), b"first");
     }
@@ -217,10 +217,10 @@ mod tests {
         let path = folder.path().join("out");
         let others = folder.path().join(prefix_for(&path) + "elsewhere");
         fs::write(&others, "half").unwrap();
-        drop(Draft::create(&path).unwrap());
+        drop(AtomicFile::create(&path).unwrap());
         let long_ago = std::time::SystemTime::now() - 2 * ABANDONED_AFTER;
         File::options().write(true).open(&others).unwrap().set_modified(long_ago).unwrap();
-        drop(Draft::create(&path).unwrap());
+        drop(AtomicFile::create(&path).unwrap());
         assert!(!others.exists());
     }
 }

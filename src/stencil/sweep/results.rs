@@ -1,11 +1,11 @@
-//! What a visit gathers from its patches.
+//! What a step gathers from its patches.
 
 #[cfg(feature = "gpu")]
 use crate::backends::gpu::offload as gpu;
 use crate::stencil::kernel::Tally;
 
-/// Where the patches of a visit leave what they find.
-pub(super) struct Findings<'a> {
+/// Where the patches of a step leave what they find.
+pub(super) struct StepResults<'a> {
     /// The counts of the CPU.
     pub tally: Tally,
     /// All others, for each counted day.

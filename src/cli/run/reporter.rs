@@ -7,20 +7,20 @@ use hexfloor::render::Chart;
 use hexfloor::{Checkpoint, Days, Entry, ErrorKind, Event, Listener, Present};
 
 use super::RunCommand;
-use super::printer::{Columns, Printer};
+use super::printer::{Printer, RunColumns};
 use crate::cli::arguments::DayList;
-use crate::cli::progress::Progress;
+use crate::cli::progress::ProgressDisplay;
 use crate::cli::signals::Signals;
 use crate::cli::terminal::{name, say, say_if_read};
 
-pub struct Audience<'a> {
+pub struct RunReporter<'a> {
     command: &'a RunCommand,
     days: &'a Days,
     signals: &'a Signals,
     started: Instant,
     printer: Printer,
     chart: Option<Chart>,
-    progress: Progress,
+    progress: ProgressDisplay,
     /// Whether the next progress is the first of a resumed run.
     is_resuming: bool,
     has_noted_missing_digests: bool,
@@ -30,19 +30,19 @@ pub struct Audience<'a> {
     pub checkpoint_day: Option<u64>,
 }
 
-impl<'a> Audience<'a> {
+impl<'a> RunReporter<'a> {
     pub fn new(
         command: &'a RunCommand,
         list: &'a DayList,
         signals: &'a Signals,
         checkpoint: Option<&Checkpoint>,
         first_day: u64,
-    ) -> Audience<'a> {
+    ) -> RunReporter<'a> {
         let is_resuming = checkpoint.is_some_and(Checkpoint::is_resumed);
         let columns =
-            Columns { is_lone: list.is_lone, has_seconds: command.stats.is_some(), has_digests: command.digest };
+            RunColumns { is_lone: list.is_lone, has_seconds: command.stats.is_some(), has_digests: command.digest };
         let chart = || Chart::new(list.days.count());
-        Audience {
+        RunReporter {
             command,
             days: &list.days,
             signals,
@@ -63,7 +63,7 @@ impl<'a> Audience<'a> {
     }
 }
 
-impl Listener for Audience<'_> {
+impl Listener for RunReporter<'_> {
     fn entries(&mut self, entries: &[Entry]) -> io::Result<()> {
         if let Some(chart) = &mut self.chart {
             chart.add(entries.iter().map(|entry| entry.count));
@@ -96,7 +96,7 @@ impl Listener for Audience<'_> {
 
     fn floor(&mut self, floor: &mut Present<'_>) -> Result<(), hexfloor::Error> {
         let Some(path) = self.command.save_each.as_ref().map(|paths| paths.on(floor.day())) else { return Ok(()) };
-        // The gate could not know the day that `max` would come to.
+        // The output_check could not know the day that `max` would come to.
         if self.days.is_open() {
             self.command.check_outputs(&Days::new([floor.day()])?)?;
         }

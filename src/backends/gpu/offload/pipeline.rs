@@ -13,9 +13,9 @@
 use itertools::Itertools;
 
 use super::WaveWork;
-use super::harvest::Harvest;
 use super::plan::{Pass, loads};
-use crate::backends::gpu::{BlockBuffer, Fetch, Layout, Workspace};
+use super::readback::Readback;
+use crate::backends::gpu::{BlockBuffer, BlockLayout, Fetch, Workspace};
 use crate::error::Result;
 use crate::geometry::Window;
 use crate::stencil::grid::{Frame, slabs_in};
@@ -32,18 +32,18 @@ struct Sweeping {
     frame: Frame,
     /// The first has the latest day.
     buffers: [BlockBuffer; 2],
-    /// For each band of the block and its halo, what can be black at the visit's end.
+    /// For each band of the block and its halo, what can be black at the step's end.
     reach: Vec<Window>,
     passes: std::vec::IntoIter<Pass>,
 }
 
-pub(super) struct Relay<'a, 'b> {
+pub(super) struct Pipeline<'a, 'b> {
     pub work: WaveWork<'a>,
     pub workspace: &'a mut Workspace,
-    pub harvest: &'a mut Harvest<'b>,
+    pub readback: &'a mut Readback<'b>,
 }
 
-impl Relay<'_, '_> {
+impl Pipeline<'_, '_> {
     /// `meanwhile` is called when the host has nothing to do but wait for the last block.
     pub fn run(&mut self, blocks: &[Frame], meanwhile: impl FnOnce()) -> Result<()> {
         let mut meanwhile = Some(meanwhile);
@@ -76,7 +76,7 @@ impl Relay<'_, '_> {
         let passes_a_step = swept.as_ref().map_or(0, |swept| swept.passes.len().div_ceil(shares.max(1)));
         let mut awaited = None;
         for _ in 0..steps {
-            self.workspace.deal();
+            self.workspace.interleave();
             let fetched = down.as_deref_mut().and_then(|down| self.fetch(down));
             if let Some(up) = &mut up {
                 self.send(up)?;
@@ -86,7 +86,7 @@ impl Relay<'_, '_> {
             }
             self.receive(std::mem::replace(&mut awaited, fetched))?;
         }
-        self.workspace.deal();
+        self.workspace.interleave();
         if let Some(swept) = swept {
             self.sweep(swept, usize::MAX);
         }
@@ -94,29 +94,29 @@ impl Relay<'_, '_> {
     }
 
     fn start_up(&mut self, frame: Frame) -> Moving {
-        let WaveWork { visit, outline, old, engine, .. } = self.work;
-        let window = frame.window().grown(visit.days);
+        let WaveWork { step, outline, old, engine, .. } = self.work;
+        let window = frame.window().grown(step.days);
         let read = Frame::of_window(window);
         let parcels = old[slabs_in(old, read.rows)].iter().filter_map(|slab| {
             let part = slab.frame().intersection(read)?;
             Some(Frame { slots: part.slots.intersection(outline.slots_within(0, part.rows)?)?, ..part })
         });
         let loads = loads(parcels, self.workspace.sizes.staging_bytes).into_iter();
-        Moving { frame, buffer: self.workspace.white_block(Layout::of(window, &engine.tuning.gpu)), loads }
+        Moving { frame, buffer: self.workspace.white_block(BlockLayout::of(window, &engine.tuning.gpu)), loads }
     }
 
     fn start_sweep(&mut self, Moving { frame, buffer, .. }: Moving) -> Sweeping {
-        let WaveWork { visit, outline, engine, .. } = self.work;
-        let bands = frame.rows.grown(visit.days as i64).pieces(engine.tuning.gpu.band_rows);
-        let reach = bands.filter_map(|r| Some(Window { q: outline.columns_within(visit.days, r)?, r })).collect();
+        let WaveWork { step, outline, engine, .. } = self.work;
+        let bands = frame.rows.grown(step.days as i64).pieces(engine.tuning.gpu.band_rows);
+        let reach = bands.filter_map(|r| Some(Window { q: outline.columns_within(step.days, r)?, r })).collect();
         let second = self.workspace.white_block(buffer.layout);
-        let passes = Pass::all_of(visit, &engine.tuning.gpu).into_iter();
+        let passes = Pass::all_of(step, &engine.tuning.gpu).into_iter();
         Sweeping { frame, buffers: [buffer, second], reach, passes }
     }
 
     fn start_down(&mut self, Sweeping { frame, buffers: [buffer, second], .. }: Sweeping) -> Moving {
         self.workspace.free(second);
-        let loads = loads(self.harvest.parts_in(frame), self.workspace.sizes.staging_bytes).into_iter();
+        let loads = loads(self.readback.parts_in(frame), self.workspace.sizes.staging_bytes).into_iter();
         Moving { frame, buffer, loads }
     }
 
@@ -127,15 +127,15 @@ impl Relay<'_, '_> {
         self.workspace.send(&up.buffer, &load.iter().map(parcel).collect_vec(), &self.work.engine.pool)
     }
 
-    fn sweep(&mut self, block: &mut Sweeping, most_passes: usize) {
-        let visit = self.work.visit;
-        let Some(wanted) = block.frame.window().intersection(visit.owned) else { return };
+    fn sweep(&mut self, block: &mut Sweeping, max_passes: usize) {
+        let step = self.work.step;
+        let Some(wanted) = block.frame.window().intersection(step.owned) else { return };
         let mut swept_cells = 0;
-        for pass in block.passes.by_ref().take(most_passes) {
+        for pass in block.passes.by_ref().take(max_passes) {
             let layout = block.buffers[0].layout;
-            let windows = pass.windows(&block.reach, wanted, visit);
+            let windows = pass.windows(&block.reach, wanted, step);
             let tasks = windows.map(|window| layout.sweep_task(window, wanted, pass.days_before)).collect_vec();
-            self.workspace.sweep(&block.buffers, &tasks, visit.rule, pass.days, pass.counts);
+            self.workspace.sweep(&block.buffers, &tasks, step.rule, pass.days, pass.counts);
             swept_cells += tasks.iter().map(|task| task.swept_cells(pass.days)).sum::<u64>();
             block.buffers.swap(0, 1);
         }
@@ -150,7 +150,7 @@ impl Relay<'_, '_> {
     fn receive(&mut self, awaited: Option<(Fetch, Vec<Frame>)>) -> Result<()> {
         let Some((fetch, load)) = awaited else { return Ok(()) };
         self.workspace.receive(fetch, &self.work.engine.pool, |parcels, threads| {
-            self.harvest.take(load.into_iter().zip(parcels.iter().copied()).collect(), threads)
+            self.readback.take(load.into_iter().zip(parcels.iter().copied()).collect(), threads)
         })
     }
 }

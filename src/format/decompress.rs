@@ -8,7 +8,7 @@ use flate2::bufread::GzDecoder;
 use zstd::stream::raw::{DParameter, Decoder, Operation};
 use zstd::zstd_safe::{FrameHeaderStatus, get_frame_header};
 
-use super::input::{Input, LOOK_BYTES};
+use super::stream::{ByteStream, LOOK_BYTES};
 use crate::error::Result;
 use crate::support::memory::{Budget, Reservation, size};
 
@@ -16,38 +16,40 @@ use crate::support::memory::{Budget, Reservation, size};
 const ORDINARY_WINDOW_BYTES: u64 = 8 << 20;
 
 /// The longest window that the zstd library takes, as a power of two.
-const MOST_WINDOW_LOG: u32 = if cfg!(target_pointer_width = "64") { 31 } else { 30 };
+const MAX_WINDOW_LOG: u32 = if cfg!(target_pointer_width = "64") { 31 } else { 30 };
 
-const LONGEST_FRAME_HEADER: usize = 18;
+const MAX_FRAME_HEADER_BYTES: usize = 18;
 
-/// More layers than this are a file that unpacks to itself, or an accident.
-const MOST_LAYERS: usize = 4;
+/// More layers than this are a file that decompresses to itself, or an accident.
+const MAX_LAYERS: usize = 4;
 
-impl<'a> Input<'a> {
+impl<'a> ByteStream<'a> {
     /// For a stream of unknown length, such as a pipe.
-    pub fn new(reader: impl Read + Send + 'a, budget: &Budget) -> Result<Input<'a>> {
-        Input::of_length(reader, u64::MAX, budget)
+    pub fn new(reader: impl Read + Send + 'a, budget: &Budget) -> Result<ByteStream<'a>> {
+        ByteStream::of_length(reader, u64::MAX, budget)
     }
 
     /// For a stream that is said to have `length` bytes.
-    pub fn of_length(reader: impl Read + Send + 'a, length: u64, budget: &Budget) -> Result<Input<'a>> {
+    pub fn of_length(reader: impl Read + Send + 'a, length: u64, budget: &Budget) -> Result<ByteStream<'a>> {
         // One more byte shows where the stream ends.
         let first_look = (length.min(LOOK_BYTES as u64) as usize + 1).max(256);
-        let mut input = Input::raw(reader, first_look)?;
+        let mut input = ByteStream::raw(reader, first_look)?;
         input.is_plain = true;
-        for _ in 0..MOST_LAYERS {
+        for _ in 0..MAX_LAYERS {
             input = match input.head() {
-                [0x1f, 0x8b, ..] => Input::raw(Gunzip::new(input), LOOK_BYTES)?,
+                [0x1f, 0x8b, ..] => ByteStream::raw(Gunzip::new(input), LOOK_BYTES)?,
                 // The second is a skippable frame, with which pzstd starts.
                 [0x28, 0xb5, 0x2f, 0xfd, ..] | [0x50..=0x5f, 0x2a, 0x4d, 0x18, ..] => {
-                    Input::raw(Unzstd::new(input, budget)?, LOOK_BYTES)?
+                    ByteStream::raw(Unzstd::new(input, budget)?, LOOK_BYTES)?
                 }
                 _ => break,
             };
         }
         match Encoding::for_bom(input.head()) {
             Some((encoding, length)) if encoding == encoding_rs::UTF_8 => input.consume(length),
-            Some(_) => input = Input::raw(DecodeReaderBytesBuilder::new().strip_bom(true).build(input), LOOK_BYTES)?,
+            Some(_) => {
+                input = ByteStream::raw(DecodeReaderBytesBuilder::new().strip_bom(true).build(input), LOOK_BYTES)?
+            }
             None => {}
         }
         input.length = length;
@@ -56,10 +58,10 @@ impl<'a> Input<'a> {
 }
 
 /// `None` after the last member.
-struct Gunzip<'a>(Option<GzDecoder<Input<'a>>>);
+struct Gunzip<'a>(Option<GzDecoder<ByteStream<'a>>>);
 
 impl<'a> Gunzip<'a> {
-    fn new(input: Input<'a>) -> Gunzip<'a> {
+    fn new(input: ByteStream<'a>) -> Gunzip<'a> {
         Gunzip(Some(GzDecoder::new(input)))
     }
 }
@@ -84,7 +86,7 @@ impl Read for Gunzip<'_> {
 }
 
 struct Unzstd<'a> {
-    input: Input<'a>,
+    input: ByteStream<'a>,
     decoder: Decoder<'static>,
     between_frames: bool,
     /// For the longest window so far, since the decoder keeps that memory.
@@ -92,9 +94,9 @@ struct Unzstd<'a> {
 }
 
 impl<'a> Unzstd<'a> {
-    fn new(input: Input<'a>, budget: &Budget) -> io::Result<Unzstd<'a>> {
+    fn new(input: ByteStream<'a>, budget: &Budget) -> io::Result<Unzstd<'a>> {
         let mut decoder = Decoder::new()?;
-        decoder.set_parameter(DParameter::WindowLogMax(MOST_WINDOW_LOG))?;
+        decoder.set_parameter(DParameter::WindowLogMax(MAX_WINDOW_LOG))?;
         Ok(Unzstd { input, decoder, between_frames: true, window: Reservation::empty(budget) })
     }
 }
@@ -103,19 +105,19 @@ impl Read for Unzstd<'_> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         while !buffer.is_empty() {
             if self.between_frames {
-                let header = self.input.peek(LONGEST_FRAME_HEADER)?;
+                let header = self.input.peek(MAX_FRAME_HEADER_BYTES)?;
                 if header.is_empty() {
                     break;
                 }
                 let window = counted_window(header);
                 if window > self.window.bytes() {
-                    let purpose = format!("unpacking a zstd stream with a window of {}", size(window));
+                    let purpose = format!("decompressing a zstd stream with a window of {}", size(window));
                     self.window.grow_for(&purpose, window - self.window.bytes()).map_err(crate::Error::into_io)?;
                 }
             }
-            let packed = self.input.fill_buf()?;
-            let status = self.decoder.run_on_buffers(packed, buffer).map_err(|error| damaged("zstd", error))?;
-            let has_ended = packed.is_empty();
+            let compressed = self.input.fill_buf()?;
+            let status = self.decoder.run_on_buffers(compressed, buffer).map_err(|error| damaged("zstd", error))?;
+            let has_ended = compressed.is_empty();
             self.input.consume(status.bytes_read);
             self.between_frames = status.remaining == 0;
             if status.bytes_written > 0 {

@@ -2,27 +2,27 @@
 
 use std::cell::Cell;
 
-use super::circuit::{Above, B2S12, Circuit, Tiles};
+use super::circuit::{Above, B2S12, Circuit, Neighbourhood};
 use super::counter::Counter;
 use super::lane::{Gates, Lane};
 
 /// A row of `W` vectors that a day may overwrite while it reads the next.
-pub(super) type Row<L, const W: usize> = [Cell<L>; W];
+pub(super) type VectorRow<L, const W: usize> = [Cell<L>; W];
 
 /// How the tiles of a row are spread over its vectors.
-pub(super) trait Layout {
+pub(super) trait RowLayout {
     /// The east neighbours of the tiles in one `vector` of `row`.
     fn east<L: Lane, const W: usize>(row: &[L; W], vector: usize) -> L;
     fn west<L: Lane, const W: usize>(row: &[L; W], vector: usize) -> L;
 }
 
 #[inline(always)]
-pub(super) fn cells<L, const W: usize>(rows: &mut [[L; W]]) -> &[Row<L, W>] {
+pub(super) fn cells<L, const W: usize>(rows: &mut [[L; W]]) -> &[VectorRow<L, W>] {
     Cell::from_mut(rows.as_flattened_mut()).as_slice_of_cells().as_chunks().0
 }
 
 #[inline(always)]
-pub(super) fn get<L: Lane, const W: usize>(row: &Row<L, W>) -> [L; W] {
+pub(super) fn get<L: Lane, const W: usize>(row: &VectorRow<L, W>) -> [L; W] {
     let mut vectors = [L::zeroed(); W];
     for vector in 0..W {
         vectors[vector] = row[vector].get();
@@ -31,7 +31,7 @@ pub(super) fn get<L: Lane, const W: usize>(row: &Row<L, W>) -> [L; W] {
 }
 
 #[inline(always)]
-pub(super) fn set<L: Lane, const W: usize>(row: &Row<L, W>, vectors: [L; W]) {
+pub(super) fn set<L: Lane, const W: usize>(row: &VectorRow<L, W>, vectors: [L; W]) {
     for vector in 0..W {
         row[vector].set(vectors[vector]);
     }
@@ -45,40 +45,40 @@ pub(super) const fn works_in_place<const W: usize>() -> bool {
 /// Takes in the rows `from`, which follow the two rows `before`. For each, it writes the next day
 /// of the row above that one to `to`.
 #[inline(always)]
-pub(super) fn sweep<L: Lane, Y: Layout, const W: usize>(
+pub(super) fn sweep_rows<L: Lane, Y: RowLayout, const W: usize>(
     circuit: impl Circuit,
     before: &[[L; W]; 2],
-    from: &[Row<L, W>],
-    to: &[Row<L, W>],
+    from: &[VectorRow<L, W>],
+    to: &[VectorRow<L, W>],
 ) {
     // A wider row takes several passes, each as wide as keeps what it carries in registers.
     if const { works_in_place::<W>() } {
-        pass::<L, Y, W, 0, W, _>(circuit, before, from, to);
+        sweep_vectors::<L, Y, W, 0, W, _>(circuit, before, from, to);
     } else if const { matches!(L::GATES, Gates::TwoInputs) } {
-        pass::<L, Y, W, 0, 2, _>(circuit, before, from, to);
-        pass::<L, Y, W, 2, 2, _>(circuit, before, from, to);
-        pass::<L, Y, W, 4, 2, _>(circuit, before, from, to);
-        pass::<L, Y, W, 6, 2, _>(circuit, before, from, to);
+        sweep_vectors::<L, Y, W, 0, 2, _>(circuit, before, from, to);
+        sweep_vectors::<L, Y, W, 2, 2, _>(circuit, before, from, to);
+        sweep_vectors::<L, Y, W, 4, 2, _>(circuit, before, from, to);
+        sweep_vectors::<L, Y, W, 6, 2, _>(circuit, before, from, to);
     } else {
-        pass::<L, Y, W, 0, 4, _>(circuit, before, from, to);
-        pass::<L, Y, W, 4, 4, _>(circuit, before, from, to);
+        sweep_vectors::<L, Y, W, 0, 4, _>(circuit, before, from, to);
+        sweep_vectors::<L, Y, W, 4, 4, _>(circuit, before, from, to);
     }
 }
 
-/// Whether [`sweep_and_count`] can stand in for a circuit.
+/// Whether [`sweep_and_count_rows`] can stand in for a circuit.
 pub(super) const fn can_count<L: Lane, const W: usize, C: Circuit>() -> bool {
     W == 4 && matches!(L::GATES, Gates::Ternary) && C::IS_DEFAULT
 }
 
-/// As [`sweep`] in place, for an even number of `rows` of four strands. It also counts them as they
+/// As [`sweep_rows`] in place, for an even number of `rows` of four planes. It also counts them as they
 /// were, in the places of `mask`.
 ///
 /// That costs a third less than counting afterwards. The circuit adds up {c, e, sw} anyway, and
-/// those triples of strand 1 cover strands 0 to 2.
+/// those triples of plane 1 cover planes 0 to 2.
 #[inline(always)]
-pub(super) fn sweep_and_count<L: Lane, Y: Layout, const W: usize>(
+pub(super) fn sweep_and_count_rows<L: Lane, Y: RowLayout, const W: usize>(
     before: &[[L; W]; 2],
-    rows: &[Row<L, W>],
+    rows: &[VectorRow<L, W>],
     mask: L,
 ) -> u64 {
     let mut row = before[1];
@@ -87,25 +87,25 @@ pub(super) fn sweep_and_count<L: Lane, Y: Layout, const W: usize>(
     for pair in rows.as_chunks::<2>().0 {
         let mut twos = [L::zeroed(); 4];
         for index in 0..2 {
-            let last_strand = row[W - 1];
-            one_row::<L, Y, W, 0, W>(B2S12, &mut above, &mut row, &pair[index], &pair[index]);
+            let last_plane = row[W - 1];
+            sweep_row::<L, Y, W, 0, W>(B2S12, &mut above, &mut row, &pair[index], &pair[index]);
             let [low, high, _] = above[1];
-            twos[index] = counter.add_ones(last_strand, low);
+            twos[index] = counter.add_ones(last_plane, low);
             twos[2 + index] = high;
         }
         counter.add_twos(twos);
     }
-    // All strands but 0 were counted a row too high.
+    // All planes but 0 were counted a row too high.
     counter.total(&row[1..], &before[1][1..])
 }
 
 /// Sweeps `N` vectors of each row, from vector `FIRST` on.
 #[inline(always)]
-fn pass<L: Lane, Y: Layout, const W: usize, const FIRST: usize, const N: usize, C: Circuit>(
+fn sweep_vectors<L: Lane, Y: RowLayout, const W: usize, const FIRST: usize, const N: usize, C: Circuit>(
     circuit: C,
     before: &[[L; W]; 2],
-    mut from: &[Row<L, W>],
-    mut to: &[Row<L, W>],
+    mut from: &[VectorRow<L, W>],
+    mut to: &[VectorRow<L, W>],
 ) {
     let mut row = before[1];
     let mut above = carry(circuit, tiles::<L, Y, W, FIRST, N>(&before[0], &row));
@@ -114,23 +114,23 @@ fn pass<L: Lane, Y: Layout, const W: usize, const FIRST: usize, const N: usize, 
         (pairs, from) = from.as_chunks::<2>();
         (pairs_to, to) = to.as_chunks::<2>();
         for ([first, second], [first_to, second_to]) in pairs.iter().zip(pairs_to) {
-            one_row::<L, Y, W, FIRST, N>(circuit, &mut above, &mut row, first, first_to);
-            one_row::<L, Y, W, FIRST, N>(circuit, &mut above, &mut row, second, second_to);
+            sweep_row::<L, Y, W, FIRST, N>(circuit, &mut above, &mut row, first, first_to);
+            sweep_row::<L, Y, W, FIRST, N>(circuit, &mut above, &mut row, second, second_to);
         }
     }
     for (below, to) in from.iter().zip(to) {
-        one_row::<L, Y, W, FIRST, N>(circuit, &mut above, &mut row, below, to);
+        sweep_row::<L, Y, W, FIRST, N>(circuit, &mut above, &mut row, below, to);
     }
 }
 
 /// Writes the next day of `row`, and moves on to `below`.
 #[inline(always)]
-fn one_row<L: Lane, Y: Layout, const W: usize, const FIRST: usize, const N: usize>(
+fn sweep_row<L: Lane, Y: RowLayout, const W: usize, const FIRST: usize, const N: usize>(
     circuit: impl Circuit,
     above: &mut [Above<L>; N],
     row: &mut [L; W],
-    below: &Row<L, W>,
-    to: &Row<L, W>,
+    below: &VectorRow<L, W>,
+    to: &VectorRow<L, W>,
 ) {
     let below = get(below);
     let tiles = tiles::<L, Y, W, FIRST, N>(row, &below);
@@ -143,21 +143,25 @@ fn one_row<L: Lane, Y: Layout, const W: usize, const FIRST: usize, const N: usiz
 }
 
 #[inline(always)]
-fn tiles<L: Lane, Y: Layout, const W: usize, const FIRST: usize, const N: usize>(
+fn tiles<L: Lane, Y: RowLayout, const W: usize, const FIRST: usize, const N: usize>(
     row: &[L; W],
     below: &[L; W],
-) -> [Tiles<L>; N] {
+) -> [Neighbourhood<L>; N] {
     let zero = L::zeroed();
-    let mut tiles = [Tiles { centre: zero, e: zero, sw: zero, se: zero }; N];
+    let mut tiles = [Neighbourhood { centre: zero, e: zero, sw: zero, se: zero }; N];
     for vector in FIRST..FIRST + N {
-        tiles[vector - FIRST] =
-            Tiles { centre: row[vector], e: Y::east(row, vector), sw: Y::west(below, vector), se: below[vector] };
+        tiles[vector - FIRST] = Neighbourhood {
+            centre: row[vector],
+            e: Y::east(row, vector),
+            sw: Y::west(below, vector),
+            se: below[vector],
+        };
     }
     tiles
 }
 
 #[inline(always)]
-fn carry<L: Lane, const N: usize>(circuit: impl Circuit, tiles: [Tiles<L>; N]) -> [Above<L>; N] {
+fn carry<L: Lane, const N: usize>(circuit: impl Circuit, tiles: [Neighbourhood<L>; N]) -> [Above<L>; N] {
     let mut above = [[L::zeroed(); 3]; N];
     for vector in 0..N {
         above[vector] = circuit.carry(tiles[vector]);

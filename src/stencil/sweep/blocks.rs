@@ -5,24 +5,24 @@ use std::sync::{Mutex, PoisonError};
 
 use ndarray::Axis;
 
-use super::Visit;
-use super::bands::{Blocks, Cover, Cut, MARGIN_WORDS, Plan, by_block};
+use super::Step;
+use super::bands::{BandPlan, Blocks, Cover, Cut, MARGIN_WORDS, by_block};
 use super::outline::Outline;
-use super::roll::wave_words;
+use super::rotation::wave_words;
 use crate::geometry::{Extent, Hex, Window};
 use crate::stencil::engine::Engine;
 use crate::stencil::grid::{Frame, Slab, slabs_in};
-use crate::stencil::kernel::{Block, Piece, Source, Tally, Target};
+use crate::stencil::kernel::{Block, Piece, PieceSource, Tally, Target};
 use crate::support::threads::lock;
 
 /// Grids up to this size stay in the last-level cache, so prefetching them only costs time.
 const CACHED_WORDS: u64 = 200 << 10;
 
-/// Slices of the outline for each band. The next visit's bands lie differently, and must find
+/// Slices of the outline for each band. The next step's bands lie differently, and must find
 /// slices that are not much wider than their own rows.
 const SLICES_PER_BAND: usize = 4;
 
-/// How the threads will take a patch through a visit.
+/// How the threads will take a patch through a step.
 #[derive(Debug)]
 pub(crate) struct Waves {
     pub blocks: Blocks,
@@ -32,16 +32,16 @@ pub(crate) struct Waves {
 }
 
 impl Waves {
-    /// `last_plan` is how the visit before was cut into bands, and becomes how this one is.
+    /// `last_plan` is how the step before was cut into bands, and becomes how this one is.
     pub fn of(
         cover: &Cover<'_>,
-        visit: &Visit,
+        step: &Step,
         threads: usize,
-        last_plan: &mut Option<Plan>,
+        last_plan: &mut Option<BandPlan>,
         is_roomy: bool,
         engine: &Engine,
     ) -> Waves {
-        let block_words = engine.backend.block_words;
+        let block_words = engine.simd.block_words;
         // Where memory is short, the number of threads must not decide whether it is enough.
         let plan =
             if is_roomy { cover.plan(block_words, threads, *last_plan) } else { cover.plan(block_words, 1, None) };
@@ -50,7 +50,7 @@ impl Waves {
         let blocks = Blocks::of(cover, band_rows, block_words);
 
         let widest = blocks.bands.iter().map(|band| band.words()).max().unwrap_or(0);
-        let is_torus = visit.owned.q != Window::ENDLESS.q;
+        let is_torus = step.owned.q != Window::ENDLESS.q;
         let block = (band_rows * (block_words - MARGIN_WORDS)) as u64;
         let wave = if is_roomy { wave_words(widest, block, threads, is_torus, &engine.tuning) } else { widest / 2 };
         let wave_blocks = (wave / block).max(1) as usize;
@@ -72,7 +72,7 @@ impl Waves {
     }
 }
 
-/// What the blocks of a visit have found so far.
+/// What the blocks of a step have found so far.
 struct Gathered<'a> {
     /// [`SLICES_PER_BAND`] for each band.
     slices: Vec<Option<Extent>>,
@@ -80,9 +80,9 @@ struct Gathered<'a> {
     swept: u64,
 }
 
-/// What all blocks of a patch's visit share.
+/// What all blocks of a patch's step share.
 pub(crate) struct Sweeper<'a> {
-    visit: &'a Visit,
+    step: &'a Step,
     engine: &'a Engine,
     bands: &'a [Frame],
     slice_rows: usize,
@@ -92,9 +92,9 @@ pub(crate) struct Sweeper<'a> {
 
 impl<'a> Sweeper<'a> {
     /// For a grid of so many `words`. It adds its counts to `tally`.
-    pub fn new(blocks: &'a Blocks, words: u64, visit: &'a Visit, tally: &'a mut Tally, engine: &'a Engine) -> Self {
+    pub fn new(blocks: &'a Blocks, words: u64, step: &'a Step, tally: &'a mut Tally, engine: &'a Engine) -> Self {
         Sweeper {
-            visit,
+            step,
             engine,
             bands: &blocks.bands,
             slice_rows: blocks.band_rows.div_ceil(SLICES_PER_BAND).max(engine.tuning.outline_rows),
@@ -151,15 +151,15 @@ fn with_targets<'a>(
 impl Sweeper<'_> {
     /// Returns the tiles that it has worked out.
     fn sweep_block<'a>(&self, cuts: &[Cut], source: &'a [Slab], targets: Vec<Vec<Target<'a>>>) -> u64 {
-        let Sweeper { visit, engine, slice_rows, prefetch, .. } = *self;
+        let Sweeper { step, engine, slice_rows, prefetch, .. } = *self;
         let mut pieces: Vec<Piece<'_>> =
             cuts.iter().zip(targets).map(|(cut, targets)| self.piece(cut, source, targets)).collect();
-        let swept = ((pieces[0].height() + visit.days) * visit.days * 64 * engine.backend.block_words) as u64;
+        let swept = ((pieces[0].height() + step.days) * step.days * 64 * engine.simd.block_words) as u64;
         let mut extents = Vec::with_capacity(2 * SLICES_PER_BAND * pieces.len());
         let mut block =
-            Block { pieces: &mut pieces, owned_columns: visit.owned.q, prefetch, slice_rows, found: &mut extents };
-        let mut tally = visit.tally();
-        engine.backend.sweep_block(visit.logic, &mut block, visit.days, &mut tally);
+            Block { pieces: &mut pieces, owned_columns: step.owned.q, prefetch, slice_rows, found: &mut extents };
+        let mut tally = step.tally();
+        engine.simd.sweep_block(step.logic, &mut block, step.days, &mut tally);
 
         let mut found = lock(&self.found);
         for extent in extents {
@@ -177,10 +177,10 @@ impl Sweeper<'_> {
     fn piece<'a>(&self, cut: &Cut, source: &'a [Slab], targets: Vec<Target<'a>>) -> Piece<'a> {
         let band = self.bands[cut.band];
         let slots = cut.kept.grown(1).intersection(band.slots).unwrap_or(cut.kept);
-        let read = Frame { rows: band.rows.grown(self.visit.days as i64), slots };
+        let read = Frame { rows: band.rows.grown(self.step.days as i64), slots };
         let sources = source[slabs_in(source, read.rows)].iter().filter_map(|slab| {
             let part = slab.frame().intersection(read)?;
-            Some(Source {
+            Some(PieceSource {
                 words: slab.view_of(part),
                 top: (part.rows.low - read.rows.low) as usize,
                 offset: (cut.at as i64 + part.slots.low - cut.kept.low) as usize,

@@ -1,11 +1,11 @@
-//! Works out, before a visit, which buffers it needs.
+//! Works out, before a step, which buffers it needs.
 //!
-//! The double buffer rolls. A visit goes from north to south in waves of blocks. A wave writes its bands
-//! into free buffers, and after it the old slabs that no later block reads become free. That is rehearsed with the
+//! The double buffer rolls. A step goes from north to south in waves of blocks. A wave writes its bands
+//! into free buffers, and after it the old slabs that no later block reads become free. That is planned with the
 //! buffers' sizes alone, so that whatever is lacking can be allocated before the first slab is given up.
 //!
 //! Buffers of one size would be as fast. But the slabs of a floor that was read or joined have any size, and could not
-//! be used again: such a floor would take up to twice its memory in its first visit.
+//! be used again: such a floor would take up to twice its memory in its first step.
 
 use std::collections::VecDeque;
 use std::ops::Range;
@@ -15,7 +15,7 @@ use crate::stencil::grid::{Buffer, Frame, Grid, Slab};
 use crate::stencil::tuning::Tuning;
 
 /// The fewest blocks for each thread in a wave, where memory is not short.
-const LEAST_TURNS: u64 = 4;
+const MIN_TURNS: u64 = 4;
 
 /// The words that a wave writes where memory is not short, given those of the widest band and of a block.
 pub(crate) fn wave_words(widest_band: u64, block: u64, threads: usize, is_torus: bool, tuning: &Tuning) -> u64 {
@@ -23,12 +23,12 @@ pub(crate) fn wave_words(widest_band: u64, block: u64, threads: usize, is_torus:
     let free = widest_band * 3 / 4;
     // Threads wait for each other after every wave. A full torus has no white corners to pay for long ones.
     let least = if threads == 1 || is_torus { tuning.wave_words / 3 } else { tuning.wave_words };
-    free.max(least).max(LEAST_TURNS * threads as u64 * block)
+    free.max(least).max(MIN_TURNS * threads as u64 * block)
 }
 
 /// Blocks that are swept side by side.
 #[derive(Debug)]
-struct Wave {
+struct WaveSlabs {
     /// The slabs that it starts, from north to south, each with the words of its buffer.
     new_slabs: Vec<(Frame, u64)>,
     /// How many old slabs become free after it.
@@ -36,9 +36,9 @@ struct Wave {
 }
 
 #[derive(Debug)]
-pub(crate) struct Roll {
-    waves: Vec<Wave>,
-    /// The words of each spare that it has no use for.
+pub(crate) struct Rotation {
+    waves: Vec<WaveSlabs>,
+    /// The words of each back_buffer that it has no use for.
     pub unused: Vec<u64>,
     /// The words of each buffer that must be allocated.
     pub fresh: Vec<u64>,
@@ -57,33 +57,33 @@ impl FreeList {
         self.0.extend(buffers);
     }
 
-    /// A buffer of the size that a rehearsal has found here.
+    /// A buffer of the size that a plan has found here.
     pub fn take(&mut self, words: u64) -> Buffer {
         let place = self.0.iter().rposition(|buffer| buffer.len() as u64 == words);
-        self.0.swap_remove(place.expect("the rehearsal has found one free"))
+        self.0.swap_remove(place.expect("the plan has found one free"))
     }
 }
 
-/// How a visit is to roll.
+/// How a step is to rotation.
 #[derive(Clone, Copy)]
-pub(crate) struct Pace {
+pub(crate) struct RotationOptions {
     pub days: usize,
-    /// Whether fresh buffers get room for later visits.
+    /// Whether fresh buffers get room for later steps.
     pub is_roomy: bool,
 }
 
-/// A buffer in a rehearsal.
+/// A buffer in a plan.
 #[derive(Clone, Copy)]
-struct Size {
+struct FreeBuffer {
     words: u64,
-    /// Whether it was free before the visit.
-    is_spare: bool,
+    /// Whether it was free before the step.
+    is_back_buffer: bool,
 }
 
-/// The buffers that are free at some point of a rehearsal.
+/// The buffers that are free at some point of a plan.
 struct Stock<'a> {
     /// Sorted by their words.
-    free: Vec<Size>,
+    free: Vec<FreeBuffer>,
     fresh: Vec<u64>,
     is_roomy: bool,
     tuning: &'a Tuning,
@@ -94,10 +94,10 @@ impl Stock<'_> {
     fn take(&mut self, band: Frame, left: u64) -> u64 {
         let width = band.slots.len();
         let usual = (self.tuning.slab_rows * width).max(self.tuning.slab_words);
-        let most_waste = (band.words() / 16).max(left.min(self.tuning.slab_words));
+        let max_waste = (band.words() / 16).max(left.min(self.tuning.slab_words));
         let least = (usual / 4).max(width);
         let too_small = self.free.partition_point(|size| size.words < left);
-        if self.free.get(too_small).is_some_and(|size| size.words - left <= most_waste) {
+        if self.free.get(too_small).is_some_and(|size| size.words - left <= max_waste) {
             return self.free.remove(too_small).words;
         }
         if self.free[..too_small].last().is_some_and(|size| size.words >= least) {
@@ -119,19 +119,23 @@ impl Stock<'_> {
     }
 }
 
-impl Roll {
+impl Rotation {
     /// `waves` says which of the `bands` each wave writes. One may go on with the last band of the wave before.
-    pub fn rehearse(
+    pub fn plan(
         bands: &[Frame],
         waves: impl Iterator<Item = Range<usize>>,
-        pace: Pace,
+        pace: RotationOptions,
         old: &[Slab],
-        spares: &FreeList,
+        back_buffers: &FreeList,
         tuning: &Tuning,
-    ) -> Roll {
-        let free = spares.0.iter().map(|spare| Size { words: spare.len() as u64, is_spare: true }).collect();
+    ) -> Rotation {
+        let free = back_buffers
+            .0
+            .iter()
+            .map(|back_buffer| FreeBuffer { words: back_buffer.len() as u64, is_back_buffer: true })
+            .collect();
         let mut stock = Stock { free, fresh: Vec::new(), is_roomy: pace.is_roomy, tuning };
-        let mut rehearsed = Vec::new();
+        let mut planned = Vec::new();
         let mut filled_bands = 0;
         let mut old = old;
         let mut waves = waves.peekable();
@@ -144,14 +148,16 @@ impl Roll {
             let first_read = waves.peek().map_or(i64::MAX, |next| bands[next.start].rows.low - pace.days as i64);
             let freed;
             (freed, old) = old.split_at(old.partition_point(|slab| slab.frame().rows.high < first_read));
-            stock.free.extend(freed.iter().map(|slab| Size { words: slab.buffer().len() as u64, is_spare: false }));
-            rehearsed.push(Wave { new_slabs, freed_slabs: freed.len() });
+            stock.free.extend(
+                freed.iter().map(|slab| FreeBuffer { words: slab.buffer().len() as u64, is_back_buffer: false }),
+            );
+            planned.push(WaveSlabs { new_slabs, freed_slabs: freed.len() });
         }
-        let unused = stock.free.iter().filter(|size| size.is_spare).map(|size| size.words).collect();
-        Roll { waves: rehearsed, unused, fresh: stock.fresh }
+        let unused = stock.free.iter().filter(|size| size.is_back_buffer).map(|size| size.words).collect();
+        Rotation { waves: planned, unused, fresh: stock.fresh }
     }
 
-    /// Replaces the slabs of `grid`. `free` has the spares of the rehearsal and the fresh buffers. `sweep` is given a
+    /// Replaces the slabs of `grid`. `free` has the back_buffers of the plan and the fresh buffers. `sweep` is given a
     /// wave's number, the old slabs that are left, and the new ones so far.
     pub fn carry_out(&self, grid: &mut Grid, free: &mut FreeList, mut sweep: impl FnMut(usize, &[Slab], &mut [Slab])) {
         let mut old = VecDeque::from(std::mem::take(grid).into_slabs());

@@ -3,22 +3,22 @@
 use super::block::Block;
 use super::flips::Flips;
 use super::logic::Logic;
-use super::pack::{PackVisit, Ring};
+use super::pack::{PackStep, Ring};
 use super::scan::{ScanStart, Scanned, Steps};
 use super::stack::Stack;
 use super::tally::Tally;
 use crate::geometry::Extent;
 
-/// Holding one proves that the CPU has its features: only [`backend!`] makes them, after a check.
+/// Holding one proves that the CPU has its features: only [`simd!`] makes them, after a check.
 #[derive(Debug)]
-pub(crate) struct Backend {
+pub(crate) struct SimdKernel {
     /// Words in a block's row.
     pub block_words: usize,
     /// Words in a vector.
     pub vector_words: usize,
     pub(super) sweep_stack: unsafe fn(Logic, Stack<'_>, usize, &mut Tally) -> Option<Extent>,
     pub(super) sweep_block: unsafe fn(Logic, &mut Block<'_, '_>, usize, &mut Tally),
-    pub(super) sweep_pack: unsafe fn(Logic, Ring<'_>, PackVisit),
+    pub(super) sweep_pack: unsafe fn(Logic, Ring<'_>, PackStep),
     pub(super) count_pack: unsafe fn(Ring<'_>, usize, usize, &mut [u32]),
     pub(super) count: unsafe fn(&[u64]) -> u64,
     pub(super) scan: unsafe fn(&[u8], ScanStart, &mut Flips) -> Scanned,
@@ -26,19 +26,19 @@ pub(crate) struct Backend {
 }
 
 // SAFETY, for every block: the functions need only the CPU features that `self` proves.
-impl Backend {
-    /// Sweeps `stack` through 1 to [`MOST_DAYS`](super::MOST_DAYS) days, and returns its new extent.
+impl SimdKernel {
+    /// Sweeps `stack` through 1 to [`MAX_STEP_DAYS`](super::MAX_STEP_DAYS) days, and returns its new extent.
     pub fn sweep_stack(&self, logic: Logic, stack: Stack<'_>, days: usize, tally: &mut Tally) -> Option<Extent> {
         unsafe { (self.sweep_stack)(logic, stack, days, tally) }
     }
 
-    /// Sweeps `block` through 1 to [`MOST_DAYS`](super::MOST_DAYS) days.
+    /// Sweeps `block` through 1 to [`MAX_STEP_DAYS`](super::MAX_STEP_DAYS) days.
     pub fn sweep_block(&self, logic: Logic, block: &mut Block<'_, '_>, days: usize, tally: &mut Tally) {
         unsafe { (self.sweep_block)(logic, block, days, tally) }
     }
 
-    pub fn sweep_pack(&self, logic: Logic, ring: Ring<'_>, visit: PackVisit) {
-        unsafe { (self.sweep_pack)(logic, ring, visit) }
+    pub fn sweep_pack(&self, logic: Logic, ring: Ring<'_>, step: PackStep) {
+        unsafe { (self.sweep_pack)(logic, ring, step) }
     }
 
     /// As [`pack::count`](super::pack::count).
@@ -74,31 +74,31 @@ pub(super) const fn covers(features: &[&str], needed: &[&str]) -> bool {
 
 /// The back end for these lane types, if the CPU has the features. One list serves both to detect
 /// and to enable, and it does not compile unless it covers what the types need.
-macro_rules! backend {
-    ($detect:ident[$($feature:tt),*], lane: $lane:ty, strands: $strands:literal, bytes: $bytes:ty) => {{
+macro_rules! simd {
+    ($detect:ident[$($feature:tt),*], lane: $lane:ty, planes: $planes:literal, bytes: $bytes:ty) => {{
         use $crate::geometry::Extent;
         use $crate::stencil::kernel::Logic;
         use $crate::stencil::kernel::circuit::{B2S12, Circuit};
-        use $crate::stencil::kernel::pack::{self, PackVisit, Ring};
-        use $crate::stencil::kernel::{Backend, Block, Flips, ScanStart, Scanned, Stack, Tally, block, classify, lane, scan, stack};
+        use $crate::stencil::kernel::pack::{self, PackStep, Ring};
+        use $crate::stencil::kernel::{SimdKernel, Block, Flips, ScanStart, Scanned, Stack, Tally, block, classify, lane, scan, stack};
 
         const _: () = {
             let features: &[&str] = &[$($feature),*];
-            assert!($crate::stencil::kernel::backend::covers(features, <$lane as lane::Lane>::FEATURES));
-            assert!($crate::stencil::kernel::backend::covers(features, <$bytes as classify::Classify>::FEATURES));
+            assert!($crate::stencil::kernel::simd::covers(features, <$lane as lane::Lane>::FEATURES));
+            assert!($crate::stencil::kernel::simd::covers(features, <$bytes as classify::Classify>::FEATURES));
         };
 
         // Each circuit gets functions of its own. In shared ones, adding a circuit slows the others.
         #[inline(never)]
         $(#[target_feature(enable = $feature)])*
         fn stack_with(circuit: impl Circuit, stack: Stack<'_>, days: usize, tally: &mut Tally) -> Option<Extent> {
-            stack::sweep::<$lane>(circuit, stack, days, tally)
+            stack::sweep_stack::<$lane>(circuit, stack, days, tally)
         }
 
         #[inline(never)]
         $(#[target_feature(enable = $feature)])*
         fn block_with(circuit: impl Circuit, block: &mut Block<'_, '_>, days: usize, tally: &mut Tally) {
-            block::sweep::<$lane, $strands, _>(circuit, block, days, tally)
+            block::sweep_block::<$lane, $planes, _>(circuit, block, days, tally)
         }
 
         $(#[target_feature(enable = $feature)])*
@@ -121,16 +121,16 @@ macro_rules! backend {
 
         #[inline(never)]
         $(#[target_feature(enable = $feature)])*
-        fn pack_with(circuit: impl Circuit, ring: Ring<'_>, visit: PackVisit) {
-            pack::sweep::<$lane>(circuit, ring, visit)
+        fn pack_with(circuit: impl Circuit, ring: Ring<'_>, step: PackStep) {
+            pack::sweep_pack::<$lane>(circuit, ring, step)
         }
 
         $(#[target_feature(enable = $feature)])*
-        fn sweep_pack(logic: Logic, ring: Ring<'_>, visit: PackVisit) {
+        fn sweep_pack(logic: Logic, ring: Ring<'_>, step: PackStep) {
             match logic {
-                Logic::Default => pack_with(B2S12, ring, visit),
-                Logic::Totalistic(table) => pack_with(table, ring, visit),
-                Logic::Lettered(letters) => pack_with(letters, ring, visit),
+                Logic::Default => pack_with(B2S12, ring, step),
+                Logic::Totalistic(table) => pack_with(table, ring, step),
+                Logic::Lettered(letters) => pack_with(letters, ring, step),
             }
         }
 
@@ -154,8 +154,8 @@ macro_rules! backend {
             scan::steps::<$bytes>(text)
         }
 
-        static BACKEND: Backend = Backend {
-            block_words: $strands * <$lane as lane::Lane>::WORDS,
+        static KERNEL: SimdKernel = SimdKernel {
+            block_words: $planes * <$lane as lane::Lane>::WORDS,
             vector_words: <$lane as lane::Lane>::WORDS,
             sweep_stack,
             sweep_block,
@@ -165,11 +165,11 @@ macro_rules! backend {
             scan,
             steps,
         };
-        (true $(&& std::arch::$detect!($feature))*).then_some(&BACKEND)
+        (true $(&& std::arch::$detect!($feature))*).then_some(&KERNEL)
     }};
 }
 
-pub(super) use backend;
+pub(super) use simd;
 
 #[cfg(test)]
 mod tests {

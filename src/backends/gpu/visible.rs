@@ -25,7 +25,7 @@ pub(super) enum Access {
 }
 
 #[derive(Debug, Default)]
-pub(super) struct Allotment {
+pub(super) struct VisibleDevices {
     /// The variable's value, if it is set.
     pub list: Option<String>,
     /// Whether CUDA is told to number the cards along the bus, and not from the fastest.
@@ -40,10 +40,10 @@ pub(super) struct ListedCard {
     uuid: String,
 }
 
-impl Allotment {
-    pub fn of_process() -> Allotment {
-        let Some(list) = std::env::var_os(VARIABLE) else { return Allotment::default() };
-        Allotment {
+impl VisibleDevices {
+    pub fn of_process() -> VisibleDevices {
+        let Some(list) = std::env::var_os(VARIABLE) else { return VisibleDevices::default() };
+        VisibleDevices {
             list: Some(list.to_string_lossy().into_owned()),
             is_in_bus_order: std::env::var_os("CUDA_DEVICE_ORDER").is_some_and(|order| order == "PCI_BUS_ID"),
             listed: listed_in(Path::new(DRIVER_FOLDER)),
@@ -122,11 +122,11 @@ fn listed_in(folder: &Path) -> Vec<ListedCard> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::backends::gpu::adapter::Class;
+    use crate::backends::gpu::adapter::AdapterClass;
 
     /// Not in the order of the bus.
     fn equal_cards() -> Vec<Offer> {
-        [0xb1, 0x17, 0x65].map(|bus| Offer::example("NVIDIA H100", Class::Discrete, Some(bus))).into()
+        [0xb1, 0x17, 0x65].map(|bus| Offer::example("NVIDIA H100", AdapterClass::Discrete, Some(bus))).into()
     }
 
     fn listed() -> Vec<ListedCard> {
@@ -141,13 +141,13 @@ mod tests {
         listed_in(folder.path()).into_iter().map(mend).collect()
     }
 
-    fn allotment(list: &str) -> Allotment {
-        Allotment { list: Some(list.to_owned()), is_in_bus_order: false, listed: listed() }
+    fn visible(list: &str) -> VisibleDevices {
+        VisibleDevices { list: Some(list.to_owned()), is_in_bus_order: false, listed: listed() }
     }
 
     /// A sign for each offer.
-    fn signs(allotment: &Allotment, offers: &[Offer]) -> String {
-        let sign = |offer| match allotment.access(offer, offers) {
+    fn signs(visible: &VisibleDevices, offers: &[Offer]) -> String {
+        let sign = |offer| match visible.access(offer, offers) {
             Access::Open => '+',
             Access::Hidden => '-',
             Access::Unknown(_) => '?',
@@ -157,7 +157,7 @@ mod tests {
 
     #[test]
     fn numbers_go_along_the_bus_and_uuids_are_looked_up() {
-        assert_eq!(signs(&Allotment::default(), &equal_cards()), "+++");
+        assert_eq!(signs(&VisibleDevices::default(), &equal_cards()), "+++");
         for (list, expected) in [
             ("0", "-+-"),
             ("2, 1", "+-+"),
@@ -172,7 +172,7 @@ mod tests {
             ("MIG-8932f937", "---"),
             ("3", "???"),
         ] {
-            assert_eq!(signs(&allotment(list), &equal_cards()), expected, "{list}");
+            assert_eq!(signs(&visible(list), &equal_cards()), expected, "{list}");
         }
     }
 
@@ -180,22 +180,22 @@ mod tests {
     fn numbers_whose_order_is_in_doubt_name_no_card() {
         let mut unlike = equal_cards();
         unlike[0].adapter.name = "NVIDIA T4".to_owned();
-        assert_eq!(signs(&allotment("0"), &unlike), "???");
-        assert_eq!(signs(&Allotment { is_in_bus_order: true, ..allotment("0") }, &unlike), "-+-");
-        assert_eq!(signs(&allotment("0"), &equal_cards()[..2]), "??");
+        assert_eq!(signs(&visible("0"), &unlike), "???");
+        assert_eq!(signs(&VisibleDevices { is_in_bus_order: true, ..visible("0") }, &unlike), "-+-");
+        assert_eq!(signs(&visible("0"), &equal_cards()[..2]), "??");
 
         let mut nowhere = equal_cards();
         nowhere[1].adapter.bus_id = None;
-        assert_eq!(signs(&allotment("0"), &nowhere), "???");
-        assert_eq!(signs(&allotment("GPU-c0"), &nowhere), "+?-");
-        assert_eq!(signs(&allotment("0"), &nowhere[1..2]), "+");
+        assert_eq!(signs(&visible("0"), &nowhere), "???");
+        assert_eq!(signs(&visible("GPU-c0"), &nowhere), "+?-");
+        assert_eq!(signs(&visible("0"), &nowhere[1..2]), "+");
     }
 
     #[test]
     fn other_makers_and_second_drivers_take_no_number() {
         let mut offers = equal_cards();
         offers.push(offers[1].clone());
-        offers.push(Offer::example("Intel UHD 770", Class::Integrated, Some(2)));
-        assert_eq!(signs(&allotment("1"), &offers), "--+-+");
+        offers.push(Offer::example("Intel UHD 770", AdapterClass::Integrated, Some(2)));
+        assert_eq!(signs(&visible("1"), &offers), "--+-+");
     }
 }

@@ -7,21 +7,21 @@ use ndarray::ArrayView2;
 use crate::geometry::Extent;
 use crate::stencil::engine::Engine;
 use crate::stencil::grid::{Frame, Slab, crop_row, slabs_in};
-use crate::stencil::sweep::Visit;
+use crate::stencil::sweep::Step;
 
-pub(super) struct Harvest<'a> {
+pub(super) struct Readback<'a> {
     pub slabs: &'a mut [Slab],
     /// For each slab, the extent of the black tiles that it has been given.
     pub extents: Vec<Option<Extent>>,
-    /// How many those are, if the visit counts any day.
+    /// How many those are, if the step counts any day.
     pub black: AtomicU64,
-    visit: &'a Visit,
+    step: &'a Step,
     engine: &'a Engine,
 }
 
-impl<'a> Harvest<'a> {
-    pub fn new(slabs: &'a mut [Slab], visit: &'a Visit, engine: &'a Engine) -> Harvest<'a> {
-        Harvest { extents: vec![None; slabs.len()], slabs, black: AtomicU64::new(0), visit, engine }
+impl<'a> Readback<'a> {
+    pub fn new(slabs: &'a mut [Slab], step: &'a Step, engine: &'a Engine) -> Readback<'a> {
+        Readback { extents: vec![None; slabs.len()], slabs, black: AtomicU64::new(0), step, engine }
     }
 
     /// What each slab has of `frame`.
@@ -31,7 +31,7 @@ impl<'a> Harvest<'a> {
 
     /// The `parcels` go from north to south, and each lies within a slab of its own.
     pub fn take(&mut self, parcels: Vec<(Frame, ArrayView2<'_, u64>)>, threads: usize) {
-        let Harvest { visit, engine, ref black, .. } = *self;
+        let Readback { step, engine, ref black, .. } = *self;
         let mut targets = self.slabs.iter_mut().zip(&mut self.extents);
         let jobs = parcels.into_iter().map(|(frame, words)| {
             let target = targets.find(|(slab, _)| slab.frame().contains(&frame));
@@ -43,12 +43,12 @@ impl<'a> Harvest<'a> {
             for (r, row) in frame.rows.range().zip(words.rows()) {
                 let target = slab.row_mut(r, frame.slots);
                 target.copy_from_slice(row.to_slice().expect("a row is contiguous"));
-                crop_row(target, frame.slots.low, visit.owned.q);
+                crop_row(target, frame.slots.low, step.owned.q);
                 if let Some(row) = Extent::of_words(r, frame.slots.low, target) {
                     found.add_row(r, row.q);
                 }
-                if !visit.counted.is_empty() {
-                    count += engine.backend.count(target);
+                if !step.counted.is_empty() {
+                    count += engine.simd.count(target);
                 }
             }
             *extent = extent.iter().copied().chain(found.unless_empty()).reduce(Extent::union);

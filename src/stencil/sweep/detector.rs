@@ -1,6 +1,6 @@
 //! Notices when a part seems to have come round again.
 //!
-//! A part is seen only between visits. One that is larger than ever costs nothing more. One that
+//! A part is seen only between steps. One that is larger than ever costs nothing more. One that
 //! keeps changing seldom looks the same twice even at a glance. One that does is hashed.
 
 use std::hash::BuildHasher;
@@ -12,7 +12,7 @@ use crate::stencil::engine::Engine;
 use crate::stencil::floor::{Patch, Stripe, Word, for_each_stripe};
 
 #[derive(Clone, Debug, Default)]
-pub(super) struct Watch {
+pub(super) struct CycleDetector {
     /// The largest size so far.
     record: u64,
     glances: Lows,
@@ -39,7 +39,7 @@ pub(super) fn size(extent: Extent) -> u64 {
     extent.q.len() + extent.r.len()
 }
 
-impl Watch {
+impl CycleDetector {
     /// Returns what is likely to be a multiple of the part's period.
     pub fn look(&mut self, part: &[impl AsRef<Patch>], day: u64, engine: &Engine) -> Option<u64> {
         let extent = Patch::extent_of(part)?;
