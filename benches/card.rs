@@ -240,8 +240,8 @@ fn main() -> Result<()> {
     let mut options = Options::default();
     options.kernel = Kernel::Gpu;
     options.gpu = arguments.gpu;
-    let adapter = options.adapter()?.context("the kernel has no adapter")?;
-    println!("the adapter: {adapter}{}", if adapter.is_software() { ", whose speed means nothing" } else { "" });
+    let adapter = options.chosen_gpu()?.context("the kernel has no adapter")?;
+    println!("the adapter: {}{}", adapter.name, if adapter.is_software { ", whose speed means nothing" } else { "" });
     println!("the host: {} threads, {}", rayon::current_num_threads(), Options::default().check()?);
 
     let measurer = Measurer { options, started, seconds: arguments.seconds.into() };

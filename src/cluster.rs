@@ -15,7 +15,7 @@
 //! # Ok::<(), hexfloor::Error>(())
 //! ```
 
-pub use crate::backends::cluster::RankStats;
+pub use crate::backends::{GpuWork, RankStats};
 use crate::simulation::Simulation;
 
 /// A simulation that has joined a job. An error on any rank is returned by it, and names that rank.

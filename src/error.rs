@@ -244,9 +244,6 @@ impl From<io::Error> for Error {
             Err(io) => io,
         };
         let mut error = Error::new(ErrorKind::Io, escape(io.to_string().as_bytes(), |_| false));
-        if crate::support::system::files::is_link_loop(&io) {
-            error.0.cause = crate::support::system::paths::LINK_LOOP.to_owned();
-        }
         error.0.io = Some(io);
         error
     }

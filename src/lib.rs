@@ -23,6 +23,10 @@
 //! means to join a job.
 
 #![warn(missing_docs)]
+#![cfg_attr(
+    not(all(feature = "gpu", feature = "mpi")),
+    allow(dead_code, unused_imports, reason = "some helpers serve only a back end; a build with both finds dead code")
+)]
 
 mod backends;
 pub mod batch;
@@ -40,7 +44,6 @@ mod text;
 
 use std::path::Path;
 
-pub use backends::gpu::{Adapter, GpuWork};
 pub use error::{Error, ErrorKind};
 pub use format::{
     Cell, Contents, DataFrame, Entry, Format, History, LoadNote, OutputCheck, OutputKind, SaveNote, Stint, generate,
@@ -65,9 +68,11 @@ struct ReadmeExamples;
 /// For this crate's own command, tests and benchmarks. It carries no promise.
 #[doc(hidden)]
 pub mod internal {
-    pub use crate::backends::cluster::launch::Launch;
+    #[cfg(feature = "mpi")]
+    pub use crate::backends::cluster::launcher::check_standard_input;
     pub use crate::rule::reference::next_day;
     pub use crate::support::memory::prepare_for_threads;
+    pub use crate::support::system::launch::Launch;
     #[cfg(feature = "cli")]
     pub use crate::support::system::signals;
     pub use crate::support::system::{AtomicFile, memory, paths, streams};
@@ -85,12 +90,11 @@ pub mod internal {
             tuning: GpuTuning,
             stopwatch: &Arc<Mutex<Stopwatch>>,
         ) -> Result<crate::Simulation, crate::Error> {
-            let mut engine = crate::stencil::engine::Engine::new(options)?;
-            engine.tuning.gpu = tuning;
-            if let Some(gpu) = &mut engine.gpu {
-                gpu.stopwatch = stopwatch.clone();
-            }
-            Ok(crate::Simulation::with_engine(start, engine))
+            let engine = crate::stencil::engine::Engine::new(options)?;
+            let mut gpu = crate::backends::gpu::Gpu::choose(options.gpu.as_deref(), 0)?;
+            gpu.tuning = tuning;
+            gpu.stopwatch = stopwatch.clone();
+            Ok(crate::Simulation::on_device(start, engine, Some(Arc::new(gpu))))
         }
     }
 }

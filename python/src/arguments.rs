@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use hexfloor::{Adapter, Days, Hex, Options};
+use hexfloor::{Days, Hex, Options};
 use pyo3::exceptions::{PyOverflowError, PyTypeError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;
@@ -70,9 +70,9 @@ pub fn options(keywords: Option<&Bound<'_, PyDict>>) -> PyResult<Options> {
         }
     }
     if let Some(keywords) = keywords
-        && let Some(adapter) = options.adapter().map_err(raised)?.filter(Adapter::is_software)
+        && let Some(gpu) = options.chosen_gpu().map_err(raised)?.filter(|gpu| gpu.is_software)
     {
-        let name = adapter.name();
+        let name = gpu.name;
         warn(
             keywords.py(),
             format_args!("the GPU \"{name}\" is a driver that runs on the CPU; \"auto\" is far faster"),

@@ -161,6 +161,7 @@ impl Batch {
             wants_digests: self.wants_digests,
             wants_stats: self.wants_stats,
             limits,
+            device: &crate::backends::choose_device(options, 0)?,
             journal: extras.journal,
             progress: &progress,
         };

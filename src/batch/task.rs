@@ -29,6 +29,7 @@ pub(super) struct Task<'a> {
     pub wants_digests: bool,
     pub wants_stats: bool,
     pub limits: Limits,
+    pub device: &'a crate::backends::ChosenDevice,
     pub journal: Option<&'a Journal>,
     pub progress: &'a (dyn Fn(Progress<'_>) + Sync),
 }
@@ -126,7 +127,7 @@ impl<'a> Task<'a> {
     fn simulate(&self, state: State, days: &Days, last_day: u64, turn: Turn<'_>, started: Instant) -> Outcome {
         let mut summary = Summary::default();
         let wants_period = self.wants_stats && days.last() == last_day;
-        let mut simulation = Simulation::with_engine(state, turn.engine.clone());
+        let mut simulation = Simulation::on_device(state, turn.engine.clone(), self.device.clone());
         if wants_period {
             simulation.keep_start();
         }

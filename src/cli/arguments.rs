@@ -7,7 +7,8 @@ use std::time::Duration;
 use bytesize::ByteSize;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, ValueEnum};
-use hexfloor::{Adapter, Days, Kernel, Options, Rule};
+use hexfloor::cluster::GpuWork;
+use hexfloor::{Days, Kernel, Options, Rule};
 
 use super::terminal::{note_no_effect, say};
 
@@ -107,11 +108,11 @@ pub struct EngineArguments {
     #[arg(long, value_name = "N", value_parser = parse_threads)]
     threads: Option<NonZeroUsize>,
 
-    /// The instruction set, or gpu
+    /// The instruction set that simulates
     #[arg(long, default_value = "auto", value_parser = kernel_parser())]
     kernel: Kernel,
 
-    #[arg(long, value_name = "NAME|INDEX", help = GPU_HELP)]
+    #[arg(long, value_name = "NAME|INDEX", help = GPU_HELP, hide = !cfg!(feature = "gpu"))]
     gpu: Option<String>,
 }
 
@@ -128,15 +129,15 @@ impl EngineArguments {
 /// Refuses a kernel that this machine lacks, and says what a user should know of the GPU.
 pub fn check_kernel(options: &Options) -> Result<Kernel, hexfloor::Error> {
     let kernel = options.check()?;
-    note_on_gpu(options, options.adapter()?.as_ref());
+    note_on_gpu(options, options.chosen_gpu()?.as_ref());
     Ok(kernel)
 }
 
-/// `adapter` is the one that `options` have led to.
-pub fn note_on_gpu(options: &Options, adapter: Option<&Adapter>) {
-    note_no_effect("--gpu", options.gpu.is_some() && adapter.is_none(), "without --kernel gpu");
-    if let Some(adapter) = adapter.filter(|adapter| adapter.is_software()) {
-        let name = adapter.name();
+/// Warns of a `--gpu` that has no effect, and of a `gpu` that is only a software driver.
+pub fn note_on_gpu(options: &Options, gpu: Option<&GpuWork>) {
+    let lack = if cfg!(feature = "gpu") { "without --kernel gpu" } else { "in a build without `--features gpu`" };
+    note_no_effect("--gpu", options.gpu.is_some() && gpu.is_none(), lack);
+    if let Some(GpuWork { name, is_software: true, .. }) = gpu {
         say(format_args!("note: the GPU \"{name}\" is a driver that runs on the CPU; --kernel auto is far faster"));
     }
 }
@@ -153,5 +154,7 @@ pub fn parse_time_limit(text: &str) -> Result<Duration, String> {
 
 pub fn kernel_parser() -> impl TypedValueParser<Value = Kernel> {
     let kernels = [Kernel::Auto, Kernel::Avx512, Kernel::Avx2, Kernel::Neon, Kernel::Portable, Kernel::Gpu];
-    PossibleValuesParser::new(kernels.map(Kernel::name)).try_map(|name| name.parse::<Kernel>())
+    let is_lacking = |kernel| kernel == Kernel::Gpu && !cfg!(feature = "gpu");
+    let values = kernels.map(|kernel| clap::builder::PossibleValue::new(kernel.name()).hide(is_lacking(kernel)));
+    PossibleValuesParser::new(values).try_map(|name| name.parse::<Kernel>())
 }

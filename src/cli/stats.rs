@@ -4,8 +4,9 @@ use std::time::Duration;
 
 use bytesize::ByteSize;
 use clap::ValueEnum;
+use hexfloor::cluster::GpuWork;
 use hexfloor::cluster::RankStats;
-use hexfloor::{Checkpoint, Extent, GpuWork, Kernel, Parts, Repeat, Rule, Stint};
+use hexfloor::{Checkpoint, Extent, Kernel, Parts, Repeat, Rule, Stint};
 use itertools::Itertools;
 use serde_json::{Value, json};
 
@@ -87,7 +88,7 @@ impl Stats<'_> {
     /// The names of all GPUs, and what they have done together.
     fn gpus(&self) -> Option<(String, GpuWork)> {
         let mut sum = GpuWork::default();
-        for (_, work) in self.ranks.iter().filter_map(|rank| rank.gpu.as_ref()) {
+        for work in self.ranks.iter().filter_map(|rank| rank.gpu.as_ref()) {
             sum.cell_updates += work.cell_updates;
             sum.transfer_bytes += work.transfer_bytes;
             sum.transfer_time += work.transfer_time;

@@ -27,6 +27,9 @@ pub(super) fn with_input<T>(path: &Path, budget: &Budget, read: impl FnOnce(Byte
 
 /// Names a cause that cannot be seen in the printed name.
 fn unopened(path: &Path, error: io::Error) -> Error {
+    if crate::support::system::files::is_link_loop(&error) {
+        return io::Error::new(error.kind(), LINK_LOOP).into();
+    }
     let name = path.to_string_lossy();
     if error.kind() == io::ErrorKind::NotFound && name.trim() != name {
         return Error::from(error).with_hint("the name starts or ends with a space");

@@ -63,11 +63,6 @@ impl Extent {
         Extent { q, r: Span::new(r, r), s: Span::new(q.low + r, q.high + r) }
     }
 
-    #[cfg(feature = "gpu")]
-    pub(crate) fn of_window(Window { q, r }: Window) -> Extent {
-        Extent { q, r, s: Span::new(q.low + r.low, q.high + r.high) }
-    }
-
     /// Where [`Extent::add_row`] starts. It is no hexagon, and must not get out.
     pub(crate) const EMPTY: Extent = {
         let empty = Span { low: i64::MAX, high: i64::MIN };

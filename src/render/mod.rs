@@ -180,7 +180,8 @@ fn animate(
     let share = |frame: usize| (frame + 1) as f64 / days.count() as f64;
     let survey = if camera::needs_bounds(style) { SURVEY } else { 0.0 };
     if survey > 0.0 {
-        let mut copy = Simulation::with_engine(simulation.floor().to_state()?, simulation.engine().clone());
+        let start = simulation.floor().to_state()?;
+        let mut copy = simulation.sibling(start);
         each_day(&mut copy, days, |frame, _, floor| {
             frames[frame] = camera::bounds(floor, style);
             progress(survey * share(frame));

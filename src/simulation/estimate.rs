@@ -4,6 +4,7 @@ use std::time::{Duration, Instant};
 
 use super::meter::Meter;
 use super::{Run, Simulation};
+use crate::backends::ChosenDevice;
 use crate::error::{ErrorKind, Result};
 use crate::stencil::engine::Engine;
 use crate::stencil::sweep::Growth;
@@ -50,6 +51,7 @@ pub struct Estimate {
     rate: f64,
     snapshot_bytes: u64,
     engine: Engine,
+    device: ChosenDevice,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -104,11 +106,11 @@ impl Simulation {
             }
             Ok(())
         });
-        let stepped = stepped.and_then(|()| self.swept.check());
+        let stepped = stepped.and_then(|()| self.check_last_step());
         self.engine.heed_forecast = heed_forecast;
         let rests_for_ever = stepped.is_ok()
             && self.meter.is_all_periodic()
-            && self.periodic.wake_due(self.swept.sweep_mut(), &self.engine).is_ok_and(|until| until >= Days::LIMIT);
+            && self.periodic.wake_due(&mut self.sweep, &self.engine).is_ok_and(|until| until >= Days::LIMIT);
 
         let Meter { forecast, footprint, .. } = &self.meter;
         let lifelong = forecast.lifelong_growth(*footprint).filter(|_| !forecast.is_steady());
@@ -129,6 +131,7 @@ impl Simulation {
             rate: (last.work - halfway.work) / (last.seconds - halfway.seconds),
             snapshot_bytes: self.floor().snapshot_bytes()?,
             engine: self.engine.clone(),
+            device: self.device.clone(),
             marks,
         })
     }
@@ -187,7 +190,11 @@ impl Estimate {
                 let least = self.growth.min_bytes_on(day) as u64;
                 Some(Cost {
                     seconds: last.seconds + self.growth.work_until(day) / self.rate,
-                    memory_bytes: (self.growth.usual_bytes_on(day, &self.engine) as u64)
+                    memory_bytes: (self.growth.usual_bytes_on(
+                        day,
+                        |patch| self.device.as_ref()?.usual_bytes(patch),
+                        &self.engine,
+                    ) as u64)
                         .min(self.memory_limit())
                         .max(least)
                         .max(last.max_bytes),
@@ -226,7 +233,7 @@ mod tests {
         simulation.advance_to(9000).unwrap();
         let mut snapshot = Vec::new();
         simulation.floor().to_state().unwrap().write(Format::Snapshot, &mut snapshot).unwrap();
-        let real = [simulation.meter.work, simulation.sweep().bytes() as f64, snapshot.len() as f64];
+        let real = [simulation.meter.work, simulation.sweep.bytes() as f64, snapshot.len() as f64];
         for (foreseen, real) in [work, cost.memory_bytes as f64, cost.snapshot_bytes as f64].into_iter().zip(real) {
             assert!((foreseen / real - 1.0).abs() < 0.1, "{foreseen} for {real}");
         }

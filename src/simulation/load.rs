@@ -6,14 +6,12 @@ use std::path::Path;
 use super::Simulation;
 use super::checkpoint::Checkpoint;
 use super::meter::Meter;
-use super::swept::Swept;
 use crate::error::{Error, ErrorKind, Result};
 use crate::format::snapshot::History;
 use crate::format::{self, Contents, LoadNote, Metadata, OutputKind, output};
 use crate::rule::Rule;
 use crate::stencil::engine::Engine;
 use crate::stencil::floor::{Sink, State};
-use crate::stencil::sweep::Sweep;
 use crate::support::days::{Days, check_not_passed};
 use crate::support::options::Options;
 
@@ -27,59 +25,49 @@ impl Simulation {
     /// longer hold a whole floor, and it can be neither run nor saved.
     pub fn load(&mut self, path: impl AsRef<Path>) -> Result<Vec<LoadNote>> {
         let (path, rule, engine) = (path.as_ref(), self.given_rule, &self.engine.clone());
-        let loaded = self.load_file(path, rule, engine, |sink| format::read_file(path, rule, sink, engine));
+        let loaded = self.load_from(Some((path, rule)), engine, |sink| format::read_file(path, rule, sink, engine));
         Ok(loaded.map_err(|error| error.in_file(path))?.0)
     }
 
     /// As [`Simulation::load`], from a stream.
     pub fn read(&mut self, reader: impl Read + Send) -> Result<Vec<LoadNote>> {
         let (rule, engine) = (self.given_rule, &self.engine.clone());
-        Ok(self.load_from(|sink| format::read_stream(reader, rule, sink, engine))?.0)
+        Ok(self.load_from(None, engine, |sink| format::read_stream(reader, rule, sink, engine))?.0)
     }
 
-    /// `read` serves unless each rank can read its own part of the file.
-    fn load_file(
+    /// Replaces the floor with the tiles that `read` gives. The ranks of a job may read the `file` themselves instead.
+    fn load_from(
         &mut self,
-        path: &Path,
-        rule: Option<Rule>,
+        file: Option<(&Path, Option<Rule>)>,
         engine: &Engine,
         read: impl FnOnce(&mut dyn Sink) -> Result<Metadata> + Send,
     ) -> Result<Remarks> {
-        let sections = self.swept.leader_mut().map(|leader| leader.load_in_sections(path, rule, engine));
-        let Some(head) = sections.transpose()?.flatten() else { return self.load_from(read) };
-        self.start_loaded();
-        Ok((Vec::new(), head.history))
-    }
-
-    fn load_from(&mut self, read: impl FnOnce(&mut dyn Sink) -> Result<Metadata> + Send) -> Result<Remarks> {
-        let remarks = match &mut self.swept {
-            Swept::Ranks(leader) => {
-                let Metadata { mut notes, history, .. } = leader.load(read)?;
-                notes.extend((leader.words() == 0).then_some(LoadNote::NoBlackTiles));
-                (notes, history)
+        let (state, notes, history) = match &mut self.cluster {
+            Some(cluster) => {
+                self.sweep.take_floor();
+                let (state, Metadata { mut notes, history, .. }) = cluster.load(file, Box::new(read), engine)?;
+                let extent = cluster.shared()?.map_or_else(|| state.floor.extent(), |shared| shared.extent());
+                notes.extend(extent.is_none().then_some(LoadNote::NoBlackTiles));
+                (state, notes, history)
             }
-            Swept::Local(sweep) => {
+            None => {
                 let Contents { state, notes, history, .. } = format::collect(&self.engine, read)?;
-                **sweep = Sweep::new(state);
-                (notes, history)
+                (state, notes, history)
             }
         };
-        self.start_loaded();
-        Ok(remarks)
-    }
-
-    fn start_loaded(&mut self) {
+        self.sweep.replace(state);
         self.start_afresh();
-        self.meter = Meter::new(self.swept.footprint(), self.rule());
+        self.meter = Meter::new(self.footprint(), self.rule());
+        Ok((notes, history))
     }
 
     /// Fails for any file but a snapshot. Only a checkpoint has a history.
     fn load_checkpoint(&mut self, path: &Path) -> Result<Option<History>> {
         // The two floors need not fit in memory together.
-        self.swept.sweep_mut().take_floor();
+        self.sweep.take_floor();
         self.start_afresh();
         let engine = &Engine { keeps_history: true, ..self.engine.clone() };
-        Ok(self.load_file(path, None, engine, |sink| format::read_snapshot(path, sink, engine))?.1)
+        Ok(self.load_from(Some((path, None)), engine, |sink| format::read_snapshot(path, sink, engine))?.1)
     }
 
     /// As [`Checkpoint::open`], for the run from the present floor. If the file exists, its floor takes that one's
@@ -105,19 +93,19 @@ impl Simulation {
         };
         let checkpoint = open().map_err(|error: Error| error.in_file(path))?;
         // Only now that the checkpoint is locked, as this replaces the hidden file of a save.
-        self.swept.leader_mut().map_or(Ok(()), |leader| leader.check_folder(path))?;
+        self.cluster.as_mut().map_or(Ok(()), |cluster| cluster.check_folder(path))?;
         Ok((checkpoint, self))
     }
 
     /// Takes the floor of the file at `path`, if that belongs to the run from the present one.
     fn go_on_from(&mut self, checkpoint: &mut Checkpoint, path: &Path, rule: Rule, days: &Days) -> Result<()> {
         let refuse = |cause: String| Err(Error::new(ErrorKind::Checkpoint, cause));
-        let start = self.swept.footprint();
+        let start = self.footprint();
         let start_digest = checkpoint.history.start_digest;
         let kept_start = self.start.take();
         let history = self.load_checkpoint(path)?;
         self.start = kept_start;
-        let stored = self.swept.footprint();
+        let stored = self.footprint();
         let is_of_this_run = history.as_ref().is_some_and(|history| history.start_digest == start_digest);
         let is_own_floor = !is_of_this_run && stored.day == start.day && self.floor().digest()? == start_digest;
         match history {

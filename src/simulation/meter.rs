@@ -17,6 +17,8 @@ pub(super) struct Meter {
     pub first_day: u64,
     /// Cell updates so far.
     pub work: f64,
+    /// The cell updates when the floor was last changed by a caller.
+    pub work_at_restart: f64,
     pub time: Duration,
     /// The size of what is swept, after the last step.
     pub footprint: Footprint,
@@ -34,6 +36,7 @@ impl Meter {
         Meter {
             first_day: footprint.day,
             work: 0.0,
+            work_at_restart: 0.0,
             time: Duration::ZERO,
             footprint,
             // Of the days before a late start nothing is known, so they count as one step.
@@ -47,7 +50,13 @@ impl Meter {
 
     /// For a floor that has changed so that its growth so far means nothing. Work and time go on.
     pub fn restart(&mut self, footprint: Footprint, rule: Rule) {
-        *self = Meter { first_day: self.first_day, work: self.work, time: self.time, ..Meter::new(footprint, rule) };
+        *self = Meter {
+            first_day: self.first_day,
+            work: self.work,
+            work_at_restart: self.work,
+            time: self.time,
+            ..Meter::new(footprint, rule)
+        };
     }
 
     /// The width and the height of what is swept, together.

@@ -14,13 +14,12 @@ mod run;
 mod sharing;
 mod step;
 mod stint;
-mod swept;
 #[cfg(test)]
 mod tests;
 
 use std::time::Duration;
 
-use crate::backends::cluster::Leader;
+use crate::backends::{ChosenDevice, Distributed, choose_device};
 use crate::error::Result;
 use crate::geometry::Hex;
 use crate::rule::Rule;
@@ -40,7 +39,6 @@ pub use repeat::{Parts, Repeat};
 use repeat::{PeriodSearch, PeriodicParts};
 pub use report::{Event, Listener};
 pub use run::Run;
-use swept::Swept;
 
 /// Takes a floor through the days, in this process or over the ranks of a [`cluster`](crate::cluster).
 ///
@@ -59,20 +57,20 @@ use swept::Swept;
 /// ```
 #[derive(Debug)]
 pub struct Simulation {
-    /// Every black tile is either here or in `periodic`, and is held once.
-    swept: Swept,
+    /// Every black tile is held once: here, in `periodic`, or by the `cluster`.
+    sweep: Sweep,
+    cluster: Option<Box<dyn Distributed>>,
+    device: ChosenDevice,
     periodic: PeriodicParts,
     period_search: PeriodSearch,
-    /// While any wait, nothing rests and nothing is shared.
+    /// While any flips are pending, all tiles are in `sweep`.
     flips: PendingFlips,
     meter: Meter,
     /// What the process had taken before the simulation was made.
     cpu_time_before: Duration,
-    /// The work at which a job's leader stops looking for a repeat in a large floor, once it has begun to.
-    trial_end: Option<f64>,
     /// An earlier floor of this run, if it [was kept](Simulation::keep_start).
     start: Option<State>,
-    /// That of the options, for floors that are loaded later.
+    /// The rule of the options, for floors that are loaded later.
     given_rule: Option<Rule>,
     engine: Engine,
 }
@@ -83,6 +81,7 @@ impl Simulation {
     pub fn new(start: impl Into<State>, options: &Options) -> Result<Simulation> {
         let mut state: State = start.into();
         let engine = Engine { cancel: options.cancel.with_time_limit(options.time_limit), ..Engine::new(options)? };
+        let device = choose_device(options, 0)?;
         state.floor.charge_to(&engine.budget);
         check_day(state.day)?;
         let rule = options.rule.unwrap_or(state.rule);
@@ -90,26 +89,35 @@ impl Simulation {
         Ok(Simulation {
             given_rule: options.rule,
             cpu_time_before: cpus::time_spent(),
-            ..Simulation::with_engine(state, engine)
+            ..Simulation::on_device(state, engine, device)
         })
     }
 
-    pub(crate) fn with_engine(mut state: State, engine: Engine) -> Simulation {
-        state.floor.charge_to(&engine.budget);
-        Simulation::of(Swept::Local(Box::new(Sweep::new(state))), engine)
+    /// A simulation on the CPU alone.
+    pub(crate) fn with_engine(state: State, engine: Engine) -> Simulation {
+        Simulation::on_device(state, engine, None)
     }
 
-    fn of(swept: Swept, engine: Engine) -> Simulation {
+    /// Another simulation with the same threads, memory limit and GPU.
+    #[cfg(feature = "render")]
+    pub(crate) fn sibling(&self, state: State) -> Simulation {
+        Simulation::on_device(state, self.engine.clone(), self.device.clone())
+    }
+
+    pub(crate) fn on_device(mut state: State, engine: Engine, device: ChosenDevice) -> Simulation {
+        state.floor.charge_to(&engine.budget);
+        let sweep = Sweep::new(state).with_accelerator(device.as_ref().map(|device| device.accelerator()));
         Simulation {
             periodic: PeriodicParts::default(),
             period_search: PeriodSearch::default(),
             flips: PendingFlips::new(&engine.budget),
-            meter: Meter::new(swept.footprint(), swept.sweep().rule()),
+            meter: Meter::new(sweep.footprint(), sweep.rule()),
             cpu_time_before: Duration::ZERO,
-            trial_end: None,
             start: None,
             given_rule: None,
-            swept,
+            sweep,
+            cluster: None,
+            device,
             engine,
         }
     }
@@ -119,18 +127,19 @@ impl Simulation {
         self.periodic = PeriodicParts::default();
         self.period_search = PeriodSearch::default();
         self.flips = PendingFlips::new(&self.engine.budget);
-        self.trial_end = None;
         self.start = None;
-        self.meter.restart(self.swept.footprint(), self.rule());
+        self.meter.restart(self.footprint(), self.rule());
     }
 
     /// Before a step or a look: fails unless there is a whole floor, and makes the flips that wait.
     fn settle(&mut self) -> Result<()> {
-        self.swept.leader().map_or(Ok(()), Leader::check_whole)?;
+        if let Some(cluster) = &self.cluster {
+            cluster.shared()?;
+        }
         if self.flips.is_empty() {
             return Ok(());
         }
-        let sweep = self.swept.sweep_mut();
+        let sweep = &mut self.sweep;
         let mut floor = sweep.take_floor();
         let flipped = self.flips.apply_to(&mut floor, &self.engine.uncancelled());
         sweep.add(floor.into_patches());
@@ -141,7 +150,7 @@ impl Simulation {
     fn wake_all(&mut self) -> Result<()> {
         self.take_back()?;
         self.catch_up()?;
-        self.swept.sweep_mut().add(std::mem::take(&mut self.periodic).into_patches());
+        self.sweep.add(std::mem::take(&mut self.periodic).into_patches());
         self.period_search = PeriodSearch::default();
         Ok(())
     }
@@ -150,23 +159,23 @@ impl Simulation {
     pub fn into_state(mut self) -> Result<State> {
         self.settle()?;
         self.wake_all()?;
-        Ok(State::new(self.swept.sweep_mut().take_floor(), self.rule(), self.day()))
+        Ok(State::new(self.sweep.take_floor(), self.rule(), self.day()))
     }
 
     /// The rule that the floor follows.
     pub fn rule(&self) -> Rule {
-        self.sweep().rule()
+        self.sweep.rule()
     }
 
     /// The present day.
     pub fn day(&self) -> u64 {
-        self.sweep().day()
+        self.sweep.day()
     }
 
     /// How many tiles are black on the present day.
     pub fn count(&self) -> u64 {
-        let unflipped = self.swept.count(&self.engine) + self.periodic.count_on(self.day());
-        unflipped.saturating_add_signed(self.flips.change_of_count(self.sweep()))
+        let unflipped = self.count_active() + self.periodic.count_on(self.day());
+        unflipped.saturating_add_signed(self.flips.change_of_count(&self.sweep))
     }
 
     /// The work so far: the area of the black tiles' bounding hexagon, summed over the simulated
@@ -226,10 +235,6 @@ impl Simulation {
     /// Starts a run through `days`, none of which may lie before the present one.
     pub fn run<'a>(&'a mut self, days: &'a Days) -> Result<Run<'a>> {
         Run::through(self, days, days.first())
-    }
-
-    pub(crate) fn sweep(&self) -> &Sweep {
-        self.swept.sweep()
     }
 
     #[cfg(feature = "render")]

@@ -38,7 +38,7 @@ impl Simulation {
     pub(super) fn catch_up(&mut self) -> Result<()> {
         let engine = self.engine_for_looking();
         let budget = &self.engine.budget;
-        let sweep = self.swept.sweep_mut();
+        let sweep = &mut self.sweep;
         // Where memory is short, the second buffers make way.
         if !self.periodic.is_empty() && !budget.allows(budget.reserved()) {
             sweep.drop_back_buffers(0..sweep.patches().len());
@@ -91,17 +91,17 @@ impl Present<'_> {
     pub fn check_save(&mut self, path: impl AsRef<Path>) -> Result<()> {
         let path = path.as_ref();
         format::check_save(self.simulation.rule(), path)?;
-        let leader = self.simulation.swept.leader_mut().filter(|_| format::is_plain_snapshot(path));
-        leader.map_or(Ok(()), |leader| leader.check_folder(path))
+        let cluster = self.simulation.cluster.as_mut().filter(|_| format::is_plain_snapshot(path));
+        cluster.map_or(Ok(()), |cluster| cluster.check_folder(path))
     }
 
     /// As [`State::save`]. Each rank of a job writes its own stripe of a `.hexf`; all else streams through rank 0.
     pub fn save(&mut self, path: impl AsRef<Path>) -> Result<Option<SaveNote>> {
         let path = path.as_ref();
         self.simulation.settle()?;
-        if let Some(leader) = self.simulation.swept.shared_mut().filter(|_| format::is_plain_snapshot(path)) {
+        if let Some(shared) = self.simulation.shared_mut().filter(|_| format::is_plain_snapshot(path)) {
             output::check(path, OutputKind::Floor)?;
-            return leader.save_snapshot(path, None).map(|()| None);
+            return shared.save_snapshot(path, None).map(|()| None);
         }
         self.stream(|saved, engine| saved.save(path, engine).map_err(|error| error.in_file(path)))
     }
@@ -109,8 +109,8 @@ impl Present<'_> {
     pub(super) fn save_to(&mut self, checkpoint: &mut Checkpoint) -> Result<()> {
         checkpoint.history.add_stint(self.simulation.stint());
         let day = self.day();
-        if let Some(leader) = self.simulation.swept.shared_mut() {
-            return checkpoint.save(day, |path, history| leader.save_snapshot(path, Some(history)));
+        if let Some(shared) = self.simulation.shared_mut() {
+            return checkpoint.save(day, |path, history| shared.save_snapshot(path, Some(history)));
         }
         self.stream(|saved, engine| {
             checkpoint.save(day, |path, history| {
@@ -129,9 +129,9 @@ impl Present<'_> {
     /// For what needs the tiles only some rows at a time, so that they can stay with their ranks.
     fn stream<T>(&mut self, take: impl FnOnce(Saved<'_>, &Engine) -> Result<T>) -> Result<T> {
         self.simulation.settle()?;
-        match self.simulation.swept.shared() {
-            Some(leader) => {
-                let floor: &dyn Stream = leader;
+        match self.simulation.shared() {
+            Some(shared) => {
+                let floor: &dyn Stream = shared;
                 take(Saved { floor, rule: self.simulation.rule(), day: self.day() }, &self.engine)
             }
             None => self.look_at_state(|state, engine| take(state.saved(), engine)),
@@ -150,7 +150,7 @@ impl Present<'_> {
         simulation.settle()?;
         simulation.take_back()?;
         simulation.catch_up()?;
-        let all = || simulation.sweep().patches().iter().map(AsRef::as_ref).chain(simulation.periodic.patches());
+        let all = || simulation.sweep.patches().iter().map(AsRef::as_ref).chain(simulation.periodic.patches());
         let mut patches = with_room(all().count() as u64)?;
         patches.extend(all().map(Patch::shared));
         look(&State::new(Floor::of_patches(patches), simulation.rule(), simulation.day()), &self.engine)

@@ -80,7 +80,7 @@ impl<'a> Run<'a> {
 
     /// For a run that began with the floor at `origin`, and goes on from the present one.
     pub(super) fn resumed(self, origin: Footprint) -> Run<'a> {
-        let work_before = self.work_before - self.simulation.swept.footprint().work_since(&origin);
+        let work_before = self.work_before - self.simulation.footprint().work_since(&origin);
         Run { first_day: origin.day, origin: Some(origin), work_before, ..self }
     }
 
@@ -96,7 +96,7 @@ impl<'a> Run<'a> {
     pub fn step(&mut self) -> Result<Option<&[Count]>> {
         let simulation = &mut *self.simulation;
         // Only now, so that the counts of the step in which it failed are not lost.
-        simulation.swept.check()?;
+        simulation.check_last_step()?;
         let Some(day) = self.next_day else {
             return self.cut_short_by.take_if(|cause| cause.kind() == ErrorKind::Cancelled).map_or(Ok(None), Err);
         };

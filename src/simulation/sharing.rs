@@ -1,23 +1,11 @@
-//! A simulation over the ranks of an MPI job: when its floor is shared, and when the leader has it alone.
+//! Where a simulation's tiles lie: in its own sweep, or with the ranks of an MPI job.
 
 use super::Simulation;
-use super::swept::Swept;
-use crate::backends::cluster::{Leader, RankStats};
-use crate::error::Result;
+use crate::backends::{self, Demand, Joined, Placement, RankStats, SharedFloor};
+use crate::error::{Error, Result};
+use crate::stencil::floor::{Floor, Patch, State};
+use crate::stencil::sweep::{Footprint, Schedule};
 use crate::support::options::Options;
-
-/// A shared floor goes back to the leader when it is this many times smaller than one that is shared out.
-const SHRUNK: u64 = 4;
-
-/// Only the leader finds repeats. So before a floor is shared, it keeps it for this share of the time that
-/// the whole run would take on all ranks, should the floor never grow.
-const TRIAL_SHARE: f64 = 1.0 / 16.0;
-
-/// A trial lasts at most this many cell updates: some seconds, or a minute for small patches.
-const MAX_TRIAL_WORK: f64 = 5e11;
-
-/// In fewer days than this, hardly any repeat is found.
-const MIN_TRIAL_DAYS: f64 = 128.0;
 
 impl Simulation {
     /// Starts MPI, which a process can do once, with a white floor; see [`cluster`](crate::cluster). All ranks must
@@ -27,79 +15,93 @@ impl Simulation {
     /// [`Options::threads`] is for each rank, and [`Options::memory_limit`] for each machine. The
     /// ranks on a machine share its cores, its GPUs and that memory.
     pub fn join(arguments: &[u8], options: &Options) -> Result<Option<Simulation>> {
-        Ok(Leader::join(arguments, options)?.map(|leader| Simulation::of_leader(leader, options)))
+        Ok(backends::join(arguments, options)?.map(|joined| Simulation::of_job(joined, options)))
     }
 
-    pub(crate) fn of_leader(leader: Leader, options: &Options) -> Simulation {
-        let engine = leader.engine();
-        Simulation { given_rule: options.rule, ..Simulation::of(Swept::Ranks(Box::new(leader)), engine) }
+    pub(crate) fn of_job(Joined { cluster, engine, device }: Joined, options: &Options) -> Simulation {
+        let alone = Simulation::on_device(State::default(), engine, device);
+        Simulation { cluster: Some(cluster), given_rule: options.rule, ..alone }
     }
 
     /// What each rank has done. Without a [job](Simulation::join), this process is the only one.
     pub fn ranks(&self) -> Vec<RankStats> {
-        let alone = || vec![RankStats::here(self.sweep().swept_cells(), &self.engine)];
-        self.swept.leader().map_or_else(alone, Leader::stats)
+        let alone = || vec![RankStats::here(0.0, &self.device, &self.engine)];
+        let mut ranks = self.cluster.as_ref().map_or_else(alone, |cluster| cluster.stats());
+        ranks[0].swept_cells += self.sweep.swept_cells() as u64;
+        ranks
     }
 
-    /// The CPUs, over all machines, that the job could use if its ranks were not bound to others.
-    pub fn unused_cpus(&self) -> usize {
-        self.swept.leader().map_or(0, |leader| leader.unused_cpus)
+    /// The floor, while the ranks of a job share it. This process's sweep is then white, and keeps only the day.
+    pub(crate) fn shared(&self) -> Option<&dyn SharedFloor> {
+        self.cluster.as_ref()?.shared().ok()?
     }
 
-    #[cfg(test)]
-    pub(crate) fn shared(&self) -> Option<&Leader> {
-        self.swept.shared()
+    pub(super) fn shared_mut(&mut self) -> Option<&mut dyn SharedFloor> {
+        self.cluster.as_mut()?.shared_mut()
     }
 
-    /// Before a step on the way to `last_day`.
-    pub(super) fn share_out_or_take_back(&mut self, last_day: u64) -> Result<()> {
-        let Some(leader) = self.swept.leader_mut() else { return Ok(()) };
-        leader.check_cancelled()?;
-        let (words, ranks) = (leader.words(), leader.ranks());
-        let max_words = self.engine.tuning.shared_words;
-        if words <= max_words / SHRUNK {
-            self.trial_end = None;
-            return self.take_back();
+    /// The size of the tiles that are swept, which leaves out the periodic parts.
+    pub(super) fn footprint(&self) -> Footprint {
+        self.shared().map_or_else(|| self.sweep.footprint(), SharedFloor::footprint)
+    }
+
+    /// The black tiles outside the periodic parts.
+    pub(super) fn count_active(&self) -> u64 {
+        self.shared().map_or_else(|| Patch::count_all(self.sweep.patches(), &self.engine), SharedFloor::count)
+    }
+
+    /// Takes the tiles through one step, wherever they lie. Returns the count of each counted day.
+    pub(super) fn advance_tiles(&mut self, schedule: &Schedule) -> Result<Vec<u64>> {
+        let Some(cluster) = &mut self.cluster else { return self.sweep.advance(schedule, &self.engine) };
+        match cluster.shared_mut() {
+            Some(shared) => shared.advance(schedule).inspect(|_| self.sweep.skip(schedule.days as u64)),
+            None => self.sweep.advance(schedule, &self.engine.uncancelled()).map_err(|error| self.name_rank(error)),
         }
-        if self.swept.shared().is_none() {
-            let is_due = ranks > 1 && words > max_words && !self.is_on_trial(last_day, ranks);
-            return if is_due { self.share_out() } else { Ok(()) };
-        }
-        // With its second buffer and a copy of both.
-        let fits_leader = self.engine.budget.allows(4 * 8 * words);
-        // If the leader has no room after all, the floor stays shared.
-        if fits_leader && self.is_on_trial(last_day, ranks) && self.take_back().is_err() {
-            self.trial_end = Some(0.0);
-        }
-        Ok(())
     }
 
-    /// Whether a large floor should be the leader's for now, in case it repeats.
-    fn is_on_trial(&mut self, last_day: u64, ranks: usize) -> bool {
-        let cells = self.swept.footprint().cells;
-        let length = (cells * (last_day - self.day()) as f64 / ranks as f64 * TRIAL_SHARE).min(MAX_TRIAL_WORK);
-        if self.trial_end.is_none() && length >= MIN_TRIAL_DAYS * cells {
-            self.trial_end = Some(self.meter.work + length);
-        }
-        self.trial_end.is_some_and(|end| self.meter.work < end)
+    /// Fails, once, if a GPU failed in the last step. The floor is whole all the same.
+    pub(super) fn check_last_step(&mut self) -> Result<()> {
+        self.shared_mut().map_or(Ok(()), SharedFloor::check)?;
+        self.sweep.check().map_err(|error| self.name_rank(error))
     }
 
-    /// Where this process has run out of memory. Returns whether other ranks now help with theirs.
-    pub(super) fn share_out_for_room(&mut self) -> Result<bool> {
-        if self.swept.leader().is_none_or(|leader| leader.is_shared() || leader.ranks() == 1) {
+    /// In a job, every error says which rank it came from.
+    fn name_rank(&self, error: Error) -> Error {
+        if self.cluster.is_some() { error.on_rank(0) } else { error }
+    }
+
+    /// Lets a job decide where the floor should lie for the next step. Returns whether it has been shared out.
+    pub(super) fn place_floor(&mut self, last_day: u64, is_out_of_memory: bool) -> Result<bool> {
+        if self.cluster.is_none() {
             return Ok(false);
         }
-        self.trial_end = Some(0.0);
-        self.share_out().map(|()| true)
-    }
-
-    fn share_out(&mut self) -> Result<()> {
-        self.wake_all().map_err(Leader::blame)?;
-        self.swept.leader_mut().map_or(Ok(()), Leader::share_out)
+        let demand = Demand {
+            local_words: Patch::words_of(self.sweep.patches()),
+            cells: self.footprint().cells,
+            days_left: last_day - self.day(),
+            work: self.meter.work,
+            work_at_restart: self.meter.work_at_restart,
+            is_out_of_memory,
+        };
+        match self.cluster.as_mut().map_or(Ok(Placement::Unchanged), |cluster| cluster.place(demand))? {
+            Placement::Unchanged => Ok(false),
+            Placement::TakenBack(state) => {
+                self.sweep.replace(state);
+                Ok(false)
+            }
+            Placement::ShareOut => {
+                self.wake_all().map_err(|error| self.name_rank(error))?;
+                let state = self.sweep.replace(State::new(Floor::new(), self.rule(), self.day()));
+                self.cluster.as_mut().map_or(Ok(()), |cluster| cluster.share_out(state)).map(|()| true)
+            }
+        }
     }
 
     /// Brings all tiles to this process.
     pub(super) fn take_back(&mut self) -> Result<()> {
-        self.swept.shared_mut().map_or(Ok(()), Leader::take_back)
+        if let Some(state) = self.shared_mut().map(SharedFloor::take_back).transpose()? {
+            self.sweep.replace(state);
+        }
+        Ok(())
     }
 }

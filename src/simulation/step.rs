@@ -5,6 +5,7 @@ use std::time::Instant;
 use super::Simulation;
 use super::forecast::{Forecast, Population, Room};
 use super::meter::DAYS_BETWEEN_SPLITS;
+use crate::backends::SharedFloor;
 use crate::error::{Error, ErrorKind, Result};
 use crate::stencil::kernel::MAX_STEP_DAYS;
 use crate::stencil::sweep::{Footprint, Schedule, unmeasured_seconds_a_day};
@@ -42,14 +43,14 @@ impl Simulation {
         counts: &mut Vec<Count>,
     ) -> Result<()> {
         self.engine.cancel.check()?;
-        self.share_out_or_take_back(goal.last_day)?;
+        self.place_floor(goal.last_day, false)?;
         let today = self.day();
-        let rest_until = self.periodic.wake_due(self.swept.sweep_mut(), &self.engine)?;
-        let before = self.swept.footprint();
-        if before.extent().is_none() && self.swept.shared().is_none() {
+        let rest_until = self.periodic.wake_due(&mut self.sweep, &self.engine)?;
+        let before = self.footprint();
+        if before.extent().is_none() && self.shared().is_none() {
             let end = wanted.clone().nth(COUNTS_PER_LEAP).unwrap_or(goal.stop_day).min(rest_until);
-            self.swept.sweep_mut().skip(end - today);
-            self.periodic.note_if_all_white(self.swept.sweep());
+            self.sweep.skip(end - today);
+            self.periodic.note_if_all_white(&self.sweep);
             counts.extend(
                 wanted.take_while(|&day| day <= end).map(|day| Count { day, black: self.periodic.count_on(day) }),
             );
@@ -59,12 +60,13 @@ impl Simulation {
                 Some(seconds) => seconds * before.covered,
                 None => unmeasured_seconds_a_day(before.covered, &self.engine),
             };
-            let breadth = self.swept.breadth(&self.engine);
-            let days = breadth.step_days(goal.stop_day - today, rest_until - today, seconds_a_day, &self.engine);
+            let widths = self.shared().map_or_else(|| self.sweep.widths(), SharedFloor::widths);
+            let days =
+                self.sweep.step_days(widths, goal.stop_day - today, rest_until - today, seconds_a_day, &self.engine);
             let days = self.days_with_room_for_padding(before, days);
             self.sweep_what_fits(before, days, goal.last_day, wanted, counts)?;
         }
-        self.meter.footprint = self.swept.footprint();
+        self.meter.footprint = self.footprint();
         Ok(())
     }
 
@@ -90,13 +92,14 @@ impl Simulation {
         if !self.meter.forecast.is_steady() {
             return Ok(());
         }
-        let taken = self.engine.budget.reserved() - self.sweep().bytes();
+        let taken =
+            self.engine.budget.reserved() - self.shared().map_or_else(|| self.sweep.bytes(), SharedFloor::bytes);
         self.meter.forecast.check(last_day, Room { limit: self.memory_limit(), taken })
     }
 
-    /// That of all ranks together.
+    /// In a job, this is the limit of all ranks together.
     fn memory_limit(&self) -> u64 {
-        self.swept.leader().map_or_else(|| self.engine.budget.limit(), |leader| leader.memory_limit)
+        self.cluster.as_ref().map_or_else(|| self.engine.budget.limit(), |cluster| cluster.memory_limit())
     }
 
     /// At most `days`. The white that a step lays round a thin floor can take many times what its tiles do.
@@ -124,7 +127,7 @@ impl Simulation {
                 self.sweep_days(before, Schedule::new(days, counted.map(|day| day as usize)), last_day, counts);
             match stepped {
                 Err(error) if error.kind() == ErrorKind::Memory && self.day() == before.day => {
-                    if self.share_out_for_room()? {
+                    if self.place_floor(last_day, true)? {
                         return Ok(());
                     }
                     if days <= MAX_STEP_DAYS {
@@ -148,11 +151,11 @@ impl Simulation {
         // A caller who goes on after a last day may well do so again.
         schedule.days_after = (last_day - end).max(if self.meter.has_reached_a_last_day { before.day / 16 } else { 0 });
         let started = Instant::now();
-        for (&day, black) in schedule.counted.iter().zip(self.swept.step(&schedule, &self.engine)?) {
+        for (&day, black) in schedule.counted.iter().zip(self.advance_tiles(&schedule)?) {
             let day = before.day + day as u64;
             counts.push(Count { day, black: black + self.periodic.count_on(day) });
         }
-        let after = self.swept.footprint();
+        let after = self.footprint();
         let meter = &mut self.meter;
         meter.has_reached_a_last_day |= end == last_day;
         meter.note_step(before, after);
@@ -164,24 +167,24 @@ impl Simulation {
         // The forecast must not take two groups that drift apart for one that grows. Under a rule that
         // always grows, they would only meet again.
         let is_sample_due = meter.forecast.is_due(end);
-        let split = (end >= meter.next_split_day || is_sample_due) && !self.swept.sweep().rule().always_grows();
+        let split = (end >= meter.next_split_day || is_sample_due) && !self.sweep.rule().always_grows();
         if split {
             meter.next_split_day = end + DAYS_BETWEEN_SPLITS;
         }
         self.tidy(split)?;
         if is_sample_due {
-            let black = Population { swept: self.swept.count(&self.engine), periodic: self.periodic.count_on(end) };
-            self.meter.forecast.look(self.swept.footprint(), black, self.meter.work);
+            let black = Population { swept: self.count_active(), periodic: self.periodic.count_on(end) };
+            self.meter.forecast.look(self.footprint(), black, self.meter.work);
         }
         Ok(())
     }
 
     /// Splits patches if it is told to, and lets parts rest.
     fn tidy(&mut self, split: bool) -> Result<()> {
-        if let Some(leader) = self.swept.shared_mut() {
-            return if split { leader.split() } else { Ok(()) };
+        if let Some(shared) = self.shared_mut() {
+            return if split { shared.split() } else { Ok(()) };
         }
-        let sweep = self.swept.sweep_mut();
+        let sweep = &mut self.sweep;
         if split {
             sweep.split(&self.engine);
         }

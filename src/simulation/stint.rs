@@ -12,7 +12,7 @@ impl Simulation {
     /// What it has done since it was made, or since it last loaded a floor.
     pub fn stint(&self) -> Stint {
         let ranks = self.ranks();
-        let mut adapters = ranks.iter().filter_map(|rank| Some(rank.gpu.as_ref()?.0.name())).unique().peekable();
+        let mut adapters = ranks.iter().filter_map(|rank| Some(&rank.gpu.as_ref()?.name)).unique().peekable();
         Stint {
             first_day: self.meter.first_day,
             last_day: self.day(),

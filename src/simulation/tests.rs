@@ -168,10 +168,10 @@ fn a_floor_that_shrinks_gives_its_memory_back() {
     let state = State { floor: solid, rule: rule("B/S6H"), day: 0 };
     let mut simulation = Simulation::new(state, &Options::default()).unwrap();
     simulation.advance(1).unwrap();
-    let at_first = simulation.sweep().bytes();
+    let at_first = simulation.sweep.bytes();
     simulation.advance_to(340).unwrap();
     assert_eq!(simulation.count(), 20 * 20);
-    assert!(simulation.sweep().bytes() < at_first / 4, "{} of {at_first}", simulation.sweep().bytes());
+    assert!(simulation.sweep.bytes() < at_first / 4, "{} of {at_first}", simulation.sweep.bytes());
 }
 
 fn any_rule() -> impl Strategy<Value = Rule> {

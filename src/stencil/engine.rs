@@ -3,7 +3,6 @@
 use std::sync::Arc;
 
 use super::tuning::Tuning;
-use crate::backends::gpu::Gpu;
 use crate::error::Result;
 use crate::stencil::kernel::{Kernel, SimdKernel};
 use crate::support::memory::Budget;
@@ -13,9 +12,8 @@ use crate::support::threads::{Cancel, Pool};
 #[derive(Clone, Debug)]
 pub(crate) struct Engine {
     pub kernel: Kernel,
-    /// With a GPU, the fastest of the CPU.
+    /// The kernel's functions. With [`Kernel::Gpu`], these are the CPU's fastest.
     pub simd: &'static SimdKernel,
-    pub gpu: Option<Gpu>,
     pub pool: Pool,
     pub budget: Budget,
     pub heed_forecast: bool,
@@ -28,16 +26,10 @@ pub(crate) struct Engine {
 
 impl Engine {
     pub fn new(options: &Options) -> Result<Engine> {
-        Engine::in_place(options, 0)
-    }
-
-    /// For one of several processes on a machine, which share out its GPUs by their places.
-    pub fn in_place(options: &Options, place: usize) -> Result<Engine> {
         let (kernel, simd) = options.kernel.resolve()?;
         Ok(Engine {
             kernel,
             simd,
-            gpu: options.choose_gpu(place)?,
             pool: options.pool.clone().unwrap_or_else(|| Pool::new(options.threads)),
             budget: options.budget(),
             heed_forecast: !options.ignore_forecast,
@@ -60,10 +52,6 @@ impl Engine {
     /// For work that a run must finish although it is cancelled.
     pub fn uncancelled(&self) -> Engine {
         Engine { cancel: Cancel::new(), ..self.clone() }
-    }
-
-    pub fn without_gpu(&self) -> Engine {
-        Engine { gpu: None, ..self.clone() }
     }
 
     /// The threads among which work on this many words of a floor is worth sharing.

@@ -1,7 +1,5 @@
 //! The sizes at which work is cut up.
 
-use crate::backends::gpu::GpuTuning;
-
 /// Sizes that change the speed and never the answer. Tests shrink them, so that small inputs cross
 /// every seam.
 #[derive(Clone, Copy, Debug)]
@@ -24,19 +22,10 @@ pub(crate) struct Tuning {
     /// Bytes of a file that a thread takes at once: they stay in its second-level cache between
     /// the read and the parse.
     pub chunk_bytes: usize,
-    /// A floor of more words than this is shared among a cluster's ranks. A step of a smaller one
-    /// takes about as long as the messages would.
-    pub shared_words: u64,
-    /// The words of a floor that pass between ranks at a time, as it is read or written.
-    pub parcel_words: usize,
-    /// No two ranks write within the same so many bytes of a file. It is the largest page in which Linux
-    /// caches one on common machines.
-    pub page_bytes: u64,
     /// Days in a step of a pack. More of them spare the memory, and sweep more white.
     pub pack_days: usize,
     /// The floors of a larger pack are as fast by themselves.
     pub pack_bytes: u64,
-    pub gpu: GpuTuning,
 }
 
 impl Default for Tuning {
@@ -51,12 +40,8 @@ impl Default for Tuning {
             slab_words: 8 << 10,
             wave_words: 1536 << 10,
             chunk_bytes: 256 << 10,
-            shared_words: 1 << 15,
-            parcel_words: 1 << 17,
-            page_bytes: 2 << 20,
             pack_days: 8,
             pack_bytes: 64 << 20,
-            gpu: GpuTuning::default(),
         }
     }
 }

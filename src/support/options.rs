@@ -3,10 +3,8 @@
 use std::num::NonZeroUsize;
 use std::time::Duration;
 
-use crate::backends::gpu::{Adapter, Gpu};
-use crate::error::Result;
 use crate::rule::Rule;
-use crate::stencil::kernel::Kernel;
+use crate::support::kernel::Kernel;
 use crate::support::memory::Budget;
 use crate::support::threads::{Cancel, Pool};
 
@@ -46,24 +44,7 @@ pub struct Options {
 }
 
 impl Options {
-    /// Fails if these options cannot be used on this machine. Else returns the kernel that they
-    /// mean here, which is never [`Kernel::Auto`].
-    pub fn check(&self) -> Result<Kernel> {
-        self.choose_gpu(0)?;
-        Ok(self.kernel.resolve()?.0)
-    }
-
-    /// The GPU that these options mean here, if their kernel is [`Kernel::Gpu`]. The error for a wrong
-    /// [`Options::gpu`] lists those that there are.
-    pub fn adapter(&self) -> Result<Option<Adapter>> {
-        Ok(self.choose_gpu(0)?.map(|gpu| gpu.adapter))
-    }
-
-    pub(crate) fn choose_gpu(&self, place: usize) -> Result<Option<Gpu>> {
-        (self.kernel == Kernel::Gpu).then(|| Gpu::choose(self.gpu.as_deref(), place)).transpose()
-    }
-
-    /// For a caller who gives none, and may not expect threads.
+    /// One thread, for a caller who passes no options and may not expect more.
     pub(crate) fn single() -> Options {
         Options { threads: Some(NonZeroUsize::MIN), ..Options::default() }
     }

@@ -30,10 +30,10 @@ mod with_the_feature {
         folder
     }
 
-    fn adapter() -> hexfloor::Adapter {
+    fn adapter() -> hexfloor::cluster::GpuWork {
         let mut options = hexfloor::Options::default();
         options.kernel = hexfloor::Kernel::Gpu;
-        options.adapter().unwrap().unwrap()
+        options.chosen_gpu().unwrap().unwrap()
     }
 
     fn last_json(bytes: &[u8]) -> Value {
@@ -55,11 +55,11 @@ mod with_the_feature {
 
         assert_eq!(last_json(&on_cpu.stderr).get("gpu"), None);
         let stats = last_json(&on_gpu.stderr);
-        assert_eq!([&stats["kernel"], &stats["gpu"]], ["gpu", adapter().name()]);
+        assert_eq!([&stats["kernel"], &stats["gpu"]], ["gpu", adapter().name.as_str()]);
         let number = |key: &str| stats[key].as_f64().unwrap();
         assert!((number("gpu_cell_updates") / number("cell_updates") - 1.0).abs() < 0.01, "{stats}");
         assert!(number("gpu_transfer_bytes") > 1100.0 * 1100.0 / 4.0 && number("gpu_transfer_seconds") > 0.0);
-        assert_eq!(String::from_utf8_lossy(&on_gpu.stderr).contains("runs on the CPU"), adapter().is_software());
+        assert_eq!(String::from_utf8_lossy(&on_gpu.stderr).contains("runs on the CPU"), adapter().is_software);
     }
 
     #[test]
@@ -78,7 +78,7 @@ mod with_the_feature {
 
     #[test]
     fn a_wrong_choice_lists_the_adapters() {
-        Folder::new().run("run tiles.txt --kernel gpu --gpu no-such").code(1).stderr(contains(adapter().name()));
+        Folder::new().run("run tiles.txt --kernel gpu --gpu no-such").code(1).stderr(contains(adapter().name.as_str()));
     }
 
     #[test]
@@ -86,9 +86,9 @@ mod with_the_feature {
         let folder = folder_with_soup();
         let bench = "bench soup.hexf -d 20 --kernel auto,gpu --threads 1 --repeats 1";
         let row = last_json(&folder.run(&format!("{bench} --format jsonl")).success().get_output().stdout);
-        assert_eq!([&row["kernel"], &row["gpu"]], ["gpu", adapter().name()]);
+        assert_eq!([&row["kernel"], &row["gpu"]], ["gpu", adapter().name.as_str()]);
         assert!(row["share_of_limit"].is_null());
 
-        folder.run(bench).success().stdout(contains(adapter().name()));
+        folder.run(bench).success().stdout(contains(adapter().name.as_str()));
     }
 }

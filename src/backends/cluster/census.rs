@@ -6,9 +6,8 @@ use serde::{Deserialize, Serialize};
 use super::cuts::{Load, Profile};
 use crate::error::Result;
 use crate::geometry::Extent;
-use crate::stencil::engine::Engine;
 use crate::stencil::floor::{Patch, group};
-use crate::stencil::sweep::{Breadth, Footprint, Sweep};
+use crate::stencil::sweep::{Footprint, Sweep, Widths};
 use crate::support::memory::Budget;
 
 /// Beside its tiles, a row costs about this many for the white that is swept at its ends.
@@ -27,7 +26,7 @@ pub(super) fn loads(sweep: &Sweep) -> impl Iterator<Item = Load> {
 pub(super) struct Holding {
     pub is_cancelled: bool,
     pub words: u64,
-    pub breadth: Breadth,
+    pub widths: Widths,
     /// The largest patch may be a slice of one that all ranks share.
     largest_patch: Footprint,
     other_patches: Footprint,
@@ -38,7 +37,7 @@ pub(super) struct Holding {
 
 impl Holding {
     /// `overhead` is how many tiles the rank sweeps for each of its [`loads`].
-    pub fn of(sweep: &Sweep, overhead: f64, is_cancelled: bool, black: Vec<u64>, engine: &Engine) -> Holding {
+    pub fn of(sweep: &Sweep, overhead: f64, is_cancelled: bool, black: Vec<u64>) -> Holding {
         let patches = || sweep.patches().iter();
         let largest = patches().position_max_by_key(|swept| swept.as_ref().words());
         let footprint = |of_largest: bool| {
@@ -46,13 +45,12 @@ impl Holding {
             Footprint::of_active(sweep.day(), chosen.map(|(_, swept)| swept))
         };
         let largest_patch = footprint(true);
-        let mut breadth = sweep.breadth(engine);
         // A stripe is flat, so it counts as a square of its size.
-        breadth.side = largest_patch.cells.sqrt() as u64;
+        let widths = Widths { for_cpu: largest_patch.cells.sqrt() as u64, ..sweep.widths() };
         Holding {
             is_cancelled,
             words: Patch::words_of(sweep.patches()),
-            breadth,
+            widths,
             largest_patch,
             other_patches: footprint(false),
             profile: Profile::of(loads(sweep).map(|(rows, tiles)| (rows, overhead * tiles))),
@@ -92,8 +90,13 @@ impl Census {
         self.stripes.iter().map(|stripe| stripe.black[index]).sum()
     }
 
-    pub fn breadth(&self) -> Breadth {
-        self.stripes.iter().map(|stripe| stripe.breadth).reduce(Breadth::with).expect("a census has the leader")
+    pub fn widths(&self) -> Widths {
+        let of_both = |a: Widths, b: Widths| Widths {
+            for_cpu: a.for_cpu.max(b.for_cpu),
+            for_accelerator: a.for_accelerator.max(b.for_accelerator),
+            has_accelerator: a.has_accelerator && b.has_accelerator,
+        };
+        self.stripes.iter().map(|stripe| stripe.widths).reduce(of_both).expect("a census has the leader")
     }
 
     pub fn is_balanced(&self) -> bool {

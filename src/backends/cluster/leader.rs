@@ -3,130 +3,85 @@
 use std::path::Path;
 use std::sync::Mutex;
 
-use super::launch::Launch;
-use super::link::{LEADER, Link};
+use super::link::Link;
 use super::machine::{self, Share};
-use super::mpi;
 use super::order::Order;
+use super::placement::Trial;
 use super::rank::Rank;
-use super::stats::RankStats;
 use super::team::Team;
+use super::tuning::ClusterTuning;
+use crate::backends::{ChosenDevice, Demand, Distributed, Joined, Placement, RankStats, ReadInto, SharedFloor};
 use crate::error::{Error, ErrorKind, Result};
-use crate::format::Metadata;
 use crate::format::snapshot::{Head, History, PlainSnapshot};
+use crate::format::{Format, Metadata};
 use crate::geometry::Extent;
 use crate::rule::Rule;
 use crate::stencil::engine::Engine;
-use crate::stencil::floor::{Floor, Patch, Sink, State, Stream};
-use crate::stencil::sweep::{Breadth, Footprint, Schedule, Sweep};
-use crate::stencil::tuning::Tuning;
-use crate::support::memory::prepare_for_threads;
+use crate::stencil::floor::{Floor, State, Stream};
+use crate::stencil::sweep::{Footprint, Schedule, Widths};
 use crate::support::options::Options;
 use crate::support::threads::lock;
 
-/// The floor is either shared among all ranks, or lies in the leader's own sweep alone.
-pub(crate) struct Leader {
-    pub(super) rank: Rank,
-    is_shared: bool,
+pub(super) struct Leader {
+    pub rank: Rank,
+    /// Whether the ranks hold the floor. Otherwise the simulation does.
+    pub is_shared: bool,
+    pub trial: Trial,
     /// The limit of all ranks together, if each has as much as the least.
-    pub memory_limit: u64,
-    /// The CPUs, over all machines, that the job could use if its ranks were not bound to others.
-    pub unused_cpus: usize,
+    memory_limit: u64,
     /// Held during an order that two threads could give at once.
-    turn: Mutex<()>,
+    order_lock: Mutex<()>,
 }
 
 impl Leader {
-    /// On all ranks but the first, it returns only when the leader is dropped, and with nothing.
-    pub fn join(arguments: &[u8], options: &Options) -> Result<Option<Leader>> {
-        prepare_for_threads();
-        let link = mpi::connect()?;
-        Launch::check_ranks(link.ranks())?;
-        Leader::over(link, arguments, options, Tuning::default())
-    }
-
-    pub(super) fn over(
+    /// Called by every rank. On all but the first, it returns only when the leader is dropped, and with nothing.
+    pub fn start(
         link: Box<dyn Link>,
         arguments: &[u8],
         options: &Options,
-        tuning: Tuning,
-    ) -> Result<Option<Leader>> {
+        tuning: ClusterTuning,
+        choose_device: impl FnOnce(&Options, usize) -> Result<ChosenDevice>,
+    ) -> Result<Option<Joined>> {
         let team = Team::new(link);
         let started = machine::check_same(&team, arguments).and_then(|()| {
             let Share { options, place, unused_cpus } = machine::share(&team, options);
+            let own = Engine::new(&options).and_then(|engine| Ok((engine, choose_device(&options, place)?)));
+            let (engine, device) = team.agree(own)?;
             let cancel = options.cancel.with_time_limit(options.time_limit);
-            Ok((Engine { tuning, cancel, ..team.agree(Engine::in_place(&options, place))? }, unused_cpus))
+            Ok((Engine { tuning: tuning.sweep, cancel, ..engine }, device, unused_cpus))
         });
-        let (engine, unused_cpus) = match started {
+        let (engine, device, unused_cpus) = match started {
             Err(_) if !team.is_leader() => return Ok(None),
             started => started?,
         };
         let least = team.gather(&engine.budget.limit()).into_iter().min().unwrap_or(0);
         let memory_limit = least.saturating_mul(team.ranks as u64);
-        let rank = Rank::new(team, engine);
+        let rank = Rank::new(team, &engine, device.clone(), tuning, unused_cpus);
         if !rank.team.is_leader() {
             rank.follow();
             return Ok(None);
         }
-        Ok(Some(Leader { rank, is_shared: false, memory_limit, unused_cpus, turn: Mutex::default() }))
+        let trial = Trial::default();
+        let leader = Leader { rank, is_shared: false, trial, memory_limit, order_lock: Mutex::default() };
+        Ok(Some(Joined { cluster: Box::new(leader), engine, device }))
     }
 
-    /// The leader's own.
-    pub fn engine(&self) -> Engine {
-        self.rank.cancellable_engine()
-    }
-
-    pub fn ranks(&self) -> usize {
-        self.rank.team.ranks
-    }
-
-    pub fn is_shared(&self) -> bool {
-        self.is_shared
-    }
-
-    pub fn sweep(&self) -> &Sweep {
-        &self.rank.sweep
-    }
-
-    pub fn sweep_mut(&mut self) -> &mut Sweep {
-        &mut self.rank.sweep
-    }
-
-    /// For an error in the leader's own work.
-    pub fn blame(error: Error) -> Error {
-        error.on_rank(LEADER)
-    }
-
-    /// Lets `read` fill a sink with a new floor. It holds little of that at a time.
-    pub fn load(&mut self, read: impl FnOnce(&mut dyn Sink) -> Result<Metadata> + Send) -> Result<Metadata> {
-        let metadata;
-        (metadata, self.is_shared) = self.rank.load_from(read)?;
-        Ok(metadata)
-    }
-
-    /// Lets each rank read its own part of a large snapshot that is not packed, if all can see it. `None` if the
-    /// file has to go through [`Leader::load`].
-    pub fn load_in_sections(&mut self, path: &Path, rule: Option<Rule>, engine: &Engine) -> Result<Option<Head>> {
+    /// Lets each rank read its own part of a large uncompressed snapshot, if all can see it. `None` if the file has
+    /// to go through the leader.
+    fn load_in_sections(&mut self, path: &Path, rule: Option<Rule>, engine: &Engine) -> Result<Option<Metadata>> {
         let Some(file) = PlainSnapshot::open(path, engine) else { return Ok(None) };
         let rule = rule.unwrap_or(file.head.rule);
-        let is_large = (file.body.end - file.body.start) / 8 > engine.tuning.parcel_words as u64;
-        if self.ranks() == 1 || !is_large || rule.torus() != file.head.rule.torus() {
+        let is_large = (file.body.end - file.body.start) / 8 > self.rank.tuning.parcel_words as u64;
+        if self.rank.team.ranks == 1 || !is_large || rule.torus() != file.head.rule.torus() {
             return Ok(None);
         }
         self.is_shared = self.rank.read_in_sections(path, &file, rule).map_err(|error| error.in_file(path))?;
-        Ok(self.is_shared.then_some(file.head))
-    }
-
-    /// Fails after an error in loading.
-    pub fn check_whole(&self) -> Result<()> {
-        if self.rank.is_torn {
-            return Err(Error::new(ErrorKind::Argument, "an earlier error has left the ranks without a whole floor"));
-        }
-        Ok(())
+        let Head { day, history, .. } = file.head;
+        Ok(self.is_shared.then_some(Metadata { format: Format::Snapshot, rule, day, notes: Vec::new(), history }))
     }
 
     /// Fails if any rank has been cancelled.
-    pub fn check_cancelled(&mut self) -> Result<()> {
+    fn check_cancelled(&mut self) -> Result<()> {
         let Some(rank) = self.rank.census.stripes.iter().position(|stripe| stripe.is_cancelled) else { return Ok(()) };
         // Its flag may have been lowered since.
         self.rank.order(Order::Census);
@@ -136,80 +91,113 @@ impl Leader {
             false => Ok(()),
         }
     }
+}
 
-    /// The next step deals the rows of the leader's sweep out.
-    pub fn share_out(&mut self) -> Result<()> {
-        let (rule, day) = (self.sweep().rule(), self.sweep().day());
+impl Distributed for Leader {
+    fn place(&mut self, demand: Demand) -> Result<Placement> {
+        self.check_cancelled()?;
+        self.choose_placement(demand)
+    }
+
+    /// The rows reach their owners in the next step.
+    fn share_out(&mut self, state: State) -> Result<()> {
+        let (rule, day) = (state.rule, state.day);
+        self.rank.sweep.replace(state);
         self.is_shared = true;
         self.rank.order(Order::Begin { rule, day });
         self.rank.begin(rule, day)
     }
 
-    /// After an error, the floor is still shared.
-    pub fn take_back(&mut self) -> Result<()> {
-        self.rank.order(Order::HandBack);
-        self.rank.hand_back()?;
-        // What the sweep knows of its patches' shapes was true only of its stripe.
-        let state = self.rank.hold(State::default());
-        self.rank.hold(state);
-        self.is_shared = false;
-        Ok(())
+    fn shared(&self) -> Result<Option<&dyn SharedFloor>> {
+        if self.rank.is_torn {
+            return Err(Error::new(ErrorKind::Argument, "an earlier error has left the ranks without a whole floor"));
+        }
+        Ok(self.is_shared.then_some(self))
     }
 
-    /// Of all tiles, wherever they are.
-    pub fn words(&self) -> u64 {
-        if self.is_shared { self.rank.census.words() } else { Patch::words_of(self.sweep().patches()) }
+    fn shared_mut(&mut self) -> Option<&mut dyn SharedFloor> {
+        self.is_shared.then_some(self)
     }
 
-    /// Fails now if not all ranks could write to `path`.
-    pub fn check_folder(&mut self, path: &Path) -> Result<()> {
+    fn load(
+        &mut self,
+        file: Option<(&Path, Option<Rule>)>,
+        read: ReadInto<'_>,
+        engine: &Engine,
+    ) -> Result<(State, Metadata)> {
+        self.trial = Trial::default();
+        let metadata = match file.map(|(path, rule)| self.load_in_sections(path, rule, engine)).transpose()? {
+            Some(Some(metadata)) => metadata,
+            _ => {
+                let metadata;
+                (metadata, self.is_shared) = self.rank.load_from(read)?;
+                metadata
+            }
+        };
+        let floor = if self.is_shared { Floor::new() } else { self.rank.sweep.take_floor() };
+        Ok((State::new(floor, metadata.rule, metadata.day), metadata))
+    }
+
+    fn check_folder(&mut self, path: &Path) -> Result<()> {
         self.rank.check_shared(path)
     }
 
-    pub fn stats(&self) -> Vec<RankStats> {
-        let _turn = lock(&self.turn);
+    fn memory_limit(&self) -> u64 {
+        self.memory_limit
+    }
+
+    fn stats(&self) -> Vec<RankStats> {
+        let _locked = lock(&self.order_lock);
         self.rank.order(Order::Report);
         self.rank.report()
     }
 }
 
-/// While the floor is shared. Each does for all ranks what the sweep's method of that name does for one.
-impl Leader {
-    pub fn footprint(&self) -> Footprint {
+impl SharedFloor for Leader {
+    fn footprint(&self) -> Footprint {
         self.rank.census.footprint
     }
 
-    pub fn breadth(&self) -> Breadth {
-        self.rank.census.breadth()
+    fn widths(&self) -> Widths {
+        self.rank.census.widths()
     }
 
-    pub fn count(&self) -> u64 {
-        let _turn = lock(&self.turn);
+    fn bytes(&self) -> u64 {
+        self.rank.sweep.bytes()
+    }
+
+    fn count(&self) -> u64 {
+        let _locked = lock(&self.order_lock);
         self.rank.order(Order::Count);
         self.rank.count()
     }
 
-    pub fn step(&mut self, schedule: &Schedule) -> Result<Vec<u64>> {
+    fn advance(&mut self, schedule: &Schedule) -> Result<Vec<u64>> {
         self.rank.order(Order::Step(schedule.clone()));
         self.rank.step(schedule)
     }
 
-    pub fn check(&mut self) -> Result<()> {
+    fn check(&mut self) -> Result<()> {
         self.rank.failure.take().map_or(Ok(()), Err)
     }
 
-    pub fn split(&mut self) -> Result<()> {
+    fn split(&mut self) -> Result<()> {
         self.rank.order(Order::Split);
         self.rank.split()
     }
 
-    /// Each rank writes its own stripe.
-    pub fn save_snapshot(&mut self, path: &Path, history: Option<&History>) -> Result<()> {
+    fn save_snapshot(&mut self, path: &Path, history: Option<&History>) -> Result<()> {
         self.rank.save_snapshot(path, history)
+    }
+
+    fn take_back(&mut self) -> Result<State> {
+        self.rank.order(Order::HandBack);
+        self.rank.hand_back()?;
+        self.is_shared = false;
+        Ok(self.rank.sweep.replace(State::default()))
     }
 }
 
-/// While the floor is shared.
 impl Stream for Leader {
     fn extent(&self) -> Option<Extent> {
         self.rank.census.extent()
@@ -232,6 +220,6 @@ impl Drop for Leader {
 
 impl std::fmt::Debug for Leader {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.debug_struct("Leader").field("ranks", &self.ranks()).field("is_shared", &self.is_shared).finish()
+        f.debug_struct("Leader").field("ranks", &self.rank.team.ranks).field("is_shared", &self.is_shared).finish()
     }
 }

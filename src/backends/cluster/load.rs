@@ -24,12 +24,13 @@ struct Dispatcher<'a> {
     collector: Collector,
     parcels: mpsc::SyncSender<Floor>,
     has_sent: bool,
+    parcel_words: usize,
     engine: &'a Engine,
 }
 
 impl Dispatcher<'_> {
     fn send_if_full(&mut self) -> Result<()> {
-        if self.collector.words() > self.engine.tuning.parcel_words { self.send() } else { Ok(()) }
+        if self.collector.words() > self.parcel_words { self.send() } else { Ok(()) }
     }
 
     fn send(&mut self) -> Result<()> {
@@ -74,6 +75,7 @@ impl Rank {
         read: impl FnOnce(&mut dyn Sink) -> Result<Metadata> + Send,
     ) -> Result<(Metadata, bool)> {
         let engine = &self.cancellable_engine();
+        let parcel_words = self.tuning.parcel_words;
         let is_alone = self.team.ranks == 1;
         let (sender, parcels) = mpsc::sync_channel(0);
         // Only this thread may call MPI, and it works on one parcel while the next is read.
@@ -82,10 +84,10 @@ impl Rank {
             if is_alone {
                 return Ok((read(&mut collector)?, Some(collector.finish()?)));
             }
-            let mut dispatcher = Dispatcher { collector, parcels: sender, has_sent: false, engine };
+            let mut dispatcher = Dispatcher { collector, parcels: sender, has_sent: false, parcel_words, engine };
             Ok((read(&mut dispatcher)?, dispatcher.finish()?))
         };
-        self.hold(State::default());
+        self.sweep.replace(State::default());
         self.is_torn = true;
         let (metadata, kept) = std::thread::scope(|scope| {
             let reader = std::thread::Builder::new().spawn_scoped(scope, reader)?;
@@ -96,7 +98,7 @@ impl Rank {
         })?;
         let is_shared = kept.is_none();
         if let Some(floor) = kept {
-            self.hold(floor.into());
+            self.sweep.replace(floor.into());
         }
         self.order(Order::Begin { rule: metadata.rule, day: metadata.day });
         self.begin(metadata.rule, metadata.day)?;
@@ -106,7 +108,7 @@ impl Rank {
 
     /// Each rank ends up with its stripe of what the `words` of all flip.
     pub fn load(&mut self, words: impl Iterator<Item = Word>) -> Result<()> {
-        self.hold(State::default());
+        self.sweep.replace(State::default());
         let ranks = self.team.ranks;
         // A flipper's squares stay whole.
         let anywhere = |word: &Word| xxh3_64(bytemuck::cast_slice(&[word.r >> 4, word.slot >> 4])) as usize % ranks;
@@ -120,7 +122,7 @@ impl Rank {
         let mut builder = Builder::new(&self.engine.budget);
         let floor =
             self.route(words, |word| self.cuts.owner(word.r))?.add_to(&mut builder).and_then(|()| builder.finish());
-        self.hold(self.team.agree(floor)?.into());
+        self.sweep.replace(self.team.agree(floor)?.into());
         Ok(())
     }
 
@@ -130,7 +132,7 @@ impl Rank {
         let mut flipper = Flipper::new(&self.engine.budget);
         loop {
             let mut out = vec![Vec::new(); self.team.ranks];
-            words.by_ref().take(self.engine.tuning.parcel_words).for_each(|word| out[rank_for(&word)].push(word));
+            words.by_ref().take(self.tuning.parcel_words).for_each(|word| out[rank_for(&word)].push(word));
             // Few words are on their way at a time, and they count as the program's own memory.
             let budget = &Budget::unlimited();
             let pack = |rank: usize| Parcel::collect(bytemuck::cast_slice(&out[rank]).iter().copied(), budget);

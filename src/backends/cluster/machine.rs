@@ -18,7 +18,7 @@ use crate::support::system::cpus::{Binding, Cpus, binding};
 pub(super) fn check_same(team: &Team, arguments: &[u8]) -> Result<()> {
     const VERSION: &str = env!("CARGO_PKG_VERSION");
     /// Rises whenever the messages change, since builds of one version can differ in those.
-    const PROTOCOL: u64 = 4;
+    const PROTOCOL: u64 = 5;
     let all = team.gather_numbers([xxh3_64(VERSION.as_bytes()) ^ PROTOCOL, xxh3_64(arguments)]);
     let Some(rank) = all.iter().position(|its| *its != all[LEADER]) else { return Ok(()) };
     let cause = match all[rank][0] == all[LEADER][0] {
@@ -33,8 +33,6 @@ pub(super) fn check_same(team: &Team, arguments: &[u8]) -> Result<()> {
 struct Seat {
     machine: String,
     bound: Cpus,
-    /// How many CPUs it could have without its binding.
-    cpus_of_job: u64,
     wants_gpu: bool,
 }
 
@@ -43,14 +41,14 @@ pub(super) struct Share {
     pub options: Options,
     /// How many ranks before it use a GPU of that machine.
     pub place: usize,
-    /// The CPUs of all machines that no rank may run on.
+    /// The CPUs of the machine that no rank may run on, if this is the first rank there.
     pub unused_cpus: usize,
 }
 
 pub(super) fn share(team: &Team, options: &Options) -> Share {
     let Binding { bound, unbound } = binding();
     let wants_gpu = options.kernel == Kernel::Gpu;
-    let all = team.gather(&Seat { machine: team.link().machine(), bound, cpus_of_job: count(unbound), wants_gpu });
+    let all = team.gather(&Seat { machine: team.link().machine(), bound, wants_gpu });
     let here = all.iter().filter(|seat| seat.machine == all[team.rank].machine).map(|seat| seat.bound).collect_vec();
     let rivals =
         here.iter().filter(|theirs| **theirs == bound || theirs.iter().zip(bound).any(|(a, b)| a & b != 0)).count();
@@ -58,14 +56,12 @@ pub(super) fn share(team: &Team, options: &Options) -> Share {
     let threads = NonZeroUsize::new(threads.max(1)).into_iter().chain(options.threads).min();
     let memory_limit = Some(Budget::limit_for_each(options.memory_limit, here.len() as u64));
 
-    let unused = |seats: Vec<&Seat>| {
-        let used = std::array::from_fn(|word| seats.iter().fold(0, |used, seat| used | seat.bound[word]));
-        seats[0].cpus_of_job.saturating_sub(count(used)) as usize
-    };
+    let used = std::array::from_fn(|word| here.iter().fold(0, |used, bound| used | bound[word]));
+    let is_first_here = all[..team.rank].iter().all(|seat| seat.machine != all[team.rank].machine);
     Share {
         options: Options { threads, memory_limit, pool: None, ..options.clone() },
         place: all[..team.rank].iter().filter(|seat| seat.wants_gpu && seat.machine == all[team.rank].machine).count(),
-        unused_cpus: all.iter().into_group_map_by(|seat| &seat.machine).into_values().map(unused).sum(),
+        unused_cpus: if is_first_here { count(unbound).saturating_sub(count(used)) as usize } else { 0 },
     }
 }
 

@@ -1,25 +1,27 @@
-//! One floor over the ranks of an MPI job.
+//! The cluster back end: one floor over the ranks of an MPI job, each of which owns a stripe of rows.
+//!
+//! Rank 0 runs the simulation, which talks to its [`leader`]. The leader announces an [`order`], and every [`rank`]
+//! then makes the call that belongs to it. All messages go through a [`link`], which is MPI or, in tests, channels.
 
 mod census;
 mod cuts;
-pub(crate) mod launch;
+#[cfg(feature = "mpi")]
+pub(crate) mod launcher;
 mod leader;
 mod link;
 mod load;
 mod machine;
 mod message;
-#[cfg_attr(not(feature = "mpi"), path = "no_mpi.rs")]
-mod mpi;
+#[cfg(feature = "mpi")]
+pub(crate) mod mpi;
 mod order;
 mod pages;
 mod parcel;
+mod placement;
 mod rank;
 mod read;
 mod save;
-mod stats;
 mod team;
 #[cfg(test)]
 mod tests;
-
-pub(crate) use leader::Leader;
-pub use stats::RankStats;
+mod tuning;

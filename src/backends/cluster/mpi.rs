@@ -3,8 +3,14 @@
 use mpi::environment::{Threading, Universe, processor_name};
 use mpi::traits::{Communicator, CommunicatorCollectives, Destination, Root, Source};
 
+use super::launcher::check_ranks;
+use super::leader::Leader;
 use super::link::{LEADER, Link, Parcel};
+use super::tuning::ClusterTuning;
+use crate::backends::{Joined, choose_device};
 use crate::error::{Error, ErrorKind, Result};
+use crate::support::memory::prepare_for_threads;
+use crate::support::options::Options;
 
 /// MPI counts in 32 bits, so longer messages go in pieces. Those arrive in their order.
 const MAX_WORDS: usize = 1 << 27;
@@ -13,7 +19,15 @@ struct Mpi {
     universe: Universe,
 }
 
-pub(super) fn connect() -> Result<Box<dyn Link>> {
+/// Starts MPI. On all ranks but the first, it returns only when the leader is dropped, and with nothing.
+pub(crate) fn join(arguments: &[u8], options: &Options) -> Result<Option<Joined>> {
+    prepare_for_threads();
+    let link = connect()?;
+    check_ranks(link.ranks(), &library_version())?;
+    Leader::start(link, arguments, options, ClusterTuning::default(), choose_device)
+}
+
+fn connect() -> Result<Box<dyn Link>> {
     // A simulation may move to another thread.
     let (universe, granted) = mpi::initialize_with_threading(Threading::Serialized)
         .ok_or_else(|| Error::new(ErrorKind::Argument, "MPI can be started only once in a process"))?;

@@ -6,8 +6,9 @@ use super::cuts::Cuts;
 use super::link::LEADER;
 use super::order::Order;
 use super::parcel::{pack, unpack};
-use super::stats::RankStats;
 use super::team::Team;
+use super::tuning::ClusterTuning;
+use crate::backends::{ChosenDevice, RankStats};
 use crate::error::{Error, ErrorKind, Result};
 use crate::rule::Rule;
 use crate::stencil::engine::Engine;
@@ -33,24 +34,27 @@ pub(super) struct Rank {
     pub is_torn: bool,
     /// That of any rank's [`Sweep::check`], until the leader reports it.
     pub failure: Option<Error>,
-    /// By earlier sweeps than the present one.
-    swept_cells: f64,
+    pub tuning: ClusterTuning,
+    device: ChosenDevice,
+    unused_cpus: usize,
     /// The tiles swept for each that is owned, lately. It is higher where the floor's edge is slanted.
     overhead: f64,
 }
 
 impl Rank {
-    pub fn new(team: Team, engine: Engine) -> Rank {
+    pub fn new(team: Team, engine: &Engine, device: ChosenDevice, tuning: ClusterTuning, unused_cpus: usize) -> Rank {
         Rank {
             cuts: Cuts::all_to_the_leader(team.ranks),
             team,
             cancel: engine.cancel.clone(),
             engine: engine.uncancelled(),
-            sweep: Sweep::new(State::default()),
+            sweep: Sweep::new(State::default()).with_accelerator(device.as_ref().map(|device| device.accelerator())),
             census: Census::default(),
             is_torn: false,
             failure: None,
-            swept_cells: 0.0,
+            tuning,
+            device,
+            unused_cpus,
             overhead: 1.0,
         }
     }
@@ -91,15 +95,9 @@ impl Rank {
         }
     }
 
-    /// Returns what it held before.
-    pub fn hold(&mut self, state: State) -> State {
-        self.swept_cells += self.sweep.swept_cells();
-        std::mem::replace(&mut self.sweep, Sweep::new(state)).into_state()
-    }
-
     pub fn begin(&mut self, rule: Rule, day: u64) -> Result<()> {
         let floor = self.sweep.take_floor();
-        self.hold(State { floor, rule, day });
+        self.sweep.replace(State { floor, rule, day });
         self.take_census(Vec::new())
     }
 
@@ -108,7 +106,7 @@ impl Rank {
     }
 
     pub fn take_census(&mut self, black: Vec<u64>) -> Result<()> {
-        let own = Holding::of(&self.sweep, self.overhead, self.cancel.is_cancelled(), black, &self.engine);
+        let own = Holding::of(&self.sweep, self.overhead, self.cancel.is_cancelled(), black);
         self.census = Census::of(self.team.gather(&own), self.sweep.day())?;
         Ok(())
     }
@@ -142,8 +140,8 @@ impl Rank {
         let swept_before = self.sweep.swept_cells();
         let own = match self.cuts.owned(self.team.rank, self.sweep.rule().torus()) {
             Some(owned) => {
-                let prepared = self.sweep.prepare(schedule, owned, received, &self.engine);
-                self.team.agree(prepared)?.sweep(&self.engine)
+                let prepared = self.sweep.prepare_step(schedule, owned, received, &self.engine);
+                self.team.agree(prepared)?.run(&self.engine)
             }
             None => {
                 self.sweep.take_floor();
@@ -156,7 +154,7 @@ impl Rank {
             let overhead = (self.sweep.swept_cells() - swept_before) / (schedule.days as f64 * load);
             self.overhead += LEARNING_RATE * (overhead.clamp(1.0, MAX_OVERHEAD) - self.overhead);
         }
-        if self.census.stripes.iter().any(|stripe| stripe.breadth.may_fail()) {
+        if self.census.stripes.iter().any(|stripe| stripe.widths.has_accelerator) {
             self.failure = self.team.agree(self.sweep.check()).err();
         }
         self.take_census(own)?;
@@ -182,7 +180,7 @@ impl Rank {
     pub fn stream(&self, take: &mut dyn FnMut(&Floor) -> Result<()>) -> Result<()> {
         let budget = &self.engine.budget;
         let patches = self.sweep.patches();
-        let mut stripes = stripes(patches, self.engine.tuning.parcel_words as u64).map(|stripe| stripe.rows).peekable();
+        let mut stripes = stripes(patches, self.tuning.parcel_words as u64).map(|stripe| stripe.rows).peekable();
         while let Some(northmost) = self.team.gather(&stripes.peek().is_some()).iter().position(|&has_more| has_more) {
             let rows = stripes.next_if(|_| northmost == self.team.rank);
             let parcels =
@@ -193,8 +191,8 @@ impl Rank {
     }
 
     pub fn report(&self) -> Vec<RankStats> {
-        let own = RankStats::here(self.swept_cells + self.sweep.swept_cells(), &self.engine);
+        let own = RankStats::here(self.sweep.swept_cells(), &self.device, &self.engine);
         let (wait_time, sent_bytes) = (*lock(&self.team.waited), *lock(&self.team.sent_bytes));
-        self.team.gather(&RankStats { wait_time, sent_bytes, ..own })
+        self.team.gather(&RankStats { wait_time, sent_bytes, unused_cpus: self.unused_cpus, ..own })
     }
 }

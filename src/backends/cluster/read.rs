@@ -33,7 +33,7 @@ impl Rank {
 
     /// Returns the sections of all ranks.
     pub fn read_section(&mut self, address: &BodyAddress) -> Result<Vec<Section>> {
-        self.hold(State::default());
+        self.sweep.replace(State::default());
         let file = self.team.agree(File::open(path_from(&address.path)).map_err(Into::into))?;
         let body = &address.bytes;
         let words = (body.end - body.start) / 8 / self.team.ranks as u64;
@@ -47,7 +47,7 @@ impl Rank {
         let mut collector = Collector::new(&engine.budget);
         let section = snapshot::read_section(&file, start..end, address.rule, &mut collector, engine);
         let (section, floor) = self.team.agree(section.and_then(|section| Ok((section, collector.finish()?))))?;
-        self.hold(floor.into());
+        self.sweep.replace(floor.into());
         let sections = self.team.gather(&section);
         self.cuts = Cuts::before(sections.iter().map(|section| section.rows));
         Ok(sections)

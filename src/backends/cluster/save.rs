@@ -63,7 +63,7 @@ impl Rank {
     /// Only the leader has a `history`. Returns the probes of all ranks.
     pub fn write(&self, draft: &DraftAddress, history: Option<&History>) -> Result<Vec<Probe>> {
         let file = self.open(draft)?;
-        let page_bytes = self.engine.tuning.page_bytes;
+        let page_bytes = self.tuning.page_bytes;
         let mut dry_run = DryRun { max_kept: page_bytes as usize, ..DryRun::default() };
         let checksum = self.team.agree(self.write_section(history, &mut dry_run))?.finalize();
         let sections = self.team.gather(&Section { rows: None, bytes: dry_run.bytes, checksum });

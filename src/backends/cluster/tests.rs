@@ -10,11 +10,15 @@ use std::time::Duration;
 
 use itertools::{Itertools, iproduct};
 
+use super::leader::Leader;
 use super::link::{LEADER, Link, Parcel};
-use super::{Leader, RankStats, save};
+use super::save;
+use super::tuning::ClusterTuning;
+use crate::backends::{ChosenDevice, RankStats, choose_device};
 use crate::cluster::Cluster;
 use crate::error::Result;
 use crate::rule::reference::next_day;
+use crate::stencil::sweep::Sweep;
 use crate::stencil::sweep::testing::{by_blocks, by_stacks, soup};
 use crate::stencil::tuning::Tuning;
 use crate::support::threads::lock;
@@ -83,21 +87,25 @@ impl Link for Channels {
 
 const PAGE_BYTES: u64 = 256;
 
-fn shrunk(tuning: Tuning) -> Tuning {
-    Tuning {
-        page_bytes: PAGE_BYTES,
-        shared_words: 4,
-        parcel_words: 20,
-        chunk_bytes: 200,
-        words_per_thread: 5000,
-        ..tuning
-    }
+fn shrunk(tuning: Tuning) -> ClusterTuning {
+    let sweep = Tuning { chunk_bytes: 200, words_per_thread: 5000, ..tuning };
+    ClusterTuning { page_bytes: PAGE_BYTES, shared_words: 4, parcel_words: 20, sweep }
 }
 
 /// Runs `lead` on rank 0. `setting` gives each rank's arguments and options.
 fn job_with<T>(
     ranks: usize,
-    tuning: Tuning,
+    tuning: ClusterTuning,
+    setting: impl Fn(usize) -> (u8, Options) + Sync,
+    lead: impl FnOnce(&mut Cluster) -> Result<T>,
+) -> Result<T> {
+    job_on_devices(ranks, tuning, choose_device, setting, lead)
+}
+
+fn job_on_devices<T>(
+    ranks: usize,
+    tuning: ClusterTuning,
+    device: impl Fn(&Options, usize) -> Result<ChosenDevice> + Sync,
     setting: impl Fn(usize) -> (u8, Options) + Sync,
     lead: impl FnOnce(&mut Cluster) -> Result<T>,
 ) -> Result<T> {
@@ -116,8 +124,8 @@ fn job_with<T>(
     }
     let join = &|link: Channels| {
         let (arguments, options) = setting(link.rank);
-        Leader::over(Box::new(link), &[arguments], &options, tuning)
-            .map(|leader| Some(Simulation::of_leader(leader?, &options)))
+        Leader::start(Box::new(link), &[arguments], &options, tuning, &device)
+            .map(|joined| Some(Simulation::of_job(joined?, &options)))
     };
     std::thread::scope(|scope| {
         for link in links.drain(1..) {
@@ -382,7 +390,13 @@ fn an_error_on_one_rank_ends_all_and_names_it() {
         saved.day > 0 && simulation.floor().to_state().unwrap() == saved,
         "the checkpoint is not the last whole day"
     );
-    let error = job_with(3, by_stacks(), |rank| (u8::from(rank == 1), Options::default()), |_| Ok(())).unwrap_err();
+    let error = job_with(
+        3,
+        ClusterTuning { sweep: by_stacks(), ..ClusterTuning::default() },
+        |rank| (u8::from(rank == 1), Options::default()),
+        |_| Ok(()),
+    )
+    .unwrap_err();
     assert!(error.to_string().starts_with("rank 1: its arguments differ"));
 }
 
@@ -391,7 +405,7 @@ fn the_forecast_counts_the_memory_of_all_machines() {
     let options = Options { memory_limit: Some(1 << 20), ..Options::default() };
     let error = job_with(
         4,
-        Tuning { shared_words: 500, ..Tuning::default() },
+        ClusterTuning { shared_words: 500, ..ClusterTuning::default() },
         |_| (0, options.clone()),
         |cluster| {
             cluster.load("data/tiles.txt")?;
@@ -420,7 +434,7 @@ fn what_a_file_system_with_larger_pages_loses_is_found_before_it_replaces_a_file
     let rle = written(&state(&soup(9, (0, 0), (300, 90), 30), "B2/S12H"), Format::Rle);
     let file = tempfile::NamedTempFile::with_suffix(".hexf").unwrap().into_temp_path();
     std::fs::write(&file, "the last good one").unwrap();
-    let tuning = Tuning { page_bytes: PAGE_BYTES / 16, ..shrunk(by_stacks()) };
+    let tuning = ClusterTuning { page_bytes: PAGE_BYTES / 16, ..shrunk(by_stacks()) };
     let save = |cluster: &mut Cluster| cluster.read(&rle[..]).and_then(|_| cluster.floor().save(&file));
     let error = job_with(5, tuning, |_| (0, Options::default()), save).unwrap_err();
     assert!(error.message().contains("has lost what a rank wrote"), "{error}");
@@ -444,11 +458,8 @@ fn each_rank_reads_its_own_part_of_a_snapshot() {
         job(ranks, by_stacks(), |cluster| {
             cluster.load(&file)?;
             assert!(cluster.ranks().iter().all(|rank| rank.sent_bytes == 0), "{rule} on {ranks} ranks");
-            let words = cluster.shared().unwrap().rank.census.stripes.iter().map(|stripe| stripe.words);
-            assert!(
-                words.max() < Some(2 * cluster.shared().unwrap().rank.census.words() / ranks as u64),
-                "{rule} on {ranks} ranks"
-            );
+            let whole_bytes = Sweep::new(start.clone()).bytes();
+            assert!(cluster.shared().unwrap().bytes() < 2 * whole_bytes / ranks as u64, "{rule} on {ranks} ranks");
             assert_eq!(
                 counts(cluster, "0,1", None)?,
                 [Count { day: 0, black: tiles.len() as u64 }, Count { day: 1, black: next }]
@@ -480,7 +491,7 @@ fn a_snapshot_that_is_read_in_sections_is_refused_for_any_damage() {
 #[test]
 fn ranks_with_gpus_and_without_agree_with_one_process() {
     use crate::Kernel;
-    use crate::backends::gpu::{FaultKind, GpuTuning, InjectedFault};
+    use crate::backends::gpu::{FaultKind, Gpu, GpuTuning, InjectedFault};
 
     let wrong = Some(InjectedFault { kind: FaultKind::WrongTiles, after_waves: 0 });
     for (rule, gpu_ranks, fault) in
@@ -508,11 +519,16 @@ fn ranks_with_gpus_and_without_agree_with_one_process() {
             let working = cluster
                 .ranks()
                 .iter()
-                .positions(|rank| rank.gpu.as_ref().is_some_and(|(_, work)| work.transfer_bytes > 0))
+                .positions(|rank| rank.gpu.as_ref().is_some_and(|work| work.transfer_bytes > 0))
                 .collect_vec();
             assert_eq!(working, gpu_ranks.clone().collect_vec());
             Ok(())
         };
-        job_with(3, shrunk(Tuning { gpu, ..Tuning::default() }), setting, lead).unwrap();
+        let device = |options: &Options, place: usize| -> Result<ChosenDevice> {
+            let mut chosen = Gpu::choose(None, place)?;
+            chosen.tuning = gpu;
+            Ok((options.kernel == Kernel::Gpu).then(|| std::sync::Arc::new(chosen) as _))
+        };
+        job_on_devices(3, shrunk(Tuning::default()), device, setting, lead).unwrap();
     }
 }

@@ -2,20 +2,18 @@
 
 use std::fmt;
 
-use serde::{Deserialize, Serialize};
-
 use crate::error::{Error, ErrorKind};
 
 /// A GPU, as one of its drivers offers it.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Adapter {
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Adapter {
     pub(crate) name: String,
     pub(crate) class: AdapterClass,
     pub(crate) bus_id: Option<String>,
 }
 
 /// From the most capable.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum AdapterClass {
     /// A card with memory of its own.
     Discrete,

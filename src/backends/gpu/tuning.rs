@@ -2,6 +2,9 @@
 
 use std::time::Duration;
 
+use super::MAX_GPU_STEP_DAYS;
+use crate::stencil::kernel::MAX_STEP_DAYS;
+
 /// Sizes that change the speed and never the answer. They are chosen on paper for an H100.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct GpuTuning {
@@ -25,7 +28,7 @@ pub struct GpuTuning {
     /// A GPU counts as lost if it finishes nothing for this much longer than its work allows. It leaves time for a
     /// driver that compiles a shader only when that first runs, and for other programs on the card.
     pub timeout: Duration,
-    #[cfg(all(test, feature = "gpu"))]
+    #[cfg(test)]
     pub(crate) fault: Option<super::InjectedFault>,
 }
 
@@ -41,13 +44,20 @@ impl Default for GpuTuning {
             step_days: None,
             wave_tiles_per_square_day: 8192,
             timeout: Duration::from_secs(15),
-            #[cfg(all(test, feature = "gpu"))]
+            #[cfg(test)]
             fault: None,
         }
     }
 }
 
 impl GpuTuning {
+    /// The best length of a step for a patch of this `width`. The bus's share of the time shrinks with the days,
+    /// while the shares of the halo, the padding and the CPU's check grow.
+    pub(super) fn best_step_days(&self, width: u64) -> u64 {
+        let days = (5 * width.isqrt()).next_multiple_of(self.pass_days as u64);
+        days.clamp(MAX_STEP_DAYS as u64, MAX_GPU_STEP_DAYS as u64)
+    }
+
     /// At each end of a plane, of which a strip has four.
     pub(super) fn halo_bits(&self) -> u64 {
         self.pass_days.div_ceil(4) as u64

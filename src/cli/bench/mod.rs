@@ -13,7 +13,8 @@ use std::time::Instant;
 
 use anyhow::{Result, ensure};
 use clap::Args;
-use hexfloor::{Adapter, Kernel, Options, State, render};
+use hexfloor::cluster::GpuWork;
+use hexfloor::{Kernel, Options, State, render};
 use itertools::{Itertools, iproduct};
 
 use super::arguments::{
@@ -82,7 +83,7 @@ pub struct BenchCommand {
     #[arg(long, value_delimiter = ',', value_parser = kernel_parser())]
     kernel: Vec<Kernel>,
 
-    #[arg(long, value_name = "NAME|INDEX", help = GPU_HELP)]
+    #[arg(long, value_name = "NAME|INDEX", help = GPU_HELP, hide = !cfg!(feature = "gpu"))]
     gpu: Option<String>,
 }
 
@@ -106,7 +107,7 @@ impl BenchCommand {
             input: self.file.as_deref().map_or("the example".to_owned(), |path| name(files::input_name(path))),
             digest: Digest(start.digest()),
             rule: start.rule,
-            gpu: adapter.map(|adapter| adapter.name().to_owned()),
+            gpu: adapter.map(|adapter| adapter.name),
         };
         let all_cases = cases.len() * self.days.days.count();
         let rival = self.against.as_deref().map(|other| Rival::new(other, &start, &options, all_cases)).transpose()?;
@@ -158,12 +159,12 @@ impl BenchCommand {
         Ok(())
     }
 
-    fn adapter(&self, options: &Options) -> Result<Option<Adapter>> {
+    fn adapter(&self, options: &Options) -> Result<Option<GpuWork>> {
         let mut options = options.clone();
         if self.kernel.contains(&Kernel::Gpu) {
             options.kernel = Kernel::Gpu;
         }
-        Ok(options.adapter()?)
+        Ok(options.chosen_gpu()?)
     }
 
     fn cases(&self, options: &Options) -> Result<Vec<(Kernel, NonZeroUsize)>> {

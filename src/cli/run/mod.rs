@@ -85,7 +85,7 @@ pub struct RunCommand {
     time_limit: Option<Duration>,
 
     /// Share the floor among the ranks that mpirun or srun has started
-    #[arg(long)]
+    #[arg(long, hide = !cfg!(feature = "mpi"))]
     mpi: bool,
 
     #[command(flatten)]

@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Result, bail};
 use hexfloor::cluster::Cluster;
 use hexfloor::internal::Launch;
-use hexfloor::{Adapter, Checkpoint, Days, ErrorKind, Options, Simulation, State};
+use hexfloor::{Checkpoint, Days, ErrorKind, Options, Simulation, State};
 
 use super::RunCommand;
 use crate::cli::arguments::{DayList, check_kernel, note_on_gpu};
@@ -101,13 +101,14 @@ impl RunCommand {
         signals.start_work();
         let Some(cluster) = Cluster::join(&shared_arguments(), options)? else { return Ok(None) };
         self.check_outputs(&DayList::or_usual(self.days.as_ref(), 0).days)?;
-        let adapters = cluster.ranks().into_iter().filter_map(|rank| Some(rank.gpu?.0));
-        note_on_gpu(options, adapters.max_by_key(Adapter::is_software).as_ref());
+        let ranks = cluster.ranks();
+        note_on_gpu(options, ranks.iter().filter_map(|rank| rank.gpu.as_ref()).max_by_key(|gpu| gpu.is_software));
         if files::is_standard_input(&self.file) {
-            Launch::check_standard_input()?;
+            #[cfg(feature = "mpi")]
+            hexfloor::internal::check_standard_input()?;
             say("note: not every launcher passes standard input on whole; it is safer to name a file");
         }
-        if let (unused @ 1.., None) = (cluster.unused_cpus(), options.threads) {
+        if let (unused @ 1.., None) = (ranks.iter().map(|rank| rank.unused_cpus).sum::<usize>(), options.threads) {
             say(format_args!(
                 "note: the ranks' binding leaves {unused} of the CPUs unused; with mpirun, add --bind-to none"
             ));

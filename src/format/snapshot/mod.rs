@@ -3,6 +3,7 @@
 mod history;
 mod log;
 mod read;
+#[cfg(any(feature = "mpi", test))]
 mod sections;
 mod write;
 
@@ -10,6 +11,7 @@ pub use history::{History, Stint};
 pub use log::Entry;
 pub(crate) use read::Head;
 pub(super) use read::read;
+#[cfg(any(feature = "mpi", test))]
 pub(crate) use sections::{PlainSnapshot, Section, read_section, row_start_from};
 pub(crate) use write::{Checksum, DryRun, write, write_end, write_head, write_stretches};
 

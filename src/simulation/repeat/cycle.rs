@@ -45,7 +45,6 @@ impl Cycle {
     ) -> Result<Option<(Cycle, Floor)>> {
         let Some(start) = Patch::extent_of(part).filter(|_| multiple <= MAX_PERIOD) else { return Ok(None) };
         // Its steps are far too short for a GPU.
-        let engine = &engine.without_gpu();
         let mut sweep = Sweep::new(State::new(Floor::copy_of(part, engine)?, rule, 0));
         let mut counts = BudgetVec::new(&engine.budget);
         let mut sightings = BudgetVec::new(&engine.budget);
@@ -55,7 +54,7 @@ impl Cycle {
             {
                 let step_days = (period - sweep.day()).min(STEP_DAYS) as usize;
                 sightings.push(Sighting { days_done: sweep.day(), extent, step_days })?;
-                let black = sweep.step(&Schedule::new(step_days, 1..=step_days), engine)?;
+                let black = sweep.advance(&Schedule::new(step_days, 1..=step_days), engine)?;
                 counts.extend(black.into_iter())?;
             }
             let Some(end) = Patch::extent_of(sweep.patches()) else { return Ok(None) };
@@ -96,12 +95,11 @@ impl Cycle {
             true => Floor::copy_of(floor.patches(), engine)?,
             false => floor.moved(shift, days / period, rule.torus(), &engine.budget)?,
         };
-        let engine = &engine.without_gpu();
         let mut sweep = Sweep::new(State::new(moved, rule, 0));
         while let left @ 1.. = days % period - sweep.day() {
             let seconds_a_day = unmeasured_seconds_a_day(64.0 * Patch::words_of(sweep.patches()) as f64, engine);
-            let step_days = sweep.breadth(engine).step_days(left, left, seconds_a_day, engine);
-            sweep.step(&Schedule::new(step_days, []), engine)?;
+            let step_days = sweep.step_days(sweep.widths(), left, left, seconds_a_day, engine);
+            sweep.advance(&Schedule::new(step_days, []), engine)?;
         }
         *floor = sweep.take_floor();
         // Its padding would take many times what a small part does.

@@ -97,7 +97,7 @@ fn make_periodic(
 impl Simulation {
     /// How the whole floor repeats, once that has been seen: all its parts do, and move alike.
     pub fn repeat(&self) -> Option<Repeat> {
-        self.periodic.repeat().filter(|_| self.sweep().patches().is_empty())
+        self.periodic.repeat().filter(|_| self.sweep.patches().is_empty())
     }
 
     /// The parts that repeat, and so are not swept.

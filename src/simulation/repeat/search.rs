@@ -33,7 +33,7 @@ const MAX_KEPT_CELLS: f64 = (1 << 24) as f64;
 impl Simulation {
     /// Keeps a copy of the present floor, if that is small, for [`Simulation::into_repeat`].
     pub fn keep_start(&mut self) {
-        let is_small = self.swept.footprint().covered <= MAX_KEPT_CELLS;
+        let is_small = self.footprint().covered <= MAX_KEPT_CELLS;
         self.start = is_small.then(|| self.floor().to_state().ok()).flatten();
     }
 
@@ -54,9 +54,9 @@ impl Simulation {
         let Some(earlier_day) = today.checked_sub(repeat.period).filter(|&day| day >= start.day) else {
             return Ok(None);
         };
-        let engine = self.engine.clone();
+        let (engine, device) = (self.engine.clone(), self.device.clone());
         drop(self);
-        let mut again = Simulation::with_engine(start, engine);
+        let mut again = Simulation::on_device(start, engine, device);
         // After a checkpoint, the days so far may have taken other processes weeks.
         let has_repeated = again.advance_within(earlier_day, BRIEF_WORK.max(work))?
             && again.count() == black
@@ -96,7 +96,7 @@ impl Simulation {
             }
         }
         if self.meter.is_all_periodic() {
-            self.periodic.note_if_all_white(self.swept.sweep());
+            self.periodic.note_if_all_white(&self.sweep);
             return Ok(self.repeat());
         }
         // Where the counts repeat only at first, their ends differ.

@@ -41,7 +41,7 @@ fn plainly(start: &State, days: u64) -> (Vec<Count>, Vec<Floor>) {
     let mut counts = vec![Count { day: 0, black: start.floor.count() }];
     let mut floors = vec![start.floor.clone()];
     for today in (0..days).step_by(50) {
-        let black = sweep.step(&Schedule::new(50, 1..=50), &engine).unwrap();
+        let black = sweep.advance(&Schedule::new(50, 1..=50), &engine).unwrap();
         counts.extend((today + 1..).zip(black).map(|(day, black)| Count { day, black }));
         sweep.split(&engine);
         floors.push(Floor::copy_of(sweep.patches(), &engine).unwrap());
@@ -78,7 +78,7 @@ fn seeded_fleets_and_debris_collide_as_if_every_day_were_swept() {
         let mut counting = simulation(start.clone());
         assert!(counting.counts(&Days::new(0..=last.day).unwrap()).unwrap() == counts, "seed {seed}");
         assert_eq!(counting.floor().to_state().unwrap().floor, floors[floors.len() - 1], "seed {seed}");
-        swept_days += counting.sweep().days_swept();
+        swept_days += counting.sweep.days_swept();
         let mut stopping = simulation(start);
         for (day, floor) in (0..).step_by(50).zip(&floors).filter(|_| random.u8(..8) == 0) {
             stopping.advance_to(day).unwrap();

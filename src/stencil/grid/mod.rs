@@ -17,7 +17,7 @@
 mod buffer;
 mod frame;
 mod silhouette;
-mod slab;
+pub(crate) mod slab;
 
 use std::ops::Range;
 
@@ -31,8 +31,6 @@ pub(crate) use buffer::Buffer;
 pub(crate) use frame::Frame;
 pub(crate) use silhouette::{SLAB_ROWS, Silhouette};
 pub(crate) use slab::Slab;
-#[cfg(feature = "gpu")]
-pub(crate) use slab::crop_row;
 
 #[derive(Debug, Default)]
 pub(crate) struct Grid {

@@ -22,13 +22,10 @@ mod tally;
 #[cfg(target_arch = "x86_64")]
 mod x86;
 
-use std::fmt;
-use std::str::FromStr;
-
 use itertools::Itertools;
 
 use crate::error::{Error, ErrorKind, Result};
-use crate::text::quoted;
+pub use crate::support::kernel::Kernel;
 pub(crate) use block::Block;
 use classify::PlainBytes;
 pub(crate) use flips::Flips;
@@ -45,44 +42,10 @@ pub(crate) use tally::{MAX_STEP_DAYS, Tally};
 #[cfg(target_endian = "big")]
 compile_error!("kernels and snapshots read words as bytes, and need a little-endian CPU");
 
-/// The instruction set that simulates and parses. All give the same tiles.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum Kernel {
-    /// The fastest that this CPU has.
-    #[default]
-    Auto,
-    /// x86-64 with AVX-512 F, BW and VL.
-    Avx512,
-    /// x86-64 with AVX2, BMI1, BMI2, LZCNT and POPCNT.
-    Avx2,
-    /// 64-bit Arm.
-    Neon,
-    /// For any CPU: SSE2 on x86-64, where all have it, and plain 64-bit words elsewhere.
-    Portable,
-    /// A GPU for large patches, and the fastest of the CPU for all else. It needs the `gpu` feature, and is
-    /// used only when asked for.
-    Gpu,
-}
-
 impl Kernel {
-    pub(crate) const FASTEST_FIRST: [Kernel; 4] = [Kernel::Avx512, Kernel::Avx2, Kernel::Neon, Kernel::Portable];
-
     /// The kernels that this CPU can run, fastest first.
     pub fn available() -> impl Iterator<Item = Kernel> {
         Kernel::FASTEST_FIRST.into_iter().filter(|kernel| kernel.simd().is_some())
-    }
-
-    /// The name that `--kernel` and [`str::parse`] take.
-    pub const fn name(self) -> &'static str {
-        match self {
-            Kernel::Auto => "auto",
-            Kernel::Avx512 => "avx512",
-            Kernel::Avx2 => "avx2",
-            Kernel::Neon => "neon",
-            Kernel::Portable => "portable",
-            Kernel::Gpu => "gpu",
-        }
     }
 
     fn simd(self) -> Option<&'static SimdKernel> {
@@ -101,7 +64,7 @@ impl Kernel {
         }
     }
 
-    /// The kernel that this choice means here, with its back end.
+    /// The kernel that this choice means on this CPU, with its compiled functions.
     pub(crate) fn resolve(self) -> Result<(Kernel, &'static SimdKernel)> {
         if self == Kernel::Gpu {
             return Ok((self, Kernel::Auto.resolve()?.1));
@@ -114,32 +77,12 @@ impl Kernel {
     }
 }
 
-impl fmt::Display for Kernel {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(self.name())
-    }
-}
-
-impl FromStr for Kernel {
-    type Err = Error;
-
-    fn from_str(name: &str) -> Result<Kernel> {
-        let all = || [Kernel::Auto].into_iter().chain(Kernel::FASTEST_FIRST).chain([Kernel::Gpu]);
-        all().find(|kernel| kernel.name().eq_ignore_ascii_case(name)).ok_or_else(|| {
-            Error::new(
-                ErrorKind::Argument,
-                format!("{} is not a kernel: choose from {}", quoted(name), all().join(", ")),
-            )
-        })
-    }
-}
-
 #[cfg_attr(target_arch = "x86_64", allow(dead_code, reason = "only the tests use it there"))]
 fn plain() -> Option<&'static SimdKernel> {
     simd!(none[], lane: Plain<2>, planes: 8, bytes: PlainBytes)
 }
 
-/// Every back end of this CPU, and plain-word models of the widths and circuits of the others.
+/// Every kernel of this CPU, and plain-word models of the widths and circuits of the others.
 #[cfg(test)]
 pub(crate) fn test_kernels() -> Vec<&'static SimdKernel> {
     let others = [

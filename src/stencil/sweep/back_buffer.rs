@@ -1,105 +1,83 @@
-//! What the sweep keeps beside a patch from one step to the next.
+//! The second half of the double buffer: the memory into which a step writes a patch's new day.
+
+use std::ops::Range;
 
 use super::bands::{BandPlan, Cover};
-use super::blocks::{Sweeper, Waves};
+use super::blocks::{BlockSweep, Waves};
 use super::outline::Outline;
-use super::results::StepResults;
 use super::rotation::{FreeList, Rotation, RotationOptions};
 use super::step::Step;
-use crate::backends::gpu::Gpu;
-#[cfg(feature = "gpu")]
-use crate::backends::gpu::offload::{self as gpu, GpuSweeper};
 use crate::error::Result;
 use crate::stencil::engine::Engine;
 use crate::stencil::floor::Patch;
-use crate::stencil::grid::{Buffer, Grid};
+use crate::stencil::grid::{Buffer, Frame, Grid};
+use crate::stencil::kernel::Tally;
 
-/// A patch's second buffer, and what is known about its shape.
+/// A patch's back buffer, and what is known about the patch's shape.
 ///
-/// Each step calls `plan`, perhaps more than once, and then `trim`, `provide` and `sweep`. They are apart
-/// because all patches take each of these steps before any takes the next.
+/// Each step calls `plan`, perhaps more than once, and then `trim`, `provide` and `sweep_waves`. These are separate
+/// calls because all patches free memory before any allocates more.
 #[derive(Debug)]
-pub(super) struct BackBuffer {
-    buffers: FreeList,
+pub(crate) struct BackBuffer {
+    pub buffers: FreeList,
     pub outline: Outline,
     /// How the last step was cut into bands.
-    plan: Option<BandPlan>,
-    /// `None` if the step that is being prepared owns none of the patch's rows.
-    next: Option<PlannedStep>,
-}
-
-#[derive(Debug)]
-struct PlannedStep {
-    rotation: Rotation,
-    way: Way,
-}
-
-/// What sweeps the patch.
-#[derive(Debug)]
-enum Way {
-    Cpu(Waves),
-    #[cfg(feature = "gpu")]
-    Gpu(gpu::GpuPlan),
+    band_plan: Option<BandPlan>,
+    /// Which buffers the planned step writes to. `None` if this process owns none of the patch's rows.
+    pub rotation: Option<Rotation>,
+    /// How the threads share the planned step.
+    waves: Option<Waves>,
 }
 
 impl BackBuffer {
     pub fn new(patch: &Patch) -> BackBuffer {
-        BackBuffer { buffers: FreeList::default(), outline: patch.slices().collect(), plan: None, next: None }
+        let outline = patch.slices().collect();
+        BackBuffer { buffers: FreeList::default(), outline, band_plan: None, rotation: None, waves: None }
     }
 
     pub fn bytes(&self) -> u64 {
         self.buffers.bytes()
     }
 
-    /// Returns the bytes that it would then hold. It is for the `gpu`, if there is one.
-    pub fn plan(&mut self, patch: &Patch, step: &Step, is_roomy: bool, gpu: Option<&Gpu>, engine: &Engine) -> u64 {
-        self.next = None;
-        let days = step.days;
-        let Some(region) = patch.extent().grown(days).in_rows(step.owned.r) else { return self.bytes() };
-        let cover = Cover { region, live: &self.outline, days, is_counted: !step.counted.is_empty() };
-        let pace = RotationOptions { days, is_roomy };
-        let old = patch.grid().slabs();
-        let plan = |bands: &[_], waves: &mut dyn Iterator<Item = _>| {
-            Rotation::plan(bands, waves, pace, old, &self.buffers, &engine.tuning)
-        };
-        let (rotation, way) = match gpu {
-            #[cfg(feature = "gpu")]
-            Some(gpu) => {
-                let plan = gpu::GpuPlan::of(&cover, step, is_roomy, gpu, engine);
-                (plan(&plan.bands, &mut plan.waves.iter().map(|wave| wave.bands.clone())), Way::Gpu(plan))
-            }
-            _ => {
-                let waves =
-                    Waves::of(&cover, step, engine.threads_for(patch.words()), &mut self.plan, is_roomy, engine);
-                let rotation = plan(&waves.blocks.bands, &mut waves.bands());
-                (rotation, Way::Cpu(waves))
-            }
-        };
-        let bytes_of = |sizes: &[u64]| sizes.iter().copied().map(Buffer::bytes_for).sum::<u64>();
-        let bytes = self.bytes() - bytes_of(&rotation.unused) + bytes_of(&rotation.fresh);
-        self.next = Some(PlannedStep { rotation, way });
+    /// Plans `step` for the CPU's threads, and returns the bytes that the back buffer will then hold.
+    pub fn plan(&mut self, patch: &Patch, step: &Step, is_roomy: bool, engine: &Engine) -> u64 {
+        self.rotation = None;
+        let Some(cover) = Cover::of(patch, &self.outline, step) else { return self.bytes() };
+        let threads = engine.threads_for(patch.words());
+        let waves = Waves::of(&cover, step, threads, &mut self.band_plan, is_roomy, engine);
+        let options = RotationOptions { days: step.days, is_roomy };
+        let bytes = self.plan_rotation(patch, &waves.blocks.bands, waves.bands(), options, engine);
+        self.waves = Some(waves);
         bytes
     }
 
-    /// If the planned step is for the GPU.
-    #[cfg(feature = "gpu")]
-    pub fn gpu_plan(&self) -> Option<&gpu::GpuPlan> {
-        match &self.next.as_ref()?.way {
-            Way::Cpu(_) => None,
-            Way::Gpu(plan) => Some(plan),
-        }
+    /// Chooses the buffers for a step whose `waves` each write some of the `bands`. Returns the bytes that the back
+    /// buffer will then hold.
+    pub fn plan_rotation(
+        &mut self,
+        patch: &Patch,
+        bands: &[Frame],
+        mut waves: impl Iterator<Item = Range<usize>>,
+        options: RotationOptions,
+        engine: &Engine,
+    ) -> u64 {
+        let rotation = Rotation::plan(bands, &mut waves, options, patch.grid().slabs(), &self.buffers, &engine.tuning);
+        let bytes_of = |sizes: &[u64]| sizes.iter().copied().map(Buffer::bytes_for).sum::<u64>();
+        let bytes = self.bytes() - bytes_of(&rotation.unused) + bytes_of(&rotation.fresh);
+        self.rotation = Some(rotation);
+        bytes
     }
 
-    /// Gives back the buffers that the planned step has no use for.
+    /// Frees the buffers that the planned step has no use for.
     pub fn trim(&mut self) {
-        for &words in self.next.iter().flat_map(|next| &next.rotation.unused) {
+        for &words in self.rotation.iter().flat_map(|rotation| &rotation.unused) {
             drop(self.buffers.take(words));
         }
     }
 
     /// Allocates what the planned step lacks, for a patch of so many `words`.
     pub fn provide(&mut self, words: u64, engine: &Engine) -> Result<()> {
-        let Some(PlannedStep { rotation, .. }) = &self.next else { return Ok(()) };
+        let Some(rotation) = &self.rotation else { return Ok(()) };
         let threads = engine.threads_for(words);
         // Only many threads gain enough from sharing this.
         let threads = if threads > 2 { threads } else { 1 };
@@ -113,28 +91,20 @@ impl BackBuffer {
         Ok(())
     }
 
-    /// Takes `grid` through the step, whose outline is then the new one.
-    pub fn sweep(&mut self, grid: &mut Grid, step: &Step, results: &mut StepResults<'_>, engine: &Engine) {
-        self.outline = match self.next.take() {
-            None => Outline::default(),
-            Some(PlannedStep { rotation, way: Way::Cpu(waves) }) => {
-                let sweeper = Sweeper::new(&waves.blocks, grid.words(), step, &mut results.tally, engine);
-                rotation.carry_out(grid, &mut self.buffers, |wave, old, new| {
-                    sweeper.sweep(&waves.blocks.cuts[waves.cuts[wave].clone()], waves.threads, old, new);
-                });
-                let (outline, swept_cells) = sweeper.finish();
-                *results.swept_cells += swept_cells as f64;
-                outline
-            }
-            #[cfg(feature = "gpu")]
-            Some(PlannedStep { rotation, way: Way::Gpu(plan) }) => {
-                let StepResults { black, outfit, swept_cells, .. } = results;
-                let sweeper = GpuSweeper { plan: &plan, step, outline: &self.outline, outfit, black, engine };
-                let (outline, cells) = sweeper.carry_out(&rotation, grid, &mut self.buffers);
-                **swept_cells += cells;
-                outline
-            }
+    /// Takes `grid` through the planned step, a wave of bands at a time, and adds its counts to `tally`. Returns the
+    /// cell updates that this took.
+    pub fn sweep_waves(&mut self, grid: &mut Grid, step: &Step, tally: &mut Tally, engine: &Engine) -> u64 {
+        let Some((rotation, waves)) = self.rotation.take().zip(self.waves.take()) else {
+            self.outline = Outline::default();
+            return 0;
         };
+        let blocks = BlockSweep::new(&waves.blocks, grid.words(), step, tally, engine);
+        rotation.carry_out(grid, &mut self.buffers, |wave, old, new| {
+            blocks.share_among_threads(&waves.blocks.cuts[waves.cuts[wave].clone()], waves.threads, old, new);
+        });
+        let swept_cells;
+        (self.outline, swept_cells) = blocks.finish();
+        swept_cells
     }
 }
 

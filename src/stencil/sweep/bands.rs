@@ -6,9 +6,11 @@
 //! cut, the block's outermost word is its halo. A band's own ends need none: it is wide enough for
 //! all that its tiles can reach in its rows, so nothing crosses from one piece to its neighbour.
 
+use super::Step;
 use super::outline::Outline;
 use super::step::MIN_STEP_DAYS;
 use crate::geometry::{Extent, Span};
+use crate::stencil::floor::Patch;
 use crate::stencil::grid::Frame;
 
 /// The words of a block's row that are not kept: the first and the last.
@@ -33,7 +35,13 @@ pub(crate) struct BandPlan {
     area: u64,
 }
 
-impl Cover<'_> {
+impl<'a> Cover<'a> {
+    /// `None` if the step owns none of the rows that the patch can reach.
+    pub fn of(patch: &Patch, live: &'a Outline, step: &Step) -> Option<Cover<'a>> {
+        let region = patch.extent().grown(step.days).in_rows(step.owned.r)?;
+        Some(Cover { region, live, days: step.days, is_counted: !step.counted.is_empty() })
+    }
+
     fn goes_on_south(&self) -> bool {
         self.live.slices().last().is_some_and(|slice| slice.grown(self.days).r.high > self.region.r.high)
     }

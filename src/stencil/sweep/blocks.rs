@@ -81,7 +81,7 @@ struct Gathered<'a> {
 }
 
 /// What all blocks of a patch's step share.
-pub(crate) struct Sweeper<'a> {
+pub(crate) struct BlockSweep<'a> {
     step: &'a Step,
     engine: &'a Engine,
     bands: &'a [Frame],
@@ -90,10 +90,10 @@ pub(crate) struct Sweeper<'a> {
     found: Mutex<Gathered<'a>>,
 }
 
-impl<'a> Sweeper<'a> {
+impl<'a> BlockSweep<'a> {
     /// For a grid of so many `words`. It adds its counts to `tally`.
     pub fn new(blocks: &'a Blocks, words: u64, step: &'a Step, tally: &'a mut Tally, engine: &'a Engine) -> Self {
-        Sweeper {
+        BlockSweep {
             step,
             engine,
             bands: &blocks.bands,
@@ -103,10 +103,10 @@ impl<'a> Sweeper<'a> {
         }
     }
 
-    /// Sweeps whole blocks side by side.
-    pub fn sweep(&self, cuts: &[Cut], threads: usize, source: &[Slab], target: &mut [Slab]) {
+    /// Sweeps the blocks of one wave in parallel, from the `source` slabs into the `target` slabs.
+    pub fn share_among_threads(&self, cuts: &[Cut], threads: usize, source: &[Slab], target: &mut [Slab]) {
         let blocks = with_targets(cuts, self.bands, target);
-        self.engine.pool.for_each_weighed(threads, blocks, |(cuts, targets)| self.sweep_block(cuts, source, targets));
+        self.engine.pool.for_each_weighed(threads, blocks, |(cuts, targets)| self.advance_block(cuts, source, targets));
     }
 
     /// The new outline, and the tiles that the blocks worked out, kept or not.
@@ -148,10 +148,10 @@ fn with_targets<'a>(
     by_block(cuts).map(move |cuts| (cuts, cuts.iter().map(&mut targets_of).collect()))
 }
 
-impl Sweeper<'_> {
-    /// Returns the tiles that it has worked out.
-    fn sweep_block<'a>(&self, cuts: &[Cut], source: &'a [Slab], targets: Vec<Vec<Target<'a>>>) -> u64 {
-        let Sweeper { step, engine, slice_rows, prefetch, .. } = *self;
+impl BlockSweep<'_> {
+    /// Takes one block through all days of the step, and returns the cell updates that this took.
+    fn advance_block<'a>(&self, cuts: &[Cut], source: &'a [Slab], targets: Vec<Vec<Target<'a>>>) -> u64 {
+        let BlockSweep { step, engine, slice_rows, prefetch, .. } = *self;
         let mut pieces: Vec<Piece<'_>> =
             cuts.iter().zip(targets).map(|(cut, targets)| self.piece(cut, source, targets)).collect();
         let swept = ((pieces[0].height() + step.days) * step.days * 64 * engine.simd.block_words) as u64;

@@ -213,11 +213,11 @@ impl Growth {
         self.now.patches * self.patch_on(day).min_bytes()
     }
 
-    /// What it takes where memory is not short.
-    pub fn usual_bytes_on(&self, day: u64, engine: &Engine) -> f64 {
+    /// What the floor takes on `day` where memory is not short. `offloaded` gives the bytes of a patch that an
+    /// accelerator would take.
+    pub fn usual_bytes_on(&self, day: u64, offloaded: impl Fn(PatchSize) -> Option<f64>, engine: &Engine) -> f64 {
         let patch = self.patch_on(day);
-        let on_gpu = engine.gpu.as_ref().and_then(|gpu| patch.usual_bytes_on_gpu(&gpu.adapter));
         let on_cpu = || patch.usual_bytes(engine.pool.threads_for(u64::MAX), self.torus.is_some());
-        self.now.patches * on_gpu.unwrap_or_else(on_cpu)
+        self.now.patches * offloaded(patch).unwrap_or_else(on_cpu)
     }
 }

@@ -1,16 +1,11 @@
 //! What the sweep of a patch takes, in round figures, for forecasts.
 
 use super::rotation::wave_words;
-use super::step::best_gpu_days;
-use crate::backends::gpu::{Adapter, GpuTuning, Sizes};
 use crate::stencil::kernel::MAX_STEP_DAYS;
 use crate::stencil::tuning::Tuning;
 
 /// The white around a large patch, in tiles across: a step's days on either side, and what fills the words.
 const PADDING: f64 = 2.0 * MAX_STEP_DAYS as f64 + 64.0;
-
-/// Buffers are this much larger than their slabs.
-const LOOSENESS: f64 = 1.05;
 
 /// The bands of the new day that are held beside the old, where memory is short.
 const MIN_SPARE_BANDS: f64 = 1.8;
@@ -28,11 +23,14 @@ pub(crate) struct PatchSize {
 }
 
 impl PatchSize {
+    /// Buffers are this much larger than their slabs.
+    pub const LOOSENESS: f64 = 1.05;
+
     fn band_rows(&self) -> f64 {
         (2.0 * MAX_STEP_DAYS as f64 * self.mean_width()).sqrt().min(self.height + PADDING)
     }
 
-    fn mean_width(&self) -> f64 {
+    pub fn mean_width(&self) -> f64 {
         self.area / self.height.max(1.0) + PADDING
     }
 
@@ -41,7 +39,7 @@ impl PatchSize {
         // A band is as wide as its widest row, which costs nothing only if the patch fills its box.
         let unfilled = 1.0 - self.area / (self.width * self.height).max(1.0);
         let beside_slants = self.band_rows() * self.width * (3.0 * unfilled).clamp(0.0, 1.0);
-        LOOSENESS * (self.mean_width() * (self.height + 2.0 * MAX_STEP_DAYS as f64) + beside_slants)
+        PatchSize::LOOSENESS * (self.mean_width() * (self.height + 2.0 * MAX_STEP_DAYS as f64) + beside_slants)
     }
 
     fn widest_band(&self) -> f64 {
@@ -63,24 +61,5 @@ impl PatchSize {
             [self.widest_band() / 64.0, self.band_rows() * BLOCK_WORDS].map(|words| words.min(1e12) as u64);
         let wave = 64.0 * wave_words(band, block, threads, is_torus, &Tuning::default()) as f64;
         self.bytes_with(wave + self.widest_band())
-    }
-
-    /// What it takes of the host's memory on a GPU, where that is not short, unless it is too small for one.
-    pub fn usual_bytes_on_gpu(&self, adapter: &Adapter) -> Option<f64> {
-        let tuning = GpuTuning::default();
-        let days = best_gpu_days(self.mean_width().min(self.height) as u64, &tuning) as f64;
-        let padded = |side: f64| side + 2.0 * days;
-        let stored = LOOSENESS * padded(self.area / self.height.max(1.0)) * padded(self.height);
-        // A strip has 128 bits for so many tiles.
-        let tiles_a_byte = tuning.kept_tiles() as f64 / 16.0;
-        let tier = (tuning.block_bytes as f64 * tiles_a_byte).sqrt() * padded(self.width);
-        let wave = tier.max(tuning.wave_tiles_per_square_day as f64 * days * days);
-
-        let whole_bytes = padded(padded(self.width)) * padded(padded(self.height)) / tiles_a_byte;
-        let block_bytes = (whole_bytes.min(tuning.block_bytes as f64) as u64).next_power_of_two();
-        let blocks = Sizes::MAX_BLOCKS.min(1 + (whole_bytes / block_bytes as f64).ceil().min(1e3) as usize);
-        let sizes = Sizes { blocks, block_bytes, staging_bytes: tuning.staging_bytes.min(block_bytes / 2) };
-        let bytes = (stored + wave.min(stored)) / 8.0 + sizes.host_bytes(adapter) as f64;
-        (self.area / 64.0 > tuning.min_words as f64).then_some(bytes)
     }
 }

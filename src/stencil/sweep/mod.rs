@@ -1,21 +1,23 @@
-//! Takes a floor through one step: small patches as stacks, the others in blocks over threads or on a GPU.
+//! Takes a floor through a step of several days, on rayon's threads.
+//!
+//! Start at `advance.rs`. A large patch is cut into bands of rows and those into blocks that fit the cache
+//! (`bands.rs`), which the threads sweep (`blocks.rs`) into the back buffer (`back_buffer.rs`, `rotation.rs`).
 
-mod aside;
+mod accelerator;
+mod advance;
 mod back_buffer;
 pub(crate) mod bands;
 pub(crate) mod blocks;
 mod detector;
 mod growth;
 mod halo;
-mod layout;
 mod memory;
 pub(crate) mod outline;
 mod pack;
 mod patch;
-mod prepared;
-mod results;
+mod prepare;
 pub(crate) mod rotation;
-mod step;
+pub(crate) mod step;
 #[cfg(test)]
 pub(crate) mod testing;
 #[cfg(test)]
@@ -23,21 +25,22 @@ mod tests;
 
 use std::ops::Range;
 
-#[cfg(feature = "gpu")]
-use crate::backends::gpu::offload as gpu;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::geometry::Extent;
 use crate::rule::Rule;
 use crate::stencil::engine::Engine;
 use crate::stencil::floor::{Floor, Patch, State};
-use crate::stencil::kernel::Logic;
+use crate::stencil::kernel::{Logic, MAX_STEP_DAYS};
+pub(crate) use accelerator::{Accelerator, StepOutcome};
 use detector::CycleDetector;
 pub(crate) use growth::{Footprint, Growth, Sides};
+pub(crate) use memory::PatchSize;
 pub(crate) use pack::Pack;
 pub(crate) use patch::ActivePatch;
-pub(crate) use step::{Breadth, Schedule, Step, unmeasured_seconds_a_day};
+pub(crate) use step::{Schedule, Step, Widths, unmeasured_seconds_a_day};
 
-/// A floor with its second buffers. It owns the floor, so that no change can leave those untrue.
+/// A floor that is being simulated, with its back buffers. It owns the floor, so that nobody can change a tile
+/// behind the back of what it has noted about the floor's shape.
 #[derive(Debug)]
 pub(crate) struct Sweep {
     rule: Rule,
@@ -45,13 +48,14 @@ pub(crate) struct Sweep {
     day: u64,
     /// No tile is black in two of them.
     patches: Vec<ActivePatch>,
-    /// On a torus all patches make one part, and their own watches are not used.
+    /// On a torus all patches can meet, so one detector serves them all.
     torus_detector: CycleDetector,
     days_swept: u64,
     /// The tiles worked out so far, with halos and padding.
     swept_cells: f64,
-    #[cfg(feature = "gpu")]
-    outfit: gpu::Outfit,
+    accelerator: Option<Box<dyn Accelerator>>,
+    /// An accelerator's failure, until [`Sweep::check`] reports it.
+    failure: Option<Error>,
 }
 
 impl Sweep {
@@ -64,8 +68,37 @@ impl Sweep {
             torus_detector: CycleDetector::default(),
             days_swept: 0,
             swept_cells: 0.0,
-            #[cfg(feature = "gpu")]
-            outfit: gpu::Outfit::default(),
+            accelerator: None,
+            failure: None,
+        }
+    }
+
+    pub fn with_accelerator(self, accelerator: Option<Box<dyn Accelerator>>) -> Sweep {
+        Sweep { accelerator, ..self }
+    }
+
+    /// Goes on from `state` instead, and returns the state that it held.
+    pub fn replace(&mut self, state: State) -> State {
+        self.release_accelerator();
+        let new = Sweep { swept_cells: self.swept_cells, accelerator: self.accelerator.take(), ..Sweep::new(state) };
+        std::mem::replace(self, new).into_state()
+    }
+
+    /// Copies of `patches` as a floor of their own on day 0, for taking them through `step` apart from the others.
+    pub fn of_copies(patches: &[&ActivePatch], step: &Step, engine: &Engine) -> Result<Sweep> {
+        let copies = Floor::copy_of(patches, engine)?.into_patches();
+        let patches = patches.iter().zip(copies).map(|(original, copy)| original.with_tiles(copy)).collect();
+        let white = State::new(Floor::new(), step.rule.with_torus(None), 0);
+        Ok(Sweep { patches, days_swept: step.days_swept_before, ..Sweep::new(white) })
+    }
+
+    pub fn into_patches(self) -> Vec<ActivePatch> {
+        self.patches
+    }
+
+    fn release_accelerator(&mut self) {
+        if let Some(accelerator) = &mut self.accelerator {
+            accelerator.release(&mut self.patches);
         }
     }
 
@@ -111,44 +144,49 @@ impl Sweep {
         patches.rev().for_each(|index| drop(self.patches.swap_remove(index)));
     }
 
-    /// Gives the second buffers of these patches back, until their next step.
+    /// Frees the back buffers of these patches. Their next step allocates new ones.
     pub fn drop_back_buffers(&mut self, patches: Range<usize>) {
-        #[cfg(feature = "gpu")]
         if patches.len() == self.patches.len() {
-            self.outfit.trim(None, 0);
+            self.release_accelerator();
         }
         self.patches[patches].iter_mut().for_each(|swept| swept.back_buffer = None);
     }
 
-    /// The memory that the floor and its second buffers take.
+    /// The memory that the floor and its back buffers take.
     pub fn bytes(&self) -> u64 {
-        let bytes = self.patches.iter().map(ActivePatch::bytes);
-        #[cfg(feature = "gpu")]
-        let bytes = bytes.chain([self.outfit.bytes()]);
-        bytes.sum()
+        let of_accelerator = self.accelerator.as_ref().map_or(0, |accelerator| accelerator.bytes());
+        self.patches.iter().map(ActivePatch::bytes).sum::<u64>() + of_accelerator
     }
 
-    /// Fails, once, if a step had to be finished in another way than it was begun, as when a GPU fails. The floor
-    /// is whole.
+    /// Fails, once, if the accelerator failed in the last step. The CPU has finished that step, so the floor is whole.
     pub fn check(&mut self) -> Result<()> {
-        #[cfg(feature = "gpu")]
-        if let Some(error) = self.outfit.failure.take() {
-            return Err(error);
-        }
-        Ok(())
+        self.failure.take().map_or(Ok(()), Err)
     }
 
-    pub fn breadth(&self, engine: &Engine) -> Breadth {
-        let width = |swept: &ActivePatch| {
-            let height = swept.extent().r.len();
-            height.min(64 * swept.patch.words() / height)
-        };
-        let widest = || self.patches.iter().filter(|swept| swept.is_for_gpu(engine)).map(width).max();
-        let largest = self.patches.iter().max_by_key(|swept| swept.patch.words()).map(ActivePatch::extent);
-        Breadth {
-            side: largest.map_or(0, |extent| extent.q.len().min(extent.r.len())),
-            gpu_width: engine.gpu.as_ref().and_then(|_| widest()),
-            has_gpu: engine.gpu.is_some(),
+    pub fn widths(&self) -> Widths {
+        let largest = self.patches.iter().max_by_key(|active| active.patch.words()).map(ActivePatch::extent);
+        Widths {
+            for_cpu: largest.map_or(0, |extent| extent.q.len().min(extent.r.len())),
+            for_accelerator: self.accelerator.as_ref().and_then(|accelerator| accelerator.width(&self.patches)),
+            has_accelerator: self.accelerator.is_some(),
+        }
+    }
+
+    /// How many of `days_left` the next step should last, for a floor of these `widths`. A step that is longer than
+    /// the CPU's longest must end within `days_alone`, since periodic parts come near then.
+    pub fn step_days(
+        &self,
+        widths: Widths,
+        days_left: u64,
+        days_alone: u64,
+        seconds_a_day: f64,
+        engine: &Engine,
+    ) -> usize {
+        match (&self.accelerator, widths.for_accelerator) {
+            (Some(accelerator), Some(width)) if widths.has_accelerator => {
+                accelerator.step_days(width, days_left.min(days_alone.max(MAX_STEP_DAYS as u64)), seconds_a_day)
+            }
+            _ => step::cpu_step_days(widths.for_cpu, days_left, seconds_a_day, &engine.tuning),
         }
     }
 

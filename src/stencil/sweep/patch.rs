@@ -3,14 +3,13 @@
 use super::back_buffer::BackBuffer;
 use super::detector::{CycleDetector, size};
 use crate::geometry::Extent;
-use crate::stencil::engine::Engine;
 use crate::stencil::floor::{APART, Joinable, Patch};
 
 #[derive(Debug)]
 pub(crate) struct ActivePatch {
-    pub(super) patch: Patch,
-    /// If the last step swept it in blocks.
-    pub(super) back_buffer: Option<Box<BackBuffer>>,
+    pub patch: Patch,
+    /// A small patch has none, since it is swept in place as a stack.
+    pub back_buffer: Option<Box<BackBuffer>>,
     pub(super) detector: CycleDetector,
     joined: Option<Joined>,
 }
@@ -51,18 +50,13 @@ impl ActivePatch {
         self.patch.extent()
     }
 
-    /// Whether the engine has a GPU, and the patch is large enough for it.
-    pub(super) fn is_for_gpu(&self, engine: &Engine) -> bool {
-        engine.gpu.is_some() && self.patch.words() > engine.tuning.gpu.min_words
-    }
-
     /// The same part, with a `copy` of its tiles.
     pub(super) fn with_tiles(&self, copy: Patch) -> ActivePatch {
         ActivePatch { patch: copy, back_buffer: None, detector: self.detector.clone(), joined: self.joined }
     }
 
-    /// With its back_buffer.
-    pub(super) fn bytes(&self) -> u64 {
+    /// The memory of the patch and of its back buffer.
+    pub fn bytes(&self) -> u64 {
         self.patch.bytes() + self.back_buffer.as_ref().map_or(0, |back_buffer| back_buffer.bytes())
     }
 

@@ -28,7 +28,7 @@ fn counting(days: usize) -> Schedule {
 /// For a sweep that has its halo already.
 fn step_rows(sweep: &mut Sweep, rows: Span, schedule: Schedule, engine: &Engine) -> Vec<u64> {
     let owned = Window { r: rows, ..Window::ENDLESS };
-    sweep.prepare(&schedule, owned, Vec::new(), engine).unwrap().sweep(engine)
+    sweep.prepare_step(&schedule, owned, Vec::new(), engine).unwrap().run(engine)
 }
 
 fn after(days: usize, tiles: &HashSet<Hex>, rule: Rule) -> HashSet<Hex> {
@@ -56,7 +56,7 @@ fn a_back_buffer_leaves_no_trace_whichever_sweep_comes_next() {
         for _ in 0..8 {
             let days = [1, 1, 2, 9][random.usize(..4)];
             let tuning = if random.u8(..3) == 0 { by_stacks() } else { by_blocks(days, random.usize(1..9)) };
-            sweep.step(&counting(days), &engine(tuning)).unwrap();
+            sweep.advance(&counting(days), &engine(tuning)).unwrap();
             tiles = after(days, &tiles, rule);
             assert_holds(&sweep, &tiles);
         }
@@ -72,7 +72,7 @@ fn a_back_buffer_is_wiped_where_the_floor_has_left_a_hollow() {
     let rule = "B/S1H".parse().unwrap();
     let mut sweep = sweep_of(&start, rule);
     for steps in 1..=4 {
-        sweep.step(&counting(2), &engine(by_blocks(2, 4))).unwrap();
+        sweep.advance(&counting(2), &engine(by_blocks(2, 4))).unwrap();
         assert_holds(&sweep, &after(2 * steps, &start, rule));
     }
 }
@@ -105,7 +105,7 @@ fn slabs_follow_a_floor_that_changes_its_shape() {
         let mut tiles = start.floor.tiles().collect();
         let mut sweep = Sweep::new(start);
         for days in [3, 1, 7, 2, 6] {
-            sweep.step(&counting(days), &engine(by_blocks(days, band_rows))).unwrap();
+            sweep.advance(&counting(days), &engine(by_blocks(days, band_rows))).unwrap();
             tiles = after(days, &tiles, rule);
             assert_holds(&sweep, &tiles);
         }
@@ -122,12 +122,12 @@ fn a_step_that_is_refused_any_of_its_reservations_leaves_no_trace() {
         let mut refusals = 0;
         loop {
             let mut sweep = Sweep::new(start.clone());
-            sweep.step(&counting(2), &roomy).unwrap();
-            if sweep.step(&counting(9), &roomy.with_budget(Budget::refusing_after(refusals))).is_ok() {
+            sweep.advance(&counting(2), &roomy).unwrap();
+            if sweep.advance(&counting(9), &roomy.with_budget(Budget::refusing_after(refusals))).is_ok() {
                 break;
             }
             assert_holds(&sweep, &before);
-            sweep.step(&counting(9), &roomy).unwrap();
+            sweep.advance(&counting(9), &roomy).unwrap();
             assert_holds(&sweep, &expected);
             refusals += 1;
         }
@@ -144,7 +144,7 @@ fn a_step_that_is_cancelled_in_any_block_is_finished() {
         let engine = Engine { cancel: Cancel::after_checks(checks), ..engine(by_blocks(2, 2)) };
         let mut sweep = sweep_of(&start, rule);
         while sweep
-            .step(&counting(2), &engine)
+            .advance(&counting(2), &engine)
             .inspect_err(|error| assert_eq!(error.kind(), ErrorKind::Cancelled))
             .is_ok()
         {}
@@ -160,7 +160,7 @@ fn the_second_buffer_is_a_small_share_of_a_large_floor() {
     let at_first = sweep.bytes();
     let engine = engine(Tuning { wave_words: 1, ..Tuning::default() });
     for days in [1, 3, 1, 2] {
-        sweep.step(&counting(days), &engine).unwrap();
+        sweep.advance(&counting(days), &engine).unwrap();
         assert!(sweep.bytes() < at_first * 3 / 2, "{} after {at_first}", sweep.bytes());
     }
     assert_holds(&sweep, &start);

@@ -13,3 +13,4 @@ mod status;
 pub mod streams;
 
 pub use atomic_file::AtomicFile;
+pub mod launch;

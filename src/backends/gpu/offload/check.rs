@@ -7,8 +7,10 @@ use bitvec::prelude::Lsb0;
 use bitvec::view::BitView;
 use itertools::Itertools;
 
-use crate::geometry::{Extent, Hex, Span};
-use crate::stencil::grid::{Frame, Slab, crop_row, slabs_in};
+use super::extent_of;
+use crate::geometry::{Hex, Span};
+use crate::stencil::grid::slab::crop_row;
+use crate::stencil::grid::{Frame, Slab, slabs_in};
 use crate::stencil::sweep::Step;
 use crate::stencil::sweep::outline::Outline;
 
@@ -26,7 +28,7 @@ pub(super) fn window(blocks: &[Frame], outline: &Outline, step: &Step, random: &
         outline.slices().iter().filter_map(|slice| slice.grown(days).within(owned?)).collect_vec()
     };
     let slices = [0, step.days / 4, step.days].into_iter().map(tiles_within).find(|slices| !slices.is_empty());
-    let slices = slices.unwrap_or_else(|| vec![Extent::of_window(wave.window())]);
+    let slices = slices.unwrap_or_else(|| vec![extent_of(wave.window())]);
 
     let slice_with = |r: i64| slices.iter().find(|slice| slice.r().contains(&r));
     let seams = blocks.iter().map(|block| block.rows.low).filter(|&r| r > wave.rows.low && slice_with(r).is_some());

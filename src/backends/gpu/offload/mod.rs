@@ -1,11 +1,13 @@
-//! Sweeps a patch on a GPU, and does not take its word for it.
+//! Sweeps a patch on a GPU, and checks the GPU's work.
 //!
-//! The host keeps the floor, and its double buffer rolls as ever. No old slab is given up until all work
-//! on the wave that replaces it is accounted for, and the CPU has confirmed a window of it.
+//! The host keeps the floor and its double buffer. It gives up no old slab until all work on the wave that replaces
+//! it is accounted for, and the CPU has confirmed a window of that wave.
 //!
-//! If the GPU fails, or is wrong, the CPU sweeps that whole wave
-//! and the rest of the step. So the floor is whole afterwards, and the error waits for the next step.
+//! If the GPU fails or is wrong, the CPU sweeps that whole wave and the rest of the step. So the floor is whole
+//! afterwards, and the error is reported before the next step.
 
+mod accelerator;
+mod aside;
 mod check;
 mod pipeline;
 mod plan;
@@ -18,20 +20,21 @@ use itertools::Itertools;
 
 use crate::backends::gpu::{Gpu, Sizes, Workspace, check_not_forked};
 use crate::error::{Error, Result};
-use crate::geometry::Extent;
+use crate::geometry::{Extent, Span, Window};
 use crate::stencil::engine::Engine;
 use crate::stencil::grid::{Frame, Grid, Slab, slabs_in};
 use crate::stencil::sweep::Step;
 use crate::stencil::sweep::outline::Outline;
 use crate::stencil::sweep::rotation::{FreeList, Rotation};
+pub(crate) use accelerator::Offload;
 use pipeline::Pipeline;
-pub(crate) use plan::GpuPlan;
+use plan::GpuPlan;
 use readback::Readback;
 use recheck::Rechecker;
 
-/// What a floor keeps for its steps on a GPU, beside its patches' back_buffers.
+/// The memory that all patches of a floor share during a step.
 #[derive(Debug, Default)]
-pub(crate) struct Outfit {
+struct Buffers {
     /// There is none after a failure.
     workspace: Option<Box<Workspace>>,
     rechecker: Option<Rechecker>,
@@ -50,35 +53,27 @@ struct WaveWork<'a> {
 }
 
 /// A patch's step, which is given its waves in turn.
-pub(crate) struct GpuSweeper<'a> {
+struct PatchStep<'a> {
     pub plan: &'a GpuPlan,
     pub step: &'a Step,
     /// As it was before the step.
     pub outline: &'a Outline,
-    pub outfit: &'a mut Outfit,
+    pub buffers: &'a mut Buffers,
+    pub gpu: &'a Gpu,
     /// For each counted day, what the patch's counts are added to.
     pub black: &'a mut [u64],
     pub engine: &'a Engine,
 }
 
-/// The buffers that do for all of `plans`, unless there are none.
-pub(crate) fn sizes_for<'a>(plans: impl Iterator<Item = &'a GpuPlan>) -> Option<Sizes> {
-    plans.map(|plan| plan.sizes).reduce(|a, b| Sizes {
-        blocks: a.blocks.max(b.blocks),
-        block_bytes: a.block_bytes.max(b.block_bytes),
-        staging_bytes: a.staging_bytes.max(b.staging_bytes),
-    })
+/// The smallest hexagon around a window.
+fn extent_of(Window { q, r }: Window) -> Extent {
+    Extent { q, r, s: Span::new(q.low + r.low, q.high + r.high) }
 }
 
-impl Outfit {
+impl Buffers {
     pub fn bytes(&self) -> u64 {
         let workspace = self.workspace.as_ref().map_or(0, |workspace| workspace.bytes());
         workspace + self.rechecker.as_ref().map_or(0, |rechecker| Rechecker::bytes_for(rechecker.days))
-    }
-
-    pub fn bytes_for(sizes: Option<Sizes>, step: &Step, engine: &Engine) -> u64 {
-        let needs = sizes.zip(engine.gpu.as_ref());
-        needs.map_or(0, |(sizes, gpu)| sizes.host_bytes(&gpu.adapter) + Rechecker::bytes_for(step.days))
     }
 
     /// Gives back what is not of the size that a step of `days` needs.
@@ -87,47 +82,43 @@ impl Outfit {
         self.rechecker.take_if(|rechecker| sizes.is_none() || rechecker.days != days);
     }
 
-    /// After [`Outfit::trim`]: allocates what is lacking.
-    pub fn provide(&mut self, sizes: Option<Sizes>, days: usize, engine: &Engine) -> Result<()> {
-        let Some((sizes, gpu)) = sizes.zip(engine.gpu.as_ref()) else { return Ok(()) };
+    /// Allocates what is lacking after [`Buffers::trim`].
+    pub fn provide(&mut self, sizes: Sizes, days: usize, gpu: &Gpu, engine: &Engine) -> Result<()> {
         check_not_forked()?;
         if self.rechecker.is_none() {
             self.rechecker = Some(Rechecker::new(days, &engine.budget)?);
         }
         if self.workspace.is_none() {
-            self.workspace = Some(Box::new(Workspace::new(gpu, sizes, &engine.tuning.gpu, &engine.budget)?));
+            self.workspace = Some(Box::new(Workspace::new(gpu, sizes, &gpu.tuning, &engine.budget)?));
         }
         Ok(())
     }
 }
 
-impl GpuSweeper<'_> {
-    /// As [`Rotation::carry_out`]. Returns the new outline, and the tiles that the GPU worked out, kept or not.
-    pub fn carry_out(mut self, rotation: &Rotation, grid: &mut Grid, back_buffers: &mut FreeList) -> (Outline, f64) {
-        let gpu = self.engine.gpu.as_ref().expect("there is no plan without one");
-        let swept_before = gpu.work().swept_cells;
+impl PatchStep<'_> {
+    /// Takes `grid` through the step, and returns its new outline.
+    pub fn carry_out(mut self, rotation: &Rotation, grid: &mut Grid, back_buffers: &mut FreeList) -> Outline {
         let mut slices = Vec::new();
-        rotation.carry_out(grid, back_buffers, |wave, old, new| slices.extend(self.sweep(wave, old, new, gpu)));
+        rotation.carry_out(grid, back_buffers, |wave, old, new| slices.extend(self.sweep_wave(wave, old, new)));
         let outline = Outline::from_iter(slices);
 
         let owned_area =
             |outline: &Outline| outline.extent()?.within(self.step.owned).map(|extent| extent.area() as f64);
         let areas: f64 = [self.outline, &outline].into_iter().filter_map(owned_area).sum();
-        let mut work = gpu.work();
-        if self.outfit.workspace.is_some() {
-            work.cell_updates += self.step.days as f64 * areas / 2.0;
+        if self.buffers.workspace.is_some() {
+            self.gpu.work().cell_updates += self.step.days as f64 * areas / 2.0;
         }
-        (outline, work.swept_cells - swept_before)
+        outline
     }
 
     /// Writes the last slabs of `new`, and returns the extent of the black tiles in each that has any.
-    fn sweep(&mut self, wave: usize, old: &[Slab], new: &mut [Slab], gpu: &Gpu) -> Vec<Extent> {
-        let GpuSweeper { plan, step, outline, engine, .. } = *self;
+    fn sweep_wave(&mut self, wave: usize, old: &[Slab], new: &mut [Slab]) -> Vec<Extent> {
+        let PatchStep { plan, step, outline, gpu, engine, .. } = *self;
         let work = WaveWork { step, outline, old, gpu, engine };
         let wave = &plan.waves[wave];
         let first = slabs_in(new, plan.bands[wave.bands.start].rows).start;
         let slabs = &mut new[first..];
-        let Outfit { workspace, rechecker, failure } = &mut *self.outfit;
+        let Buffers { workspace, rechecker, failure } = &mut *self.buffers;
         let rechecker = rechecker.as_mut().expect("it has been provided");
 
         if let Some(sound) = workspace {

@@ -94,7 +94,7 @@ impl Pipeline<'_, '_> {
     }
 
     fn start_up(&mut self, frame: Frame) -> Moving {
-        let WaveWork { step, outline, old, engine, .. } = self.work;
+        let WaveWork { step, outline, old, gpu, .. } = self.work;
         let window = frame.window().grown(step.days);
         let read = Frame::of_window(window);
         let parcels = old[slabs_in(old, read.rows)].iter().filter_map(|slab| {
@@ -102,15 +102,15 @@ impl Pipeline<'_, '_> {
             Some(Frame { slots: part.slots.intersection(outline.slots_within(0, part.rows)?)?, ..part })
         });
         let loads = loads(parcels, self.workspace.sizes.staging_bytes).into_iter();
-        Moving { frame, buffer: self.workspace.white_block(BlockLayout::of(window, &engine.tuning.gpu)), loads }
+        Moving { frame, buffer: self.workspace.white_block(BlockLayout::of(window, &gpu.tuning)), loads }
     }
 
     fn start_sweep(&mut self, Moving { frame, buffer, .. }: Moving) -> Sweeping {
-        let WaveWork { step, outline, engine, .. } = self.work;
-        let bands = frame.rows.grown(step.days as i64).pieces(engine.tuning.gpu.band_rows);
+        let WaveWork { step, outline, gpu, .. } = self.work;
+        let bands = frame.rows.grown(step.days as i64).pieces(gpu.tuning.band_rows);
         let reach = bands.filter_map(|r| Some(Window { q: outline.columns_within(step.days, r)?, r })).collect();
         let second = self.workspace.white_block(buffer.layout);
-        let passes = Pass::all_of(step, &engine.tuning.gpu).into_iter();
+        let passes = Pass::all_of(step, &gpu.tuning).into_iter();
         Sweeping { frame, buffers: [buffer, second], reach, passes }
     }
 

@@ -44,7 +44,7 @@ struct Allowance {
 
 impl Allowance {
     fn of(gpu: &Gpu, is_roomy: bool, engine: &Engine) -> Allowance {
-        let tuning = &engine.tuning.gpu;
+        let tuning = &gpu.tuning;
         // All buffers together take at most a tenth of the limit, or a hundredth.
         let share = engine.budget.limit() / if is_roomy { 64 } else { 512 };
         let of_host = if gpu.adapter.shares_memory() { share } else { u64::MAX };
@@ -55,7 +55,7 @@ impl Allowance {
 
 impl GpuPlan {
     pub fn of(cover: &Cover<'_>, step: &Step, is_roomy: bool, gpu: &Gpu, engine: &Engine) -> GpuPlan {
-        let tuning = &engine.tuning.gpu;
+        let tuning = &gpu.tuning;
         let days = step.days as u64;
         let room = Allowance::of(gpu, is_roomy, engine);
         // A torus keeps white words for its next halo.

@@ -6,7 +6,8 @@ use ndarray::ArrayView2;
 
 use crate::geometry::Extent;
 use crate::stencil::engine::Engine;
-use crate::stencil::grid::{Frame, Slab, crop_row, slabs_in};
+use crate::stencil::grid::slab::crop_row;
+use crate::stencil::grid::{Frame, Slab, slabs_in};
 use crate::stencil::sweep::Step;
 
 pub(super) struct Readback<'a> {

@@ -3,6 +3,7 @@
 //!
 //! The step is cut into legs of [`MAX_STEP_DAYS`]. Each sweeps the hexagon that can still reach the window.
 
+use super::extent_of;
 use crate::error::Result;
 use crate::geometry::{Extent, Span, Window};
 use crate::stencil::engine::Engine;
@@ -10,7 +11,7 @@ use crate::stencil::grid::{Buffer, Frame, Slab};
 use crate::stencil::kernel::{MAX_STEP_DAYS, Tally};
 use crate::stencil::sweep::Step;
 use crate::stencil::sweep::bands::Blocks;
-use crate::stencil::sweep::blocks::Sweeper;
+use crate::stencil::sweep::blocks::BlockSweep;
 use crate::support::memory::Budget;
 
 /// A leg has this many. More would follow the hexagon more closely, and each has a halo.
@@ -66,13 +67,12 @@ impl Rechecker {
             let wanted = step.counted.iter().zip(&mut *black).filter(|&(&day, _)| days_before < day && day <= end);
             let (counted, sums): (Vec<_>, Vec<_>) = wanted.map(|(&day, sum)| (day - days_before, sum)).unzip();
             if let Some(owned) = window.intersection(step.owned).filter(|_| !counted.is_empty()) {
-                let (slabs, tally) =
-                    self.sweep(Extent::of_window(owned), source, &Step { owned, counted, ..leg }, engine);
+                let (slabs, tally) = self.sweep(extent_of(owned), source, &Step { owned, counted, ..leg }, engine);
                 tally.counts().zip(sums).for_each(|((_, black), sum)| *sum += black);
                 self.recycle(slabs);
             }
 
-            let (slabs, _) = self.sweep(Extent::of_window(window).grown(step.days - end), source, &leg, engine);
+            let (slabs, _) = self.sweep(extent_of(window).grown(step.days - end), source, &leg, engine);
             self.recycle(latest.replace(slabs).unwrap_or_default());
         }
         latest.unwrap_or_default()
@@ -92,7 +92,7 @@ impl Rechecker {
         let mut slabs: Vec<Slab> = blocks.bands.iter().map(slab).collect();
         let words = blocks.bands.iter().map(Frame::words).sum();
         let mut tally = leg.tally();
-        Sweeper::new(&blocks, words, leg, &mut tally, engine).sweep(
+        BlockSweep::new(&blocks, words, leg, &mut tally, engine).share_among_threads(
             &blocks.cuts,
             engine.threads_for(words),
             source,

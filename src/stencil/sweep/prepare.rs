@@ -3,8 +3,6 @@
 
 use super::back_buffer::BackBuffer;
 use super::{ActivePatch, Step, Sweep};
-#[cfg(feature = "gpu")]
-use crate::backends::gpu::offload::{self as gpu, Outfit};
 use crate::error::Result;
 use crate::geometry::Window;
 use crate::stencil::engine::Engine;
@@ -15,6 +13,19 @@ use crate::stencil::kernel::Stack;
 /// A stack's slab that is this many times larger than a fresh one would be is given back.
 const MAX_WASTE: u64 = 3;
 
+impl Step {
+    /// Joins the patches that could touch during this step.
+    pub fn join_patches(&self, patches: &mut Vec<ActivePatch>, engine: &Engine) -> Result<()> {
+        // No tile is within the step's days of two patches that are further apart than twice that.
+        join(patches, 2 * self.days, &engine.budget, |host| {
+            // A halo is joined before every step, which must not restart the search for a period.
+            if self.owned == Window::ENDLESS {
+                host.note_join(self.days_swept_before + self.days as u64);
+            }
+        })
+    }
+}
+
 impl Sweep {
     /// Joins the patches that are no more than `gap` steps apart, each group into its largest.
     pub fn join(&mut self, gap: usize, engine: &Engine) -> Result<()> {
@@ -22,25 +33,11 @@ impl Sweep {
         join(&mut self.patches, gap, &engine.budget, |host| host.note_join(days_swept))
     }
 
-    /// Joins the patches that could touch in `step`.
-    pub(super) fn join_for(&mut self, step: &Step, engine: &Engine) -> Result<()> {
-        let days_swept = self.days_swept + step.days as u64;
-        // No tile is within the step's days of two patches that are further apart than twice that.
-        join(&mut self.patches, 2 * step.days, &engine.budget, |host| {
-            // A halo is joined before every step, and makes no new part.
-            if step.owned == Window::ENDLESS {
-                host.note_join(days_swept);
-            }
-        })
-    }
-
-    /// Gives each stack its padding, and every other patch its back_buffers.
+    /// Gives each stack its padding, and every other patch its back buffer.
     pub(super) fn make_room(&mut self, step: &Step, engine: &Engine) -> Result<()> {
         let mut more_bytes = |is_roomy: bool| {
             let needed = self.patches.iter_mut().map(|swept| swept.plan(step, is_roomy, engine));
             let needed = needed.fold(0, u64::saturating_add);
-            #[cfg(feature = "gpu")]
-            let needed = needed.saturating_add(Outfit::bytes_for(self.gpu_sizes(), step, engine));
             needed.saturating_sub(self.bytes())
         };
         let is_roomy = engine.budget.allows(more_bytes(true));
@@ -48,8 +45,6 @@ impl Sweep {
             let more = more_bytes(false);
             engine.budget.check(more)?;
         }
-        #[cfg(feature = "gpu")]
-        self.outfit.trim(self.gpu_sizes(), step.days);
         // A stack has two slabs while it moves.
         let budget = &engine.budget.with_leeway();
         // What shrinks goes first, so that no more is ever taken than before or afterwards.
@@ -67,18 +62,10 @@ impl Sweep {
                 }
             }
         }
-        #[cfg(feature = "gpu")]
-        self.outfit.provide(self.gpu_sizes(), step.days, engine)?;
         Ok(())
     }
 
-    /// What the planned step needs on the GPU.
-    #[cfg(feature = "gpu")]
-    fn gpu_sizes(&self) -> Option<crate::backends::gpu::Sizes> {
-        gpu::sizes_for(self.patches.iter().filter_map(|swept| swept.back_buffer.as_ref()?.gpu_plan()))
-    }
-
-    /// Gives the groups that lie far apart within a patch their own.
+    /// Splits each patch whose black tiles have drifted into groups that lie far apart.
     pub fn split(&mut self, engine: &Engine) {
         for index in (0..self.patches.len()).rev() {
             let swept = &self.patches[index];
@@ -97,18 +84,22 @@ impl Sweep {
 }
 
 impl ActivePatch {
-    /// Chooses how it is swept, and returns the bytes that it then needs.
+    /// Chooses between a stack and blocks, and returns the bytes that the patch then needs.
     fn plan(&mut self, step: &Step, is_roomy: bool, engine: &Engine) -> u64 {
-        // The CPU needs less memory, so a floor reaches the same last day with a GPU as without.
-        let gpu = engine.gpu.as_ref().filter(|_| step.is_long() || is_roomy && self.is_for_gpu(engine));
         let patch = &self.patch;
-        if gpu.is_none() && step.can_stack(patch, &engine.tuning) {
+        if step.can_stack(patch, &engine.tuning) {
             self.back_buffer = None;
             let frame = new_frame_of_stack(patch, step, is_roomy);
             return frame.map_or_else(|| patch.bytes(), |frame| Buffer::bytes_for(frame.words()));
         }
-        let back_buffer = self.back_buffer.get_or_insert_with(|| Box::new(BackBuffer::new(patch)));
-        patch.bytes() + back_buffer.plan(patch, step, is_roomy, gpu, engine)
+        let (patch, back_buffer) = self.with_back_buffer();
+        patch.bytes() + back_buffer.plan(patch, step, is_roomy, engine)
+    }
+
+    /// The patch and its back buffer, which is created empty if there is none yet.
+    pub fn with_back_buffer(&mut self) -> (&mut Patch, &mut BackBuffer) {
+        let back_buffer = self.back_buffer.get_or_insert_with(|| Box::new(BackBuffer::new(&self.patch)));
+        (&mut self.patch, back_buffer)
     }
 }
 
