@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::text::{escape, printable_path};
 
-pub(crate) type Result<T> = std::result::Result<T, Error>;
+pub(crate) type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// What went wrong, for programs. The wording of messages may change; the kinds stay.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]

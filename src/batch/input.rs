@@ -6,7 +6,6 @@ use std::{fmt, io};
 
 use itertools::Either;
 
-use super::find::Sort;
 use crate::error::Result;
 use crate::format::{DataFrame, Groups, archive};
 use crate::rule::Rule;
@@ -16,13 +15,13 @@ use crate::stencil::floor::State;
 #[derive(Clone, Debug)]
 pub struct Input {
     pub(super) name: PathBuf,
-    pub(super) kind: Kind,
+    pub(super) kind: InputKind,
     pub(super) rule: Option<Rule>,
     pub(super) group_by: Option<Arc<str>>,
 }
 
 #[derive(Clone, Debug)]
-pub(super) enum Kind {
+pub(super) enum InputKind {
     /// One that is not known to be regular may be a pipe.
     File {
         is_regular: bool,
@@ -47,24 +46,47 @@ impl fmt::Debug for Paths {
     }
 }
 
-impl Kind {
-    pub fn of(path: &Path, sort: Sort) -> Kind {
-        match sort {
-            Sort::Folder => Kind::Folder,
-            Sort::File if archive::is_archive(path) => Kind::Archive,
-            _ => Kind::File { is_regular: sort == Sort::File },
+/// What a path leads to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum PathKind {
+    File,
+    Folder,
+    /// A pipe or a device, or something that only reading it will tell more of.
+    Other,
+}
+
+impl PathKind {
+    pub fn at(path: &Path) -> PathKind {
+        path.metadata().map_or(PathKind::Other, |metadata| PathKind::of(metadata.file_type()))
+    }
+
+    pub fn of(kind: std::fs::FileType) -> PathKind {
+        match (kind.is_file(), kind.is_dir()) {
+            (true, _) => PathKind::File,
+            (_, true) => PathKind::Folder,
+            _ => PathKind::Other,
+        }
+    }
+}
+
+impl InputKind {
+    pub fn of(path: &Path, kind: PathKind) -> InputKind {
+        match kind {
+            PathKind::Folder => InputKind::Folder,
+            PathKind::File if archive::is_archive(path) => InputKind::Archive,
+            _ => InputKind::File { is_regular: kind == PathKind::File },
         }
     }
 }
 
 impl Input {
-    fn new(name: PathBuf, kind: Kind) -> Input {
+    fn new(name: PathBuf, kind: InputKind) -> Input {
         Input { name, kind, rule: None, group_by: None }
     }
 
     /// A file that [`State::load`] reads.
     pub fn file(path: impl Into<PathBuf>) -> Input {
-        Input::new(path.into(), Kind::File { is_regular: false })
+        Input::new(path.into(), InputKind::File { is_regular: false })
     }
 
     /// A file, an archive or a folder. What cannot be read is reported in its place.
@@ -78,7 +100,7 @@ impl Input {
     /// skipped.
     pub fn path(path: impl Into<PathBuf>) -> Input {
         let path = path.into();
-        let kind = Kind::of(&path, Sort::at(&path));
+        let kind = InputKind::of(&path, PathKind::at(&path));
         Input::new(path, kind)
     }
 
@@ -93,25 +115,25 @@ impl Input {
         name: impl Into<PathBuf>,
         paths: impl Iterator<Item = io::Result<(PathBuf, f64)>> + Send + 'static,
     ) -> Input {
-        Input::new(name.into(), Kind::Paths(Paths(Arc::new(Mutex::new(paths)))))
+        Input::new(name.into(), InputKind::Paths(Paths(Arc::new(Mutex::new(paths)))))
     }
 
     /// The floor or the groups of a data frame, which is reported as `name`.
     pub fn frame(name: impl Into<PathBuf>, frame: DataFrame) -> Result<Input> {
         Ok(match frame.finish()? {
             Either::Left(floor) => Input::state(name, State::from(floor)),
-            Either::Right(groups) => Input::new(name.into(), Kind::Groups(Arc::new(groups))),
+            Either::Right(groups) => Input::new(name.into(), InputKind::Groups(Arc::new(groups))),
         })
     }
 
     /// The content of a file that [`State::read`] reads, which is reported as `name`.
     pub fn bytes(name: impl Into<PathBuf>, bytes: impl Into<Arc<[u8]>>) -> Input {
-        Input::new(name.into(), Kind::Bytes(bytes.into()))
+        Input::new(name.into(), InputKind::Bytes(bytes.into()))
     }
 
     /// A floor with its rule and day, which is reported as `name`. It is copied when its turn comes.
     pub fn state(name: impl Into<PathBuf>, state: impl Into<Arc<State>>) -> Input {
-        Input::new(name.into(), Kind::State(state.into()))
+        Input::new(name.into(), InputKind::State(state.into()))
     }
 
     /// Its floors follow `rule`, in place of their own and of [`Options::rule`](crate::Options::rule).
@@ -135,6 +157,7 @@ impl Input {
     }
 
     pub(super) fn is_one_floor(&self) -> bool {
-        self.group_by.is_none() && matches!(self.kind, Kind::File { .. } | Kind::Bytes(_) | Kind::State(_))
+        self.group_by.is_none()
+            && matches!(self.kind, InputKind::File { .. } | InputKind::Bytes(_) | InputKind::State(_))
     }
 }

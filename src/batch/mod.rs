@@ -1,4 +1,4 @@
-//! Many floors in one go.
+//! Counts many floors in one go: files, folders, archives, grouped tables or floors in memory.
 //!
 //! ```
 //! use hexfloor::batch::{Batch, Input};
@@ -22,24 +22,31 @@
 //! # Ok::<(), hexfloor::Error>(())
 //! ```
 
-mod find;
+// A batch is a pipeline of four steps, which `pipeline` runs on one chunk of floors after another:
+//
+//   list    Input  -> Job      finds the floors in folders, archives and tables
+//   read    Job    -> Entry    reads the small floors ahead, and asks the journal about them
+//   count   Entry  -> Outcome  in a pack, on one thread or on all threads
+//   report  Outcome -> caller  in the order of the list
+
+mod count;
 mod input;
-mod job;
 mod journal;
-mod listing;
+mod list;
+mod memory;
 mod outcome;
-mod packing;
-mod rounds;
-mod row;
+mod pipeline;
+mod read;
+mod report;
+mod request;
+pub(crate) mod row;
 mod shard;
-mod task;
-mod turns;
 
 use std::io;
 use std::path::Path;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering};
 
+use crate::backends::choose_device;
 use crate::error::Result;
 use crate::stencil::engine::Engine;
 use crate::support::days::Days;
@@ -47,13 +54,13 @@ use crate::support::options::Options;
 pub use input::Input;
 use journal::Limits;
 pub use journal::{Journal, Recall};
-pub use listing::{Admits, Origin};
-use listing::{Listed, Listing};
+pub use list::{Admits, Origin};
 pub use outcome::{DayStats, Name, Outcome, Progress, Summary};
-use rounds::Rounds;
+use pipeline::Pipeline;
+use report::{ProgressMeter, Reporter};
+use request::Request;
 pub use row::{Column, Row, Value, ValueKind};
 pub use shard::Shard;
-use task::Task;
 
 /// Some [`Input`]s, in their order. A clone shares them.
 ///
@@ -148,32 +155,25 @@ impl Batch {
             is_memory_chosen: options.memory_limit.is_some(),
             heeds_forecast: engine.heed_forecast,
         };
-        // Threads tell of their own floors, and so not always in order.
-        let furthest = AtomicU64::new(0);
-        let progress = |heard: Progress<'_>| {
-            let done = f64::from_bits(furthest.fetch_max(heard.done.to_bits(), Ordering::Relaxed)).max(heard.done);
-            extras.progress.inspect(|progress| progress(Progress { done, ..heard }));
-        };
         let usual = Days::usual(0);
-        let task = Task {
+        let request = &Request {
             days: days.unwrap_or(&usual),
             has_usual_days: days.is_none(),
             wants_digests: self.wants_digests,
             wants_stats: self.wants_stats,
             limits,
-            device: &crate::backends::choose_device(options, 0)?,
+            device: choose_device(options, 0)?,
             journal: extras.journal,
-            progress: &progress,
+            progress: ProgressMeter::new(extras.progress),
         };
-        let mut rounds = Rounds::new(task, engine, &mut report);
-        let visit = &mut |listed: Listed<'_>| match listed {
-            Listed::Floor(job) => rounds.add(job),
-            Listed::Passing(label, bytes, reader) => rounds.add_passing(label, bytes, reader),
-            Listed::NeedForRoom => rounds.make_room(),
+        let mut pipeline = Pipeline::new(request, engine, Reporter::new(&mut report, &request.progress));
+        let selection = list::Selection {
+            rule: options.rule,
+            shard: self.shard,
+            admits: extras.admits.unwrap_or(&|_, _| Ok(true)),
         };
-        let admits = extras.admits.unwrap_or(&|_, _| Ok(true));
-        let listed = Listing { engine, rule: options.rule, shard: self.shard, admits, visit }.list(&self.inputs);
+        let listed = list::list(&self.inputs, selection, engine, &mut |listed| pipeline.push(listed));
         // The floors that were listed before an error still get their rows.
-        rounds.flush().and(listed)
+        pipeline.flush().and(listed)
     }
 }

@@ -47,6 +47,9 @@ pub struct Outcome {
     pub was_read: bool,
     /// Whether the [journal](super::Journal) had all of it, so that nothing was simulated.
     pub is_recalled: bool,
+    /// Whether it was counted side by side with other small floors. Tests use this to see that packs form.
+    #[doc(hidden)]
+    pub was_in_pack: bool,
 }
 
 impl Outcome {

@@ -132,10 +132,15 @@ pub(crate) struct Metadata {
 /// The floor that `read` puts into a sink, in this process.
 pub(crate) fn collect(engine: &Engine, read: impl FnOnce(&mut dyn Sink) -> Result<Metadata>) -> Result<Contents> {
     let mut collector = Collector::new(&engine.budget);
-    let Metadata { format, rule, day, mut notes, history } = read(&mut collector)?;
-    let floor = collector.finish()?;
-    notes.extend(floor.is_empty().then_some(LoadNote::NoBlackTiles));
-    Ok(Contents { state: State { floor, rule, day }, notes, format, history })
+    let metadata = read(&mut collector)?;
+    Ok(Contents::of(collector.finish()?, metadata))
+}
+
+impl Contents {
+    pub(crate) fn of(floor: Floor, Metadata { format, rule, day, mut notes, history }: Metadata) -> Contents {
+        notes.extend(floor.is_empty().then_some(LoadNote::NoBlackTiles));
+        Contents { state: State::new(floor, rule, day), notes, format, history }
+    }
 }
 
 pub(crate) fn load(path: &Path, rule: Option<Rule>, engine: &Engine) -> Result<Contents> {

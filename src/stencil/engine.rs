@@ -49,6 +49,11 @@ impl Engine {
         Engine { budget, ..self.clone() }
     }
 
+    /// The same engine for work that already runs on one of the pool's threads.
+    pub fn on_one_thread(&self) -> Engine {
+        Engine { pool: Pool::new(Some(std::num::NonZeroUsize::MIN)), ..self.clone() }
+    }
+
     /// For work that a run must finish although it is cancelled.
     pub fn uncancelled(&self) -> Engine {
         Engine { cancel: Cancel::new(), ..self.clone() }

@@ -28,21 +28,30 @@ fn found(Outcome { summary, error, .. }: Outcome) -> Found {
     (summary.counts, summary.digests, extents, summary.repeat, summary.notes.len(), error.map(|error| error.kind()))
 }
 
-/// Holds a batch of so many `floors`, which go round `inputs`, to batches of one.
+fn in_packs(outcomes: &[Outcome]) -> usize {
+    outcomes.iter().filter(|outcome| outcome.was_in_pack).count()
+}
+
+/// Holds batches of so many `floors`, which go round `inputs`, to batches of one. Returns the smallest share of a
+/// batch's floors that packs have counted.
 #[track_caller]
-fn assert_as_alone(inputs: &[Input], floors: &[usize], days: &str, has_stats: bool, options: &Options) {
+#[must_use]
+fn compare_with_alone(inputs: &[Input], floors: &[usize], days: &str, has_stats: bool, options: &Options) -> f64 {
     let run = |inputs: Vec<Input>| {
         let batch = Batch::new(inputs).digests(true).stats(has_stats);
-        outcomes(&batch, days, options, None).into_iter().map(found).collect_vec()
+        outcomes(&batch, days, options, None)
     };
-    let alone = inputs.iter().flat_map(|input| run(vec![input.clone()])).collect_vec();
+    let alone = inputs.iter().flat_map(|input| run(vec![input.clone()])).map(found).collect_vec();
+    let mut share = 1.0;
     for &floors in floors {
         let together = run(inputs.iter().cycle().take(floors).cloned().collect());
         assert_eq!(together.len(), floors);
-        for (index, (together, alone)) in together.iter().zip(alone.iter().cycle()).enumerate() {
-            assert_eq!(together, alone, "floor {index} of {floors} on days {days}");
+        share = f64::min(share, in_packs(&together) as f64 / floors as f64);
+        for (index, (together, alone)) in together.into_iter().map(found).zip(alone.iter().cycle()).enumerate() {
+            assert_eq!(&together, alone, "floor {index} of {floors} on days {days}");
         }
     }
+    share
 }
 
 fn lists(number: u64) -> impl Iterator<Item = Input> {
@@ -62,6 +71,7 @@ fn every_kernel_gives_the_references_tiles_for_any_number_of_floors() {
             found.iter().map(|it| it.summary.digests[0]).eq(digests.iter().copied().cycle().take(floors)),
             "{kernel}"
         );
+        assert_eq!(2 * in_packs(&found) > floors, floors > 1, "{floors} floors with {kernel}");
     }
 }
 
@@ -80,8 +90,8 @@ fn bad_empty_far_late_and_large_floors_keep_their_places_among_the_others() {
         Input::state("", example()).under("B2/S12H:T9,7".parse().unwrap()),
     ];
     let inputs = lists(40).chain(odd).collect_vec();
-    assert_as_alone(&inputs, &[255, 256, 257, 513], "10,11,70", false, &Options::default());
-    assert_as_alone(&inputs, &[513], "10,30", true, &Options::default());
+    assert!(compare_with_alone(&inputs, &[255, 256, 257, 513], "10,11,70", false, &Options::default()) > 0.5);
+    assert!(compare_with_alone(&inputs, &[513], "10,30", true, &Options::default()) > 0.25);
 }
 
 #[test]
@@ -89,7 +99,7 @@ fn floors_that_reach_the_limit_of_coordinates_fail_as_they_do_alone() {
     let at_edge = |(q, r)| Input::state("", State::from(Floor::from_tiles(moved(&example().floor, q, r)).unwrap()));
     let edge = Hex::LIMIT - 20;
     let inputs = [(edge, 0), (-edge, 0), (0, edge), (0, -edge)].map(at_edge);
-    assert_as_alone(&inputs, &[257], "5,100", false, &Options::default());
+    assert_eq!(compare_with_alone(&inputs, &[257], "5,100", false, &Options::default()), 0.0);
     // A resumed batch asks for other days, and must give the same error row.
     let message = |days: &str| {
         let outcome = outcomes(&Batch::new([at_edge((edge, 0))]), days, &Options::default(), None).remove(0);
@@ -102,19 +112,20 @@ fn floors_that_reach_the_limit_of_coordinates_fail_as_they_do_alone() {
 fn each_rule_and_torus_has_packs_of_its_own() {
     let rules = ["B2/S3H", "B24/S35H", "B2o/S2m34H", "B2/S12H:T20,13", "B2-p/S12H:T64,64"];
     let inputs = iproduct!(0..30, rules).map(|(seed, rule)| Input::state("", soup(9, 8, seed, rule))).collect_vec();
-    assert_as_alone(&inputs, &[1300], "0,1,250", false, &Options::default());
-    assert_as_alone(&inputs, &[1300], "2,9", true, &Options::default());
+    assert!(compare_with_alone(&inputs, &[1300], "0,1,250", false, &Options::default()) > 0.3);
+    assert!(compare_with_alone(&inputs, &[1300], "2,9", true, &Options::default()) > 0.1);
 }
 
 #[test]
 fn floors_leave_their_pack_when_one_outgrows_the_rest_or_memory_is_short() {
     let dying = (0..50).map(|seed| Input::state("", State::from(Floor::from_tiles([(seed, 0)]).unwrap())));
     let inputs = dying.chain([Input::state("", example())]).collect_vec();
-    assert_as_alone(&inputs, &[257], "5,100,400", false, &Options::default());
+    // Only the floors that die finish in a pack.
+    assert!((0.9..1.0).contains(&compare_with_alone(&inputs, &[257], "5,100,400", false, &Options::default())));
     for (threads, limit) in iproduct!([1, 2], [60_000, 400_000, 2_000_000]) {
         let mut options = Options::default();
         (options.threads, options.memory_limit) = (NonZeroUsize::new(threads), Some(limit));
-        assert_as_alone(&lists(30).collect_vec(), &[300], "20,200", false, &options);
+        assert!(compare_with_alone(&lists(30).collect_vec(), &[300], "20,200", false, &options) < 0.5);
     }
 }
 
@@ -148,7 +159,7 @@ fn a_packs_floors_go_into_the_journal_under_their_own_digests() {
         found
     };
     let first = run(lists(300).collect());
-    assert!(first.iter().all(|outcome| !outcome.is_recalled));
+    assert!(first.iter().all(|outcome| !outcome.is_recalled) && in_packs(&first) > 150);
     for (again, number) in [(run(lists(300).collect()), 300), (run(lists(3).collect()), 3)] {
         assert_eq!(
             again

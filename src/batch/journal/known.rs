@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use super::record::{Day, Failure, Key, Limit, Record, Repetition, StoredStats};
+use super::record::{Day, Key, Limit, LimitFailure, Record, Repetition, StoredStats};
 use crate::batch::outcome::{DayStats, Outcome, Summary};
 use crate::error::{Error, ErrorKind};
 use crate::geometry::{Extent, Hex};
@@ -40,7 +40,7 @@ impl Wanted<'_> {
     }
 
     /// Whether simulating to the `missing` day would meet the same limit.
-    fn would_fail_as(&self, failure: &Failure, missing: u64) -> bool {
+    fn would_fail_as(&self, failure: &LimitFailure, missing: u64) -> bool {
         let Limits { time, memory, is_memory_chosen, heeds_forecast } = self.limits;
         let memory = if is_memory_chosen { memory } else { (memory as f64 / DEFAULT_LIMIT_NOISE) as u64 };
         failure.missed_day <= missing
@@ -75,7 +75,7 @@ impl Known {
     }
 
     /// The error of `failure`, if that stands in the way.
-    pub(super) fn error_of(&self, failure: &Failure, wanted: Wanted<'_>) -> Option<Error> {
+    pub(super) fn error_of(&self, failure: &LimitFailure, wanted: Wanted<'_>) -> Option<Error> {
         self.missing(wanted).next().filter(|&missing| wanted.would_fail_as(failure, missing))?;
         let kind = match failure.limit {
             Limit::Time(_) => ErrorKind::TimeLimit,
@@ -141,7 +141,7 @@ pub(super) fn record_of(key: Key, wanted: Wanted<'_>, simulated: &Days, found: &
             _ => return None,
         };
         let missed_day = simulated.iter().nth(found.summary.counts.len()).unwrap_or(simulated.last());
-        Some(Failure { limit, missed_day, message: error.message().to_owned() })
+        Some(LimitFailure { limit, missed_day, message: error.message().to_owned() })
     };
     Record { key, days: days_of(found, wanted).collect(), failure: found.error.as_ref().and_then(failure) }
 }

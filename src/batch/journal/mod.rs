@@ -148,7 +148,13 @@ impl Journal {
         };
         match missing {
             Some(missing) => Recalled::Part { known, missing },
-            None => Recalled::All(Outcome { summary: known.summary(wanted), error, was_read: true, is_recalled: true }),
+            None => Recalled::All(Outcome {
+                summary: known.summary(wanted),
+                error,
+                was_read: true,
+                is_recalled: true,
+                was_in_pack: false,
+            }),
         }
     }
 

@@ -44,7 +44,7 @@ impl Key {
 pub(super) struct Record {
     pub key: Key,
     pub days: Vec<Day>,
-    pub failure: Option<Failure>,
+    pub failure: Option<LimitFailure>,
 }
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
@@ -72,7 +72,7 @@ pub(super) enum Repetition {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub(super) struct Failure {
+pub(super) struct LimitFailure {
     pub limit: Limit,
     /// The first wanted day that it did not finish.
     pub missed_day: u64,

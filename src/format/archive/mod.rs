@@ -100,7 +100,7 @@ pub(crate) struct Member<'a> {
 pub(crate) enum Content<'a> {
     Stored(Stored),
     /// It can be read only now, and only once.
-    Passing(&'a mut dyn Read),
+    Streamed(&'a mut dyn Read),
 }
 
 /// A member that any thread can read, at any time.
@@ -139,12 +139,17 @@ impl Content<'_> {
         let read = |input: ByteStream<'_>| Groups::read(input, grouping, engine);
         match self {
             Content::Stored(stored) => read(stored.open(bytes, &engine.budget)?),
-            Content::Passing(member) => through_pipe(member, bytes, &engine.budget, read),
+            Content::Streamed(member) => through_pipe(member, bytes, &engine.budget, read),
         }
     }
 }
 
-pub(crate) fn load_passing(member: &mut dyn Read, bytes: u64, rule: Option<Rule>, engine: &Engine) -> Result<Contents> {
+pub(crate) fn load_streamed(
+    member: &mut dyn Read,
+    bytes: u64,
+    rule: Option<Rule>,
+    engine: &Engine,
+) -> Result<Contents> {
     through_pipe(member, bytes, &engine.budget, |input| {
         load::collect(engine, |sink| load::read(input, rule, sink, engine))
     })
@@ -209,7 +214,7 @@ pub(crate) fn for_each_member(
         drop(input);
         match kind {
             Some(ArchiveKind::Zip) => zip::for_each_member(File::open(path)?, &mut visit_visible),
-            _ if is_compressed => tar::for_each_passing(File::open(path)?, budget, &mut visit_visible),
+            _ if is_compressed => tar::for_each_streamed(File::open(path)?, budget, &mut visit_visible),
             _ => tar::for_each_stored(File::open(path)?, budget, &mut visit_visible),
         }
     });

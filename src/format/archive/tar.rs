@@ -175,7 +175,7 @@ pub(super) fn for_each_stored(file: File, budget: &Budget, visit: Visitor<'_>) -
     check_end(BufReader::new(tail))
 }
 
-pub(super) fn for_each_passing(file: File, budget: &Budget, visit: Visitor<'_>) -> Result<ControlFlow<()>> {
+pub(super) fn for_each_streamed(file: File, budget: &Budget, visit: Visitor<'_>) -> Result<ControlFlow<()>> {
     let length = file.metadata()?.len();
     let mut archive = Archive::new(ByteStream::new(&file, budget)?);
     let share = |_| (&file).stream_position().unwrap_or(0) as f64 / length as f64;
@@ -220,7 +220,7 @@ fn visit_all<R: Read>(
                 offer(0, Content::Stored(Stored::Refused(Error::new(ErrorKind::Input, cause))))
             }
             Some(finder) => offer(bytes, Content::Stored(finder.stored(&content))),
-            None => offer(bytes, Content::Passing(&mut Exactly { reader: entry, left: bytes })),
+            None => offer(bytes, Content::Streamed(&mut Exactly { reader: entry, left: bytes })),
         };
         if flow.is_break() {
             return Ok(flow);

@@ -62,18 +62,24 @@ impl SmallFloor {
     }
 }
 
-/// Makes one small floor after another. It fails as if for lack of memory where a floor is not small.
+/// Collects one small floor after another. It stops a reader that gives it too many words.
 pub(crate) struct SmallSink {
     words: Vec<Word>,
     max_words: usize,
+    has_overflowed: bool,
 }
 
 impl SmallSink {
     pub fn new(max_words: usize) -> SmallSink {
-        SmallSink { words: Vec::new(), max_words }
+        SmallSink { words: Vec::new(), max_words, has_overflowed: false }
     }
 
-    pub fn take_floor(&mut self) -> SmallFloor {
+    /// Empties the sink. `None` if the floor had too many words.
+    pub fn take_floor(&mut self) -> Option<SmallFloor> {
+        if std::mem::take(&mut self.has_overflowed) {
+            self.words.clear();
+            return None;
+        }
         if !self.words.is_sorted_by(|first, second| first.place() < second.place()) {
             self.words.sort_unstable_by_key(Word::place);
             self.words.dedup_by(|later, kept| {
@@ -85,7 +91,13 @@ impl SmallSink {
         self.words.retain(|word| word.bits != 0);
         let floor = SmallFloor::Words(self.words.as_slice().into());
         self.words.clear();
-        floor
+        Some(floor)
+    }
+
+    #[cold]
+    fn overflow(&mut self) -> Error {
+        self.has_overflowed = true;
+        Error::new(ErrorKind::OutOfRange, format!("a small floor has at most {} words", self.max_words))
     }
 }
 
@@ -95,7 +107,7 @@ impl Sink for SmallSink {
         let is_full = self.words.len() == self.max_words;
         match self.words.last_mut() {
             Some(last) if last.place() == word.place() => last.bits ^= word.bits,
-            _ if is_full => return Err(Error::new(ErrorKind::Memory, "the floor is not small")),
+            _ if is_full => return Err(self.overflow()),
             _ => self.words.push(word),
         }
         Ok(())

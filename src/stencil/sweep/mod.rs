@@ -35,7 +35,7 @@ pub(crate) use accelerator::{Accelerator, StepOutcome};
 use detector::CycleDetector;
 pub(crate) use growth::{Footprint, Growth, Sides};
 pub(crate) use memory::PatchSize;
-pub(crate) use pack::Pack;
+pub(crate) use pack::{NoRoom, Pack};
 pub(crate) use patch::ActivePatch;
 pub(crate) use step::{Schedule, Step, Widths, unmeasured_seconds_a_day};
 

@@ -5,7 +5,7 @@ mod placing;
 #[cfg(test)]
 mod tests;
 
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::Error;
 use crate::geometry::{Extent, Hex, Torus};
 use crate::rule::Rule;
 use crate::stencil::engine::Engine;
@@ -15,6 +15,19 @@ use crate::stencil::kernel::pack::{COUNTED_ROWS, PackStep, Rows, transpose_words
 use crate::support::memory::filled;
 use arena::Arena;
 use placing::Placing;
+
+/// The floors have outgrown the largest pack, or the memory limit.
+#[derive(Debug)]
+pub(crate) struct NoRoom;
+
+impl From<Error> for NoRoom {
+    /// Allocating is all that can fail in a pack.
+    fn from(_: Error) -> NoRoom {
+        NoRoom
+    }
+}
+
+type Result<T> = std::result::Result<T, NoRoom>;
 
 /// Floors side by side. It keeps its memory from one set of them to the next.
 pub(crate) struct Pack<'a> {
@@ -57,9 +70,9 @@ impl<'a> Pack<'a> {
 
     fn new_arena(&self, width: usize, height: usize) -> Result<Arena> {
         if !Pack::can_hold(width as u64, height as u64, self.engine) {
-            return Err(Error::new(ErrorKind::Memory, "the floors are too large for a pack"));
+            return Err(NoRoom);
         }
-        Arena::new(width, height, self.engine.simd.vector_words, &self.engine.budget)
+        Ok(Arena::new(width, height, self.engine.simd.vector_words, &self.engine.budget)?)
     }
 
     /// Replaces its floors. Each comes with its extent.
@@ -233,7 +246,9 @@ impl<'a> Pack<'a> {
                     self.placing(64 * word + floor).on_floor(in_pack).try_for_each(|word| sink.add(word))?;
                 }
             }
-            (0..centres.len()).for_each(|floor| take(64 * word + floor, sinks[floor].take_floor()));
+            (0..centres.len()).for_each(|floor| {
+                take(64 * word + floor, sinks[floor].take_floor().expect("these sinks have no limit"))
+            });
         }
         Ok(())
     }

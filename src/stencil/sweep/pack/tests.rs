@@ -11,7 +11,7 @@ use crate::stencil::tuning::Tuning;
 fn small(tiles: &HashSet<Hex>) -> SmallFloor {
     let mut sink = SmallSink::new(usize::MAX);
     tiles.iter().for_each(|&tile| sink.flip_tile(tile).unwrap());
-    sink.take_floor()
+    sink.take_floor().unwrap()
 }
 
 fn words(floor: &SmallFloor) -> Vec<Word> {

@@ -2,11 +2,11 @@
 
 use std::collections::HashSet;
 use std::ffi::OsString;
-use std::fs::FileType;
 use std::path::{Path, PathBuf};
 
 use xxhash_rust::xxh3::xxh3_128;
 
+use crate::batch::input::PathKind;
 use crate::error::Result;
 use crate::support::memory::{Budget, Reservation, refused};
 use crate::support::system::paths::is_clutter;
@@ -16,29 +16,6 @@ const FREE_NAMES: usize = 1 << 15;
 
 /// What a name takes beside its bytes, while the list doubles.
 const NAME_BYTES: u64 = 96;
-
-/// What a path leads to.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Sort {
-    File,
-    Folder,
-    /// A pipe or a device, or something that only reading it will tell more of.
-    Other,
-}
-
-impl Sort {
-    pub fn at(path: &Path) -> Sort {
-        path.metadata().map_or(Sort::Other, |metadata| Sort::of(metadata.file_type()))
-    }
-
-    fn of(kind: FileType) -> Sort {
-        match (kind.is_file(), kind.is_dir()) {
-            (true, _) => Sort::File,
-            (_, true) => Sort::Folder,
-            _ => Sort::Other,
-        }
-    }
-}
 
 /// The search below one folder. It enters each folder once, however many links lead there.
 pub(super) struct FolderSearch {
@@ -66,21 +43,21 @@ impl FolderSearch {
     }
 
     /// A link that is broken, or that leads to a folder above the search, stays so that reading it says why.
-    fn behind_link(&self, link: &Path) -> Option<Sort> {
-        match link.metadata().map(|metadata| Sort::of(metadata.file_type())) {
-            Ok(Sort::Other) => None,
-            Ok(Sort::Folder) if self.reaches_directly(link) => None,
-            Ok(Sort::Folder) if link.canonicalize().is_ok_and(|folder| self.top.starts_with(folder)) => {
-                Some(Sort::Other)
+    fn behind_link(&self, link: &Path) -> Option<PathKind> {
+        match link.metadata().map(|metadata| PathKind::of(metadata.file_type())) {
+            Ok(PathKind::Other) => None,
+            Ok(PathKind::Folder) if self.reaches_directly(link) => None,
+            Ok(PathKind::Folder) if link.canonicalize().is_ok_and(|folder| self.top.starts_with(folder)) => {
+                Some(PathKind::Other)
             }
-            sort => Some(sort.unwrap_or(Sort::Other)),
+            kind => Some(kind.unwrap_or(PathKind::Other)),
         }
     }
 }
 
 /// What a batch takes of one folder, in the byte order of the paths below it.
 pub(super) struct Entries {
-    pub names: Vec<(OsString, Sort)>,
+    pub names: Vec<(OsString, PathKind)>,
     _reservation: Reservation,
 }
 
@@ -92,16 +69,16 @@ impl Entries {
         for entry in search.enter(folder).then(|| folder.read_dir()).transpose()?.into_iter().flatten() {
             let entry = entry?;
             let name = entry.file_name();
-            let sort = match entry.file_type()? {
+            let kind = match entry.file_type()? {
                 _ if is_clutter(name.as_encoded_bytes()) => continue,
                 kind if kind.is_symlink() => search.behind_link(&entry.path()),
-                kind => Some(Sort::of(kind)).filter(|&sort| sort != Sort::Other),
+                kind => Some(PathKind::of(kind)).filter(|&kind| kind != PathKind::Other),
             };
             if names.len() >= FREE_NAMES {
                 reservation.grow_for("sorting the folder's names", NAME_BYTES + name.len() as u64)?;
             }
             names.try_reserve(1).map_err(|_| refused(reservation.bytes()))?;
-            names.extend(sort.map(|sort| (name, sort)));
+            names.extend(kind.map(|kind| (name, kind)));
         }
         names.sort_unstable_by(|first, second| path_start(first).cmp(path_start(second)));
         Ok(Entries { names, _reservation: reservation })
@@ -109,6 +86,6 @@ impl Entries {
 }
 
 /// What all paths of an entry start with.
-fn path_start((name, sort): &(OsString, Sort)) -> impl Iterator<Item = &u8> {
-    name.as_encoded_bytes().iter().chain((*sort == Sort::Folder).then_some(&b'/'))
+fn path_start((name, kind): &(OsString, PathKind)) -> impl Iterator<Item = &u8> {
+    name.as_encoded_bytes().iter().chain((*kind == PathKind::Folder).then_some(&b'/'))
 }

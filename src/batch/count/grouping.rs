@@ -1,0 +1,155 @@
+//! Sorts small floors into packs of one rule, one day and a like size, and shares the packs among the threads.
+
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use itertools::Itertools;
+
+use super::cost::{CostModel, Prospect};
+use super::pack::PackRun;
+use crate::batch::memory;
+use crate::batch::outcome::Progress;
+use crate::batch::read::{Chunk, MIN_PACK_FLOORS, SmallStart, Stage};
+use crate::batch::request::Request;
+use crate::error::Result;
+use crate::geometry::{Extent, Hex, Span};
+use crate::rule::Rule;
+use crate::stencil::engine::Engine;
+use crate::stencil::sweep::Pack;
+use crate::support::threads::{Pool, lock};
+
+/// A longer run on an endless floor would spend much of its time beyond any pack's size.
+const MAX_DAYS: u64 = 1280;
+
+/// A longer run on a torus could hide a period, which only a floor's own simulation finds.
+const MAX_DAYS_ON_TORUS: u64 = 1 << 20;
+
+/// A floor further out might reach the limit of the coordinates, which only its own simulation would notice.
+const FAR_FROM_LIMIT: Span = Span { low: -Hex::LIMIT / 4 * 3, high: Hex::LIMIT / 4 * 3 };
+
+/// The sides of the floors in a pack differ by at most this factor, halfway through their days.
+const MAX_SIDE_RATIO: f64 = 1.3;
+
+/// A floor that could go into a pack.
+pub(super) struct Candidate {
+    rule: Rule,
+    day: u64,
+    days: u64,
+    /// Its area halfway through those days, if it grows as under the default rule.
+    area: f64,
+}
+
+/// With the index of its entry in the chunk.
+type Numbered = (usize, Candidate);
+
+impl Candidate {
+    /// `None` if no pack can take the floor.
+    pub fn of(start: &SmallStart, request: &Request<'_>, engine: &Engine) -> Option<Candidate> {
+        let SmallStart { rule, day, extent, .. } = *start;
+        let wanted = request.days_from(day);
+        if start.is_last_day_known || day > wanted.first() {
+            return None;
+        }
+        let days = wanted.last() - day;
+        let is_near_limit = |extent: Extent| !FAR_FROM_LIMIT.contains(extent.q) || !FAR_FROM_LIMIT.contains(extent.r);
+        let (width, height, max_days) = match rule.torus() {
+            // Every count of a torus has been seen before, so a pack could rule out no period.
+            Some(_) if request.wants_stats => return None,
+            Some(torus) => (torus.width(), torus.height(), MAX_DAYS_ON_TORUS),
+            None if extent.is_some_and(is_near_limit) => return None,
+            None => {
+                let side = extent.map_or(0, |extent| extent.q.len().max(extent.r.len())).saturating_add(days / 2) + 1;
+                (side, side, MAX_DAYS)
+            }
+        };
+        let fits = days <= max_days && Pack::can_hold(width, height, engine);
+        fits.then(|| Candidate { rule, day, days, area: (width * height) as f64 })
+    }
+}
+
+/// How many floors a chunk should have for packs. In a longer chunk, more floors find others of their size, but
+/// their rows come later. `None` if there is no room for the results of enough floors.
+pub(in crate::batch) fn floors_for_packs(request: &Request<'_>, engine: &Engine) -> Option<usize> {
+    /// The work of a chunk on each thread, as the tiles of a pack times its days.
+    const CELL_DAYS: u64 = 1 << 28;
+    let threads = engine.pool.threads_for(u64::MAX);
+    let days = request.days.last().min(MAX_DAYS) + 32;
+    let packs_a_thread = (CELL_DAYS / days.pow(3)).clamp(2, 16) as usize;
+    let with_room = (memory::for_results(&engine.budget, threads) / request.result_bytes()) as usize;
+    let one_pack_each = threads * Pack::max_floors(engine);
+    let floors = match with_room / one_pack_each {
+        0 => with_room,
+        packs => one_pack_each * packs.min(packs_a_thread),
+    };
+    (floors >= MIN_PACK_FLOORS).then_some(floors)
+}
+
+/// Counts those `candidates` whose packs pay, and updates their stages. `engine` is for one thread. It fails only if
+/// it is cancelled.
+pub(super) fn count_in_packs(
+    mut candidates: Vec<Numbered>,
+    chunk: &Chunk,
+    request: &Request<'_>,
+    pool: &Pool,
+    engine: &Engine,
+) -> Result<()> {
+    let packs = form_packs(&mut candidates, chunk.threads, Pack::max_floors(engine));
+    let (Some(first), Some(last), false) = (chunk.entries.first(), chunk.entries.last(), packs.is_empty()) else {
+        return Ok(());
+    };
+    let share = first.job.label.share.start..last.job.label.share.end;
+    let floors_done = AtomicUsize::new(0);
+    let queue = Mutex::new(packs.into_iter());
+    let cancellation = Mutex::new(None);
+    pool.on_threads(chunk.threads, || {
+        let mut pack = Pack::new(engine);
+        for (floors, cost) in std::iter::from_fn(|| lock(&queue).next()) {
+            // The work so far grows with the cube of the days.
+            let progress = &|part_of_days: f64| {
+                let done = floors_done.load(Ordering::Relaxed) as f64 + part_of_days.powi(3) * floors.len() as f64;
+                let done = share.start + done / chunk.entries.len() as f64 * (share.end - share.start);
+                request.progress.tell(Progress { done, held_up_by: None });
+            };
+            let stages = || floors.iter().map(|&(index, _)| lock(&chunk.entries[index].stage));
+            let starts = stages().map(|mut stage| match std::mem::take(&mut *stage) {
+                Stage::Small(start) => start,
+                _ => unreachable!("a candidate has been read ahead, and is in only one pack"),
+            });
+            match (PackRun { request, engine, pack: &mut pack, cost, progress }).count(starts.collect()) {
+                Ok(reached) => stages().zip(reached).for_each(|(mut stage, reached)| *stage = reached),
+                Err(cancelled) => return *lock(&cancellation) = Some(cancelled),
+            }
+            floors_done.fetch_add(floors.len(), Ordering::Relaxed);
+        }
+    });
+    lock(&cancellation).take().map_or(Ok(()), Err)
+}
+
+/// The packs that are faster than their floors would be one by one, each with the model that says so.
+fn form_packs(candidates: &mut [Numbered], threads: usize, max_floors: usize) -> Vec<(&[Numbered], CostModel)> {
+    let torus_of = |rule: Rule| rule.torus().map(|torus| (torus.width(), torus.height()));
+    candidates.sort_unstable_by_key(|(_, it)| (it.rule.to_table(), torus_of(it.rule), it.day, it.area as u64));
+    let model = |floors: &[Numbered], idleness: f64| CostModel { rule: floors[0].1.rule, max_floors, idleness };
+    let pays = |floors: &[Numbered], idleness: f64| {
+        let prospects = floors.iter().map(|(_, floor)| Prospect { area: floor.area, seems_to_repeat: false });
+        let (_, largest) = &floors[floors.len() - 1];
+        floors.len() >= MIN_PACK_FLOORS && model(floors, idleness).pays(largest.area, largest.days, prospects)
+    };
+    let packs = alike(candidates)
+        .flat_map(|floors| floors.chunks(floors.len().div_ceil(floors.len().div_ceil(max_floors))))
+        .filter(|floors| pays(floors, 1.0))
+        .collect_vec();
+    let idleness = (threads as f64 / packs.len() as f64).max(1.0);
+    packs.into_iter().filter(|floors| pays(floors, idleness)).map(|floors| (floors, model(floors, idleness))).collect()
+}
+
+/// Cuts sorted `candidates` where the rule or the day changes, or where the size has changed too much.
+fn alike(mut candidates: &[Numbered]) -> impl Iterator<Item = &[Numbered]> {
+    std::iter::from_fn(move || {
+        let (_, first) = candidates.first()?;
+        let is_like = |(_, it): &Numbered| {
+            (it.rule, it.day) == (first.rule, first.day) && it.area <= MAX_SIDE_RATIO.powi(2) * first.area
+        };
+        candidates.split_off(..candidates.partition_point(is_like))
+    })
+}

@@ -1,0 +1,253 @@
+//! The second step of a batch: turns each [`Job`] into an [`Entry`].
+//!
+//! Small floors are read ahead on all threads, without a grid, so that those of a like size can be counted in packs.
+//! All others are read only when they are counted.
+
+use std::fs;
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::time::{Duration, Instant};
+
+use super::journal::{Key, Recalled};
+use super::list::{Job, Label, Source};
+use super::memory;
+use super::outcome::{Outcome, Summary};
+use super::request::Request;
+use crate::error::{ErrorKind, Result};
+use crate::format::{self, Contents, LoadNote, Metadata};
+use crate::geometry::{Extent, Torus};
+use crate::rule::Rule;
+use crate::stencil::engine::Engine;
+use crate::stencil::floor::{Collector, Floor, Patch, Sink, SmallFloor, SmallSink, State};
+use crate::support::days::check_day;
+use crate::support::memory::Reservation;
+use crate::support::threads::lock;
+
+/// No pack of fewer floors pays, so a smaller chunk is not read ahead.
+pub(super) const MIN_PACK_FLOORS: usize = 16;
+
+/// A longer input is not read ahead, so that it holds up no earlier row.
+const MAX_INPUT_BYTES: u64 = 64 << 10;
+
+/// The floors that a thread reads before it takes more.
+const FLOORS_AT_ONCE: usize = 64;
+
+/// Floors that are counted together.
+pub(super) struct Chunk {
+    pub entries: Vec<Entry>,
+    /// The threads that the chunk can keep busy.
+    pub threads: usize,
+    pub is_read_ahead: bool,
+    /// For the floors that were read ahead.
+    pub floor_memory: Mutex<Reservation>,
+    /// For the results of all entries, if the chunk is read ahead.
+    result_memory: Reservation,
+}
+
+pub(super) struct Entry {
+    pub job: Job,
+    pub stage: Mutex<Stage>,
+}
+
+/// How far a floor has come.
+#[derive(Default)]
+pub(super) enum Stage {
+    #[default]
+    Unread,
+    /// It is known to be too big for one thread's share, and has to be read anew.
+    Big,
+    Small(SmallStart),
+    LeftPack(Box<Midway>),
+    Done(Outcome),
+}
+
+/// A small floor, as it was read ahead.
+pub(super) struct SmallStart {
+    pub floor: SmallFloor,
+    pub rule: Rule,
+    pub day: u64,
+    pub notes: Vec<LoadNote>,
+    pub extent: Option<Extent>,
+    /// Its key in the journal, if the batch has one.
+    pub key: Option<Key>,
+    /// Whether the journal has its last day already, so that a pack would take it too far.
+    pub is_last_day_known: bool,
+    pub reading_time: Duration,
+}
+
+/// A floor that a pack has taken some of its way.
+pub(super) struct Midway {
+    pub state: State,
+    pub first_day: u64,
+    pub key: Option<Key>,
+    /// Its results up to the day of `state`.
+    pub summary: Summary,
+}
+
+/// A floor that is ready for a simulation of its own.
+pub(super) struct Loaded {
+    pub state: State,
+    pub notes: Vec<LoadNote>,
+}
+
+impl From<Contents> for Loaded {
+    fn from(Contents { state, notes, .. }: Contents) -> Loaded {
+        Loaded { state, notes }
+    }
+}
+
+impl SmallStart {
+    /// Lays the floor out in grids.
+    pub fn load(self, engine: &Engine) -> Result<Loaded> {
+        Ok(Loaded { state: State::new(self.floor.to_floor(engine)?, self.rule, self.day), notes: self.notes })
+    }
+}
+
+impl Chunk {
+    pub fn new(jobs: Vec<Job>, engine: &Engine) -> Chunk {
+        Chunk {
+            threads: engine.pool.threads_for(jobs.len() as u64),
+            entries: jobs.into_iter().map(|job| Entry { job, stage: Mutex::default() }).collect(),
+            is_read_ahead: false,
+            floor_memory: Reservation::empty(&engine.budget).into(),
+            result_memory: Reservation::empty(&engine.budget),
+        }
+    }
+
+    /// Reads the small floors, as far as their share of the memory goes.
+    pub fn read_ahead(&mut self, request: &Request<'_>, engine: &Engine) {
+        if self.entries.len() < MIN_PACK_FLOORS {
+            return;
+        }
+        self.is_read_ahead = true;
+        self.result_memory.set(self.entries.len() as u64 * request.result_bytes());
+        let max_bytes = memory::for_reading_ahead(&engine.budget);
+        let one_thread = &engine.on_one_thread();
+        let next = AtomicUsize::new(0);
+        engine.pool.on_threads(self.threads, || {
+            let mut sink = SmallSink::new(MAX_INPUT_BYTES as usize / 16);
+            while let first = next.fetch_add(FLOORS_AT_ONCE, Ordering::Relaxed)
+                && first < self.entries.len()
+                && lock(&self.floor_memory).bytes() < max_bytes
+                && engine.cancel.check().is_ok()
+            {
+                let mut bytes = 0;
+                for Entry { job, stage } in self.entries[first..].iter().take(FLOORS_AT_ONCE) {
+                    let read = read_and_recall(job, &mut sink, request, one_thread);
+                    if let Stage::Small(start) = &read {
+                        bytes += start.floor.bytes() as u64;
+                    }
+                    *lock(stage) = read;
+                }
+                let mut reservation = lock(&self.floor_memory);
+                let total = reservation.bytes() + bytes;
+                reservation.set(total);
+            }
+        });
+    }
+}
+
+fn read_and_recall(job: &Job, sink: &mut SmallSink, request: &Request<'_>, engine: &Engine) -> Stage {
+    let started = request.wants_stats.then(Instant::now);
+    let mut start = match read_small(job, sink, engine) {
+        Ok(Some(start)) => start,
+        Ok(None) => return Stage::Unread,
+        // It may fit once it has more of the memory.
+        Err(error) if error.kind() == ErrorKind::Memory => return Stage::Unread,
+        Err(error) => return Stage::Done(Outcome::unread(error.in_file(&job.label.name))),
+    };
+    if let Some(journal) = request.journal {
+        let days = request.days_from(start.day);
+        let key = *start.key.insert(Key::new(start.floor.digest(start.day), start.rule));
+        match journal.recall(key, request.wanted(&days)) {
+            Recalled::All(mut outcome) => {
+                outcome.summary.notes = start.notes;
+                outcome.error = outcome.error.map(|error| error.in_file(&job.label.name));
+                return Stage::Done(outcome);
+            }
+            Recalled::Part { missing, .. } => start.is_last_day_known = missing.last() < days.last(),
+        }
+    }
+    start.reading_time = started.map_or(Duration::ZERO, |started| started.elapsed());
+    Stage::Small(start)
+}
+
+/// `None` if the floor or its input is not small.
+fn read_small(job: &Job, sink: &mut SmallSink, engine: &Engine) -> Result<Option<SmallStart>> {
+    if is_longer_than(job, MAX_INPUT_BYTES) {
+        return Ok(None);
+    }
+    let (floor, rule, day, notes) = if let Source::State(state) = &job.source {
+        let rule = job.label.rule.unwrap_or(state.rule);
+        (small_floor_of(state, rule, engine)?, rule, check_day(state.day)?, Vec::new())
+    } else {
+        let read = read_into(job, MAX_INPUT_BYTES, sink, engine);
+        let Some(floor) = sink.take_floor() else { return Ok(None) };
+        let Some(Metadata { rule, day, mut notes, .. }) = read? else { return Ok(None) };
+        notes.extend((floor.bytes() == 0).then_some(LoadNote::NoBlackTiles));
+        (floor, rule, day, notes)
+    };
+    let extent = floor.extent();
+    Ok(Some(SmallStart {
+        floor,
+        rule,
+        day,
+        notes,
+        extent,
+        key: None,
+        is_last_day_known: false,
+        reading_time: Duration::ZERO,
+    }))
+}
+
+/// A caller's floor is shared and not copied, unless it has to be wrapped round the torus of `rule`.
+fn small_floor_of(state: &std::sync::Arc<State>, rule: Rule, engine: &Engine) -> Result<SmallFloor> {
+    let lies_within = |torus: Torus| state.floor.extent().is_none_or(|extent| torus.window().contains(extent.window()));
+    if rule.torus() == state.rule.torus() && rule.torus().is_none_or(lies_within) {
+        return Ok(SmallFloor::Shared(state.clone()));
+    }
+    Ok(SmallFloor::Words(copy_under(state, rule, engine)?.floor.words().collect()))
+}
+
+fn copy_under(state: &State, rule: Rule, engine: &Engine) -> Result<State> {
+    let copy = State::new(Floor::copy_of(state.floor.patches(), engine)?, state.rule, check_day(state.day)?);
+    copy.under(rule, &engine.budget)
+}
+
+/// Reads a floor into grids. `None` if its input has more than `max_bytes`. A pipe counts as `u64::MAX` bytes long,
+/// since it cannot be read a second time.
+pub(super) fn load(job: &Job, max_bytes: u64, engine: &Engine) -> Result<Option<Loaded>> {
+    if is_longer_than(job, max_bytes) {
+        return Ok(None);
+    }
+    if let Source::State(state) = &job.source {
+        let state = copy_under(state, job.label.rule.unwrap_or(state.rule), engine)?;
+        return Ok(Some(Loaded { state, notes: Vec::new() }));
+    }
+    let mut collector = Collector::new(&engine.budget);
+    let Some(metadata) = read_into(job, max_bytes, &mut collector, engine)? else { return Ok(None) };
+    Ok(Some(Contents::of(collector.finish()?, metadata).into()))
+}
+
+/// `None` for a file of more than `max_bytes`.
+fn read_into(job: &Job, max_bytes: u64, sink: &mut dyn Sink, engine: &Engine) -> Result<Option<Metadata>> {
+    let Label { name, rule, .. } = &job.label;
+    match &job.source {
+        Source::File { .. } => format::read_if_short(name, max_bytes, *rule, sink, engine),
+        Source::Member(bytes, stored) => stored.read(*bytes, *rule, sink, engine).map(Some),
+        Source::Group(groups, index) => groups.read_floor(*index, *rule, sink).map(Some),
+        Source::State(_) => unreachable!("a state is copied or shared, and never parsed"),
+    }
+}
+
+/// Whether the input is known to be longer without opening it. A regular file's length is learnt as it is opened.
+fn is_longer_than(job: &Job, max_bytes: u64) -> bool {
+    let bytes = match &job.source {
+        Source::File { is_regular: false } if fs::metadata(&job.label.name).is_ok_and(|it| !it.is_file()) => u64::MAX,
+        Source::File { .. } => 0,
+        Source::Member(bytes, _) => *bytes,
+        Source::Group(groups, index) => groups.bytes_of(*index),
+        Source::State(state) => 8 * Patch::words_of(state.floor.patches()),
+    };
+    bytes > max_bytes
+}
