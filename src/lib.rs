@@ -70,6 +70,7 @@ struct ReadmeExamples;
 pub mod internal {
     #[cfg(feature = "mpi")]
     pub use crate::backends::cluster::launcher::check_standard_input;
+    pub use crate::format::MinLength;
     pub use crate::rule::reference::next_day;
     pub use crate::support::memory::prepare_for_threads;
     pub use crate::support::system::launch::Launch;

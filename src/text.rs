@@ -1,36 +1,17 @@
 //! Users' bytes as text: decoded to be read, and escaped to be shown.
 
-use std::borrow::Cow;
 use std::fmt::Write;
 use std::path::Path;
 
-/// What is not UTF-8 was most likely saved on Windows, where a no-break space is one byte.
-pub(crate) fn decode(bytes: &[u8]) -> Cow<'_, str> {
-    str::from_utf8(bytes).map_or_else(|_| encoding_rs::WINDOWS_1252.decode_without_bom_handling(bytes).0, Cow::Borrowed)
+/// The character that `text` starts with, unless that is not UTF-8.
+pub(crate) fn first_character(text: &[u8]) -> Option<char> {
+    text[..text.len().min(char::MAX_LEN_UTF8)].utf8_chunks().next()?.valid().chars().next()
 }
 
-/// [Decodes](decode) text that comes a byte at a time.
-#[derive(Debug, Default)]
-pub(crate) struct Decoder {
-    /// The first bytes of a character.
-    waiting: Vec<u8>,
-}
-
-impl Decoder {
-    pub fn waiting_bytes(&self) -> usize {
-        self.waiting.len()
-    }
-
-    /// The character that `byte` completes. Where the bytes turn out to be no UTF-8, it is the first of them.
-    pub fn push(&mut self, byte: u8) -> Option<char> {
-        self.waiting.push(byte);
-        if str::from_utf8(&self.waiting).is_err_and(|error| error.error_len().is_none()) {
-            return None;
-        }
-        let character = decode(&self.waiting).chars().next();
-        self.waiting.clear();
-        character
-    }
+/// Where to cut a stream's `chunk` so that no character is split: before its last one, if that is not ASCII.
+pub(crate) fn end_of_whole_characters(chunk: &[u8]) -> usize {
+    let last_bytes = chunk.len().saturating_sub(char::MAX_LEN_UTF8).max(1)..chunk.len();
+    last_bytes.rev().take_while(|&at| !chunk[at].is_ascii()).find(|&at| chunk[at] >= 0xc0).unwrap_or(chunk.len())
 }
 
 /// `text` without the white space at its start.
@@ -40,9 +21,8 @@ pub(crate) fn trim_start(mut text: &[u8]) -> &[u8] {
         if text.first().is_none_or(u8::is_ascii) {
             return text;
         }
-        let mut decoder = Decoder::default();
-        match text.iter().zip(1..).find_map(|(&byte, length)| Some((decoder.push(byte)?, length))) {
-            Some((character, length)) if character.is_whitespace() => text = &text[length..],
+        match first_character(text) {
+            Some(space) if space.is_whitespace() => text = &text[space.len_utf8()..],
             _ => return text,
         }
     }
@@ -105,9 +85,10 @@ pub(crate) fn printable_path(path: &Path) -> String {
 }
 
 /// The start of `text` in backticks, for a message.
-pub(crate) fn quoted(text: &str) -> String {
+pub(crate) fn quoted(text: impl AsRef<[u8]>) -> String {
     const MAX_BYTES: usize = 48;
-    let end = text.floor_char_boundary(MAX_BYTES);
+    let text = text.as_ref();
+    let end = if text.len() > MAX_BYTES { end_of_whole_characters(&text[..MAX_BYTES]) } else { text.len() };
     let more = if end < text.len() { "..." } else { "" };
     format!("`{}{more}`", printable(&text[..end]))
 }

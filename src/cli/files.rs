@@ -1,8 +1,10 @@
 //! The files that a command is given.
 
-use std::io::{self, Read};
+use std::fs::File;
+use std::io::{self, Read, Seek};
 use std::path::Path;
 
+use hexfloor::internal::MinLength;
 use hexfloor::internal::streams::StandardStream;
 use hexfloor::{Contents, LoadNote, Options, OutputCheck, Simulation, State};
 
@@ -65,14 +67,12 @@ pub fn contents(path: &Path, options: &Options) -> Result<Contents, hexfloor::Er
     Ok(contents)
 }
 
-fn read_standard_input<T>(read: impl FnOnce(io::Stdin) -> Result<T, hexfloor::Error>) -> Result<T, hexfloor::Error> {
-    let length = || Some(StandardStream::Input.file()?.metadata().ok()?.len());
-    let before = length();
-    let mut loaded = read(io::stdin());
-    if length() < before {
-        loaded = Err(io::Error::new(io::ErrorKind::UnexpectedEof, "the file shrank while it was read").into());
-    }
-    loaded.map_err(|error| error.in_file(input_name("-".as_ref())))
+fn read_standard_input<T>(
+    read: impl FnOnce(MinLength<io::Stdin>) -> Result<T, hexfloor::Error>,
+) -> Result<T, hexfloor::Error> {
+    let bytes_left = |mut file: File| file.metadata().ok()?.len().checked_sub(file.stream_position().ok()?);
+    let bytes = StandardStream::Input.file().and_then(bytes_left).unwrap_or(0);
+    read(MinLength::new(io::stdin(), bytes)).map_err(|error| error.in_file(input_name("-".as_ref())))
 }
 
 /// As UTF-8 without a BOM.

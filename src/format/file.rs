@@ -14,7 +14,7 @@ pub(super) fn with_input<T>(path: &Path, budget: &Budget, read: impl FnOnce(Byte
     let open = || {
         let file = File::open(path).map_err(|error| unopened(path, error))?;
         let length = Some(file.metadata()?).filter(|metadata| metadata.is_file()).map(|metadata| metadata.len());
-        let watched = WatchedFile { file, left: length.unwrap_or(0), has_ended: false };
+        let watched = MinLength::new(file, length.unwrap_or(0));
         read(ByteStream::of_length(watched, length.unwrap_or(u64::MAX), budget)?)
     };
     open().map_err(|error: Error| {
@@ -37,24 +37,36 @@ fn unopened(path: &Path, error: io::Error) -> Error {
     error.into()
 }
 
-/// A file that must not end before the length that it had when it was opened.
-struct WatchedFile {
-    file: File,
+/// A reader that must not end before the length that it was known to have, as a file does that shrinks.
+pub struct MinLength<R> {
+    reader: R,
     left: u64,
     has_ended: bool,
+    error: fn() -> io::Error,
 }
 
-impl Read for WatchedFile {
+impl<R> MinLength<R> {
+    /// For a file that had `bytes` left when it was opened.
+    pub fn new(reader: R, bytes: u64) -> MinLength<R> {
+        let shrank = || io::Error::new(io::ErrorKind::UnexpectedEof, "the file shrank while it was read");
+        MinLength::with_error(reader, bytes, shrank)
+    }
+
+    pub(super) fn with_error(reader: R, bytes: u64, error: fn() -> io::Error) -> MinLength<R> {
+        MinLength { reader, left: bytes, has_ended: false, error }
+    }
+}
+
+impl<R: Read> Read for MinLength<R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         if self.has_ended {
             return Ok(0);
         }
-        let length = self.file.read(buffer)?;
+        let length = self.reader.read(buffer)?;
         // A short read that reaches the known length has met the end, which saves asking again.
         self.has_ended = length as u64 == self.left && (1..buffer.len()).contains(&length);
         if length == 0 && self.left > 0 && !buffer.is_empty() {
-            let shrank = io::Error::new(io::ErrorKind::UnexpectedEof, "the file shrank while it was read");
-            return Err(Error::from(shrank).into_io());
+            return Err(Error::from((self.error)()).into_io());
         }
         self.left = self.left.saturating_sub(length as u64);
         Ok(length)

@@ -62,3 +62,4 @@ impl Format {
         Ok((format, compression))
     }
 }
+pub use file::MinLength;

@@ -27,7 +27,7 @@ fn table(text: impl AsRef<[u8]>) -> Batch {
 #[test]
 fn ids_stay_text_and_floors_come_in_the_order_of_their_first_rows() {
     let text = b"walk,ID\ne,7\nw,007\nee, 7\ne,8.0\n,\nwalk,ID\ne,\"a,b\"\ne,caf\xe9\ne,..\ne,8.0\n";
-    let expected = ["t/7: 2", "t/007: 1", "t/8.0: 0", "t/a,b: 1", "t/caf\u{e9}: 1", "t/..: 1"];
+    let expected = ["t/7: 2", "t/007: 1", "t/8.0: 0", "t/a,b: 1", "t/caf\u{fffd}: 1", "t/..: 1"];
     assert_eq!(rows(&table(text), "0", &Options::default()), expected);
 }
 

@@ -158,13 +158,19 @@ fn a_long_zstd_window_is_read_within_the_limit_or_named() {
 }
 
 #[test]
-fn a_no_break_space_is_a_space_in_every_format_and_encoding() {
+fn a_no_break_space_is_a_space_in_every_format() {
     let expected = Floor::from_tiles([(1, 0)]).unwrap();
     for text in ["_e_\n", "_q,r_\n_1,0_\n", "walk\n_e_\n", "_#C note\n_x = 2, y = 1, rule = B2/S12H\n_b_o!"] {
-        for space in [&b"\xa0"[..], "\u{a0}".as_bytes()] {
-            let bytes = text.as_bytes().split(|&byte| byte == b'_').collect::<Vec<_>>().join(space);
-            assert_eq!(read(bytes).unwrap().floor, expected, "{text} with {space:?}");
-        }
+        assert_eq!(read(text.replace('_', "\u{a0}")).unwrap().floor, expected, "{text}");
+        // Windows-1252 writes it as one byte.
+        let bytes = text.bytes().map(|byte| if byte == b'_' { 0xa0 } else { byte }).collect::<Vec<_>>();
+        let error = read(bytes).unwrap_err();
+        assert!(error.message().contains("UTF-8"), "{text}: {error}");
+    }
+    // Some of these spaces lie across the end of a chunk.
+    let spaces = "\u{2003}".repeat(300_000);
+    for text in [format!("e{spaces}\n"), format!("x = 2, y = 1, rule = B2/S12H\nb{spaces}o!")] {
+        assert_eq!(read(text).unwrap().floor, expected);
     }
 }
 

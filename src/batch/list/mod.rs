@@ -196,7 +196,7 @@ impl Walk<'_> {
         for (index, (id, share)) in groups.names().zip(parts(self.done..end, groups.names().len())).enumerate() {
             if self.takes_next() {
                 name.truncate(id_start);
-                name.extend_from_slice(&id);
+                name.extend_from_slice(id);
                 let label = Label { id_start: Some(id_start), ..self.label(input, path_from(&name), share.end) };
                 (self.emit)(Listed::Floor(Job { label, source: Source::Group(groups.clone(), index) }))?;
             }

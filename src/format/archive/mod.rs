@@ -122,9 +122,7 @@ impl Stored {
 
     fn open(&self, bytes: u64, budget: &Budget) -> Result<ByteStream<'_>> {
         let reader: Box<dyn Read + Send> = match self {
-            Stored::InTar(file, range) => {
-                Box::new(tar::Exactly { reader: RangeReader::new(file, range.clone()), left: bytes })
-            }
+            Stored::InTar(file, range) => Box::new(tar::whole_member(RangeReader::new(file, range.clone()), bytes)),
             Stored::InZip(entry) => entry.open()?,
             Stored::InMemory(bytes) => Box::new(&bytes[..]),
             Stored::Refused(error) => return Err(error.duplicate()),

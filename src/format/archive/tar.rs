@@ -14,10 +14,11 @@ use xxhash_rust::xxh3::xxh3_128;
 
 use super::{Content, Member, Stored, Visitor, damaged};
 use crate::error::{Error, ErrorKind, Result};
+use crate::format::MinLength;
 use crate::format::stream::ByteStream;
 use crate::support::memory::{Budget, BudgetVec};
 use crate::support::system::paths::path_from;
-use crate::text::{decode, quoted};
+use crate::text::quoted;
 
 pub(super) const BLOCK_BYTES: usize = 512;
 
@@ -49,21 +50,9 @@ pub(super) fn check_no_label(head: &[u8]) -> Result<()> {
     Ok(())
 }
 
-/// A reader with the bytes that it has yet to give.
-pub(super) struct Exactly<R> {
-    pub reader: R,
-    pub left: u64,
-}
-
-impl<R: Read> Read for Exactly<R> {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let length = self.reader.read(buffer)?;
-        if length == 0 && self.left > 0 && !buffer.is_empty() {
-            return Err(damaged(WHOLE, "it ends within this member"));
-        }
-        self.left -= length as u64;
-        Ok(length)
-    }
+/// A member's content, which is an error if it has fewer than `bytes`.
+pub(super) fn whole_member<R: Read>(reader: R, bytes: u64) -> MinLength<R> {
+    MinLength::with_error(reader, bytes, || damaged(WHOLE, "it ends within this member"))
 }
 
 /// A plain archive, which any number of threads can read at once.
@@ -214,13 +203,14 @@ fn visit_all<R: Read>(
                 offer(bytes, Content::Stored(stored))
             }
             _ if !is_regular(&entry) => {
-                let kind = quoted(&decode(&[kind.as_byte()]));
-                let cause =
-                    format!("this member has the unknown type {kind}; unpack it with the program that compressed it");
+                let kind = quoted([kind.as_byte()]);
+                let cause = format!(
+                    "this member has the unknown type {kind}; unpack it with the program that made the archive"
+                );
                 offer(0, Content::Stored(Stored::Refused(Error::new(ErrorKind::Input, cause))))
             }
             Some(finder) => offer(bytes, Content::Stored(finder.stored(&content))),
-            None => offer(bytes, Content::Streamed(&mut Exactly { reader: entry, left: bytes })),
+            None => offer(bytes, Content::Streamed(&mut whole_member(entry, bytes))),
         };
         if flow.is_break() {
             return Ok(flow);
@@ -237,7 +227,7 @@ fn follow_link(link: &Entry<'_, impl Read>, finder: Option<&mut Finder<'_>>) -> 
             0,
             Stored::Refused(Error::new(
                 ErrorKind::Input,
-                format!("this is a hard link to {}, {reason}", quoted(&decode(&target))),
+                format!("this is a hard link to {}, {reason}", quoted(&target)),
             )),
         )
     };

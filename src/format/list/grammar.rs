@@ -6,7 +6,7 @@
 use crate::error::{Error, ErrorKind, Result, Spot};
 use crate::geometry::Hex;
 use crate::stencil::kernel::{Flips, ScanStart, Scanned};
-use crate::text::{Decoder, decode};
+use crate::text::first_character;
 
 const EXPECTED: &str = "expected a step: e, se, sw, w, nw or ne";
 
@@ -83,7 +83,6 @@ pub(super) struct Grammar {
     quote: Option<bool>,
     in_comment: bool,
     after_cr: bool,
-    decoder: Decoder,
 }
 
 impl Grammar {
@@ -100,7 +99,7 @@ impl Grammar {
     /// Where the fast scan would start, if it can take over before `next`.
     pub fn hand_over(&self, next: u8) -> Option<ScanStart> {
         match self.line {
-            _ if self.in_comment || self.half_step != 0 || self.quote.is_some() || self.is_within_character() => None,
+            _ if self.in_comment || self.half_step != 0 || self.quote.is_some() => None,
             Line::Blank if self.column == 0 && !(self.after_cr && next == b'\n') => Some(ScanStart::Line),
             Line::Joined => Some(ScanStart::Walk(self.at)),
             _ => None,
@@ -130,40 +129,28 @@ impl Grammar {
         text.len()
     }
 
-    /// Reads `text[at]`. The rest of `text` serves only to word an error.
+    /// Reads the character at `text[at]`, and returns its length. The rest of `text` serves only to word an error.
     #[inline]
-    pub fn read(&mut self, text: &[u8], at: usize, flips: &mut Flips) -> Result<()> {
+    pub fn read(&mut self, text: &[u8], at: usize, flips: &mut Flips) -> Result<usize> {
         let byte = text[at];
         if std::mem::replace(&mut self.after_cr, byte == b'\r') && byte == b'\n' {
-            return Ok(());
+            return Ok(1);
         }
         if self.in_comment && !matches!(byte, b'\n' | b'\r' | 0) {
             self.column += u64::from(byte & 0xc0 != 0x80);
-            return Ok(());
+            return Ok(1);
         }
-        if !byte.is_ascii() || self.is_within_character() {
-            return self.read_non_ascii(text, at, flips);
-        }
-        self.accept(byte.into(), flips).map_err(|fault| self.error(fault, text, at))
-    }
-
-    fn is_within_character(&self) -> bool {
-        self.decoder.waiting_bytes() > 0
-    }
-
-    #[cold]
-    fn read_non_ascii(&mut self, text: &[u8], at: usize, flips: &mut Flips) -> Result<()> {
-        let start = at.saturating_sub(self.decoder.waiting_bytes());
-        let Some(character) = self.decoder.push(text[at]) else { return Ok(()) };
-        let is_utf8 = || text[start..].starts_with(character.to_string().as_bytes());
-        self.accept(character, flips)
-            .map_err(|fault| self.error(if is_utf8() { fault } else { Fault::Binary }, text, start))
+        let character = if byte.is_ascii() { Some(byte.into()) } else { first_character(&text[at..]) };
+        let accepted = match character {
+            Some(character) => self.accept(character, flips).map(|()| character.len_utf8()),
+            None => Err(Fault::Binary),
+        };
+        accepted.map_err(|fault| self.error(fault, text, at))
     }
 
     /// Ends the last line. `text` is what came before, for an error.
     pub fn finish(&mut self, text: &[u8], flips: &mut Flips) -> Result<()> {
-        let ended = if self.is_within_character() { Err(Fault::Binary) } else { self.end_line(flips) };
-        ended.map_err(|fault| self.error(fault, text, text.len()))
+        self.end_line(flips).map_err(|fault| self.error(fault, text, text.len()))
     }
 
     #[inline]
@@ -260,7 +247,7 @@ impl Grammar {
         let later = &text[memchr::memchr2(b'\n', b'\r', &text[at..]).map_or(text.len(), |end| at + end)..];
         let advice = if has_walk(later) { "; if this line is a title or a note, start it with `#`" } else { "" };
         let hint = if is_prose { advice } else { "" };
-        let is_split = decode(ahead)
+        let is_split = String::from_utf8_lossy(ahead)
             .trim_start_matches(|character| self.token(character) == Token::Separator)
             .starts_with(['e', 'w', 'E', 'W']);
         let cause = match fault {
@@ -311,7 +298,10 @@ pub(in crate::format) fn has_walk(text: &[u8]) -> bool {
     let mut flips = Flips::new();
     text.split(|byte| b"\r\n".contains(byte)).any(|line| {
         let mut grammar = Grammar::new(false);
-        let is_valid = decode(line).chars().take_while(|&c| c != '#').all(|c| grammar.accept(c, &mut flips).is_ok());
+        let is_valid = String::from_utf8_lossy(line)
+            .chars()
+            .take_while(|&c| c != '#')
+            .all(|c| grammar.accept(c, &mut flips).is_ok());
         is_valid && grammar.open_walk().is_some() && grammar.end_line(&mut flips).is_ok()
     })
 }

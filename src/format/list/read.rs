@@ -14,6 +14,7 @@ use crate::stencil::floor::Sink;
 use crate::stencil::kernel::{Flips, SimdKernel};
 use crate::support::memory::filled;
 use crate::support::threads::{InOrder, lock};
+use crate::text::end_of_whole_characters;
 
 /// After the fast scan gives up, the plain parser does at least this much: the 64 bytes at fault,
 /// and what the scan left of the line before them.
@@ -90,8 +91,7 @@ fn parse(grammar: &mut Grammar, text: &[u8], flips: &mut Flips, simd: &SimdKerne
             at += grammar.take_back(&text[at..], simd.scan(&text[at..], start, flips));
             scan_from = at + PLAIN_BYTES;
         } else {
-            grammar.read(text, at, flips)?;
-            at += 1;
+            at += grammar.read(text, at, flips)?;
         }
     }
     Ok(())
@@ -141,7 +141,9 @@ impl Chunks<'_, '_> {
                 return Ok((grammar, end + 1));
             }
             // A line longer than a chunk: this thread keeps the source until the line ends.
-            parse(&mut grammar, buffer, flips, self.engine.simd)?;
+            let (whole, cut) = buffer.split_at(end_of_whole_characters(buffer));
+            self.tail.extend_from_slice(cut);
+            parse(&mut grammar, whole, flips, self.engine.simd)?;
         }
     }
 

@@ -18,8 +18,11 @@ type FloorOrPlace = Result<Floor, Option<(u64, u64)>>;
 fn plain(text: &[u8]) -> FloorOrPlace {
     let mut grammar = Grammar::new(false);
     let mut flips = Flips::new();
-    let read = (0..text.len()).try_for_each(|at| grammar.read(text, at, &mut flips));
-    read.and_then(|()| grammar.finish(text, &mut flips)).map_err(|error| error.line_and_column())?;
+    let mut at = 0;
+    while at < text.len() {
+        at += grammar.read(text, at, &mut flips).map_err(|error| error.line_and_column())?;
+    }
+    grammar.finish(text, &mut flips).map_err(|error| error.line_and_column())?;
     let near = flips
         .near()
         .filter(|word| word.2 != 0)

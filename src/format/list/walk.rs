@@ -24,7 +24,10 @@ pub(in crate::format) fn end_of_walk(walk: &[u8]) -> Result<Hex> {
     let text = walk.trim_ascii_end();
     let mut grammar = Grammar::new(false);
     let mut flips = Flips::new();
-    (0..text.len()).try_for_each(|at| grammar.read(text, at, &mut flips))?;
+    let mut at = 0;
+    while at < text.len() {
+        at += grammar.read(text, at, &mut flips)?;
+    }
     let end = grammar.open_walk().filter(|_| grammar.lines == 0);
     grammar.finish(text, &mut flips)?;
     end.ok_or_else(|| Error::new(ErrorKind::Input, "expected one walk on one line; the reference tile is `ew`"))

@@ -10,7 +10,7 @@ use crate::rule::Rule;
 use crate::stencil::engine::Engine;
 use crate::stencil::floor::{Sink, Word};
 use crate::support::memory::filled;
-use crate::text::{Decoder, printable, trim_start, without_bom};
+use crate::text::{end_of_whole_characters, first_character, printable, trim_start, without_bom};
 
 /// A header line longer than this is refused. Comments may be of any length.
 const MAX_HEADER_BYTES: usize = 4096;
@@ -28,13 +28,19 @@ pub(in crate::format) fn read(
 ) -> Result<Metadata> {
     let mut reader = Parser::new(rule, sink);
     let mut buffer = filled(0, engine.tuning.chunk_bytes as u64)?;
+    // The bytes at the buffer's start that are left from the last chunk.
+    let mut kept = 0;
     loop {
         engine.cancel.check()?;
-        let filled = fill(&mut input, &mut buffer)?;
-        reader.read(&buffer[..filled])?;
+        let filled = kept + fill(&mut input, &mut buffer[kept..])?;
         if filled < buffer.len() {
+            reader.read(&buffer[..filled])?;
             return reader.finish(&buffer[..filled]);
         }
+        let end = end_of_whole_characters(&buffer);
+        reader.read(&buffer[..end])?;
+        buffer.copy_within(end.., 0);
+        kept = filled - end;
     }
 }
 
@@ -47,7 +53,6 @@ struct Parser<'a> {
     /// Characters so far in this line.
     column: u64,
     after_cr: bool,
-    decoder: Decoder,
     /// The comment, header or line after the `!` that is being read, and the column where it starts.
     text_line: Option<(Vec<u8>, u64)>,
     /// Whether a line other than a `#CXRLE` has come, and a `#CXRLE` line that came after that.
@@ -76,7 +81,6 @@ impl<'a> Parser<'a> {
             line: 1,
             column: 0,
             after_cr: false,
-            decoder: Decoder::default(),
             text_line: None,
             is_below_top: false,
             late_cxrle: None,
@@ -97,7 +101,7 @@ impl<'a> Parser<'a> {
         while at < text.len() {
             let placed = |error: Error, parser: &Self| error.at(Spot::new(parser.line, parser.column.max(1), text, at));
             at += match self.read_short_runs(&text[at..]).map_err(|error| placed(error, self))? {
-                0 => self.read_byte(text, at).map(|()| 1)?,
+                0 => self.read_character(text, at)?,
                 bytes => bytes,
             };
         }
@@ -108,7 +112,7 @@ impl<'a> Parser<'a> {
     fn read_short_runs(&mut self, text: &[u8]) -> Result<usize> {
         let is_between_runs = self.has_data && !self.ended && self.count.is_none() && self.text_line.is_none();
         let is_far_from_limit = self.q.abs().max(self.r.abs()) < i128::from(Hex::LIMIT - 64);
-        if !is_between_runs || !is_far_from_limit || self.decoder.waiting_bytes() > 0 {
+        if !is_between_runs || !is_far_from_limit {
             return Ok(0);
         }
         let runs = ShortRuns::of(text);
@@ -128,14 +132,15 @@ impl<'a> Parser<'a> {
         Ok(runs.bytes)
     }
 
-    fn read_byte(&mut self, text: &[u8], at: usize) -> Result<()> {
+    /// Returns the bytes that it has used.
+    fn read_character(&mut self, text: &[u8], at: usize) -> Result<usize> {
         let byte = text[at];
         let after_cr = std::mem::replace(&mut self.after_cr, byte == b'\r');
         if matches!(byte, b'\n' | b'\r') {
             self.end_text_line()?;
             self.line += u64::from(!(after_cr && byte == b'\n'));
             self.column = 0;
-            return Ok(());
+            return Ok(1);
         }
         self.column += u64::from(byte & 0xc0 != 0x80);
         match &mut self.text_line {
@@ -145,18 +150,16 @@ impl<'a> Parser<'a> {
             Some(_) => {}
             None if self.ended => self.text_line = Some((vec![byte], self.column)),
             None => {
-                self.read_data(byte).map_err(|error| error.at(Spot::new(self.line, self.column.max(1), text, at)))?
+                let read = if byte.is_ascii() { self.read_data(byte).map(|()| 1) } else { space_at(&text[at..]) };
+                return read.map_err(|error| error.at(Spot::new(self.line, self.column.max(1), text, at)));
             }
         }
-        Ok(())
+        Ok(1)
     }
 
     #[inline]
     fn read_data(&mut self, byte: u8) -> Result<()> {
         match byte {
-            ..0x80 if self.decoder.waiting_bytes() > 0 => {
-                return Err(unexpected(self.decoder.push(byte).unwrap_or(char::REPLACEMENT_CHARACTER)));
-            }
             b'0'..=b'9' => {
                 self.check_count_is_attached()?;
                 let count =
@@ -187,10 +190,6 @@ impl<'a> Parser<'a> {
             b'!' if self.count.is_some() => return Err(invalid(DANGLING_COUNT)),
             b'!' => self.ended = true,
             b' ' | b'\t' => {}
-            0x80.. => match self.decoder.push(byte) {
-                Some(character) if !character.is_whitespace() => return Err(unexpected(character)),
-                _ => {}
-            },
             b'#' => self.text_line = Some((vec![byte], self.column)),
             b'x' | b'X' if !self.has_size && !self.has_data => {
                 self.has_size = true;
@@ -311,6 +310,15 @@ fn check_remark(line: &[u8]) -> Result<()> {
         return Err(invalid("a second pattern follows the `!`; give each pattern a file of its own"));
     }
     Ok(())
+}
+
+#[cold]
+fn space_at(text: &[u8]) -> Result<usize> {
+    match first_character(text) {
+        Some(space) if space.is_whitespace() => Ok(space.len_utf8()),
+        Some(character) => Err(unexpected(character)),
+        None => Err(invalid("this is not text, or it has an encoding other than UTF-8 or UTF-16 with a BOM")),
+    }
 }
 
 #[cold]

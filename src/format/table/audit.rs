@@ -289,7 +289,7 @@ fn total_with(label: Cell<'_>) -> String {
     format!(
         "this row may be a total and no tile: it has the label {}, and its `q` and `r` are the sums of rows above it; \
          remove it, or move it to the top if it is a tile",
-        quoted(&label.start())
+        quoted(&*label.start())
     )
 }
 

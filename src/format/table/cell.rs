@@ -8,7 +8,7 @@ use super::number::{Reason, coordinate, within_limit};
 use crate::error::Error;
 use crate::format::list;
 use crate::geometry::Hex;
-use crate::text::{decode, trim_start};
+use crate::text::trim_start;
 
 /// With any padding. Reading a number copies it, and a cell may have megabytes.
 const MAX_NUMBER_BYTES: usize = 4096;
@@ -29,7 +29,7 @@ impl<'a> Cell<'a> {
     pub(super) fn text(self) -> Cow<'a, str> {
         match self {
             Cell::Whole(number) => number.to_string().into(),
-            Cell::Text(bytes) | Cell::Rounded(bytes) => match decode(bytes) {
+            Cell::Text(bytes) | Cell::Rounded(bytes) => match String::from_utf8_lossy(bytes) {
                 Cow::Borrowed(text) => trimmed(text).into(),
                 Cow::Owned(text) => trimmed(&text).to_owned().into(),
             },
@@ -45,6 +45,7 @@ impl<'a> Cell<'a> {
             Cell::Whole(number) => within_limit(number),
             Cell::Rounded(_) => Err("is a float that may have been rounded; keep the column as integers"),
             Cell::Text(bytes) if bytes.len() > MAX_NUMBER_BYTES => Err("is too long for a number"),
+            Cell::Text(bytes) if str::from_utf8(bytes).is_err() => Err("is not UTF-8; save the table as CSV UTF-8"),
             Cell::Text(_) => coordinate(&self.text()),
         }
     }

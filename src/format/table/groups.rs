@@ -23,7 +23,7 @@ use crate::rule::Rule;
 use crate::stencil::engine::Engine;
 use crate::stencil::floor::Sink;
 use crate::support::memory::{Budget, BudgetVec, Reservation, refused};
-use crate::text::{decode, quoted};
+use crate::text::quoted;
 
 /// The subject of an error's sentence.
 const PURPOSE: &str = "keeping the table's floors apart";
@@ -91,18 +91,12 @@ impl Groups {
         Ok(sorter.groups)
     }
 
-    /// What the floors are called, in their order. An id that is not UTF-8 is decoded, unless it could then be taken
-    /// for another.
-    pub fn names(&self) -> impl ExactSizeIterator<Item = Cow<'_, [u8]>> {
-        self.floors.keys().map(|id| match decode(id) {
-            Cow::Owned(text) if text.trim() == text && !self.floors.contains_key(text.as_bytes()) => {
-                text.into_bytes().into()
-            }
-            _ => Cow::Borrowed(&id[..]),
-        })
+    /// The floors' ids, in the order of their first rows.
+    pub fn names(&self) -> impl ExactSizeIterator<Item = &[u8]> {
+        self.floors.keys().map(|id| &id[..])
     }
 
-    /// About the bytes of its flips.
+    /// About the bytes of one floor's flips.
     pub fn bytes_of(&self, index: usize) -> u64 {
         if let Group::Flips { bytes, .. } = &self.floors[index] { bytes.len() as u64 } else { 0 }
     }
@@ -205,7 +199,7 @@ impl<'a> Sorter<'a> {
         else {
             return Ok(());
         };
-        let [id, other] = [id, other].map(|id| quoted(&decode(id)));
+        let [id, other] = [id, other].map(quoted);
         let cause =
             format!("the id {id} and the earlier {other} are one number, and may be one floor; write them alike");
         Err(Error::new(ErrorKind::Input, cause))

@@ -12,7 +12,7 @@ use super::row::{CsvRow, SPACES};
 use super::schema::TileColumns;
 use crate::error::{Error, ErrorKind, Result, Spot};
 use crate::format::list::end_of_walk;
-use crate::text::{decode, trim_start};
+use crate::text::trim_start;
 
 /// For a table of one column, whose walks may have separators in them.
 const NO_DELIMITER: u8 = 0x1f;
@@ -191,7 +191,8 @@ fn why_no_table(names: &[String]) -> Option<&'static str> {
 fn has_row_name(line: &[u8], delimiter: u8, names: &[String], tile: TileColumns) -> bool {
     let is_numbered = |row: CsvRow| row.len() == names.len() + 1 && row.cell(0).whole().is_ok();
     // R quotes no other number. Where all are quoted, the cell too many could be the last.
-    let has_bare_number = || line.split(|&byte| byte == delimiter).any(|cell| is_number(&decode(cell)));
+    let has_bare_number =
+        || line.split(|&byte| byte == delimiter).any(|cell| is_number(&String::from_utf8_lossy(cell)));
     line.starts_with(b"\"")
         && CsvRow::of_line(line, delimiter).is_ok_and(is_numbered)
         && (matches!(tile, TileColumns::Walk(_)) || has_bare_number())

@@ -1,6 +1,9 @@
-//! Gathers a table's lines into rows, and knows the places of their cells, which the csv crate does not tell.
+//! Gathers a table's lines into rows, and finds the places of their cells for checks and messages.
 
+use std::cell::RefCell;
 use std::ops::Range;
+
+use csv_core::ReadFieldResult;
 
 use super::cell::{BadCell, Cell};
 use super::line::{is_comment, is_line_end};
@@ -25,6 +28,8 @@ pub(super) struct Records {
     text: Vec<u8>,
     line_start: usize,
     has_several_lines: bool,
+    /// Reads a row again, cell by cell. It is built when first needed, since that takes as long as a small table.
+    cell_reader: RefCell<Option<csv_core::Reader>>,
 }
 
 /// Where the cells of a row start in its text.
@@ -45,6 +50,7 @@ impl Records {
             text: Vec::new(),
             line_start: 0,
             has_several_lines: false,
+            cell_reader: RefCell::new(None),
         }
     }
 
@@ -156,36 +162,35 @@ impl Records {
     }
 
     fn starts(&self, id: Option<usize>) -> Starts {
-        let mut of_cells = vec![0];
-        let mut runaway = None;
-        let mut is_quoted = false;
-        let mut has_just_closed = false;
-        let mut has_line_end = false;
-        for (at, &byte) in self.text.iter().enumerate() {
-            let start = of_cells[of_cells.len() - 1];
-            let follows_quote = std::mem::take(&mut has_just_closed);
-            match byte {
-                b'"' if is_quoted || follows_quote || at == start => {
-                    has_just_closed = is_quoted;
-                    is_quoted = !is_quoted;
-                }
-                _ if is_quoted => has_line_end |= is_line_end(byte),
-                b'\r' | b'\n' => break,
-                SPACES if self.delimiter == SPACES && at == start => {
-                    of_cells.pop();
-                    of_cells.push(at + 1);
-                }
-                _ if byte == self.delimiter => {
-                    of_cells.push(at + 1);
-                    has_line_end = false;
-                }
-                _ if follows_quote && byte != b' ' && id == Some(of_cells.len() - 1) || has_line_end => {
-                    runaway = runaway.or(Some(start))
-                }
-                _ => {}
+        let mut reader = self.cell_reader.borrow_mut();
+        let reader = reader.get_or_insert_with(|| csv_core::ReaderBuilder::new().delimiter(self.delimiter).build());
+        reader.reset();
+        let mut starts = Starts { of_cells: Vec::new(), runaway: None };
+        let (mut start, mut end) = (0, 0);
+        loop {
+            let (outcome, read, _) = reader.read_field(&self.text[end..], &mut [0; 64]);
+            end += read;
+            let is_last = match outcome {
+                ReadFieldResult::InputEmpty | ReadFieldResult::OutputFull => continue,
+                ReadFieldResult::Field { record_end } => record_end,
+                ReadFieldResult::End => return starts,
+            };
+            // Only a cell that the text ends within has no delimiter or line end after it.
+            let is_open = read == 0;
+            let cell = &self.text[start..end - usize::from(!is_open)];
+            let has_line_end = cell.iter().copied().any(is_line_end);
+            let is_id = id == Some(starts.of_cells.len());
+            if is_open || has_line_end && !is_well_quoted(cell) || is_id && !is_well_quoted(cell.trim_ascii_end()) {
+                starts.runaway.get_or_insert(start);
             }
+            if self.delimiter != SPACES || !cell.is_empty() || is_last {
+                starts.of_cells.push(start);
+            }
+            if is_last {
+                return starts;
+            }
+            start = end;
         }
-        Starts { runaway: runaway.or(of_cells.last().copied().filter(|_| is_quoted)), of_cells }
     }
 
     pub fn error(&self, BadCell { index, within, cause }: BadCell) -> Error {
@@ -204,6 +209,13 @@ impl Records {
     fn placed(&self, error: Error, at: usize) -> Error {
         error.at(Spot::within(&self.text, at)).after_lines(self.lines_before)
     }
+}
+
+/// Whether a cell that starts with a quote also ends with one, and has only doubled ones in between.
+fn is_well_quoted(cell: &[u8]) -> bool {
+    let Some(rest) = cell.strip_prefix(b"\"") else { return true };
+    let has_doubled_quotes = |inner: &[u8]| inner.chunk_by(u8::eq).all(|run| run[0] != b'"' || run.len() % 2 == 0);
+    rest.strip_suffix(b"\"").is_some_and(has_doubled_quotes)
 }
 
 fn without_quotes(cell: &[u8]) -> &[u8] {

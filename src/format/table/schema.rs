@@ -57,7 +57,7 @@ impl TileColumns {
             false => BadCell::new(index, cause),
         };
         let number = |index: usize, name: &str| {
-            let cause = |reason: &str| format!("the `{name}` of {} {reason}", quoted(&cell(index).start()));
+            let cause = |reason: &str| format!("the `{name}` of {} {reason}", quoted(&*cell(index).start()));
             cell(index).whole().map_err(|reason| refuse(index, name, cause(reason)))
         };
         match self {

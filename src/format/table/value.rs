@@ -7,7 +7,7 @@ use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use super::cell::Cell;
 use super::number::plain_whole;
-use crate::text::{decode, quoted};
+use crate::text::quoted;
 
 /// A longer text is cut to this length, and a hash of all of it is added.
 pub(super) const MAX_TEXT_BYTES: usize = 64;
@@ -90,7 +90,7 @@ impl<'a> CellValue<'a> {
         match self {
             CellValue::Whole(number) => format!("`{number}`"),
             CellValue::Text(text) if text.is_empty() => "an empty cell".to_owned(),
-            CellValue::Text(text) => quoted(&decode(&text[..text.len().min(MAX_TEXT_BYTES)])),
+            CellValue::Text(text) => quoted(text),
         }
     }
 }

@@ -97,7 +97,7 @@ pub(super) fn check_replaceable(target: &Path, metadata: &Metadata, folder: &Pat
     if metadata.permissions().readonly() {
         return refuse("the file is read-only");
     }
-    if is_mounted_by_itself(target, folder) {
+    if is_mount_point(target) {
         let cause = "this file is mounted by itself, as into a container, so it cannot be replaced; mount its folder";
         return Err(io::Error::new(io::ErrorKind::ResourceBusy, cause));
     }
@@ -120,21 +120,15 @@ pub(super) fn check_replaceable(target: &Path, metadata: &Metadata, folder: &Pat
     Ok(())
 }
 
-/// A bind mount may be of the folder's own device, so only the number of the mount tells.
 #[cfg(target_os = "linux")]
-fn is_mounted_by_itself(target: &Path, folder: &Path) -> bool {
-    use std::os::fd::AsRawFd;
-    use std::os::unix::fs::OpenOptionsExt;
-    let mount_of = |path: &Path| {
-        let file = File::options().read(true).custom_flags(nix::libc::O_PATH).open(path).ok()?;
-        let about = std::fs::read_to_string(format!("/proc/self/fdinfo/{}", file.as_raw_fd())).ok()?;
-        about.lines().find(|line| line.starts_with("mnt_id:")).map(str::to_owned)
-    };
-    mount_of(target).zip(mount_of(folder)).is_some_and(|(own, folders)| own != folders)
+fn is_mount_point(path: &Path) -> bool {
+    use rustix::fs::{AtFlags, CWD, StatxAttributes, StatxFlags, statx};
+    statx(CWD, path, AtFlags::empty(), StatxFlags::empty())
+        .is_ok_and(|status| status.stx_attributes.contains(StatxAttributes::MOUNT_ROOT))
 }
 
 #[cfg(not(target_os = "linux"))]
-fn is_mounted_by_itself(_: &Path, _: &Path) -> bool {
+fn is_mount_point(_: &Path) -> bool {
     false
 }
 
@@ -187,8 +181,8 @@ mod tests {
 
     #[test]
     fn a_mount_is_told_from_its_folder() {
-        assert!(is_mounted_by_itself("/proc".as_ref(), "/".as_ref()));
+        assert!(is_mount_point("/proc".as_ref()));
         let file = tempfile::NamedTempFile::new().unwrap();
-        assert!(!is_mounted_by_itself(file.path(), file.path().parent().unwrap()));
+        assert!(!is_mount_point(file.path()));
     }
 }
