@@ -1,26 +1,22 @@
 //! How many tiles of a hexagonal floor are black after n days?
 //!
-//! The floor starts from a list of tiles to flip and follows the cellular automaton of Advent of
-//! Code 2020 day 24, or any other hexagonal birth/survival [`Rule`].
-//!
 //! ```
 //! assert_eq!(hexfloor::black_tiles("data/tiles.txt", 100)?, 2208);
 //! # Ok::<(), hexfloor::Error>(())
 //! ```
 //!
-//! Below [`black_tiles`]:
+//! The floor follows the cellular automaton of Advent of Code 2020 day 24, or any other hexagonal [`Rule`]. Load a
+//! [`State`] and advance it in a [`Simulation`], or count many floors in a [`batch`]. The library never prints or
+//! exits. Its features are `cli` (the default), `render`, `gpu` and `mpi`.
 //!
-//! - A [`Floor`] is a set of black tiles, each a [`Hex`]. A [`State`] adds its rule and day, and is
-//!   what is loaded and saved.
-//! - A [`Simulation`] advances a state under some [`Options`], and shows its [`Present`] floor.
-//!   A [`Run`] does so step by step, and
-//!   [`Simulation::report`] tells a [`Listener`] and keeps a [`Checkpoint`].
-//! - [`batch`] counts many files and archives, [`generate`] makes random ones, and `render` draws a floor.
-//! - [`cluster`] shares one floor among the ranks of an MPI job.
+//! **The design.** A floor is a padded bit array, one bit for each tile, whose rows are each offset by half a tile. A
+//! tile's six neighbours are then the 3x3 square around it, less the two corners that a mask leaves out. A day is a
+//! bit-sliced sweep over the rows, with SIMD. Rayon's threads each take a block of rows through many days while it is
+//! in the cache, from one half of a double buffer into the other. The array grows with the floor. All this is in
+//! `src/stencil`, and the row sweep itself is `kernel/rows.rs`.
 //!
-//! The library never prints or exits. `default-features = false` leaves the simulator with all its file
-//! formats. The `render` feature adds the pictures, `cli` the command, `gpu` the [`Kernel::Gpu`], and `mpi` the
-//! means to join a job.
+//! **A run** goes from `format` (the file) to `stencil::floor` (the tiles), `simulation` (the days), `stencil::sweep`
+//! (one step, on all threads) and `stencil::kernel` (one block, and its count).
 
 #![warn(missing_docs)]
 #![cfg_attr(
@@ -34,6 +30,8 @@ pub mod cluster;
 mod error;
 mod format;
 mod geometry;
+#[doc(hidden)]
+pub mod internal;
 #[cfg(feature = "render")]
 pub mod render;
 mod rule;
@@ -45,60 +43,35 @@ mod text;
 use std::path::Path;
 
 pub use error::{Error, ErrorKind};
-pub use format::{
-    Cell, Contents, DataFrame, Entry, Format, History, LoadNote, OutputCheck, OutputKind, SaveNote, Stint, generate,
-};
+pub use format::{Contents, Format, generate};
 pub use geometry::{Direction, Extent, Hex, Torus};
 /// The version of `ndarray` in which floors are exchanged.
 pub use ndarray;
 pub use rule::Rule;
-pub use simulation::{Checkpoint, Cost, Estimate, Event, Listener, Outlook, Parts, Present, Repeat, Run, Simulation};
+pub use simulation::{Checkpoint, Outlook, Present, Run, Simulation};
 pub use stencil::floor::{Floor, FloorArray, State};
-pub use stencil::kernel::{Kernel, logic_limit};
-pub use support::days::{Count, Days, parse_number};
+pub use support::days::{Count, Days};
+pub use support::kernel::Kernel;
 pub use support::options::Options;
-pub use support::provenance::Provenance;
 pub use support::threads::{Cancel, Pool};
-pub use text::{escape, escape_path};
+// These serve the command and the Python package.
+#[doc(hidden)]
+pub use {
+    format::{Gate, Output},
+    support::days::parse_number,
+    text::{escape, escape_path},
+};
+
+/// What loading, running and saving tell their caller, beside the counts.
+pub mod report {
+    pub use crate::format::{Entry, History, LoadNote, SaveNote, Stint};
+    pub use crate::simulation::{Cost, Estimate, Event, Listener, Parts, Repeat};
+    pub use crate::support::provenance::Provenance;
+}
 
 #[cfg(doctest)]
 #[doc = include_str!("../README.md")]
 struct ReadmeExamples;
-
-/// For this crate's own command, tests and benchmarks. It carries no promise.
-#[doc(hidden)]
-pub mod internal {
-    #[cfg(feature = "mpi")]
-    pub use crate::backends::cluster::launcher::check_standard_input;
-    pub use crate::format::MinLength;
-    pub use crate::rule::reference::next_day;
-    pub use crate::support::memory::prepare_for_threads;
-    pub use crate::support::system::launch::Launch;
-    #[cfg(feature = "cli")]
-    pub use crate::support::system::signals;
-    pub use crate::support::system::{AtomicFile, memory, paths, streams};
-
-    #[cfg(feature = "gpu")]
-    pub mod gpu {
-        use std::sync::{Arc, Mutex};
-
-        pub use crate::backends::gpu::{GpuTuning, Lap, Program, Stopwatch};
-
-        /// As [`Simulation::new`](crate::Simulation::new), with other sizes and a stopwatch.
-        pub fn tuned(
-            start: crate::State,
-            options: &crate::Options,
-            tuning: GpuTuning,
-            stopwatch: &Arc<Mutex<Stopwatch>>,
-        ) -> Result<crate::Simulation, crate::Error> {
-            let engine = crate::stencil::engine::Engine::new(options)?;
-            let mut gpu = crate::backends::gpu::Gpu::choose(options.gpu.as_deref(), 0)?;
-            gpu.tuning = tuning;
-            gpu.stopwatch = stopwatch.clone();
-            Ok(crate::Simulation::on_device(start, engine, Some(Arc::new(gpu))))
-        }
-    }
-}
 
 /// How many tiles are black on day `days` of the floor in the file at `path`.
 ///

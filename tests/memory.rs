@@ -82,9 +82,14 @@ fn the_heap_stays_near_the_limit_on_every_path() {
         Ok(simulation)
     };
 
+    let unlimited = on_last_day(&Options::default()).unwrap().into_state().unwrap();
+    let (last_count, last_digest) = (unlimited.floor.count(), unlimited.digest());
+    drop(unlimited);
+
     stays_near_the_limit("saving resting parts", |options| {
         let mut simulation = on_last_day(options)?;
-        assert_ne!(simulation.floor().digest()?, 0);
+        assert_eq!(simulation.parts().moving, 55 * 55);
+        assert_eq!(simulation.floor().digest()?, last_digest);
         ["a.hexf", "a.rle", "a.csv"].iter().try_for_each(|name| simulation.floor().save(path(name)).map(drop))
     });
     stays_near_the_limit("a checkpoint", |options| {
@@ -94,16 +99,17 @@ fn the_heap_stays_near_the_limit_on_every_path() {
         Simulation::new(state, options)?.report(&days, Some(&mut checkpoint), &mut Vec::new())
     });
     stays_near_the_limit("a batch", |options| {
-        let mut outcome = Ok(());
+        let mut outcomes = Vec::new();
         batch::Batch::new(batch::Input::find([path("fleet.rle"), path("fleet.rle")])).run(
             &days,
             options,
             |_, summary| {
-                outcome = summary.map(drop);
+                outcomes.push(summary.map(|summary| assert_eq!(summary.counts[0].black, last_count)));
                 Ok(())
             },
         )?;
-        outcome
+        assert!(outcomes.len() == 2 && outcomes[0].is_ok() == outcomes[1].is_ok(), "{outcomes:?}");
+        outcomes.remove(0)
     });
     stays_near_the_limit("an estimate", |options| {
         let mut simulation = Simulation::new(State::load(path("fleet.rle"), options)?, options)?;
@@ -117,10 +123,14 @@ fn the_heap_stays_near_the_limit_on_every_path() {
         hexfloor::render::draw(start, &"9998,9999".parse()?, &style, path("a.gif"), options, |_| {})
     });
 
+    let rle = "#CXRLE Pos=0,7\nx = 1, y = 1, rule = B2/S12H:T2000000000,2000000000\n29999999o!";
+    let mut on_all_threads =
+        Simulation::new(State::read(rle.as_bytes(), &Options::default()).unwrap(), &Options::default()).unwrap();
+    let digest_of_row = on_all_threads.floor().digest().unwrap();
+    drop(on_all_threads);
     stays_near_the_limit("one long row of a torus", |options| {
-        let rle = "#CXRLE Pos=0,7\nx = 1, y = 1, rule = B2/S12H:T2000000000,2000000000\n29999999o!";
         let state = State::read(rle.as_bytes(), options)?;
-        assert_ne!(state.digest(), 0);
+        assert_eq!((state.floor.count(), state.digest()), (29_999_999, digest_of_row));
         [Format::Snapshot, Format::Rle].iter().try_for_each(|&format| state.write(format, std::io::sink()).map(drop))
     });
     stays_near_the_limit("a wide soup", |options| {

@@ -223,7 +223,7 @@ fn an_svg_has_its_tiles_where_they_belong_and_its_title_as_text() {
 fn a_plot_has_labelled_axes_and_a_rising_line() {
     let folder = tempfile::tempdir().unwrap();
     let texts_and_line = |counts: &[Count], path: &Path| {
-        let mut chart = render::Chart::new(counts.len());
+        let mut chart = hexfloor::internal::Chart::new(counts.len());
         chart.add(counts.iter().copied());
         chart.save(HOSTILE, path).unwrap();
         let svg = std::fs::read_to_string(path).unwrap();

@@ -48,7 +48,7 @@ impl Bench {
 
     fn limit(&self) {
         let day = self.size(20_000, 1000);
-        let before = hexfloor::logic_limit();
+        let before = hexfloor::internal::logic_limit();
         // Cores that are shared slow separate processes too, so threads are judged beside those.
         let mut apart = case("two processes of one thread", "sh", "-c", known_count(day));
         let one = format!("\"$0\" run tiles.txt --days {day} --threads 1");
@@ -60,7 +60,7 @@ impl Bench {
             times[0].seconds / times[1].seconds,
             2.0 * times[0].seconds / times[2].seconds
         );
-        if let Some((before, after)) = before.zip(hexfloor::logic_limit()) {
+        if let Some((before, after)) = before.zip(hexfloor::internal::logic_limit()) {
             let share = 100.0 * times[0].rate() / before.max(after);
             println!(
                 "  the limit: {before:.3e} before, {after:.3e} after; one thread reaches {share:.0}% of the higher"

@@ -60,7 +60,7 @@ impl Bench {
         let mut limits = Vec::new();
         for (days, copies) in self.size(vec![("100", 10), ("0..100", 10), ("300", 1), ("1000", 1)], vec![("100", 2)]) {
             rates.push(self.rate_in_memory(&starts, copies, days));
-            limits.extend((0..self.size(30, 1)).filter_map(|_| hexfloor::logic_limit()));
+            limits.extend((0..self.size(30, 1)).filter_map(|_| hexfloor::internal::logic_limit()));
         }
         // A busy neighbour only ever lowers the limit.
         if let Some(limit_of_core) = limits.into_iter().reduce(f64::max) {

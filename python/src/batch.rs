@@ -5,9 +5,11 @@ use std::path::PathBuf;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::mpsc::{self, RecvTimeoutError};
 
-use hexfloor::batch::{Batch, Column, Extras, Input, Name, Outcome, Row, Summary, Value};
+use hexfloor::batch::{Batch, Extras, Input, Name, Outcome, Summary};
+use hexfloor::internal::{Column, Row, Value};
 use hexfloor::ndarray::Array2;
-use hexfloor::{Days, Error, LoadNote, Options, escape_path};
+use hexfloor::report::LoadNote;
+use hexfloor::{Days, Error, Options, escape_path};
 use numpy::IntoPyArray;
 use pyo3::IntoPyObjectExt;
 use pyo3::exceptions::{PyMemoryError, PyTypeError, PyValueError};

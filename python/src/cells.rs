@@ -5,7 +5,7 @@ use arrow_array::types::*;
 use arrow_array::{Array, ArrowPrimitiveType, downcast_integer_array};
 use arrow_cast::display::{ArrayFormatter, FormatOptions};
 use arrow_schema::{ArrowError, DataType};
-use hexfloor::Cell;
+use hexfloor::internal::Cell;
 
 pub enum Value<'a> {
     Plain(Cell<'a>),

@@ -3,7 +3,8 @@
 use std::ffi::CString;
 use std::fmt::Display;
 
-use hexfloor::{Error, ErrorKind, LoadNote};
+use hexfloor::report::LoadNote;
+use hexfloor::{Error, ErrorKind};
 use pyo3::exceptions::{PyMemoryError, PyOSError, PyRuntimeError, PyTimeoutError, PyUserWarning, PyValueError};
 use pyo3::prelude::*;
 

@@ -5,7 +5,8 @@ use std::sync::Arc;
 
 use arrow_array::ffi_stream::{FFI_ArrowArrayStream, RecordBatchStreamReader};
 use arrow_array::{Array, ArrayRef, Int64Array, LargeStringArray, NullArray, RecordBatchReader};
-use hexfloor::{Cell, DataFrame, Options};
+use hexfloor::Options;
+use hexfloor::internal::{Cell, DataFrame};
 use numpy::PyReadonlyArray1;
 use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;

@@ -7,7 +7,7 @@ use arrow_array::types::{Date32Type, UInt64Type};
 use arrow_array::{Array, ArrayRef, LargeStringArray, UInt64Array};
 use arrow_cast::{CastOptions, cast, cast_with_options};
 use arrow_schema::{ArrowError, DataType, TimeUnit};
-use hexfloor::Cell;
+use hexfloor::internal::Cell;
 use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
 use pyo3::types::{PyBool, PyFloat, PyInt};

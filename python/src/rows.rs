@@ -7,7 +7,7 @@ use arrow_array::{
     ArrayRef, Float64Array, Int64Array, LargeStringArray, RecordBatch, RecordBatchIterator, UInt64Array,
 };
 use arrow_schema::DataType;
-use hexfloor::batch::{Column, ValueKind};
+use hexfloor::internal::{Column, ValueKind};
 use pyo3::prelude::*;
 use pyo3::types::{PyCapsule, PyDict, PyIterator, PyList, PyString, PyType};
 

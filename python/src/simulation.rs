@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
 
-use hexfloor::{Checkpoint, Count, Days, Entry, Error, Event, Listener, Options, Present, Repeat, Rule};
+use hexfloor::report::{Entry, Event, Listener, Repeat};
+use hexfloor::{Checkpoint, Count, Days, Error, Options, Present, Rule};
 use numpy::{IntoPyArray, PyArray1, PyArray2};
 use pyo3::exceptions::PyRuntimeError;
 use pyo3::prelude::*;
@@ -292,7 +293,8 @@ impl Simulation {
         let black = self.change(py, |run| {
             let named = given.iter().copied();
             let days = if ends_in_max { Days::and_max(named) } else { Days::new(named) }?;
-            let mut reporter = RunReporter { counts: Vec::new(), progress: Progress::new(progress), status: &self.status };
+            let mut reporter =
+                RunReporter { counts: Vec::new(), progress: Progress::new(progress), status: &self.status };
             if let Some(path) = &checkpoint {
                 run.open_checkpoint(path, &days, &self.options)?;
             }

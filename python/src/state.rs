@@ -3,7 +3,8 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use hexfloor::{Contents, Error, Format, Options, Rule, SaveNote, escape_path};
+use hexfloor::report::SaveNote;
+use hexfloor::{Contents, Error, Format, Options, Rule, escape_path};
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;

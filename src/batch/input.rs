@@ -119,6 +119,7 @@ impl Input {
     }
 
     /// The floor or the groups of a data frame, which is reported as `name`.
+    #[doc(hidden)]
     pub fn frame(name: impl Into<PathBuf>, frame: DataFrame) -> Result<Input> {
         Ok(match frame.finish()? {
             Either::Left(floor) => Input::state(name, State::from(floor)),

@@ -32,7 +32,7 @@
 mod count;
 mod input;
 mod journal;
-mod list;
+pub(crate) mod list;
 mod memory;
 mod outcome;
 mod pipeline;
@@ -54,12 +54,11 @@ use crate::support::options::Options;
 pub use input::Input;
 use journal::Limits;
 pub use journal::{Journal, Recall};
-pub use list::{Admits, Origin};
+use list::Admits;
 pub use outcome::{DayStats, Name, Outcome, Progress, Summary};
 use pipeline::Pipeline;
 use report::{ProgressMeter, Reporter};
 use request::Request;
-pub use row::{Column, Row, Value, ValueKind};
 pub use shard::Shard;
 
 /// Some [`Input`]s, in their order. A clone shares them.
@@ -81,6 +80,7 @@ pub struct Extras<'a> {
     /// It is asked before a floor is simulated, and told after.
     pub journal: Option<&'a Journal>,
     /// It is asked about each file and archive before that is read. An error from it ends the batch.
+    #[doc(hidden)]
     pub admits: Option<Admits<'a>>,
     /// It is called on any of the threads.
     pub progress: Option<&'a (dyn Fn(Progress<'_>) + Sync)>,

@@ -8,7 +8,8 @@ use anyhow::Result;
 use bytesize::ByteSize;
 use clap::Args;
 use hexfloor::internal::memory;
-use hexfloor::{Cost, Days, Estimate, Outlook, Simulation};
+use hexfloor::report::{Cost, Estimate};
+use hexfloor::{Days, Outlook, Simulation};
 use itertools::Itertools;
 
 use super::arguments::{DAYS_HELP, DayList, EngineArguments, FILE_HELP, TableFormat, check_kernel, parse_time_limit};

@@ -6,7 +6,8 @@ use std::path::Path;
 
 use hexfloor::internal::MinLength;
 use hexfloor::internal::streams::StandardStream;
-use hexfloor::{Contents, LoadNote, Options, OutputCheck, Simulation, State};
+use hexfloor::report::LoadNote;
+use hexfloor::{Contents, Gate, Options, Simulation, State};
 
 use super::terminal::{self, name, say};
 
@@ -24,8 +25,8 @@ pub fn input_name(path: &Path) -> &Path {
 
 /// The output_check of a command that reads these files, each with its label. It fails if a standard stream is redirected to
 /// one of them, or to a checkpoint.
-pub fn output_check<'a>(inputs: impl IntoIterator<Item = (&'a str, &'a Path)>) -> Result<OutputCheck, hexfloor::Error> {
-    let mut output_check = OutputCheck::default();
+pub fn output_check<'a>(inputs: impl IntoIterator<Item = (&'a str, &'a Path)>) -> Result<Gate, hexfloor::Error> {
+    let mut output_check = Gate::default();
     for (label, path) in inputs {
         if !is_standard_input(path) {
             output_check.reads(label, path);

@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use anyhow::{Context, Result};
 use clap::Args;
 use hexfloor::generate::{self, Soup};
-use hexfloor::{Options, OutputKind, Rule, State, parse_number};
+use hexfloor::{Options, Output, Rule, State, parse_number};
 
 use super::files;
 use super::terminal::{name, note_no_effect, say};
@@ -68,7 +68,7 @@ impl GenerateCommand {
             files::output_check([])?.writes(
                 "--output",
                 path,
-                if self.soup.is_some() { OutputKind::Floor } else { OutputKind::Other },
+                if self.soup.is_some() { Output::Floor } else { Output::Other },
             )?;
         }
         let Some((width, height)) = self.soup else {

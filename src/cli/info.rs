@@ -5,7 +5,8 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Args;
-use hexfloor::{Contents, Count, Entry, Format, History};
+use hexfloor::report::{Entry, History};
+use hexfloor::{Contents, Count, Format};
 use itertools::Itertools;
 use serde::ser::{Serialize, SerializeMap, Serializer};
 use serde_json::{Value, json};

@@ -2,7 +2,7 @@
 
 use std::time::SystemTime;
 
-use hexfloor::{Provenance, Stint};
+use hexfloor::report::{Provenance, Stint};
 use serde_json::Value;
 
 use super::rows::Fields;

@@ -7,7 +7,7 @@ use anyhow::{Context, Result};
 use clap::Args;
 use hexfloor::internal::paths::extension;
 use hexfloor::render::{self, Colour, Size, Style};
-use hexfloor::{Hex, OutputKind, parse_number};
+use hexfloor::{Hex, Output, parse_number};
 
 use super::arguments::{DAYS_HELP, DayList, EngineArguments, FILE_HELP, USUAL_DAY_HELP, check_kernel};
 use super::files;
@@ -112,7 +112,7 @@ impl RenderCommand {
         style.follow = self.follow;
         style.caption = self.caption;
         style.pause = self.pause;
-        files::output_check([(files::INPUT, &*self.file)])?.writes("--output", &self.output, OutputKind::Other)?;
+        files::output_check([(files::INPUT, &*self.file)])?.writes("--output", &self.output, Output::Other)?;
         let start = files::simulation_of(&self.file, &options)?.into_state()?;
         let days = &DayList::or_usual(self.days.as_ref(), start.day).days;
         if days.count() == 1 {

@@ -3,7 +3,8 @@
 use std::fmt;
 use std::io;
 
-use hexfloor::{Count, Extent, Repeat};
+use hexfloor::report::Repeat;
+use hexfloor::{Count, Extent};
 use serde_json::Value;
 
 use super::arguments::TableFormat;

@@ -6,7 +6,8 @@ use bytesize::ByteSize;
 use clap::ValueEnum;
 use hexfloor::cluster::GpuWork;
 use hexfloor::cluster::RankStats;
-use hexfloor::{Checkpoint, Extent, Kernel, Parts, Repeat, Rule, Stint};
+use hexfloor::report::{Parts, Repeat, Stint};
+use hexfloor::{Checkpoint, Extent, Kernel, Rule};
 use itertools::Itertools;
 use serde_json::{Value, json};
 

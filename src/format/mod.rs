@@ -24,7 +24,7 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::support::system::paths::{Compression, extension_and_compression};
 pub use load::{Contents, LoadNote};
 pub(crate) use load::{Metadata, collect, load, read_file, read_if_short, read_snapshot, read_stream};
-pub use output_check::{OutputCheck, OutputKind};
+pub use output_check::{Gate, Output};
 pub use save::SaveNote;
 pub(crate) use save::{Saved, check_save, is_plain_snapshot};
 pub use snapshot::{Entry, History, Stint};

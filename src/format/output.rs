@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::{BufWriter, Write};
 use std::path::Path;
 
-use super::output_check::{OutputCheck, OutputKind, check_no_checkpoint};
+use super::output_check::{Gate, Output, check_no_checkpoint};
 use crate::error::{ErrorKind, Result};
 use crate::support::system::AtomicFile;
 
@@ -14,8 +14,8 @@ const BUFFER_BYTES: usize = 256 << 10;
 const LABEL: &str = "saving here";
 
 /// The output_check, for a call that reads no file and writes only this one.
-pub(crate) fn check(path: &Path, output: OutputKind) -> Result<()> {
-    OutputCheck::default().writes(LABEL, path, output)
+pub(crate) fn check(path: &Path, output: Output) -> Result<()> {
+    Gate::default().writes(LABEL, path, output)
 }
 
 /// Replaces `path` with what `write` produces, if it succeeds. Another run may have put its checkpoint there since the

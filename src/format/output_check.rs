@@ -17,7 +17,7 @@ use crate::support::system::paths::{names_open_stream, target_of};
 /// What an output will hold, which decides what it may replace.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
-pub enum OutputKind {
+pub enum Output {
     /// A floor, in the format that its extension names.
     Floor,
     /// A run's checkpoint. Opening it refuses any file but a snapshot of that run.
@@ -37,21 +37,21 @@ pub enum OutputKind {
 /// Each file has a label for messages, such as the option that names it.
 ///
 /// ```
-/// use hexfloor::{OutputCheck, OutputKind};
+/// use hexfloor::{Gate, Output};
 ///
-/// let mut check = OutputCheck::default();
+/// let mut check = Gate::default();
 /// check.reads("the input", "data/tiles.txt");
-/// assert!(check.writes("the result", "data/../data/tiles.txt", OutputKind::Floor).is_err());
+/// assert!(check.writes("the result", "data/../data/tiles.txt", Output::Floor).is_err());
 /// ```
 #[derive(Debug, Default)]
-pub struct OutputCheck {
+pub struct Gate {
     inputs: Vec<(String, Identity)>,
     outputs: Vec<(String, Identity)>,
     /// The files that standard output and standard error are redirected to. They may be one.
     streams: Vec<(String, Identity)>,
 }
 
-impl OutputCheck {
+impl Gate {
     /// An input.
     pub fn reads(&mut self, label: &str, path: impl AsRef<Path>) {
         self.inputs.extend(Identity::of(path.as_ref()).map(|file| (label.to_owned(), file)));
@@ -63,7 +63,7 @@ impl OutputCheck {
     }
 
     /// An output. It also fails if `path` could not be replaced, and leaves any file as it is.
-    pub fn writes(&mut self, label: &str, path: impl AsRef<Path>, output: OutputKind) -> Result<()> {
+    pub fn writes(&mut self, label: &str, path: impl AsRef<Path>, output: Output) -> Result<()> {
         let file = self.admit(label, path.as_ref(), output)?;
         self.outputs.extend(file.map(|file| (label.to_owned(), file)));
         Ok(())
@@ -73,7 +73,7 @@ impl OutputCheck {
     pub fn writes_open(&mut self, label: &str, file: File) -> Result<()> {
         let path = file.path();
         let Some(file) = Identity::of_open(file) else { return Ok(()) };
-        self.check_against_inputs(label, &file, OutputKind::Rows, false)?;
+        self.check_against_inputs(label, &file, Output::Rows, false)?;
         path.iter().try_for_each(|path| check_no_checkpoint(label, path))?;
         self.streams.push((label.to_owned(), file));
         Ok(())
@@ -84,7 +84,7 @@ impl OutputCheck {
         // Replacing one name of a hard link leaves the others, so only the places have to differ.
         let mut places = HashSet::new();
         for path in paths {
-            self.admit(label, &path, OutputKind::Floor)?;
+            self.admit(label, &path, Output::Floor)?;
             if !places.insert(xxh3_128(target_of(&path)?.as_os_str().as_encoded_bytes())) {
                 return Err(shared(label, &format!("another day of {label}")).in_file(path));
             }
@@ -102,21 +102,21 @@ impl OutputCheck {
         self.inputs.iter().any(|(_, file)| file.is_of(path))
     }
 
-    /// The refusal of the output with this `label`, for an input that [`OutputCheck::output_at`] has found at `path`.
+    /// The refusal of the output with this `label`, for an input that [`Gate::output_at`] has found at `path`.
     pub fn overwrites_input(label: &str, path: &Path) -> Error {
         Error::new(ErrorKind::Argument, format!("{label} would overwrite the input; give it another file"))
             .in_file(path)
     }
 
-    fn admit(&self, label: &str, path: &Path, output: OutputKind) -> Result<Option<Identity>> {
+    fn admit(&self, label: &str, path: &Path, output: Output) -> Result<Option<Identity>> {
         let admit = || {
             let keeps_state = match output {
-                OutputKind::Floor => matches!(Format::of_name(path)?.0, Format::Snapshot | Format::Rle),
-                OutputKind::Checkpoint => true,
-                OutputKind::Other | OutputKind::Rows => false,
+                Output::Floor => matches!(Format::of_name(path)?.0, Format::Snapshot | Format::Rle),
+                Output::Checkpoint => true,
+                Output::Other | Output::Rows => false,
             };
             let file = Identity::of(path);
-            let is_stream = output == OutputKind::Rows && (file.is_none() && path.exists() || names_open_stream(path));
+            let is_stream = output == Output::Rows && (file.is_none() && path.exists() || names_open_stream(path));
             if let Some(file) = &file {
                 let mut others = self.outputs.iter().chain(self.streams.iter().filter(|_| !is_stream));
                 if let Some((other, _)) = others.find(|(_, other)| other == file) {
@@ -124,7 +124,7 @@ impl OutputCheck {
                 }
                 self.check_against_inputs(label, file, output, keeps_state)?;
             }
-            if output != OutputKind::Checkpoint {
+            if output != Output::Checkpoint {
                 check_no_checkpoint(label, path)?;
             }
             if !is_stream {
@@ -135,12 +135,12 @@ impl OutputCheck {
         admit().map_err(|error: Error| error.in_file(path))
     }
 
-    fn check_against_inputs(&self, label: &str, file: &Identity, output: OutputKind, keeps_state: bool) -> Result<()> {
+    fn check_against_inputs(&self, label: &str, file: &Identity, output: Output, keeps_state: bool) -> Result<()> {
         let Some((input, _)) = self.inputs.iter().find(|(_, input)| !keeps_state && input == file) else {
             return Ok(());
         };
         let way_out = match output {
-            OutputKind::Floor => {
+            Output::Floor => {
                 " with a format that holds neither day nor rule; give it another name, or use .hexf or .rle"
             }
             _ => "; give it another file",

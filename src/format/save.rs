@@ -4,7 +4,7 @@ use std::fmt;
 use std::io::{self, BufWriter, Write};
 use std::path::Path;
 
-use super::{Format, OutputKind, list, rle, snapshot, table};
+use super::{Format, Output, list, rle, snapshot, table};
 use crate::error::{Error, Result};
 use crate::format::output;
 use crate::rule::Rule;
@@ -96,7 +96,7 @@ pub(crate) fn check_save(rule: Rule, path: &Path) -> Result<()> {
     if Format::of_name(path)?.0 == Format::TileList {
         list::check_rule(rule).map_err(|error| error.in_file(path))?;
     }
-    output::check(path, OutputKind::Floor)
+    output::check(path, Output::Floor)
 }
 
 /// Whether `path` names a snapshot that is not compressed.

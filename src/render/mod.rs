@@ -20,7 +20,7 @@ mod caption;
 mod density;
 mod follow;
 mod gif;
-mod plot;
+pub(crate) mod plot;
 mod png;
 mod raster;
 mod style;
@@ -32,7 +32,7 @@ use std::path::Path;
 use std::time::Duration;
 
 use crate::error::{Error, ErrorKind, Result};
-use crate::format::{OutputKind, output};
+use crate::format::{Output, output};
 use crate::geometry::Hex;
 use crate::simulation::{Run, Simulation};
 use crate::stencil::engine::Engine;
@@ -41,7 +41,6 @@ use crate::support::days::Days;
 use crate::support::options::Options;
 use crate::support::system::paths;
 use caption::Caption;
-pub use plot::{Chart, check_plot, plot_rates};
 pub use style::{Colour, Size, Style};
 
 const MAX_FRAMES: usize = 10_000;
@@ -148,7 +147,7 @@ fn check(days: &Days, style: &Style, path: &Path) -> Result<PictureFormat> {
     }
     days.check_closed()?;
     check_style(style)?;
-    output::check(path, OutputKind::Other)?;
+    output::check(path, Output::Other)?;
     Ok(format)
 }
 

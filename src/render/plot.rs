@@ -9,7 +9,7 @@ use plotters::prelude::*;
 use super::axis::{Axis, Pixels};
 use super::style::{Colour, Style};
 use crate::error::{Error, ErrorKind, Result};
-use crate::format::{OutputKind, output};
+use crate::format::{Output, output};
 use crate::support::days::Count;
 use crate::support::system::paths;
 use crate::text::printable;
@@ -39,7 +39,7 @@ pub fn check_plot(path: impl AsRef<Path>) -> Result<()> {
     if paths::extension(path) != "svg" {
         return Err(Error::new(ErrorKind::Argument, "unknown extension; a plot is written as .svg").in_file(path));
     }
-    output::check(path, OutputKind::Other)
+    output::check(path, Output::Other)
 }
 
 /// A chart of counts by day, which may come a few at a time. It keeps only as many as it can show.

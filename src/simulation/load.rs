@@ -8,7 +8,7 @@ use super::checkpoint::Checkpoint;
 use super::meter::Meter;
 use crate::error::{Error, ErrorKind, Result};
 use crate::format::snapshot::History;
-use crate::format::{self, Contents, LoadNote, Metadata, OutputKind, output};
+use crate::format::{self, Contents, LoadNote, Metadata, Output, output};
 use crate::rule::Rule;
 use crate::stencil::engine::Engine;
 use crate::stencil::floor::{Sink, State};
@@ -81,7 +81,7 @@ impl Simulation {
         if !path.exists() {
             check_not_passed(self.day(), days.first())?;
         }
-        output::check(path, OutputKind::Checkpoint)?;
+        output::check(path, Output::Checkpoint)?;
         let start_digest = self.floor().digest()?;
         let mut open = || {
             let mut checkpoint =

@@ -6,7 +6,7 @@ use std::path::Path;
 use super::Simulation;
 use super::checkpoint::Checkpoint;
 use crate::error::Result;
-use crate::format::{self, OutputKind, SaveNote, Saved, output, snapshot};
+use crate::format::{self, Output, SaveNote, Saved, output, snapshot};
 use crate::geometry::{Extent, Window};
 use crate::stencil::engine::Engine;
 use crate::stencil::floor::{Floor, FloorArray, Patch, State, Stream};
@@ -100,7 +100,7 @@ impl Present<'_> {
         let path = path.as_ref();
         self.simulation.settle()?;
         if let Some(shared) = self.simulation.shared_mut().filter(|_| format::is_plain_snapshot(path)) {
-            output::check(path, OutputKind::Floor)?;
+            output::check(path, Output::Floor)?;
             return shared.save_snapshot(path, None).map(|()| None);
         }
         self.stream(|saved, engine| saved.save(path, engine).map_err(|error| error.in_file(path)))

@@ -46,7 +46,7 @@ fn check(start: &HashSet<Hex>, rule: Rule, days: u64, tunings: &[Tuning], thread
             simulation.floor().to_state().unwrap().floor.tiles().collect::<HashSet<_>>() == tiles,
             "tiles differ: {case}"
         );
-        assert_eq!(simulation.floor().to_state().unwrap().floor.extent(), extent, "{case}");
+        assert_eq!(simulation.floor().extent().unwrap(), extent, "{case}");
         if rule.torus().is_some() {
             // Bands are packed more tightly where no day is counted.
             let mut uncounted = self::simulation(start, rule, simd, tuning, threads);
@@ -81,6 +81,19 @@ fn all_128_neighbourhoods_under_every_single_class_and_seeded_rules() {
         let centre = Hex::new(7 * case - 400, case % 3);
         let seven = crate::Direction::ALL.map(|direction| centre.step(direction)).into_iter().chain([centre]);
         tiles.extend(seven.enumerate().filter(|(bit, _)| case >> bit & 1 == 1).map(|(_, tile)| tile));
+    }
+    // The kernels and the reference read the same table of a rule, so this half counts neighbours without it.
+    for (number, is_birth) in iproduct!(0..=6, [true, false]).skip(1) {
+        let rule = if is_birth { Rule::new(&[number], &[]) } else { Rule::new(&[], &[number]) }.unwrap();
+        let mut simulation =
+            Simulation::new(State::new(Floor::from_tiles(tiles.iter().copied()).unwrap(), rule, 0), &Options::single())
+                .unwrap();
+        simulation.advance(1).unwrap();
+        let next = simulation.into_state().unwrap().floor;
+        for case in 0..128i64 {
+            let expected = (case < 64) == is_birth && (case % 64).count_ones() == u32::from(number);
+            assert_eq!(next.is_black(Hex::new(7 * case - 400, case % 3)), expected, "{rule}, case {case:07b}");
+        }
     }
     let births = (1..=6).map(|number| Rule::new(&[number], &[]).unwrap());
     let survivals = (0..=6).map(|number| Rule::new(&[], &[number]).unwrap());

@@ -26,7 +26,7 @@ fn write_lists(folder: &Folder, seeds: std::ops::Range<u64>) {
 }
 
 #[test]
-fn whatever_happens_to_the_inputs_and_the_batch_the_table_is_a_fresh_ones() {
+fn whatever_happens_to_the_inputs_the_table_is_a_fresh_ones() {
     let mut random = fastrand::Rng::with_seed(1);
     let folder = Folder::new();
     let mut files: BTreeMap<u32, Vec<String>> = (0..12).map(|name| (name, vec!["a,e".to_owned()])).collect();
@@ -58,12 +58,28 @@ fn whatever_happens_to_the_inputs_and_the_batch_the_table_is_a_fresh_ones() {
             any_of(&["--format csv", "--format jsonl --digest", "--rule B2/S1H", "--shard 1/2"]),
         ];
         let batch = format!("batch tables {}", options.join(" "));
-        let mut killed = folder.command(&format!("{batch} -o out --resume")).stderr(Stdio::null()).spawn().unwrap();
-        std::thread::sleep(Duration::from_micros(random.u64(..20_000)));
-        let _ = (killed.kill(), killed.wait());
         recalled += resume(&folder, &batch);
     }
     assert!(recalled > 200, "{recalled}");
+}
+
+#[test]
+fn a_killed_batch_has_kept_its_finished_floors() {
+    let folder = Folder::new();
+    write_lists(&folder, 0..12);
+    // Under this rule a floor grows so fast that the batch is still on this last one when it is killed.
+    soup(2000, 2000, 1, "B1/S1H").save(folder.path("slow.rle"), &Default::default()).unwrap();
+    let mut batch = folder.command("batch lists slow.rle -d 4000 -o out --threads 1");
+    let mut batch = batch.stderr(Stdio::null()).spawn().unwrap();
+    while fs::metadata(folder.path(JOURNAL)).map_or(0, |journal| journal.len()) == 0
+        && batch.try_wait().unwrap().is_none()
+    {
+        std::thread::sleep(Duration::from_millis(1));
+    }
+    batch.kill().unwrap();
+    batch.wait().unwrap();
+    assert!(!folder.path("out").exists(), "the journal was written only at the batch's end");
+    assert!(resume(&folder, "batch lists -d 4000") > 0);
 }
 
 #[test]

@@ -119,6 +119,7 @@ fn the_period_is_known_from_the_day_on_which_a_floor_first_repeats() {
         };
         // On a torus, it may have moved into its own shape before that.
         assert!(found(day).is_some_and(|(found, stands)| found == period || !stands && period % found == 0), "{seed}");
+        assert!(start.rule.torus().is_some() || found(day - 1).is_none(), "{seed} repeats only on day {day}");
         periods.insert(period);
     }
     assert!(periods.len() >= 3, "{periods:?}");

@@ -149,10 +149,21 @@ fn options_are_checked_alone() {
 }
 
 #[test]
-fn a_flag_that_is_shared_with_other_code_cancels_a_simulation_on_another_thread() {
-    let options = Options::default();
+fn a_cancellation_stops_a_simulation_that_is_running_on_another_thread() {
+    let mut options = Options::default();
+    // This only ends the test if the cancellation is lost.
+    options.time_limit = Some(std::time::Duration::from_secs(20));
     let mut simulation = Simulation::new(example(), &options).unwrap();
+    let (has_begun, begun) = std::sync::mpsc::channel();
+    let running = std::thread::spawn(move || {
+        let days = Days::new([100, 100_000]).unwrap();
+        let mut run = simulation.run(&days).unwrap();
+        while let Some(counts) = run.step()? {
+            counts.iter().for_each(|count| has_begun.send(count.black).unwrap());
+        }
+        Ok::<(), hexfloor::Error>(())
+    });
+    assert_eq!(begun.recv().unwrap(), 2208);
     options.cancel.cancel();
-    let stopped = std::thread::spawn(move || simulation.advance(100)).join().unwrap();
-    assert_eq!(stopped.unwrap_err().kind(), ErrorKind::Cancelled);
+    assert_eq!(running.join().unwrap().unwrap_err().kind(), ErrorKind::Cancelled);
 }

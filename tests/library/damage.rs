@@ -6,7 +6,8 @@ use std::path::Path;
 
 use fastrand::Rng;
 use hexfloor::batch::{Batch, Input, Summary};
-use hexfloor::{Cell, DataFrame, Error, ErrorKind, Floor, Hex, Options, State};
+use hexfloor::internal::{Cell, DataFrame};
+use hexfloor::{Error, ErrorKind, Floor, Hex, Options, State};
 use itertools::Itertools;
 
 const FLOOR: &str = "floor";

@@ -1,6 +1,7 @@
 use std::io::Write;
 
-use hexfloor::{ErrorKind, Floor, Format, Hex, Options, SaveNote, State, black_tiles};
+use hexfloor::report::SaveNote;
+use hexfloor::{ErrorKind, Floor, Format, Hex, Options, State, black_tiles};
 
 use crate::support::*;
 

@@ -3,7 +3,8 @@
 use std::num::NonZeroUsize;
 
 use hexfloor::batch::{Batch, Extras, Input, Journal, Outcome, Recall};
-use hexfloor::{Count, Days, ErrorKind, Extent, Floor, Hex, Kernel, Options, Repeat, State};
+use hexfloor::report::Repeat;
+use hexfloor::{Count, Days, ErrorKind, Extent, Floor, Hex, Kernel, Options, State};
 use itertools::{Itertools, iproduct};
 
 use crate::support::*;

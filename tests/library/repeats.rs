@@ -118,8 +118,8 @@ struct Inspector<'a> {
     days_seen: Vec<u64>,
 }
 
-impl hexfloor::Listener for Inspector<'_> {
-    fn entries(&mut self, _: &[hexfloor::Entry]) -> std::io::Result<()> {
+impl hexfloor::report::Listener for Inspector<'_> {
+    fn entries(&mut self, _: &[hexfloor::report::Entry]) -> std::io::Result<()> {
         Ok(())
     }
 
@@ -127,8 +127,8 @@ impl hexfloor::Listener for Inspector<'_> {
         true
     }
 
-    fn event(&mut self, event: hexfloor::Event<'_>) {
-        let hexfloor::Event::Saved(day) = event else { panic!("{event:?}") };
+    fn event(&mut self, event: hexfloor::report::Event<'_>) {
+        let hexfloor::report::Event::Saved(day) = event else { panic!("{event:?}") };
         self.expected = State::new(by_reference(&self.expected, day - self.expected.day), self.expected.rule, day);
         assert!(State::load(self.path, &Options::default()).unwrap() == self.expected, "day {day}");
         self.days_seen.push(day);

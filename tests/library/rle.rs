@@ -1,4 +1,5 @@
-use hexfloor::{Contents, ErrorKind, Floor, Format, Hex, LoadNote, Options, SaveNote, State};
+use hexfloor::report::{LoadNote, SaveNote};
+use hexfloor::{Contents, ErrorKind, Floor, Format, Hex, Options, State};
 
 use crate::support::*;
 

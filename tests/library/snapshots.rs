@@ -168,8 +168,8 @@ fn a_checkpoint_belongs_to_one_run_at_a_time() {
 fn progress_after_a_resume_counts_the_earlier_work() {
     struct FirstProgress(Option<f64>);
 
-    impl hexfloor::Listener for FirstProgress {
-        fn entries(&mut self, _: &[hexfloor::Entry]) -> std::io::Result<()> {
+    impl hexfloor::report::Listener for FirstProgress {
+        fn entries(&mut self, _: &[hexfloor::report::Entry]) -> std::io::Result<()> {
             Ok(())
         }
 
@@ -253,13 +253,13 @@ fn a_periodic_save_that_fails_is_reported_and_tried_again() {
     /// It keeps a folder in the checkpoint's place until a save has failed.
     struct Obstacle<'a>(&'a std::path::Path, Vec<bool>);
 
-    impl hexfloor::Listener for Obstacle<'_> {
-        fn entries(&mut self, _: &[hexfloor::Entry]) -> std::io::Result<()> {
+    impl hexfloor::report::Listener for Obstacle<'_> {
+        fn entries(&mut self, _: &[hexfloor::report::Entry]) -> std::io::Result<()> {
             Ok(())
         }
 
-        fn event(&mut self, event: hexfloor::Event<'_>) {
-            self.1.push(matches!(event, hexfloor::Event::Saved(_)));
+        fn event(&mut self, event: hexfloor::report::Event<'_>) {
+            self.1.push(matches!(event, hexfloor::report::Event::Saved(_)));
             let _ = std::fs::remove_dir(self.0);
         }
     }

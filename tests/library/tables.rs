@@ -1,4 +1,5 @@
-use hexfloor::{Contents, ErrorKind, Floor, Format, LoadNote, Options, SaveNote, State};
+use hexfloor::report::{LoadNote, SaveNote};
+use hexfloor::{Contents, ErrorKind, Floor, Format, Options, State};
 
 use crate::support::*;
 

@@ -4,9 +4,10 @@ use std::io;
 use std::path::Path;
 
 use anyhow::{Context, Result, bail};
-use hexfloor::batch::{Batch, Extras, Input, Journal, Origin};
+use hexfloor::batch::{Batch, Extras, Input, Journal};
+use hexfloor::internal::Origin;
 use hexfloor::internal::streams::StandardStream;
-use hexfloor::{Options, OutputCheck, OutputKind};
+use hexfloor::{Gate, Options, Output};
 
 use super::BatchCommand;
 use super::list::List;
@@ -16,9 +17,9 @@ use crate::cli::terminal::name;
 
 /// The files that a batch writes to, which it may meet among its inputs.
 pub struct Outputs {
-    output_check: OutputCheck,
+    output_check: Gate,
     /// Those that were new or empty, or have a journal. Nothing is lost where a search passes over them.
-    own: OutputCheck,
+    own: Gate,
     /// Whether the rows go to any other. No row is then written until all inputs are known to differ from it.
     has_foreign: bool,
 }
@@ -29,7 +30,7 @@ impl Outputs {
         match self.output_check.output_at(path) {
             None => Ok(true),
             Some(_) if origin == Origin::Found && self.own.is_input(path) => Ok(false),
-            Some(output) => Err(OutputCheck::overwrites_input(output, path)),
+            Some(output) => Err(Gate::overwrites_input(output, path)),
         }
     }
 }
@@ -53,7 +54,7 @@ impl BatchCommand {
     fn outputs(&self) -> Result<Outputs> {
         let listed = self.files_from.as_deref().map(|list| ("the list of --files-from", list));
         let mut outputs =
-            Outputs { output_check: files::output_check(listed)?, own: OutputCheck::default(), has_foreign: false };
+            Outputs { output_check: files::output_check(listed)?, own: Gate::default(), has_foreign: false };
         for (stream, gets_rows) in [(StandardStream::Output, self.output.is_none()), (StandardStream::Error, false)] {
             match stream.file() {
                 Some(file) if file.metadata()?.len() == 0 => outputs.own.reads_open("", file),
@@ -62,7 +63,7 @@ impl BatchCommand {
             }
         }
         if let Some(path) = &self.output {
-            outputs.output_check.writes("--output", path, OutputKind::Rows)?;
+            outputs.output_check.writes("--output", path, Output::Rows)?;
             if path.metadata().is_ok_and(|old| old.is_file() && old.len() > 0) && !Journal::is_beside(path) {
                 outputs.has_foreign = true;
             } else {

@@ -14,7 +14,8 @@ use std::time::Duration;
 use anyhow::{Context, Error, Result, bail};
 use clap::Args;
 use hexfloor::Options;
-use hexfloor::batch::{self, Batch, Column, Extras, Journal, Name, Outcome};
+use hexfloor::batch::{self, Batch, Extras, Journal, Name, Outcome};
+use hexfloor::internal::Column;
 use indexmap::IndexSet;
 
 use super::arguments::{

@@ -2,8 +2,9 @@
 
 use std::io::{self, Write};
 
-use hexfloor::batch::{Column, DayStats, Name, Outcome, Row, Value};
+use hexfloor::batch::{DayStats, Name, Outcome};
 use hexfloor::internal::paths::path_from;
+use hexfloor::internal::{Column, Row, Value};
 use hexfloor::{Error, escape_path};
 use itertools::Itertools;
 

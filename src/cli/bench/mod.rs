@@ -14,7 +14,7 @@ use std::time::Instant;
 use anyhow::{Result, ensure};
 use clap::Args;
 use hexfloor::cluster::GpuWork;
-use hexfloor::{Kernel, Options, State, render};
+use hexfloor::{Kernel, Options, State};
 use itertools::{Itertools, iproduct};
 
 use super::arguments::{
@@ -102,8 +102,8 @@ impl BenchCommand {
         };
         let setting = Setting {
             read_time: started.elapsed(),
-            provenance: hexfloor::Provenance::here(),
-            limit: hexfloor::logic_limit(),
+            provenance: hexfloor::report::Provenance::here(),
+            limit: hexfloor::internal::logic_limit(),
             input: self.file.as_deref().map_or("the example".to_owned(), |path| name(files::input_name(path))),
             digest: Digest(start.digest()),
             rule: start.rule,
@@ -142,7 +142,7 @@ impl BenchCommand {
             }
         }
         if let Some(path) = &self.plot {
-            render::plot_rates(&lines, &format!("{} under {}", setting.input, setting.rule), path)?;
+            hexfloor::internal::plot_rates(&lines, &format!("{} under {}", setting.input, setting.rule), path)?;
         }
         ensure!(failures.is_empty(), "{} of {all_cases} cases fail: {}", failures.len(), failures.join("; "));
         Ok(())
@@ -153,8 +153,8 @@ impl BenchCommand {
         let mut output_check =
             files::output_check(inputs.into_iter().filter_map(|(label, path)| Some((label, path.as_deref()?))))?;
         if let Some(path) = &self.plot {
-            output_check.writes("--plot", path, hexfloor::OutputKind::Other)?;
-            render::check_plot(path)?;
+            output_check.writes("--plot", path, hexfloor::Output::Other)?;
+            hexfloor::internal::check_plot(path)?;
         }
         Ok(())
     }

@@ -4,7 +4,8 @@ use std::io::{self, Write};
 use std::time::Duration;
 
 use bytesize::ByteSize;
-use hexfloor::{Kernel, Provenance, Rule};
+use hexfloor::report::Provenance;
+use hexfloor::{Kernel, Rule};
 use itertools::Itertools;
 
 use super::verdict::Comparison;

@@ -3,8 +3,9 @@
 use std::path::PathBuf;
 
 use anyhow::{Result, bail};
-use hexfloor::render::{self, Chart};
-use hexfloor::{Cancel, Days, ErrorKind, OutputKind, SaveNote, Simulation};
+use hexfloor::internal::Chart;
+use hexfloor::report::SaveNote;
+use hexfloor::{Cancel, Days, ErrorKind, Output, Simulation};
 use itertools::Itertools;
 
 use super::{RunCommand, rescue};
@@ -120,15 +121,15 @@ impl RunCommand {
     pub(super) fn check_outputs(&self, days: &Days) -> Result<(), hexfloor::Error> {
         let mut output_check = files::output_check([(files::INPUT, &*self.file)])?;
         for (option, path, output) in [
-            ("--checkpoint", &self.checkpoint, OutputKind::Checkpoint),
-            ("--save", &self.save, OutputKind::Floor),
-            ("--plot", &self.plot, OutputKind::Other),
+            ("--checkpoint", &self.checkpoint, Output::Checkpoint),
+            ("--save", &self.save, Output::Floor),
+            ("--plot", &self.plot, Output::Other),
         ] {
             path.iter().try_for_each(|path| output_check.writes(option, path, output))?;
         }
         if let Some(paths) = &self.save_each {
             output_check.writes_each("--save-each", days.iter().map(|day| paths.on(day)))?;
         }
-        self.plot.iter().try_for_each(render::check_plot)
+        self.plot.iter().try_for_each(hexfloor::internal::check_plot)
     }
 }

@@ -2,8 +2,8 @@
 
 use std::io::{self, Write};
 
-use hexfloor::Entry;
 use hexfloor::internal::streams::{PIPE_BYTES, has_room};
+use hexfloor::report::Entry;
 
 use crate::cli::arguments::TableFormat;
 use crate::cli::cells::Cells;

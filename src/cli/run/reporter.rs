@@ -3,8 +3,9 @@
 use std::io;
 use std::time::Instant;
 
-use hexfloor::render::Chart;
-use hexfloor::{Checkpoint, Days, Entry, ErrorKind, Event, Listener, Present};
+use hexfloor::internal::Chart;
+use hexfloor::report::{Entry, Event, Listener};
+use hexfloor::{Checkpoint, Days, ErrorKind, Present};
 
 use super::RunCommand;
 use super::printer::{Printer, RunColumns};

@@ -1,6 +1,5 @@
 //! The floors of a table that has one for each value of a column.
 
-use std::borrow::Cow;
 use std::collections::HashMap;
 use std::path::Path;
 

@@ -73,7 +73,7 @@ fn seeded_fleets_and_debris_collide_as_if_every_day_were_swept() {
         let (counts, floors) = plainly(&start, 6000);
         let last = counts[counts.len() - 1];
         all_days += last.day;
-        collisions += usize::from(last.black != counts[0].black);
+        collisions += usize::from(last.black != counts[(last.day % 6) as usize].black);
 
         let mut counting = simulation(start.clone());
         assert!(counting.counts(&Days::new(0..=last.day).unwrap()).unwrap() == counts, "seed {seed}");

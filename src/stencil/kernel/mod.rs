@@ -25,7 +25,7 @@ mod x86;
 use itertools::Itertools;
 
 use crate::error::{Error, ErrorKind, Result};
-pub use crate::support::kernel::Kernel;
+pub(crate) use crate::support::kernel::Kernel;
 pub(crate) use block::Block;
 use classify::PlainBytes;
 pub(crate) use flips::Flips;
