@@ -121,7 +121,7 @@ impl Error {
         }))
     }
 
-    /// Its kind, its cause, its columns and its place in a text.
+    /// A copy with the same kind, cause, columns and place in a text, but without the file and the I/O error.
     pub(crate) fn duplicate(&self) -> Error {
         let mut error = Error::new(self.kind(), self.message()).about_columns(self.0.columns.clone());
         error.0.spot.clone_from(&self.0.spot);
@@ -212,9 +212,9 @@ impl Error {
     }
 
     /// The columns of a table that were refused since they could change a count. The ways out are
-    /// [`Options::ignore_columns`](crate::Options::ignore_columns) and [`group_by`](crate::batch::Input::group_by).
-    /// The names are as the table has them, and so need [escaping](crate::escape) for a terminal. A column without a
-    /// name has its number, counted from 1.
+    /// [`Options::ignore_columns`](crate::Options::ignore_columns) and [`group_by`](crate::batch::Input::group_by). The
+    /// names are as the table has them, so they may hold control characters. A column without a name has its number,
+    /// counted from 1.
     pub fn columns(&self) -> &[String] {
         &self.0.columns
     }

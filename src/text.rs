@@ -1,4 +1,4 @@
-//! Users' bytes as text: decoded to be read, and escaped to be shown.
+//! Users' bytes as text: single characters for the parsers, and escapes for messages.
 
 use std::fmt::Write;
 use std::path::Path;

@@ -1,4 +1,4 @@
-//! Python's values as hexfloor's.
+//! Converts Python's arguments to hexfloor's types.
 
 use std::num::NonZeroUsize;
 use std::ops::RangeInclusive;
@@ -14,7 +14,7 @@ use pyo3::types::{PyDict, PyFloat, PyRange, PyRangeMethods, PyString};
 use crate::errors::{raised, warn};
 use crate::interrupt;
 
-/// A rounded float of 16 digits or more hardly ever has only zeros after this many.
+/// A large float with at most this many significant digits was typed that way, as in `1e18`. A rounded one has more.
 const FEW_DIGITS: usize = 9;
 
 /// For the docstring of each call that takes [`options`]. Its `text_signature` names them too.
@@ -81,7 +81,7 @@ pub fn options(keywords: Option<&Bound<'_, PyDict>>) -> PyResult<Options> {
     Ok(options)
 }
 
-/// The labels of columns, or a text as `--ignore-columns` takes it.
+/// Column names, from a list or from a comma list as `--ignore-columns` takes it.
 pub fn names(value: &Bound<'_, PyAny>) -> PyResult<Vec<String>> {
     match value.extract::<&str>() {
         Ok(text) => Ok(text.split(',').map(str::to_owned).collect()),
@@ -119,7 +119,7 @@ pub fn days(value: &Bound<'_, PyAny>) -> PyResult<Vec<u64>> {
     }
 }
 
-/// As [`days`], and whether "max" follows them.
+/// Reads days as [`days`] does, and also says whether they end in "max".
 pub fn days_or_max(value: &Bound<'_, PyAny>) -> PyResult<(Vec<u64>, bool)> {
     if let Ok(text) = value.cast::<PyString>() {
         let days = text.to_str()?.parse::<Days>().map_err(raised)?;
@@ -127,7 +127,7 @@ pub fn days_or_max(value: &Bound<'_, PyAny>) -> PyResult<(Vec<u64>, bool)> {
     }
     let Ok(items) = value.try_iter() else { return Ok((vec![day(value, "a day")?], false)) };
     let mut days = Vec::new();
-    // One too many, which is then refused.
+    // Taking one day more than the limit is enough to refuse an endless iterable.
     let mut items = items.take(Days::MAX_COUNT + 1).peekable();
     while let Some(item) = items.next().transpose()? {
         if items.peek().is_none() && item.extract::<&str>().is_ok_and(|text| text == "max") {
@@ -152,7 +152,7 @@ pub fn path(value: &Bound<'_, PyAny>) -> PyResult<PathBuf> {
     Ok(path)
 }
 
-/// Those of `bytes` or a `bytearray`.
+/// The content of a `bytes` or a `bytearray` object.
 pub fn bytes(value: &Bound<'_, PyAny>) -> Option<PyBackedBytes> {
     value.extract().ok()
 }

@@ -1,4 +1,4 @@
-//! What numpy holds, read without changing a value.
+//! Reads numpy arrays, and refuses any conversion that would change a value.
 
 use numpy::{PyReadonlyArray2, PyUntypedArray, PyUntypedArrayMethods};
 use pyo3::exceptions::{PyTypeError, PyValueError};
@@ -61,7 +61,7 @@ fn unmasked_rows<'py>(array: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyAny>> 
     Ok(rows)
 }
 
-/// As an array of int64.
+/// Converts `value` to an array of int64.
 pub fn whole_numbers<'py>(value: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyUntypedArray>> {
     let numpy = value.py().import("numpy")?;
     let array = numpy.call_method1("asarray", (value,))?;
@@ -73,7 +73,7 @@ pub fn whole_numbers<'py>(value: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyUn
         }
         return Ok(whole);
     }
-    // One float in a list has made floats of all, so they are taken one by one.
+    // One float in a list makes numpy turn all numbers into floats, so the list's items are converted one by one.
     let objects = numpy.call_method1("asarray", (value, "object"))?;
     let exact = objects.getattr("flat")?.try_iter()?.map(|number| whole_number(&number?));
     let exact = PyList::new(value.py(), exact.collect::<PyResult<Vec<i64>>>()?)?;

@@ -193,7 +193,7 @@ pub fn counts<'py>(
 
 fn input(start: &Bound<'_, PyAny>, index: usize, masks: bool) -> PyResult<Input> {
     if start.is_none() && masks {
-        // No file has an empty name, so it fails and is masked.
+        // No file has an empty name, so this input fails and its row is masked.
         return Ok(Input::file(""));
     }
     if let Ok(state) = start.cast::<State>() {
@@ -213,12 +213,12 @@ fn input(start: &Bound<'_, PyAny>, index: usize, masks: bool) -> PyResult<Input>
 
 /// The counts of the floors so far.
 struct Table {
-    /// Row after row.
+    /// The counts, row after row.
     black: Vec<i64>,
     failed: Vec<bool>,
-    /// With the index of their floor.
+    /// The notes from reading, each with the index of its floor.
     notes: Vec<(usize, Vec<LoadNote>)>,
-    /// Whether it goes on after an error.
+    /// Whether a floor's error only masks its row. Otherwise it ends the batch.
     masks: bool,
     first_error: Option<Error>,
 }
@@ -251,7 +251,7 @@ impl Table {
     }
 }
 
-/// The batch gets a thread of its own. This one might have no floor left, and then would not see Ctrl-C.
+/// The batch runs on a thread of its own, so that the calling thread is always free to notice Ctrl-C.
 fn run(
     batch: Batch,
     days: Option<&Days>,

@@ -9,7 +9,7 @@ use hexfloor::internal::Cell;
 
 pub enum Value<'a> {
     Plain(Cell<'a>),
-    /// As a CSV file would have it.
+    /// The value's text, as a CSV file would have it.
     Spelt(String),
     /// The text of a [`Cell::Rounded`].
     Rounded(String),

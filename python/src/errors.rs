@@ -12,13 +12,13 @@ pub fn raised(error: Error) -> PyErr {
     raised_after(error, "")
 }
 
-/// For the floor that has this `index` among many.
+/// The exception for the floor that has this `index` among many.
 pub fn raised_for_floor(error: Error, index: usize) -> PyErr {
     let raised = raised_after(error, &format!("floor {index}: "));
     Python::attach(|py| raised.value(py).setattr("index", index)).err().unwrap_or(raised)
 }
 
-/// Its message starts with `lead`.
+/// The exception for `error`, with `lead` at the start of its message.
 fn raised_after(error: Error, lead: &str) -> PyErr {
     let text = error.to_string();
     // A floor in memory has an empty name.

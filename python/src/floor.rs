@@ -39,7 +39,8 @@ impl Floor {
         Floor(Arc::new(floor.into()))
     }
 
-    /// A floor that shares its tiles with a state has that one's rule and day, which it must not write.
+    /// The floor on day 0 under the default rule. A floor that came from a state shares that state's rule and day,
+    /// which it must not save.
     pub fn bare(&self, py: Python<'_>) -> PyResult<Arc<hexfloor::State>> {
         match (self.0.rule, self.0.day) {
             (rule, 0) if rule == Rule::default() => Ok(self.0.clone()),

@@ -26,7 +26,7 @@ type NameAndValues<'py> = (String, Bound<'py, PyAny>);
 /// A frame, with all its rows read.
 pub struct Frame {
     pub table: DataFrame,
-    /// Those of its floors, if it is grouped.
+    /// The ids of its floors, if the frame is grouped.
     pub ids: Option<Ids>,
 }
 
@@ -57,7 +57,7 @@ impl Column {
 }
 
 impl Frame {
-    /// `None` for what is no frame. A series of values is none.
+    /// Returns `None` if the object is not a data frame, as for a single series.
     pub fn read(frame: &Bound<'_, PyAny>, group_by: Option<&str>, options: &Options) -> PyResult<Option<Frame>> {
         if frame.get_type().name()? == "LazyFrame" {
             return Err(PyTypeError::new_err("a LazyFrame has no rows yet; pass `frame.collect()`"));
@@ -162,7 +162,7 @@ fn stream_of(frame: &Bound<'_, PyAny>) -> PyResult<RecordBatchStreamReader> {
     unsafe { RecordBatchStreamReader::from_raw(stream.as_ptr()) }.map_err(arrow_error)
 }
 
-/// Of just these columns, since pandas's own stream moves or drops an index.
+/// An Arrow stream of just these columns. pandas's own stream would move or drop the index.
 fn pandas_stream(frame: &Bound<'_, PyAny>, columns: &[Bound<'_, PyAny>]) -> PyResult<RecordBatchStreamReader> {
     let by_place = PyDict::new(frame.py());
     for (place, values) in columns.iter().enumerate() {

@@ -15,7 +15,7 @@ use pyo3::types::{PyBool, PyFloat, PyInt};
 use crate::cells;
 use crate::errors::arrow_error;
 
-/// One for each floor, in both forms.
+/// The id of each floor, both as an Arrow array and as a Python object.
 pub struct Ids {
     pub objects: Vec<Py<PyAny>>,
     pub array: ArrayRef,
@@ -48,7 +48,7 @@ fn cast_if_possible(array: ArrayRef, kind: &DataType) -> ArrayRef {
 }
 
 impl Ids {
-    /// Of what was [picked](pick) from the pieces of a column of this `kind`.
+    /// Joins the ids that were [picked](pick) from the pieces of a column of this `kind`.
     pub fn of_arrays(py: Python<'_>, pieces: &[ArrayRef], kind: &DataType) -> PyResult<Ids> {
         let all = arrow_select::concat::concat(&pieces.iter().map(AsRef::as_ref).collect::<Vec<_>>());
         let all = all.map_err(arrow_error)?;
@@ -61,7 +61,8 @@ impl Ids {
         Ok(Ids { objects, array: cast_if_possible(all, kind) })
     }
 
-    /// Of a mapping's own objects. Arrow gets the type that they all have, or else their texts.
+    /// Keeps a mapping's own objects as ids. Their Arrow array has the type that they all share, or else holds their
+    /// texts.
     pub fn of_objects(py: Python<'_>, objects: Vec<Bound<'_, PyAny>>) -> PyResult<Ids> {
         let texts = objects.iter().map(|id| Ok(Some(id.str()?.to_string_lossy().into_owned())));
         let texts: ArrayRef = Arc::new(texts.collect::<PyResult<LargeStringArray>>()?);
@@ -113,7 +114,7 @@ fn since_1970<'py>(py: Python<'py>, class: &str, microseconds: i64) -> PyResult<
     datetime.call_method1(class, (1970, 1, 1))?.add(datetime.call_method1("timedelta", (0, 0, microseconds))?)
 }
 
-/// One with a time zone is given in UTC.
+/// A timestamp as a Python object. One with a time zone is given in UTC.
 fn moment(py: Python<'_>, ticks: i64, unit: TimeUnit, has_zone: bool) -> PyResult<Bound<'_, PyAny>> {
     let microseconds = match unit {
         TimeUnit::Second => ticks.saturating_mul(1_000_000),

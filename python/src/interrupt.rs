@@ -24,7 +24,7 @@ thread_local! {
     static CALL: RefCell<Option<Call>> = const { RefCell::new(None) };
 }
 
-/// For the options of work that [`detached`] will run.
+/// The cancellation flag to put in the options of work that [`detached`] will run.
 pub fn cancel() -> Cancel {
     Cancel::polling(is_interrupted)
 }
@@ -39,7 +39,8 @@ pub fn is_interrupted() -> bool {
     CALL.with_borrow(|call| call.as_ref().is_some_and(|call| call.exception.is_some()))
 }
 
-/// An exception ends the work soon, and is then raised.
+/// Runs Python code from within long work. If it raises an exception, the work is cancelled and the exception is passed
+/// on.
 pub fn call_python(python: impl FnOnce(Python<'_>) -> PyResult<()>) {
     if let Err(exception) = Python::attach(python) {
         CALL.with_borrow_mut(|call| {
@@ -69,7 +70,7 @@ impl Progress {
         Progress { callback, last_call: None }
     }
 
-    /// The first and the last are always told.
+    /// Calls the callback now and then, and always for the start and the end.
     pub fn tell(&mut self, done: f64) {
         let Some(callback) = &self.callback else { return };
         if done == 1.0 || self.last_call.is_none_or(|last| last.elapsed() > MAX_WAIT) {

@@ -23,7 +23,7 @@ use crate::ids::Ids;
 pub struct Rows {
     pub list: Py<PyList>,
     pub columns: Vec<Column>,
-    /// Those of a frame's floors. A file's are texts.
+    /// The ids of a data frame's floors. Ids from a file are texts, and need no entry here.
     pub ids: Option<Ids>,
 }
 

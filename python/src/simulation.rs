@@ -51,7 +51,7 @@ pub fn black_tiles(
 #[pyclass(frozen, module = "hexfloor")]
 pub struct Simulation {
     run: Mutex<Run>,
-    /// A callback that waited for the lock then would hang for ever.
+    /// Lets a call from a callback fail at once. It would otherwise wait for the simulation's lock for ever.
     is_running: AtomicBool,
     status: Mutex<Status>,
     options: Options,
@@ -59,7 +59,7 @@ pub struct Simulation {
 
 struct Run {
     simulation: hexfloor::Simulation,
-    /// It stays open, as a later call could not tell it the floor that the run started from.
+    /// The checkpoint stays open between calls, since a later call no longer has the floor that the run started from.
     checkpoint: Option<Checkpoint>,
 }
 
@@ -185,7 +185,7 @@ impl Simulation {
     fn copy(&self, py: Python<'_>) -> PyResult<Simulation> {
         let state = self.look(py, |floor| floor.to_state())?;
         let mut options = self.options.clone();
-        // Ctrl-C in one must not stop the other.
+        // Ctrl-C in one simulation must not stop its copy.
         options.cancel = crate::interrupt::cancel();
         detached(py, || Simulation::from_state(state, options))
     }

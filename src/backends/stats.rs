@@ -19,7 +19,7 @@ pub struct RankStats {
     pub threads: usize,
     /// The tiles that it has worked out, with halos and padding.
     pub swept_cells: u64,
-    /// What all its threads have taken.
+    /// The CPU time of all its threads.
     pub cpu_time: Duration,
     /// The time that it has spent on messages, most of it waiting for other ranks.
     pub wait_time: Duration,

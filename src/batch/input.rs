@@ -22,7 +22,7 @@ pub struct Input {
 
 #[derive(Clone, Debug)]
 pub(super) enum InputKind {
-    /// One that is not known to be regular may be a pipe.
+    /// A file that is not known to be regular may be a pipe.
     File {
         is_regular: bool,
     },
@@ -34,7 +34,7 @@ pub(super) enum InputKind {
     Groups(Arc<Groups>),
 }
 
-/// A path, and the share of all that ends with it.
+/// A path, and the share of all paths that is done with it.
 type PathAndShare = (PathBuf, f64);
 
 #[derive(Clone)]
@@ -109,8 +109,9 @@ impl Input {
         paths.into_iter().map(|path| Input::path(path.as_ref())).collect()
     }
 
-    /// As [`Input::find`], but each path is asked for only when its turn comes, and so they serve for one run. With each
-    /// comes the share of all that is then done, or 0. An error ends the batch, and is reported under `name`.
+    /// Like [`Input::find`], but each path is taken from the iterator only when the batch gets to it, so the input
+    /// serves for one run only. Each path comes with the share of all that is then done, or with 0. An error from the
+    /// iterator ends the batch, and is reported under `name`.
     pub fn stream(
         name: impl Into<PathBuf>,
         paths: impl Iterator<Item = io::Result<(PathBuf, f64)>> + Send + 'static,
@@ -137,14 +138,14 @@ impl Input {
         Input::new(name.into(), InputKind::State(state.into()))
     }
 
-    /// Its floors follow `rule`, in place of their own and of [`Options::rule`](crate::Options::rule).
+    /// Makes this input's floors follow `rule`, in place of their own and of [`Options::rule`](crate::Options::rule).
     #[must_use]
     pub fn under(self, rule: Rule) -> Input {
         Input { rule: Some(rule), ..self }
     }
 
-    /// It is a table, or an archive of tables, with a floor for each value of `column`. Those are named
-    /// `table/value`, and come in the order of their first rows.
+    /// Takes this input as a table, or an archive of tables, with a floor for each value of `column`. The floors are
+    /// named `table/value`, and come in the order of their first rows.
     ///
     /// A bad row fails only its own floor, if that is known. Else the table fails, under its own name.
     #[must_use]

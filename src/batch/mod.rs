@@ -77,12 +77,12 @@ pub struct Batch {
 #[derive(Clone, Copy, Default)]
 #[non_exhaustive]
 pub struct Extras<'a> {
-    /// It is asked before a floor is simulated, and told after.
+    /// A journal that is asked before a floor is simulated, and that is told the result afterwards.
     pub journal: Option<&'a Journal>,
-    /// It is asked about each file and archive before that is read. An error from it ends the batch.
+    /// Decides for each file and archive whether it is read. An error from it ends the batch.
     #[doc(hidden)]
     pub admits: Option<Admits<'a>>,
-    /// It is called on any of the threads.
+    /// Hears how far the batch has come. It may be called on any of the threads.
     pub progress: Option<&'a (dyn Fn(Progress<'_>) + Sync)>,
 }
 
@@ -92,26 +92,26 @@ impl Batch {
         Batch { inputs: Arc::new(inputs.into_iter().collect()), ..Batch::default() }
     }
 
-    /// With one more input at its end.
+    /// Adds an input at the end of the batch.
     #[must_use]
     pub fn with(mut self, input: Input) -> Batch {
         Arc::make_mut(&mut self.inputs).push(input);
         self
     }
 
-    /// With only this shard of all its floors. Each floor of an archive or a table counts as one.
+    /// Keeps only this shard of the batch's floors. Each floor of an archive or a table counts as one.
     #[must_use]
     pub fn shard(self, shard: Shard) -> Batch {
         Batch { shard, ..self }
     }
 
-    /// Whether each summary has the [digest](crate::State::digest) of each day's floor.
+    /// Sets whether each summary has the [digest](crate::State::digest) of each day's floor.
     #[must_use]
     pub fn digests(self, wants_digests: bool) -> Batch {
         Batch { wants_digests, ..self }
     }
 
-    /// Whether each summary has [each day's statistics](DayStats) and the floor's period. That takes more time.
+    /// Sets whether each summary has [each day's statistics](DayStats) and the floor's period. Those take more time.
     #[must_use]
     pub fn stats(self, wants_stats: bool) -> Batch {
         Batch { wants_stats, ..self }
@@ -138,8 +138,8 @@ impl Batch {
         })
     }
 
-    /// As [`Batch::run`], but `report` hears all of each floor. Without `days`, each is taken on its
-    /// [usual](Days::usual) one.
+    /// Like [`Batch::run`], but `report` gets each floor's whole [`Outcome`]. Without `days`, each floor is counted on
+    /// its [usual](Days::usual) day.
     pub fn report(
         &self,
         days: Option<&Days>,

@@ -13,15 +13,15 @@ use crate::support::days::Count;
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Summary {
-    /// One for each day.
+    /// The count of each wanted day.
     pub counts: Vec<Count>,
-    /// One for each count if the batch [wants them](super::Batch::digests), and else none.
+    /// The digest of each counted day if the batch [wants digests](super::Batch::digests), and otherwise empty.
     pub digests: Vec<u128>,
-    /// One for each count if the batch [wants them](super::Batch::stats), and else none.
+    /// The statistics of each counted day if the batch [wants them](super::Batch::stats), and otherwise empty.
     pub stats: Vec<DayStats>,
     /// With those statistics: how the whole floor repeats, if it has done so by its last day.
     pub repeat: Option<Repeat>,
-    /// From reading the file.
+    /// What a user should know about how the file was read.
     pub notes: Vec<LoadNote>,
 }
 
@@ -31,7 +31,7 @@ pub struct Summary {
 pub struct DayStats {
     /// `None` if the floor is all white.
     pub extent: Option<Extent>,
-    /// For reading the floor, and simulating it up to that day.
+    /// The time for reading the floor and simulating it up to that day.
     pub time: Duration,
 }
 
@@ -39,9 +39,9 @@ pub struct DayStats {
 #[derive(Debug, Default)]
 #[non_exhaustive]
 pub struct Outcome {
-    /// After an error, it has the days that were reached before.
+    /// The floor's results. After an error, it has the days that were reached before.
     pub summary: Summary,
-    /// Why it lacks some days.
+    /// Why the floor lacks some or all of its days.
     pub error: Option<Error>,
     /// Whether its tiles could be read.
     pub was_read: bool,
@@ -61,9 +61,9 @@ impl Outcome {
 /// What a floor is called.
 #[derive(Clone, Copy, Debug)]
 pub struct Name<'a> {
-    /// Its file, and its place in that.
+    /// The floor's file, followed by its name within that archive or table.
     pub path: &'a Path,
-    /// The end of that path, if it is a group of a table.
+    /// The floor's id, if it is a group of a table. The path ends with it.
     pub id: Option<&'a [u8]>,
 }
 

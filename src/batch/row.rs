@@ -24,22 +24,22 @@ impl<'a> Row<'a> {
         (0..rows).map(move |index| Row { name, outcome, index })
     }
 
-    /// That of its day, unless it is the error's row.
+    /// The count of the row's day. The error's row has none.
     pub fn count(&self) -> Option<Count> {
         self.outcome.summary.counts.get(self.index).copied()
     }
 
-    /// If it is the error's row.
+    /// The floor's error, if this is the row for that.
     pub fn error(&self) -> Option<&'a Error> {
         self.outcome.error.as_ref().filter(|_| self.count().is_none())
     }
 
-    /// Those of its day, if the batch wants them.
+    /// The statistics of the row's day, if the batch wants them.
     pub fn stats(&self) -> Option<DayStats> {
         self.outcome.summary.stats.get(self.index).copied()
     }
 
-    /// That of its day's floor, if the batch wants them.
+    /// The digest of the row's day, if the batch wants digests.
     pub fn digest(&self) -> Option<u128> {
         self.outcome.summary.digests.get(self.index).copied()
     }
@@ -60,7 +60,7 @@ pub enum Value<'a> {
     File(&'a Path),
     /// The value that a table's group has in the column that it is grouped by.
     Id(&'a [u8]),
-    /// Why it has no more counts.
+    /// Why the floor has no more counts.
     Error(&'a Error),
     /// A day, a count, a period, or an axial coordinate or a difference of two.
     Whole(i64),
@@ -88,11 +88,11 @@ pub enum ValueKind {
 pub struct Column {
     /// Its name in a flat table.
     pub name: &'static str,
-    /// That of its values.
+    /// The kind of its values.
     pub kind: ValueKind,
     /// In a format that can nest, the object that it belongs to and its key there.
     pub nested: Option<(&'static str, &'static str)>,
-    /// `None` for an empty cell.
+    /// Gives a row's value in this column, or `None` for an empty cell.
     pub value: for<'a> fn(&Row<'a>) -> Option<Value<'a>>,
 }
 
@@ -124,8 +124,7 @@ const DIGEST: Column = Column::new("digest", ValueKind::Text, |row| row.digest()
 const ID: Column = Column::new("id", ValueKind::Id, |row| row.name.id.map(Value::Id));
 
 impl Column {
-    /// Those of a batch with or without [statistics](super::Batch::stats), [digests](super::Batch::digests) and
-    /// [groups](super::Input::group_by).
+    /// The columns of a batch with or without statistics, digests and groups.
     pub fn all(has_stats: bool, has_digests: bool, has_groups: bool) -> Vec<Column> {
         let stats = STATS.into_iter().filter(|_| has_stats);
         BASE.into_iter().chain(stats).chain(has_digests.then_some(DIGEST)).chain(has_groups.then_some(ID)).collect()

@@ -34,7 +34,7 @@ impl Shard {
     }
 }
 
-/// All inputs.
+/// The only shard of a batch that is not split.
 impl Default for Shard {
     fn default() -> Shard {
         Shard { index: 0, of: 1 }

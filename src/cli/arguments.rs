@@ -41,7 +41,7 @@ pub struct DayList {
 }
 
 impl DayList {
-    /// It may end in `max`.
+    /// Parses a list of days that may end in `max`.
     pub fn parse_open(text: &str) -> Result<DayList, hexfloor::Error> {
         let days: Days = text.parse()?;
         let series = || text.split(',').filter(|item| item.contains(".."));
@@ -74,7 +74,8 @@ pub struct FloorArguments {
     #[arg(long)]
     rule: Option<Rule>,
 
-    /// Pass over these columns of a table, which could else change its count; one without a name goes by its number, and '*' stands for all
+    /// Ignore these columns of a table, although they could change its count; a column without a name goes by its
+    /// number, and '*' stands for all
     #[arg(long, value_name = "NAME,...", value_delimiter = ',')]
     ignore_columns: Vec<String>,
 

@@ -11,7 +11,7 @@ pub struct Cells<'a> {
     pub format: TableFormat,
     out: &'a mut Vec<u8>,
     is_first: bool,
-    /// Those so far, while CSV's header is wanted.
+    /// The names of the cells so far. They are collected only when a CSV header is needed.
     names: Option<Vec<&'static str>>,
 }
 
@@ -63,7 +63,7 @@ impl Cells<'_> {
         }
     }
 
-    /// CSV has no place for lists and objects.
+    /// Adds a cell of any JSON type. In CSV, it must not be a list or an object.
     pub fn any(&mut self, name: &'static str, value: impl Into<Value>) {
         match value.into() {
             Value::String(text) => self.text(name, &text),

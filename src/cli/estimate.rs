@@ -129,7 +129,7 @@ fn note_fewer_threads(options: &hexfloor::Options) {
     }
 }
 
-/// `None` for what cannot be foreseen, or was not asked.
+/// The last days that fit in memory and in time. Each is `None` if it cannot be foreseen, or was not asked for.
 #[derive(Clone, Copy)]
 struct LastDays {
     in_memory: Option<u64>,
@@ -176,7 +176,7 @@ impl TableRow for CostRow<'_> {
     fn text_header(&self) -> String {
         let SharedFacts { basis, last_days, .. } = self.facts;
         let limit = ByteSize(self.estimate.memory_limit());
-        // Scripts take every later line for a day's.
+        // This stays on the first line, since scripts take every later line for a day's.
         format!("{basis} Last day that fits in {limit}: {}.\n", about(last_days.in_memory))
     }
 

@@ -9,7 +9,7 @@ use super::terminal::{name, say, shell_word};
 
 const FAILURE: u8 = 1;
 const USAGE: u8 = 2;
-/// As `timeout` has it.
+/// The exit status for a time limit, which is that of the `timeout` command.
 const TIME_LIMIT: u8 = 124;
 
 /// An end that the command itself decided on.
@@ -18,7 +18,7 @@ pub enum Stop {
     /// Arguments that are each fine, but not together.
     Usage(String),
     Signal(u8),
-    /// The run has said so already.
+    /// The run has reached its time limit, and has said so already.
     TimeLimit,
 }
 
@@ -100,7 +100,7 @@ pub fn advice(error: &hexfloor::Error) -> Option<String> {
 /// The ways out for refused `columns`. It ends in this process's own command, with those columns ignored.
 fn help_for_columns(columns: &[String]) -> String {
     let mut words = std::env::args_os().map(|word| shell_word(&name(word.as_ref()))).collect::<Vec<_>>();
-    // What follows `--` is no option.
+    // An option added after `--` would be taken for a file, so it goes before that.
     let end = words.iter().position(|word| word == "--").unwrap_or(words.len());
     words.insert(end, how_to_ignore(columns));
     format!(

@@ -11,7 +11,7 @@ use hexfloor::{Contents, Gate, Options, Simulation, State};
 
 use super::terminal::{self, name, say};
 
-/// The output_check's label for a command's main input.
+/// What messages about outputs call a command's main input.
 pub const INPUT: &str = "the input";
 
 pub fn is_standard_input(path: &Path) -> bool {
@@ -23,8 +23,8 @@ pub fn input_name(path: &Path) -> &Path {
     if is_standard_input(path) { Path::new("standard input") } else { path }
 }
 
-/// The output_check of a command that reads these files, each with its label. It fails if a standard stream is redirected to
-/// one of them, or to a checkpoint.
+/// Starts the output check of a command that reads these files, each with its label. It fails if a standard stream is
+/// redirected to one of them, or to a checkpoint.
 pub fn output_check<'a>(inputs: impl IntoIterator<Item = (&'a str, &'a Path)>) -> Result<Gate, hexfloor::Error> {
     let mut output_check = Gate::default();
     for (label, path) in inputs {
@@ -76,7 +76,7 @@ fn read_standard_input<T>(
     read(MinLength::new(io::stdin(), bytes)).map_err(|error| error.in_file(input_name("-".as_ref())))
 }
 
-/// As UTF-8 without a BOM.
+/// Decodes `input` to UTF-8 without a byte order mark.
 pub fn as_text(input: impl Read) -> impl Read {
     encoding_rs_io::DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(input)
 }

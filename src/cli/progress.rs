@@ -1,4 +1,4 @@
-//! ProgressDisplay on standard error: a bar on a terminal, or lines for a log.
+//! Shows progress on standard error: a bar on a terminal, or lines for a log.
 
 use std::fmt::Display;
 use std::io::IsTerminal;
@@ -46,7 +46,7 @@ impl ProgressArgument {
 pub struct ProgressDisplay {
     mode: Mode,
     started: Instant,
-    /// `None` if nothing is shown.
+    /// When the next update is shown. `None` if progress is not shown at all.
     next_draw: Option<Duration>,
     /// The share of the work that an earlier process did.
     earlier: f64,
@@ -54,7 +54,7 @@ pub struct ProgressDisplay {
 }
 
 impl ProgressDisplay {
-    /// The time left then follows from what this process does beyond `share`.
+    /// Says that an earlier process has done this `share` of the work, which then does not count towards the pace.
     pub fn resume_at(&mut self, share: f64) {
         self.earlier = share;
     }
@@ -89,7 +89,7 @@ impl ProgressDisplay {
         bar.set_message(message);
     }
 
-    /// Writes a line, if lines are wanted. One that no one reads must not hold up the run.
+    /// Writes a line about `event`, if lines are wanted. A line that no one reads must not hold up the run.
     pub fn log(&self, event: impl Display) {
         if self.mode == Mode::Lines {
             say_if_read(format_args!("{} {event}", humantime::format_rfc3339_seconds(SystemTime::now())));

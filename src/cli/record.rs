@@ -42,7 +42,7 @@ pub fn stint_json(stint: &Stint) -> Value {
     fields.into_iter().chain(provenance_fields(&stint.provenance)).collect()
 }
 
-/// One line.
+/// Describes a stint on one line.
 pub fn stint_text(stint: &Stint) -> String {
     let Stint { first_day, last_day, time, cpu_time, cell_updates, kernel, threads, ranks, .. } = stint;
     let Provenance { version, commit, compiler, cpu, system, date, .. } = &stint.provenance;

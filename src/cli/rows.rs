@@ -15,7 +15,7 @@ pub const ROWS_AT_ONCE: usize = 1024;
 
 /// A line of a table.
 pub trait TableRow {
-    /// For people, without the line's end.
+    /// Writes the row as text for people, without the line's end.
     fn write_text(&self, out: &mut Vec<u8>) -> io::Result<()>;
 
     /// The lines above the first row of a text table.
@@ -36,17 +36,17 @@ pub struct RowWriter {
 }
 
 impl RowWriter {
-    /// It puts the header above its first row.
+    /// A writer that puts the header above its first row.
     pub fn new(format: TableFormat) -> RowWriter {
         RowWriter { format, needs_header: true }
     }
 
-    /// For a table that has its header already.
+    /// A writer for a table that has its header already.
     pub fn below_header(format: TableFormat) -> RowWriter {
         RowWriter { format, needs_header: false }
     }
 
-    /// Whole rows, so that the caller can write none half.
+    /// The bytes of whole rows, so that the caller never writes half a row.
     pub fn bytes(&mut self, rows: impl IntoIterator<Item = impl TableRow>) -> io::Result<Vec<u8>> {
         let mut out = Vec::new();
         rows.into_iter().try_for_each(|row| self.write(&row, &mut out))?;
@@ -68,7 +68,7 @@ impl RowWriter {
     }
 }
 
-/// As `Day 10: 37`, for millions of days.
+/// Writes a count as `Day 10: 37`. It avoids `fmt`, since there may be millions of days.
 pub fn write_count(Count { day, black }: Count, out: &mut Vec<u8>) {
     for text in ["Day ", itoa::Buffer::new().format(day), ": ", itoa::Buffer::new().format(black)] {
         out.extend_from_slice(text.as_bytes());
@@ -108,7 +108,7 @@ impl TableFormat {
     }
 }
 
-/// All are null for a white floor.
+/// The four ends of a floor's extent. All are null for a white floor.
 pub fn extent_fields(extent: Option<Extent>) -> Fields {
     let (q_min, q_max) = extent.map(|extent| extent.q().into_inner()).unzip();
     let (r_min, r_max) = extent.map(|extent| extent.r().into_inner()).unzip();
@@ -122,7 +122,7 @@ pub fn extent_text(extent: Option<Extent>) -> String {
     format!("q {west}..{east}, r {north}..{south}")
 }
 
-/// For a floor that has so many `black` tiles on its last day.
+/// Describes how a floor repeats, given that it has so many `black` tiles on its last day.
 pub fn period_text(repeat: Option<Repeat>, black: u64) -> String {
     match (repeat, black) {
         (None, _) => "none seen".to_owned(),

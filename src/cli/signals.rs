@@ -11,7 +11,7 @@ use hexfloor::internal::signals::{self, INTERRUPT, Request};
 /// `timeout` sends one Ctrl-C twice: to the process, and to its group.
 const ECHO: Duration = Duration::from_millis(20);
 
-/// Without [`Signals::catch`], it never has a request.
+/// The requests that signals have made. There are none unless [`Signals::catch`] has been called.
 #[derive(Clone, Default)]
 pub struct Signals(Arc<Requests>);
 

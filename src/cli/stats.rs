@@ -28,11 +28,11 @@ pub struct Stats<'a> {
     pub repeat: Option<Repeat>,
     pub input: String,
     pub start_digest: u128,
-    /// Of the floor that was reached.
+    /// The digest of the floor that was reached.
     pub digest: u128,
     pub extent: Option<Extent>,
     pub ranks: Vec<RankStats>,
-    /// That of this process.
+    /// What this process has done of the run.
     pub stint: Stint,
     pub checkpoint: Option<&'a Checkpoint>,
     pub parse_time: Duration,
@@ -40,7 +40,7 @@ pub struct Stats<'a> {
     pub is_interrupted: bool,
 }
 
-/// Over the whole run.
+/// Sums over all stints of a run.
 struct RunTotals {
     time: Duration,
     cpu_time: Duration,

@@ -21,7 +21,7 @@ pub fn say(message: impl Display) {
     }
 }
 
-/// For an `option` that would else be ignored without a word, if it `is_given`.
+/// Notes that `option` has no effect in this `circumstance`, if it `is_given`.
 pub fn note_no_effect(option: &str, is_given: bool, circumstance: &str) {
     if is_given {
         say(format_args!("note: {option} has no effect {circumstance}"));

@@ -24,12 +24,12 @@ const MAX_FRAME_HEADER_BYTES: usize = 18;
 const MAX_LAYERS: usize = 4;
 
 impl<'a> ByteStream<'a> {
-    /// For a stream of unknown length, such as a pipe.
+    /// Opens a stream of unknown length, such as a pipe, and undoes its compression and text encoding.
     pub fn new(reader: impl Read + Send + 'a, budget: &Budget) -> Result<ByteStream<'a>> {
         ByteStream::of_length(reader, u64::MAX, budget)
     }
 
-    /// For a stream that is said to have `length` bytes.
+    /// Like [`ByteStream::new`], for a stream that is said to have `length` bytes.
     pub fn of_length(reader: impl Read + Send + 'a, length: u64, budget: &Budget) -> Result<ByteStream<'a>> {
         // One more byte shows where the stream ends.
         let first_look = (length.min(LOOK_BYTES as u64) as usize + 1).max(256);
@@ -57,7 +57,7 @@ impl<'a> ByteStream<'a> {
     }
 }
 
-/// `None` after the last member.
+/// Decompresses one gzip member after another. The decoder is `None` after the last.
 struct Gunzip<'a>(Option<GzDecoder<ByteStream<'a>>>);
 
 impl<'a> Gunzip<'a> {
@@ -89,7 +89,7 @@ struct Unzstd<'a> {
     input: ByteStream<'a>,
     decoder: Decoder<'static>,
     between_frames: bool,
-    /// For the longest window so far, since the decoder keeps that memory.
+    /// The memory for the longest window so far, since the decoder keeps that.
     window: Reservation,
 }
 

@@ -46,7 +46,7 @@ pub struct MinLength<R> {
 }
 
 impl<R> MinLength<R> {
-    /// For a file that had `bytes` left when it was opened.
+    /// Wraps a file that had `bytes` left when it was opened.
     pub fn new(reader: R, bytes: u64) -> MinLength<R> {
         let shrank = || io::Error::new(io::ErrorKind::UnexpectedEof, "the file shrank while it was read");
         MinLength::with_error(reader, bytes, shrank)

@@ -103,7 +103,7 @@ impl Soup {
     /// The soup on day 0, within the memory limit of `options`.
     pub fn to_state(&self, options: &Options) -> Result<State> {
         let budget = options.budget();
-        // Rather than after minutes of making it.
+        // A soup that cannot fit is refused now, and not after minutes of making it.
         budget.check(self.min_bytes())?;
         let mut collector = Collector::new(&budget);
         golly::as_in_golly(&mut collector, self.rule.torus(), |sink| {
@@ -112,7 +112,7 @@ impl Soup {
         Ok(State::new(collector.finish()?, self.rule, 0))
     }
 
-    /// Somewhat less than its words take that are likely to have a black tile.
+    /// A little less than the memory that the soup is likely to take.
     fn min_bytes(&self) -> u64 {
         let tiles = self.sides[0].len() as f64 * self.sides[1].len() as f64;
         let density = self.threshold as f64 / 2f64.powi(64);

@@ -56,11 +56,11 @@ impl fmt::Display for LoadNote {
 pub struct Contents {
     /// What [`State::load`] gives.
     pub state: State,
-    /// Most often none.
+    /// What a user should know about how the input was read. Most often there is nothing.
     pub notes: Vec<LoadNote>,
-    /// Below any compression.
+    /// The format of the content, after any decompression.
     pub format: Format,
-    /// That of a checkpoint.
+    /// The run's history, if the input is a checkpoint.
     pub history: Option<History>,
 }
 
@@ -201,7 +201,7 @@ pub(super) fn read(
     }
 }
 
-/// For the formats that have neither rule nor day, and whose tiles wrap round a torus.
+/// Reads a list or a table. Those hold neither rule nor day, and their tiles wrap round a torus.
 pub(super) fn read_flips(
     format: Format,
     rule: Option<Rule>,

@@ -10,16 +10,16 @@ use crate::support::system::AtomicFile;
 
 const BUFFER_BYTES: usize = 256 << 10;
 
-/// What messages call the only output of a call.
+/// What messages call the output, where a call has only one.
 const LABEL: &str = "saving here";
 
-/// The output_check, for a call that reads no file and writes only this one.
+/// Checks an output for a call that reads no file and writes only this one.
 pub(crate) fn check(path: &Path, output: Output) -> Result<()> {
     Gate::default().writes(LABEL, path, output)
 }
 
-/// Replaces `path` with what `write` produces, if it succeeds. Another run may have put its checkpoint there since the
-/// output_check was passed.
+/// Replaces `path` with what `write` produces, if that succeeds. It checks again that `path` is no checkpoint, since
+/// another run may have put one there in the meantime.
 pub(crate) fn replace(path: &Path, write: impl FnOnce(&mut BufWriter<&File>) -> Result<()>) -> Result<()> {
     check_no_checkpoint(LABEL, path)?;
     replace_checkpoint(path, write)

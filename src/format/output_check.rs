@@ -28,7 +28,8 @@ pub enum Output {
     Rows,
 }
 
-/// It is told all that a call reads and then all that it writes, before any work, and refuses what would lose something:
+/// The check of a call's outputs. It is told all that the call reads and then all that it writes, before any work, and
+/// refuses what would lose something:
 ///
 /// - No two outputs are one file.
 /// - A checkpoint is replaced only by its own run.
@@ -52,24 +53,24 @@ pub struct Gate {
 }
 
 impl Gate {
-    /// An input.
+    /// Notes an input.
     pub fn reads(&mut self, label: &str, path: impl AsRef<Path>) {
         self.inputs.extend(Identity::of(path.as_ref()).map(|file| (label.to_owned(), file)));
     }
 
-    /// An input that is open already.
+    /// Notes an input that is open already.
     pub fn reads_open(&mut self, label: &str, file: File) {
         self.inputs.extend(Identity::of_open(file).map(|file| (label.to_owned(), file)));
     }
 
-    /// An output. It also fails if `path` could not be replaced, and leaves any file as it is.
+    /// Checks and notes an output. It also fails if `path` could not be replaced, and leaves any file as it is.
     pub fn writes(&mut self, label: &str, path: impl AsRef<Path>, output: Output) -> Result<()> {
         let file = self.admit(label, path.as_ref(), output)?;
         self.outputs.extend(file.map(|file| (label.to_owned(), file)));
         Ok(())
     }
 
-    /// A standard stream that is redirected to `file`. Streams come before all other outputs.
+    /// Checks and notes a standard stream that is redirected to `file`. Streams must come before all other outputs.
     pub fn writes_open(&mut self, label: &str, file: File) -> Result<()> {
         let path = file.path();
         let Some(file) = Identity::of_open(file) else { return Ok(()) };
@@ -79,7 +80,7 @@ impl Gate {
         Ok(())
     }
 
-    /// Any number of floors. They come after all other outputs, since the check does not keep them.
+    /// Checks any number of floor outputs. They must come after all other outputs, since the check does not keep them.
     pub fn writes_each(&self, label: &str, paths: impl IntoIterator<Item = PathBuf>) -> Result<()> {
         // Replacing one name of a hard link leaves the others, so only the places have to differ.
         let mut places = HashSet::new();
@@ -153,7 +154,7 @@ fn shared(label: &str, other: &str) -> Error {
     Error::new(ErrorKind::Argument, format!("{label} needs a file of its own: {other} goes there too"))
 }
 
-/// For an output that is no checkpoint itself.
+/// Fails if `path` is a checkpoint, which only its own run may replace.
 pub(super) fn check_no_checkpoint(label: &str, path: &Path) -> Result<()> {
     // Even opening a named pipe would disturb its writer.
     let is_checkpoint = path.is_file()

@@ -14,7 +14,7 @@ pub(super) struct ByteStream<'a> {
     /// `None` once the stream has ended.
     tail: Option<Box<dyn Read + Send + 'a>>,
     pub(super) is_plain: bool,
-    /// As [`ByteStream::of_length`] was told.
+    /// The length that [`ByteStream::of_length`] was given.
     pub(super) length: u64,
 }
 
@@ -44,7 +44,7 @@ impl<'a> ByteStream<'a> {
         self.length == u64::MAX
     }
 
-    /// Before it is decompressed.
+    /// The stream's length before decompression.
     pub fn length(&self) -> u64 {
         self.length
     }

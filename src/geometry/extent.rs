@@ -63,7 +63,7 @@ impl Extent {
         Extent { q, r: Span::new(r, r), s: Span::new(q.low + r, q.high + r) }
     }
 
-    /// Where [`Extent::add_row`] starts. It is no hexagon, and must not get out.
+    /// The starting value for [`Extent::add_row`]. It is no valid hexagon, and must never be passed on.
     pub(crate) const EMPTY: Extent = {
         let empty = Span { low: i64::MAX, high: i64::MIN };
         Extent { q: empty, r: empty, s: empty }

@@ -55,7 +55,7 @@ impl Span {
         self.overlaps(other).then(|| Span::new(self.low.max(other.low), self.high.min(other.high)))
     }
 
-    /// The multiple of its length that moves `number` into it.
+    /// The multiple of the span's length that must be added to `number` to move it into the span.
     pub fn lap_for(self, number: i64) -> i64 {
         self.low + (number - self.low).rem_euclid(self.len() as i64) - number
     }

@@ -40,7 +40,7 @@ impl Axis {
         Axis { first, last, is_logarithmic: false, ticks: ticks.find(|ticks| room.holds(ticks)).unwrap_or_default() }
     }
 
-    /// `first` is at least 1.
+    /// A logarithmic axis, whose `first` number is at least 1.
     pub fn logarithmic(first: u64, last: u64, room: Pixels) -> Axis {
         let linear = Axis::linear(first, last, room);
         let choices = [(&[1, 2, 5][..], 1), (&[1], 1), (&[1], 2), (&[1], 3)].map(|(digits, decades)| {
@@ -55,7 +55,8 @@ impl Axis {
         label_pixels(&self.ticks) as u32
     }
 
-    /// From the first number, which floating point could not tell from its neighbours.
+    /// How far `number` lies from the axis's first. Subtracting first keeps apart large numbers that floating point
+    /// would merge.
     fn distance(&self, number: u64) -> f64 {
         let beyond = number.saturating_sub(self.first) as f64;
         if self.is_logarithmic { (beyond / self.first as f64).ln_1p() } else { beyond }
@@ -89,7 +90,7 @@ impl Ranged for Axis {
 }
 
 impl ValueFormatter<u64> for Axis {
-    /// With an exponent where that is as exact, and shorter.
+    /// Formats a tick's label, with an exponent where that is as exact and shorter.
     fn format(number: &u64) -> String {
         let plain = number.to_string();
         let short = format!("{number:e}");

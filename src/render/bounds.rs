@@ -38,7 +38,7 @@ impl Bounds {
         Bounds { half_tiles: Span::new(2 * q + r, 2 * q + r), rows: Span::new(r, r) }
     }
 
-    /// `None` if all its tiles are white.
+    /// The bounds of a floor's black tiles, if it has any.
     pub fn of_floor(floor: &Floor) -> Option<Bounds> {
         let rows = floor.patches().iter().flat_map(|patch| patch.rows_in(Window::ENDLESS));
         let black_rows = rows.filter_map(|(r, slot, words)| Extent::of_words(r, slot, words));
@@ -64,7 +64,7 @@ impl Bounds {
         (Hex::new(twice_q.div_euclid(2), self.rows.low), offset)
     }
 
-    /// In tile widths.
+    /// The width and the height, in tile widths.
     pub fn spread(self) -> Vector {
         Vector {
             across: self.half_tiles.high.abs_diff(self.half_tiles.low) as f64 / 2.0,

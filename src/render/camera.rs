@@ -47,7 +47,7 @@ fn largest_spread(frames: &[Option<Bounds>]) -> Vector {
     spreads.fold(Vector::default(), |a, b| Vector { across: a.across.max(b.across), down: a.down.max(b.down) })
 }
 
-/// For a floor of this `shape`, with its caption.
+/// The size of the whole picture, with its caption, for a floor of this `shape`.
 fn whole_canvas(shape: Vector, size: Size) -> Canvas {
     /// The shorter side is at least this share of the longer.
     const NARROWEST: f64 = 0.25;

@@ -9,7 +9,7 @@ use crate::geometry::Span;
 /// A view is smoothed over this many frames before and after its own.
 const SMOOTHED: usize = 3;
 
-/// Some frame has tiles. Without a `fixed_scale`, the views zoom to show them all.
+/// A view for each frame, of which at least one has tiles. Without a `fixed_scale`, the views zoom to show all tiles.
 pub(super) fn views(frames: &[Option<Bounds>], fixed_scale: Option<f64>, canvas: Canvas) -> Vec<View> {
     let frames = without_gaps(frames);
     let drifts = (0..frames.len()).map(|frame| drift(&frames, frame)).collect_vec();

@@ -54,13 +54,13 @@ pub struct Chart {
 }
 
 impl Chart {
-    /// For this many counts in all.
+    /// A chart that will be given this many counts in all.
     pub fn new(counts: usize) -> Chart {
         let days_per_pixel = (counts / SIZE.0 as usize).max(1);
         Chart { days_per_pixel, added: 0, days: None, extremes: Vec::new(), is_logarithmic: false }
     }
 
-    /// With logarithmic axes, on which day 0 and counts of 0 are left out.
+    /// Gives the chart logarithmic axes, on which day 0 and counts of 0 are left out.
     #[must_use]
     pub fn logarithmic(self) -> Chart {
         Chart { is_logarithmic: true, ..self }
@@ -109,7 +109,7 @@ pub fn plot_rates(lines: &[(String, Vec<(u64, f64)>)], title: &str, path: impl A
     save_logarithmic(&lines, "Cell updates a second", title, path.as_ref())
 }
 
-/// No number is 0.
+/// Saves a chart with logarithmic axes. No day or value may be 0.
 fn save_logarithmic(lines: &[Curve<'_>], measure: &str, title: &str, path: &Path) -> Result<()> {
     let points = || lines.iter().flat_map(|line| &line.1);
     let (first, last) = points().map(|point| point.0).minmax().into_option().unwrap_or((1, 1));

@@ -99,7 +99,7 @@ impl fmt::Display for Size {
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Style {
-    /// From 16 to 8,192 pixels a side.
+    /// The picture's size, from 16 to 8,192 pixels a side.
     pub size: Size,
     /// The colour of black tiles.
     pub black: Colour,
@@ -109,7 +109,7 @@ pub struct Style {
     pub grout: Colour,
     /// The colour of a dot on the reference tile, which is then always in view.
     pub mark: Option<Colour>,
-    /// From 1 to 50. A GIF rounds each frame's time to hundredths of a second.
+    /// An animation's frames a second, from 1 to 50. A GIF rounds each frame's time to hundredths of a second.
     pub frames_per_second: u32,
     /// The title of an SVG. Any text is safe.
     pub title: String,

@@ -43,7 +43,7 @@ pub(super) struct Crop {
 }
 
 impl View {
-    /// Its middle lies `offset` tile widths from `anchor`.
+    /// A view whose middle lies `offset` tile widths from `anchor`.
     pub fn around(anchor: Hex, offset: Vector, scale: f64, Canvas { width, height }: Canvas) -> View {
         let anchor_at = Vector {
             across: width as f64 / 2.0 - offset.across * scale,

@@ -17,7 +17,7 @@ fn place(case: u32) -> u32 {
     127 - (0..7).map(|bit| (case >> bit & 1) * WEIGHTS[bit]).sum::<u32>()
 }
 
-/// `text` is what follows `MAP`.
+/// Parses the `text` that follows `MAP`.
 pub(super) fn parse(text: &str) -> Parsed<Rule> {
     let bytes = BASE64.decode(text.trim_end_matches('=')).unwrap_or_default();
     let map = match bytes.len() {
@@ -34,7 +34,7 @@ pub(super) fn parse(text: &str) -> Parsed<Rule> {
 }
 
 impl Rule {
-    /// As every Golly reads it.
+    /// The rule in a notation that every version of Golly reads.
     pub(crate) fn for_golly(self) -> String {
         if self.is_totalistic() {
             return self.to_string();

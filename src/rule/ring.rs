@@ -10,7 +10,7 @@ pub(super) type Rings = u64;
 
 pub(crate) struct Class {
     pub number: u8,
-    /// Empty where the number has only this class.
+    /// The class's letter. It is empty where all rings with that number of neighbours are one class.
     pub letter: &'static str,
     pub rings: Rings,
 }

@@ -31,9 +31,9 @@ const INTERVAL: Duration = Duration::from_mins(5);
 /// ```
 #[derive(Debug)]
 pub struct Checkpoint {
-    /// As it was given, for messages.
+    /// The path as it was given, for messages.
     path: PathBuf,
-    /// Where that led then, whatever the working folder is now.
+    /// The absolute path that `path` led to when the checkpoint was opened.
     target: PathBuf,
     pub(super) history: History,
     /// The size of the starting floor, if the run goes on from a later one.
@@ -60,7 +60,7 @@ impl Checkpoint {
         self.claim.is_on(path.as_ref())
     }
 
-    /// As of the last save.
+    /// The run's history as of the last save.
     pub fn history(&self) -> &History {
         &self.history
     }
@@ -83,7 +83,7 @@ impl Checkpoint {
         days.iter().map_while(entry_of).fuse()
     }
 
-    /// For a run from `today`. From now on, its entries take from `budget`.
+    /// Prepares for a run from `today`. From now on, the memory of its entries counts against `budget`.
     pub(super) fn prepare(&mut self, today: u64, budget: &Budget) -> Result<()> {
         self.history.log.move_to(budget);
         self.claim.check(today).map_err(|error| error.in_file(&self.path))?;

@@ -44,7 +44,7 @@ pub struct Cost {
 #[derive(Clone, Debug)]
 pub struct Estimate {
     outlook: Outlook,
-    /// One for the start, and one after each step.
+    /// One mark for the start, and one after each step.
     marks: Vec<Mark>,
     growth: Growth,
     /// Cell updates a second, in the later half of the time.
@@ -83,7 +83,7 @@ impl Simulation {
         self.estimate_while(last_day, |_, last_step| started.elapsed().as_secs_f64() + last_step < time.as_secs_f64())
     }
 
-    /// `goes_on` is given the day, and the seconds of the last step.
+    /// Simulates for as long as `goes_on` says. That is given the day, and the seconds of the last step.
     pub(super) fn estimate_while(&mut self, last_day: u64, goes_on: impl Fn(u64, f64) -> bool) -> Result<Estimate> {
         let started = Instant::now();
         let heed_forecast = std::mem::take(&mut self.engine.heed_forecast);
@@ -138,7 +138,7 @@ impl Simulation {
 }
 
 impl Estimate {
-    /// What it rests on.
+    /// What the estimate rests on.
     pub fn outlook(&self) -> Outlook {
         self.outlook
     }
@@ -162,7 +162,7 @@ impl Estimate {
 
     fn last_day_with(&self, is_good: impl Fn(Cost) -> bool) -> Option<u64> {
         let last = last_good_day(self.marks[0].day, Days::LIMIT + 1, |day| self.cost(day).is_some_and(&is_good));
-        // A next day whose cost is unknown could be good too.
+        // If the next day's cost is unknown, that day might fit too, so `last` is not known to be the last.
         (last == Days::LIMIT || self.cost(last + 1).is_some()).then_some(last)
     }
 

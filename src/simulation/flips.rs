@@ -18,7 +18,7 @@ const FEW: usize = 16;
 
 #[derive(Debug)]
 pub(super) struct PendingFlips {
-    /// Those that were turned an odd number of times.
+    /// The tiles that were flipped an odd number of times.
     tiles: HashSet<Hex, foldhash::fast::RandomState>,
     reservation: Reservation,
 }
@@ -42,13 +42,13 @@ impl PendingFlips {
         Ok(())
     }
 
-    /// What they will add to the black tiles of `sweep`.
+    /// How the pending flips will change the count of `sweep`.
     pub fn change_of_count(&self, sweep: &Sweep) -> i64 {
         let is_black = |tile: Hex| sweep.patches().iter().any(|swept| swept.as_ref().is_black(tile));
         self.tiles.iter().map(|&tile| if is_black(tile) { -1 } else { 1 }).sum()
     }
 
-    /// After an error, those that `floor` lacks still wait.
+    /// Makes the flips on `floor`. After an error, those that were not made are still pending.
     pub fn apply_to(&mut self, floor: &mut Floor, engine: &Engine) -> Result<()> {
         let all_at_once = || {
             let mut flipped = Collector::new(&engine.budget);

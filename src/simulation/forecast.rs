@@ -33,7 +33,7 @@ const DOUBT: f64 = 0.04;
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Room {
     pub limit: u64,
-    /// What periodic parts and kept counts take of it.
+    /// The part of the limit that periodic parts and kept counts take.
     pub taken: u64,
 }
 
@@ -55,7 +55,7 @@ pub(super) struct Forecast {
     start: Footprint,
     rule: Rule,
     samples: Vec<Sample>,
-    /// While growth is sustained.
+    /// The floor's growth, for as long as that is sustained.
     steady: Option<Growth>,
 }
 

@@ -92,7 +92,7 @@ impl Simulation {
             Ok(checkpoint)
         };
         let checkpoint = open().map_err(|error: Error| error.in_file(path))?;
-        // Only now that the checkpoint is locked, as this replaces the hidden file of a save.
+        // This must wait until the checkpoint is locked, since it removes the temporary file of any other save.
         self.cluster.as_mut().map_or(Ok(()), |cluster| cluster.check_folder(path))?;
         Ok((checkpoint, self))
     }

@@ -25,7 +25,7 @@ pub(super) struct Meter {
     /// No day so far has had a greater [size](Meter::size).
     pub size_bound: u64,
     pub forecast: Forecast,
-    /// What the last step took for a day of each tile that the floor covered.
+    /// The seconds that the last step took for one day of one tile.
     pub seconds_a_cell: Option<f64>,
     pub next_split_day: u64,
     pub has_reached_a_last_day: bool,
@@ -48,7 +48,7 @@ impl Meter {
         }
     }
 
-    /// For a floor that has changed so that its growth so far means nothing. Work and time go on.
+    /// Starts anew for a floor that has changed so that its growth so far means nothing. Work and time go on.
     pub fn restart(&mut self, footprint: Footprint, rule: Rule) {
         *self = Meter {
             first_day: self.first_day,
@@ -64,7 +64,7 @@ impl Meter {
         size_within(self.footprint, 0)
     }
 
-    /// For a step from the floor `before` to the one `after`.
+    /// Notes a step from the floor `before` to the one `after`.
     pub fn note_step(&mut self, before: Footprint, after: Footprint) {
         let days = after.day - before.day;
         self.work += days as f64 * (before.cells + after.cells) / 2.0;

@@ -66,7 +66,7 @@ pub struct Simulation {
     /// While any flips are pending, all tiles are in `sweep`.
     flips: PendingFlips,
     meter: Meter,
-    /// What the process had taken before the simulation was made.
+    /// The CPU time that the process had taken before the simulation was made.
     cpu_time_before: Duration,
     /// An earlier floor of this run, if it [was kept](Simulation::keep_start).
     start: Option<State>,
@@ -122,7 +122,8 @@ impl Simulation {
         }
     }
 
-    /// For when all tiles are swept, and are no longer those that the days so far have led to.
+    /// Forgets all that was learnt about the floor, after a caller has changed or replaced it. All tiles must be in the
+    /// sweep.
     fn start_afresh(&mut self) {
         self.periodic = PeriodicParts::default();
         self.period_search = PeriodSearch::default();

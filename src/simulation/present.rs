@@ -39,7 +39,7 @@ impl Simulation {
         let engine = self.engine_for_looking();
         let budget = &self.engine.budget;
         let sweep = &mut self.sweep;
-        // Where memory is short, the second buffers make way.
+        // Where memory is short, the back buffers are freed first.
         if !self.periodic.is_empty() && !budget.allows(budget.reserved()) {
             sweep.drop_back_buffers(0..sweep.patches().len());
         }
@@ -87,7 +87,7 @@ impl Present<'_> {
         Ok(State::new(floor, self.simulation.rule(), self.day()))
     }
 
-    /// As [`State::check_save`]. For a `.hexf` that is not packed, all ranks of a job must share its folder.
+    /// As [`State::check_save`]. For an uncompressed `.hexf`, all ranks of a job must share its folder.
     pub fn check_save(&mut self, path: impl AsRef<Path>) -> Result<()> {
         let path = path.as_ref();
         format::check_save(self.simulation.rule(), path)?;
@@ -126,7 +126,8 @@ impl Present<'_> {
         Ok(dry_run.bytes)
     }
 
-    /// For what needs the tiles only some rows at a time, so that they can stay with their ranks.
+    /// Gives `take` the floor as a stream of rows. Unlike a look at the whole floor, this leaves the tiles with their
+    /// ranks.
     fn stream<T>(&mut self, take: impl FnOnce(Saved<'_>, &Engine) -> Result<T>) -> Result<T> {
         self.simulation.settle()?;
         match self.simulation.shared() {
@@ -139,7 +140,7 @@ impl Present<'_> {
     }
 
     pub(crate) fn look<T>(&mut self, look: impl FnOnce(&Floor, &Engine) -> Result<T>) -> Result<T> {
-        // What the caller keeps gets no leeway.
+        // What the caller keeps must fit within the limit itself, without the leeway for looking.
         let budget = self.simulation.engine.budget.clone();
         self.look_at_state(|state, engine| look(&state.floor, &engine.with_budget(budget)))
     }

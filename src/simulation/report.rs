@@ -115,7 +115,7 @@ impl Simulation {
     }
 }
 
-/// For the `entry` of the floor's own day.
+/// Gives `listener` the floor, and `entry` its digest, as far as they are wanted. The entry is of the floor's own day.
 fn look(floor: &mut Present<'_>, entry: &mut Entry, listener: &mut impl Listener) -> Result<()> {
     if listener.wants_floors() {
         listener.floor(floor)?;

@@ -29,7 +29,7 @@ use crate::support::memory::BudgetVec;
 #[derive(Debug)]
 pub struct Run<'a> {
     simulation: &'a mut Simulation,
-    /// Those to count, if any.
+    /// The days to count, if any.
     days: Option<&'a Days>,
     goal: Goal,
     /// The next day to count, or else to stop on. `None` once the run is over.
@@ -38,7 +38,7 @@ pub struct Run<'a> {
     /// The counts of the last step.
     counts: Vec<Count>,
     first_day: u64,
-    /// What the meter showed at the start, less about what an earlier process did.
+    /// The meter's work at the start of this run, less an estimate of what earlier processes did.
     work_before: f64,
     /// Where the run began, if an earlier process did some of it.
     origin: Option<Footprint>,
@@ -47,7 +47,7 @@ pub struct Run<'a> {
 }
 
 impl<'a> Run<'a> {
-    /// To `day`, without counting. It fails early if `last_day` will not fit in memory.
+    /// A run to `day` that counts nothing. It fails early if `last_day` will not fit in memory.
     pub(crate) fn to(simulation: &'a mut Simulation, day: u64, last_day: u64) -> Result<Run<'a>> {
         simulation.settle()?;
         let first_day = simulation.day();
@@ -66,7 +66,7 @@ impl<'a> Run<'a> {
         })
     }
 
-    /// Through `days`, from `next_day` on.
+    /// A run through `days`, from `next_day` on.
     pub(super) fn through(simulation: &'a mut Simulation, days: &'a Days, next_day: u64) -> Result<Run<'a>> {
         check_not_passed(simulation.day(), next_day)?;
         let run = Run::to(simulation, days.last(), days.last())?;
@@ -78,7 +78,7 @@ impl<'a> Run<'a> {
         })
     }
 
-    /// For a run that began with the floor at `origin`, and goes on from the present one.
+    /// Says that the whole run began with the floor at `origin`, so that its progress includes the earlier work.
     pub(super) fn resumed(self, origin: Footprint) -> Run<'a> {
         let work_before = self.work_before - self.simulation.footprint().work_since(&origin);
         Run { first_day: origin.day, origin: Some(origin), work_before, ..self }
@@ -95,7 +95,7 @@ impl<'a> Run<'a> {
     /// this reached, which may be none. Returns `None` once all days are counted.
     pub fn step(&mut self) -> Result<Option<&[Count]>> {
         let simulation = &mut *self.simulation;
-        // Only now, so that the counts of the step in which it failed are not lost.
+        // A GPU's failure is reported only now, so that the counts of the step in which it failed are not lost.
         simulation.check_last_step()?;
         let Some(day) = self.next_day else {
             return self.cut_short_by.take_if(|cause| cause.kind() == ErrorKind::Cancelled).map_or(Ok(None), Err);
@@ -135,7 +135,7 @@ impl<'a> Run<'a> {
         Ok(())
     }
 
-    /// All counts.
+    /// Runs to the end, and returns all counts.
     pub(super) fn collect(mut self) -> Result<Vec<Count>> {
         let mut all = self.room_for_counts()?;
         while let Some(counts) = self.step()? {
@@ -155,7 +155,7 @@ impl<'a> Run<'a> {
         self.cut_short_by.as_ref().filter(|cause| cause.kind() != ErrorKind::Cancelled)
     }
 
-    /// Those of the last step.
+    /// The counts of the last step.
     pub(crate) fn counts(&self) -> &[Count] {
         &self.counts
     }

@@ -1,4 +1,4 @@
-//! One step towards a day: a step, or a leap while all parts repeat.
+//! One step of a run: some days of the sweep, or a leap over many days while all parts repeat.
 
 use std::time::Instant;
 
@@ -14,28 +14,30 @@ use crate::support::days::Count;
 /// The most counts that one leap gives, so that they can be printed as they come.
 const COUNTS_PER_LEAP: usize = 1 << 14;
 
-/// A shorter step does not tell the pace of the next.
+/// A step that takes fewer seconds than this does not tell the pace of the next.
 const TELLING_SECONDS: f64 = 0.1;
 
 /// Cell updates that take a few seconds at most.
 const BRIEF_WORK: f64 = 1e11;
 
-/// The padding of one step stays through the next, and the tiles need room too.
+/// A step's padding may take one part in this many of the memory limit. It stays through the next step, and the tiles
+/// need room too.
 const PADDINGS_IN_LIMIT: u64 = 3;
 
 /// Where a step is going.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Goal {
-    /// It goes no further than this.
+    /// The step goes no further than this day.
     pub stop_day: u64,
     /// The day for which memory must last.
     pub last_day: u64,
-    /// Whether it goes only as far as it can, so that the forecast has nothing to refuse.
+    /// Whether the run just goes as far as it can, so that the forecast has nothing to refuse.
     pub is_open: bool,
 }
 
 impl Simulation {
-    /// Counts those of the `wanted` days that it passes. All of them lie after the present day.
+    /// Takes one step towards `goal`, and adds to `counts` those of the `wanted` days that it passes. All of them lie
+    /// after the present day.
     pub(super) fn step(
         &mut self,
         goal: Goal,
@@ -102,7 +104,8 @@ impl Simulation {
         self.cluster.as_ref().map_or_else(|| self.engine.budget.limit(), |cluster| cluster.memory_limit())
     }
 
-    /// At most `days`. The white that a step lays round a thin floor can take many times what its tiles do.
+    /// Shortens a step of `days` until its padding fits in memory. Round a thin floor, padding can take many times what
+    /// the tiles do.
     fn days_with_room_for_padding(&self, now: Footprint, days: usize) -> usize {
         let bytes_a_day = PADDINGS_IN_LIMIT * now.padding_bytes_a_day();
         if self.engine.budget.allows(bytes_a_day.saturating_mul(days as u64)) {
@@ -179,7 +182,7 @@ impl Simulation {
         Ok(())
     }
 
-    /// Splits patches if it is told to, and lets parts rest.
+    /// Splits patches if `split` is set, and takes periodic parts out of the sweep.
     fn tidy(&mut self, split: bool) -> Result<()> {
         if let Some(shared) = self.shared_mut() {
             return if split { shared.split() } else { Ok(()) };

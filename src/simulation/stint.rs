@@ -9,7 +9,7 @@ use crate::format::Stint;
 use crate::support::provenance::Provenance;
 
 impl Simulation {
-    /// What it has done since it was made, or since it last loaded a floor.
+    /// What the simulation has done since it was made, or since it last loaded a floor.
     pub fn stint(&self) -> Stint {
         let ranks = self.ranks();
         let mut adapters = ranks.iter().filter_map(|rank| Some(&rank.gpu.as_ref()?.name)).unique().peekable();

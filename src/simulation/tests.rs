@@ -1,5 +1,4 @@
-//! Every back end against the reference, tile for tile, with sizes shrunk so that small floors
-//! cross every seam.
+//! Every kernel against the reference, tile for tile, with sizes shrunk so that small floors cross every seam.
 
 use std::collections::HashSet;
 
@@ -29,7 +28,7 @@ fn simulation(
     )
 }
 
-/// Checks the count of every day and the tiles of the last, on every back end.
+/// Checks the count of every day and the tiles of the last, on every kernel.
 fn check(start: &HashSet<Hex>, rule: Rule, days: u64, tunings: &[Tuning], threads: usize) {
     let mut tiles = start.clone();
     let mut counts = vec![Count { day: 0, black: tiles.len() as u64 }];

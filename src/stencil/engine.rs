@@ -40,7 +40,7 @@ impl Engine {
         })
     }
 
-    /// For work whose caller gives no options, and may not expect threads.
+    /// An engine with one thread, for work whose caller gives no options and may not expect more.
     pub fn single() -> Engine {
         Engine::new(&Options::single()).expect("every CPU has the portable kernel")
     }
@@ -54,7 +54,7 @@ impl Engine {
         Engine { pool: Pool::new(Some(std::num::NonZeroUsize::MIN)), ..self.clone() }
     }
 
-    /// For work that a run must finish although it is cancelled.
+    /// The same engine without its cancellation, for work that a cancelled run must still finish.
     pub fn uncancelled(&self) -> Engine {
         Engine { cancel: Cancel::new(), ..self.clone() }
     }

@@ -19,12 +19,12 @@ pub(crate) struct Tuning {
     pub slab_words: u64,
     /// The fewest words that the threads write in a wave, where memory is not short.
     pub wave_words: u64,
-    /// Bytes of a file that a thread takes at once: they stay in its second-level cache between
-    /// the read and the parse.
+    /// Bytes of a file that a thread takes at once: they stay in its second-level cache between the read and the parse.
+    /// A chunk must have room for any character, which is 4 bytes.
     pub chunk_bytes: usize,
-    /// Days in a step of a pack. More of them spare the memory, and sweep more white.
+    /// Days in a step of a pack. More days need less memory bandwidth, but sweep more white.
     pub pack_days: usize,
-    /// The floors of a larger pack are as fast by themselves.
+    /// The largest pack. The floors of a larger one are as fast by themselves.
     pub pack_bytes: u64,
 }
 

@@ -11,13 +11,13 @@ use crate::text::escape;
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Provenance {
-    /// That of hexfloor.
+    /// The version of hexfloor.
     pub version: String,
-    /// Only a build in a git checkout knows it.
+    /// The commit that it was built from. Only a build in a git checkout knows it.
     pub commit: Option<String>,
-    /// With its version.
+    /// The compiler, with its version.
     pub compiler: String,
-    /// Its name.
+    /// The CPU's name.
     pub cpu: String,
     /// How many CPUs the process may use.
     pub cpus: usize,
@@ -28,7 +28,7 @@ pub struct Provenance {
 }
 
 impl Provenance {
-    /// That of this process, now.
+    /// The build and the machine of this process, now.
     pub fn here() -> Provenance {
         let printable = |text: String| escape(text.as_bytes(), |_| false);
         let architecture = std::env::consts::ARCH;

@@ -1,4 +1,4 @@
-//! What every rank knows of all, after each step.
+//! What every rank knows about all ranks after each step.
 
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
@@ -10,18 +10,18 @@ use crate::stencil::floor::{Patch, group};
 use crate::stencil::sweep::{Footprint, Sweep, Widths};
 use crate::support::memory::Budget;
 
-/// Beside its tiles, a row costs about this many for the white that is swept at its ends.
+/// The white padding at the two ends of a row costs about as much as this many tiles.
 const ROW_TILES: f64 = 256.0;
 
-/// The cuts move when a rank has this much more than its share.
+/// The stripes are cut anew when a rank's work exceeds its share by this factor.
 const TOLERATED: f64 = 1.005;
 
-/// About the tiles that a day of the rows takes.
+/// The work of one day, in tiles, for each slice of the sweep's rows.
 pub(super) fn loads(sweep: &Sweep) -> impl Iterator<Item = Load> {
     sweep.outline().map(|slice| (slice.r, slice.area() as f64 + ROW_TILES * slice.r.len() as f64))
 }
 
-/// One rank's stripe.
+/// What one rank tells the others about its stripe.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct Holding {
     pub is_cancelled: bool,
@@ -62,7 +62,7 @@ impl Holding {
 #[derive(Clone, Debug, Default)]
 pub(super) struct Census {
     pub stripes: Vec<Holding>,
-    /// About as one process would measure it, for which slices that touch are one patch.
+    /// The floor's size about as one process would measure it: slices that touch across ranks count as one patch.
     pub footprint: Footprint,
 }
 

@@ -8,14 +8,14 @@ use crate::geometry::{Span, Torus, Window};
 /// Work that is spread evenly over some rows.
 pub(super) type Load = (Span, f64);
 
-/// How many shares a rank's [`Profile`] has.
+/// A rank's [`Profile`] divides its work into this many equal shares.
 const SHARES: usize = 32;
 
 /// A rank's work by rows, in a few numbers.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct Profile {
     pub work: f64,
-    /// The rows at which equal shares of it start, and the one after the last.
+    /// The rows at which equal shares of the work start, and then the row after the last.
     knots: Vec<i64>,
 }
 
@@ -33,7 +33,7 @@ impl Profile {
 
 /// The rows at which `shares` with equal work start, and the row after the last.
 fn equal_shares(loads: &[Load], shares: usize) -> Vec<i64> {
-    // Whole numbers, so that the work a row is exactly 0 between far-apart loads.
+    // Work is summed in whole numbers, so that rows between far-apart loads have exactly none.
     const UNIT: f64 = (1u64 << 40) as f64;
     let changes = loads.iter().flat_map(|&(rows, work)| {
         let a_row = (UNIT * work / rows.len() as f64).ceil() as i128;
@@ -71,7 +71,7 @@ impl Cuts {
         Cuts(vec![Window::ENDLESS.r.high + 1; ranks - 1])
     }
 
-    /// For ranks that hold these `rows`, which go from north to south.
+    /// The cuts between ranks that hold these `rows`, which go from north to south.
     pub fn before(rows: impl DoubleEndedIterator<Item = Option<Span>> + ExactSizeIterator) -> Cuts {
         let mut cuts = Cuts::all_to_the_leader(rows.len());
         let mut next_row = Window::ENDLESS.r.high + 1;
@@ -82,7 +82,7 @@ impl Cuts {
         cuts
     }
 
-    /// Every rank works out the same, from the profiles of all.
+    /// Cuts that give each rank the same work. Every rank computes the same cuts from the same profiles.
     pub fn balanced<'a>(profiles: impl ExactSizeIterator<Item = &'a Profile>) -> Cuts {
         let ranks = profiles.len();
         Cuts(equal_shares(&profiles.flat_map(Profile::loads).collect_vec(), ranks)[1..ranks].to_vec())

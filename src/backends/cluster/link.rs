@@ -13,7 +13,7 @@ pub(super) type Parcel = crate::support::memory::BudgetVec<u64>;
 pub(super) trait Link: Send + Sync {
     fn rank(&self) -> usize;
     fn ranks(&self) -> usize;
-    /// The same for ranks that share memory and cores.
+    /// The machine's name, which is the same for ranks that share memory and cores.
     fn machine(&self) -> String;
 
     /// The numbers of all ranks, one rank after the other. All give equally many.
@@ -22,7 +22,7 @@ pub(super) trait Link: Send + Sync {
     /// Fills `numbers` on all ranks with those of the leader.
     fn broadcast(&self, numbers: &mut [u64]);
 
-    /// Gives each rank its one of `numbers`, and returns the one from each.
+    /// Sends `numbers[rank]` to each rank, and returns the number that each has sent to this one.
     fn all_to_all(&self, numbers: &[u64]) -> Vec<u64>;
 
     /// Sends `out[rank]` to each rank, and fills `into[rank]`, which has the length of what comes.

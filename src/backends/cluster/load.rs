@@ -110,7 +110,7 @@ impl Rank {
     pub fn load(&mut self, words: impl Iterator<Item = Word>) -> Result<()> {
         self.sweep.replace(State::default());
         let ranks = self.team.ranks;
-        // A flipper's squares stay whole.
+        // All words of one of the `Flipper`'s squares go to the same rank.
         let anywhere = |word: &Word| xxh3_64(bytemuck::cast_slice(&[word.r >> 4, word.slot >> 4])) as usize % ranks;
         let scattered = self.route(words, anywhere)?;
 
@@ -126,7 +126,7 @@ impl Rank {
         Ok(())
     }
 
-    /// The flips that all ranks have for this one.
+    /// Sends each of `words` to the rank that `rank_for` picks, and collects the words that come to this rank.
     fn route(&self, words: impl Iterator<Item = Word>, rank_for: impl Fn(&Word) -> usize) -> Result<Flipper> {
         let mut words = words.peekable();
         let mut flipper = Flipper::new(&self.engine.budget);

@@ -1,4 +1,4 @@
-//! Sees that all ranks are of one job, and shares each machine among those on it.
+//! Checks that all ranks belong to one job, and divides each machine among the ranks on it.
 
 use std::num::NonZeroUsize;
 
@@ -14,7 +14,8 @@ use crate::support::memory::Budget;
 use crate::support::options::Options;
 use crate::support::system::cpus::{Binding, Cpus, binding};
 
-/// The first thing that any version does, so its two numbers stay as they are.
+/// Fails unless all ranks have the same version and arguments. This is the first message of every version, so its
+/// layout must never change.
 pub(super) fn check_same(team: &Team, arguments: &[u8]) -> Result<()> {
     const VERSION: &str = env!("CARGO_PKG_VERSION");
     /// Rises whenever the messages change, since builds of one version can differ in those.

@@ -11,7 +11,7 @@ pub(super) trait Message: Serialize + DeserializeOwned {
         bytemuck::pod_collect_to_vec(&bytes)
     }
 
-    /// Any words may follow the message.
+    /// Decodes a message from the start of `words`, and ignores any words after it.
     fn from_words(words: &[u64]) -> Self {
         postcard::from_bytes(bytemuck::cast_slice(words)).expect("all ranks are of one version")
     }

@@ -14,7 +14,7 @@ pub(super) enum Order {
     Load,
     /// Read your section of a snapshot.
     Read(BodyAddress),
-    /// The tiles that the ranks hold are of this day and rule.
+    /// Start from the tiles that you hold, with this day and rule.
     Begin {
         #[serde(with = "as_text")]
         rule: Rule,
@@ -31,7 +31,7 @@ pub(super) enum Order {
     HandBack,
     /// Show the leader all rows, a few at a time.
     Stream,
-    /// See that you could write to this file.
+    /// Check that you can open this file for writing.
     Open(DraftAddress),
     /// Write your stripe of a snapshot.
     Write(DraftAddress),
@@ -48,10 +48,10 @@ pub(super) struct BodyAddress {
     pub rule: Rule,
 }
 
-/// How the ranks find the leader's draft.
+/// Tells the ranks which temporary file the leader has created.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct DraftAddress {
     pub path: Vec<u8>,
-    /// Its first bytes until it is finished, by which the other ranks know it.
+    /// A random number at the start of the unfinished file, by which the other ranks recognise it.
     pub token: u64,
 }

@@ -15,7 +15,7 @@ use crate::support::system::files;
 /// How many bytes are read back on either side of the place where two ranks' pages meet.
 const SEAM_BYTES: usize = 4096;
 
-/// Bytes of the file, as their writer meant them.
+/// Some bytes that a rank has written, for the leader to compare with the finished file.
 #[derive(Debug, Serialize, Deserialize)]
 pub(super) struct Probe {
     place: Range<u64>,
@@ -57,7 +57,7 @@ pub(super) struct PageWriter<'a> {
 }
 
 impl<'a> PageWriter<'a> {
-    /// For the section that begins at `start`.
+    /// A writer for the section that begins at byte `start` of the file.
     pub fn new(link: &'a dyn Link, file: &'a File, start: u64, page_bytes: u64) -> PageWriter<'a> {
         let offset = start.next_multiple_of(page_bytes);
         let to_skip = (offset - start) as usize;
@@ -85,7 +85,7 @@ impl<'a> PageWriter<'a> {
         Ok(())
     }
 
-    /// Puts all on the disk, and returns what to read back.
+    /// Syncs the file, and returns the bytes that the leader should read back.
     pub fn finish(mut self) -> io::Result<Vec<Probe>> {
         if !self.page.is_empty() {
             self.write_page()?;

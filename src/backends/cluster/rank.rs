@@ -16,15 +16,15 @@ use crate::stencil::floor::{Floor, Patch, State, stripes};
 use crate::stencil::sweep::{Schedule, Sweep};
 use crate::support::threads::{Cancel, lock};
 
-/// Blocks are whole, so one step's overhead says little; it counts for this much.
+/// The weight of one step in the running mean of the overhead. A single step is noisy, since blocks are swept whole.
 const LEARNING_RATE: f64 = 0.125;
 
-/// More than this comes from tiles that have just died, or from a stripe too small to matter.
+/// A higher overhead comes from tiles that have just died, or from a stripe too small to matter.
 const MAX_OVERHEAD: f64 = 4.0;
 
 pub(super) struct Rank {
     pub team: Team,
-    /// It is never cancelled, since all ranks must stop on the same day.
+    /// This engine is never cancelled, since all ranks must stop on the same day.
     pub engine: Engine,
     cancel: Cancel,
     pub sweep: Sweep,
@@ -32,12 +32,12 @@ pub(super) struct Rank {
     pub census: Census,
     /// Whether the ranks have been left without the whole floor of one day.
     pub is_torn: bool,
-    /// That of any rank's [`Sweep::check`], until the leader reports it.
+    /// The failure of any rank's GPU, until the leader reports it.
     pub failure: Option<Error>,
     pub tuning: ClusterTuning,
     device: ChosenDevice,
     unused_cpus: usize,
-    /// The tiles swept for each that is owned, lately. It is higher where the floor's edge is slanted.
+    /// The running mean of the tiles swept for each tile owned. It is higher where the floor's edge is slanted.
     overhead: f64,
 }
 
@@ -63,12 +63,13 @@ impl Rank {
         Engine { cancel: self.cancel.clone(), ..self.engine.clone() }
     }
 
-    /// On the leader.
+    /// Announces the next order. Only the leader calls this.
     pub fn order(&self, order: Order) {
         self.team.announce(&order);
     }
 
-    /// What all but the leader do. It hears of every error too, and is the one to report it.
+    /// Carries out the leader's orders until it says stop. Errors are dropped here, since the leader hears of them and
+    /// reports them.
     pub fn follow(mut self) {
         loop {
             let _ = match self.team.listen() {
@@ -176,7 +177,7 @@ impl Rank {
         Ok(())
     }
 
-    /// Only the leader's `take` is called.
+    /// Sends all tiles to the leader from north to south, a few rows at a time. Only the leader's `take` is called.
     pub fn stream(&self, take: &mut dyn FnMut(&Floor) -> Result<()>) -> Result<()> {
         let budget = &self.engine.budget;
         let patches = self.sweep.patches();

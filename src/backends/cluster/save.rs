@@ -1,8 +1,8 @@
 //! Writes one snapshot from all ranks.
 //!
-//! Stretches ascend by row and none spans two, so the stripes' stretches follow each other as one
-//! process would write them. They go into a draft, which the leader commits once all are on disk, and it has
-//! read back where they meet.
+//! A snapshot's stretches ascend by row, so the ranks' sections follow each other just as one process would write them.
+//! They go into a temporary file. The leader commits that once all sections are on disk and it has read back the places
+//! where they meet.
 
 use std::fs::File;
 use std::hash::BuildHasher;
@@ -110,7 +110,7 @@ impl Rank {
     }
 }
 
-/// The leader's draft, as this rank sees it.
+/// Opens the leader's temporary file, and fails if this rank sees another file under that name.
 pub(super) fn open(path: &Path, token: u64) -> io::Result<File> {
     let mut first = [0; 8];
     match File::options().read(true).write(true).open(path) {

@@ -53,7 +53,7 @@ impl Team {
         self.timed(|link| link.gather(&words)).chunks(longest).map(T::from_words).collect()
     }
 
-    /// On the leader, while all others [listen](Team::listen).
+    /// Sends a message to all ranks, which must be [listening](Team::listen). Only the leader calls this.
     pub fn announce(&self, message: &impl Message) {
         let mut words = message.to_words();
         self.timed(|link| {
@@ -72,7 +72,7 @@ impl Team {
         })
     }
 
-    /// Fails on all ranks, with the error of the first, if `outcome` is one on any.
+    /// Returns `outcome` if it is a success on all ranks. Otherwise all ranks get the error of the first that failed.
     pub fn agree<T>(&self, outcome: Result<T>) -> Result<T> {
         let has_failed = self.gather_numbers([outcome.is_err().into()]);
         let Some(first) = has_failed.iter().position(|&has_failed| has_failed == [1]) else { return outcome };

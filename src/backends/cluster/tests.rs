@@ -154,7 +154,7 @@ fn counts(cluster: &mut Cluster, days: &str, checkpoint: Option<&mut Checkpoint>
     cluster.report(&days.parse()?, checkpoint, &mut counts).map(|()| counts)
 }
 
-/// It ends the job.
+/// Runs with a checkpoint. This uses up the cluster, and so ends the job.
 fn counts_with_checkpoint(cluster: &mut Cluster, days: &str, path: &std::path::Path) -> Result<Vec<Count>> {
     let cluster = std::mem::replace(cluster, Simulation::new(Floor::new(), &Options::default())?);
     let (mut checkpoint, mut cluster) = cluster.resume(path, &days.parse()?)?;

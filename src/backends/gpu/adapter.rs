@@ -12,7 +12,7 @@ pub(crate) struct Adapter {
     pub(crate) bus_id: Option<String>,
 }
 
-/// From the most capable.
+/// The kinds of adapter, from the most capable to the least.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum AdapterClass {
     /// A card with memory of its own.
@@ -65,7 +65,7 @@ pub(super) struct Offer {
 
 #[cfg(test)]
 impl Offer {
-    /// Through Vulkan.
+    /// A made-up adapter that is offered through Vulkan.
     pub fn example(name: &str, class: AdapterClass, bus: Option<u8>) -> Offer {
         let adapter = Adapter { name: name.to_owned(), class, bus_id: bus.map(|bus| format!("0000:{bus:02x}:00.0")) };
         Offer { adapter, interface: "vulkan", is_nvidia: name.starts_with("NVIDIA") }

@@ -13,7 +13,7 @@ use crate::error::Result;
 use crate::support::threads::lock;
 use crate::text::escape;
 
-/// The time that the largest submission is given, beside [`GpuTuning::timeout`]. It should take a hundredth of that.
+/// The time that the largest submission may take on top of [`GpuTuning::timeout`]. It should need a hundredth of this.
 const TIME_FOR_LARGEST: Duration = Duration::from_secs(20);
 
 #[derive(Debug)]
@@ -25,7 +25,7 @@ pub(super) struct Card {
     failure: Arc<OnceLock<DeviceFailure>>,
     hangs: AtomicBool,
     backlog: Arc<Mutex<Backlog>>,
-    /// By the program, its halo and its workgroup.
+    /// The compiled shaders, by their program, halo and workgroup size.
     pipelines: Mutex<HashMap<(Program, u64, u32), wgpu::ComputePipeline>>,
 }
 
@@ -33,7 +33,7 @@ pub(super) struct Card {
 #[derive(Debug, Default)]
 struct Backlog {
     finished: u64,
-    /// The tiles that each of the others works out.
+    /// The cell updates of each submission that has not finished.
     unfinished: VecDeque<u64>,
 }
 
@@ -44,7 +44,7 @@ pub(super) fn one_line(text: &str) -> String {
 #[derive(Debug)]
 pub(super) enum DeviceFailure {
     Lost,
-    /// It has finished nothing for so long.
+    /// The card has finished no work for this long.
     Silent(Duration),
     OutOfMemory,
     Other(String),
@@ -63,7 +63,7 @@ impl Card {
     pub fn open(source: &wgpu::Adapter, adapter: Adapter) -> Result<Card> {
         let descriptor = wgpu::DeviceDescriptor {
             required_limits: source.limits(),
-            // Else it would take much more of the host's memory than the buffers need.
+            // Without this hint, wgpu takes much more of the host's memory than the buffers need.
             memory_hints: wgpu::MemoryHints::MemoryUsage,
             ..Default::default()
         };
@@ -78,7 +78,7 @@ impl Card {
         Ok(Card { adapter, device, queue, failure, hangs, backlog: Arc::default(), pipelines: Mutex::default() })
     }
 
-    /// Calls into wgpu return no errors. Those come here.
+    /// Fails if the card has failed. wgpu reports its errors through callbacks, and not from the calls that cause them.
     pub fn check(&self) -> Result<()> {
         let cause = match self.failure.get() {
             None => return Ok(()),
@@ -137,12 +137,12 @@ impl Card {
         }
     }
 
-    /// Until a callback has given the `answer`, or the card has finished nothing for too long.
+    /// Waits until a callback has given the `answer`. Fails if the card finishes nothing for too long.
     pub fn wait_for(&self, answer: &OnceLock<bool>, timeout: Duration) -> Result<()> {
         const MIN_NAP: Duration = Duration::from_micros(50);
         const MAX_NAP: Duration = Duration::from_millis(100);
         let mut finished = lock(&self.backlog).finished;
-        // The naps are added up, since a clock would also run while the process is suspended.
+        // The sleeps are added up, since a clock would also run while the process is suspended.
         let mut silence = Duration::ZERO;
         loop {
             self.check()?;

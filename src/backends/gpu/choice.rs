@@ -17,7 +17,7 @@ const MIG: &str =
 /// What a user has asked for.
 enum Wish {
     Index(usize),
-    /// In lower case, as is a name.
+    /// A bus id in lower case.
     BusId(String),
     PartOfName(String),
 }

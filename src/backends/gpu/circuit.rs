@@ -9,7 +9,8 @@ use crate::rule::Rule;
 
 const FATE_OF_TOTALS: &str = "fn fate(centre: Strip, ones: Strip, a: Strip, b: Strip, c: Strip) -> Strip";
 
-/// Where "exactly one of three" is spelt with `a ^ b ^ c`, the circuit takes 8 instructions and not 6.
+/// The default rule's last gates. If "exactly one of three" were spelt with `a ^ b ^ c`, the circuit would take 8
+/// instructions and not 6.
 const DEFAULT_FATE: &str =
     "    let two_or_three = (a | b) ^ (c | (a & b));\n    return two_or_three & (~ones | centre);";
 
@@ -57,13 +58,13 @@ fn fate_of_letters(rule: Rule) -> String {
     format!("    return {};", decide(&names, cases.iter().collect()))
 }
 
-/// From the highest.
+/// The bits of the number of black `tiles`, from the highest.
 fn bits_of_count(tiles: impl Iterator<Item = bool>) -> [bool; 3] {
     let black = tiles.filter(|&is_black| is_black).count();
     [4, 2, 1].map(|bit| black & bit != 0)
 }
 
-/// All 128. `inputs` is given the tile and its ring of neighbours.
+/// All 128 neighbourhoods. `inputs` maps a tile and its ring of neighbours to what the shader knows of them.
 fn cases(rule: Rule, inputs: impl Fn(bool, [bool; 6]) -> Vec<bool>) -> Vec<Case> {
     let case = |(centre, neighbours): (bool, u8)| {
         let ring = std::array::from_fn(|side| neighbours >> side & 1 == 1);

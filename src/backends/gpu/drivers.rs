@@ -17,7 +17,7 @@ const NVIDIAS_VENDOR_ID: u32 = 0x10de;
 /// The process that has loaded the drivers, or is about to.
 static OWNER: OnceLock<u32> = OnceLock::new();
 
-/// They are never dropped. That matters for a card that hangs, since closing it would wait for its work.
+/// The adapters are never dropped, since closing a card that hangs would wait for its work for ever.
 static ADAPTERS: LazyLock<Vec<Arc<AdapterEntry>>> = LazyLock::new(|| {
     let mut descriptor = wgpu::InstanceDescriptor::new_without_display_handle();
     descriptor.backends = wgpu::Backends::PRIMARY;

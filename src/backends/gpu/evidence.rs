@@ -14,7 +14,7 @@
 
 use std::num::Wrapping;
 
-/// In front of a load's words, and of the counts.
+/// The size of the stamp that comes before a load's words, and before the counts.
 pub(super) const STAMP_BYTES: u64 = 8;
 
 pub(super) type Checksum = Wrapping<u32>;
@@ -54,7 +54,8 @@ impl Evidence {
         self.has_stale_load |= expected != received;
     }
 
-    /// `counts` is what the passes have counted on each day.
+    /// Whether the GPU's `tally` shows that it has done all its work. `counts` is what the passes have counted on each
+    /// day.
     pub fn is_complete(&self, tally: u32, counts: &[u64]) -> bool {
         let counted: Checksum =
             counts.iter().enumerate().map(|(day, &black)| weight(day) * Wrapping(black as u32)).sum();
@@ -66,7 +67,8 @@ fn weight(place: usize) -> Checksum {
     Wrapping(2 * place as u32 + 1)
 }
 
-/// For a row with so many of its load's words before it. Only whole rows are weighted, so that the host just adds.
+/// The checksum of a `row` that follows so many words of its load. Only whole rows are weighted, so that the host just
+/// adds.
 pub(super) fn checksum_of_row(words_before: usize, row: &[u64]) -> Checksum {
     let halves: &[u32] = bytemuck::cast_slice(row);
     let place = STAMP_BYTES as usize / 4 + 2 * words_before;

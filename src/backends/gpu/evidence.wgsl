@@ -2,7 +2,7 @@
 
 // As `Recorder::dispatch` writes it. All kinds of task start with their area and have slots of one size. So a shader
 // that is left with old tasks still has loops that end.
-struct AdapterEntry {
+struct Slot {
     stamp: u32,
     @size(60) task: Task,
 }
@@ -19,7 +19,7 @@ struct Report {
     counts: array<Count>,
 }
 
-@group(0) @binding(0) var<storage, read> slots: array<AdapterEntry>;
+@group(0) @binding(0) var<storage, read> slots: array<Slot>;
 @group(0) @binding(1) var<storage, read_write> report: Report;
 
 // It is odd, so no bit of what it multiplies is lost.

@@ -1,4 +1,4 @@
-//! What tests make go wrong.
+//! Faults that tests inject into a GPU's work.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};

@@ -69,7 +69,7 @@ impl Area {
 }
 
 impl TransferTask {
-    /// Those that it needs, across and down.
+    /// The threads that the task needs, across and down.
     pub fn threads(&self, program: Program) -> [u32; 2] {
         let across = if program == Program::Interleave { self.area.strips } else { self.plain_words };
         [across, self.area.rows.div_ceil(TRANSFER_ROWS)]
@@ -85,7 +85,7 @@ impl SweepTask {
 }
 
 impl BlockLayout {
-    /// For all words that have a tile of `window`.
+    /// The layout of a block that holds every word with a tile of `window`.
     pub fn of(window: Window, tuning: &GpuTuning) -> BlockLayout {
         let kept_tiles = tuning.kept_tiles();
         let slots = window.q.slots();
@@ -135,9 +135,9 @@ impl BlockLayout {
         }
     }
 
-    /// They interleave no words into all of its strips.
+    /// Tasks that make the whole block white, by interleaving no words into all of its strips.
     pub(super) fn whitening_tasks(&self) -> Vec<TransferTask> {
-        /// Their threads fit in one dimension of a dispatch.
+        /// The most rows whose threads fit in one dimension of a dispatch.
         const MAX_ROWS: u64 = 1 << 20;
         let stride = self.stride as u32;
         let task = |top: u64| {
@@ -150,7 +150,7 @@ impl BlockLayout {
         (0..self.rows).step_by(MAX_ROWS as usize).map(task).collect()
     }
 
-    /// For `windows` of whole words, whose plain rows follow each other.
+    /// The tasks that move `windows` of whole words, whose plain rows follow each other in a staging buffer.
     pub(super) fn transfer_tasks(&self, windows: impl Iterator<Item = Window>) -> Vec<TransferTask> {
         let mut plain_first = STAMP_BYTES as u32 / 4;
         let task = |window: Window| {

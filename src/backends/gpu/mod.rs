@@ -86,7 +86,7 @@ impl Gpu {
         }
     }
 
-    /// With a device of its own, which a test may break.
+    /// The same adapter with a device of its own, which a test may break.
     #[cfg(test)]
     pub fn apart(&self) -> Gpu {
         Gpu { tuning: self.tuning, ..Gpu::in_slot(self.slot.apart()) }

@@ -16,10 +16,10 @@ use super::{Gpu, GpuTuning, Program};
 use crate::error::Result;
 use crate::support::threads::lock;
 
-/// As `AdapterEntry` in evidence.wgsl.
+/// The size of a task, which must match `Slot` in evidence.wgsl.
 const SLOT_BYTES: usize = 64;
 
-/// So many always fit in [`TASK_BYTES`], and in one dimension of a dispatch.
+/// This many tasks always fit in [`TASK_BYTES`], and in one dimension of a dispatch.
 pub(super) const MAX_TASKS: usize = TASK_BYTES as usize / SLOT_BYTES;
 
 /// Every adapter can bind a buffer from a multiple of this.
@@ -39,7 +39,7 @@ pub(super) struct Recorder {
     swept_cells: u64,
     /// The first submission since the last lap.
     busy_since: Option<Instant>,
-    /// All that it has made.
+    /// All buffers that the recorder has created.
     buffers: Vec<wgpu::Buffer>,
 }
 
@@ -51,7 +51,7 @@ pub(super) struct Dispatch<'a, Task> {
     /// The shader's bindings after those of the tasks and the report.
     pub buffers: [&'a wgpu::Buffer; 2],
     pub threads: [u32; 3],
-    /// Those of them that have something to do. Each adds the stamp to the tally.
+    /// The threads that have something to do. Each of them adds the stamp to the tally.
     pub busy_threads: u64,
     pub stamp: u32,
     pub swept_cells: u64,
@@ -91,7 +91,7 @@ impl Recorder {
         self.encoder.get_or_insert_with(|| self.card.device.create_command_encoder(&Default::default()))
     }
 
-    /// It comes before all commands that have not been submitted.
+    /// Writes to `buffer` ahead of all commands that have not been submitted yet.
     pub fn write(&self, buffer: &wgpu::Buffer, bytes: &[u8]) {
         #[cfg(test)]
         if self.is_dropped() {
@@ -183,7 +183,7 @@ impl Recorder {
 impl Drop for Recorder {
     fn drop(&mut self) {
         if is_forked() {
-            // They are the parent's.
+            // In a forked process, these handles belong to the parent and must not be freed.
             std::mem::forget((std::mem::take(&mut self.buffers), self.card.clone()));
         }
     }

@@ -18,7 +18,7 @@ pub enum Program {
     Gather,
     /// One pass.
     Sweep {
-        /// Its torus does not matter.
+        /// The rule, whose torus is ignored.
         rule: Rule,
         /// At most [`GpuTuning::pass_days`].
         days: usize,
@@ -37,7 +37,7 @@ impl Program {
         }
     }
 
-    /// In WGSL.
+    /// The shader's source in WGSL.
     pub fn source(self, tuning: &GpuTuning) -> String {
         let constants = format!("const HALO = {}u;\nconst WORKGROUP = {}u;\n", tuning.halo_bits(), tuning.workgroup);
         let start = [&constants, include_str!("strip.wgsl"), include_str!("evidence.wgsl")].join("\n");
@@ -54,7 +54,8 @@ impl Program {
     }
 }
 
-/// Spelt out, since a driver that did not unroll a loop over the days would keep their arrays in memory.
+/// The code for each of the `days`, written out. A driver that did not unroll a loop over them would keep its arrays in
+/// memory.
 fn each_day(days: usize) -> String {
     let sweeps = (0..days).map(|day| format!("    row = one_day({day}u, loaded, row);")).join("\n");
     let counts = (0..days).map(|day| format!("    add_count({day}u);")).join("\n");

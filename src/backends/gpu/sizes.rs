@@ -5,10 +5,10 @@ use crate::stencil::sweep::PatchSize;
 
 pub(super) const STAGING_EACH_WAY: u64 = 2;
 
-/// For the tasks of one submission.
+/// The size of the buffer for the tasks of one submission.
 pub(super) const TASK_BYTES: u64 = 256 << 10;
 
-/// For the tally, and the counts of a step.
+/// The size of the buffer for the tally and the counts of a step.
 pub(super) const REPORT_BYTES: u64 = 8 * (1 + MAX_GPU_STEP_DAYS as u64);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -19,7 +19,7 @@ pub(crate) struct Sizes {
 }
 
 impl Sizes {
-    /// One block comes down, one goes up, and the one between them has two.
+    /// One block comes down, one goes up, and the one that is being swept needs two buffers.
     pub const MAX_BLOCKS: usize = 4;
 
     /// The most that a workspace takes of the host's memory. wgpu puts the staging buffers for sending into the card's own

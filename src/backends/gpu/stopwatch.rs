@@ -5,15 +5,15 @@ use std::time::Duration;
 /// While it runs, the host waits for each kind of work before it goes on, and so overlaps with none.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Stopwatch {
-    /// Whether it runs.
+    /// Whether the stopwatch is running.
     pub is_running: bool,
-    /// Of tiles that are worked out, kept or not.
+    /// The passes. Their amount is in cell updates, with halos and padding.
     pub passes: Lap,
-    /// Of bytes on their way to the GPU.
+    /// The copies to the GPU. Their amount is in bytes.
     pub up: Lap,
-    /// Of bytes on their way back.
+    /// The copies from the GPU. Their amount is in bytes.
     pub down: Lap,
-    /// Of bytes that are turned from rows to strips and back, or made white.
+    /// Turning rows into strips and back, and making blocks white. The amount is in bytes.
     pub interleaving: Lap,
 }
 

@@ -58,7 +58,7 @@ impl GpuTuning {
         days.clamp(MAX_STEP_DAYS as u64, MAX_GPU_STEP_DAYS as u64)
     }
 
-    /// At each end of a plane, of which a strip has four.
+    /// The bits of halo at each end of a plane. A strip has four planes.
     pub(super) fn halo_bits(&self) -> u64 {
         self.pass_days.div_ceil(4) as u64
     }

@@ -20,7 +20,7 @@ const DRIVER_FOLDER: &str = "/proc/driver/nvidia/gpus";
 pub(super) enum Access {
     Open,
     Hidden,
-    /// With the reason.
+    /// It cannot be told, for this reason.
     Unknown(String),
 }
 
@@ -55,7 +55,7 @@ impl VisibleDevices {
         self.list.as_ref().is_some_and(|list| list.split(',').any(|entry| entry.trim().starts_with("MIG-")))
     }
 
-    /// `offer` is one of `offers`.
+    /// Whether this job may use `offer`, which is one of `offers`.
     pub fn access(&self, offer: &Offer, offers: &[Offer]) -> Access {
         if offer.is_nvidia && self.is_of_mig_instances() {
             return Access::Hidden;
@@ -124,7 +124,7 @@ mod tests {
     use super::*;
     use crate::backends::gpu::adapter::AdapterClass;
 
-    /// Not in the order of the bus.
+    /// Cards of one model, listed in another order than that of the bus.
     fn equal_cards() -> Vec<Offer> {
         [0xb1, 0x17, 0x65].map(|bus| Offer::example("NVIDIA H100", AdapterClass::Discrete, Some(bus))).into()
     }
@@ -136,7 +136,7 @@ mod tests {
             std::fs::create_dir(&card).unwrap();
             std::fs::write(card.join("information"), format!("Model: \t\t H100\nGPU UUID: \t {uuid}\n")).unwrap();
         }
-        // Not every system has names with colons.
+        // Windows allows no colon in a folder's name, so the test writes the bus ids without them.
         let mend = |card: ListedCard| ListedCard { bus_id: card.bus_id.replace('_', ":"), ..card };
         listed_in(folder.path()).into_iter().map(mend).collect()
     }
@@ -145,7 +145,7 @@ mod tests {
         VisibleDevices { list: Some(list.to_owned()), is_in_bus_order: false, listed: listed() }
     }
 
-    /// A sign for each offer.
+    /// One character for each offer, which shows whether the job may use it.
     fn signs(visible: &VisibleDevices, offers: &[Offer]) -> String {
         let sign = |offer| match visible.access(offer, offers) {
             Access::Open => '+',

@@ -1,4 +1,4 @@
-//! A floor's buffers on the GPU, and the way of its words there and back.
+//! A floor's buffers on the GPU, and the copying of its words there and back.
 //!
 //! ```text
 //! host's rows -> staging -> plain -> interleave -> block <-> block -> gather -> plain -> staging -> host's rows
@@ -29,7 +29,8 @@ use crate::rule::Rule;
 use crate::support::memory::{Budget, Reservation};
 use crate::support::threads::Pool;
 
-/// Where a count starts. Its first black tile carries into its upper half, so every check tries that too.
+/// The value at which a count starts. The first black tile then carries into the upper half, so every check tests the
+/// carry too.
 const COUNT_START: u64 = u32::MAX as u64;
 
 /// The strips of a block on one day.
@@ -59,11 +60,11 @@ pub(crate) struct Workspace {
     pub sizes: Sizes,
     recorder: Recorder,
     free_blocks: Vec<wgpu::Buffer>,
-    /// The one that was used longest ago is first.
+    /// The staging buffers for sending. The one that was used longest ago comes first.
     to_send: VecDeque<Staging>,
     to_receive: Vec<wgpu::Buffer>,
     plain_sent: wgpu::Buffer,
-    /// The one in front of `plain_sent`, once all commands so far have run.
+    /// The stamp at the start of `plain_sent`, once all commands so far have run.
     stamp_sent: u32,
     plain_fetched: wgpu::Buffer,
     /// The block that `plain_sent` is for, and where in it.
@@ -132,7 +133,7 @@ impl Workspace {
         Ok(counts)
     }
 
-    /// There must be a free one.
+    /// Takes a free block buffer, of which there must be one, and makes it white.
     pub fn white_block(&mut self, layout: BlockLayout) -> BlockBuffer {
         assert!(layout.bytes() <= self.sizes.block_bytes);
         let buffer = self.free_blocks.pop().expect("the plan has asked for enough buffers");
@@ -313,14 +314,14 @@ fn with_words_before<'a>(
     parcels.scan(0, |before, words| Some((std::mem::replace(before, *before + words.len()), words)))
 }
 
-/// Each with the number of its first word.
+/// The rows of `words`, each with the index of its first word.
 fn rows_of(words: ArrayView2<'_, u64>) -> impl Iterator<Item = (usize, &[u64])> {
     let rows = words.into_outer_iter().map(|row| row.to_slice().expect("a row is contiguous"));
     rows.enumerate().map(|(number, row)| (number * row.len(), row))
 }
 
 fn threads_for(bytes: u64, pool: &Pool) -> usize {
-    /// A shorter copy does not outlast the hand-off.
+    /// A shorter copy takes less time than handing it to another thread.
     const BYTES_PER_THREAD: u64 = 512 << 10;
     pool.threads_for(bytes / BYTES_PER_THREAD)
 }

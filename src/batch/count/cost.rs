@@ -1,29 +1,30 @@
-//! When floors are faster in a pack than each by itself. All costs are in the time that a pack takes for one tile on one
-//! day under the default rule, which is about 1.3 ns with AVX2 on Zen 3, where they were measured.
+//! Decides whether floors are faster in a pack or one by one. The unit of all costs is the time that a pack takes for
+//! one tile on one day under the default rule. That is about 1.3 ns with AVX2 on Zen 3, where the costs were measured.
 
 use crate::rule::Rule;
 use crate::stencil::kernel::Logic;
 
-/// Making a floor's own simulation.
+/// The cost of creating a floor's own simulation.
 const SETTING_UP: f64 = 3000.0;
 
 /// By itself, a floor of this side is swept at half the rate of a large one, or of a pack.
 const HALF_RATE_SIDE: f64 = 450.0;
 
-/// The same with 512 bits. It follows from a sketch of the layout on Zen 5.
+/// That side with 512-bit vectors. It comes from a sketch of the layout on Zen 5.
 const HALF_RATE_SIDE_OF_WIDEST: f64 = 250.0;
 
-/// The same for a torus, which by itself is mostly halo.
+/// That side for a torus, whose own sweep is mostly halo.
 const HALF_RATE_SIDE_OF_TORUS: f64 = 3500.0;
 
-/// What other circuits take beside the default rule's. They slow a pack more than they do the work around a lone floor.
+/// The cost of the other circuits, as a multiple of the default rule's. They slow a pack more than they slow a lone
+/// floor.
 const TOTALISTIC_COST: f64 = 1.7;
 const LETTERED_COST: f64 = 4.0;
 
 /// Where fewer of a hexagon's tiles are black, they are taken to be ships or debris, which are swept apart.
 const MIN_DENSITY: f64 = 0.1;
 
-/// A floor that repeats is seen to do so by itself within about so many days, and then costs nothing.
+/// A floor's own simulation finds its period within about this many days, and then costs nothing.
 const DAYS_TO_REST: f64 = 100.0;
 
 #[derive(Clone, Copy)]
@@ -42,7 +43,7 @@ pub(super) struct Prospect {
 }
 
 impl Prospect {
-    /// For a floor of `black` tiles in a pack of so many `cells`, whose fullest floor has `max_black`.
+    /// The area of a floor of `black` tiles in a pack of so many `cells`, whose fullest floor has `max_black`.
     pub fn area_of(black: u32, max_black: u32, cells: u64) -> f64 {
         f64::from(black) * (cells as f64 / f64::from(max_black.max(1))).min(1.0 / MIN_DENSITY)
     }

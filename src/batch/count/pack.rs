@@ -21,10 +21,11 @@ const DAYS_BETWEEN_REVIEWS: u64 = 60;
 /// Floors that fall apart into debris show it early.
 const DAYS_TO_FIRST_REVIEW: u64 = 16;
 
-/// The reviews whose counts are kept, for floors of other periods.
+/// The counts of this many reviews are kept, to notice floors whose period does not divide the days between two.
 const KEPT_REVIEWS: usize = 8;
 
-/// The floors of a pack may use this part of their time limit together. Then each has the whole of it by itself.
+/// Floors leave their pack once each has used one part in this many of its time limit. Each then gets the whole limit
+/// anew.
 const SHARE_OF_TIME_LIMIT: u32 = 4;
 
 pub(super) struct PackRun<'a, 'b> {
@@ -32,7 +33,7 @@ pub(super) struct PackRun<'a, 'b> {
     pub engine: &'a Engine,
     pub pack: &'a mut Pack<'b>,
     pub cost: CostModel,
-    /// It is told the share of the days that are done.
+    /// Hears the share of the days that are done.
     pub progress: &'a dyn Fn(f64),
 }
 
@@ -40,7 +41,7 @@ pub(super) struct PackRun<'a, 'b> {
 struct PackResults {
     day: u64,
     summaries: Vec<Summary>,
-    /// The counts of all floors on the last reviews; or, for their periods, on all days.
+    /// The counts of all floors at the last reviews. If periods are wanted, it has those of every day instead.
     earlier_counts: Vec<Vec<u32>>,
     started: Instant,
 }
@@ -177,7 +178,8 @@ impl PackRun<'_, '_> {
         let (today, time) = (results.day, results.time_of_each());
         let mut floors = starts.iter().map(|_| None).collect_vec();
         let budget = &self.engine.budget;
-        // The heap keeps what these floors take, so that the packs that follow could not have it.
+        // The heap keeps the memory that these floors take, and later packs could not have it. So they get at most
+        // half.
         if budget.reserved() < budget.limit() / 2 {
             let _ = self.pack.for_each_floor(|floor, tiles| floors[floor] = tiles.to_floor(self.engine).ok());
         }

@@ -13,7 +13,7 @@ use crate::support::system::{AtomicFile, files};
 pub(super) struct JournalFile {
     pub path: PathBuf,
     file: File,
-    /// What it held when it was opened.
+    /// The file's length when it was opened.
     pub old_bytes: u64,
     is_new: bool,
     lock: SharedLock,
@@ -45,12 +45,12 @@ impl JournalFile {
         self.lock.was_alone
     }
 
-    /// `bytes` has room for them.
+    /// Reads what the file held when it was opened into `bytes`, which has room for that.
     pub fn read_old(&self, bytes: &mut Vec<u8>) -> io::Result<()> {
         (&self.file).take(self.old_bytes).read_to_end(bytes).map(drop)
     }
 
-    /// `records` start with an end, which closes whatever a killed batch has left unfinished.
+    /// Appends `records`. They start with an end byte, which closes any record that a killed batch has left unfinished.
     pub fn append(&self, records: &[u8]) -> io::Result<()> {
         debug_assert_eq!(records.first(), Some(&END));
         (&self.file).write_all(records)
@@ -79,7 +79,8 @@ impl JournalFile {
     }
 }
 
-/// The system releases it however the process ends. Where there are no locks, no batch counts as alone at its end.
+/// A lock that all batches on one journal hold. The system releases it however the process ends. On a file system
+/// without locks, no batch counts as alone at its end.
 #[derive(Debug)]
 struct SharedLock {
     path: PathBuf,

@@ -1,4 +1,4 @@
-//! What a journal's records come to for one floor, and the way from an outcome to a record.
+//! Turns a journal's records into a floor's results, and a floor's results into a record.
 
 use std::collections::BTreeMap;
 use std::time::Duration;
@@ -13,7 +13,7 @@ use crate::support::days::{Count, Days};
 /// The default memory limit moves with the machine's load. It counts as higher only by more than this factor.
 const DEFAULT_LIMIT_NOISE: f64 = 1.1;
 
-/// Those of a batch.
+/// The time and memory limits of a batch. A recorded failure still holds if these are no higher than its own.
 #[derive(Clone, Copy)]
 pub(in crate::batch) struct Limits {
     pub time: Option<Duration>,
@@ -57,7 +57,7 @@ impl Wanted<'_> {
 pub(in crate::batch) struct Known(BTreeMap<u64, Day>);
 
 impl Known {
-    /// Returns whether any of them was news.
+    /// Adds those of `days` that are wanted. Returns whether any of them was not known yet.
     pub(super) fn add(&mut self, days: impl IntoIterator<Item = Day>, wanted: Wanted<'_>) -> bool {
         let before = self.0.len();
         for day in days.into_iter().filter(|day| wanted.is_met_by(day)) {
@@ -74,7 +74,7 @@ impl Known {
         wanted.days.iter().filter(|day| !self.0.contains_key(day))
     }
 
-    /// The error of `failure`, if that stands in the way.
+    /// The error of a recorded `failure`, if simulating the missing days would only meet it again.
     pub(super) fn error_of(&self, failure: &LimitFailure, wanted: Wanted<'_>) -> Option<Error> {
         self.missing(wanted).next().filter(|&missing| wanted.would_fail_as(failure, missing))?;
         let kind = match failure.limit {
@@ -85,7 +85,7 @@ impl Known {
         Some(Error::new(kind, crate::text::escape(failure.message.as_bytes(), |_| false)))
     }
 
-    /// Together with what was `found` of the other days.
+    /// Joins the known days with what was `found` of the others.
     pub fn with(mut self, found: Outcome, wanted: Wanted<'_>) -> Outcome {
         if self.is_empty() {
             return found;
@@ -94,7 +94,7 @@ impl Known {
         Outcome { summary: self.summary(wanted), ..found }
     }
 
-    /// Up to the first day that is missing.
+    /// The results of the known days, up to the first day that is missing.
     pub(super) fn summary(&self, wanted: Wanted<'_>) -> Summary {
         let mut summary = Summary::default();
         for &Day { day, black, digest, stats } in wanted.days.iter().map_while(|day| self.0.get(&day)) {
@@ -131,7 +131,7 @@ fn days_of(Outcome { summary, error, .. }: &Outcome, wanted: Wanted<'_>) -> impl
     })
 }
 
-/// For what was `found` of the `simulated` days.
+/// The record of what was `found` of the `simulated` days.
 pub(super) fn record_of(key: Key, wanted: Wanted<'_>, simulated: &Days, found: &Outcome) -> Record {
     let failure = |error: &Error| {
         let limit = match error.kind() {

@@ -32,9 +32,10 @@ const MAX_WAITING_BYTES: usize = 256 << 10;
 pub enum Recall {
     /// It counts all floors, and only adds to the journal.
     Nothing,
-    /// The days that are known.
+    /// The batch takes the counts that the journal has.
     Counts,
-    /// Those, and that a floor has met a time or memory limit that was no lower than the present one.
+    /// The batch takes those counts, and also does not try a floor again that has met a time or memory limit at least
+    /// as high as the present one.
     CountsAndFailures,
 }
 
@@ -68,7 +69,7 @@ pub(super) enum Recalled<'a> {
 }
 
 impl Journal {
-    /// Opens or makes the one of `output`. To recall from it takes about twice its size in memory, beside any
+    /// Opens or creates the journal of `output`. Recalling from it takes about twice its size in memory, beside any
     /// [limit](crate::Options::memory_limit) for the floors.
     pub fn beside(output: impl AsRef<Path>, recall: Recall) -> Result<Journal> {
         let file = JournalFile::beside(output.as_ref())?;
@@ -104,11 +105,11 @@ impl Journal {
         self.file.was_alone()
     }
 
-    /// Ends it. If the batch `is_finished`, the records that it did not use are dropped once they outweigh the rest.
-    /// An error says that some results could not be kept, which has cost the batch itself nothing.
+    /// Closes the journal. If the batch `is_finished`, the records that it did not use are dropped once they outweigh
+    /// the rest. An error only means that some results could not be kept for later batches.
     ///
-    /// A new journal that has no results goes again unless the batch `has_written` its output. It would else mark
-    /// another's file as a batch's own.
+    /// A new journal without results is removed again unless the batch `has_written` its output. Otherwise it would
+    /// mark someone else's file as a batch's own.
     pub fn close(self, is_finished: bool, has_written: bool) -> Result<()> {
         let Journal { file, old, mut places, waiting, .. } = self;
         let path = file.path.clone();

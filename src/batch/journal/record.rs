@@ -15,11 +15,11 @@ const VERSION: u8 = 1;
 
 pub(super) const END: u8 = 0;
 
-/// What names a floor's results.
+/// What a floor's results are stored under: its digest and its rule.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(in crate::batch) struct Key {
     start_digest: [u8; 16],
-    /// Its table and the sides of its torus, as in a snapshot. The default rule has none.
+    /// The rule's table and the sides of its torus, as in a snapshot. It is `None` for the default rule.
     rule: Option<([u8; 16], u64, u64)>,
 }
 
@@ -30,7 +30,7 @@ impl Key {
         Key { start_digest: start_digest.to_le_bytes(), rule }
     }
 
-    /// Equal for equal keys, and for few others.
+    /// A 64-bit hash of the key, for sorting records.
     pub(super) fn short(&self) -> u64 {
         let of_rule =
             self.rule.map_or(0, |(table, width, height)| u128::from_le_bytes(table) ^ u128::from(width << 32 | height));
@@ -100,7 +100,7 @@ impl Record {
         out.push(END);
     }
 
-    /// `None` unless `frame` is a whole one, without its end.
+    /// Decodes a `frame` without its end byte. Returns `None` if it is cut short, damaged or of another version.
     pub fn read(frame: &[u8]) -> Option<Record> {
         let bytes = cobs::decode_vec(frame).ok()?;
         let (content, checksum) = bytes.split_last_chunk()?;

@@ -11,7 +11,7 @@ use crate::error::Result;
 use crate::support::memory::{Budget, Reservation, refused};
 use crate::support::system::paths::is_clutter;
 
-/// So many names count as the program's own memory.
+/// This many names count as the program's own memory, and not against the limit.
 const FREE_NAMES: usize = 1 << 15;
 
 /// What a name takes beside its bytes, while the list doubles.
@@ -19,7 +19,7 @@ const NAME_BYTES: u64 = 96;
 
 /// The search below one folder. It enters each folder once, however many links lead there.
 pub(super) struct FolderSearch {
-    /// Without links, as are the paths below.
+    /// The folder at which the search starts, with all links resolved.
     top: PathBuf,
     /// Hashes of the paths of the folders that have been entered.
     entered: HashSet<u128>,
@@ -30,7 +30,7 @@ impl FolderSearch {
         FolderSearch { top: top.canonicalize().unwrap_or_else(|_| top.to_owned()), entered: HashSet::new() }
     }
 
-    /// Returns whether this is the first time.
+    /// Marks `folder` as entered, and returns whether this is the first time.
     fn enter(&mut self, folder: &Path) -> bool {
         let folder = folder.canonicalize().unwrap_or_else(|_| folder.to_owned());
         self.entered.insert(xxh3_128(folder.as_os_str().as_encoded_bytes()))
@@ -62,7 +62,7 @@ pub(super) struct Entries {
 }
 
 impl Entries {
-    /// A folder that the `search` has entered before has none.
+    /// Lists `folder`. It gives no entries if the `search` has entered that folder before.
     pub fn of(folder: &Path, search: &mut FolderSearch, budget: &Budget) -> Result<Entries> {
         let mut names = Vec::new();
         let mut reservation = Reservation::empty(budget);
@@ -85,7 +85,7 @@ impl Entries {
     }
 }
 
-/// What all paths of an entry start with.
+/// The bytes that an entry sorts by: its name, and a slash if it is a folder.
 fn path_start((name, kind): &(OsString, PathKind)) -> impl Iterator<Item = &u8> {
     name.as_encoded_bytes().iter().chain((*kind == PathKind::Folder).then_some(&b'/'))
 }

@@ -87,7 +87,7 @@ fn ends_the_batch(error: &Error) -> bool {
 }
 
 impl Walk<'_> {
-    /// `name` is `input` itself, or was found in it.
+    /// Lists whatever `name` is. That is `input` itself, or something that was found in it.
     fn any(&mut self, input: &Input, name: &Path, kind: &InputKind, origin: Origin, share: Range<f64>) -> Result<()> {
         let engine = self.engine;
         engine.cancel.check()?;
@@ -155,7 +155,7 @@ impl Walk<'_> {
         (self.emit)(Listed::Floor(Job { label, source: Source::Member(0, Stored::refused(&error)) }))
     }
 
-    /// Its `share` is of the whole batch.
+    /// Lists an archive's member, whose `share` is a share of the whole batch.
     fn member(&mut self, input: &Input, Member { name, bytes, share, content }: Member<'_>) -> Result<()> {
         let engine = self.engine;
         match (content, input.group_by.as_deref()) {
@@ -222,7 +222,7 @@ impl Walk<'_> {
         self.selection.shard.has(self.places - 1)
     }
 
-    /// For this shard's next floor, whose share of the batch goes up to `end`.
+    /// The label of this shard's next floor, whose share of the batch goes up to `end`.
     fn label(&mut self, input: &Input, name: PathBuf, end: f64) -> Label {
         let share = std::mem::replace(&mut self.done, end)..end;
         Label { name, id_start: None, share, rule: input.rule.or(self.selection.rule) }

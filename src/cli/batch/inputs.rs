@@ -18,9 +18,11 @@ use crate::cli::terminal::name;
 /// The files that a batch writes to, which it may meet among its inputs.
 pub struct Outputs {
     output_check: Gate,
-    /// Those that were new or empty, or have a journal. Nothing is lost where a search passes over them.
+    /// The outputs that were new or empty, or that have a journal. Nothing is lost if a folder search skips one of
+    /// these.
     own: Gate,
-    /// Whether the rows go to any other. No row is then written until all inputs are known to differ from it.
+    /// Whether the rows go to a file that is not in `own`. Then no row is written until all inputs are known to differ
+    /// from it.
     has_foreign: bool,
 }
 

@@ -14,7 +14,7 @@ const MAX_PATH_BYTES: usize = 64 << 10;
 
 pub struct List {
     path: PathBuf,
-    /// Of a list that had to be read twice.
+    /// A temporary copy of a list that has to be read twice.
     copy: Option<File>,
 }
 
@@ -23,7 +23,7 @@ impl List {
         List { path: path.to_owned(), copy: None }
     }
 
-    /// Lets it be read again, even if it is a pipe.
+    /// Makes the list readable a second time, even if it is a pipe.
     pub fn keep(&mut self) -> io::Result<()> {
         let mut copy = tempfile::tempfile()?;
         io::copy(&mut self.open()?.0, &mut copy)?;
@@ -31,7 +31,7 @@ impl List {
         Ok(())
     }
 
-    /// With its length, or 0 if that is not known.
+    /// Opens the list, and returns it with its length in bytes, or 0 if that is not known.
     fn open(&self) -> io::Result<(Box<dyn Read + Send>, u64)> {
         let file = match &self.copy {
             Some(copy) => copy.try_clone().and_then(|mut copy| copy.rewind().map(|()| copy))?,
@@ -59,7 +59,7 @@ impl List {
     }
 }
 
-/// Blank ones are passed over.
+/// Reads the next path. Blank lines are skipped.
 fn next_path(text: &mut impl BufRead, ends: &[u8]) -> io::Result<Option<Vec<u8>>> {
     // Where names end with NUL, nobody has typed them, and spaces are a name.
     let is_blank = |path: &[u8]| if ends == b"\0" { path.is_empty() } else { path.trim_ascii().is_empty() };

@@ -97,7 +97,7 @@ pub struct BatchCommand {
     engine: EngineArguments,
 }
 
-/// Of the floors that have been given rows.
+/// Sums over the floors that have been reported.
 #[derive(Default)]
 struct BatchTotals {
     floors: usize,
@@ -105,7 +105,7 @@ struct BatchTotals {
     recalled: usize,
     failed: usize,
     first_error: Option<String>,
-    /// The first of those that could change a count.
+    /// The first few columns that were refused since they could change a count.
     refused_columns: IndexSet<String>,
 }
 

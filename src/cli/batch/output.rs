@@ -32,7 +32,7 @@ pub enum Table {
 }
 
 impl Table {
-    /// `is_shared` says that another batch may be writing it.
+    /// Opens the table at `path`. `is_shared` says that another batch may be writing it.
     pub fn open(path: &Path, is_shared: bool) -> io::Result<Table> {
         Ok(if is_stream(path) {
             Table::InPlace(open_to_append(path)?)
@@ -66,7 +66,7 @@ fn is_stream(path: &Path) -> bool {
 }
 
 impl BatchCommand {
-    /// A batch goes on without one.
+    /// Opens the journal of `output`. If that fails, the batch warns and goes on without one.
     pub(super) fn open_journal(&self, output: &Path) -> Option<Journal> {
         let recall = match (self.resume, self.retry_failed) {
             (false, _) => Recall::Nothing,
@@ -82,7 +82,7 @@ impl BatchCommand {
         Journal::beside(output, recall).inspect_err(warn).ok()
     }
 
-    /// That of `--format`, or else the one that the output's name asks for.
+    /// The format that `--format` gives, or else the one that the output's name asks for.
     pub(super) fn table_format(&self) -> Result<TableFormat> {
         let Some(path) = &self.output else { return Ok(self.format.unwrap_or(TableFormat::Text)) };
         let (extension, compression) = extension_and_compression(path);

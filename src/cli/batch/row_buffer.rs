@@ -17,21 +17,22 @@ const MAX_WAIT: Duration = Duration::from_millis(20);
 /// So many bytes of rows do not wait at all.
 const MAX_WAITING_BYTES: usize = 64 << 10;
 
-/// Each write to it is of whole rows.
+/// Collects rows, and writes only whole ones.
 pub struct RowBuffer<'a> {
     pub progress: ProgressDisplay,
     out: &'a mut (dyn Write + Send),
     writer: RowWriter,
     waiting: Vec<u8>,
     max_waiting_bytes: usize,
-    /// What a write in the background has met.
+    /// The error that a write in the background has met.
     failure: Option<io::Error>,
 }
 
 pub struct SharedRowBuffer<'a>(Mutex<RowBuffer<'a>>);
 
 impl<'a> SharedRowBuffer<'a> {
-    /// All rows that `work` has given the row_buffer are written when this returns, whatever `work` does.
+    /// Runs `work` with a buffer. All rows that it has been given are written by the time this returns, even if `work`
+    /// fails.
     pub fn with<T>(
         out: &'a mut (dyn Write + Send),
         writer: RowWriter,
@@ -74,7 +75,7 @@ impl RowBuffer<'_> {
         if self.waiting.len() > self.max_waiting_bytes || self.failure.is_some() { self.flush() } else { Ok(()) }
     }
 
-    /// The rows are dropped if it fails, so that none is written after a gap.
+    /// Writes the rows that wait. They are dropped if that fails, so that no row is written after a gap.
     pub fn flush(&mut self) -> io::Result<()> {
         let RowBuffer { progress, out, waiting, failure, .. } = self;
         let written = match failure.take() {

@@ -35,7 +35,7 @@ impl TableShape {
         }
     }
 
-    /// Hands those of one floor to `row_buffer`.
+    /// Adds the rows of one floor to `row_buffer`.
     pub fn add_rows(&self, name: Name<'_>, outcome: &Outcome, row_buffer: &mut RowBuffer<'_>) -> io::Result<()> {
         // Spelling the name takes longer than all the rest of a row.
         let file = &self.format.path(escape_path(name.path, self.kept_characters()));
@@ -47,7 +47,7 @@ impl TableShape {
     }
 }
 
-/// Always a single line.
+/// The text of an error's cell, which is always a single line.
 fn message_of(error: &Error) -> String {
     error.summary() + &advice(error).map(|advice| format!(" ({advice})")).unwrap_or_default()
 }
@@ -104,7 +104,7 @@ impl FileRow<'_> {
         }
     }
 
-    /// Of nested `columns`, which all hold whole numbers or are all empty.
+    /// The JSON object for some nested `columns`, which all hold whole numbers or are all empty.
     fn object(&self, columns: &[Column]) -> Option<serde_json::Value> {
         let entry = |column: &Column| match (column.value)(&self.row)? {
             Value::Whole(number) => Some((column.nested?.1, number)),

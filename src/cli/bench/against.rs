@@ -28,10 +28,10 @@ const MAX_RUNS_IN_A_TURN: u32 = 501;
 pub struct Rival {
     /// This build, and the other.
     programs: [PathBuf; 2],
-    /// It holds the floor.
+    /// The temporary folder that holds the starting floor for both builds.
     folder: TempDir,
     options: Options,
-    /// For each case.
+    /// The chance of a false verdict that each case may have.
     risk: f64,
 }
 
@@ -46,7 +46,7 @@ struct TimedRun {
 }
 
 impl Rival {
-    /// For a table of so many `cases`, all from `start`.
+    /// Prepares the comparison for a table of so many `cases`, which all run from `start`.
     pub fn new(program: &Path, start: &State, options: &Options, cases: usize) -> Result<Rival> {
         // A bare name is first taken for a file, as all other arguments are, and else for a command.
         let program = if program.is_file() { std::path::absolute(program)? } else { program.to_owned() };

@@ -22,7 +22,7 @@ pub struct Timing {
     pub kernel: Kernel,
     pub threads: usize,
     pub black: u64,
-    /// In the order in which they were taken.
+    /// The times of its runs, in the order in which they were taken.
     pub times: Vec<Duration>,
     pub cell_updates: u64,
     pub threads_used: usize,
@@ -61,14 +61,14 @@ pub fn rounded(share: f64) -> f64 {
 /// What all rows share.
 pub struct Setting {
     pub provenance: Provenance,
-    /// For one core.
+    /// The cell updates a second that one core's logic rate allows.
     pub limit: Option<f64>,
     pub input: String,
     pub digest: Digest,
     pub rule: Rule,
-    /// For reading the input, once.
+    /// The time that reading the input took.
     pub read_time: Duration,
-    /// If a case uses one.
+    /// The GPU's name, if any case uses one.
     pub gpu: Option<String>,
 }
 

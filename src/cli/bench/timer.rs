@@ -45,7 +45,7 @@ impl<'a> Timer<'a> {
         Timer { progress: command.progress.start(), start, options, rival, cases, repeats, total, done: 0.0 }
     }
 
-    /// One for each case.
+    /// Times all cases on `day`, and returns one timing for each.
     pub fn time(&mut self, day: u64) -> Result<Vec<Timing>> {
         let is_idle = day == self.start.day;
         let untimed = |&(kernel, threads): &(Kernel, NonZeroUsize)| Timing {

@@ -1,4 +1,4 @@
-//! What a case comes to beside another build, and whether that passes a fail_on.
+//! How a case compares with another build, and whether that fails `--fail-on`.
 
 use clap::ValueEnum;
 
@@ -32,7 +32,7 @@ impl Verdict {
         }
     }
 
-    /// A case that could not be judged does not pass either.
+    /// Whether this verdict fails the check. A case that could not be judged fails it too.
     pub fn fails(self, fail_on: FailOn) -> bool {
         match self {
             Verdict::Faster | Verdict::NoClearDifference | Verdict::NothingToSimulate => false,
@@ -44,11 +44,11 @@ impl Verdict {
 
 #[derive(Clone, Copy)]
 pub struct Comparison {
-    /// The other side's.
+    /// The other build's time.
     pub seconds: Option<f64>,
-    /// The other side's time over this one's.
+    /// The other build's time divided by this one's.
     pub ratio: Option<f64>,
-    /// Around the ratio.
+    /// The confidence interval around the ratio.
     pub interval: Option<[f64; 2]>,
     pub verdict: Verdict,
 }

@@ -155,12 +155,12 @@ impl RunCommand {
                 parse_time,
                 is_job: self.mpi,
                 is_interrupted: !is_finished,
-                // Last, as it simulates on. A limit or a signal only leaves the period unknown.
+                // This comes last, since it simulates further. A limit or a signal only leaves the period unknown.
                 repeat: simulation.into_repeat().unwrap_or(None),
             };
             if ended.is_ok() { say(stats.report(format)) } else { say_if_read(stats.report(format)) }
         } else {
-            // The ranks of a job end with it.
+            // Dropping the simulation also ends the other ranks of a job.
             drop(simulation);
         }
         if checkpoint.is_none() {

@@ -19,14 +19,14 @@ pub struct Ending<'a> {
     pub errors: Vec<hexfloor::Error>,
     /// Whether this floor was to be written.
     pub wants_floor: bool,
-    /// A file that holds all of its state.
+    /// A file that holds the floor with its rule and day, if one has been written.
     pub kept_in: Option<&'a PathBuf>,
-    /// If it has stopped early, after some work.
+    /// The days that are still wanted, if the run has stopped early after some work.
     pub days_left: Option<Days>,
 }
 
 impl RunCommand {
-    /// Tries each, whatever has failed before.
+    /// Tries to write each output, whatever has failed before.
     pub(super) fn write_outputs<'a>(&'a self, chart: Option<Chart>, signalled: &Cancel, ending: &mut Ending<'a>) {
         if let Some(path) = &self.save {
             // A signal may cut the save short only if the floor is safe without it.
@@ -96,7 +96,7 @@ impl RunCommand {
         }
     }
 
-    /// For a run that goes on from `first_day`.
+    /// Tells the user which days of `--save-each` a run that resumes on `first_day` cannot write.
     pub(super) fn note_unsaved_days(&self, days: &Days, first_day: u64) {
         let Some(paths) = &self.save_each else { return };
         let passed = days.iter().take_while(|&day| day < first_day);
@@ -117,7 +117,7 @@ impl RunCommand {
         [&self.checkpoint, &self.save, &self.plot].into_iter().flatten()
     }
 
-    /// All that can be checked before the input is read. `days` are those of `--save-each`.
+    /// Checks the outputs, as far as that is possible before the input is read. `days` are those of `--save-each`.
     pub(super) fn check_outputs(&self, days: &Days) -> Result<(), hexfloor::Error> {
         let mut output_check = files::output_check([(files::INPUT, &*self.file)])?;
         for (option, path, output) in [

@@ -1,4 +1,4 @@
-//! Everything that hears of a run as it goes.
+//! Passes a run's counts and progress on to the printer, the chart and the progress display.
 
 use std::io;
 use std::time::Instant;
@@ -25,7 +25,7 @@ pub struct RunReporter<'a> {
     /// Whether the next progress is the first of a resumed run.
     is_resuming: bool,
     has_noted_missing_digests: bool,
-    /// The last that was reached.
+    /// The last day that was reached.
     day: u64,
     /// The day of the floor in the checkpoint's file.
     pub checkpoint_day: Option<u64>,
@@ -97,7 +97,7 @@ impl Listener for RunReporter<'_> {
 
     fn floor(&mut self, floor: &mut Present<'_>) -> Result<(), hexfloor::Error> {
         let Some(path) = self.command.save_each.as_ref().map(|paths| paths.on(floor.day())) else { return Ok(()) };
-        // The output_check could not know the day that `max` would come to.
+        // The check of the outputs could not know the day that `max` would come to, so that day's file is checked now.
         if self.days.is_open() {
             self.command.check_outputs(&Days::new([floor.day()])?)?;
         }

@@ -21,13 +21,14 @@ pub struct StartedRun {
     pub simulation: Simulation,
     pub list: DayList,
     pub checkpoint: Option<Checkpoint>,
-    /// Only where it is needed.
+    /// The starting floor's digest. It is computed only if the statistics need it.
     pub start_digest: Option<u128>,
     pub parse_time: Duration,
 }
 
 impl RunCommand {
-    /// On all ranks but the first, it returns only when the whole run is over, and with nothing.
+    /// Loads the floor and opens the checkpoint. On all ranks but the first, it returns only when the whole run is
+    /// over, and with nothing.
     pub(super) fn start(&self, signals: &Signals) -> Result<Option<StartedRun>> {
         let mut options = self.engine.options();
         options.time_limit = self.time_limit;
@@ -117,7 +118,7 @@ impl RunCommand {
     }
 }
 
-/// All but the kernel and the GPU, which may differ from machine to machine.
+/// The arguments that all ranks must share: all but the kernel and the GPU, which may differ from machine to machine.
 fn shared_arguments() -> Vec<u8> {
     let mut arguments = std::env::args_os().skip(1);
     let mut shared = Vec::new();

@@ -26,12 +26,12 @@ use crate::support::system::paths::{extension_and_compression, is_clutter, path_
 pub(crate) enum ArchiveKind {
     Zip,
     Tar,
-    /// A zip too, but not of floors.
+    /// A spreadsheet, which is a zip file too but holds no floors.
     Workbook,
 }
 
 impl ArchiveKind {
-    /// `head` is the start of a file, decompressed.
+    /// The kind of archive that starts with `head`, which is already decompressed.
     pub(super) fn of(head: &[u8]) -> Option<ArchiveKind> {
         match head {
             [b'P', b'K', 3, 4, ..] if starts_workbook(head) => Some(ArchiveKind::Workbook),
@@ -57,7 +57,7 @@ fn starts_workbook(head: &[u8]) -> bool {
 /// Whether `path` is an archive. Files with a floor's extension are not opened for this.
 pub(crate) fn is_archive(path: &Path) -> bool {
     let (extension, _) = extension_and_compression(path);
-    // What is read from a pipe is gone.
+    // A pipe is never opened for this, since what is read from it is gone.
     if matches!(extension.as_str(), "txt" | "csv" | "tsv" | "rle" | "hexf") || !path.is_file() {
         return false;
     }
@@ -88,9 +88,9 @@ fn kind_of(path: &Path, input: &ByteStream<'_>) -> Option<ArchiveKind> {
 }
 
 pub(crate) struct Member<'a> {
-    /// `archive/member`.
+    /// The name in the form `archive/member`.
     pub name: PathBuf,
-    /// Decompressed.
+    /// The member's length after decompression.
     pub bytes: u64,
     /// The share of the archive that ends with it.
     pub share: f64,
@@ -99,7 +99,7 @@ pub(crate) struct Member<'a> {
 
 pub(crate) enum Content<'a> {
     Stored(Stored),
-    /// It can be read only now, and only once.
+    /// A member of a compressed tar, which can be read only now and only once.
     Streamed(&'a mut dyn Read),
 }
 
@@ -177,7 +177,7 @@ fn through_pipe<T: Send>(
 /// Takes a member, and says whether to go on.
 type Visitor<'a> = &'a mut dyn FnMut(Member<'_>) -> ControlFlow<()>;
 
-/// Damage to an archive that is no member's.
+/// Damage to an archive that cannot be blamed on one member.
 pub(crate) struct Damage {
     pub error: Error,
     /// A compressed stream's checksum comes last, and any of the members before it may be the one that is wrong.
@@ -208,7 +208,7 @@ pub(crate) fn for_each_member(
             tar::check_no_label(input.head())?;
         }
         is_compressed = !input.is_plain();
-        // It may hold a zstd window.
+        // The stream is dropped early, since it may hold a large zstd window.
         drop(input);
         match kind {
             Some(ArchiveKind::Zip) => zip::for_each_member(File::open(path)?, &mut visit_visible),

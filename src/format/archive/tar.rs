@@ -174,7 +174,8 @@ pub(super) fn for_each_streamed(file: File, budget: &Budget, visit: Visitor<'_>)
     check_end(archive.into_inner())
 }
 
-/// `share` is given where a member ends in the decompressed archive.
+/// Visits all members. `share` maps the place where a member ends in the decompressed archive to the share that is then
+/// done.
 fn visit_all<R: Read>(
     entries: Entries<'_, R>,
     mut finder: Option<Finder<'_>>,

@@ -32,7 +32,7 @@ impl ZipMember {
     }
 }
 
-/// Says whose its errors are.
+/// A member's reader, whose errors say that the member is damaged.
 struct Named<R>(R);
 
 impl<R: Read> Read for Named<R> {
@@ -43,7 +43,7 @@ impl<R: Read> Read for Named<R> {
     }
 }
 
-/// A zip may follow anything, such as the program that decompresses it.
+/// Whether the file ends as a zip does. A zip may follow anything, such as a program that extracts it.
 pub(super) fn ends_with_directory(path: &Path) -> bool {
     File::open(path).is_ok_and(|file| ZipArchive::from_file(file, &mut vec![0; RECOMMENDED_BUFFER_SIZE]).is_ok())
 }

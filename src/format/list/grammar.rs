@@ -1,4 +1,4 @@
-//! The grammar of a tile list, a byte at a time. This is the one place that words its errors.
+//! The grammar of a tile list, one character at a time. This is the one place that words a list's errors.
 //!
 //! A line is blank, a `#` comment, or one walk: either steps without separators or single steps
 //! with separators, perhaps in quotes, perhaps followed by separators and a comment.
@@ -67,7 +67,7 @@ impl LineKinds {
     }
 }
 
-/// The state between two bytes, so that text can arrive in pieces cut anywhere.
+/// The parser's state between two characters, so that text can arrive in pieces.
 #[derive(Debug, Default)]
 pub(super) struct Grammar {
     /// Line ends so far.

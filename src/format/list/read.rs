@@ -67,7 +67,7 @@ pub(in crate::format) fn read(input: ByteStream<'_>, sink: &mut dyn Sink, engine
         (0..most).take_while(|_| chunks.work(LOOKAHEAD, &mut scratch, Chunks::next, work)).for_each(drop);
         flip_near(*lock(&sink), &scratch.flips)
     };
-    // From a thread's buffer or its near flips, which belong to no one chunk.
+    // An error in allocating a thread's buffer or in adding its near flips belongs to no one chunk, and is kept here.
     let memory_error = Mutex::new(parse_chunks(UNSHARED_CHUNKS).err());
     if !chunks.has_ended() {
         engine.pool.on_threads(engine.pool.threads_for(MAX_THREADS), || {
@@ -105,7 +105,7 @@ fn flip_near(sink: &mut dyn Sink, flips: &Flips) -> Result<()> {
     near_words(flips).try_for_each(|word| sink.flip(word))
 }
 
-/// One thread's.
+/// The buffers of one thread.
 struct Scratch {
     buffer: Vec<u8>,
     flips: Flips,

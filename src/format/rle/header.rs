@@ -13,7 +13,7 @@ pub(super) struct Header {
     /// Width and height.
     size: Option<(u64, u64)>,
     pub generation: u64,
-    /// The caller's, or else the one in the `x = ...` line.
+    /// The caller's rule, or else the one in the `x = ...` line.
     pub rule: Option<Rule>,
     /// The caller's rule stands, so the file's need not even be one that we can run.
     rule_is_given: bool,

@@ -46,7 +46,7 @@ pub(in crate::format) fn read(
 
 struct Parser<'a> {
     header: Header,
-    /// That of an `#r` line. It counts only if the header names none.
+    /// The rule of an `#r` line. It counts only if the header names none.
     commented_rule: Option<Result<Rule>>,
     sink: &'a mut dyn Sink,
     line: u64,
@@ -145,7 +145,7 @@ impl<'a> Parser<'a> {
         self.column += u64::from(byte & 0xc0 != 0x80);
         match &mut self.text_line {
             Some((line, _)) if line.len() <= MAX_HEADER_BYTES => line.push(byte),
-            // The line may never end.
+            // A header line that is too long is refused now, since it may never end.
             Some((line, _)) if !self.ended && !line.starts_with(b"#") => self.end_text_line()?,
             Some(_) => {}
             None if self.ended => self.text_line = Some((vec![byte], self.column)),
@@ -284,7 +284,7 @@ impl<'a> Parser<'a> {
         height > 0 && rows >= height.into()
     }
 
-    /// `text` is the end of the file, for an error.
+    /// Checks that the pattern is whole. `text` is the end of the file, for an error.
     fn finish(mut self, text: &[u8]) -> Result<Metadata> {
         self.end_text_line()?;
         let fault = match self.count {

@@ -14,7 +14,7 @@ pub(super) struct ShortRuns {
 }
 
 impl ShortRuns {
-    /// As many as surely fit in a word.
+    /// Takes as many runs from the start of `text` as surely fit in a word.
     #[inline]
     pub fn of(text: &[u8]) -> ShortRuns {
         let mut runs = ShortRuns::default();

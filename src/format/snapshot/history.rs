@@ -9,7 +9,7 @@ use crate::support::memory::Budget;
 use crate::support::provenance::Provenance;
 
 /// What one simulation has done of a run, from its start or a resume to its last save. Checkpoints hold these fields,
-/// in this order. Its texts need [escaping](crate::escape) for a terminal.
+/// in this order. Its texts come from a file, so they may hold control characters.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Stint {
@@ -19,19 +19,19 @@ pub struct Stint {
     pub last_day: u64,
     /// As [`Simulation::run_time`](crate::Simulation::run_time).
     pub time: Duration,
-    /// What all threads of its processes took meanwhile, with reading, printing and saving.
+    /// The CPU time of all its threads and ranks, with reading, printing and saving.
     pub cpu_time: Duration,
     /// As [`Simulation::cell_updates`](crate::Simulation::cell_updates).
     pub cell_updates: u64,
-    /// Its name, or the names of the ranks' kernels.
+    /// The name of its kernel, or the names of the ranks' kernels.
     pub kernel: String,
-    /// Over all ranks.
+    /// The threads that it used, over all ranks.
     pub threads: usize,
-    /// 1 without a job.
+    /// The number of MPI ranks, which is 1 without a job.
     pub ranks: usize,
     /// The name of the GPU, or of the ranks' GPUs.
     pub adapter: Option<String>,
-    /// That of rank 0, at its end.
+    /// The build and the machine of rank 0, at the stint's end.
     pub provenance: Provenance,
 }
 
@@ -59,7 +59,7 @@ impl History {
         self.start_day
     }
 
-    /// In their order. Work that was lost after a stint's last save is in none of them.
+    /// The stints in their order. Work that was lost after a stint's last save is in none of them.
     pub fn stints(&self) -> &[Stint] {
         &self.stints
     }
@@ -83,7 +83,7 @@ impl History {
         (reached == day).then_some(time)
     }
 
-    /// In place of what was saved of it before.
+    /// Adds the present stint, in place of what an earlier save recorded of it.
     pub(crate) fn add_stint(&mut self, stint: Stint) {
         if stint.first_day < stint.last_day {
             self.stints.retain(|earlier| earlier.first_day < stint.first_day);

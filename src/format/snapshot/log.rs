@@ -13,14 +13,14 @@ use crate::support::memory::{Budget, BudgetVec};
 pub struct Entry {
     /// The day and its black tiles.
     pub count: Count,
-    /// That of the floor, if it was asked for.
+    /// The floor's digest on that day, if it was asked for.
     pub digest: Option<u128>,
     /// The time that simulating took up to that day, over all stints. Within a step it is shared evenly among the days.
     /// It is unknown where the stints do not cover the run.
     pub time: Option<Duration>,
 }
 
-/// What the differences are taken from.
+/// The values of the entry before, from which the differences are taken.
 #[derive(Clone, Copy, Debug, Default)]
 struct RunningSums {
     day: u64,
@@ -31,7 +31,7 @@ struct RunningSums {
 /// Twice the days and 1 if a digest follows, the black tiles, and the nanoseconds.
 type Differences = (u64, i64, u64);
 
-/// Ascending by day.
+/// A checkpoint's entries, ascending by day.
 #[derive(Debug)]
 pub(crate) struct Log {
     bytes: BudgetVec<u8>,

@@ -27,7 +27,7 @@ pub(crate) struct Head {
 }
 
 impl Head {
-    /// It keeps a checkpoint's history only with a `budget` for it.
+    /// Reads the head. A checkpoint's history is kept only if there is a `budget` for it.
     pub(super) fn read(input: ByteStream<'_>, budget: Option<&Budget>) -> Result<Head> {
         Head::read_from(&mut Summed::new(input), budget)
     }
@@ -217,8 +217,8 @@ impl<'a> Summed<'a> {
         self.bytes().map(u64::from_le_bytes)
     }
 
-    /// Some bytes after their number. They are kept only with a `budget`, and only as they come, since that number may
-    /// be damaged.
+    /// Reads a length and then so many bytes. They are kept only with a `budget`, and are allocated only as they come,
+    /// since the length may be damaged.
     fn part(&mut self, budget: Option<&Budget>) -> Result<Option<BudgetVec<u8>>> {
         let mut kept = budget.map(BudgetVec::new);
         let mut buffer = [0; 16 << 10];
@@ -232,7 +232,7 @@ impl<'a> Summed<'a> {
         Ok(kept)
     }
 
-    /// Only the checksum is left.
+    /// Reads the checksum at the end, and compares it.
     fn finish(mut self) -> Result<()> {
         let end = self.input.peek(CHECKSUM_BYTES + 1)?;
         match end.len().cmp(&CHECKSUM_BYTES) {

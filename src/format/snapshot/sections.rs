@@ -25,7 +25,7 @@ const END_BYTES: usize = 8 + CHECKSUM_BYTES;
 /// Tiles can look like a stretch's header, but hardly like so many that lead to each other.
 const CONVINCING_STRETCHES: usize = 16;
 
-/// A snapshot without its stretches.
+/// What can be read of an uncompressed snapshot without going through its stretches.
 pub(crate) struct PlainSnapshot {
     pub head: Head,
     /// The bytes of the stretches.
@@ -33,7 +33,7 @@ pub(crate) struct PlainSnapshot {
     end: [u8; END_BYTES],
 }
 
-/// What some of the stretches came to.
+/// The rows, length and checksum of some of the stretches.
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Section {
     pub rows: Option<Span>,
@@ -59,7 +59,8 @@ fn read_at<const N: usize>(mut file: &File, offset: u64) -> io::Result<[u8; N]> 
 }
 
 impl PlainSnapshot {
-    /// `None` for any other file, and for one that cannot be read. Reading that as a stream will say why.
+    /// Returns `None` if the file is no uncompressed snapshot, or cannot be read. Reading it as a stream will then say
+    /// why.
     pub fn open(path: &Path, engine: &Engine) -> Option<PlainSnapshot> {
         // Even opening a named pipe would disturb its writer.
         let length = path.metadata().ok().filter(|file| file.is_file())?.len();

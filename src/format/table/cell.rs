@@ -10,7 +10,7 @@ use crate::format::list;
 use crate::geometry::Hex;
 use crate::text::trim_start;
 
-/// With any padding. Reading a number copies it, and a cell may have megabytes.
+/// The longest cell that is read as a number, with any padding. Reading one copies it, and a cell may have megabytes.
 const MAX_NUMBER_BYTES: usize = 4096;
 
 /// One value of a table. A missing one is an empty text.
@@ -25,7 +25,7 @@ pub enum Cell<'a> {
 }
 
 impl<'a> Cell<'a> {
-    /// Without the spaces around it.
+    /// The cell's text, without the spaces around it.
     pub(super) fn text(self) -> Cow<'a, str> {
         match self {
             Cell::Whole(number) => number.to_string().into(),
@@ -50,7 +50,7 @@ impl<'a> Cell<'a> {
         }
     }
 
-    /// Where it leads as a walk.
+    /// The tile at which the cell ends, if it is read as a walk.
     pub(super) fn walk(self) -> Result<Hex, Error> {
         match self {
             Cell::Whole(_) | Cell::Rounded(_) => Hex::from_walk(&self.text()),

@@ -15,8 +15,8 @@ use crate::support::options::Options;
 use crate::support::threads::Cancel;
 use crate::text::quoted;
 
-/// Takes the rows of a table in memory, and holds them to the same rules as those of a CSV file. It gives a
-/// [`Floor`], or a batch's [`ByteStream`](crate::batch::Input::frame).
+/// Takes the rows of a table in memory, and holds them to the same rules as those of a CSV file. It gives a [`Floor`],
+/// or an input for a batch.
 pub struct DataFrame {
     schema: Schema,
     audit: Audit,
@@ -30,7 +30,7 @@ pub struct DataFrame {
 
 enum FrameFloors {
     One(Collector),
-    /// With the column that names them.
+    /// The groups so far, and the column that names them.
     Grouped(Sorter<'static>, usize),
 }
 
@@ -136,7 +136,7 @@ impl DataFrame {
     }
 }
 
-/// For a short walk that is nothing but steps. The grammar reads all others.
+/// The end of a short walk that is nothing but steps. It gives `None` for any other cell, which the grammar then reads.
 fn end_of_plain_walk(cell: Cell<'_>, simd: &SimdKernel) -> Option<Hex> {
     let Cell::Text(walk) = cell else { return None };
     let mut padded = [0; 64];

@@ -24,13 +24,13 @@ use crate::stencil::floor::Sink;
 use crate::support::memory::{Budget, BudgetVec, Reservation, refused};
 use crate::text::quoted;
 
-/// The subject of an error's sentence.
+/// What an error says needed the memory.
 const PURPOSE: &str = "keeping the table's floors apart";
 
 /// The most that a floor takes beside its id and its flips, while the index doubles.
 const FLOOR_BYTES: u64 = 200;
 
-/// What it takes more if its id is a float.
+/// What a floor takes beyond that if its id is a float.
 const FLOAT_ID_BYTES: u64 = 64;
 
 /// About the most that an error takes.
@@ -46,7 +46,7 @@ const MIN_ADDED_FLIPS: usize = 24;
 /// Fewer bytes of flips are not worth cancelling out.
 const MIN_COMPACTED: usize = 1 << 10;
 
-/// In the order of their first rows.
+/// The floors of a grouped table, in the order of their first rows.
 #[derive(Debug)]
 pub(crate) struct Groups {
     floors: IndexMap<Box<[u8]>, Group, foldhash::fast::RandomState>,
@@ -60,9 +60,9 @@ enum Group {
         bytes: Vec<u8>,
         after_compacting: usize,
     },
-    /// For its first bad row.
+    /// The error of the floor's first bad row.
     Failed(Error),
-    /// No one wants it.
+    /// The floor belongs to another shard, so its tiles are not kept.
     Dropped,
 }
 
@@ -74,7 +74,8 @@ pub(crate) struct Grouping<'a> {
 }
 
 impl Groups {
-    /// A bad row whose floor is known fails only that one. An error here is one after which no floor is known to be whole.
+    /// Reads a table's groups. A bad row whose floor is known fails only that floor. An error is returned only where no
+    /// floor is known to be whole.
     pub fn of_file(path: &Path, grouping: Grouping<'_>, engine: &Engine) -> Result<Groups> {
         file::with_input(path, &engine.budget, |input| Groups::read(input, grouping, engine))
     }
@@ -100,7 +101,7 @@ impl Groups {
         if let Group::Flips { bytes, .. } = &self.floors[index] { bytes.len() as u64 } else { 0 }
     }
 
-    /// A floor that was kept.
+    /// Reads the floor with this number into `sink`. It must be one that was kept.
     pub fn read_floor(&self, index: usize, rule: Option<Rule>, sink: &mut dyn Sink) -> Result<Metadata> {
         let bytes = match &self.floors[index] {
             Group::Flips { bytes, .. } => bytes,
@@ -117,7 +118,7 @@ impl Groups {
     }
 }
 
-/// For an input that is to be grouped, and has no columns.
+/// The error for an input that is to be grouped, but is no table.
 pub(crate) fn no_table(column: &str) -> Error {
     let cause =
         format!("this is no table with `walk`, or with `q` and `r`, so it cannot be grouped by {}", quoted(column));
@@ -136,7 +137,7 @@ fn tiles_in(mut bytes: &[u8]) -> impl Iterator<Item = Hex> {
     })
 }
 
-/// `bytes` has room for it.
+/// Appends a flip to `bytes`, which must have room for it.
 #[inline]
 fn push(bytes: &mut Vec<u8>, tile: Hex) {
     if tile.q.unsigned_abs().max(tile.r.unsigned_abs()) < FAR.into() {

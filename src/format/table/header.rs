@@ -20,7 +20,7 @@ const NO_DELIMITER: u8 = 0x1f;
 /// A header starts within this many bytes of the first line that is no comment.
 const MAX_TITLE_BYTES: usize = 32 << 10;
 
-/// It bounds the memory for trying each delimiter on a line.
+/// The longest header line. This bounds the memory for trying each delimiter on it.
 const MAX_HEADER_BYTES: usize = 1 << 20;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -6,7 +6,7 @@ pub(super) fn is_line_end(byte: u8) -> bool {
     matches!(byte, b'\n' | b'\r')
 }
 
-/// Any other `#` starts a row, such as one with the id `#5` or a spreadsheet's `#N/A`.
+/// Whether `line` is a comment. Not every `#` starts one: a row may have the id `#5`, or a spreadsheet's `#N/A`.
 pub(super) fn is_comment(line: &[u8]) -> bool {
     // A tab before it would end an empty cell.
     let indent = line.iter().take_while(|&&byte| byte == b' ').count();

@@ -19,13 +19,13 @@ use crate::stencil::kernel::SimdKernel;
 use crate::support::memory::with_room;
 use crate::text::{trim_start, without_bom};
 
-/// So many always fit in 32 bits.
+/// This many digits always fit in 32 bits.
 const MAX_DIGITS: usize = 9;
 
-/// So many always lie within the limit of coordinates, which is that of all whole numbers in a table.
+/// This many digits always lie within the limit of coordinates, which holds for all whole numbers in a table.
 const MAX_SERIAL_DIGITS: usize = 18;
 
-/// Its places count from the start of the text.
+/// A row that the scan has read. Its offsets count from the start of the text.
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct QuickRow {
     pub start: u32,
@@ -59,18 +59,18 @@ impl QuickRow {
 #[derive(Debug)]
 pub(super) struct QuickRows {
     pub rows: Vec<QuickRow>,
-    /// In the whole text, as [`Spot::lines_in`] counts them.
+    /// The line ends in the whole text, as [`Spot::lines_in`] counts them.
     pub line_ends: u64,
-    /// The numbers of those that follow a line which the scan has passed over.
+    /// The indices of the rows that follow a line which the scan has passed over.
     gaps: Vec<u32>,
-    /// For each column with [`Role::Other`].
+    /// The values of each column with [`Role::Other`].
     pub others: Vec<Stretches>,
     /// The rows that follow other lines, each with the number of all such lines before it.
     other_lines: Vec<(u32, u32)>,
 }
 
 impl QuickRows {
-    /// With room for all rows in so many `bytes` of text.
+    /// An empty list with room for all rows in so many `bytes` of text.
     pub fn new(schema: &Schema, bytes: u64) -> Result<QuickRows> {
         // Each cell has at least the byte that ends it, and each row a letter or a digit.
         let max_rows = bytes / (schema.width() as u64 + 1) + 1;
@@ -288,7 +288,7 @@ fn past(byte: u8, text: &[u8], at: usize) -> Option<usize> {
 /// Takes steps without separators, and returns where they end. It needs some text after them.
 #[inline(always)]
 fn walk(text: &[u8], first: usize, simd: &SimdKernel, row: &mut QuickRow) -> Option<usize> {
-    /// The back end sees 64 bytes, whose last may be half a step.
+    /// The kernel sees 64 bytes, whose last may be half a step.
     const MAY_GO_ON: u32 = 63;
     let mut at = first;
     loop {

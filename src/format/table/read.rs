@@ -25,10 +25,10 @@ const UNSHARED_CHUNKS: usize = 8;
 /// More threads than this only wait for the reader.
 const MAX_THREADS: u64 = 6;
 
-/// The most that wait for the reader.
+/// The most chunks for each thread that may wait for the reader.
 const CHUNKS_A_THREAD: usize = 2;
 
-/// All rows make one floor.
+/// Reads a table whose rows all belong to one floor.
 pub(in crate::format) fn read(
     input: ByteStream<'_>,
     heading: Heading,

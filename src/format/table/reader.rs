@@ -34,7 +34,7 @@ pub(super) struct Reader<'a, F> {
     header: Vec<String>,
     floors: &'a mut F,
     records: Records,
-    /// For a second look at a row that the fast path has taken.
+    /// A buffer for splitting a row again that the fast path has taken.
     spare_row: Option<CsvRow>,
     audit: Audit,
     lines: LineCounter,

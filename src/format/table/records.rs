@@ -112,7 +112,7 @@ impl Records {
         }
         let starts = self.starts(schema.id);
         let mut start = 0;
-        // Some programs write a quote within a cell so, which leaves the cell open.
+        // Some programs write a quote within a cell as `\"`, which leaves the cell open.
         let mut follows_backslash = false;
         for line in self.text.split_inclusive(|&byte| is_line_end(byte)) {
             let may_be_row = self.has_several_lines && !is_line_end(line[0]);

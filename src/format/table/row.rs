@@ -29,7 +29,7 @@ impl CsvRow {
         CsvRow { csv, delimiter, bytes: vec![0; 256], ends: vec![0; 16], bytes_used: 0, cells: 0 }
     }
 
-    /// Of a `line` without its end. A quote that is open there is closed.
+    /// Splits a `line` without its end. A quote that is still open there is closed.
     pub fn of_line(line: &[u8], delimiter: u8) -> Result<CsvRow> {
         let mut row = CsvRow::new(delimiter);
         if !line.is_empty() && !row.add(line)? && !row.add(b"\n")? {
@@ -87,7 +87,7 @@ impl CsvRow {
         self.cells
     }
 
-    /// It is empty if the row lacks it.
+    /// The bytes of a cell, which are empty if the row lacks that cell.
     pub fn bytes(&self, index: usize) -> &[u8] {
         let Some(&end) = self.ends[..self.cells].get(index) else { return b"" };
         let start = index.checked_sub(1).map_or(0, |before| self.ends[before]);

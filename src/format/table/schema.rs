@@ -9,8 +9,8 @@ use crate::text::quoted;
 /// The columns that a message lists.
 const MAX_LISTED: usize = 8;
 
-/// What a column holds cannot tell in a table of a few rows, or where all tiles are white. So a column with one of
-/// these names is refused unless it is empty.
+/// A column with one of these names is refused unless it is empty. Its values cannot show that it matters in a table of
+/// a few rows, or in one where all tiles are white.
 const TELLING_NAMES: [&str; 11] =
     ["colour", "color", "black", "white", "state", "value", "n", "count", "flips", "day", "rule"];
 
@@ -22,7 +22,7 @@ pub(super) enum TileColumns {
 }
 
 impl TileColumns {
-    /// `names` are [folded].
+    /// Finds the tile's columns among `names`, which are [folded].
     pub fn among(names: &[String]) -> Option<TileColumns> {
         let place = |wanted: &str| names.iter().position(|name| name == wanted);
         let coordinates = place("q").zip(place("r")).map(|(q, r)| TileColumns::Coordinates { q, r });
@@ -78,13 +78,13 @@ pub(super) enum Role {
     Walk,
     /// Any text, in a column named `note` or `comment`.
     Note,
-    /// Anything: it names the floors, or the caller ignores it.
+    /// Any value, since the column names the floors or the caller ignores it.
     Ignored,
     /// The third of cube coordinates throughout, or nothing. A row that alone lacks it may have lost another cell.
     Cube,
     /// A walk to the row's `q` and `r`.
     SameWalk,
-    /// Within each floor, one value or none twice.
+    /// Within each floor, either one value throughout or no value twice.
     Other,
 }
 

@@ -85,7 +85,7 @@ impl<'a> CellValue<'a> {
         }
     }
 
-    /// For a message.
+    /// The value as a message quotes it.
     pub fn shown(&self) -> String {
         match self {
             CellValue::Whole(number) => format!("`{number}`"),

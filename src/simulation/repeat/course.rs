@@ -55,7 +55,7 @@ impl Course {
         Course { extent, day, velocity, growth: 0 }
     }
 
-    /// For a part of which nothing is known.
+    /// The course of a part of which nothing is known, which may grow by a tile a day on every side.
     pub fn spreading(extent: Extent, day: u64) -> Course {
         Course { extent, day, velocity: Velocity { tiles: [0; 3], days: 1 }, growth: 1 }
     }

@@ -1,4 +1,4 @@
-//! One round of a part that repeats, confirmed tile for tile.
+//! One period of a part that repeats, confirmed tile for tile.
 
 use super::Repeat;
 use crate::error::Result;
@@ -9,7 +9,7 @@ use crate::stencil::floor::{Floor, Patch, State, from_corner};
 use crate::stencil::sweep::{Schedule, Sweep, unmeasured_seconds_a_day};
 use crate::support::memory::BudgetVec;
 
-/// Where a part is within a step is not known, so short ones give a closer hull.
+/// A part's place is known only between steps, so short steps give a closer hull.
 const STEP_DAYS: u64 = 16;
 
 /// Two periods times a coordinate must fit in 128 bits.
@@ -27,9 +27,9 @@ struct Sighting {
 pub(super) struct Cycle {
     pub repeat: Repeat,
     pub first_day: u64,
-    /// By the day's remainder after division by the period.
+    /// The part's count on each day, indexed by the day's remainder after division by the period.
     pub counts: BudgetVec<u64>,
-    /// Holds the part on every day, if it moves on evenly from `first_day` as the part does on average.
+    /// A hexagon that holds the part on every day, if it moves on evenly from `first_day` as the part does on average.
     hull: Extent,
 }
 
@@ -44,7 +44,7 @@ impl Cycle {
         engine: &Engine,
     ) -> Result<Option<(Cycle, Floor)>> {
         let Some(start) = Patch::extent_of(part).filter(|_| multiple <= MAX_PERIOD) else { return Ok(None) };
-        // Its steps are far too short for a GPU.
+        // The copy's steps are far too short for a GPU, so it gets no accelerator.
         let mut sweep = Sweep::new(State::new(Floor::copy_of(part, engine)?, rule, 0));
         let mut counts = BudgetVec::new(&engine.budget);
         let mut sightings = BudgetVec::new(&engine.budget);
@@ -102,7 +102,7 @@ impl Cycle {
             sweep.advance(&Schedule::new(step_days, []), engine)?;
         }
         *floor = sweep.take_floor();
-        // Its padding would take many times what a small part does.
+        // The floor is copied without its padding, which would take many times what a small part does.
         if let Ok(trimmed) = Floor::copy_of(floor.patches(), engine) {
             *floor = trimmed;
         }

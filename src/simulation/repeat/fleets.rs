@@ -48,7 +48,7 @@ impl Fleets {
         Ok(())
     }
 
-    /// `hull_on` gives the part's hull on a day, unless it did not rest then.
+    /// Removes a part. `hull_on` gives its hull on a day, unless it was not periodic yet on that day.
     pub fn remove(&mut self, part: PartId, velocity: Velocity, hull_on: impl Fn(u64) -> Option<Extent>) {
         for DatedTree { day, tree } in self.0.get_mut(&velocity).into_iter().flatten() {
             if let Some(hull) = hull_on(*day) {

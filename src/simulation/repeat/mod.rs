@@ -1,8 +1,8 @@
 //! Parts of the floor that repeat, in place or moving, and so need not be swept.
 //!
-//! A part is a patch, or on a torus the whole floor. The sweep watches each one. When it thinks that it has
-//! seen the part before, a copy is run by itself to confirm the [`Cycle`]. The part then leaves the sweep
-//! and joins the [`PeriodicParts`], until shortly before another could reach it.
+//! A part is a patch, or on a torus the whole floor. The sweep has a cycle detector for each. When that suspects a
+//! period, a copy is run by itself to confirm the [`Cycle`]. The part then leaves the sweep and joins the
+//! [`PeriodicParts`], until shortly before another could reach it.
 
 mod course;
 mod cycle;
@@ -22,7 +22,7 @@ use crate::stencil::sweep::Sweep;
 use cycle::Cycle;
 pub(super) use periodic::PeriodicParts;
 
-/// A caller who advances a day at a time does not pay for a look on each.
+/// The fewest days between two searches, so that a caller who advances a day at a time does not pay for one each day.
 const MIN_DAYS_BETWEEN_LOOKS: u64 = 16;
 
 /// How a floor repeats. One that has died out has period 1.
@@ -50,12 +50,12 @@ pub struct Parts {
 #[derive(Debug, Default)]
 pub(super) struct PeriodSearch {
     next_day: u64,
-    /// Why there could be no copy of a part that seemed to repeat at the last look. By the next, it may not.
+    /// Set if a part seemed to repeat at the last search, but there was no memory for the copy that would confirm it.
     pub unconfirmed: Option<Error>,
 }
 
 impl PeriodSearch {
-    /// After a step: lets the parts rest that turn out to repeat.
+    /// Called after a step. It moves the parts that turn out to repeat from `sweep` to `periodic`.
     pub fn look(&mut self, sweep: &mut Sweep, periodic: &mut PeriodicParts, engine: &Engine) {
         if sweep.day() < self.next_day {
             return;
@@ -77,7 +77,8 @@ impl PeriodSearch {
     }
 }
 
-/// Does nothing unless `multiple` is indeed one of the part's period.
+/// Confirms the part's period and takes it out of the sweep. It does nothing unless `multiple` is a multiple of that
+/// period.
 fn make_periodic(
     part: Range<usize>,
     multiple: u64,

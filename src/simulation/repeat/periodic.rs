@@ -1,4 +1,4 @@
-//! The parts that are not swept, and when they must be again.
+//! The periodic parts, which are not swept, and the days on which they must return to the sweep.
 
 use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, BTreeSet};
@@ -69,10 +69,11 @@ pub(in crate::simulation) struct PeriodicParts {
     fleets: Fleets,
     /// The parts that are not in a fleet yet.
     newcomers: BTreeSet<PartId>,
-    /// By day, each part's first meeting with one of those that rested when it was last looked for. That
-    /// other part may have woken since. It is `None` where the part reaches the limit of the coordinates.
+    /// Each part's first meeting, by day, with a part that was periodic when the meeting was worked out. That other
+    /// part may have returned to the sweep since. It is `None` where the part reaches the limit of the coordinates
+    /// instead.
     meetings: BTreeMap<(u64, PartId), Option<PartId>>,
-    /// The first day on which a part that is swept could reach one of these; 0 when that is not known.
+    /// The first day on which an active part could reach a periodic one, or 0 when that is not known.
     reached_on: u64,
 }
 
@@ -103,12 +104,12 @@ impl PeriodicParts {
         Some(Repeat { period, shift: Hex::new(first.shift.q.checked_mul(laps)?, first.shift.r.checked_mul(laps)?) })
     }
 
-    /// To be called when `sweep` has gone through some days.
+    /// Notes that the floor has died out, if it has. It is called whenever `sweep` has gone through some days.
     pub fn note_if_all_white(&mut self, sweep: &Sweep) {
         self.has_died_out = self.is_empty() && sweep.patches().is_empty();
     }
 
-    /// `floor` is the part on `day`.
+    /// Adds a part, whose tiles on `day` are `floor`.
     pub(super) fn add(&mut self, floor: Floor, day: u64, cycle: Cycle, budget: &Budget) -> Result<()> {
         let bookkeeping = budget.reserve(BOOKKEEPING_BYTES)?;
         match self.counts.entry(cycle.repeat.period) {
@@ -164,7 +165,7 @@ impl PeriodicParts {
             slack = slack.max(self.wake_within_reach(sweep, engine)?);
         }
         if let Some(slack) = slack {
-            // Parts that only seem to meet would wake each other for ever, unless they are watched as one.
+            // Parts that only seem to meet would wake each other for ever, so they are joined into one part.
             sweep.join(APART + 2 * slack, engine)?;
             self.reached_on = 0;
             return Ok(today);
@@ -172,7 +173,8 @@ impl PeriodicParts {
         Ok(self.meetings.first_key_value().map_or(NEVER, |(&(day, _), _)| day).min(self.reached_on) - NOTICE)
     }
 
-    /// Wakes what the swept parts could soon reach, and what those could in turn. Returns their largest slack.
+    /// Returns to the sweep the parts that an active one could soon reach, and those that they could reach in turn. It
+    /// gives their largest slack.
     fn wake_within_reach(&mut self, sweep: &mut Sweep, engine: &Engine) -> Result<Option<usize>> {
         let today = sweep.day();
         let mut slack = None;
@@ -216,7 +218,7 @@ impl PeriodicParts {
         self.meetings.insert((day, id), meeting.map(|(_, other)| other));
     }
 
-    /// Returns the part's slack. After an error it still rests.
+    /// Returns a part to the sweep, and gives its slack. After an error the part is still periodic.
     fn wake(&mut self, id: PartId, sweep: &mut Sweep, engine: &Engine) -> Result<usize> {
         self.parts.get_mut(&id).expect("it rests").catch_up(sweep.day(), sweep.rule(), engine)?;
         let part = self.parts.remove(&id).expect("it rests");

@@ -1,13 +1,13 @@
 //! Between a bool and a bit for each tile, a word at a time.
 
-/// `tiles` start in `column`, and `words` with its slot.
+/// Packs `tiles` into `words`. The tiles start in `column`, and the words with that column's slot.
 pub(super) fn pack_row<T: Copy + Into<u8>>(tiles: &[T], column: i64, words: &mut [u64]) {
     let (first, later) = tiles.split_at(tiles.len().min(64 - (column & 63) as usize));
     words[0] = pack(first) << (column & 63);
     words[1..].iter_mut().zip(later.chunks(64)).for_each(|(word, tiles)| *word = pack(tiles));
 }
 
-/// The other way. It only turns tiles black, as the hexagons of two patches can overlap.
+/// The reverse of [`pack_row`]. It only turns tiles black, as the hexagons of two patches can overlap.
 pub(super) fn unpack_row(words: &[u64], column: i64, tiles: &mut [bool]) {
     let add = |tiles: &mut [bool], bits: u64| {
         tiles.iter_mut().zip(unpack(bits).as_flattened()).for_each(|(to, from)| *to |= from)

@@ -35,7 +35,7 @@ impl Flipper {
         }
     }
 
-    /// The caller has checked the coordinates.
+    /// Flips the tiles of `word`, whose coordinates the caller has checked.
     #[inline]
     pub fn flip(&mut self, word: Word) -> Result<()> {
         let row = word.r.rem_euclid(SQUARE_ROWS as i64);
@@ -67,7 +67,7 @@ impl Flipper {
         self.squares.iter().map(|&((top, _), _)| Span::new(top, top + SQUARE_ROWS as i64 - 1))
     }
 
-    /// In the order in which the squares were begun, but from `start`, a share of them, and round again.
+    /// The flipped words, square by square. It begins at the share `start` of the squares, and wraps round.
     pub fn into_words(self, start: f64) -> impl Iterator<Item = Word> + use<> {
         let squares = self.squares;
         let first = (start * squares.len() as f64) as usize;

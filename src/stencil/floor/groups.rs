@@ -14,7 +14,7 @@ pub(crate) struct Clusters {
     pub group_of: BudgetVec<usize>,
 }
 
-/// Stands for a hexagon or a group that is not known yet.
+/// Marks a hexagon or a group that is not known yet.
 const UNKNOWN: usize = usize::MAX;
 
 /// Joins hexagons until all groups are more than `gap` steps apart.

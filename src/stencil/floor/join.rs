@@ -75,7 +75,7 @@ fn join_into<P: Joinable>(patches: &mut [P], host: usize, guests: &[usize], budg
     Ok(())
 }
 
-/// Without those that lie wholly outside the extent.
+/// Takes the slabs out of `patch`, leaving out those that lie wholly outside its extent.
 fn take_slabs(patch: &mut Patch) -> impl Iterator<Item = Slab> + use<> {
     let extent = patch.extent();
     let slabs = std::mem::take(patch.grid_mut()).into_slabs().into_iter();

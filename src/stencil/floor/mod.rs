@@ -200,7 +200,7 @@ impl Floor {
         Floor::copy_of(&self.patches, &Engine::new(options)?)
     }
 
-    /// Without padding.
+    /// A copy of `patches` without their padding.
     pub(crate) fn copy_of(patches: &[impl AsRef<Patch>], engine: &Engine) -> Result<Floor> {
         engine.budget.check(patches.iter().map(|patch| patch.as_ref().bytes_of_copy()).sum())?;
         let mut copies = with_room(patches.len() as u64)?;

@@ -27,7 +27,7 @@ pub(crate) struct Patch {
     extent: Extent,
 }
 
-/// So that what reads patches can also read those that are kept beside something else.
+/// This lets a function read plain patches and the sweep's active patches alike.
 impl AsRef<Patch> for Patch {
     fn as_ref(&self) -> &Patch {
         self
@@ -35,7 +35,7 @@ impl AsRef<Patch> for Patch {
 }
 
 impl Patch {
-    /// The tiles of `grid` must reach all six sides of `extent`, and none beyond.
+    /// A patch of `grid`, whose black tiles must reach all six sides of `extent`, and none beyond.
     pub(super) fn new(grid: Grid, extent: Extent) -> Patch {
         Patch { grid: Arc::new(grid), extent }
     }
@@ -67,7 +67,7 @@ impl Patch {
         Patch { grid: self.grid.clone(), extent: self.extent }
     }
 
-    /// For the sweep. All others read [rows](Patch::rows_in).
+    /// The grid itself, which only the sweep needs. All other code reads [rows](Patch::rows_in).
     pub fn grid(&self) -> &Grid {
         &self.grid
     }
@@ -116,7 +116,8 @@ impl Patch {
         Ok(copies)
     }
 
-    /// Keeps only the tiles in `window`. Returns as [`Patch::rewrite`] does.
+    /// Keeps only the tiles in `window`. Returns whether any tile is still black; if none is, the patch must be
+    /// dropped.
     #[must_use]
     pub fn crop(&mut self, window: Window) -> bool {
         let extent = self.extent;
@@ -263,7 +264,7 @@ impl Patch {
         true
     }
 
-    /// Returns as [`Patch::rewrite`] does.
+    /// Makes `tile` white. Returns whether any tile is still black; if none is, the patch must be dropped.
     #[must_use]
     pub(super) fn turn_white(&mut self, tile: Hex) -> bool {
         let extent = self.extent;
@@ -277,7 +278,7 @@ impl Patch {
     pub(super) fn turn_black(&mut self, tile: Hex, budget: &Budget) -> Result<()> {
         let spot = Extent::of_tile(tile);
         if self.grid.get(tile).is_none() {
-            // The next tile is likely to lie near.
+            // The grid grows by more than this tile needs, since the next flip is likely to lie near.
             let width = self.row(tile.r).map_or(0, |(_, words)| words.len() as i64);
             let near = Frame::with_slack(spot.window(), 0);
             self.grid_mut().make_room(&[Frame { slots: near.slots.grown(width / 4), ..near }], budget)?;

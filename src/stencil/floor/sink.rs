@@ -13,7 +13,7 @@ use crate::support::memory::Budget;
 pub(crate) trait Sink: Send {
     fn flip(&mut self, word: Word) -> Result<()>;
 
-    /// None of its tiles has been added before.
+    /// Adds black tiles, none of which has been added before.
     fn add(&mut self, word: Word) -> Result<()>;
 
     /// Adds the `words` of row `r` from slot `first` on. None of them is white.
@@ -26,13 +26,13 @@ pub(crate) trait Sink: Send {
         columns.slots().range().try_for_each(|slot| self.add(Word { r, slot, bits: columns.bits_in(slot) }))
     }
 
-    /// This one checks the coordinates itself.
+    /// Flips one tile. Unlike the other methods, this one checks the coordinates itself.
     fn flip_tile(&mut self, tile: Hex) -> Result<()> {
         self.flip(Word::of_tile(Hex::checked(tile.q, tile.r)?))
     }
 }
 
-/// Makes a floor of what it is given.
+/// A sink that builds a floor in this process.
 pub(crate) struct Collector {
     flipper: Flipper,
     builder: Builder,

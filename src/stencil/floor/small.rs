@@ -11,14 +11,14 @@ use crate::stencil::engine::Engine;
 
 #[derive(Debug)]
 pub(crate) enum SmallFloor {
-    /// By row and then slot.
+    /// The words that have black tiles, by row and then slot.
     Words(Box<[Word]>),
     /// The floor of a caller's state.
     Shared(Arc<State>),
 }
 
 impl SmallFloor {
-    /// By row and then slot.
+    /// Passes each word that has a black tile to `take`, by row and then slot.
     #[inline]
     pub fn for_each_word(&self, mut take: impl FnMut(Word)) {
         let floor = match self {
@@ -32,7 +32,7 @@ impl SmallFloor {
         });
     }
 
-    /// What it takes beside a shared floor.
+    /// The memory that it takes. A shared floor takes none of its own.
     pub fn bytes(&self) -> usize {
         if let SmallFloor::Words(words) = self { size_of_val(&**words) } else { 0 }
     }

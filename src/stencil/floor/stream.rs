@@ -14,7 +14,7 @@ pub(crate) trait Stream {
     /// Hands all tiles to `take`, in floors of whole rows from north to south.
     fn for_each(&self, take: &mut dyn FnMut(&Floor) -> Result<()>) -> Result<()>;
 
-    /// Part of the checkpoint's format: it must stay the same for good.
+    /// The floor's digest on `day`. This is part of the checkpoint's format, and must never change.
     fn digest(&self, day: u64, engine: &Engine) -> Result<u128> {
         let mut hasher = Xxh3Default::new();
         hasher.update(&day.to_le_bytes());
@@ -27,7 +27,7 @@ pub(crate) trait Stream {
     }
 }
 
-/// Each word's row, slot and bits.
+/// Emits each word's row, slot and bits.
 fn encode(stripe: &Stripe<'_>, emit: Emit<'_>) -> Result<()> {
     const WORDS_AT_ONCE: usize = 1024;
     let mut words = stripe.words().map(|word| [word.r as u64, word.slot as u64, word.bits]).peekable();

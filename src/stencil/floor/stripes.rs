@@ -17,7 +17,7 @@ pub(crate) struct Stripe<'a> {
 }
 
 impl Stripe<'_> {
-    /// By row and then slot.
+    /// The stripe's words, by row and then slot.
     pub fn words(&self) -> impl Iterator<Item = Word> {
         words::in_rows(self.patches.iter().copied(), self.rows)
     }
@@ -80,10 +80,10 @@ pub(crate) fn for_each_stripe<'a, T: Send>(
     Ok(())
 }
 
-/// Each has at most about `words`, or a single row.
+/// Cuts `patches` into stripes of at most about `words`, or of a single row.
 pub(crate) fn stripes<P: AsRef<Patch>>(patches: &[P], words: u64) -> impl Iterator<Item = Stripe<'_>> {
     let mut waiting = patches.iter().map(P::as_ref).sorted_by_key(|patch| patch.extent().r.low).peekable();
-    // Each with its widest row.
+    // The patches that reach into the present stripe, each with the words of its widest row.
     let mut open = Vec::<(&Patch, u64)>::new();
     let mut next_row = i64::MIN;
     std::iter::from_fn(move || {

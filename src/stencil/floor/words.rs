@@ -101,7 +101,7 @@ pub(super) fn differing(
     pairs.map(|pair| pair.reduce(|a, b| Word { bits: a.bits ^ b.bits, ..a })).filter(|word| word.bits != 0)
 }
 
-/// With neighbours in one place made into one word.
+/// Merges words that follow each other in the same place into one.
 pub(crate) fn joined(words: impl Iterator<Item = Word>) -> impl Iterator<Item = Word> {
     words.coalesce(|a, b| if a.place() == b.place() { Ok(Word { bits: a.bits | b.bits, ..a }) } else { Err((a, b)) })
 }

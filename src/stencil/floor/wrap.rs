@@ -42,7 +42,7 @@ impl Floor {
 }
 
 impl State {
-    /// With its tiles wrapped onto the rule's torus, if there is one.
+    /// The same state with its tiles wrapped onto the rule's torus, if there is one.
     pub(crate) fn wrapped(&self, budget: &Budget) -> Result<Cow<'_, State>> {
         let floor = self.rule.torus().map(|torus| self.floor.wrapped(torus, budget)).transpose()?.flatten();
         Ok(floor.map_or(Cow::Borrowed(self), |floor| Cow::Owned(State { floor, ..*self })))

@@ -20,7 +20,8 @@ impl Frame {
         Frame { rows: window.r, slots: window.q.slots() }
     }
 
-    /// With room on all sides for a small floor to grow into. Less will do where it is `expected` to grow by less.
+    /// A frame with room on all sides for a small floor to grow into. It has less where the floor is `expected` to grow
+    /// by less.
     pub fn with_slack(window: Window, expected: u64) -> Frame {
         const LEAST: u64 = 48;
         let grown = |span: Span| span.grown(expected.min(span.len() / 4).max(LEAST) as i64);
@@ -47,7 +48,7 @@ impl Frame {
         self.rows.len().saturating_mul(self.slots.len())
     }
 
-    /// Rows by slots, of a frame that has been allocated.
+    /// The numbers of rows and slots. The frame must be small enough to have been allocated.
     pub fn shape(&self) -> (usize, usize) {
         (self.rows.len() as usize, self.slots.len() as usize)
     }

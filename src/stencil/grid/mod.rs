@@ -34,7 +34,7 @@ pub(crate) use slab::Slab;
 
 #[derive(Debug, Default)]
 pub(crate) struct Grid {
-    /// From north to south. No two share a row.
+    /// The slabs from north to south. No two share a row.
     slabs: Vec<Slab>,
 }
 
@@ -45,13 +45,13 @@ pub(crate) fn slabs_in(slabs: &[Slab], rows: Span) -> Range<usize> {
 }
 
 impl Grid {
-    /// `slabs` go from north to south, and share no row.
+    /// A grid of `slabs`, which go from north to south and share no row.
     pub fn of_slabs(slabs: Vec<Slab>) -> Grid {
         debug_assert!(slabs.is_sorted_by(|north, south| north.frame().rows.high < south.frame().rows.low));
         Grid { slabs }
     }
 
-    /// With a slab for each of `frames`, which lie as those must.
+    /// A white grid with a slab for each of `frames`, which go from north to south and share no row.
     pub fn white(frames: impl Iterator<Item = Frame> + Clone, budget: &Budget) -> Result<Grid> {
         let mut slabs = with_room(frames.clone().count() as u64)?;
         for frame in frames {
@@ -83,7 +83,7 @@ impl Grid {
         &mut self.slabs[indices]
     }
 
-    /// With the padding.
+    /// The words of all slabs, with the padding.
     pub fn words(&self) -> u64 {
         self.slabs.iter().map(|slab| slab.frame().words()).sum()
     }
@@ -123,7 +123,7 @@ impl Grid {
         self.slabs.get(index).filter(|slab| slab.frame().rows.low <= r).map(|_| index)
     }
 
-    /// It must have words for these `slots` of row `r`.
+    /// The words of these `slots` in row `r`. The grid must have them.
     #[inline]
     pub fn row_mut(&mut self, r: i64, slots: Span) -> &mut [u64] {
         let index = self.index_of(r).expect("a slab has the row");
@@ -143,13 +143,13 @@ impl Grid {
         Some((slots.low, slab.row(r, slots)))
     }
 
-    /// `None` if it has no word for `tile`.
+    /// Whether `tile` is black, or `None` if the grid has no word for it.
     pub fn get(&self, tile: Hex) -> Option<bool> {
         let (_, word) = self.row(tile.r, Span::new(tile.q, tile.q).slots())?;
         Some(word.view_bits::<Lsb0>()[(tile.q & 63) as usize])
     }
 
-    /// It must have a word for `tile`.
+    /// Sets the colour of `tile`. The grid must have a word for it.
     pub fn set(&mut self, tile: Hex, black: bool) {
         let word = self.row_mut(tile.r, Span::new(tile.q, tile.q).slots());
         word.view_bits_mut::<Lsb0>().set((tile.q & 63) as usize, black);
@@ -194,7 +194,7 @@ impl Grid {
         Ok(())
     }
 
-    /// `slabs` share no row with each other or with its own.
+    /// Adds `slabs`, which share no row with each other or with the grid's own.
     pub fn insert(&mut self, slabs: Vec<Slab>) {
         if !slabs.is_empty() {
             self.slabs.extend(slabs);

@@ -15,12 +15,12 @@ const SMALL_WORDS: u64 = 4096;
 /// Frames that share no row, and together hold all that were added.
 pub(crate) struct Silhouette {
     whole: Frame,
-    /// One for each [`SLAB_ROWS`], or none if the whole is small.
+    /// One frame for every [`SLAB_ROWS`] rows, or none if the whole is small.
     steps: Vec<Option<Frame>>,
 }
 
 impl Silhouette {
-    /// For frames within `whole`.
+    /// An empty silhouette, for frames that lie within `whole`.
     pub fn within(whole: Frame) -> Result<Silhouette> {
         let steps = step_of(whole.rows.high).abs_diff(step_of(whole.rows.low)) + 1;
         Ok(Silhouette { whole, steps: filled(None, if whole.words() <= SMALL_WORDS { 0 } else { steps })? })

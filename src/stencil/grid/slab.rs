@@ -15,7 +15,7 @@ use crate::support::memory::Budget;
 #[derive(Debug)]
 pub(crate) struct Slab {
     frame: Frame,
-    /// It may be longer than the frame needs.
+    /// The words. The buffer may be longer than the frame needs.
     buffer: Buffer,
 }
 
@@ -24,7 +24,7 @@ impl Slab {
         Ok(Slab { frame, buffer: Buffer::zeroed(frame.words(), budget)? })
     }
 
-    /// With whatever `buffer` holds, so every word must be written.
+    /// A slab over a used `buffer`. That is not cleared, so every word must be written.
     pub fn over(frame: Frame, buffer: Buffer) -> Slab {
         assert!(frame.words() <= buffer.len() as u64);
         Slab { frame, buffer }

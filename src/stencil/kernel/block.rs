@@ -1,8 +1,8 @@
-//! Many days of one block, in the first-level cache and almost without shifts.
+//! Temporal blocking: takes one block through many days in the first-level cache, almost without shifts.
 //!
-//! A block is W vectors wide, 4 or 8, and of any height. On the way in, each row's tiles are interleaved
-//! out like cards: tile `x` goes to vector ("plane") `x mod W`. East and west neighbours are then
-//! the same bit of the next plane, and only the first and the last plane need a shift.
+//! A block is W vectors wide, 4 or 8, and of any height. On the way in, each row's tiles are interleaved: tile `x` goes
+//! to vector ("plane") `x mod W`. East and west neighbours are then the same bit of the next plane, and only the first
+//! and the last plane need a shift.
 //!
 //! Rows stream through in chunks. A chunk goes through all days before the next is loaded. Each day
 //! finishes one row above the last, and keeps two rows for the next chunk:
@@ -24,15 +24,15 @@ use super::rows::{self, RowLayout, cells, get};
 use super::tally::Tally;
 use crate::geometry::{Extent, Span};
 
-/// What a chunk takes: it leaves room in a 32 KiB first-level cache.
+/// The size of a chunk, which leaves some room in a 32 KiB first-level cache.
 const CHUNK_BYTES: usize = 24 << 10;
 
 /// Pieces side by side. Its rows count from the top of its halo, which has as many rows above and
 /// below the pieces as there are days.
 pub(crate) struct Block<'a, 'b> {
-    /// The first is the highest. If any day is counted, all must stay white below a lower one.
+    /// The pieces, of which the first is the highest. If any day is counted, all must stay white below a lower one.
     pub pieces: &'b mut [Piece<'a>],
-    /// Neighbourhood in other columns are halo: they are not counted, and end up white.
+    /// Tiles in other columns are halo: they are not counted, and end up white.
     pub owned_columns: Span,
     /// Whether the grids are too large to stay in the cache.
     pub prefetch: bool,

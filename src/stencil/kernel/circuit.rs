@@ -1,4 +1,5 @@
-//! The rule as logic on whole vectors of tiles.
+//! The rule as bit-sliced logic: each bit of a vector is one tile, and the neighbours are added up with logic gates.
+//! The mask is built in, as the circuit is given only the six neighbours that it keeps.
 //!
 //! ```text
 //! .  nw ne
@@ -36,7 +37,8 @@ pub(super) struct Neighbourhood<L> {
 }
 
 pub(super) trait Circuit: Copy {
-    /// Only the default rule's is short enough to be swept two rows a turn even without ternary logic.
+    /// Whether this is the default rule's circuit. Only that is short enough to be swept two rows a turn without
+    /// ternary logic.
     const IS_DEFAULT: bool;
 
     /// What the row below `tiles` needs of them.
@@ -65,7 +67,7 @@ fn sum_of_seven<L: Lane>([a0, a1, _]: Above<L>, tiles: Neighbourhood<L>) -> (L, 
 pub(super) struct B2S12;
 
 impl B2S12 {
-    /// It works out again what it carries to the next row, and the compiler keeps one of the two.
+    /// The next day of one vector. It repeats the sums of `carry`, but the compiler computes them only once.
     #[inline(always)]
     fn one_vector<L: Lane>(self, above: Above<L>, tiles: Neighbourhood<L>) -> L {
         let Neighbourhood { centre, e, sw, se } = tiles;
@@ -77,7 +79,7 @@ impl B2S12 {
                 L::ternary::<{ A & (!B | C) }>(two_or_three, odd, centre)
             }
             Gates::Sha3 => {
-                // The search found this one; its gates have no meaning that would make a name.
+                // A search found this circuit, so its gates have no meaning that would give them names.
                 let [g3, g4, _] = above;
                 let g2 = e.xor(sw).select(se, sw);
                 let g5 = carried[0].xor(g3);
@@ -136,7 +138,8 @@ impl Circuit for B2S12 {
 /// Any totalistic rule, from T's three bits t0, t1 and t2.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Totalistic {
-    /// For ternary logic: the result for a white tile and for a black one, with bit n for T = n.
+    /// The truth tables for CPUs with ternary logic: one for a white tile and one for a black one, with bit n for T =
+    /// n.
     results: [u8; 2],
     /// For the others. Every function of three bits is an exclusive or of some of their eight
     /// products: 1, t0, t1, t0 t1 and so on. "T is 1 or 2", for one, is `t0 ^ t1 ^ t0 t2 ^ t1 t2`.

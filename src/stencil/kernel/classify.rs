@@ -9,7 +9,7 @@ pub(super) struct Bytes {
     pub prefix: u64,
     /// `e`, `n`, CR or a double quote: the first of each pair.
     pub first: u64,
-    /// Not set for tidy text, where it is all that is no letter.
+    /// CR or LF. It is not computed for tidy text, where every byte that is no letter is a line end.
     pub line_end: u64,
     pub quote: u64,
     /// The bytes that have any of the [`classes`]. For all others, the masks above mean nothing.
@@ -111,8 +111,8 @@ macro_rules! classifier {
                 $(#[target_feature(enable = $feature)])+
                 fn with_features<const $tidy: bool>($bytes: &[u8; 64]) -> Bytes $body
 
-                // SAFETY: the type is private to its module, which uses it only in a back end. That
-                // is handed out after its CPU features were detected, and they cover `FEATURES`.
+                // SAFETY: the type is private to its module, which uses it only in a `SimdKernel`. That is handed out
+                // after its CPU features were detected, and they cover `FEATURES`.
                 unsafe { with_features::<TIDY>(bytes) }
             }
         }

@@ -12,7 +12,7 @@ pub(super) struct Counter<L> {
     ones: L,
     twos: L,
     fours: L,
-    /// For each word, which a CPU with a vector population count does at once.
+    /// The eights are summed for each word apart, which a CPU with a vector population count does at once.
     eights: [u64; 8],
 }
 
@@ -35,7 +35,7 @@ impl<L: Lane> Counter<L> {
         tally(&mut self.eights, add(&mut self.fours, first, second).and(self.mask), 0);
     }
 
-    /// With `more` vectors, and without `fewer` of those that were added.
+    /// The final count, plus the bits of `more` vectors and less those of `fewer`.
     #[inline(always)]
     pub fn total(&self, more: &[L], fewer: &[L]) -> u64 {
         let mut totals = self.eights.map(|eights| 8 * eights);

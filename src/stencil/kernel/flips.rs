@@ -39,7 +39,7 @@ impl Flips {
         }
     }
 
-    /// Returns whether it has.
+    /// Flips `tile` if it lies in the near square, and returns whether it does.
     #[inline]
     pub fn flip_if_near(&mut self, tile: Hex) -> bool {
         let near = -Flips::NEAR_REACH..Flips::NEAR_REACH;

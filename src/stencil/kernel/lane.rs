@@ -235,8 +235,8 @@ macro_rules! vector_lane {
             }
         };
 
-        // SAFETY, for every block: the type is private to its module, which uses it only in a back
-        // end. That is handed out after its CPU features were detected, and they cover `FEATURES`.
+        // SAFETY, for every block: the type is private to its module, which uses it only in a `SimdKernel`. That is
+        // handed out after its CPU features were detected, and they cover `FEATURES`.
         impl Lane for $name {
             const FEATURES: &[&str] = &[$($feature),+];
             const GATES: Gates = $gates;

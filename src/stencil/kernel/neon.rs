@@ -7,8 +7,9 @@ use super::classify::{Bytes, Classify, MASKS, classes, classifier, masks};
 use super::lane::{Gates, Lane, vector_lane};
 use super::simd::{SimdKernel, simd};
 
-/// With the SHA-3 operations where the CPU has them, unless it is one of Arm's own cores, such as
-/// Graviton 3's. Those run them on one pipe of four, which makes the shorter circuit the slower.
+/// The NEON kernel. It uses the SHA-3 operations where the CPU has them, except on Arm's own cores, such as Graviton
+/// 3's. Those run them on one pipe of four. For eight vectors, llvm-mca 19 expects 32 cycles with them and 24 without
+/// on Neoverse V1, but 28 and 31 on Apple M1.
 pub(super) fn neon() -> Option<&'static SimdKernel> {
     static IS_ARMS_OWN: LazyLock<bool> = LazyLock::new(|| {
         const ARM_LIMITED: u64 = 0x41;

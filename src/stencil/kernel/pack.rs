@@ -1,4 +1,4 @@
-//! Many small floors side by side, each in one bit of a vector.
+//! Bit-sliced floors: many small floors side by side, each in one bit of a vector.
 //!
 //! A small floor's rows are too short for a vector, so sweeping it alone is mostly shifts and padding. In a **pack**, one
 //! vector holds the same tile of all floors. The plain loop then needs no shift at all:
@@ -25,7 +25,7 @@ use bytemuck::Zeroable;
 use super::circuit::{Circuit, Neighbourhood};
 use super::lane::{Lane, Plain};
 
-/// The vectors that are counted at a time. So many white rows lie below any black one.
+/// The vectors that are counted at a time. At least this many white rows must lie below any black one.
 pub(crate) const COUNTED_ROWS: usize = 8;
 
 /// The bits of a count, and the vectors that are turned round at a time.
@@ -39,7 +39,7 @@ pub(crate) struct Rows {
 }
 
 impl Rows {
-    /// A step's widening leaves it empty.
+    /// No rows. Its ends are so far apart that it stays empty when a step widens it.
     pub const NONE: Rows = Rows { first: 1 << 29, last: -(1 << 29) };
 
     pub fn is_empty(self) -> bool {
@@ -51,7 +51,7 @@ impl Rows {
         Rows { first: self.first.min(other.first), last: self.last.max(other.last) }
     }
 
-    /// Those of a column's next day.
+    /// The rows that can be black in a column on the next day, given those of the column and its neighbours.
     #[inline(always)]
     fn next(west: Rows, own: Rows, east: Rows) -> Rows {
         Rows {
@@ -66,7 +66,7 @@ pub(crate) struct Ring<'a> {
     /// Column after column, each of `height` vectors.
     pub words: &'a mut [u64],
     pub height: usize,
-    /// For each column.
+    /// The rows that can be black in each column.
     pub rows: &'a mut [Rows],
 }
 
@@ -75,7 +75,7 @@ pub(crate) struct Ring<'a> {
 pub(crate) struct PackStep {
     /// The place in the ring of the floors' first column before the step.
     pub west: usize,
-    /// From that one on. On an endless floor, the first and the last `days` of them are white.
+    /// The number of columns from `west` on. On an endless floor, the first and the last `days` of them are white.
     pub columns: usize,
     pub days: usize,
     /// The rows of a torus, which start at row 1. Three more columns and a row on either side are free for its halo.
@@ -94,7 +94,7 @@ impl<'a, L: Lane> RingColumns<'a, L> {
         RingColumns { vectors: Cell::from_mut(bytemuck::cast_slice_mut(words)).as_slice_of_cells(), height, rows }
     }
 
-    /// For one that lies less than twice round the ring.
+    /// The place in the ring of a `column` that lies less than twice round it.
     #[inline(always)]
     fn place(&self, column: usize) -> usize {
         column.checked_sub(self.rows.len()).unwrap_or(column)
@@ -183,7 +183,7 @@ fn torus_day<L: Lane>(
     for first in (0..columns).step_by(2) {
         sweep_pair(circuit, ring, ring.places(before_west + first), Rows { first: 1, last: rows as i32 });
     }
-    // It would be counted.
+    // The sweep may have written to the row below the torus. It is made white, or its tiles would be counted.
     for own in 0..columns {
         column(own)[rows + 1].set(L::zeroed());
     }

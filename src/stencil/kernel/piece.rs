@@ -84,7 +84,7 @@ impl Target<'_> {
 }
 
 impl<'a> Piece<'a> {
-    /// There is at least one target.
+    /// A piece, which must have at least one target.
     pub fn new(sources: Vec<PieceSource<'a>>, targets: Vec<Target<'a>>, result_at: usize, corner: Hex) -> Piece<'a> {
         Piece { sources, targets, result_at, corner, next_source: 0, next_target: 0 }
     }
@@ -186,7 +186,7 @@ fn copy<const N: usize>(from: &[u64], to: &mut [u64]) {
 #[inline(always)]
 fn prefetch(words: &[u64]) {
     #[cfg(target_arch = "x86_64")]
-    // Five cover the widest block. A number that never changes is never mispredicted.
+    // Five cache lines cover the widest block. A loop whose length never changes is never mispredicted.
     for word in [0, 8, 16, 24, 32].map(|word| &words[word.min(words.len() - 1)]) {
         use std::arch::x86_64::{_MM_HINT_T1, _mm_prefetch};
         // SAFETY: every x86-64 CPU has SSE, and a prefetch changes nothing.

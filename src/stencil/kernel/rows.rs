@@ -1,4 +1,4 @@
-//! One day of some rows of vectors: the loop in which nearly all time is spent.
+//! The row sweep: one day of some rows of vectors. Nearly all of a run's time is spent here.
 
 use std::cell::Cell;
 

@@ -55,7 +55,8 @@ fn scan_as<C: Classify, const TIDY: bool>(text: &[u8], start: ScanStart, flips: 
     let mut line = OpenLine::default();
     let mut next = if let [chunk, ..] = left { C::classify::<TIDY>(chunk).if_all_known() } else { None };
     while let (Some(bytes @ Bytes { letter, prefix, first, .. }), [_, later @ ..]) = (next, left) {
-        // The loop over the walks below often ends in a mispredicted branch. By then this is done.
+        // The next bytes are classified early. That work is then done while the loop below recovers from its
+        // mispredicted end.
         next = if let [chunk, ..] = later { C::classify::<TIDY>(chunk).if_all_known() } else { None };
         let after_letter = letter << 1 | last.letter >> 63;
         let after_prefix = prefix << 1 | last.prefix >> 63;

@@ -1,4 +1,4 @@
-//! A back end: the kernel's entry points, compiled for one set of CPU features.
+//! The kernel's entry points, compiled for one set of CPU features.
 
 use super::block::Block;
 use super::flips::Flips;
@@ -72,8 +72,8 @@ pub(super) const fn covers(features: &[&str], needed: &[&str]) -> bool {
     holds(features, first) && covers(features, others)
 }
 
-/// The back end for these lane types, if the CPU has the features. One list serves both to detect
-/// and to enable, and it does not compile unless it covers what the types need.
+/// The kernel for these lane types, if the CPU has the features. One list serves both to detect and to enable them, and
+/// it does not compile unless it covers what the types need.
 macro_rules! simd {
     ($detect:ident[$($feature:tt),*], lane: $lane:ty, planes: $planes:literal, bytes: $bytes:ty) => {{
         use $crate::geometry::Extent;

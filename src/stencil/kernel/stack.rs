@@ -14,13 +14,13 @@ use crate::geometry::{Extent, Span};
 
 /// The part of a grid that is swept, in place.
 pub(crate) struct Stack<'a> {
-    /// From the word that holds the corner of `reach` on. Each row has [`Stack::slots`].
+    /// The grid's words, from the one that holds the corner of `reach` on. Each row has [`Stack::slots`].
     pub words: &'a mut [u64],
-    /// From one row to the next.
+    /// The words from one row to the next.
     pub stride: usize,
     /// The rows with black tiles.
     pub rows: Span,
-    /// No tile outside it can turn black.
+    /// The hexagon outside which no tile can turn black in this step.
     pub reach: Extent,
 }
 

@@ -6,7 +6,7 @@ pub(crate) const MAX_STEP_DAYS: usize = 64;
 /// Which days of a step to count, and their counts so far. The first day is day 1.
 #[derive(Clone, Debug)]
 pub(crate) struct Tally {
-    /// Bit 0 stands for day 1.
+    /// A bit for each day to count. Bit 0 stands for day 1.
     wanted: u64,
     black: [u64; MAX_STEP_DAYS],
 }

@@ -6,8 +6,8 @@ use super::classify::{Bytes, Classify, MASKS, PlainBytes, classes, classifier, m
 use super::lane::{Gates, Lane, vector_lane};
 use super::simd::{SimdKernel, simd};
 
-/// Every x86-64 CPU has it. Left to plain words, the compiler uses it only for some loops, and which
-/// those are changes with the code around them.
+/// The SSE2 kernel, which every x86-64 CPU can run. Given plain words, the compiler uses SSE2 only for some loops, and
+/// which those are changes with the code around them.
 pub(super) fn sse2() -> Option<&'static SimdKernel> {
     simd!(is_x86_feature_detected["sse2"], lane: Xmm, planes: 8, bytes: PlainBytes)
 }

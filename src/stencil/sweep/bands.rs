@@ -30,7 +30,7 @@ pub(crate) struct Cover<'a> {
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct BandPlan {
     pub band_rows: usize,
-    /// Blocks for each thread.
+    /// The blocks that each thread gets.
     turns: u64,
     area: u64,
 }
@@ -68,7 +68,8 @@ impl<'a> Cover<'a> {
         // A short step gains little from low bands, and they would fill their buffers badly.
         let cheapest = (2 * days.max(MIN_STEP_DAYS as u64) * (area / height)).isqrt().clamp(1, height);
         let turn_words = (threads * (block_words - MARGIN_WORDS)) as u64;
-        // Other threads wait meanwhile, so the last plan is stretched while that gives a good one.
+        // The other threads wait while this one plans, so the last step's plan is adapted for as long as that gives a
+        // good one.
         if let Some(last) = last {
             let rows = (last.band_rows as f64 * area as f64 / last.area as f64).ceil() as u64;
             let room = last.turns * turn_words;
@@ -120,10 +121,10 @@ pub(crate) struct Cut {
 /// The blocks that together write all of a cover.
 #[derive(Debug)]
 pub(crate) struct Blocks {
-    /// From north to south.
+    /// The bands, from north to south.
     pub bands: Vec<Frame>,
     pub band_rows: usize,
-    /// Band by band, and from west to east. A block starts with each that is at word 1.
+    /// The cuts, band by band and from west to east. Each cut at word 1 starts a new block.
     pub cuts: Vec<Cut>,
 }
 
@@ -140,7 +141,8 @@ impl Blocks {
         Blocks::of_bands(bands.collect(), band_rows, block_words, is_last_apart)
     }
 
-    /// All `bands` have `band_rows`, but for the last. If that is shorter and `is_last_apart`, it shares no block.
+    /// Lays `bands` into blocks. All have `band_rows`, but for the last. If that is shorter and `is_last_apart`, it
+    /// shares no block.
     pub fn of_bands(bands: Vec<Frame>, band_rows: usize, block_words: usize, is_last_apart: bool) -> Blocks {
         let room = (block_words - MARGIN_WORDS) as i64;
         let mut cuts = Vec::new();

@@ -32,7 +32,8 @@ pub(crate) struct Waves {
 }
 
 impl Waves {
-    /// `last_plan` is how the step before was cut into bands, and becomes how this one is.
+    /// Cuts `cover` into blocks and waves. `last_plan` is how the step before was cut into bands, and is replaced by
+    /// this step's plan.
     pub fn of(
         cover: &Cover<'_>,
         step: &Step,
@@ -91,7 +92,7 @@ pub(crate) struct BlockSweep<'a> {
 }
 
 impl<'a> BlockSweep<'a> {
-    /// For a grid of so many `words`. It adds its counts to `tally`.
+    /// Prepares to sweep a grid of so many `words`. The counts are added to `tally`.
     pub fn new(blocks: &'a Blocks, words: u64, step: &'a Step, tally: &'a mut Tally, engine: &'a Engine) -> Self {
         BlockSweep {
             step,

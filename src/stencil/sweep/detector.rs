@@ -1,7 +1,8 @@
 //! Notices when a part seems to have come round again.
 //!
-//! A part is seen only between steps. One that is larger than ever costs nothing more. One that
-//! keeps changing seldom looks the same twice even at a glance. One that does is hashed.
+//! A part is seen only between steps, and the tests get dearer as the suspicion grows. A part that is larger than ever
+//! cannot have repeated. Any other is compared by its shape and the counts of a few rows. Only if those have been seen
+//! before are all its tiles hashed.
 
 use std::hash::BuildHasher;
 
@@ -52,7 +53,8 @@ impl CycleDetector {
     }
 }
 
-/// The shape of the extent, and the counts of a few rows. Those tell the days of a full torus apart.
+/// A cheap fingerprint: the shape of the extent, and the counts of a few rows. The counts tell the days of a full torus
+/// apart.
 fn glance(part: &[impl AsRef<Patch>], extent: Extent, engine: &Engine) -> u64 {
     const ROWS: u64 = 8;
     let counts: [u64; ROWS as usize] = std::array::from_fn(|row| {
@@ -62,7 +64,8 @@ fn glance(part: &[impl AsRef<Patch>], extent: Extent, engine: &Engine) -> u64 {
     FixedState::default().hash_one((extent.shape(), counts))
 }
 
-/// The same wherever the part lies. A sum does not depend on how the stripes were cut.
+/// A hash of the part's tiles that is the same wherever it lies. It is a sum, so it does not depend on how the stripes
+/// were cut.
 fn hash(part: &[impl AsRef<Patch>], corner: Hex, engine: &Engine) -> u64 {
     let hash = |word: Word| FixedState::default().hash_one(word);
     let of_stripe = |stripe: Stripe<'_>| stripe.words_moved(Hex::ORIGIN - corner).map(hash).fold(0, u64::wrapping_add);

@@ -83,7 +83,7 @@ impl Footprint {
         Footprint { covered: hexagons.cells - patches.map(ActivePatch::white_corners).sum::<f64>(), ..hexagons }
     }
 
-    /// Together with the patches of `other`.
+    /// The footprint of these patches together with those of `other`.
     pub fn with(self, other: Footprint) -> Footprint {
         Footprint {
             day: self.day,
@@ -106,7 +106,8 @@ impl Footprint {
         (2.0 * (self.widths + self.heights) / 8.0) as u64
     }
 
-    /// For a floor whose start is not known: each patch was a speck on day 0, unless it fills a torus.
+    /// A guess at the footprint on day 0, for a floor whose start is not known: each patch was a speck, unless it fills
+    /// a torus.
     pub fn likely_origin(&self, rule: Rule) -> Footprint {
         if rule.torus().is_some() {
             return Footprint { day: 0, ..*self };
@@ -208,7 +209,7 @@ impl Growth {
         PatchSize { area: area / patches, width: width * shrunk, height: height * shrunk }
     }
 
-    /// What the floor needs on `day`.
+    /// The least memory that the floor needs on `day`.
     pub fn min_bytes_on(&self, day: u64) -> f64 {
         self.now.patches * self.patch_on(day).min_bytes()
     }

@@ -1,4 +1,4 @@
-//! Tiles that a step reads and does not own: they come before it, and go with it.
+//! The halo: tiles that a step reads but does not own. They are added before the step, and removed by it.
 
 use super::{Step, Sweep};
 use crate::error::Result;

@@ -16,7 +16,7 @@ const BLOCK_WORDS: f64 = 30.0;
 /// The size of a patch, in tiles.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct PatchSize {
-    /// Within its outline.
+    /// The tiles within its outline.
     pub area: f64,
     pub width: f64,
     pub height: f64,
@@ -50,7 +50,7 @@ impl PatchSize {
         (self.stored() + back_buffer_tiles.min(self.stored())) / 8.0
     }
 
-    /// What it needs.
+    /// The least memory that the patch needs.
     pub fn min_bytes(&self) -> f64 {
         self.bytes_with(MIN_SPARE_BANDS * self.widest_band())
     }

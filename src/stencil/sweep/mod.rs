@@ -39,8 +39,8 @@ pub(crate) use pack::{NoRoom, Pack};
 pub(crate) use patch::ActivePatch;
 pub(crate) use step::{Schedule, Step, Widths, unmeasured_seconds_a_day};
 
-/// A floor that is being simulated, with its back buffers. It owns the floor, so that nobody can change a tile
-/// behind the back of what it has noted about the floor's shape.
+/// A floor that is being simulated, with its back buffers. It owns the floor, so that no other code can change a tile
+/// and leave the outlines untrue.
 #[derive(Debug)]
 pub(crate) struct Sweep {
     rule: Rule,
@@ -106,7 +106,7 @@ impl Sweep {
         State::new(self.take_floor(), self.rule, self.day)
     }
 
-    /// Leaves all tiles white.
+    /// Takes the floor out, and leaves all tiles white.
     pub fn take_floor(&mut self) -> Floor {
         self.torus_detector = CycleDetector::default();
         Floor::of_patches(std::mem::take(&mut self.patches).into_iter().map(|swept| swept.patch).collect())
@@ -120,7 +120,7 @@ impl Sweep {
         self.day
     }
 
-    /// Without the days that were skipped.
+    /// The days so far, without those that were skipped.
     #[cfg(test)]
     pub fn days_swept(&self) -> u64 {
         self.days_swept
@@ -134,12 +134,12 @@ impl Sweep {
         &self.patches
     }
 
-    /// None of their tiles may be black already.
+    /// Adds `patches`, none of whose tiles may be black already.
     pub fn add(&mut self, patches: impl IntoIterator<Item = Patch>) {
         self.patches.extend(patches.into_iter().map(ActivePatch::from));
     }
 
-    /// The last patches take their places.
+    /// Removes some patches. The last ones take their places.
     pub fn remove(&mut self, patches: Range<usize>) {
         patches.rev().for_each(|index| drop(self.patches.swap_remove(index)));
     }
@@ -194,7 +194,7 @@ impl Sweep {
         Footprint::of_active(self.day, self.patches.iter())
     }
 
-    /// For days after which the tiles are known to be what they are now.
+    /// Moves the day on without sweeping, where the tiles are known to be the same afterwards.
     pub fn skip(&mut self, days: u64) {
         self.day += days;
     }

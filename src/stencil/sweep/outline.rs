@@ -56,7 +56,7 @@ impl Outline {
     }
 }
 
-/// From slices that share no row and go from north to south.
+/// Collects slices that share no row and go from north to south.
 impl FromIterator<Extent> for Outline {
     fn from_iter<I: IntoIterator<Item = Extent>>(slices: I) -> Outline {
         Outline(slices.into_iter().collect())

@@ -8,7 +8,7 @@ use crate::stencil::floor::{APART, Joinable, Patch};
 #[derive(Debug)]
 pub(crate) struct ActivePatch {
     pub patch: Patch,
-    /// A small patch has none, since it is swept in place as a stack.
+    /// The patch's back buffer. A small patch has none, since it is swept in place as a stack.
     pub back_buffer: Option<Box<BackBuffer>>,
     pub(super) detector: CycleDetector,
     joined: Option<Joined>,
@@ -67,7 +67,7 @@ impl ActivePatch {
             .map_or(0.0, |back_buffer| (self.extent().area() as u64 as f64 - back_buffer.outline.area()).max(0.0))
     }
 
-    /// It is another part from now on.
+    /// Notes that the patch has taken others in, which restarts the search for its period.
     pub(super) fn note_join(&mut self, days_swept: u64) {
         self.detector = CycleDetector::default();
         self.joined = Some(Joined { size: size(self.extent()), days_swept });

@@ -1,7 +1,7 @@
-//! Works out, before a step, which buffers it needs.
+//! The rotation of the double buffer: works out, before a step, which buffers it needs.
 //!
-//! The double buffer rolls. A step goes from north to south in waves of blocks. A wave writes its bands
-//! into free buffers, and after it the old slabs that no later block reads become free. That is planned with the
+//! Only a few rows are double-buffered at a time. A step goes from north to south in waves of blocks. A wave writes its
+//! bands into free buffers, and after it the old slabs that no later block reads become free. That is planned with the
 //! buffers' sizes alone, so that whatever is lacking can be allocated before the first slab is given up.
 //!
 //! Buffers of one size would be as fast. But the slabs of a floor that was read or joined have any size, and could not
@@ -26,7 +26,7 @@ pub(crate) fn wave_words(widest_band: u64, block: u64, threads: usize, is_torus:
     free.max(least).max(MIN_TURNS * threads as u64 * block)
 }
 
-/// Blocks that are swept side by side.
+/// What one wave does to the slabs.
 #[derive(Debug)]
 struct WaveSlabs {
     /// The slabs that it starts, from north to south, each with the words of its buffer.
@@ -38,13 +38,13 @@ struct WaveSlabs {
 #[derive(Debug)]
 pub(crate) struct Rotation {
     waves: Vec<WaveSlabs>,
-    /// The words of each back_buffer that it has no use for.
+    /// The words of each free buffer that the step has no use for.
     pub unused: Vec<u64>,
     /// The words of each buffer that must be allocated.
     pub fresh: Vec<u64>,
 }
 
-/// Buffers that no slab is using. Their words mean nothing.
+/// Buffers that no slab is using. They hold stale words.
 #[derive(Debug, Default)]
 pub(crate) struct FreeList(Vec<Buffer>);
 
@@ -64,7 +64,7 @@ impl FreeList {
     }
 }
 
-/// How a step is to rotation.
+/// What a rotation is planned for.
 #[derive(Clone, Copy)]
 pub(crate) struct RotationOptions {
     pub days: usize,
@@ -120,7 +120,8 @@ impl Stock<'_> {
 }
 
 impl Rotation {
-    /// `waves` says which of the `bands` each wave writes. One may go on with the last band of the wave before.
+    /// Plans a step. `waves` says which of the `bands` each wave writes. A wave may go on with the last band of the
+    /// wave before.
     pub fn plan(
         bands: &[Frame],
         waves: impl Iterator<Item = Range<usize>>,
@@ -157,8 +158,8 @@ impl Rotation {
         Rotation { waves: planned, unused, fresh: stock.fresh }
     }
 
-    /// Replaces the slabs of `grid`. `free` has the back_buffers of the plan and the fresh buffers. `sweep` is given a
-    /// wave's number, the old slabs that are left, and the new ones so far.
+    /// Replaces the slabs of `grid`. `free` has the buffers that the plan counted on. `sweep` is given a wave's number,
+    /// the old slabs that are left, and the new ones so far.
     pub fn carry_out(&self, grid: &mut Grid, free: &mut FreeList, mut sweep: impl FnMut(usize, &[Slab], &mut [Slab])) {
         let mut old = VecDeque::from(std::mem::take(grid).into_slabs());
         let mut new = Vec::new();

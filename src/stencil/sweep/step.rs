@@ -1,4 +1,4 @@
-//! What one call of the sweep is to do.
+//! A step is the days that one call of the sweep advances. This file says what a step is to do, and how long it lasts.
 
 use serde::{Deserialize, Serialize};
 
@@ -31,15 +31,15 @@ pub(crate) struct Schedule {
 }
 
 impl Schedule {
-    /// With no day known to follow.
+    /// A schedule after which no day is known to follow.
     pub fn new(days: usize, counted: impl IntoIterator<Item = usize>) -> Schedule {
         Schedule { days, days_after: 0, counted: counted.into_iter().collect() }
     }
 }
 
-/// Some days of the tiles that a floor owns.
+/// A step of the tiles that this process owns.
 ///
-/// The tiles within `days` of those are its halo: they are read, but neither counted nor kept.
+/// The tiles within `days` of the `owned` ones are its halo: they are read, but neither counted nor kept.
 #[derive(Clone, Debug)]
 pub(crate) struct Step {
     pub days: usize,

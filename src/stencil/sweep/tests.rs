@@ -1,4 +1,4 @@
-//! The sweep's seams: its second buffers, its halos, and a step that is cut short.
+//! The sweep's seams: its back buffers, its halos, and a step that is cut short.
 
 use std::collections::HashSet;
 

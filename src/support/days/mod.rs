@@ -36,7 +36,7 @@ pub struct Count {
 /// ```
 #[derive(Clone, Debug)]
 pub struct Days {
-    /// Ascending and apart, so that ten million days in a row take no memory.
+    /// The days as ascending series that do not overlap, so that ten million days in a row take no memory.
     series: Arc<Vec<Series>>,
     spelt_out: OnceLock<Vec<u64>>,
     is_open: bool,
@@ -64,7 +64,7 @@ impl Days {
         Days { series: Arc::new(series), spelt_out: OnceLock::new(), is_open: false }
     }
 
-    /// For a caller who names none: the puzzle's day 100, or the floor's `own_day` if that is later.
+    /// The day to count for a caller who names none: the puzzle's day 100, or the floor's `own_day` if that is later.
     pub fn usual(own_day: u64) -> Days {
         let day = own_day.clamp(100, Days::LIMIT);
         Days::of(vec![Series { first: day, last: day, step: 1 }])
@@ -86,7 +86,7 @@ impl Days {
         if self.is_open { Err(invalid("`max` is only for running one floor; name a last day")) } else { Ok(()) }
     }
 
-    /// Those from `day` on, if there are any.
+    /// The days from `day` on, if there are any.
     pub fn from_day(&self, day: u64) -> Option<Days> {
         Some(Days { is_open: self.is_open, ..Days::new(self.starting_at(day)).ok()? })
     }
@@ -131,7 +131,7 @@ impl PartialEq for Days {
 
 impl Eq for Days {}
 
-/// As it can be parsed.
+/// Writes the days in the form in which they are parsed.
 impl fmt::Display for Days {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut items = Vec::new();

@@ -7,7 +7,7 @@ use crate::error::{Error, ErrorKind, Result};
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Series {
     pub first: u64,
-    /// A whole number of steps after the first.
+    /// The last day, which is a whole number of steps after the first.
     pub last: u64,
     pub step: u64,
 }

@@ -11,7 +11,7 @@ pub(super) fn available_bytes() -> u64 {
     shared_bytes().min(memory::left_under_ulimits().unwrap_or(u64::MAX))
 }
 
-/// What other processes draw on too.
+/// What the machine and the cgroups leave. Unlike a ulimit, other processes draw on this too.
 pub(super) fn shared_bytes() -> u64 {
     let limits = [memory::left_on_machine(), cgroup::bytes_left(Path::new("/"))];
     limits.into_iter().flatten().min().unwrap_or(u64::MAX)

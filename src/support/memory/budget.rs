@@ -33,7 +33,7 @@ struct Ledger {
     /// The system is asked only once, and only when it matters.
     limit: OnceLock<u64>,
     reserved: AtomicU64,
-    /// Where this whole budget is carved out of another.
+    /// The reservation that this whole budget is carved out of, if any.
     _outer: Option<Reservation>,
     /// How many more reservations it grants.
     #[cfg(test)]
@@ -46,12 +46,12 @@ pub(crate) fn headroom(available: u64) -> u64 {
 }
 
 impl Budget {
-    /// With no `limit`, what the process can have when it first matters.
+    /// A budget with this `limit`. Without one, the limit is what the process can have when that first matters.
     pub fn new(limit: Option<u64>) -> Budget {
         Budget::of(Ledger { chosen: limit, ..Ledger::default() })
     }
 
-    /// For memory that another reservation covers already.
+    /// A budget without a limit, for memory that another reservation covers already.
     pub fn unlimited() -> Budget {
         Budget::of(Ledger { limit: u64::MAX.into(), ..Ledger::default() })
     }
@@ -112,12 +112,12 @@ impl Budget {
         if self.allows(more) { Ok(()) } else { Err(self.refusal(FLOOR, more)) }
     }
 
-    /// For tiles.
+    /// Reserves memory for tiles.
     pub fn reserve(&self, bytes: u64) -> Result<Reservation> {
         self.reserve_for(FLOOR, bytes)
     }
 
-    /// `purpose` is the subject of the error's sentence.
+    /// Reserves memory. `purpose` names what needs it, as the subject of the error's sentence.
     pub fn reserve_for(&self, purpose: &str, bytes: u64) -> Result<Reservation> {
         let mut reservation = Reservation::empty(self);
         reservation.grow_for(purpose, bytes)?;
@@ -131,7 +131,7 @@ impl Budget {
     }
 }
 
-/// What most reservations are for.
+/// What an error says needed the memory, unless a reservation names another purpose.
 pub(super) const FLOOR: &str = "the floor";
 
 /// Bytes of a [`Budget`], until it is dropped.
@@ -150,7 +150,7 @@ impl Reservation {
         self.bytes
     }
 
-    /// For tiles.
+    /// Reserves `more` bytes for tiles.
     pub fn grow(&mut self, more: u64) -> Result<()> {
         self.grow_for(FLOOR, more)
     }
@@ -168,7 +168,8 @@ impl Reservation {
         Ok(())
     }
 
-    /// Whatever the limit says: for memory that is given back, or that is there already.
+    /// Sets the reservation's size whatever the limit says. It is for memory that is given back, or that is there
+    /// already.
     pub fn set(&mut self, bytes: u64) {
         self.budget.ledger.reserved.fetch_add(bytes.wrapping_sub(self.bytes), Ordering::Relaxed);
         self.bytes = bytes;

@@ -18,7 +18,7 @@ impl<T> BudgetVec<T> {
         BudgetVec { values: Vec::new(), reservation: Reservation::empty(budget) }
     }
 
-    /// With no room to spare.
+    /// Collects `values` into a vector with no room to spare.
     pub fn collect(values: impl ExactSizeIterator<Item = T>, budget: &Budget) -> Result<BudgetVec<T>> {
         let mut collected = BudgetVec::new(budget);
         collected.make_exact_room_for(FLOOR, values.len() as u64)?;
@@ -42,7 +42,7 @@ impl<T> BudgetVec<T> {
         Err(refused(before.saturating_add(added)))
     }
 
-    /// It grows in small steps, since all the room counts.
+    /// Makes room for `more` values. The vector grows in small steps, since all its room counts against the limit.
     #[inline]
     pub fn make_room(&mut self, more: u64) -> Result<()> {
         if more <= self.room() {
@@ -58,7 +58,7 @@ impl<T> BudgetVec<T> {
         Ok(())
     }
 
-    /// For values that must be kept. Where the limit has no room it fails, but takes them all the same.
+    /// Adds values that must not be lost. Where the limit has no room it returns an error, but keeps them all the same.
     pub fn extend_regardless(&mut self, purpose: &str, values: &[T]) -> Result<()>
     where
         T: Copy,
@@ -71,7 +71,7 @@ impl<T> BudgetVec<T> {
         room
     }
 
-    /// It keeps its room.
+    /// Shortens the vector, and keeps its room.
     pub fn truncate(&mut self, length: usize) {
         self.values.truncate(length);
     }
@@ -83,7 +83,7 @@ impl<T> BudgetVec<T> {
         Ok(())
     }
 
-    /// It keeps its room.
+    /// Empties the vector, and keeps its room.
     pub fn clear(&mut self) {
         self.values.clear();
     }
@@ -93,7 +93,7 @@ impl<T> BudgetVec<T> {
         self.reservation.move_to(budget);
     }
 
-    /// For values that leave the library, and so the budget.
+    /// Gives up the reservation, for values that leave the library.
     pub fn into_vec(self) -> Vec<T> {
         self.values
     }

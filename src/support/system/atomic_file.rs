@@ -1,7 +1,7 @@
 //! The one way to replace a file, so that it appears whole or not at all.
 //!
-//! atomic-write-file keeps its draft's name to itself. So ranks could not write to one together, and where a draft needs
-//! a name, as on NFS, no later save could remove what a killed one has left.
+//! The atomic-write-file crate keeps its temporary file's name to itself. So ranks could not write to one together. And
+//! where that file needs a name, as on NFS, no later save could remove what a killed one has left.
 
 use std::fs::{self, File, TryLockError};
 use std::io;
@@ -15,14 +15,14 @@ use super::files::{self, create_unnamed};
 use super::identity::is_at;
 use super::paths::{names_open_stream, not_a_file, target_of};
 
-/// A lock does not show whether a process on another machine still lives. Its draft counts as abandoned once nothing
-/// has been written to it for this long.
+/// A lock does not show whether a process on another machine still lives. So its temporary file counts as abandoned
+/// once nothing has been written to it for this long.
 const ABANDONED_AFTER: Duration = Duration::from_hours(24);
 
-/// The next version of a file, while it is written. Unless it is committed, it goes when it is dropped.
+/// The next version of a file, while it is written. It is removed when it is dropped, unless it has been committed.
 ///
-/// Where Linux allows it, a draft has no name until it is committed. Elsewhere it is a hidden file beside its target.
-/// Its writer holds a lock on it, so the next draft for that target can remove what a killed process has left.
+/// Where Linux allows it, the new file has no name until it is committed. Elsewhere it is a hidden file beside its
+/// target. Its writer holds a lock on it, so the next save to that target can remove what a killed process has left.
 #[derive(Debug)]
 pub struct AtomicFile {
     file: File,
@@ -40,7 +40,7 @@ impl AtomicFile {
         Ok(())
     }
 
-    /// An empty draft of the file that `path` leads to.
+    /// Starts an empty new version of the file that `path` leads to.
     pub fn create(path: &Path) -> io::Result<AtomicFile> {
         let target = replaceable_target(path)?;
         match create_unnamed(folder_of(&target)) {
@@ -49,8 +49,8 @@ impl AtomicFile {
         }
     }
 
-    /// A draft that other processes can open. Its name is new each time, since other machines may
-    /// remember for a minute which file a name led to.
+    /// Starts a new version that other processes can open. Its name is new each time, since other machines may remember
+    /// for a minute which file a name led to.
     pub(crate) fn create_with_name(path: &Path) -> io::Result<AtomicFile> {
         let target = replaceable_target(path)?;
         let (file, name) = create_named(&target)?.into_parts();
@@ -75,13 +75,13 @@ impl AtomicFile {
         self.name.as_deref()
     }
 
-    /// Puts the draft on the disk, and then in the place of its target.
+    /// Syncs the new version to the disk, and then renames it to its target.
     pub fn commit(self) -> io::Result<()> {
         let mut name = match self.name {
             Some(name) => name,
             None => with_hidden_name(&self.target, |name| files::give_name(&self.file, name))?.into_temp_path(),
         };
-        // Only now, since btrfs does not sync a file without a name.
+        // The file is synced only once it has a name, since btrfs does not sync a file without one.
         files::sync(&self.file)?;
         if !is_at(&self.file, &name) {
             return Err(io::Error::other("another run is writing this file"));
@@ -101,12 +101,13 @@ fn folder_of(target: &Path) -> &Path {
     target.parent().unwrap_or(target)
 }
 
-/// How the names of a target's drafts start. The target's own name could be too long to add to.
+/// How the names of a target's temporary files start. It is a hash, since the target's own name could be too long to
+/// add to.
 fn prefix_for(target: &Path) -> String {
     format!(".hexfloor-draft-{:016x}-", xxh3_64(target.file_name().unwrap_or_default().as_encoded_bytes()))
 }
 
-/// How the names of the drafts start that this machine makes for a target.
+/// How the names start of the temporary files that this machine makes for a target.
 fn own_prefix_for(target: &Path) -> String {
     let machine = xxh3_64(sysinfo::System::host_name().unwrap_or_default().as_bytes());
     format!("{}{machine:016x}-", prefix_for(target))
@@ -120,7 +121,7 @@ fn create_named(target: &Path) -> io::Result<NamedTempFile> {
     with_hidden_name(target, |name| File::create_new(name))
 }
 
-/// Removes the drafts of `target` whose writers have been killed.
+/// Removes the temporary files of `target` whose writers have been killed.
 fn remove_abandoned(target: &Path) {
     let [prefix, own_prefix] = [prefix_for(target), own_prefix_for(target)];
     for entry in folder_of(target).read_dir().into_iter().flatten().flatten() {
@@ -137,7 +138,7 @@ fn is_abandoned(draft: &Path, is_of_this_machine: bool) -> bool {
     let is_old = metadata.modified().is_ok_and(|time| time.elapsed().is_ok_and(|age| age > ABANDONED_AFTER));
     match File::open(draft).map(|file| file.try_lock_shared()) {
         Ok(Err(TryLockError::WouldBlock)) => false,
-        // The writer of an empty draft may be about to lock it.
+        // The writer of an empty file may be about to lock it.
         Ok(Ok(())) if is_of_this_machine && metadata.len() > 0 => true,
         _ => is_old,
     }
@@ -192,7 +193,7 @@ mod tests {
         other.commit().unwrap();
     }
 
-    /// The file is closed, and its name stays.
+    /// Acts as a kill does: the file is closed, and its name stays.
     fn kill_writer_of(mut draft: AtomicFile) {
         io::Write::write_all(&mut draft.file, b"half").unwrap();
         // A child process that another test starts holds the file too, for a moment.

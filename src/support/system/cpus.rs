@@ -1,4 +1,4 @@
-//! The time that the CPUs have spent, and which of them a thread runs on. Only Linux is asked the second.
+//! The process's CPU time, and which CPUs a thread runs on. Only Linux tells the second.
 
 use std::time::Duration;
 

@@ -24,7 +24,8 @@ pub enum Identity {
 }
 
 impl Identity {
-    /// `None` for what writing does not destroy, such as a terminal or a pipe.
+    /// The identity of the file at `path`. It is `None` for what writing does not destroy, such as a terminal or a
+    /// pipe.
     pub fn of(path: &Path) -> Option<Identity> {
         // Even opening a named pipe would disturb its writer.
         if path.metadata().is_ok_and(|metadata| !metadata.is_file()) {
@@ -33,7 +34,7 @@ impl Identity {
         File::open(path).ok().and_then(Identity::of_open).or_else(|| target_of(path).ok().map(Identity::Place))
     }
 
-    /// For a regular file.
+    /// The identity of an open file, if it is a regular one.
     pub fn of_open(file: File) -> Option<Identity> {
         let made = file.metadata().ok()?.created().ok();
         Some(Identity::File(made, Xxh3DefaultBuilder.hash_one(Handle::from_file(file).ok()?)))

@@ -11,16 +11,16 @@ const VARIABLES: [[&str; 2]; 3] = [
 /// This process's place among those that a launcher has started.
 #[derive(Clone, Copy, Debug)]
 pub struct Launch {
-    /// Counted from 0.
+    /// This process's rank, counted from 0.
     pub rank: usize,
-    /// How many there are.
+    /// The number of ranks in the job.
     pub ranks: usize,
     /// The environment variable that gave `ranks`.
     pub variable: &'static str,
 }
 
 impl Launch {
-    /// `None` without a launcher that we know.
+    /// Returns `None` unless a known launcher has started this process.
     pub fn of_this_process() -> Option<Launch> {
         let number = |variable: &str| std::env::var(variable).ok()?.parse().ok();
         VARIABLES

@@ -10,7 +10,7 @@ pub(crate) const LINK_LOOP: &str = "this is a loop of symbolic links";
 /// As many links as Linux follows.
 const MAX_LINKS: usize = 40;
 
-/// Only Unix has a path for any bytes.
+/// The path that `bytes` spell. Only Unix has a path for any bytes, so elsewhere what is not UTF-8 is replaced.
 pub fn path_from(bytes: &[u8]) -> PathBuf {
     #[cfg(unix)]
     return <OsStr as std::os::unix::ffi::OsStrExt>::from_bytes(bytes).into();

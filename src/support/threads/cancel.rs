@@ -12,7 +12,7 @@ use crate::error::{Error, ErrorKind, Result};
 pub struct Cancel {
     flag: Arc<AtomicBool>,
     poll: Option<fn() -> bool>,
-    /// It stops only those who check this clone, and does not raise the flag.
+    /// A time limit. It stops only those who check this clone, and does not raise the flag.
     deadline: Option<Instant>,
     /// Lets a test cancel at an exact point.
     #[cfg(test)]

@@ -16,7 +16,7 @@ const MAX_PAUSE: Duration = Duration::from_millis(200);
 /// Older gains than these say nothing of how busy the machine is now.
 const MAX_GAIN: Duration = Duration::from_millis(200);
 
-/// Some jobs that threads have shared.
+/// Measurements of some jobs that threads have shared.
 #[derive(Debug, Default)]
 pub(super) struct SharedJobs {
     weight: u64,

@@ -37,9 +37,11 @@ pub struct Pool(Arc<Threads>);
 #[derive(Debug, Default)]
 struct Threads {
     wanted: Option<NonZeroUsize>,
-    /// With the caller. Asking the system for it takes longer than a small run.
+    /// The most threads, with the caller. It is found only when needed, since asking the system takes longer than a
+    /// small run.
     most: OnceLock<usize>,
-    /// The caller always works too: waking a sleeping thread can take as long as a small block.
+    /// The threads beside the caller. The caller always works too, since waking a sleeping thread can take as long as a
+    /// small block.
     helpers: Mutex<Option<Helpers>>,
     max_used: AtomicUsize,
     crowding: Mutex<Crowding>,
@@ -48,7 +50,8 @@ struct Threads {
 #[derive(Debug)]
 struct Helpers {
     pool: Arc<ThreadPool>,
-    /// A forked process has the pool and not its threads, and would wait for them for ever.
+    /// The process that started the threads. A forked process has the pool but not its threads, and would wait for them
+    /// for ever.
     process: u32,
 }
 
@@ -73,7 +76,7 @@ impl Pool {
         Pool(Arc::new(Threads { wanted: threads, ..Threads::default() }))
     }
 
-    /// With however few CPUs.
+    /// A pool of this many threads, even if the machine has fewer CPUs.
     #[cfg(test)]
     pub(crate) fn exactly(threads: usize) -> Pool {
         Pool(Arc::new(Threads { most: threads.into(), ..Threads::default() }))
@@ -98,7 +101,7 @@ impl Pool {
         self.0.max_used.load(Ordering::Relaxed).max(1)
     }
 
-    /// Enough helpers for `threads`. Where the system grants none, the answer is the same, only later.
+    /// Starts enough helpers for `threads`. If the system grants none, the caller does all the work.
     fn helpers(&self, threads: usize) -> Option<Arc<ThreadPool>> {
         prepare_for_threads();
         let mut helpers = lock(&self.0.helpers);
@@ -167,7 +170,7 @@ impl Pool {
         if threads < 2 || lock(&self.0.crowding).is_crowded() {
             return jobs.for_each(|job| _ = work(job));
         }
-        // Starting the helpers is no loss.
+        // The helpers are started before the clock, so that their start does not count as a loss.
         self.helpers(threads);
         let shared = Mutex::new(SharedJobs::default());
         let started = Instant::now();

@@ -1,7 +1,7 @@
 //! Chooses the window of a wave that the CPU sweeps again, and compares the two results.
 //!
-//! Its last day depends on all tiles within the step's days of it. So although it is small, it crosses the seams
-//! of many strips and bands, and tries the whole way over the bus and back.
+//! The window's last day depends on all tiles within the step's days of it. So although it is small, it crosses the
+//! seams of many strips and bands, and tests the whole way over the bus and back.
 
 use bitvec::prelude::Lsb0;
 use bitvec::view::BitView;
@@ -14,7 +14,7 @@ use crate::stencil::grid::{Frame, Slab, slabs_in};
 use crate::stencil::sweep::Step;
 use crate::stencil::sweep::outline::Outline;
 
-/// The window's size, unless the wave's edge cuts it. It is wider than a strip.
+/// The window's height, unless the wave's edge cuts it. Its width is more than a strip's.
 const ROWS: u64 = 64;
 const ADAPTERS: u64 = 2;
 

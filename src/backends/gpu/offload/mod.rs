@@ -35,7 +35,7 @@ use recheck::Rechecker;
 /// The memory that all patches of a floor share during a step.
 #[derive(Debug, Default)]
 struct Buffers {
-    /// There is none after a failure.
+    /// The buffers on the GPU. They are dropped after a failure.
     workspace: Option<Box<Workspace>>,
     rechecker: Option<Rechecker>,
     pub failure: Option<Error>,
@@ -45,7 +45,7 @@ struct Buffers {
 #[derive(Clone, Copy)]
 struct WaveWork<'a> {
     step: &'a Step,
-    /// As it was before the step.
+    /// The patch's outline before the step.
     outline: &'a Outline,
     old: &'a [Slab],
     gpu: &'a Gpu,
@@ -56,7 +56,7 @@ struct WaveWork<'a> {
 struct PatchStep<'a> {
     pub plan: &'a GpuPlan,
     pub step: &'a Step,
-    /// As it was before the step.
+    /// The patch's outline before the step.
     pub outline: &'a Outline,
     pub buffers: &'a mut Buffers,
     pub gpu: &'a Gpu,

@@ -1,7 +1,7 @@
 //! Takes a wave's blocks over the bus, through their passes, and back.
 //!
-//! While one block is swept, the one before comes down and the next goes up, a load of each between some passes. wgpu chains
-//! its submissions, so the bus rests during a pass. What overlaps the passes is the host's copying and surveying.
+//! While one block is swept, the one before comes down and the next goes up, a load of each between some passes. wgpu
+//! chains its submissions, so the bus is idle during a pass. Only the host's copying and surveying overlap the passes.
 //!
 //! ```text
 //! stage    0    1    2    3    4
@@ -30,7 +30,7 @@ struct Moving {
 /// A block in its passes.
 struct Sweeping {
     frame: Frame,
-    /// The first has the latest day.
+    /// The two buffers that the passes alternate between. The first has the latest day.
     buffers: [BlockBuffer; 2],
     /// For each band of the block and its halo, what can be black at the step's end.
     reach: Vec<Window>,

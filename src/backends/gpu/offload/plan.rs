@@ -28,7 +28,7 @@ pub(crate) struct GpuPlan {
     pub sizes: Sizes,
 }
 
-/// Whole tiers.
+/// Some whole tiers that are checked together.
 #[derive(Debug)]
 pub(crate) struct GpuWave {
     pub bands: Range<usize>,
@@ -45,7 +45,7 @@ struct Allowance {
 impl Allowance {
     fn of(gpu: &Gpu, is_roomy: bool, engine: &Engine) -> Allowance {
         let tuning = &gpu.tuning;
-        // All buffers together take at most a tenth of the limit, or a hundredth.
+        // All buffers together take at most a tenth of the memory limit, or a hundredth where memory is short.
         let share = engine.budget.limit() / if is_roomy { 64 } else { 512 };
         let of_host = if gpu.adapter.shares_memory() { share } else { u64::MAX };
         let block_bytes = tuning.block_bytes.min(gpu.largest_binding()).min(of_host);
@@ -102,7 +102,7 @@ fn tier_rows(cover: &Cover<'_>, block_bytes: u64, is_roomy: bool, tuning: &GpuTu
     band_rows * bands.div_ceil(bands.div_ceil((max_rows / band_rows).max(1)))
 }
 
-/// From west to east, and equally wide.
+/// Cuts a tier into blocks of equal width, from west to east.
 fn blocks_of(tier: &[Frame], days: u64, block_bytes: u64, tuning: &GpuTuning) -> impl Iterator<Item = Frame> + use<> {
     let Frame { rows, slots } = tier.iter().copied().reduce(Frame::union).expect("a tier has a band");
     let columns = BlockLayout::max_columns(rows.len() + 2 * days, block_bytes, tuning).saturating_sub(2 * days);
@@ -111,7 +111,7 @@ fn blocks_of(tier: &[Frame], days: u64, block_bytes: u64, tuning: &GpuTuning) ->
     slots.pieces(block_slots as usize).map(move |slots| Frame { rows, slots })
 }
 
-/// They are rounded up, so that a growing floor seldom needs a new workspace.
+/// The sizes of the buffers. They are rounded up, so that a growing floor seldom needs new ones.
 fn sizes(waves: &[GpuWave], days: usize, room: &Allowance, tuning: &GpuTuning) -> Sizes {
     let read = || waves.iter().flat_map(|wave| &wave.blocks).map(|block| block.window().grown(days));
     let block_bytes = read().map(|window| BlockLayout::of(window, tuning).bytes()).max().unwrap_or(STRIP_BYTES);
@@ -133,7 +133,8 @@ pub(super) struct Pass {
 }
 
 impl Pass {
-    /// What is left after the whole passes goes day by day, since each length needs a shader of its own.
+    /// Cuts a step into passes. Days that fill no whole pass go one by one, since each length needs a shader of its
+    /// own.
     pub fn all_of(step: &Step, tuning: &GpuTuning) -> Vec<Pass> {
         let whole = std::iter::repeat_n(tuning.pass_days, step.days / tuning.pass_days);
         let lengths = whole.chain(std::iter::repeat_n(1, step.days % tuning.pass_days));
@@ -163,7 +164,7 @@ impl Pass {
 /// Cuts `frames`, which go from north to south, into loads of at most `bytes`. That is at least a row of each.
 /// Where a frame is cut for the sake of its bytes, the parts go into different loads.
 pub(super) fn loads(frames: impl Iterator<Item = Frame>, bytes: u64) -> Vec<Vec<Frame>> {
-    /// Their threads fit in one dimension of a dispatch.
+    /// The most rows whose threads fit in one dimension of a dispatch.
     const MAX_ROWS: u64 = 1 << 15;
     let mut loads: Vec<Vec<Frame>> = Vec::new();
     let mut words_left = 0;

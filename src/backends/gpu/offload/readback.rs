@@ -14,7 +14,7 @@ pub(super) struct Readback<'a> {
     pub slabs: &'a mut [Slab],
     /// For each slab, the extent of the black tiles that it has been given.
     pub extents: Vec<Option<Extent>>,
-    /// How many those are, if the step counts any day.
+    /// The black tiles that have come back. They are counted only if the step counts any day.
     pub black: AtomicU64,
     step: &'a Step,
     engine: &'a Engine,

@@ -1,5 +1,5 @@
-//! Takes a window through a GPU's long step on the CPU, in memory that is there already. So it cannot fail, and
-//! serves both to check the GPU and to finish its step.
+//! Takes a window through a GPU's long step on the CPU. Its memory is reserved beforehand, so it cannot fail. It serves
+//! both to check the GPU and to finish a step that the GPU could not.
 //!
 //! The step is cut into legs of [`MAX_STEP_DAYS`]. Each sweeps the hexagon that can still reach the window.
 
@@ -14,14 +14,14 @@ use crate::stencil::sweep::bands::Blocks;
 use crate::stencil::sweep::blocks::BlockSweep;
 use crate::support::memory::Budget;
 
-/// A leg has this many. More would follow the hexagon more closely, and each has a halo.
+/// The bands of a leg. More would follow the hexagon more closely, but each has a halo.
 const BANDS: u64 = 4;
 
 #[derive(Debug)]
 pub(super) struct Rechecker {
     /// The days of the longest step that it can take.
     pub days: usize,
-    /// For the bands of two legs.
+    /// The buffers for the bands of two legs.
     buffers: Vec<Buffer>,
 }
 

@@ -7,10 +7,10 @@ use crate::stencil::grid::Buffer;
 use crate::stencil::kernel::pack::{Ring, Rows};
 use crate::support::memory::Budget;
 
-/// The widest vector's.
+/// The words of the widest vector.
 const ALIGNMENT_WORDS: usize = 8;
 
-/// All that lies outside the rows of its columns is white, but for a torus's halo.
+/// The vectors of a pack. All that lies outside the rows of its columns is white, but for a torus's halo.
 pub(super) struct Arena {
     buffer: Buffer,
     vector_words: usize,
@@ -43,7 +43,7 @@ impl Arena {
         Ring { words: &mut self.buffer[aligned], height: self.height, rows: &mut self.rows }
     }
 
-    /// For a column that lies within the ring's width.
+    /// The place in the ring of a `column` that lies within the ring's width.
     #[inline]
     fn place(&self, column: usize) -> usize {
         (self.west + column).checked_sub(self.width()).unwrap_or(self.west + column)

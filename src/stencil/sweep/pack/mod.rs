@@ -35,7 +35,7 @@ pub(crate) struct Pack<'a> {
     arena: Option<Arena>,
     logic: Logic,
     torus: Option<Torus>,
-    /// Those of the arena from its column 0 on that are in use, and all their rows.
+    /// The number of the arena's columns that are in use, from its column 0 on.
     columns: usize,
     rows: Rows,
     /// On an endless floor, row 0 of column 0 is the tile `corner + centres[floor]`.
@@ -82,7 +82,7 @@ impl<'a> Pack<'a> {
         let centre =
             |extent: Extent| Hex::new(extent.q.low.midpoint(extent.q.high), extent.r.low.midpoint(extent.r.high));
         self.centres = floors.iter().map(|(_, extent)| extent.map_or(Hex::ORIGIN, centre)).collect();
-        // A torus leaves its halos behind.
+        // An arena is not used again after a torus, which leaves its halo behind, nor for one.
         self.arena.take_if(|_| was_on_torus || self.torus.is_some());
         let mut arena = match self.torus {
             Some(torus) => self.torus_arena(torus)?,
@@ -117,7 +117,7 @@ impl<'a> Pack<'a> {
         itertools::iproduct!((self.rows.first..=self.rows.last).map(|row| row as usize), (0..self.columns).step_by(64))
     }
 
-    /// A white one, whose rows are those of the hexagon around all floors.
+    /// A white arena, whose rows are those of the hexagon around all floors.
     fn endless_arena(&mut self, extents: impl Iterator<Item = Option<Extent>>) -> Result<Arena> {
         let centred =
             extents.zip(&self.centres).filter_map(|(extent, &centre)| Some(extent?.moved(Hex::ORIGIN - centre)));
@@ -193,12 +193,12 @@ impl<'a> Pack<'a> {
         Ok(days as u64)
     }
 
-    /// For the growth and the drift of so many `days`.
+    /// Enlarges the arena if the floors' growth and drift in so many `days` need that.
     fn make_room(&mut self, days: usize) -> Result<()> {
         let Some(old) = &self.arena else { return Ok(()) };
         let Rows { first, last } = self.rows;
         let margin = days + COUNTED_ROWS;
-        // A pair of columns reads one more on either side, and the last pair may have one to back_buffer.
+        // A pair of columns reads one more on either side, and the last pair may have a column too many.
         let width = self.columns + 3 * days + 3;
         if width <= old.width() && first as usize >= margin && last as usize + margin < old.height {
             return Ok(());

@@ -32,7 +32,7 @@ impl Placing {
         }
     }
 
-    /// The way back.
+    /// Takes a `word` of the pack back to where its tiles lie on the floor.
     #[inline]
     pub fn on_floor(self, word: Word) -> impl Iterator<Item = Word> {
         match self {
