@@ -52,7 +52,7 @@ pub(crate) fn choose_device(options: &Options, place: usize) -> Result<ChosenDev
 }
 
 /// What rank 0 holds once it has joined a job.
-pub(crate) struct Joined {
+pub(crate) struct JoinedJob {
     pub cluster: Box<dyn Distributed>,
     pub engine: Engine,
     pub device: ChosenDevice,
@@ -62,7 +62,7 @@ pub(crate) struct Joined {
 pub(crate) use cluster::mpi::join;
 
 #[cfg(not(feature = "mpi"))]
-pub(crate) fn join(_: &[u8], _: &Options) -> Result<Option<Joined>> {
+pub(crate) fn join(_: &[u8], _: &Options) -> Result<Option<JoinedJob>> {
     let cause = "this build has no MPI; with an MPI library and libclang (Debian: openmpi-bin, libopenmpi-dev, \
                  libclang-dev), `cargo install --locked --path . --features mpi` makes one that has";
     Err(crate::Error::new(crate::ErrorKind::Argument, cause))

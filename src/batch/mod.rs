@@ -25,8 +25,8 @@
 // A batch is a pipeline of four steps, which `pipeline` runs on one chunk of floors after another:
 //
 //   list    Input  -> Job      finds the floors in folders, archives and tables
-//   read    Job    -> Entry    reads the small floors ahead, and asks the journal about them
-//   count   Entry  -> Outcome  in a pack, on one thread or on all threads
+//   read    Job    -> ChunkEntry    reads the small floors ahead, and asks the journal about them
+//   count   ChunkEntry  -> Outcome  in a pack, on one thread or on all threads
 //   report  Outcome -> caller  in the order of the list
 
 mod count;

@@ -1,4 +1,4 @@
-//! The second step of a batch: turns each [`Job`] into an [`Entry`].
+//! The second step of a batch: turns each [`Job`] into an [`ChunkEntry`].
 //!
 //! Small floors are read ahead on all threads, without a grid, so that those of a like size can be counted in packs.
 //! All others are read only when they are counted.
@@ -34,7 +34,7 @@ const FLOORS_AT_ONCE: usize = 64;
 
 /// Floors that are counted together.
 pub(super) struct Chunk {
-    pub entries: Vec<Entry>,
+    pub entries: Vec<ChunkEntry>,
     /// The threads that the chunk can keep busy.
     pub threads: usize,
     pub is_read_ahead: bool,
@@ -44,7 +44,7 @@ pub(super) struct Chunk {
     result_memory: Reservation,
 }
 
-pub(super) struct Entry {
+pub(super) struct ChunkEntry {
     pub job: Job,
     pub stage: Mutex<Stage>,
 }
@@ -107,7 +107,7 @@ impl Chunk {
     pub fn new(jobs: Vec<Job>, engine: &Engine) -> Chunk {
         Chunk {
             threads: engine.pool.threads_for(jobs.len() as u64),
-            entries: jobs.into_iter().map(|job| Entry { job, stage: Mutex::default() }).collect(),
+            entries: jobs.into_iter().map(|job| ChunkEntry { job, stage: Mutex::default() }).collect(),
             is_read_ahead: false,
             floor_memory: Reservation::empty(&engine.budget).into(),
             result_memory: Reservation::empty(&engine.budget),
@@ -132,7 +132,7 @@ impl Chunk {
                 && engine.cancel.check().is_ok()
             {
                 let mut bytes = 0;
-                for Entry { job, stage } in self.entries[first..].iter().take(FLOORS_AT_ONCE) {
+                for ChunkEntry { job, stage } in self.entries[first..].iter().take(FLOORS_AT_ONCE) {
                     let read = read_and_recall(job, &mut sink, request, one_thread);
                     if let Stage::Small(start) = &read {
                         bytes += start.floor.bytes() as u64;

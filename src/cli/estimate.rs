@@ -208,9 +208,9 @@ fn basis(simulation: &Simulation, estimate: &Estimate) -> String {
             format!("The floor repeats with period {}, so any day is answered at once", repeat.period)
         }
         (Outlook::Repeats, None) => "Every part of the floor repeats, so any day is answered at once".to_owned(),
-        (Outlook::Grows, _) => format!("The floor grows steadily up to day {day}"),
+        (Outlook::Grows, _) => format!("The floor was still growing steadily on day {day}, where the trial ended"),
         (Outlook::Bounded, _) => format!("The floor lies on a torus, and has not repeated by day {day}"),
-        (Outlook::Unsteady, _) => format!("The floor has no steady growth up to day {day}"),
+        (Outlook::Unsteady, _) => format!("The floor showed no steady growth by day {day}, where the trial ended"),
         _ => format!("Day {day} was reached, so this is measured"),
     };
     format!("{finding} ({}, {threads} thread{}).", simulation.kernel(), if threads == 1 { "" } else { "s" })

@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicBool, AtomicU8, Ordering};
 use std::time::{Duration, Instant};
 
 use hexfloor::Cancel;
-use hexfloor::internal::signals::{self, INTERRUPT, Request};
+use hexfloor::internal::signals::{self, INTERRUPT, SignalRequest};
 
 /// `timeout` sends one Ctrl-C twice: to the process, and to its group.
 const ECHO: Duration = Duration::from_millis(20);
@@ -31,17 +31,17 @@ impl Signals {
         let requests = self.0.clone();
         let mut stopping_since: Option<Instant> = None;
         signals::listen(can_save, move |request| match (request, stopping_since) {
-            (Request::Save, _) => requests.save.store(true, Ordering::SeqCst),
-            (Request::Stop(signal), _) if !requests.has_work.load(Ordering::SeqCst) => {
+            (SignalRequest::Save, _) => requests.save.store(true, Ordering::SeqCst),
+            (SignalRequest::Stop(signal), _) if !requests.has_work.load(Ordering::SeqCst) => {
                 signals::end_as_if_uncaught(signal)
             }
-            (Request::Stop(signal), None) => {
+            (SignalRequest::Stop(signal), None) => {
                 stopping_since = Some(Instant::now());
                 requests.stop.store(signal, Ordering::SeqCst);
                 requests.cancel.cancel();
             }
-            (Request::Stop(INTERRUPT), Some(since)) if since.elapsed() > ECHO => signals::exit_at_once(INTERRUPT),
-            (Request::Stop(_), Some(_)) => {}
+            (SignalRequest::Stop(INTERRUPT), Some(since)) if since.elapsed() > ECHO => signals::exit_at_once(INTERRUPT),
+            (SignalRequest::Stop(_), Some(_)) => {}
         })
     }
 

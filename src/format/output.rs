@@ -28,12 +28,12 @@ pub(crate) fn replace(path: &Path, write: impl FnOnce(&mut BufWriter<&File>) -> 
 /// As [`replace`], for the run that holds the lock on `path`.
 pub(crate) fn replace_checkpoint(path: &Path, write: impl FnOnce(&mut BufWriter<&File>) -> Result<()>) -> Result<()> {
     let replace = || -> Result<()> {
-        let draft = AtomicFile::create(path)?;
-        let mut out = BufWriter::with_capacity(BUFFER_BYTES, draft.file());
+        let temp_file = AtomicFile::create(path)?;
+        let mut out = BufWriter::with_capacity(BUFFER_BYTES, temp_file.file());
         write(&mut out)?;
         out.flush()?;
         drop(out);
-        Ok(draft.commit()?)
+        Ok(temp_file.commit()?)
     };
     replace().map_err(|error| if error.kind() == ErrorKind::Io { error.in_file(path) } else { error })
 }

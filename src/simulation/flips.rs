@@ -44,7 +44,7 @@ impl PendingFlips {
 
     /// How the pending flips will change the count of `sweep`.
     pub fn change_of_count(&self, sweep: &Sweep) -> i64 {
-        let is_black = |tile: Hex| sweep.patches().iter().any(|swept| swept.as_ref().is_black(tile));
+        let is_black = |tile: Hex| sweep.patches().iter().any(|active| active.as_ref().is_black(tile));
         self.tiles.iter().map(|&tile| if is_black(tile) { -1 } else { 1 }).sum()
     }
 

@@ -46,7 +46,7 @@ struct Sample {
 /// The black tiles of one day.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Population {
-    pub swept: u64,
+    pub active: u64,
     pub periodic: u64,
 }
 
@@ -137,9 +137,9 @@ impl Forecast {
 /// part that wakes adds no tiles.
 fn fills(from: Sample, to: Sample) -> bool {
     let sides = |sample: Sample| sample.size.mean().sum();
-    let [before, after] = [from, to].map(|sample| sample.black.swept + sample.black.periodic);
+    let [before, after] = [from, to].map(|sample| sample.black.active + sample.black.periodic);
     let added = after.saturating_sub(before);
-    added >= MIN_NEW_TILES && 4.0 * added as f64 / from.black.swept as f64 >= sides(to) / sides(from) - 1.0
+    added >= MIN_NEW_TILES && 4.0 * added as f64 / from.black.active as f64 >= sides(to) / sides(from) - 1.0
 }
 
 /// The lower of the two rates on each axis, if the later has kept up with the earlier.
@@ -156,12 +156,12 @@ mod tests {
     use crate::geometry::{Extent, Hex};
 
     /// Whether one patch is refused that widens by a tile a day, and has so many black tiles by day.
-    fn is_refused(swept: impl Fn(u64) -> u64, periodic: impl Fn(u64) -> u64) -> bool {
+    fn is_refused(active: impl Fn(u64) -> u64, periodic: impl Fn(u64) -> u64) -> bool {
         let on = |day: u64| Footprint::of(day, [Extent::of_tile(Hex::ORIGIN).grown(day as usize / 2)].into_iter());
         let mut forecast = Forecast::new(on(0), Rule::default());
         for day in 1..=4096 {
             if forecast.is_due(day) {
-                forecast.look(on(day), Population { swept: swept(day), periodic: periodic(day) }, 0.0);
+                forecast.look(on(day), Population { active: active(day), periodic: periodic(day) }, 0.0);
             }
         }
         forecast.check(1 << 30, Room { limit: 1 << 30, taken: 0 }).is_err()

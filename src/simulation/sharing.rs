@@ -1,7 +1,7 @@
 //! Where a simulation's tiles lie: in its own sweep, or with the ranks of an MPI job.
 
 use super::Simulation;
-use crate::backends::{self, Demand, Joined, Placement, RankStats, SharedFloor};
+use crate::backends::{self, Demand, JoinedJob, Placement, RankStats, SharedFloor};
 use crate::error::{Error, Result};
 use crate::stencil::floor::{Floor, Patch, State};
 use crate::stencil::sweep::{Footprint, Schedule};
@@ -18,7 +18,7 @@ impl Simulation {
         Ok(backends::join(arguments, options)?.map(|joined| Simulation::of_job(joined, options)))
     }
 
-    pub(crate) fn of_job(Joined { cluster, engine, device }: Joined, options: &Options) -> Simulation {
+    pub(crate) fn of_job(JoinedJob { cluster, engine, device }: JoinedJob, options: &Options) -> Simulation {
         let alone = Simulation::on_device(State::default(), engine, device);
         Simulation { cluster: Some(cluster), given_rule: options.rule, ..alone }
     }

@@ -47,10 +47,10 @@ impl Simulation {
         self.engine.cancel.check()?;
         self.place_floor(goal.last_day, false)?;
         let today = self.day();
-        let rest_until = self.periodic.wake_due(&mut self.sweep, &self.engine)?;
+        let quiet_until = self.periodic.wake_due(&mut self.sweep, &self.engine)?;
         let before = self.footprint();
         if before.extent().is_none() && self.shared().is_none() {
-            let end = wanted.clone().nth(COUNTS_PER_LEAP).unwrap_or(goal.stop_day).min(rest_until);
+            let end = wanted.clone().nth(COUNTS_PER_LEAP).unwrap_or(goal.stop_day).min(quiet_until);
             self.sweep.skip(end - today);
             self.periodic.note_if_all_white(&self.sweep);
             counts.extend(
@@ -64,7 +64,7 @@ impl Simulation {
             };
             let widths = self.shared().map_or_else(|| self.sweep.widths(), SharedFloor::widths);
             let days =
-                self.sweep.step_days(widths, goal.stop_day - today, rest_until - today, seconds_a_day, &self.engine);
+                self.sweep.step_days(widths, goal.stop_day - today, quiet_until - today, seconds_a_day, &self.engine);
             let days = self.days_with_room_for_padding(before, days);
             self.sweep_what_fits(before, days, goal.last_day, wanted, counts)?;
         }
@@ -176,7 +176,7 @@ impl Simulation {
         }
         self.tidy(split)?;
         if is_sample_due {
-            let black = Population { swept: self.count_active(), periodic: self.periodic.count_on(end) };
+            let black = Population { active: self.count_active(), periodic: self.periodic.count_on(end) };
             self.meter.forecast.look(self.footprint(), black, self.meter.work);
         }
         Ok(())

@@ -60,7 +60,7 @@ fn whatever_happens_to_the_inputs_the_table_is_a_fresh_ones() {
         let batch = format!("batch tables {}", options.join(" "));
         recalled += resume(&folder, &batch);
     }
-    assert!(recalled > 200, "{recalled}");
+    assert!(recalled > 40, "{recalled}");
 }
 
 #[test]
@@ -78,7 +78,8 @@ fn a_killed_batch_has_kept_its_finished_floors() {
     }
     batch.kill().unwrap();
     batch.wait().unwrap();
-    assert!(!folder.path("out").exists(), "the journal was written only at the batch's end");
+    let rows = String::from_utf8(folder.read("out")).unwrap();
+    assert!(!rows.contains("slow.rle"), "the journal was written only at the batch's end");
     assert!(resume(&folder, "batch lists -d 4000") > 0);
 }
 

@@ -91,7 +91,10 @@ fn what_casts_doubt_on_all_floors_fails_the_table() {
         (b"id,walk,id\na,e,b\n", "two columns are named `id`"),
         (b"id,walk\na,e\nb,\"w\na,ee\n", "line 3, column 3: this quote is not closed"),
         (b"q,r,id\n1,1,A\n2,5,2,A\n3,3,A\n", "line 3, column 7: this row has more cells"),
-        (b"id,walk\na,e\n,w\n", "this row has no `id`; any of the floors could lack this row"),
+        (
+            b"id,walk\na,e\n,w\n",
+            "this row has no `id`; this row may belong to any of the floors, so none of them is counted",
+        ),
         (b"id,walk\na,e\nw,\n", "any of the floors"),
         (b"id,walk\na,e\nSecond part\n", "any of the floors"),
         (b"id,walk\na,e\nwalk,id\nw,a\n", "any of the floors"),

@@ -169,7 +169,7 @@ fn a_no_break_space_is_a_space_in_every_format() {
         assert!(error.message().contains("UTF-8"), "{text}: {error}");
     }
     // Some of these spaces lie across the end of a chunk.
-    let spaces = "\u{2003}".repeat(300_000);
+    let spaces = "\u{a0}".repeat(300_000);
     for text in [format!("e{spaces}\n"), format!("x = 2, y = 1, rule = B2/S12H\nb{spaces}o!")] {
         assert_eq!(read(text).unwrap().floor, expected);
     }

@@ -137,7 +137,7 @@ impl hexfloor::report::Listener for Inspector<'_> {
 
 #[test]
 fn a_checkpoint_within_a_run_is_right_while_some_parts_rest() {
-    // The blinker rests first, while the oscillator of period 42 is still swept.
+    // The blinker leaves the sweep first, while the oscillator of period 42 is still swept.
     let oscillator = pattern("B25/S34H", "3bo$4o$2bob2o!");
     let blinker = confirmed(pattern("B25/S34H", "2o!"), 2, (0, 0)).0;
     let tiles = oscillator.floor.tiles().chain(moved(&blinker.floor, 9000, 0));

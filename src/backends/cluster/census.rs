@@ -39,10 +39,10 @@ impl Holding {
     /// `overhead` is how many tiles the rank sweeps for each of its [`loads`].
     pub fn of(sweep: &Sweep, overhead: f64, is_cancelled: bool, black: Vec<u64>) -> Holding {
         let patches = || sweep.patches().iter();
-        let largest = patches().position_max_by_key(|swept| swept.as_ref().words());
+        let largest = patches().position_max_by_key(|active| active.as_ref().words());
         let footprint = |of_largest: bool| {
             let chosen = patches().enumerate().filter(|&(index, _)| of_largest == (Some(index) == largest));
-            Footprint::of_active(sweep.day(), chosen.map(|(_, swept)| swept))
+            Footprint::of_active(sweep.day(), chosen.map(|(_, active)| active))
         };
         let largest_patch = footprint(true);
         // A stripe is flat, so it counts as a square of its size.

@@ -10,7 +10,7 @@ use super::placement::Trial;
 use super::rank::Rank;
 use super::team::Team;
 use super::tuning::ClusterTuning;
-use crate::backends::{ChosenDevice, Demand, Distributed, Joined, Placement, RankStats, ReadInto, SharedFloor};
+use crate::backends::{ChosenDevice, Demand, Distributed, JoinedJob, Placement, RankStats, ReadInto, SharedFloor};
 use crate::error::{Error, ErrorKind, Result};
 use crate::format::snapshot::{Head, History, PlainSnapshot};
 use crate::format::{Format, Metadata};
@@ -41,7 +41,7 @@ impl Leader {
         options: &Options,
         tuning: ClusterTuning,
         choose_device: impl FnOnce(&Options, usize) -> Result<ChosenDevice>,
-    ) -> Result<Option<Joined>> {
+    ) -> Result<Option<JoinedJob>> {
         let team = Team::new(link);
         let started = machine::check_same(&team, arguments).and_then(|()| {
             let Share { options, place, unused_cpus } = machine::share(&team, options);
@@ -63,7 +63,7 @@ impl Leader {
         }
         let trial = Trial::default();
         let leader = Leader { rank, is_shared: false, trial, memory_limit, order_lock: Mutex::default() };
-        Ok(Some(Joined { cluster: Box::new(leader), engine, device }))
+        Ok(Some(JoinedJob { cluster: Box::new(leader), engine, device }))
     }
 
     /// Lets each rank read its own part of a large uncompressed snapshot, if all can see it. `None` if the file has

@@ -7,7 +7,7 @@ use super::launcher::check_ranks;
 use super::leader::Leader;
 use super::link::{LEADER, Link, Parcel};
 use super::tuning::ClusterTuning;
-use crate::backends::{Joined, choose_device};
+use crate::backends::{JoinedJob, choose_device};
 use crate::error::{Error, ErrorKind, Result};
 use crate::support::memory::prepare_for_threads;
 use crate::support::options::Options;
@@ -20,7 +20,7 @@ struct Mpi {
 }
 
 /// Starts MPI. On all ranks but the first, it returns only when the leader is dropped, and with nothing.
-pub(crate) fn join(arguments: &[u8], options: &Options) -> Result<Option<Joined>> {
+pub(crate) fn join(arguments: &[u8], options: &Options) -> Result<Option<JoinedJob>> {
     prepare_for_threads();
     let link = connect()?;
     check_ranks(link.ranks(), &library_version())?;

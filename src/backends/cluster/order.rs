@@ -32,9 +32,9 @@ pub(super) enum Order {
     /// Show the leader all rows, a few at a time.
     Stream,
     /// Check that you can open this file for writing.
-    Open(DraftAddress),
+    Open(TempFileAddress),
     /// Write your stripe of a snapshot.
-    Write(DraftAddress),
+    Write(TempFileAddress),
     Report,
     Stop,
 }
@@ -50,7 +50,7 @@ pub(super) struct BodyAddress {
 
 /// Tells the ranks which temporary file the leader has created.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub(super) struct DraftAddress {
+pub(super) struct TempFileAddress {
     pub path: Vec<u8>,
     /// A random number at the start of the unfinished file, by which the other ranks recognise it.
     pub token: u64,

@@ -81,8 +81,8 @@ impl Rank {
                 Order::Split => self.split(),
                 Order::HandBack => self.hand_back(),
                 Order::Stream => self.stream(&mut |_| Ok(())),
-                Order::Open(draft) => self.open(&draft).map(drop),
-                Order::Write(draft) => self.write(&draft, None).map(drop),
+                Order::Open(temp_file) => self.open(&temp_file).map(drop),
+                Order::Write(temp_file) => self.write(&temp_file, None).map(drop),
                 Order::Count => {
                     self.count();
                     continue;

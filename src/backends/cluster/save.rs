@@ -11,7 +11,7 @@ use std::path::Path;
 
 use super::link::{LEADER, Parcel};
 use super::message::Message;
-use super::order::{DraftAddress, Order};
+use super::order::{Order, TempFileAddress};
 use super::pages::{PageWriter, Probe};
 use super::rank::Rank;
 use crate::error::{Error, Result};
@@ -22,20 +22,20 @@ use crate::support::system::{AtomicFile, files};
 
 const NOT_SHARED: &str = "this rank does not see the file that rank 0 made; all ranks must share the folder";
 
-fn create_draft(path: &Path) -> io::Result<(AtomicFile, DraftAddress)> {
-    let draft = AtomicFile::create_with_name(path)?;
+fn create_temp_file(path: &Path) -> io::Result<(AtomicFile, TempFileAddress)> {
+    let temp_file = AtomicFile::create_with_name(path)?;
     let token = std::hash::RandomState::new().hash_one(path);
-    draft.file().write_all(&token.to_le_bytes())?;
-    files::sync(draft.file())?;
-    let path = draft.name().unwrap_or(path).as_os_str().as_encoded_bytes().to_vec();
-    Ok((draft, DraftAddress { path, token }))
+    temp_file.file().write_all(&token.to_le_bytes())?;
+    files::sync(temp_file.file())?;
+    let path = temp_file.name().unwrap_or(path).as_os_str().as_encoded_bytes().to_vec();
+    Ok((temp_file, TempFileAddress { path, token }))
 }
 
 impl Rank {
     /// On the leader: fails now if not all ranks could write to `path`.
     pub fn check_shared(&self, path: &Path) -> Result<()> {
         let check = || -> Result<()> {
-            let (_draft, address) = create_draft(path)?;
+            let (_temp_file, address) = create_temp_file(path)?;
             self.order(Order::Open(address.clone()));
             self.open(&address).map(drop)
         };
@@ -45,24 +45,24 @@ impl Rank {
     /// On the leader: replaces `path` with a snapshot of all stripes.
     pub fn save_snapshot(&self, path: &Path, history: Option<&History>) -> Result<()> {
         let save = || -> Result<()> {
-            let (draft, address) = create_draft(path)?;
+            let (temp_file, address) = create_temp_file(path)?;
             self.order(Order::Write(address.clone()));
             let probes = self.write(&address, history)?;
             // Only opening it anew makes NFS ask the server what it holds.
             let written = File::open(path_from(&address.path))?;
             probes.iter().try_for_each(|probe| probe.check(&written))?;
-            Ok(draft.commit()?)
+            Ok(temp_file.commit()?)
         };
         save().map_err(|error| error.on_rank(LEADER).in_file(path))
     }
 
-    pub fn open(&self, draft: &DraftAddress) -> Result<File> {
-        self.team.agree(open(&path_from(&draft.path), draft.token).map_err(Error::from))
+    pub fn open(&self, temp_file: &TempFileAddress) -> Result<File> {
+        self.team.agree(open(&path_from(&temp_file.path), temp_file.token).map_err(Error::from))
     }
 
     /// Only the leader has a `history`. Returns the probes of all ranks.
-    pub fn write(&self, draft: &DraftAddress, history: Option<&History>) -> Result<Vec<Probe>> {
-        let file = self.open(draft)?;
+    pub fn write(&self, temp_file: &TempFileAddress, history: Option<&History>) -> Result<Vec<Probe>> {
+        let file = self.open(temp_file)?;
         let page_bytes = self.tuning.page_bytes;
         let mut dry_run = DryRun { max_kept: page_bytes as usize, ..DryRun::default() };
         let checksum = self.team.agree(self.write_section(history, &mut dry_run))?.finalize();

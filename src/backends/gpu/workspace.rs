@@ -196,7 +196,14 @@ impl Workspace {
     }
 
     /// One pass of so many `days`, which [`Workspace::end_wave`] has too if it `counts`. Both blocks have one layout.
-    pub fn sweep(&mut self, [from, to]: &[BlockBuffer; 2], tasks: &[SweepTask], rule: Rule, days: usize, counts: bool) {
+    pub fn record_pass(
+        &mut self,
+        [from, to]: &[BlockBuffer; 2],
+        tasks: &[SweepTask],
+        rule: Rule,
+        days: usize,
+        counts: bool,
+    ) {
         #[cfg(test)]
         let (rule, counts) = self.inject_fault(rule, counts);
         let program = Program::Sweep { rule: rule.with_torus(None), days, counts };

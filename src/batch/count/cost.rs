@@ -25,7 +25,7 @@ const LETTERED_COST: f64 = 4.0;
 const MIN_DENSITY: f64 = 0.1;
 
 /// A floor's own simulation finds its period within about this many days, and then costs nothing.
-const DAYS_TO_REST: f64 = 100.0;
+const DAYS_TO_FIND_PERIOD: f64 = 100.0;
 
 #[derive(Clone, Copy)]
 pub(super) struct CostModel {
@@ -54,7 +54,7 @@ impl CostModel {
     pub fn pays(&self, cells: f64, days: u64, floors: impl Iterator<Item = Prospect>) -> bool {
         let circuit_cost = self.circuit_cost();
         let alone = |Prospect { area, seems_to_repeat }| {
-            let days = if seems_to_repeat { DAYS_TO_REST.min(days as f64) } else { days as f64 };
+            let days = if seems_to_repeat { DAYS_TO_FIND_PERIOD.min(days as f64) } else { days as f64 };
             SETTING_UP + days * self.day_alone(area, circuit_cost)
         };
         cells * circuit_cost * days as f64 * self.idleness <= floors.filter(|floor| floor.area > 0.0).map(alone).sum()

@@ -1,4 +1,4 @@
-//! The third step of a batch: turns each [`Entry`] into an [`Outcome`]. [`choose_method`] decides how.
+//! The third step of a batch: turns each [`ChunkEntry`] into an [`Outcome`]. [`choose_method`] decides how.
 
 mod alone;
 mod cost;
@@ -11,7 +11,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use super::list::Label;
 use super::memory::{self, MAX_SMALL_BYTES};
 use super::outcome::Outcome;
-use super::read::{self, Chunk, Entry, Loaded, Stage};
+use super::read::{self, Chunk, ChunkEntry, Loaded, Stage};
 use super::request::Request;
 use crate::error::Result;
 use crate::stencil::engine::Engine;
@@ -53,7 +53,7 @@ pub(super) fn count_chunk(chunk: Chunk, request: &Request<'_>, engine: &Engine, 
     let mut one_thread = engine.on_one_thread();
     one_thread.tuning.pack_bytes = engine.tuning.pack_bytes.min(memory::for_each_pack(&engine.budget, chunk.threads));
     let candidate =
-        |(index, entry): (usize, &Entry)| match choose_method(&lock(&entry.stage), &chunk, request, &one_thread) {
+        |(index, entry): (usize, &ChunkEntry)| match choose_method(&lock(&entry.stage), &chunk, request, &one_thread) {
             Some(Method::Pack(candidate)) => Some((index, candidate)),
             _ => None,
         };

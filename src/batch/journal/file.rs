@@ -64,8 +64,8 @@ impl JournalFile {
         if 2 * unused_bytes <= file.metadata()?.len() || !lock.take_alone() {
             return Ok(());
         }
-        let draft = AtomicFile::create(&path)?;
-        let mut out = BufWriter::new(draft.file());
+        let temp_file = AtomicFile::create(&path)?;
+        let mut out = BufWriter::new(temp_file.file());
         for frame in used {
             out.write_all(&[END])?;
             out.write_all(frame)?;
@@ -75,7 +75,7 @@ impl JournalFile {
         out.flush()?;
         // Some of Windows's file systems cannot replace a file that is open.
         drop((out, file));
-        draft.commit()
+        temp_file.commit()
     }
 }
 

@@ -50,13 +50,18 @@ pub(super) struct Selection<'a> {
     pub admits: Admits<'a>,
 }
 
-type Emit<'a> = &'a mut dyn FnMut(Listed<'_>) -> Result<()>;
+type EmitListed<'a> = &'a mut dyn FnMut(Listed<'_>) -> Result<()>;
 
 /// Passes each of the selected floors of `inputs` to `emit`.
 ///
 /// Fails if it is cancelled, or if a table's floors or a folder's names do not fit in memory. That depends on the
 /// shard, so an error row in their place would make the shards disagree on whose all later floors are.
-pub(super) fn list<'a>(inputs: &[Input], selection: Selection<'a>, engine: &'a Engine, emit: Emit<'a>) -> Result<()> {
+pub(super) fn list<'a>(
+    inputs: &[Input],
+    selection: Selection<'a>,
+    engine: &'a Engine,
+    emit: EmitListed<'a>,
+) -> Result<()> {
     let mut walk = Walk { selection, engine, emit, places: 0, done: 0.0 };
     let mut inputs = inputs.iter().zip(parts(0.0..1.0, inputs.len()));
     inputs.try_for_each(|(input, share)| walk.any(input, &input.name, &input.kind, Origin::Named, share))
@@ -66,7 +71,7 @@ pub(super) fn list<'a>(inputs: &[Input], selection: Selection<'a>, engine: &'a E
 struct Walk<'a> {
     selection: Selection<'a>,
     engine: &'a Engine,
-    emit: Emit<'a>,
+    emit: EmitListed<'a>,
     /// The floors of all shards so far.
     places: usize,
     /// The share of the batch that this shard's floors so far stand for.

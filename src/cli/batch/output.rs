@@ -46,7 +46,7 @@ impl Table {
     pub fn file(&self) -> &File {
         match self {
             Table::InPlace(file) => file,
-            Table::Replacing(draft) => draft.file(),
+            Table::Replacing(temp_file) => temp_file.file(),
         }
     }
 
@@ -55,7 +55,7 @@ impl Table {
         match self {
             Table::InPlace(file) if file.metadata().is_ok_and(|metadata| metadata.is_file()) => sync(&file),
             Table::InPlace(_) => Ok(()),
-            Table::Replacing(draft) => draft.commit(),
+            Table::Replacing(temp_file) => temp_file.commit(),
         }
     }
 }

@@ -44,7 +44,7 @@ pub(super) fn starts_with_header(head: &[u8]) -> bool {
 /// The tar crate cannot read past a label, as that has no size.
 pub(super) fn check_no_label(head: &[u8]) -> Result<()> {
     if first_header(head).is_some_and(|header| header.entry_type().as_byte() == b'V') {
-        let cause = "this tar starts with a volume label, which is not supported; pack it again without --label";
+        let cause = "this tar starts with a volume label, which is not supported; create the tar again without --label";
         return Err(Error::new(ErrorKind::Input, cause));
     }
     Ok(())
@@ -196,7 +196,7 @@ fn visit_all<R: Read>(
         let bytes = entry.size();
         let flow = match &mut finder {
             _ if sparse_name.is_some() => {
-                let cause = "this is a sparse member, which is not supported; pack it again without --sparse";
+                let cause = "this is a sparse member, which is not supported; create the tar again without --sparse";
                 offer(0, Content::Stored(Stored::Refused(Error::new(ErrorKind::Input, cause))))
             }
             _ if kind.is_hard_link() => {
@@ -246,7 +246,7 @@ fn follow_link(link: &Entry<'_, impl Read>, finder: Option<&mut Finder<'_>>) -> 
 /// end an archive. Only more zeros may follow that. A compressed archive's checksum comes last too.
 fn check_end(mut tail: impl BufRead) -> Result<ControlFlow<()>> {
     if tail.fill_buf()?.is_empty() {
-        return Err(damaged(WHOLE, "it lacks its end blocks, so members may be missing; pack them again").into());
+        return Err(damaged(WHOLE, "it lacks its end blocks, so members may be missing; create the tar again").into());
     }
     while let zeros @ [_, ..] = tail.fill_buf()? {
         if zeros.iter().any(|&byte| byte != 0) {

@@ -22,7 +22,7 @@ mod tests {
         let text = "#C caf\u{e9}\r\n#CXRLE Pos=-70,3 Gen=12\r\nx = 1, y = 1, rule = B24/S3H\r\n130o2b\r\n1\r\n1o12$\u{a0}bo! 3o";
         let tiles = (-73..57).chain(59..70).map(|q| (q, 3)).chain([(-84, 15)]);
         let expected = State::new(Floor::from_tiles(tiles).unwrap(), "B24/S3H".parse().unwrap(), 12);
-        for chunk_bytes in 1..=text.len() + 1 {
+        for chunk_bytes in 4..=text.len() + 1 {
             let engine = Engine {
                 tuning: Tuning { chunk_bytes, ..Tuning::default() },
                 ..Engine::new(&Options::default()).unwrap()

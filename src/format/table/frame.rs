@@ -100,7 +100,10 @@ impl DataFrame {
             }
             (text @ (Cell::Text(bytes) | Cell::Rounded(bytes)), _) if !text.is_empty() => sorter.floor_of(bytes),
             _ => {
-                let cause = format!("this row has no {}; any of the floors could lack it", quoted(&schema.names[id]));
+                let cause = format!(
+                    "this row has no {}, so it may belong to any of the floors, and none of them is counted",
+                    quoted(&schema.names[id])
+                );
                 Err(Error::new(ErrorKind::Input, cause))
             }
         };

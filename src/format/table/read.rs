@@ -73,10 +73,11 @@ pub(super) fn read_rows(
     let bytes = (engine.tuning.chunk_bytes / 4).clamp(1, max_bytes);
     let spare_chunks = Mutex::new(Vec::new());
 
-    let read_chunk = |input: &mut ByteStream<'_>| -> Result<Chunk> {
+    let read_chunk = |input: &mut ByteStream<'_>| -> Result<TextChunk> {
         engine.cancel.check()?;
-        let fresh =
-            || Ok::<_, Error>(Chunk { text: filled(0, bytes as u64)?, rows: QuickRows::new(&schema, bytes as u64)? });
+        let fresh = || {
+            Ok::<_, Error>(TextChunk { text: filled(0, bytes as u64)?, rows: QuickRows::new(&schema, bytes as u64)? })
+        };
         let spare = lock(&spare_chunks).pop();
         let mut chunk = spare.map_or_else(fresh, Ok)?;
         let length = fill(input, &mut chunk.text)?;
@@ -88,13 +89,13 @@ pub(super) fn read_rows(
         source.take_if(|_| !chunk.as_ref().is_ok_and(|chunk| chunk.text.len() == bytes));
         Some(chunk)
     };
-    let scan = |mut chunk: Result<Chunk>, (): &mut ()| {
-        if let Ok(Chunk { text, rows }) = &mut chunk {
+    let scan = |mut chunk: Result<TextChunk>, (): &mut ()| {
+        if let Ok(TextChunk { text, rows }) = &mut chunk {
             rows.scan(text, &schema, heading, engine.simd);
         }
         Some(chunk)
     };
-    let chunks = InOrder::new(Some(input), |chunk: Result<Chunk>| {
+    let chunks = InOrder::new(Some(input), |chunk: Result<TextChunk>| {
         let chunk = chunk?;
         reader.read(&chunk.text, &chunk.rows)?;
         lock(&spare_chunks).push(chunk);
@@ -108,7 +109,7 @@ pub(super) fn read_rows(
     reader.finish()
 }
 
-struct Chunk {
+struct TextChunk {
     text: Vec<u8>,
     rows: QuickRows,
 }

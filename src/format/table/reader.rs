@@ -210,7 +210,12 @@ impl<'a, F: Floors> Reader<'a, F> {
                 let floor = self.floor()?;
                 return self.floors.refuse(floor, self.records.error(fault));
             }
-            Err(fault) => return Err(self.records.error(fault).with_hint("any of the floors could lack this row")),
+            Err(fault) => {
+                return Err(self
+                    .records
+                    .error(fault)
+                    .with_hint("this row may belong to any of the floors, so none of them is counted"));
+            }
         };
         let floor = self.floor()?;
         let Reader { records, schema, .. } = self;

@@ -21,12 +21,12 @@ use crate::support::threads::Pool;
 type Recorded = Vec<(String, std::result::Result<Hex, String>)>;
 
 #[derive(Default)]
-struct Recorder {
+struct RowRecorder {
     ids: indexmap::IndexSet<String>,
     rows: Recorded,
 }
 
-impl Floors for Recorder {
+impl Floors for RowRecorder {
     fn floor_of(&mut self, id: &[u8]) -> Result<usize> {
         Ok(self.ids.insert_full(Cell::Text(id).text().into_owned()).0)
     }
@@ -50,7 +50,7 @@ fn schema(header: &str, group_by: Option<&str>) -> Schema {
 
 /// The rows of a table that is grouped by `floor`, and the error that ends it.
 fn the_long_way(text: &str, heading: Heading) -> (Recorded, Option<String>) {
-    let mut seen = Recorder::default();
+    let mut seen = RowRecorder::default();
     let mut input = ByteStream::new(text.as_bytes(), &Engine::single().budget).unwrap();
     let mut reader = Reader::new(&mut input, heading, Some("floor"), &mut seen, &Engine::single()).unwrap();
     let mut none = QuickRows::new(&reader.schema, 0).unwrap();
@@ -123,7 +123,7 @@ fn the_fast_path_and_chunks_change_nothing() {
             let tuning = Tuning { chunk_bytes, ..Tuning::default() };
             let simd = random.choice(test_kernels()).unwrap();
             let engine = Engine { tuning, simd, pool: Pool::exactly(3), ..Engine::single() };
-            let mut seen = Recorder::default();
+            let mut seen = RowRecorder::default();
             let input = ByteStream::new(text.as_bytes(), &engine.budget).unwrap();
             let error = read_rows(input, heading, Some("floor"), &mut seen, &engine).err();
             assert_eq!(

@@ -180,8 +180,8 @@ impl PeriodicParts {
         let mut slack = None;
         let mut reached_on = NEVER;
         let mut index = 0;
-        while let Some(swept) = sweep.patches().get(index) {
-            match self.fleets.first_meeting(&Course::spreading(swept.extent(), today), None, reached_on) {
+        while let Some(active) = sweep.patches().get(index) {
+            match self.fleets.first_meeting(&Course::spreading(active.extent(), today), None, reached_on) {
                 Some((day, id)) if day <= today + NOTICE => slack = slack.max(Some(self.wake(id, sweep, engine)?)),
                 later => {
                     reached_on = later.map_or(reached_on, |(day, _)| day);

@@ -63,14 +63,14 @@ mod tests {
     use super::*;
     use crate::geometry::Hex;
 
-    struct Cluster {
+    struct TestGroup {
         extent: Extent,
         members: Vec<usize>,
     }
 
-    fn by_brute_force(extents: &[Extent], gap: usize) -> Vec<Cluster> {
-        let mut groups: Vec<Cluster> =
-            (0..).zip(extents).map(|(index, &extent)| Cluster { extent, members: vec![index] }).collect();
+    fn by_brute_force(extents: &[Extent], gap: usize) -> Vec<TestGroup> {
+        let mut groups: Vec<TestGroup> =
+            (0..).zip(extents).map(|(index, &extent)| TestGroup { extent, members: vec![index] }).collect();
         while let Some([a, b]) = (0..groups.len())
             .array_combinations()
             .find(|&[a, b]| groups[a].extent.grown(gap).overlaps(&groups[b].extent))
@@ -94,7 +94,7 @@ mod tests {
 
     #[test]
     fn groups_are_those_of_brute_force() {
-        let sorted = |groups: Vec<Cluster>| {
+        let sorted = |groups: Vec<TestGroup>| {
             let groups =
                 groups.into_iter().map(|group| (group.members.into_iter().sorted().collect_vec(), group.extent));
             groups.sorted_by_key(|(members, _)| members[0]).collect_vec()
@@ -113,7 +113,7 @@ mod tests {
             let found = group(extents.iter().copied(), gap, &Budget::new(None)).unwrap();
             let members = |group: usize| found.group_of.iter().positions(|&its| its == group).collect();
             let groups =
-                (0..).zip(found.extents.iter()).map(|(group, &extent)| Cluster { extent, members: members(group) });
+                (0..).zip(found.extents.iter()).map(|(group, &extent)| TestGroup { extent, members: members(group) });
             assert_eq!(sorted(groups.collect()), sorted(by_brute_force(&extents, gap)));
         }
     }

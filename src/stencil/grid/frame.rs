@@ -23,8 +23,8 @@ impl Frame {
     /// A frame with room on all sides for a small floor to grow into. It has less where the floor is `expected` to grow
     /// by less.
     pub fn with_slack(window: Window, expected: u64) -> Frame {
-        const LEAST: u64 = 48;
-        let grown = |span: Span| span.grown(expected.min(span.len() / 4).max(LEAST) as i64);
+        const MIN_SLACK: u64 = 48;
+        let grown = |span: Span| span.grown(expected.min(span.len() / 4).max(MIN_SLACK) as i64);
         Frame { rows: grown(window.r), slots: grown(window.q).slots() }
     }
 

@@ -23,21 +23,22 @@ impl Sweep {
                 let copy = self.patches[index].patch.cut_out(region.window(), lap, &engine.budget)?;
                 self.add(copy);
             }
-            let swept = &mut self.patches[index];
-            let copies = swept.patch.repeat_moved(&near.into_iter().map(source).collect::<Vec<_>>(), &engine.budget)?;
-            swept.expect(copies.into_iter());
+            let active = &mut self.patches[index];
+            let copies =
+                active.patch.repeat_moved(&near.into_iter().map(source).collect::<Vec<_>>(), &engine.budget)?;
+            active.expect(copies.into_iter());
         }
         Ok(())
     }
 
     /// Drops the patches that cannot reach an owned tile in this step.
     pub(super) fn drop_far_halo(&mut self, step: &Step) {
-        self.patches.retain(|swept| swept.extent().grown(step.days).within(step.owned).is_some());
+        self.patches.retain(|active| active.extent().grown(step.days).within(step.owned).is_some());
     }
 
     /// Drops all tiles that are not `owned`.
     pub(super) fn crop(&mut self, owned: Window) {
         self.drop_back_buffers(0..self.patches.len());
-        self.patches.retain_mut(|swept| swept.patch.crop(owned));
+        self.patches.retain_mut(|active| active.patch.crop(owned));
     }
 }

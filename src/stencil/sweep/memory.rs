@@ -8,7 +8,7 @@ use crate::stencil::tuning::Tuning;
 const PADDING: f64 = 2.0 * MAX_STEP_DAYS as f64 + 64.0;
 
 /// The bands of the new day that are held beside the old, where memory is short.
-const MIN_SPARE_BANDS: f64 = 1.8;
+const MIN_BACK_BUFFER_BANDS: f64 = 1.8;
 
 /// About the words in a row of a block.
 const BLOCK_WORDS: f64 = 30.0;
@@ -52,7 +52,7 @@ impl PatchSize {
 
     /// The least memory that the patch needs.
     pub fn min_bytes(&self) -> f64 {
-        self.bytes_with(MIN_SPARE_BANDS * self.widest_band())
+        self.bytes_with(MIN_BACK_BUFFER_BANDS * self.widest_band())
     }
 
     /// What it takes on so many `threads`, where memory is not short.

@@ -109,7 +109,7 @@ impl Sweep {
     /// Takes the floor out, and leaves all tiles white.
     pub fn take_floor(&mut self) -> Floor {
         self.torus_detector = CycleDetector::default();
-        Floor::of_patches(std::mem::take(&mut self.patches).into_iter().map(|swept| swept.patch).collect())
+        Floor::of_patches(std::mem::take(&mut self.patches).into_iter().map(|active| active.patch).collect())
     }
 
     pub fn rule(&self) -> Rule {
@@ -149,7 +149,7 @@ impl Sweep {
         if patches.len() == self.patches.len() {
             self.release_accelerator();
         }
-        self.patches[patches].iter_mut().for_each(|swept| swept.back_buffer = None);
+        self.patches[patches].iter_mut().for_each(|active| active.back_buffer = None);
     }
 
     /// The memory that the floor and its back buffers take.
@@ -216,9 +216,9 @@ impl Sweep {
     /// Hexagons around the black tiles, each of few rows, as far as those are known.
     pub fn outline(&self) -> impl Iterator<Item = Extent> {
         const SLICES: u64 = 32;
-        let slices = self.patches.iter().flat_map(|swept| {
-            let known = swept.back_buffer.as_ref().map_or(&[][..], |back_buffer| back_buffer.outline.slices());
-            known.iter().copied().chain(swept.patch.slices().filter(|_| known.is_empty()))
+        let slices = self.patches.iter().flat_map(|active| {
+            let known = active.back_buffer.as_ref().map_or(&[][..], |back_buffer| back_buffer.outline.slices());
+            known.iter().copied().chain(active.patch.slices().filter(|_| known.is_empty()))
         });
         slices.flat_map(|slice| {
             slice.r.pieces((slice.r.len() / SLICES).max(512) as usize).filter_map(move |rows| slice.in_rows(rows))

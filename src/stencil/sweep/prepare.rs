@@ -36,7 +36,7 @@ impl Sweep {
     /// Gives each stack its padding, and every other patch its back buffer.
     pub(super) fn make_room(&mut self, step: &Step, engine: &Engine) -> Result<()> {
         let mut more_bytes = |is_roomy: bool| {
-            let needed = self.patches.iter_mut().map(|swept| swept.plan(step, is_roomy, engine));
+            let needed = self.patches.iter_mut().map(|active| active.plan(step, is_roomy, engine));
             let needed = needed.fold(0, u64::saturating_add);
             needed.saturating_sub(self.bytes())
         };
@@ -68,12 +68,12 @@ impl Sweep {
     /// Splits each patch whose black tiles have drifted into groups that lie far apart.
     pub fn split(&mut self, engine: &Engine) {
         for index in (0..self.patches.len()).rev() {
-            let swept = &self.patches[index];
-            if !swept.may_split(self.days_swept) || !swept.patch.may_have_parts(engine) {
+            let active = &self.patches[index];
+            if !active.may_split(self.days_swept) || !active.patch.may_have_parts(engine) {
                 continue;
             }
             // Without the memory to split it, the patch goes on as it is.
-            if let Ok(parts) = Floor::parts_of(&swept.patch, &engine.budget)
+            if let Ok(parts) = Floor::parts_of(&active.patch, &engine.budget)
                 && parts.len() > 1
             {
                 self.patches.swap_remove(index);

@@ -77,7 +77,7 @@ pub(crate) struct RotationOptions {
 struct FreeBuffer {
     words: u64,
     /// Whether it was free before the step.
-    is_back_buffer: bool,
+    was_free: bool,
 }
 
 /// The buffers that are free at some point of a plan.
@@ -133,7 +133,7 @@ impl Rotation {
         let free = back_buffers
             .0
             .iter()
-            .map(|back_buffer| FreeBuffer { words: back_buffer.len() as u64, is_back_buffer: true })
+            .map(|back_buffer| FreeBuffer { words: back_buffer.len() as u64, was_free: true })
             .collect();
         let mut stock = Stock { free, fresh: Vec::new(), is_roomy: pace.is_roomy, tuning };
         let mut planned = Vec::new();
@@ -149,12 +149,12 @@ impl Rotation {
             let first_read = waves.peek().map_or(i64::MAX, |next| bands[next.start].rows.low - pace.days as i64);
             let freed;
             (freed, old) = old.split_at(old.partition_point(|slab| slab.frame().rows.high < first_read));
-            stock.free.extend(
-                freed.iter().map(|slab| FreeBuffer { words: slab.buffer().len() as u64, is_back_buffer: false }),
-            );
+            stock
+                .free
+                .extend(freed.iter().map(|slab| FreeBuffer { words: slab.buffer().len() as u64, was_free: false }));
             planned.push(WaveSlabs { new_slabs, freed_slabs: freed.len() });
         }
-        let unused = stock.free.iter().filter(|size| size.is_back_buffer).map(|size| size.words).collect();
+        let unused = stock.free.iter().filter(|size| size.was_free).map(|size| size.words).collect();
         Rotation { waves: planned, unused, fresh: stock.fresh }
     }
 

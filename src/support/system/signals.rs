@@ -6,7 +6,7 @@ use std::io;
 pub const INTERRUPT: u8 = 2;
 
 /// What a signal asks for.
-pub enum Request {
+pub enum SignalRequest {
     /// Ctrl-C, SIGTERM, SIGHUP, SIGXCPU or SIGUSR2, with its number.
     Stop(u8),
     /// SIGUSR1.
@@ -15,14 +15,14 @@ pub enum Request {
 
 /// Calls `handle` for each signal, on a thread of its own. SIGUSR1 is caught only if the run `can_save`.
 #[cfg(unix)]
-pub fn listen(can_save: bool, mut handle: impl FnMut(Request) + Send + 'static) -> io::Result<()> {
+pub fn listen(can_save: bool, mut handle: impl FnMut(SignalRequest) + Send + 'static) -> io::Result<()> {
     use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM, SIGUSR1, SIGUSR2, SIGXCPU};
     // Schedulers such as Grid Engine send SIGUSR2 shortly before they kill a job.
     let wanted = [SIGINT, SIGTERM, SIGHUP, SIGXCPU, SIGUSR2].into_iter().chain(can_save.then_some(SIGUSR1));
     let mut signals = signal_hook::iterator::Signals::new(wanted.filter(|&signal| !is_ignored(signal)))?;
     let listen = move || {
         for signal in signals.forever() {
-            handle(if signal == SIGUSR1 { Request::Save } else { Request::Stop(signal as u8) });
+            handle(if signal == SIGUSR1 { SignalRequest::Save } else { SignalRequest::Stop(signal as u8) });
         }
     };
     std::thread::Builder::new().stack_size(128 << 10).spawn(listen).map(drop)
@@ -30,8 +30,8 @@ pub fn listen(can_save: bool, mut handle: impl FnMut(Request) + Send + 'static) 
 
 /// Calls `handle` for each Ctrl-C or Ctrl-Break, on a thread of its own.
 #[cfg(windows)]
-pub fn listen(_can_save: bool, mut handle: impl FnMut(Request) + Send + 'static) -> io::Result<()> {
-    ctrlc::set_handler(move || handle(Request::Stop(INTERRUPT))).map_err(io::Error::other)
+pub fn listen(_can_save: bool, mut handle: impl FnMut(SignalRequest) + Send + 'static) -> io::Result<()> {
+    ctrlc::set_handler(move || handle(SignalRequest::Stop(INTERRUPT))).map_err(io::Error::other)
 }
 
 /// Whether whatever started the process, such as `nohup`, left this signal ignored.

@@ -27,7 +27,7 @@ use crate::stencil::sweep::Step;
 use crate::stencil::sweep::outline::Outline;
 use crate::stencil::sweep::rotation::{FreeList, Rotation};
 pub(crate) use accelerator::Offload;
-use pipeline::Pipeline;
+use pipeline::BusPipeline;
 use plan::GpuPlan;
 use readback::Readback;
 use recheck::Rechecker;
@@ -154,7 +154,7 @@ impl WaveWork<'_> {
         let mut expected = Vec::new();
         workspace.start_wave(step.days);
         let recheck = || expected = rechecker.recheck(window, old, step, &mut [], engine);
-        let piped = Pipeline { work: self, workspace, readback }.run(blocks, recheck);
+        let piped = BusPipeline { work: self, workspace, readback }.run(blocks, recheck);
         let difference = check::first_difference(window, step, [readback.slabs, &expected]);
         rechecker.recycle(expected);
         piped?;

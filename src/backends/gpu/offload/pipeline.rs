@@ -37,13 +37,13 @@ struct Sweeping {
     passes: std::vec::IntoIter<Pass>,
 }
 
-pub(super) struct Pipeline<'a, 'b> {
+pub(super) struct BusPipeline<'a, 'b> {
     pub work: WaveWork<'a>,
     pub workspace: &'a mut Workspace,
     pub readback: &'a mut Readback<'b>,
 }
 
-impl Pipeline<'_, '_> {
+impl BusPipeline<'_, '_> {
     /// `meanwhile` is called when the host has nothing to do but wait for the last block.
     pub fn run(&mut self, blocks: &[Frame], meanwhile: impl FnOnce()) -> Result<()> {
         let mut meanwhile = Some(meanwhile);
@@ -82,13 +82,13 @@ impl Pipeline<'_, '_> {
                 self.send(up)?;
             }
             if let Some(swept) = &mut swept {
-                self.sweep(swept, passes_a_step);
+                self.run_passes(swept, passes_a_step);
             }
             self.receive(std::mem::replace(&mut awaited, fetched))?;
         }
         self.workspace.interleave();
         if let Some(swept) = swept {
-            self.sweep(swept, usize::MAX);
+            self.run_passes(swept, usize::MAX);
         }
         self.receive(awaited)
     }
@@ -127,7 +127,7 @@ impl Pipeline<'_, '_> {
         self.workspace.send(&up.buffer, &load.iter().map(parcel).collect_vec(), &self.work.engine.pool)
     }
 
-    fn sweep(&mut self, block: &mut Sweeping, max_passes: usize) {
+    fn run_passes(&mut self, block: &mut Sweeping, max_passes: usize) {
         let step = self.work.step;
         let Some(wanted) = block.frame.window().intersection(step.owned) else { return };
         let mut swept_cells = 0;
@@ -135,7 +135,7 @@ impl Pipeline<'_, '_> {
             let layout = block.buffers[0].layout;
             let windows = pass.windows(&block.reach, wanted, step);
             let tasks = windows.map(|window| layout.sweep_task(window, wanted, pass.days_before)).collect_vec();
-            self.workspace.sweep(&block.buffers, &tasks, step.rule, pass.days, pass.counts);
+            self.workspace.record_pass(&block.buffers, &tasks, step.rule, pass.days, pass.counts);
             swept_cells += tasks.iter().map(|task| task.swept_cells(pass.days)).sum::<u64>();
             block.buffers.swap(0, 1);
         }

@@ -67,12 +67,12 @@ impl Rechecker {
             let wanted = step.counted.iter().zip(&mut *black).filter(|&(&day, _)| days_before < day && day <= end);
             let (counted, sums): (Vec<_>, Vec<_>) = wanted.map(|(&day, sum)| (day - days_before, sum)).unzip();
             if let Some(owned) = window.intersection(step.owned).filter(|_| !counted.is_empty()) {
-                let (slabs, tally) = self.sweep(extent_of(owned), source, &Step { owned, counted, ..leg }, engine);
+                let (slabs, tally) = self.sweep_leg(extent_of(owned), source, &Step { owned, counted, ..leg }, engine);
                 tally.counts().zip(sums).for_each(|((_, black), sum)| *sum += black);
                 self.recycle(slabs);
             }
 
-            let (slabs, _) = self.sweep(extent_of(window).grown(step.days - end), source, &leg, engine);
+            let (slabs, _) = self.sweep_leg(extent_of(window).grown(step.days - end), source, &leg, engine);
             self.recycle(latest.replace(slabs).unwrap_or_default());
         }
         latest.unwrap_or_default()
@@ -82,7 +82,7 @@ impl Rechecker {
         self.buffers.extend(slabs.into_iter().map(Slab::into_buffer));
     }
 
-    fn sweep(&mut self, region: Extent, source: &[Slab], leg: &Step, engine: &Engine) -> (Vec<Slab>, Tally) {
+    fn sweep_leg(&mut self, region: Extent, source: &[Slab], leg: &Step, engine: &Engine) -> (Vec<Slab>, Tally) {
         let band_rows = region.r.len().div_ceil(BANDS) as usize;
         // A band's ends have no halo, so its outermost words come out wrong.
         let band = |rows: Span| Frame { rows, slots: region.columns_in(rows).slots().grown(1) };

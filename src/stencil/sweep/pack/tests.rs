@@ -20,7 +20,7 @@ fn words(floor: &SmallFloor) -> Vec<Word> {
     words
 }
 
-/// Some are empty, all lie in different places, and one is far larger than the rest.
+/// Floors for a pack. Some are empty, all lie in different places, and one is far larger than the rest.
 fn starts(rule: Rule) -> Vec<HashSet<Hex>> {
     let start = |seed: u64| {
         let place = (seed as i64 % 7 * 1_000_003 - 64, -(seed as i64) * 37);
