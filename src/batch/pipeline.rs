@@ -3,7 +3,7 @@
 
 use std::io::Read;
 
-use super::count::{count_alone, count_chunk, floors_for_packs};
+use super::count::{Packs, count_alone, count_chunk, floors_for_packs};
 use super::list::{Job, Label, Listed, Source};
 use super::memory::{self, MAX_SMALL_BYTES};
 use super::read::{Chunk, Loaded};
@@ -24,6 +24,7 @@ pub(super) struct Pipeline<'a> {
     request: &'a Request<'a>,
     engine: &'a Engine,
     reporter: Reporter<'a>,
+    packs: Packs,
     /// The chunk so far.
     jobs: Vec<Job>,
     /// How many floors the chunk should have for packs. `None` if it is not to be read ahead.
@@ -37,7 +38,16 @@ pub(super) struct Pipeline<'a> {
 impl<'a> Pipeline<'a> {
     pub fn new(request: &'a Request<'a>, engine: &'a Engine, reporter: Reporter<'a>) -> Pipeline<'a> {
         let reservation = Reservation::empty(&engine.budget);
-        Pipeline { request, engine, reporter, jobs: Vec::new(), floors_for_packs: None, member_bytes: 0, reservation }
+        Pipeline {
+            request,
+            engine,
+            reporter,
+            packs: Packs::default(),
+            jobs: Vec::new(),
+            floors_for_packs: None,
+            member_bytes: 0,
+            reservation,
+        }
     }
 
     pub fn push(&mut self, listed: Listed<'_>) -> Result<()> {
@@ -51,21 +61,29 @@ impl<'a> Pipeline<'a> {
             }
             Listed::Streamed(label, bytes, reader) => self.count_streamed(&label, bytes, reader),
             // The floors that wait may hold the memory of an earlier table.
-            Listed::NeedForRoom if budget.reserved() > MAX_SMALL_BYTES.min(max_waiting_bytes) => self.flush(),
+            Listed::NeedForRoom if budget.reserved() > MAX_SMALL_BYTES.min(max_waiting_bytes) => self.make_room(),
             Listed::NeedForRoom => Ok(()),
         }
     }
 
     /// Reads, counts and reports the floors that wait.
     pub fn flush(&mut self) -> Result<()> {
+        if self.jobs.is_empty() {
+            return Ok(());
+        }
         let Pipeline { request, engine, .. } = *self;
         let _reservation = std::mem::replace(&mut self.reservation, Reservation::empty(&engine.budget));
         self.member_bytes = 0;
-        let mut chunk = Chunk::new(std::mem::take(&mut self.jobs), engine);
+        let mut chunk = Chunk::new(self.jobs.drain(..), engine);
         if self.floors_for_packs.is_some() {
             chunk.read_ahead(request, engine);
         }
-        count_chunk(chunk, request, engine, &mut |label, outcome| self.reporter.report(label, outcome))
+        count_chunk(chunk, &mut self.packs, request, engine, &mut |label, outcome| self.reporter.report(label, outcome))
+    }
+
+    /// Finishes the floors that wait, and frees all memory that the pipeline holds.
+    fn make_room(&mut self) -> Result<()> {
+        self.flush().inspect(|()| self.packs.free())
     }
 
     fn add(&mut self, job: Job) -> Result<()> {
@@ -82,7 +100,7 @@ impl<'a> Pipeline<'a> {
 
     /// A big member of a compressed tar cannot wait, so it is counted at once, after all floors before it.
     fn count_streamed(&mut self, label: &Label, bytes: u64, reader: &mut dyn Read) -> Result<()> {
-        self.flush()?;
+        self.make_room()?;
         let load = |engine: &Engine| archive::load_streamed(reader, bytes, label.rule, engine).map(Loaded::from);
         self.reporter.report(label, count_alone(label, load, self.request, self.engine))
     }

@@ -104,10 +104,10 @@ impl SmallStart {
 }
 
 impl Chunk {
-    pub fn new(jobs: Vec<Job>, engine: &Engine) -> Chunk {
+    pub fn new(jobs: impl ExactSizeIterator<Item = Job>, engine: &Engine) -> Chunk {
         Chunk {
             threads: engine.pool.threads_for(jobs.len() as u64),
-            entries: jobs.into_iter().map(|job| ChunkEntry { job, stage: Mutex::default() }).collect(),
+            entries: jobs.map(|job| ChunkEntry { job, stage: Mutex::default() }).collect(),
             is_read_ahead: false,
             floor_memory: Reservation::empty(&engine.budget).into(),
             result_memory: Reservation::empty(&engine.budget),

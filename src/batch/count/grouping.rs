@@ -84,45 +84,74 @@ pub(in crate::batch) fn floors_for_packs(request: &Request<'_>, engine: &Engine)
     (floors >= MIN_PACK_FLOORS).then_some(floors)
 }
 
-/// Counts those `candidates` whose packs pay, and updates their stages. `engine` is for one thread. It fails only if
-/// it is cancelled.
-pub(super) fn count_in_packs(
-    mut candidates: Vec<Numbered>,
-    chunk: &Chunk,
-    request: &Request<'_>,
-    pool: &Pool,
-    engine: &Engine,
-) -> Result<()> {
-    let packs = form_packs(&mut candidates, chunk.threads, Pack::max_floors(engine));
-    let (Some(first), Some(last), false) = (chunk.entries.first(), chunk.entries.last(), packs.is_empty()) else {
-        return Ok(());
-    };
-    let share = first.job.label.share.start..last.job.label.share.end;
-    let floors_done = AtomicUsize::new(0);
-    let queue = Mutex::new(packs.into_iter());
-    let cancellation = Mutex::new(None);
-    pool.on_threads(chunk.threads, || {
-        let mut pack = Pack::new(engine);
-        for (floors, cost) in std::iter::from_fn(|| lock(&queue).next()) {
-            // The work so far grows with the cube of the days.
-            let progress = &|part_of_days: f64| {
-                let done = floors_done.load(Ordering::Relaxed) as f64 + part_of_days.powi(3) * floors.len() as f64;
-                let done = share.start + done / chunk.entries.len() as f64 * (share.end - share.start);
-                request.progress.tell(Progress { done, held_up_by: None });
-            };
-            let stages = || floors.iter().map(|&(index, _)| lock(&chunk.entries[index].stage));
-            let starts = stages().map(|mut stage| match std::mem::take(&mut *stage) {
-                Stage::Small(start) => start,
-                _ => unreachable!("a candidate has been read ahead, and is in only one pack"),
-            });
-            match (PackRun { request, engine, pack: &mut pack, cost, progress }).count(starts.collect()) {
-                Ok(reached) => stages().zip(reached).for_each(|(mut stage, reached)| *stage = reached),
-                Err(cancelled) => return *lock(&cancellation) = Some(cancelled),
-            }
-            floors_done.fetch_add(floors.len(), Ordering::Relaxed);
+/// The packs of a batch, one for each thread. They are kept from chunk to chunk, since growing one anew takes a tenth
+/// of a chunk's time.
+#[derive(Default)]
+pub(in crate::batch) struct Packs {
+    free: Mutex<Vec<Pack>>,
+    /// The most bytes of each pack.
+    max_bytes: u64,
+}
+
+impl Packs {
+    /// Gives the packs' memory back.
+    pub fn free(&mut self) {
+        lock(&self.free).clear();
+    }
+
+    /// The engine for one thread, which also says how large a pack may be.
+    pub(super) fn engine_for(&mut self, chunk: &Chunk, engine: &Engine) -> Engine {
+        if lock(&self.free).len() != chunk.threads {
+            self.free();
+            self.max_bytes = engine.tuning.pack_bytes.min(memory::for_each_pack(&engine.budget, chunk.threads));
         }
-    });
-    lock(&cancellation).take().map_or(Ok(()), Err)
+        let mut one_thread = engine.on_one_thread();
+        one_thread.tuning.pack_bytes = self.max_bytes;
+        one_thread
+    }
+
+    /// Counts those `candidates` whose packs pay, and updates their stages. `engine` is for one thread. It fails only if
+    /// it is cancelled.
+    pub(super) fn count(
+        &self,
+        mut candidates: Vec<Numbered>,
+        chunk: &Chunk,
+        request: &Request<'_>,
+        pool: &Pool,
+        engine: &Engine,
+    ) -> Result<()> {
+        let packs = form_packs(&mut candidates, chunk.threads, Pack::max_floors(engine));
+        let (Some(first), Some(last), false) = (chunk.entries.first(), chunk.entries.last(), packs.is_empty()) else {
+            return Ok(());
+        };
+        let share = first.job.label.share.start..last.job.label.share.end;
+        let floors_done = AtomicUsize::new(0);
+        let queue = Mutex::new(packs.into_iter());
+        let cancellation = Mutex::new(None);
+        pool.on_threads(chunk.threads, || {
+            let mut pack = lock(&self.free).pop().unwrap_or_else(|| Pack::new(engine));
+            for (floors, cost) in std::iter::from_fn(|| lock(&queue).next()) {
+                // The work so far grows with the cube of the days.
+                let progress = &|part_of_days: f64| {
+                    let done = floors_done.load(Ordering::Relaxed) as f64 + part_of_days.powi(3) * floors.len() as f64;
+                    let done = share.start + done / chunk.entries.len() as f64 * (share.end - share.start);
+                    request.progress.tell(Progress { done, held_up_by: None });
+                };
+                let stages = || floors.iter().map(|&(index, _)| lock(&chunk.entries[index].stage));
+                let starts = stages().map(|mut stage| match std::mem::take(&mut *stage) {
+                    Stage::Small(start) => start,
+                    _ => unreachable!("a candidate has been read ahead, and is in only one pack"),
+                });
+                match (PackRun { request, engine, pack: &mut pack, cost, progress }).count(starts.collect()) {
+                    Ok(reached) => stages().zip(reached).for_each(|(mut stage, reached)| *stage = reached),
+                    Err(cancelled) => return *lock(&cancellation) = Some(cancelled),
+                }
+                floors_done.fetch_add(floors.len(), Ordering::Relaxed);
+            }
+            lock(&self.free).push(pack);
+        });
+        lock(&cancellation).take().map_or(Ok(()), Err)
+    }
 }
 
 /// The packs that are faster than their floors would be one by one, each with the model that says so.

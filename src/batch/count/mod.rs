@@ -19,7 +19,7 @@ use crate::support::memory::{Budget, Reservation};
 use crate::support::threads::{InOrder, lock};
 use alone::{Attempt, lacks_memory};
 use grouping::Candidate;
-pub(super) use grouping::floors_for_packs;
+pub(super) use grouping::{Packs, floors_for_packs};
 
 /// How a floor is counted.
 enum Method {
@@ -49,17 +49,33 @@ fn choose_method(stage: &Stage, chunk: &Chunk, request: &Request<'_>, engine: &E
 type Report<'a> = &'a mut (dyn FnMut(&Label, Outcome) -> Result<()> + Send);
 
 /// Counts all floors of `chunk`, and passes each to `report` as soon as all before it are done.
-pub(super) fn count_chunk(chunk: Chunk, request: &Request<'_>, engine: &Engine, report: Report<'_>) -> Result<()> {
-    let mut one_thread = engine.on_one_thread();
-    one_thread.tuning.pack_bytes = engine.tuning.pack_bytes.min(memory::for_each_pack(&engine.budget, chunk.threads));
+pub(super) fn count_chunk(
+    chunk: Chunk,
+    packs: &mut Packs,
+    request: &Request<'_>,
+    engine: &Engine,
+    report: Report<'_>,
+) -> Result<()> {
+    let one_thread = packs.engine_for(&chunk, engine);
     let candidate =
         |(index, entry): (usize, &ChunkEntry)| match choose_method(&lock(&entry.stage), &chunk, request, &one_thread) {
             Some(Method::Pack(candidate)) => Some((index, candidate)),
             _ => None,
         };
-    let candidates = chunk.entries.iter().enumerate().filter_map(candidate).collect();
-    grouping::count_in_packs(candidates, &chunk, request, &engine.pool, &one_thread)?;
-    Leftovers { chunk: &chunk, request, engine, one_thread, next_to_report: 0.into() }.count_and_report(report)
+    packs.count(
+        chunk.entries.iter().enumerate().filter_map(candidate).collect(),
+        &chunk,
+        request,
+        &engine.pool,
+        &one_thread,
+    )?;
+
+    let is_open = |&index: &usize| !matches!(*lock(&chunk.entries[index].stage), Stage::Done(_));
+    let open: Vec<usize> = (0..chunk.entries.len()).filter(is_open).collect();
+    if !open.is_empty() && engine.budget.reserved() > memory::for_waiting_floors(&engine.budget) {
+        packs.free();
+    }
+    Leftovers { chunk: &chunk, request, engine, one_thread, next_to_report: 0.into() }.count_and_report(open, report)
 }
 
 /// Counts one floor with all threads and the whole memory limit.
@@ -84,9 +100,9 @@ struct Leftovers<'a> {
 }
 
 impl Leftovers<'_> {
-    fn count_and_report(&self, report: Report<'_>) -> Result<()> {
+    /// `open` has the indices of the floors that are not done.
+    fn count_and_report(&self, mut open: Vec<usize>, report: Report<'_>) -> Result<()> {
         let Leftovers { chunk: Chunk { entries, threads, .. }, request, engine, .. } = *self;
-        let is_done = |index: usize| matches!(*lock(&entries[index].stage), Stage::Done(_));
         let mut report_done = |floors: Range<usize>| {
             for index in floors {
                 let Stage::Done(outcome) = self.take_stage(index) else { unreachable!("the floor has been counted") };
@@ -96,7 +112,7 @@ impl Leftovers<'_> {
             Ok(())
         };
         // Each open floor is reported together with the done ones that follow it.
-        let open: Vec<usize> = (0..entries.len()).filter(|&index| !is_done(index)).chain([entries.len()]).collect();
+        open.push(entries.len());
         report_done(0..open[0])?;
         let queue = InOrder::new(0..open.len() - 1, |number: usize| report_done(open[number]..open[number + 1]));
 

@@ -28,10 +28,10 @@ const KEPT_REVIEWS: usize = 8;
 /// anew.
 const SHARE_OF_TIME_LIMIT: u32 = 4;
 
-pub(super) struct PackRun<'a, 'b> {
+pub(super) struct PackRun<'a> {
     pub request: &'a Request<'a>,
     pub engine: &'a Engine,
-    pub pack: &'a mut Pack<'b>,
+    pub pack: &'a mut Pack,
     pub cost: CostModel,
     /// Hears the share of the days that are done.
     pub progress: &'a dyn Fn(f64),
@@ -56,7 +56,7 @@ impl PackResults {
     }
 }
 
-impl PackRun<'_, '_> {
+impl PackRun<'_> {
     /// Returns the stage that each of `starts` has reached. They all have one rule and day. It fails only if it is
     /// cancelled.
     pub fn count(&mut self, starts: Vec<SmallStart>) -> Result<Vec<Stage>> {

@@ -174,7 +174,7 @@ fn column_named(wanted: &str, names: &[String]) -> Result<usize, String> {
 }
 
 fn listed(names: &[String]) -> String {
-    let first = names.iter().take(MAX_LISTED).map(|name| quoted(name)).join(", ");
+    let first = names.iter().take(MAX_LISTED).map(quoted).join(", ");
     match names.len().saturating_sub(MAX_LISTED) {
         0 => first,
         others => format!("{first} and {others} more"),

@@ -30,8 +30,8 @@ impl From<Error> for NoRoom {
 type Result<T> = std::result::Result<T, NoRoom>;
 
 /// Floors side by side. It keeps its memory from one set of them to the next.
-pub(crate) struct Pack<'a> {
-    engine: &'a Engine,
+pub(crate) struct Pack {
+    engine: Engine,
     arena: Option<Arena>,
     logic: Logic,
     torus: Option<Torus>,
@@ -44,10 +44,10 @@ pub(crate) struct Pack<'a> {
     counts: Vec<u32>,
 }
 
-impl<'a> Pack<'a> {
-    pub fn new(engine: &'a Engine) -> Pack<'a> {
+impl Pack {
+    pub fn new(engine: &Engine) -> Pack {
         Pack {
-            engine,
+            engine: engine.clone(),
             arena: None,
             logic: Logic::Default,
             torus: None,
@@ -69,7 +69,7 @@ impl<'a> Pack<'a> {
     }
 
     fn new_arena(&self, width: usize, height: usize) -> Result<Arena> {
-        if !Pack::can_hold(width as u64, height as u64, self.engine) {
+        if !Pack::can_hold(width as u64, height as u64, &self.engine) {
             return Err(NoRoom);
         }
         Ok(Arena::new(width, height, self.engine.simd.vector_words, &self.engine.budget)?)
