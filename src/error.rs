@@ -17,6 +17,9 @@ pub enum ErrorKind {
     Io,
     /// The input is not a valid tile list, table, RLE or snapshot.
     Input,
+    /// Two tables of a batch have the same id, and the caller has not said whether the
+    /// [tables](crate::batch::Tables) are joined or separate.
+    SharedId,
     /// A rule is missing, misspelt or not supported.
     Rule,
     /// An argument cannot be used, such as a list of days or an output's extension.
@@ -60,6 +63,8 @@ struct Details {
     spot: Option<Spot>,
     io: Option<io::Error>,
     columns: Vec<String>,
+    /// The columns that the table with those columns was grouped by.
+    keys: Vec<String>,
     /// The process of a cluster that met it.
     rank: Option<usize>,
 }
@@ -117,13 +122,14 @@ impl Error {
             spot: None,
             io: None,
             columns: Vec::new(),
+            keys: Vec::new(),
             rank: None,
         }))
     }
 
     /// A copy with the same kind, cause, columns and place in a text, but without the file and the I/O error.
     pub(crate) fn duplicate(&self) -> Error {
-        let mut error = Error::new(self.kind(), self.message()).about_columns(self.0.columns.clone());
+        let mut error = Error::new(self.kind(), self.message()).about_columns(self.0.columns.clone(), &self.0.keys);
         error.0.spot.clone_from(&self.0.spot);
         error
     }
@@ -140,8 +146,9 @@ impl Error {
         self
     }
 
-    pub(crate) fn about_columns(mut self, columns: Vec<String>) -> Error {
+    pub(crate) fn about_columns(mut self, columns: Vec<String>, keys: &[String]) -> Error {
         self.0.columns = columns;
+        self.0.keys = keys.to_vec();
         self
     }
 
@@ -217,6 +224,12 @@ impl Error {
     /// counted from 1.
     pub fn columns(&self) -> &[String] {
         &self.0.columns
+    }
+
+    /// The keys to suggest for a table with refused [columns](Error::columns): its present ones and the first of those.
+    #[doc(hidden)]
+    pub fn suggested_keys(&self) -> Vec<String> {
+        self.0.keys.iter().chain(self.0.columns.first()).cloned().collect()
     }
 
     /// The failed read or write behind an [`ErrorKind::Io`].

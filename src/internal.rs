@@ -4,7 +4,7 @@
 pub use crate::backends::cluster::launcher::check_standard_input;
 pub use crate::batch::list::{Admits, Origin};
 pub use crate::batch::row::{Column, Row, Value, ValueKind};
-pub use crate::format::{Cell, DataFrame, MinLength};
+pub use crate::format::{Cell, DataFrame, MinLength, split_names};
 #[cfg(feature = "render")]
 pub use crate::render::plot::{Chart, check_plot, plot_rates};
 pub use crate::rule::reference::next_day;

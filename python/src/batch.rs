@@ -2,10 +2,11 @@
 
 use std::io;
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::mpsc::{self, RecvTimeoutError};
 
-use hexfloor::batch::{Batch, Extras, Input, Name, Outcome, Summary};
+use hexfloor::batch::{Batch, Extras, Input, Journal, Name, Outcome, Recall, Summary};
 use hexfloor::internal::{Column, Row, Value};
 use hexfloor::ndarray::Array2;
 use hexfloor::report::LoadNote;
@@ -14,19 +15,20 @@ use numpy::IntoPyArray;
 use pyo3::IntoPyObjectExt;
 use pyo3::exceptions::{PyMemoryError, PyTypeError, PyValueError};
 use pyo3::prelude::*;
-use pyo3::types::{PyBytes, PyDict, PyList, PyString};
+use pyo3::types::{PyBytes, PyDict, PyList, PyString, PyTuple};
 
 use crate::arguments::{self, options_help};
-use crate::errors::{advice, raised, raised_for_floor, warn_of_notes};
+use crate::errors::{advice, raised, raised_for_floor, warn, warn_of_notes};
 use crate::floor::Floor;
 use crate::frames::Frame;
-use crate::interrupt::{PATIENCE, Progress, detached, is_interrupted};
+use crate::interrupt::{MAX_WAIT, Progress, detached, is_interrupted};
 use crate::rows::Rows;
 use crate::state::{State, spelt_digest};
 
 /// Counts many floors side by side, and returns `Rows`: a dict for each floor and day, which data frames are made of.
 ///
-/// `paths` are files, folders, and zip or tar archives. `days` are as for `Simulation.counts`, but come
+/// `paths` are files, folders, and zip or tar archives. States and Floors may be among them, and have their
+/// place in the list as their file. `days` are as for `Simulation.counts`, but come
 /// out ascending; the default is day 100, or a floor's own if that is later. The keys are file, day, black and error.
 /// A bad file raises nothing: after any counts that it reached it gets a row with its error, and neither day nor count.
 ///
@@ -38,6 +40,12 @@ use crate::state::{State, spelt_digest};
 /// group_by
 ///     Each input is a table, with a floor for each value of this column. Those are named "file/value",
 ///     and their rows have the value under the key id. A column without a name goes by its number, counted from 1.
+///     With a list of columns, there is a floor for each combination, and each value is under its column's name.
+/// tables
+///     With "joined", all tables are the parts of one. With "separate", each has floors of its own. By default, the same
+///     id in two tables raises a ValueError.
+/// journal
+///     A folder of journals. Only the floors and days that none of them has are simulated, and are then added there.
 /// time_limit
 ///     The seconds after which a floor gets an error.
 /// stats
@@ -47,8 +55,8 @@ use crate::state::{State, spelt_digest};
 #[doc = options_help!()]
 #[pyfunction]
 #[pyo3(
-    signature = (paths, days = None, *, progress = None, group_by = None, time_limit = None, stats = false, digest = false, **options),
-    text_signature = "(paths, days=None, *, progress=None, group_by=None, time_limit=None, stats=False, digest=False, rule=None, ignore_columns=None, threads=None, memory_limit=None, kernel=None, gpu=None, ignore_forecast=False)"
+    signature = (paths, days = None, *, progress = None, group_by = None, tables = None, journal = None, time_limit = None, stats = false, digest = false, **options),
+    text_signature = "(paths, days=None, *, progress=None, group_by=None, tables=None, journal=None, time_limit=None, stats=False, digest=False, rule=None, ignore_columns=None, threads=None, memory_limit=None, kernel=None, gpu=None, ignore_forecast=False)"
 )]
 #[allow(clippy::too_many_arguments, reason = "they are Python's keywords")]
 pub fn batch<'py>(
@@ -56,6 +64,8 @@ pub fn batch<'py>(
     days: Option<&Bound<'py, PyAny>>,
     progress: Option<Py<PyAny>>,
     group_by: Option<&Bound<'py, PyAny>>,
+    tables: Option<&str>,
+    journal: Option<PathBuf>,
     time_limit: Option<f64>,
     stats: bool,
     digest: bool,
@@ -65,41 +75,41 @@ pub fn batch<'py>(
     let mut options = arguments::options(options)?;
     options.time_limit = time_limit.map(|limit| arguments::seconds(limit, "time_limit")).transpose()?;
     let days = days.map(|days| Days::new(arguments::days(days)?).map_err(raised)).transpose()?;
-    let group_by = group_by.map(|label| label.str().map(|name| name.to_string())).transpose()?;
-    let group_by = group_by.as_deref();
-    let (inputs, ids) = match Frame::read(paths, group_by, &options)? {
+    let keys = group_by.map(keys_of).transpose()?.unwrap_or_default();
+    let tables = tables.map(str::parse).transpose().map_err(raised)?.unwrap_or_default();
+    let (inputs, ids) = match Frame::read(paths, &keys, &options)? {
         Some(Frame { table, ids }) => (vec![detached(py, || Input::frame("", table))?], ids),
-        None => {
-            let paths = paths_of(paths)?;
-            let grouped = |input: Input| group_by.into_iter().fold(input, Input::group_by);
-            (py.detach(|| Input::find(paths).into_iter().map(grouped).collect()), None)
-        }
+        None => (inputs_of(paths)?.into_iter().map(|input| input.group_by_all(&keys)).collect(), Vec::new()),
     };
-    let batch = Batch::new(inputs).digests(digest).stats(stats);
+    let batch = Batch::new(inputs).tables(tables).digests(digest).stats(stats);
+    let journal =
+        detached(py, || journal.map(|folder| Journal::in_folder(folder, Recall::CountsAndFailures)).transpose())?;
     let mut outcomes = Vec::new();
     let keep = |name: Name<'_>, outcome| {
-        outcomes.push((name.path.to_owned(), name.id.map(<[u8]>::len), outcome));
+        outcomes.push((name.path.to_owned(), name.id.map(<[u8]>::to_vec), outcome));
         Ok(())
     };
-    detached(py, || run(batch, days.as_ref(), &options, keep, Progress::new(progress)))?;
+    let counted = detached(py, || run(batch, days.as_ref(), &options, journal.as_ref(), keep, Progress::new(progress)));
+    let closed = journal.map_or(Ok(()), |journal| journal.close(counted.is_ok(), true));
+    counted?;
+    closed.or_else(|error| warn(py, format_args!("{error}; a later batch may count some floors again")))?;
 
     let list = PyList::empty(py);
-    let columns = Column::all(stats, digest, group_by.is_some());
-    let keys: Vec<_> = columns.iter().map(|column| PyString::intern(py, column.name)).collect();
-    for (floor, (path, id_bytes, outcome)) in outcomes.into_iter().enumerate() {
+    let columns = Column::all(stats, digest, &keys);
+    let names: Vec<_> = columns.iter().map(|column| PyString::intern(py, &column.name)).collect();
+    for (floor, (path, id, outcome)) in outcomes.into_iter().enumerate() {
         if !outcome.summary.notes.is_empty() {
             warn_of_notes(py, &escape_path(&path, |_| false), &outcome.summary.notes)?;
         }
-        let bytes = path.as_os_str().as_encoded_bytes();
-        let name = Name { path: &path, id: id_bytes.map(|length| &bytes[bytes.len() - length..]) };
-        let object = |value: Value<'_>| match (value, &ids) {
+        let name = Name { path: &path, id: id.as_deref() };
+        let object = |column: &Column, value: Value<'_>| match (value, ids.get(column.key.unwrap_or(0))) {
             (Value::Id(_), Some(ids)) => Ok(ids.objects[floor].clone_ref(py)),
             _ => object_of(py, value),
         };
         for row in Row::all(name, &outcome) {
             let cells = PyDict::new(py);
-            for (key, column) in keys.iter().zip(&columns) {
-                cells.set_item(key, (column.value)(&row).map(object).transpose()?)?;
+            for (name, column) in names.iter().zip(&columns) {
+                cells.set_item(name, column.value(&row).map(|value| object(column, value)).transpose()?)?;
             }
             list.append(cells)?;
         }
@@ -107,10 +117,37 @@ pub fn batch<'py>(
     Ok(Rows { list: list.unbind(), columns, ids })
 }
 
-fn paths_of(paths: &Bound<'_, PyAny>) -> PyResult<Vec<PathBuf>> {
-    match paths.extract::<PathBuf>() {
-        Ok(_) => Ok(vec![arguments::path(paths)?]),
-        Err(_) => paths.try_iter()?.map(|path| arguments::path(&path?)).collect(),
+/// The names of one column, or of a list or a tuple of them.
+fn keys_of(group_by: &Bound<'_, PyAny>) -> PyResult<Vec<String>> {
+    let name = |label: &Bound<'_, PyAny>| Ok(label.str()?.to_string());
+    if !group_by.is_instance_of::<PyList>() && !group_by.is_instance_of::<PyTuple>() {
+        return Ok(vec![name(group_by)?]);
+    }
+    if group_by.is_empty()? {
+        return Err(PyValueError::new_err("group_by names no column; leave it out to take each input as one floor"));
+    }
+    group_by.try_iter()?.map(|label| name(&label?)).collect()
+}
+
+/// One path, State or Floor, or an iterable of them.
+fn inputs_of(given: &Bound<'_, PyAny>) -> PyResult<Vec<Input>> {
+    let input = |(index, item): (usize, PyResult<Bound<'_, PyAny>>)| {
+        let item = item?;
+        match state_of(&item)? {
+            Some(state) => Ok(Input::state(index.to_string(), state)),
+            None => arguments::path(&item).map(Input::path),
+        }
+    };
+    let is_one =
+        given.extract::<PathBuf>().is_ok() || given.is_instance_of::<State>() || given.is_instance_of::<Floor>();
+    if is_one { Ok(vec![input((0, Ok(given.clone())))?]) } else { given.try_iter()?.enumerate().map(input).collect() }
+}
+
+/// `None` unless `start` is a State or a Floor.
+fn state_of(start: &Bound<'_, PyAny>) -> PyResult<Option<Arc<hexfloor::State>>> {
+    match start.cast::<State>() {
+        Ok(state) => Ok(Some(state.get().0.clone())),
+        Err(_) => start.cast::<Floor>().ok().map(|floor| floor.get().bare(start.py())).transpose(),
     }
 }
 
@@ -174,7 +211,8 @@ pub fn counts<'py>(
         let days = Days::new(given.iter().copied()).map_err(raised)?;
         let places: Vec<usize> = given.iter().map(|day| days.as_slice().partition_point(|other| other < day)).collect();
         let keep = |_: Name<'_>, outcome| table.add(outcome, &places);
-        let ended = detached(py, || run(Batch::new(inputs), Some(&days), &options, keep, Progress::new(progress)));
+        let ended =
+            detached(py, || run(Batch::new(inputs), Some(&days), &options, None, keep, Progress::new(progress)));
         if let Some(error) = table.first_error.take() {
             return Err(raised_for_floor(error, table.failed.len()));
         }
@@ -196,11 +234,8 @@ fn input(start: &Bound<'_, PyAny>, index: usize, masks: bool) -> PyResult<Input>
         // No file has an empty name, so this input fails and its row is masked.
         return Ok(Input::file(""));
     }
-    if let Ok(state) = start.cast::<State>() {
-        return Ok(Input::state("", state.get().0.clone()));
-    }
-    if let Ok(floor) = start.cast::<Floor>() {
-        return Ok(Input::state("", floor.get().bare(start.py())?));
+    if let Some(state) = state_of(start)? {
+        return Ok(Input::state("", state));
     }
     if let Some(bytes) = arguments::bytes(start) {
         return Ok(Input::bytes("", &*bytes));
@@ -256,6 +291,7 @@ fn run(
     batch: Batch,
     days: Option<&Days>,
     options: &Options,
+    journal: Option<&Journal>,
     report: impl FnMut(Name<'_>, Outcome) -> io::Result<()> + Send,
     mut progress: Progress,
 ) -> Result<(), Error> {
@@ -265,13 +301,14 @@ fn run(
         let _running = running;
         let note = |heard: hexfloor::batch::Progress<'_>| done.store(heard.done.to_bits(), Ordering::Relaxed);
         let mut extras = Extras::default();
+        extras.journal = journal;
         extras.progress = Some(&note);
         batch.report(days, options, extras, report)
     };
     hexfloor::internal::prepare_for_threads();
     std::thread::scope(|scope| {
         let worker = std::thread::Builder::new().spawn_scoped(scope, work)?;
-        while ended.recv_timeout(PATIENCE) == Err(RecvTimeoutError::Timeout) {
+        while ended.recv_timeout(MAX_WAIT) == Err(RecvTimeoutError::Timeout) {
             progress.tell(f64::from_bits(done.load(Ordering::Relaxed)));
             if is_interrupted() {
                 options.cancel.cancel();

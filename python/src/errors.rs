@@ -53,11 +53,18 @@ pub fn arrow_error(error: arrow_schema::ArrowError) -> PyErr {
 
 /// The keywords that mend an error about columns.
 pub fn advice(error: &Error) -> Option<String> {
+    if error.kind() == ErrorKind::SharedId {
+        let advice =
+            r#"tables="joined" takes all as the parts of one table, and tables="separate" gives each its own floors"#;
+        return Some(advice.to_owned());
+    }
     let columns = error.columns();
-    let first = columns.first()?;
-    Some(format!(
-        "in `batch`, group_by={first:?} makes a floor of each value; ignore_columns={columns:?} flips every row's tile"
-    ))
+    let how_to_group = match &error.suggested_keys()[..] {
+        _ if columns.is_empty() => return None,
+        [key] => format!("group_by={key:?} makes a floor of each value"),
+        keys => format!("group_by={keys:?} makes a floor of each combination"),
+    };
+    Some(format!("in `batch`, {how_to_group}; ignore_columns={columns:?} flips every row's tile"))
 }
 
 pub fn warn_of_notes(py: Python<'_>, input: &str, notes: &[LoadNote]) -> PyResult<()> {

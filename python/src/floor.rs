@@ -74,7 +74,7 @@ impl Floor {
         let mut options = options(None)?;
         options.ignore_columns = ignore_columns.map_or(Ok(Vec::new()), names)?;
         if coordinates.cast::<PyMapping>().is_err()
-            && let Some(frame) = Frame::read(coordinates, None, &options)?
+            && let Some(frame) = Frame::read(coordinates, &[], &options)?
         {
             return detached(coordinates.py(), || frame.table.into_floor().map(Floor::of));
         }

@@ -26,8 +26,8 @@ type NameAndValues<'py> = (String, Bound<'py, PyAny>);
 /// A frame, with all its rows read.
 pub struct Frame {
     pub table: DataFrame,
-    /// The ids of its floors, if the frame is grouped.
-    pub ids: Option<Ids>,
+    /// For each key that the frame is grouped by, the values that its floors have.
+    pub ids: Vec<Ids>,
 }
 
 /// Some rows of one column.
@@ -58,12 +58,12 @@ impl Column {
 
 impl Frame {
     /// Returns `None` if the object is not a data frame, as for a single series.
-    pub fn read(frame: &Bound<'_, PyAny>, group_by: Option<&str>, options: &Options) -> PyResult<Option<Frame>> {
+    pub fn read(frame: &Bound<'_, PyAny>, keys: &[String], options: &Options) -> PyResult<Option<Frame>> {
         if frame.get_type().name()? == "LazyFrame" {
             return Err(PyTypeError::new_err("a LazyFrame has no rows yet; pass `frame.collect()`"));
         }
         let is_series = frame.hasattr("dtype")? && !frame.hasattr("columns")? || frame.hasattr("chunks")?;
-        let table_of = |names: Vec<String>| DataFrame::new(names, group_by, options).map_err(raised);
+        let table_of = |names: Vec<String>| DataFrame::new(names, keys, options).map_err(raised);
         if frame.hasattr(STREAM)? && !frame.hasattr("iloc")? && !is_series {
             let stream = stream_of(frame)?;
             let table = table_of(stream.schema().fields().iter().map(|field| field.name().clone()).collect())?;
@@ -88,25 +88,28 @@ impl Frame {
         };
         let columns = values.iter().enumerate().map(array).collect::<PyResult<Vec<_>>>()?;
         let first_rows = add_rows(frame.py(), &mut table, &columns)?;
-        let ids = table.id_column().map(|place| Ids::of_objects(frame.py(), objects_at(&values[place], &first_rows)?));
-        Ok(Some(Frame { ids: ids.transpose()?, table }))
+        let ids_in = |place: usize| Ids::of_objects(frame.py(), objects_at(&values[place], &first_rows)?);
+        Ok(Some(Frame { ids: table.key_columns().into_iter().map(ids_in).collect::<PyResult<_>>()?, table }))
     }
 
     fn of_stream(py: Python<'_>, mut table: DataFrame, mut stream: RecordBatchStreamReader) -> PyResult<Frame> {
-        let id_kind = table.id_column().map(|place| stream.schema().field(place).data_type().clone());
-        if let Some(kind) = id_kind.as_ref().filter(|kind| !ids::can_be_id(kind)) {
+        let key_columns = table.key_columns();
+        let kinds: Vec<_> = key_columns.iter().map(|&place| stream.schema().field(place).data_type().clone()).collect();
+        if let Some(kind) = kinds.iter().find(|kind| !ids::can_be_id(kind)) {
             return Err(PyTypeError::new_err(format!("values of the type {kind} cannot name floors")));
         }
-        let mut id_pieces = Vec::new();
+        let mut id_pieces = vec![Vec::new(); key_columns.len()];
         // A producer's own threads may need the GIL to make the next piece.
         while let Some(piece) = py.detach(|| stream.next()).transpose().map_err(arrow_error)? {
             let columns: Vec<Column> = piece.columns().iter().cloned().map(Column::from).collect();
             let first_rows = add_rows(py, &mut table, &columns)?;
-            let ids = table.id_column().map(|place| ids::pick(piece.column(place), &first_rows));
-            id_pieces.extend(ids.transpose().map_err(arrow_error)?);
+            for (&place, pieces) in key_columns.iter().zip(&mut id_pieces) {
+                pieces.push(ids::pick(piece.column(place), &first_rows).map_err(arrow_error)?);
+            }
         }
-        let ids = id_kind.filter(|_| !id_pieces.is_empty()).map(|kind| Ids::of_arrays(py, &id_pieces, &kind));
-        Ok(Frame { table, ids: ids.transpose()? })
+        let with_rows = id_pieces.iter().zip(&kinds).filter(|(pieces, _)| !pieces.is_empty());
+        let ids = with_rows.map(|(pieces, kind)| Ids::of_arrays(py, pieces, kind)).collect::<PyResult<_>>()?;
+        Ok(Frame { table, ids })
     }
 }
 

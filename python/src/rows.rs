@@ -23,18 +23,19 @@ use crate::ids::Ids;
 pub struct Rows {
     pub list: Py<PyList>,
     pub columns: Vec<Column>,
-    /// The ids of a data frame's floors. Ids from a file are texts, and need no entry here.
-    pub ids: Option<Ids>,
+    /// For each key of a data frame, the values that its floors have. Those from a file are texts, and need no entry.
+    pub ids: Vec<Ids>,
 }
 
 impl Rows {
     fn array(&self, py: Python<'_>, column: &Column) -> PyResult<ArrayRef> {
-        let key = PyString::intern(py, column.name);
+        let key = PyString::intern(py, &column.name);
+        let ids = self.ids.get(column.key.unwrap_or(0));
         let values = self.list.bind(py).iter().map(|row| row.get_item(&key));
         // Looking ids up takes longer than all other columns do, and the commonest type needs none of it.
-        let has_whole_ids = self.ids.as_ref().is_some_and(|ids| *ids.array.data_type() == DataType::Int64);
+        let has_whole_ids = ids.is_some_and(|ids| *ids.array.data_type() == DataType::Int64);
         let kind = if column.kind == ValueKind::Id && has_whole_ids { ValueKind::Whole } else { column.kind };
-        Ok(match (kind, &self.ids) {
+        Ok(match (kind, ids) {
             (ValueKind::Whole, _) => {
                 Arc::new(values.map(|value| value?.extract::<Option<i64>>()).collect::<PyResult<Int64Array>>()?)
             }
@@ -70,7 +71,7 @@ impl Rows {
     ) -> PyResult<Bound<'py, PyCapsule>> {
         // Arrow lets a producer leave any casting to its reader.
         drop(requested_schema);
-        let arrays = self.columns.iter().map(|column| Ok((column.name, self.array(py, column)?, true)));
+        let arrays = self.columns.iter().map(|column| Ok((&*column.name, self.array(py, column)?, true)));
         let table =
             RecordBatch::try_from_iter_with_nullable(arrays.collect::<PyResult<Vec<_>>>()?).map_err(arrow_error)?;
         let schema = table.schema();

@@ -1,15 +1,17 @@
 //! What a batch is given.
 
+use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 use std::{fmt, io};
 
 use itertools::Either;
 
-use crate::error::Result;
+use crate::error::{Error, ErrorKind, Result};
 use crate::format::{DataFrame, Groups, archive};
 use crate::rule::Rule;
 use crate::stencil::floor::State;
+use crate::support::threads::lock;
 
 /// One floor of a [`Batch`](super::Batch), or something that stands for several.
 #[derive(Clone, Debug)]
@@ -17,7 +19,8 @@ pub struct Input {
     pub(super) name: PathBuf,
     pub(super) kind: InputKind,
     pub(super) rule: Option<Rule>,
-    pub(super) group_by: Option<Arc<str>>,
+    /// The columns that it is grouped by, if any.
+    pub(super) keys: Vec<String>,
 }
 
 #[derive(Clone, Debug)]
@@ -29,6 +32,7 @@ pub(super) enum InputKind {
     Archive,
     Folder,
     Paths(Paths),
+    Reader(Reader),
     Bytes(Arc<[u8]>),
     State(Arc<State>),
     Groups(Arc<Groups>),
@@ -41,6 +45,24 @@ type PathAndShare = (PathBuf, f64);
 pub(super) struct Paths(pub Arc<Mutex<dyn Iterator<Item = io::Result<PathAndShare>> + Send>>);
 
 impl fmt::Debug for Paths {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("..")
+    }
+}
+
+/// A stream, until a batch has taken it.
+#[derive(Clone)]
+pub(super) struct Reader(Arc<Mutex<Option<Box<dyn Read + Send>>>>);
+
+impl Reader {
+    pub fn take(&self) -> Result<Box<dyn Read + Send>> {
+        lock(&self.0)
+            .take()
+            .ok_or_else(|| Error::new(ErrorKind::Argument, "this stream has been read by an earlier run"))
+    }
+}
+
+impl fmt::Debug for Reader {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str("..")
     }
@@ -81,7 +103,7 @@ impl InputKind {
 
 impl Input {
     fn new(name: PathBuf, kind: InputKind) -> Input {
-        Input { name, kind, rule: None, group_by: None }
+        Input { name, kind, rule: None, keys: Vec::new() }
     }
 
     /// A file that [`State::load`] reads.
@@ -119,6 +141,12 @@ impl Input {
         Input::new(name.into(), InputKind::Paths(Paths(Arc::new(Mutex::new(paths)))))
     }
 
+    /// A stream that is reported as `name`: a tar, a [grouped](Input::group_by) table or a single floor, perhaps
+    /// compressed. It serves for one run only. An empty stream ends the batch with an error.
+    pub fn reader(name: impl Into<PathBuf>, reader: impl Read + Send + 'static) -> Input {
+        Input::new(name.into(), InputKind::Reader(Reader(Arc::new(Mutex::new(Some(Box::new(reader)))))))
+    }
+
     /// The floor or the groups of a data frame, which is reported as `name`.
     #[doc(hidden)]
     pub fn frame(name: impl Into<PathBuf>, frame: DataFrame) -> Result<Input> {
@@ -150,7 +178,18 @@ impl Input {
     /// A bad row fails only its own floor, if that is known. Else the table fails, under its own name.
     #[must_use]
     pub fn group_by(self, column: impl Into<Arc<str>>) -> Input {
-        Input { group_by: Some(column.into()), ..self }
+        self.group_by_all([&*column.into()])
+    }
+
+    /// Like [`Input::group_by`], with a floor for each combination of values of these `columns`. The floors are named
+    /// `table/value/value`. With no columns, the input is not grouped.
+    #[must_use]
+    pub fn group_by_all(self, columns: impl IntoIterator<Item = impl Into<String>>) -> Input {
+        Input { keys: columns.into_iter().map(Into::into).collect(), ..self }
+    }
+
+    pub(super) fn is_grouped(&self) -> bool {
+        !self.keys.is_empty()
     }
 
     /// Its path, or the name that it was given.
@@ -159,7 +198,6 @@ impl Input {
     }
 
     pub(super) fn is_one_floor(&self) -> bool {
-        self.group_by.is_none()
-            && matches!(self.kind, InputKind::File { .. } | InputKind::Bytes(_) | InputKind::State(_))
+        !self.is_grouped() && matches!(self.kind, InputKind::File { .. } | InputKind::Bytes(_) | InputKind::State(_))
     }
 }

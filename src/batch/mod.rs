@@ -43,7 +43,7 @@ pub(crate) mod row;
 mod shard;
 
 use std::io;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use crate::backends::choose_device;
@@ -55,6 +55,7 @@ pub use input::Input;
 use journal::Limits;
 pub use journal::{Journal, Recall};
 use list::Admits;
+pub use list::Tables;
 pub use outcome::{DayStats, Name, Outcome, Progress, Summary};
 use pipeline::Pipeline;
 use report::{ProgressMeter, Reporter};
@@ -69,6 +70,8 @@ pub use shard::Shard;
 pub struct Batch {
     inputs: Arc<Vec<Input>>,
     shard: Shard,
+    tables: Tables,
+    journal_folder: Option<PathBuf>,
     wants_digests: bool,
     wants_stats: bool,
 }
@@ -77,7 +80,7 @@ pub struct Batch {
 #[derive(Clone, Copy, Default)]
 #[non_exhaustive]
 pub struct Extras<'a> {
-    /// A journal that is asked before a floor is simulated, and that is told the result afterwards.
+    /// An open journal, in place of that of [`Batch::journal`].
     pub journal: Option<&'a Journal>,
     /// Decides for each file and archive whether it is read. An error from it ends the batch.
     #[doc(hidden)]
@@ -103,6 +106,19 @@ impl Batch {
     #[must_use]
     pub fn shard(self, shard: Shard) -> Batch {
         Batch { shard, ..self }
+    }
+
+    /// Sets what the same id means in two grouped tables.
+    #[must_use]
+    pub fn tables(self, tables: Tables) -> Batch {
+        Batch { tables, ..self }
+    }
+
+    /// Takes results from all [journals in `folder`](Journal::in_folder), and adds its own there. If those cannot be
+    /// written, the batch still reports every floor, and then returns that error.
+    #[must_use]
+    pub fn journal(self, folder: impl Into<PathBuf>) -> Batch {
+        Batch { journal_folder: Some(folder.into()), ..self }
     }
 
     /// Sets whether each summary has the [digest](crate::State::digest) of each day's floor.
@@ -145,9 +161,25 @@ impl Batch {
         days: Option<&Days>,
         options: &Options,
         extras: Extras<'_>,
-        mut report: impl FnMut(Name<'_>, Outcome) -> io::Result<()> + Send,
+        report: impl FnMut(Name<'_>, Outcome) -> io::Result<()> + Send,
     ) -> Result<()> {
         days.map_or(Ok(()), Days::check_closed)?;
+        let Some(folder) = self.journal_folder.as_ref().filter(|_| extras.journal.is_none()) else {
+            return self.run_pipeline(days, options, extras, report);
+        };
+        let journal = Journal::in_folder(folder, Recall::CountsAndFailures)?;
+        let counted = self.run_pipeline(days, options, Extras { journal: Some(&journal), ..extras }, report);
+        let closed = journal.close(counted.is_ok(), true);
+        counted.and(closed)
+    }
+
+    fn run_pipeline(
+        &self,
+        days: Option<&Days>,
+        options: &Options,
+        extras: Extras<'_>,
+        mut report: impl FnMut(Name<'_>, Outcome) -> io::Result<()> + Send,
+    ) -> Result<()> {
         let engine = &Engine::new(options)?;
         let limits = Limits {
             time: options.time_limit,
@@ -170,6 +202,7 @@ impl Batch {
         let selection = list::Selection {
             rule: options.rule,
             shard: self.shard,
+            tables: self.tables,
             admits: extras.admits.unwrap_or(&|_, _| Ok(true)),
         };
         let listed = list::list(&self.inputs, selection, engine, &mut |listed| pipeline.push(listed));

@@ -63,7 +63,8 @@ impl Outcome {
 pub struct Name<'a> {
     /// The floor's file, followed by its name within that archive or table.
     pub path: &'a Path,
-    /// The floor's id, if it is a group of a table. The path ends with it.
+    /// The floor's id, if it is a group of a table. With several keys, it has their values in order, with the byte 0x1f
+    /// between them.
     pub id: Option<&'a [u8]>,
 }
 

@@ -78,7 +78,9 @@ impl<'a> Pipeline<'a> {
         if self.floors_for_packs.is_some() {
             chunk.read_ahead(request, engine);
         }
-        count_chunk(chunk, &mut self.packs, request, engine, &mut |label, outcome| self.reporter.report(label, outcome))
+        count_chunk(chunk, &mut self.packs, request, engine, &mut |job, outcome| {
+            self.reporter.report(&job.label, job.id(), outcome)
+        })
     }
 
     /// Finishes the floors that wait, and frees all memory that the pipeline holds.
@@ -102,7 +104,7 @@ impl<'a> Pipeline<'a> {
     fn count_streamed(&mut self, label: &Label, bytes: u64, reader: &mut dyn Read) -> Result<()> {
         self.make_room()?;
         let load = |engine: &Engine| archive::load_streamed(reader, bytes, label.rule, engine).map(Loaded::from);
-        self.reporter.report(label, count_alone(label, load, self.request, self.engine))
+        self.reporter.report(label, None, count_alone(label, load, self.request, self.engine))
     }
 }
 

@@ -20,11 +20,10 @@ impl<'a> Reporter<'a> {
     }
 
     /// Must be called in the order of the list. A floor that was cancelled gets no row, and ends the batch.
-    pub fn report(&mut self, label: &Label, mut outcome: Outcome) -> Result<()> {
+    pub fn report(&mut self, label: &Label, id: Option<&[u8]>, mut outcome: Outcome) -> Result<()> {
         if let Some(cancelled) = outcome.error.take_if(|error| error.kind() == ErrorKind::Cancelled) {
             return Err(cancelled);
         }
-        let id = label.id_start.and_then(|start| label.name.as_os_str().as_encoded_bytes().get(start..));
         (self.callback)(Name { path: &label.name, id }, outcome)?;
         self.progress.tell(Progress { done: label.share.end, held_up_by: None });
         Ok(())

@@ -1,9 +1,11 @@
 //! What a batch says of each floor and day, as rows and columns. Every form of its table comes from here.
 
+use std::borrow::Cow;
 use std::path::Path;
 
 use super::outcome::{DayStats, Name, Outcome};
 use crate::error::Error;
+use crate::format::KEY_SEPARATOR;
 use crate::geometry::Extent;
 use crate::simulation::Repeat;
 use crate::support::days::Count;
@@ -84,16 +86,17 @@ pub enum ValueKind {
 }
 
 /// A column of a batch's table.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Debug)]
 pub struct Column {
-    /// Its name in a flat table.
-    pub name: &'static str,
+    /// Its name in a flat table. That of a key comes from the caller, and may hold any character.
+    pub name: Cow<'static, str>,
     /// The kind of its values.
     pub kind: ValueKind,
     /// In a format that can nest, the object that it belongs to and its key there.
     pub nested: Option<(&'static str, &'static str)>,
-    /// Gives a row's value in this column, or `None` for an empty cell.
-    pub value: for<'a> fn(&Row<'a>) -> Option<Value<'a>>,
+    /// Which of several keys it has.
+    pub key: Option<usize>,
+    read: for<'a> fn(&Row<'a>) -> Option<Value<'a>>,
 }
 
 /// Days end at 1e18, and no floor in memory has as many tiles.
@@ -124,21 +127,45 @@ const DIGEST: Column = Column::new("digest", ValueKind::Text, |row| row.digest()
 const ID: Column = Column::new("id", ValueKind::Id, |row| row.name.id.map(Value::Id));
 
 impl Column {
-    /// The columns of a batch with or without statistics, digests and groups.
-    pub fn all(has_stats: bool, has_digests: bool, has_groups: bool) -> Vec<Column> {
+    /// The columns of a batch with or without statistics and digests, which is grouped by these `keys`.
+    pub fn all(has_stats: bool, has_digests: bool, keys: &[String]) -> Vec<Column> {
         let stats = STATS.into_iter().filter(|_| has_stats);
-        BASE.into_iter().chain(stats).chain(has_digests.then_some(DIGEST)).chain(has_groups.then_some(ID)).collect()
+        let mut all: Vec<Column> = BASE.into_iter().chain(stats).chain(has_digests.then_some(DIGEST)).collect();
+        if keys.len() == 1 {
+            all.push(ID);
+            return all;
+        }
+        for (index, key) in keys.iter().enumerate() {
+            // A key such as `day` must not hide the batch's own column of that name.
+            let has_name =
+                |column: &Column, name: &str| column.name == name || column.nested.is_some_and(|it| it.0 == name);
+            let mut name = key.clone();
+            while all.iter().any(|column| has_name(column, &name)) {
+                name.insert_str(0, "id_");
+            }
+            all.push(Column { name: name.into(), key: Some(index), ..ID });
+        }
+        all
     }
 
-    const fn new(name: &'static str, kind: ValueKind, value: for<'a> fn(&Row<'a>) -> Option<Value<'a>>) -> Column {
-        Column { name, kind, nested: None, value }
+    /// A row's value in this column, or `None` for an empty cell.
+    pub fn value<'a>(&self, row: &Row<'a>) -> Option<Value<'a>> {
+        match ((self.read)(row)?, self.key) {
+            (Value::Id(id), Some(key)) => id.split(|&byte| byte == KEY_SEPARATOR).nth(key).map(Value::Id),
+            (value, _) => Some(value),
+        }
+    }
+
+    const fn new(name: &'static str, kind: ValueKind, read: for<'a> fn(&Row<'a>) -> Option<Value<'a>>) -> Column {
+        Column { name: Cow::Borrowed(name), kind, nested: None, key: None, read }
     }
 
     const fn whole(name: &'static str, value: for<'a> fn(&Row<'a>) -> Option<Value<'a>>) -> Column {
         Column::new(name, ValueKind::Whole, value)
     }
 
-    const fn within(self, object: &'static str, key: &'static str) -> Column {
-        Column { nested: Some((object, key)), ..self }
+    const fn within(mut self, object: &'static str, key: &'static str) -> Column {
+        self.nested = Some((object, key));
+        self
     }
 }

@@ -6,13 +6,13 @@ use serde_json::Value;
 
 use super::arguments::TableFormat;
 
-/// The names of its cells are our own, and need no escaping.
+/// The names of its cells are written as they are, so one from a user must be [escaped](Cells::escaped_name).
 pub struct Cells<'a> {
     pub format: TableFormat,
     out: &'a mut Vec<u8>,
     is_first: bool,
     /// The names of the cells so far. They are collected only when a CSV header is needed.
-    names: Option<Vec<&'static str>>,
+    names: Option<Vec<String>>,
 }
 
 impl Cells<'_> {
@@ -31,8 +31,19 @@ impl Cells<'_> {
         out.push(b'\n');
     }
 
+    /// A column's name that comes from a user, as it must be written in a CSV header or within a JSON key's quotes.
+    pub fn escaped_name(format: TableFormat, name: &str) -> String {
+        match format {
+            TableFormat::Jsonl => {
+                let key = Value::from(name).to_string();
+                key[1..key.len() - 1].to_owned()
+            }
+            _ => csv_cell(name).into_owned(),
+        }
+    }
+
     #[inline]
-    fn begin(&mut self, name: &'static str) {
+    fn begin(&mut self, name: &str) {
         let is_first = std::mem::take(&mut self.is_first);
         if self.format == TableFormat::Jsonl {
             self.out.extend_from_slice(if is_first { b"{\"" } else { b",\"" });
@@ -42,29 +53,27 @@ impl Cells<'_> {
             self.out.push(b',');
         }
         if let Some(names) = &mut self.names {
-            names.push(name);
+            names.push(name.to_owned());
         }
     }
 
     #[inline]
-    pub fn whole(&mut self, name: &'static str, number: impl itoa::Integer) {
+    pub fn whole(&mut self, name: &str, number: impl itoa::Integer) {
         self.begin(name);
         self.out.extend_from_slice(itoa::Buffer::new().format(number).as_bytes());
     }
 
-    pub fn text(&mut self, name: &'static str, text: &str) {
+    pub fn text(&mut self, name: &str, text: &str) {
         self.begin(name);
         if self.format == TableFormat::Jsonl {
             serde_json::to_writer(&mut *self.out, text).expect("a vector takes any text");
-        } else if text.bytes().any(|byte| matches!(byte, b',' | b'"' | b'\n' | b'\r')) {
-            self.out.extend(format!("\"{}\"", text.replace('"', "\"\"")).into_bytes());
         } else {
-            self.out.extend_from_slice(text.as_bytes());
+            self.out.extend_from_slice(csv_cell(text).as_bytes());
         }
     }
 
     /// Adds a cell of any JSON type. In CSV, it must not be a list or an object.
-    pub fn any(&mut self, name: &'static str, value: impl Into<Value>) {
+    pub fn any(&mut self, name: &str, value: impl Into<Value>) {
         match value.into() {
             Value::String(text) => self.text(name, &text),
             Value::Null if self.format == TableFormat::Csv => self.begin(name),
@@ -74,4 +83,10 @@ impl Cells<'_> {
             }
         }
     }
+}
+
+/// `text` as a cell of CSV, in quotes if it needs them.
+pub fn csv_cell(text: &str) -> std::borrow::Cow<'_, str> {
+    let needs_quotes = text.bytes().any(|byte| matches!(byte, b',' | b'"' | b'\n' | b'\r'));
+    if needs_quotes { format!("\"{}\"", text.replace('"', "\"\"")).into() } else { text.into() }
 }

@@ -39,6 +39,8 @@ impl std::error::Error for Stop {}
 pub struct RefusedColumns {
     pub message: String,
     pub columns: Vec<String>,
+    /// The keys to suggest for `--group-by`.
+    pub keys: Vec<String>,
 }
 
 impl fmt::Display for RefusedColumns {
@@ -75,9 +77,10 @@ pub fn after_running(outcome: anyhow::Result<()>) -> ExitCode {
     }
     say(format_args!("error: {error:#}"));
     let kind = library.map(hexfloor::Error::kind);
-    let refused = error.downcast_ref::<RefusedColumns>().map(|refused| &refused.columns[..]);
-    if let Some(columns @ [_, ..]) = refused.or(library.map(hexfloor::Error::columns)) {
-        say(help_for_columns(columns));
+    let of_batch = error.downcast_ref::<RefusedColumns>().map(|refused| (&refused.columns[..], refused.keys.clone()));
+    if let Some((columns @ [_, ..], keys)) = of_batch.or(library.map(|error| (error.columns(), error.suggested_keys())))
+    {
+        say(help_for_columns(columns, &keys));
     } else if let Some(advice) = kind.and_then(advice_on) {
         say(format_args!("help: {advice}"));
     }
@@ -93,29 +96,26 @@ pub fn after_running(outcome: anyhow::Result<()>) -> ExitCode {
 pub fn advice(error: &hexfloor::Error) -> Option<String> {
     match error.columns() {
         [] => advice_on(error.kind()).map(str::to_owned),
-        columns => Some(format!("{}{} flips every row's tile", how_to_group(columns), how_to_ignore(columns))),
+        columns => {
+            Some(format!("{}{} flips every row's tile", how_to_group(&error.suggested_keys()), how_to_ignore(columns)))
+        }
     }
 }
 
 /// The ways out for refused `columns`. It ends in this process's own command, with those columns ignored.
-fn help_for_columns(columns: &[String]) -> String {
+fn help_for_columns(columns: &[String], keys: &[String]) -> String {
     let mut words = std::env::args_os().map(|word| shell_word(&name(word.as_ref()))).collect::<Vec<_>>();
     // An option added after `--` would be taken for a file, so it goes before that.
     let end = words.iter().position(|word| word == "--").unwrap_or(words.len());
     words.insert(end, how_to_ignore(columns));
-    format!(
-        "help: {}to flip every row's tile whatever else it holds, run:\n  {}",
-        how_to_group(columns),
-        words.join(" ")
-    )
+    format!("help: {}to flip every row's tile whatever else it holds, run:\n  {}", how_to_group(keys), words.join(" "))
 }
 
-fn how_to_group(columns: &[String]) -> String {
-    if std::env::args_os().any(|word| word.as_encoded_bytes().starts_with(b"--group-by")) {
-        return String::new();
-    }
-    let column = column_word(&columns[0]).unwrap_or_else(|| "NAME".to_owned());
-    format!("in a batch, --group-by {column} makes a floor of each value; ")
+fn how_to_group(keys: &[String]) -> String {
+    let list = keys.iter().map(|key| super::cells::csv_cell(key)).collect::<Vec<_>>().join(",");
+    let list = column_word(&list).unwrap_or_else(|| "NAME".to_owned());
+    let each = if keys.len() == 1 { "value" } else { "combination" };
+    format!("in a batch, --group-by {list} makes a floor of each {each}; ")
 }
 
 fn how_to_ignore(columns: &[String]) -> String {
@@ -135,6 +135,9 @@ fn column_word(text: &str) -> Option<String> {
 fn advice_on(kind: ErrorKind) -> Option<&'static str> {
     Some(match kind {
         ErrorKind::Rule => "--rule runs these tiles under a hexagonal birth/survival rule of your choice instead",
+        ErrorKind::SharedId => {
+            "--tables joined takes all tables as the parts of one, and --tables separate gives each its own floors"
+        }
         ErrorKind::DayPassed => "--days names absolute days, not days after the input's own",
         ErrorKind::Memory => "--memory-limit sets the limit",
         ErrorKind::Forecast => "--ignore-forecast goes on regardless, and --memory-limit sets the limit",

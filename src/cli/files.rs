@@ -71,9 +71,13 @@ pub fn contents(path: &Path, options: &Options) -> Result<Contents, hexfloor::Er
 fn read_standard_input<T>(
     read: impl FnOnce(MinLength<io::Stdin>) -> Result<T, hexfloor::Error>,
 ) -> Result<T, hexfloor::Error> {
+    read(standard_input()).map_err(|error| error.in_file(input_name("-".as_ref())))
+}
+
+/// Standard input. If it is redirected from a file, reading fails where that has shrunk.
+pub fn standard_input() -> MinLength<io::Stdin> {
     let bytes_left = |mut file: File| file.metadata().ok()?.len().checked_sub(file.stream_position().ok()?);
-    let bytes = StandardStream::Input.file().and_then(bytes_left).unwrap_or(0);
-    read(MinLength::new(io::stdin(), bytes)).map_err(|error| error.in_file(input_name("-".as_ref())))
+    MinLength::new(io::stdin(), StandardStream::Input.file().and_then(bytes_left).unwrap_or(0))
 }
 
 /// Decodes `input` to UTF-8 without a byte order mark.

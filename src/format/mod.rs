@@ -22,14 +22,17 @@ use std::path::Path;
 
 use crate::error::{Error, ErrorKind, Result};
 use crate::support::system::paths::{Compression, extension_and_compression};
+pub use file::MinLength;
 pub use load::{Contents, LoadNote};
 pub(crate) use load::{Metadata, collect, load, read_file, read_if_short, read_snapshot, read_stream};
 pub use output_check::{Gate, Output};
 pub use save::SaveNote;
 pub(crate) use save::{Saved, check_save, is_plain_snapshot};
 pub use snapshot::{Entry, History, Stint};
+pub use table::split_names;
 pub use table::{Cell, DataFrame};
 pub(crate) use table::{Grouping, Groups, no_table};
+pub(crate) use table::{JoinedTable, KEY_SEPARATOR, TableSource, plain_id};
 
 /// A way to store a floor.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -62,4 +65,3 @@ impl Format {
         Ok((format, compression))
     }
 }
-pub use file::MinLength;

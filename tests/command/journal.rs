@@ -53,7 +53,7 @@ fn whatever_happens_to_the_inputs_the_table_is_a_fresh_ones() {
 
         let mut any_of = |choices: &[&'static str]| random.choice(choices).unwrap().to_owned();
         let options = [
-            any_of(&["--group-by id", "--group-by id", "--ignore-columns id"]),
+            any_of(&["--group-by id --tables separate", "--group-by id --tables separate", "--ignore-columns id"]),
             any_of(&["-d 400", "-d 0,400", "-d 10,20"]),
             any_of(&["--format csv", "--format jsonl --digest", "--rule B2/S1H", "--shard 1/2"]),
         ];
@@ -198,6 +198,8 @@ fn a_journal_of_version_1_is_read() {
     for options in ["-d 0,10,1000 --digest", "-d 10 --rule B2o/S2m34H:T20,10", "-d 10,2000 --memory-limit 100kB"] {
         folder.write(JOURNAL, include_bytes!("../data/version-1.journal"));
         folder.run(&format!("batch tiles.txt {options} --stats -o out --resume")).stderr(contains("had 1 of 1"));
+        folder.write(&format!("journals/{JOURNAL}"), include_bytes!("../data/version-1.journal"));
+        folder.run(&format!("batch tiles.txt {options} --stats --journal journals")).stderr(contains("had 1 of 1"));
         if !options.contains("limit") {
             assert_eq!(resume(&folder, &format!("batch tiles.txt {options}")), 1);
         }

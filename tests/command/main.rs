@@ -10,11 +10,13 @@ mod groups;
 mod journal;
 #[cfg(target_os = "linux")]
 mod limits;
+mod nightly;
 mod others;
 #[cfg(unix)]
 mod output_check;
 #[cfg(unix)]
 mod outputs;
+mod parts;
 mod run;
 #[cfg(target_os = "linux")]
 mod signals;

@@ -202,7 +202,8 @@ fn read(text: &str, is_grouped: bool) -> BTreeMap<String, u128> {
 /// As [`read`], for the same table as a data frame.
 fn read_frame(table: &Table, is_grouped: bool) -> BTreeMap<String, u128> {
     let names = table.names.iter().map(|&name| name.to_owned()).collect();
-    let mut frame = DataFrame::new(names, is_grouped.then_some(FLOOR), &Options::default()).unwrap();
+    let mut frame =
+        DataFrame::new(names, &Vec::from_iter(is_grouped.then(|| FLOOR.to_owned())), &Options::default()).unwrap();
     let added = table.rows.iter().try_for_each(|row| {
         frame.add_row(|column| row[column].parse().map_or(Cell::Text(row[column].as_bytes()), Cell::Whole)).map(drop)
     });

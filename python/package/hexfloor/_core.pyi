@@ -81,11 +81,13 @@ def load(
     ignore_forecast: bool = False,
 ) -> State: ...
 def batch(
-    paths: _Path | Iterable[_Path] | _ArrowStream | Mapping[str, Any],
+    paths: _Path | State | Floor | Iterable[_Path | State | Floor] | _ArrowStream | Mapping[str, Any],
     days: _Days | None = None,
     *,
     progress: Callable[[float], object] | None = None,
-    group_by: str | int | None = None,
+    group_by: str | int | list[str] | list[str | int] | tuple[str | int, ...] | None = None,
+    tables: Literal["joined", "separate"] | None = None,
+    journal: _Path | None = None,
     time_limit: float | None = None,
     stats: bool = False,
     digest: bool = False,

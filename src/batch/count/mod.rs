@@ -8,7 +8,7 @@ mod pack;
 use std::ops::Range;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use super::list::Label;
+use super::list::{Job, Label};
 use super::memory::{self, MAX_SMALL_BYTES};
 use super::outcome::Outcome;
 use super::read::{self, Chunk, ChunkEntry, Loaded, Stage};
@@ -46,7 +46,7 @@ fn choose_method(stage: &Stage, chunk: &Chunk, request: &Request<'_>, engine: &E
     })
 }
 
-type Report<'a> = &'a mut (dyn FnMut(&Label, Outcome) -> Result<()> + Send);
+type Report<'a> = &'a mut (dyn FnMut(&Job, Outcome) -> Result<()> + Send);
 
 /// Counts all floors of `chunk`, and passes each to `report` as soon as all before it are done.
 pub(super) fn count_chunk(
@@ -106,7 +106,7 @@ impl Leftovers<'_> {
         let mut report_done = |floors: Range<usize>| {
             for index in floors {
                 let Stage::Done(outcome) = self.take_stage(index) else { unreachable!("the floor has been counted") };
-                report(&entries[index].job.label, outcome)?;
+                report(&entries[index].job, outcome)?;
                 self.next_to_report.store(index + 1, Ordering::Relaxed);
             }
             Ok(())

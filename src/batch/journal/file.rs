@@ -1,7 +1,7 @@
-//! A journal's file. Any number of batches may add to it, and only one that has it alone may shorten it.
+//! The journal beside an output. Any number of batches may add to it, and only one that has it alone may shorten it.
 
 use std::fs::{self, File, TryLockError};
-use std::io::{self, BufWriter, Read, Seek, SeekFrom, Write};
+use std::io::{self, BufWriter, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 
 use super::record::END;
@@ -43,11 +43,6 @@ impl JournalFile {
 
     pub fn was_alone(&self) -> bool {
         self.lock.was_alone
-    }
-
-    /// Reads what the file held when it was opened into `bytes`, which has room for that.
-    pub fn read_old(&self, bytes: &mut Vec<u8>) -> io::Result<()> {
-        (&self.file).take(self.old_bytes).read_to_end(bytes).map(drop)
     }
 
     /// Appends `records`. They start with an end byte, which closes any record that a killed batch has left unfinished.

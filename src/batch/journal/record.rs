@@ -3,6 +3,7 @@
 //! Each record is framed by itself: COBS leaves no zero in it, and a zero follows it. So after any damage, the next
 //! record is found at the next zero.
 
+use std::hash::{BuildHasher, Hash, Hasher};
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
@@ -28,6 +29,16 @@ impl Key {
         let (width, height) = rule.torus().map_or((0, 0), |torus| (torus.width(), torus.height()));
         let rule = (rule != Rule::default()).then(|| (rule.to_table().to_le_bytes(), width, height));
         Key { start_digest: start_digest.to_le_bytes(), rule }
+    }
+
+    /// The key of the record in `frame`, without checking that the record is whole.
+    pub(super) fn in_frame(frame: &[u8], scratch: &mut Vec<u8>) -> Option<Key> {
+        scratch.clear();
+        scratch.try_reserve(frame.len()).ok()?;
+        scratch.resize(frame.len(), 0);
+        // The decoder may refuse a damaged frame after it has written the key, so reading the record is left to tell.
+        let _ = cobs::decode(frame, scratch);
+        postcard::take_from_bytes(scratch.strip_prefix(&[VERSION])?).ok().map(|(key, _)| key)
     }
 
     /// A 64-bit hash of the key, for sorting records.
@@ -79,7 +90,7 @@ pub(super) struct LimitFailure {
     pub message: String,
 }
 
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Hash, Serialize, Deserialize)]
 pub(super) enum Limit {
     Time(Duration),
     Memory(u64),
@@ -88,16 +99,27 @@ pub(super) enum Limit {
 }
 
 impl Record {
-    pub fn write(&self, out: &mut Vec<u8>) {
+    /// A hash of what the record answers: its floor, its days, and what it has of each. Times are left out, so the
+    /// records of equal floors have equal hashes.
+    pub fn question(&self) -> u64 {
+        let mut hasher = foldhash::quality::FixedState::default().build_hasher();
+        (self.key, self.failure.as_ref().map(|failure| (failure.limit, failure.missed_day))).hash(&mut hasher);
+        for Day { day, digest, stats, .. } in &self.days {
+            (day, digest.is_some(), stats.map(|stats| stats.repeat == Repetition::NotAsked)).hash(&mut hasher);
+        }
+        hasher.finish()
+    }
+
+    /// The record's bytes in a file, with its end byte.
+    pub fn to_frame(&self) -> Vec<u8> {
         const USUAL_BYTES: usize = 64;
         let bytes = postcard::to_extend(&(VERSION, self), Vec::with_capacity(USUAL_BYTES));
         let mut bytes = bytes.expect("a vector takes any record");
         bytes.extend(crc32fast::hash(&bytes).to_le_bytes());
-        let start = out.len();
-        out.resize(start + cobs::max_encoding_length(bytes.len()), END);
-        let length = cobs::encode(&bytes, &mut out[start..]);
-        out.truncate(start + length);
-        out.push(END);
+        let mut frame = vec![END; cobs::max_encoding_length(bytes.len()) + 1];
+        let length = cobs::encode(&bytes, &mut frame);
+        frame.truncate(length + 1);
+        frame
     }
 
     /// Decodes a `frame` without its end byte. Returns `None` if it is cut short, damaged or of another version.

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use xxhash_rust::xxh3::xxh3_128;
 
 use crate::batch::input::PathKind;
+use crate::batch::journal::is_journal_name;
 use crate::error::Result;
 use crate::support::memory::{Budget, Reservation, refused};
 use crate::support::system::paths::is_clutter;
@@ -70,7 +71,7 @@ impl Entries {
             let entry = entry?;
             let name = entry.file_name();
             let kind = match entry.file_type()? {
-                _ if is_clutter(name.as_encoded_bytes()) => continue,
+                _ if is_clutter(name.as_encoded_bytes()) || is_journal_name(name.as_encoded_bytes()) => continue,
                 kind if kind.is_symlink() => search.behind_link(&entry.path()),
                 kind => Some(PathKind::of(kind)).filter(|&kind| kind != PathKind::Other),
             };

@@ -14,10 +14,15 @@ pub(in crate::batch) struct Job {
     pub source: Source,
 }
 
+impl Job {
+    /// The floor's id, if it is a group of a table.
+    pub fn id(&self) -> Option<&[u8]> {
+        if let Source::Group(groups, index) = &self.source { Some(groups.id(*index)) } else { None }
+    }
+}
+
 pub(in crate::batch) struct Label {
     pub name: PathBuf,
-    /// Where in the name's bytes the id of a table's group starts.
-    pub id_start: Option<usize>,
     /// The part of the whole batch that this floor stands for, within 0 to 1.
     pub share: Range<f64>,
     /// The rule that replaces the floor's own.

@@ -1,7 +1,7 @@
 //! Which files a batch takes, and what keeps its outputs from being among them.
 
 use std::io;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 use hexfloor::batch::{Batch, Extras, Input, Journal};
@@ -14,6 +14,9 @@ use super::list::List;
 use crate::cli::exit::Stop;
 use crate::cli::files::{self, input_name, is_standard_input};
 use crate::cli::terminal::name;
+
+/// What the rows call standard input.
+const STANDARD_INPUT: &str = "stdin";
 
 /// The files that a batch writes to, which it may meet among its inputs.
 pub struct Outputs {
@@ -39,22 +42,30 @@ impl Outputs {
 
 impl BatchCommand {
     pub(super) fn inputs(&self, options: &Options) -> Result<(Batch, Outputs)> {
-        if self.paths.iter().any(|path| is_standard_input(path)) {
-            bail!(Stop::Usage(
-                "batch takes paths from standard input with --files-from -, and `run -` takes a list".to_owned()
-            ));
+        if self.paths.iter().chain(&self.files_from).filter(|path| is_standard_input(path)).count() > 1 {
+            bail!(Stop::Usage("standard input can be read only once, and - is given twice".to_owned()));
         }
         let outputs = self.outputs()?;
         let mut list = self.files_from.as_deref().map(List::at);
         if outputs.has_foreign {
             list.iter_mut().try_for_each(List::keep).with_context(|| self.list_name())?;
-            check_not_among(&self.batch(list.as_ref())?, &outputs, options)?;
+            let files = Input::find(self.paths.iter().filter(|path| !is_standard_input(path)));
+            check_not_among(&self.batch(files, list.as_ref())?, &outputs, options)?;
         }
-        Ok((self.batch(list.as_ref())?, outputs))
+        let input = |path: &PathBuf| {
+            if is_standard_input(path) {
+                Input::reader(STANDARD_INPUT, files::standard_input())
+            } else {
+                Input::path(path)
+            }
+        };
+        Ok((self.batch(self.paths.iter().map(input).collect(), list.as_ref())?, outputs))
     }
 
     fn outputs(&self) -> Result<Outputs> {
         let listed = self.files_from.as_deref().map(|list| ("the list of --files-from", list));
+        let piped = self.paths.iter().find(|path| is_standard_input(path)).map(|path| (files::INPUT, path.as_path()));
+        let listed = listed.into_iter().chain(piped);
         let mut outputs =
             Outputs { output_check: files::output_check(listed)?, own: Gate::default(), has_foreign: false };
         for (stream, gets_rows) in [(StandardStream::Output, self.output.is_none()), (StandardStream::Error, false)] {
@@ -72,7 +83,7 @@ impl BatchCommand {
                 outputs.own.reads("", path);
             }
         }
-        for path in &self.paths {
+        for path in self.paths.iter().filter(|path| !is_standard_input(path)) {
             if outputs.output_check.output_at(path) == Some("standard error") {
                 crate::cli::terminal::fall_silent();
             }
@@ -81,11 +92,11 @@ impl BatchCommand {
         Ok(outputs)
     }
 
-    fn batch(&self, list: Option<&List>) -> Result<Batch> {
+    fn batch(&self, named: Vec<Input>, list: Option<&List>) -> Result<Batch> {
         let listed = list.map(List::input).transpose().with_context(|| self.list_name())?;
-        let grouped = |input: Input| self.group_by.as_deref().into_iter().fold(input, Input::group_by);
-        let inputs = Input::find(&self.paths).into_iter().chain(listed).map(grouped);
-        Ok(Batch::new(inputs).shard(self.shard).digests(self.digest).stats(self.stats))
+        let inputs = named.into_iter().chain(listed).map(|input| input.group_by_all(self.keys()));
+        let batch = Batch::new(inputs).shard(self.shard).tables(self.tables.unwrap_or_default());
+        Ok(batch.digests(self.digest).stats(self.stats))
     }
 
     fn list_name(&self) -> String {

@@ -12,7 +12,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
 use anyhow::{Context, Error, Result, bail};
-use clap::Args;
+use clap::{ArgGroup, Args};
 use hexfloor::Options;
 use hexfloor::batch::{self, Batch, Extras, Journal, Name, Outcome};
 use hexfloor::internal::Column;
@@ -36,14 +36,14 @@ Examples:
   hexfloor batch lists.tar.gz --stats
   hexfloor batch long.csv.zst --group-by id --time-limit 10s
   find . -name '*.txt' -print0 | hexfloor batch --files-from -
-  hexfloor batch lists/ --format csv --output counts.csv --resume
-  hexfloor batch lists/ --format csv --shard 0/4";
+  hexfloor batch export/ --group-by site,plot --tables joined
+  hexfloor batch lists/ --journal journal/ --shard 0/4 --output part-0.csv";
 
 /// Count the black tiles of many floors
 #[derive(Args)]
-#[command(after_help = EXAMPLES)]
+#[command(after_help = EXAMPLES, group = ArgGroup::new("recalls").multiple(true))]
 pub struct BatchCommand {
-    /// Files, zip and tar archives, and folders to search (in byte order of the paths, without hidden files)
+    /// Files, zip and tar archives, and folders to search (in byte order of the paths, without hidden files); - is a tar or a table on standard input
     #[arg(value_name = "PATH", required_unless_present = "files_from")]
     paths: Vec<PathBuf>,
 
@@ -51,9 +51,13 @@ pub struct BatchCommand {
     #[arg(long, value_name = "FILE")]
     files_from: Option<PathBuf>,
 
-    /// Take each input as a table of many floors, one for each value of this column; one without a name goes by its number
-    #[arg(long, value_name = "COLUMN")]
-    group_by: Option<String>,
+    /// Take each input as a table of many floors, one for each value of these columns; a name with a comma goes in double quotes, and a column without a name by its number
+    #[arg(long, value_name = "COLUMN,...", value_parser = parse_keys)]
+    group_by: Option<Keys>,
+
+    /// Whether several tables are the parts of one, or each has floors of its own [default: an id in two tables is an error]
+    #[arg(long, value_name = "joined|separate", requires = "group_by")]
+    tables: Option<batch::Tables>,
 
     #[arg(long, short, help = format!("{DAYS_HELP} {USUAL_DAY_HELP}"))]
     days: Option<DayList>,
@@ -62,19 +66,23 @@ pub struct BatchCommand {
     #[arg(long, value_enum)]
     format: Option<TableFormat>,
 
-    /// Write the rows here instead of to standard output, and keep a hidden journal of the results beside it
+    /// Write the rows here instead of to standard output; without --journal, a hidden journal is kept beside it
     #[arg(long, short, value_name = "FILE")]
     output: Option<PathBuf>,
 
-    /// Read all inputs, and simulate only the floors and days that the journal lacks
-    #[arg(long, requires = "output")]
+    /// Simulate only the floors and days that no journal in this folder has, and add the new results there
+    #[arg(long, value_name = "FOLDER", group = "recalls")]
+    journal: Option<PathBuf>,
+
+    /// Simulate only the floors and days that the journal beside --output lacks
+    #[arg(long, requires = "output", group = "recalls")]
     resume: bool,
 
-    /// With --resume, try again the floors that have met a time or memory limit, even if it is no higher now
-    #[arg(long, requires = "resume")]
+    /// With --journal or --resume, try again the floors that have met a time or memory limit, even if it is no higher now
+    #[arg(long, requires = "recalls")]
     retry_failed: bool,
 
-    /// Take only inputs I, I+N, I+2N and so on, counted from 0
+    /// Take only shard I of N, counted from 0: named files by their positions, and a folder's by their names
     #[arg(long, value_name = "I/N", default_value = "0/1")]
     shard: batch::Shard,
 
@@ -97,6 +105,15 @@ pub struct BatchCommand {
     engine: EngineArguments,
 }
 
+/// The columns of `--group-by`.
+#[derive(Clone)]
+struct Keys(Vec<String>);
+
+/// Splits a list of names as a line of CSV.
+fn parse_keys(text: &str) -> Result<Keys, hexfloor::Error> {
+    hexfloor::internal::split_names(text).map(Keys)
+}
+
 /// Sums over the floors that have been reported.
 #[derive(Default)]
 struct BatchTotals {
@@ -107,6 +124,8 @@ struct BatchTotals {
     first_error: Option<String>,
     /// The first few columns that were refused since they could change a count.
     refused_columns: IndexSet<String>,
+    /// The keys to suggest for the first table with such a column.
+    suggested_keys: Vec<String>,
 }
 
 impl BatchCommand {
@@ -116,14 +135,20 @@ impl BatchCommand {
         check_kernel(&options)?;
         self.table_format()?;
         let (batch, outputs) = self.inputs(&options)?;
+        let journal = self.open_journal()?;
         let totals = match &self.output {
-            Some(path) => self.count_into(path, &batch, &outputs, &options)?,
-            None => self.count(&batch, &outputs, None, &options, &mut io::stdout())?,
+            Some(path) => self.count_into(path, &batch, &outputs, journal.as_ref(), &options),
+            None => self.count(&batch, &outputs, journal.as_ref(), &options, &mut io::stdout()),
         };
+        let is_finished = totals.as_ref().is_ok_and(|totals| totals.read > 0);
+        if let Some(Err(error)) = journal.map(|journal| journal.close(is_finished, totals.is_ok())) {
+            say(format_args!("warning: {error}; a later batch may count some floors again"));
+        }
+        let totals = totals?;
         let BatchTotals { floors, recalled, failed, .. } = totals;
         if floors == 0 {
             say(format_args!("note: {}", self.why_no_floors()));
-        } else if self.resume {
+        } else if self.resume || self.journal.is_some() {
             say(format_args!("the journal had {recalled} of {floors} floors"));
         }
         if failed > 0 {
@@ -140,28 +165,31 @@ impl BatchCommand {
         }
     }
 
-    fn count_into(&self, path: &Path, batch: &Batch, outputs: &Outputs, options: &Options) -> Result<BatchTotals> {
-        let journal = self.open_journal(path);
-        let write_table = || {
-            let is_shared = journal.as_ref().is_some_and(|journal| !journal.was_alone());
-            let table = Table::open(path, is_shared).with_context(|| name(path))?;
-            let totals = self.count(batch, outputs, journal.as_ref(), options, &mut table.file())?;
-            // A shard can be empty for good reason.
-            let is_suspect = totals.read == 0 && (totals.floors > 0 || self.shard == batch::Shard::default());
-            if is_suspect && !matches!(table, Table::InPlace(_)) {
-                let cause = totals.first_error.as_deref().unwrap_or(self.why_no_floors());
-                let message = format!("no input could be read, so {} stays as it was: {cause}", name(path));
-                bail!(totals.failure(message));
-            }
-            table.finish().with_context(|| name(path))?;
-            Ok(totals)
-        };
-        let totals = write_table();
-        let is_finished = totals.as_ref().is_ok_and(|totals| totals.read > 0);
-        if let Some(Err(error)) = journal.map(|journal| journal.close(is_finished, totals.is_ok())) {
-            say(format_args!("warning: {error}; --resume may count some floors again"));
+    fn keys(&self) -> &[String] {
+        self.group_by.as_ref().map_or(&[], |Keys(keys)| keys)
+    }
+
+    fn count_into(
+        &self,
+        path: &Path,
+        batch: &Batch,
+        outputs: &Outputs,
+        journal: Option<&Journal>,
+        options: &Options,
+    ) -> Result<BatchTotals> {
+        let is_shared = journal.is_some_and(|journal| !journal.was_alone());
+        let table = Table::open(path, is_shared).with_context(|| name(path))?;
+        let totals = self.count(batch, outputs, journal, options, &mut table.file())?;
+        // A shard can be empty for good reason.
+        let is_suspect = totals.read == 0 && (totals.floors > 0 || self.shard == batch::Shard::default());
+        let has_old_table = !matches!(table, Table::InPlace(_)) && path.exists();
+        if is_suspect && has_old_table {
+            let cause = totals.first_error.as_deref().unwrap_or(self.why_no_floors());
+            let message = format!("no input could be read, so {} stays as it was: {cause}", name(path));
+            bail!(totals.failure(message));
         }
-        totals
+        table.finish().with_context(|| name(path))?;
+        Ok(totals)
     }
 
     fn count(
@@ -172,10 +200,7 @@ impl BatchCommand {
         options: &Options,
         out: &mut (dyn Write + Send),
     ) -> Result<BatchTotals> {
-        let shape = TableShape {
-            format: self.table_format()?,
-            columns: Column::all(self.stats, self.digest, self.group_by.is_some()),
-        };
+        let shape = TableShape::new(self.table_format()?, Column::all(self.stats, self.digest, self.keys()));
         let out_name = || self.output.as_deref().map_or("standard output".to_owned(), name);
         out.write_all(&shape.header()).with_context(out_name)?;
         let mut totals = BatchTotals::default();
@@ -208,7 +233,7 @@ impl BatchCommand {
         });
         match counted.map_err(hexfloor::Error::from).flatten() {
             Ok(()) => Ok(totals),
-            Err(error) if error.path().is_some() => Err(error.into()),
+            Err(error) if error.path().is_some() || error.kind() != hexfloor::ErrorKind::Io => Err(error.into()),
             Err(error) => Err(Error::from(error).context(out_name())),
         }
     }
@@ -222,6 +247,9 @@ impl BatchTotals {
         if let Some(error) = &outcome.error {
             self.failed += 1;
             self.first_error.get_or_insert_with(|| error.to_string());
+            if self.refused_columns.is_empty() {
+                self.suggested_keys = error.suggested_keys();
+            }
             // No command line could name more.
             const MAX_COLUMNS: usize = 256;
             if self.refused_columns.len() < MAX_COLUMNS {
@@ -231,6 +259,6 @@ impl BatchTotals {
     }
 
     fn failure(self, message: String) -> RefusedColumns {
-        RefusedColumns { message, columns: self.refused_columns.into_iter().collect() }
+        RefusedColumns { message, columns: self.refused_columns.into_iter().collect(), keys: self.suggested_keys }
     }
 }

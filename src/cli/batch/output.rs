@@ -1,4 +1,4 @@
-//! A batch's `--output`, and the journal beside it.
+//! A batch's `--output`, and its journal.
 
 use std::fs::File;
 use std::io;
@@ -66,20 +66,22 @@ fn is_stream(path: &Path) -> bool {
 }
 
 impl BatchCommand {
-    /// Opens the journal of `output`. If that fails, the batch warns and goes on without one.
-    pub(super) fn open_journal(&self, output: &Path) -> Option<Journal> {
-        let recall = match (self.resume, self.retry_failed) {
+    /// Opens the folder of `--journal`, or else the journal beside `--output`. If only the latter fails, the batch
+    /// warns and goes on without one.
+    pub(super) fn open_journal(&self) -> Result<Option<Journal>> {
+        let recall = match (self.resume || self.journal.is_some(), self.retry_failed) {
             (false, _) => Recall::Nothing,
             (true, true) => Recall::Counts,
             (true, false) => Recall::CountsAndFailures,
         };
-        if is_stream(output) {
-            return None;
+        if let Some(folder) = &self.journal {
+            return Ok(Some(Journal::in_folder(folder, recall)?));
         }
+        let Some(output) = self.output.as_deref().filter(|output| !is_stream(output)) else { return Ok(None) };
         let warn = |error: &_| {
             say(format_args!("warning: {} has no journal, so --resume counts all floors: {error}", name(output)))
         };
-        Journal::beside(output, recall).inspect_err(warn).ok()
+        Ok(Journal::beside(output, recall).inspect_err(warn).ok())
     }
 
     /// The format that `--format` gives, or else the one that the output's name asks for.

@@ -16,13 +16,22 @@ use crate::cli::rows::{Digest, RowWriter, TableRow, extent_text, period_text, wr
 
 /// What a table looks like.
 pub struct TableShape {
-    pub format: TableFormat,
-    pub columns: Vec<Column>,
+    format: TableFormat,
+    /// Their names are escaped for the format.
+    columns: Vec<Column>,
 }
 
 impl TableShape {
+    pub fn new(format: TableFormat, mut columns: Vec<Column>) -> TableShape {
+        for column in columns.iter_mut().filter(|column| column.key.is_some()) {
+            let name = format.text(hexfloor::escape(column.name.as_bytes(), |_| false));
+            column.name = Cells::escaped_name(format, &name).into();
+        }
+        TableShape { format, columns }
+    }
+
     pub fn header(&self) -> Vec<u8> {
-        let names = self.columns.iter().map(|column| column.name).join(",") + "\n";
+        let names = self.columns.iter().map(|column| &column.name).join(",") + "\n";
         if self.format == TableFormat::Csv { names.into() } else { Vec::new() }
     }
 
@@ -90,8 +99,9 @@ impl TableRow for FileRow<'_> {
 }
 
 impl FileRow<'_> {
-    fn write_cell(&self, &Column { name, value, .. }: &Column, cells: &mut Cells<'_>) {
-        match value(&self.row) {
+    fn write_cell(&self, column: &Column, cells: &mut Cells<'_>) {
+        let name = &*column.name;
+        match column.value(&self.row) {
             None => cells.any(name, ()),
             Some(Value::File(_)) => cells.text(name, self.file),
             Some(Value::Id(id)) => {
@@ -106,7 +116,7 @@ impl FileRow<'_> {
 
     /// The JSON object for some nested `columns`, which all hold whole numbers or are all empty.
     fn object(&self, columns: &[Column]) -> Option<serde_json::Value> {
-        let entry = |column: &Column| match (column.value)(&self.row)? {
+        let entry = |column: &Column| match column.value(&self.row)? {
             Value::Whole(number) => Some((column.nested?.1, number)),
             _ => None,
         };

@@ -6,7 +6,7 @@ mod tar;
 mod zip;
 
 use std::fs::File;
-use std::io::{self, Read};
+use std::io::{self, Read, Seek};
 use std::ops::{ControlFlow, Range};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -14,8 +14,8 @@ use std::sync::Arc;
 use rawzip::{FileReader, RangeReader};
 
 use super::stream::{ByteStream, fill};
-use super::{Contents, Grouping, Groups, Metadata, file, load, snapshot};
-use crate::error::{Error, Result};
+use super::{Contents, Metadata, file, load, snapshot};
+use crate::error::{Error, ErrorKind, Result};
 use crate::rule::Rule;
 use crate::stencil::engine::Engine;
 use crate::stencil::floor::Sink;
@@ -132,13 +132,50 @@ impl Stored {
 }
 
 impl Content<'_> {
-    /// As [`Groups::of_file`], for a member of so many `bytes`.
-    pub fn groups(self, bytes: u64, grouping: Grouping<'_>, engine: &Engine) -> Result<Groups> {
-        let read = |input: ByteStream<'_>| Groups::read(input, grouping, engine);
+    /// Hands the content of a member of so many `bytes` to `read`.
+    pub(super) fn with_input<T: Send>(
+        self,
+        bytes: u64,
+        budget: &Budget,
+        read: impl FnOnce(ByteStream<'_>) -> Result<T> + Send,
+    ) -> Result<T> {
         match self {
-            Content::Stored(stored) => read(stored.open(bytes, &engine.budget)?),
-            Content::Streamed(member) => through_pipe(member, bytes, &engine.budget, read),
+            Content::Stored(stored) => read(stored.open(bytes, budget)?),
+            Content::Streamed(member) => through_pipe(member, bytes, budget, read),
         }
+    }
+}
+
+/// A stream such as standard input, whose start has been looked at.
+pub(crate) struct Piped(pub(super) ByteStream<'static>);
+
+impl Piped {
+    /// Fails if the stream is empty.
+    pub fn open(reader: Box<dyn Read + Send>, budget: &Budget) -> Result<Piped> {
+        let input = ByteStream::new(reader, budget)?;
+        if input.is_whole() && input.head().trim_ascii().is_empty() {
+            return Err(Error::new(ErrorKind::Input, "the stream is empty; has the program that writes it failed?"));
+        }
+        Ok(Piped(input))
+    }
+
+    pub fn is_tar(&self) -> bool {
+        let is_empty_tar = self.0.head().first_chunk() == Some(&[0; tar::BLOCK_BYTES]);
+        is_empty_tar || ArchiveKind::of(self.0.head()) == Some(ArchiveKind::Tar)
+    }
+
+    /// Like [`for_each_member`], for a stream that [is a tar](Piped::is_tar) and is called `name`.
+    pub fn for_each_member(self, name: &Path, visit: Visitor<'_>) -> Result<ControlFlow<()>, Damage> {
+        let taints_members = !self.0.is_plain();
+        let visit = &mut |member: Member<'_>| visit_unless_hidden(name, member, visit);
+        let visited = tar::check_no_label(self.0.head()).and_then(|()| tar::for_each_streamed(self.0, |_| 0.0, visit));
+        visited.map_err(|error| Damage { error, taints_members })
+    }
+}
+
+impl Read for Piped {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        self.0.read(buffer)
     }
 }
 
@@ -175,7 +212,7 @@ fn through_pipe<T: Send>(
 }
 
 /// Takes a member, and says whether to go on.
-type Visitor<'a> = &'a mut dyn FnMut(Member<'_>) -> ControlFlow<()>;
+pub(crate) type Visitor<'a> = &'a mut dyn FnMut(Member<'_>) -> ControlFlow<()>;
 
 /// Damage to an archive that cannot be blamed on one member.
 pub(crate) struct Damage {
@@ -190,17 +227,7 @@ pub(crate) fn for_each_member(
     budget: &Budget,
     visit: Visitor<'_>,
 ) -> std::result::Result<ControlFlow<()>, Damage> {
-    let mut visit_visible = |member: Member<'_>| {
-        let name = member.name.as_os_str().as_encoded_bytes();
-        let is_dropped = |step: &&[u8]| matches!(*step, b"" | b".");
-        if name.split(|byte| b"/\\".contains(byte)).any(is_clutter) {
-            return ControlFlow::Continue(());
-        }
-        let steps = name.split(|&byte| byte == b'/').filter(|step| !is_dropped(step));
-        let name =
-            steps.fold(path.as_os_str().as_encoded_bytes().to_vec(), |name, step| [&name, &b"/"[..], step].concat());
-        visit(Member { name: path_from(&name), ..member })
-    };
+    let mut visit_visible = |member: Member<'_>| visit_unless_hidden(path, member, visit);
     let mut is_compressed = false;
     let visited = file::with_input(path, budget, |input| {
         let kind = kind_of(path, &input);
@@ -212,11 +239,28 @@ pub(crate) fn for_each_member(
         drop(input);
         match kind {
             Some(ArchiveKind::Zip) => zip::for_each_member(File::open(path)?, &mut visit_visible),
-            _ if is_compressed => tar::for_each_streamed(File::open(path)?, budget, &mut visit_visible),
+            _ if is_compressed => {
+                let file = File::open(path)?;
+                let length = file.metadata()?.len();
+                let share = |_| (&file).stream_position().unwrap_or(0) as f64 / length as f64;
+                tar::for_each_streamed(ByteStream::new(&file, budget)?, share, &mut visit_visible)
+            }
             _ => tar::for_each_stored(File::open(path)?, budget, &mut visit_visible),
         }
     });
     visited.map_err(|error| Damage { error, taints_members: is_compressed })
+}
+
+/// Visits a member under its full name, which starts with that of its `archive`.
+fn visit_unless_hidden(archive: &Path, member: Member<'_>, visit: Visitor<'_>) -> ControlFlow<()> {
+    let name = member.name.as_os_str().as_encoded_bytes();
+    if name.split(|byte| b"/\\".contains(byte)).any(is_clutter) {
+        return ControlFlow::Continue(());
+    }
+    let steps = name.split(|&byte| byte == b'/').filter(|step| !matches!(*step, b"" | b"."));
+    let name =
+        steps.fold(archive.as_os_str().as_encoded_bytes().to_vec(), |name, step| [&name, &b"/"[..], step].concat());
+    visit(Member { name: path_from(&name), ..member })
 }
 
 fn damaged(what: &str, cause: impl std::fmt::Display) -> io::Error {

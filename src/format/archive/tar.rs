@@ -164,10 +164,13 @@ pub(super) fn for_each_stored(file: File, budget: &Budget, visit: Visitor<'_>) -
     check_end(BufReader::new(tail))
 }
 
-pub(super) fn for_each_streamed(file: File, budget: &Budget, visit: Visitor<'_>) -> Result<ControlFlow<()>> {
-    let length = file.metadata()?.len();
-    let mut archive = Archive::new(ByteStream::new(&file, budget)?);
-    let share = |_| (&file).stream_position().unwrap_or(0) as f64 / length as f64;
+/// Visits the members of a tar that can be read only from start to end. `share` is as for [`visit_all`].
+pub(super) fn for_each_streamed(
+    input: ByteStream<'_>,
+    share: impl Fn(u64) -> f64,
+    visit: Visitor<'_>,
+) -> Result<ControlFlow<()>> {
+    let mut archive = Archive::new(input);
     if visit_all(archive.entries()?, None, share, visit)?.is_break() {
         return Ok(ControlFlow::Break(()));
     }

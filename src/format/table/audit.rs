@@ -96,7 +96,7 @@ impl Audit {
         };
         let has_numbers = matches!(schema.tile, TileColumns::Coordinates { .. });
         let labels = with_role(&[Role::Other, Role::Note, Role::Ignored]).filter(|_| has_numbers).collect_vec();
-        let has_label_beside_id = labels.iter().any(|&index| Some(index) != schema.id);
+        let has_label_beside_id = labels.iter().any(|index| !schema.key_columns.contains(index));
         Audit {
             others: with_role(&[Role::Other]).map(other).collect(),
             echoes: with_role(&[Role::Cube, Role::SameWalk]).collect(),
@@ -218,6 +218,11 @@ impl Audit {
         labels.map(|&(index, _)| index).min_by_key(|&index| schema.roles[index] == Role::Ignored)
     }
 
+    /// Whether a column is already known to matter, so that [`Audit::finish`] will fail.
+    pub fn has_objections(&self) -> bool {
+        !self.objections.is_empty()
+    }
+
     /// After the last row: refuses all columns that could change a count, and the floors that end in a total.
     pub fn finish(mut self, schema: &Schema, floors: &mut impl Floors) -> Result<()> {
         for other in self.others {
@@ -258,7 +263,7 @@ impl Other {
                 (line, format!("{has}, and its name suggests that it matters"), place)
             }
             // A number can pass for a coordinate, and any text for an id.
-            Some((gap, place)) if self.has_numbers || schema.id.is_some() => {
+            Some((gap, place)) if self.has_numbers || !schema.keys.is_empty() => {
                 let evidence = format!(
                     "{has} and nothing on {unit} {gap}, whose cells may have moved, since they are not as many as the header's"
                 );
@@ -311,5 +316,5 @@ fn refusal(objections: BTreeMap<usize, (Objection, Error)>, schema: &Schema) -> 
     let columns = objections.keys().map(|&index| schema.name_or_number(index)).unique().collect();
     let (_, place) = objections.into_values().min_by_key(|(objection, _)| objection.line)?;
     let error = Error::new(if lacks_memory { ErrorKind::Memory } else { ErrorKind::Input }, cause);
-    Some(error.at_place_of(&place).about_columns(columns))
+    Some(error.at_place_of(&place).about_columns(columns, &schema.key_names))
 }

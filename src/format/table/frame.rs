@@ -5,6 +5,7 @@ use itertools::Either;
 use super::audit::{Audit, Floors, ValidRow};
 use super::cell::{BadCell, Cell};
 use super::groups::{Groups, Sorter};
+use super::keys::{KeySource, id_of};
 use super::read::OneFloor;
 use super::schema::{Role, Schema, TileColumns};
 use crate::error::{Error, ErrorKind, Result};
@@ -30,19 +31,18 @@ pub struct DataFrame {
 
 enum FrameFloors {
     One(Collector),
-    /// The groups so far, and the column that names them.
-    Grouped(Sorter<'static>, usize),
+    Grouped(Box<Sorter<'static>>),
 }
 
 impl DataFrame {
     /// Fails unless `names` has the axial `q` and `r`, or `walk`. An index without a name comes first, with an empty one.
-    pub fn new(names: Vec<String>, group_by: Option<&str>, options: &Options) -> Result<DataFrame> {
-        let schema = Schema::new(names, group_by, &options.ignore_columns);
+    pub fn new(names: Vec<String>, keys: &[String], options: &Options) -> Result<DataFrame> {
+        let schema = Schema::new(names, keys, &[], &options.ignore_columns);
         let schema = schema.map_err(|cause| Error::new(ErrorKind::Input, cause))?;
         let budget = options.budget();
-        let floors = match schema.id {
-            Some(id) => FrameFloors::Grouped(Sorter::new(&|_| true, &budget), id),
-            None => FrameFloors::One(Collector::new(&budget)),
+        let floors = match keys.len() {
+            0 => FrameFloors::One(Collector::new(&budget)),
+            keys => FrameFloors::Grouped(Box::new(Sorter::new(keys, &|_, _| true, &budget))),
         };
         let (_, simd) = options.kernel.resolve()?;
         Ok(DataFrame {
@@ -56,15 +56,16 @@ impl DataFrame {
         })
     }
 
-    /// The column that it is grouped by.
-    pub fn id_column(&self) -> Option<usize> {
-        self.schema.id
+    /// The columns that it is grouped by, in the order of its keys.
+    pub fn key_columns(&self) -> Vec<usize> {
+        let column = |key: &KeySource| if let KeySource::Column(column) = *key { Some(column) } else { None };
+        self.schema.keys.iter().filter_map(column).collect()
     }
 
     /// Whether the cells of this column matter. Those of the others may be given as empty.
     pub fn reads(&self, column: usize) -> bool {
         let is_free = matches!(self.schema.roles[column], Role::Note | Role::Ignored);
-        !is_free || self.audit.looks_for_labels() || self.schema.id == Some(column)
+        !is_free || self.audit.looks_for_labels() || self.schema.key_columns.contains(&column)
     }
 
     /// Takes the next row, whose cells are asked for by their columns. Returns whether it is the first of a group.
@@ -84,28 +85,32 @@ impl DataFrame {
         let tile = quick.map_or_else(|| schema.tile.tile(&cell), Ok).map_err(refuse);
         let valid_row =
             |floor, tile| ValidRow { floor, tile, line: row as u64, is_ragged: false, cell: &cell, place: refuse };
-        let (sorter, id) = match floors {
+        let sorter = match floors {
             FrameFloors::One(collector) => {
                 let mut floor = OneFloor(|tile| collector.flip_tile(tile));
                 return audit.add_row(schema, valid_row(0, tile?), &mut floor).map(|()| false);
             }
-            FrameFloors::Grouped(sorter, id) => (sorter, *id),
+            FrameFloors::Grouped(sorter) => &mut **sorter,
         };
-        let floors_before = sorter.groups.names().len();
+        let floors_before = sorter.groups.ids().len();
+        let (id, has_one_key) = (schema.key_columns[0], schema.keys.len() == 1);
         let floor = match (cell(id), *last_number) {
             (Cell::Whole(number), Some((last, floor))) if number == last => Ok(floor),
-            (Cell::Whole(number), _) => {
+            (Cell::Whole(number), _) if has_one_key => {
                 let floor = sorter.floor_of(itoa::Buffer::new().format(number).as_bytes());
                 floor.inspect(|&floor| *last_number = Some((number, floor)))
             }
-            (text @ (Cell::Text(bytes) | Cell::Rounded(bytes)), _) if !text.is_empty() => sorter.floor_of(bytes),
-            _ => {
-                let cause = format!(
-                    "this row has no {}, so it may belong to any of the floors, and none of them is counted",
-                    quoted(&schema.names[id])
-                );
-                Err(Error::new(ErrorKind::Input, cause))
-            }
+            (first, _) => match (schema.empty_key(&cell), first) {
+                (Some(column), _) => {
+                    let cause = format!(
+                        "this row has no {}, so it may belong to any of the floors, and none of them is counted",
+                        quoted(&schema.names[column])
+                    );
+                    Err(Error::new(ErrorKind::Input, cause))
+                }
+                (None, Cell::Text(bytes) | Cell::Rounded(bytes)) if has_one_key => sorter.floor_of(bytes),
+                (None, _) => id_of(&schema.keys, |column| cell(column)).and_then(|id| sorter.floor_of(&id)),
+            },
         };
         let placed = |error: Error| {
             if error.kind() == ErrorKind::Input { refuse(BadCell::new(id, error.message())) } else { error }
@@ -115,7 +120,7 @@ impl DataFrame {
             Ok(tile) => audit.add_row(schema, valid_row(floor, tile), sorter)?,
             Err(error) => sorter.refuse(floor, error)?,
         }
-        Ok(sorter.groups.names().len() > floors_before)
+        Ok(sorter.groups.ids().len() > floors_before)
     }
 
     /// The floor that its rows have flipped. Fails if it is grouped.
@@ -131,8 +136,8 @@ impl DataFrame {
                 self.audit.finish(&self.schema, &mut OneFloor(|_| Ok(())))?;
                 collector.finish().map(Either::Left)
             }
-            FrameFloors::Grouped(mut sorter, _) => {
-                self.audit.finish(&self.schema, &mut sorter)?;
+            FrameFloors::Grouped(mut sorter) => {
+                self.audit.finish(&self.schema, &mut *sorter)?;
                 Ok(Either::Right(sorter.groups))
             }
         }

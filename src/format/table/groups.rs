@@ -1,17 +1,20 @@
 //! The floors of a table that has one for each value of a column.
 
+use std::borrow::Cow;
 use std::collections::HashMap;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use indexmap::IndexMap;
 use itertools::Itertools;
 
 use super::audit::Floors;
 use super::cell::Cell;
-use super::number::{coordinate, plain_whole};
+use super::keys::{KEY_SEPARATOR, plain_id};
+use super::partition::{FolderColumn, Partitions};
 use super::read::read_rows;
 use super::reader::CommentedRow;
 use crate::error::{Error, ErrorKind, Result};
+use crate::format::archive::{Content, Piped};
 use crate::format::flips::FlipBuffer;
 use crate::format::load::read_flips;
 use crate::format::sniff::{Detected, format_of};
@@ -22,7 +25,7 @@ use crate::rule::Rule;
 use crate::stencil::engine::Engine;
 use crate::stencil::floor::Sink;
 use crate::support::memory::{Budget, BudgetVec, Reservation, refused};
-use crate::text::quoted;
+use crate::text::{printable_path, quoted};
 
 /// What an error says needed the memory.
 const PURPOSE: &str = "keeping the table's floors apart";
@@ -31,7 +34,7 @@ const PURPOSE: &str = "keeping the table's floors apart";
 const FLOOR_BYTES: u64 = 200;
 
 /// What a floor takes beyond that if its id is a float.
-const FLOAT_ID_BYTES: u64 = 64;
+const FLOAT_ID_BYTES: u64 = 128;
 
 /// About the most that an error takes.
 const ERROR_BYTES: u64 = 768;
@@ -50,7 +53,8 @@ const MIN_COMPACTED: usize = 1 << 10;
 #[derive(Debug)]
 pub(crate) struct Groups {
     floors: IndexMap<Box<[u8]>, Group, foldhash::fast::RandomState>,
-    commented: Option<CommentedRow>,
+    has_several_keys: bool,
+    pub(super) commented: Option<CommentedRow>,
     reservation: Reservation,
 }
 
@@ -66,34 +70,70 @@ enum Group {
     Dropped,
 }
 
-/// Which column names a table's floors, and which of them to keep the tiles of, by their numbers from 0.
+/// Says whether to keep a floor's tiles, given its number from 0 and its id.
+type IsKept<'a> = &'a (dyn Fn(usize, &[u8]) -> bool + Sync);
+
+/// Which columns name a table's floors, and which floors to keep the tiles of.
 #[derive(Clone, Copy)]
 pub(crate) struct Grouping<'a> {
-    pub column: &'a str,
-    pub is_kept: &'a (dyn Fn(usize) -> bool + Sync),
+    pub keys: &'a [String],
+    pub is_kept: IsKept<'a>,
+}
+
+/// Where a grouped table is read from.
+pub(crate) enum TableSource<'a> {
+    File(&'a Path),
+    /// A member of an archive, with its length in bytes.
+    Member(Content<'a>, u64),
+    Piped(Piped),
+}
+
+impl TableSource<'_> {
+    pub(super) fn with_input<T: Send>(
+        self,
+        budget: &Budget,
+        read: impl FnOnce(ByteStream<'_>) -> Result<T> + Send,
+    ) -> Result<T> {
+        match self {
+            TableSource::File(path) => file::with_input(path, budget, read),
+            TableSource::Member(content, bytes) => content.with_input(bytes, budget, read),
+            TableSource::Piped(piped) => read(piped.0),
+        }
+    }
 }
 
 impl Groups {
     /// Reads a table's groups. A bad row whose floor is known fails only that floor. An error is returned only where no
     /// floor is known to be whole.
-    pub fn of_file(path: &Path, grouping: Grouping<'_>, engine: &Engine) -> Result<Groups> {
-        file::with_input(path, &engine.budget, |input| Groups::read(input, grouping, engine))
-    }
-
-    pub(in crate::format) fn read(
-        mut input: ByteStream<'_>,
-        grouping: Grouping<'_>,
-        engine: &Engine,
-    ) -> Result<Groups> {
-        let Detected::Table(heading) = format_of(&mut input)? else { return Err(no_table(grouping.column)) };
-        let mut sorter = Sorter::new(grouping.is_kept, &engine.budget);
-        sorter.groups.commented = read_rows(input, heading, Some(grouping.column), &mut sorter, engine)?;
-        Ok(sorter.groups)
+    pub fn read(source: TableSource<'_>, grouping: Grouping<'_>, engine: &Engine) -> Result<Groups> {
+        source.with_input(&engine.budget, |mut input| {
+            let Detected::Table(heading) = format_of(&mut input)? else { return Err(no_table(grouping.keys)) };
+            let mut sorter = Sorter::new(grouping.keys.len(), grouping.is_kept, &engine.budget);
+            sorter.groups.commented = read_rows(input, heading, grouping.keys, &mut sorter, engine)?;
+            Ok(sorter.groups)
+        })
     }
 
     /// The floors' ids, in the order of their first rows.
-    pub fn names(&self) -> impl ExactSizeIterator<Item = &[u8]> {
+    pub fn ids(&self) -> impl ExactSizeIterator<Item = &[u8]> {
         self.floors.keys().map(|id| &id[..])
+    }
+
+    pub fn id(&self, index: usize) -> &[u8] {
+        self.floors.get_index(index).map_or(&[], |(id, _)| id)
+    }
+
+    /// A floor's id as its name shows it, with `/` between the values of several keys.
+    pub fn shown_id(&self, index: usize) -> Cow<'_, [u8]> {
+        self.shown(self.id(index))
+    }
+
+    fn shown<'a>(&self, id: &'a [u8]) -> Cow<'a, [u8]> {
+        if self.has_several_keys {
+            id.iter().map(|&byte| if byte == KEY_SEPARATOR { b'/' } else { byte }).collect()
+        } else {
+            id.into()
+        }
     }
 
     /// About the bytes of one floor's flips.
@@ -119,7 +159,8 @@ impl Groups {
 }
 
 /// The error for an input that is to be grouped, but is no table.
-pub(crate) fn no_table(column: &str) -> Error {
+pub(crate) fn no_table(keys: &[String]) -> Error {
+    let column = keys.join(",");
     let cause =
         format!("this is no table with `walk`, or with `q` and `r`, so it cannot be grouped by {}", quoted(column));
     Error::new(ErrorKind::Input, cause)
@@ -161,56 +202,68 @@ fn compact(bytes: &mut Vec<u8>, budget: &Budget) -> Result<()> {
 /// Sorts rows into their floors.
 pub(super) struct Sorter<'a> {
     pub groups: Groups,
-    is_kept: &'a (dyn Fn(usize) -> bool + Sync),
+    is_kept: IsKept<'a>,
+    /// Only for a joined table.
+    pub partitions: Option<Partitions>,
+    /// The part of a joined table that is being read.
+    part: Option<PathBuf>,
     /// The cell of the last row, which is most often that of the next too, and its floor.
     last_id: Vec<u8>,
     last: Option<usize>,
-    /// The floors whose ids are whole numbers written as floats, by those numbers.
-    floats: HashMap<i64, usize, foldhash::fast::RandomState>,
+    /// The floors whose ids have a whole number that is written as a float, by their [plain ids](plain_id).
+    floats: HashMap<Vec<u8>, usize, foldhash::fast::RandomState>,
     budget: Budget,
 }
 
 impl<'a> Sorter<'a> {
-    pub fn new(is_kept: &'a (dyn Fn(usize) -> bool + Sync), budget: &Budget) -> Self {
-        let groups = Groups { floors: IndexMap::default(), commented: None, reservation: Reservation::empty(budget) };
-        Sorter { groups, is_kept, last_id: Vec::new(), last: None, floats: HashMap::default(), budget: budget.clone() }
+    /// A sorter for ids of so many `keys`.
+    pub fn new(keys: usize, is_kept: IsKept<'a>, budget: &Budget) -> Self {
+        let reservation = Reservation::empty(budget);
+        Sorter {
+            groups: Groups { floors: IndexMap::default(), has_several_keys: keys > 1, commented: None, reservation },
+            is_kept,
+            partitions: None,
+            part: None,
+            last_id: Vec::new(),
+            last: None,
+            floats: HashMap::default(),
+            budget: budget.clone(),
+        }
+    }
+
+    /// Starts the part of a joined table that has this `name`, and whose folders give these `columns`.
+    pub fn start_part(&mut self, name: &Path, columns: &[FolderColumn], ignored: &[String]) {
+        self.part = Some(name.into());
+        self.last = None;
+        if let Some(partitions) = &mut self.partitions {
+            partitions.enter(columns, ignored);
+        }
     }
 
     fn new_floor(&mut self, id: &[u8]) -> Result<usize> {
-        let as_float = whole_as_float(id);
-        self.check_one_spelling(id, as_float)?;
+        let plain = plain_id(id);
+        self.check_one_spelling(id, &plain)?;
         let Groups { floors, reservation, .. } = &mut self.groups;
-        reservation.grow_for(PURPOSE, FLOOR_BYTES + id.len() as u64 + as_float.map_or(0, |_| FLOAT_ID_BYTES))?;
+        reservation.grow_for(PURPOSE, FLOOR_BYTES + id.len() as u64)?;
         floors.try_reserve(1).map_err(|_| refused(reservation.bytes()))?;
-        self.floats.extend(as_float.map(|number| (number, floors.len())));
-        let is_kept = (self.is_kept)(floors.len());
+        if let Cow::Owned(plain) = plain {
+            reservation.grow_for(PURPOSE, FLOAT_ID_BYTES + plain.len() as u64)?;
+            self.floats.try_reserve(1).map_err(|_| refused(reservation.bytes()))?;
+            self.floats.insert(plain, floors.len());
+        }
+        let is_kept = (self.is_kept)(floors.len(), id);
         let group = if is_kept { Group::Flips { bytes: Vec::new(), after_compacting: 0 } } else { Group::Dropped };
         Ok(floors.insert_full(id.into(), group).0)
     }
 
     /// Tools write `1` as `1.0` wherever a column has a gap. So the two may be one floor, or may not.
-    fn check_one_spelling(&self, id: &[u8], as_float: Option<i64>) -> Result<()> {
-        let Some(number) = as_float.or_else(|| plain_whole(id).filter(|_| !self.floats.is_empty())) else {
-            return Ok(());
-        };
-        let floors = &self.groups.floors;
-        let plain = || floors.get_index_of(itoa::Buffer::new().format(number).as_bytes());
-        let Some((other, _)) = self.floats.get(&number).copied().or_else(plain).and_then(|it| floors.get_index(it))
-        else {
-            return Ok(());
-        };
-        let [id, other] = [id, other].map(quoted);
+    fn check_one_spelling(&self, id: &[u8], plain: &[u8]) -> Result<()> {
+        let written_plainly = || (plain != id).then(|| self.groups.floors.get_index_of(plain)).flatten();
+        let Some(other) = self.floats.get(plain).copied().or_else(written_plainly) else { return Ok(()) };
+        let [id, other] = [self.groups.shown(id), self.groups.shown_id(other)].map(quoted);
         let cause =
             format!("the id {id} and the earlier {other} are one number, and may be one floor; write them alike");
         Err(Error::new(ErrorKind::Input, cause))
-    }
-}
-
-/// The whole number that `id` is, if it is written as a float: `1.0`, or R's `1e+05`.
-fn whole_as_float(id: &[u8]) -> Option<i64> {
-    match id.iter().rfind(|byte| b".+".contains(byte))? {
-        b'.' => plain_whole(id),
-        _ => coordinate(str::from_utf8(id).ok().filter(|id| !id.starts_with('+'))?).ok(),
     }
 }
 
@@ -219,11 +272,15 @@ impl Floors for Sorter<'_> {
         if let Some(last) = self.last.filter(|_| self.last_id == cell) {
             return Ok(last);
         }
-        let id = Cell::Text(cell).id();
+        // The values of several keys have been tidied one by one.
+        let id = if self.groups.has_several_keys { cell.into() } else { Cell::Text(cell).id() };
         let index = match self.groups.floors.get_index_of(&*id) {
             Some(index) => index,
             None => self.new_floor(&id)?,
         };
+        if let Some(partitions) = &mut self.partitions {
+            partitions.check(index, &self.groups.shown(&id))?;
+        }
         cell.clone_into(&mut self.last_id);
         Ok(*self.last.insert(index))
     }
@@ -254,7 +311,10 @@ impl Floors for Sorter<'_> {
         let Groups { floors, reservation, .. } = &mut self.groups;
         if let Group::Flips { bytes, .. } = &floors[index] {
             reservation.set(reservation.bytes() - bytes.capacity() as u64);
-            floors[index] = Group::Failed(error);
+            floors[index] = Group::Failed(match &self.part {
+                Some(part) => error.with_hint(&format!("this row is in {}", printable_path(part))),
+                None => error,
+            });
             reservation.grow_for(PURPOSE, ERROR_BYTES)?;
         }
         Ok(())

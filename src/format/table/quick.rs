@@ -42,7 +42,7 @@ impl QuickRow {
         Hex::new(self.q.into(), self.r.into())
     }
 
-    /// The cell that names its floor, if the table has such a column.
+    /// The text from the row's first key to its last. With one key, that is the cell that names its floor.
     pub fn id<'a>(&self, text: &'a [u8]) -> &'a [u8] {
         &text[self.id_start as usize..self.id_end as usize]
     }
@@ -155,6 +155,7 @@ fn row_at<const HAS_OTHERS: bool>(
     others: &mut [Stretches],
 ) -> Option<QuickRow> {
     let mut others = others.iter_mut();
+    let (first_key, last_key) = (schema.key_columns.first().copied(), schema.key_columns.last().copied());
     let mut row = QuickRow { start: start as u32, ..QuickRow::default() };
     let mut cube = None;
     let mut same_walk = None;
@@ -178,7 +179,7 @@ fn row_at<const HAS_OTHERS: bool>(
             Role::Note | Role::Ignored => {
                 let mut end = any_text(text, first, closing, index)?;
                 // An id's bytes must be those that the csv crate gives.
-                while is_quoted && schema.id != Some(index) && text[end..].starts_with(b"\"\"") {
+                while is_quoted && first_key != Some(index) && text[end..].starts_with(b"\"\"") {
                     end = end_of_text(text, end + 2, closing)?;
                 }
                 end
@@ -189,11 +190,15 @@ fn row_at<const HAS_OTHERS: bool>(
             Role::SameWalk if same_walk.is_none() => walk(text, first, simd, same_walk.insert(QuickRow::default()))?,
             Role::SameWalk => first,
         };
-        if schema.id == Some(index) {
+        if first_key == Some(index) {
             if !text.get(first)?.is_ascii_alphanumeric() && Cell::Text(&text[first..at]).is_empty() {
                 return None;
             }
-            (row.id_start, row.id_end) = (first as u32, at as u32);
+            // The text of several keys is only compared, and must differ wherever their quotes do.
+            row.id_start = (first - usize::from(is_quoted && first_key != last_key)) as u32;
+        }
+        if last_key == Some(index) {
+            row.id_end = at as u32;
         }
         at = past_end_of_cell(text, at, is_quoted, index + 1 == schema.roles.len(), delimiter)?;
     }

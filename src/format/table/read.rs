@@ -36,7 +36,7 @@ pub(in crate::format) fn read(
     engine: &Engine,
 ) -> Result<Vec<LoadNote>> {
     let mut flips = FlipBuffer::new(sink);
-    let commented = read_rows(input, heading, None, &mut OneFloor(|tile| flips.flip(tile)), engine)?;
+    let commented = read_rows(input, heading, &[], &mut OneFloor(|tile| flips.flip(tile)), engine)?;
     flips.finish()?;
     Ok(Vec::from_iter(commented.map(|row| LoadNote::CommentedRow(row.line))))
 }
@@ -62,11 +62,18 @@ impl<F: FnMut(Hex) -> Result<()> + Send> Floors for OneFloor<F> {
 pub(super) fn read_rows(
     mut input: ByteStream<'_>,
     heading: Heading,
-    group_by: Option<&str>,
+    keys: &[String],
     floors: &mut impl Floors,
     engine: &Engine,
 ) -> Result<Option<CommentedRow>> {
-    let mut reader = Reader::new(&mut input, heading, group_by, floors, engine)?;
+    let mut reader = Reader::new(&mut input, heading, keys, &[], floors, engine)?;
+    read_body(&mut reader, input, engine)?;
+    reader.end_part()?.finish(floors)
+}
+
+/// Passes all of `input` that follows the header to `reader`.
+pub(super) fn read_body(reader: &mut Reader<'_, impl Floors>, input: ByteStream<'_>, engine: &Engine) -> Result<()> {
+    let heading = reader.heading;
     let schema = reader.schema.clone();
     // A chunk's rows can take twelve times its bytes.
     let max_bytes = if input.is_whole() { input.head().len() + 1 } else { usize::MAX };
@@ -105,8 +112,7 @@ pub(super) fn read_rows(
         let threads = engine.pool.threads_for(MAX_THREADS);
         engine.pool.on_threads(threads, || while chunks.work(CHUNKS_A_THREAD * threads, &mut (), fetch, scan) {});
     }
-    chunks.outcome()?;
-    reader.finish()
+    chunks.outcome()
 }
 
 struct TextChunk {

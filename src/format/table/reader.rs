@@ -6,10 +6,13 @@ use super::audit::{Audit, Floors, QuickRun, ValidRow};
 use super::boxes;
 use super::cell::{BadCell, folded};
 use super::header::Heading;
+use super::keys::{KeySource, id_of};
 use super::line::{is_border, is_line_end, is_separators};
+use super::partition::FolderColumn;
 use super::quick::QuickRows;
 use super::records::Records;
 use super::row::{CsvRow, SPACES};
+use super::schema::listed;
 use super::schema::{Role, Schema, TileColumns};
 use crate::error::{Error, ErrorKind, Result, Spot};
 use crate::format::stream::ByteStream;
@@ -29,7 +32,7 @@ pub(super) struct CommentedRow {
 
 pub(super) struct Reader<'a, F> {
     pub schema: Schema,
-    heading: Heading,
+    pub heading: Heading,
     /// The names in the header's line, [folded].
     header: Vec<String>,
     floors: &'a mut F,
@@ -40,6 +43,24 @@ pub(super) struct Reader<'a, F> {
     lines: LineCounter,
     has_had_row: bool,
     commented: Option<CommentedRow>,
+}
+
+/// What is known of a table at the end of one of its files.
+pub(super) struct EndOfPart {
+    schema: Schema,
+    heading: Heading,
+    header: Vec<String>,
+    audit: Audit,
+    commented: Option<CommentedRow>,
+    /// Whether the file's last line lacked its end.
+    is_within_line: bool,
+}
+
+impl EndOfPart {
+    /// Ends the whole table, and makes the checks that need all its rows.
+    pub fn finish(self, floors: &mut impl Floors) -> Result<Option<CommentedRow>> {
+        self.audit.finish(&self.schema, floors).map(|()| self.commented)
+    }
 }
 
 /// Counts the line ends of a text that comes in pieces.
@@ -66,7 +87,8 @@ impl<'a, F: Floors> Reader<'a, F> {
     pub fn new(
         input: &mut ByteStream<'_>,
         heading: Heading,
-        group_by: Option<&str>,
+        keys: &[String],
+        folder_columns: &[FolderColumn],
         floors: &'a mut F,
         engine: &Engine,
     ) -> Result<Self> {
@@ -95,7 +117,7 @@ impl<'a, F: Floors> Reader<'a, F> {
         if heading.has_row_names {
             names.insert(0, String::new());
         }
-        let schema = Schema::new(names, group_by, &engine.ignored_columns)
+        let schema = Schema::new(names, keys, folder_columns, &engine.ignored_columns)
             .map_err(|cause| records.error(BadCell::new(0, cause)))?;
         records.check_quotes(&schema)?;
         let audit = Audit::new(&schema, "line", &engine.budget);
@@ -110,6 +132,46 @@ impl<'a, F: Floors> Reader<'a, F> {
             lines,
             has_had_row: false,
             commented: None,
+        })
+    }
+
+    /// Goes on from an `earlier` part of the same table, so that the rule for columns holds across the parts.
+    pub fn follow(&mut self, earlier: EndOfPart) -> Result<()> {
+        if self.header != earlier.header || self.schema.roles != earlier.schema.roles {
+            let [own, first] = [&self.schema, &earlier.schema].map(|schema| listed(&schema.names));
+            let cause = format!("this part has the columns {own}, but the earlier parts have {first}");
+            return Err(self.records.error(BadCell::new(0, cause)));
+        }
+        (self.audit, self.commented) = (earlier.audit, earlier.commented);
+        Ok(())
+    }
+
+    /// A reader for a part that has no header of its own, and so has that of the `earlier` one.
+    pub fn without_header(
+        earlier: EndOfPart,
+        keys: &[String],
+        folder_columns: &[FolderColumn],
+        floors: &'a mut F,
+        engine: &Engine,
+    ) -> Result<Self> {
+        let EndOfPart { schema, heading, header, audit, commented, is_within_line } = earlier;
+        let refuse = |cause: String| Error::new(ErrorKind::Input, cause);
+        if is_within_line {
+            let cause = "this part has no header, and the part before it ends within a line; split a table only \
+                         between lines, as `split -l` does";
+            return Err(refuse(cause.to_owned()));
+        }
+        Ok(Reader {
+            schema: Schema::new(schema.names, keys, folder_columns, &engine.ignored_columns).map_err(refuse)?,
+            heading,
+            header,
+            floors,
+            records: Records::new(heading.delimiter),
+            spare_row: None,
+            audit,
+            lines: LineCounter::default(),
+            has_had_row: true,
+            commented,
         })
     }
 
@@ -170,12 +232,24 @@ impl<'a, F: Floors> Reader<'a, F> {
         while next < adjacent.end {
             let row = &found.rows[next];
             let mut rows = next..adjacent.end;
-            if self.schema.id.is_some() {
+            if !self.schema.key_columns.is_empty() {
                 rows.end = rows.end.min(next + MAX_RUN_ROWS);
                 rows.end = rows.clone().skip(1).find(|&it| !found.rows[it].has_id_of(row, text)).unwrap_or(rows.end);
             }
             // The long way meets any error again, and gives it its place.
-            let Ok(floor) = self.floors.floor_of(row.id(text)) else { break };
+            let floor = match self.schema.keys[..] {
+                [] | [KeySource::Column(_)] => self.floors.floor_of(row.id(text)),
+                _ => {
+                    let cells = self.spare_row.get_or_insert_with(|| CsvRow::new(self.heading.delimiter));
+                    cells.clear();
+                    cells.add(line_of(next))?;
+                    if self.schema.empty_key(|index| cells.cell(index)).is_some() {
+                        break;
+                    }
+                    id_of(&self.schema.keys, |index| cells.cell(index)).and_then(|id| self.floors.floor_of(&id))
+                }
+            };
+            let Ok(floor) = floor else { break };
             let run = QuickRun { floor, found, rows: rows.clone(), text, lines_before, place };
             next += self.audit.add_run(run, self.floors)?;
             if next < rows.end {
@@ -192,12 +266,18 @@ impl<'a, F: Floors> Reader<'a, F> {
         Ok(next)
     }
 
-    pub fn finish(mut self) -> Result<Option<CommentedRow>> {
-        if self.records.is_within_row() {
+    /// Takes the file's last row, and refuses the columns that are already known to matter.
+    pub fn end_part(mut self) -> Result<EndOfPart> {
+        let is_within_line = self.records.is_within_row();
+        if is_within_line {
             self.records.finish(false)?;
             self.take_row()?;
         }
-        self.audit.finish(&self.schema, self.floors).map(|()| self.commented)
+        let Reader { schema, heading, header, audit, commented, .. } = self;
+        if audit.has_objections() {
+            return Err(audit.finish(&schema, self.floors).expect_err("an objection is an error"));
+        }
+        Ok(EndOfPart { schema, heading, header, audit, commented, is_within_line })
     }
 
     fn take_row(&mut self) -> Result<()> {
@@ -205,7 +285,7 @@ impl<'a, F: Floors> Reader<'a, F> {
         let tile = match self.tile() {
             Ok(tile) => tile,
             Err(_) if self.is_harmless() => return Ok(()),
-            Err(fault) if self.schema.id.is_none() => return Err(self.records.error(fault)),
+            Err(fault) if self.schema.keys.is_empty() => return Err(self.records.error(fault)),
             Err(fault) if self.trusts_id() => {
                 let floor = self.floor()?;
                 return self.floors.refuse(floor, self.records.error(fault));
@@ -238,14 +318,19 @@ impl<'a, F: Floors> Reader<'a, F> {
 
     /// The floor that the present row names.
     fn floor(&mut self) -> Result<usize> {
-        let Some(index) = self.schema.id else { return self.floors.floor_of(b"") };
-        let refuse = |cause: &str| self.records.error(BadCell::new(index, cause));
-        let id = self.records.row.bytes(index);
-        if self.heading.is_boxed && id.trim_ascii_end().ends_with("…".as_bytes()) {
-            return Err(refuse("this id has been cut short to fit the box; save the table as CSV"));
+        let Reader { records, schema, floors, heading, .. } = self;
+        let refuse = |column: usize, cause: &str| records.error(BadCell::new(column, cause));
+        let is_cut_short = |&&column: &&usize| records.row.bytes(column).trim_ascii_end().ends_with("…".as_bytes());
+        if let Some(&column) = schema.key_columns.iter().find(|column| heading.is_boxed && is_cut_short(column)) {
+            return Err(refuse(column, "this id has been cut short to fit the box; save the table as CSV"));
         }
-        let placed = |error: Error| if error.kind() == ErrorKind::Input { refuse(error.message()) } else { error };
-        self.floors.floor_of(id).map_err(placed)
+        let floor = match schema.keys[..] {
+            [] => floors.floor_of(b""),
+            [KeySource::Column(column)] => floors.floor_of(records.row.bytes(column)),
+            _ => id_of(&schema.keys, |column| records.row.cell(column)).and_then(|id| floors.floor_of(&id)),
+        };
+        let place = || refuse(schema.key_columns.first().copied().unwrap_or(0), "");
+        floor.map_err(|error| if error.kind() == ErrorKind::Input { error.at_place_of(&place()) } else { error })
     }
 
     /// The tile of the present row, if that is valid.
@@ -256,7 +341,7 @@ impl<'a, F: Floors> Reader<'a, F> {
             return Err(BadCell::new(index, cause));
         }
         // Any text can pass for an id, so it would not show that a cell before it is missing.
-        let id_may_move = schema.id.is_some_and(|id| schema.roles[..id].contains(&Role::Other));
+        let id_may_move = schema.key_columns.last().is_some_and(|&id| schema.roles[..id].contains(&Role::Other));
         let hides_gaps = self.heading.delimiter == SPACES || self.heading.has_row_names || id_may_move;
         if hides_gaps && row.len() < schema.width() {
             return Err(BadCell::new(0, "this row has fewer cells than the others, and nothing shows which it lacks"));
@@ -265,7 +350,7 @@ impl<'a, F: Floors> Reader<'a, F> {
             cells if cells <= fault.index || cells == 1 && schema.width() > 1 => self.too_few_cells(),
             _ => fault,
         })?;
-        match schema.id.filter(|&index| row.cell(index).is_empty()) {
+        match schema.empty_key(|index| row.cell(index)) {
             Some(index) => Err(BadCell::new(index, format!("this row has no {}", quoted(&schema.names[index])))),
             None => Ok(tile),
         }
@@ -294,10 +379,16 @@ impl<'a, F: Floors> Reader<'a, F> {
         self.records.row.names().iter().map(|name| folded(name)).collect()
     }
 
-    /// Whether a bad row is surely of the floor that the cell in its id's place names.
+    /// Whether a bad row is surely of the floor that the cells in the places of its keys name.
     fn trusts_id(&self) -> bool {
+        self.schema
+            .key_columns
+            .iter()
+            .all(|&column| !self.records.row.cell(column).is_empty() && self.trusts_key(column))
+    }
+
+    fn trusts_key(&self, id: usize) -> bool {
         let (row, schema) = (&self.records.row, &self.schema);
-        let Some(id) = schema.id.filter(|&id| !row.cell(id).is_empty()) else { return false };
         let has_all_cells = row.len() >= schema.width() && row.first_filled(schema.width()).is_none();
         // A spreadsheet fills up a row whose cells have moved, so only an empty cell is left to show that.
         let could_be_of = |column: usize| schema.roles.get(column).is_some_and(|role| role.admits(row.cell(id)));

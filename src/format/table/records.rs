@@ -102,15 +102,15 @@ impl Records {
     /// Ends a row that the table ends within.
     pub fn finish(&mut self, is_header: bool) -> Result<()> {
         self.read(b"\n", is_header)?;
-        if self.is_within_row { Err(self.not_closed(self.starts(None).runaway.unwrap_or(0))) } else { Ok(()) }
+        if self.is_within_row { Err(self.not_closed(self.starts(&[]).runaway.unwrap_or(0))) } else { Ok(()) }
     }
 
     /// Refuses a row whose quotes may have swallowed other rows, or have joined its id to another cell.
     pub fn check_quotes(&self, schema: &Schema) -> Result<()> {
-        if !self.has_several_lines && (schema.id.is_none() || !self.text.contains(&b'"')) {
+        if !self.has_several_lines && (schema.key_columns.is_empty() || !self.text.contains(&b'"')) {
             return Ok(());
         }
-        let starts = self.starts(schema.id);
+        let starts = self.starts(&schema.key_columns);
         let mut start = 0;
         // Some programs write a quote within a cell as `\"`, which leaves the cell open.
         let mut follows_backslash = false;
@@ -161,7 +161,7 @@ impl Records {
         self.error_at(format!("this quote is not closed where a cell ends; {HOW_TO_QUOTE}"), start)
     }
 
-    fn starts(&self, id: Option<usize>) -> Starts {
+    fn starts(&self, key_columns: &[usize]) -> Starts {
         let mut reader = self.cell_reader.borrow_mut();
         let reader = reader.get_or_insert_with(|| csv_core::ReaderBuilder::new().delimiter(self.delimiter).build());
         reader.reset();
@@ -179,7 +179,7 @@ impl Records {
             let is_open = read == 0;
             let cell = &self.text[start..end - usize::from(!is_open)];
             let has_line_end = cell.iter().copied().any(is_line_end);
-            let is_id = id == Some(starts.of_cells.len());
+            let is_id = key_columns.contains(&starts.of_cells.len());
             if is_open || has_line_end && !is_well_quoted(cell) || is_id && !is_well_quoted(cell.trim_ascii_end()) {
                 starts.runaway.get_or_insert(start);
             }
@@ -195,7 +195,7 @@ impl Records {
 
     pub fn error(&self, BadCell { index, within, cause }: BadCell) -> Error {
         let line_end = self.text.len() - 1;
-        let start = self.starts(None).of_cells.get(index).copied().unwrap_or(line_end);
+        let start = self.starts(&[]).of_cells.get(index).copied().unwrap_or(line_end);
         // The characters before a fault include the spaces.
         let is_padding = |byte: &&u8| **byte == b'"' || **byte == b' ' && within == 0;
         let padding = self.text[start..].iter().take_while(is_padding).count();

@@ -3,6 +3,8 @@
 use itertools::Itertools;
 
 use super::cell::{BadCell, Cell, folded};
+use super::keys::KeySource;
+use super::partition::FolderColumn;
 use crate::geometry::Hex;
 use crate::text::quoted;
 
@@ -104,13 +106,22 @@ pub(super) struct Schema {
     pub names: Vec<String>,
     pub roles: Vec<Role>,
     pub tile: TileColumns,
-    /// The column that names each row's floor, if the table is grouped.
-    pub id: Option<usize>,
+    /// What names each row's floor. There are none unless the table is grouped.
+    pub keys: Vec<KeySource>,
+    /// The keys as the caller has named them.
+    pub key_names: Vec<String>,
+    /// The keys that are columns, ascending.
+    pub key_columns: Vec<usize>,
 }
 
 impl Schema {
     /// `ignored` is as [`Options::ignore_columns`](crate::Options::ignore_columns) has it.
-    pub fn new(names: Vec<String>, group_by: Option<&str>, ignored: &[String]) -> Result<Schema, String> {
+    pub fn new(
+        names: Vec<String>,
+        key_names: &[String],
+        folder_columns: &[FolderColumn],
+        ignored: &[String],
+    ) -> Result<Schema, String> {
         let ignored = ignored.iter().map(|name| folded(name)).collect_vec();
         // The command splits its list of names at commas.
         let is_listed =
@@ -128,7 +139,9 @@ impl Schema {
         if let Some(index) = (0..keys.len()).find(is_twice) {
             return Err(format!("two columns are named `{}`", keys[index]));
         }
-        let id = group_by.map(|wanted| column_named(wanted, &names)).transpose()?;
+        let sources = key_sources(key_names, &names, folder_columns)?;
+        let column_of = |source: &KeySource| if let KeySource::Column(column) = *source { Some(column) } else { None };
+        let key_columns = sources.iter().filter_map(column_of).sorted().collect_vec();
         let is_listed_by_number = |index: usize| keys[index].is_empty() && ignored.contains(&(index + 1).to_string());
         let ignores_all = ignored.iter().any(|name| name == "*");
 
@@ -136,13 +149,21 @@ impl Schema {
             "q" if tile.has(index) => Role::Q,
             "r" if tile.has(index) => Role::R,
             "walk" if tile.has(index) => Role::Walk,
-            _ if ignores_all || is_listed(key) || is_listed_by_number(index) || id == Some(index) => Role::Ignored,
+            _ if ignores_all || is_listed(key) || is_listed_by_number(index) || key_columns.contains(&index) => {
+                Role::Ignored
+            }
             "note" | "comment" => Role::Note,
             "s" => Role::Cube,
             "walk" => Role::SameWalk,
             _ => Role::Other,
         };
-        Ok(Schema { roles: keys.iter().enumerate().map(role).collect(), names, tile, id })
+        let roles = keys.iter().enumerate().map(role).collect();
+        Ok(Schema { roles, names, tile, keys: sources, key_names: key_names.to_vec(), key_columns })
+    }
+
+    /// The first key's column in which the row with these cells has no value.
+    pub fn empty_key<'a>(&self, cell: impl Fn(usize) -> Cell<'a>) -> Option<usize> {
+        self.key_columns.iter().copied().find(|&column| cell(column).is_empty())
     }
 
     pub fn width(&self) -> usize {
@@ -159,6 +180,28 @@ impl Schema {
     }
 }
 
+/// Finds each of the `wanted` keys among a table's columns, or else among those that its folders give.
+fn key_sources(wanted: &[String], names: &[String], folder_columns: &[FolderColumn]) -> Result<Vec<KeySource>, String> {
+    let source = |key: &String| match column_named(key, names) {
+        Ok(column) => Ok(KeySource::Column(column)),
+        Err(cause) => match folder_columns.iter().find(|(name, _)| folded(name) == folded(key)) {
+            Some((name, value)) if Cell::Text(value).is_empty() => Err(format!(
+                "this file's folder gives no value for {}, so its rows may belong to any floor",
+                quoted(name)
+            )),
+            Some((_, value)) => Ok(KeySource::Folder(value.clone())),
+            None if wanted.len() > 1 && column_named(&wanted.join(","), names).is_ok() => {
+                Err(format!("{cause}; to name one column with a comma in it, put that name in double quotes"))
+            }
+            None => Err(cause),
+        },
+    };
+    if let Some(twice) = wanted.iter().duplicates().next() {
+        return Err(format!("the key {} is named twice", quoted(twice)));
+    }
+    wanted.iter().map(source).collect()
+}
+
 /// Letter case counts only where it tells two columns apart.
 fn column_named(wanted: &str, names: &[String]) -> Result<usize, String> {
     let wanted = wanted.trim();
@@ -173,7 +216,7 @@ fn column_named(wanted: &str, names: &[String]) -> Result<usize, String> {
     }
 }
 
-fn listed(names: &[String]) -> String {
+pub(super) fn listed(names: &[String]) -> String {
     let first = names.iter().take(MAX_LISTED).map(quoted).join(", ");
     match names.len().saturating_sub(MAX_LISTED) {
         0 => first,

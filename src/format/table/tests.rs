@@ -45,17 +45,20 @@ impl Floors for RowRecorder {
 const COMMAS: Heading = Heading { offset: 0, delimiter: b',', has_row_names: false, is_boxed: false };
 
 fn schema(header: &str, group_by: Option<&str>) -> Schema {
-    Schema::new(header.split(',').map(str::to_owned).collect(), group_by, &[]).unwrap()
+    Schema::new(header.split(',').map(str::to_owned).collect(), &Vec::from_iter(group_by.map(str::to_owned)), &[], &[])
+        .unwrap()
 }
 
 /// The rows of a table that is grouped by `floor`, and the error that ends it.
 fn the_long_way(text: &str, heading: Heading) -> (Recorded, Option<String>) {
     let mut seen = RowRecorder::default();
     let mut input = ByteStream::new(text.as_bytes(), &Engine::single().budget).unwrap();
-    let mut reader = Reader::new(&mut input, heading, Some("floor"), &mut seen, &Engine::single()).unwrap();
+    let mut reader =
+        Reader::new(&mut input, heading, &["floor".to_owned()], &[], &mut seen, &Engine::single()).unwrap();
     let mut none = QuickRows::new(&reader.schema, 0).unwrap();
     none.line_ends = Spot::lines_in(input.head());
-    let outcome = reader.read(input.head(), &none).and_then(|()| reader.finish());
+    let outcome = reader.read(input.head(), &none).and_then(|()| reader.end_part());
+    let outcome = outcome.and_then(|end| end.finish(&mut seen));
     (seen.rows, outcome.err().map(|error| error.to_string()))
 }
 
@@ -125,7 +128,7 @@ fn the_fast_path_and_chunks_change_nothing() {
             let engine = Engine { tuning, simd, pool: Pool::exactly(3), ..Engine::single() };
             let mut seen = RowRecorder::default();
             let input = ByteStream::new(text.as_bytes(), &engine.budget).unwrap();
-            let error = read_rows(input, heading, Some("floor"), &mut seen, &engine).err();
+            let error = read_rows(input, heading, &["floor".to_owned()], &mut seen, &engine).err();
             assert_eq!(
                 (seen.rows, error.map(|error| error.to_string())),
                 long_way,
