@@ -8,7 +8,8 @@ use crate::error::{Error, ErrorKind, Result};
 
 /// Shard I of N, counted from 0. As text it is `I/N`.
 ///
-/// Of the inputs that are named or listed, it has numbers I, I + N, I + 2N and so on. A floor that is found in a folder,
+/// Of the inputs that are named or listed, it has numbers I, I + N, I + 2N and so on, where the
+/// grouped tables that are [read first](super::Tables::Distinct) are numbered apart from all other inputs. A floor that is found in a folder,
 /// in a stream or in joined tables belongs to a shard by a hash of its name there. So shards that start at different
 /// times, or that see the folder under different paths, agree on every floor that they all see.
 ///

@@ -38,8 +38,9 @@ fn a_bad_file_gets_one_row_and_the_rest_go_on() {
 #[test]
 fn paths_come_from_a_list_and_shards_take_every_nth() {
     let folder = with_lists();
-    let utf16: Vec<u8> = "\u{feff}tiles.txt\r\nlists\r\n".encode_utf16().flat_map(u16::to_le_bytes).collect();
-    for list in [&b"tiles.txt\r\n\n \t\nlists\n "[..], b"tiles.txt\0lists\0", &utf16] {
+    let typed = "tiles.txt\r\n\n \t\nlists/a.txt\ntiles.txt\nlists/c.rle\n ";
+    let utf16: Vec<u8> = format!("\u{feff}{typed}").encode_utf16().flat_map(u16::to_le_bytes).collect();
+    for list in [typed.as_bytes(), b"tiles.txt\0lists/a.txt\0tiles.txt\0lists/c.rle\0", &utf16] {
         folder
             .run_with_input("batch --files-from - --days 0 --shard 1/2", list)
             .success()

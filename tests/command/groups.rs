@@ -80,7 +80,9 @@ fn a_table_that_does_not_fit_ends_the_batch_after_the_earlier_rows() {
     let folder = Folder::new();
     folder.write("a.csv", "id,walk\na,e\n");
     folder.write("b.csv", (0..9000).fold("id,walk\n".to_owned(), |text, id| text + &format!("{id},e\n")));
-    let run =
-        folder.run("batch a.csv b.csv --group-by id -d 0 --memory-limit 1M").code(1).stdout("a.csv/a: Day 0: 1\n");
+    let run = folder
+        .run("batch a.csv b.csv --group-by id --tables separate -d 0 --memory-limit 1M")
+        .code(1)
+        .stdout("a.csv/a: Day 0: 1\n");
     run.stderr(contains("error: b.csv: keeping the table's floors apart needs"));
 }

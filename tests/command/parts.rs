@@ -120,7 +120,10 @@ fn a_keys_name_may_have_a_comma_and_stays_text() {
     };
     assert_eq!(batch("\"=a,\"\"b\",day", "csv"), "file,day,black,error,\"'=a,\"\"b\",id_day\nt.csv/1/2,0,1,,1,2\n");
     assert!(batch("\"=a,\"\"b\",day", "jsonl").ends_with("\"=a,\\\"b\":\"1\",\"id_day\":\"2\"}\n"));
+    folder.write("t.csv", "\"=a,\"\"b\",walk\n1,e\n");
     assert!(batch("\"=a,\"\"b\"", "csv").ends_with("error,id\nt.csv/1,0,1,,1\n"));
+    folder.write("t.csv", "\"a,b\",walk\n1,e\n");
+    assert!(batch("a,b", "csv").contains("put that name in double quotes"));
 }
 
 #[test]

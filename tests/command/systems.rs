@@ -20,7 +20,7 @@ fn a_folders_files_have_the_same_names_and_order_on_every_system() {
     for searched in ["lists", "lists/"] {
         folder.run(&format!("batch {searched} -d 0")).success().stdout(rows.concat());
     }
-    folder.run("batch lists -d 0 --shard 1/3").success().stdout([&*rows[1], &rows[4]].concat());
+    folder.run("batch lists -d 0 --shard 1/3").success().stdout([0, 3].map(|row| &*rows[row]).concat());
 }
 
 #[test]

@@ -15,7 +15,7 @@ fn rows(name: &str, archive: &[u8], shard: &str) -> Vec<String> {
         rows.push(format!("{}: {outcome}", file.strip_prefix(folder.path().join(name)).unwrap().display()));
         Ok(())
     };
-    let batch = Batch::new(Input::find([folder.path()])).shard(shard.parse().unwrap());
+    let batch = Batch::new(Input::find([folder.path().join(name)])).shard(shard.parse().unwrap());
     batch.run(&"0".parse().unwrap(), &Options::default(), report).unwrap();
     rows
 }

@@ -121,6 +121,7 @@ fn shuffled_rows_give_each_floor_the_count_of_its_own_list_in_any_shard() {
         lines.iter().map(|line| line.0).unique().map(|id| Input::bytes(format!("t/{id}"), lists[id].as_bytes()));
     let first = Input::file(EXAMPLE);
     let grouped = Batch::new([first.clone(), Input::bytes("t", text.as_bytes()).group_by("id")]);
+    let grouped = grouped.tables(hexfloor::batch::Tables::Separate);
     let apart = Batch::new([first].into_iter().chain(alone));
     for (shard, rule) in [("0/1", "B2/S12H"), ("0/3", "B2/S12H"), ("2/3", "B2/S12H:T9,7")] {
         let mut options = Options::default();
@@ -151,7 +152,10 @@ fn the_tables_in_an_archive_are_grouped_too() {
     for bytes in [zstd::encode_all(&tar[..], 1).unwrap(), tar] {
         let path = folder.path().join("all");
         std::fs::write(&path, bytes).unwrap();
-        let found = rows(&Batch::new([Input::path(&path).group_by("id")]), "0", &Options::default());
+        let batch = |tables| Batch::new([Input::path(&path).group_by("id")]).tables(tables);
+        let joined = rows(&batch(hexfloor::batch::Tables::Joined), "0", &Options::default());
+        assert_eq!(joined, ["a: 0", "b: 2"].map(|row| format!("{}/{row}", path.display())));
+        let found = rows(&batch(hexfloor::batch::Tables::Separate), "0", &Options::default());
         assert_eq!(found, ["x.csv/a: 1", "x.csv/b: 2", "y.csv/a: 1"].map(|row| format!("{}/{row}", path.display())));
     }
 }

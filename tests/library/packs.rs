@@ -151,6 +151,16 @@ fn a_time_limit_costs_only_the_slow_floors_and_a_cancellation_ends_a_pack() {
 }
 
 #[test]
+fn a_batch_with_a_folder_of_journals_recalls_its_earlier_floors() {
+    let folder = tempfile::tempdir().unwrap();
+    let recalled = |floors: u64| {
+        let batch = Batch::new(lists(floors)).journal(folder.path().join("journal"));
+        outcomes(&batch, "40", &Options::default(), None).iter().filter(|outcome| outcome.is_recalled).count()
+    };
+    assert_eq!([200, 300, 300].map(recalled), [0, 200, 300]);
+}
+
+#[test]
 fn a_packs_floors_go_into_the_journal_under_their_own_digests() {
     let folder = tempfile::tempdir().unwrap();
     let run = |inputs: Vec<Input>| {
