@@ -108,6 +108,19 @@ fn a_floors_shard_depends_neither_on_other_files_nor_on_the_folders_path() {
 }
 
 #[test]
+fn no_shard_replaces_a_floor_in_its_folder() {
+    let folder = Folder::new();
+    write_lists(&folder, 0..3);
+    for shard in 0..3 {
+        folder.refuses(
+            &format!("batch lists --journal journal --shard {shard}/3 -o lists/1.txt"),
+            2,
+            "would overwrite",
+        );
+    }
+}
+
+#[test]
 fn a_folder_of_journals_keeps_all_results_and_grows_only_by_what_is_new() {
     let folder = Folder::new();
     write_lists(&folder, 0..6);

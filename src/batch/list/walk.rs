@@ -47,7 +47,10 @@ impl<'a> Walk<'a> {
     /// Lists whatever `name` is. That is `input` itself, or something that was found in it.
     fn any(&mut self, input: &Input, name: &Path, kind: &InputKind, origin: Origin, share: Range<f64>) -> Result<()> {
         self.engine.cancel.check()?;
+        let is_one_found_floor = origin == Origin::Found && !input.is_grouped();
         match kind {
+            // Asking whether a file is admitted takes calls to the system, which another shard's floor is not worth.
+            InputKind::File { .. } if is_one_found_floor && !self.selection.shard.has(self.place_of(name)) => Ok(()),
             InputKind::File { .. } | InputKind::Archive if !(self.selection.admits)(name, origin)? => Ok(()),
             InputKind::Folder => {
                 self.by_name(name, |walk| walk.folder(input, name, &mut FolderSearch::below(name), share))

@@ -4,7 +4,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
-use hexfloor::batch::{Batch, Extras, Input, Journal};
+use hexfloor::batch::{Batch, Extras, Input, Journal, Shard};
 use hexfloor::internal::Origin;
 use hexfloor::internal::streams::StandardStream;
 use hexfloor::{Gate, Options, Output};
@@ -50,7 +50,8 @@ impl BatchCommand {
         if outputs.has_foreign {
             list.iter_mut().try_for_each(List::keep).with_context(|| self.list_name())?;
             let files = Input::find(self.paths.iter().filter(|path| !is_standard_input(path)));
-            check_not_among(&self.batch(files, list.as_ref())?, &outputs, options)?;
+            // The output must not replace another shard's input either.
+            check_not_among(&self.batch(files, list.as_ref())?.shard(Shard::default()), &outputs, options)?;
         }
         let input = |path: &PathBuf| {
             if is_standard_input(path) {
