@@ -15,7 +15,7 @@ use numpy::IntoPyArray;
 use pyo3::IntoPyObjectExt;
 use pyo3::exceptions::{PyMemoryError, PyTypeError, PyValueError};
 use pyo3::prelude::*;
-use pyo3::types::{PyBytes, PyDict, PyList, PyString, PyTuple};
+use pyo3::types::{PyBytes, PyDict, PyList, PyString};
 
 use crate::arguments::{self, options_help};
 use crate::errors::{advice, raised, raised_for_floor, warn, warn_of_notes};
@@ -117,10 +117,10 @@ pub fn batch<'py>(
     Ok(Rows { list: list.unbind(), columns, ids })
 }
 
-/// The names of one column, or of a list or a tuple of them.
+/// The names of one column, or of a list of them. A tuple is one column's label, as in pandas.
 fn keys_of(group_by: &Bound<'_, PyAny>) -> PyResult<Vec<String>> {
     let name = |label: &Bound<'_, PyAny>| Ok(label.str()?.to_string());
-    if !group_by.is_instance_of::<PyList>() && !group_by.is_instance_of::<PyTuple>() {
+    if !group_by.is_instance_of::<PyList>() {
         return Ok(vec![name(group_by)?]);
     }
     if group_by.is_empty()? {

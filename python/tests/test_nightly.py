@@ -32,7 +32,8 @@ def test_states_are_counted_once_with_a_journal(tmp_path):
     floor = hexfloor.Floor("e\nw\nse")
     starts = [floor, hexfloor.State(floor, "B/S1H")]
     first = hexfloor.batch(starts, 30, journal=tmp_path, stats=True)
-    assert [(row["file"], row["black"]) for row in first] == list(zip("01", hexfloor.counts(starts, 30)[:, 0]))
+    assert [row["file"] for row in first] == ["0", "1"]
+    assert [row["black"] for row in first] == list(hexfloor.counts(starts, 30)[:, 0])
     # The seconds are equal only if they come from the journal.
     assert hexfloor.batch(starts, 30, journal=tmp_path, stats=True) == list(first)
     assert len(list(tmp_path.iterdir())) == 1

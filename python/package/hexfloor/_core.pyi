@@ -85,7 +85,7 @@ def batch(
     days: _Days | None = None,
     *,
     progress: Callable[[float], object] | None = None,
-    group_by: str | int | list[str] | list[str | int] | tuple[str | int, ...] | None = None,
+    group_by: str | int | list[str] | list[str | int] | None = None,
     tables: Literal["joined", "separate"] | None = None,
     journal: _Path | None = None,
     time_limit: float | None = None,

@@ -31,7 +31,7 @@ pub struct DataFrame {
 
 enum FrameFloors {
     One(Collector),
-    Grouped(Box<Sorter<'static>>),
+    Grouped(Sorter<'static>),
 }
 
 impl DataFrame {
@@ -42,7 +42,7 @@ impl DataFrame {
         let budget = options.budget();
         let floors = match keys.len() {
             0 => FrameFloors::One(Collector::new(&budget)),
-            keys => FrameFloors::Grouped(Box::new(Sorter::new(keys, &|_, _| true, &budget))),
+            keys => FrameFloors::Grouped(Sorter::new(keys, &|_, _| true, &budget)),
         };
         let (_, simd) = options.kernel.resolve()?;
         Ok(DataFrame {
@@ -90,7 +90,7 @@ impl DataFrame {
                 let mut floor = OneFloor(|tile| collector.flip_tile(tile));
                 return audit.add_row(schema, valid_row(0, tile?), &mut floor).map(|()| false);
             }
-            FrameFloors::Grouped(sorter) => &mut **sorter,
+            FrameFloors::Grouped(sorter) => sorter,
         };
         let floors_before = sorter.groups.ids().len();
         let (id, has_one_key) = (schema.key_columns[0], schema.keys.len() == 1);
@@ -109,7 +109,7 @@ impl DataFrame {
                     Err(Error::new(ErrorKind::Input, cause))
                 }
                 (None, Cell::Text(bytes) | Cell::Rounded(bytes)) if has_one_key => sorter.floor_of(bytes),
-                (None, _) => id_of(&schema.keys, |column| cell(column)).and_then(|id| sorter.floor_of(&id)),
+                (None, _) => id_of(&schema.keys, &cell).and_then(|id| sorter.floor_of(&id)),
             },
         };
         let placed = |error: Error| {
@@ -137,7 +137,7 @@ impl DataFrame {
                 collector.finish().map(Either::Left)
             }
             FrameFloors::Grouped(mut sorter) => {
-                self.audit.finish(&self.schema, &mut *sorter)?;
+                self.audit.finish(&self.schema, &mut sorter)?;
                 Ok(Either::Right(sorter.groups))
             }
         }

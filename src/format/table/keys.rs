@@ -20,7 +20,7 @@ pub(super) enum KeySource {
 }
 
 /// The id of the row that has these cells.
-pub(super) fn id_of<'a>(keys: &'a [KeySource], cell: impl Fn(usize) -> Cell<'a>) -> Result<Cow<'a, [u8]>> {
+pub(super) fn id_of<'a, 'b: 'a>(keys: &'a [KeySource], cell: impl Fn(usize) -> Cell<'b>) -> Result<Cow<'a, [u8]>> {
     let value = |key: &'a KeySource| match key {
         KeySource::Column(column) => cell(*column).id(),
         KeySource::Folder(value) => Cell::Text(value).id(),
