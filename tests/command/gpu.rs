@@ -14,6 +14,7 @@ fn choosing_an_adapter_without_the_kernel_gets_a_note() {
 fn a_build_without_the_feature_says_how_to_get_it() {
     for command in ["run tiles.txt", "batch tiles.txt", "estimate tiles.txt", "render tiles.txt -o a.png", "bench"] {
         Folder::new().run(&format!("{command} --kernel gpu")).code(1).stdout("").stderr(contains("`--features gpu`"));
+        assert!(!Folder::new().output_with_status(0, &format!("{command} --help")).contains("gpu"));
     }
 }
 

@@ -106,4 +106,5 @@ fn a_closed_pipe_ends_it_quietly() {
 #[cfg(not(feature = "mpi"))]
 fn a_build_without_mpi_says_how_to_get_one() {
     Folder::new().refuses("run tiles.txt --mpi", 2, "--features mpi");
+    assert!(!Folder::new().output_with_status(0, "run --help").contains("--mpi"));
 }

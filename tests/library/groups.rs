@@ -25,6 +25,40 @@ fn table(text: impl AsRef<[u8]>) -> Batch {
 }
 
 #[test]
+fn several_keys_give_each_combination_the_count_of_its_own_tiles() {
+    let mut random = fastrand::Rng::with_seed(2);
+    for header in ["site,plot,q,r", "q,site,r,plot", "plot,note,site,q,r"] {
+        let mut floors = std::collections::BTreeMap::<String, std::collections::HashSet<(i64, i64)>>::new();
+        let mut text = format!("{header}\n");
+        for _ in 0..300 {
+            // Joined without a separator, some of these pairs would be equal.
+            let (site, plot) =
+                (random.choice(["a", "a1", "a,1", "a\"b"]).unwrap(), random.choice(["1", "11", "1,1"]).unwrap());
+            for _ in 0..random.usize(1..30) {
+                let tile = (random.i64(100..104), random.i64(100..104));
+                let mut cell = |name: &str| match name {
+                    "q" => tile.0.to_string(),
+                    "r" => tile.1.to_string(),
+                    _ => {
+                        let value = if name == "plot" { plot } else { site };
+                        let is_quoted = value.contains([',', '"']) || random.u8(..8) == 0;
+                        if is_quoted { format!("\"{}\"", value.replace('"', "\"\"")) } else { value.to_owned() }
+                    }
+                };
+                text += &(header.split(',').map(&mut cell).join(",") + "\n");
+                let black = floors.entry(format!("t/{site}/{plot}")).or_default();
+                if !black.insert(tile) {
+                    black.remove(&tile);
+                }
+            }
+        }
+        let batch = Batch::new([Input::bytes("t", text.as_bytes()).group_by_all(["site", "plot"])]);
+        let expected = floors.iter().map(|(name, black)| format!("{name}: {}", black.len())).sorted().collect_vec();
+        assert_eq!(rows(&batch, "0", &Options::default()).into_iter().sorted().collect_vec(), expected, "{header}");
+    }
+}
+
+#[test]
 fn ids_stay_text_and_floors_come_in_the_order_of_their_first_rows() {
     let text = b"walk,ID\ne,7\nw,007\nee, 7\ne,8.0\n,\nwalk,ID\ne,\"a,b\"\ne,caf\xe9\ne,..\ne,8.0\n";
     let expected = ["t/7: 2", "t/007: 1", "t/8.0: 0", "t/a,b: 1", "t/caf\u{fffd}: 1", "t/..: 1"];

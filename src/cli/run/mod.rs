@@ -34,12 +34,14 @@ Examples:
   hexfloor run tiles.txt --days 1e4..1e5:1e4 --digest --save-each 'day-{day}.hexf'
   hexfloor run tiles.txt --days max --time-limit 1h --digest --stats
   hexfloor run pattern.rle --days 20_000 --save later.rle.gz
-  hexfloor run tiles.txt --days 0..1000 --plot growth.svg
+  hexfloor run tiles.txt --days 0..1000 --plot growth.svg";
+
+const MPI_EXAMPLE: &str = "
   mpirun -n 4 hexfloor run tiles.txt --days 1e5 --mpi --checkpoint run.hexf";
 
 /// Count the black tiles of one floor
 #[derive(Args)]
-#[command(after_help = EXAMPLES)]
+#[command(after_help = [EXAMPLES, if cfg!(feature = "mpi") { MPI_EXAMPLE } else { "" }].concat())]
 pub struct RunCommand {
     #[arg(help = FILE_HELP)]
     file: PathBuf,
