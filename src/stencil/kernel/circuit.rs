@@ -48,6 +48,20 @@ pub(super) trait Circuit: Copy {
     fn next_day<L: Lane, const N: usize>(self, above: [Above<L>; N], tiles: [Neighbourhood<L>; N]) -> [L; N];
 }
 
+/// [`Circuit::next_day`] for a circuit that takes one vector at a time.
+#[inline(always)]
+pub(super) fn each_vector<L: Lane, const N: usize>(
+    above: [Above<L>; N],
+    tiles: [Neighbourhood<L>; N],
+    one_vector: impl Fn(Above<L>, Neighbourhood<L>) -> L,
+) -> [L; N] {
+    let mut next = [L::zeroed(); N];
+    for vector in 0..N {
+        next[vector] = one_vector(above[vector], tiles[vector]);
+    }
+    next
+}
+
 #[inline(always)]
 fn sum_of_triple<L: Lane>(Neighbourhood { centre, e, sw, .. }: Neighbourhood<L>) -> Above<L> {
     let (low, high) = L::full_add(e, centre, sw);
@@ -127,11 +141,12 @@ impl Circuit for B2S12 {
 
     #[inline(always)]
     fn next_day<L: Lane, const N: usize>(self, above: [Above<L>; N], tiles: [Neighbourhood<L>; N]) -> [L; N] {
-        let mut next = [L::zeroed(); N];
-        for vector in 0..N {
-            next[vector] = self.one_vector(above[vector], tiles[vector]);
-        }
-        next
+        each_vector(
+            above,
+            tiles,
+            #[inline(always)]
+            |above, tiles| self.one_vector(above, tiles),
+        )
     }
 }
 

@@ -11,7 +11,7 @@
 //! neither      o   m   o
 //! ```
 
-use super::circuit::{Above, Circuit, Neighbourhood};
+use super::circuit::{Above, Circuit, Neighbourhood, each_vector};
 use super::lane::{A, B, C, Gates, Lane};
 use crate::rule::{CLASSES, Rule};
 
@@ -67,10 +67,11 @@ impl Circuit for Letters {
 
     #[inline(always)]
     fn next_day<L: Lane, const N: usize>(self, above: [Above<L>; N], tiles: [Neighbourhood<L>; N]) -> [L; N] {
-        let mut next = [L::zeroed(); N];
-        for vector in 0..N {
-            next[vector] = self.one_vector(above[vector], tiles[vector]);
-        }
-        next
+        each_vector(
+            above,
+            tiles,
+            #[inline(always)]
+            |above, tiles| self.one_vector(above, tiles),
+        )
     }
 }
