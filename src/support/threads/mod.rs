@@ -4,6 +4,7 @@ mod cancel;
 mod crowding;
 mod in_order;
 mod pool;
+mod stopwatch;
 
 pub use cancel::Cancel;
 pub(crate) use in_order::InOrder;

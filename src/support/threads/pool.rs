@@ -8,6 +8,7 @@ use std::time::{Duration, Instant};
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
 use super::crowding::{Crowding, SharedJobs};
+use super::stopwatch::Stopwatch;
 use crate::support::memory::{headroom, prepare_for_threads};
 use crate::support::system::cpus::leave_this_cpu;
 use crate::support::system::memory::left_under_ulimits;
@@ -45,6 +46,7 @@ struct Threads {
     helpers: Mutex<Option<Helpers>>,
     max_used: AtomicUsize,
     crowding: Mutex<Crowding>,
+    stopwatch: Stopwatch,
 }
 
 #[derive(Debug)]
@@ -101,6 +103,12 @@ impl Pool {
         self.0.max_used.load(Ordering::Relaxed).max(1)
     }
 
+    /// For how long work has been shared among the threads. The `cores` benchmark finds a run's serial part with it.
+    #[doc(hidden)]
+    pub fn time_in_parallel(&self) -> Duration {
+        self.0.stopwatch.total()
+    }
+
     /// Starts enough helpers for `threads`. If the system grants none, the caller does all the work.
     fn helpers(&self, threads: usize) -> Option<Arc<ThreadPool>> {
         prepare_for_threads();
@@ -135,9 +143,11 @@ impl Pool {
                 std::thread::yield_now();
             }
         };
-        helpers.in_place_scope(|scope| {
-            (0..helping).for_each(|_| scope.spawn(|_| work_and_wait()));
-            work_and_wait();
+        self.0.stopwatch.time(|| {
+            helpers.in_place_scope(|scope| {
+                (0..helping).for_each(|_| scope.spawn(|_| work_and_wait()));
+                work_and_wait();
+            });
         });
     }
 
