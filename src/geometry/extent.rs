@@ -144,6 +144,12 @@ impl Extent {
         self.q.overlaps(other.q) && self.r.overlaps(other.r) && self.s.overlaps(other.s)
     }
 
+    /// By how many steps it must grow to overlap `other`.
+    pub(crate) fn distance_to(&self, other: &Extent) -> u64 {
+        let gap = |(own, its): (Span, Span)| its.low.saturating_sub(own.high).max(own.low.saturating_sub(its.high));
+        self.spans().into_iter().zip(other.spans()).map(gap).fold(0, i64::max) as u64
+    }
+
     /// The columns that the hexagon covers in some of its `rows`.
     pub(crate) fn columns_in(&self, rows: Span) -> Span {
         Span::new(self.q.low.max(self.s.low - rows.high), self.q.high.min(self.s.high - rows.low))

@@ -111,7 +111,7 @@ impl Simulation {
             periodic: PeriodicParts::default(),
             period_search: PeriodSearch::default(),
             flips: PendingFlips::new(&engine.budget),
-            meter: Meter::new(sweep.footprint(), sweep.rule()),
+            meter: Meter::new(sweep.footprint(&engine), sweep.rule()),
             cpu_time_before: Duration::ZERO,
             start: None,
             given_rule: None,

@@ -42,7 +42,7 @@ impl Simulation {
 
     /// The size of the tiles that are swept, which leaves out the periodic parts.
     pub(super) fn footprint(&self) -> Footprint {
-        self.shared().map_or_else(|| self.sweep.footprint(), SharedFloor::footprint)
+        self.shared().map_or_else(|| self.sweep.footprint(&self.engine), SharedFloor::footprint)
     }
 
     /// The black tiles outside the periodic parts.

@@ -62,7 +62,7 @@ impl Simulation {
                 Some(seconds) => seconds * before.covered,
                 None => unmeasured_seconds_a_day(before.covered, &self.engine),
             };
-            let widths = self.shared().map_or_else(|| self.sweep.widths(), SharedFloor::widths);
+            let widths = self.shared().map_or_else(|| self.sweep.widths(&self.engine), SharedFloor::widths);
             let days =
                 self.sweep.step_days(widths, goal.stop_day - today, quiet_until - today, seconds_a_day, &self.engine);
             let days = self.days_with_room_for_padding(before, days);

@@ -51,7 +51,7 @@ impl Engine {
 
     /// The same engine for work that already runs on one of the pool's threads.
     pub fn on_one_thread(&self) -> Engine {
-        Engine { pool: Pool::new(Some(std::num::NonZeroUsize::MIN)), ..self.clone() }
+        Engine { pool: Pool::single(), ..self.clone() }
     }
 
     /// The same engine without its cancellation, for work that a cancelled run must still finish.
@@ -63,5 +63,10 @@ impl Engine {
     pub fn threads_for(&self, words: u64) -> usize {
         // Starting threads at all costs more than one more does.
         self.pool.threads_for((words / self.tuning.words_per_thread).saturating_sub(2))
+    }
+
+    /// The threads among which a brief look at each of so many `patches` is worth sharing.
+    pub fn threads_for_patches(&self, patches: usize) -> usize {
+        self.pool.threads_for((patches / self.tuning.patches_per_thread) as u64)
     }
 }

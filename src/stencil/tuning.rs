@@ -8,6 +8,8 @@ pub(crate) struct Tuning {
     pub stacks: bool,
     /// A thread's share of a floor is at least this many words, so that it outlasts the hand-off.
     pub words_per_thread: u64,
+    /// The same for work that takes only a brief look at each patch.
+    pub patches_per_thread: usize,
     /// Days in a step, if not chosen from the floor's size.
     pub step_days: Option<usize>,
     /// Rows in a band, if not chosen from the floor's size.
@@ -33,6 +35,7 @@ impl Default for Tuning {
         Tuning {
             stacks: true,
             words_per_thread: 5000,
+            patches_per_thread: 512,
             step_days: None,
             band_rows: None,
             outline_rows: 32,

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use super::cuts::{Load, Profile};
 use crate::error::Result;
 use crate::geometry::Extent;
+use crate::stencil::engine::Engine;
 use crate::stencil::floor::{Patch, group};
 use crate::stencil::sweep::{Footprint, Sweep, Widths};
 use crate::support::memory::Budget;
@@ -37,7 +38,7 @@ pub(super) struct Holding {
 
 impl Holding {
     /// `overhead` is how many tiles the rank sweeps for each of its [`loads`].
-    pub fn of(sweep: &Sweep, overhead: f64, is_cancelled: bool, black: Vec<u64>) -> Holding {
+    pub fn of(sweep: &Sweep, overhead: f64, is_cancelled: bool, black: Vec<u64>, engine: &Engine) -> Holding {
         let patches = || sweep.patches().iter();
         let largest = patches().position_max_by_key(|active| active.as_ref().words());
         let footprint = |of_largest: bool| {
@@ -46,7 +47,7 @@ impl Holding {
         };
         let largest_patch = footprint(true);
         // A stripe is flat, so it counts as a square of its size.
-        let widths = Widths { for_cpu: largest_patch.cells.sqrt() as u64, ..sweep.widths() };
+        let widths = Widths { for_cpu: largest_patch.cells.sqrt() as u64, ..sweep.widths(engine) };
         Holding {
             is_cancelled,
             words: Patch::words_of(sweep.patches()),

@@ -107,7 +107,7 @@ impl Rank {
     }
 
     pub fn take_census(&mut self, black: Vec<u64>) -> Result<()> {
-        let own = Holding::of(&self.sweep, self.overhead, self.cancel.is_cancelled(), black);
+        let own = Holding::of(&self.sweep, self.overhead, self.cancel.is_cancelled(), black, &self.engine);
         self.census = Census::of(self.team.gather(&own), self.sweep.day())?;
         Ok(())
     }

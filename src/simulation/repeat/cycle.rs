@@ -98,7 +98,7 @@ impl Cycle {
         let mut sweep = Sweep::new(State::new(moved, rule, 0));
         while let left @ 1.. = days % period - sweep.day() {
             let seconds_a_day = unmeasured_seconds_a_day(64.0 * Patch::words_of(sweep.patches()) as f64, engine);
-            let step_days = sweep.step_days(sweep.widths(), left, left, seconds_a_day, engine);
+            let step_days = sweep.step_days(sweep.widths(engine), left, left, seconds_a_day, engine);
             sweep.advance(&Schedule::new(step_days, []), engine)?;
         }
         *floor = sweep.take_floor();

@@ -62,11 +62,8 @@ impl PeriodSearch {
         }
         self.next_day = sweep.day() + MIN_DAYS_BETWEEN_LOOKS;
         self.unconfirmed = None;
-        let mut end = sweep.patches().len();
-        while end > 0 {
-            let part = sweep.part_before(end);
-            end = part.start;
-            let Some(multiple) = sweep.likely_period(part.clone(), engine) else { continue };
+        // Removing a part moves only later ones.
+        for (part, multiple) in sweep.likely_periods(engine).into_iter().rev() {
             // The next step meets any other error again.
             if let Err(error) = make_periodic(part, multiple, sweep, periodic, engine)
                 && error.kind() == ErrorKind::Memory

@@ -6,6 +6,7 @@ use crate::error::Result;
 use crate::geometry::{Extent, Span};
 use crate::stencil::grid::{Frame, Grid, SLAB_ROWS, Silhouette};
 use crate::support::memory::{Budget, BudgetVec, with_room};
+use crate::support::threads::Pool;
 
 /// Once this many words wait, they are laid out where the next slab begins. So a floor is never held twice.
 const WAITING_WORDS: usize = 1 << 16;
@@ -119,7 +120,7 @@ impl Builder {
         let Builder { mut patches, budget, words, stretches, .. } = self;
         drop((words, stretches));
         if has_portions {
-            join(&mut patches, APART, &budget, |_| {})?;
+            join(&mut patches, APART, &budget, (&Pool::single(), 1), |_| {})?;
         }
         Ok(Floor { patches })
     }

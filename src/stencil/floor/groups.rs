@@ -1,9 +1,14 @@
 //! Finds which of many hexagons lie close together.
 
+use std::collections::BTreeMap;
+
+use itertools::Itertools;
+
 use crate::error::Result;
 use crate::geometry::Extent;
 use crate::stencil::floor::Tree;
 use crate::support::memory::{Budget, BudgetVec};
+use crate::support::threads::{GROUPS_PER_THREAD, Pool};
 
 /// Hexagons, sorted into those that belong on one grid.
 #[derive(Debug)]
@@ -17,20 +22,22 @@ pub(crate) struct Clusters {
 /// Marks a hexagon or a group that is not known yet.
 const UNKNOWN: usize = usize::MAX;
 
-/// Joins hexagons until all groups are more than `gap` steps apart.
+/// Lets the hexagon at each of these `places` swallow what is within `gap` steps of it, until it reaches nothing new.
+/// `swallows` is given the index of the swallower, and then that of the other.
 ///
-/// Each in turn swallows what is near it, until its grown hexagon reaches nothing new. What is
-/// swallowed leaves the tree, so even a group that grows by one at a time costs only a search each.
-pub(crate) fn group(extents: impl ExactSizeIterator<Item = Extent>, gap: usize, budget: &Budget) -> Result<Clusters> {
-    let count = extents.len();
-    let mut tree = Tree::new(extents.enumerate(), budget)?;
-    let mut swallowed_by = BudgetVec::collect(std::iter::repeat_n(UNKNOWN, count), budget)?;
-    for place in 0..count {
+/// What is swallowed leaves the tree, so even a group that grows by one at a time costs only a search each.
+fn swallow_near(
+    tree: &mut Tree<usize>,
+    places: impl Iterator<Item = usize>,
+    gap: usize,
+    mut swallows: impl FnMut(usize, usize),
+) {
+    for place in places {
         let Some((index, alone)) = tree.get(place) else { continue };
         let mut extent = alone;
         while tree.take(&extent.grown(gap), |other, its_extent| {
             if other != index {
-                swallowed_by[other] = index;
+                swallows(index, other);
                 extent = extent.union(its_extent);
             }
             other != index
@@ -39,6 +46,60 @@ pub(crate) fn group(extents: impl ExactSizeIterator<Item = Extent>, gap: usize, 
             tree.set_extent(place, extent);
         }
     }
+}
+
+/// The groups that have several hexagons.
+pub(super) struct Crowds {
+    /// The indices of each group's hexagons, in rising order.
+    pub members: Vec<Vec<usize>>,
+    /// No two of the hexagons are fewer steps apart than this.
+    pub spacing: u64,
+}
+
+/// Finds the same groups as [`group`], where most hexagons stay alone. The threads share all the work but for the
+/// crowds themselves. It reserves no memory, since each patch's own bookkeeping has room for this.
+pub(super) fn find_crowds(
+    extents: impl ExactSizeIterator<Item = Extent>,
+    gap: usize,
+    (pool, threads): (&Pool, usize),
+) -> Result<Crowds> {
+    let count = extents.len();
+    let mut tree = Tree::on_threads(extents.enumerate(), &Budget::unlimited(), (pool, threads))?;
+    let size = count.div_ceil(GROUPS_PER_THREAD * threads).max(1);
+    let found = pool.map(threads, (0..count).step_by(size).collect(), |first| {
+        let (mut spacing, mut crowded) = (u64::MAX, Vec::new());
+        for place in first..count.min(first + size) {
+            let (index, extent) = tree.get(place).expect("nothing has left the tree");
+            let bound = spacing.max(gap as u64 + 1);
+            let nearest = tree.least(bound, |other| Some(extent.distance_to(&other)), |other| other != index);
+            let Some((distance, _)) = nearest else { continue };
+            spacing = spacing.min(distance);
+            crowded.extend((distance <= gap as u64).then_some(place));
+        }
+        (spacing, crowded)
+    });
+    let spacing = found.iter().map(|&(spacing, _)| spacing).min().unwrap_or(u64::MAX);
+
+    let mut meals = Vec::new();
+    let crowded = found.into_iter().flat_map(|(_, places)| places);
+    swallow_near(&mut tree, crowded, gap, |swallower, other| meals.push((swallower, other)));
+    // A swallower can only be swallowed later, so going backwards finds the last of each chain first.
+    let mut last_swallowers = BTreeMap::new();
+    for (swallower, other) in meals.into_iter().rev() {
+        let last = *last_swallowers.entry(swallower).or_insert(swallower);
+        last_swallowers.insert(other, last);
+    }
+    let by_group = last_swallowers.into_iter().sorted_by_key(|&(_, last)| last).chunk_by(|&(_, last)| last);
+    let members = by_group.into_iter().map(|(_, crowd)| crowd.map(|(index, _)| index).collect()).collect();
+    Ok(Crowds { members, spacing })
+}
+
+/// Joins hexagons until all groups are more than `gap` steps apart.
+pub(crate) fn group(extents: impl ExactSizeIterator<Item = Extent>, gap: usize, budget: &Budget) -> Result<Clusters> {
+    let count = extents.len();
+    let mut tree = Tree::new(extents.enumerate(), budget)?;
+    let mut swallowed_by = BudgetVec::collect(std::iter::repeat_n(UNKNOWN, count), budget)?;
+    swallow_near(&mut tree, 0..count, gap, |swallower, other| swallowed_by[other] = swallower);
 
     let group_of = BudgetVec::collect(std::iter::repeat_n(UNKNOWN, count), budget)?;
     let mut groups = Clusters { extents: BudgetVec::new(budget), group_of };
@@ -58,8 +119,6 @@ pub(crate) fn group(extents: impl ExactSizeIterator<Item = Extent>, gap: usize, 
 
 #[cfg(test)]
 mod tests {
-    use itertools::Itertools;
-
     use super::*;
     use crate::geometry::Hex;
 
@@ -100,6 +159,7 @@ mod tests {
             groups.sorted_by_key(|(members, _)| members[0]).collect_vec()
         };
         let mut random = fastrand::Rng::with_seed(9);
+        let pool = Pool::exactly(3);
         for _ in 0..400 {
             let side = random.i64(1..400);
             let gap = random.usize(0..20);
@@ -114,7 +174,15 @@ mod tests {
             let members = |group: usize| found.group_of.iter().positions(|&its| its == group).collect();
             let groups =
                 (0..).zip(found.extents.iter()).map(|(group, &extent)| TestGroup { extent, members: members(group) });
-            assert_eq!(sorted(groups.collect()), sorted(by_brute_force(&extents, gap)));
+            let expected = sorted(by_brute_force(&extents, gap));
+            assert_eq!(sorted(groups.collect()), expected);
+
+            let crowds = find_crowds(extents.iter().copied(), gap, (&pool, random.usize(1..=3))).unwrap();
+            let several = expected.into_iter().map(|(members, _)| members).filter(|members| members.len() > 1);
+            assert!(crowds.members.into_iter().sorted().eq(several));
+            let touch_after = |[a, b]: [&Extent; 2]| (0..).find(|&steps| a.grown(steps).overlaps(b));
+            let spacing = extents.iter().array_combinations().filter_map(touch_after).min();
+            assert_eq!(crowds.spacing, spacing.map_or(u64::MAX, |steps| steps as u64));
         }
     }
 }

@@ -3,11 +3,12 @@
 use itertools::Itertools;
 
 use super::Patch;
-use super::groups::group;
+use super::groups::{Crowds, find_crowds};
 use crate::error::Result;
 use crate::geometry::{Extent, Span};
 use crate::stencil::grid::{Frame, Silhouette, Slab};
 use crate::support::memory::Budget;
+use crate::support::threads::Pool;
 
 /// A patch, perhaps with what is kept beside it.
 pub(crate) trait Joinable: AsRef<Patch> {
@@ -25,30 +26,30 @@ impl Joinable for Patch {
 
 /// Joins the patches that are no more than `gap` steps apart, each group into its largest. Calls `joined` with
 /// each that has taken others in. After an error, the same tiles are black as before.
+///
+/// Returns their spacing: no two patches are then fewer steps apart.
 pub(crate) fn join<P: Joinable>(
     patches: &mut Vec<P>,
     gap: usize,
     budget: &Budget,
+    threads: (&Pool, usize),
     mut joined: impl FnMut(&mut P),
-) -> Result<()> {
+) -> Result<u64> {
     if patches.len() < 2 {
-        return Ok(());
+        return Ok(u64::MAX);
     }
-    // Each patch's own bookkeeping has room for this.
-    let groups = group(patches.iter().map(|patch| patch.as_ref().extent()), gap, &Budget::unlimited())?;
-    if groups.extents.len() == patches.len() {
-        return Ok(());
-    }
-    let by_group = (0..patches.len()).sorted_by_key(|&index| groups.group_of[index]).collect_vec();
-    let mut crowds =
-        by_group.chunk_by(|&a, &b| groups.group_of[a] == groups.group_of[b]).filter(|crowd| crowd.len() > 1);
-    let outcome = crowds.try_for_each(|crowd| {
+    let Crowds { members, spacing } = find_crowds(patches.iter().map(|patch| patch.as_ref().extent()), gap, threads)?;
+    let mut emptied = Vec::new();
+    let outcome = members.into_iter().try_for_each(|crowd| {
         let host = crowd.iter().copied().max_by_key(|&index| patches[index].as_ref().words()).unwrap_or_default();
-        let guests = crowd.iter().copied().filter(|&index| index != host).collect_vec();
-        join_into(patches, host, &guests, budget).map(|()| joined(&mut patches[host]))
+        let guests = crowd.into_iter().filter(|&index| index != host).collect_vec();
+        join_into(patches, host, &guests, budget)?;
+        joined(&mut patches[host]);
+        emptied.extend(guests);
+        Ok(())
     });
-    patches.retain(|patch| !patch.as_ref().grid().slabs().is_empty());
-    outcome
+    emptied.into_iter().sorted_unstable().rev().for_each(|index| drop(patches.swap_remove(index)));
+    outcome.map(|()| spacing.max(gap as u64 + 1))
 }
 
 /// Leaves the `guests` without slabs.

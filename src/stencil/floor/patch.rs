@@ -72,7 +72,7 @@ impl Patch {
         &self.grid
     }
 
-    pub(super) fn grid_mut(&mut self) -> &mut Grid {
+    pub(in crate::stencil) fn grid_mut(&mut self) -> &mut Grid {
         Arc::get_mut(&mut self.grid).expect("a patch does not change while it is shared")
     }
 

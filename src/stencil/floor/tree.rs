@@ -3,6 +3,7 @@
 use crate::error::Result;
 use crate::geometry::Extent;
 use crate::support::memory::{Budget, BudgetVec};
+use crate::support::threads::{GROUPS_PER_THREAD, Pool};
 
 /// It is built once. Items can then leave it, and their hexagons can grow.
 ///
@@ -21,11 +22,24 @@ struct Node<T> {
     hull: Option<Extent>,
 }
 
-impl<T: Copy> Tree<T> {
+impl<T: Copy + Send> Tree<T> {
     pub fn new(items: impl ExactSizeIterator<Item = (T, Extent)>, budget: &Budget) -> Result<Tree<T>> {
+        Tree::on_threads(items, budget, (&Pool::single(), 1))
+    }
+
+    /// Builds the same tree as [`Tree::new`], on so many `threads`.
+    pub fn on_threads(
+        items: impl ExactSizeIterator<Item = (T, Extent)>,
+        budget: &Budget,
+        (pool, threads): (&Pool, usize),
+    ) -> Result<Tree<T>> {
         let nodes = items.map(|(item, extent)| Node { item, extent: Some(extent), hull: None });
         let mut nodes = BudgetVec::collect(nodes, budget)?;
-        build(&mut nodes);
+        let mut subtrees = vec![&mut nodes[..]];
+        for _ in 0..(GROUPS_PER_THREAD * (threads - 1)).checked_ilog2().unwrap_or(0) {
+            subtrees = pool.map(threads, subtrees, choose_root).into_iter().flatten().flatten().collect();
+        }
+        pool.for_each(threads, subtrees.into_iter(), build);
         Ok(Tree { nodes })
     }
 
@@ -70,13 +84,17 @@ fn hull_of<T>(nodes: &[Node<T>]) -> Option<Extent> {
 }
 
 fn build<T>(nodes: &mut [Node<T>]) {
-    let Some(hull) = nodes.iter().filter_map(|node| node.extent).reduce(Extent::union) else { return };
+    choose_root(nodes).into_iter().flatten().for_each(build);
+}
+
+/// Moves the median node to the middle, and returns the halves beside it. `None` if there are no nodes.
+fn choose_root<T>(nodes: &mut [Node<T>]) -> Option<[&mut [Node<T>]; 2]> {
+    let hull = nodes.iter().filter_map(|node| node.extent).reduce(Extent::union)?;
     let is_wide = hull.q.len() > hull.r.len();
     let position = |node: &Node<T>| node.extent.map(|extent| if is_wide { extent.q.low } else { extent.r.low });
     let (left, root, right) = nodes.select_nth_unstable_by_key(nodes.len() / 2, position);
     root.hull = Some(hull);
-    build(left);
-    build(right);
+    Some([left, right])
 }
 
 fn take<T: Copy>(nodes: &mut [Node<T>], near: &Extent, takes: &mut impl FnMut(T, Extent) -> bool) -> bool {

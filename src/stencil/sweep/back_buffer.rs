@@ -3,19 +3,19 @@
 use std::ops::Range;
 
 use super::bands::{BandPlan, Cover};
-use super::blocks::{BlockSweep, Waves};
+use super::blocks::{BlockJob, BlockSweep};
 use super::outline::Outline;
-use super::rotation::{FreeList, Rotation, RotationOptions};
-use super::step::Step;
+use super::rotation::{FreeList, Rotating, Rotation, RotationOptions};
+use super::step::{Step, StepTotals};
+use super::waves::{Room, Waves};
 use crate::error::Result;
 use crate::stencil::engine::Engine;
 use crate::stencil::floor::Patch;
-use crate::stencil::grid::{Buffer, Frame, Grid};
-use crate::stencil::kernel::Tally;
+use crate::stencil::grid::{Buffer, Frame};
 
 /// A patch's back buffer, and what is known about the patch's shape.
 ///
-/// Each step calls `plan`, perhaps more than once, and then `trim`, `provide` and `sweep_waves`. These are separate
+/// Each step calls `plan`, perhaps more than once, and then `trim`, `provide` and `start`. These are separate
 /// calls because all patches free memory before any allocates more.
 #[derive(Debug)]
 pub(crate) struct BackBuffer {
@@ -26,7 +26,7 @@ pub(crate) struct BackBuffer {
     /// Which buffers the planned step writes to. `None` if this process owns none of the patch's rows.
     pub rotation: Option<Rotation>,
     /// How the threads share the planned step.
-    waves: Option<Waves>,
+    pub(super) waves: Option<Waves>,
 }
 
 impl BackBuffer {
@@ -39,13 +39,12 @@ impl BackBuffer {
         self.buffers.bytes()
     }
 
-    /// Plans `step` for the CPU's threads, and returns the bytes that the back buffer will then hold.
-    pub fn plan(&mut self, patch: &Patch, step: &Step, is_roomy: bool, engine: &Engine) -> u64 {
+    /// Plans `step` for so many `threads`, and returns the bytes that the back buffer will then hold.
+    pub(super) fn plan(&mut self, patch: &Patch, step: &Step, threads: usize, room: Room, engine: &Engine) -> u64 {
         self.rotation = None;
         let Some(cover) = Cover::of(patch, &self.outline, step) else { return self.bytes() };
-        let threads = engine.threads_for(patch.words());
-        let waves = Waves::of(&cover, step, threads, &mut self.band_plan, is_roomy, engine);
-        let options = RotationOptions { days: step.days, is_roomy };
+        let waves = Waves::of(&cover, step, threads, &mut self.band_plan, room, engine);
+        let options = RotationOptions { days: step.days, is_roomy: room == Room::Ample };
         let bytes = self.plan_rotation(patch, &waves.blocks.bands, waves.bands(), options, engine);
         self.waves = Some(waves);
         bytes
@@ -91,20 +90,47 @@ impl BackBuffer {
         Ok(())
     }
 
-    /// Takes `grid` through the planned step, a wave of bands at a time, and adds its counts to `tally`. Returns the
-    /// cell updates that this took.
-    pub fn sweep_waves(&mut self, grid: &mut Grid, step: &Step, tally: &mut Tally, engine: &Engine) -> u64 {
-        let Some((rotation, waves)) = self.rotation.take().zip(self.waves.take()) else {
-            self.outline = Outline::default();
-            return 0;
-        };
-        let blocks = BlockSweep::new(&waves.blocks, grid.words(), step, tally, engine);
-        rotation.carry_out(grid, &mut self.buffers, |wave, old, new| {
-            blocks.share_among_threads(&waves.blocks.cuts[waves.cuts[wave].clone()], waves.threads, old, new);
+    /// Begins the planned step of `patch`. `None` if this process owns none of its rows.
+    pub(super) fn start<'a>(
+        &'a mut self,
+        patch: &'a mut Patch,
+        step: &'a Step,
+        engine: &'a Engine,
+    ) -> Option<PatchSweep<'a>> {
+        let (rotation, waves) = self.rotation.take().zip(self.waves.as_ref())?;
+        let blocks = BlockSweep::new(&waves.blocks, patch.grid().words(), step, engine);
+        let slabs = rotation.start(patch.grid_mut(), &mut self.buffers);
+        Some(PatchSweep { patch, outline: &mut self.outline, waves, blocks, slabs })
+    }
+}
+
+/// A patch on its way through a step, from north to south.
+pub(super) struct PatchSweep<'a> {
+    patch: &'a mut Patch,
+    outline: &'a mut Outline,
+    waves: &'a Waves,
+    blocks: BlockSweep<'a>,
+    slabs: Rotating<'a>,
+}
+
+impl PatchSweep<'_> {
+    /// The blocks of the next wave. They must all be run before this is called again.
+    pub fn next_wave<'b>(&'b mut self) -> Option<impl Iterator<Item = BlockJob<'b>> + Send + use<'b>> {
+        let (wave, old, new) = self.slabs.next_wave()?;
+        Some(self.blocks.jobs(&self.waves.blocks.cuts[self.waves.cuts[wave].clone()], old, new))
+    }
+
+    /// Gives the patch its new day, once there is no next wave. A patch that has turned white is left without slabs.
+    pub fn finish(self, totals: &mut StepTotals) {
+        let counted;
+        (*self.outline, counted) = self.blocks.finish();
+        totals.merge(&counted);
+        let is_black = self.patch.rewrite(|grid| {
+            let extent = self.outline.extent()?;
+            *grid = self.slabs.finish();
+            Some(extent)
         });
-        let swept_cells;
-        (self.outline, swept_cells) = blocks.finish();
-        swept_cells
+        totals.has_white_patches |= !is_black;
     }
 }
 

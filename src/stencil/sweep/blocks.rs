@@ -1,18 +1,17 @@
-//! Sweeps a patch in blocks, on all threads.
+//! Sweeps the blocks of a patch. Any thread can take any block of a wave.
 
-use std::ops::Range;
 use std::sync::{Mutex, PoisonError};
 
 use ndarray::Axis;
 
 use super::Step;
-use super::bands::{BandPlan, Blocks, Cover, Cut, MARGIN_WORDS, by_block};
+use super::bands::{Blocks, Cut, by_block};
 use super::outline::Outline;
-use super::rotation::wave_words;
-use crate::geometry::{Extent, Hex, Window};
+use super::step::StepTotals;
+use crate::geometry::{Extent, Hex};
 use crate::stencil::engine::Engine;
 use crate::stencil::grid::{Frame, Slab, slabs_in};
-use crate::stencil::kernel::{Block, Piece, PieceSource, Tally, Target};
+use crate::stencil::kernel::{Block, Piece, PieceSource, Target};
 use crate::support::threads::lock;
 
 /// Grids up to this size stay in the last-level cache, so prefetching them only costs time.
@@ -22,63 +21,11 @@ const CACHED_WORDS: u64 = 200 << 10;
 /// slices that are not much wider than their own rows.
 const SLICES_PER_BAND: usize = 4;
 
-/// How the threads will take a patch through a step.
-#[derive(Debug)]
-pub(crate) struct Waves {
-    pub blocks: Blocks,
-    /// The cuts of each wave.
-    pub cuts: Vec<Range<usize>>,
-    pub threads: usize,
-}
-
-impl Waves {
-    /// Cuts `cover` into blocks and waves. `last_plan` is how the step before was cut into bands, and is replaced by
-    /// this step's plan.
-    pub fn of(
-        cover: &Cover<'_>,
-        step: &Step,
-        threads: usize,
-        last_plan: &mut Option<BandPlan>,
-        is_roomy: bool,
-        engine: &Engine,
-    ) -> Waves {
-        let block_words = engine.simd.block_words;
-        // Where memory is short, the number of threads must not decide whether it is enough.
-        let plan =
-            if is_roomy { cover.plan(block_words, threads, *last_plan) } else { cover.plan(block_words, 1, None) };
-        *last_plan = Some(plan);
-        let band_rows = engine.tuning.band_rows.unwrap_or(plan.band_rows);
-        let blocks = Blocks::of(cover, band_rows, block_words);
-
-        let widest = blocks.bands.iter().map(|band| band.words()).max().unwrap_or(0);
-        let is_torus = step.owned.q != Window::ENDLESS.q;
-        let block = (band_rows * (block_words - MARGIN_WORDS)) as u64;
-        let wave = if is_roomy { wave_words(widest, block, threads, is_torus, &engine.tuning) } else { widest / 2 };
-        let wave_blocks = (wave / block).max(1) as usize;
-        // Whole turns keep all threads at work to the wave's end.
-        let wave_blocks = if wave_blocks > threads { wave_blocks / threads * threads } else { wave_blocks };
-        let mut cuts = Vec::new();
-        let mut first = 0;
-        while first < blocks.cuts.len() {
-            let end = first + by_block(&blocks.cuts[first..]).take(wave_blocks).map(<[_]>::len).sum::<usize>();
-            cuts.push(first..end);
-            first = end;
-        }
-        Waves { blocks, cuts, threads }
-    }
-
-    /// The bands that each wave writes.
-    pub fn bands(&self) -> impl Iterator<Item = Range<usize>> {
-        self.cuts.iter().map(|cuts| self.blocks.cuts[cuts.start].band..self.blocks.cuts[cuts.end - 1].band + 1)
-    }
-}
-
 /// What the blocks of a step have found so far.
-struct Gathered<'a> {
+struct Gathered {
     /// [`SLICES_PER_BAND`] for each band.
     slices: Vec<Option<Extent>>,
-    tally: &'a mut Tally,
-    swept: u64,
+    totals: StepTotals,
 }
 
 /// What all blocks of a patch's step share.
@@ -88,32 +35,53 @@ pub(crate) struct BlockSweep<'a> {
     bands: &'a [Frame],
     slice_rows: usize,
     prefetch: bool,
-    found: Mutex<Gathered<'a>>,
+    found: Mutex<Gathered>,
 }
 
 impl<'a> BlockSweep<'a> {
-    /// Prepares to sweep a grid of so many `words`. The counts are added to `tally`.
-    pub fn new(blocks: &'a Blocks, words: u64, step: &'a Step, tally: &'a mut Tally, engine: &'a Engine) -> Self {
+    /// Prepares to sweep a grid of so many `words`.
+    pub fn new(blocks: &'a Blocks, words: u64, step: &'a Step, engine: &'a Engine) -> Self {
+        let slices = vec![None; SLICES_PER_BAND * blocks.bands.len()];
         BlockSweep {
             step,
             engine,
             bands: &blocks.bands,
             slice_rows: blocks.band_rows.div_ceil(SLICES_PER_BAND).max(engine.tuning.outline_rows),
             prefetch: words > CACHED_WORDS,
-            found: Mutex::new(Gathered { slices: vec![None; SLICES_PER_BAND * blocks.bands.len()], tally, swept: 0 }),
+            found: Mutex::new(Gathered { slices, totals: StepTotals::new(step) }),
         }
     }
 
-    /// Sweeps the blocks of one wave in parallel, from the `source` slabs into the `target` slabs.
-    pub fn share_among_threads(&self, cuts: &[Cut], threads: usize, source: &[Slab], target: &mut [Slab]) {
-        let blocks = with_targets(cuts, self.bands, target);
-        self.engine.pool.for_each_weighed(threads, blocks, |(cuts, targets)| self.advance_block(cuts, source, targets));
+    /// The blocks of one wave, which go from the `source` slabs into the `target` slabs.
+    pub fn jobs<'b>(
+        &'b self,
+        cuts: &'b [Cut],
+        source: &'b [Slab],
+        target: &'b mut [Slab],
+    ) -> impl Iterator<Item = BlockJob<'b>> + Send + use<'b> {
+        let sweep: &'b BlockSweep<'b> = self;
+        with_targets(cuts, self.bands, target).map(move |(cuts, targets)| BlockJob { sweep, cuts, source, targets })
     }
 
-    /// The new outline, and the tiles that the blocks worked out, kept or not.
-    pub fn finish(self) -> (Outline, u64) {
+    /// The new outline, and what the blocks have counted.
+    pub fn finish(self) -> (Outline, StepTotals) {
         let found = self.found.into_inner().unwrap_or_else(PoisonError::into_inner);
-        (found.slices.into_iter().flatten().collect(), found.swept)
+        (found.slices.into_iter().flatten().collect(), found.totals)
+    }
+}
+
+/// One block, with all that a thread needs to sweep it.
+pub(crate) struct BlockJob<'a> {
+    sweep: &'a BlockSweep<'a>,
+    cuts: &'a [Cut],
+    source: &'a [Slab],
+    targets: Vec<Vec<Target<'a>>>,
+}
+
+impl BlockJob<'_> {
+    /// Takes the block through all days of the step, and returns the cell updates that this took.
+    pub fn run(self) -> u64 {
+        self.sweep.advance_block(self.cuts, self.source, self.targets)
     }
 }
 
@@ -150,7 +118,6 @@ fn with_targets<'a>(
 }
 
 impl BlockSweep<'_> {
-    /// Takes one block through all days of the step, and returns the cell updates that this took.
     fn advance_block<'a>(&self, cuts: &[Cut], source: &'a [Slab], targets: Vec<Vec<Target<'a>>>) -> u64 {
         let BlockSweep { step, engine, slice_rows, prefetch, .. } = *self;
         let mut pieces: Vec<Piece<'_>> =
@@ -170,8 +137,8 @@ impl BlockSweep<'_> {
             let slice = &mut found.slices[band * SLICES_PER_BAND + row / slice_rows];
             *slice = Some(slice.map_or(extent, |slice| slice.union(extent)));
         }
-        found.tally.merge(&tally);
-        found.swept += swept;
+        found.totals.tally.merge(&tally);
+        found.totals.swept_cells += swept;
         swept
     }
 

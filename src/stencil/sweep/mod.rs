@@ -1,7 +1,8 @@
 //! Takes a floor through a step of several days, on rayon's threads.
 //!
 //! Start at `advance.rs`. A large patch is cut into bands of rows and those into blocks that fit the cache
-//! (`bands.rs`), which the threads sweep (`blocks.rs`) into the back buffer (`back_buffer.rs`, `rotation.rs`).
+//! (`bands.rs`). The threads take them from one queue (`queue.rs`), a wave at a time (`waves.rs`), and sweep them
+//! (`blocks.rs`) into the back buffer (`back_buffer.rs`, `rotation.rs`).
 
 mod accelerator;
 mod advance;
@@ -16,12 +17,14 @@ pub(crate) mod outline;
 mod pack;
 mod patch;
 mod prepare;
+mod queue;
 pub(crate) mod rotation;
 pub(crate) mod step;
 #[cfg(test)]
 pub(crate) mod testing;
 #[cfg(test)]
 mod tests;
+mod waves;
 
 use std::ops::Range;
 
@@ -48,6 +51,8 @@ pub(crate) struct Sweep {
     day: u64,
     /// No tile is black in two of them.
     patches: Vec<ActivePatch>,
+    /// No two patches are fewer steps apart than this. It spares most steps the search for those that could touch.
+    spacing: u64,
     /// On a torus all patches can meet, so one detector serves them all.
     torus_detector: CycleDetector,
     days_swept: u64,
@@ -65,6 +70,7 @@ impl Sweep {
             logic: Logic::of(rule),
             day,
             patches: floor.into_patches().into_iter().map(ActivePatch::from).collect(),
+            spacing: 0,
             torus_detector: CycleDetector::default(),
             days_swept: 0,
             swept_cells: 0.0,
@@ -136,7 +142,26 @@ impl Sweep {
 
     /// Adds `patches`, none of whose tiles may be black already.
     pub fn add(&mut self, patches: impl IntoIterator<Item = Patch>) {
-        self.patches.extend(patches.into_iter().map(ActivePatch::from));
+        for patch in patches {
+            self.patches.push(patch.into());
+            self.spacing = 0;
+        }
+    }
+
+    /// The patches of which `find` says something, in their order and each with its index. It runs on all threads.
+    fn find_patches<T: Send>(
+        &mut self,
+        find: impl Fn(&mut ActivePatch) -> Option<T> + Sync,
+        engine: &Engine,
+    ) -> Vec<(usize, T)> {
+        let search = |group: &mut [ActivePatch]| -> (usize, Vec<_>) {
+            (group.len(), (0..).zip(group).filter_map(|(index, active)| Some((index, find(active)?))).collect())
+        };
+        let append = |(before, mut found): (usize, Vec<_>), (patches, more): (usize, Vec<_>)| {
+            found.extend(more.into_iter().map(|(index, said)| (before + index, said)));
+            (before + patches, found)
+        };
+        engine.pool.reduce_mut(engine.threads_for_patches(self.patches.len()), &mut self.patches, search, append).1
     }
 
     /// Removes some patches. The last ones take their places.
@@ -163,10 +188,15 @@ impl Sweep {
         self.failure.take().map_or(Ok(()), Err)
     }
 
-    pub fn widths(&self) -> Widths {
-        let largest = self.patches.iter().max_by_key(|active| active.patch.words()).map(ActivePatch::extent);
+    pub fn widths(&self, engine: &Engine) -> Widths {
+        let size_of = |active: &ActivePatch| {
+            let extent = active.extent();
+            (active.patch.words(), extent.q.len().min(extent.r.len()))
+        };
+        let threads = engine.threads_for_patches(self.patches.len());
+        let largest = engine.pool.reduce(threads, &self.patches, |group| group.iter().map(size_of).max(), Ord::max);
         Widths {
-            for_cpu: largest.map_or(0, |extent| extent.q.len().min(extent.r.len())),
+            for_cpu: largest.map_or(0, |(_, shorter_side)| shorter_side),
             for_accelerator: self.accelerator.as_ref().and_then(|accelerator| accelerator.width(&self.patches)),
             has_accelerator: self.accelerator.is_some(),
         }
@@ -190,8 +220,9 @@ impl Sweep {
         }
     }
 
-    pub fn footprint(&self) -> Footprint {
-        Footprint::of_active(self.day, self.patches.iter())
+    pub fn footprint(&self, engine: &Engine) -> Footprint {
+        let of_group = |group: &[ActivePatch]| Footprint::of_active(self.day, group.iter());
+        engine.pool.reduce(engine.threads_for_patches(self.patches.len()), &self.patches, of_group, Footprint::with)
     }
 
     /// Moves the day on without sweeping, where the tiles are known to be the same afterwards.
@@ -199,18 +230,18 @@ impl Sweep {
         self.day += days;
     }
 
-    /// The patches of the part that ends before patch number `end`.
-    pub fn part_before(&self, end: usize) -> Range<usize> {
-        if self.rule.torus().is_some() { 0..end } else { end - 1..end }
-    }
-
-    /// Returns what is likely to be a multiple of the part's period, if it seems to have come round again.
-    pub fn likely_period(&mut self, part: Range<usize>, engine: &Engine) -> Option<u64> {
+    /// The parts that seem to have come round again, in their order. Each is a range of patches, and comes with what is
+    /// likely to be a multiple of its period.
+    pub fn likely_periods(&mut self, engine: &Engine) -> Vec<(Range<usize>, u64)> {
+        let day = self.day;
         if self.rule.torus().is_some() {
-            return self.torus_detector.look(&self.patches, self.day, engine);
+            let multiple = self.torus_detector.look(&self.patches, day, engine);
+            return multiple.map(|multiple| (0..self.patches.len(), multiple)).into_iter().collect();
         }
-        let ActivePatch { patch, detector, .. } = &mut self.patches[part.start];
-        detector.look(std::slice::from_ref(patch), self.day, engine)
+        let look = |ActivePatch { patch, detector, .. }: &mut ActivePatch| {
+            detector.look(std::slice::from_ref(patch), day, engine)
+        };
+        self.find_patches(look, engine).into_iter().map(|(index, multiple)| (index..index + 1, multiple)).collect()
     }
 
     /// Hexagons around the black tiles, each of few rows, as far as those are known.

@@ -8,7 +8,9 @@
 //! be used again: such a floor would take up to twice its memory in its first step.
 
 use std::collections::VecDeque;
+use std::iter::Enumerate;
 use std::ops::Range;
+use std::vec;
 
 use crate::geometry::Span;
 use crate::stencil::grid::{Buffer, Frame, Grid, Slab};
@@ -158,16 +160,35 @@ impl Rotation {
         Rotation { waves: planned, unused, fresh: stock.fresh }
     }
 
-    /// Replaces the slabs of `grid`. `free` has the buffers that the plan counted on. `sweep` is given a wave's number,
-    /// the old slabs that are left, and the new ones so far.
-    pub fn carry_out(&self, grid: &mut Grid, free: &mut FreeList, mut sweep: impl FnMut(usize, &[Slab], &mut [Slab])) {
-        let mut old = VecDeque::from(std::mem::take(grid).into_slabs());
-        let mut new = Vec::new();
-        for (number, wave) in self.waves.iter().enumerate() {
-            new.extend(wave.new_slabs.iter().map(|&(frame, words)| Slab::over(frame, free.take(words))));
-            sweep(number, old.make_contiguous(), &mut new);
-            free.add(old.drain(..wave.freed_slabs).map(Slab::into_buffer));
-        }
-        *grid = Grid::of_slabs(new);
+    /// Takes the slabs out of `grid`, to replace them wave by wave. `free` has the buffers that the plan counted on.
+    pub fn start<'a>(self, grid: &mut Grid, free: &'a mut FreeList) -> Rotating<'a> {
+        let old = std::mem::take(grid).into_slabs().into();
+        Rotating { waves: self.waves.into_iter().enumerate(), free, old, new: Vec::new(), spent_slabs: 0 }
+    }
+}
+
+/// A grid in the middle of its step.
+pub(crate) struct Rotating<'a> {
+    waves: Enumerate<vec::IntoIter<WaveSlabs>>,
+    free: &'a mut FreeList,
+    old: VecDeque<Slab>,
+    new: Vec<Slab>,
+    /// How many old slabs the present wave is the last to read.
+    spent_slabs: usize,
+}
+
+impl Rotating<'_> {
+    /// Ends the present wave. Returns the next one's number, the old slabs that are left, and the new ones so far.
+    pub fn next_wave(&mut self) -> Option<(usize, &[Slab], &mut [Slab])> {
+        self.free.add(self.old.drain(..std::mem::take(&mut self.spent_slabs)).map(Slab::into_buffer));
+        let (number, WaveSlabs { new_slabs, freed_slabs }) = self.waves.next()?;
+        self.spent_slabs = freed_slabs;
+        self.new.extend(new_slabs.into_iter().map(|(frame, words)| Slab::over(frame, self.free.take(words))));
+        Some((number, self.old.make_contiguous(), &mut self.new))
+    }
+
+    /// The new grid, once there is no next wave.
+    pub fn finish(self) -> Grid {
+        Grid::of_slabs(self.new)
     }
 }

@@ -71,6 +71,27 @@ impl Step {
     }
 }
 
+/// What some of a step's jobs have found.
+pub(crate) struct StepTotals {
+    pub tally: Tally,
+    /// The cell updates that were carried out, with halos and padding.
+    pub swept_cells: u64,
+    /// Whether any patch has turned white, and so has lost its slabs.
+    pub has_white_patches: bool,
+}
+
+impl StepTotals {
+    pub fn new(step: &Step) -> StepTotals {
+        StepTotals { tally: step.tally(), swept_cells: 0, has_white_patches: false }
+    }
+
+    pub fn merge(&mut self, other: &StepTotals) {
+        self.tally.merge(&other.tally);
+        self.swept_cells += other.swept_cells;
+        self.has_white_patches |= other.has_white_patches;
+    }
+}
+
 /// What a day of so many `cells` takes on a slow machine.
 pub(crate) fn unmeasured_seconds_a_day(cells: f64, engine: &Engine) -> f64 {
     const CELLS_A_SECOND: f64 = 2e10;

@@ -8,7 +8,7 @@ use crate::geometry::Hex;
 use crate::stencil::tuning::Tuning;
 
 pub fn by_stacks() -> Tuning {
-    Tuning { words_per_thread: 1, ..Tuning::default() }
+    Tuning { words_per_thread: 1, patches_per_thread: 1, ..Tuning::default() }
 }
 
 pub fn by_blocks(step_days: usize, band_rows: usize) -> Tuning {

@@ -11,6 +11,7 @@ use crate::geometry::{Hex, Window};
 use crate::rule::reference::next_day;
 use crate::stencil::tuning::Tuning;
 use crate::support::memory::Budget;
+use crate::support::threads::Pool;
 use crate::{Cancel, ErrorKind, Rule};
 
 fn engine(tuning: Tuning) -> Engine {
@@ -205,4 +206,70 @@ fn the_halo_below_a_short_last_band_stays_out_of_the_band_beside_it() {
             &after(days, &tiles, rule).into_iter().filter(|tile| owned.range().contains(&tile.r)).collect(),
         );
     }
+}
+
+#[test]
+fn large_middling_and_small_patches_share_one_queue() {
+    let rule = Rule::default();
+    let sides = [(700, 90), (300, 8), (5, 5), (6, 4), (400, 70), (1, 1), (260, 3), (4, 7)];
+    let start: HashSet<Hex> =
+        (0..).zip(sides).flat_map(|(at, sides)| soup(at, (0, 900 * at as i64), sides, 30)).collect();
+    let expected = after(6, &start, rule);
+    for threads in [1, 2, 5] {
+        let tuning = Tuning { stacks: true, words_per_thread: 50, ..by_blocks(3, 9) };
+        let engine = Engine { pool: Pool::exactly(threads), ..engine(tuning) };
+        let mut sweep = sweep_of(&start, rule);
+        let counts = [(); 2].map(|()| sweep.advance(&counting(3), &engine).unwrap());
+        assert_eq!(counts[1][2], expected.len() as u64);
+        assert_holds(&sweep, &expected);
+        assert_eq!(engine.pool.threads_used(), threads);
+    }
+}
+
+#[test]
+fn middling_patches_keep_all_threads_at_work() {
+    let start = (0..40).flat_map(|at| soup(at, (0, 900 * at as i64), (300, 2), 50)).collect();
+    let engine = Engine { pool: Pool::exactly(3), ..engine(Tuning { words_per_thread: 50, ..Tuning::default() }) };
+    let mut sweep = sweep_of(&start, Rule::default());
+    assert!(sweep.patches().iter().all(|active| engine.threads_for(active.patch.words()) == 1));
+    sweep.advance(&counting(4), &engine).unwrap();
+    assert_holds(&sweep, &after(4, &start, Rule::default()));
+    assert_eq!(engine.pool.threads_used(), 3);
+}
+
+#[test]
+fn patches_are_searched_for_neighbours_only_once_they_could_have_come_near() {
+    let rule = "B1/SH".parse().unwrap();
+    let start = HashSet::from([Hex::ORIGIN, Hex::new(141, 0)]);
+    let mut sweep = sweep_of(&start, rule);
+    let engine = engine(by_stacks());
+    for step in 1..=8 {
+        sweep.advance(&counting(10), &engine).unwrap();
+        let expected = if step < 8 { (2, 141 - 20 * step) } else { (1, 1) };
+        assert_eq!((sweep.patches().len(), sweep.spacing), expected);
+    }
+    assert_holds(&sweep, &after(80, &start, rule));
+}
+
+#[test]
+fn waves_in_short_memory_have_a_block_for_each_thread() {
+    let start = iproduct!((0..3000).step_by(100), (0..20_000).step_by(8)).map(Hex::from).collect();
+    let rule = "B/S0H".parse().unwrap();
+    // The blocks in the first wave of a step, if that step fits in `limit`.
+    let blocks_in_wave = |limit: u64, threads: usize| {
+        let budget = Budget::new(Some(limit));
+        let mut floor = Floor::from_tiles(HashSet::iter(&start).copied()).unwrap();
+        floor.charge_to(&budget);
+        let mut sweep = Sweep::new(State::new(floor, rule, 0));
+        let engine = Engine { pool: Pool::exactly(threads), budget, ..engine(Tuning::default()) };
+        sweep.advance(&counting(8), &engine).ok()?;
+        assert_holds(&sweep, &start);
+        assert!(engine.budget.reserved() <= limit);
+        let waves = sweep.patches()[0].back_buffer.as_ref()?.waves.as_ref()?;
+        Some(bands::by_block(&waves.blocks.cuts[waves.cuts[0].clone()]).count())
+    };
+    let least = (70..).map(|tenths| tenths * 100_000).find(|&limit| blocks_in_wave(limit, 1).is_some()).unwrap();
+    assert!(blocks_in_wave(least, 1) < Some(4));
+    assert!(blocks_in_wave(least, 16).is_some() && blocks_in_wave(least - 100_000, 16).is_none());
+    assert!(blocks_in_wave(least + least / 20, 16) >= Some(16));
 }

@@ -22,10 +22,13 @@ pub(super) struct SharedJobs {
     weight: u64,
     /// The weight that each of them got through in a second.
     rates: Vec<f64>,
+    /// The time of the jobs that have no weight. A stall in one of those goes unnoticed.
+    unweighed: Duration,
 }
 
 impl SharedJobs {
-    pub fn add_job(&mut self, weight: u64, time: Duration) {
+    pub fn add_job(&mut self, weight: Option<u64>, time: Duration) {
+        let Some(weight) = weight else { return self.unweighed += time };
         self.weight += weight;
         self.rates.push(weight as f64 / time.as_secs_f64());
     }
@@ -36,7 +39,7 @@ impl SharedJobs {
         // can be twice as fast for a moment, and one thread would not keep that pace.
         self.rates.sort_unstable_by(f64::total_cmp);
         let usual_rate = self.rates.get(self.rates.len() / 2)?;
-        Duration::try_from_secs_f64(self.weight as f64 / usual_rate).ok()
+        Some(self.unweighed + Duration::try_from_secs_f64(self.weight as f64 / usual_rate).ok()?)
     }
 }
 
@@ -72,7 +75,7 @@ mod tests {
     /// In milliseconds, after `jobs` of so many microseconds each, and `all` for them together.
     fn pause_of(crowding: &mut Crowding, jobs: &[u64], all: u64) -> Option<u128> {
         let mut shared = SharedJobs::default();
-        jobs.iter().for_each(|&micros| shared.add_job(1000, Duration::from_micros(micros)));
+        jobs.iter().for_each(|&micros| shared.add_job(Some(1000), Duration::from_micros(micros)));
         crowding.pause_after(&mut shared, Duration::from_micros(all)).map(|pause| pause.as_millis())
     }
 

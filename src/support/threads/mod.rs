@@ -9,4 +9,4 @@ mod stopwatch;
 pub use cancel::Cancel;
 pub(crate) use in_order::InOrder;
 pub use pool::Pool;
-pub(crate) use pool::lock;
+pub(crate) use pool::{GROUPS_PER_THREAD, lock};

@@ -23,6 +23,9 @@ const GROWTH: usize = 8;
 /// How long a thread stays awake for the others. Waking it for the next step can take as long.
 const MAX_WAIT: Duration = Duration::from_micros(200);
 
+/// A slice goes to the threads in groups, enough of them to even out their times.
+pub(crate) const GROUPS_PER_THREAD: usize = 8;
+
 /// Threads that many simulations can share, through [`Options::pool`](crate::Options::pool). They
 /// start when a floor first needs them, and end when the last clone of the pool is dropped.
 ///
@@ -76,6 +79,11 @@ impl Pool {
     /// At most `threads`, with the calling one, and never more than the process has CPUs.
     pub fn new(threads: Option<NonZeroUsize>) -> Pool {
         Pool(Arc::new(Threads { wanted: threads, ..Threads::default() }))
+    }
+
+    /// The calling thread alone.
+    pub(crate) fn single() -> Pool {
+        Pool::new(Some(NonZeroUsize::MIN))
     }
 
     /// A pool of this many threads, even if the machine has fewer CPUs.
@@ -169,13 +177,13 @@ impl Pool {
         self.on_threads(threads, || std::iter::from_fn(next).for_each(&work));
     }
 
-    /// As [`Pool::for_each`], for jobs that each return a weight which their time follows. For a while after
-    /// sharing has been slower than one thread, the caller does them all.
+    /// As [`Pool::for_each`], for jobs that each return a weight which their time follows, if they know one. For a
+    /// while after sharing has been slower than one thread, the caller does them all.
     pub(crate) fn for_each_weighed<J: Send>(
         &self,
         threads: usize,
         jobs: impl Iterator<Item = J> + Send,
-        work: impl Fn(J) -> u64 + Sync,
+        work: impl Fn(J) -> Option<u64> + Sync,
     ) {
         if threads < 2 || lock(&self.0.crowding).is_crowded() {
             return jobs.for_each(|job| _ = work(job));
@@ -198,6 +206,36 @@ impl Pool {
         self.for_each(threads, jobs.into_iter().zip(&mut results), |(job, result)| *result = Some(work(job)));
         results.into_iter().flatten().collect()
     }
+
+    /// Gives `items` to `work` in groups, on at most `threads`, and merges the results in their order. One thread gets
+    /// all items as one group.
+    pub(crate) fn reduce<'a, I: Sync, T: Send>(
+        &self,
+        threads: usize,
+        items: &'a [I],
+        work: impl Fn(&'a [I]) -> T + Sync,
+        merge: impl FnMut(T, T) -> T,
+    ) -> T {
+        let Some(size) = group_size(items.len(), threads) else { return work(items) };
+        self.map(threads, items.chunks(size).collect(), work).into_iter().reduce(merge).expect("there are groups")
+    }
+
+    /// As [`Pool::reduce`], for work that changes the items.
+    pub(crate) fn reduce_mut<'a, I: Send, T: Send>(
+        &self,
+        threads: usize,
+        items: &'a mut [I],
+        work: impl Fn(&'a mut [I]) -> T + Sync,
+        merge: impl FnMut(T, T) -> T,
+    ) -> T {
+        let Some(size) = group_size(items.len(), threads) else { return work(items) };
+        self.map(threads, items.chunks_mut(size).collect(), work).into_iter().reduce(merge).expect("there are groups")
+    }
+}
+
+/// `None` if there is nothing to share.
+fn group_size(items: usize, threads: usize) -> Option<usize> {
+    (threads > 1 && items > 1).then(|| items.div_ceil(GROUPS_PER_THREAD * threads))
 }
 
 /// A panic on another thread reaches the caller through rayon, so poison needs no handling.

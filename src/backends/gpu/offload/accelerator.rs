@@ -120,7 +120,7 @@ impl Accelerator for Offload {
                 back_buffer.outline = planned.map_or_else(Outline::default, |(plan, rotation)| {
                     let (gpu, buffers, outline) = (&self.gpu, &mut self.buffers, &back_buffer.outline);
                     let patch_step = PatchStep { plan: &plan, step, outline, buffers, black: &mut black, gpu, engine };
-                    patch_step.carry_out(&rotation, grid, &mut back_buffer.buffers)
+                    patch_step.carry_out(rotation, grid, &mut back_buffer.buffers)
                 });
                 back_buffer.outline.extent()
             })

@@ -50,7 +50,7 @@ fn advance_in_short_steps(sweep: &mut Sweep, step: &Step, engine: &Engine) -> Re
     while sweep.day() < step.days as u64 && !sweep.patches().is_empty() {
         let today = sweep.day() as usize;
         let days_left = (step.days - today) as u64;
-        let days = sweep.step_days(sweep.widths(), days_left, days_left, 0.0, engine);
+        let days = sweep.step_days(sweep.widths(engine), days_left, days_left, 0.0, engine);
         let counted = step.counted[black.len()..].iter().map(|day| day - today).take_while(|&day| day <= days);
         let schedule = Schedule { days_after: days_left - days as u64, ..Schedule::new(days, counted) };
         black.extend(sweep.advance(&schedule, engine)?);

@@ -97,9 +97,13 @@ impl Buffers {
 
 impl PatchStep<'_> {
     /// Takes `grid` through the step, and returns its new outline.
-    pub fn carry_out(mut self, rotation: &Rotation, grid: &mut Grid, back_buffers: &mut FreeList) -> Outline {
+    pub fn carry_out(mut self, rotation: Rotation, grid: &mut Grid, back_buffers: &mut FreeList) -> Outline {
         let mut slices = Vec::new();
-        rotation.carry_out(grid, back_buffers, |wave, old, new| slices.extend(self.sweep_wave(wave, old, new)));
+        let mut slabs = rotation.start(grid, back_buffers);
+        while let Some((wave, old, new)) = slabs.next_wave() {
+            slices.extend(self.sweep_wave(wave, old, new));
+        }
+        *grid = slabs.finish();
         let outline = Outline::from_iter(slices);
 
         let owned_area =

@@ -91,13 +91,10 @@ impl Rechecker {
         let slab = |&band: &Frame| Slab::over(band, self.buffers.pop().expect("there are enough for two legs"));
         let mut slabs: Vec<Slab> = blocks.bands.iter().map(slab).collect();
         let words = blocks.bands.iter().map(Frame::words).sum();
-        let mut tally = leg.tally();
-        BlockSweep::new(&blocks, words, leg, &mut tally, engine).share_among_threads(
-            &blocks.cuts,
-            engine.threads_for(words),
-            source,
-            &mut slabs,
-        );
-        (slabs, tally)
+        let sweep = BlockSweep::new(&blocks, words, leg, engine);
+        let jobs = sweep.jobs(&blocks.cuts, source, &mut slabs);
+        engine.pool.for_each_weighed(engine.threads_for(words), jobs, |job| Some(job.run()));
+        let (_, totals) = sweep.finish();
+        (slabs, totals.tally)
     }
 }
