@@ -11,6 +11,7 @@ use crate::geometry::{Extent, Hex, Span, Window};
 use crate::stencil::engine::Engine;
 use crate::stencil::grid::{Buffer, Frame, Grid, Silhouette, Slab};
 use crate::support::memory::Budget;
+use crate::support::threads::Pool;
 
 /// A patch with fewer black tiles than one in this many is mostly gaps.
 const SPARSE: u64 = 256;
@@ -94,8 +95,8 @@ impl Patch {
         let Some(region) = self.extent.within(window) else { return Ok(None) };
         let mut grid = Grid::white(self.grid.slices(region).map(|slice| Frame::around(slice.moved(shift))), budget)?;
         for slab in grid.slabs_mut() {
-            let source = self.grid.slabs_in(slab.frame().rows.moved(-shift.r)).first();
-            slab.paste_moved(source, region.window(), shift);
+            let source = &self.grid.slabs_in(slab.frame().rows.moved(-shift.r))[0];
+            slab.paste_moved(source, region.window(), shift, (&Pool::single(), 1));
         }
         Ok(Patch::surveyed(grid, region.moved(shift)))
     }
@@ -103,15 +104,17 @@ impl Patch {
     /// Adds its own tiles in each region once more, moved by the shift that comes with it. They must land
     /// outside all the regions. If they do not reach all their region's sides, the extent is too large until
     /// the patch is next swept or cropped. Returns where the copies lie.
-    pub fn repeat_moved(&mut self, regions: &[(Extent, Hex)], budget: &Budget) -> Result<Vec<Extent>> {
+    pub fn repeat_moved(&mut self, regions: &[(Extent, Hex)], engine: &Engine) -> Result<Vec<Extent>> {
         let mut copies = Vec::new();
         for &(region, shift) in regions {
             copies.extend(self.grid.slices(region).map(|slice| slice.moved(shift)));
         }
         let Some(needed) = Silhouette::of(copies.iter().copied().map(Frame::around))? else { return Ok(copies) };
         let grid = self.grid_mut();
-        grid.make_room(&needed.frames().collect::<Vec<_>>(), budget)?;
-        regions.iter().for_each(|&(region, shift)| grid.repeat_moved(region.window(), shift));
+        grid.make_room(&needed.frames().collect::<Vec<_>>(), &engine.budget)?;
+        let words: u64 = copies.iter().map(|&copy| Frame::around(copy).words()).sum();
+        let windows = regions.iter().map(|&(region, shift)| (region.window(), shift)).collect_vec();
+        grid.repeat_moved(&windows, (&engine.pool, engine.threads_for(words)));
         self.extent = copies.iter().copied().fold(self.extent, Extent::union);
         Ok(copies)
     }

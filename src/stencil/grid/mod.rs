@@ -27,6 +27,7 @@ use bitvec::view::BitView;
 use crate::error::Result;
 use crate::geometry::{Extent, Hex, Span, Window};
 use crate::support::memory::{Budget, with_room};
+use crate::support::threads::Pool;
 pub(crate) use buffer::Buffer;
 pub(crate) use frame::Frame;
 pub(crate) use silhouette::{SLAB_ROWS, Silhouette};
@@ -202,14 +203,24 @@ impl Grid {
         }
     }
 
-    /// Adds the tiles that it has in `window` once more, moved by `shift`, as far as it has words for them.
-    pub fn repeat_moved(&mut self, window: Window, shift: Hex) {
-        for source in slabs_in(&self.slabs, window.r) {
-            let Some(rows) = self.slabs[source].frame().rows.intersection(window.r) else { continue };
-            for target in slabs_in(&self.slabs, rows.moved(shift.r)) {
-                match self.slabs.get_disjoint_mut([source, target]) {
-                    Ok([source, target]) => target.paste_moved(Some(source), window, shift),
-                    Err(_) => self.slabs[target].paste_moved(None, window, shift),
+    /// Adds the tiles that it has in each window once more, moved by the shift that comes with it, as far as it has
+    /// words for them. No copy may land in any of the windows.
+    pub fn repeat_moved(&mut self, copies: &[(Window, Hex)], (pool, threads): (&Pool, usize)) {
+        // A copy along the rows stays within each slab, so the threads share the slabs.
+        pool.for_each(threads, self.slabs.iter_mut(), |slab| {
+            for &(window, shift) in copies.iter().filter(|(_, shift)| shift.r == 0) {
+                slab.repeat_moved(window, shift);
+            }
+        });
+        // Any other has few rows, and the threads share those.
+        for &(window, shift) in copies.iter().filter(|(_, shift)| shift.r != 0) {
+            for source in slabs_in(&self.slabs, window.r) {
+                let Some(rows) = self.slabs[source].frame().rows.intersection(window.r) else { continue };
+                for target in slabs_in(&self.slabs, rows.moved(shift.r)) {
+                    match self.slabs.get_disjoint_mut([source, target]) {
+                        Ok([source, target]) => target.paste_moved(source, window, shift, (pool, threads)),
+                        Err(_) => self.slabs[target].repeat_moved(window, shift),
+                    }
                 }
             }
         }

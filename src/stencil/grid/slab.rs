@@ -10,6 +10,10 @@ use super::{Buffer, Frame};
 use crate::error::Result;
 use crate::geometry::{Hex, Span, Window};
 use crate::support::memory::Budget;
+use crate::support::threads::Pool;
+
+/// A thread copies at least about this many words at a time.
+const MIN_COPIED_WORDS: u64 = 2048;
 
 /// The words of a frame, row after row.
 #[derive(Debug)]
@@ -93,18 +97,28 @@ impl Slab {
         }
     }
 
-    /// Adds the tiles that `other`, or else this slab itself, has in `window`, moved by `shift`, as far as
-    /// it has words for them.
-    pub fn paste_moved(&mut self, other: Option<&Slab>, window: Window, shift: Hex) {
+    /// Adds the tiles that it has in `window` once more, moved by `shift`, as far as it has words for them.
+    pub(super) fn repeat_moved(&mut self, window: Window, shift: Hex) {
         let frame = self.frame;
-        let source = other.map_or(frame, Slab::frame).window();
-        let target = frame.window().moved(Hex::ORIGIN - shift);
-        let Some(window) = window.intersection(source).and_then(|window| window.intersection(target)) else { return };
+        let Some(window) = copied_part(window, frame, frame, shift) else { return };
         let words = Cell::from_mut(self.words_mut()).as_slice_of_cells();
-        match other {
-            Some(other) => paste_moved((other.frame, other.words()), |word| *word, (frame, words), window, shift),
-            None => paste_moved((frame, words), Cell::get, (frame, words), window, shift),
-        }
+        paste_moved((frame, words), Cell::get, (frame, words), window, shift);
+    }
+
+    /// As [`Slab::repeat_moved`], for the tiles of `other`. So many `threads` share the rows.
+    pub fn paste_moved(&mut self, other: &Slab, window: Window, shift: Hex, (pool, threads): (&Pool, usize)) {
+        let Some(window) = copied_part(window, other.frame, self.frame, shift) else { return };
+        let Frame { slots, .. } = self.frame;
+        let rows = window.r.moved(shift.r);
+        let rows_at_once = rows.len().div_ceil(threads as u64).max(MIN_COPIED_WORDS / window.q.slots().len()) as usize;
+        let [start, end] = [rows.low, rows.high + 1].map(|r| self.frame.index(r, slots.low));
+        let parts =
+            rows.pieces(rows_at_once).zip(self.buffer[start..end].chunks_mut(rows_at_once * slots.len() as usize));
+        pool.for_each(threads, parts, |(rows, words)| {
+            let target = (Frame { rows, slots }, Cell::from_mut(words).as_slice_of_cells());
+            let window = Window { r: rows.moved(-shift.r), ..window };
+            paste_moved((other.frame, other.words()), |word| *word, target, window, shift);
+        });
     }
 
     /// Makes the tiles outside `window` white.
@@ -123,6 +137,11 @@ pub(crate) fn crop_row(words: &mut [u64], first: i64, columns: Span) {
     let [start, end] = [columns.low, columns.high + 1].map(|q| (q - 64 * first).clamp(0, tiles.len() as i64) as usize);
     tiles[..start].fill(false);
     tiles[end..].fill(false);
+}
+
+/// The part of `window` that `source` has, and for which `target` has words once it is moved by `shift`.
+fn copied_part(window: Window, source: Frame, target: Frame, shift: Hex) -> Option<Window> {
+    window.intersection(source.window())?.intersection(target.window().moved(Hex::ORIGIN - shift))
 }
 
 #[inline]

@@ -24,8 +24,7 @@ impl Sweep {
                 self.add(copy);
             }
             let active = &mut self.patches[index];
-            let copies =
-                active.patch.repeat_moved(&near.into_iter().map(source).collect::<Vec<_>>(), &engine.budget)?;
+            let copies = active.patch.repeat_moved(&near.into_iter().map(source).collect::<Vec<_>>(), engine)?;
             active.expect(copies.into_iter());
         }
         Ok(())
