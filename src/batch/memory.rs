@@ -6,26 +6,60 @@ use crate::support::memory::Budget;
 /// before it outgrows this is small beside what is left.
 pub(super) const MAX_SMALL_BYTES: u64 = 8 << 20;
 
-/// The results that wait for their turn to be reported may take this much for each thread.
+/// A chunk's results may take this much for each thread while they wait for their turn to be reported...
 const MAX_RESULT_BYTES: u64 = 4 << 20;
+
+/// ...or this much in all, if they would otherwise be too few to fill the threads' packs.
+const MAX_RESULT_BYTES_FOR_PACKS: u64 = 32 << 20;
 
 /// Threads share the memory's bandwidth. So where there are many, each pack stays about as small as one core's part
 /// of the cache.
 const MAX_BYTES_OF_ALL_PACKS: u64 = 128 << 20;
 
-/// What the floors that wait may keep from a big floor or a table: a 64th of the limit.
+/// While a chunk is listed, one other can be counted and one reported.
+const CHUNKS_AT_ONCE: usize = 3;
+
+/// What all floors that wait may keep from a big floor or a table: a 64th of the limit.
 pub(super) fn for_waiting_floors(budget: &Budget) -> u64 {
     budget.limit() / 64
 }
 
-/// What the floors that are read ahead may take.
-pub(super) fn for_reading_ahead(budget: &Budget) -> u64 {
-    (8 * MAX_SMALL_BYTES).min(budget.left() / 16)
+/// What one chunk may take, in bytes.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Allowance {
+    /// How many chunks there may be at once, this one included.
+    pub chunks: usize,
+    /// For its floors' names, and for the members of a compressed tar.
+    pub listed: u64,
+    /// For the floors that are read ahead.
+    pub read_ahead: u64,
+    /// For the results that wait.
+    pub results: u64,
+    /// For those results, if the floors are to fill packs.
+    pub results_for_packs: u64,
 }
 
-/// What the results that wait may take.
-pub(super) fn for_results(budget: &Budget, threads: usize) -> u64 {
-    (MAX_RESULT_BYTES * threads as u64).min(budget.left() / 16)
+impl Allowance {
+    /// Chunks overlap only where there are threads for that, and where their floors take little of the memory that is
+    /// left.
+    pub fn of_next_chunk(budget: &Budget, threads: usize) -> Allowance {
+        let of_threads = MAX_SMALL_BYTES * threads as u64;
+        let chunks = if threads > 1 && of_threads <= budget.left() / 4 { CHUNKS_AT_ONCE } else { 1 };
+        let max_bytes = budget.left() / 16 / chunks as u64;
+        let results = MAX_RESULT_BYTES * threads as u64;
+        Allowance {
+            chunks,
+            listed: for_waiting_floors(budget) / chunks as u64,
+            read_ahead: of_threads.max(8 * MAX_SMALL_BYTES).min(max_bytes),
+            results: results.min(max_bytes),
+            results_for_packs: results.max(MAX_RESULT_BYTES_FOR_PACKS).min(max_bytes),
+        }
+    }
+
+    /// What each of so many `threads` may take for a floor of its own.
+    pub fn for_each_thread(self, budget: &Budget, threads: usize) -> u64 {
+        MAX_SMALL_BYTES.min(budget.left().saturating_sub(self.results) / threads as u64)
+    }
 }
 
 /// What each thread's pack may take. A pack is copied when it grows, so all packs together stay within a quarter of

@@ -22,12 +22,15 @@
 //! # Ok::<(), hexfloor::Error>(())
 //! ```
 
-// A batch is a pipeline of four steps, which `pipeline` runs on one chunk of floors after another:
+// A batch is a pipeline of four steps:
 //
-//   list    Input  -> Job      finds the floors in folders, archives and tables
-//   read    Job    -> ChunkEntry    reads the small floors ahead, and asks the journal about them
-//   count   ChunkEntry  -> Outcome  in a pack, on one thread or on all threads
-//   report  Outcome -> caller  in the order of the list
+//   list    Input      -> Job         finds the floors in folders, archives and tables
+//   read    Job        -> ChunkEntry  reads the small floors ahead, and asks the journal about them
+//   count   ChunkEntry -> Outcome     in a pack, on one thread or on all threads
+//   report  Outcome    -> caller      in the order of the list
+//
+// `pipeline` collects the listed floors into chunks, `task` cuts the other three steps into pieces of work, and `queue`
+// shares those among the threads. So all four steps run at the same time, on different chunks.
 
 mod count;
 mod input;
@@ -36,11 +39,13 @@ pub(crate) mod list;
 mod memory;
 mod outcome;
 mod pipeline;
+mod queue;
 mod read;
 mod report;
 mod request;
 pub(crate) mod row;
 mod shard;
+mod task;
 
 use std::io;
 use std::path::{Path, PathBuf};
@@ -58,9 +63,11 @@ use list::Admits;
 pub use list::Tables;
 pub use outcome::{DayStats, Name, Outcome, Progress, Summary};
 use pipeline::Pipeline;
+use queue::Queue;
 use report::{ProgressMeter, Reporter};
 use request::Request;
 pub use shard::Shard;
+use task::Worker;
 
 /// Some [`Input`]s, in their order. A clone shares them.
 ///
@@ -198,15 +205,20 @@ impl Batch {
             journal: extras.journal,
             progress: ProgressMeter::new(extras.progress),
         };
-        let mut pipeline = Pipeline::new(request, engine, Reporter::new(&mut report, &request.progress));
+        let threads = engine.pool.threads_for(self.count().map_or(u64::MAX, |floors| floors as u64));
+        let worker = &Worker::new(request, engine, threads, Reporter::new(&mut report, &request.progress));
+        let queue = &Queue::new(worker);
         let selection = list::Selection {
             rule: options.rule,
             shard: self.shard,
             tables: self.tables,
             admits: extras.admits.unwrap_or(&|_, _| Ok(true)),
         };
-        let listed = list::list(&self.inputs, selection, engine, &mut |listed| pipeline.push(listed));
-        // The floors that were listed before an error still get their rows.
-        pipeline.flush().and(listed)
+        engine.pool.with_background(threads, |background| {
+            let mut pipeline = Pipeline::new(worker, queue, background);
+            let listed = list::list(&self.inputs, selection, engine, &mut |listed| pipeline.push(listed));
+            // The floors that were listed before an error still get their rows.
+            pipeline.flush().and(listed)
+        })
     }
 }

@@ -1,32 +1,35 @@
-//! Collects listed floors into chunks, and takes each chunk through reading, counting and reporting. So only one
-//! chunk waits in memory, however long the batch is.
+//! Collects listed floors into chunks, and hands each to the threads. Only a few chunks are in memory at once, however
+//! long the batch is.
 
 use std::io::Read;
 
-use super::count::{Packs, count_alone, count_chunk, floors_for_packs};
+use super::count::{count_alone, floors_for_packs};
 use super::list::{Job, Label, Listed, Source};
-use super::memory::{self, MAX_SMALL_BYTES};
+use super::memory::{self, Allowance, MAX_SMALL_BYTES};
+use super::queue::Queue;
 use super::read::{Chunk, Loaded};
-use super::report::Reporter;
-use super::request::Request;
+use super::task::Worker;
 use crate::error::Result;
 use crate::format::archive::{self, Stored};
 use crate::stencil::engine::Engine;
 use crate::support::memory::{Reservation, with_room};
+use crate::support::threads::{Background, lock};
 
-/// The floors in a chunk that is not read ahead. Threads wait for each other only at a chunk's end.
-const MAX_CHUNK_FLOORS: usize = 1 << 14;
+/// The floors for each thread in a chunk that is not read ahead.
+const FLOORS_PER_THREAD: usize = 1 << 13;
 
 /// About what a floor takes while it waits for its row, beside its name and its counts.
 const FLOOR_BYTES: u64 = 448;
 
-pub(super) struct Pipeline<'a> {
-    request: &'a Request<'a>,
-    engine: &'a Engine,
-    reporter: Reporter<'a>,
-    packs: Packs,
+pub(super) struct Pipeline<'a, 'scope> {
+    worker: &'scope Worker<'scope>,
+    queue: &'scope Queue<'scope>,
+    background: Background<'a, 'scope>,
+    /// The floors in all earlier chunks.
+    floors_before: usize,
     /// The chunk so far.
     jobs: Vec<Job>,
+    allowance: Allowance,
     /// How many floors the chunk should have for packs. `None` if it is not to be read ahead.
     floors_for_packs: Option<usize>,
     /// The bytes of the chunk's members of a compressed tar, which are held in memory.
@@ -35,23 +38,27 @@ pub(super) struct Pipeline<'a> {
     reservation: Reservation,
 }
 
-impl<'a> Pipeline<'a> {
-    pub fn new(request: &'a Request<'a>, engine: &'a Engine, reporter: Reporter<'a>) -> Pipeline<'a> {
-        let reservation = Reservation::empty(&engine.budget);
+impl<'a, 'scope> Pipeline<'a, 'scope> {
+    pub fn new(
+        worker: &'scope Worker<'scope>,
+        queue: &'scope Queue<'scope>,
+        background: Background<'a, 'scope>,
+    ) -> Self {
         Pipeline {
-            request,
-            engine,
-            reporter,
-            packs: Packs::default(),
+            worker,
+            queue,
+            background,
+            floors_before: 0,
             jobs: Vec::new(),
+            allowance: Allowance::default(),
             floors_for_packs: None,
             member_bytes: 0,
-            reservation,
+            reservation: Reservation::empty(&worker.engine.budget),
         }
     }
 
     pub fn push(&mut self, listed: Listed<'_>) -> Result<()> {
-        let budget = &self.engine.budget;
+        let budget = &self.worker.engine.budget;
         let max_waiting_bytes = memory::for_waiting_floors(budget);
         match listed {
             Listed::Floor(job) => self.add(job),
@@ -60,51 +67,65 @@ impl<'a> Pipeline<'a> {
                 self.add(Job { label, source: Source::Member(bytes, into_memory(bytes, reader)) })
             }
             Listed::Streamed(label, bytes, reader) => self.count_streamed(&label, bytes, reader),
-            // The floors that wait may hold the memory of an earlier table.
-            Listed::NeedForRoom if budget.reserved() > MAX_SMALL_BYTES.min(max_waiting_bytes) => self.make_room(),
-            Listed::NeedForRoom => Ok(()),
+            Listed::NeedForRoom => {
+                self.queue.work_down_to(0, self.background)?;
+                // The floors that still wait may hold the memory of an earlier table.
+                if budget.reserved() > MAX_SMALL_BYTES.min(max_waiting_bytes) { self.make_room() } else { Ok(()) }
+            }
         }
     }
 
-    /// Reads, counts and reports the floors that wait.
+    /// Reads, counts and reports all floors so far.
     pub fn flush(&mut self) -> Result<()> {
+        self.hand_over_chunk();
+        self.queue.work_down_to(0, self.background)
+    }
+
+    fn hand_over_chunk(&mut self) {
         if self.jobs.is_empty() {
-            return Ok(());
+            return;
         }
-        let Pipeline { request, engine, .. } = *self;
-        let _reservation = std::mem::replace(&mut self.reservation, Reservation::empty(&engine.budget));
-        self.member_bytes = 0;
-        let mut chunk = Chunk::new(self.jobs.drain(..), engine);
+        let Worker { request, engine, .. } = self.worker;
+        let reservation = std::mem::replace(&mut self.reservation, Reservation::empty(&engine.budget));
+        let mut chunk =
+            Chunk::new(self.jobs.drain(..), self.floors_before, reservation, self.allowance, request, engine);
         if self.floors_for_packs.is_some() {
-            chunk.read_ahead(request, engine);
+            chunk.prepare_to_read_ahead(request);
         }
-        count_chunk(chunk, &mut self.packs, request, engine, &mut |job, outcome| {
-            self.reporter.report(&job.label, job.id(), outcome)
-        })
+        self.floors_before += chunk.entries.len();
+        self.member_bytes = 0;
+        self.queue.add(chunk);
     }
 
     /// Finishes the floors that wait, and frees all memory that the pipeline holds.
     fn make_room(&mut self) -> Result<()> {
-        self.flush().inspect(|()| self.packs.free())
+        self.flush().inspect(|()| self.worker.packs.free())
     }
 
     fn add(&mut self, job: Job) -> Result<()> {
+        let Worker { request, engine, threads, .. } = *self.worker;
         if self.jobs.is_empty() {
-            self.floors_for_packs = floors_for_packs(self.request, self.engine);
+            self.allowance = Allowance::of_next_chunk(&engine.budget, threads);
+            self.floors_for_packs = floors_for_packs(request, self.allowance, threads, engine);
         }
         self.reservation.set(self.reservation.bytes() + FLOOR_BYTES + job.label.name.as_os_str().len() as u64);
         self.jobs.push(job);
-        let is_full = self.jobs.len() >= self.floors_for_packs.unwrap_or(MAX_CHUNK_FLOORS)
+        let is_full = self.jobs.len() >= self.floors_for_packs.unwrap_or(FLOORS_PER_THREAD * threads)
             || self.member_bytes >= MAX_SMALL_BYTES
-            || self.member_bytes + self.reservation.bytes() >= memory::for_waiting_floors(&self.engine.budget);
-        if is_full { self.flush() } else { Ok(()) }
+            || self.member_bytes + self.reservation.bytes() >= self.allowance.listed;
+        if !is_full {
+            return Ok(());
+        }
+        self.hand_over_chunk();
+        self.queue.work_down_to(self.allowance.chunks - 1, self.background)
     }
 
     /// A big member of a compressed tar cannot wait, so it is counted at once, after all floors before it.
     fn count_streamed(&mut self, label: &Label, bytes: u64, reader: &mut dyn Read) -> Result<()> {
         self.make_room()?;
+        let Worker { request, engine, reporter, .. } = self.worker;
         let load = |engine: &Engine| archive::load_streamed(reader, bytes, label.rule, engine).map(Loaded::from);
-        self.reporter.report(label, None, count_alone(label, load, self.request, self.engine))
+        lock(reporter).report(label, None, count_alone(label, load, request, engine))
     }
 }
 

@@ -1,16 +1,17 @@
-//! The second step of a batch: turns each [`Job`] into an [`ChunkEntry`].
+//! The second step of a batch: turns each [`Job`] into a [`ChunkEntry`].
 //!
 //! Small floors are read ahead on all threads, without a grid, so that those of a like size can be counted in packs.
 //! All others are read only when they are counted.
 
 use std::fs;
+use std::ops::Range;
 use std::sync::Mutex;
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::atomic::AtomicUsize;
 use std::time::{Duration, Instant};
 
 use super::journal::{Key, Recalled};
 use super::list::{Job, Label, Source};
-use super::memory;
+use super::memory::Allowance;
 use super::outcome::{Outcome, Summary};
 use super::request::Request;
 use crate::error::{ErrorKind, Result};
@@ -23,25 +24,26 @@ use crate::support::days::check_day;
 use crate::support::memory::Reservation;
 use crate::support::threads::lock;
 
-/// No pack of fewer floors pays, so a smaller chunk is not read ahead.
-pub(super) const MIN_PACK_FLOORS: usize = 16;
-
 /// A longer input is not read ahead, so that it holds up no earlier row.
 const MAX_INPUT_BYTES: u64 = 64 << 10;
-
-/// The floors that a thread reads before it takes more.
-const FLOORS_AT_ONCE: usize = 64;
 
 /// Floors that are counted together.
 pub(super) struct Chunk {
     pub entries: Vec<ChunkEntry>,
+    /// The floors in all earlier chunks.
+    pub floors_before: usize,
     /// The threads that the chunk can keep busy.
     pub threads: usize,
+    pub allowance: Allowance,
     pub is_read_ahead: bool,
+    /// The floors that packs have taken as far as they will, for the batch's progress.
+    pub floors_through_packs: AtomicUsize,
+    /// How many results may wait to be reported, if the chunk is not read ahead.
+    max_results: usize,
     /// For the floors that were read ahead.
-    pub floor_memory: Mutex<Reservation>,
-    /// For the results of all entries, if the chunk is read ahead.
-    result_memory: Reservation,
+    floor_memory: Mutex<Reservation>,
+    /// For the entries, and for all their results if the chunk is read ahead.
+    entry_memory: Reservation,
 }
 
 pub(super) struct ChunkEntry {
@@ -103,47 +105,88 @@ impl SmallStart {
     }
 }
 
+impl ChunkEntry {
+    pub fn take_stage(&self) -> Stage {
+        std::mem::take(&mut lock(&self.stage))
+    }
+
+    /// `None` if the floor is not done.
+    pub fn take_outcome(&self) -> Option<Outcome> {
+        let mut stage = lock(&self.stage);
+        let Stage::Done(outcome) = &mut *stage else { return None };
+        let outcome = std::mem::take(outcome);
+        *stage = Stage::Unread;
+        Some(outcome)
+    }
+}
+
 impl Chunk {
-    pub fn new(jobs: impl ExactSizeIterator<Item = Job>, engine: &Engine) -> Chunk {
+    /// `reservation` is for the `jobs`.
+    pub fn new(
+        jobs: impl ExactSizeIterator<Item = Job>,
+        floors_before: usize,
+        reservation: Reservation,
+        allowance: Allowance,
+        request: &Request<'_>,
+        engine: &Engine,
+    ) -> Chunk {
+        let threads = engine.pool.threads_for(jobs.len() as u64);
         Chunk {
-            threads: engine.pool.threads_for(jobs.len() as u64),
             entries: jobs.map(|job| ChunkEntry { job, stage: Mutex::default() }).collect(),
+            floors_before,
+            threads,
+            allowance,
             is_read_ahead: false,
+            floors_through_packs: 0.into(),
+            max_results: ((allowance.results / request.result_bytes()) as usize).max(threads),
             floor_memory: Reservation::empty(&engine.budget).into(),
-            result_memory: Reservation::empty(&engine.budget),
+            entry_memory: reservation,
         }
     }
 
-    /// Reads the small floors, as far as their share of the memory goes.
-    pub fn read_ahead(&mut self, request: &Request<'_>, engine: &Engine) {
-        if self.entries.len() < MIN_PACK_FLOORS {
+    /// Says that the chunk is to be read ahead, unless it has only one floor. All its results may then wait at once.
+    pub fn prepare_to_read_ahead(&mut self, request: &Request<'_>) {
+        if self.entries.len() > 1 {
+            self.is_read_ahead = true;
+            self.entry_memory.set(self.entry_memory.bytes() + self.entries.len() as u64 * request.result_bytes());
+        }
+    }
+
+    /// Whether the floor with this `index` may be counted now. `next_to_report` is an index too.
+    pub fn has_room_for_result(&self, index: usize, next_to_report: Option<usize>) -> bool {
+        self.is_read_ahead || next_to_report.is_some_and(|next| index < next + self.max_results)
+    }
+
+    /// Reads the small ones among these `floors`, unless the chunk's share of the memory is used up.
+    pub fn read_ahead(&self, floors: Range<usize>, request: &Request<'_>, engine: &Engine) {
+        if lock(&self.floor_memory).bytes() >= self.allowance.read_ahead || engine.cancel.check().is_err() {
             return;
         }
-        self.is_read_ahead = true;
-        self.result_memory.set(self.entries.len() as u64 * request.result_bytes());
-        let max_bytes = memory::for_reading_ahead(&engine.budget);
-        let one_thread = &engine.on_one_thread();
-        let next = AtomicUsize::new(0);
-        engine.pool.on_threads(self.threads, || {
-            let mut sink = SmallSink::new(MAX_INPUT_BYTES as usize / 16);
-            while let first = next.fetch_add(FLOORS_AT_ONCE, Ordering::Relaxed)
-                && first < self.entries.len()
-                && lock(&self.floor_memory).bytes() < max_bytes
-                && engine.cancel.check().is_ok()
-            {
-                let mut bytes = 0;
-                for ChunkEntry { job, stage } in self.entries[first..].iter().take(FLOORS_AT_ONCE) {
-                    let read = read_and_recall(job, &mut sink, request, one_thread);
-                    if let Stage::Small(start) = &read {
-                        bytes += start.floor.bytes() as u64;
-                    }
-                    *lock(stage) = read;
-                }
-                let mut reservation = lock(&self.floor_memory);
-                let total = reservation.bytes() + bytes;
-                reservation.set(total);
+        let mut sink = SmallSink::new(MAX_INPUT_BYTES as usize / 16);
+        let mut bytes = 0;
+        for ChunkEntry { job, stage } in &self.entries[floors] {
+            let read = read_and_recall(job, &mut sink, request, engine);
+            if let Stage::Small(start) = &read {
+                bytes += start.floor.bytes() as u64;
             }
-        });
+            *lock(stage) = read;
+        }
+        let mut reservation = lock(&self.floor_memory);
+        let total = reservation.bytes() + bytes;
+        reservation.set(total);
+    }
+
+    /// Frees the floors that were read ahead and are not done. They are read again.
+    pub fn forget_waiting_floors(&self) {
+        if !self.is_read_ahead {
+            return;
+        }
+        for mut stage in self.entries.iter().map(|entry| lock(&entry.stage)) {
+            if matches!(*stage, Stage::Small(_) | Stage::LeftPack(_)) {
+                *stage = Stage::Unread;
+            }
+        }
+        lock(&self.floor_memory).set(0);
     }
 }
 

@@ -1,22 +1,25 @@
-//! Sorts small floors into packs of one rule, one day and a like size, and shares the packs among the threads.
+//! Sorts small floors into packs of one rule, one day and a like size.
 
 use std::sync::Mutex;
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::atomic::Ordering;
 
 use itertools::Itertools;
 
 use super::cost::{CostModel, Prospect};
 use super::pack::PackRun;
-use crate::batch::memory;
+use crate::batch::memory::{self, Allowance};
 use crate::batch::outcome::Progress;
-use crate::batch::read::{Chunk, MIN_PACK_FLOORS, SmallStart, Stage};
+use crate::batch::read::{Chunk, SmallStart, Stage};
 use crate::batch::request::Request;
 use crate::error::Result;
 use crate::geometry::{Extent, Hex, Span};
 use crate::rule::Rule;
 use crate::stencil::engine::Engine;
 use crate::stencil::sweep::Pack;
-use crate::support::threads::{Pool, lock};
+use crate::support::threads::lock;
+
+/// No pack of fewer endless floors pays. A small torus is so slow by itself that the cost model alone decides.
+const MIN_PACK_FLOORS: usize = 16;
 
 /// A longer run on an endless floor would spend much of its time beyond any pack's size.
 const MAX_DAYS: u64 = 1280;
@@ -69,19 +72,32 @@ impl Candidate {
 
 /// How many floors a chunk should have for packs. In a longer chunk, more floors find others of their size, but
 /// their rows come later. `None` if there is no room for the results of enough floors.
-pub(in crate::batch) fn floors_for_packs(request: &Request<'_>, engine: &Engine) -> Option<usize> {
+pub(in crate::batch) fn floors_for_packs(
+    request: &Request<'_>,
+    allowance: Allowance,
+    threads: usize,
+    engine: &Engine,
+) -> Option<usize> {
     /// The work of a chunk on each thread, as the tiles of a pack times its days.
     const CELL_DAYS: u64 = 1 << 28;
-    let threads = engine.pool.threads_for(u64::MAX);
     let days = request.days.last().min(MAX_DAYS) + 32;
     let packs_a_thread = (CELL_DAYS / days.pow(3)).clamp(2, 16) as usize;
-    let with_room = (memory::for_results(&engine.budget, threads) / request.result_bytes()) as usize;
+    let with_room = |bytes: u64| (bytes / request.result_bytes()) as usize;
     let one_pack_each = threads * Pack::max_floors(engine);
-    let floors = match with_room / one_pack_each {
-        0 => with_room,
+    let floors = match with_room(allowance.results) / one_pack_each {
+        0 => with_room(allowance.results_for_packs).min(one_pack_each),
         packs => one_pack_each * packs.min(packs_a_thread),
     };
-    (floors >= MIN_PACK_FLOORS).then_some(floors)
+    // A chunk of fewer floors would leave threads idle if they turn out not to go into packs.
+    (floors >= threads.max(2)).then_some(floors)
+}
+
+/// Floors of a chunk that are to be counted together.
+pub(in crate::batch) struct PlannedPack {
+    /// Their indices in the chunk.
+    floors: Vec<usize>,
+    /// The model by which the pack pays.
+    cost: CostModel,
 }
 
 /// The packs of a batch, one for each thread. They are kept from chunk to chunk, since growing one anew takes a tenth
@@ -89,87 +105,74 @@ pub(in crate::batch) fn floors_for_packs(request: &Request<'_>, engine: &Engine)
 #[derive(Default)]
 pub(in crate::batch) struct Packs {
     free: Mutex<Vec<Pack>>,
-    /// The most bytes of each pack.
-    max_bytes: u64,
+    /// The most bytes of each pack. It is worked out while no pack holds memory.
+    max_bytes: Mutex<Option<u64>>,
 }
 
 impl Packs {
-    /// Gives the packs' memory back.
-    pub fn free(&mut self) {
+    /// Gives back the memory of the packs that are not at work.
+    pub fn free(&self) {
         lock(&self.free).clear();
+        *lock(&self.max_bytes) = None;
     }
 
-    /// The engine for one thread, which also says how large a pack may be.
-    pub(super) fn engine_for(&mut self, chunk: &Chunk, engine: &Engine) -> Engine {
-        if lock(&self.free).len() != chunk.threads {
-            self.free();
-            self.max_bytes = engine.tuning.pack_bytes.min(memory::for_each_pack(&engine.budget, chunk.threads));
-        }
-        let mut one_thread = engine.on_one_thread();
-        one_thread.tuning.pack_bytes = self.max_bytes;
-        one_thread
+    /// The engine of `one_thread`, with the size that a pack may have on each of so many `threads`.
+    pub fn engine_for(&self, threads: usize, one_thread: &Engine) -> Engine {
+        let max_bytes =
+            *lock(&self.max_bytes).get_or_insert_with(|| memory::for_each_pack(&one_thread.budget, threads));
+        let mut engine = one_thread.clone();
+        engine.tuning.pack_bytes = engine.tuning.pack_bytes.min(max_bytes);
+        engine
     }
 
-    /// Counts those `candidates` whose packs pay, and updates their stages. `engine` is for one thread. It fails only if
-    /// it is cancelled.
-    pub(super) fn count(
-        &self,
-        mut candidates: Vec<Numbered>,
-        chunk: &Chunk,
-        request: &Request<'_>,
-        pool: &Pool,
-        engine: &Engine,
-    ) -> Result<()> {
-        let packs = form_packs(&mut candidates, chunk.threads, Pack::max_floors(engine));
-        let (Some(first), Some(last), false) = (chunk.entries.first(), chunk.entries.last(), packs.is_empty()) else {
-            return Ok(());
+    /// Counts the floors of one pack, and updates their stages. It fails only if it is cancelled.
+    pub fn count(&self, planned: PlannedPack, chunk: &Chunk, request: &Request<'_>, engine: &Engine) -> Result<()> {
+        let PlannedPack { floors, cost } = planned;
+        let Chunk { entries, floors_through_packs, .. } = chunk;
+        let share = entries[0].job.label.share.start..entries[entries.len() - 1].job.label.share.end;
+        // The work so far grows with the cube of the days.
+        let progress = &|part_of_days: f64| {
+            let done = floors_through_packs.load(Ordering::Relaxed) as f64 + part_of_days.powi(3) * floors.len() as f64;
+            let done = share.start + done / entries.len() as f64 * (share.end - share.start);
+            request.progress.tell(Progress { done, held_up_by: None });
         };
-        let share = first.job.label.share.start..last.job.label.share.end;
-        let floors_done = AtomicUsize::new(0);
-        let queue = Mutex::new(packs.into_iter());
-        let cancellation = Mutex::new(None);
-        pool.on_threads(chunk.threads, || {
-            let mut pack = lock(&self.free).pop().unwrap_or_else(|| Pack::new(engine));
-            for (floors, cost) in std::iter::from_fn(|| lock(&queue).next()) {
-                // The work so far grows with the cube of the days.
-                let progress = &|part_of_days: f64| {
-                    let done = floors_done.load(Ordering::Relaxed) as f64 + part_of_days.powi(3) * floors.len() as f64;
-                    let done = share.start + done / chunk.entries.len() as f64 * (share.end - share.start);
-                    request.progress.tell(Progress { done, held_up_by: None });
-                };
-                let stages = || floors.iter().map(|&(index, _)| lock(&chunk.entries[index].stage));
-                let starts = stages().map(|mut stage| match std::mem::take(&mut *stage) {
-                    Stage::Small(start) => start,
-                    _ => unreachable!("a candidate has been read ahead, and is in only one pack"),
-                });
-                match (PackRun { request, engine, pack: &mut pack, cost, progress }).count(starts.collect()) {
-                    Ok(reached) => stages().zip(reached).for_each(|(mut stage, reached)| *stage = reached),
-                    Err(cancelled) => return *lock(&cancellation) = Some(cancelled),
-                }
-                floors_done.fetch_add(floors.len(), Ordering::Relaxed);
-            }
-            lock(&self.free).push(pack);
+        let starts = floors.iter().map(|&index| match entries[index].take_stage() {
+            Stage::Small(start) => start,
+            _ => unreachable!("a candidate has been read ahead, and is in only one pack"),
         });
-        lock(&cancellation).take().map_or(Ok(()), Err)
+        let kept = lock(&self.free).pop();
+        let mut pack = kept.unwrap_or_else(|| Pack::new(engine));
+        let reached = PackRun { request, engine, pack: &mut pack, cost, progress }.count(starts.collect())?;
+        for (&index, stage) in floors.iter().zip(reached) {
+            *lock(&entries[index].stage) = stage;
+        }
+        floors_through_packs.fetch_add(floors.len(), Ordering::Relaxed);
+        lock(&self.free).push(pack);
+        Ok(())
     }
 }
 
-/// The packs that are faster than their floors would be one by one, each with the model that says so.
-fn form_packs(candidates: &mut [Numbered], threads: usize, max_floors: usize) -> Vec<(&[Numbered], CostModel)> {
+/// The packs that are faster than their floors would be one by one.
+pub(super) fn form_packs(mut candidates: Vec<Numbered>, threads: usize, max_floors: usize) -> Vec<PlannedPack> {
     let torus_of = |rule: Rule| rule.torus().map(|torus| (torus.width(), torus.height()));
     candidates.sort_unstable_by_key(|(_, it)| (it.rule.to_table(), torus_of(it.rule), it.day, it.area as u64));
     let model = |floors: &[Numbered], idleness: f64| CostModel { rule: floors[0].1.rule, max_floors, idleness };
     let pays = |floors: &[Numbered], idleness: f64| {
         let prospects = floors.iter().map(|(_, floor)| Prospect { area: floor.area, seems_to_repeat: false });
         let (_, largest) = &floors[floors.len() - 1];
-        floors.len() >= MIN_PACK_FLOORS && model(floors, idleness).pays(largest.area, largest.days, prospects)
+        let has_enough = floors.len() >= MIN_PACK_FLOORS || largest.rule.torus().is_some();
+        has_enough && model(floors, idleness).pays(largest.area, largest.days, prospects)
     };
-    let packs = alike(candidates)
+    let packs = alike(&candidates)
         .flat_map(|floors| floors.chunks(floors.len().div_ceil(floors.len().div_ceil(max_floors))))
         .filter(|floors| pays(floors, 1.0))
         .collect_vec();
     let idleness = (threads as f64 / packs.len() as f64).max(1.0);
-    packs.into_iter().filter(|floors| pays(floors, idleness)).map(|floors| (floors, model(floors, idleness))).collect()
+    let plan = |floors: &[Numbered]| PlannedPack {
+        floors: floors.iter().map(|&(index, _)| index).collect(),
+        cost: model(floors, idleness),
+    };
+    packs.into_iter().filter(|floors| pays(floors, idleness)).map(plan).collect()
 }
 
 /// Cuts sorted `candidates` where the rule or the day changes, or where the size has changed too much.

@@ -5,21 +5,19 @@ mod cost;
 mod grouping;
 mod pack;
 
-use std::ops::Range;
-use std::sync::atomic::{AtomicUsize, Ordering};
-
-use super::list::{Job, Label};
-use super::memory::{self, MAX_SMALL_BYTES};
+use super::list::Label;
+use super::memory::MAX_SMALL_BYTES;
 use super::outcome::Outcome;
 use super::read::{self, Chunk, ChunkEntry, Loaded, Stage};
 use super::request::Request;
 use crate::error::Result;
 use crate::stencil::engine::Engine;
+use crate::stencil::sweep::Pack;
 use crate::support::memory::{Budget, Reservation};
-use crate::support::threads::{InOrder, lock};
+use crate::support::threads::lock;
 use alone::{Attempt, lacks_memory};
-use grouping::Candidate;
-pub(super) use grouping::{Packs, floors_for_packs};
+use grouping::{Candidate, form_packs};
+pub(super) use grouping::{Packs, PlannedPack, floors_for_packs};
 
 /// How a floor is counted.
 enum Method {
@@ -46,36 +44,14 @@ fn choose_method(stage: &Stage, chunk: &Chunk, request: &Request<'_>, engine: &E
     })
 }
 
-type Report<'a> = &'a mut (dyn FnMut(&Job, Outcome) -> Result<()> + Send);
-
-/// Counts all floors of `chunk`, and passes each to `report` as soon as all before it are done.
-pub(super) fn count_chunk(
-    chunk: Chunk,
-    packs: &mut Packs,
-    request: &Request<'_>,
-    engine: &Engine,
-    report: Report<'_>,
-) -> Result<()> {
-    let one_thread = packs.engine_for(&chunk, engine);
-    let candidate =
-        |(index, entry): (usize, &ChunkEntry)| match choose_method(&lock(&entry.stage), &chunk, request, &one_thread) {
-            Some(Method::Pack(candidate)) => Some((index, candidate)),
-            _ => None,
-        };
-    packs.count(
-        chunk.entries.iter().enumerate().filter_map(candidate).collect(),
-        &chunk,
-        request,
-        &engine.pool,
-        &one_thread,
-    )?;
-
-    let is_open = |&index: &usize| !matches!(*lock(&chunk.entries[index].stage), Stage::Done(_));
-    let open: Vec<usize> = (0..chunk.entries.len()).filter(is_open).collect();
-    if !open.is_empty() && engine.budget.reserved() > memory::for_waiting_floors(&engine.budget) {
-        packs.free();
-    }
-    Leftovers { chunk: &chunk, request, engine, one_thread, next_to_report: 0.into() }.count_and_report(open, report)
+/// Sorts the floors of `chunk` into the packs that pay. `engine` is that of the packs.
+pub(super) fn plan_packs(chunk: &Chunk, request: &Request<'_>, engine: &Engine) -> Vec<PlannedPack> {
+    let candidate = |(index, entry): (usize, &ChunkEntry)| {
+        let Method::Pack(candidate) = choose_method(&lock(&entry.stage), chunk, request, engine)? else { return None };
+        Some((index, candidate))
+    };
+    let candidates = chunk.entries.iter().enumerate().filter_map(candidate).collect();
+    form_packs(candidates, chunk.threads, Pack::max_floors(engine))
 }
 
 /// Counts one floor with all threads and the whole memory limit.
@@ -89,100 +65,41 @@ pub(super) fn count_alone(
     attempt.count(load(attempt.engine()))
 }
 
-/// The floors of a chunk that no pack has finished. Each gets a simulation of its own.
-struct Leftovers<'a> {
-    chunk: &'a Chunk,
-    request: &'a Request<'a>,
-    engine: &'a Engine,
-    one_thread: Engine,
-    /// Only this floor tells of its progress.
-    next_to_report: AtomicUsize,
+/// Simulates a floor that no pack has finished, on this thread and within so many `bytes`. The floor is then either
+/// done or known to be big.
+pub(super) fn try_on_one_thread(
+    chunk: &Chunk,
+    index: usize,
+    bytes: u64,
+    is_awaited: &dyn Fn() -> bool,
+    request: &Request<'_>,
+    engine: &Engine,
+) {
+    let entry = &chunk.entries[index];
+    let method = choose_method(&lock(&entry.stage), chunk, request, engine);
+    let outcome = if let Some(Method::AllThreads) = method {
+        None
+    } else {
+        let budget = engine.budget.reserve(bytes).map_or_else(|_| Budget::new(Some(0)), Reservation::into_budget);
+        // A floor that the forecast refuses here starts again with the whole limit and the caller's choice.
+        let own = Engine { heed_forecast: true, ..engine.with_budget(budget) };
+        simulate(entry, MAX_SMALL_BYTES, &Attempt::new(&entry.job.label, request, &own, false, is_awaited))
+    };
+    *lock(&entry.stage) = outcome.filter(|outcome| !lacks_memory(outcome)).map_or(Stage::Big, Stage::Done);
 }
 
-impl Leftovers<'_> {
-    /// `open` has the indices of the floors that are not done.
-    fn count_and_report(&self, mut open: Vec<usize>, report: Report<'_>) -> Result<()> {
-        let Leftovers { chunk: Chunk { entries, threads, .. }, request, engine, .. } = *self;
-        let mut report_done = |floors: Range<usize>| {
-            for index in floors {
-                let Stage::Done(outcome) = self.take_stage(index) else { unreachable!("the floor has been counted") };
-                report(&entries[index].job, outcome)?;
-                self.next_to_report.store(index + 1, Ordering::Relaxed);
-            }
-            Ok(())
-        };
-        // Each open floor is reported together with the done ones that follow it.
-        open.push(entries.len());
-        report_done(0..open[0])?;
-        let queue = InOrder::new(0..open.len() - 1, |number: usize| report_done(open[number]..open[number + 1]));
+/// Simulates a big floor, while no other runs.
+pub(super) fn on_all_threads(chunk: &Chunk, index: usize, request: &Request<'_>, engine: &Engine) {
+    let entry = &chunk.entries[index];
+    let outcome = simulate(entry, u64::MAX, &Attempt::new(&entry.job.label, request, engine, true, &|| true));
+    *lock(&entry.stage) = Stage::Done(outcome.expect("no input is too long for all threads"));
+}
 
-        let waiting_bytes = memory::for_results(&engine.budget, 1);
-        let lookahead = ((waiting_bytes / request.result_bytes()) as usize).max(*threads);
-        while open.len() > 1 && !queue.has_ended() {
-            let share = MAX_SMALL_BYTES.min(engine.budget.left().saturating_sub(waiting_bytes) / *threads as u64);
-            engine.pool.on_threads(*threads, || {
-                let budget =
-                    engine.budget.reserve(share).map_or_else(|_| Budget::new(Some(0)), Reservation::into_budget);
-                // A floor that the forecast refuses here starts again with the whole limit and the caller's choice.
-                let mut own = Engine { heed_forecast: true, ..self.one_thread.with_budget(budget) };
-                let count =
-                    |number: usize, own: &mut Engine| self.try_on_one_thread(open[number], own).then_some(number);
-                while queue.work(lookahead, &mut own, |numbers, _| numbers.next(), count) {}
-            });
-            while let Some(number) = queue.take_up() {
-                self.count_on_all_threads(open[number]);
-                queue.finish(number, number);
-            }
-        }
-        queue.outcome()
-    }
-
-    /// Returns whether the floor is done. If not, it needs all threads.
-    fn try_on_one_thread(&self, index: usize, engine: &Engine) -> bool {
-        let stage = &self.chunk.entries[index].stage;
-        if let Some(Method::AllThreads) = choose_method(&lock(stage), self.chunk, self.request, engine) {
-            return false;
-        }
-        let outcome = self.simulate(index, false, engine).filter(|outcome| !lacks_memory(outcome));
-        let is_done = outcome.is_some();
-        *lock(stage) = outcome.map_or(Stage::Big, Stage::Done);
-        is_done
-    }
-
-    fn count_on_all_threads(&self, index: usize) {
-        self.forget_waiting_floors();
-        let outcome = self.simulate(index, true, self.engine).expect("no input is too long for all threads");
-        *lock(&self.chunk.entries[index].stage) = Stage::Done(outcome);
-    }
-
-    /// `None` if the floor's input is too long for one thread.
-    fn simulate(&self, index: usize, has_whole_limit: bool, engine: &Engine) -> Option<Outcome> {
-        let job = &self.chunk.entries[index].job;
-        let is_awaited = &|| self.next_to_report.load(Ordering::Relaxed) == index;
-        let attempt = Attempt::new(&job.label, self.request, engine, has_whole_limit, is_awaited);
-        let max_bytes = if has_whole_limit { u64::MAX } else { MAX_SMALL_BYTES };
-        Some(match self.take_stage(index) {
-            Stage::Small(start) => attempt.count(start.load(attempt.engine())),
-            Stage::LeftPack(midway) => attempt.go_on(*midway),
-            _ => attempt.count(read::load(job, max_bytes, attempt.engine()).transpose()?),
-        })
-    }
-
-    fn take_stage(&self, index: usize) -> Stage {
-        std::mem::take(&mut lock(&self.chunk.entries[index].stage))
-    }
-
-    /// Frees the floors that were read ahead, if they would keep much memory from a big one. They are read again.
-    fn forget_waiting_floors(&self) {
-        if !self.chunk.is_read_ahead || self.engine.budget.reserved() <= memory::for_waiting_floors(&self.engine.budget)
-        {
-            return;
-        }
-        for mut stage in self.chunk.entries.iter().map(|entry| lock(&entry.stage)) {
-            if matches!(*stage, Stage::Small(_) | Stage::LeftPack(_)) {
-                *stage = Stage::Unread;
-            }
-        }
-        lock(&self.chunk.floor_memory).set(0);
-    }
+/// `None` if the floor's input has more than `max_bytes`.
+fn simulate(entry: &ChunkEntry, max_bytes: u64, attempt: &Attempt<'_>) -> Option<Outcome> {
+    Some(match entry.take_stage() {
+        Stage::Small(start) => attempt.count(start.load(attempt.engine())),
+        Stage::LeftPack(midway) => attempt.go_on(*midway),
+        _ => attempt.count(read::load(&entry.job, max_bytes, attempt.engine()).transpose()?),
+    })
 }

@@ -63,8 +63,10 @@ pub(super) struct Entries {
 }
 
 impl Entries {
-    /// Lists `folder`. It gives no entries if the `search` has entered that folder before.
-    pub fn of(folder: &Path, search: &mut FolderSearch, budget: &Budget) -> Result<Entries> {
+    /// Lists `folder`. It gives no entries if the `search` has entered that folder before. It calls `make_room` before
+    /// its names begin to count against the `budget`.
+    pub fn of(folder: &Path, search: &mut FolderSearch, budget: &Budget, make_room: impl FnOnce()) -> Result<Entries> {
+        let mut make_room = Some(make_room);
         let mut names = Vec::new();
         let mut reservation = Reservation::empty(budget);
         for entry in search.enter(folder).then(|| folder.read_dir()).transpose()?.into_iter().flatten() {
@@ -76,6 +78,9 @@ impl Entries {
                 kind => Some(PathKind::of(kind)).filter(|&kind| kind != PathKind::Other),
             };
             if names.len() >= FREE_NAMES {
+                if let Some(make_room) = make_room.take() {
+                    make_room();
+                }
                 reservation.grow_for("sorting the folder's names", NAME_BYTES + name.len() as u64)?;
             }
             names.try_reserve(1).map_err(|_| refused(reservation.bytes()))?;

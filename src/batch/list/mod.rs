@@ -37,7 +37,7 @@ pub(super) enum Listed<'a> {
     Floor(Job),
     /// A member of a compressed tar, with its length in bytes. It can be read only now.
     Streamed(Label, u64, &'a mut dyn Read),
-    /// A table or a folder will be read next, and needs the memory for all its floors or names.
+    /// A table, an archive or a large folder will be read next, which may need much memory.
     NeedForRoom,
 }
 

@@ -58,6 +58,7 @@ impl<'a> Walk<'a> {
             InputKind::Reader(reader) => self.by_name(name, |walk| walk.reader(input, reader, share)),
             InputKind::Paths(paths) => self.paths(input, paths, share),
             InputKind::Archive => {
+                (self.emit)(Listed::NeedForRoom)?;
                 let budget = &self.engine.budget;
                 self.archive(input, name, share, |visit| archive::for_each_member(name, budget, visit))
             }
@@ -87,8 +88,10 @@ impl<'a> Walk<'a> {
 
     fn folder(&mut self, input: &Input, folder: &Path, search: &mut FolderSearch, share: Range<f64>) -> Result<()> {
         self.engine.cancel.check()?;
-        (self.emit)(Listed::NeedForRoom)?;
-        let entries = match Entries::of(folder, search, &self.engine.budget) {
+        let mut made_room = Ok(());
+        let entries = Entries::of(folder, search, &self.engine.budget, || made_room = (self.emit)(Listed::NeedForRoom));
+        made_room?;
+        let entries = match entries {
             Ok(entries) => entries,
             Err(error) if ends_the_batch(&error) => return Err(error.in_file(folder)),
             Err(error) => return self.failure(input, folder, share.end, error),
@@ -122,6 +125,7 @@ impl<'a> Walk<'a> {
     /// A stream is a tar, a table or a single floor. An empty one ends the batch, as its producer has likely failed.
     fn reader(&mut self, input: &Input, reader: &Reader, share: Range<f64>) -> Result<()> {
         let name = &input.name;
+        (self.emit)(Listed::NeedForRoom)?;
         let mut piped = reader
             .take()
             .and_then(|reader| Piped::open(reader, &self.engine.budget))

@@ -63,7 +63,7 @@ pub(in crate::format) fn read(input: ByteStream<'_>, sink: &mut dyn Sink, engine
     };
     let parse_chunks = |most: usize| {
         let mut scratch = Scratch { buffer: filled(0, engine.tuning.chunk_bytes as u64)?, flips: Flips::new() };
-        let work = |chunk: Result<_>, scratch: &mut Scratch| Some(chunk.and_then(|chunk| parse_chunk(chunk, scratch)));
+        let work = |chunk: Result<_>, scratch: &mut Scratch| chunk.and_then(|chunk| parse_chunk(chunk, scratch));
         (0..most).take_while(|_| chunks.work(LOOKAHEAD, &mut scratch, Chunks::next, work)).for_each(drop);
         flip_near(*lock(&sink), &scratch.flips)
     };

@@ -100,7 +100,7 @@ pub(super) fn read_body(reader: &mut Reader<'_, impl Floors>, input: ByteStream<
         if let Ok(TextChunk { text, rows }) = &mut chunk {
             rows.scan(text, &schema, heading, engine.simd);
         }
-        Some(chunk)
+        chunk
     };
     let chunks = InOrder::new(Some(input), |chunk: Result<TextChunk>| {
         let chunk = chunk?;

@@ -1,6 +1,6 @@
 //! Jobs that come in turn from one source, are done side by side, and hand their results on in their order.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::sync::{Condvar, Mutex, PoisonError};
 
 use super::pool::lock;
@@ -20,7 +20,6 @@ struct Queue<T> {
     taken: usize,
     /// The results that wait for an earlier one.
     waiting: BTreeMap<usize, T>,
-    set_aside: BTreeSet<usize>,
     is_taking: bool,
     sleepers: usize,
     has_ended: bool,
@@ -34,7 +33,6 @@ impl<Source, Take: FnMut(T) -> Result<()>, T> InOrder<Source, Take, T> {
             started: 0,
             taken: 0,
             waiting: BTreeMap::new(),
-            set_aside: BTreeSet::new(),
             is_taking: false,
             sleepers: 0,
             has_ended: false,
@@ -45,14 +43,13 @@ impl<Source, Take: FnMut(T) -> Result<()>, T> InOrder<Source, Take, T> {
 
     /// Does one job, once fewer than `lookahead` are ahead of it. Returns whether there may be another.
     ///
-    /// `fetch` has the source to itself, and gives `None` at its end. `work` gives `None` to set its job aside. No
-    /// other starts until that has been [taken up](InOrder::take_up) again.
+    /// `fetch` has the source to itself, and gives `None` at its end.
     pub fn work<Scratch, Job>(
         &self,
         lookahead: usize,
         scratch: &mut Scratch,
         fetch: impl FnOnce(&mut Source, &mut Scratch) -> Option<Job>,
-        work: impl FnOnce(Job, &mut Scratch) -> Option<T>,
+        work: impl FnOnce(Job, &mut Scratch) -> T,
     ) -> bool {
         let _guard = EndOnPanic(&self.queue, &self.has_moved);
         let mut source = lock(&self.source);
@@ -62,19 +59,13 @@ impl<Source, Take: FnMut(T) -> Result<()>, T> InOrder<Source, Take, T> {
             return false;
         };
         drop(source);
-        match work(job, scratch) {
-            Some(result) => self.finish(number, result),
-            None => {
-                lock(&self.queue).set_aside.insert(number);
-                self.has_moved.notify_all();
-            }
-        }
+        self.finish(number, work(job, scratch));
         true
     }
 
     fn start(&self, lookahead: usize) -> Option<usize> {
         let mut queue = lock(&self.queue);
-        while !queue.has_ended && queue.set_aside.is_empty() {
+        while !queue.has_ended {
             if queue.started - queue.taken < lookahead {
                 queue.started += 1;
                 return Some(queue.started - 1);
@@ -86,13 +77,7 @@ impl<Source, Take: FnMut(T) -> Result<()>, T> InOrder<Source, Take, T> {
         None
     }
 
-    /// The first job that was set aside, which the caller must [finish](InOrder::finish).
-    pub fn take_up(&self) -> Option<usize> {
-        let mut queue = lock(&self.queue);
-        queue.set_aside.pop_first().filter(|_| queue.outcome.is_ok())
-    }
-
-    pub fn finish(&self, number: usize, result: T) {
+    fn finish(&self, number: usize, result: T) {
         let mut queue = lock(&self.queue);
         queue.waiting.insert(number, result);
         if std::mem::replace(&mut queue.is_taking, true) {
@@ -152,13 +137,7 @@ mod tests {
                 if job == last { Err(Error::new(ErrorKind::Io, "full")) } else { Ok(()) }
             });
             let pool = Pool::exactly(4);
-            let work = |job: usize, (): &mut ()| (job % 97 != 5).then_some(job);
-            while !jobs.has_ended() {
-                pool.on_threads(4, || while jobs.work(lookahead, &mut (), |source, ()| source.next(), work) {});
-                while let Some(job) = jobs.take_up() {
-                    jobs.finish(job, job);
-                }
-            }
+            pool.on_threads(4, || while jobs.work(lookahead, &mut (), |source, ()| source.next(), |job, ()| job) {});
             assert!(jobs.outcome().is_err() && taken.into_iter().eq(0..=last));
         }
     }

@@ -1,11 +1,13 @@
 //! The thread pool, a queue that keeps results in order, and cancellation.
 
+mod background;
 mod cancel;
 mod crowding;
 mod in_order;
 mod pool;
 mod stopwatch;
 
+pub(crate) use background::Background;
 pub use cancel::Cancel;
 pub(crate) use in_order::InOrder;
 pub use pool::Pool;

@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
+use super::background::Background;
 use super::crowding::{Crowding, SharedJobs};
 use super::stopwatch::Stopwatch;
 use crate::support::memory::{headroom, prepare_for_threads};
@@ -157,6 +158,20 @@ impl Pool {
                 work_and_wait();
             });
         });
+    }
+
+    /// Runs `work` on this thread. It can hand other work to helpers, so that at most `threads` work at once.
+    pub(crate) fn with_background<'scope, T>(
+        &'scope self,
+        threads: usize,
+        work: impl FnOnce(Background<'_, 'scope>) -> T,
+    ) -> T {
+        let stopwatch = &self.0.stopwatch;
+        let Some(pool) = (threads > 1).then(|| self.helpers(threads)).flatten() else {
+            return work(Background { scope: None, stopwatch, helpers: 0 });
+        };
+        let helpers = pool.current_num_threads().min(threads - 1);
+        pool.in_place_scope(|scope| work(Background { scope: Some(scope), stopwatch, helpers }))
     }
 
     /// Does all `jobs`, on at most `threads`.
