@@ -124,3 +124,50 @@ fn the_period_is_known_from_the_day_on_which_a_floor_first_repeats() {
     }
     assert!(periods.len() >= 3, "{periods:?}");
 }
+
+#[test]
+fn rows_keep_their_order_and_counts_where_chunks_overlap() {
+    // Packs, floors that no pack takes, bad ones and big ones, over several chunks.
+    let big = soup(9000, 8000, 1, "B/S0123456H");
+    let big_count = big.floor.count();
+    let big = Input::state("", big);
+    let small = (0..50).map(|seed| random_list(seed, 20)).collect::<Vec<_>>();
+    let counts: Vec<u64> = small.iter().map(|(_, floor)| by_reference(&floor.clone().into(), 3).count()).collect();
+    let apart = spread(2, 5000, &[(0, 0), (1, 0)], "B2/S12H");
+    let apart_count = by_reference(&apart, 3).count();
+    let floor = |index: usize| match index {
+        _ if index % 9973 == 9000 => (big.clone(), Ok(big_count)),
+        _ if index % 701 == 700 => (Input::bytes("", &b"nx"[..]), Err(ErrorKind::Input)),
+        _ if index % 499 == 7 => (Input::state("", apart.clone()), Ok(apart_count)),
+        _ => (Input::bytes("", small[index % 50].0.clone().into_bytes()), Ok(counts[index % 50])),
+    };
+    let (inputs, expected): (Vec<_>, Vec<_>) = (0..40_000).map(floor).unzip();
+    let batch = Batch::new(inputs);
+    for (threads, limit) in [(1, None), (2, None), (2, Some(100 << 20)), (2, Some(40 << 20))] {
+        let mut options = Options::default();
+        (options.threads, options.memory_limit) = (NonZeroUsize::new(threads), limit);
+        let mut reported = Vec::new();
+        let note = |_: &std::path::Path, summary: Result<hexfloor::batch::Summary, hexfloor::Error>| {
+            reported.push(summary.map(|summary| summary.counts[0].black).map_err(|error| error.kind()));
+            Ok(())
+        };
+        batch.run(&"3".parse().unwrap(), &options, note).unwrap();
+        assert!(reported == expected, "{threads} threads, {limit:?}");
+    }
+}
+
+#[test]
+fn a_panic_in_the_callers_report_reaches_the_caller_from_any_thread() {
+    let batch = Batch::new((0..30_000).map(|_| Input::bytes("", &b"e\nee"[..])));
+    for last in [0, 9000, 29_999] {
+        let mut rows = 0;
+        let report = |_: &std::path::Path, _| {
+            assert!(rows < last, "this panic is meant");
+            rows += 1;
+            Ok(())
+        };
+        let run = || batch.run(&"3".parse().unwrap(), &Options::default(), report);
+        std::panic::catch_unwind(std::panic::AssertUnwindSafe(run)).unwrap_err();
+        assert_eq!(rows, last);
+    }
+}

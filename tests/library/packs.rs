@@ -118,6 +118,28 @@ fn each_rule_and_torus_has_packs_of_its_own() {
 }
 
 #[test]
+fn small_tori_stay_in_their_packs_with_statistics_unless_they_have_repeated() {
+    let tori = |rule: &str| (0..40).map(|seed| Input::state("", soup(7, 6, seed, rule))).collect_vec();
+    assert!(compare_with_alone(&tori("B2/S12H:T15,13"), &[600], "3,300", true, &Options::default()) > 0.9);
+    // These repeat on all sorts of days, in place or moving.
+    let repeating = ["B2/S12H:T5,4", "B24/S35H:T7,6", "B2/S3H:T9,8"].into_iter().flat_map(tori).collect_vec();
+    for day in ["0", "7", "25", "90"] {
+        let share = compare_with_alone(&repeating, &[240], day, true, &Options::default());
+        assert!(share < 1.0 || day == "0", "no floor has repeated by day {day}");
+        assert!(share > 0.0 || day == "90", "all floors have left their packs by day {day}");
+    }
+}
+
+#[test]
+fn a_few_small_tori_share_a_pack_however_many_days_are_counted() {
+    let tori = (0..3).map(|seed| Input::state("", soup(15, 13, seed, "B2/S12H:T15,13"))).collect_vec();
+    let found = outcomes(&Batch::new(tori.clone()), "0..250000", &Options::default(), None);
+    assert!(in_packs(&found) >= 2);
+    let alone = outcomes(&Batch::new([tori[0].clone()]), "0..3000", &Options::default(), None);
+    assert_eq!(found[0].summary.counts[..=3000], alone[0].summary.counts);
+}
+
+#[test]
 fn floors_leave_their_pack_when_one_outgrows_the_rest_or_memory_is_short() {
     let dying = (0..50).map(|seed| Input::state("", State::from(Floor::from_tiles([(seed, 0)]).unwrap())));
     let inputs = dying.chain([Input::state("", example())]).collect_vec();

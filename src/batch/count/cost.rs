@@ -13,8 +13,8 @@ const HALF_RATE_SIDE: f64 = 450.0;
 /// That side with 512-bit vectors. It comes from a sketch of the layout on Zen 5.
 const HALF_RATE_SIDE_OF_WIDEST: f64 = 250.0;
 
-/// That side for a torus, whose own sweep is mostly halo.
-const HALF_RATE_SIDE_OF_TORUS: f64 = 3500.0;
+/// What a day of a torus costs by itself beyond its tiles, however small it is. That is mostly its halo.
+const DAY_OF_TORUS: f64 = 1000.0;
 
 /// The cost of the other circuits, as a multiple of the default rule's. They slow a pack more than they slow a lone
 /// floor.
@@ -69,11 +69,12 @@ impl CostModel {
     }
 
     fn day_alone(&self, area: f64, circuit_cost: f64) -> f64 {
+        let work = area * circuit_cost;
         let half_rate_side = match self.rule.torus() {
-            Some(_) => HALF_RATE_SIDE_OF_TORUS,
+            Some(_) => return DAY_OF_TORUS + work / self.max_floors as f64,
             None if self.max_floors > 256 => HALF_RATE_SIDE_OF_WIDEST,
             None => HALF_RATE_SIDE,
         };
-        (area * circuit_cost + half_rate_side * (area * circuit_cost).sqrt()) / self.max_floors as f64
+        (work + half_rate_side * work.sqrt()) / self.max_floors as f64
     }
 }

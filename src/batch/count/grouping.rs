@@ -56,8 +56,6 @@ impl Candidate {
         let days = wanted.last() - day;
         let is_near_limit = |extent: Extent| !FAR_FROM_LIMIT.contains(extent.q) || !FAR_FROM_LIMIT.contains(extent.r);
         let (width, height, max_days) = match rule.torus() {
-            // Every count of a torus has been seen before, so a pack could rule out no period.
-            Some(_) if request.wants_stats => return None,
             Some(torus) => (torus.width(), torus.height(), MAX_DAYS_ON_TORUS),
             None if extent.is_some_and(is_near_limit) => return None,
             None => {

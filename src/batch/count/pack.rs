@@ -24,6 +24,13 @@ const DAYS_TO_FIRST_REVIEW: u64 = 16;
 /// The counts of this many reviews are kept, to notice floors whose period does not divide the days between two.
 const KEPT_REVIEWS: usize = 8;
 
+/// A torus of up to this many tiles often has an earlier count by chance. So it seems to repeat only once it has had
+/// one at [`KEPT_REVIEWS`] reviews in a row.
+const MAX_CELLS_OF_SMALL_TORUS: u64 = 64 * 64;
+
+/// The counts of this many days in a row tell a torus's day from any other on which it has other tiles.
+const TELLING_DAYS: u32 = 16;
+
 /// Floors leave their pack once each has used one part in this many of its time limit. Each then gets the whole limit
 /// anew.
 const SHARE_OF_TIME_LIMIT: u32 = 4;
@@ -41,8 +48,10 @@ pub(super) struct PackRun<'a> {
 struct PackResults {
     day: u64,
     summaries: Vec<Summary>,
-    /// The counts of all floors at the last reviews. If periods are wanted, it has those of every day instead.
+    /// The counts of all floors at the last reviews, or else [on every day](PackRun::keeps_every_count).
     earlier_counts: Vec<Vec<u32>>,
+    /// For each floor, the reviews in a row at which it has had one of those counts.
+    streaks: Vec<usize>,
     started: Instant,
 }
 
@@ -62,10 +71,12 @@ impl PackRun<'_> {
     pub fn count(&mut self, starts: Vec<SmallStart>) -> Result<Vec<Stage>> {
         let days = self.request.days_from(starts[0].day);
         let summaries = vec![Summary::default(); starts.len()];
-        let mut results =
-            PackResults { day: starts[0].day, summaries, earlier_counts: Vec::new(), started: Instant::now() };
-        if let Ok(true) = self.advance(&starts, &days, &mut results) {
-            return Ok(self.finish(starts, &days, results));
+        let (day, streaks) = (starts[0].day, vec![0; starts.len()]);
+        let mut results = PackResults { day, summaries, earlier_counts: Vec::new(), streaks, started: Instant::now() };
+        if let Ok(true) = self.advance(&starts, &days, &mut results)
+            && let Some(may_have_repeated) = self.may_have_repeated(results.day - day, &results)
+        {
+            return Ok(self.finish(starts, &days, results, may_have_repeated));
         }
         self.engine.cancel.check()?;
         // The search for a period needs the start.
@@ -96,7 +107,7 @@ impl PackRun<'_> {
                     (self.progress)((results.day - first_day) as f64 / (days.last() - first_day) as f64);
                 }
                 let mut stop_day = wanted_day.min(next_review);
-                if self.request.wants_stats {
+                if self.keeps_every_count() {
                     results.earlier_counts.push(self.pack.counts().to_vec());
                     stop_day = results.day + 1;
                 }
@@ -127,36 +138,93 @@ impl PackRun<'_> {
 
     /// Whether the floors should stay together.
     fn review(&mut self, last_day: u64, results: &mut PackResults) -> bool {
-        if self.request.limits.time.is_some_and(|limit| results.time_of_each() > limit / SHARE_OF_TIME_LIMIT) {
+        if self.is_out_of_time(results) {
             return false;
         }
         let cells = self.pack.cells();
         let counts = self.pack.counts().to_vec();
         let max_black = counts.iter().copied().max().unwrap_or(0);
+        for (floor, &black) in counts.iter().enumerate() {
+            results.streaks[floor] = if results.has_had(floor, black) { results.streaks[floor] + 1 } else { 0 };
+        }
+        let is_small_torus = self.cost.rule.torus().is_some() && cells <= MAX_CELLS_OF_SMALL_TORUS;
+        let min_streak = if is_small_torus { KEPT_REVIEWS } else { 1 };
         let prospect = |(floor, &black): (usize, &u32)| Prospect {
             area: Prospect::area_of(black, max_black, cells),
-            seems_to_repeat: results.has_had(floor, black),
+            seems_to_repeat: results.streaks[floor] >= min_streak,
         };
         let pays = self.cost.pays(cells as f64, last_day - results.day, counts.iter().enumerate().map(prospect));
-        if !self.request.wants_stats {
+        if !self.keeps_every_count() {
             results.earlier_counts.insert(0, counts);
             results.earlier_counts.truncate(KEPT_REVIEWS);
         }
         pays
     }
 
-    fn finish(&mut self, starts: Vec<SmallStart>, days: &Days, mut results: PackResults) -> Vec<Stage> {
-        let time = results.time_of_each();
-        let summaries = std::mem::take(&mut results.summaries);
-        let stage = |(floor, (start, summary)): (usize, (SmallStart, Summary))| {
-            let black = summary.counts.last().map_or(0, |last| last.black as u32);
-            // A floor whose count is new has not repeated. Any other must be searched by itself.
-            if self.request.wants_stats && (black == 0 || results.has_had(floor, black)) {
-                return Stage::Small(start);
+    fn is_out_of_time(&self, results: &PackResults) -> bool {
+        self.request.limits.time.is_some_and(|limit| results.time_of_each() > limit / SHARE_OF_TIME_LIMIT)
+    }
+
+    /// Whether periods are wanted of endless floors. One whose last count is new has not repeated.
+    fn keeps_every_count(&self) -> bool {
+        self.request.wants_stats && self.cost.rule.torus().is_none()
+    }
+
+    /// For each floor, whether its period is wanted and it may have repeated in the `days` so far. Such a floor must be
+    /// searched by itself. `None` if the pack is cancelled or runs out of time.
+    fn may_have_repeated(&mut self, days: u64, results: &PackResults) -> Option<Vec<bool>> {
+        if !self.request.wants_stats {
+            return Some(vec![false; results.summaries.len()]);
+        }
+        if self.cost.rule.torus().is_some() {
+            return self.do_counts_come_again(days, results);
+        }
+        let counts = self.pack.counts().iter().enumerate();
+        Some(counts.map(|(floor, &black)| black == 0 || results.has_had(floor, black)).collect())
+    }
+
+    /// Hardly any count of a torus is new. But one that has repeated goes on doing so, and the counts of its next
+    /// [`TELLING_DAYS`] then come again within as many `days` as it has had. This takes the pack that much further.
+    fn do_counts_come_again(&mut self, days: u64, results: &PackResults) -> Option<Vec<bool>> {
+        let mut comes_again: Vec<bool> = self.pack.counts().iter().map(|&black| black == 0).collect();
+        // A hash of each floor's last counts, out of which the older ones are shifted.
+        let mut latest = vec![0u64; comes_again.len()];
+        let mut first = Vec::new();
+        for day in 1..=days + u64::from(TELLING_DAYS) {
+            for (hash, &black) in latest.iter_mut().zip(self.pack.counts()) {
+                *hash = (*hash << (u64::BITS / TELLING_DAYS)).wrapping_add(black.into());
             }
-            self.done(start, summary, days, time)
+            for (comes_again, latest, first) in itertools::izip!(&mut comes_again, &latest, &first) {
+                *comes_again |= latest == first;
+            }
+            if day == u64::from(TELLING_DAYS) {
+                first.clone_from(&latest);
+            }
+            if day % DAYS_BETWEEN_REVIEWS == 0 {
+                if self.engine.cancel.check().is_err() || self.is_out_of_time(results) {
+                    return None;
+                }
+                if !comes_again.contains(&false) {
+                    break;
+                }
+            }
+            self.pack.step(1).ok()?;
+        }
+        Some(comes_again)
+    }
+
+    fn finish(
+        &self,
+        starts: Vec<SmallStart>,
+        days: &Days,
+        results: PackResults,
+        may_have_repeated: Vec<bool>,
+    ) -> Vec<Stage> {
+        let time = results.time_of_each();
+        let stage = |(start, summary, may_have_repeated): (SmallStart, Summary, bool)| {
+            if may_have_repeated { Stage::Small(start) } else { self.done(start, summary, days, time) }
         };
-        starts.into_iter().zip(summaries).enumerate().map(stage).collect()
+        itertools::izip!(starts, results.summaries, may_have_repeated).map(stage).collect()
     }
 
     fn done(&self, start: SmallStart, summary: Summary, days: &Days, time: Duration) -> Stage {
