@@ -26,10 +26,15 @@ impl WordRun {
     }
 }
 
-/// Stretches that follow each other and are known to belong on one grid. A dense floor is one clump.
-struct Clump {
-    extent: Extent,
-    stretches: usize,
+/// The places in the table of each slot's latest clump.
+const SLOT_PLACES: usize = 4093;
+
+/// Stretches that are known to belong on one grid, as they were found without a search. A dense floor is one clump, and
+/// a small group among many mostly one too.
+struct Clumps {
+    extents: BudgetVec<Extent>,
+    /// The clump of each stretch.
+    clump_of: BudgetVec<usize>,
 }
 
 /// Keeps only the words that have black tiles, so its memory follows those and not their bounding box.
@@ -125,27 +130,38 @@ impl Builder {
         Ok(Floor { patches })
     }
 
+    /// Adds each stretch that waits to the clump of the one before, or of the last one in its slot, if that is near.
+    fn clumps(&self) -> Result<Clumps> {
+        let mut extents = BudgetVec::<Extent>::new(&self.budget);
+        let mut clump_of = BudgetVec::collect(std::iter::repeat_n(0, self.stretches.len()), &self.budget)?;
+        let mut latest_in_slot = Vec::new();
+        let mut clump = 0;
+        for (stretch, clump_of) in self.stretches.iter().zip(clump_of.iter_mut()) {
+            let extent = Extent::of_words(stretch.r, stretch.slots.low, stretch.words_in(&self.words))
+                .expect("no word is white");
+            let is_near = |clump: usize| extents[clump].grown(APART).overlaps(&extent);
+            if !extents.is_empty() && !is_near(clump) {
+                latest_in_slot.resize(SLOT_PLACES, 0);
+                let latest = &mut latest_in_slot[stretch.slots.low.rem_euclid(SLOT_PLACES as i64) as usize];
+                clump = if is_near(*latest) { *latest } else { extents.len() };
+                *latest = clump;
+            }
+            match extents.get_mut(clump) {
+                Some(known) => *known = known.union(extent),
+                None => extents.push(extent)?,
+            }
+            *clump_of = clump;
+        }
+        Ok(Clumps { extents, clump_of })
+    }
+
     /// Moves the words that wait into patches.
     #[inline(never)]
     fn lay_out(&mut self) -> Result<()> {
-        let mut clumps = BudgetVec::<Clump>::new(&self.budget);
-        for stretch in self.stretches.iter() {
-            let extent = Extent::of_words(stretch.r, stretch.slots.low, stretch.words_in(&self.words))
-                .expect("no word is white");
-            match clumps.last_mut() {
-                Some(last) if last.extent.grown(APART).overlaps(&extent) => {
-                    *last = Clump { extent: last.extent.union(extent), stretches: last.stretches + 1 };
-                }
-                _ => clumps.push(Clump { extent, stretches: 1 })?,
-            }
-        }
-        let groups = group(clumps.iter().map(|clump| clump.extent), APART, &self.budget)?;
-
-        let stretches_by_group = || {
-            let group_of_each = clumps.iter().zip(groups.group_of.iter());
-            let group_of_each = group_of_each.flat_map(|(clump, &group)| std::iter::repeat_n(group, clump.stretches));
-            self.stretches.iter().zip(group_of_each)
-        };
+        let clumps = self.clumps()?;
+        let groups = group(clumps.extents.iter().copied(), APART, &self.budget)?;
+        let stretches_by_group =
+            || self.stretches.iter().zip(clumps.clump_of.iter().map(|&clump| groups.group_of[clump]));
 
         let mut silhouettes = BudgetVec::new(&self.budget);
         for &extent in groups.extents.iter() {
