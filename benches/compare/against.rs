@@ -51,7 +51,7 @@ impl Bench {
             let sides = [(commit, old.as_str()), ("this", HEXFLOOR)];
             let cases = sides.map(|(side, program)| case(&format!("{name}: {side}"), program, arguments, black));
             let times = self.race(rounds, cases.into());
-            println!("    {:.2}x as fast", times[0].seconds / times[1].seconds);
+            println!("{name}: {:.2}x as fast", times[0].seconds / times[1].seconds);
         };
         let (list, floor) = random_list(1, 100_000);
         self.write_list("big.txt", &list, 361);
@@ -63,7 +63,7 @@ impl Bench {
             let arguments = format!("{} --threads 2 --kernel {kernel}", work.arguments);
             race(5, &format!("{}, {kernel}", work.name), &arguments, work.last_count);
         }
-        println!("  {commit} alone, as in the parts `memory` and `crowded`");
+        println!("\n{commit} alone, as in the parts `memory` and `crowded`:\n");
         self.memory_of(&old);
         self.crowded_of(&old);
     }

@@ -109,18 +109,14 @@ fn measure<const PLANES: usize, const DAYS: usize>() -> (String, f64) {
         sweep::<PLANES, DAYS>(std::hint::black_box(&mut vectors), TIMED_PASSES);
         (512 * VECTORS * DAYS * TIMED_PASSES) as f64 / started.elapsed().as_secs_f64()
     });
-    (format!("{PLANES} planes, {DAYS} day(s) a pass"), rates.fold(0.0, f64::max))
+    (format!("a bare loop of {PLANES} planes and {DAYS} day(s) a pass, at its fastest"), rates.fold(0.0, f64::max))
 }
 
-/// Prints each loop's share of the `limit`.
-pub fn report(limit: f64) {
+/// Each loop with its cell updates a second. There are none without AVX-512.
+pub fn rates() -> Vec<(String, f64)> {
     if !is_x86_feature_detected!("avx512f") {
-        return;
+        return Vec::new();
     }
     // SAFETY: the CPU has the one feature that these need.
-    let loops =
-        unsafe { [measure::<4, 1>(), measure::<8, 1>(), measure::<2, 2>(), measure::<4, 2>(), measure::<2, 4>()] };
-    for (shape, rate) in loops {
-        println!("  a bare loop of {shape}: {rate:.2e} cell updates/s, {:.0}% of the limit", 100.0 * rate / limit);
-    }
+    unsafe { vec![measure::<4, 1>(), measure::<8, 1>(), measure::<2, 2>(), measure::<4, 2>(), measure::<2, 4>()] }
 }

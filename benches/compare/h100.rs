@@ -9,6 +9,7 @@ use hexfloor::internal::gpu::{GpuTuning, Program};
 use itertools::Itertools;
 use naga::valid::{Capabilities, ValidationFlags, Validator};
 
+use crate::markdown::print_table;
 use crate::race::Bench;
 
 /// As much of Metal's library as the shader uses.
@@ -48,6 +49,7 @@ fn longest_loop(code: &str) -> Vec<&str> {
 impl Bench {
     pub fn h100(&self) {
         let days = GpuTuning::default().pass_days;
+        let mut rows = Vec::new();
         for (rule, counts) in [("B2/S12H", false), ("B2/S12H", true), ("B135/S0246H", false), ("B2o/S2m34H", false)] {
             let source = as_cuda(Program::Sweep { rule: rule.parse().unwrap(), days, counts });
             std::fs::write(self.path("sweep.cu"), source).unwrap();
@@ -60,7 +62,7 @@ impl Bench {
             };
             let log = run("nvcc", "-arch=sm_90 -cubin -w --resource-usage sweep.cu");
             let Some((log, code)) = log.and_then(|log| Some((log, run("nvdisasm", "-c sweep.cubin")?))) else {
-                return println!("  skipped: it needs nvcc and nvdisasm");
+                return println!("Skipped: it needs nvcc and nvdisasm.\n");
             };
             let instructions = longest_loop(&code);
             let with = |name: &str| instructions.iter().filter(|line| line.contains(name)).count() as f64;
@@ -68,13 +70,14 @@ impl Bench {
             let words = with("STG") * 4.0 * days as f64;
             let resources =
                 log.split([',', ':', '\n']).filter(|it| it.contains("spill stores") || it.contains("registers"));
-            println!(
-                "  {rule}{}: {:.2} instructions for a word and a day, of which {:.2} are logic;{}",
-                if counts { ", counting every day" } else { "" },
+            rows.push(format!(
+                "{rule}{} | {:.1} | {:.1} | {}",
+                if counts { ", while it counts every day" } else { "" },
                 instructions.len() as f64 / words,
                 with("LOP3") / words,
-                resources.format(";")
-            );
+                resources.map(|it| it.trim().trim_start_matches("Used ")).format(", ")
+            ));
         }
+        print_table("loop | instructions for a word of 32 tiles and a day | logic among them | resources", rows);
     }
 }

@@ -4,21 +4,16 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use hexfloor::{Floor, State};
 
+use crate::markdown::{MIB, number, print_table};
 use crate::race::{Bench, HEXFLOOR, Timed, case, run};
 use crate::support::{known_count, on_day, soup};
 
-const MIB: f64 = (1 << 20) as f64;
-
-pub fn report_memory(run: &Timed) {
+/// The cells for the peak of `run`, and for the bits that this makes for each cell of the bounding box.
+fn peak_and_bits(run: &Timed) -> String {
     let side = |axis: &str| run.stat(&format!("/extent/{axis}_max")) - run.stat(&format!("/extent/{axis}_min")) + 1.0;
     let bits_a_cell = |bytes: f64| 8.0 * bytes / (side("q") * side("r"));
     let bytes = run.stat("/peak_memory_bytes");
-    println!(
-        "  peak memory: {:.0} MiB, {:.2} bits a cell of the bounding box; {:.2} beyond 32 MiB",
-        bytes / MIB,
-        bits_a_cell(bytes),
-        bits_a_cell(bytes - 32.0 * MIB).max(0.0)
-    );
+    format!("{:.0} MiB | {:.2} | {:.2}", bytes / MIB, bits_a_cell(bytes), bits_a_cell(bytes - 32.0 * MIB).max(0.0))
 }
 
 impl Bench {
@@ -30,16 +25,27 @@ impl Bench {
         let measure = |arguments: &str, black: u64| {
             self.race(1, vec![case(arguments, program, &format!("run {arguments} --stats=json"), black)]).remove(0)
         };
+        let estimate = |day: u64| {
+            let mebibytes = self.estimate("tiles.txt", day)["peak_memory_bytes"].as_f64().unwrap() / MIB;
+            format!("{} MiB", number(mebibytes as u64))
+        };
+        let mut rows = Vec::new();
         for day in self.size(vec![30_000, 50_000], vec![1000]) {
-            report_memory(&measure(&format!("tiles.txt -d {day} --save day.hexf"), known_count(day)));
+            let saved = peak_and_bits(&measure(&format!("tiles.txt -d {day} --save day.hexf"), known_count(day)));
+            rows.push(format!("the example to day {}, and saved | {saved} | {}", number(day), estimate(day)));
             let next = on_day(State::load(self.path("day.hexf"), &Default::default()).unwrap(), day + 200);
-            report_memory(&measure(&format!("day.hexf -d {}", next.day), next.floor.count()));
+            let loaded = peak_and_bits(&measure(&format!("day.hexf -d {}", next.day), next.floor.count()));
+            rows.push(format!("that loaded, and 200 days more | {loaded} |"));
+        }
+        for day in self.size(vec![100_000, 1_000_000], Vec::new()) {
+            rows.push(format!("the example to day {}, which is not run | | | | {}", number(day), estimate(day)));
         }
 
         let side = self.size(32_768, 256);
         let torus = soup(side, side, 1, &format!("B2/S12H:T{side},{side}"));
         torus.save(self.path("torus.hexf"), &Default::default()).unwrap();
-        report_memory(&measure("torus.hexf -d 200", on_day(torus, 200).floor.count()));
+        let peak = peak_and_bits(&measure("torus.hexf -d 200", on_day(torus, 200).floor.count()));
+        rows.push(format!("a full torus of {0} x {0} to day 200 | {peak} |", number(side)));
 
         // In a box, the longer line would take more memory than most machines have.
         let longer = self.size(500_000, 5000);
@@ -47,8 +53,10 @@ impl Bench {
             let line = Floor::from_tiles((0..tiles).map(|r| (-r, r))).unwrap();
             let name = format!("slant-{tiles}.rle");
             State::new(line, "B/S12H".parse().unwrap(), 0).save(self.path(&name), &Default::default()).unwrap();
-            println!("  peak memory: {:.0} MiB", measure(&name, tiles as u64).stat("/peak_memory_bytes") / MIB);
+            let peak = measure(&name, tiles as u64).stat("/peak_memory_bytes") / MIB;
+            rows.push(format!("a slanted line of {} tiles to day 100 | {peak:.0} MiB | | |", number(tiles as u64)));
         }
+        print_table("floor | peak memory | bits | bits beyond 32 MiB | `estimate`", rows);
     }
 
     pub fn crowded(&self) {
@@ -71,6 +79,7 @@ impl Bench {
             is_over.store(true, Ordering::Relaxed);
             times.unwrap()
         });
-        println!("  two threads take {:.2}x the time of one", times[1].seconds / times[0].seconds);
+        let rows = ["one thread", "two threads"].iter().zip(times).map(|(name, timed)| format!("{name} | {timed}"));
+        print_table("day 3,000, with only one core free | time", rows);
     }
 }

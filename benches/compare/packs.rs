@@ -6,12 +6,13 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use hexfloor::batch::{Batch, Input};
-use hexfloor::{Count, Days, Options, Simulation, State};
+use hexfloor::{Count, Days, Options, Simulation, State, black_tiles};
 use itertools::Itertools;
 use rayon::prelude::*;
 
-use crate::race::{Bench, HEXFLOOR, case};
-use crate::support::{on_day, random_list, soup};
+use crate::markdown::{number, print_table};
+use crate::race::{Bench, Case, HEXFLOOR, Timed, case};
+use crate::support::{on_day, random_list, soup, tar_of};
 
 const WALKS_OF_PUZZLE: usize = 450;
 const WALKS_OF_SHORT_LIST: usize = 20;
@@ -63,31 +64,70 @@ impl Bench {
             limits.extend((0..self.size(30, 1)).filter_map(|_| hexfloor::internal::logic_limit()));
         }
         // A busy neighbour only ever lowers the limit.
-        if let Some(limit_of_core) = limits.into_iter().reduce(f64::max) {
-            let limit = limit_of_core * rayon::current_num_threads() as f64;
-            let shares = rates.iter().map(|rate| format!("{:.0}%", 100.0 * rate / limit)).join(", ");
-            println!("  of the limit, {limit:.2e}, in that order: {shares}");
-        }
+        let limit = limits.into_iter().reduce(f64::max).map(|of_core| of_core * rayon::current_num_threads() as f64);
+        let rows = rates.into_iter().map(|(cells, rate)| {
+            let share = limit.map(|limit| format!("{:.0}%", 100.0 * rate / limit)).unwrap_or_default();
+            format!("{cells} | {rate:.2e} | {share}")
+        });
+        print_table("puzzle-sized floors in memory | time | cell updates a second | share of the limit", rows);
+
         let workloads = self.write_workloads();
         let cases = workloads.iter().map(|work| case(&work.name, HEXFLOOR, &work.arguments, work.last_count));
-        self.race(3, cases.collect());
+        let times = self.race(3, cases.collect());
+        let rows = workloads.iter().zip(times).map(|(work, timed)| format!("{} | {timed}", work.name));
+        print_table("whole process | time", rows);
     }
 
-    /// In cell updates a second.
-    fn rate_in_memory(&self, starts: &[Arc<State>], copies: usize, days_text: &str) -> f64 {
+    /// A folder beside `wc -l` and beside a tar, and small tori with and without much to report.
+    pub fn batch(&self) {
+        let (names, last) = self.write_lists();
+        let wc = case("`wc -l` over the files", "wc", &format!("-l {}", names.join(" ")), 450 * names.len() as u64);
+        let lists: Vec<Vec<u8>> = names.iter().map(|name| std::fs::read(self.path(name)).unwrap()).collect();
+        let members = names.iter().map(String::as_str).zip(lists.iter().map(Vec::as_slice)).collect_vec();
+        std::fs::write(self.path("lists.tar"), tar_of(&members)).unwrap();
+        let folder = case("the files to day 100", HEXFLOOR, "batch lists", last);
+        let tar = case("a plain tar of them", HEXFLOOR, "batch lists.tar", last);
+        let mut cases = vec![wc, folder, tar];
+
+        let torus = |seed| soup(15, 13, seed, "B2/S12H:T15,13");
+        let (many, few) = self.size((600, 30), (6, 3));
+        let [of_many, of_few] = [many, few].map(|files| self.write_soups(&format!("tori-{files}"), files, torus));
+        let on = |last: &State, day: u64| on_day(last.clone(), day).floor.count();
+        let arguments = format!("batch tori-{many} --days 1000");
+        cases.push(case(&format!("{many} tori of 15 x 13 to day 1,000"), HEXFLOOR, &arguments, on(&of_many, 1000)));
+        let with_stats = case("the same with `--stats`", HEXFLOOR, &format!("{arguments} --stats"), 0);
+        cases.push(Case { last_word: None, ..with_stats });
+        for day in self.size(vec![10_000, 40_000], vec![100]) {
+            let name = format!("{few} such tori, with every count to day {}", number(day));
+            cases.push(case(&name, HEXFLOOR, &format!("batch tori-{few} --days 0..{day}"), on(&of_few, day)));
+        }
+        let names = cases.iter().map(|case| case.name.clone()).collect_vec();
+        let rows = names.iter().zip(self.race(21, cases)).map(|(name, timed)| format!("{name} | {timed}"));
+        print_table("whole process | time", rows);
+    }
+
+    /// Fills the folder `lists`, and returns the names with the last one's count on day 100.
+    fn write_lists(&self) -> (Vec<String>, u64) {
+        std::fs::create_dir_all(self.path("lists")).unwrap();
+        let names = (0..self.size(10_000, 20)).map(|index| format!("lists/{index:05}.txt")).collect_vec();
+        for (seed, name) in (0..).zip(&names) {
+            std::fs::write(self.path(name), random_list(seed, WALKS_OF_PUZZLE).0).unwrap();
+        }
+        let last = black_tiles(self.path(&names[names.len() - 1]), 100).unwrap();
+        (names, last)
+    }
+
+    /// The cells for the work and its time, and the cell updates a second.
+    fn rate_in_memory(&self, starts: &[Arc<State>], copies: usize, days_text: &str) -> (String, f64) {
         let days: Days = days_text.parse().unwrap();
         let (expected, cell_updates) = count_apart(starts, &days);
         let floors = copies * starts.len();
         let batch = Batch::new(starts.iter().cycle().take(floors).map(|start| Input::state("", start.clone())));
         let times =
             (0..self.size(5, 1)).map(|_| check_batch(&batch, &days, &expected)).sorted_by(f64::total_cmp).collect_vec();
-        let seconds = times[times.len() / 2];
-        let rate = copies as f64 * cell_updates / seconds;
-        println!(
-            "  {floors} floors in memory, days {days_text}: {seconds:.3} s ({:.3}), {rate:.2e} cell updates/s",
-            times[0]
-        );
-        rate
+        let timed = Timed { seconds: times[times.len() / 2], fastest_seconds: times[0], stderr: Vec::new() };
+        let cells = format!("{} with `--days {days_text}` | {timed}", number(floors as u64));
+        (cells, copies as f64 * cell_updates / timed.seconds)
     }
 
     /// The last three must not lose by packs.
@@ -107,21 +147,21 @@ impl Bench {
         });
         let last_repeating = self.write_soups("repeating", self.size(5000, 20), |seed| soup(12, 12, seed, "B3/S23H"));
 
-        let workload = |(input, day, last): (&str, u64, &State)| Workload {
-            name: format!("{input}, day {day}"),
+        let workload = |(name, input, day, last): (&str, &str, u64, &State)| Workload {
+            name: format!("{name}, to day {}", number(day)),
             arguments: format!("batch {input} --days {day}"),
             last_count: on_day(last.clone(), day).floor.count(),
         };
         let workloads = [
-            ("lists", 100, &last_list),
-            ("lists", 300, &last_list),
-            ("lists", self.size(1000, 310), &last_list),
-            ("long.csv --group-by id", 100, &last_short),
-            ("pairs-by-id.csv --group-by id", 100, &last_list),
-            ("soups", 1000, &last_soup),
-            ("three", 100, &last_of_three),
-            ("mixed", 100, &last_mixed),
-            ("repeating", 1_000_000_000, &last_repeating),
+            ("10,000 puzzle-sized files", "lists", 100, &last_list),
+            ("the same files", "lists", 300, &last_list),
+            ("the same files", "lists", self.size(1000, 310), &last_list),
+            ("the same floors in one table of `q` and `r`", "pairs-by-id.csv --group-by id", 100, &last_list),
+            ("a million floors of 20 walks in one table", "long.csv --group-by id", 100, &last_short),
+            ("10,000 soups on a 64 x 64 torus", "soups", 1000, &last_soup),
+            ("3 puzzle-sized files", "three", 100, &last_of_three),
+            ("3,000 soups of mixed sizes and rules", "mixed", 100, &last_mixed),
+            ("5,000 small soups that soon repeat", "repeating", 1_000_000_000, &last_repeating),
         ];
         workloads.map(workload).into()
     }
@@ -146,7 +186,7 @@ impl Bench {
     }
 
     /// Returns the last floor.
-    fn write_walks_by_id(&self) -> State {
+    pub fn write_walks_by_id(&self) -> State {
         let floors = self.size(1_000_000, 100);
         let mut table = "id,walk\n".to_owned();
         for seed in 0..floors {

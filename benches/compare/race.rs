@@ -1,8 +1,13 @@
 //! Commands that take turns.
 
+use std::fmt;
 use std::path::Path;
 use std::process::Command;
 use std::time::{Duration, Instant};
+
+use serde_json::Value;
+
+use crate::markdown::time;
 
 use crate::support::known_count;
 
@@ -13,11 +18,11 @@ pub struct Bench {
     pub smoke: bool,
 }
 
-/// A command, and what its output must end in.
+/// A command, and the count that its output must end in, if it prints one.
 pub struct Case {
     pub name: String,
     pub command: Command,
-    pub last_word: u64,
+    pub last_word: Option<u64>,
 }
 
 impl Case {
@@ -27,21 +32,38 @@ impl Case {
         command.args(self.command.get_args());
         Case { command, ..self }
     }
+
+    /// Two processes of this command, side by side.
+    pub fn twice_at_once(self) -> Case {
+        let mut command = Command::new("sh");
+        command.args(["-c", r#""$0" "$@" >/dev/null & "$0" "$@" && wait $!"#]);
+        command.arg(self.command.get_program()).args(self.command.get_args());
+        Case { name: format!("{}, twice at once", self.name), command, ..self }
+    }
 }
 
 pub struct Timed {
     pub seconds: f64,
-    /// What the last round wrote to standard error.
+    pub fastest_seconds: f64,
+    /// What the median round wrote to standard error.
     pub stderr: Vec<u8>,
 }
 
+/// The median, with the fastest run in brackets.
+impl fmt::Display for Timed {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} ({})", time(self.seconds), time(self.fastest_seconds))
+    }
+}
+
 impl Timed {
-    pub fn stat(&self, name: &str) -> f64 {
-        serde_json::from_str::<serde_json::Value>(String::from_utf8_lossy(&self.stderr).lines().last().unwrap_or(""))
-            .unwrap_or_default()
-            .pointer(name)
-            .and_then(|value| value.as_f64())
-            .unwrap_or(f64::NAN)
+    /// What `--stats=json` has printed.
+    pub fn stats(&self) -> Value {
+        serde_json::from_str(String::from_utf8_lossy(&self.stderr).lines().last().unwrap_or("")).unwrap_or_default()
+    }
+
+    pub fn stat(&self, pointer: &str) -> f64 {
+        self.stats().pointer(pointer).and_then(Value::as_f64).unwrap_or(f64::NAN)
     }
 
     pub fn rate(&self) -> f64 {
@@ -52,7 +74,7 @@ impl Timed {
 pub fn case(name: &str, program: &str, arguments: &str, last_word: u64) -> Case {
     let mut command = Command::new(program);
     command.args(arguments.split_whitespace());
-    Case { name: name.to_owned(), command, last_word }
+    Case { name: name.to_owned(), command, last_word: Some(last_word) }
 }
 
 /// `hexfloor run` on the example.
@@ -82,6 +104,17 @@ impl Bench {
         self.folder.path().join(name)
     }
 
+    /// The rows that hexfloor prints for these `arguments`.
+    pub fn json_lines(&self, arguments: &str) -> Vec<Value> {
+        let output = Command::new(HEXFLOOR).args(arguments.split(' ')).current_dir(&self.folder).output().unwrap();
+        assert!(output.status.success(), "{arguments}: {}", String::from_utf8_lossy(&output.stderr));
+        serde_json::Deserializer::from_slice(&output.stdout).into_iter().map(Result::unwrap).collect()
+    }
+
+    pub fn estimate(&self, file: &str, day: u64) -> Value {
+        self.json_lines(&format!("estimate {file} --days {day} --format jsonl")).remove(0)
+    }
+
     pub fn race(&self, rounds: usize, mut cases: Vec<Case>) -> Vec<Timed> {
         let mut runs: Vec<Vec<Timed>> = cases.iter().map(|_| Vec::new()).collect();
         for _ in 0..self.size(rounds, 1) {
@@ -92,17 +125,19 @@ impl Bench {
                     .output()
                     .unwrap_or_else(|error| panic!("cannot run {name}: {error}"));
                 let seconds = started.elapsed().as_secs_f64();
-                let printed = last_number(&String::from_utf8_lossy(&output.stdout));
-                assert_eq!((output.status.success(), printed), (true, Some(*last_word)), "{name}");
-                runs.push(Timed { seconds, stderr: output.stderr });
+                assert!(output.status.success(), "{name}: {}", String::from_utf8_lossy(&output.stderr));
+                if last_word.is_some() {
+                    assert_eq!(last_number(&String::from_utf8_lossy(&output.stdout)), *last_word, "{name}");
+                }
+                runs.push(Timed { seconds, fastest_seconds: seconds, stderr: output.stderr });
             }
         }
         let median = |(case, mut runs): (&Case, Vec<Timed>)| {
             runs.sort_by(|a, b| a.seconds.total_cmp(&b.seconds));
             let [least, middle, most] =
                 [0, runs.len() / 2, runs.len() - 1].map(|at| Duration::from_secs_f64(runs[at].seconds));
-            println!("  {:<46} {middle:10.3?}  ({least:.3?} to {most:.3?})", case.name);
-            runs.swap_remove(runs.len() / 2)
+            eprintln!("  {:<46} {middle:10.3?}  ({least:.3?} to {most:.3?})", case.name);
+            Timed { fastest_seconds: least.as_secs_f64(), ..runs.swap_remove(runs.len() / 2) }
         };
         cases.iter().zip(runs).map(median).collect()
     }

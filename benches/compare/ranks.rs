@@ -1,5 +1,6 @@
 //! One floor over MPI ranks on this machine. It needs `--features mpi`.
 
+use crate::markdown::{number, print_table};
 use crate::race::{Bench, Case, HEXFLOOR, Timed, case, run};
 use crate::support::{MPIRUN, known_count};
 
@@ -21,11 +22,11 @@ fn most(values: Vec<f64>) -> f64 {
 impl Bench {
     pub fn ranks(&self) {
         if !cfg!(feature = "mpi") {
-            return println!("  skipped: it needs --features mpi");
+            return println!("Skipped: it needs --features mpi.\n");
         }
         let day = self.size(20_000, 3000);
         let times = self.race(
-            5,
+            3,
             vec![
                 run(day, "--threads 1"),
                 shared(1, "vader", day, ""),
@@ -34,33 +35,34 @@ impl Bench {
             ],
         );
         let seconds = |case: usize| times[case].stat("/simulation_seconds");
-        println!("  without start-up, one rank has {:.2}x the speed of a plain run", seconds(0) / seconds(1));
-        for case in [2, 3] {
-            println!(
-                "  two ranks against one: {:.2}x; {:.2}x with start-up; waits {:.2?} s; {:.0} MB sent by each",
-                seconds(1) / seconds(case),
-                times[1].seconds / times[case].seconds,
-                of_ranks(&times[case], "wait_seconds"),
-                most(of_ranks(&times[case], "sent_bytes")) / 1e6
-            );
+        let mut rows = vec![format!(
+            "day {}, one rank against a plain run | {:.2}x the speed",
+            number(day),
+            seconds(0) / seconds(1)
+        )];
+        for (case, transport) in [(2, "shared memory"), (3, "loopback TCP")] {
+            let waits = most(of_ranks(&times[case], "wait_seconds"));
+            let sent = most(of_ranks(&times[case], "sent_bytes")) / 1e6;
+            let gain = seconds(1) / seconds(case);
+            rows.push(format!("two ranks against one, over {transport} | {gain:.2}x the speed"));
+            rows.push(format!("the most that one of those sends, and waits | {sent:.0} MB; {waits:.2} s"));
         }
         let many = &self.race(1, vec![shared(16, "vader", day, "")])[0];
         let swept = of_ranks(many, "swept_cells").iter().sum::<f64>();
         let sent = most(of_ranks(many, "sent_bytes")) / 1e6;
-        println!(
-            "  the busiest of 16 ranks sweeps {:.3}x the mean; all sweep {:.2}x what one does; at most {sent:.0} MB sent",
-            16.0 * most(of_ranks(many, "share")),
-            swept / times[1].stat("/ranks/0/swept_cells")
-        );
+        let busiest = 16.0 * most(of_ranks(many, "share"));
+        let overhead = swept / times[1].stat("/ranks/0/swept_cells");
+        rows.push(format!("16 ranks: the busiest one's swept cells over the mean | {busiest:.2}"));
+        rows.push(format!(
+            "16 ranks: all swept cells against one rank's; the most that one sends | {overhead:.2}x; {sent:.0} MB"
+        ));
         let day = self.size(50_000, 3000);
         let checkpointed = || shared(4, "vader", day, "--checkpoint shared.hexf");
         let times = self.race(1, vec![run(day, "--save plain.hexf"), checkpointed(), checkpointed()]);
         let share =
             |case: usize| most(of_ranks(&times[case], "peak_memory_bytes")) / times[0].stat("/peak_memory_bytes");
-        println!(
-            "  the largest of 4 ranks has {:.2} of one process's peak memory while it runs and saves, and {:.2} while it loads",
-            share(1),
-            share(2)
-        );
+        let name = "the largest one's peak memory against one process's, to run and save; to load";
+        rows.push(format!("4 ranks on day {}: {name} | {:.2}; {:.2}", number(day), share(1), share(2)));
+        print_table("measure | figure", rows);
     }
 }

@@ -1,5 +1,7 @@
 """The package beside Rust, the command and numpy: `python python/benches/compare.py [--test]`.
 
+`cargo bench --bench compare` runs it too, and passes the two programs that it would otherwise build.
+
 It needs the package, polars and cargo. Peers take turns, each figure is a median, and every count is checked.
 """
 
@@ -30,6 +32,10 @@ def built():
     return programs["hexfloor"], programs["compare"]
 
 
+def print_row(measure, figure):
+    print(f"| {measure} | {figure} |")
+
+
 def timed(call):
     started = time.perf_counter()
     result = call()
@@ -52,7 +58,7 @@ def one_call(probe):
         return sorted(timed(lambda: hexfloor.black_tiles(EXAMPLE, 100)) for _ in range(2001))[1000]
 
     theirs, ours = race(21, rust, python)
-    print(f"day 100: {ours * 1e6:.1f} us a call, {(ours - theirs) * 1e6:.1f} us over Rust's")
+    print_row("`black_tiles` to day 100", f"{ours * 1e6:.0f} µs, which is {(ours - theirs) * 1e6:.1f} µs over Rust's")
 
 
 def many_files(command):
@@ -66,7 +72,7 @@ def many_files(command):
             lambda: timed(lambda: int(subprocess.check_output([command, "batch", folder]).rsplit(maxsplit=1)[1])),
             lambda: timed(lambda: hexfloor.batch(folder)[-1]["black"]),
         )
-    print(f"{files} files: {ours:.3f} s, {ours / theirs:.2f}x the command's time")
+    print_row(f"`batch` of {files:,} files", f"{ours * 1e3:.0f} ms, {ours / theirs:.2f}x the command's time")
 
 
 def frame(command):
@@ -84,7 +90,7 @@ def frame(command):
         theirs, ours = race(
             3, lambda: timed(lambda: counts(Path(folder, "floors.csv"))), lambda: timed(lambda: counts(table))
         )
-    print(f"a frame of {floors} floors: {ours:.2f} s, {ours / theirs:.2f}x the time of its CSV")
+    print_row(f"`batch` of a frame with {floors:,} floors", f"{ours:.2f} s, {ours / theirs:.2f}x the time of its CSV")
 
 
 def resident_bytes(key):
@@ -100,13 +106,13 @@ def many_floors():
         before = resident_bytes("VmRSS")
         array_bytes = hexfloor.counts(floors, range(101)).nbytes
         more = (resident_bytes("VmHWM") - before - array_bytes) / 2**20
-        print(f"counts of {len(floors)} floors: {more:.0f} MiB beyond them and the array")
+        print_row(f"`counts` of {len(floors):,} floors by 101 days", f"{more:.0f} MiB beyond them and the array")
     one, two = race(
         9,
         lambda: timed(lambda: hexfloor.counts(floors, range(101), threads=1)),
         lambda: timed(lambda: hexfloor.counts(floors, range(101), threads=2)),
     )
-    print(f"the same on two threads: {two:.3f} s, {one / two:.2f}x as fast as one")
+    print_row("those counts on two threads", f"{two * 1e3:.0f} ms, {one / two:.2f}x as fast as on one")
 
 
 def arrays():
@@ -123,13 +129,13 @@ def arrays():
         lambda: counted(lambda: np.packbits(black), lambda bits: np.count_nonzero(np.unpackbits(bits))),
         lambda: counted(lambda: hexfloor.Floor.from_array(black), len),
     )
-    print(f"from_array: {ours * 1e3:.1f} ms, {ours / theirs:.2f}x the time of packbits")
+    print_row(f"a {side:,} x {side:,} array in", f"{ours * 1e3:.0f} ms, {ours / theirs:.2f}x the time of `packbits`")
     theirs, ours = race(
         11,
         lambda: counted(lambda: np.unpackbits(packed), np.count_nonzero),
         lambda: counted(lambda: floor.to_array()[0], np.count_nonzero),
     )
-    print(f"to_array: {ours * 1e3:.1f} ms, {ours / theirs:.2f}x the time of unpackbits")
+    print_row("the same out", f"{ours * 1e3:.0f} ms, {ours / theirs:.2f}x the time of `unpackbits`")
 
 
 def with_numpy(black, days):
@@ -149,11 +155,12 @@ def plain_numpy():
         lambda: timed(lambda: with_numpy(start.to_array()[0], days)),
         lambda: timed(lambda: hexfloor.Simulation(start, threads=1).counts(days)[0]),
     )
-    print(f"day {days}: {ours * 1e3:.1f} ms on one thread, {theirs / ours:.0f}x as fast as numpy")
+    print_row(f"day {days:,} on one thread", f"{ours * 1e3:.0f} ms, {theirs / ours:.0f}x as fast as plain numpy")
 
 
 if __name__ == "__main__":
-    command, probe = built()
+    command, probe = [argument for argument in sys.argv[1:] if argument != "--test"] or built()
+    print("| measure | figure |\n|---|---|")
     many_floors()
     one_call(probe)
     many_files(command)
