@@ -119,7 +119,7 @@ fn each_rule_and_torus_has_packs_of_its_own() {
 
 #[test]
 fn small_tori_stay_in_their_packs_with_statistics_unless_they_have_repeated() {
-    let tori = |rule: &str| (0..40).map(|seed| Input::state("", soup(7, 6, seed, rule))).collect_vec();
+    let tori = |rule: &str| (0..40).map(|seed| Input::state("", soup(5, 4, seed, rule))).collect_vec();
     assert!(compare_with_alone(&tori("B2/S12H:T15,13"), &[600], "3,300", true, &Options::default()) > 0.9);
     // These repeat on all sorts of days, in place or moving.
     let repeating = ["B2/S12H:T5,4", "B24/S35H:T7,6", "B2/S3H:T9,8"].into_iter().flat_map(tori).collect_vec();
