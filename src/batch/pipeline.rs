@@ -3,7 +3,7 @@
 
 use std::io::Read;
 
-use super::count::{count_alone, floors_for_packs};
+use super::count::{count_alone, floors_for_packs, threads_a_chunk};
 use super::list::{Job, Label, Listed, Source};
 use super::memory::{self, Allowance, MAX_SMALL_BYTES};
 use super::queue::Queue;
@@ -77,6 +77,10 @@ impl<'a, 'scope> Pipeline<'a, 'scope> {
 
     /// Reads, counts and reports all floors so far.
     pub fn flush(&mut self) -> Result<()> {
+        // An only chunk has all threads to itself.
+        if self.floors_before == 0 {
+            self.allowance.threads = self.worker.threads;
+        }
         self.hand_over_chunk();
         self.queue.work_down_to(0, self.background)
     }
@@ -105,12 +109,12 @@ impl<'a, 'scope> Pipeline<'a, 'scope> {
     fn add(&mut self, job: Job) -> Result<()> {
         let Worker { request, engine, threads, .. } = *self.worker;
         if self.jobs.is_empty() {
-            self.allowance = Allowance::of_next_chunk(&engine.budget, threads);
-            self.floors_for_packs = floors_for_packs(request, self.allowance, threads, engine);
+            self.allowance = Allowance::of_next_chunk(&engine.budget, threads, threads_a_chunk(request));
+            self.floors_for_packs = floors_for_packs(request, self.allowance, engine);
         }
         self.reservation.set(self.reservation.bytes() + FLOOR_BYTES + job.label.name.as_os_str().len() as u64);
         self.jobs.push(job);
-        let is_full = self.jobs.len() >= self.floors_for_packs.unwrap_or(FLOORS_PER_THREAD * threads)
+        let is_full = self.jobs.len() >= self.floors_for_packs.unwrap_or(FLOORS_PER_THREAD * self.allowance.threads)
             || self.member_bytes >= MAX_SMALL_BYTES
             || self.member_bytes + self.reservation.bytes() >= self.allowance.listed;
         if !is_full {

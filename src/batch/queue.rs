@@ -1,11 +1,12 @@
 //! Decides which task of a batch each thread does next.
 //!
-//! Several chunks are underway at once, and a free thread takes the first task of the oldest chunk that has one. So one
-//! chunk is read while the last packs of another are counted, and while a third is reported. The caller's thread lists
-//! the floors, and takes tasks whenever it is far enough ahead.
+//! Several chunks are underway at once. So one chunk is read while the packs of another are counted, and while a third is
+//! reported. A thread keeps to its own chunk as long as that has tasks, since the floors are in its cache. The caller's
+//! thread lists the floors, and takes tasks whenever it is far enough ahead.
 
 use std::collections::VecDeque;
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
+use std::thread::{self, ThreadId};
 use std::time::Duration;
 
 use super::read::{Chunk, Stage};
@@ -41,6 +42,8 @@ struct Underway {
     chunk: Arc<Chunk>,
     phase: Phase,
     is_in_last_phase: bool,
+    /// The first thread that has come for a task of it.
+    owner: Option<ThreadId>,
     /// Its tasks that threads have taken and not finished.
     running: usize,
 }
@@ -63,7 +66,8 @@ impl State {
         self.is_next_floor(|stage| matches!(stage, Stage::Big), worker)
     }
 
-    fn take_task(&mut self, worker: &Worker<'_>) -> Option<Taken> {
+    /// A task for `thread`, or for a helper that has yet to start.
+    fn take_task(&mut self, worker: &Worker<'_>, thread: Option<ThreadId>) -> Option<Taken> {
         if self.has_failed {
             return None;
         }
@@ -72,12 +76,20 @@ impl State {
             (0, Task::Report)
         } else {
             let awaits_big_floor = self.awaits_big_floor(worker);
-            let mut chunks = self.chunks.iter_mut().enumerate();
-            chunks.find_map(|(place, underway)| Some((place, underway.take_task(awaits_big_floor, worker)?)))?
+            let mut oldest_task_of = |is_wanted: &dyn Fn(&Underway) -> bool| {
+                let mut chunks = self.chunks.iter_mut().enumerate().filter(|(_, underway)| is_wanted(underway));
+                chunks.find_map(|(place, underway)| Some((place, underway.take_task(awaits_big_floor, worker)?)))
+            };
+            // The floors that packs have left are slow, and hold up the rows, so all threads help with those.
+            oldest_task_of(&|it| it.is_in_last_phase || it.owner == thread)
+                .or_else(|| oldest_task_of(&|it| it.owner.is_none()))
+                .or_else(|| oldest_task_of(&|_| true))?
         };
         self.running += 1;
-        self.chunks[place].running += 1;
-        Some(Taken { task, chunk: self.chunks[place].chunk.clone() })
+        let underway = &mut self.chunks[place];
+        underway.running += 1;
+        underway.owner = underway.owner.or(thread);
+        Some(Taken { task, chunk: underway.chunk.clone() })
     }
 }
 
@@ -107,6 +119,7 @@ impl<'a> Queue<'a> {
             chunk: chunk.into(),
             phase,
             is_in_last_phase: false,
+            owner: None,
             running: 0,
         });
     }
@@ -127,7 +140,7 @@ impl<'a> Queue<'a> {
                 self.call_helpers(&mut state, background);
                 return Ok(());
             }
-            if let Some(taken) = state.take_task(self.worker) {
+            if let Some(taken) = state.take_task(self.worker, Some(thread::current().id())) {
                 self.call_helpers(&mut state, background);
                 drop(state);
                 state = self.run(taken);
@@ -157,7 +170,7 @@ impl<'a> Queue<'a> {
     /// Gives a task to each free helper, as far as there are tasks. A helper works on until it finds none.
     fn call_helpers(&'a self, state: &mut State, background: Background<'_, 'a>) {
         while state.busy_helpers < background.helpers
-            && let Some(first) = state.take_task(self.worker)
+            && let Some(first) = state.take_task(self.worker, None)
         {
             state.busy_helpers += 1;
             background.start(move |background| self.help(first, background));
@@ -168,7 +181,7 @@ impl<'a> Queue<'a> {
         let mut next = Some(first);
         while let Some(taken) = next {
             let mut state = self.run(taken);
-            next = state.take_task(self.worker);
+            next = state.take_task(self.worker, Some(thread::current().id()));
             state.busy_helpers -= usize::from(next.is_none());
             self.call_helpers(&mut state, background);
             // Waking no one would still be a call to the system.

@@ -33,6 +33,9 @@ const FAR_FROM_LIMIT: Span = Span { low: -Hex::LIMIT / 4 * 3, high: Hex::LIMIT /
 /// The sides of the floors in a pack differ by at most this factor, halfway through their days.
 const MAX_SIDE_RATIO: f64 = 1.3;
 
+/// In a longer chunk, more floors would find others of their size, but their rows would come later.
+const MAX_PACKS_A_CHUNK: usize = 16;
+
 /// A floor that could go into a pack.
 pub(super) struct Candidate {
     rule: Rule,
@@ -68,23 +71,32 @@ impl Candidate {
     }
 }
 
-/// How many floors a chunk should have for packs. In a longer chunk, more floors find others of their size, but
-/// their rows come later. `None` if there is no room for the results of enough floors.
+/// The packs that keep a thread busy for long enough to make a chunk worth its while.
+fn packs_a_thread(request: &Request<'_>) -> usize {
+    /// That work, as the tiles of a pack times its days.
+    const CELL_DAYS: u64 = 1 << 28;
+    let days = request.days.last().min(MAX_DAYS) + 32;
+    ((CELL_DAYS / days.pow(3)) as usize).clamp(2, MAX_PACKS_A_CHUNK)
+}
+
+/// The most threads for which one chunk should have work. Where floors are quickly counted, that is one, since handing
+/// a floor to another core then takes a good part of its time.
+pub(in crate::batch) fn threads_a_chunk(request: &Request<'_>) -> usize {
+    MAX_PACKS_A_CHUNK / packs_a_thread(request)
+}
+
+/// How many floors a chunk should have for packs. `None` if there is no room for the results of enough floors.
 pub(in crate::batch) fn floors_for_packs(
     request: &Request<'_>,
     allowance: Allowance,
-    threads: usize,
     engine: &Engine,
 ) -> Option<usize> {
-    /// The work of a chunk on each thread, as the tiles of a pack times its days.
-    const CELL_DAYS: u64 = 1 << 28;
-    let days = request.days.last().min(MAX_DAYS) + 32;
-    let packs_a_thread = (CELL_DAYS / days.pow(3)).clamp(2, 16) as usize;
+    let threads = allowance.threads;
     let with_room = |bytes: u64| (bytes / request.result_bytes()) as usize;
     let one_pack_each = threads * Pack::max_floors(engine);
     let floors = match with_room(allowance.results) / one_pack_each {
         0 => with_room(allowance.results_for_packs).min(one_pack_each),
-        packs => one_pack_each * packs.min(packs_a_thread),
+        packs => one_pack_each * packs.min(packs_a_thread(request)),
     };
     // A chunk of fewer floors would leave threads idle if they turn out not to go into packs.
     (floors >= threads.max(2)).then_some(floors)

@@ -17,7 +17,7 @@ use crate::support::memory::{Budget, Reservation};
 use crate::support::threads::lock;
 use alone::{Attempt, lacks_memory};
 use grouping::{Candidate, form_packs};
-pub(super) use grouping::{Packs, PlannedPack, floors_for_packs};
+pub(super) use grouping::{Packs, PlannedPack, floors_for_packs, threads_a_chunk};
 
 /// How a floor is counted.
 enum Method {
@@ -51,7 +51,7 @@ pub(super) fn plan_packs(chunk: &Chunk, request: &Request<'_>, engine: &Engine) 
         Some((index, candidate))
     };
     let candidates = chunk.entries.iter().enumerate().filter_map(candidate).collect();
-    form_packs(candidates, chunk.threads, Pack::max_floors(engine))
+    form_packs(candidates, chunk.threads_for_packs, Pack::max_floors(engine))
 }
 
 /// Counts one floor with all threads and the whole memory limit.
