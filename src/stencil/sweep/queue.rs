@@ -14,7 +14,7 @@ use crate::stencil::engine::Engine;
 use crate::stencil::floor::Patch;
 use crate::stencil::grid::{Frame, Grid};
 use crate::stencil::kernel::Stack;
-use crate::support::threads::{GROUPS_PER_THREAD, lock};
+use crate::support::threads::{GROUPS_PER_THREAD, Shares, lock};
 
 /// The size of a step, from which follows how it is shared.
 #[derive(Clone, Copy, Debug, Default)]
@@ -39,9 +39,10 @@ impl Workload {
     }
 }
 
-enum Job<'a, 'b> {
+enum Job<'a> {
     Block(BlockJob<'a>),
-    Patches(&'b mut [ActivePatch]),
+    /// A group of whole patches. The thread takes one of those that it has planned, if any is left.
+    Patches,
 }
 
 /// Takes `patches` through `step`, and removes those that turn white.
@@ -66,15 +67,17 @@ pub(super) fn sweep_patches(
 
 fn share_among_threads(patches: &mut [ActivePatch], step: &Step, workload: Workload, engine: &Engine) -> StepTotals {
     let mut totals = StepTotals::new(step);
-    let (large, mut whole) = sort_into_jobs(patches, workload, engine);
+    let (large, whole) = sort_into_jobs(patches, workload, engine);
+    let mut groups = whole.len();
+    let whole = Shares::new(whole.into_iter(), workload.threads);
     let mut large: Vec<PatchSweep<'_>> =
         large.into_iter().filter_map(|active| start_blocks(active, step, &mut totals, engine)).collect();
     let totals = Mutex::new(totals);
-    let run = |job: Job<'_, '_>| match job {
+    let run = |job: Job<'_>| match job {
         Job::Block(block) => Some(block.run()),
-        Job::Patches(patches) => {
+        Job::Patches => {
             let mut own = StepTotals::new(step);
-            sweep_whole(patches, step, &mut own, engine);
+            sweep_whole(whole.take().expect("each job has a group"), step, &mut own, engine);
             lock(&totals).merge(&own);
             None
         }
@@ -82,12 +85,13 @@ fn share_among_threads(patches: &mut [ActivePatch], step: &Step, workload: Workl
     // Each round has the next wave of every large patch. The first also has all other patches.
     loop {
         let waves: Vec<_> = large.iter_mut().filter_map(PatchSweep::next_wave).collect();
-        let max_jobs = whole.len() + waves.iter().filter_map(|blocks| blocks.size_hint().1).sum::<usize>();
-        if waves.is_empty() && whole.is_empty() {
+        let max_jobs = groups + waves.iter().filter_map(|blocks| blocks.size_hint().1).sum::<usize>();
+        if waves.is_empty() && groups == 0 {
             break;
         }
         // Blocks are the shorter jobs, so they go last and even out the threads' times.
-        let jobs = whole.drain(..).map(Job::Patches).chain(waves.into_iter().flatten().map(Job::Block));
+        let of_patches = (0..std::mem::take(&mut groups)).map(|_| Job::Patches);
+        let jobs = of_patches.chain(waves.into_iter().flatten().map(Job::Block));
         engine.pool.for_each_weighed(workload.threads.min(max_jobs), jobs, run);
     }
     let mut totals = totals.into_inner().unwrap_or_else(PoisonError::into_inner);

@@ -5,6 +5,7 @@ mod cancel;
 mod crowding;
 mod in_order;
 mod pool;
+mod shares;
 mod stopwatch;
 
 pub(crate) use background::Background;
@@ -12,3 +13,4 @@ pub use cancel::Cancel;
 pub(crate) use in_order::InOrder;
 pub use pool::Pool;
 pub(crate) use pool::{GROUPS_PER_THREAD, lock};
+pub(crate) use shares::Shares;

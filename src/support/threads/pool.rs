@@ -9,6 +9,7 @@ use rayon::{ThreadPool, ThreadPoolBuilder};
 
 use super::background::Background;
 use super::crowding::{Crowding, SharedJobs};
+use super::shares::Shares;
 use super::stopwatch::Stopwatch;
 use crate::support::memory::{headroom, prepare_for_threads};
 use crate::support::system::cpus::leave_this_cpu;
@@ -232,7 +233,7 @@ impl Pool {
         merge: impl FnMut(T, T) -> T,
     ) -> T {
         let Some(size) = group_size(items.len(), threads) else { return work(items) };
-        self.map(threads, items.chunks(size).collect(), work).into_iter().reduce(merge).expect("there are groups")
+        self.reduce_groups(threads, items.chunks(size), work, merge)
     }
 
     /// As [`Pool::reduce`], for work that changes the items.
@@ -244,7 +245,25 @@ impl Pool {
         merge: impl FnMut(T, T) -> T,
     ) -> T {
         let Some(size) = group_size(items.len(), threads) else { return work(items) };
-        self.map(threads, items.chunks_mut(size).collect(), work).into_iter().reduce(merge).expect("there are groups")
+        self.reduce_groups(threads, items.chunks_mut(size), work, merge)
+    }
+
+    fn reduce_groups<G: Send, T: Send>(
+        &self,
+        threads: usize,
+        groups: impl ExactSizeIterator<Item = G>,
+        work: impl Fn(G) -> T + Sync,
+        merge: impl FnMut(T, T) -> T,
+    ) -> T {
+        let threads = threads.min(groups.len());
+        let mut results: Vec<Option<T>> = (0..groups.len()).map(|_| None).collect();
+        let shares = Shares::new(groups.zip(&mut results), threads);
+        self.on_threads(threads, || {
+            while let Some((group, result)) = shares.take() {
+                *result = Some(work(group));
+            }
+        });
+        results.into_iter().flatten().reduce(merge).expect("there are groups")
     }
 }
 
