@@ -9,6 +9,7 @@ use std::collections::BTreeMap;
 use super::course::{Course, Velocity};
 use crate::error::Result;
 use crate::geometry::Extent;
+use crate::stencil::engine::Engine;
 use crate::stencil::floor::Tree;
 use crate::support::memory::Budget;
 
@@ -33,7 +34,8 @@ impl Fleets {
         mut parts: Vec<PartId>,
         velocity: Velocity,
         today: u64,
-        hull: impl Fn(PartId) -> Extent,
+        hull: impl Fn(PartId) -> Extent + Sync,
+        engine: &Engine,
     ) -> Result<()> {
         let trees = self.0.entry(velocity).or_default();
         let mut kept = trees.len();
@@ -41,8 +43,10 @@ impl Fleets {
             kept -= 1;
             parts.extend(trees[kept].tree.items().map(|(part, _)| part));
         }
+        let (pool, threads) = (&engine.pool, engine.threads_for_patches(parts.len()));
+        let hulls = pool.map_groups(threads, &parts, |&part| hull(part));
         // Each part's own reservation has room for this.
-        let tree = Tree::new(parts.into_iter().map(|part| (part, hull(part))), &Budget::unlimited())?;
+        let tree = Tree::on_threads(parts.into_iter().zip(hulls), &Budget::unlimited(), (pool, threads))?;
         trees.truncate(kept);
         trees.push(DatedTree { day: today, tree });
         Ok(())

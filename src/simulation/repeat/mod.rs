@@ -12,18 +12,23 @@ mod search;
 #[cfg(test)]
 mod tests;
 
-use std::ops::Range;
-
 use super::Simulation;
 use crate::error::{Error, ErrorKind, Result};
 use crate::geometry::Hex;
 use crate::stencil::engine::Engine;
-use crate::stencil::sweep::Sweep;
+use crate::stencil::floor::{Floor, Patch};
+use crate::stencil::sweep::{Suspect, Sweep};
 use cycle::Cycle;
 pub(super) use periodic::PeriodicParts;
 
 /// The fewest days between two searches, so that a caller who advances a day at a time does not pay for one each day.
 const MIN_DAYS_BETWEEN_LOOKS: u64 = 16;
+
+/// Trying a small part's period takes about as long as this many brief looks at a patch.
+const LOOKS_PER_TRIAL: usize = 8;
+
+/// The parts that each thread tries before their copies take their places.
+const TRIALS_A_THREAD: usize = 512;
 
 /// How a floor repeats. One that has died out has period 1.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -62,33 +67,63 @@ impl PeriodSearch {
         }
         self.next_day = sweep.day() + MIN_DAYS_BETWEEN_LOOKS;
         self.unconfirmed = None;
-        // Removing a part moves only later ones.
-        for (part, multiple) in sweep.likely_periods(engine).into_iter().rev() {
-            // The next step meets any other error again.
-            if let Err(error) = make_periodic(part, multiple, sweep, periodic, engine)
-                && error.kind() == ErrorKind::Memory
-            {
-                self.unconfirmed = Some(error);
+        let suspects = sweep.likely_periods(engine);
+        let threads = engine.threads_for_patches(suspects.len() * LOOKS_PER_TRIAL);
+        // Removing a part moves only later ones, so the last goes first.
+        for round in suspects.rchunks(TRIALS_A_THREAD * threads) {
+            let mut tried = try_side_by_side(round, threads, sweep, engine);
+            for suspect in round.iter().rev() {
+                let trial = tried.pop().flatten().map_or_else(|| try_alone(suspect, sweep, engine), Ok);
+                // The next step meets any other error again.
+                if let Err(error) = trial.and_then(|trial| make_periodic(suspect, trial, sweep, periodic, engine))
+                    && error.kind() == ErrorKind::Memory
+                {
+                    self.unconfirmed = Some(error);
+                }
             }
         }
     }
 }
 
-/// Confirms the part's period and takes it out of the sweep. It does nothing unless `multiple` is a multiple of that
-/// period.
+/// A part's cycle with a copy of its tiles, or `None` if it has not repeated after all.
+type Trial = Option<(Cycle, Floor)>;
+
+fn try_period(suspect: &Suspect, sweep: &Sweep, engine: &Engine) -> Result<Trial> {
+    Cycle::confirm(&sweep.patches()[suspect.patches.clone()], sweep.rule(), sweep.day(), suspect.multiple, engine)
+}
+
+/// Tries one part, with all threads and all memory that is left.
+fn try_alone(suspect: &Suspect, sweep: &mut Sweep, engine: &Engine) -> Result<Trial> {
+    sweep.drop_back_buffers(suspect.patches.clone());
+    try_period(suspect, sweep, engine)
+}
+
+/// Tries each small part on one of the `threads`. A part that is large, or whose trial fails, gets `None`. The list is
+/// empty where the copies could crowd each other out, so the threads do not decide whether a floor fits in memory.
+fn try_side_by_side(suspects: &[Suspect], threads: usize, sweep: &Sweep, engine: &Engine) -> Vec<Option<Trial>> {
+    if threads == 1 || !engine.budget.allows(engine.budget.reserved()) {
+        return Vec::new();
+    }
+    let one_thread = engine.on_one_thread();
+    let try_if_small = |suspect: &Suspect| {
+        let is_small = engine.threads_for(Patch::words_of(&sweep.patches()[suspect.patches.clone()])) == 1;
+        is_small.then(|| try_period(suspect, sweep, &one_thread).ok()).flatten()
+    };
+    engine.pool.map_groups(threads, suspects, try_if_small)
+}
+
+/// Takes a part out of the sweep, if its `trial` has confirmed a period.
 fn make_periodic(
-    part: Range<usize>,
-    multiple: u64,
+    suspect: &Suspect,
+    trial: Trial,
     sweep: &mut Sweep,
     periodic: &mut PeriodicParts,
     engine: &Engine,
 ) -> Result<()> {
-    sweep.drop_back_buffers(part.clone());
-    let confirmed = Cycle::confirm(&sweep.patches()[part.clone()], sweep.rule(), sweep.day(), multiple, engine)?;
-    let Some((cycle, floor)) = confirmed else { return Ok(()) };
+    let Some((cycle, floor)) = trial else { return Ok(()) };
     // The copy takes the patches' place, and has no padding.
     periodic.add(floor, sweep.day(), cycle, &engine.budget)?;
-    sweep.remove(part);
+    sweep.remove(suspect.patches.clone());
     Ok(())
 }
 

@@ -15,7 +15,7 @@ use crate::rule::Rule;
 use crate::stencil::engine::Engine;
 use crate::stencil::floor::{APART, Floor, Patch};
 use crate::stencil::kernel::MAX_STEP_DAYS;
-use crate::stencil::sweep::Sweep;
+use crate::stencil::sweep::{ActivePatch, Sweep};
 use crate::support::days::Days;
 use crate::support::memory::{Budget, BudgetVec, Reservation};
 
@@ -148,13 +148,13 @@ impl PeriodicParts {
             return Ok(NEVER);
         }
         let today = sweep.day();
-        self.place_newcomers(today)?;
+        self.place_newcomers(today, engine)?;
         let mut slack = None;
         while let Some((&(day, id), &other)) = self.meetings.first_key_value()
             && day <= today + NOTICE
         {
             if other.is_some_and(|other| !self.parts.contains_key(&other)) {
-                self.find_meeting(id, today);
+                self.note_meeting(id, self.first_meeting(id, today));
                 continue;
             }
             for id in [id].into_iter().chain(other) {
@@ -177,6 +177,18 @@ impl PeriodicParts {
     /// gives their largest slack.
     fn wake_within_reach(&mut self, sweep: &mut Sweep, engine: &Engine) -> Result<Option<usize>> {
         let today = sweep.day();
+        // Most often no part is that near, and all threads can find that out.
+        let first_reached = |group: &[ActivePatch]| {
+            group.iter().fold(NEVER, |bound, active| {
+                let meeting = self.fleets.first_meeting(&Course::spreading(active.extent(), today), None, bound);
+                meeting.map_or(bound, |(day, _)| day)
+            })
+        };
+        let threads = engine.threads_for_patches(sweep.patches().len());
+        self.reached_on = engine.pool.reduce(threads, sweep.patches(), first_reached, u64::min);
+        if self.reached_on > today + NOTICE {
+            return Ok(None);
+        }
         let mut slack = None;
         let mut reached_on = NEVER;
         let mut index = 0;
@@ -193,35 +205,42 @@ impl PeriodicParts {
         Ok(slack)
     }
 
-    fn place_newcomers(&mut self, today: u64) -> Result<()> {
+    fn place_newcomers(&mut self, today: u64, engine: &Engine) -> Result<()> {
         let by_velocity = self.newcomers.iter().copied().into_group_map_by(|id| self.parts[id].velocity());
         for (velocity, ids) in by_velocity.into_iter().sorted_by_key(|&(velocity, _)| velocity) {
-            self.fleets.add(ids.clone(), velocity, today, |id| self.parts[&id].cycle.hull_on(today))?;
-            for id in ids {
+            self.fleets.add(ids.clone(), velocity, today, |id| self.parts[&id].cycle.hull_on(today), engine)?;
+            let threads = engine.threads_for_patches(ids.len());
+            let meetings = engine.pool.map_groups(threads, &ids, |&id| self.first_meeting(id, today));
+            for (id, meeting) in ids.into_iter().zip(meetings) {
                 self.newcomers.remove(&id);
-                self.find_meeting(id, today);
+                self.note_meeting(id, meeting);
             }
         }
         Ok(())
     }
 
-    fn find_meeting(&mut self, id: PartId, today: u64) {
-        let part = self.parts.get_mut(&id).expect("it rests");
+    /// The day on which a part first meets another, and that one. It is `None` where the part reaches the limit of the
+    /// coordinates instead, since the sweep knows what to say of such a ship.
+    fn first_meeting(&self, id: PartId, today: u64) -> (u64, Option<PartId>) {
+        let part = &self.parts[&id];
         let hull = part.cycle.hull_on(today);
-        // The sweep knows what to say of a ship that reaches the limit of the coordinates.
         let at_limit = today.saturating_add(part.velocity().days_to_limit(hull)).min(NEVER);
         let meeting = self.fleets.first_meeting(&Course::steady(hull, today, part.velocity()), Some(id), at_limit);
-        let day = meeting.map_or(at_limit, |(day, _)| day);
+        meeting.map_or((at_limit, None), |(day, other)| (day, Some(other)))
+    }
+
+    fn note_meeting(&mut self, id: PartId, (day, other): (u64, Option<PartId>)) {
+        let part = self.parts.get_mut(&id).expect("it is periodic");
         if let Some(earlier) = part.meeting_day.replace(day) {
             self.meetings.remove(&(earlier, id));
         }
-        self.meetings.insert((day, id), meeting.map(|(_, other)| other));
+        self.meetings.insert((day, id), other);
     }
 
     /// Returns a part to the sweep, and gives its slack. After an error the part is still periodic.
     fn wake(&mut self, id: PartId, sweep: &mut Sweep, engine: &Engine) -> Result<usize> {
-        self.parts.get_mut(&id).expect("it rests").catch_up(sweep.day(), sweep.rule(), engine)?;
-        let part = self.parts.remove(&id).expect("it rests");
+        self.parts.get_mut(&id).expect("it is periodic").catch_up(sweep.day(), sweep.rule(), engine)?;
+        let part = self.parts.remove(&id).expect("it is periodic");
         self.fleets.remove(id, part.velocity(), |day| (day >= part.cycle.first_day).then(|| part.cycle.hull_on(day)));
         if let Some(day) = part.meeting_day {
             self.meetings.remove(&(day, id));

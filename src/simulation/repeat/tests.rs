@@ -4,6 +4,9 @@ use itertools::{Itertools, iproduct};
 
 use super::*;
 use crate::stencil::sweep::Schedule;
+use crate::stencil::tuning::Tuning;
+use crate::support::memory::Budget;
+use crate::support::threads::Pool;
 use crate::{Count, Days, Floor, Options, State};
 
 const RULE: &str = "B2456/S245H";
@@ -32,6 +35,12 @@ fn state(tiles: impl Iterator<Item = (i64, i64)>) -> State {
 
 fn simulation(start: State) -> Simulation {
     Simulation::new(start, &Options::single()).unwrap()
+}
+
+/// Three threads, which share even two patches.
+fn eager_threads() -> Engine {
+    let tuning = Tuning { patches_per_thread: 1, ..Tuning::default() };
+    Engine { pool: Pool::exactly(3), tuning, ..Engine::single() }
 }
 
 /// Every day's count, and the floor after every 50 days. It ends early once a collision has grown large.
@@ -79,7 +88,7 @@ fn seeded_fleets_and_debris_collide_as_if_every_day_were_swept() {
         assert!(counting.counts(&Days::new(0..=last.day).unwrap()).unwrap() == counts, "seed {seed}");
         assert_eq!(counting.floor().to_state().unwrap().floor, floors[floors.len() - 1], "seed {seed}");
         swept_days += counting.sweep.days_swept();
-        let mut stopping = simulation(start);
+        let mut stopping = Simulation::on_device(start, eager_threads(), None);
         for (day, floor) in (0..).step_by(50).zip(&floors).filter(|_| random.u8(..8) == 0) {
             stopping.advance_to(day).unwrap();
             assert_eq!(
@@ -105,6 +114,28 @@ fn a_ship_meets_a_blinker_a_billion_days_on_as_it_does_nearby() {
         outcomes.push(expected.count());
     }
     assert!(outcomes.iter().unique().count() > 2, "{outcomes:?}");
+}
+
+#[test]
+fn small_parts_are_tried_side_by_side_unless_memory_is_short() {
+    let ships = (1..=3).flat_map(|sixths| ship_bound_for((0, 0), 1000, sixths));
+    let sweep = Sweep::new(state(ships.chain(blinker_at((0, 0)))));
+    let engine = eager_threads();
+    // The ships' period divides 3 and 6, and the blinker's only 6.
+    for (multiple, confirmed) in [(5, 0), (3, 3), (6, 4)] {
+        let suspects = (0..4).map(|index| Suspect { patches: index..index + 1, multiple }).collect_vec();
+        let found = |trial: Trial| trial.map(|(cycle, floor)| (cycle.repeat, cycle.counts.to_vec(), floor));
+        let tried = try_side_by_side(&suspects, 3, &sweep, &engine);
+        let tried = tried.into_iter().map(|trial| found(trial.expect("the part is small"))).collect_vec();
+        let alone = suspects.iter().map(|suspect| found(try_period(suspect, &sweep, &Engine::single()).unwrap()));
+        assert_eq!(tried, alone.collect_vec());
+        assert_eq!(tried.iter().flatten().count(), confirmed);
+
+        let short = engine.with_budget(Budget::new(Some(100_000)));
+        let _most = short.budget.reserve(60_000).unwrap();
+        assert!(try_side_by_side(&suspects, 3, &sweep, &short).is_empty());
+    }
+    assert_eq!(engine.pool.threads_used(), 3);
 }
 
 #[test]

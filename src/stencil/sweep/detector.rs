@@ -5,12 +5,21 @@
 //! before are all its tiles hashed.
 
 use std::hash::BuildHasher;
+use std::ops::Range;
 
 use foldhash::quality::FixedState;
 
 use crate::geometry::{Extent, Hex};
 use crate::stencil::engine::Engine;
 use crate::stencil::floor::{Patch, Stripe, Word, for_each_stripe};
+
+/// A part that seems to have come round again.
+pub(crate) struct Suspect {
+    /// Its places among the sweep's patches.
+    pub patches: Range<usize>,
+    /// This is likely to be a multiple of its period.
+    pub multiple: u64,
+}
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct CycleDetector {

@@ -36,6 +36,7 @@ use crate::stencil::floor::{Floor, Patch, State};
 use crate::stencil::kernel::{Logic, MAX_STEP_DAYS};
 pub(crate) use accelerator::{Accelerator, StepOutcome};
 use detector::CycleDetector;
+pub(crate) use detector::Suspect;
 pub(crate) use growth::{Footprint, Growth, Sides};
 pub(crate) use memory::PatchSize;
 pub(crate) use pack::{NoRoom, Pack};
@@ -230,18 +231,18 @@ impl Sweep {
         self.day += days;
     }
 
-    /// The parts that seem to have come round again, in their order. Each is a range of patches, and comes with what is
-    /// likely to be a multiple of its period.
-    pub fn likely_periods(&mut self, engine: &Engine) -> Vec<(Range<usize>, u64)> {
+    /// The parts that seem to have come round again, in their order.
+    pub fn likely_periods(&mut self, engine: &Engine) -> Vec<Suspect> {
         let day = self.day;
         if self.rule.torus().is_some() {
             let multiple = self.torus_detector.look(&self.patches, day, engine);
-            return multiple.map(|multiple| (0..self.patches.len(), multiple)).into_iter().collect();
+            return Vec::from_iter(multiple.map(|multiple| Suspect { patches: 0..self.patches.len(), multiple }));
         }
         let look = |ActivePatch { patch, detector, .. }: &mut ActivePatch| {
             detector.look(std::slice::from_ref(patch), day, engine)
         };
-        self.find_patches(look, engine).into_iter().map(|(index, multiple)| (index..index + 1, multiple)).collect()
+        let suspect = |(index, multiple)| Suspect { patches: index..index + 1, multiple };
+        self.find_patches(look, engine).into_iter().map(suspect).collect()
     }
 
     /// Hexagons around the black tiles, each of few rows, as far as those are known.

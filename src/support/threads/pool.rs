@@ -223,6 +223,20 @@ impl Pool {
         results.into_iter().flatten().collect()
     }
 
+    /// As [`Pool::map`], for many brief jobs, which the threads take in groups.
+    pub(crate) fn map_groups<I: Sync, T: Send>(
+        &self,
+        threads: usize,
+        items: &[I],
+        work: impl Fn(&I) -> T + Sync,
+    ) -> Vec<T> {
+        let append = |mut all: Vec<T>, more: Vec<T>| {
+            all.extend(more);
+            all
+        };
+        self.reduce(threads, items, |group| group.iter().map(&work).collect(), append)
+    }
+
     /// Gives `items` to `work` in groups, on at most `threads`, and merges the results in their order. One thread gets
     /// all items as one group.
     pub(crate) fn reduce<'a, I: Sync, T: Send>(
