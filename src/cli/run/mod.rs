@@ -12,7 +12,7 @@ use std::time::Duration;
 
 use anyhow::Result;
 use clap::Args;
-use hexfloor::{Cancel, ErrorKind};
+use hexfloor::{Cancel, ErrorKind, Kernel};
 
 use super::arguments::{DAYS_HELP, DayList, EngineArguments, FILE_HELP, TableFormat, USUAL_DAY_HELP, parse_time_limit};
 use super::exit::Stop;
@@ -161,9 +161,12 @@ impl RunCommand {
                 repeat: simulation.into_repeat().unwrap_or(None),
             };
             if ended.is_ok() { say(stats.report(format)) } else { say_if_read(stats.report(format)) }
-        } else {
-            // Dropping the simulation also ends the other ranks of a job.
+        } else if self.mpi || simulation.kernel() == Kernel::Gpu {
+            // Dropping the simulation ends the other ranks of a job, and closes the GPU.
             drop(simulation);
+        } else {
+            // The process is about to end, and freeing many patches would take one thread a while.
+            std::mem::forget(simulation);
         }
         if checkpoint.is_none() {
             signals.end_as_if_uncaught();
