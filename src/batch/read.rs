@@ -272,7 +272,7 @@ pub(super) fn load(job: &Job, max_bytes: u64, engine: &Engine) -> Result<Option<
     }
     let mut collector = Collector::new(&engine.budget);
     let Some(metadata) = read_into(job, max_bytes, &mut collector, engine)? else { return Ok(None) };
-    Ok(Some(Contents::of(collector.finish()?, metadata).into()))
+    Ok(Some(Contents::of(collector.finish_on(engine)?, metadata).into()))
 }
 
 /// `None` for a file of more than `max_bytes`.

@@ -133,7 +133,7 @@ pub(crate) struct Metadata {
 pub(crate) fn collect(engine: &Engine, read: impl FnOnce(&mut dyn Sink) -> Result<Metadata>) -> Result<Contents> {
     let mut collector = Collector::new(&engine.budget);
     let metadata = read(&mut collector)?;
-    Ok(Contents::of(collector.finish()?, metadata))
+    Ok(Contents::of(collector.finish_on(engine)?, metadata))
 }
 
 impl Contents {

@@ -119,13 +119,19 @@ impl Builder {
         self.words_in_patches + self.words.len()
     }
 
-    pub fn finish(mut self) -> Result<Floor> {
+    pub fn finish(self) -> Result<Floor> {
+        self.finish_on(&Pool::single(), |_| 1)
+    }
+
+    /// As [`Builder::finish`]. `threads_for` says how many threads of `pool` so many patches can feed.
+    pub(super) fn finish_on(mut self, pool: &Pool, threads_for: impl Fn(usize) -> usize) -> Result<Floor> {
         let has_portions = !self.patches.is_empty();
         self.lay_out()?;
         let Builder { mut patches, budget, words, stretches, .. } = self;
         drop((words, stretches));
         if has_portions {
-            join(&mut patches, APART, &budget, (&Pool::single(), 1), |_| {})?;
+            let threads = threads_for(patches.len());
+            join(&mut patches, APART, &budget, (pool, threads), |_| {})?;
         }
         Ok(Floor { patches })
     }

@@ -3,6 +3,7 @@
 use super::{Builder, Flipper, Floor, Word};
 use crate::error::Result;
 use crate::geometry::{Hex, Span, Torus};
+use crate::stencil::engine::Engine;
 use crate::support::memory::Budget;
 
 /// Takes the tiles of one input: into a floor of this process, or on to the ranks of a cluster.
@@ -51,6 +52,12 @@ impl Collector {
     pub fn finish(mut self) -> Result<Floor> {
         self.flipper.add_to(&mut self.builder)?;
         self.builder.finish()
+    }
+
+    /// As [`Collector::finish`], with the engine's threads where there are many patches.
+    pub fn finish_on(mut self, engine: &Engine) -> Result<Floor> {
+        self.flipper.add_to(&mut self.builder)?;
+        self.builder.finish_on(&engine.pool, |patches| engine.threads_for_patches(patches))
     }
 }
 
