@@ -222,3 +222,39 @@ impl Batch {
         })
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use itertools::Itertools;
+
+    use super::*;
+    use crate::stencil::floor::Floor;
+    use crate::stencil::sweep::testing::soup;
+    use crate::support::threads::Pool;
+
+    /// Each chunk has a few thousand floors, so several are counted at once.
+    #[test]
+    fn more_threads_than_the_machine_has_give_the_same_rows_in_the_same_order() {
+        let floor = |seed: u64| Floor::from_tiles(soup(seed, (0, 0), (3 + seed as i64 % 5, 4), 50)).unwrap();
+        let floors = (0..97).map(|seed| Arc::new(floor(seed).into())).collect_vec();
+        let input = |(number, floor): (usize, &Arc<_>)| Input::state(number.to_string(), Arc::clone(floor));
+        let batch = Batch::new(floors.iter().cycle().take(40_000).enumerate().map(input));
+        let rows_on = |threads: usize| {
+            let pool = Pool::exactly(threads);
+            let options = Options { pool: Some(pool.clone()), ..Options::default() };
+            let mut rows = Vec::new();
+            let keep = |name: &Path, summary: Result<Summary>| {
+                rows.push((name.to_owned(), summary.unwrap().counts));
+                Ok(())
+            };
+            batch.run(&"3,9".parse().unwrap(), &options, keep).unwrap();
+            assert_eq!(pool.time_in_parallel().is_zero(), threads == 1);
+            rows
+        };
+        let expected = rows_on(1);
+        assert_eq!(expected.len(), 40_000);
+        for threads in [3, 20] {
+            assert!(rows_on(threads) == expected, "{threads} threads");
+        }
+    }
+}
