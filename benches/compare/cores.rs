@@ -9,7 +9,7 @@ use itertools::Itertools;
 
 use crate::markdown::{number, print_table, time};
 use crate::race::{Bench, HEXFLOOR, case};
-use crate::support::soup;
+use crate::support::{fleet, soup};
 
 /// A run or a batch that takes one thread five seconds or more.
 struct Work {
@@ -67,7 +67,7 @@ impl Bench {
         };
         // Cores that are shared slow separate processes too, so threads are judged beside those.
         let cases = threads.iter().copied().map(with).chain([with(1).twice_at_once()]);
-        let times = self.race(3, cases.collect());
+        let times = self.race(5, cases.collect());
         let [one, two, apart] = [0, 1, threads.len()].map(|case| times[case].seconds);
         let mut row = format!("{} | {}", work.name, time(one));
         for timed in &times[1..threads.len()] {
@@ -111,13 +111,17 @@ impl Bench {
         };
         let example = Work::run("the example", "tiles.txt", self.size(20_000, 100));
 
-        let (across, day) = self.size((20, 1400), (3, 200));
+        let (across, day) = self.size((20, 1600), (3, 200));
         let name = format!("{} far-apart soups of 100 x 100", across * across);
         let middling = Work::run(&name, save(soups(across, across, 100, 5000), "middling.hexf"), day);
 
         let (across, day) = self.size((200, 260), (10, 50));
         let name = format!("{} far-apart soups of 8 x 8", number((across * across) as u64));
         let small = Work::run(&name, save(soups(across, across, 8, 1000), "small.hexf"), day);
+
+        let across = self.size(300, 10);
+        let name = format!("{} far-apart ships", number((across * across) as u64));
+        let ships = Work::run(&name, save(fleet(across), "ships.hexf"), 1_000_000);
 
         let (side, day) = self.size((16_384, 3500), (256, 100));
         let full = soup(side, side, 1, &format!("B2/S12H:T{side},{side}"));
@@ -131,6 +135,6 @@ impl Bench {
 
         self.write_walks_by_id();
         let batch = Work { key: Some("id"), ..Work::run("a batch of a million floors in one table", "long.csv", 100) };
-        vec![example, middling, small, torus, tall, batch]
+        vec![example, middling, small, ships, torus, tall, batch]
     }
 }
