@@ -28,7 +28,7 @@ struct Day<const PLANES: usize> {
 }
 
 impl<const PLANES: usize> Day<PLANES> {
-    /// The next day of the row above `below`, by the circuit of src/kernel/circuit.rs.
+    /// The next day of the row above `below`, by the circuit of src/stencil/kernel/circuit.rs.
     #[inline]
     #[target_feature(enable = "avx512f")]
     fn feed(&mut self, below: [Vector; PLANES]) -> [Vector; PLANES] {
