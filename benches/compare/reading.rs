@@ -68,18 +68,20 @@ impl Bench {
 
     pub fn tables(&self) {
         let (list, floor) = random_list(1, 100_000);
-        let copies = self.size(81, 1);
+        let copies = self.size(81, 3);
+        // An index that started again with each copy would be refused.
         let with = |row: &dyn Fn(usize, &str) -> String| {
-            list.lines().enumerate().map(|(index, walk)| row(index, walk) + "\n").join("")
+            let walks = std::iter::repeat_n(list.lines(), copies).flatten();
+            walks.enumerate().map(|(index, walk)| row(index, walk) + "\n").collect::<String>()
         };
         let forms = [
-            ("a list", "", list.clone()),
-            ("a table of walks", "walk\n", list.clone()),
+            ("a list", "", list.repeat(copies)),
+            ("a table of walks", "walk\n", list.repeat(copies)),
             ("with other columns", ",walk,note\n", with(&|index, walk| format!("{index},{walk},floor {}", index / 20))),
             ("quoted", ",walk\n", with(&|index, walk| format!("\"{index}\",\"{walk}\""))),
         ];
         for (file, (_, header, rows)) in forms.iter().enumerate() {
-            self.write_list(&file.to_string(), &format!("{header}{}", rows.repeat(copies)), 1);
+            self.write_list(&file.to_string(), &format!("{header}{rows}"), 1);
         }
         let [one, two] = [1, 2].map(|threads| {
             let cases = forms.iter().enumerate().map(|(file, (name, ..))| {
