@@ -130,6 +130,10 @@ impl Simulation {
                 self.sweep_days(before, Schedule::new(days, counted.map(|day| day as usize)), last_day, counts);
             match stepped {
                 Err(error) if error.kind() == ErrorKind::Memory && self.day() == before.day => {
+                    // The kept start serves only the search for a period, which must not cost a run its counts.
+                    if self.start.take().is_some() {
+                        continue;
+                    }
                     if self.place_floor(last_day, true)? {
                         return Ok(());
                     }

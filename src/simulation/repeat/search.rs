@@ -31,7 +31,8 @@ const MIN_WORK_A_DAY: f64 = 4096.0;
 const MAX_KEPT_CELLS: f64 = (1 << 24) as f64;
 
 impl Simulation {
-    /// Keeps a copy of the present floor, if that is small, for [`Simulation::into_repeat`].
+    /// Keeps a copy of the present floor, if that is small, for [`Simulation::into_repeat`]. The copy is given up if a
+    /// step needs its memory.
     pub fn keep_start(&mut self) {
         let is_small = self.footprint().covered <= MAX_KEPT_CELLS;
         self.start = is_small.then(|| self.floor().to_state().ok()).flatten();

@@ -139,6 +139,23 @@ fn small_parts_are_tried_side_by_side_unless_memory_is_short() {
 }
 
 #[test]
+fn a_kept_start_gives_way_to_a_step_that_needs_its_memory() {
+    let line = State::new(Floor::from_tiles((0..20_000).map(|r| (-r, r))).unwrap(), "B/S12H".parse().unwrap(), 0);
+    let (mut kept, mut given_up) = (0, 0);
+    for kibibytes in (1000..3000).step_by(100) {
+        let options = Options { memory_limit: Some(kibibytes << 10), ..Options::single() };
+        let [mut plain, mut keeping] = [(); 2].map(|()| Simulation::new(line.clone(), &options).unwrap());
+        keeping.keep_start();
+        if keeping.start.is_some() && plain.advance(100).is_ok() {
+            keeping.advance(100).unwrap();
+            assert_eq!(keeping.count(), 20_000);
+            *if keeping.start.is_some() { &mut kept } else { &mut given_up } += 1;
+        }
+    }
+    assert!(kept > 0 && given_up > 0, "kept under {kept} limits, and given up under {given_up}");
+}
+
+#[test]
 fn a_growing_part_wakes_what_it_reaches() {
     let example = State::load("data/tiles.txt", &Options::default()).unwrap().floor;
     let oscillator = [(1, 0), (-1, 1), (2, 1), (-2, 3), (1, 3), (-1, 4)];
