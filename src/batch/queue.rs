@@ -66,6 +66,12 @@ impl State {
         self.is_next_floor(|stage| matches!(stage, Stage::Big), worker)
     }
 
+    fn fail(&mut self, error: Error) {
+        if !std::mem::replace(&mut self.has_failed, true) {
+            self.failure = Some(error);
+        }
+    }
+
     /// A task for `thread`, or for a helper that has yet to start.
     fn take_task(&mut self, worker: &Worker<'_>, thread: Option<ThreadId>) -> Option<Taken> {
         if self.has_failed {
@@ -220,14 +226,6 @@ impl<'a> Queue<'a> {
         }
         state.running -= 1;
         state
-    }
-}
-
-impl State {
-    fn fail(&mut self, error: Error) {
-        if !std::mem::replace(&mut self.has_failed, true) {
-            self.failure = Some(error);
-        }
     }
 }
 

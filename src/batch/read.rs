@@ -34,8 +34,6 @@ pub(super) struct Chunk {
     pub floors_before: usize,
     /// The threads that the chunk can keep busy.
     pub threads: usize,
-    /// The threads that would be idle if it had too few packs. Other chunks keep the rest busy.
-    pub threads_for_packs: usize,
     pub allowance: Allowance,
     pub is_read_ahead: bool,
     /// The floors that packs have taken as far as they will, for the batch's progress.
@@ -137,7 +135,6 @@ impl Chunk {
             entries: jobs.map(|job| ChunkEntry { job, stage: Mutex::default() }).collect(),
             floors_before,
             threads,
-            threads_for_packs: allowance.threads.min(threads),
             allowance,
             is_read_ahead: false,
             floors_through_packs: 0.into(),

@@ -31,7 +31,6 @@ pub(super) enum Task {
 }
 
 /// Tasks that can run side by side, and one that has to wait for them all.
-#[derive(Default)]
 pub(super) struct Phase {
     pub tasks: VecDeque<Task>,
     /// `None` in a chunk's last phase, in which its floors are reported as they get done.

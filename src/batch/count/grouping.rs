@@ -7,6 +7,7 @@ use itertools::Itertools;
 
 use super::cost::{CostModel, Prospect};
 use super::pack::PackRun;
+use crate::batch::list::within;
 use crate::batch::memory::{self, Allowance};
 use crate::batch::outcome::Progress;
 use crate::batch::read::{Chunk, SmallStart, Stage};
@@ -143,7 +144,7 @@ impl Packs {
         // The work so far grows with the cube of the days.
         let progress = &|part_of_days: f64| {
             let done = floors_through_packs.load(Ordering::Relaxed) as f64 + part_of_days.powi(3) * floors.len() as f64;
-            let done = share.start + done / entries.len() as f64 * (share.end - share.start);
+            let done = within(&share, done / entries.len() as f64);
             request.progress.tell(Progress { done, held_up_by: None });
         };
         let starts = floors.iter().map(|&index| match entries[index].take_stage() {

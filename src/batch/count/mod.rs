@@ -51,7 +51,8 @@ pub(super) fn plan_packs(chunk: &Chunk, request: &Request<'_>, engine: &Engine) 
         Some((index, candidate))
     };
     let candidates = chunk.entries.iter().enumerate().filter_map(candidate).collect();
-    form_packs(candidates, chunk.threads_for_packs, Pack::max_floors(engine))
+    // Only the chunk's own threads would be idle if it had too few packs. Other chunks keep the rest busy.
+    form_packs(candidates, chunk.allowance.threads.min(chunk.threads), Pack::max_floors(engine))
 }
 
 /// Counts one floor with all threads and the whole memory limit.

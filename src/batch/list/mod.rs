@@ -75,7 +75,7 @@ pub(super) fn list<'a>(
 }
 
 /// The point at `part` of the way through a `share` of the batch.
-fn within(share: &Range<f64>, part: f64) -> f64 {
+pub(super) fn within(share: &Range<f64>, part: f64) -> f64 {
     share.start + part * (share.end - share.start)
 }
 

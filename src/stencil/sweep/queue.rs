@@ -52,12 +52,10 @@ pub(super) fn sweep_patches(
     workload: Workload,
     engine: &Engine,
 ) -> StepOutcome {
-    let mut totals = StepTotals::new(step);
-    if workload.threads == 1 {
-        sweep_whole(patches, step, &mut totals, engine);
-    } else {
-        totals = share_among_threads(patches, step, workload, engine);
-    }
+    let totals = match workload.threads {
+        1 => sweep_whole(patches, step, engine),
+        _ => share_among_threads(patches, step, workload, engine),
+    };
     if totals.has_white_patches {
         patches.retain(|active| !active.patch.grid().slabs().is_empty());
     }
@@ -76,8 +74,7 @@ fn share_among_threads(patches: &mut [ActivePatch], step: &Step, workload: Workl
     let run = |job: Job<'_>| match job {
         Job::Block(block) => Some(block.run()),
         Job::Patches => {
-            let mut own = StepTotals::new(step);
-            sweep_whole(whole.take().expect("each job has a group"), step, &mut own, engine);
+            let own = sweep_whole(whole.take().expect("each job has a group"), step, engine);
             lock(&totals).merge(&own);
             None
         }
@@ -125,17 +122,19 @@ fn sort_into_jobs<'a>(
 }
 
 /// Takes each of `patches` through the step, on this thread.
-fn sweep_whole(patches: &mut [ActivePatch], step: &Step, totals: &mut StepTotals, engine: &Engine) {
+fn sweep_whole(patches: &mut [ActivePatch], step: &Step, engine: &Engine) -> StepTotals {
+    let mut totals = StepTotals::new(step);
     for active in patches {
         if active.back_buffer.is_none() {
-            sweep_stack(&mut active.patch, step, totals, engine);
-        } else if let Some(mut sweep) = start_blocks(active, step, totals, engine) {
+            sweep_stack(&mut active.patch, step, &mut totals, engine);
+        } else if let Some(mut sweep) = start_blocks(active, step, &mut totals, engine) {
             while let Some(blocks) = sweep.next_wave() {
                 blocks.for_each(|block| _ = block.run());
             }
-            sweep.finish(totals);
+            sweep.finish(&mut totals);
         }
     }
+    totals
 }
 
 /// `None` if the patch lies wholly in the halo, and so is gone after the step.
