@@ -15,7 +15,7 @@ use crate::race::{Bench, Case, HEXFLOOR, Timed, case};
 use crate::support::{on_day, random_list, soup, tar_of};
 
 const WALKS_OF_PUZZLE: usize = 450;
-const WALKS_OF_SHORT_LIST: usize = 20;
+pub const WALKS_OF_SHORT_LIST: usize = 20;
 
 /// A batch for the command, and the last count that it must print.
 pub struct Workload {
@@ -81,7 +81,8 @@ impl Bench {
     /// A folder beside `wc -l` and beside a tar, and small tori with and without much to report.
     pub fn batch(&self) {
         let (names, last) = self.write_lists();
-        let wc = case("`wc -l` over the files", "wc", &format!("-l {}", names.join(" ")), 450 * names.len() as u64);
+        let walks = (WALKS_OF_PUZZLE * names.len()) as u64;
+        let wc = case("`wc -l` over the files", "wc", &format!("-l {}", names.join(" ")), walks);
         let lists: Vec<Vec<u8>> = names.iter().map(|name| std::fs::read(self.path(name)).unwrap()).collect();
         let members = names.iter().map(String::as_str).zip(lists.iter().map(Vec::as_slice)).collect_vec();
         std::fs::write(self.path("lists.tar"), tar_of(&members)).unwrap();

@@ -8,7 +8,6 @@ use std::time::{Duration, Instant};
 use serde_json::Value;
 
 use crate::markdown::time;
-
 use crate::support::known_count;
 
 pub const HEXFLOOR: &str = env!("CARGO_BIN_EXE_hexfloor");

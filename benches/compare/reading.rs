@@ -4,10 +4,9 @@ use hexfloor::Floor;
 use itertools::Itertools;
 
 use crate::markdown::{MIB, print_table};
+use crate::packs::WALKS_OF_SHORT_LIST;
 use crate::race::{Bench, HEXFLOOR, Timed, case};
 use crate::support::{on_day, random_list, soup};
-
-const WALKS_A_FLOOR: usize = 20;
 
 fn count_on_day_100(list: &str) -> u64 {
     on_day(list.parse::<Floor>().unwrap().into(), 100).floor.count()
@@ -107,8 +106,9 @@ impl Bench {
         std::fs::create_dir_all(self.path("short")).unwrap();
         let files = self.size(200_000, 20);
         for seed in 0..files {
-            std::fs::write(self.path(format!("short/{seed:06}.txt")), random_list(seed, WALKS_A_FLOOR).0).unwrap();
+            std::fs::write(self.path(format!("short/{seed:06}.txt")), random_list(seed, WALKS_OF_SHORT_LIST).0)
+                .unwrap();
         }
-        count_on_day_100(&random_list(files - 1, WALKS_A_FLOOR).0)
+        count_on_day_100(&random_list(files - 1, WALKS_OF_SHORT_LIST).0)
     }
 }
