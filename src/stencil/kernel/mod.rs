@@ -1,5 +1,5 @@
 //! The vector code: the row sweep (`rows.rs`), the rule's circuit (`circuit.rs`), and the layouts that feed them
-//! (`block.rs`, `stack.rs`, `pack.rs`). The list parser's fast path is here too (`scan.rs`). Each algorithm is written
+//! (`block.rs`, `stack.rs`, `pack/`). The list parser's fast path is here too (`scan.rs`). Each algorithm is written
 //! once over a vector type (`lane.rs`), compiled for every instruction set, and chosen at run time.
 
 mod block;
