@@ -21,7 +21,7 @@
 //! The other instruction sets get the least that a randomised search found for them: 14 operations
 //! of two inputs, 11 with a bitwise select, and 9 with Arm's SHA-3 operations.
 
-use super::lane::{A, B, C, Gates, Lane};
+use super::lane::{A, B, C, CARRY_FROM_SUM, Gates, Lane};
 use crate::rule::Rule;
 
 /// What a circuit keeps of the row above.
@@ -76,7 +76,18 @@ fn sum_of_seven<L: Lane>([a0, a1, _]: Above<L>, tiles: Neighbourhood<L>) -> (L, 
     (odd, [a1, b1, carry])
 }
 
+/// As [`Lane::full_add`], with the low bit written onto `a` and the high bit onto a copy of the low one.
+#[inline(always)]
+fn full_add_onto<L: Lane>(a: L, b: L, c: L) -> (L, L) {
+    let low = L::ternary_onto::<{ A ^ B ^ C }>(a, b, c);
+    (low, L::ternary_onto::<CARRY_FROM_SUM>(low, b, c))
+}
+
 /// The default rule.
+///
+/// On Zen 5, the speed of ternary logic depends on which operand each instruction overwrites, and the compiler's choice
+/// changes with the code around it. So this circuit pins the order that was fastest in a search. The other circuits
+/// are slower when they are pinned.
 #[derive(Clone, Copy)]
 pub(super) struct B2S12;
 
@@ -88,9 +99,10 @@ impl B2S12 {
         let carried = self.carry(tiles);
         match L::GATES {
             Gates::Ternary => {
-                let (odd, [a1, b1, carry]) = sum_of_seven(above, tiles);
-                let two_or_three = L::ternary::<{ (A ^ B ^ C) & !(A & B & C) }>(a1, b1, carry);
-                L::ternary::<{ A & (!B | C) }>(two_or_three, odd, centre)
+                let ([a0, a1, _], [b0, b1, _]) = (above, carried);
+                let (odd, carry) = full_add_onto(a0, se, b0);
+                let two_or_three = L::ternary_onto::<{ (A ^ B ^ C) & !(A & B & C) }>(carry, a1, b1);
+                L::ternary_onto::<{ A & (!B | C) }>(two_or_three, odd, centre)
             }
             Gates::Sha3 => {
                 // A search found this circuit, so its gates have no meaning that would give them names.
@@ -129,7 +141,11 @@ impl Circuit for B2S12 {
     #[inline(always)]
     fn carry<L: Lane>(self, tiles @ Neighbourhood { centre, e, sw, se }: Neighbourhood<L>) -> Above<L> {
         match L::GATES {
-            Gates::Ternary | Gates::Select => sum_of_triple(tiles),
+            Gates::Ternary => {
+                let (low, high) = full_add_onto(e, sw, centre);
+                [low, high, L::zeroed()]
+            }
+            Gates::Select => sum_of_triple(tiles),
             Gates::Sha3 => {
                 let g1 = e.xor(sw);
                 let g3 = g1.xor3(centre, se);

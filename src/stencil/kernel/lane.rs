@@ -7,6 +7,9 @@ pub(super) const A: i32 = 0xf0;
 pub(super) const B: i32 = 0xcc;
 pub(super) const C: i32 = 0xaa;
 
+/// The high bit of a sum of three bits, from its low bit and two of the three.
+pub(super) const CARRY_FROM_SUM: i32 = (B & C) | ((B ^ C) & !A);
+
 /// The logic that a CPU does in one instruction, which decides the smallest circuit.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Gates {
@@ -98,6 +101,12 @@ pub(super) trait Lane: Pod {
         by_truth_table(TABLE as u8, [a, b, c])
     }
 
+    /// As [`Lane::ternary`], but the instruction overwrites `a`, whatever the compiler would choose.
+    #[inline(always)]
+    fn ternary_onto<const TABLE: i32>(a: Self, b: Self, c: Self) -> Self {
+        Self::ternary::<TABLE>(a, b, c)
+    }
+
     /// As [`Lane::ternary`] on each of `inputs`, for a `table` that is known only at run time and
     /// whose bit 0 is clear.
     #[inline(always)]
@@ -130,7 +139,7 @@ pub(super) trait Lane: Pod {
                 // The instruction overwrites an input. The carry is taken from the sum, and not from
                 // `a`, so that the sum can overwrite `a` without a copy.
                 let low = Self::ternary::<{ A ^ B ^ C }>(a, b, c);
-                (low, Self::ternary::<{ (B & C) | ((B ^ C) & !A) }>(low, b, c))
+                (low, Self::ternary::<CARRY_FROM_SUM>(low, b, c))
             }
             Gates::Select | Gates::Sha3 => (half.xor(c), half.select(c, a)),
             Gates::TwoInputs => (half.xor(c), a.and(b).or(half.and(c))),
@@ -218,7 +227,7 @@ impl<const N: usize, const GATES: usize> Lane for Plain<N, GATES> {
 macro_rules! vector_lane {
     (
         $name:ident($vector:ty), [$($feature:tt),+], $gates:expr,
-        shifts: |$shifted:ident, $bits:ident| [$left:expr, $right:expr] $(, black_words: $black:expr)? $(, ternary: $ternary:ident)?;
+        shifts: |$shifted:ident, $bits:ident| [$left:expr, $right:expr] $(, black_words: $black:expr)? $(, ternary: [$ternary:ident, $onto:ident])?;
         $($method:ident($first:ident $(, $other:ident)+) = $body:expr;)+
     ) => {
         #[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
@@ -229,7 +238,7 @@ macro_rules! vector_lane {
         const _: () = {
             $(#[target_feature(enable = $feature)])+
             fn _features_suffice($shifted: $vector, $bits: i32) {
-                let _ = [$left, $right $(, $ternary::<0>($shifted, $shifted, $shifted))?];
+                let _ = [$left, $right $(, $ternary::<0>($shifted, $shifted, $onto::<0>($shifted, $shifted, $shifted)))?];
                 $(let _: u32 = $black;)?
                 $(let _ = |$first: $vector $(, $other: $vector)+| $body;)+
             }
@@ -267,6 +276,11 @@ macro_rules! vector_lane {
                 #[inline(always)]
                 fn ternary<const TABLE: i32>(a: Self, b: Self, c: Self) -> Self {
                     Self(unsafe { $ternary::<TABLE>(a.0, b.0, c.0) })
+                }
+
+                #[inline(always)]
+                fn ternary_onto<const TABLE: i32>(a: Self, b: Self, c: Self) -> Self {
+                    Self(unsafe { $onto::<TABLE>(a.0, b.0, c.0) })
                 }
 
                 /// The instruction's table is fixed when it is compiled, so there is code for each,

@@ -67,13 +67,31 @@ vector_lane! {
     Zmm(__m512i), ["avx512f"], Gates::Ternary,
     shifts: |a, bits| [_mm512_sll_epi64(a, _mm_cvtsi32_si128(bits)), _mm512_srl_epi64(a, _mm_cvtsi32_si128(bits))],
     black_words: u32::from(_mm512_test_epi64_mask(a, a)),
-    ternary: _mm512_ternarylogic_epi64;
+    ternary: [_mm512_ternarylogic_epi64, ternary_onto];
     and(a, b) = _mm512_and_si512(a, b);
     or(a, b) = _mm512_or_si512(a, b);
     xor(a, b) = _mm512_xor_si512(a, b);
     and_not(a, b) = _mm512_andnot_si512(b, a);
     next_words(a, after) = _mm512_alignr_epi64::<1>(after, a);
     previous_words(a, before) = _mm512_alignr_epi64::<7>(a, before);
+}
+
+/// The compiler may swap the operands of the intrinsic, but not those of an instruction that is spelled out.
+#[inline]
+#[target_feature(enable = "avx512f")]
+fn ternary_onto<const TABLE: i32>(mut a: __m512i, b: __m512i, c: __m512i) -> __m512i {
+    // SAFETY: the instruction needs only the feature above, and writes only `a`.
+    unsafe {
+        std::arch::asm!(
+            "vpternlogq {a}, {b}, {c}, {table}",
+            a = inout(zmm_reg) a,
+            b = in(zmm_reg) b,
+            c = in(zmm_reg) c,
+            table = const TABLE,
+            options(pure, nomem, nostack, preserves_flags)
+        );
+    }
+    a
 }
 
 /// The bytes that the scan knows differ in their low four bits, so one shuffle looks up what a byte
