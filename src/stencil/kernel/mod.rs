@@ -15,6 +15,7 @@ mod logic;
 mod neon;
 pub(crate) mod pack;
 mod piece;
+mod prefetch;
 mod rows;
 mod scan;
 mod simd;

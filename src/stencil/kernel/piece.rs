@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use ndarray::{ArrayView2, ArrayViewMut2};
 
+use super::prefetch::prefetch;
 use crate::geometry::{Extent, Hex, Span};
 
 /// Some slots of a band.
@@ -164,7 +165,7 @@ fn prefetch_rows<'a>(
     while let Some((top, words)) = part(*index) {
         let end = rows.end.saturating_sub(top);
         for row in rows.start.saturating_sub(top)..end.min(words.nrows()) {
-            prefetch(words.row(row).to_slice().expect("a row is contiguous"));
+            prefetch_row(words.row(row).to_slice().expect("a row is contiguous"));
         }
         if end < words.nrows() {
             return;
@@ -182,16 +183,10 @@ fn copy<const N: usize>(from: &[u64], to: &mut [u64]) {
     to[last..].copy_from_slice(&from[last..][..N]);
 }
 
-/// Asks the CPU to bring `words` into its second-level cache.
 #[inline(always)]
-fn prefetch(words: &[u64]) {
-    #[cfg(target_arch = "x86_64")]
+fn prefetch_row(words: &[u64]) {
     // Five cache lines cover the widest block. A loop whose length never changes is never mispredicted.
-    for word in [0, 8, 16, 24, 32].map(|word| &words[word.min(words.len() - 1)]) {
-        use std::arch::x86_64::{_MM_HINT_T1, _mm_prefetch};
-        // SAFETY: every x86-64 CPU has SSE, and a prefetch changes nothing.
-        unsafe { _mm_prefetch::<_MM_HINT_T1>(std::ptr::from_ref(word).cast()) };
+    for word in [0, 8, 16, 24, 32] {
+        prefetch(&raw const words[word.min(words.len() - 1)]);
     }
-    #[cfg(not(target_arch = "x86_64"))]
-    let _ = words;
 }

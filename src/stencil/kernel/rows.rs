@@ -161,7 +161,7 @@ fn tiles<L: Lane, Y: RowLayout, const W: usize, const FIRST: usize, const N: usi
 }
 
 #[inline(always)]
-fn carry<L: Lane, const N: usize>(circuit: impl Circuit, tiles: [Neighbourhood<L>; N]) -> [Above<L>; N] {
+pub(super) fn carry<L: Lane, const N: usize>(circuit: impl Circuit, tiles: [Neighbourhood<L>; N]) -> [Above<L>; N] {
     let mut above = [[L::zeroed(); 3]; N];
     for vector in 0..N {
         above[vector] = circuit.carry(tiles[vector]);

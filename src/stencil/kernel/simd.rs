@@ -122,7 +122,7 @@ macro_rules! simd {
         #[inline(never)]
         $(#[target_feature(enable = $feature)])*
         fn pack_with(circuit: impl Circuit, ring: Ring<'_>, step: PackStep) {
-            pack::sweep_pack::<$lane>(circuit, ring, step)
+            pack::sweep_pack::<$lane, _>(circuit, ring, step)
         }
 
         $(#[target_feature(enable = $feature)])*

@@ -9,12 +9,12 @@
 //! ```
 //!
 //! - It goes down a column, so that the circuit carries the three neighbours above, as in the other layouts.
-//! - It takes two columns at a time, which share their loads and the cost of starting a loop.
+//! - It takes a group of columns at a time, which share their loads and the cost of starting a loop.
 //! - A column's next day overwrites its western neighbour, which no later column reads. So one buffer is enough, and what
 //!   is written was just read. The floors drift a column a day through the buffer, whose columns form a ring.
 //! - Each column knows the rows in which any floor may be black, and only those are swept. They widen by a row a day,
 //!   and are trimmed once a step.
-//! - The days of a step follow each other two columns apart. So a pack that is larger than the cache passes through it
+//! - The days of a step follow each other a column apart. So a pack that is larger than the cache passes through it
 //!   once a step, and not once a day.
 
 mod count;
@@ -22,9 +22,18 @@ mod count;
 use std::cell::Cell;
 
 use super::circuit::{Circuit, Neighbourhood};
-use super::lane::Lane;
+use super::lane::{Gates, Lane};
+use super::prefetch::prefetch;
+use super::rows::carry;
 pub(super) use count::count;
 pub(crate) use count::{COUNTED_ROWS, transpose_words};
+
+/// The columns that a ring needs beside those that are swept. A group reads one more on either side, and all but one of
+/// the last group's may lie beyond the floors.
+pub(crate) const SPARE_COLUMNS: usize = MAX_GROUP + 1;
+
+/// The most columns that are swept together.
+const MAX_GROUP: usize = 4;
 
 /// The rows of a column outside which all floors are white.
 #[derive(Clone, Copy, Debug)]
@@ -73,7 +82,7 @@ pub(crate) struct PackStep {
     /// The number of columns from `west` on. On an endless floor, the first and the last `days` of them are white.
     pub columns: usize,
     pub days: usize,
-    /// The rows of a torus, which start at row 1. Three more columns and a row on either side are free for its halo.
+    /// The rows of a torus, which start at row 1. Its halo takes a row and a spare column on either side.
     pub torus_rows: Option<usize>,
 }
 
@@ -100,11 +109,22 @@ impl<'a, L: Lane> RingColumns<'a, L> {
         &self.vectors[place * self.height..][..self.height]
     }
 
-    /// The four columns from `first` on.
+    /// The places of some columns in a row, from `first` on.
     #[inline(always)]
-    fn places(&self, first: usize) -> [usize; 4] {
-        let first = self.place(first);
-        [first, self.place(first + 1), self.place(first + 2), self.place(first + 3)]
+    fn places<const COLUMNS: usize>(&self, first: usize) -> [usize; COLUMNS] {
+        let mut places = [self.place(first); COLUMNS];
+        for column in 1..COLUMNS {
+            places[column] = self.place(places[0] + column);
+        }
+        places
+    }
+
+    /// The start of the upper or the lower half of a column's rows.
+    #[inline(always)]
+    fn half_of(&self, place: usize, is_upper: bool) -> *const Cell<L> {
+        let Rows { first, last } = self.rows[place];
+        let row = if is_upper { first.min(last) } else { (first + last) / 2 };
+        self.at(place).as_ptr().wrapping_add(row.max(0) as usize)
     }
 
     #[inline(always)]
@@ -122,42 +142,58 @@ impl<'a, L: Lane> RingColumns<'a, L> {
 }
 
 #[inline(always)]
-pub(super) fn sweep_pack<L: Lane>(circuit: impl Circuit, ring: Ring<'_>, step: PackStep) {
+pub(super) fn sweep_pack<L: Lane, C: Circuit>(circuit: C, ring: Ring<'_>, step: PackStep) {
+    // A wider group is faster only as long as all that it carries stays in registers.
+    if const { matches!(L::GATES, Gates::Ternary) && C::IS_DEFAULT } {
+        sweep_in_groups::<L, MAX_GROUP, { MAX_GROUP + 2 }>(circuit, ring, step);
+    } else {
+        sweep_in_groups::<L, 2, 4>(circuit, ring, step);
+    }
+}
+
+/// Sweeps `N` columns at a time, for which it has to `READ` two more.
+#[inline(always)]
+fn sweep_in_groups<L: Lane, const N: usize, const READ: usize>(circuit: impl Circuit, ring: Ring<'_>, step: PackStep) {
     let mut ring = RingColumns::<L>::of(ring);
     // Where the column west of the first lies on each day.
     let length = ring.rows.len();
     let before_west = |day: usize| (step.west + length - (day + 1) % length) % length;
     if let Some(rows) = step.torus_rows {
         for day in 0..step.days {
-            torus_day(circuit, &ring, before_west(day), step.columns, rows);
+            torus_day::<L, N, READ>(circuit, &ring, before_west(day), step.columns, rows);
         }
         return;
     }
-    let pairs = step.columns.div_ceil(2);
     let last_west = before_west(step.days - 1);
-    for front in 0..pairs + step.days - 1 {
-        for day in (front + 1).saturating_sub(pairs)..step.days.min(front + 1) {
-            let places = ring.places(last_west + (step.days - 1 - day) + 2 * (front - day));
-            let [west, left, right, east] = places;
-            let new_left = Rows::next(ring.rows[west], ring.rows[left], ring.rows[right]);
-            let new_right = Rows::next(ring.rows[left], ring.rows[right], ring.rows[east]);
-            let rows = new_left.union(new_right);
+    // In the ring, a day is two columns ahead of the next: one for that day's neighbours, and one for the drift.
+    let lead = |day: usize| 2 * (step.days - 1 - day);
+    for front in (0..step.columns).step_by(N) {
+        // The first day finds its columns outside the cache. So each day fetches half of one for the next front.
+        let coming: [usize; N] = ring.places(ring.place(last_west + READ) + (front + lead(0)).min(step.columns));
+        for day in (0..step.days).filter(|&day| front + lead(day) < step.columns) {
+            let places: [usize; READ] = ring.places(last_west + front + lead(day));
+            let mut new_rows = [Rows::NONE; N];
+            for column in 0..N {
+                let [west, own, east] = [places[column], places[column + 1], places[column + 2]];
+                new_rows[column] = Rows::next(ring.rows[west], ring.rows[own], ring.rows[east]);
+            }
+            let rows = new_rows.into_iter().fold(Rows::NONE, Rows::union);
             if rows.is_empty() {
                 continue;
             }
-            sweep_pair(circuit, &ring, places, rows);
-            ring.rows[west] = new_left;
-            ring.rows[left] = new_right;
-            if day + 1 == step.days {
-                ring.trim(west);
-                ring.trim(left);
+            sweep_group::<L, N, READ>(circuit, &ring, places, rows, Some(ring.half_of(coming[day % N], day < N)));
+            for column in 0..N {
+                ring.rows[places[column]] = new_rows[column];
+                if day + 1 == step.days {
+                    ring.trim(places[column]);
+                }
             }
         }
     }
 }
 
 #[inline(always)]
-fn torus_day<L: Lane>(
+fn torus_day<L: Lane, const N: usize, const READ: usize>(
     circuit: impl Circuit,
     ring: &RingColumns<'_, L>,
     before_west: usize,
@@ -175,8 +211,14 @@ fn torus_day<L: Lane>(
             to.set(from.get());
         }
     }
-    for first in (0..columns).step_by(2) {
-        sweep_pair(circuit, ring, ring.places(before_west + first), Rows { first: 1, last: rows as i32 });
+    for first in (0..columns).step_by(N) {
+        sweep_group::<L, N, READ>(
+            circuit,
+            ring,
+            ring.places(before_west + first),
+            Rows { first: 1, last: rows as i32 },
+            None,
+        );
     }
     // The sweep may have written to the row below the torus. It is made white, or its tiles would be counted.
     for own in 0..columns {
@@ -184,42 +226,71 @@ fn torus_day<L: Lane>(
     }
 }
 
-/// Writes the next day of the middle two of four columns to the first two. It takes two rows a turn, which saves the
-/// moves of carried values, and so may write one row more.
+/// Writes the next day of the middle `N` of these columns to the first `N`. It takes two rows a turn, which saves the
+/// moves of carried values, and so may write one row more. Each turn prefetches a vector from `coming` on.
 #[inline(always)]
-fn sweep_pair<L: Lane>(circuit: impl Circuit, ring: &RingColumns<'_, L>, places: [usize; 4], rows: Rows) {
-    let (first, turns) = (rows.first as usize, (rows.last - rows.first) as usize / 2 + 1);
-    let [west, left, right, east] = [ring.at(places[0]), ring.at(places[1]), ring.at(places[2]), ring.at(places[3])];
-    let mut centres = [left[first - 1].get(), right[first - 1].get()];
-    let tiles = pair_of_tiles(&mut centres, [&west[first], &left[first], &right[first]], &east[first - 1]);
-    let mut above = [circuit.carry(tiles[0]), circuit.carry(tiles[1])];
-
-    let [west_below, left_below, right_below] =
-        [in_turns(west, first + 1, turns), in_turns(left, first + 1, turns), in_turns(right, first + 1, turns)];
-    let [west, left, east] = [in_turns(west, first, turns), in_turns(left, first, turns), in_turns(east, first, turns)];
+fn sweep_group<L: Lane, const N: usize, const READ: usize>(
+    circuit: impl Circuit,
+    ring: &RingColumns<'_, L>,
+    places: [usize; READ],
+    rows: Rows,
+    coming: Option<*const Cell<L>>,
+) {
+    let turns = (rows.last - rows.first) as usize / 2 + 1;
+    let mut columns: Columns<'_, L, READ> = [&[]; READ];
+    for column in 0..READ {
+        columns[column] = &ring.at(places[column])[rows.first as usize - 1..].as_chunks().0[..turns + 1];
+    }
+    let mut centres = [L::zeroed(); N];
+    for column in 0..N {
+        centres[column] = columns[column + 1][0][0].get();
+    }
+    let mut above = carry(circuit, tiles_in_row(&mut centres, &columns, (0, 0), (0, 1)));
     for turn in 0..turns {
+        if let Some(coming) = coming {
+            prefetch(coming.wrapping_add(turn));
+        }
+        let rows = [(turn, 1), (turn + 1, 0), (turn + 1, 1)];
         for row in 0..2 {
-            let below = [&west_below[turn][row], &left_below[turn][row], &right_below[turn][row]];
-            let tiles = pair_of_tiles(&mut centres, below, &east[turn][row]);
+            let tiles = tiles_in_row(&mut centres, &columns, rows[row], rows[row + 1]);
             let next = circuit.next_day(above, tiles);
-            above = [circuit.carry(tiles[0]), circuit.carry(tiles[1])];
-            west[turn][row].set(next[0]);
-            left[turn][row].set(next[1]);
+            above = carry(circuit, tiles);
+            for column in 0..N {
+                cell(&columns, column, rows[row]).set(next[column]);
+            }
         }
     }
 }
 
+/// Columns whose rows come in pairs, so that the compiler sees that a turn stays within them.
+type Columns<'a, L, const READ: usize> = [&'a [[Cell<L>; 2]]; READ];
+
+/// A pair of rows, and one of the two.
+type RowInPair = (usize, usize);
+
 #[inline(always)]
-fn in_turns<L>(column: &[Cell<L>], first_row: usize, turns: usize) -> &[[Cell<L>; 2]] {
-    &column[first_row..].as_chunks().0[..turns]
+fn cell<'a, L, const READ: usize>(columns: &Columns<'a, L, READ>, column: usize, row: RowInPair) -> &'a Cell<L> {
+    &columns[column][row.0][row.1]
 }
 
-/// The tiles around two `centres`, which then move a row down. `below` starts a column west of them.
+/// The tiles around the `centres` of a `row`, which then move to the row `below`.
 #[inline(always)]
-fn pair_of_tiles<L: Lane>(centres: &mut [L; 2], below: [&Cell<L>; 3], east: &Cell<L>) -> [Neighbourhood<L>; 2] {
-    let [left, right] = std::mem::replace(centres, [below[1].get(), below[2].get()]);
-    [
-        Neighbourhood { centre: left, e: right, sw: below[0].get(), se: centres[0] },
-        Neighbourhood { centre: right, e: east.get(), sw: centres[0], se: centres[1] },
-    ]
+fn tiles_in_row<L: Lane, const N: usize, const READ: usize>(
+    centres: &mut [L; N],
+    columns: &Columns<'_, L, READ>,
+    row: RowInPair,
+    below: RowInPair,
+) -> [Neighbourhood<L>; N] {
+    let zero = L::zeroed();
+    let mut tiles = [Neighbourhood { centre: zero, e: zero, sw: zero, se: zero }; N];
+    for column in 0..N {
+        tiles[column] = Neighbourhood {
+            centre: centres[column],
+            e: if column + 1 < N { centres[column + 1] } else { cell(columns, N + 1, row).get() },
+            sw: cell(columns, column, below).get(),
+            se: cell(columns, column + 1, below).get(),
+        };
+        centres[column] = tiles[column].se;
+    }
+    tiles
 }

@@ -11,7 +11,7 @@ use crate::rule::Rule;
 use crate::stencil::engine::Engine;
 use crate::stencil::floor::{Sink, SmallFloor, SmallSink, Word};
 use crate::stencil::kernel::Logic;
-use crate::stencil::kernel::pack::{COUNTED_ROWS, PackStep, Rows, transpose_words};
+use crate::stencil::kernel::pack::{COUNTED_ROWS, PackStep, Rows, SPARE_COLUMNS, transpose_words};
 use crate::support::memory::filled;
 use arena::Arena;
 use placing::Placing;
@@ -139,7 +139,8 @@ impl Pack {
     }
 
     fn torus_arena(&mut self, torus: Torus) -> Result<Arena> {
-        let mut arena = self.new_arena(torus.width() as usize + 3, torus.height() as usize + 1 + COUNTED_ROWS)?;
+        let mut arena =
+            self.new_arena(torus.width() as usize + SPARE_COLUMNS, torus.height() as usize + 1 + COUNTED_ROWS)?;
         self.columns = torus.width() as usize;
         self.rows = Rows { first: 1, last: torus.height() as i32 };
         arena.rows.fill(self.rows);
@@ -198,8 +199,7 @@ impl Pack {
         let Some(old) = &self.arena else { return Ok(()) };
         let Rows { first, last } = self.rows;
         let margin = days + COUNTED_ROWS;
-        // A pair of columns reads one more on either side, and the last pair may have a column too many.
-        let width = self.columns + 3 * days + 3;
+        let width = self.columns + 3 * days + SPARE_COLUMNS;
         if width <= old.width() && first as usize >= margin && last as usize + margin < old.height {
             return Ok(());
         }
