@@ -8,7 +8,7 @@
 //!     next[q][r] = circuit(now[q][r], now[q][r - 1], now[q + 1][r - 1], now[q - 1][r], now[q + 1][r], ...)
 //! ```
 //!
-//! - It goes down a column, so that the circuit carries the three neighbours above, as in the other layouts.
+//! - It goes along a column, so that the circuit carries three neighbours from row to row, as in the other layouts.
 //! - It takes a group of columns at a time, which share their loads and the cost of starting a loop.
 //! - A column's next day overwrites its western neighbour, which no later column reads. So one buffer is enough, and what
 //!   is written was just read. The floors drift a column a day through the buffer, whose columns form a ring.
@@ -16,17 +16,18 @@
 //!   and are trimmed once a step.
 //! - The days of a step follow each other a column apart. So a pack that is larger than the cache passes through it
 //!   once a step, and not once a day.
+//! - Those days go down and up in turns. Each then starts on the rows that the last has left in the first-level cache.
 
 mod count;
+mod group;
 
 use std::cell::Cell;
 
-use super::circuit::{Circuit, Neighbourhood};
+use super::circuit::Circuit;
 use super::lane::{Gates, Lane};
-use super::prefetch::prefetch;
-use super::rows::carry;
 pub(super) use count::count;
 pub(crate) use count::{COUNTED_ROWS, transpose_words};
+use group::{DOWNWARD, Group, UPWARD};
 
 /// The columns that a ring needs beside those that are swept. A group reads one more on either side, and all but one of
 /// the last group's may lie beyond the floors.
@@ -119,6 +120,15 @@ impl<'a, L: Lane> RingColumns<'a, L> {
         places
     }
 
+    #[inline(always)]
+    fn columns<const COLUMNS: usize>(&self, places: [usize; COLUMNS]) -> [&'a [Cell<L>]; COLUMNS] {
+        let mut columns = [&[][..]; COLUMNS];
+        for column in 0..COLUMNS {
+            columns[column] = self.at(places[column]);
+        }
+        columns
+    }
+
     /// The start of the upper or the lower half of a column's rows.
     #[inline(always)]
     fn half_of(&self, place: usize, is_upper: bool) -> *const Cell<L> {
@@ -181,7 +191,13 @@ fn sweep_in_groups<L: Lane, const N: usize, const READ: usize>(circuit: impl Cir
             if rows.is_empty() {
                 continue;
             }
-            sweep_group::<L, N, READ>(circuit, &ring, places, rows, Some(ring.half_of(coming[day % N], day < N)));
+            let columns = ring.columns(places);
+            let coming = Some(ring.half_of(coming[day % N], day < N));
+            if day % 2 == 0 {
+                Group::<L, READ, DOWNWARD>::of(columns, rows).sweep::<N>(circuit, coming);
+            } else {
+                Group::<L, READ, UPWARD>::of(columns, rows).sweep::<N>(circuit, coming);
+            }
             for column in 0..N {
                 ring.rows[places[column]] = new_rows[column];
                 if day + 1 == step.days {
@@ -212,85 +228,11 @@ fn torus_day<L: Lane, const N: usize, const READ: usize>(
         }
     }
     for first in (0..columns).step_by(N) {
-        sweep_group::<L, N, READ>(
-            circuit,
-            ring,
-            ring.places(before_west + first),
-            Rows { first: 1, last: rows as i32 },
-            None,
-        );
+        let columns = ring.columns(ring.places(before_west + first));
+        Group::<L, READ, DOWNWARD>::of(columns, Rows { first: 1, last: rows as i32 }).sweep::<N>(circuit, None);
     }
     // The sweep may have written to the row below the torus. It is made white, or its tiles would be counted.
     for own in 0..columns {
         column(own)[rows + 1].set(L::zeroed());
     }
-}
-
-/// Writes the next day of the middle `N` of these columns to the first `N`. It takes two rows a turn, which saves the
-/// moves of carried values, and so may write one row more. Each turn prefetches a vector from `coming` on.
-#[inline(always)]
-fn sweep_group<L: Lane, const N: usize, const READ: usize>(
-    circuit: impl Circuit,
-    ring: &RingColumns<'_, L>,
-    places: [usize; READ],
-    rows: Rows,
-    coming: Option<*const Cell<L>>,
-) {
-    let turns = (rows.last - rows.first) as usize / 2 + 1;
-    let mut columns: Columns<'_, L, READ> = [&[]; READ];
-    for column in 0..READ {
-        columns[column] = &ring.at(places[column])[rows.first as usize - 1..].as_chunks().0[..turns + 1];
-    }
-    let mut centres = [L::zeroed(); N];
-    for column in 0..N {
-        centres[column] = columns[column + 1][0][0].get();
-    }
-    let mut above = carry(circuit, tiles_in_row(&mut centres, &columns, (0, 0), (0, 1)));
-    for turn in 0..turns {
-        if let Some(coming) = coming {
-            prefetch(coming.wrapping_add(turn));
-        }
-        let rows = [(turn, 1), (turn + 1, 0), (turn + 1, 1)];
-        for row in 0..2 {
-            let tiles = tiles_in_row(&mut centres, &columns, rows[row], rows[row + 1]);
-            let next = circuit.next_day(above, tiles);
-            above = carry(circuit, tiles);
-            for column in 0..N {
-                cell(&columns, column, rows[row]).set(next[column]);
-            }
-        }
-    }
-}
-
-/// Columns whose rows come in pairs, so that the compiler sees that a turn stays within them.
-type Columns<'a, L, const READ: usize> = [&'a [[Cell<L>; 2]]; READ];
-
-/// A pair of rows, and one of the two.
-type RowInPair = (usize, usize);
-
-#[inline(always)]
-fn cell<'a, L, const READ: usize>(columns: &Columns<'a, L, READ>, column: usize, row: RowInPair) -> &'a Cell<L> {
-    &columns[column][row.0][row.1]
-}
-
-/// The tiles around the `centres` of a `row`, which then move to the row `below`.
-#[inline(always)]
-fn tiles_in_row<L: Lane, const N: usize, const READ: usize>(
-    centres: &mut [L; N],
-    columns: &Columns<'_, L, READ>,
-    row: RowInPair,
-    below: RowInPair,
-) -> [Neighbourhood<L>; N] {
-    let zero = L::zeroed();
-    let mut tiles = [Neighbourhood { centre: zero, e: zero, sw: zero, se: zero }; N];
-    for column in 0..N {
-        tiles[column] = Neighbourhood {
-            centre: centres[column],
-            e: if column + 1 < N { centres[column + 1] } else { cell(columns, N + 1, row).get() },
-            sw: cell(columns, column, below).get(),
-            se: cell(columns, column + 1, below).get(),
-        };
-        centres[column] = tiles[column].se;
-    }
-    tiles
 }
