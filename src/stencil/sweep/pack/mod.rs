@@ -243,7 +243,7 @@ impl Pack {
                 transpose_words(&mut square);
                 for (floor, (sink, bits)) in sinks.iter_mut().zip(square).take(centres.len()).enumerate() {
                     let in_pack = Word { r: row as i64, slot: first as i64 / 64, bits };
-                    self.placing(64 * word + floor).on_floor(in_pack).try_for_each(|word| sink.add(word))?;
+                    self.placing(64 * word + floor).on_floor(in_pack, |word| sink.add(word))?;
                 }
             }
             (0..centres.len()).for_each(|floor| {

@@ -1,7 +1,6 @@
 //! Where a floor's tiles lie in a pack.
 
-use itertools::Either;
-
+use crate::error::Result;
 use crate::geometry::{Hex, Span, Torus};
 use crate::stencil::floor::{SmallFloor, Word};
 
@@ -32,14 +31,21 @@ impl Placing {
         }
     }
 
-    /// Takes a `word` of the pack back to where its tiles lie on the floor.
+    /// Shows `take` the words in which the tiles of a `word` of the pack lie on the floor.
     #[inline]
-    pub fn on_floor(self, word: Word) -> impl Iterator<Item = Word> {
+    pub fn on_floor(self, word: Word, mut take: impl FnMut(Word) -> Result<()>) -> Result<()> {
         match self {
-            Placing::From(corner) => Either::Left(word.moved(corner)),
+            Placing::From(corner) => {
+                for half in word.halves_moved(corner) {
+                    if half.bits != 0 {
+                        take(half)?;
+                    }
+                }
+                Ok(())
+            }
             Placing::Mirrored(torus) => {
                 let r = word.r + torus.window().r.low - 1;
-                Either::Right(mirrored(word, r, r, torus.window().q))
+                mirrored(word, r, r, torus.window().q).try_for_each(take)
             }
         }
     }
