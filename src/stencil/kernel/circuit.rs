@@ -41,6 +41,9 @@ pub(super) trait Circuit: Copy {
     /// ternary logic.
     const IS_DEFAULT: bool;
 
+    /// Whether it only adds neighbours up. The circuit for letters needs far more registers.
+    const IS_TOTALISTIC: bool = true;
+
     /// What the row below `tiles` needs of them.
     fn carry<L: Lane>(self, tiles: Neighbourhood<L>) -> Above<L>;
 

@@ -59,6 +59,7 @@ impl Letters {
 
 impl Circuit for Letters {
     const IS_DEFAULT: bool = false;
+    const IS_TOTALISTIC: bool = false;
 
     #[inline(always)]
     fn carry<L: Lane>(self, Neighbourhood { centre, e, sw, .. }: Neighbourhood<L>) -> Above<L> {

@@ -3,7 +3,7 @@
 use std::cell::Cell;
 
 use super::Rows;
-use crate::stencil::kernel::circuit::{Circuit, Neighbourhood};
+use crate::stencil::kernel::circuit::{Above, Circuit, Neighbourhood};
 use crate::stencil::kernel::lane::Lane;
 use crate::stencil::kernel::prefetch::prefetch;
 use crate::stencil::kernel::rows::carry;
@@ -40,7 +40,6 @@ impl<'a, L: Lane, const READ: usize, const IS_UPWARD: bool> Group<'a, L, READ, I
     /// saves the moves of carried values. Each turn prefetches one more vector from `coming` on.
     #[inline(always)]
     pub fn sweep<const N: usize>(&self, circuit: impl Circuit, coming: Option<*const Cell<L>>) {
-        let first_written = if IS_UPWARD { 2 } else { 0 };
         let mut centres = [L::zeroed(); N];
         for column in 0..N {
             centres[column] = self.cell(column + 1, (0, 0)).get();
@@ -50,15 +49,27 @@ impl<'a, L: Lane, const READ: usize, const IS_UPWARD: bool> Group<'a, L, READ, I
             if let Some(coming) = coming {
                 prefetch(coming.wrapping_add(pair - 1));
             }
-            let rows = [(pair - 1, 1), (pair, 0), (pair, 1)];
-            for row in 0..2 {
-                let tiles = self.tiles(&mut centres, rows[row], rows[row + 1]);
-                let next = circuit.next_day(above, tiles);
-                above = carry(circuit, tiles);
-                for column in 0..N {
-                    self.cell(first_written + column, rows[row]).set(next[column]);
-                }
-            }
+            self.sweep_row(circuit, &mut above, &mut centres, (pair - 1, 1), (pair, 0));
+            self.sweep_row(circuit, &mut above, &mut centres, (pair, 0), (pair, 1));
+        }
+    }
+
+    #[inline(always)]
+    fn sweep_row<const N: usize>(
+        &self,
+        circuit: impl Circuit,
+        above: &mut [Above<L>; N],
+        centres: &mut [L; N],
+        row: RowInPair,
+        below: RowInPair,
+    ) {
+        let tiles = self.tiles(centres, row, below);
+        let next = circuit.next_day(*above, tiles);
+        *above = carry(circuit, tiles);
+        // The western columns come last in a group that is reversed.
+        let first_written = if IS_UPWARD { 2 } else { 0 };
+        for column in 0..N {
+            self.cell(first_written + column, row).set(next[column]);
         }
     }
 

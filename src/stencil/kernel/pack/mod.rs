@@ -154,7 +154,7 @@ impl<'a, L: Lane> RingColumns<'a, L> {
 #[inline(always)]
 pub(super) fn sweep_pack<L: Lane, C: Circuit>(circuit: C, ring: Ring<'_>, step: PackStep) {
     // A wider group is faster only as long as all that it carries stays in registers.
-    if const { matches!(L::GATES, Gates::Ternary) && C::IS_DEFAULT } {
+    if const { matches!(L::GATES, Gates::Ternary) && C::IS_TOTALISTIC } {
         sweep_in_groups::<L, MAX_GROUP, { MAX_GROUP + 2 }>(circuit, ring, step);
     } else {
         sweep_in_groups::<L, 2, 4>(circuit, ring, step);
