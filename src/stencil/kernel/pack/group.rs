@@ -4,7 +4,7 @@ use std::cell::Cell;
 
 use super::Rows;
 use crate::stencil::kernel::circuit::{Above, Circuit, Neighbourhood};
-use crate::stencil::kernel::lane::Lane;
+use crate::stencil::kernel::lane::{Gates, Lane};
 use crate::stencil::kernel::prefetch::prefetch;
 use crate::stencil::kernel::rows::carry;
 
@@ -39,7 +39,7 @@ impl<'a, L: Lane, const READ: usize, const IS_UPWARD: bool> Group<'a, L, READ, I
     /// Writes the next day of each of the `N` middle columns to its western neighbour. It takes two rows a turn, which
     /// saves the moves of carried values. Each turn prefetches one more vector from `coming` on.
     #[inline(always)]
-    pub fn sweep<const N: usize>(&self, circuit: impl Circuit, coming: Option<*const Cell<L>>) {
+    pub fn sweep<const N: usize, C: Circuit>(&self, circuit: C, coming: Option<*const Cell<L>>) {
         let mut centres = [L::zeroed(); N];
         for column in 0..N {
             centres[column] = self.cell(column + 1, (0, 0)).get();
@@ -49,8 +49,15 @@ impl<'a, L: Lane, const READ: usize, const IS_UPWARD: bool> Group<'a, L, READ, I
             if let Some(coming) = coming {
                 prefetch(coming.wrapping_add(pair - 1));
             }
-            self.sweep_row(circuit, &mut above, &mut centres, (pair - 1, 1), (pair, 0));
-            self.sweep_row(circuit, &mut above, &mut centres, (pair, 0), (pair, 1));
+            if const { matches!(L::GATES, Gates::Ternary) && C::IS_TOTALISTIC && !C::IS_DEFAULT } {
+                // This circuit has code for each truth table, so a second copy of it would take long to compile.
+                for half in 0..2 {
+                    self.sweep_row(circuit, &mut above, &mut centres, (pair - 1 + half, 1 - half), (pair, half));
+                }
+            } else {
+                self.sweep_row(circuit, &mut above, &mut centres, (pair - 1, 1), (pair, 0));
+                self.sweep_row(circuit, &mut above, &mut centres, (pair, 0), (pair, 1));
+            }
         }
     }
 

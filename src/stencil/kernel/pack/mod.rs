@@ -194,9 +194,9 @@ fn sweep_in_groups<L: Lane, const N: usize, const READ: usize>(circuit: impl Cir
             let columns = ring.columns(places);
             let coming = Some(ring.half_of(coming[day % N], day < N));
             if day % 2 == 0 {
-                Group::<L, READ, DOWNWARD>::of(columns, rows).sweep::<N>(circuit, coming);
+                Group::<L, READ, DOWNWARD>::of(columns, rows).sweep::<N, _>(circuit, coming);
             } else {
-                Group::<L, READ, UPWARD>::of(columns, rows).sweep::<N>(circuit, coming);
+                Group::<L, READ, UPWARD>::of(columns, rows).sweep::<N, _>(circuit, coming);
             }
             for column in 0..N {
                 ring.rows[places[column]] = new_rows[column];
@@ -229,7 +229,7 @@ fn torus_day<L: Lane, const N: usize, const READ: usize>(
     }
     for first in (0..columns).step_by(N) {
         let columns = ring.columns(ring.places(before_west + first));
-        Group::<L, READ, DOWNWARD>::of(columns, Rows { first: 1, last: rows as i32 }).sweep::<N>(circuit, None);
+        Group::<L, READ, DOWNWARD>::of(columns, Rows { first: 1, last: rows as i32 }).sweep::<N, _>(circuit, None);
     }
     // The sweep may have written to the row below the torus. It is made white, or its tiles would be counted.
     for own in 0..columns {
