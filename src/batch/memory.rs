@@ -14,7 +14,7 @@ const MAX_RESULT_BYTES_FOR_PACKS: u64 = 32 << 20;
 
 /// Threads share the memory's bandwidth. So where there are many, each pack stays about as small as one core's part
 /// of the cache.
-const MAX_BYTES_OF_ALL_PACKS: u64 = 128 << 20;
+const MAX_BYTES_OF_ALL_PACKS: u64 = 192 << 20;
 
 /// Beside the chunks that are counted, one can be listed and one reported.
 const SPARE_CHUNKS: usize = 2;

@@ -81,6 +81,7 @@ pub struct Batch {
     journal_folder: Option<PathBuf>,
     wants_digests: bool,
     wants_stats: bool,
+    avoids_packs: bool,
 }
 
 /// What [`Batch::report`] can do beyond [`Batch::run`].
@@ -138,6 +139,13 @@ impl Batch {
     #[must_use]
     pub fn stats(self, wants_stats: bool) -> Batch {
         Batch { wants_stats, ..self }
+    }
+
+    /// Counts each floor by itself. The benchmarks use this to see what packs gain.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn without_packs(self) -> Batch {
+        Batch { avoids_packs: true, ..self }
     }
 
     /// How many floors there are, unless something would have to be read for that.
@@ -200,6 +208,7 @@ impl Batch {
             has_usual_days: days.is_none(),
             wants_digests: self.wants_digests,
             wants_stats: self.wants_stats,
+            avoids_packs: self.avoids_packs,
             limits,
             device: choose_device(options, 0)?,
             journal: extras.journal,

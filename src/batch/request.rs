@@ -14,6 +14,7 @@ pub(super) struct Request<'a> {
     pub has_usual_days: bool,
     pub wants_digests: bool,
     pub wants_stats: bool,
+    pub avoids_packs: bool,
     pub limits: Limits,
     pub device: ChosenDevice,
     pub journal: Option<&'a Journal>,

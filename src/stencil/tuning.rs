@@ -44,7 +44,7 @@ impl Default for Tuning {
             wave_words: 1536 << 10,
             chunk_bytes: 256 << 10,
             pack_days: 8,
-            pack_bytes: 64 << 20,
+            pack_bytes: 96 << 20,
         }
     }
 }

@@ -1,38 +1,98 @@
 //! Decides whether floors are faster in a pack or one by one. The unit of all costs is the time that a pack takes for
-//! one tile on one day under the default rule. That is about 1.3 ns with AVX2 on Zen 3, where the costs were measured.
+//! one tile on one day under the default rule. That is about 0.75 ns on Zen 5, with AVX-512 as with AVX2. The costs
+//! were measured there, and the benchmark's part `pack-choice` checks what follows from them.
 
+use crate::batch::request::Request;
 use crate::rule::Rule;
 use crate::stencil::kernel::Logic;
 
 /// The cost of creating a floor's own simulation.
 const SETTING_UP: f64 = 3000.0;
 
-/// By itself, a floor of this side is swept at half the rate of a large one, or of a pack.
-const HALF_RATE_SIDE: f64 = 450.0;
-
-/// That side with 512-bit vectors. It comes from a sketch of the layout on Zen 5.
-const HALF_RATE_SIDE_OF_WIDEST: f64 = 250.0;
+/// What a row of a small floor costs by itself each day beyond its tiles, since it fills vectors and blocks badly.
+const DAY_OF_ROW: f64 = 1.8;
 
 /// What a day of a torus costs by itself beyond its tiles, however small it is. That is mostly its halo.
-const DAY_OF_TORUS: f64 = 1000.0;
+const DAY_OF_TORUS: f64 = 700.0;
 
-/// The cost of the other circuits, as a multiple of the default rule's. They slow a pack more than they slow a lone
-/// floor.
-const TOTALISTIC_COST: f64 = 1.7;
-const LETTERED_COST: f64 = 4.0;
+/// The cost of memory that is touched for the first time, for each tile of each floor that a pack has room for.
+const FRESH_TILE: f64 = 0.15;
+
+/// The first 2 MiB come in small pages, whose tiles cost this much more.
+const FRESH_TILE_IN_SMALL_PAGE: f64 = 0.3;
+const TILES_IN_SMALL_PAGES: f64 = (16 << 20) as f64;
+
+/// How much more it costs to move a tile of one floor into a pack than into a simulation.
+const MOVING_IN: f64 = 0.2;
+
+/// The cost of copying a tile of one floor out of a pack.
+const MOVING_OUT: f64 = 1.1;
+
+/// What a floor's own simulation spends on a tile for a digest, beyond what a floor that has been copied out takes.
+const DIGEST_ALONE: f64 = 0.7;
+
+/// What it costs a floor's own simulation to end a step on a day whose tiles are looked at.
+const PAUSE: f64 = 2000.0;
+
+/// The costs of the other circuits, as multiples of the default rule's.
+const TOTALISTIC: CircuitCost = CircuitCost { alone: 1.7, in_pack: 2.0 };
+const LETTERED: CircuitCost = CircuitCost { alone: 4.0, in_pack: 6.5 };
+
+/// About so many columns and rows of a pack are room for endless floors to move in.
+pub(super) const ROOM_IN_PACK: u64 = 40;
 
 /// Where fewer of a hexagon's tiles are black, they are taken to be ships or debris, which are swept apart.
 const MIN_DENSITY: f64 = 0.1;
 
 /// A floor's own simulation finds its period within about this many days, and then costs nothing.
-const DAYS_TO_FIND_PERIOD: f64 = 100.0;
+pub(super) const DAYS_TO_FIND_PERIOD: u64 = 100;
+
+#[derive(Clone, Copy)]
+struct CircuitCost {
+    alone: f64,
+    in_pack: f64,
+}
 
 #[derive(Clone, Copy)]
 pub(super) struct CostModel {
     pub rule: Rule,
-    pub max_floors: usize,
     /// Above 1 where there are too few packs to keep all threads busy.
-    pub idleness: f64,
+    idleness: f64,
+    circuit: CircuitCost,
+    max_floors: f64,
+    wants_digests: bool,
+    wants_stats: bool,
+}
+
+/// The width and the height of a floor.
+#[derive(Clone, Copy)]
+pub(super) struct Sides(pub u64, pub u64);
+
+impl Sides {
+    pub fn area_grown_by(self, tiles: f64) -> f64 {
+        (self.0 as f64 + tiles) * (self.1 as f64 + tiles)
+    }
+}
+
+/// About how much wider and higher a floor gets each day, unless it settles down.
+pub(super) fn growth_a_day(rule: Rule) -> u64 {
+    match rule.torus() {
+        Some(_) => 0,
+        None if rule.always_grows() => 2,
+        None => 1,
+    }
+}
+
+/// Whether it is known that hardly any floor of `rule` comes to repeat.
+pub(super) fn seldom_settles(rule: Rule) -> bool {
+    rule.with_torus(None) == Rule::default() || rule.always_grows()
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct DaysLeft {
+    pub days: u64,
+    /// How many of them are reported.
+    pub wanted: usize,
 }
 
 /// What is known of one floor's future.
@@ -50,31 +110,67 @@ impl Prospect {
 }
 
 impl CostModel {
-    /// Whether a pack of so many `cells` should take these floors through more `days`.
-    pub fn pays(&self, cells: f64, days: u64, floors: impl Iterator<Item = Prospect>) -> bool {
-        let circuit_cost = self.circuit_cost();
-        let alone = |Prospect { area, seems_to_repeat }| {
-            let days = if seems_to_repeat { DAYS_TO_FIND_PERIOD.min(days as f64) } else { days as f64 };
-            SETTING_UP + days * self.day_alone(area, circuit_cost)
+    pub fn new(rule: Rule, max_floors: usize, idleness: f64, request: &Request<'_>) -> CostModel {
+        let circuit = match Logic::of(rule) {
+            Logic::Default => CircuitCost { alone: 1.0, in_pack: 1.0 },
+            Logic::Totalistic(_) => TOTALISTIC,
+            Logic::Lettered(_) => LETTERED,
         };
-        cells * circuit_cost * days as f64 * self.idleness <= floors.filter(|floor| floor.area > 0.0).map(alone).sum()
+        let Request { wants_digests, wants_stats, .. } = *request;
+        CostModel { rule, idleness, circuit, max_floors: max_floors as f64, wants_digests, wants_stats }
     }
 
-    fn circuit_cost(&self) -> f64 {
-        match Logic::of(self.rule) {
-            Logic::Default => 1.0,
-            Logic::Totalistic(_) => TOTALISTIC_COST,
-            Logic::Lettered(_) => LETTERED_COST,
-        }
+    /// Whether these `floors`, of which the last is the largest, should go into a pack that has to pay for a share of
+    /// its memory.
+    pub fn pays_to_fill(
+        &self,
+        floors: impl Iterator<Item = Sides> + Clone,
+        left: DaysLeft,
+        share_of_memory: f64,
+    ) -> bool {
+        let Some(largest) = floors.clone().last() else { return false };
+        let room = if self.rule.torus().is_some() { 0.0 } else { ROOM_IN_PACK as f64 };
+        let pays_if = |growth: f64, left: DaysLeft| {
+            let memory = share_of_memory * self.fresh_memory(largest.area_grown_by(growth + room));
+            let cost = self.sweeping(largest.area_grown_by(growth / 2.0), left) + memory;
+            let saved = |floor: Sides| {
+                let prospect = Prospect { area: floor.area_grown_by(growth / 2.0), seems_to_repeat: false };
+                self.saved_by(prospect, left) - MOVING_IN * floor.area_grown_by(0.0)
+            };
+            cost * self.idleness <= floors.clone().map(saved).sum()
+        };
+        // Whether floors settle down shows only at the first reviews, when the pack has cost most of its memory.
+        let until_settled = DaysLeft { days: left.days.min(DAYS_TO_FIND_PERIOD), ..left };
+        pays_if((growth_a_day(self.rule) * left.days) as f64, left)
+            && (seldom_settles(self.rule) || pays_if(0.0, until_settled))
     }
 
-    fn day_alone(&self, area: f64, circuit_cost: f64) -> f64 {
-        let work = area * circuit_cost;
-        let half_rate_side = match self.rule.torus() {
-            Some(_) => return DAY_OF_TORUS + work / self.max_floors as f64,
-            None if self.max_floors > 256 => HALF_RATE_SIDE_OF_WIDEST,
-            None => HALF_RATE_SIDE,
-        };
-        (work + half_rate_side * work.sqrt()) / self.max_floors as f64
+    /// Whether a pack of so many `cells` should keep these floors.
+    pub fn pays_to_stay(&self, cells: f64, left: DaysLeft, floors: impl Iterator<Item = Prospect>) -> bool {
+        let saved = |floor: Prospect| MOVING_OUT * floor.area + self.saved_by(floor, left);
+        self.sweeping(cells, left) * self.idleness <= floors.filter(|floor| floor.area > 0.0).map(saved).sum()
+    }
+
+    fn fresh_memory(&self, cells: f64) -> f64 {
+        let tiles = cells * self.max_floors;
+        tiles * FRESH_TILE + tiles.min(TILES_IN_SMALL_PAGES) * FRESH_TILE_IN_SMALL_PAGE
+    }
+
+    fn sweeping(&self, cells: f64, left: DaysLeft) -> f64 {
+        cells * self.circuit.in_pack * left.days as f64
+    }
+
+    /// What a floor would cost by itself, less what a pack spends on looking at this floor's tiles.
+    fn saved_by(&self, Prospect { area, seems_to_repeat }: Prospect, left: DaysLeft) -> f64 {
+        let days = if seems_to_repeat { DAYS_TO_FIND_PERIOD.min(left.days) } else { left.days };
+        let looks = if self.wants_digests || self.wants_stats { left.wanted as f64 } else { 0.0 };
+        let look_alone = PAUSE + if self.wants_digests { DIGEST_ALONE * area } else { 0.0 };
+        SETTING_UP + days as f64 * self.day_alone(area) + looks * (look_alone - MOVING_OUT * area)
+    }
+
+    fn day_alone(&self, area: f64) -> f64 {
+        let work = area * self.circuit.alone;
+        let beyond_tiles = if self.rule.torus().is_some() { DAY_OF_TORUS } else { DAY_OF_ROW * work.sqrt() };
+        beyond_tiles + work / self.max_floors
     }
 }

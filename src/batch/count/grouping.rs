@@ -1,12 +1,13 @@
 //! Sorts small floors into packs of one rule, one day and a like size.
 
+use std::collections::HashSet;
 use std::sync::Mutex;
 use std::sync::atomic::Ordering;
 
 use itertools::Itertools;
 
-use super::cost::{CostModel, Prospect};
-use super::pack::PackRun;
+use super::cost::{CostModel, DaysLeft, ROOM_IN_PACK, Sides, growth_a_day, seldom_settles};
+use super::pack::{PackRun, was_futile};
 use crate::batch::list::within;
 use crate::batch::memory::{self, Allowance};
 use crate::batch::outcome::Progress;
@@ -41,8 +42,9 @@ const MAX_PACKS_A_CHUNK: usize = 16;
 pub(super) struct Candidate {
     rule: Rule,
     day: u64,
-    days: u64,
-    /// Its area halfway through those days, if it grows as under the default rule.
+    left: DaysLeft,
+    sides: Sides,
+    /// Its area halfway through those days, if it keeps growing.
     area: f64,
 }
 
@@ -54,7 +56,7 @@ impl Candidate {
     pub fn of(start: &SmallStart, request: &Request<'_>, engine: &Engine) -> Option<Candidate> {
         let SmallStart { rule, day, extent, .. } = *start;
         let wanted = request.days_from(day);
-        if start.is_last_day_known || day > wanted.first() {
+        if request.avoids_packs || start.is_last_day_known || day > wanted.first() {
             return None;
         }
         let days = wanted.last() - day;
@@ -63,12 +65,16 @@ impl Candidate {
             Some(torus) => (torus.width(), torus.height(), MAX_DAYS_ON_TORUS),
             None if extent.is_some_and(is_near_limit) => return None,
             None => {
-                let side = extent.map_or(0, |extent| extent.q.len().max(extent.r.len())).saturating_add(days / 2) + 1;
+                let side = extent.map_or(0, |extent| extent.q.len().max(extent.r.len())) + 1;
                 (side, side, MAX_DAYS)
             }
         };
-        let fits = days <= max_days && Pack::can_hold(width, height, engine);
-        fits.then(|| Candidate { rule, day, days, area: (width * height) as f64 })
+        let growth = days.min(max_days) * growth_a_day(rule);
+        // Moving floors out of a pack that they have outgrown costs all that it has gained. Others may never get so far.
+        let room = if seldom_settles(rule) && growth > 0 { growth + ROOM_IN_PACK } else { growth / 2 };
+        let fits = days <= max_days && Pack::can_hold(width + room, height + room, engine);
+        let (left, sides) = (DaysLeft { days, wanted: wanted.count() }, Sides(width, height));
+        fits.then(|| Candidate { rule, day, left, sides, area: sides.area_grown_by(growth as f64 / 2.0) })
     }
 }
 
@@ -118,6 +124,8 @@ pub(in crate::batch) struct Packs {
     free: Mutex<Vec<Pack>>,
     /// The most bytes of each pack. It is worked out while no pack holds memory.
     max_bytes: Mutex<Option<u64>>,
+    /// The rules under which a pack was of no use. Their later floors would most likely fall into debris too.
+    futile_rules: Mutex<HashSet<Rule>>,
 }
 
 impl Packs {
@@ -136,9 +144,12 @@ impl Packs {
         engine
     }
 
-    /// Counts the floors of one pack, and updates their stages. It fails only if it is cancelled.
+    /// Counts the floors of one pack, and updates their stages, unless the pack has turned out not to pay. It fails only if it is cancelled.
     pub fn count(&self, planned: PlannedPack, chunk: &Chunk, request: &Request<'_>, engine: &Engine) -> Result<()> {
         let PlannedPack { floors, cost } = planned;
+        if lock(&self.futile_rules).contains(&cost.rule) {
+            return Ok(());
+        }
         let Chunk { entries, floors_through_packs, .. } = chunk;
         let share = entries[0].job.label.share.start..entries[entries.len() - 1].job.label.share.end;
         // The work so far grows with the cube of the days.
@@ -154,6 +165,9 @@ impl Packs {
         let kept = lock(&self.free).pop();
         let mut pack = kept.unwrap_or_else(|| Pack::new(engine));
         let reached = PackRun { request, engine, pack: &mut pack, cost, progress }.count(starts.collect())?;
+        if !seldom_settles(cost.rule) && was_futile(&reached) {
+            lock(&self.futile_rules).insert(cost.rule);
+        }
         for (&index, stage) in floors.iter().zip(reached) {
             *lock(&entries[index].stage) = stage;
         }
@@ -164,26 +178,49 @@ impl Packs {
 }
 
 /// The packs that are faster than their floors would be one by one.
-pub(super) fn form_packs(mut candidates: Vec<Numbered>, threads: usize, max_floors: usize) -> Vec<PlannedPack> {
+pub(super) fn form_packs(
+    mut candidates: Vec<Numbered>,
+    threads: usize,
+    max_floors: usize,
+    request: &Request<'_>,
+) -> Vec<PlannedPack> {
     let torus_of = |rule: Rule| rule.torus().map(|torus| (torus.width(), torus.height()));
     candidates.sort_unstable_by_key(|(_, it)| (it.rule.to_table(), torus_of(it.rule), it.day, it.area as u64));
-    let model = |floors: &[Numbered], idleness: f64| CostModel { rule: floors[0].1.rule, max_floors, idleness };
-    let pays = |floors: &[Numbered], idleness: f64| {
-        let prospects = floors.iter().map(|(_, floor)| Prospect { area: floor.area, seems_to_repeat: false });
-        let (_, largest) = &floors[floors.len() - 1];
-        let has_enough = floors.len() >= MIN_PACK_FLOORS || largest.rule.torus().is_some();
-        has_enough && model(floors, idleness).pays(largest.area, largest.days, prospects)
+    let model =
+        |floors: &[Numbered], idleness: f64| CostModel::new(largest(floors).rule, max_floors, idleness, request);
+    let pays = |floors: &[Numbered], idleness: f64, share_of_memory: f64| {
+        let Candidate { rule, left, .. } = *largest(floors);
+        let sides = floors.iter().map(|(_, floor)| floor.sides);
+        let has_enough = floors.len() >= MIN_PACK_FLOORS || rule.torus().is_some();
+        has_enough && model(floors, idleness).pays_to_fill(sides, left, share_of_memory)
     };
     let packs = alike(&candidates)
         .flat_map(|floors| floors.chunks(floors.len().div_ceil(floors.len().div_ceil(max_floors))))
-        .filter(|floors| pays(floors, 1.0))
+        .filter(|floors| pays(floors, 1.0, 0.0))
         .collect_vec();
     let idleness = (threads as f64 / packs.len() as f64).max(1.0);
     let plan = |floors: &[Numbered]| PlannedPack {
         floors: floors.iter().map(|&(index, _)| index).collect(),
         cost: model(floors, idleness),
     };
-    packs.into_iter().filter(|floors| pays(floors, idleness)).map(plan).collect()
+    let pays_for_memory = |floors: &&[Numbered]| pays(floors, idleness, share_of_memory(floors, &packs, threads));
+    packs.iter().copied().filter(pays_for_memory).map(plan).collect()
+}
+
+fn largest(floors: &[Numbered]) -> &Candidate {
+    &floors[floors.len() - 1].1
+}
+
+/// The share of its memory that the pack of `floors` has to pay for. Each thread keeps that memory for its next pack,
+/// unless one of the two is on a torus.
+fn share_of_memory(floors: &[Numbered], packs: &[&[Numbered]], threads: usize) -> f64 {
+    let own = largest(floors);
+    if own.rule.torus().is_some() {
+        return 1.0;
+    }
+    let shares = |other: &Candidate| other.rule.torus().is_none() && 2.0 * other.area >= own.area;
+    let sharers = packs.iter().filter(|other| shares(largest(other))).count();
+    threads as f64 / sharers.max(threads) as f64
 }
 
 /// Cuts sorted `candidates` where the rule or the day changes, or where the size has changed too much.

@@ -52,7 +52,7 @@ pub(super) fn plan_packs(chunk: &Chunk, request: &Request<'_>, engine: &Engine) 
     };
     let candidates = chunk.entries.iter().enumerate().filter_map(candidate).collect();
     // Only the chunk's own threads would be idle if it had too few packs. Other chunks keep the rest busy.
-    form_packs(candidates, chunk.allowance.threads.min(chunk.threads), Pack::max_floors(engine))
+    form_packs(candidates, chunk.allowance.threads.min(chunk.threads), Pack::max_floors(engine), request)
 }
 
 /// Counts one floor with all threads and the whole memory limit.

@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use itertools::Itertools;
 
-use super::cost::{CostModel, Prospect};
+use super::cost::{CostModel, DAYS_TO_FIND_PERIOD, DaysLeft, Prospect};
 use crate::batch::outcome::{DayStats, Outcome, Summary};
 use crate::batch::read::{Midway, SmallStart, Stage};
 use crate::batch::request::Request;
@@ -42,6 +42,17 @@ pub(super) struct PackRun<'a> {
     pub cost: CostModel,
     /// Hears the share of the days that are done.
     pub progress: &'a dyn Fn(f64),
+}
+
+/// Whether many floors have left their pack so soon that their own simulations, which still have to find their periods,
+/// take about as long as they would have from the start.
+pub(super) fn was_futile(reached: &[Stage]) -> bool {
+    let has_gained_nothing = |stage: &&Stage| match stage {
+        Stage::Done(_) => false,
+        Stage::LeftPack(midway) => midway.state.day - midway.first_day <= DAYS_TO_FIND_PERIOD,
+        _ => true,
+    };
+    3 * reached.iter().filter(has_gained_nothing).count() > reached.len()
 }
 
 /// What has been found of all floors so far.
@@ -93,6 +104,7 @@ impl PackRun<'_> {
         }
         self.pack.fill(&starts.iter().map(|start| (&start.floor, start.extent)).collect_vec(), self.cost.rule)?;
         let first_day = results.day;
+        let mut last_review = (first_day, self.pack.size());
         let mut next_review = first_day + DAYS_TO_FIRST_REVIEW;
         for wanted_day in days.iter() {
             while results.day < wanted_day {
@@ -101,9 +113,15 @@ impl PackRun<'_> {
                 }
                 if results.day >= next_review {
                     next_review = results.day + DAYS_BETWEEN_REVIEWS;
-                    if !self.review(days.last(), results) {
+                    if !self.review(days, results) {
                         return Ok(false);
                     }
+                    let (earlier_day, earlier_size) =
+                        std::mem::replace(&mut last_review, (results.day, self.pack.size()));
+                    self.pack.expect_growth(
+                        earlier_size,
+                        (days.last() - results.day) as f64 / (results.day - earlier_day) as f64,
+                    );
                     (self.progress)((results.day - first_day) as f64 / (days.last() - first_day) as f64);
                 }
                 let mut stop_day = wanted_day.min(next_review);
@@ -137,7 +155,7 @@ impl PackRun<'_> {
     }
 
     /// Whether the floors should stay together.
-    fn review(&mut self, last_day: u64, results: &mut PackResults) -> bool {
+    fn review(&mut self, days: &Days, results: &mut PackResults) -> bool {
         if self.is_out_of_time(results) {
             return false;
         }
@@ -153,7 +171,9 @@ impl PackRun<'_> {
             area: Prospect::area_of(black, max_black, cells),
             seems_to_repeat: results.streaks[floor] >= min_streak,
         };
-        let pays = self.cost.pays(cells as f64, last_day - results.day, counts.iter().enumerate().map(prospect));
+        let left =
+            DaysLeft { days: days.last() - results.day, wanted: days.count() - results.summaries[0].counts.len() };
+        let pays = self.cost.pays_to_stay(cells as f64, left, counts.iter().enumerate().map(prospect));
         if !self.keeps_every_count() {
             results.earlier_counts.insert(0, counts);
             results.earlier_counts.truncate(KEPT_REVIEWS);

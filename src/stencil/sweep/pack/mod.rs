@@ -2,6 +2,7 @@
 
 mod arena;
 mod placing;
+mod size;
 #[cfg(test)]
 mod tests;
 
@@ -15,6 +16,7 @@ use crate::stencil::kernel::pack::{COUNTED_ROWS, PackStep, Rows, SPARE_COLUMNS, 
 use crate::support::memory::filled;
 use arena::Arena;
 use placing::Placing;
+use size::Size;
 
 /// The floors have outgrown the largest pack, or the memory limit.
 #[derive(Debug)]
@@ -29,6 +31,10 @@ impl From<Error> for NoRoom {
 
 type Result<T> = std::result::Result<T, NoRoom>;
 
+/// An arena grows to the expected size at once only if that is at most this many times as wide as it must be. Floors
+/// may well leave their pack before they get further.
+const MAX_LEAP: usize = 3;
+
 /// Floors side by side. It keeps its memory from one set of them to the next.
 pub(crate) struct Pack {
     engine: Engine,
@@ -42,6 +48,8 @@ pub(crate) struct Pack {
     corner: Hex,
     centres: Vec<Hex>,
     counts: Vec<u32>,
+    /// The size that the floors are expected to reach, once that is known.
+    expected: Size,
 }
 
 impl Pack {
@@ -56,6 +64,7 @@ impl Pack {
             corner: Hex::ORIGIN,
             centres: Vec::new(),
             counts: vec![0; Pack::max_floors(engine)],
+            expected: Size::default(),
         }
     }
 
@@ -68,7 +77,7 @@ impl Pack {
         width.saturating_mul(height).saturating_mul(8 * engine.simd.vector_words as u64) <= engine.tuning.pack_bytes
     }
 
-    fn new_arena(&self, width: usize, height: usize) -> Result<Arena> {
+    fn new_arena(&self, Size { width, height }: Size) -> Result<Arena> {
         if !Pack::can_hold(width as u64, height as u64, &self.engine) {
             return Err(NoRoom);
         }
@@ -105,6 +114,7 @@ impl Pack {
             }
         }
         self.arena = Some(arena);
+        self.expected = Size::default();
         Ok(())
     }
 
@@ -123,9 +133,9 @@ impl Pack {
             extents.zip(&self.centres).filter_map(|(extent, &centre)| Some(extent?.moved(Hex::ORIGIN - centre)));
         let hull = centred.reduce(Extent::union).unwrap_or(Extent::of_tile(Hex::ORIGIN));
         let (width, height) = (hull.q.len() as usize, hull.r.len() as usize);
-        let fits = |arena: &Arena| arena.width() >= width && arena.height >= height + 2 * COUNTED_ROWS;
-        let mut arena =
-            self.arena.take().filter(fits).map_or_else(|| self.new_arena(width, height + 2 * COUNTED_ROWS), Ok)?;
+        let needed = Size { width, height }.with_room_for(2 * self.engine.tuning.pack_days);
+        let kept = self.arena.take().filter(|arena| Size { width: arena.width(), height: arena.height }.holds(needed));
+        let mut arena = kept.map_or_else(|| self.new_arena(needed), Ok)?;
         arena.whiten();
         self.corner = Hex::new(hull.q.low, hull.r.low - (arena.height - height) as i64 / 2);
         let rows =
@@ -139,8 +149,8 @@ impl Pack {
     }
 
     fn torus_arena(&mut self, torus: Torus) -> Result<Arena> {
-        let mut arena =
-            self.new_arena(torus.width() as usize + SPARE_COLUMNS, torus.height() as usize + 1 + COUNTED_ROWS)?;
+        let (width, height) = (torus.width() as usize + SPARE_COLUMNS, torus.height() as usize + 1 + COUNTED_ROWS);
+        let mut arena = self.new_arena(Size { width, height })?;
         self.columns = torus.width() as usize;
         self.rows = Rows { first: 1, last: torus.height() as i32 };
         arena.rows.fill(self.rows);
@@ -157,6 +167,16 @@ impl Pack {
         self.columns = end - first;
         self.corner.q += first as i64;
         arena.turn(first as isize);
+    }
+
+    pub fn size(&self) -> Size {
+        let height = if self.rows.is_empty() { 0 } else { (self.rows.last + 1 - self.rows.first) as usize };
+        Size { width: self.columns, height }
+    }
+
+    /// Prepares for the floors to grow `times` as much as they have since they had the `earlier` size.
+    pub fn expect_growth(&mut self, earlier: Size, times: f64) {
+        self.expected = self.size().extrapolated(earlier, times);
     }
 
     /// The tiles that a day sweeps halfway through a step. Around a few ships, that is many times what their rows hold.
@@ -199,16 +219,19 @@ impl Pack {
         let Some(old) = &self.arena else { return Ok(()) };
         let Rows { first, last } = self.rows;
         let margin = days + COUNTED_ROWS;
-        let width = self.columns + 3 * days + SPARE_COLUMNS;
-        if width <= old.width() && first as usize >= margin && last as usize + margin < old.height {
+        let needed = self.size().with_room_for(days);
+        if needed.width <= old.width() && first as usize >= margin && last as usize + margin < old.height {
             return Ok(());
         }
-        let rows = (last - first + 1) as usize;
-        let height = rows + 2 * margin + 1;
-        let mut new = [4, 2, 1]
-            .into_iter()
-            .find_map(|eighths| self.new_arena(width + width * eighths / 8, height + height * eighths / 8).ok())
-            .map_or_else(|| self.new_arena(width, height), Ok)?;
+        let rows = self.size().height;
+        // Fresh memory costs as much as sweeping it for a hundred days, so this arena should be the last.
+        let expected = self.expected.with_room_for(self.engine.tuning.pack_days);
+        let is_in_reach = expected.holds(needed) && expected.width <= MAX_LEAP * needed.width;
+        let leaps = [expected.plus_sixteenths(1), expected].into_iter().filter(|_| is_in_reach);
+        let mut new = leaps
+            .chain([8, 4, 2].map(|sixteenths| needed.plus_sixteenths(sixteenths)))
+            .find_map(|size| self.new_arena(size).ok())
+            .map_or_else(|| self.new_arena(needed), Ok)?;
         let down = ((new.height - rows) / 2) as i32 - first;
         for column in 0..self.columns {
             let rows = old.rows_of(column);
