@@ -14,6 +14,7 @@ mod floors;
 mod h100;
 mod markdown;
 mod memory;
+mod pack_choice;
 mod packs;
 mod probe;
 mod race;
@@ -54,6 +55,7 @@ fn main() {
         ("forms", Bench::forms),
         ("tables", Bench::tables),
         ("packs", Bench::packs),
+        ("pack-choice", Bench::pack_choice),
         ("batch", Bench::batch),
         ("commands", Bench::commands),
         ("python", Bench::python),
