@@ -20,12 +20,15 @@ use super::circuit::Circuit;
 use super::counter::{count, count_by_plane};
 use super::lane::{Gates, Lane};
 use super::piece::Piece;
+use super::prefetch::{CAN_PREFETCH, prefetch};
 use super::rows::{self, RowLayout, cells, get};
 use super::tally::Tally;
 use crate::geometry::{Extent, Span};
 
 /// The size of a chunk, which leaves some room in a 32 KiB first-level cache.
 const CHUNK_BYTES: usize = 24 << 10;
+
+const CACHE_LINE_WORDS: usize = 8;
 
 /// Pieces side by side. Its rows count from the top of its halo, which has as many rows above and
 /// below the pieces as there are days.
@@ -102,7 +105,7 @@ pub(super) fn sweep_block<L: Lane, const W: usize, C: Circuit>(
     let is_even = kept_bits.iter().all(|plane| plane.words() == kept_bits[0].words());
     // Enough for the narrowest block, which has 16 words in each of two buffers.
     let mut black_words = [0; CHUNK_BYTES / (2 * 16 * 8)];
-    let prefetched_a_day = chunk.div_ceil(days);
+    let mut coming = Vec::new();
 
     for start in (0..rows).step_by(chunk) {
         let length = chunk.min(rows - start);
@@ -115,6 +118,14 @@ pub(super) fn sweep_block<L: Lane, const W: usize, C: Circuit>(
             *row = interleave(*row);
         }
 
+        coming.clear();
+        if CAN_PREFETCH && block.prefetch {
+            for piece in &*block.pieces {
+                piece.list_rows(start + chunk..start + 2 * chunk, days, &mut coming);
+            }
+        }
+        let mut coming_by_day = coming.chunks(coming.len().div_ceil(days).max(1));
+
         let shared = cells(scratch);
         let mut from = &shared[..length];
         let mut to = &shared[(buffers - 1) * chunk..][..length];
@@ -126,11 +137,11 @@ pub(super) fn sweep_block<L: Lane, const W: usize, C: Circuit>(
             if let Some(last_rows) = last_rows.get_mut(day - 1) {
                 *last_rows = [get(&from[length - 2]), get(&from[length - 1])];
             }
-            if block.prefetch {
-                // A little each day, so that the next chunk arrives while this one is swept.
-                let [from, to] = [day - 1, day].map(|day| start + chunk + chunk.min(day * prefetched_a_day));
-                for piece in &mut *block.pieces {
-                    piece.prefetch(from..to, days);
+            // A little each day, so that the next chunk arrives while this one is swept.
+            for &row in coming_by_day.next().unwrap_or_default() {
+                // A row seldom starts at the start of a cache line, and so reaches into one more.
+                for line in 0..=block_words / CACHE_LINE_WORDS {
+                    prefetch(row.wrapping_add(line * CACHE_LINE_WORDS));
                 }
             }
             if const { rows::can_count::<L, W, C>() } && std::mem::take(&mut is_uncounted) {

@@ -4,7 +4,6 @@ use std::ops::Range;
 
 use ndarray::{ArrayView2, ArrayViewMut2};
 
-use super::prefetch::prefetch;
 use crate::geometry::{Extent, Hex, Span};
 
 /// Some slots of a band.
@@ -17,9 +16,6 @@ pub(crate) struct Piece<'a> {
     pub result_at: usize,
     /// The first tile of the targets.
     pub corner: Hex,
-    /// The first source and the first target that are still to be prefetched.
-    next_source: usize,
-    next_target: usize,
 }
 
 /// Words of one slab that a piece reads.
@@ -87,7 +83,7 @@ impl Target<'_> {
 impl<'a> Piece<'a> {
     /// A piece, which must have at least one target.
     pub fn new(sources: Vec<PieceSource<'a>>, targets: Vec<Target<'a>>, result_at: usize, corner: Hex) -> Piece<'a> {
-        Piece { sources, targets, result_at, corner, next_source: 0, next_target: 0 }
+        Piece { sources, targets, result_at, corner }
     }
 
     /// The rows that it keeps.
@@ -100,12 +96,17 @@ impl<'a> Piece<'a> {
         self.targets[0].words.ncols()
     }
 
+    /// The sources that have some of the block's `rows`.
+    #[inline(always)]
+    fn sources_of(&self, rows: Range<usize>) -> impl Iterator<Item = &PieceSource<'a>> {
+        let later = &self.sources[self.sources.partition_point(|source| source.end() <= rows.start)..];
+        later.iter().take_while(move |source| source.top < rows.end)
+    }
+
     /// Copies its part of the block's rows from `start` on into `words`.
     #[inline(always)]
     pub(super) fn load(&self, start: usize, words: &mut [u64], block_words: usize) {
-        let end = start + words.len() / block_words;
-        let later = &self.sources[self.sources.partition_point(|source| source.end() <= start)..];
-        for source in later.iter().take_while(|source| source.top < end) {
+        for source in self.sources_of(start..start + words.len() / block_words) {
             for_width!(source.words.ncols(), source.load_in_moves_of(start, words, block_words));
         }
     }
@@ -143,35 +144,26 @@ impl<'a> Piece<'a> {
         extent.unless_empty()
     }
 
-    /// Says that these `rows` of the block will soon be loaded, and stored `2 * days` rows higher in
-    /// the result: each day finishes one row above the last, and the result starts below the halo. They lie below
-    /// the rows of the last call.
+    /// Adds to `starts` where these `rows` of the block will be loaded from, and where they will be stored. That is
+    /// `2 * days` rows higher: each day finishes one row above the last, and the result starts below the halo.
     #[inline(always)]
-    pub(super) fn prefetch(&mut self, rows: Range<usize>, days: usize) {
-        let source = &mut self.next_source;
-        let target = &mut self.next_target;
-        prefetch_rows(source, rows.clone(), |index| self.sources.get(index).map(|it| (it.top, it.words.view())));
-        prefetch_rows(target, rows, |index| self.targets.get(index).map(|it| (it.top + 2 * days, it.words.view())));
+    pub(super) fn list_rows(&self, rows: Range<usize>, days: usize, starts: &mut Vec<*const u64>) {
+        for source in self.sources_of(rows.clone()) {
+            starts.extend(row_starts(source.words.view(), source.top, rows.clone()));
+        }
+        let stored = rows.start.saturating_sub(2 * days)..rows.end.saturating_sub(2 * days);
+        let first = self.targets.partition_point(|target| target.end() <= stored.start);
+        for target in self.targets[first..].iter().take_while(|target| target.top < stored.end) {
+            starts.extend(row_starts(target.words.view(), target.top, stored.clone()));
+        }
     }
 }
 
-/// `part` gives the top row and the words of each part of a piece, and `index` is the first that may have `rows`.
+/// The addresses of those of `rows` that `words` has, whose first row is `top`.
 #[inline(always)]
-fn prefetch_rows<'a>(
-    index: &mut usize,
-    rows: Range<usize>,
-    part: impl Fn(usize) -> Option<(usize, ArrayView2<'a, u64>)>,
-) {
-    while let Some((top, words)) = part(*index) {
-        let end = rows.end.saturating_sub(top);
-        for row in rows.start.saturating_sub(top)..end.min(words.nrows()) {
-            prefetch_row(words.row(row).to_slice().expect("a row is contiguous"));
-        }
-        if end < words.nrows() {
-            return;
-        }
-        *index += 1;
-    }
+fn row_starts(words: ArrayView2<'_, u64>, top: usize, rows: Range<usize>) -> impl Iterator<Item = *const u64> {
+    let (first, stride) = (words.as_ptr(), words.strides()[0] as usize);
+    (rows.start.saturating_sub(top)..words.nrows().min(rows.end - top)).map(move |row| first.wrapping_add(row * stride))
 }
 
 /// Copies `N` to `2 N` words in two moves that may overlap, which beats a call to `memcpy`.
@@ -181,12 +173,4 @@ fn copy<const N: usize>(from: &[u64], to: &mut [u64]) {
     debug_assert!(last <= N);
     to[..N].copy_from_slice(&from[..N]);
     to[last..].copy_from_slice(&from[last..][..N]);
-}
-
-#[inline(always)]
-fn prefetch_row(words: &[u64]) {
-    // Five cache lines cover the widest block. A loop whose length never changes is never mispredicted.
-    for word in [0, 8, 16, 24, 32] {
-        prefetch(&raw const words[word.min(words.len() - 1)]);
-    }
 }

@@ -1,5 +1,8 @@
 //! Fetches memory ahead of its use.
 
+/// Whether [`prefetch`] does anything on this kind of CPU.
+pub(super) const CAN_PREFETCH: bool = cfg!(target_arch = "x86_64");
+
 /// Asks the CPU to bring the cache line at `address` into its second-level cache. The address need not be valid.
 #[inline(always)]
 pub(super) fn prefetch<T>(address: *const T) {
