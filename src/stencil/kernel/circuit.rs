@@ -79,18 +79,12 @@ fn sum_of_seven<L: Lane>([a0, a1, _]: Above<L>, tiles: Neighbourhood<L>) -> (L, 
     (odd, [a1, b1, carry])
 }
 
-/// As [`Lane::full_add`], with the low bit written onto `a` and the high bit onto a copy of the low one.
-#[inline(always)]
-fn full_add_onto<L: Lane>(a: L, b: L, c: L) -> (L, L) {
-    let low = L::ternary_onto::<{ A ^ B ^ C }>(a, b, c);
-    (low, L::ternary_onto::<CARRY_FROM_SUM>(low, b, c))
-}
+const EXACTLY_ONE: i32 = (A ^ B ^ C) & !(A & B & C);
+
+/// The default rule's last gate. Its inputs say whether T is 2 or 3, whether T is odd, and whether the tile is black.
+const BLACK_NEXT: i32 = A & (!B | C);
 
 /// The default rule.
-///
-/// On Zen 5, the speed of ternary logic depends on which operand each instruction overwrites, and the compiler's choice
-/// changes with the code around it. So this circuit pins the order that was fastest in a search. The other circuits
-/// are slower when they are pinned.
 #[derive(Clone, Copy)]
 pub(super) struct B2S12;
 
@@ -102,10 +96,9 @@ impl B2S12 {
         let carried = self.carry(tiles);
         match L::GATES {
             Gates::Ternary => {
-                let ([a0, a1, _], [b0, b1, _]) = (above, carried);
-                let (odd, carry) = full_add_onto(a0, se, b0);
-                let two_or_three = L::ternary_onto::<{ (A ^ B ^ C) & !(A & B & C) }>(carry, a1, b1);
-                L::ternary_onto::<{ A & (!B | C) }>(two_or_three, odd, centre)
+                let (odd, [a1, b1, carry]) = sum_of_seven(above, tiles);
+                let two_or_three = L::ternary::<EXACTLY_ONE>(a1, b1, carry);
+                L::ternary::<BLACK_NEXT>(two_or_three, odd, centre)
             }
             Gates::Sha3 => {
                 // A search found this circuit, so its gates have no meaning that would give them names.
@@ -144,11 +137,7 @@ impl Circuit for B2S12 {
     #[inline(always)]
     fn carry<L: Lane>(self, tiles @ Neighbourhood { centre, e, sw, se }: Neighbourhood<L>) -> Above<L> {
         match L::GATES {
-            Gates::Ternary => {
-                let (low, high) = full_add_onto(e, sw, centre);
-                [low, high, L::zeroed()]
-            }
-            Gates::Select => sum_of_triple(tiles),
+            Gates::Ternary | Gates::Select => sum_of_triple(tiles),
             Gates::Sha3 => {
                 let g1 = e.xor(sw);
                 let g3 = g1.xor3(centre, se);
@@ -165,6 +154,51 @@ impl Circuit for B2S12 {
             tiles,
             #[inline(always)]
             |above, tiles| self.one_vector(above, tiles),
+        )
+    }
+}
+
+/// As [`B2S12`], but it says which operand each instruction of ternary logic overwrites.
+///
+/// On Zen 5 the speed depends on that, and the compiler's choice changes with the code around it. This order was the
+/// fastest in a search. Only packs gain from it: blocks do not, and stacks and the other circuits get slower.
+#[derive(Clone, Copy)]
+pub(super) struct PinnedB2S12;
+
+/// As [`Lane::full_add`], with the low bit written onto `a` and the high bit onto a copy of the low one.
+#[inline(always)]
+fn full_add_onto<L: Lane>(a: L, b: L, c: L) -> (L, L) {
+    let low = L::ternary_onto::<{ A ^ B ^ C }>(a, b, c);
+    (low, L::ternary_onto::<CARRY_FROM_SUM>(low, b, c))
+}
+
+impl Circuit for PinnedB2S12 {
+    const IS_DEFAULT: bool = true;
+
+    #[inline(always)]
+    fn carry<L: Lane>(self, tiles: Neighbourhood<L>) -> Above<L> {
+        if const { !matches!(L::GATES, Gates::Ternary) } {
+            return B2S12.carry(tiles);
+        }
+        let (low, high) = full_add_onto(tiles.e, tiles.sw, tiles.centre);
+        [low, high, L::zeroed()]
+    }
+
+    #[inline(always)]
+    fn next_day<L: Lane, const N: usize>(self, above: [Above<L>; N], tiles: [Neighbourhood<L>; N]) -> [L; N] {
+        if const { !matches!(L::GATES, Gates::Ternary) } {
+            return B2S12.next_day(above, tiles);
+        }
+        each_vector(
+            above,
+            tiles,
+            #[inline(always)]
+            |[a0, a1, _], tiles| {
+                let [b0, b1, _] = self.carry(tiles);
+                let (odd, carry) = full_add_onto(a0, tiles.se, b0);
+                let two_or_three = L::ternary_onto::<EXACTLY_ONE>(carry, a1, b1);
+                L::ternary_onto::<BLACK_NEXT>(two_or_three, odd, tiles.centre)
+            },
         )
     }
 }

@@ -78,7 +78,7 @@ macro_rules! simd {
     ($detect:ident[$($feature:tt),*], lane: $lane:ty, planes: $planes:literal, bytes: $bytes:ty) => {{
         use $crate::geometry::Extent;
         use $crate::stencil::kernel::Logic;
-        use $crate::stencil::kernel::circuit::{B2S12, Circuit};
+        use $crate::stencil::kernel::circuit::{B2S12, Circuit, PinnedB2S12};
         use $crate::stencil::kernel::pack::{self, PackStep, Ring};
         use $crate::stencil::kernel::{SimdKernel, Block, Flips, ScanStart, Scanned, Stack, Tally, block, classify, lane, scan, stack};
 
@@ -128,7 +128,7 @@ macro_rules! simd {
         $(#[target_feature(enable = $feature)])*
         fn sweep_pack(logic: Logic, ring: Ring<'_>, step: PackStep) {
             match logic {
-                Logic::Default => pack_with(B2S12, ring, step),
+                Logic::Default => pack_with(PinnedB2S12, ring, step),
                 Logic::Totalistic(table) => pack_with(table, ring, step),
                 Logic::Lettered(letters) => pack_with(letters, ring, step),
             }
