@@ -4,6 +4,7 @@ mod alone;
 mod cost;
 mod grouping;
 mod pack;
+mod pack_pool;
 
 use super::list::Label;
 use super::memory::MAX_SMALL_BYTES;
@@ -17,7 +18,8 @@ use crate::support::memory::{Budget, Reservation};
 use crate::support::threads::lock;
 use alone::{Attempt, lacks_memory};
 use grouping::{Candidate, form_packs};
-pub(super) use grouping::{Packs, PlannedPack, floors_for_packs, threads_a_chunk};
+pub(super) use grouping::{PlannedPack, floors_for_packs, threads_a_chunk};
+pub(super) use pack_pool::Packs;
 
 /// How a floor is counted.
 enum Method {
