@@ -83,7 +83,7 @@ pub(super) fn growth_a_day(rule: Rule) -> u64 {
     }
 }
 
-/// Whether it is known that hardly any floor of `rule` comes to repeat.
+/// Whether the floors of `rule` are known to stay lively, unless they are tiny.
 pub(super) fn seldom_settles(rule: Rule) -> bool {
     rule.with_torus(None) == Rule::default() || rule.always_grows()
 }

@@ -118,10 +118,8 @@ impl PackRun<'_> {
                     }
                     let (earlier_day, earlier_size) =
                         std::mem::replace(&mut last_review, (results.day, self.pack.size()));
-                    self.pack.expect_growth(
-                        earlier_size,
-                        (days.last() - results.day) as f64 / (results.day - earlier_day) as f64,
-                    );
+                    let times = (days.last() - results.day) as f64 / (results.day - earlier_day) as f64;
+                    self.pack.expect_growth(earlier_size, times);
                     (self.progress)((results.day - first_day) as f64 / (days.last() - first_day) as f64);
                 }
                 let mut stop_day = wanted_day.min(next_review);

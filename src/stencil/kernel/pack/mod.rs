@@ -133,8 +133,10 @@ impl<'a, L: Lane> RingColumns<'a, L> {
     #[inline(always)]
     fn half_of(&self, place: usize, is_upper: bool) -> *const Cell<L> {
         let Rows { first, last } = self.rows[place];
-        let row = if is_upper { first.min(last) } else { (first + last) / 2 };
-        self.at(place).as_ptr().wrapping_add(row.max(0) as usize)
+        let middle = (first + last) / 2;
+        // A white column's middle is about row 0, and its first row far outside.
+        let row = if is_upper { first.min(middle) } else { middle };
+        self.at(place).as_ptr().wrapping_add(row as usize)
     }
 
     #[inline(always)]
