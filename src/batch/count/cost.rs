@@ -129,7 +129,8 @@ impl CostModel {
         share_of_memory: f64,
     ) -> bool {
         let Some(largest) = floors.clone().last() else { return false };
-        let room = if self.rule.torus().is_some() { 0.0 } else { ROOM_IN_PACK as f64 };
+        // A few days touch little of the room around the floors.
+        let room = if self.rule.torus().is_some() { 0.0 } else { ROOM_IN_PACK.min(left.days) as f64 };
         let pays_if = |growth: f64, left: DaysLeft| {
             let memory = share_of_memory * self.fresh_memory(largest.area_grown_by(growth + room));
             let cost = self.sweeping(largest.area_grown_by(growth / 2.0), left) + memory;

@@ -41,8 +41,8 @@ impl<'a, L: Lane, const READ: usize, const IS_UPWARD: bool> Group<'a, L, READ, I
     #[inline(always)]
     pub fn sweep<const N: usize, C: Circuit>(&self, circuit: C, coming: Option<*const Cell<L>>) {
         let mut centres = [L::zeroed(); N];
-        for column in 0..N {
-            centres[column] = self.cell(column + 1, (0, 0)).get();
+        for (column, centre) in centres.iter_mut().enumerate() {
+            *centre = self.cell(column + 1, (0, 0)).get();
         }
         let mut above = carry(circuit, self.tiles(&mut centres, (0, 0), (0, 1)));
         for pair in 1..self.pairs {
@@ -75,8 +75,8 @@ impl<'a, L: Lane, const READ: usize, const IS_UPWARD: bool> Group<'a, L, READ, I
         *above = carry(circuit, tiles);
         // The western columns come last in a group that is reversed.
         let first_written = if IS_UPWARD { 2 } else { 0 };
-        for column in 0..N {
-            self.cell(first_written + column, row).set(next[column]);
+        for (column, &next) in next.iter().enumerate() {
+            self.cell(first_written + column, row).set(next);
         }
     }
 
