@@ -55,6 +55,13 @@ fn compare_with_alone(inputs: &[Input], floors: &[usize], days: &str, has_stats:
     share
 }
 
+/// Options for one thread, on which a single pack keeps no other idle.
+fn one_thread() -> Options {
+    let mut options = Options::default();
+    options.threads = NonZeroUsize::new(1);
+    options
+}
+
 fn lists(number: u64) -> impl Iterator<Item = Input> {
     (0..number).map(|seed| Input::bytes("", random_list(seed, 20).0.into_bytes()))
 }
@@ -63,8 +70,8 @@ fn lists(number: u64) -> impl Iterator<Item = Input> {
 fn every_kernel_gives_the_references_tiles_for_any_number_of_floors() {
     let starts = (0..40).map(|seed| State::from(random_list(seed, seed as usize % 20).1)).collect_vec();
     let digests = starts.iter().map(|start| State::new(by_reference(start, 12), start.rule, 12).digest()).collect_vec();
-    for (kernel, floors) in iproduct!(Kernel::available(), [1, 255, 256, 257, 513]) {
-        let mut options = Options::default();
+    for (kernel, floors) in iproduct!(Kernel::available(), [1, 255, 256, 257, 511, 512, 513]) {
+        let mut options = one_thread();
         options.kernel = kernel;
         let batch = Batch::new(starts.iter().cycle().take(floors).map(|start| Input::state("", start.clone())));
         let found = outcomes(&batch.digests(true), "12", &options, None);
@@ -91,8 +98,8 @@ fn bad_empty_far_late_and_large_floors_keep_their_places_among_the_others() {
         Input::state("", example()).under("B2/S12H:T9,7".parse().unwrap()),
     ];
     let inputs = lists(40).chain(odd).collect_vec();
-    assert!(compare_with_alone(&inputs, &[255, 256, 257, 513], "10,11,70", false, &Options::default()) > 0.5);
-    assert!(compare_with_alone(&inputs, &[513], "10,30", true, &Options::default()) > 0.25);
+    assert!(compare_with_alone(&inputs, &[1023, 1024, 1025], "10,11,70", false, &one_thread()) > 0.5);
+    assert!(compare_with_alone(&inputs, &[2049], "10,30", true, &Options::default()) > 0.25);
 }
 
 #[test]
@@ -144,12 +151,32 @@ fn floors_leave_their_pack_when_one_outgrows_the_rest_or_memory_is_short() {
     let dying = (0..50).map(|seed| Input::state("", State::from(Floor::from_tiles([(seed, 0)]).unwrap())));
     let inputs = dying.chain([Input::state("", example())]).collect_vec();
     // Only the floors that die finish in a pack.
-    assert!((0.9..1.0).contains(&compare_with_alone(&inputs, &[257], "5,100,400", false, &Options::default())));
+    assert!((0.9..1.0).contains(&compare_with_alone(&inputs, &[512], "5,100,400", false, &one_thread())));
     for (threads, limit) in iproduct!([1, 2], [60_000, 400_000, 2_000_000]) {
         let mut options = Options::default();
         (options.threads, options.memory_limit) = (NonZeroUsize::new(threads), Some(limit));
         assert!(compare_with_alone(&lists(30).collect_vec(), &[300], "20,200", false, &options) < 0.5);
     }
+}
+
+/// The share of so many soups that packs finish on one thread.
+fn share_of_soups(floors: usize, side: u64, rule: &str, days: &str) -> f64 {
+    let soups = (0..512).map(|seed| Input::state("", soup(side, side, seed, rule))).collect_vec();
+    compare_with_alone(&soups, &[floors], days, false, &one_thread())
+}
+
+#[test]
+fn packs_take_middling_floors_only_for_days_enough_to_pay_for_their_memory() {
+    assert_eq!(share_of_soups(512, 100, "B2/S12H", "2"), 0.0);
+    assert_eq!(share_of_soups(512, 100, "B2/S12H", "200"), 1.0);
+}
+
+#[test]
+#[cfg_attr(not(target_arch = "x86_64"), ignore = "with narrower vectors, this rule gets no pack at all")]
+fn a_rule_whose_floors_fall_into_debris_gets_no_more_packs() {
+    // The floors that die out early finish in their pack, and the others leave it.
+    let [of_few, of_many] = [512, 4096].map(|floors| floors as f64 * share_of_soups(floors, 16, "B2o/S2m34H", "300"));
+    assert!(of_few > 0.0 && of_many <= 512.0 && of_many < 4.0 * of_few, "{of_few} and {of_many}");
 }
 
 #[test]
@@ -187,13 +214,13 @@ fn a_packs_floors_go_into_the_journal_under_their_own_digests() {
     let folder = tempfile::tempdir().unwrap();
     let run = |inputs: Vec<Input>| {
         let journal = Journal::beside(folder.path().join("out"), Recall::Counts).unwrap();
-        let found = outcomes(&Batch::new(inputs), "7,40", &Options::default(), Some(&journal));
+        let found = outcomes(&Batch::new(inputs), "7,40", &one_thread(), Some(&journal));
         journal.close(false, true).unwrap();
         found
     };
-    let first = run(lists(300).collect());
-    assert!(first.iter().all(|outcome| !outcome.is_recalled) && in_packs(&first) > 150);
-    for (again, number) in [(run(lists(300).collect()), 300), (run(lists(3).collect()), 3)] {
+    let first = run(lists(1000).collect());
+    assert!(first.iter().all(|outcome| !outcome.is_recalled) && in_packs(&first) > 500);
+    for (again, number) in [(run(lists(1000).collect()), 1000), (run(lists(3).collect()), 3)] {
         assert_eq!(
             again
                 .iter()

@@ -63,3 +63,45 @@ fn every_back_end_gives_each_floor_the_references_tiles_and_counts() {
         }
     }
 }
+
+/// A group has two or four columns and takes two rows a turn, and a step's days go down and up in turns.
+#[test]
+fn floors_and_tori_of_every_width_around_a_groups_come_out_right() {
+    for (width, height, is_torus) in iproduct!(1..=9, [2, 3], [false, true]) {
+        let torus = is_torus.then(|| Torus::new(width, height).unwrap());
+        let rule = Rule::default().with_torus(torus);
+        let start = soup(width, (0, 0), (width as i64, height as i64), 60);
+        let start = start.into_iter().map(|tile| torus.map_or(tile, |torus| torus.wrap(tile))).collect();
+        let days = std::iter::successors(Some(start), |tiles| Some(next_day(tiles, rule)));
+        let days = days.take(8).map(|tiles| small(&tiles)).collect_vec();
+        for (simd, day) in iproduct!(test_kernels(), [1, 2, 7]) {
+            let mut pack = Pack::new(&Engine { simd, ..Engine::single() });
+            pack.fill(&[(&days[0], days[0].extent())], rule).unwrap();
+            assert_eq!(pack.step(day as u64).unwrap(), day as u64);
+            let mut found = Vec::new();
+            pack.for_each_floor(|_, tiles| found = words(&tiles)).unwrap();
+            assert_eq!(found, words(&days[day]), "{width} by {height} under {rule} on day {day}");
+        }
+    }
+}
+
+#[test]
+fn an_arena_grows_to_the_expected_size_at_once() {
+    let start = soup(1, (0, 0), (20, 20), 40);
+    let mut pack = Pack::new(&Engine::single());
+    pack.fill(&[(&small(&start), small(&start).extent())], Rule::default()).unwrap();
+    let first_size = pack.size();
+    let mut widths = Vec::new();
+    for step in 1..=16 {
+        assert_eq!(pack.step(8).unwrap(), 8);
+        if step == 2 {
+            pack.expect_growth(first_size, 7.0);
+        }
+        widths.push(pack.arena.as_ref().unwrap().width());
+    }
+    assert_eq!(widths.iter().dedup().count(), 2, "{widths:?}");
+    let last = (0..128).fold(start, |tiles, _| next_day(&tiles, Rule::default()));
+    let mut found = Vec::new();
+    pack.for_each_floor(|_, tiles| found = words(&tiles)).unwrap();
+    assert_eq!(found, words(&small(&last)));
+}
