@@ -12,7 +12,7 @@ use crate::race::Bench;
 use crate::support::soup;
 
 /// The number of soups, their side, their rule, the days, and the option that asks for more than counts.
-const BATCHES: [(u64, u64, &str, &str, &str); 18] = [
+const BATCHES: [(u64, u64, &str, &str, &str); 19] = [
     (100, 32, "B2/S12H", "100", ""),
     (400, 32, "B2/S12H", "300", ""),
     (1024, 32, "B2/S12H", "30", ""),
@@ -28,7 +28,8 @@ const BATCHES: [(u64, u64, &str, &str, &str); 18] = [
     (2048, 32, "B1/S1H", "300", ""),
     (4096, 32, "B3/S23H", "1000", ""),
     (1024, 16, "B2o/S2m34H", "300", ""),
-    (10_000, 16, "B2o/S2m34H", "300", ""),
+    (1024, 16, "B24/S35H", "1000", ""),
+    (10_000, 16, "B24/S35H", "1000", ""),
     (64, 64, "B2/S12H:T64,64", "1000", ""),
     (2048, 256, "B2/S12H:T256,256", "100", ""),
 ];

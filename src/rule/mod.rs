@@ -101,6 +101,11 @@ impl Rule {
         self.is_black_next(false, 1) && self.torus.is_none()
     }
 
+    /// Whether one or two black neighbours can give birth. Otherwise no floor ever leaves the hexagon around it.
+    pub(crate) fn can_spread(self) -> bool {
+        self.birth & (with_number(1) | with_number(2)) != 0
+    }
+
     /// Birth and survival of a totalistic rule, with bit n for n neighbours.
     pub(crate) fn to_bits(self) -> [u8; 2] {
         [false, true]

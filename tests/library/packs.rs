@@ -175,8 +175,16 @@ fn packs_take_middling_floors_only_for_days_enough_to_pay_for_their_memory() {
 #[cfg_attr(not(target_arch = "x86_64"), ignore = "with narrower vectors, this rule gets no pack at all")]
 fn a_rule_whose_floors_fall_into_debris_gets_no_more_packs() {
     // The floors that die out early finish in their pack, and the others leave it.
-    let [of_few, of_many] = [512, 4096].map(|floors| floors as f64 * share_of_soups(floors, 16, "B2o/S2m34H", "300"));
+    let [of_few, of_many] = [512, 4096].map(|floors| floors as f64 * share_of_soups(floors, 16, "B24/S35H", "1000"));
     assert!(of_few > 0.0 && of_many <= 512.0 && of_many < 4.0 * of_few, "{of_few} and {of_many}");
+}
+
+#[test]
+fn a_rule_with_letters_gets_packs_unless_its_floors_thin_out_and_may_give_off_ships() {
+    assert_eq!(share_of_soups(2048, 16, "B2o/S2m34H", "100"), 0.0);
+    for (rule, days) in [("B2o/S2m34H", "20"), ("B2-p/S12H", "60"), ("B3o/S23H", "60")] {
+        assert!(share_of_soups(2048, 16, rule, days) > 0.5, "{rule}");
+    }
 }
 
 #[test]

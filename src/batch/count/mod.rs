@@ -2,6 +2,7 @@
 
 mod alone;
 mod cost;
+mod debris;
 mod grouping;
 mod pack;
 mod pack_pool;

@@ -5,6 +5,7 @@ use std::sync::Mutex;
 use std::sync::atomic::Ordering;
 
 use super::cost::seldom_settles;
+use super::debris;
 use super::grouping::PlannedPack;
 use super::pack::{PackRun, was_futile};
 use crate::batch::list::within;
@@ -53,6 +54,10 @@ impl Packs {
             return Ok(());
         }
         let Chunk { entries, floors_through_packs, .. } = chunk;
+        if debris::is_foreseen(cost.rule, floors.iter().map(|&index| &entries[index]), request, engine) {
+            lock(&self.futile_rules).insert(cost.rule);
+            return Ok(());
+        }
         let share = entries[0].job.label.share.start..entries[entries.len() - 1].job.label.share.end;
         // The work so far grows with the cube of the days.
         let progress = &|part_of_days: f64| {
