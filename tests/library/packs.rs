@@ -172,11 +172,14 @@ fn packs_take_middling_floors_only_for_days_enough_to_pay_for_their_memory() {
 }
 
 #[test]
-#[cfg_attr(not(target_arch = "x86_64"), ignore = "with narrower vectors, this rule gets no pack at all")]
-fn a_rule_whose_floors_fall_into_debris_gets_no_more_packs() {
-    // The floors that die out early finish in their pack, and the others leave it.
-    let [of_few, of_many] = [512, 4096].map(|floors| floors as f64 * share_of_soups(floors, 16, "B24/S35H", "1000"));
-    assert!(of_few > 0.0 && of_many <= 512.0 && of_many < 4.0 * of_few, "{of_few} and {of_many}");
+fn a_rule_gets_no_more_packs_after_one_was_of_no_use() {
+    let rule = "B24/S1256H";
+    let growing = (0..1024).map(|seed| Input::state("", soup(8, 8, seed, rule))).collect_vec();
+    assert!(compare_with_alone(&growing, &[1024], "20", true, &one_thread()) > 0.5);
+    // These come first, as they are the smallest. Each dies, and so has to find its period by itself.
+    let lone_tile = State::new(Floor::from_tiles([(0, 0)]).unwrap(), rule.parse().unwrap(), 0);
+    let inputs = std::iter::repeat_n(Input::state("", lone_tile), 1024).chain(growing).collect_vec();
+    assert_eq!(compare_with_alone(&inputs, &[2048], "20", true, &one_thread()), 0.0);
 }
 
 #[test]
