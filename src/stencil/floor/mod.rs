@@ -7,6 +7,7 @@ mod flipper;
 mod groups;
 mod join;
 mod patch;
+mod portion;
 mod sink;
 mod small;
 mod state;
