@@ -267,9 +267,9 @@ pub(super) fn load(job: &Job, max_bytes: u64, engine: &Engine) -> Result<Option<
         let state = copy_under(state, job.label.rule.unwrap_or(state.rule), engine)?;
         return Ok(Some(Loaded { state, notes: Vec::new() }));
     }
-    let mut collector = Collector::new(&engine.budget);
+    let mut collector = Collector::on_threads(engine);
     let Some(metadata) = read_into(job, max_bytes, &mut collector, engine)? else { return Ok(None) };
-    Ok(Some(Contents::of(collector.finish_on(engine)?, metadata).into()))
+    Ok(Some(Contents::of(collector.finish()?, metadata).into()))
 }
 
 /// `None` for a file of more than `max_bytes`.

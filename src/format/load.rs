@@ -131,9 +131,9 @@ pub(crate) struct Metadata {
 
 /// The floor that `read` puts into a sink, in this process.
 pub(crate) fn collect(engine: &Engine, read: impl FnOnce(&mut dyn Sink) -> Result<Metadata>) -> Result<Contents> {
-    let mut collector = Collector::new(&engine.budget);
+    let mut collector = Collector::on_threads(engine);
     let metadata = read(&mut collector)?;
-    Ok(Contents::of(collector.finish_on(engine)?, metadata))
+    Ok(Contents::of(collector.finish()?, metadata))
 }
 
 impl Contents {

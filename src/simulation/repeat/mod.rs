@@ -16,9 +16,10 @@ use super::Simulation;
 use crate::error::{Error, ErrorKind, Result};
 use crate::geometry::Hex;
 use crate::stencil::engine::Engine;
-use crate::stencil::floor::{Floor, Patch};
+use crate::stencil::floor::Patch;
 use crate::stencil::sweep::{Suspect, Sweep};
 use cycle::Cycle;
+use periodic::Part;
 pub(super) use periodic::PeriodicParts;
 
 /// The fewest days between two searches, so that a caller who advances a day at a time does not pay for one each day.
@@ -85,11 +86,13 @@ impl PeriodSearch {
     }
 }
 
-/// A part's cycle with a copy of its tiles, or `None` if it has not repeated after all.
-type Trial = Option<(Cycle, Floor)>;
+/// A copy of a part with its cycle, or `None` if it has not repeated after all.
+type Trial = Option<Box<Part>>;
 
 fn try_period(suspect: &Suspect, sweep: &Sweep, engine: &Engine) -> Result<Trial> {
-    Cycle::confirm(&sweep.patches()[suspect.patches.clone()], sweep.rule(), sweep.day(), suspect.multiple, engine)
+    let patches = &sweep.patches()[suspect.patches.clone()];
+    let confirmed = Cycle::confirm(patches, sweep.rule(), sweep.day(), suspect.multiple, engine)?;
+    confirmed.map(|(cycle, floor)| Part::new(floor, cycle, &engine.budget)).transpose()
 }
 
 /// Tries one part, with all threads and all memory that is left.
@@ -120,9 +123,9 @@ fn make_periodic(
     periodic: &mut PeriodicParts,
     engine: &Engine,
 ) -> Result<()> {
-    let Some((cycle, floor)) = trial else { return Ok(()) };
+    let Some(part) = trial else { return Ok(()) };
     // The copy takes the patches' place, and has no padding.
-    periodic.add(floor, sweep.day(), cycle, &engine.budget)?;
+    periodic.add(part, &engine.budget)?;
     sweep.remove(suspect.patches.clone());
     Ok(())
 }

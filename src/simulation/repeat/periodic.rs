@@ -1,7 +1,7 @@
 //! The periodic parts, which are not swept, and the days on which they must return to the sweep.
 
+use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
-use std::collections::{BTreeMap, BTreeSet};
 
 use itertools::Itertools;
 
@@ -29,19 +29,24 @@ const NEVER: u64 = 2 * Days::LIMIT;
 const BOOKKEEPING_BYTES: u64 = 384;
 
 #[derive(Debug)]
-struct Part {
+pub(super) struct Part {
     /// Its tiles on `day`.
     floor: Floor,
     day: u64,
     cycle: Cycle,
+    velocity: Velocity,
     /// The day of its entry among the meetings, if it has one.
     meeting_day: Option<u64>,
     _bookkeeping: Reservation,
 }
 
 impl Part {
-    fn velocity(&self) -> Velocity {
-        Velocity::of(self.cycle.repeat)
+    /// A part whose tiles are `floor` on the first day of its `cycle`. It is boxed here, by the thread that has tried
+    /// it, so that the one thread which enters all parts into their map has little to move.
+    pub fn new(floor: Floor, cycle: Cycle, budget: &Budget) -> Result<Box<Part>> {
+        let (day, velocity) = (cycle.first_day, Velocity::of(cycle.repeat));
+        let _bookkeeping = budget.reserve(BOOKKEEPING_BYTES)?;
+        Ok(Box::new(Part { floor, day, cycle, velocity, meeting_day: None, _bookkeeping }))
     }
 
     fn catch_up(&mut self, today: u64, rule: Rule, engine: &Engine) -> Result<()> {
@@ -60,7 +65,7 @@ impl Part {
 
 #[derive(Debug, Default)]
 pub(in crate::simulation) struct PeriodicParts {
-    parts: BTreeMap<PartId, Part>,
+    parts: BTreeMap<PartId, Box<Part>>,
     next_id: PartId,
     /// For each period, the sums of the parts' [`Cycle::counts`].
     counts: BTreeMap<u64, BudgetVec<u64>>,
@@ -68,7 +73,7 @@ pub(in crate::simulation) struct PeriodicParts {
     has_died_out: bool,
     fleets: Fleets,
     /// The parts that are not in a fleet yet.
-    newcomers: BTreeSet<PartId>,
+    newcomers: BTreeMap<Velocity, Vec<PartId>>,
     /// Each part's first meeting, by day, with a part that was periodic when the meeting was worked out. That other
     /// part may have returned to the sweep since. It is `None` where the part reaches the limit of the coordinates
     /// instead.
@@ -96,7 +101,7 @@ impl PeriodicParts {
         let Some(first) = self.parts.values().next().map(|part| part.cycle.repeat) else {
             return self.has_died_out.then_some(Repeat { period: 1, shift: Hex::ORIGIN });
         };
-        self.parts.values().map(Part::velocity).all_equal().then_some(())?;
+        self.parts.values().map(|part| part.velocity).all_equal().then_some(())?;
         let period = self.counts.keys().try_fold(1u64, |all, &period| {
             all.checked_mul(period / gcd(all, period)).filter(|&all| all <= Days::LIMIT)
         })?;
@@ -109,17 +114,16 @@ impl PeriodicParts {
         self.has_died_out = self.is_empty() && sweep.patches().is_empty();
     }
 
-    /// Adds a part, whose tiles on `day` are `floor`.
-    pub(super) fn add(&mut self, floor: Floor, day: u64, cycle: Cycle, budget: &Budget) -> Result<()> {
-        let bookkeeping = budget.reserve(BOOKKEEPING_BYTES)?;
+    pub(super) fn add(&mut self, part: Box<Part>, budget: &Budget) -> Result<()> {
+        let cycle = &part.cycle;
         match self.counts.entry(cycle.repeat.period) {
             Entry::Occupied(sums) => {
                 sums.into_mut().iter_mut().zip(cycle.counts.iter()).for_each(|(sum, black)| *sum += black);
             }
             Entry::Vacant(sums) => drop(sums.insert(BudgetVec::collect(cycle.counts.iter().copied(), budget)?)),
         }
-        self.parts.insert(self.next_id, Part { floor, day, cycle, meeting_day: None, _bookkeeping: bookkeeping });
-        self.newcomers.insert(self.next_id);
+        self.newcomers.entry(part.velocity).or_default().push(self.next_id);
+        self.parts.insert(self.next_id, part);
         self.next_id.0 += 1;
         self.reached_on = 0;
         Ok(())
@@ -206,13 +210,12 @@ impl PeriodicParts {
     }
 
     fn place_newcomers(&mut self, today: u64, engine: &Engine) -> Result<()> {
-        let by_velocity = self.newcomers.iter().copied().into_group_map_by(|id| self.parts[id].velocity());
-        for (velocity, ids) in by_velocity.into_iter().sorted_by_key(|&(velocity, _)| velocity) {
+        while let Some((&velocity, ids)) = self.newcomers.first_key_value() {
             self.fleets.add(ids.clone(), velocity, today, |id| self.parts[&id].cycle.hull_on(today), engine)?;
+            let ids = self.newcomers.remove(&velocity).unwrap_or_default();
             let threads = engine.threads_for_patches(ids.len());
             let meetings = engine.pool.map_groups(threads, &ids, |&id| self.first_meeting(id, today));
-            for (id, meeting) in ids.into_iter().zip(meetings) {
-                self.newcomers.remove(&id);
+            for (id, meeting) in ids.into_iter().zip(meetings).filter(|&(_, (day, _))| day < NEVER) {
                 self.note_meeting(id, meeting);
             }
         }
@@ -224,8 +227,8 @@ impl PeriodicParts {
     fn first_meeting(&self, id: PartId, today: u64) -> (u64, Option<PartId>) {
         let part = &self.parts[&id];
         let hull = part.cycle.hull_on(today);
-        let at_limit = today.saturating_add(part.velocity().days_to_limit(hull)).min(NEVER);
-        let meeting = self.fleets.first_meeting(&Course::steady(hull, today, part.velocity()), Some(id), at_limit);
+        let at_limit = today.saturating_add(part.velocity.days_to_limit(hull)).min(NEVER);
+        let meeting = self.fleets.first_meeting(&Course::steady(hull, today, part.velocity), Some(id), at_limit);
         meeting.map_or((at_limit, None), |(day, other)| (day, Some(other)))
     }
 
@@ -241,7 +244,7 @@ impl PeriodicParts {
     fn wake(&mut self, id: PartId, sweep: &mut Sweep, engine: &Engine) -> Result<usize> {
         self.parts.get_mut(&id).expect("it is periodic").catch_up(sweep.day(), sweep.rule(), engine)?;
         let part = self.parts.remove(&id).expect("it is periodic");
-        self.fleets.remove(id, part.velocity(), |day| (day >= part.cycle.first_day).then(|| part.cycle.hull_on(day)));
+        self.fleets.remove(id, part.velocity, |day| (day >= part.cycle.first_day).then(|| part.cycle.hull_on(day)));
         if let Some(day) = part.meeting_day {
             self.meetings.remove(&(day, id));
         }

@@ -4,24 +4,48 @@ use super::portion::Portion;
 use super::{APART, Floor, Patch, Word, join};
 use crate::error::Result;
 use crate::geometry::Span;
+use crate::stencil::engine::Engine;
 use crate::support::memory::Budget;
-use crate::support::threads::Pool;
 
-/// Once this many words wait, they are laid out where the next slab begins. So a floor is never held twice.
+/// A portion with this many words ends where the next slab begins, and is laid out. So a floor is never held twice.
 const PORTION_WORDS: usize = 1 << 16;
+
+/// The most words that wait for the threads. More would gain little, since one thread has to read them all.
+const MAX_WAITING_WORDS: usize = 8 * PORTION_WORDS;
+
+/// Full portions wait only while there is room for this many times their memory.
+const ROOM_PER_WAITING_BYTE: u64 = 16;
 
 /// Keeps only the words that have black tiles, so its memory follows those and not their bounding box.
 pub(crate) struct Builder {
+    /// The portion that takes the next words.
     portion: Portion,
+    /// Earlier portions, which wait until there is one for each thread.
+    waiting: Vec<Portion>,
     /// The patches of the rows that are laid out already.
     patches: Vec<Patch>,
-    words_in_patches: usize,
+    /// The words in `waiting` and `patches`.
+    earlier_words: usize,
     budget: Budget,
+    /// `None` if the builder has only the calling thread.
+    engine: Option<Engine>,
 }
 
 impl Builder {
     pub fn new(budget: &Budget) -> Self {
-        Builder { portion: Portion::new(budget), patches: Vec::new(), words_in_patches: 0, budget: budget.clone() }
+        Builder {
+            portion: Portion::new(budget),
+            waiting: Vec::new(),
+            patches: Vec::new(),
+            earlier_words: 0,
+            budget: budget.clone(),
+            engine: None,
+        }
+    }
+
+    /// A builder that lays a large floor out on the engine's threads.
+    pub fn on_threads(engine: &Engine) -> Self {
+        Builder { engine: Some(engine.clone()), ..Builder::new(&engine.budget) }
     }
 
     /// The floor with these words black, which ascend by row.
@@ -61,41 +85,67 @@ impl Builder {
     /// Ends the portion before words of row `r` come, if it is full.
     #[inline]
     fn make_room_in(&mut self, r: i64) -> Result<()> {
-        if self.portion.words() >= PORTION_WORDS && self.portion.ends_in_slab_above(r) {
-            self.lay_out()
-        } else {
-            Ok(())
+        let is_full = self.portion.words() >= PORTION_WORDS && self.portion.ends_in_slab_above(r);
+        if is_full { self.end_portion() } else { Ok(()) }
+    }
+
+    #[inline(never)]
+    fn end_portion(&mut self) -> Result<()> {
+        self.earlier_words += self.portion.words();
+        if self.can_wait()
+            && let Ok(next) = self.portion.empty_like(&self.budget)
+        {
+            self.waiting.push(std::mem::replace(&mut self.portion, next));
+            return Ok(());
         }
+        self.lay_out()
+    }
+
+    /// Whether there is a thread and memory for one more portion.
+    fn can_wait(&self) -> bool {
+        let portions = || self.waiting.iter().chain([&self.portion]);
+        let wanted_threads = self.waiting.len() + 2;
+        portions().map(Portion::words).sum::<usize>() < MAX_WAITING_WORDS
+            && self.engine.as_ref().is_some_and(|it| it.pool.threads_for(wanted_threads as u64) == wanted_threads)
+            && self.budget.allows(ROOM_PER_WAITING_BYTE * portions().map(Portion::bytes).sum::<u64>())
+    }
+
+    /// Moves the words of all portions into patches.
+    fn lay_out(&mut self) -> Result<()> {
+        let Builder { portion, waiting, patches, budget, engine, .. } = self;
+        let mut side_by_side = match engine {
+            Some(engine) if !waiting.is_empty() => {
+                let portions = waiting.iter().chain([&*portion]).collect();
+                engine.pool.map(waiting.len() + 1, portions, |portion| portion.lay_out(budget).ok())
+            }
+            _ => Vec::new(),
+        }
+        .into_iter();
+        // A portion that the others have crowded out is tried again alone, so the threads do not decide what fits.
+        let mut finish = |portion: &Portion| -> Result<()> {
+            patches.extend(side_by_side.next().flatten().map_or_else(|| portion.lay_out(budget), Ok)?);
+            Ok(())
+        };
+        waiting.drain(..).try_for_each(|earlier| finish(&earlier))?;
+        finish(portion)?;
+        portion.clear();
+        Ok(())
     }
 
     pub fn words(&self) -> usize {
-        self.words_in_patches + self.portion.words()
+        self.earlier_words + self.portion.words()
     }
 
-    pub fn finish(self) -> Result<Floor> {
-        self.finish_on(&Pool::single(), |_| 1)
-    }
-
-    /// As [`Builder::finish`]. `threads_for` says how many threads of `pool` so many patches can feed.
-    pub(super) fn finish_on(mut self, pool: &Pool, threads_for: impl Fn(usize) -> usize) -> Result<Floor> {
-        let has_portions = !self.patches.is_empty();
+    pub fn finish(mut self) -> Result<Floor> {
         self.lay_out()?;
-        let Builder { mut patches, budget, portion, .. } = self;
+        let Builder { portion, mut patches, earlier_words, budget, engine, .. } = self;
         drop(portion);
-        if has_portions {
-            let threads = threads_for(patches.len());
-            join(&mut patches, APART, &budget, (pool, threads), |_| {})?;
+        if earlier_words > 0 {
+            let engine = engine.unwrap_or_else(Engine::single);
+            let threads = engine.threads_for_patches(patches.len());
+            join(&mut patches, APART, &budget, (&engine.pool, threads), |_| {})?;
         }
         Ok(Floor { patches })
-    }
-
-    /// Moves the words that wait into patches.
-    #[inline(never)]
-    fn lay_out(&mut self) -> Result<()> {
-        self.patches.extend(self.portion.lay_out(&self.budget)?);
-        self.words_in_patches += self.portion.words();
-        self.portion.clear();
-        Ok(())
     }
 }
 
@@ -104,6 +154,15 @@ mod tests {
     use itertools::{Itertools, iproduct};
 
     use super::*;
+    use crate::support::threads::Pool;
+
+    fn build(words: &[Word], threads: usize, budget: Budget) -> Result<(Floor, usize)> {
+        let engine = Engine { pool: Pool::exactly(threads), budget, ..Engine::single() };
+        let mut builder = Builder::on_threads(&engine);
+        words.iter().try_for_each(|&word| builder.add(word))?;
+        assert_eq!(builder.words(), words.len());
+        Ok((builder.finish()?, engine.pool.threads_used()))
+    }
 
     #[test]
     fn a_floor_that_is_laid_out_in_portions_has_the_same_tiles_and_patches() {
@@ -112,8 +171,12 @@ mod tests {
         let places = iproduct!(-9..4000, 0..80).filter(is_black);
         let words = places.map(|(r, slot)| Word { r, slot, bits: (r * 977 + slot) as u64 | 1 << 63 }).collect_vec();
         assert!(words.len() > 3 * PORTION_WORDS);
-        let floor = Builder::floor_of(words.iter().copied(), &Budget::unlimited()).unwrap();
-        assert!(floor.words().eq(words));
-        assert_eq!(floor.patches().len(), 2);
+        for threads in 1..=3 {
+            let (floor, threads_used) = build(&words, threads, Budget::unlimited()).unwrap();
+            assert!(floor.words().eq(words.iter().copied()));
+            assert_eq!((floor.patches().len(), threads_used), (2, threads));
+        }
+        // Where memory is short, no portion waits.
+        assert_eq!(build(&words, 3, Budget::new(Some(6 << 20))).unwrap().1, 1);
     }
 }

@@ -165,14 +165,23 @@ impl Patch {
     }
 
     /// The black tiles of all `patches`, counted on all threads.
-    pub fn count_all<P: AsRef<Patch> + Sync>(patches: &[P], engine: &Engine) -> u64 {
-        let is_large = |patch: &&Patch| engine.threads_for(patch.words()) > 1;
+    pub fn count_all<'a, P: AsRef<Patch> + Sync>(patches: &'a [P], engine: &Engine) -> u64 {
         let count = |patch: &Patch| patch.count_rows(1, engine);
-        let count_small = |group: &[P]| group.iter().map(P::as_ref).filter(|patch| !is_large(patch)).map(count).sum();
-        let threads = engine.threads_for(Patch::words_of(patches));
-        let groups = patches.chunks(patches.len().div_ceil(threads).max(1)).collect();
-        let small: Vec<u64> = engine.pool.map(threads, groups, count_small);
-        patches.iter().map(P::as_ref).filter(is_large).map(count).chain(small).sum()
+        // Large patches are put aside, since each of them needs all threads.
+        let count_small = |group: &'a [P]| {
+            let (mut black, mut large) = (0, Vec::new());
+            for patch in group.iter().map(P::as_ref) {
+                if engine.threads_for(patch.words()) > 1 { large.push(patch) } else { black += count(patch) }
+            }
+            (black, large)
+        };
+        let for_patches = engine.threads_for_patches(patches.len());
+        let threads = if for_patches > 1 { for_patches } else { engine.threads_for(Patch::words_of(patches)) };
+        let (black, large) = engine.pool.reduce(threads, patches, count_small, |mut all, (black, large)| {
+            all.1.extend(large);
+            (all.0 + black, all.1)
+        });
+        black + large.into_iter().map(count).sum::<u64>()
     }
 
     /// The black tiles in every `step`th row, counted on all threads.

@@ -47,6 +47,18 @@ impl Portion {
         self.words.len()
     }
 
+    pub fn bytes(&self) -> u64 {
+        (size_of_val(&self.words[..]) + size_of_val(&self.stretches[..])) as u64
+    }
+
+    /// An empty portion with room for as much as this one holds.
+    pub fn empty_like(&self, budget: &Budget) -> Result<Portion> {
+        let mut empty = Portion::new(budget);
+        empty.words.make_room(self.words.len() as u64)?;
+        empty.stretches.make_room(self.stretches.len() as u64)?;
+        Ok(empty)
+    }
+
     pub fn clear(&mut self) {
         self.words.clear();
         self.stretches.clear();

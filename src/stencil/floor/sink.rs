@@ -44,6 +44,11 @@ impl Collector {
         Collector { flipper: Flipper::new(budget), builder: Builder::new(budget) }
     }
 
+    /// A collector that lays a large floor out on the engine's threads.
+    pub fn on_threads(engine: &Engine) -> Collector {
+        Collector { flipper: Flipper::new(&engine.budget), builder: Builder::on_threads(engine) }
+    }
+
     /// About how many words it holds.
     pub fn words(&self) -> usize {
         self.flipper.words() + self.builder.words()
@@ -52,12 +57,6 @@ impl Collector {
     pub fn finish(mut self) -> Result<Floor> {
         self.flipper.add_to(&mut self.builder)?;
         self.builder.finish()
-    }
-
-    /// As [`Collector::finish`], with the engine's threads where there are many patches.
-    pub fn finish_on(mut self, engine: &Engine) -> Result<Floor> {
-        self.flipper.add_to(&mut self.builder)?;
-        self.builder.finish_on(&engine.pool, |patches| engine.threads_for_patches(patches))
     }
 }
 

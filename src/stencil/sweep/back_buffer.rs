@@ -78,8 +78,6 @@ impl BackBuffer {
     pub fn provide(&mut self, words: u64, engine: &Engine) -> Result<()> {
         let Some(rotation) = &self.rotation else { return Ok(()) };
         let threads = engine.threads_for(words);
-        // Only many threads gain enough from sharing this.
-        let threads = if threads > 2 { threads } else { 1 };
         let allocate = |&words: &u64| Buffer::zeroed(words, &engine.budget);
         let fresh = engine.pool.map(threads, rotation.fresh.iter().collect(), allocate);
         let mut fresh: Vec<Buffer> = fresh.into_iter().collect::<Result<_>>()?;
