@@ -48,7 +48,7 @@ impl Head {
             (_, 3) => read_history(fields, day, budget)?,
             _ => read_counts(fields, day, budget)?,
         };
-        Ok(Head { rule, day, history, bytes: fields.bytes, checksum: fields.checksum.clone() })
+        Ok(Head { rule, day, history, bytes: fields.bytes, checksum: fields.checksum().clone() })
     }
 }
 
@@ -119,7 +119,7 @@ pub(super) fn section(
         _ => fields.number().map(Some),
     };
     let rows = read_stretches(&mut fields, rule.torus(), next_length, sink, cancel)?;
-    Ok((rows, fields.checksum.finalize()))
+    Ok((rows, fields.checksum().clone().finalize()))
 }
 
 /// Returns the rows from the first to the last.
@@ -187,22 +187,38 @@ fn read_rule(fields: &mut Summed<'_>, version: u32) -> Result<Option<Rule>> {
     }
 }
 
+const MAX_UNSUMMED_BYTES: usize = 4 << 10;
+
 /// An input, and the checksum of what has been read of it.
 struct Summed<'a> {
     input: ByteStream<'a>,
+    /// The checksum of all that has been read before `unsummed`.
     checksum: Checksum,
+    /// Short fields are gathered here, since the checksum is fast only on many bytes at once.
+    unsummed: Vec<u8>,
     bytes: u64,
 }
 
 impl<'a> Summed<'a> {
     fn new(input: ByteStream<'a>) -> Summed<'a> {
-        Summed { input, checksum: Checksum::new(), bytes: 0 }
+        Summed { input, checksum: Checksum::new(), unsummed: Vec::new(), bytes: 0 }
     }
 
+    fn checksum(&mut self) -> &mut Checksum {
+        self.checksum.update(&self.unsummed);
+        self.unsummed.clear();
+        &mut self.checksum
+    }
+
+    #[inline]
     fn fill(&mut self, buffer: &mut [u8]) -> Result<()> {
         buffer.copy_from_slice(self.input.peek(buffer.len())?.get(..buffer.len()).ok_or_else(cut_short)?);
         self.input.consume(buffer.len());
-        self.checksum.update(buffer);
+        if self.unsummed.len() + buffer.len() <= MAX_UNSUMMED_BYTES {
+            self.unsummed.extend_from_slice(buffer);
+        } else {
+            self.checksum().update(buffer);
+        }
         self.bytes += buffer.len() as u64;
         Ok(())
     }
@@ -213,8 +229,12 @@ impl<'a> Summed<'a> {
         Ok(bytes)
     }
 
+    #[inline]
     fn number(&mut self) -> Result<u64> {
-        self.bytes().map(u64::from_le_bytes)
+        // Through `bytes`, the number would lie unaligned in its `Result`, and stall the load that follows.
+        let mut bytes = [0; 8];
+        self.fill(&mut bytes)?;
+        Ok(u64::from_le_bytes(bytes))
     }
 
     /// Reads a length and then so many bytes. They are kept only with a `budget`, and are allocated only as they come,
@@ -234,11 +254,12 @@ impl<'a> Summed<'a> {
 
     /// Reads the checksum at the end, and compares it.
     fn finish(mut self) -> Result<()> {
+        let checksum = self.checksum().clone().finalize();
         let end = self.input.peek(CHECKSUM_BYTES + 1)?;
         match end.len().cmp(&CHECKSUM_BYTES) {
             Ordering::Less => Err(cut_short()),
             Ordering::Greater => Err(damaged("more bytes follow its checksum")),
-            Ordering::Equal if end == self.checksum.finalize().to_le_bytes() => Ok(()),
+            Ordering::Equal if end == checksum.to_le_bytes() => Ok(()),
             Ordering::Equal => Err(damaged("its checksum does not match")),
         }
     }
