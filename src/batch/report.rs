@@ -32,6 +32,9 @@ impl<'a> Reporter<'a> {
 
 /// Passes progress on to the caller. Threads tell of their own floors in any order, but what the caller hears never
 /// goes back.
+///
+/// It is written for each floor, so it has its cache lines to itself.
+#[repr(align(128))]
 pub(super) struct ProgressMeter<'a> {
     listener: Option<&'a (dyn Fn(Progress<'_>) + Sync)>,
     /// The bits of the highest share so far. Those of positive numbers sort as the numbers do.

@@ -4,11 +4,11 @@ use std::borrow::Cow;
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
-use indexmap::IndexMap;
 use itertools::Itertools;
 
 use super::audit::Floors;
 use super::cell::Cell;
+use super::ids::{IdIndex, Ids, PURPOSE};
 use super::keys::{KEY_SEPARATOR, plain_id};
 use super::partition::{FolderColumn, Partitions};
 use super::read::read_rows;
@@ -27,13 +27,10 @@ use crate::stencil::floor::Sink;
 use crate::support::memory::{Budget, BudgetVec, Reservation, refused};
 use crate::text::{printable_path, quoted};
 
-/// What an error says needed the memory.
-const PURPOSE: &str = "keeping the table's floors apart";
+/// The most that the heap adds to a floor's flips.
+const HEAP_BYTES: u64 = 24;
 
-/// The most that a floor takes beside its id and its flips, while the index doubles.
-const FLOOR_BYTES: u64 = 200;
-
-/// What a floor takes beyond that if its id is a float.
+/// What a floor takes beyond its id if that is a float.
 const FLOAT_ID_BYTES: u64 = 128;
 
 /// About the most that an error takes.
@@ -50,9 +47,14 @@ const MIN_ADDED_FLIPS: usize = 24;
 const MIN_COMPACTED: usize = 1 << 10;
 
 /// The floors of a grouped table, in the order of their first rows.
+///
+/// All threads of a batch read it, while its `Arc` counts each floor that is listed. The alignment keeps that count out
+/// of its cache lines.
 #[derive(Debug)]
+#[repr(align(128))]
 pub(crate) struct Groups {
-    floors: IndexMap<Box<[u8]>, Group, foldhash::fast::RandomState>,
+    ids: Ids,
+    floors: BudgetVec<Group>,
     has_several_keys: bool,
     pub(super) commented: Option<CommentedRow>,
     reservation: Reservation,
@@ -116,11 +118,11 @@ impl Groups {
 
     /// The floors' ids, in the order of their first rows.
     pub fn ids(&self) -> impl ExactSizeIterator<Item = &[u8]> {
-        self.floors.keys().map(|id| &id[..])
+        (0..self.ids.len()).map(|index| self.ids.get(index))
     }
 
     pub fn id(&self, index: usize) -> &[u8] {
-        self.floors.get_index(index).map_or(&[], |(id, _)| id)
+        self.ids.get(index)
     }
 
     /// A floor's id as its name shows it, with `/` between the values of several keys.
@@ -202,6 +204,7 @@ fn compact(bytes: &mut Vec<u8>, budget: &Budget) -> Result<()> {
 /// Sorts rows into their floors.
 pub(super) struct Sorter<'a> {
     pub groups: Groups,
+    index: IdIndex,
     is_kept: IsKept<'a>,
     /// Only for a joined table.
     pub partitions: Option<Partitions>,
@@ -218,9 +221,16 @@ pub(super) struct Sorter<'a> {
 impl<'a> Sorter<'a> {
     /// A sorter for ids of so many `keys`.
     pub fn new(keys: usize, is_kept: IsKept<'a>, budget: &Budget) -> Self {
-        let reservation = Reservation::empty(budget);
+        let groups = Groups {
+            ids: Ids::new(budget),
+            floors: BudgetVec::new(budget),
+            has_several_keys: keys > 1,
+            commented: None,
+            reservation: Reservation::empty(budget),
+        };
         Sorter {
-            groups: Groups { floors: IndexMap::default(), has_several_keys: keys > 1, commented: None, reservation },
+            groups,
+            index: IdIndex::new(budget),
             is_kept,
             partitions: None,
             part: None,
@@ -243,23 +253,26 @@ impl<'a> Sorter<'a> {
     fn new_floor(&mut self, id: &[u8]) -> Result<usize> {
         let plain = plain_id(id);
         self.check_one_spelling(id, &plain)?;
-        let Groups { floors, reservation, .. } = &mut self.groups;
-        reservation.grow_for(PURPOSE, FLOOR_BYTES + id.len() as u64)?;
-        floors.try_reserve(1).map_err(|_| refused(reservation.bytes()))?;
-        if let Cow::Owned(plain) = plain {
+        let Groups { ids, floors, reservation, .. } = &mut self.groups;
+        floors.make_room_for(PURPOSE, 1)?;
+        if let Cow::Owned(plain) = &plain {
             reservation.grow_for(PURPOSE, FLOAT_ID_BYTES + plain.len() as u64)?;
             self.floats.try_reserve(1).map_err(|_| refused(reservation.bytes()))?;
+        }
+        ids.push(id)?;
+        if let Cow::Owned(plain) = plain {
             self.floats.insert(plain, floors.len());
         }
         let is_kept = (self.is_kept)(floors.len(), id);
         let group = if is_kept { Group::Flips { bytes: Vec::new(), after_compacting: 0 } } else { Group::Dropped };
-        Ok(floors.insert_full(id.into(), group).0)
+        floors.push(group)?;
+        Ok(floors.len() - 1)
     }
 
     /// Tools write `1` as `1.0` wherever a column has a gap. So the two may be one floor, or may not.
-    fn check_one_spelling(&self, id: &[u8], plain: &[u8]) -> Result<()> {
-        let written_plainly = || (plain != id).then(|| self.groups.floors.get_index_of(plain)).flatten();
-        let Some(other) = self.floats.get(plain).copied().or_else(written_plainly) else { return Ok(()) };
+    fn check_one_spelling(&mut self, id: &[u8], plain: &[u8]) -> Result<()> {
+        let written_plainly = if plain == id { None } else { self.index.find(plain, &self.groups.ids)? };
+        let Some(other) = self.floats.get(plain).copied().or(written_plainly) else { return Ok(()) };
         let [id, other] = [self.groups.shown(id), self.groups.shown_id(other)].map(quoted);
         let cause =
             format!("the id {id} and the earlier {other} are one number, and may be one floor; write them alike");
@@ -274,7 +287,7 @@ impl Floors for Sorter<'_> {
         }
         // The values of several keys have been tidied one by one.
         let id = if self.groups.has_several_keys { cell.into() } else { Cell::Text(cell).id() };
-        let index = match self.groups.floors.get_index_of(&*id) {
+        let index = match self.index.find(&id, &self.groups.ids)? {
             Some(index) => index,
             None => self.new_floor(&id)?,
         };
@@ -297,7 +310,7 @@ impl Floors for Sorter<'_> {
         for tile in tiles {
             if bytes.capacity() - bytes.len() < MAX_FLIP_BYTES {
                 let more = (bytes.capacity() / 2).max(min_more);
-                reservation.grow_for(PURPOSE, more as u64)?;
+                reservation.grow_for(PURPOSE, more as u64 + if bytes.capacity() == 0 { HEAP_BYTES } else { 0 })?;
                 bytes
                     .try_reserve_exact(bytes.capacity() + more - bytes.len())
                     .map_err(|_| refused(reservation.bytes()))?;

@@ -7,6 +7,7 @@ mod column;
 mod frame;
 mod groups;
 mod header;
+mod ids;
 mod joined;
 mod keys;
 mod line;

@@ -45,10 +45,16 @@ impl<T> BudgetVec<T> {
     /// Makes room for `more` values. The vector grows in small steps, since all its room counts against the limit.
     #[inline]
     pub fn make_room(&mut self, more: u64) -> Result<()> {
+        self.make_room_for(FLOOR, more)
+    }
+
+    /// As [`BudgetVec::make_room`]. `purpose` is the subject of the error's sentence.
+    #[inline]
+    pub fn make_room_for(&mut self, purpose: &str, more: u64) -> Result<()> {
         if more <= self.room() {
             return Ok(());
         }
-        self.make_exact_room_for(FLOOR, more.max(self.values.len() as u64 / 8).max(32))
+        self.make_exact_room_for(purpose, more.max(self.values.len() as u64 / 8).max(32))
     }
 
     #[inline]
