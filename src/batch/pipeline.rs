@@ -4,7 +4,7 @@
 use std::io::Read;
 
 use super::count::{count_alone, floors_for_packs, threads_a_chunk};
-use super::list::{Job, Label, Listed, Source};
+use super::list::{Job, JobList, Label, Listed, Source};
 use super::memory::{self, Allowance, MAX_SMALL_BYTES};
 use super::queue::Queue;
 use super::read::{Chunk, Loaded};
@@ -28,7 +28,7 @@ pub(super) struct Pipeline<'a, 'scope> {
     /// The floors in all earlier chunks.
     floors_before: usize,
     /// The chunk so far.
-    jobs: Vec<Job>,
+    jobs: JobList,
     allowance: Allowance,
     /// How many floors the chunk should have for packs. `None` if it is not to be read ahead.
     floors_for_packs: Option<usize>,
@@ -49,7 +49,7 @@ impl<'a, 'scope> Pipeline<'a, 'scope> {
             queue,
             background,
             floors_before: 0,
-            jobs: Vec::new(),
+            jobs: JobList::default(),
             allowance: Allowance::default(),
             floors_for_packs: None,
             member_bytes: 0,
@@ -62,6 +62,10 @@ impl<'a, 'scope> Pipeline<'a, 'scope> {
         let max_waiting_bytes = memory::for_waiting_floors(budget);
         match listed {
             Listed::Floor(job) => self.add(job),
+            Listed::Group(table, index) => {
+                self.jobs.add_group(table, index);
+                self.note_added(table.name_bytes(index))
+            }
             Listed::Streamed(label, bytes, reader) if bytes <= (MAX_SMALL_BYTES / 2).min(max_waiting_bytes) => {
                 self.member_bytes += bytes;
                 self.add(Job { label, source: Source::Member(bytes, into_memory(bytes, reader)) })
@@ -86,17 +90,23 @@ impl<'a, 'scope> Pipeline<'a, 'scope> {
     }
 
     fn hand_over_chunk(&mut self) {
-        if self.jobs.is_empty() {
+        if self.jobs.floors() == 0 {
             return;
         }
         let Worker { request, engine, .. } = self.worker;
         let reservation = std::mem::replace(&mut self.reservation, Reservation::empty(&engine.budget));
-        let mut chunk =
-            Chunk::new(self.jobs.drain(..), self.floors_before, reservation, self.allowance, request, engine);
+        let mut chunk = Chunk::new(
+            std::mem::take(&mut self.jobs),
+            self.floors_before,
+            reservation,
+            self.allowance,
+            request,
+            engine,
+        );
         if self.floors_for_packs.is_some() {
             chunk.prepare_to_read_ahead(request);
         }
-        self.floors_before += chunk.entries.len();
+        self.floors_before += chunk.floors;
         self.member_bytes = 0;
         self.queue.add(chunk);
     }
@@ -107,14 +117,20 @@ impl<'a, 'scope> Pipeline<'a, 'scope> {
     }
 
     fn add(&mut self, job: Job) -> Result<()> {
+        let name_bytes = job.label.name.as_os_str().len();
+        self.jobs.add(job);
+        self.note_added(name_bytes)
+    }
+
+    /// Accounts for the chunk's newest floor, and hands the chunk over if it is full.
+    fn note_added(&mut self, name_bytes: usize) -> Result<()> {
         let Worker { request, engine, threads, .. } = *self.worker;
-        if self.jobs.is_empty() {
+        if self.jobs.floors() == 1 {
             self.allowance = Allowance::of_next_chunk(&engine.budget, threads, threads_a_chunk(request));
             self.floors_for_packs = floors_for_packs(request, self.allowance, engine);
         }
-        self.reservation.set(self.reservation.bytes() + FLOOR_BYTES + job.label.name.as_os_str().len() as u64);
-        self.jobs.push(job);
-        let is_full = self.jobs.len() >= self.floors_for_packs.unwrap_or(FLOORS_PER_THREAD * self.allowance.threads)
+        self.reservation.set(self.reservation.bytes() + FLOOR_BYTES + name_bytes as u64);
+        let is_full = self.jobs.floors() >= self.floors_for_packs.unwrap_or(FLOORS_PER_THREAD * self.allowance.threads)
             || self.member_bytes >= MAX_SMALL_BYTES
             || self.member_bytes + self.reservation.bytes() >= self.allowance.listed;
         if !is_full {

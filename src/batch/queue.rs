@@ -1,7 +1,7 @@
 //! Decides which task of a batch each thread does next.
 //!
 //! Several chunks are underway at once. So one chunk is read while the packs of another are counted, and while a third is
-//! reported. A thread keeps to its own chunk as long as that has tasks, since the floors are in its cache. The caller's
+//! reported. A thread keeps to its own chunk as long as that has tasks, and reports it too, since the floors are in its cache. The caller's
 //! thread lists the floors, and takes tasks whenever it is far enough ahead.
 
 use std::collections::VecDeque;
@@ -77,29 +77,45 @@ impl State {
         if self.has_failed {
             return None;
         }
-        let (place, task) = if !self.is_reporting && self.is_next_floor(|it| matches!(it, Stage::Done(_)), worker) {
-            self.is_reporting = true;
-            (0, Task::Report)
-        } else {
-            let awaits_big_floor = self.awaits_big_floor(worker);
-            let mut oldest_task_of = |is_wanted: &dyn Fn(&Underway) -> bool| {
-                let mut chunks = self.chunks.iter_mut().enumerate().filter(|(_, underway)| is_wanted(underway));
-                chunks.find_map(|(place, underway)| Some((place, underway.take_task(awaits_big_floor, worker)?)))
-            };
-            // The floors that packs have left are slow, and hold up the rows, so all threads help with those.
-            oldest_task_of(&|it| it.is_in_last_phase || it.owner == thread)
-                .or_else(|| oldest_task_of(&|it| it.owner.is_none()))
-                .or_else(|| oldest_task_of(&|_| true))?
-        };
+        let can_report = !self.is_reporting && self.is_next_floor(|it| matches!(it, Stage::Done(_)), worker);
+        let is_report_due = can_report && !self.will_owner_report(thread);
+        let other_task = if is_report_due { None } else { self.take_other_task(worker, thread) };
+        let (place, task) = other_task.or(can_report.then_some((0, Task::Report)))?;
+        self.is_reporting |= matches!(task, Task::Report);
         self.running += 1;
         let underway = &mut self.chunks[place];
         underway.running += 1;
         underway.owner = underway.owner.or(thread);
         Some(Taken { task, chunk: underway.chunk.clone() })
     }
+
+    /// Whether the oldest chunk is that of a thread other than `thread`, which will soon be free to report it.
+    fn will_owner_report(&self, thread: Option<ThreadId>) -> bool {
+        let owner = self.chunks.front().and_then(|oldest| oldest.owner);
+        owner != thread
+            && self.chunks.iter().any(|underway| underway.owner == owner && underway.has_brief_task_running())
+    }
+
+    /// A task that is no report, with the place of its chunk.
+    fn take_other_task(&mut self, worker: &Worker<'_>, thread: Option<ThreadId>) -> Option<(usize, Task)> {
+        let awaits_big_floor = self.awaits_big_floor(worker);
+        let mut oldest_task_of = |is_wanted: &dyn Fn(&Underway) -> bool| {
+            let mut chunks = self.chunks.iter_mut().enumerate().filter(|(_, underway)| is_wanted(underway));
+            chunks.find_map(|(place, underway)| Some((place, underway.take_task(awaits_big_floor, worker)?)))
+        };
+        // The floors that packs have left are slow, and hold up the rows, so all threads help with those.
+        oldest_task_of(&|it| it.is_in_last_phase || it.owner == thread)
+            .or_else(|| oldest_task_of(&|it| it.owner.is_none()))
+            .or_else(|| oldest_task_of(&|_| true))
+    }
 }
 
 impl Underway {
+    /// A chunk is meant for one thread only where its packs have few days.
+    fn has_brief_task_running(&self) -> bool {
+        self.running > 0 && !self.is_in_last_phase && self.chunk.allowance.threads == 1
+    }
+
     fn take_task(&mut self, awaits_big_floor: bool, worker: &Worker<'_>) -> Option<Task> {
         let Underway { chunk, phase, running, .. } = self;
         match phase.tasks.front() {
@@ -217,7 +233,7 @@ impl<'a> Queue<'a> {
             Err(error) => state.fail(error),
         }
         state.is_reporting &= !is_report;
-        if state.chunks[place].running == 0 && self.worker.next_to_report(&chunk) >= Some(chunk.entries.len()) {
+        if state.chunks[place].running == 0 && self.worker.next_to_report(&chunk) >= Some(chunk.floors) {
             // The task counts as running until the chunk's memory is back, since a big floor may be waiting for that.
             state.chunks.remove(place);
             drop(state);

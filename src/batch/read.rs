@@ -5,12 +5,12 @@
 
 use std::fs;
 use std::ops::Range;
-use std::sync::Mutex;
 use std::sync::atomic::AtomicUsize;
+use std::sync::{LazyLock, Mutex};
 use std::time::{Duration, Instant};
 
 use super::journal::{Key, Recalled};
-use super::list::{Job, Label, Source};
+use super::list::{Job, JobList, Label, Source};
 use super::memory::Allowance;
 use super::outcome::{Outcome, Summary};
 use super::request::Request;
@@ -29,7 +29,10 @@ const MAX_INPUT_BYTES: u64 = 64 << 10;
 
 /// Floors that are counted together.
 pub(super) struct Chunk {
-    pub entries: Vec<ChunkEntry>,
+    /// The first thread to need them makes them, and so has them in its cache.
+    pub entries: LazyLock<Vec<ChunkEntry>, Box<dyn FnOnce() -> Vec<ChunkEntry> + Send>>,
+    /// The number of its entries.
+    pub floors: usize,
     /// The floors in all earlier chunks.
     pub floors_before: usize,
     /// The threads that the chunk can keep busy.
@@ -123,16 +126,23 @@ impl ChunkEntry {
 impl Chunk {
     /// `reservation` is for the `jobs`.
     pub fn new(
-        jobs: impl ExactSizeIterator<Item = Job>,
+        jobs: JobList,
         floors_before: usize,
         reservation: Reservation,
         allowance: Allowance,
         request: &Request<'_>,
         engine: &Engine,
     ) -> Chunk {
-        let threads = engine.pool.threads_for(jobs.len() as u64);
+        let floors = jobs.floors();
+        let threads = engine.pool.threads_for(floors as u64);
+        let make_entries = move || {
+            let mut entries = Vec::with_capacity(floors);
+            jobs.into_jobs().for_each(|job| entries.push(ChunkEntry { job, stage: Mutex::default() }));
+            entries
+        };
         Chunk {
-            entries: jobs.map(|job| ChunkEntry { job, stage: Mutex::default() }).collect(),
+            entries: LazyLock::new(Box::new(make_entries)),
+            floors,
             floors_before,
             threads,
             allowance,
@@ -146,9 +156,9 @@ impl Chunk {
 
     /// Says that the chunk is to be read ahead, unless it has only one floor. All its results may then wait at once.
     pub fn prepare_to_read_ahead(&mut self, request: &Request<'_>) {
-        if self.entries.len() > 1 {
+        if self.floors > 1 {
             self.is_read_ahead = true;
-            self.entry_memory.set(self.entry_memory.bytes() + self.entries.len() as u64 * request.result_bytes());
+            self.entry_memory.set(self.entry_memory.bytes() + self.floors as u64 * request.result_bytes());
         }
     }
 
@@ -278,7 +288,7 @@ fn read_into(job: &Job, max_bytes: u64, sink: &mut dyn Sink, engine: &Engine) ->
     match &job.source {
         Source::File { .. } => format::read_if_short(name, max_bytes, *rule, sink, engine),
         Source::Member(bytes, stored) => stored.read(*bytes, *rule, sink, engine).map(Some),
-        Source::Group(groups, index) => groups.read_floor(*index, *rule, sink).map(Some),
+        Source::Group(table, index) => table.groups.read_floor(*index, *rule, sink).map(Some),
         Source::State(_) => unreachable!("a state is copied or shared, and never parsed"),
     }
 }
@@ -289,7 +299,7 @@ fn is_longer_than(job: &Job, max_bytes: u64) -> bool {
         Source::File { is_regular: false } if fs::metadata(&job.label.name).is_ok_and(|it| !it.is_file()) => u64::MAX,
         Source::File { .. } => 0,
         Source::Member(bytes, _) => *bytes,
-        Source::Group(groups, index) => groups.bytes_of(*index),
+        Source::Group(table, index) => table.groups.bytes_of(*index),
         Source::State(state) => 8 * Patch::words_of(state.floor.patches()),
     };
     bytes > max_bytes

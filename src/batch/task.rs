@@ -42,7 +42,7 @@ impl Phase {
         if !chunk.is_read_ahead {
             return Phase { tasks: VecDeque::new(), then: Some(Task::FindLeftovers) };
         }
-        let floors = chunk.entries.len();
+        let floors = chunk.floors;
         let read = |first: usize| Task::Read(first..floors.min(first + FLOORS_READ_AT_ONCE));
         Phase { tasks: (0..floors).step_by(FLOORS_READ_AT_ONCE).map(read).collect(), then: Some(Task::FormPacks) }
     }
@@ -93,7 +93,7 @@ impl<'a> Worker<'a> {
             Task::CountPack(pack) => packs.count(pack, chunk, request, &packs.engine_for(threads, one_thread))?,
             Task::FindLeftovers => {
                 let is_open = |&index: &usize| !matches!(*lock(&chunk.entries[index].stage), Stage::Done(_));
-                let open: Vec<usize> = (0..chunk.entries.len()).filter(is_open).collect();
+                let open: Vec<usize> = (0..chunk.floors).filter(is_open).collect();
                 if !open.is_empty() && self.holds_much_memory() {
                     packs.free();
                 }

@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 use std::sync::Mutex;
 use std::sync::atomic::Ordering;
+use std::thread::{self, ThreadId};
 
 use super::cost::seldom_settles;
 use super::debris;
@@ -23,7 +24,8 @@ use crate::support::threads::lock;
 /// of a chunk's time.
 #[derive(Default)]
 pub(in crate::batch) struct Packs {
-    free: Mutex<Vec<Pack>>,
+    /// Each with the thread that had it last, in whose cache it may still be.
+    free: Mutex<Vec<(ThreadId, Pack)>>,
     /// The most bytes of each pack. It is worked out while no pack holds memory.
     max_bytes: Mutex<Option<u64>>,
     /// The rules under which a pack was of no use. Their later floors would most likely fall into debris too.
@@ -69,8 +71,7 @@ impl Packs {
             Stage::Small(start) => start,
             _ => unreachable!("a candidate has been read ahead, and is in only one pack"),
         });
-        let kept = lock(&self.free).pop();
-        let mut pack = kept.unwrap_or_else(|| Pack::new(engine));
+        let mut pack = self.take_free().unwrap_or_else(|| Pack::new(engine));
         let reached = PackRun { request, engine, pack: &mut pack, cost, progress }.count(starts.collect())?;
         if !seldom_settles(cost.rule) && was_futile(&reached) {
             lock(&self.futile_rules).insert(cost.rule);
@@ -79,7 +80,14 @@ impl Packs {
             *lock(&entries[index].stage) = stage;
         }
         floors_through_packs.fetch_add(floors.len(), Ordering::Relaxed);
-        lock(&self.free).push(pack);
+        lock(&self.free).push((thread::current().id(), pack));
         Ok(())
+    }
+
+    fn take_free(&self) -> Option<Pack> {
+        let mut free = lock(&self.free);
+        let own = free.iter().position(|&(last_user, _)| last_user == thread::current().id());
+        let place = own.or(free.len().checked_sub(1))?;
+        Some(free.swap_remove(place).1)
     }
 }

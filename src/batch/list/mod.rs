@@ -5,6 +5,7 @@
 
 mod folder;
 mod job;
+mod job_list;
 mod tables;
 mod walk;
 
@@ -17,7 +18,8 @@ use super::shard::Shard;
 use crate::error::Result;
 use crate::rule::Rule;
 use crate::stencil::engine::Engine;
-pub(super) use job::{Job, Label, Source};
+pub(super) use job::{Job, Label, ListedTable, Source};
+pub(super) use job_list::JobList;
 pub use tables::Tables;
 use walk::Walk;
 
@@ -35,6 +37,8 @@ pub type Admits<'a> = &'a dyn Fn(&Path, Origin) -> Result<bool>;
 
 pub(super) enum Listed<'a> {
     Floor(Job),
+    /// The floor of a grouped table that has this number there.
+    Group(&'a ListedTable, usize),
     /// A member of a compressed tar, with its length in bytes. It can be read only now.
     Streamed(Label, u64, &'a mut dyn Read),
     /// A table, an archive or a large folder will be read next, which may need much memory.
@@ -81,6 +85,11 @@ pub(super) fn within(share: &Range<f64>, part: f64) -> f64 {
 
 /// Cuts a `share` of the batch into equal parts.
 fn parts(share: Range<f64>, number: usize) -> impl Iterator<Item = Range<f64>> {
-    let start_of = move |part: usize| within(&share, part as f64 / number as f64);
-    (0..number).map(move |part| start_of(part)..start_of(part + 1))
+    (0..number).map(move |part| part_of(&share, part, number))
+}
+
+/// One of a `number` of equal parts of a `share` of the batch.
+fn part_of(share: &Range<f64>, part: usize, number: usize) -> Range<f64> {
+    let start_of = |part: usize| within(share, part as f64 / number as f64);
+    start_of(part)..start_of(part + 1)
 }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use super::folder::{Entries, FolderSearch};
 use super::tables::{Held, Holder};
-use super::{EmitListed, Job, Label, Listed, Origin, Selection, Source, parts, within};
+use super::{EmitListed, Job, Label, Listed, ListedTable, Origin, Selection, Source, parts, within};
 use crate::batch::input::{Input, InputKind, PathKind, Paths, Reader};
 use crate::batch::shard::Place;
 use crate::error::{Error, ErrorKind, Result};
@@ -206,16 +206,11 @@ impl<'a> Walk<'a> {
     }
 
     fn groups(&mut self, input: &Input, table: &Path, groups: &Arc<Groups>, place: Place, end: f64) -> Result<()> {
-        // A table without a name leaves its floors only their ids.
-        let mut name = table.as_os_str().as_encoded_bytes().to_vec();
-        name.extend((!name.is_empty()).then_some(b'/'));
-        let id_start = name.len();
-        for (index, (id, share)) in groups.ids().zip(parts(self.done..end, groups.ids().len())).enumerate() {
+        let share = std::mem::replace(&mut self.done, end)..end;
+        let table = ListedTable::new(groups.clone(), table, share, input.rule.or(self.selection.rule));
+        for (index, id) in groups.ids().enumerate() {
             if self.selection.shard.has(place.of_group(index, id)) {
-                name.truncate(id_start);
-                name.extend_from_slice(&groups.shown_id(index));
-                let label = self.label(input, path_from(&name), share.end);
-                (self.emit)(Listed::Floor(Job { label, source: Source::Group(groups.clone(), index) }))?;
+                (self.emit)(Listed::Group(&table, index))?;
             }
         }
         Ok(())

@@ -47,11 +47,7 @@ const MIN_ADDED_FLIPS: usize = 24;
 const MIN_COMPACTED: usize = 1 << 10;
 
 /// The floors of a grouped table, in the order of their first rows.
-///
-/// All threads of a batch read it, while its `Arc` counts each floor that is listed. The alignment keeps that count out
-/// of its cache lines.
 #[derive(Debug)]
-#[repr(align(128))]
 pub(crate) struct Groups {
     ids: Ids,
     floors: BudgetVec<Group>,
