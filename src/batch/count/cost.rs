@@ -47,6 +47,12 @@ const MIN_DENSITY: f64 = 0.1;
 /// A floor's own simulation finds its period within about this many days, and then costs nothing.
 pub(super) const DAYS_TO_FIND_PERIOD: u64 = 100;
 
+/// A multiple of the commonest periods.
+pub(super) const COMMON_PERIOD: u64 = 60;
+
+/// Copying a pack's floors and comparing them costs about as much as this many days.
+const DAYS_OF_COMPARING: u64 = 60;
+
 #[derive(Clone, Copy)]
 struct CircuitCost {
     alone: f64,
@@ -79,7 +85,8 @@ pub(super) fn growth_a_day(rule: Rule) -> u64 {
     match rule.torus() {
         Some(_) => 0,
         None if rule.always_grows() => 2,
-        None => 1,
+        None if rule.can_spread() => 1,
+        None => 0,
     }
 }
 
@@ -96,10 +103,22 @@ pub(super) struct DaysLeft {
 }
 
 /// What is known of one floor's future.
+#[derive(Clone, Copy)]
 pub(super) struct Prospect {
     /// Its tiles of either colour. A floor that has died out has none, and costs nothing by itself.
     pub area: f64,
     pub seems_to_repeat: bool,
+    /// Whether its period also seems to divide [`COMMON_PERIOD`], so that the pack can confirm it.
+    pub seems_settled: bool,
+}
+
+/// What a pack does after a review.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Verdict {
+    Stay,
+    /// It goes on for [`COMMON_PERIOD`] days, and finishes the floors that are then the same again. The others leave.
+    FinishSettled,
+    Leave,
 }
 
 impl Prospect {
@@ -124,18 +143,19 @@ impl CostModel {
     /// its memory.
     pub fn pays_to_fill(
         &self,
-        floors: impl Iterator<Item = Sides> + Clone,
+        floors: impl DoubleEndedIterator<Item = Sides> + Clone,
         left: DaysLeft,
         share_of_memory: f64,
     ) -> bool {
-        let Some(largest) = floors.clone().last() else { return false };
+        let Some(largest) = floors.clone().next_back() else { return false };
         // A few days touch little of the room around the floors.
         let room = if self.rule.torus().is_some() { 0.0 } else { ROOM_IN_PACK.min(left.days) as f64 };
         let pays_if = |growth: f64, left: DaysLeft| {
             let memory = share_of_memory * self.fresh_memory(largest.area_grown_by(growth + room));
             let cost = self.sweeping(largest.area_grown_by(growth / 2.0), left) + memory;
             let saved = |floor: Sides| {
-                let prospect = Prospect { area: floor.area_grown_by(growth / 2.0), seems_to_repeat: false };
+                let prospect =
+                    Prospect { area: floor.area_grown_by(growth / 2.0), seems_to_repeat: false, seems_settled: false };
                 self.saved_by(prospect, left) - MOVING_IN * floor.area_grown_by(0.0)
             };
             cost * self.idleness <= floors.clone().map(saved).sum()
@@ -146,10 +166,22 @@ impl CostModel {
             && (seldom_settles(self.rule) || pays_if(0.0, until_settled))
     }
 
-    /// Whether a pack of so many `cells` should keep these floors.
-    pub fn pays_to_stay(&self, cells: f64, left: DaysLeft, floors: impl Iterator<Item = Prospect>) -> bool {
-        let saved = |floor: Prospect| MOVING_OUT * floor.area + self.saved_by(floor, left);
-        self.sweeping(cells, left) * self.idleness <= floors.filter(|floor| floor.area > 0.0).map(saved).sum()
+    /// The cheapest way on for a pack of so many `cells` with these `floors`.
+    pub fn verdict(&self, cells: f64, left: DaysLeft, floors: &[Prospect]) -> Verdict {
+        let alive = floors.iter().filter(|floor| floor.area > 0.0);
+        let alone = |floor: &Prospect| MOVING_OUT * floor.area + self.saved_by(*floor, left);
+        let sweeping = |days: u64| self.sweeping(cells, DaysLeft { days, ..left }) * self.idleness;
+        let staying = sweeping(left.days);
+        let leaving: f64 = alive.clone().map(alone).sum();
+        let unsettled: f64 = alive.filter(|floor| !floor.seems_settled).map(alone).sum();
+        // Statistics have the least period, which only a floor's own simulation finds.
+        if !self.wants_stats && sweeping(COMMON_PERIOD + DAYS_OF_COMPARING) + unsettled < staying.min(leaving) {
+            Verdict::FinishSettled
+        } else if staying <= leaving {
+            Verdict::Stay
+        } else {
+            Verdict::Leave
+        }
     }
 
     fn fresh_memory(&self, cells: f64) -> f64 {
@@ -162,7 +194,7 @@ impl CostModel {
     }
 
     /// What a floor would cost by itself, less what a pack spends on looking at this floor's tiles.
-    fn saved_by(&self, Prospect { area, seems_to_repeat }: Prospect, left: DaysLeft) -> f64 {
+    fn saved_by(&self, Prospect { area, seems_to_repeat, .. }: Prospect, left: DaysLeft) -> f64 {
         let days = if seems_to_repeat { DAYS_TO_FIND_PERIOD.min(left.days) } else { left.days };
         let looks = if self.wants_digests || self.wants_stats { left.wanted as f64 } else { 0.0 };
         let look_alone = PAUSE + if self.wants_digests { DIGEST_ALONE * area } else { 0.0 };

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use itertools::Itertools;
 
-use super::cost::{CostModel, DAYS_TO_FIND_PERIOD, DaysLeft, Prospect};
+use super::cost::{COMMON_PERIOD, CostModel, DAYS_TO_FIND_PERIOD, DaysLeft, Prospect, Verdict};
 use crate::batch::outcome::{DayStats, Outcome, Summary};
 use crate::batch::read::{Midway, SmallStart, Stage};
 use crate::batch::request::Request;
@@ -17,8 +17,8 @@ use crate::stencil::sweep::{NoRoom, Pack};
 use crate::support::days::{Count, Days};
 use crate::support::memory::with_room;
 
-/// A multiple of the commonest periods, so that a floor that repeats has the same count at each review.
-const DAYS_BETWEEN_REVIEWS: u64 = 60;
+/// Most floors that repeat then have the same count at each review.
+const DAYS_BETWEEN_REVIEWS: u64 = COMMON_PERIOD;
 
 /// Floors that fall apart into debris show it early.
 const DAYS_TO_FIRST_REVIEW: u64 = 16;
@@ -62,10 +62,23 @@ struct PackResults {
     earlier_counts: Vec<Vec<u32>>,
     /// For each floor, the reviews in a row at which it has had one of those counts.
     streaks: Vec<usize>,
+    /// For each floor, whether it is known to repeat and its summary has all later days too.
+    is_settled: Vec<bool>,
     started: Instant,
 }
 
 impl PackResults {
+    fn new(day: u64, floors: usize) -> PackResults {
+        PackResults {
+            day,
+            summaries: vec![Summary::default(); floors],
+            earlier_counts: Vec::new(),
+            streaks: vec![0; floors],
+            is_settled: vec![false; floors],
+            started: Instant::now(),
+        }
+    }
+
     fn time_of_each(&self) -> Duration {
         self.started.elapsed() / self.summaries.len() as u32
     }
@@ -80,9 +93,8 @@ impl PackRun<'_> {
     /// cancelled.
     pub fn count(&mut self, starts: Vec<SmallStart>) -> Result<Vec<Stage>> {
         let days = self.request.days_from(starts[0].day);
-        let summaries = vec![Summary::default(); starts.len()];
-        let (day, streaks) = (starts[0].day, vec![0; starts.len()]);
-        let mut results = PackResults { day, summaries, earlier_counts: Vec::new(), streaks, started: Instant::now() };
+        let day = starts[0].day;
+        let mut results = PackResults::new(day, starts.len());
         if let Ok(true) = self.advance(&starts, &days, &mut results)
             && let Some(may_have_repeated) = self.may_have_repeated(results.day - day, &results)
         {
@@ -112,8 +124,10 @@ impl PackRun<'_> {
                 }
                 if results.day >= next_review {
                     next_review = results.day + DAYS_BETWEEN_REVIEWS;
-                    if !self.review(days, results) {
-                        return Ok(false);
+                    match self.review(days, results) {
+                        Verdict::Stay => {}
+                        Verdict::FinishSettled => return self.finish_settled(days, results).map(|()| false),
+                        Verdict::Leave => return Ok(false),
                     }
                     let (earlier_day, earlier_size) =
                         std::mem::replace(&mut last_review, (results.day, self.pack.size()));
@@ -137,13 +151,17 @@ impl PackRun<'_> {
         let (day, time) = (results.day, results.time_of_each());
         let Request { wants_digests, wants_stats, .. } = *self.request;
         if wants_digests || wants_stats {
-            self.pack.for_each_floor(|floor, tiles| {
-                let Summary { digests, stats, .. } = &mut results.summaries[floor];
-                digests.extend(wants_digests.then(|| tiles.digest(day)));
-                stats.extend(
-                    wants_stats.then(|| DayStats { extent: tiles.extent(), time: starts[floor].reading_time + time }),
-                );
-            })?;
+            self.pack.for_each_floor(
+                |_| true,
+                |floor, tiles| {
+                    let Summary { digests, stats, .. } = &mut results.summaries[floor];
+                    digests.extend(wants_digests.then(|| tiles.digest(day)));
+                    stats.extend(
+                        wants_stats
+                            .then(|| DayStats { extent: tiles.extent(), time: starts[floor].reading_time + time }),
+                    );
+                },
+            )?;
         }
         for (summary, &black) in results.summaries.iter_mut().zip(self.pack.counts()) {
             summary.counts.push(Count { day, black: black.into() });
@@ -151,10 +169,9 @@ impl PackRun<'_> {
         Ok(())
     }
 
-    /// Whether the floors should stay together.
-    fn review(&mut self, days: &Days, results: &mut PackResults) -> bool {
+    fn review(&mut self, days: &Days, results: &mut PackResults) -> Verdict {
         if self.is_out_of_time(results) {
-            return false;
+            return Verdict::Leave;
         }
         let cells = self.pack.cells();
         let counts = self.pack.counts().to_vec();
@@ -164,18 +181,19 @@ impl PackRun<'_> {
         }
         let is_small_torus = self.cost.rule.torus().is_some() && cells <= MAX_CELLS_OF_SMALL_TORUS;
         let min_streak = if is_small_torus { KEPT_REVIEWS } else { 1 };
-        let prospect = |(floor, &black): (usize, &u32)| Prospect {
-            area: Prospect::area_of(black, max_black, cells),
-            seems_to_repeat: results.streaks[floor] >= min_streak,
+        let prospect = |(floor, &black): (usize, &u32)| {
+            let seems_to_repeat = results.streaks[floor] >= min_streak;
+            let seems_settled = seems_to_repeat && results.earlier_counts[0][floor] == black;
+            Prospect { area: Prospect::area_of(black, max_black, cells), seems_to_repeat, seems_settled }
         };
         let left =
             DaysLeft { days: days.last() - results.day, wanted: days.count() - results.summaries[0].counts.len() };
-        let pays = self.cost.pays_to_stay(cells as f64, left, counts.iter().enumerate().map(prospect));
+        let verdict = self.cost.verdict(cells as f64, left, &counts.iter().enumerate().map(prospect).collect_vec());
         if !self.keeps_every_count() {
             results.earlier_counts.insert(0, counts);
             results.earlier_counts.truncate(KEPT_REVIEWS);
         }
-        pays
+        verdict
     }
 
     fn is_out_of_time(&self, results: &PackResults) -> bool {
@@ -209,34 +227,44 @@ impl PackRun<'_> {
         Stage::Done(outcome)
     }
 
-    /// Takes the floors out of the pack, to go on by themselves. A floor that has died out is done, and one for which
-    /// there is no room starts again.
+    /// Takes the floors out of the pack, to go on by themselves. A floor that has settled or died out is done, and one
+    /// for which there is no room starts again.
     fn hand_over(&mut self, starts: Vec<SmallStart>, days: &Days, results: PackResults) -> Vec<Stage> {
         let (today, time) = (results.day, results.time_of_each());
+        let days_done = days.iter().take_while(|&day| day <= today).count();
         let mut floors = starts.iter().map(|_| None).collect_vec();
         let budget = &self.engine.budget;
         // The heap keeps the memory that these floors take, and later packs could not have it. So they get at most
         // half.
         if budget.reserved() < budget.limit() / 2 {
-            let _ = self.pack.for_each_floor(|floor, tiles| floors[floor] = tiles.to_floor(self.engine).ok());
+            let take = |floor: usize, tiles: SmallFloor| floors[floor] = tiles.to_floor(self.engine).ok();
+            let _ = self.pack.for_each_floor(|floor| !results.is_settled[floor], take);
         }
-        let stage = |(start, mut summary, floor): (SmallStart, Summary, Option<Floor>)| match floor {
-            Some(floor) if floor.is_empty() => {
-                let white = SmallFloor::Words(Box::default());
-                for day in days.iter().skip(summary.counts.len()) {
-                    summary.counts.push(Count { day, black: 0 });
-                    summary.digests.extend(self.request.wants_digests.then(|| white.digest(day)));
-                }
-                self.done(start, summary, days, time)
+        let stage = |(start, mut summary, is_settled, floor): (SmallStart, Summary, bool, Option<Floor>)| {
+            if is_settled {
+                return self.done(start, summary, days, time);
             }
-            Some(floor) => Stage::LeftPack(Box::new(Midway {
-                state: State::new(floor, start.rule, today),
-                first_day: start.day,
-                key: start.key,
-                summary: Summary { notes: start.notes, ..summary },
-            })),
-            None => Stage::Small(start),
+            // Any later days were filled in on the guess that the floor had settled.
+            summary.counts.truncate(days_done);
+            summary.digests.truncate(days_done);
+            match floor {
+                Some(floor) if floor.is_empty() => {
+                    let white = SmallFloor::Words(Box::default());
+                    for day in days.iter().skip(days_done) {
+                        summary.counts.push(Count { day, black: 0 });
+                        summary.digests.extend(self.request.wants_digests.then(|| white.digest(day)));
+                    }
+                    self.done(start, summary, days, time)
+                }
+                Some(floor) => Stage::LeftPack(Box::new(Midway {
+                    state: State::new(floor, start.rule, today),
+                    first_day: start.day,
+                    key: start.key,
+                    summary: Summary { notes: start.notes, ..summary },
+                })),
+                None => Stage::Small(start),
+            }
         };
-        itertools::izip!(starts, results.summaries, floors).map(stage).collect()
+        itertools::izip!(starts, results.summaries, results.is_settled, floors).map(stage).collect()
     }
 }

@@ -1,10 +1,13 @@
 //! Takes many small floors of one rule through their days together. `kernel/pack` explains the layout.
 
 mod arena;
+mod compare;
 mod placing;
 mod size;
 #[cfg(test)]
 mod tests;
+
+use itertools::Itertools;
 
 use crate::error::Error;
 use crate::geometry::{Extent, Hex, Torus};
@@ -253,25 +256,33 @@ impl Pack {
         &self.counts[..self.centres.len()]
     }
 
-    /// Shows `take` each floor with its number. It turns 64 of them back at a time.
-    pub fn for_each_floor(&self, mut take: impl FnMut(usize, SmallFloor)) -> Result<()> {
+    /// Shows `take` each floor that `is_wanted`, with its number. It turns 64 of them back at a time.
+    pub fn for_each_floor(
+        &self,
+        is_wanted: impl Fn(usize) -> bool,
+        mut take: impl FnMut(usize, SmallFloor),
+    ) -> Result<()> {
         let Some(arena) = &self.arena else { return Ok(()) };
         let mut sinks: Vec<_> = (0..64).map(|_| SmallSink::new(usize::MAX)).collect();
-        for (word, centres) in self.centres.chunks(64).enumerate() {
+        for word in 0..self.centres.len().div_ceil(64) {
+            let floors = (64 * word..self.centres.len().min(64 * word + 64)).filter(|&it| is_wanted(it)).collect_vec();
+            if floors.is_empty() {
+                continue;
+            }
             for (row, first) in self.squares() {
                 let mut square = arena.row(row, first..self.columns.min(first + 64), word);
                 if square == [0; 64] {
                     continue;
                 }
                 transpose_words(&mut square);
-                for (floor, (sink, bits)) in sinks.iter_mut().zip(square).take(centres.len()).enumerate() {
-                    let in_pack = Word { r: row as i64, slot: first as i64 / 64, bits };
-                    self.placing(64 * word + floor).on_floor(in_pack, |word| sink.add(word))?;
+                for (sink, &floor) in sinks.iter_mut().zip(&floors) {
+                    let in_pack = Word { r: row as i64, slot: first as i64 / 64, bits: square[floor % 64] };
+                    self.placing(floor).on_floor(in_pack, |word| sink.add(word))?;
                 }
             }
-            (0..centres.len()).for_each(|floor| {
-                take(64 * word + floor, sinks[floor].take_floor().expect("these sinks have no limit"))
-            });
+            for (sink, floor) in sinks.iter_mut().zip(floors) {
+                take(floor, sink.take_floor().expect("these sinks have no limit"));
+            }
         }
         Ok(())
     }

@@ -33,16 +33,9 @@ impl Placing {
 
     /// Shows `take` the words in which the tiles of a `word` of the pack lie on the floor.
     #[inline]
-    pub fn on_floor(self, word: Word, mut take: impl FnMut(Word) -> Result<()>) -> Result<()> {
+    pub fn on_floor(self, word: Word, take: impl FnMut(Word) -> Result<()>) -> Result<()> {
         match self {
-            Placing::From(corner) => {
-                for half in word.halves_moved(corner) {
-                    if half.bits != 0 {
-                        take(half)?;
-                    }
-                }
-                Ok(())
-            }
+            Placing::From(corner) => word.moved(corner).try_for_each(take),
             Placing::Mirrored(torus) => {
                 let r = word.r + torus.window().r.low - 1;
                 mirrored(word, r, r, torus.window().q).try_for_each(take)

@@ -56,8 +56,11 @@ fn every_back_end_gives_each_floor_the_references_tiles_and_counts() {
                     |days: &&Vec<SmallFloor>| words(&days[day]).iter().map(|word| word.bits.count_ones()).sum::<u32>();
                 assert_eq!(pack.counts(), floors.iter().map(count).collect_vec(), "{rule} on day {day}");
                 let mut shown = 0;
-                pack.for_each_floor(|floor, tiles| shown += usize::from(words(&tiles) == words(&floors[floor][day])))
-                    .unwrap();
+                pack.for_each_floor(
+                    |_| true,
+                    |floor, tiles| shown += usize::from(words(&tiles) == words(&floors[floor][day])),
+                )
+                .unwrap();
                 assert_eq!(shown, number, "{rule} on day {day}");
             }
         }
@@ -79,7 +82,7 @@ fn floors_and_tori_of_every_width_around_a_groups_come_out_right() {
             pack.fill(&[(&days[0], days[0].extent())], rule).unwrap();
             assert_eq!(pack.step(day as u64).unwrap(), day as u64);
             let mut found = Vec::new();
-            pack.for_each_floor(|_, tiles| found = words(&tiles)).unwrap();
+            pack.for_each_floor(|_| true, |_, tiles| found = words(&tiles)).unwrap();
             assert_eq!(found, words(&days[day]), "{width} by {height} under {rule} on day {day}");
         }
     }
@@ -102,6 +105,6 @@ fn an_arena_grows_to_the_expected_size_at_once() {
     assert_eq!(widths.iter().dedup().count(), 2, "{widths:?}");
     let last = (0..128).fold(start, |tiles, _| next_day(&tiles, Rule::default()));
     let mut found = Vec::new();
-    pack.for_each_floor(|_, tiles| found = words(&tiles)).unwrap();
+    pack.for_each_floor(|_| true, |_, tiles| found = words(&tiles)).unwrap();
     assert_eq!(found, words(&small(&last)));
 }
