@@ -1,43 +1,50 @@
-//! Tries a few floors before a pack takes them, where a pack that is given up would cost much.
+//! Tries a few floors before a pack takes them, where the pack would be wasted on floors that fall into debris.
 //!
-//! Among hundreds of floors that thin out, some give off ships. A pack has to sweep all the white between those, while
-//! each floor's own simulation soon finds its period. Under a rule with letters, the days until a review shows that can
-//! cost more than half as much as the floors do one by one.
+//! That is so in two cases:
+//!
+//! - With statistics, a floor that repeats needs its least period, and so starts again in a simulation of its own.
+//! - Under a rule with letters, debris often gives off ships. A pack has to sweep all the white between those, with the
+//!   dearest circuit, while each floor's own simulation soon finds its period.
 
+use super::cost::seldom_settles;
 use crate::batch::read::{ChunkEntry, Stage};
 use crate::batch::request::Request;
 use crate::rule::Rule;
 use crate::simulation::Simulation;
 use crate::stencil::engine::Engine;
 use crate::stencil::floor::State;
+use crate::support::days::Days;
 use crate::support::threads::lock;
 
 const TRIED_FLOORS: usize = 4;
 
-/// The days of a trial. No ship gets far in a batch of fewer days.
-const TRIED_DAYS: u64 = 48;
+/// The days on which a trial counts. Most debris has the same count on both, and no ship gets far in fewer days.
+const TRIED_DAYS: [u64; 2] = [36, 48];
 
-/// Whether the first of these `floors` thin out, under a `rule` with letters that may have ships.
-pub(super) fn is_foreseen<'a>(
+/// Whether the first of these `floors` fall into debris, where that would waste their pack.
+pub(super) fn would_waste_pack<'a>(
     rule: Rule,
     floors: impl Iterator<Item = &'a ChunkEntry>,
     request: &Request<'_>,
     engine: &Engine,
 ) -> bool {
-    if rule.is_totalistic() || rule.torus().is_some() || !rule.can_spread() {
+    let may_have_ships = !rule.is_totalistic() && rule.torus().is_none() && rule.can_spread();
+    if seldom_settles(rule) || !(may_have_ships || request.wants_stats) {
         return false;
     }
     // A trial that fails says nothing. The floor meets its error again when it is counted.
-    let growth_of = |entry: &ChunkEntry| {
+    let is_debris = |entry: &ChunkEntry| {
         let Stage::Small(start) = &*lock(&entry.stage) else { return None };
-        if request.days_from(start.day).last() - start.day <= TRIED_DAYS {
+        let days = Days::new(TRIED_DAYS.map(|days| start.day + days)).ok()?;
+        if request.days_from(start.day).last() <= days.last() {
             return None;
         }
         let state = State::new(start.floor.to_floor(engine).ok()?, rule, start.day);
         let mut simulation = Simulation::with_engine(state, engine.clone());
-        let black_before = simulation.count();
-        simulation.advance(TRIED_DAYS).ok()?;
-        Some(simulation.count() as i64 - black_before as i64)
+        let first = simulation.count();
+        let [earlier, last] = simulation.counts(&days).ok()?[..] else { return None };
+        Some(last.black < first || last.black == earlier.black)
     };
-    floors.take(TRIED_FLOORS).filter_map(growth_of).sum::<i64>() < 0
+    let votes = floors.take(TRIED_FLOORS).filter_map(is_debris);
+    2 * votes.filter(|&is_debris| is_debris).count() >= TRIED_FLOORS
 }

@@ -56,7 +56,7 @@ impl Packs {
             return Ok(());
         }
         let Chunk { entries, floors_through_packs, .. } = chunk;
-        if debris::is_foreseen(cost.rule, floors.iter().map(|&index| &entries[index]), request, engine) {
+        if debris::would_waste_pack(cost.rule, floors.iter().map(|&index| &entries[index]), request, engine) {
             lock(&self.futile_rules).insert(cost.rule);
             return Ok(());
         }
