@@ -34,9 +34,19 @@ const DIGEST_ALONE: f64 = 0.7;
 /// What it costs a floor's own simulation to end a step on a day whose tiles are looked at.
 const PAUSE: f64 = 2000.0;
 
+/// What a tile of a pack costs beyond its sweep on a day that is counted. The step has to end there, so a large pack
+/// then goes through the memory twice a day and not once in eight days. A pack that fits the cache takes half as much.
+const COUNTING_IN_PACK: f64 = 3.0;
+
+/// What counting adds to a day of a floor's own simulation, as a share of that day.
+const COUNTING_ALONE: f64 = 0.25;
+
 /// The costs of the other circuits, as multiples of the default rule's.
 const TOTALISTIC: CircuitCost = CircuitCost { alone: 1.7, in_pack: 2.0 };
 const LETTERED: CircuitCost = CircuitCost { alone: 4.0, in_pack: 6.5 };
+
+/// A pack is filled only if it promises to be this many times as fast, since the cost of fresh memory varies widely.
+const MIN_GAIN: f64 = 1.2;
 
 /// About so many columns and rows of a pack are room for endless floors to move in.
 pub(super) const ROOM_IN_PACK: u64 = 40;
@@ -158,7 +168,7 @@ impl CostModel {
                     Prospect { area: floor.area_grown_by(growth / 2.0), seems_to_repeat: false, seems_settled: false };
                 self.saved_by(prospect, left) - MOVING_IN * floor.area_grown_by(0.0)
             };
-            cost * self.idleness <= floors.clone().map(saved).sum()
+            MIN_GAIN * cost * self.idleness <= floors.clone().map(saved).sum()
         };
         // Whether floors settle down shows only at the first reviews, when the pack has cost most of its memory.
         let until_settled = DaysLeft { days: left.days.min(DAYS_TO_FIND_PERIOD), ..left };
@@ -168,13 +178,14 @@ impl CostModel {
 
     /// The cheapest way on for a pack of so many `cells` with these `floors`.
     pub fn verdict(&self, cells: f64, left: DaysLeft, floors: &[Prospect]) -> Verdict {
-        let alive = floors.iter().filter(|floor| floor.area > 0.0);
+        // Statistics have the least period, which only a floor's own simulation finds. It has to start again for that.
+        let can_gain = |floor: &&Prospect| floor.area > 0.0 && !(self.wants_stats && floor.seems_to_repeat);
+        let gainers = floors.iter().filter(can_gain);
         let alone = |floor: &Prospect| MOVING_OUT * floor.area + self.saved_by(*floor, left);
         let sweeping = |days: u64| self.sweeping(cells, DaysLeft { days, ..left }) * self.idleness;
         let staying = sweeping(left.days);
-        let leaving: f64 = alive.clone().map(alone).sum();
-        let unsettled: f64 = alive.filter(|floor| !floor.seems_settled).map(alone).sum();
-        // Statistics have the least period, which only a floor's own simulation finds.
+        let leaving: f64 = gainers.clone().map(alone).sum();
+        let unsettled: f64 = gainers.filter(|floor| !floor.seems_settled).map(alone).sum();
         if !self.wants_stats && sweeping(COMMON_PERIOD + DAYS_OF_COMPARING) + unsettled < staying.min(leaving) {
             Verdict::FinishSettled
         } else if staying <= leaving {
@@ -184,13 +195,19 @@ impl CostModel {
         }
     }
 
+    /// Whether periods are wanted of endless floors. One whose last count is new has not repeated.
+    pub fn counts_every_day(&self) -> bool {
+        self.wants_stats && self.rule.torus().is_none()
+    }
+
     fn fresh_memory(&self, cells: f64) -> f64 {
         let tiles = cells * self.max_floors;
         tiles * FRESH_TILE + tiles.min(TILES_IN_SMALL_PAGES) * FRESH_TILE_IN_SMALL_PAGE
     }
 
     fn sweeping(&self, cells: f64, left: DaysLeft) -> f64 {
-        cells * self.circuit.in_pack * left.days as f64
+        let counted = if self.counts_every_day() { left.days } else { left.days.min(left.wanted as u64) };
+        cells * (self.circuit.in_pack * left.days as f64 + COUNTING_IN_PACK * counted as f64)
     }
 
     /// What a floor would cost by itself, less what a pack spends on looking at this floor's tiles.
@@ -198,7 +215,8 @@ impl CostModel {
         let days = if seems_to_repeat { DAYS_TO_FIND_PERIOD.min(left.days) } else { left.days };
         let looks = if self.wants_digests || self.wants_stats { left.wanted as f64 } else { 0.0 };
         let look_alone = PAUSE + if self.wants_digests { DIGEST_ALONE * area } else { 0.0 };
-        SETTING_UP + days as f64 * self.day_alone(area) + looks * (look_alone - MOVING_OUT * area)
+        let days = days as f64 + COUNTING_ALONE * days.min(left.wanted as u64) as f64;
+        SETTING_UP + days * self.day_alone(area) + looks * (look_alone - MOVING_OUT * area)
     }
 
     fn day_alone(&self, area: f64) -> f64 {

@@ -58,7 +58,7 @@ pub(super) fn was_futile(reached: &[Stage]) -> bool {
 struct PackResults {
     day: u64,
     summaries: Vec<Summary>,
-    /// The counts of all floors at the last reviews, or else [on every day](PackRun::keeps_every_count).
+    /// The counts of all floors at the last reviews, or else [on every day](CostModel::counts_every_day).
     earlier_counts: Vec<Vec<u32>>,
     /// For each floor, the reviews in a row at which it has had one of those counts.
     streaks: Vec<usize>,
@@ -136,7 +136,7 @@ impl PackRun<'_> {
                     (self.progress)((results.day - first_day) as f64 / (days.last() - first_day) as f64);
                 }
                 let mut stop_day = wanted_day.min(next_review);
-                if self.keeps_every_count() {
+                if self.cost.counts_every_day() {
                     results.earlier_counts.push(self.pack.counts().to_vec());
                     stop_day = results.day + 1;
                 }
@@ -189,7 +189,7 @@ impl PackRun<'_> {
         let left =
             DaysLeft { days: days.last() - results.day, wanted: days.count() - results.summaries[0].counts.len() };
         let verdict = self.cost.verdict(cells as f64, left, &counts.iter().enumerate().map(prospect).collect_vec());
-        if !self.keeps_every_count() {
+        if !self.cost.counts_every_day() {
             results.earlier_counts.insert(0, counts);
             results.earlier_counts.truncate(KEPT_REVIEWS);
         }

@@ -51,11 +51,6 @@ impl PackRun<'_> {
         )
     }
 
-    /// Whether periods are wanted of endless floors. One whose last count is new has not repeated.
-    pub(super) fn keeps_every_count(&self) -> bool {
-        self.request.wants_stats && self.cost.rule.torus().is_none()
-    }
-
     /// For each floor, whether its period is wanted and it may have repeated in the `days` so far. Such a floor must be
     /// searched by itself. `None` if the pack is cancelled or runs out of time.
     pub(super) fn may_have_repeated(&mut self, days: u64, results: &PackResults) -> Option<Vec<bool>> {
