@@ -54,6 +54,14 @@ impl Buffer {
     }
 }
 
+/// The words of the smallest page.
+pub(crate) const PAGE_WORDS: usize = 512;
+
+/// Makes the system supply the pages of these white `words` now.
+pub(crate) fn touch_pages(words: &mut [u64]) {
+    words.chunks_mut(PAGE_WORDS).for_each(|page| page[0] = 0);
+}
+
 impl Deref for Buffer {
     type Target = [u64];
 

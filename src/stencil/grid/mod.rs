@@ -28,7 +28,7 @@ use crate::error::Result;
 use crate::geometry::{Extent, Hex, Span, Window};
 use crate::support::memory::{Budget, with_room};
 use crate::support::threads::Pool;
-pub(crate) use buffer::Buffer;
+pub(crate) use buffer::{Buffer, PAGE_WORDS, touch_pages};
 pub(crate) use frame::Frame;
 pub(crate) use silhouette::{SLAB_ROWS, Silhouette};
 pub(crate) use slab::Slab;

@@ -11,7 +11,7 @@ use super::waves::{Room, Waves};
 use crate::error::Result;
 use crate::stencil::engine::Engine;
 use crate::stencil::floor::Patch;
-use crate::stencil::grid::{Buffer, Frame};
+use crate::stencil::grid::{Buffer, Frame, PAGE_WORDS, touch_pages};
 
 /// A patch's back buffer, and what is known about the patch's shape.
 ///
@@ -82,7 +82,7 @@ impl BackBuffer {
         let fresh = engine.pool.map(threads, rotation.fresh.iter().collect(), allocate);
         let mut fresh: Vec<Buffer> = fresh.into_iter().collect::<Result<_>>()?;
         if threads > 1 {
-            touch_pages(&mut fresh, threads, engine);
+            touch_on_threads(&mut fresh, threads, engine);
         }
         self.buffers.add(fresh);
         Ok(())
@@ -133,10 +133,9 @@ impl PatchSweep<'_> {
 }
 
 /// Makes the system supply the pages of `buffers` now. A block that met fresh pages would keep all other threads waiting.
-fn touch_pages(buffers: &mut [Buffer], threads: usize, engine: &Engine) {
-    const PAGE_WORDS: usize = 512;
+fn touch_on_threads(buffers: &mut [Buffer], threads: usize, engine: &Engine) {
     const JOB_WORDS: usize = 8 * PAGE_WORDS;
     let jobs = buffers.iter().map(|buffer| buffer.len()).sum::<usize>() / JOB_WORDS;
     let parts = buffers.iter_mut().flat_map(|buffer| buffer.chunks_mut(JOB_WORDS));
-    engine.pool.for_each(threads.min(jobs), parts, |words| words.chunks_mut(PAGE_WORDS).for_each(|page| page[0] = 0));
+    engine.pool.for_each(threads.min(jobs), parts, touch_pages);
 }

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use crate::error::Result;
-use crate::stencil::grid::Buffer;
+use crate::stencil::grid::{Buffer, touch_pages};
 use crate::stencil::kernel::pack::{Ring, Rows};
 use crate::support::memory::Budget;
 
@@ -24,7 +24,10 @@ impl Arena {
     pub fn new(columns: usize, height: usize, vector_words: usize, budget: &Budget) -> Result<Arena> {
         // Columns that lie a multiple of a page apart would fight over the same lines of the cache.
         let height = height | 1;
-        let buffer = Buffer::zeroed((columns * height * vector_words + ALIGNMENT_WORDS) as u64, budget)?;
+        let mut buffer = Buffer::zeroed((columns * height * vector_words + ALIGNMENT_WORDS) as u64, budget)?;
+        // The sweep reads white pages before it writes them. Each would fault twice, and the second fault interrupts
+        // every other thread.
+        touch_pages(&mut buffer);
         Ok(Arena { buffer, vector_words, height, rows: vec![Rows::NONE; columns], west: 0 })
     }
 
