@@ -74,10 +74,9 @@ impl BackBuffer {
         }
     }
 
-    /// Allocates what the planned step lacks, for a patch of so many `words`.
-    pub fn provide(&mut self, words: u64, engine: &Engine) -> Result<()> {
+    /// Allocates what the planned step lacks, on so many `threads`.
+    pub fn provide(&mut self, threads: usize, engine: &Engine) -> Result<()> {
         let Some(rotation) = &self.rotation else { return Ok(()) };
-        let threads = engine.threads_for(words);
         let allocate = |&words: &u64| Buffer::zeroed(words, &engine.budget);
         let fresh = engine.pool.map(threads, rotation.fresh.iter().collect(), allocate);
         let mut fresh: Vec<Buffer> = fresh.into_iter().collect::<Result<_>>()?;

@@ -11,6 +11,7 @@ use crate::stencil::engine::Engine;
 use crate::stencil::floor::{Floor, Patch, join};
 use crate::stencil::grid::{Buffer, Frame};
 use crate::stencil::kernel::Stack;
+use crate::support::memory::Budget;
 
 /// A stack's slab that is this many times larger than a fresh one would be is given back.
 const MAX_WASTE: u64 = 3;
@@ -75,7 +76,7 @@ impl Sweep {
     }
 
     /// Gives each stack its padding, and every other patch its back buffer.
-    pub(super) fn make_room(&mut self, step: &Step, workload: Workload, engine: &Engine) -> Result<()> {
+    pub(super) fn make_room<'a>(&'a mut self, step: &Step, workload: Workload, engine: &Engine) -> Result<()> {
         let Engine { pool, budget, .. } = engine;
         let threads = engine.threads_for(workload.words / SWEEP_PER_PLAN);
         let threads = threads.max(engine.threads_for_patches(self.patches.len()));
@@ -83,25 +84,32 @@ impl Sweep {
 
         let threads = if budget.allows(needs.more() + threads as u64 * needs.moving) { threads } else { 1 };
         // What shrinks goes first, so that no more is ever taken than before or afterwards.
-        for is_shrinking in [true, false] {
-            let provide = |group: &mut [ActivePatch]| {
-                let budget = &budget.with_leeway();
-                group.iter_mut().try_for_each(|ActivePatch { patch, back_buffer, .. }| match back_buffer {
-                    Some(back_buffer) if is_shrinking => {
-                        back_buffer.trim();
-                        Ok(())
-                    }
-                    Some(back_buffer) => back_buffer.provide(patch.words(), engine),
+        let shrink = |group: &mut [ActivePatch]| {
+            let budget = &budget.with_leeway();
+            group.iter_mut().try_for_each(|active| active.shrink(step, room, budget))
+        };
+        pool.reduce_mut(threads, &mut self.patches, shrink, Result::and)?;
+
+        // A large patch is put aside, since it needs all threads for its own fresh pages.
+        let grow = |group: &'a mut [ActivePatch]| {
+            let budget = &budget.with_leeway();
+            let mut large = Vec::new();
+            for ActivePatch { patch, back_buffer, .. } in group {
+                match back_buffer {
+                    Some(back_buffer) => match workload.threads_of(patch, engine) {
+                        1 => back_buffer.provide(1, engine)?,
+                        threads => large.push((back_buffer, threads)),
+                    },
                     None => {
-                        let is_due = |frame: &Frame| !is_shrinking || Buffer::bytes_for(frame.words()) < patch.bytes();
-                        let frame = new_frame_of_stack(patch, step, room).filter(is_due);
-                        frame.map_or(Ok(()), |frame| patch.move_to(frame, budget))
+                        new_frame_of_stack(patch, step, room).map_or(Ok(()), |frame| patch.move_to(frame, budget))?
                     }
-                })
-            };
-            pool.reduce_mut(threads, &mut self.patches, provide, Result::and)?;
-        }
-        Ok(())
+                }
+            }
+            Ok(large)
+        };
+        let append = |all: Result<Vec<_>>, more: Result<Vec<_>>| Ok(itertools::concat([all?, more?]));
+        let large = pool.reduce_mut(threads, &mut self.patches, grow, append)?;
+        large.into_iter().try_for_each(|(back_buffer, threads)| back_buffer.provide(threads, engine))
     }
 
     /// Plans the step of every patch, on so many `threads`, with as much room as the memory limit allows.
@@ -175,6 +183,17 @@ impl ActivePatch {
         };
         let planned = bytes + back_buffer.plan(patch, step, threads, own_room, engine);
         Needs { held: bytes + back_buffer.bytes(), planned, moving: 0 }
+    }
+
+    /// Gives back the memory that the planned step has no use for.
+    fn shrink(&mut self, step: &Step, room: Room, budget: &Budget) -> Result<()> {
+        if let Some(back_buffer) = &mut self.back_buffer {
+            back_buffer.trim();
+            return Ok(());
+        }
+        let is_smaller = |frame: &Frame| Buffer::bytes_for(frame.words()) < self.patch.bytes();
+        let frame = new_frame_of_stack(&self.patch, step, room).filter(is_smaller);
+        frame.map_or(Ok(()), |frame| self.patch.move_to(frame, budget))
     }
 
     /// The patch and its back buffer, which is created empty if there is none yet.

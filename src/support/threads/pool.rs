@@ -1,5 +1,6 @@
 //! A rayon pool that grows only as far as there is work worth sharing.
 
+use std::cell::Cell;
 use std::num::NonZeroUsize;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
@@ -77,6 +78,27 @@ impl Drop for Helpers {
     }
 }
 
+thread_local! {
+    /// Whether this thread is doing its part of some shared work.
+    static IS_SHARING: Cell<bool> = const { Cell::new(false) };
+}
+
+/// Sets [`IS_SHARING`] until it is dropped, which a panic does too.
+struct Sharing;
+
+impl Sharing {
+    fn begin() -> Sharing {
+        IS_SHARING.set(true);
+        Sharing
+    }
+}
+
+impl Drop for Sharing {
+    fn drop(&mut self) {
+        IS_SHARING.set(false);
+    }
+}
+
 impl Pool {
     /// At most `threads`, with the calling one, and never more than the process has CPUs.
     pub fn new(threads: Option<NonZeroUsize>) -> Pool {
@@ -137,16 +159,19 @@ impl Pool {
         helpers.as_ref().map(|helpers| helpers.pool.clone())
     }
 
-    /// Runs `work` once on each of at most `threads`.
+    /// Runs `work` once on each of at most `threads`. Work that is being shared already stays on its thread, which would
+    /// otherwise wait for helpers that are busy.
     pub(crate) fn on_threads(&self, threads: usize, work: impl Fn() + Sync) {
-        let Some(helpers) = (threads > 1).then(|| self.helpers(threads)).flatten() else {
+        let Some(helpers) = (threads > 1 && !IS_SHARING.get()).then(|| self.helpers(threads)).flatten() else {
             return work();
         };
         let helping = helpers.current_num_threads().min(threads - 1);
         self.0.max_used.fetch_max(1 + helping, Ordering::Relaxed);
         let busy = AtomicUsize::new(1 + helping);
         let work_and_wait = || {
+            let sharing = Sharing::begin();
             work();
+            drop(sharing);
             busy.fetch_sub(1, Ordering::Relaxed);
             let done = Instant::now();
             while busy.load(Ordering::Relaxed) > 0 && done.elapsed() < MAX_WAIT {
@@ -305,5 +330,16 @@ mod tests {
             assert_eq!(lock(&pool.0.helpers).as_ref().map_or(0, |helpers| helpers.pool.current_num_threads()), helpers);
         }
         assert_eq!(pool.threads_used(), 9);
+    }
+
+    #[test]
+    fn work_within_shared_work_stays_on_its_thread() {
+        let pool = Pool::exactly(3);
+        let runs = AtomicUsize::new(0);
+        let count_runs = || pool.on_threads(3, || _ = runs.fetch_add(1, Ordering::Relaxed));
+        pool.on_threads(2, count_runs);
+        assert_eq!(runs.swap(0, Ordering::Relaxed), 2);
+        count_runs();
+        assert_eq!(runs.into_inner(), 3);
     }
 }

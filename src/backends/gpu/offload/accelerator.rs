@@ -44,7 +44,7 @@ impl Offload {
         self.buffers.trim(sizes, step.days);
         patches.iter_mut().for_each(|active| active.with_back_buffer().1.trim());
         for (patch, back_buffer) in patches.iter_mut().map(ActivePatch::with_back_buffer) {
-            back_buffer.provide(patch.words(), engine)?;
+            back_buffer.provide(engine.threads_for(patch.words()), engine)?;
         }
         sizes.map_or(Ok(()), |sizes| self.buffers.provide(sizes, step.days, &self.gpu, engine))?;
         Ok(true)
