@@ -68,14 +68,15 @@ impl Bench {
         // Cores that are shared slow separate processes too, so threads are judged beside those.
         let cases = threads.iter().copied().map(with).chain([with(1).twice_at_once()]);
         let times = self.race(5, cases.collect());
-        let [one, two, apart] = [0, 1, threads.len()].map(|case| times[case].seconds);
-        let mut row = format!("{} | {}", work.name, time(one));
+        let [one, two, apart] = [0, 1, threads.len()].map(|case| &times[case]);
+        let mut row = format!("{} | {}", work.name, time(one.seconds));
         for timed in &times[1..threads.len()] {
-            write!(row, " | {:.2}x", one / timed.seconds).unwrap();
+            write!(row, " | {:.2}x", timed.speed_over(one)).unwrap();
         }
-        let processes_gain = 2.0 * one / apart;
-        let serial_percent = 100.0 * serial_seconds / one;
-        format!("{row} | {processes_gain:.2}x | {:.2} | {serial_percent:.1}%", one / two / processes_gain)
+        // Two processes do the work twice.
+        let (processes_gain, share_of_that) = (2.0 * apart.speed_over(one), two.speed_over(apart) / 2.0);
+        let serial_percent = 100.0 * serial_seconds / one.seconds;
+        format!("{row} | {processes_gain:.2}x | {share_of_that:.2} | {serial_percent:.1}%")
     }
 
     /// Does the work from its file to its last count, and times all that the threads do not share.

@@ -44,6 +44,8 @@ impl Case {
 pub struct Timed {
     pub seconds: f64,
     pub fastest_seconds: f64,
+    /// The seconds of each round, in their order.
+    rounds: Vec<f64>,
     /// What the median round wrote to standard error.
     pub stderr: Vec<u8>,
 }
@@ -63,6 +65,14 @@ impl Timed {
 
     pub fn stat(&self, pointer: &str) -> f64 {
         self.stats().pointer(pointer).and_then(Value::as_f64).unwrap_or(f64::NAN)
+    }
+
+    /// How many times as fast it is as `other`, as the median over the rounds. A machine whose speed drifts then slows
+    /// both alike.
+    pub fn speed_over(&self, other: &Timed) -> f64 {
+        let mut ratios: Vec<f64> = self.rounds.iter().zip(&other.rounds).map(|(own, others)| others / own).collect();
+        ratios.sort_by(f64::total_cmp);
+        ratios[ratios.len() / 2]
     }
 
     pub fn rate(&self) -> f64 {
@@ -128,15 +138,16 @@ impl Bench {
                 if last_word.is_some() {
                     assert_eq!(last_number(&String::from_utf8_lossy(&output.stdout)), *last_word, "{name}");
                 }
-                runs.push(Timed { seconds, fastest_seconds: seconds, stderr: output.stderr });
+                runs.push(Timed { seconds, fastest_seconds: seconds, rounds: Vec::new(), stderr: output.stderr });
             }
         }
         let median = |(case, mut runs): (&Case, Vec<Timed>)| {
+            let rounds = runs.iter().map(|run| run.seconds).collect();
             runs.sort_by(|a, b| a.seconds.total_cmp(&b.seconds));
             let [least, middle, most] =
                 [0, runs.len() / 2, runs.len() - 1].map(|at| Duration::from_secs_f64(runs[at].seconds));
             eprintln!("  {:<46} {middle:10.3?}  ({least:.3?} to {most:.3?})", case.name);
-            Timed { fastest_seconds: least.as_secs_f64(), ..runs.swap_remove(runs.len() / 2) }
+            Timed { fastest_seconds: least.as_secs_f64(), rounds, ..runs.swap_remove(runs.len() / 2) }
         };
         cases.iter().zip(runs).map(median).collect()
     }
