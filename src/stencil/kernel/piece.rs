@@ -103,6 +103,13 @@ impl<'a> Piece<'a> {
         later.iter().take_while(move |source| source.top < rows.end)
     }
 
+    /// The places of the targets that have some of the piece's `rows`.
+    #[inline(always)]
+    fn targets_of(&self, rows: Range<usize>) -> Range<usize> {
+        let first = self.targets.partition_point(|target| target.end() <= rows.start);
+        first..first + self.targets[first..].iter().take_while(|target| target.top < rows.end).count()
+    }
+
     /// Copies its part of the block's rows from `start` on into `words`.
     #[inline(always)]
     pub(super) fn load(&self, start: usize, words: &mut [u64], block_words: usize) {
@@ -114,9 +121,8 @@ impl<'a> Piece<'a> {
     /// Copies its part of `words` to the targets, from row `start` on.
     #[inline(always)]
     pub(super) fn store(&mut self, start: usize, words: &[u64], block_words: usize) {
-        let end = start + words.len() / block_words;
-        let first = self.targets.partition_point(|target| target.end() <= start);
-        for target in self.targets[first..].iter_mut().take_while(|target| target.top < end) {
+        let targets = self.targets_of(start..start + words.len() / block_words);
+        for target in &mut self.targets[targets] {
             for_width!(target.words.ncols(), target.store_in_moves_of(start, words, self.result_at, block_words));
         }
     }
@@ -152,8 +158,7 @@ impl<'a> Piece<'a> {
             starts.extend(row_starts(source.words.view(), source.top, rows.clone()));
         }
         let stored = rows.start.saturating_sub(2 * days)..rows.end.saturating_sub(2 * days);
-        let first = self.targets.partition_point(|target| target.end() <= stored.start);
-        for target in self.targets[first..].iter().take_while(|target| target.top < stored.end) {
+        for target in &self.targets[self.targets_of(stored.clone())] {
             starts.extend(row_starts(target.words.view(), target.top, stored.clone()));
         }
     }
