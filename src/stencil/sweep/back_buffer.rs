@@ -112,7 +112,7 @@ pub(super) struct PatchSweep<'a> {
 
 impl PatchSweep<'_> {
     /// The blocks of the next wave. They must all be run before this is called again.
-    pub fn next_wave<'b>(&'b mut self) -> Option<impl Iterator<Item = BlockJob<'b>> + Send + use<'b>> {
+    pub fn next_wave<'b>(&'b mut self) -> Option<impl ExactSizeIterator<Item = BlockJob<'b>> + Send + use<'b>> {
         let (wave, old, new) = self.slabs.next_wave()?;
         Some(self.blocks.jobs(&self.waves.blocks.cuts[self.waves.cuts[wave].clone()], old, new))
     }

@@ -58,7 +58,7 @@ impl<'a> BlockSweep<'a> {
         cuts: &'b [Cut],
         source: &'b [Slab],
         target: &'b mut [Slab],
-    ) -> impl Iterator<Item = BlockJob<'b>> + Send + use<'b> {
+    ) -> impl ExactSizeIterator<Item = BlockJob<'b>> + Send + use<'b> {
         let sweep: &'b BlockSweep<'b> = self;
         with_targets(cuts, self.bands, target).map(move |(cuts, targets)| BlockJob { sweep, cuts, source, targets })
     }
@@ -91,7 +91,7 @@ fn with_targets<'a>(
     cuts: &'a [Cut],
     bands: &'a [Frame],
     slabs: &'a mut [Slab],
-) -> impl Iterator<Item = (&'a [Cut], Vec<Vec<Target<'a>>>)> + Send {
+) -> impl ExactSizeIterator<Item = (&'a [Cut], Vec<Vec<Target<'a>>>)> + Send {
     let first = slabs_in(slabs, bands[cuts[0].band].rows).start;
     let mut slabs = slabs[first..].iter_mut().peekable();
     // What is left to hand out of the present band.
@@ -114,7 +114,8 @@ fn with_targets<'a>(
         (targets, left) = std::mem::take(&mut left).into_iter().map(split).unzip();
         targets
     };
-    by_block(cuts).map(move |cuts| (cuts, cuts.iter().map(&mut targets_of).collect()))
+    let blocks: Vec<_> = by_block(cuts).collect();
+    blocks.into_iter().map(move |cuts| (cuts, cuts.iter().map(&mut targets_of).collect()))
 }
 
 impl BlockSweep<'_> {

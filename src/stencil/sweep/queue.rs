@@ -6,6 +6,8 @@
 
 use std::sync::{Mutex, PoisonError};
 
+use itertools::Itertools;
+
 use super::back_buffer::PatchSweep;
 use super::blocks::BlockJob;
 use super::step::StepTotals;
@@ -40,7 +42,8 @@ impl Workload {
 }
 
 enum Job<'a> {
-    Block(BlockJob<'a>),
+    /// Blocks that follow each other.
+    Blocks(Vec<BlockJob<'a>>),
     /// A group of whole patches. The thread takes one of those that it has planned, if any is left.
     Patches,
 }
@@ -72,7 +75,7 @@ fn share_among_threads(patches: &mut [ActivePatch], step: &Step, workload: Workl
         large.into_iter().filter_map(|active| start_blocks(active, step, &mut totals, engine)).collect();
     let totals = Mutex::new(totals);
     let run = |job: Job<'_>| match job {
-        Job::Block(block) => Some(block.run()),
+        Job::Blocks(blocks) => Some(blocks.into_iter().map(BlockJob::run).sum()),
         Job::Patches => {
             let own = sweep_whole(whole.take().expect("each job has a group"), step, engine);
             lock(&totals).merge(&own);
@@ -82,18 +85,33 @@ fn share_among_threads(patches: &mut [ActivePatch], step: &Step, workload: Workl
     // Each round has the next wave of every large patch. The first also has all other patches.
     loop {
         let waves: Vec<_> = large.iter_mut().filter_map(PatchSweep::next_wave).collect();
-        let max_jobs = groups + waves.iter().filter_map(|blocks| blocks.size_hint().1).sum::<usize>();
+        let blocks: usize = waves.iter().map(ExactSizeIterator::len).sum();
+        let threads = workload.threads.min(groups + blocks);
         if waves.is_empty() && groups == 0 {
             break;
         }
         // Blocks are the shorter jobs, so they go last and even out the threads' times.
         let of_patches = (0..std::mem::take(&mut groups)).map(|_| Job::Patches);
-        let jobs = of_patches.chain(waves.into_iter().flatten().map(Job::Block));
-        engine.pool.for_each_weighed(workload.threads.min(max_jobs), jobs, run);
+        let of_blocks = in_shrinking_runs(waves.into_iter().flatten(), blocks, threads).map(Job::Blocks);
+        engine.pool.for_each_weighed(threads, of_patches.chain(of_blocks), run);
     }
     let mut totals = totals.into_inner().unwrap_or_else(PoisonError::into_inner);
     large.into_iter().for_each(|sweep| sweep.finish(&mut totals));
     totals
+}
+
+/// Guided self-scheduling: cuts so many blocks as are `left` into runs, each of half a thread's share of the rest.
+/// Neighbouring blocks share cache lines, which would go back and forth if two threads swept them at the same time.
+fn in_shrinking_runs<T>(
+    blocks: impl Iterator<Item = T>,
+    mut left: usize,
+    threads: usize,
+) -> impl Iterator<Item = Vec<T>> {
+    blocks.batching(move |blocks| {
+        let run = blocks.take(left.div_ceil(2 * threads)).collect_vec();
+        left -= run.len();
+        (!run.is_empty()).then_some(run)
+    })
 }
 
 /// The patches whose blocks are shared, and the others in groups that each make one job.
