@@ -191,6 +191,39 @@ fn a_rule_with_letters_gets_packs_unless_its_floors_thin_out_and_may_give_off_sh
 }
 
 #[test]
+fn floors_that_have_settled_finish_in_their_pack_and_the_others_go_on_alone() {
+    // The ship's count repeats, but its tiles never do. Some days lie within the period that confirms the others.
+    let rule = "B2/S3H";
+    let soups = (0..127).map(|seed| soup(40, 40, seed, rule));
+    let ship = fleet(1).floor.tiles().chain([(0, 38), (39, 38)].map(Hex::from)).collect_vec();
+    let ship = State::new(Floor::from_tiles(ship).unwrap(), rule.parse().unwrap(), 0);
+    let inputs = soups.chain([ship]).map(|state| Input::state("", state)).collect_vec();
+    for days in ["1000", "197,999"] {
+        let share = compare_with_alone(&inputs, &[1024], days, false, &one_thread());
+        assert!((0.95..1.0).contains(&share), "{share} on days {days}");
+    }
+    // No pack would stay with these tori for so many days. Digests of this many days would not pay in a pack at all.
+    let tori = (0..512).map(|seed| Input::state("", soup(24, 24, seed, "B24/S35H:T24,24"))).collect_vec();
+    for (inputs, days) in [(inputs, "0..360"), (tori, "0..700,999999,1000000")] {
+        let batch = || Batch::new(inputs.iter().cycle().take(1024).cloned());
+        let [together, alone] = [batch(), batch().without_packs()].map(|it| outcomes(&it, days, &one_thread(), None));
+        assert!(in_packs(&together) > 900, "{} on days {days}", in_packs(&together));
+        assert!(together.into_iter().map(found).eq(alone.into_iter().map(found)), "on days {days}");
+    }
+}
+
+#[test]
+fn with_statistics_a_pack_is_not_filled_if_its_largest_floors_fall_into_debris() {
+    let rule = "B24/S1256H";
+    let growing = (0..512).map(|seed| Input::state("", soup(8, 8, seed, rule))).collect_vec();
+    let share = |inputs: &[Input]| compare_with_alone(inputs, &[inputs.len()], "50", true, &one_thread());
+    assert!(share(&growing) > 0.5);
+    let dying = State::new(Floor::from_tiles([(0, 0), (0, 15)]).unwrap(), rule.parse().unwrap(), 0);
+    let inputs = growing.into_iter().skip(4).chain(std::iter::repeat_n(Input::state("", dying), 4)).collect_vec();
+    assert_eq!(share(&inputs), 0.0);
+}
+
+#[test]
 fn a_time_limit_costs_only_the_slow_floors_and_a_cancellation_ends_a_pack() {
     let rule = "B2/S12H:T64,64";
     let inputs =

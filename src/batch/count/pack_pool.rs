@@ -56,7 +56,8 @@ impl Packs {
             return Ok(());
         }
         let Chunk { entries, floors_through_packs, .. } = chunk;
-        if debris::would_waste_pack(cost.rule, floors.iter().map(|&index| &entries[index]), request, engine) {
+        // The largest floors come last, and are the least likely to die out by chance.
+        if debris::would_waste_pack(cost.rule, floors.iter().rev().map(|&index| &entries[index]), request, engine) {
             lock(&self.futile_rules).insert(cost.rule);
             return Ok(());
         }

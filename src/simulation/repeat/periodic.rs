@@ -31,9 +31,9 @@ const BOOKKEEPING_BYTES: u64 = 384;
 #[derive(Debug)]
 pub(super) struct Part {
     /// Its tiles on `day`.
-    floor: Floor,
+    pub floor: Floor,
     day: u64,
-    cycle: Cycle,
+    pub cycle: Cycle,
     velocity: Velocity,
     /// The day of its entry among the meetings, if it has one.
     meeting_day: Option<u64>,

@@ -124,7 +124,7 @@ fn small_parts_are_tried_side_by_side_unless_memory_is_short() {
     // The ships' period divides 3 and 6, and the blinker's only 6.
     for (multiple, confirmed) in [(5, 0), (3, 3), (6, 4)] {
         let suspects = (0..4).map(|index| Suspect { patches: index..index + 1, multiple }).collect_vec();
-        let found = |trial: Trial| trial.map(|(cycle, floor)| (cycle.repeat, cycle.counts.to_vec(), floor));
+        let found = |trial: Trial| trial.map(|part| (part.cycle.repeat, part.cycle.counts.to_vec(), part.floor));
         let tried = try_side_by_side(&suspects, 3, &sweep, &engine);
         let tried = tried.into_iter().map(|trial| found(trial.expect("the part is small"))).collect_vec();
         let alone = suspects.iter().map(|suspect| found(try_period(suspect, &sweep, &Engine::single()).unwrap()));

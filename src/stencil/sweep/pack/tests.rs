@@ -89,6 +89,36 @@ fn floors_and_tori_of_every_width_around_a_groups_come_out_right() {
 }
 
 #[test]
+fn a_floor_is_as_in_a_copy_only_if_the_reference_has_the_same_tiles_again() {
+    // A ship of period 14, which comes back in shape but not in place.
+    let ship = [(3, 0), (4, 0), (5, 0), (0, 1), (4, 1), (1, 2), (2, 2), (-3, 4), (-2, 4), (0, 4), (-5, 5), (-4, 6)];
+    for (rule, days) in iproduct!(["B2/S3H", "B2/S3H:T20,13", "B3/S23H", "B2/S12H:T3,2"], [1, 2, 14]) {
+        let rule: Rule = rule.parse().unwrap();
+        let after = |tiles: HashSet<Hex>, days: u64| (0..days).fold(tiles, |tiles, _| next_day(&tiles, rule));
+        let ship = ship.map(|tile| rule.torus().map_or(tile.into(), |torus| torus.wrap(tile.into())));
+        let starts = starts(rule).into_iter().chain([ship.into()]).collect_vec();
+        let earlier = starts.iter().map(|start| after(start.clone(), 3));
+        let expected = earlier.map(|earlier| after(earlier.clone(), days) == earlier).collect_vec();
+        assert!(expected.contains(&true) && (expected.contains(&false) || days > 1), "{rule}");
+        let starts = starts.iter().map(small).collect_vec();
+        for simd in test_kernels() {
+            let engine = Engine { simd, ..Engine::single() };
+            let floors = Pack::max_floors(&engine) - 1;
+            let mut pack = Pack::new(&engine);
+            pack.fill(&starts.iter().map(|it| (it, it.extent())).cycle().take(floors).collect_vec(), rule).unwrap();
+            assert_eq!(pack.step(3).unwrap(), 3);
+            let copy = pack.copy().unwrap();
+            let mut left = days;
+            while left > 0 {
+                left -= pack.step(left).unwrap();
+            }
+            let expected = expected.iter().copied().cycle().take(floors).collect_vec();
+            assert_eq!(pack.is_each_as_in(&copy), expected, "{rule} after {days} days");
+        }
+    }
+}
+
+#[test]
 fn an_arena_grows_to_the_expected_size_at_once() {
     let start = soup(1, (0, 0), (20, 20), 40);
     let mut pack = Pack::new(&Engine::single());
