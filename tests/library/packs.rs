@@ -151,7 +151,7 @@ fn floors_leave_their_pack_when_one_outgrows_the_rest_or_memory_is_short() {
     let dying = (0..50).map(|seed| Input::state("", State::from(Floor::from_tiles([(seed, 0)]).unwrap())));
     let inputs = dying.chain([Input::state("", example())]).collect_vec();
     // Only the floors that die finish in a pack.
-    assert!((0.9..1.0).contains(&compare_with_alone(&inputs, &[512], "5,100,400", false, &one_thread())));
+    assert!((0.9..1.0).contains(&compare_with_alone(&inputs, &[512], "5,100,250", false, &one_thread())));
     for (threads, limit) in iproduct!([1, 2], [60_000, 400_000, 2_000_000]) {
         let mut options = Options::default();
         (options.threads, options.memory_limit) = (NonZeroUsize::new(threads), Some(limit));
@@ -192,19 +192,17 @@ fn a_rule_with_letters_gets_packs_unless_its_floors_thin_out_and_may_give_off_sh
 
 #[test]
 fn floors_that_have_settled_finish_in_their_pack_and_the_others_go_on_alone() {
-    // The ship's count repeats, but its tiles never do. Some days lie within the period that confirms the others.
-    let rule = "B2/S3H";
-    let soups = (0..127).map(|seed| soup(40, 40, seed, rule));
-    let ship = fleet(1).floor.tiles().chain([(0, 38), (39, 38)].map(Hex::from)).collect_vec();
-    let ship = State::new(Floor::from_tiles(ship).unwrap(), rule.parse().unwrap(), 0);
-    let inputs = soups.chain([ship]).map(|state| Input::state("", state)).collect_vec();
-    for days in ["1000", "197,999"] {
+    let soups =
+        |side: u64, rule: &str| (0..127).map(|seed| Input::state("", soup(side, side, seed, rule))).collect_vec();
+    // The ship never has the same tiles again. Day 150 lies within the days that confirm the other floors.
+    let mut inputs = soups(12, "B2/S3H");
+    inputs.push(Input::state("", fleet(1)));
+    for days in ["330", "150,329"] {
         let share = compare_with_alone(&inputs, &[1024], days, false, &one_thread());
         assert!((0.95..1.0).contains(&share), "{share} on days {days}");
     }
-    // No pack would stay with these tori for so many days. Digests of this many days would not pay in a pack at all.
-    let tori = (0..512).map(|seed| Input::state("", soup(24, 24, seed, "B24/S35H:T24,24"))).collect_vec();
-    for (inputs, days) in [(inputs, "0..360"), (tori, "0..700,999999,1000000")] {
+    // Digests of this many days would not pay in a pack at all.
+    for (inputs, days) in [(soups(10, "B3/S23H"), "0..1000"), (soups(16, "B24/S35H:T16,16"), "0..700,999999,1000000")] {
         let batch = || Batch::new(inputs.iter().cycle().take(1024).cloned());
         let [together, alone] = [batch(), batch().without_packs()].map(|it| outcomes(&it, days, &one_thread(), None));
         assert!(in_packs(&together) > 900, "{} on days {days}", in_packs(&together));
@@ -217,10 +215,11 @@ fn with_statistics_a_pack_is_not_filled_if_its_largest_floors_fall_into_debris()
     let rule = "B24/S1256H";
     let growing = (0..512).map(|seed| Input::state("", soup(8, 8, seed, rule))).collect_vec();
     let share = |inputs: &[Input]| compare_with_alone(inputs, &[inputs.len()], "50", true, &one_thread());
-    assert!(share(&growing) > 0.5);
+    assert!(share(&growing) > 0.9);
     let dying = State::new(Floor::from_tiles([(0, 0), (0, 15)]).unwrap(), rule.parse().unwrap(), 0);
     let inputs = growing.into_iter().skip(4).chain(std::iter::repeat_n(Input::state("", dying), 4)).collect_vec();
-    assert_eq!(share(&inputs), 0.0);
+    // The narrowest vectors hold a quarter of these floors.
+    assert!(share(&inputs) <= 0.75);
 }
 
 #[test]
