@@ -9,6 +9,9 @@ use crate::stencil::kernel::Logic;
 /// The cost of creating a floor's own simulation.
 const SETTING_UP: f64 = 3000.0;
 
+/// What it costs that simulation to notice and confirm a period, however small the floor is.
+const FINDING_PERIOD: f64 = 8000.0;
+
 /// What a row of a small floor costs by itself each day beyond its tiles, since it fills vectors and blocks badly.
 const DAY_OF_ROW: f64 = 1.8;
 
@@ -53,6 +56,9 @@ pub(super) const ROOM_IN_PACK: u64 = 40;
 
 /// Where fewer of a hexagon's tiles are black, they are taken to be ships or debris, which are swept apart.
 const MIN_DENSITY: f64 = 0.1;
+
+/// About the black tiles in one piece of debris.
+const TILES_OF_DEBRIS: f64 = 4.0;
 
 /// A floor's own simulation finds its period within about this many days, and then costs nothing.
 pub(super) const DAYS_TO_FIND_PERIOD: u64 = 100;
@@ -132,9 +138,13 @@ pub(super) enum Verdict {
 }
 
 impl Prospect {
-    /// The area of a floor of `black` tiles in a pack of so many `cells`, whose fullest floor has `max_black`.
-    pub fn area_of(black: u32, max_black: u32, cells: u64) -> f64 {
-        f64::from(black) * (cells as f64 / f64::from(max_black.max(1))).min(1.0 / MIN_DENSITY)
+    /// The area of a floor of `black` tiles in a pack of so many `cells`, whose fullest floor has `max_black`. It had
+    /// `first_area` at the start.
+    pub fn area_of(black: u32, max_black: u32, cells: u64, first_area: f64) -> f64 {
+        let by_density = f64::from(black) * (cells as f64 / f64::from(max_black.max(1))).min(1.0 / MIN_DENSITY);
+        // Debris lies all over the first area, and is swept as one patch. So many random points span this much of a side.
+        let pieces = (f64::from(black) / TILES_OF_DEBRIS).max(1.0);
+        by_density.max(first_area * ((pieces - 1.0) / (pieces + 1.0)).powi(2))
     }
 }
 
@@ -176,19 +186,26 @@ impl CostModel {
             && (seldom_settles(self.rule) || pays_if(0.0, until_settled))
     }
 
-    /// The cheapest way on for a pack of so many `cells` with these `floors`.
-    pub fn verdict(&self, cells: f64, left: DaysLeft, floors: &[Prospect]) -> Verdict {
+    /// The cheapest way on for a pack of so many `cells` with these `floors`, after so many `days_done`.
+    pub fn verdict(&self, cells: f64, days_done: u64, left: DaysLeft, floors: &[Prospect]) -> Verdict {
         // Statistics have the least period, which only a floor's own simulation finds. It has to start again for that.
         let can_gain = |floor: &&Prospect| floor.area > 0.0 && !(self.wants_stats && floor.seems_to_repeat);
         let gainers = floors.iter().filter(can_gain);
-        let alone = |floor: &Prospect| MOVING_OUT * floor.area + self.saved_by(*floor, left);
+        let alone = |floor: &Prospect| {
+            let finding_period = if left.days > DAYS_TO_FIND_PERIOD { FINDING_PERIOD } else { 0.0 };
+            MOVING_OUT * floor.area + finding_period + self.saved_by(*floor, left)
+        };
         let sweeping = |days: u64| self.sweeping(cells, DaysLeft { days, ..left }) * self.idleness;
         let staying = sweeping(left.days);
         let leaving: f64 = gainers.clone().map(alone).sum();
         let unsettled: f64 = gainers.filter(|floor| !floor.seems_settled).map(alone).sum();
-        if !self.wants_stats && sweeping(COMMON_PERIOD + DAYS_OF_COMPARING) + unsettled < staying.min(leaving) {
+        let confirming = sweeping(COMMON_PERIOD + DAYS_OF_COMPARING);
+        // Floors that are about to settle look no different at first, so a pack waits for them if it could still win.
+        let may_settle = days_done < DAYS_TO_FIND_PERIOD && !seldom_settles(self.rule);
+        let pays_to_wait = may_settle && sweeping(COMMON_PERIOD) + confirming < leaving;
+        if !self.wants_stats && confirming + unsettled < staying.min(leaving) {
             Verdict::FinishSettled
-        } else if staying <= leaving {
+        } else if staying <= leaving || !self.wants_stats && pays_to_wait {
             Verdict::Stay
         } else {
             Verdict::Leave

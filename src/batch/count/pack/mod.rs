@@ -124,7 +124,7 @@ impl PackRun<'_> {
                 }
                 if results.day >= next_review {
                     next_review = results.day + DAYS_BETWEEN_REVIEWS;
-                    match self.review(days, results) {
+                    match self.review(starts, days, results) {
                         Verdict::Stay => {}
                         Verdict::FinishSettled => return self.finish_settled(days, results).map(|()| false),
                         Verdict::Leave => return Ok(false),
@@ -169,7 +169,7 @@ impl PackRun<'_> {
         Ok(())
     }
 
-    fn review(&mut self, days: &Days, results: &mut PackResults) -> Verdict {
+    fn review(&mut self, starts: &[SmallStart], days: &Days, results: &mut PackResults) -> Verdict {
         if self.is_out_of_time(results) {
             return Verdict::Leave;
         }
@@ -184,11 +184,14 @@ impl PackRun<'_> {
         let prospect = |(floor, &black): (usize, &u32)| {
             let seems_to_repeat = results.streaks[floor] >= min_streak;
             let seems_settled = seems_to_repeat && results.earlier_counts[0][floor] == black;
-            Prospect { area: Prospect::area_of(black, max_black, cells), seems_to_repeat, seems_settled }
+            let first_area = starts[floor].extent.map_or(0.0, |extent| extent.area() as f64);
+            Prospect { area: Prospect::area_of(black, max_black, cells, first_area), seems_to_repeat, seems_settled }
         };
         let left =
             DaysLeft { days: days.last() - results.day, wanted: days.count() - results.summaries[0].counts.len() };
-        let verdict = self.cost.verdict(cells as f64, left, &counts.iter().enumerate().map(prospect).collect_vec());
+        let days_done = results.day - starts[0].day;
+        let verdict =
+            self.cost.verdict(cells as f64, days_done, left, &counts.iter().enumerate().map(prospect).collect_vec());
         if !self.cost.counts_every_day() {
             results.earlier_counts.insert(0, counts);
             results.earlier_counts.truncate(KEPT_REVIEWS);
