@@ -12,7 +12,7 @@ use crate::race::Bench;
 use crate::support::soup;
 
 /// The number of soups, their side, their rule, the days, and the option that asks for more than counts.
-const BATCHES: [(u64, u64, &str, &str, &str); 26] = [
+const BATCHES: [(u64, u64, &str, &str, &str); 27] = [
     (100, 32, "B2/S12H", "100", ""),
     (400, 32, "B2/S12H", "300", ""),
     (1024, 32, "B2/S12H", "30", ""),
@@ -35,6 +35,7 @@ const BATCHES: [(u64, u64, &str, &str, &str); 26] = [
     (10_000, 16, "B24/S35H", "1000", ""),
     (4096, 16, "B245/S3H", "1000", ""),
     (1024, 64, "B2/S3H", "1000", ""),
+    (1024, 200, "B3/S23H", "500", ""),
     (1024, 32, "B2/S3H", "1000", "--stats"),
     (1024, 64, "B2/S3H:T64,64", "100000", ""),
     (64, 64, "B2/S12H:T64,64", "1000", ""),

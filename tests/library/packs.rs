@@ -223,6 +223,16 @@ fn with_statistics_a_pack_is_not_filled_if_its_largest_floors_fall_into_debris()
 }
 
 #[test]
+fn large_floors_get_no_pack_if_they_all_but_die_out() {
+    let share = |gap: i64| {
+        // Blocks of four tiles stay as they are.
+        let floor = Input::state("", spread(100 / gap + 1, gap, &[(0, 0), (1, 0), (0, 1), (1, 1)], "B3/S23H"));
+        compare_with_alone(&[floor], &[2048], "60", false, &one_thread())
+    };
+    assert_eq!([share(100), share(10)], [0.0, 1.0]);
+}
+
+#[test]
 fn a_time_limit_costs_only_the_slow_floors_and_a_cancellation_ends_a_pack() {
     let rule = "B2/S12H:T64,64";
     let inputs =

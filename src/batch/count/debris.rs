@@ -1,10 +1,11 @@
 //! Tries a few floors before a pack takes them, where the pack would be wasted on floors that fall into debris.
 //!
-//! That is so in two cases:
+//! That is so in three cases:
 //!
 //! - With statistics, a floor that repeats needs its least period, and so starts again in a simulation of its own.
 //! - Under a rule with letters, debris often gives off ships. A pack has to sweep all the white between those, with the
 //!   dearest circuit, while each floor's own simulation soon finds its period.
+//! - Large floors that all but die out cost next to nothing by themselves, and less than their pack's memory does.
 
 use super::cost::seldom_settles;
 use crate::batch::read::{ChunkEntry, Stage};
@@ -21,6 +22,12 @@ const TRIED_FLOORS: usize = 4;
 /// The days on which a trial counts. Most debris has the same count on both, and no ship gets far in fewer days.
 const TRIED_DAYS: [u64; 2] = [36, 48];
 
+/// A floor of more tiles than this is large.
+const MAX_SMALL_AREA: u128 = 96 * 96;
+
+/// A floor has all but died out if it has fewer than one black tile left for so many of its first area.
+const AREA_PER_SURVIVOR: u128 = 400;
+
 /// Whether the first of these `floors` fall into debris, where that would waste their pack.
 pub(super) fn would_waste_pack<'a>(
     rule: Rule,
@@ -29,22 +36,29 @@ pub(super) fn would_waste_pack<'a>(
     engine: &Engine,
 ) -> bool {
     let may_have_ships = !rule.is_totalistic() && rule.torus().is_none() && rule.can_spread();
-    if seldom_settles(rule) || !(may_have_ships || request.wants_stats) {
+    let is_any_debris_wasteful = may_have_ships || request.wants_stats;
+    if seldom_settles(rule) {
         return false;
     }
     // A trial that fails says nothing. The floor meets its error again when it is counted.
-    let is_debris = |entry: &ChunkEntry| {
+    let is_wasteful = |entry: &ChunkEntry| {
         let Stage::Small(start) = &*lock(&entry.stage) else { return None };
         let days = Days::new(TRIED_DAYS.map(|days| start.day + days)).ok()?;
-        if request.days_from(start.day).last() <= days.last() {
+        let area = start.extent.map_or(0, |extent| extent.area());
+        let could_matter = is_any_debris_wasteful || area > MAX_SMALL_AREA;
+        if !could_matter || request.days_from(start.day).last() <= days.last() {
             return None;
         }
         let state = State::new(start.floor.to_floor(engine).ok()?, rule, start.day);
         let mut simulation = Simulation::with_engine(state, engine.clone());
         let first = simulation.count();
         let [earlier, last] = simulation.counts(&days).ok()?[..] else { return None };
-        Some(last.black < first || last.black == earlier.black)
+        Some(if is_any_debris_wasteful {
+            last.black < first || last.black == earlier.black
+        } else {
+            u128::from(last.black) * AREA_PER_SURVIVOR < area
+        })
     };
-    let votes = floors.take(TRIED_FLOORS).filter_map(is_debris);
-    2 * votes.filter(|&is_debris| is_debris).count() >= TRIED_FLOORS
+    let votes = floors.take(TRIED_FLOORS).filter_map(is_wasteful);
+    2 * votes.filter(|&is_wasteful| is_wasteful).count() >= TRIED_FLOORS
 }
