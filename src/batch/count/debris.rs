@@ -5,11 +5,12 @@
 //! - With statistics, a floor that repeats needs its least period, and so starts again in a simulation of its own.
 //! - Under a rule with letters, debris often gives off ships. A pack has to sweep all the white between those, with the
 //!   dearest circuit, while each floor's own simulation soon finds its period.
-//! - Large floors that all but die out cost next to nothing by themselves, and less than their pack's memory does.
+//! - Large floors make any pack dear. It cannot win if they all but die out, or if they fly apart as ships.
 
 use super::cost::seldom_settles;
 use crate::batch::read::{ChunkEntry, Stage};
 use crate::batch::request::Request;
+use crate::geometry::Extent;
 use crate::rule::Rule;
 use crate::simulation::Simulation;
 use crate::stencil::engine::Engine;
@@ -23,7 +24,7 @@ const TRIED_FLOORS: usize = 4;
 const TRIED_DAYS: [u64; 2] = [36, 48];
 
 /// A floor of more tiles than this is large.
-const MAX_SMALL_AREA: u128 = 96 * 96;
+const MAX_SMALL_AREA: u128 = 64 * 64;
 
 /// A floor has all but died out if it has fewer than one black tile left for so many of its first area.
 const AREA_PER_SURVIVOR: u128 = 400;
@@ -53,12 +54,17 @@ pub(super) fn would_waste_pack<'a>(
         let mut simulation = Simulation::with_engine(state, engine.clone());
         let first = simulation.count();
         let [earlier, last] = simulation.counts(&days).ok()?[..] else { return None };
-        Some(if is_any_debris_wasteful {
-            last.black < first || last.black == earlier.black
-        } else {
-            u128::from(last.black) * AREA_PER_SURVIVOR < area
-        })
+        if is_any_debris_wasteful {
+            return Some(last.black < first || last.black == earlier.black);
+        }
+        let growth = width(simulation.floor().extent().ok()?).saturating_sub(width(start.extent));
+        let flies_apart = last.black < first && growth >= TRIED_DAYS[1];
+        Some(flies_apart || u128::from(last.black) * AREA_PER_SURVIVOR < area)
     };
     let votes = floors.take(TRIED_FLOORS).filter_map(is_wasteful);
     2 * votes.filter(|&is_wasteful| is_wasteful).count() >= TRIED_FLOORS
+}
+
+fn width(extent: Option<Extent>) -> u64 {
+    extent.map_or(0, |extent| extent.q.len())
 }
