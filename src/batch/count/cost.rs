@@ -128,6 +128,24 @@ pub(super) struct Prospect {
     pub seems_settled: bool,
 }
 
+/// The tiles that a pack sweeps in a day.
+#[derive(Clone, Copy)]
+pub(super) struct Cells {
+    now: f64,
+    /// Halfway through the days that are left.
+    halfway: f64,
+    last: f64,
+}
+
+impl Cells {
+    /// It takes the pack's sides to go on growing as they have since it had `earlier` cells, [`COMMON_PERIOD`] days ago.
+    pub fn of(now: u64, earlier: Option<u64>, left: DaysLeft) -> Cells {
+        let [side, earlier_side] = [now, earlier.unwrap_or(now)].map(|cells| (cells.max(1) as f64).sqrt());
+        let growth = (side - earlier_side).max(0.0) * left.days as f64 / COMMON_PERIOD as f64;
+        Cells { now: side.powi(2), halfway: (side + growth / 2.0).powi(2), last: (side + growth).powi(2) }
+    }
+}
+
 /// What a pack does after a review.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Verdict {
@@ -186,26 +204,29 @@ impl CostModel {
             && (seldom_settles(self.rule) || pays_if(0.0, until_settled))
     }
 
-    /// The cheapest way on for a pack of so many `cells` with these `floors`, after so many `days_done`.
-    pub fn verdict(&self, cells: f64, days_done: u64, left: DaysLeft, floors: &[Prospect]) -> Verdict {
+    /// The cheapest way on for a pack with these `floors`, after so many `days_done`.
+    pub fn verdict(&self, cells: Cells, days_done: u64, left: DaysLeft, floors: &[Prospect]) -> Verdict {
         // Statistics have the least period, which only a floor's own simulation finds. It has to start again for that.
         let can_gain = |floor: &&Prospect| floor.area > 0.0 && !(self.wants_stats && floor.seems_to_repeat);
         let gainers = floors.iter().filter(can_gain);
         let alone = |floor: &Prospect| {
             let finding_period = if left.days > DAYS_TO_FIND_PERIOD { FINDING_PERIOD } else { 0.0 };
-            MOVING_OUT * floor.area + finding_period + self.saved_by(*floor, left)
+            let area = floor.area * if floor.seems_to_repeat { 1.0 } else { cells.halfway / cells.now };
+            MOVING_OUT * floor.area + finding_period + self.saved_by(Prospect { area, ..*floor }, left)
         };
-        let sweeping = |days: u64| self.sweeping(cells, DaysLeft { days, ..left }) * self.idleness;
-        let staying = sweeping(left.days);
+        let sweeping = |days: u64| self.sweeping(cells.now, DaysLeft { days, ..left }) * self.idleness;
+        let growing = FRESH_TILE * self.max_floors * (cells.last - cells.now);
+        let staying = (self.sweeping(cells.halfway, left) + growing) * self.idleness;
         let leaving: f64 = gainers.clone().map(alone).sum();
         let unsettled: f64 = gainers.filter(|floor| !floor.seems_settled).map(alone).sum();
         let confirming = sweeping(COMMON_PERIOD + DAYS_OF_COMPARING);
         // Floors that are about to settle look no different at first, so a pack waits for them if it could still win.
         let may_settle = days_done < DAYS_TO_FIND_PERIOD && !seldom_settles(self.rule);
         let pays_to_wait = may_settle && sweeping(COMMON_PERIOD) + confirming < leaving;
-        if !self.wants_stats && confirming + unsettled < staying.min(leaving) {
+        let can_confirm = !self.wants_stats && left.days > COMMON_PERIOD;
+        if can_confirm && confirming + unsettled < staying.min(leaving) {
             Verdict::FinishSettled
-        } else if staying <= leaving || !self.wants_stats && pays_to_wait {
+        } else if staying <= leaving || can_confirm && pays_to_wait {
             Verdict::Stay
         } else {
             Verdict::Leave

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use itertools::Itertools;
 
-use super::cost::{COMMON_PERIOD, CostModel, DAYS_TO_FIND_PERIOD, DaysLeft, Prospect, Verdict};
+use super::cost::{COMMON_PERIOD, Cells, CostModel, DAYS_TO_FIND_PERIOD, DaysLeft, Prospect, Verdict};
 use crate::batch::outcome::{DayStats, Outcome, Summary};
 use crate::batch::read::{Midway, SmallStart, Stage};
 use crate::batch::request::Request;
@@ -62,6 +62,8 @@ struct PackResults {
     earlier_counts: Vec<Vec<u32>>,
     /// For each floor, the reviews in a row at which it has had one of those counts.
     streaks: Vec<usize>,
+    /// The tiles that the pack swept in a day at the last review.
+    earlier_cells: Option<u64>,
     /// For each floor, whether it is known to repeat and its summary has all later days too.
     is_settled: Vec<bool>,
     started: Instant,
@@ -74,6 +76,7 @@ impl PackResults {
             summaries: vec![Summary::default(); floors],
             earlier_counts: Vec::new(),
             streaks: vec![0; floors],
+            earlier_cells: None,
             is_settled: vec![false; floors],
             started: Instant::now(),
         }
@@ -187,11 +190,12 @@ impl PackRun<'_> {
             let first_area = starts[floor].extent.map_or(0.0, |extent| extent.area() as f64);
             Prospect { area: Prospect::area_of(black, max_black, cells, first_area), seems_to_repeat, seems_settled }
         };
+        let prospects = counts.iter().enumerate().map(prospect).collect_vec();
         let left =
             DaysLeft { days: days.last() - results.day, wanted: days.count() - results.summaries[0].counts.len() };
+        let cells = Cells::of(cells, results.earlier_cells.replace(cells), left);
         let days_done = results.day - starts[0].day;
-        let verdict =
-            self.cost.verdict(cells as f64, days_done, left, &counts.iter().enumerate().map(prospect).collect_vec());
+        let verdict = self.cost.verdict(cells, days_done, left, &prospects);
         if !self.cost.counts_every_day() {
             results.earlier_counts.insert(0, counts);
             results.earlier_counts.truncate(KEPT_REVIEWS);
