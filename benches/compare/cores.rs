@@ -112,7 +112,7 @@ impl Bench {
         };
         let example = Work::run("the example", "tiles.txt", self.size(25_000, 100));
 
-        let (across, day) = self.size((20, 2200), (3, 200));
+        let (across, day) = self.size((20, 2500), (3, 200));
         let name = format!("{} far-apart soups of 100 x 100", across * across);
         let middling = Work::run(&name, save(soups(across, across, 100, 5000), "middling.hexf"), day);
 
@@ -124,12 +124,12 @@ impl Bench {
         let name = format!("{} far-apart ships", number((across * across) as u64));
         let ships = Work::run(&name, save(fleet(across), "ships.hexf"), 1_000_000);
 
-        let (side, day) = self.size((16_384, 11_000), (256, 100));
+        let (side, day) = self.size((16_384, 13_000), (256, 100));
         let full = soup(side, side, 1, &format!("B2/S12H:T{side},{side}"));
         let torus = Work::run(&format!("a torus of {0} x {0}", number(side)), save(full, "torus.hexf"), day);
 
         // A narrow floor has few blocks in a row, so short waves show on as few as two threads.
-        let (down, day, mebibytes) = self.size((12_000, 1800, 240), (20, 100, 8));
+        let (down, day, mebibytes) = self.size((15_000, 1800, 300), (20, 100, 8));
         let name = format!("a floor of 1,000 x {} within {mebibytes} MiB", number(50 * down as u64));
         let tall = Work::run(&name, save(soups(20, down, 8, 50), "tall.hexf"), day);
         let tall = Work { memory_limit: Some(mebibytes << 20), ..tall };
