@@ -1,8 +1,8 @@
 //! Decides which task of a batch each thread does next.
 //!
 //! Several chunks are underway at once. So one chunk is read while the packs of another are counted, and while a third is
-//! reported. A thread keeps to its own chunk as long as that has tasks, and reports it too, since the floors are in its cache. The caller's
-//! thread lists the floors, and takes tasks whenever it is far enough ahead.
+//! reported. A thread keeps to its own chunk as long as that has tasks, and reports it too, since the floors are in its
+//! cache. The caller's thread lists the floors, and takes tasks whenever it is far enough ahead.
 
 use std::collections::VecDeque;
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};

@@ -134,11 +134,13 @@ pub(super) struct Cells {
     now: f64,
     /// Halfway through the days that are left.
     halfway: f64,
+    /// On the last day.
     last: f64,
 }
 
 impl Cells {
-    /// It takes the pack's sides to go on growing as they have since it had `earlier` cells, [`COMMON_PERIOD`] days ago.
+    /// The pack's sides are taken to go on growing as they have since it had `earlier` cells, [`COMMON_PERIOD`] days
+    /// ago.
     pub fn of(now: u64, earlier: Option<u64>, left: DaysLeft) -> Cells {
         let [side, earlier_side] = [now, earlier.unwrap_or(now)].map(|cells| (cells.max(1) as f64).sqrt());
         let growth = (side - earlier_side).max(0.0) * left.days as f64 / COMMON_PERIOD as f64;
@@ -160,7 +162,8 @@ impl Prospect {
     /// `first_area` at the start.
     pub fn area_of(black: u32, max_black: u32, cells: u64, first_area: f64) -> f64 {
         let by_density = f64::from(black) * (cells as f64 / f64::from(max_black.max(1))).min(1.0 / MIN_DENSITY);
-        // Debris lies all over the first area, and is swept as one patch. So many random points span this much of a side.
+        // Debris lies all over the first area, and is swept as one patch. On average, n random points on a line span
+        // (n - 1) / (n + 1) of it.
         let pieces = (f64::from(black) / TILES_OF_DEBRIS).max(1.0);
         by_density.max(first_area * ((pieces - 1.0) / (pieces + 1.0)).powi(2))
     }

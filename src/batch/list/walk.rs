@@ -13,7 +13,7 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::format::archive::{self, Content, Damage, Member, Piped, Stored, Visitor};
 use crate::format::{Grouping, Groups, TableSource, no_table};
 use crate::stencil::engine::Engine;
-use crate::support::system::paths::{below, path_from};
+use crate::support::system::paths::below;
 use crate::support::threads::lock;
 
 pub(super) struct Walk<'a> {
