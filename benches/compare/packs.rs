@@ -126,7 +126,8 @@ impl Bench {
         let batch = Batch::new(starts.iter().cycle().take(floors).map(|start| Input::state("", start.clone())));
         let times =
             (0..self.size(5, 1)).map(|_| check_batch(&batch, &days, &expected)).sorted_by(f64::total_cmp).collect_vec();
-        let timed = Timed { seconds: times[times.len() / 2], fastest_seconds: times[0], stderr: Vec::new() };
+        let timed =
+            Timed { seconds: times[times.len() / 2], fastest_seconds: times[0], rounds: times, stderr: Vec::new() };
         let cells = format!("{} with `--days {days_text}` | {timed}", number(floors as u64));
         (cells, copies as f64 * cell_updates / timed.seconds)
     }

@@ -44,8 +44,8 @@ impl Case {
 pub struct Timed {
     pub seconds: f64,
     pub fastest_seconds: f64,
-    /// The seconds of each round, in their order.
-    rounds: Vec<f64>,
+    /// The seconds of each round.
+    pub rounds: Vec<f64>,
     /// What the median round wrote to standard error.
     pub stderr: Vec<u8>,
 }

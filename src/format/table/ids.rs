@@ -3,6 +3,7 @@
 //! Most tables are sorted by their id. An id that comes after all others in that order is new, so it needs no lookup.
 //! That saves a cache miss for each floor in the one part of reading that the threads cannot share.
 
+use std::cmp::Ordering;
 use std::hash::BuildHasher;
 
 use foldhash::fast::RandomState;
@@ -71,21 +72,24 @@ impl IdIndex {
     }
 
     pub fn find(&mut self, id: &[u8], ids: &Ids) -> Result<Option<usize>> {
+        if self.numbers.len() < ids.len() {
+            let greatest = self.greatest_of(ids);
+            match rank(id).cmp(&rank(ids.get(greatest))) {
+                Ordering::Greater => return Ok(None),
+                Ordering::Equal => return Ok(Some(greatest)),
+                Ordering::Less => self.catch_up(ids)?,
+            }
+        }
+        Ok(self.numbers.find(self.hasher.hash_one(id), |&number| ids.get(number) == id).copied())
+    }
+
+    fn greatest_of(&mut self, ids: &Ids) -> usize {
         for number in std::mem::replace(&mut self.compared, ids.len())..ids.len() {
             if rank(ids.get(number)) > rank(ids.get(self.greatest)) {
                 self.greatest = number;
             }
         }
-        if ids.len() == 0 || rank(id) > rank(ids.get(self.greatest)) {
-            return Ok(None);
-        }
-        if ids.get(self.greatest) == id {
-            return Ok(Some(self.greatest));
-        }
-        if self.numbers.len() < ids.len() {
-            self.catch_up(ids)?;
-        }
-        Ok(self.numbers.find(self.hasher.hash_one(id), |&number| ids.get(number) == id).copied())
+        self.greatest
     }
 
     fn catch_up(&mut self, ids: &Ids) -> Result<()> {
