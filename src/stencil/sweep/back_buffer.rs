@@ -13,6 +13,9 @@ use crate::stencil::engine::Engine;
 use crate::stencil::floor::Patch;
 use crate::stencil::grid::{Buffer, Frame, PAGE_WORDS, touch_pages};
 
+/// One thread gets fewer fresh words than this in less time than it could lose by waiting for another.
+const MIN_SHARED_WORDS: u64 = 24 << 10;
+
 /// A patch's back buffer, and what is known about the patch's shape.
 ///
 /// Each step calls `plan`, perhaps more than once, and then `trim`, `provide` and `start`. These are separate
@@ -77,6 +80,8 @@ impl BackBuffer {
     /// Allocates what the planned step lacks, on so many `threads`.
     pub fn provide(&mut self, threads: usize, engine: &Engine) -> Result<()> {
         let Some(rotation) = &self.rotation else { return Ok(()) };
+        let is_worth_sharing = rotation.fresh.iter().sum::<u64>() >= MIN_SHARED_WORDS;
+        let threads = if is_worth_sharing { engine.pool.unless_crowded(threads) } else { 1 };
         let allocate = |&words: &u64| Buffer::zeroed(words, &engine.budget);
         let fresh = engine.pool.map(threads, rotation.fresh.iter().collect(), allocate);
         let mut fresh: Vec<Buffer> = fresh.into_iter().collect::<Result<_>>()?;

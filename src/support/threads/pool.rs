@@ -130,6 +130,11 @@ impl Pool {
         }
     }
 
+    /// `threads`, or one while sharing brief work has lately been slower than that.
+    pub(crate) fn unless_crowded(&self, threads: usize) -> usize {
+        if threads > 1 && lock(&self.0.crowding).is_crowded() { 1 } else { threads }
+    }
+
     /// The most threads that have worked at once.
     pub(crate) fn threads_used(&self) -> usize {
         self.0.max_used.load(Ordering::Relaxed).max(1)
@@ -226,7 +231,7 @@ impl Pool {
         jobs: impl Iterator<Item = J> + Send,
         work: impl Fn(J) -> Option<u64> + Sync,
     ) {
-        if threads < 2 || lock(&self.0.crowding).is_crowded() {
+        if self.unless_crowded(threads) < 2 {
             return jobs.for_each(|job| _ = work(job));
         }
         // The helpers are started before the clock, so that their start does not count as a loss.
