@@ -1,8 +1,8 @@
 //! Shares a step among the threads. The work of all patches goes into one queue, from which each thread takes the next
 //! job when it is free.
 //!
-//! A patch that is a large part of the floor gives a job for each of its blocks. Any other is swept whole by one thread,
-//! in whose cache it then stays.
+//! A patch that is a large part of the floor gives several jobs, each of some blocks. Any other is swept whole by one
+//! thread, in whose cache it then stays.
 
 use std::sync::{Mutex, PoisonError};
 
