@@ -76,7 +76,7 @@ pub(in crate::simulation) struct PeriodicParts {
     newcomers: BTreeMap<Velocity, Vec<PartId>>,
     /// Each part's first meeting, by day, with a part that was periodic when the meeting was worked out. That other
     /// part may have returned to the sweep since. It is `None` where the part reaches the limit of the coordinates
-    /// instead.
+    /// instead. A part that meets nothing needs no entry.
     meetings: BTreeMap<(u64, PartId), Option<PartId>>,
     /// The first day on which an active part could reach a periodic one, or 0 when that is not known.
     reached_on: u64,

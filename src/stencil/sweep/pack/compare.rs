@@ -16,7 +16,7 @@ pub(crate) struct PackCopy {
 
 impl Pack {
     /// Each tile that is black on any floor, with its vector, by column and then row.
-    fn black_vectors(&self) -> impl Iterator<Item = (Hex, &[u64])> + Clone {
+    fn black_vectors(&self) -> impl Iterator<Item = (Hex, &[u64])> {
         let columns = self.arena.iter().cartesian_product(0..self.columns);
         let vectors = columns.flat_map(move |(arena, column)| {
             let rows = arena.rows_of(column);
